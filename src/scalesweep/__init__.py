@@ -1,0 +1,29 @@
+"""Scaling studies that say which setting is fastest while still right, and why."""
+
+from typing import TYPE_CHECKING
+
+from scalesweep.interface import Check, Output, Skip, Study, Trial, shared_reference
+from scalesweep.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from scalesweep.analysis.table import load
+    from scalesweep.pipeline.files import workflow_path
+    from scalesweep.store.datasets import open_point
+
+__all__ = [
+    "Check",
+    "Output",
+    "Skip",
+    "Study",
+    "Trial",
+    "load",
+    "open_point",
+    "shared_reference",
+    "workflow_path",
+]
+
+# Lazy, so that a kernel's process neither loads them nor takes them into its id.
+__getattr__ = lazy_names(
+    __name__,
+    {"load": "analysis.table", "open_point": "store.datasets", "workflow_path": "pipeline.files"},
+)

@@ -1,0 +1,1 @@
+"""From tables to findings: pure functions, no plotting."""

@@ -1,0 +1,172 @@
+"""Explicit SIMD for Numba: a vector type with arithmetic, for the processor that Numba targets.
+
+NUMBA_CPU_NAME=generic selects the portable path, which is also the one that Arm takes.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+INSTRUCTIONS = "avx512" if "+avx512f" in _FEATURES else "avx2" if "+avx2" in _FEATURES else "portable"
+VECTOR_BYTES = 64 if INSTRUCTIONS == "avx512" else 32
+ESTIMATE_BITS = {"avx512": 14, "avx2": 12, "portable": None}[INSTRUCTIONS]
+"""The accuracy of `rsqrt_estimate`, where the processor has it."""
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, element: Any, lanes: int) -> None:
+        self.element, self.lanes = element, lanes
+        super().__init__(name=f"Vector({element}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)
+
+
+def _suffix(kind: Vector) -> str:
+    return f"v{kind.lanes}f{kind.element.bitwidth}"
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Vector) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), context.get_value_type(kind).as_pointer())
+
+
+def _broadcast(context: Any, builder: Any, value: Any, given: Any, kind: Vector) -> Any:
+    if isinstance(given, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(kind), ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, given, kind.element), _INT32(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, kind.lanes), None))
+
+
+def _loader(lanes_of: Callable[[Any], int]) -> Any:
+    @intrinsic
+    def load_vector(_: Any, array: Any, index: Any) -> Any:
+        kind = Vector(array.dtype, lanes_of(array.dtype))
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_pointer(context, builder, array, *arguments, kind), align=1)
+
+        return kind(array, types.intp), emit
+
+    return load_vector
+
+
+load = _loader(lambda element: VECTOR_BYTES * 8 // element.bitwidth)
+"""load(array, index): a register of elements from a flat index of a C-ordered array, unchecked."""
+load4 = _loader(lambda _: 4)
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _pointer(context, builder, array, *arguments[:2], vector), align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def lanes(_: Any, array: Any) -> Any:
+    """How many elements `load` takes, as a constant."""
+    count = VECTOR_BYTES * 8 // array.dtype.bitwidth
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+
+@intrinsic
+def filled(_: Any, like: Any, value: Any) -> Any:
+    return like(like, value), lambda c, builder, _, given: _broadcast(c, builder, given[1], value, like)
+
+
+@intrinsic
+def lane(_: Any, vector: Any, index: Any) -> Any:
+    return vector.element(vector, types.intp), lambda _, builder, __, given: builder.extract_element(*given)
+
+
+@intrinsic
+def one_at(_: Any, vector: Any, index: Any) -> Any:
+    """The vector with 1 in that lane; unchanged if there is no such lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        positions = ir.Constant(arguments[0].type, [float(n) for n in range(vector.lanes)])
+        wanted = _broadcast(context, builder, arguments[1], types.intp, vector)
+        ones = ir.Constant(arguments[0].type, [1.0] * vector.lanes)
+        return builder.select(builder.fcmp_ordered("==", positions, wanted), ones, arguments[0])
+
+    return vector(vector, types.intp), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        element = context.get_value_type(vector.element)
+        name = f"llvm.vector.reduce.fadd.{_suffix(vector)}"
+        return _call(builder, name, element, element(-0.0), arguments[0], fastmath=("reassoc",))
+
+    return vector.element(vector), emit
+
+
+@intrinsic
+def sqrt(_: Any, vector: Any) -> Any:
+    name = f"llvm.sqrt.{_suffix(vector)}"
+    return vector(vector), lambda _, builder, __, given: _call(builder, name, given[0].type, *given)
+
+
+@intrinsic
+def rsqrt_estimate(_: Any, vector: Any) -> Any:
+    """Good to ESTIMATE_BITS. AVX2 has it for float32 only, so doubles must lie in that range."""
+    double = vector.element.bitwidth == 64
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (value,) = arguments
+        if INSTRUCTIONS == "avx512":
+            name = f"llvm.x86.avx512.rsqrt14.{'pd' if double else 'ps'}.512"
+            return _call(builder, name, value.type, value, value, ir.IntType(vector.lanes)(-1))
+        if not double:
+            return _call(builder, "llvm.x86.avx.rsqrt.ps.256", value.type, value)
+        single = builder.fptrunc(value, ir.VectorType(ir.FloatType(), 4))
+        return builder.fpext(_call(builder, "llvm.x86.sse.rsqrt.ps", single.type, single), value.type)
+
+    return vector(vector), emit
+
+
+def _define(python_operator: Any, instruction: str) -> None:
+    """Either operand may be a number, which then stands for a vector of it."""
+
+    @type_callable(python_operator)
+    def result_type(_: Any) -> Any:
+        return lambda left, right: next((k for k in (left, right) if isinstance(k, Vector)), None)
+
+    @lower_builtin(python_operator, Vector, Vector)
+    @lower_builtin(python_operator, Vector, types.Number)
+    @lower_builtin(python_operator, types.Number, Vector)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = [
+            _broadcast(context, builder, value, given, signature.return_type)
+            for value, given in zip(arguments, signature.args, strict=True)
+        ]
+        # `contract` allows fused multiply-add, and nothing else that changes a result.
+        return getattr(builder, instruction)(*operands, flags=("contract",))
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,0 +1,1 @@
+"""Readers for the tables and arrays that users give to a study."""

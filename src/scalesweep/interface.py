@@ -1,0 +1,123 @@
+"""What a study gives to scalesweep. docs/own-kernels.md is the guide."""
+
+import hashlib
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any
+
+REFERENCE_FOLDER_VARIABLE = "SCALESWEEP_REFERENCES"
+
+
+class Skip(Exception):
+    """Raise from `prepare` when this machine cannot run the point. Say what would help."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """The verdict of a study's own check."""
+
+    error: float
+    _: KW_ONLY
+    tolerance: float | None = None
+    """The default for this point. A sweep's `tolerance` replaces it."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Output:
+    """An array to store, with named dimensions."""
+
+    data: Any
+    dims: Sequence[str]
+    _: KW_ONLY
+    units: str = ""
+    summary: bool = False
+    """Small enough to keep under `outputs: summary`."""
+    timing: bool = False
+    """Differs from run to run, so `scalesweep compare` leaves it out."""
+    shape: Sequence[int] | None = None
+    """The part to keep of an array that was padded at the end of its axes."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One prepared point. Only `run` and the wait for its result are timed."""
+
+    run: Callable[[], Any]
+    expected: Callable[[], Any] | None = None
+    _: KW_ONLY
+    check: Callable[[Any], Check | float] | None = None
+    """Replaces `expected`: takes the last result and gives its error."""
+    reset: Callable[[], Any] | None = None
+    """Called before every run, outside the timed region."""
+    wait: Callable[[Any], Any] | None = None
+    """Blocks until a result is finished. JAX, PyOpenCL, CuPy and PyTorch results need none."""
+    outputs: Callable[[Any], Mapping[str, Any]] | None = None
+    """Arrays or `Output`s to store. The default is the result itself."""
+    metrics: Callable[[Any], Mapping[str, float | str]] | None = None
+    rates: Mapping[str, float] = field(default_factory=dict)
+    """Amounts per run. Each becomes a column, divided by `seconds`."""
+    elements: int | None = None
+    """The problem's size as one count, for scaling laws."""
+    bytes_moved: float | None = None
+    """The least that one run must read plus write."""
+    working_set_bytes: float | None = None
+    """The memory that this traffic goes to. It selects the cache level of the ceiling."""
+    operations: float | None = None
+    """The least number of floating-point operations in one run."""
+    compile_seconds: float | None = None
+    """Time that `prepare` spent compiling. The default is the first call's excess."""
+    device: str | None = None
+    """The name of the device, where it is neither the host nor JAX's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """Optional facts about a study, given as `STUDY = Study(...)` beside `prepare`."""
+
+    settings: Sequence[str] = ()
+    """Parameters that say how a problem is run, beyond the usual five."""
+    plain: Mapping[str, Any] = field(default_factory=dict)
+    """The setting that gains are measured against."""
+    size: str | None = None
+    """The parameter that sets the problem's size."""
+    approximations: Sequence[str] = ()
+    """Settings that trade accuracy for time."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """Metrics and their bounds, which a point must meet where `approximations` are swept."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    resolve: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+    """Called at planning: fills in derived parameters, and raises ValueError for bad ones."""
+    memory_bytes: Callable[[dict[str, Any]], float] | None = None
+    """A lower bound, so that a point which cannot fit is told so before it allocates."""
+    needs_opencl: Callable[[dict[str, Any]], bool] | None = None
+    """The default is true for a study that imports PyOpenCL."""
+
+
+def shared_reference(key: Any, compute: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+    """Arrays that are computed once for all points with the same `key`, source and input files."""
+    import numpy as np
+
+    folder = os.environ.get(REFERENCE_FOLDER_VARIABLE)
+    if folder is None:
+        return {name: np.asarray(value) for name, value in compute().items()}
+    digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=os.fspath).encode())
+    path = Path(folder) / f"{digest.hexdigest()[:24]}.npz"
+    with suppress(FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile), np.load(path) as kept:
+        return dict(kept)
+    arrays: dict[str, Any] = {name: np.asarray(value) for name, value in compute().items()}
+    partial = path.with_name(f"{uuid.uuid4().hex}.npz")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(partial, **arrays)
+        partial.replace(path)
+    except OSError:  # Only a cache: a full disk must not become the kernel's failure.
+        with suppress(OSError):
+            partial.unlink()
+    return arrays

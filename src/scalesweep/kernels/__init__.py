@@ -1,0 +1,1 @@
+"""Numerical libraries that work without the sweep machinery."""

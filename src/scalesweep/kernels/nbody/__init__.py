@@ -1,0 +1,6 @@
+"""Direct-sum gravity with Plummer softening, by kick-drift-kick leapfrog."""
+
+from scalesweep.kernels.nbody.bodies import Bodies, plummer, uniform
+from scalesweep.kernels.nbody.simulation import Trajectory, simulate
+
+__all__ = ["Bodies", "Trajectory", "plummer", "simulate", "uniform"]

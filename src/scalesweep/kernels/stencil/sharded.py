@@ -1,0 +1,124 @@
+"""A difference compiled for one shape and mesh."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from scalesweep.devices.halo import exchange_halo
+from scalesweep.devices.layouts import Layout, fitted_layout
+from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split_over
+from scalesweep.kernels.stencil.scheme import Scheme
+
+
+class Difference:
+    """Call it on a field from `put`, and read the result with `get`.
+
+    On the devices each axis is padded at its end to a multiple of the layout. The `tuned` variant
+    writes each result into the buffer of the one before, which is then no longer valid.
+    """
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        layout: Layout = 1,
+        *,
+        axis: int = 0,
+        scheme: Scheme = Scheme(),  # noqa: B008  (frozen)
+        dtype: Any = "float64",
+        variant: Literal["compiler", "halo", "tuned"] = "tuned",
+        platform: str = "cpu",
+    ) -> None:
+        self.shape, self._dtype = tuple(shape), require_dtype(dtype)
+        self._axis, self._scheme = range(len(shape))[axis], scheme
+        self._mesh = make_mesh(fitted_layout(layout, len(shape)), platform)
+        self._sharding = sharding = split_over(self._mesh)
+        counts = self._mesh.devices.shape
+        self._padded = tuple(-(-n // count) * count for n, count in zip(shape, counts, strict=True))
+        by_block = jax.shard_map(
+            self._of_block, mesh=self._mesh, in_specs=sharding.spec, out_specs=sharding.spec
+        )
+        kernel = {"compiler": self._of_whole, "halo": by_block, "tuned": by_block}[variant]
+        field = jax.ShapeDtypeStruct(self._padded, self._dtype, sharding=sharding)
+        self._reuses_buffer, self._buffer = variant == "tuned", None
+        self.compiled = (
+            jax.jit(
+                lambda field, buffer: kernel(field),
+                out_shardings=sharding,
+                # A fresh output costs several times the arithmetic, in page faults.
+                donate_argnums=1,
+                keep_unused=True,
+            )
+            .lower(field, field if self._reuses_buffer else None)
+            .compile()
+        )
+
+    def __call__(self, field: jax.Array) -> jax.Array:
+        if self._reuses_buffer and self._buffer is None:
+            self._buffer = jnp.zeros_like(field)  # type: ignore[assignment]
+        result = self.compiled(field, self._buffer)
+        self._buffer = result if self._reuses_buffer else None
+        return result
+
+    def put(self, field: Any) -> jax.Array:
+        """`field` is an array, or anything with a `shape` that gives blocks when sliced."""
+        if tuple(field.shape) != self.shape:
+            raise ValueError(f"the field has shape {field.shape}, not {self.shape}")
+
+        def block(index: tuple[slice, ...]) -> np.ndarray:
+            inside = np.asarray(field[index], self._dtype)
+            missing = [at.stop - at.start - n for at, n in zip(index, inside.shape, strict=True)]
+            return np.pad(inside, [(0, cells) for cells in missing])
+
+        return from_blocks(self._padded, self._sharding, block)
+
+    def get(self, result: jax.Array) -> np.ndarray:
+        return np.array(np.asarray(result)[tuple(map(slice, self.shape))])
+
+    def _weighted(self, extended: jax.Array) -> jax.Array:
+        before, after = self._scheme.reach
+        length = extended.shape[self._axis] - before - after
+
+        def shifted(offset: int) -> jax.Array:
+            return lax.slice_in_dim(extended, before + offset, before + offset + length, axis=self._axis)
+
+        first, *rest = (w * (shifted(k) - shifted(0)) for k, w in self._scheme.weights.items())
+        return sum(rest, first)
+
+    def _of_whole(self, padded: jax.Array) -> jax.Array:
+        """As people first write it: the compiler decides what to communicate."""
+        field, scheme, axis = padded[tuple(map(slice, self.shape))], self._scheme, self._axis
+        if scheme.order == 1 and not scheme.periodic:
+            zeros = jnp.zeros_like(lax.slice_in_dim(field, 0, 1, axis=axis))
+            result = jnp.diff(field, axis=axis, prepend=zeros) / scheme.spacing
+        else:
+            widths = [scheme.reach if other == axis else (0, 0) for other in range(field.ndim)]
+            result = self._weighted(jnp.pad(field, widths, "wrap" if scheme.periodic else "constant"))
+        return jnp.pad(result, [(0, p - n) for p, n in zip(self._padded, self.shape, strict=True)])
+
+    def _of_block(self, block: jax.Array) -> jax.Array:
+        axis, name = self._axis, self._mesh.axis_names[self._axis]
+        periodic, divides = self._scheme.periodic, self._padded[axis] == self.shape[axis]
+        extended = exchange_halo(block, self._scheme.reach, name, axis=axis, periodic=periodic and divides)
+        result = self._weighted(extended)
+        return self._add_wrap(block, result, name) if periodic and not divides else result
+
+    def _add_wrap(self, block: jax.Array, result: jax.Array, name: str) -> jax.Array:
+        """Padding lies between the two ends, so the terms that wrap round are added apart."""
+        length, reach = self.shape[self._axis], max(self._scheme.reach)
+        edge = sorted({row % length for row in range(-reach, reach)})
+        coupling = np.zeros((len(edge), len(edge)), self._dtype)
+        for target, row in enumerate(edge):
+            for offset, weight in self._scheme.weights.items():
+                if not 0 <= row + offset < length:
+                    coupling[target, edge.index((row + offset) % length)] += weight
+        held = block.shape[self._axis]
+        local = jnp.array(edge) - lax.axis_index(name) * held
+        local = jnp.where(local < 0, held, local)
+        rows = lax.psum(jnp.take(block, local, self._axis, mode="fill", fill_value=0), name)
+        terms = jnp.tensordot(coupling, rows, (1, self._axis), precision="highest")
+        place = (*[slice(None)] * self._axis, local)
+        return result.at[place].add(jnp.moveaxis(terms, 0, self._axis), mode="drop")

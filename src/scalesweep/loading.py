@@ -1,0 +1,84 @@
+"""Finding and importing a study, and reading its signature."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import typing
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from scalesweep.interface import Study
+from scalesweep.sources import find_module
+
+BUILT_IN = "scalesweep.studies"
+
+
+def module_name(study: str) -> str:
+    """The importable name of a built-in study, a file or a `package.module`."""
+    if study.endswith(".py"):
+        return Path(study).stem
+    if (Path(__file__).parent / "studies" / f"{study}.py").is_file():
+        return f"{BUILT_IN}.{study}"
+    return study
+
+
+def search_folders(study: str) -> list[str]:
+    """Where a study's own imports are looked for, ahead of the installed packages."""
+    if study.endswith(".py"):
+        return [str(Path(study).absolute().parent), str(Path.cwd())]
+    return [] if module_name(study).startswith(BUILT_IN) else [str(Path.cwd())]
+
+
+def import_study(study: str) -> ModuleType:
+    sys.path[:0] = search_folders(study)
+    if study.endswith(".py"):
+        return import_file(Path(study))
+    return importlib.import_module(module_name(study))
+
+
+def import_file(path: Path) -> ModuleType:
+    # A file called random.py must not replace the module that is already in use.
+    name = f"{path.stem}_study" if path.stem in sys.modules else path.stem
+    spec = importlib.util.spec_from_file_location(name, path.absolute())
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def declared_facts(module: ModuleType) -> Study:
+    return getattr(module, "STUDY", Study())
+
+
+def signature(module: ModuleType) -> dict[str, inspect.Parameter]:
+    """The parameters of `prepare`. One without an annotation has the type of its default."""
+    hints = typing.get_type_hints(module.prepare, include_extras=True)
+    parameters = {}
+    for name, parameter in inspect.signature(module.prepare).parameters.items():
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        annotation = hints.get(name, _type_of(parameter.default))
+        if parameter.default is None:
+            annotation = typing.Optional[annotation]  # noqa: UP045  (not every annotation has `|`)
+        parameters[name] = parameter.replace(annotation=annotation)
+    return parameters
+
+
+def _type_of(default: Any) -> Any:
+    if isinstance(default, Path):
+        return Path
+    if isinstance(default, tuple):
+        return tuple[Any, ...]
+    return type(default) if isinstance(default, bool | int | float | str | list) else Any
+
+
+def report_file(study: str) -> Path | None:
+    """`NAME_report.py` beside a study holds its own figures. Editing it reruns no point."""
+    if study.endswith(".py"):
+        path = Path(study).with_name(f"{Path(study).stem}_report.py")
+        return path if path.is_file() else None
+    name = f"{module_name(study)}_report"
+    spec = dict(find_module(name, search_folders(study))).get(name)
+    return Path(spec.origin) if spec and spec.origin else None

@@ -1,0 +1,74 @@
+"""What Snakemake was asked to do: which config, on how many cores, and where."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scalesweep.plan.config import Config, validate
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.reading import merge, read_file
+
+DEFAULT_CONFIG = Path("config/config.yaml")
+NO_NODE_CORES = (
+    "On a cluster the config needs 'node_cores': the physical cores of one node, for example "
+    "'node_cores: 64'."
+)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    config: Config
+    cores: int
+    on_cluster: bool
+    measure_all: bool
+    executes: bool
+    command: str
+
+
+def load_config(files: Sequence[Path], overrides: Mapping[str, Any], default: Path) -> Config:
+    """The default config counts only while nothing else has sweeps, so none of its own leak in."""
+    layers = [*map(read_file, files), overrides]
+    if not any("sweeps" in layer for layer in layers) and default.exists():
+        layers.insert(0, read_file(default))
+    return validate(merge(layers))
+
+
+def _config(workflow: Any, config: Mapping[str, Any]) -> Config:
+    given = [Path(file) for file in workflow.overwrite_configfiles]
+    declared = [Path(file) for file in workflow.configfiles if Path(file) not in given]
+    if not workflow.modifier.is_main_snakefile():
+        # A module gets its config from the user's Snakefile. The files are still checked.
+        for file in declared + given:
+            read_file(file)
+        return validate(config)
+    replaced = any("sweeps" in read_file(file) for file in given)
+    files = given if replaced else declared + given
+    return load_config(files, workflow.config_settings.config, Path(workflow.basedir) / DEFAULT_CONFIG)
+
+
+def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
+    """Snakemake names its executor only after parsing, so this goes by `--jobs` and `--cores`."""
+    from snakemake.cli import get_argument_parser
+
+    checked = _config(workflow, config)
+    typed, _ = get_argument_parser().parse_known_args(sys.argv[1:])
+    cores, jobs = workflow.resource_settings.cores, workflow.resource_settings.nodes
+    dry_run = workflow.output_settings.dryrun
+    if dry_run and typed.cores is None and cores == 1:  # Snakemake's stand-in for "not given".
+        cores = None
+    on_cluster = jobs is not None and checked.node_cores is not None
+    if jobs is not None and cores is None and not on_cluster and not dry_run:
+        raise ConfigError(NO_NODE_CORES)
+    only_looks = (typed.report, typed.lint, typed.unlock, typed.dag, typed.rulegraph, typed.summary)
+    return Invocation(
+        config=checked,
+        cores=checked.node_cores if on_cluster else cores or len(os.sched_getaffinity(0)),  # type: ignore[arg-type]
+        on_cluster=on_cluster,
+        measure_all=typed.forceall,
+        executes=not dry_run and not any(only_looks),
+        command=shlex.join(["snakemake", *sys.argv[1:]]),
+    )

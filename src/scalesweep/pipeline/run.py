@@ -1,0 +1,140 @@
+"""One Snakemake run, as the rules see it.
+
+Stores are not outputs of any rule: Snakemake deletes the outputs of a job that fails, and a
+finished point must never be lost. Planning looks at the stores, and writes a ticket for each job
+that is needed. The job's output is a receipt.
+"""
+
+import atexit
+import json
+import sys
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
+from scalesweep.pipeline.jobs import cluster_cores, cluster_resources, make_tickets
+from scalesweep.pipeline.state import (
+    PLANS,
+    RUNS,
+    TABLES_STAMP,
+    closing_lines,
+    fingerprint,
+    report_files,
+)
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.pending import pending_rounds
+from scalesweep.plan.points import RESOURCES, SLURM_RESOURCES, make_plan
+from scalesweep.sources import digest
+from scalesweep.store.format import StoreError, explain_write_error, write_whole
+from scalesweep.store.manifest import Manifest
+from scalesweep.store.tasks import WORK, Ticket, read_ticket
+
+RUNTIME_READY = "opencl.ready"
+
+
+class Run:
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self.workflow = workflow
+        self.plan_file = str(PLANS / "none.json")
+        self.folder = RUNS / uuid.uuid4().hex[:12]
+        self.receipts: list[str] = []
+        self._report_sources: list[str] = []
+        self.verdict: list[str] = []
+        self._install_opencl = False
+        self._ticket = cache(lambda run, job: read_ticket(RUNS / run / f"{job}.json"))
+        if not workflow.is_main_process:
+            return  # A job on a cluster node goes by its ticket alone.
+        try:
+            self._plan(read_invocation(workflow, config))
+        except (ConfigError, StoreError) as error:
+            raise SystemExit(f"scalesweep: {error}") from None
+        except OSError as error:
+            raise SystemExit(f"scalesweep: {explain_write_error(error)}") from None
+
+    def _plan(self, invocation: Invocation) -> None:
+        config = invocation.config
+        plan = make_plan(config, invocation.cores, invocation.command)
+        pending = plan.tasks if invocation.measure_all else pending_rounds(plan)
+        node_cores = invocation.cores if invocation.on_cluster else None
+        for index, ticket in enumerate(make_tickets((plan.tasks[s] for s in pending), node_cores)):
+            ticket.write(self.folder / f"{index}.json")
+            self.receipts.append(str(self.folder / f"{index}.receipt"))
+        self._install_opencl = config.install_opencl
+        self._write_plan(plan.manifest)
+        self._report_sources = report_files(plan.manifest)
+        self.verdict = [str(WORK / "strict.passed")] if config.strict else []
+        if invocation.executes:
+            atexit.register(_print_closing_lines, plan.manifest)
+
+    def _write_plan(self, manifest: Manifest) -> None:
+        """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""
+        path = PLANS / f"{digest(replace(manifest, command='').to_json())}.json"
+        self.plan_file = str(path)
+        if self.receipts or not path.exists() or not _tables_are_current(manifest):
+            write_whole(path, manifest.to_json())
+
+    def ticket(self, wildcards: Any) -> Ticket:
+        return self._ticket(wildcards.run, wildcards.job)
+
+    def runtime_needed(self, wildcards: Any) -> list[str]:
+        needed = self._install_opencl and any(t.needs_opencl for t in self.ticket(wildcards).tasks)
+        return [str(RUNS / wildcards.run / RUNTIME_READY)] if needed else []
+
+    def priority(self, wildcards: Any) -> int:
+        return len(self.receipts) - int(wildcards.job)
+
+    def report_sources(self, wildcards: Any) -> list[str]:
+        return self._report_sources
+
+    def local_cores(self, wildcards: Any) -> int:
+        return int(self.workflow.resource_settings.cores or 1)
+
+    def threads(self, wildcards: Any) -> int:
+        """Locally a job takes every core, which is what keeps all other jobs off the machine."""
+        if not (self.workflow.remote_exec or self.workflow.non_local_exec):
+            return self.local_cores(wildcards)
+        if self.ticket(wildcards).node_cores is None:
+            raise SystemExit(f"scalesweep: {NO_NODE_CORES}")
+        return cluster_cores(self.ticket(wildcards))
+
+    def resources(self) -> dict[str, Callable[[Any], Any]]:
+        names = (*RESOURCES, *SLURM_RESOURCES, "nodes", "tasks", "mpi", "cpus_per_task")
+        return {name: self._resource(name) for name in names}
+
+    def _resource(self, name: str) -> Callable[[Any], Any]:
+        """A resource of the job. Where the point does not set it, the profile's default holds."""
+
+        default = dict((self.workflow.resource_settings.default_resources or {}).items()).get(name)
+
+        def value(wildcards: Any, input: Any, attempt: int, threads: int, async_run: Any) -> Any:
+            ticket = self.ticket(wildcards)
+            if not ticket.node_cores:
+                return 0 if name == "mem_mb" else None  # Snakemake takes no None for memory.
+            own = cluster_resources(ticket)
+            if name in own or not hasattr(default, "evaluate"):
+                return own.get(name, default)
+            context = {"input": input, "attempt": attempt, "threads": threads, "async_run": async_run}
+            return default.evaluate(wildcards, **context).value  # type: ignore[union-attr]
+
+        return value
+
+    def python(self, wildcards: Any) -> str:
+        """A function, so that Snakemake does not take braces in the path for wildcards."""
+        return sys.executable
+
+
+def _tables_are_current(manifest: Manifest) -> bool:
+    with suppress(OSError):
+        return TABLES_STAMP.read_text() == fingerprint(manifest)
+    return False
+
+
+def _print_closing_lines(manifest: Manifest) -> None:
+    if _tables_are_current(manifest):
+        with suppress(OSError, json.JSONDecodeError):
+            print("\n" + "\n".join(closing_lines()), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""From a config to validated points with ids."""

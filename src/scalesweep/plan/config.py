@@ -1,0 +1,129 @@
+"""The config's keys. The JSON schema is generated from these models."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.values import as_list, to_integer
+from scalesweep.wording import suggestion
+
+AnyCase = BeforeValidator(lambda value: "none" if value is None else str(value).strip().lower())
+Count = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Values = Annotated[list[Any], BeforeValidator(as_list)]
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+Resource = Annotated[int | str, Field(union_mode="left_to_right")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            raise ValueError(f"expected keys such as {', '.join(list(cls.model_fields)[:3])}")
+        for key, value in given.items():
+            if key not in cls.model_fields:
+                shown = "" if isinstance(value, Mapping) else f" (value {value!r})"
+                raise ValueError(f"unknown key '{key}'{shown}. {suggestion(key, cls.model_fields)}")
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class Measure(Section):
+    rounds: Count = 1
+    """Fresh processes per point. Raising it runs only the new rounds."""
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
+    """Sampling budget per round."""
+    timeout: Positive = 600
+    """Seconds per round, with set-up and check."""
+    memory_gb: Positive | None = None
+    """Limit per round and node. The default is 80% of the machine."""
+    placement: Annotated[Literal["compact", "spread"], AnyCase] = "compact"
+    """Whether threads fill one socket first or alternate between sockets."""
+    processes_per_node: Count | None = None
+    """On a cluster. The default puts all of a point's processes on one node."""
+    batch: Count = 1
+    """On a cluster: how many points share an allocation. They still run one at a time."""
+
+
+class SweepConfig(Section):
+    study: Text
+    """A built-in name, my_kernel.py or package.module."""
+    fixed: dict[str, Any] = {}
+    """Values taken as they are, lists too."""
+    grid: dict[str, Values] = {}
+    """Every combination."""
+    zip: dict[str, Values] = {}
+    """Lists that move together, crossed with the grid."""
+    exclude: Annotated[list[dict[str, Any]], BeforeValidator(as_list)] = []
+    """Points that match every value of an entry are left out."""
+    measure: Measure = Measure()
+    tolerance: Annotated[float, Field(ge=0)] | None = None
+    """The largest error of an `ok` point. Changing it reruns nothing."""
+    allow_inaccurate: bool = False
+    """Lets `strict` pass inaccurate points."""
+    outputs: Annotated[Literal["all", "summary", "none"], AnyCase] = "all"
+    env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Text] = {}
+    """Variables for the kernel's process."""
+    depends: Annotated[list[Text], BeforeValidator(as_list)] = []
+    """Further files whose content is part of each point's id."""
+    resources: dict[str, Resource] = {}
+    """On a cluster: overrides for the job's resources."""
+
+
+class Config(Section):
+    sweeps: dict[Annotated[Text, Field(min_length=1, max_length=60)], SweepConfig]
+    machine: Text = "local"
+    """A label. Points measured under different labels never mix."""
+    measure: Measure = Measure()
+    strict: bool = False
+    """Exit non-zero if a point is neither ok nor skipped."""
+    retry: bool = False
+    """Measure failed points again."""
+    node_cores: Count | None = None
+    """Physical cores of a cluster node: what `threads: all` means there."""
+    max_points: Count = 20_000
+    """More points than this are refused."""
+    calibrate: bool = True
+    """Measure the machine's ceilings, once."""
+    install_opencl: bool = True
+    """Install PoCL into the user's cache if no OpenCL device passes the self-test."""
+
+    def measure_for(self, sweep: SweepConfig) -> Measure:
+        return self.measure.model_copy(update=sweep.measure.model_dump(exclude_unset=True))
+
+
+def validate(given: Mapping[str, Any]) -> Config:
+    try:
+        config = Config.model_validate(given)
+    except ValidationError as error:
+        raise ConfigError("\n".join(map(_explain, error.errors()))) from None
+    if not config.sweeps:
+        raise ConfigError("'sweeps' is empty. Add a sweep with a 'study'.")
+    return config
+
+
+def _explain(problem: Any) -> str:
+    path = [str(part) for part in problem["loc"]]
+    place = "config"
+    if len(path) > 1 and path[0] == "sweeps":
+        place, path = f"sweep '{path[1]}'", path[2:]
+    key, value = ".".join(path), problem["input"]
+    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if problem["type"] == "missing":
+        return f"{place}: '{key}' is missing or empty."
+    if not key and value is None:
+        return f"{place} is empty. Give it at least a 'study'."
+    shown = key if isinstance(value, Mapping) else f"{key} = {value!r}"
+    ending = "" if reason.endswith("?") else "."
+    return ": ".join(part for part in (place, shown, reason) if part) + ending

@@ -1,0 +1,114 @@
+"""Which source files and libraries a study depends on, and digests of them."""
+
+import ast
+import hashlib
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def content_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def source_digest(path: Path) -> str:
+    """For Python, comments, docstrings and layout do not count."""
+    return digest(ast.dump(_syntax_tree(path))) if path.suffix == ".py" else content_digest(path)
+
+
+def _syntax_tree(path: Path) -> ast.Module:
+    tree = ast.parse(path.read_bytes(), str(path))
+    for node in _statements(tree):
+        is_scope = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+        if is_scope:
+            node.body = [child for child in node.body if not _is_bare_text(child)]
+    return tree
+
+
+def _is_bare_text(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _statements(node: Any) -> Iterator[Any]:
+    """Every statement that can run, at any depth."""
+    yield node
+    only_for_types = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
+    blocks = ("orelse",) if only_for_types else ("body", "orelse", "finalbody", "handlers", "cases")
+    for block in blocks:
+        for child in getattr(node, block, ()):
+            yield from _statements(child)
+
+
+@dataclass
+class Dependencies:
+    """The closure of a module's import statements, found without running any of them."""
+
+    folders: Sequence[str]
+    files: dict[str, Path] = field(default_factory=dict)
+    """Local source by module name, so that no absolute path enters an id."""
+    libraries: set[str] = field(default_factory=set)
+    """Top-level names of the installed packages."""
+    own_packages: set[str] = field(default_factory=lambda: {"scalesweep"})
+
+    def add_module(self, name: str) -> None:
+        top = name.partition(".")[0]
+        chain = list(find_module(name, self.folders))
+        if not chain or (top not in self.own_packages and _is_installed(chain[0][1])):
+            if top not in sys.stdlib_module_names:
+                self.libraries.add(top)
+            return
+        for found, spec in chain:
+            if spec.has_location and spec.origin:
+                self.add_file(found, Path(spec.origin))
+
+    def add_file(self, name: str, path: Path) -> None:
+        if name in self.files:
+            return
+        self.files[name] = path
+        if path.suffix != ".py":
+            return
+        package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+        for opencl_source in path.parent.glob("*.cl"):
+            self.files[f"{package}/{opencl_source.name}"] = opencl_source
+        for imported in _imported_names(_syntax_tree(path), package):
+            self.add_module(imported)
+
+
+def find_module(name: str, folders: Sequence[str]) -> Iterator[tuple[str, ModuleSpec]]:
+    """Each package on the way to a module, and the module, as far as they exist."""
+    found, *rest = name.split(".")
+    spec = PathFinder.find_spec(found, list(folders))
+    if spec is None or not spec.has_location:  # A bare folder does not hide an installed package.
+        standard = found in sys.stdlib_module_names or found in ("", "__main__")
+        spec = None if standard else find_spec(found) or spec
+    while spec is not None:
+        yield found, spec
+        if not rest:
+            return
+        found = f"{found}.{rest[0]}"
+        spec = PathFinder.find_spec(rest.pop(0), list(spec.submodule_search_locations or ()))
+
+
+def _is_installed(spec: ModuleSpec) -> bool:
+    place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(place).parts)
+
+
+def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
+    for node in _statements(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+            base = [part for part in (*parents, node.module) if part]
+            yield from (".".join([*base, alias.name]) for alias in node.names)

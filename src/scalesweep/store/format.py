@@ -1,0 +1,77 @@
+"""The format's version, and the names of things in a results folder."""
+
+import os
+import re
+import uuid
+from pathlib import Path
+
+FORMAT_VERSION = 1
+RESULTS = Path("results")
+MANIFEST = "manifest.json"
+POINTS = "points"
+CALIBRATION = "calibration"
+STORE_SUFFIX = ".zarr.zip"
+
+
+class StoreError(Exception):
+    """Results that cannot be read. The message is for the user."""
+
+
+class DamagedStore(StoreError):
+    pass
+
+
+def require_known_version(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format version {version}, and this scalesweep reads up to version "
+            f"{FORMAT_VERSION}. Upgrade scalesweep to open it."
+        )
+
+
+def study_folder(study: str) -> str:
+    """Where a study's stores lie, from the results folder."""
+    if study == CALIBRATION:
+        return CALIBRATION
+    name = re.sub(r"[^\w-]", "_", Path(study).name.removesuffix(".py"))
+    return f"{POINTS}/{name}"
+
+
+def store_name(folder: str, point_id: str, round_index: int) -> str:
+    return f"{folder}/{point_id}.r{round_index}{STORE_SUFFIX}"
+
+
+def log_name(store: str) -> str:
+    return "logs/" + store.removeprefix(f"{POINTS}/").removesuffix(STORE_SUFFIX) + ".log"
+
+
+def file_name(text: str) -> str:
+    """Users' text as one path component. Only what would leave the folder is escaped."""
+    return re.sub(r"[/\\%\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Readers see the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def explain_write_error(error: OSError) -> str:
+    place = f" {error.filename}" if error.filename else " the results"
+    reason = os.strerror(error.errno) if error.errno else error
+    return f"Cannot write{place}: {reason}. Earlier results are whole: mend this and run again."
+
+
+def modified(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
+def stamp(path: Path) -> list[int]:
+    """Changes whenever the file is written, even if its time is put back."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -1,0 +1,1 @@
+"""The built-in studies. Each uses the same interface as a file of your own."""

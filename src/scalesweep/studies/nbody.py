@@ -1,0 +1,169 @@
+"""Direct-sum gravity by leapfrog, checked on its forces and on its first and last steps."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Ge
+
+from scalesweep import Check, Output, Study, Trial
+from scalesweep.inputs.tables import read_bodies
+from scalesweep.kernels.nbody.bodies import Bodies, plain_acceleration, plummer, require_apart, uniform
+from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant, record_steps
+from scalesweep.studies._parameters import (
+    Count,
+    Natural,
+    Platform,
+    Positive,
+    Precision,
+    naming,
+    require_jax_for_gpu,
+)
+
+TOLERANCE = {"float64": 1e-13, "float32": 1e-4}
+CHECKED_BODIES = 256
+# Per ordered pair, where each is computed once: half of 3 differences, 6 for r², 3 for r⁻³ and 14
+# for both bodies' sums.
+OPERATIONS_PER_PAIR = 13
+
+
+def prepare(
+    bodies: Count | None = None,
+    steps: Count = 10,
+    dt: Positive = 1e-3,
+    record_every: Count | None = None,
+    G: Positive = 1.0,
+    softening: Annotated[float, Ge(0)] | None = None,
+    dtype: Precision = "float64",
+    seed: Natural = 0,
+    variant: Variant = "tuned",
+    initial: Literal["plummer", "uniform"] | Path = "plummer",
+    threads: int | None = None,
+    platform: Platform = "cpu",
+) -> Trial:
+    from scalesweep.kernels.nbody.energy import total_energy
+
+    assert bodies is not None and softening is not None, "planning fills these in"
+    if isinstance(initial, Path):
+        system = Bodies(*read_bodies(initial))
+    else:
+        system = plummer(bodies, seed, G) if initial == "plummer" else uniform(bodies, seed)
+    simulation = Simulation(
+        system, G=G, softening=softening, dtype=dtype, variant=variant, threads=threads, platform=platform
+    )
+    stops, last = record_steps(steps, record_every), []
+
+    def read(result: Any) -> Trajectory:
+        if not last:
+            last.append(simulation.trajectory(result, dt, stops))
+        return last[0]
+
+    @cache
+    def energy() -> np.ndarray:
+        return total_energy(system.mass, last[0].position, last[0].velocity, G, softening)
+
+    def check(result: Any) -> Check:
+        replay = np.array([0, 1, max(1, steps - 1)])
+        edges = simulation.trajectory(simulation.advance(dt, replay), dt, replay)
+        error = _error(system, read(result), edges, steps, dt, G, softening)
+        note = f"Checked on {CHECKED_BODIES} of the bodies." if bodies > CHECKED_BODIES else ""
+        return Check(error, tolerance=TOLERANCE[dtype], note=note)
+
+    def metrics(result: Any) -> dict[str, float | str]:
+        return {"momentum_drift": _momentum_drift(system.mass, read(result)), "energy_drift": _drift(energy())}
+
+    def outputs(result: Any) -> dict[str, Output]:
+        found, dims = read(result), ["time", "body", "component"]
+        return {
+            "time": Output(found.time, ["time"], units="time", summary=True),
+            "position": Output(found.position, dims, units="length"),
+            "velocity": Output(found.velocity, dims, units="length/time"),
+            "mass": Output(system.mass, ["body"], units="mass"),
+            "energy": Output(energy(), ["time"], units="mass length²/time²", summary=True),
+            "orbit": Output(found.position[:, :12], ["time", "shown_body", "component"], units="length", summary=True),
+        }
+
+    pairs = bodies * (bodies - 1) * steps
+    return Trial(
+        run=lambda: simulation.advance(dt, stops),
+        check=check,
+        outputs=outputs,
+        metrics=metrics,
+        rates={"pairs_per_second": pairs},
+        elements=bodies,
+        operations=OPERATIONS_PER_PAIR * pairs,
+        bytes_moved=13 * bodies * steps * np.dtype(dtype).itemsize,
+        working_set_bytes=10 * bodies * np.dtype(dtype).itemsize,
+    )
+
+
+def _error(
+    system: Bodies, timed: Trajectory, edges: Trajectory, steps: int, dt: float, G: float, softening: float
+) -> float:
+    """Orbits are chaotic, so no whole trajectory can be compared: single steps and forces can."""
+    count = len(system.mass)
+    sample = np.unique(np.linspace(0, count - 1, min(count, CHECKED_BODIES)).astype(int))
+
+    def force(position: np.ndarray) -> np.ndarray:
+        return plain_acceleration(system.mass, position, G, softening, sample)
+
+    def miss(found: np.ndarray, known: np.ndarray, *scales: np.ndarray) -> float:
+        size = max(np.linalg.norm(values) for values in (known, *scales))
+        return float(np.linalg.norm(found - known) / (size or 1.0))
+
+    def step_errors(x0: np.ndarray, v0: np.ndarray, x1: np.ndarray, v1: np.ndarray) -> list[float]:
+        kicked = v0[sample].astype(np.float64) + dt / 2 * force(x0)
+        return [miss(x1[sample], x0[sample] + dt * kicked), miss(v1[sample], kicked + dt / 2 * force(x1), kicked)]
+
+    before = 2 if steps > 1 else 0
+    errors = [
+        miss(timed.position[0].astype(np.float64), system.position),
+        miss(timed.velocity[0].astype(np.float64), system.velocity),
+        miss(timed.acceleration[sample], force(timed.position[-1])),
+        *step_errors(timed.position[0], timed.velocity[0], edges.position[1], edges.velocity[1]),
+        *step_errors(edges.position[before], edges.velocity[before], timed.position[-1], timed.velocity[-1]),
+    ]
+    return float(np.max(errors))
+
+
+def _drift(energy: np.ndarray) -> float:
+    return float(np.abs(energy - energy[0]).max() / (abs(energy[0]) or 1.0))
+
+
+def _momentum_drift(mass: np.ndarray, found: Trajectory) -> float:
+    """Relative to the sum of the magnitudes, because the total is often zero."""
+    velocity = found.velocity.astype(np.float64)
+    change = np.linalg.norm(mass @ velocity - mass @ velocity[0], axis=1).max()
+    return float(change / ((np.linalg.norm(velocity, axis=2) @ mass).max() or 1.0))
+
+
+def _resolve(values: dict[str, Any]) -> dict[str, Any]:
+    require_jax_for_gpu(values)
+    from_file = isinstance(values["initial"], Path)
+    softening = values["softening"]
+    if softening is None:
+        softening = 0.0 if from_file else 0.01
+    count = values["bodies"] or 1024
+    if from_file:
+        with naming("initial", values["initial"]):
+            system = Bodies(*read_bodies(values["initial"]))
+            require_apart(system.position, softening)
+            count = len(system.mass)
+            if values["bodies"] not in (None, count):
+                raise ValueError(f"holds {count} bodies, but bodies = {values['bodies']}")
+    return values | {"bodies": count, "softening": softening}
+
+
+def _memory_bytes(values: dict[str, Any]) -> float:
+    records = 1 - (-values["steps"] // (values["record_every"] or values["steps"]))
+    return float((6 * records + 17) * values["bodies"] * np.dtype(values["dtype"]).itemsize)
+
+
+STUDY = Study(
+    plain={"variant": "pow"},
+    size="bodies",
+    units={"pairs_per_second": "1/s", "dt": "time", "softening": "length"},
+    resolve=_resolve,
+    memory_bytes=_memory_bytes,
+)

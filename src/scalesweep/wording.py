@@ -1,0 +1,57 @@
+"""Values, numbers and lists as people read them."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def label(value: Any) -> Any:
+    """A parameter's value as one table cell: lengths become `64x128`."""
+    if isinstance(value, list | tuple):
+        if value and all(type(item) is int for item in value):
+            return value[0] if len(value) == 1 else "x".join(map(str, value))
+        return "[" + ", ".join(str(label(item)) for item in value) + "]"
+    return str(value) if isinstance(value, dict) else value
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={label(value)}" for name, value in values.items())
+
+
+def number(value: float) -> str:
+    """Three significant digits, with an exponent only where it helps."""
+    if not math.isfinite(value):
+        return str(value)
+    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def _with_prefix(value: float, units: Mapping[str, float]) -> str:
+    fitting = [unit for unit, scale in units.items() if abs(value) >= 0.9995 * scale]
+    unit = fitting[-1] if fitting else next(iter(units))
+    return f"{number(value / units[unit])} {unit}"
+
+
+def duration(seconds: float) -> str:
+    return _with_prefix(seconds, {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "h": 3600})
+
+
+def byte_count(count: float) -> str:
+    return _with_prefix(count, {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12})
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Iterable[Any], most: int = 6, separator: str = ", ") -> str:
+    texts = [str(item) for item in items]
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return separator.join(texts[:most]) + more
+
+
+def suggestion(typed: Any, known: Iterable[Any]) -> str:
+    """The nearest name to a typo, or else all the names."""
+    names = [str(name) for name in known]
+    nearest = difflib.get_close_matches(str(typed).lower(), names, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listing(names, 30)}."

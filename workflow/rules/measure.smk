@@ -1,0 +1,19 @@
+rule measure:
+    """Run a ticket's rounds, each in a fresh process. Kernels log to results/logs/STUDY/."""
+    input:
+        sweeps.runtime_needed,
+        ticket=".scalesweep/runs/{run}/{job}.json",
+    output:
+        ".scalesweep/runs/{run}/{job}.receipt",
+    log:
+        ".scalesweep/runs/{run}/{job}.log",
+    priority: sweeps.priority
+    threads: sweeps.threads
+    resources:
+        **sweeps.resources(),
+    params:
+        python=sweeps.python,
+    shell:
+        # exec makes Snakemake the job's parent, whose end the job then notices.
+        "exec {params.python:q} -Pm scalesweep.measure.job {input.ticket:q} {output:q}"
+        " 2> >(tee {log:q} >&2)"

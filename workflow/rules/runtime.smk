@@ -1,0 +1,12 @@
+rule opencl_runtime:
+    """Install PoCL into the user's cache if no OpenCL device passes the self-test."""
+    output:
+        touch(".scalesweep/runs/{run}/opencl.ready"),
+    log:
+        ".scalesweep/runs/{run}/opencl.log",
+    localrule: True
+    threads: sweeps.local_cores
+    params:
+        python=sweeps.python,
+    shell:
+        "{params.python:q} -Pm scalesweep.devices.opencl_install 2>&1 | tee {log:q} >&2"

@@ -1,0 +1,17 @@
+# The whole workflow, to include or to use as a module. docs/architecture.md explains the stages.
+from scalesweep.pipeline.run import Run
+
+sweeps = Run(workflow, config)
+
+
+include: "rules/runtime.smk"
+include: "rules/measure.smk"
+include: "rules/tables.smk"
+include: "rules/report.smk"
+
+
+rule results:
+    input:
+        "results/report.html",
+        sweeps.verdict,
+    localrule: True
