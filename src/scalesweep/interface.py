@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 REFERENCE_FOLDER_VARIABLE = "SCALESWEEP_REFERENCES"
+MEMORY_LIMIT_VARIABLE = "SCALESWEEP_MEMORY_LIMIT"
 
 
 class Skip(Exception):
@@ -98,6 +99,11 @@ class Study:
     """A lower bound, so that a point which cannot fit is told so before it allocates."""
     needs_opencl: Callable[[dict[str, Any]], bool] | None = None
     """The default is true for a study that imports PyOpenCL."""
+
+
+def memory_limit_bytes() -> float:
+    """This process's share of the point's limit, so that a check can choose what it attempts."""
+    return float(os.environ.get(MEMORY_LIMIT_VARIABLE, "inf"))
 
 
 def shared_reference(key: Any, compute: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:

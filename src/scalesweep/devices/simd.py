@@ -123,10 +123,30 @@ def total(_: Any, vector: Any) -> Any:
     return vector.element(vector), emit
 
 
+def _elementwise(function: str) -> Any:
+    @intrinsic
+    def apply(_: Any, vector: Any) -> Any:
+        name = f"llvm.{function}.{_suffix(vector)}"
+        return vector(vector), lambda _, builder, __, given: _call(builder, name, given[0].type, *given)
+
+    return apply
+
+
+sqrt, floor = _elementwise("sqrt"), _elementwise("floor")
+
+
 @intrinsic
-def sqrt(_: Any, vector: Any) -> Any:
-    name = f"llvm.sqrt.{_suffix(vector)}"
-    return vector(vector), lambda _, builder, __, given: _call(builder, name, given[0].type, *given)
+def store_indices(_: Any, array: Any, index: Any, vector: Any, limit: Any) -> Any:
+    """Stores whole numbers in a 32-bit array. What is not in [0, limit), NaN too, becomes 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values, zeros = arguments[2], ir.Constant(arguments[2].type, None)
+        inside = builder.and_(builder.fcmp_ordered(">", values, zeros), builder.fcmp_ordered("<", *arguments[2:]))
+        indices = builder.fptosi(builder.select(inside, values, zeros), ir.VectorType(_INT32, vector.lanes))
+        place = _pointer(context, builder, array, *arguments[:2], Vector(array.dtype, vector.lanes))
+        builder.store(indices, place, align=1)
+
+    return types.void(array, types.intp, vector, limit), emit
 
 
 @intrinsic

@@ -96,7 +96,7 @@ def _store(task: Task, found: Measurement, scratch: Path, started: str, wall: fl
         identity=task.identity,
         timeout=task.timeout,
         memory_gb=memory_limit_gb(task),
-        default_memory=task.memory_gb is None,
+        default_memory=task.default_memory,
         started=started,
         wall_seconds=wall,
     )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from scalesweep.interface import MEMORY_LIMIT_VARIABLE
 from scalesweep.measure.processes import ProcessGroup
 from scalesweep.measure.worker import PHASE_MARK, STORAGE_MARK
 from scalesweep.store.records import Measurement
@@ -46,7 +47,7 @@ def supervise(task: Task, scratch: Path, on_cluster: bool) -> tuple[Measurement,
         )
         return Measurement(status="out_of_memory", message=message), message
     (scratch / "task.json").write_text(json.dumps(vars(task)))
-    group = ProcessGroup(_commands(task, scratch, on_cluster), _environment(task, on_cluster))
+    group = ProcessGroup(_commands(task, scratch, on_cluster), _environment(task, limit, on_cluster))
     try:
         overrun = _watch(group, task.timeout, limit)
         codes = [member.poll() for member in group.members]
@@ -84,9 +85,11 @@ def _commands(task: Task, scratch: Path, on_cluster: bool) -> list[list[str]]:
     return [[*worker, f"127.0.0.1:{port}", str(rank)] for rank in range(task.processes)]
 
 
-def _environment(task: Task, on_cluster: bool) -> dict[str, str]:
+def _environment(task: Task, memory_limit: float, on_cluster: bool) -> dict[str, str]:
     # The sweep's variables are there from the start, because the loader reads some of them.
     variables = dict(os.environ) | task.identity["env"]
+    sharing = task.processes_per_node if on_cluster else task.processes
+    variables[MEMORY_LIMIT_VARIABLE] = str(memory_limit / sharing)
     if not on_cluster:
         variables.pop("SLURM_PROCID", None)
     return variables

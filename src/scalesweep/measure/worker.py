@@ -1,6 +1,7 @@
 """The kernel's process: prepare, time, check, store. Run by the supervisor, once per rank."""
 
 import faulthandler
+import gc
 import json
 import math
 import os
@@ -66,6 +67,7 @@ def measure(task: Task, team: "Team") -> tuple[Measurement, dict[str, Output]]:
 
     enter("timing")
     children_before = _children_peak_mb()
+    gc.collect()
     machine.reset_peak_memory()
     samples = timing.Sampler(trial, team).sample(task.identity["seconds"])
     children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0

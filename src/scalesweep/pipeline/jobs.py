@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from scalesweep.store.format import RESULTS, modified
@@ -11,13 +12,15 @@ from scalesweep.store.tasks import Task, Ticket
 MOST_LOCAL_JOBS = 200
 """Snakemake's scheduler slows down with the number of waiting jobs."""
 _SPARE_MEMORY_MB = 1000
-_USUAL_MEMORY_MB = 3000
+_USUAL_MEMORY_GB = 4
 _SPARE_MINUTES = 5
 
 
 def make_tickets(tasks: Iterable[Task], node_cores: int | None) -> list[Ticket]:
     """In the order to run them: every point's first round, then every point's second."""
     ordered = sorted(tasks, key=lambda task: task.round)
+    if node_cores:  # Or SLURM would kill the job long before the supervisor saw an overrun.
+        ordered = [replace(task, memory_gb=task.memory_gb or _usual_memory_gb(task)) for task in ordered]
     local_batch = math.ceil(len(ordered) / MOST_LOCAL_JOBS)
     tickets: list[Ticket] = []
     done = 0
@@ -47,7 +50,7 @@ def cluster_cores(ticket: Ticket) -> int:
 def cluster_resources(ticket: Ticket) -> dict[str, Any]:
     first = ticket.tasks[0]
     resources: dict[str, Any] = {
-        "mem_mb": math.ceil(max(map(_memory_mb, ticket.tasks))) + _SPARE_MEMORY_MB,
+        "mem_mb": math.ceil(1000 * max(task.memory_gb or 0 for task in ticket.tasks)) + _SPARE_MEMORY_MB,
         "runtime": math.ceil(sum(task.timeout for task in ticket.tasks) / 60) + _SPARE_MINUTES,
         "nodes": first.nodes,
         "cpus_per_task": max(1, cluster_cores(ticket) // first.processes_per_node),
@@ -60,8 +63,6 @@ def cluster_resources(ticket: Ticket) -> dict[str, Any]:
     return resources | first.resources | {"slurm_extra": extra.strip()}
 
 
-def _memory_mb(task: Task) -> float:
-    if task.memory_gb:
-        return task.memory_gb * 1000
-    on_host = 0 if task.on_gpu else task.least_memory_bytes / task.nodes / 1e6
-    return _USUAL_MEMORY_MB + 6 * on_host  # The check's reference needs room beside the kernel.
+def _usual_memory_gb(task: Task) -> float:
+    on_host = 0 if task.on_gpu else task.least_memory_bytes / task.nodes / 1e9
+    return _USUAL_MEMORY_GB * task.processes_per_node + 8 * on_host  # The check needs room too.

@@ -33,6 +33,7 @@ class Plan:
                 twin,
                 timeout=max(twin.timeout, task.timeout),
                 memory_gb=max(filter(None, [twin.memory_gb, task.memory_gb]), default=None),
+                default_memory=twin.default_memory and task.default_memory,
             )
         self.tasks[task.store] = task
 
@@ -169,6 +170,7 @@ def _plan_sweep(
                 tolerance=config.tolerance,
                 timeout=measure.timeout,
                 memory_gb=measure.memory_gb,
+                default_memory=measure.memory_gb is None,
                 least_memory_bytes=found["memory_bytes"],
                 needs_opencl="pyopencl" in source.libraries if uses_opencl is None else uses_opencl,
                 resources=config.resources,

@@ -37,6 +37,7 @@ class Task:
     tolerance: float | None
     timeout: float
     memory_gb: float | None
+    default_memory: bool
     least_memory_bytes: float
     needs_opencl: bool
     resources: dict[str, Any]
