@@ -17,4 +17,9 @@ def prepare(size: int = 4096, threads: int = 1) -> Trial:
         list(pool.map(np.copyto, targets, sources))
         return target
 
-    return Trial(run=run, expected=lambda: source, bytes_moved=2 * source.nbytes, working_set_bytes=2 * source.nbytes)
+    return Trial(
+        run=run,
+        expected=lambda: source,
+        bytes_moved=2 * source.nbytes,
+        working_set_bytes=2 * source.nbytes,
+    )

@@ -21,7 +21,9 @@ def prepare(
     setup = Setup(mesh=(mesh,) * 3, cell=box / mesh)
     if work == "run":
         return _jaxpm_run(setup, box)
-    evolved = shared_reference([mesh, box], lambda: {"x": ThreadedSimulation(setup).run().displacement})["x"]
+    evolved = shared_reference(
+        [mesh, box], lambda: {"x": ThreadedSimulation(setup).run().displacement}
+    )["x"]
     if variant == "numba":
         force, displacement = ThreadedSimulation(setup).force, evolved
     elif variant == "jax":
@@ -45,8 +47,12 @@ def _jaxpm_run(setup: Setup, box: float) -> Trial:
     def simulate(omega_c: float, sigma8: float) -> tuple[jax.Array, ...]:
         cosmology = jax_cosmo.Planck15(Omega_c=omega_c, sigma8=sigma8)
         k = jnp.logspace(-4, 1, 128)
-        power = jax_cosmo.power.linear_matter_power(jax_cosmo.Planck15(Omega_c=omega_c, sigma8=sigma8), k)
-        field = linear_field(setup.mesh, (box,) * 3, lambda at: jnp.interp(at, k, power), jax.random.PRNGKey(0))
+        power = jax_cosmo.power.linear_matter_power(
+            jax_cosmo.Planck15(Omega_c=omega_c, sigma8=sigma8), k
+        )
+        field = linear_field(
+            setup.mesh, (box,) * 3, lambda at: jnp.interp(at, k, power), jax.random.PRNGKey(0)
+        )
         x, p, _ = lpt(cosmology, field, a=0.1, order=2)
         solution = diffrax.diffeqsolve(
             diffrax.ODETerm(make_diffrax_ode(setup.mesh, paint_absolute_pos=False)),

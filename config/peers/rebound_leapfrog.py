@@ -34,6 +34,8 @@ def prepare(
         change = ours[-1] - ours[0]
         # REBOUND drifts first and we kick first, so the two agree only to second order in dt.
         miss = np.linalg.norm(velocity - ours[-1])
-        return Check(miss / max(np.linalg.norm(change), 1e-9 * np.linalg.norm(velocity)), tolerance=1e-2)
+        return Check(
+            miss / max(np.linalg.norm(change), 1e-9 * np.linalg.norm(velocity)), tolerance=1e-2
+        )
 
     return Trial(run=lambda: simulation.steps(steps), reset=reset, check=check)

@@ -115,7 +115,10 @@ def shared_reference(key: Any, compute: Callable[[], Mapping[str, Any]]) -> dict
         return {name: np.asarray(value) for name, value in compute().items()}
     digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=os.fspath).encode())
     path = Path(folder) / f"{digest.hexdigest()[:24]}.npz"
-    with suppress(FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile), np.load(path) as kept:
+    with (
+        suppress(FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile),
+        np.load(path) as kept,
+    ):
         return dict(kept)
     arrays: dict[str, Any] = {name: np.asarray(value) for name, value in compute().items()}
     partial = path.with_name(f"{uuid.uuid4().hex}.npz")

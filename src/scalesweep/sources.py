@@ -29,7 +29,9 @@ def source_digest(path: Path) -> str:
 def _syntax_tree(path: Path) -> ast.Module:
     tree = ast.parse(path.read_bytes(), str(path))
     for node in _statements(tree):
-        is_scope = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+        is_scope = isinstance(
+            node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+        )
         if is_scope:
             node.body = [child for child in node.body if not _is_bare_text(child)]
     return tree
@@ -109,6 +111,8 @@ def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+            parents = (
+                package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+            )
             base = [part for part in (*parents, node.module) if part]
             yield from (".".join([*base, alias.name]) for alias in node.names)

@@ -8,5 +8,7 @@ rule opencl_runtime:
     threads: sweeps.local_cores
     params:
         python=sweeps.python,
+        scope="cluster" if sweeps.on_cluster else "local",
     shell:
-        "{params.python:q} -Pm scalesweep.devices.opencl_install 2>&1 | tee {log:q} >&2"
+        "{params.python:q} -Pm scalesweep.devices.opencl_install {params.scope}"
+        " 2>&1 | tee {log:q} >&2"

@@ -91,7 +91,9 @@ def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
         try:
             return read_record(results / store)
         except FileNotFoundError:
-            raise StoreError(f"{results / store} is missing. `snakemake` measures it again.") from None
+            raise StoreError(
+                f"{results / store} is missing. `snakemake` measures it again."
+            ) from None
 
     tables = []
     for sweep in sweeps:
@@ -99,15 +101,21 @@ def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
         for point in sweep.points:
             stores = [] if point.unmeasured else sweep.stores(point)
             rounds = table.records[point.id] = [record(store) for store in stores]
-            table.rows.append(_row(sweep, point, rounds, str(results / stores[0]) if stores else ""))
+            table.rows.append(
+                _row(sweep, point, rounds, str(results / stores[0]) if stores else "")
+            )
         tables.append(table)
     return tables
 
 
 def _row(sweep: Sweep, point: Point, rounds: list[Record], store: str) -> Row:
-    verdicts = [point.unmeasured] if point.unmeasured else [judge(r, sweep.tolerance) for r in rounds]
+    verdicts = (
+        [point.unmeasured] if point.unmeasured else [judge(r, sweep.tolerance) for r in rounds]
+    )
     # The worst round decides: a point that failed once is not one to rely on.
-    status, message = max(verdicts, key=lambda verdict: {"ok": 0, "inaccurate": 1}.get(verdict[0], 2))
+    status, message = max(
+        verdicts, key=lambda verdict: {"ok": 0, "inaccurate": 1}.get(verdict[0], 2)
+    )
     row: Row = {"sweep": sweep.name, "study": sweep.study.name, "id": point.id, "store": store}
     row |= {"status": status, "message": message}
     row |= {name: label(value) for name, value in point.parameters.items()}
@@ -154,4 +162,8 @@ def _measured(sweep: Sweep, rounds: list[Record]) -> Row:
 def hardware(record: Record) -> str:
     machine = record.machine
     name = machine.get("device") or machine["processor"]
-    return f"{machine['devices']} simulated devices on {name}" if machine["simulated_devices"] else name
+    return (
+        f"{machine['devices']} simulated devices on {name}"
+        if machine["simulated_devices"]
+        else name
+    )

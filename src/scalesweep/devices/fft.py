@@ -32,7 +32,9 @@ class PencilFFT:
         if self._whole:
             return jnp.fft.irfftn(spectrum, self._shape)
         spectrum = self._turn(jnp.fft.ifft(spectrum).transpose(2, 0, 1), 0, split=0, join=2)
-        spectrum = self._turn(jnp.fft.ifft(spectrum[..., :ny]).transpose(0, 2, 1), 1, split=1, join=2)
+        spectrum = self._turn(
+            jnp.fft.ifft(spectrum[..., :ny]).transpose(0, 2, 1), 1, split=1, join=2
+        )
         return jnp.fft.irfft(spectrum[..., : nz // 2 + 1], nz)
 
     def modes(self) -> tuple[jax.Array, jax.Array, jax.Array]:
@@ -57,4 +59,6 @@ class PencilFFT:
         if (count := self._counts[mesh_axis]) == 1:
             return block
         padding = [(0, -n % count if axis == split else 0) for axis, n in enumerate(block.shape)]
-        return lax.all_to_all(jnp.pad(block, padding), self._names[mesh_axis], split, join, tiled=True)
+        return lax.all_to_all(
+            jnp.pad(block, padding), self._names[mesh_axis], split, join, tiled=True
+        )

@@ -19,7 +19,11 @@ def _shifted(block: jax.Array, name: str, hops: int, periodic: bool) -> jax.Arra
     count = lax.axis_size(name)
     if periodic and hops % count == 0:
         return block
-    pairs = [(rank, (rank + hops) % count) for rank in range(count) if periodic or 0 <= rank + hops < count]
+    pairs = [
+        (rank, (rank + hops) % count)
+        for rank in range(count)
+        if periodic or 0 <= rank + hops < count
+    ]
     return lax.ppermute(block, name, pairs) if pairs else jnp.zeros_like(block)
 
 
@@ -63,7 +67,9 @@ def reduce_halo(
     before, after = _sides(width)
     length = padded.shape[axis] - before - after
     block = lax.slice_in_dim(padded, before, before + length, axis=axis)
-    pieces = [(before - (h - 1) * length - n, n, -h, length - n) for h, n in _reaches(before, length)]
+    pieces = [
+        (before - (h - 1) * length - n, n, -h, length - n) for h, n in _reaches(before, length)
+    ]
     pieces += [(before + h * length, n, h, 0) for h, n in _reaches(after, length)]
     for source, cells, hops, target in pieces:
         piece = lax.slice_in_dim(padded, source, source + cells, axis=axis)

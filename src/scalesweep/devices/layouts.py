@@ -21,7 +21,9 @@ def fitted_layout(layout: Layout, dimensions: int) -> str:
     """The same layout with exactly that many axes."""
     shape = layout_shape(layout, dimensions)
     if math.prod(shape[dimensions:]) > 1:
-        raise ValueError(f"layout = {layout} splits more than the {dimensions} axes that can be split")
+        raise ValueError(
+            f"layout = {layout} splits more than the {dimensions} axes that can be split"
+        )
     return "x".join(map(str, shape[:dimensions]))
 
 

@@ -128,7 +128,9 @@ def from_blocks(
     shape: Sequence[int], sharding: NamedSharding, block: Callable[[tuple[slice, ...]], np.ndarray]
 ) -> jax.Array:
     """A sharded array of which each process makes only its own blocks."""
-    return jax.make_array_from_callback(tuple(shape), sharding, lambda at: block(_bounded(at, shape)))
+    return jax.make_array_from_callback(
+        tuple(shape), sharding, lambda at: block(_bounded(at, shape))
+    )
 
 
 def local_blocks(array: jax.Array) -> Iterator[tuple[tuple[slice, ...], np.ndarray]]:

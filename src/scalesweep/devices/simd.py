@@ -13,8 +13,12 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
-INSTRUCTIONS = "avx512" if "+avx512f" in _FEATURES else "avx2" if "+avx2" in _FEATURES else "portable"
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+    ","
+)
+INSTRUCTIONS = (
+    "avx512" if "+avx512f" in _FEATURES else "avx2" if "+avx2" in _FEATURES else "portable"
+)
 VECTOR_BYTES = 64 if INSTRUCTIONS == "avx512" else 32
 ESTIMATE_BITS = {"avx512": 14, "avx2": 12, "portable": None}[INSTRUCTIONS]
 """The accuracy of `rsqrt_estimate`, where the processor has it."""
@@ -37,14 +41,18 @@ class _VectorModel(models.PrimitiveModel):
 
 def _call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options
+    )
 
 
 def _suffix(kind: Vector) -> str:
     return f"v{kind.lanes}f{kind.element.bitwidth}"
 
 
-def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Vector) -> Any:
+def _pointer(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Vector
+) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), context.get_value_type(kind).as_pointer())
 
@@ -53,8 +61,12 @@ def _broadcast(context: Any, builder: Any, value: Any, given: Any, kind: Vector)
     if isinstance(given, Vector):
         return value
     empty = ir.Constant(context.get_value_type(kind), ir.Undefined)
-    first = builder.insert_element(empty, context.cast(builder, value, given, kind.element), _INT32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, kind.lanes), None))
+    first = builder.insert_element(
+        empty, context.cast(builder, value, given, kind.element), _INT32(0)
+    )
+    return builder.shuffle_vector(
+        first, empty, ir.Constant(ir.VectorType(_INT32, kind.lanes), None)
+    )
 
 
 def _loader(lanes_of: Callable[[Any], int]) -> Any:
@@ -78,7 +90,9 @@ load4 = _loader(lambda _: 4)
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(context, builder, array, *arguments[:2], vector), align=1)
+        builder.store(
+            arguments[2], _pointer(context, builder, array, *arguments[:2], vector), align=1
+        )
 
     return types.void(array, types.intp, vector), emit
 
@@ -92,12 +106,16 @@ def lanes(_: Any, array: Any) -> Any:
 
 @intrinsic
 def filled(_: Any, like: Any, value: Any) -> Any:
-    return like(like, value), lambda c, builder, _, given: _broadcast(c, builder, given[1], value, like)
+    return like(like, value), lambda c, builder, _, given: _broadcast(
+        c, builder, given[1], value, like
+    )
 
 
 @intrinsic
 def lane(_: Any, vector: Any, index: Any) -> Any:
-    return vector.element(vector, types.intp), lambda _, builder, __, given: builder.extract_element(*given)
+    return vector.element(
+        vector, types.intp
+    ), lambda _, builder, __, given: builder.extract_element(*given)
 
 
 @intrinsic
@@ -127,7 +145,9 @@ def _elementwise(function: str) -> Any:
     @intrinsic
     def apply(_: Any, vector: Any) -> Any:
         name = f"llvm.{function}.{_suffix(vector)}"
-        return vector(vector), lambda _, builder, __, given: _call(builder, name, given[0].type, *given)
+        return vector(vector), lambda _, builder, __, given: _call(
+            builder, name, given[0].type, *given
+        )
 
     return apply
 
@@ -141,8 +161,12 @@ def store_indices(_: Any, array: Any, index: Any, vector: Any, limit: Any) -> An
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         values, zeros = arguments[2], ir.Constant(arguments[2].type, None)
-        inside = builder.and_(builder.fcmp_ordered(">", values, zeros), builder.fcmp_ordered("<", *arguments[2:]))
-        indices = builder.fptosi(builder.select(inside, values, zeros), ir.VectorType(_INT32, vector.lanes))
+        inside = builder.and_(
+            builder.fcmp_ordered(">", values, zeros), builder.fcmp_ordered("<", *arguments[2:])
+        )
+        indices = builder.fptosi(
+            builder.select(inside, values, zeros), ir.VectorType(_INT32, vector.lanes)
+        )
         place = _pointer(context, builder, array, *arguments[:2], Vector(array.dtype, vector.lanes))
         builder.store(indices, place, align=1)
 
@@ -162,7 +186,9 @@ def rsqrt_estimate(_: Any, vector: Any) -> Any:
         if not double:
             return _call(builder, "llvm.x86.avx.rsqrt.ps.256", value.type, value)
         single = builder.fptrunc(value, ir.VectorType(ir.FloatType(), 4))
-        return builder.fpext(_call(builder, "llvm.x86.sse.rsqrt.ps", single.type, single), value.type)
+        return builder.fpext(
+            _call(builder, "llvm.x86.sse.rsqrt.ps", single.type, single), value.type
+        )
 
     return vector(vector), emit
 

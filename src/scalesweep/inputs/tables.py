@@ -22,7 +22,10 @@ _FORTRAN = re.compile(r"(?<=[\d.])(?:[dD](?=[-+\d])|(?=[-+]\d{3}$))")
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = " ".join(line.split())
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    ]
 
 
 def _number(cell: str) -> float:
@@ -49,11 +52,17 @@ def _header(line: str, names: Names) -> tuple[list[str], str] | None:
 
 
 def _data_lines(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    cut = ((number, line.partition("#")[0]) for number, line in lines if line.lstrip()[0] not in _COMMENT)
+    cut = (
+        (number, line.partition("#")[0])
+        for number, line in lines
+        if line.lstrip()[0] not in _COMMENT
+    )
     return list(cut)
 
 
-def read_table(path: Path, names: Names, *, header_needed: bool) -> tuple[dict[str, np.ndarray], str]:
+def read_table(
+    path: Path, names: Names, *, header_needed: bool
+) -> tuple[dict[str, np.ndarray], str]:
     """The wanted columns, and the header's line. Without a header they must be all, in order."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
@@ -64,7 +73,9 @@ def read_table(path: Path, names: Names, *, header_needed: bool) -> tuple[dict[s
     if first_row is None:
         raise ValueError(f"has no row of numbers for the columns {', '.join(names)}")
     # The header is the nearest line above the numbers that names them; a title may name them too.
-    above = [(n, line, found) for n, line in lines if n < first_row and (found := _header(line, names))]
+    above = [
+        (n, line, found) for n, line in lines if n < first_row and (found := _header(line, names))
+    ]
     if above:
         start, title, (columns, separator) = above[-1]
     elif header_needed:
@@ -126,7 +137,15 @@ def _require_plain_commas(cells: list[tuple[int, str]]) -> None:
 
 def read_bodies(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Masses, positions and velocities."""
-    names: Names = {"mass": ("m",), "x": (), "y": (), "z": (), "vx": ("v_x",), "vy": ("v_y",), "vz": ("v_z",)}
+    names: Names = {
+        "mass": ("m",),
+        "x": (),
+        "y": (),
+        "z": (),
+        "vx": ("v_x",),
+        "vy": ("v_y",),
+        "vz": ("v_z",),
+    }
     mass, *rest = read_table(path, names, header_needed=True)[0].values()
     return mass, np.stack(rest[:3], axis=1), np.stack(rest[3:], axis=1)
 

@@ -99,7 +99,9 @@ def check(trial: Trial, result: Any, dtype: Any) -> Check | None:
         verdict = Check(math.nan)
     else:
         return None
-    tolerance = _default_tolerance(result, dtype) if verdict.tolerance is None else verdict.tolerance
+    tolerance = (
+        _default_tolerance(result, dtype) if verdict.tolerance is None else verdict.tolerance
+    )
     return replace(verdict, error=abs(float(verdict.error)), tolerance=float(tolerance))
 
 

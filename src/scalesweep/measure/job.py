@@ -14,6 +14,7 @@ from pathlib import Path
 from scalesweep.measure.supervisor import JobFailure, memory_limit_gb, supervise
 from scalesweep.sources import content_digest, source_digest
 from scalesweep.store.format import (
+    CALIBRATION,
     RESULTS,
     DamagedStore,
     explain_write_error,
@@ -73,7 +74,9 @@ def run_task(task: Task, guard: Guard, on_cluster: bool) -> tuple[Measurement, b
             return found, True
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    message = f"{changed or 'A source file'} changed during the run, so nothing was stored. Run again."
+    message = (
+        f"{changed or 'A source file'} changed during the run, so nothing was stored. Run again."
+    )
     return Measurement(status="error", message=message), False
 
 
@@ -107,7 +110,9 @@ def _progress(task: Task, found: Measurement) -> str:
     status, message = judge(found, task.tolerance)
     title = f"{task.title}, round {task.round + 1}" if task.round else task.title
     detail = duration(found.seconds) if found.seconds else message.partition("\n")[0][:200]
-    return f"{title}: {status}, {detail}"
+    return f"{title}: {status}" + (
+        "" if task.study == CALIBRATION and found.seconds else f", {detail}"
+    )
 
 
 def run_ticket(ticket_path: Path, receipt_path: Path) -> None:

@@ -12,7 +12,16 @@ from pathlib import Path
 from typing import Any
 
 _CPUS = Path("/sys/devices/system/cpu")
-_RUNTIME_VARIABLES = ("XLA_", "JAX_", "NUMBA_", "OMP_", "OPENBLAS_", "MKL_", "POCL_", "CUDA_VISIBLE")
+_RUNTIME_VARIABLES = (
+    "XLA_",
+    "JAX_",
+    "NUMBA_",
+    "OMP_",
+    "OPENBLAS_",
+    "MKL_",
+    "POCL_",
+    "CUDA_VISIBLE",
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,9 @@ def reset_peak_memory() -> None:
 
 
 def describe_host() -> dict[str, Any]:
-    model = re.search(r"^(?:model name|CPU part)\s*:\s*(.+)", Path("/proc/cpuinfo").read_text(), re.M)
+    model = re.search(
+        r"^(?:model name|CPU part)\s*:\s*(.+)", Path("/proc/cpuinfo").read_text(), re.M
+    )
     flags = set(Path("/proc/cpuinfo").read_text().split())
     return {
         "host": socket.gethostname(),

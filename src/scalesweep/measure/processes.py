@@ -69,7 +69,9 @@ class ProcessGroup:
     def read_output(self, seconds: float) -> None:
         """Collects output for that long, or until nobody can write any more."""
         deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0 and select.select([self._pipe], [], [], left)[0]:
+        while (left := deadline - time.monotonic()) > 0 and select.select(
+            [self._pipe], [], [], left
+        )[0]:
             if not (data := os.read(self._pipe, 1 << 16)):
                 time.sleep(0.005)
                 return
@@ -77,7 +79,9 @@ class ProcessGroup:
 
     def memory_bytes(self, exact: bool = False) -> int:
         """The cheap sum counts pages that forks share more than once; the exact one does not."""
-        if time.monotonic() - self._listed > 1:  # Listing reads all of /proc, beside a timed kernel.
+        if (
+            time.monotonic() - self._listed > 1
+        ):  # Listing reads all of /proc, beside a timed kernel.
             self._descendants = self._offspring()
             self._listed = time.monotonic()
         total = 0

@@ -75,7 +75,7 @@ def join_team(task: Task, rank: int, coordinator: str) -> "Team":
             cluster_detection_method="deactivate",
             coordinator_bind_address=coordinator if coordinator.startswith("127.") else None,
         )
-    if task.on_gpu:
+    if task.on_jax_gpu:
         _require_gpus(task.devices)
     return JaxTeam(rank) if task.processes > 1 else Team()
 
@@ -95,14 +95,15 @@ def _require_gpus(count: int) -> None:
 def describe_devices(task: Task) -> dict[str, Any]:
     platform = task.parameters.get("platform", "cpu")
     facts = {"platform": platform, "devices": task.devices, "processes": task.processes}
-    if task.on_gpu:
+    facts["nodes"] = task.nodes if "SLURM_PROCID" in os.environ else 1
+    if task.on_jax_gpu:
         facts["device"] = sys.modules["jax"].local_devices()[0].device_kind
     return facts | {"simulated_devices": not task.on_gpu and task.devices > task.processes}
 
 
 def device_memory_mb(task: Task) -> float | None:
     """The largest peak among this process's GPUs."""
-    if not task.on_gpu:
+    if not task.on_jax_gpu:
         return None
     statistics = [device.memory_stats() or {} for device in sys.modules["jax"].local_devices()]
     return max(entry.get("peak_bytes_in_use", 0) for entry in statistics) / 1e6 or None

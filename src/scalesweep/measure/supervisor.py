@@ -47,7 +47,9 @@ def supervise(task: Task, scratch: Path, on_cluster: bool) -> tuple[Measurement,
         )
         return Measurement(status="out_of_memory", message=message), message
     (scratch / "task.json").write_text(json.dumps(vars(task)))
-    group = ProcessGroup(_commands(task, scratch, on_cluster), _environment(task, limit, on_cluster))
+    group = ProcessGroup(
+        _commands(task, scratch, on_cluster), _environment(task, limit, on_cluster)
+    )
     try:
         overrun = _watch(group, task.timeout, limit)
         codes = [member.poll() for member in group.members]
@@ -57,7 +59,9 @@ def supervise(task: Task, scratch: Path, on_cluster: bool) -> tuple[Measurement,
     if problem := re.search(f"{STORAGE_MARK}(.*)", log):
         raise JobFailure(problem[1])
     phase = f"while {(['starting', *re.findall(f'{PHASE_MARK}([a-z]+)', log)])[-1]}"
-    reports = [Measurement(**json.loads(p.read_bytes())) for p in sorted(scratch.glob("[0-9]*.json"))]
+    reports = [
+        Measurement(**json.loads(p.read_bytes())) for p in sorted(scratch.glob("[0-9]*.json"))
+    ]
     if overrun == "timeout":
         message = f"Stopped after {number(task.timeout)} s, {phase}. Raise measure.timeout."
         return Measurement(status=overrun, message=message), log

@@ -85,7 +85,9 @@ def measure(task: Task, team: "Team") -> tuple[Measurement, dict[str, Output]]:
         found.tolerance, found.message = verdict.tolerance, verdict.note
     for name, value in (trial.metrics(samples.result) if trial.metrics else {}).items():
         found.metrics[name] = value if isinstance(value, str | int | None) else float(value)
-    found.machine = runtime.describe_devices(task) | ({"device": trial.device} if trial.device else {})
+    found.machine = runtime.describe_devices(task) | (
+        {"device": trial.device} if trial.device else {}
+    )
     level = task.identity["outputs"] if task.round == 0 else "none"
     return found, checking.outputs_to_store(trial, samples.result, level) | _raw_samples(samples)
 
@@ -176,7 +178,9 @@ def main() -> None:
     sys.stderr.flush()
     if outputs and task.processes > 1:
         sys.modules["jax"].distributed.shutdown()
-    os._exit(0 if outputs else 1)  # Threads that the kernel left behind must not hold the point open.
+    os._exit(
+        0 if outputs else 1
+    )  # Threads that the kernel left behind must not hold the point open.
 
 
 if __name__ == "__main__":

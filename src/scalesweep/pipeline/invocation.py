@@ -47,7 +47,9 @@ def _config(workflow: Any, config: Mapping[str, Any]) -> Config:
         return validate(config)
     replaced = any("sweeps" in read_file(file) for file in given)
     files = given if replaced else declared + given
-    return load_config(files, workflow.config_settings.config, Path(workflow.basedir) / DEFAULT_CONFIG)
+    return load_config(
+        files, workflow.config_settings.config, Path(workflow.basedir) / DEFAULT_CONFIG
+    )
 
 
 def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:

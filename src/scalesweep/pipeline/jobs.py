@@ -20,7 +20,9 @@ def make_tickets(tasks: Iterable[Task], node_cores: int | None) -> list[Ticket]:
     """In the order to run them: every point's first round, then every point's second."""
     ordered = sorted(tasks, key=lambda task: task.round)
     if node_cores:  # Or SLURM would kill the job long before the supervisor saw an overrun.
-        ordered = [replace(task, memory_gb=task.memory_gb or _usual_memory_gb(task)) for task in ordered]
+        ordered = [
+            replace(task, memory_gb=task.memory_gb or _usual_memory_gb(task)) for task in ordered
+        ]
     local_batch = math.ceil(len(ordered) / MOST_LOCAL_JOBS)
     tickets: list[Ticket] = []
     done = 0
@@ -30,7 +32,15 @@ def make_tickets(tasks: Iterable[Task], node_cores: int | None) -> list[Ticket]:
         for start in range(0, len(waiting), size):
             batch = waiting[start : start + size]
             replacing = {task.store: modified(RESULTS / task.store) for task in batch}
-            tickets.append(Ticket(tasks=batch, first=done, total=len(ordered), node_cores=node_cores, replacing=replacing))
+            tickets.append(
+                Ticket(
+                    tasks=batch,
+                    first=done,
+                    total=len(ordered),
+                    node_cores=node_cores,
+                    replacing=replacing,
+                )
+            )
             done += len(batch)
     return tickets
 
@@ -50,7 +60,8 @@ def cluster_cores(ticket: Ticket) -> int:
 def cluster_resources(ticket: Ticket) -> dict[str, Any]:
     first = ticket.tasks[0]
     resources: dict[str, Any] = {
-        "mem_mb": math.ceil(1000 * max(task.memory_gb or 0 for task in ticket.tasks)) + _SPARE_MEMORY_MB,
+        "mem_mb": math.ceil(1000 * max(task.memory_gb or 0 for task in ticket.tasks))
+        + _SPARE_MEMORY_MB,
         "runtime": math.ceil(sum(task.timeout for task in ticket.tasks) / 60) + _SPARE_MINUTES,
         "nodes": first.nodes,
         "cpus_per_task": max(1, cluster_cores(ticket) // first.processes_per_node),

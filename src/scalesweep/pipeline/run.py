@@ -45,7 +45,7 @@ class Run:
         self.receipts: list[str] = []
         self._report_sources: list[str] = []
         self.verdict: list[str] = []
-        self._install_opencl = False
+        self.on_cluster = self._install_opencl = False
         self._ticket = cache(lambda run, job: read_ticket(RUNS / run / f"{job}.json"))
         if not workflow.is_main_process:
             return  # A job on a cluster node goes by its ticket alone.
@@ -64,7 +64,7 @@ class Run:
         for index, ticket in enumerate(make_tickets((plan.tasks[s] for s in pending), node_cores)):
             ticket.write(self.folder / f"{index}.json")
             self.receipts.append(str(self.folder / f"{index}.receipt"))
-        self._install_opencl = config.install_opencl
+        self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
         self._write_plan(plan.manifest)
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
@@ -118,7 +118,12 @@ class Run:
             own = cluster_resources(ticket)
             if name in own or not hasattr(default, "evaluate"):
                 return own.get(name, default)
-            context = {"input": input, "attempt": attempt, "threads": threads, "async_run": async_run}
+            context = {
+                "input": input,
+                "attempt": attempt,
+                "threads": threads,
+                "async_run": async_run,
+            }
             return default.evaluate(wildcards, **context).value  # type: ignore[union-attr]
 
         return value

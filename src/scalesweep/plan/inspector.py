@@ -82,7 +82,9 @@ class SweepResolver:
                 if parameter.default is Parameter.empty:
                     raise ConfigError(f"'{name}' has no default. Give it under 'fixed' or 'grid'.")
                 fixed[name] = self.value(name, parameter.default, "the study's default")
-        points = [self.point(values, given) for values in combinations(fixed, grid, zipped, exclude)]
+        points = [
+            self.point(values, given) for values in combinations(fixed, grid, zipped, exclude)
+        ]
         if not points:
             raise ConfigError("'exclude' removes every point, so the sweep is empty.")
         return points
@@ -158,7 +160,9 @@ def answer(module: ModuleType, request: dict[str, Any]) -> dict[str, Any]:
     return {
         "facts": vars(resolver.facts(request["study"])),
         "points": resolver.points(request["sweep"]),
-        "distributions": sorted({d for top in request["libraries"] for d in installed.get(top, ())}),
+        "distributions": sorted(
+            {d for top in request["libraries"] for d in installed.get(top, ())}
+        ),
     }
 
 

@@ -55,7 +55,12 @@ def _look(path: Path, seen: _Seen | None) -> _Seen:
         return seen
     record = read_record(path, verify=True)
     return _Seen(
-        now, record.status, record.interrupted, record.timeout, record.memory_gb, record.default_memory
+        now,
+        record.status,
+        record.interrupted,
+        record.timeout,
+        record.memory_gb,
+        record.default_memory,
     )
 
 

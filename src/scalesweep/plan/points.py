@@ -73,7 +73,7 @@ def _calibration(plan: Plan) -> dict[str, SweepConfig]:
     """One job per kind of node that the points run on."""
     sweeps: dict[str, SweepConfig] = {}
     for task in plan.tasks.values():
-        platform = "gpu" if task.on_gpu else "cpu"
+        platform = "gpu" if task.on_jax_gpu else "cpu"
         if platform not in sweeps:
             sizing = ("mem_mb", "runtime", "gpu")
             sweeps[platform] = SweepConfig(
@@ -142,7 +142,9 @@ def _plan_sweep(
         parameters, files = found["parameters"], found["files"]
         identity = shared_identity | {
             "files": {key: [answer["inputs"][f] for f in group] for key, group in files.items()},
-            "processes_per_node": measure.processes_per_node if parameters.get("processes", 1) > 1 else None,
+            "processes_per_node": measure.processes_per_node
+            if parameters.get("processes", 1) > 1
+            else None,
         }
         point = Point(id=point_id(config.study, parameters, identity), parameters=parameters)
         if point.id in seen:
@@ -166,7 +168,8 @@ def _plan_sweep(
                 parameters=parameters,
                 identity=identity,
                 sources=sources,
-                inputs=depends | {f: answer["inputs"][f] for group in files.values() for f in group},
+                inputs=depends
+                | {f: answer["inputs"][f] for group in files.values() for f in group},
                 tolerance=config.tolerance,
                 timeout=measure.timeout,
                 memory_gb=measure.memory_gb,

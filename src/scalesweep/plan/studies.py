@@ -23,7 +23,7 @@ from scalesweep.wording import suggestion
 _PACKAGE = Path(scalesweep.__file__).parent
 # The compilers behind these libraries are released apart from them.
 _COMPANIONS = {"jax": "jaxlib", "numba": "llvmlite"}
-_PLUMBING = {"annotated_types", "pydantic", "psutil", "rattler"}
+_PLUMBING = {"annotated_types", "jinja2", "pydantic", "psutil", "rattler"}
 
 
 def built_in_studies() -> list[str]:
@@ -62,7 +62,9 @@ class Studies:
                 found.add_module(name)
         except SyntaxError as error:
             place = f"{error.filename}, line {error.lineno}"
-            raise ConfigError(f"study '{study}' has a syntax error ({place}): {error.msg}") from None
+            raise ConfigError(
+                f"study '{study}' has a syntax error ({place}): {error.msg}"
+            ) from None
         if not study.endswith(".py") and name not in found.files:
             raise ConfigError(
                 f"study = '{study}': no built-in study, .py file or module has this name. "

@@ -58,7 +58,9 @@ def _create(path: Path, output: Output) -> None:
 
 def _write_block(array: Any, index: tuple[slice, ...], block: np.ndarray) -> None:
     starts = [part.start or 0 for part in index]
-    lengths = [min(n, end - at) for n, end, at in zip(block.shape, array.shape, starts, strict=True)]
+    lengths = [
+        min(n, end - at) for n, end, at in zip(block.shape, array.shape, starts, strict=True)
+    ]
     if all(length > 0 for length in lengths):
         place = tuple(slice(at, at + n) for at, n in zip(starts, lengths, strict=True))
         array[place] = block[tuple(slice(n) for n in lengths)]

@@ -106,7 +106,9 @@ def read_record(path: Path, *, verify: bool = False) -> Record:
         require_known_version(attributes["format_version"], path)
         if verify:
             # A damaged length in the index can swallow the entries after it as a comment.
-            swallowing = next((entry.filename for entry in archive.infolist() if entry.comment), None)
+            swallowing = next(
+                (entry.filename for entry in archive.infolist() if entry.comment), None
+            )
             if broken := swallowing or archive.testzip():
                 raise zipfile.BadZipFile(f"{broken} fails its checksum")
     return Record(**attributes)

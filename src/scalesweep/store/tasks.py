@@ -67,6 +67,10 @@ class Task:
     def on_gpu(self) -> bool:
         return self.parameters.get("platform") == "gpu"
 
+    @property
+    def on_jax_gpu(self) -> bool:
+        return self.on_gpu and not self.needs_opencl
+
 
 @dataclass(kw_only=True)
 class Ticket:

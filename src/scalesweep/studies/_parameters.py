@@ -27,7 +27,9 @@ def lengths_check(usual_axes: int, *other_axes: int) -> AfterValidator:
     def check(lengths: Any) -> Any:
         given = expanded(lengths, 1)
         if len(given) not in (1, usual_axes, *other_axes):
-            raise ValueError(f"expected one length or {' or '.join(map(str, (usual_axes, *other_axes)))}")
+            raise ValueError(
+                f"expected one length or {' or '.join(map(str, (usual_axes, *other_axes)))}"
+            )
         return collapsed(given, usual_axes)
 
     return AfterValidator(check)

@@ -51,20 +51,27 @@ class Assessment:
             note = "A one-device run would not fit in memory: only mass, momentum and sample cells are checked."
         error = float(np.max(np.abs(errors)))
         if escaped := int(result.escaped):
-            note = f"{escaped:,} particles left the halo; it needs {self._halo_needed} cells. {note}"
+            note = (
+                f"{escaped:,} particles left the halo; it needs {self._halo_needed} cells. {note}"
+            )
             return Check(max(error, np.finfo(float).tiny), tolerance=0.0, note=note.strip())
         return Check(error, tolerance=tolerance, note=note)
 
     def metrics(self, result: Result) -> dict[str, Any]:
         found: dict[str, Any] = {"escaped": int(result.escaped), "halo_needed": self._halo_needed}
         found |= {"halo_used": self._simulation.halo, "lost_mass": self._lost_mass}
-        found |= {"accepted_steps": int(result.accepted_steps), "rejected_steps": int(result.rejected_steps)}
+        found |= {
+            "accepted_steps": int(result.accepted_steps),
+            "rejected_steps": int(result.rejected_steps),
+        }
         if self._reference_fits:
             found["field_error"] = self._against_reference["density"]
             found["power_error_one_device"] = self._power_error(self._reference["power"])
         if self._reference_fits and self.converged_steps:
             converged = self._converged()
-            found["displacement_error"] = self._distance(result.displacement, converged["displacement"])
+            found["displacement_error"] = self._distance(
+                result.displacement, converged["displacement"]
+            )
             found["power_error"] = self._power_error(converged["power"])
         if self.compiled:
             from scalesweep.devices.programs import program_facts
@@ -77,7 +84,10 @@ class Assessment:
 
         setup, cells, plane = self.setup, ["x", "y", "z"], ["x", "y"]
         k, power = self._power
-        growth = setup.cosmology.growth(np.array(setup.snapshots)).first / setup.cosmology.growth(1.0).first
+        growth = (
+            setup.cosmology.growth(np.array(setup.snapshots)).first
+            / setup.cosmology.growth(1.0).first
+        )
         linear = growth[:, None] ** 2 * linear_power(setup.cosmology, k, setup.spectrum)
         paint, project = jax.jit(self._simulation.paint), self._diagnostics.projection
         density = self._snapshots
@@ -91,13 +101,21 @@ class Assessment:
             "rejected_steps": Output(np.asarray(result.rejected_steps), []),
         }
         if self._reference_fits:
-            summary["reference_projection"] = Output(self._reference["density"][-1].mean(axis=-1), plane)
+            summary["reference_projection"] = Output(
+                self._reference["density"][-1].mean(axis=-1), plane
+            )
         if self.weights is not None:
-            summary["unweighted_projection"] = Output(project(paint(self._sharded(result.displacement))), plane)
+            summary["unweighted_projection"] = Output(
+                project(paint(self._sharded(result.displacement))), plane
+            )
         return {name: replace(output, summary=True) for name, output in summary.items()} | {
             "initial_field": Output(result.initial_field, cells),
-            "lpt_displacement": Output(result.lpt_displacement, [*cells, "component"], units="cells"),
-            "lpt_density": Output(paint(self._sharded(result.lpt_displacement)), cells, units="particles per cell"),
+            "lpt_displacement": Output(
+                result.lpt_displacement, [*cells, "component"], units="cells"
+            ),
+            "lpt_density": Output(
+                paint(self._sharded(result.lpt_displacement)), cells, units="particles per cell"
+            ),
             "displacement": Output(result.displacement, [*cells, "component"], units="cells"),
             "density": Output(result.density, ["snapshot", *cells], units="particles per cell"),
         }
@@ -124,14 +142,18 @@ class Assessment:
 
     @cached_property
     def _snapshots(self) -> list[Any]:
-        return [self._sharded(self._result.density[index]) for index in range(len(self.setup.snapshots))]
+        return [
+            self._sharded(self._result.density[index]) for index in range(len(self.setup.snapshots))
+        ]
 
     def _key(self, purpose: str, setup: Setup, *more: Any) -> list[Any]:
         return [purpose, repr(replace(setup, spectrum=None)), self.inputs, *more]
 
     @cached_property
     def _reference(self) -> dict[str, np.ndarray]:
-        return shared_reference(self._key("one device", self.setup, self.platform), self._one_device_run)
+        return shared_reference(
+            self._key("one device", self.setup, self.platform), self._one_device_run
+        )
 
     def _one_device_run(self) -> dict[str, Any]:
         import jax
@@ -146,8 +168,13 @@ class Assessment:
         found = jax.tree.map(np.asarray, result)
         errors = [
             _relative(force, plain.force(found.displacement)),
-            _relative(found.lpt_displacement, plain.lpt_displacement(self.setup, found.initial_field)),
-            _relative(found.density[-1], plain.paint(found.displacement, 1.0 if self.weights is None else self.weights)),
+            _relative(
+                found.lpt_displacement, plain.lpt_displacement(self.setup, found.initial_field)
+            ),
+            _relative(
+                found.density[-1],
+                plain.paint(found.displacement, 1.0 if self.weights is None else self.weights),
+            ),
         ]
         return {
             "lpt_displacement": found.lpt_displacement,
@@ -166,7 +193,10 @@ class Assessment:
             from scalesweep.kernels.particle_mesh.threaded import ThreadedSimulation
 
             result = ThreadedSimulation(setup).run(self.field, self.weights)
-            return {"displacement": result.displacement, "power": _power_on_one_device(setup, result.density, self.platform)}
+            return {
+                "displacement": result.displacement,
+                "power": _power_on_one_device(setup, result.density, self.platform),
+            }
 
         return shared_reference(self._key("converged", setup), compute)
 
@@ -182,9 +212,13 @@ class Assessment:
         def compute() -> dict[str, Any]:
             return {"needed": compile_run(self.setup, mesh, initial_field=self.field)().halo_needed}
 
-        if mesh.is_multi_process:  # All processes must take part, whoever has found it in the cache.
+        if (
+            mesh.is_multi_process
+        ):  # All processes must take part, whoever has found it in the cache.
             return int(compute()["needed"])
-        return int(shared_reference(self._key("halo", self.setup, mesh.devices.shape), compute)["needed"])
+        return int(
+            shared_reference(self._key("halo", self.setup, mesh.devices.shape), compute)["needed"]
+        )
 
     def _distance(self, found: Any, known: np.ndarray) -> float:
         return _relative(self._sharded(found), self._sharded(known))
@@ -192,7 +226,10 @@ class Assessment:
     @cached_property
     def _against_reference(self) -> dict[str, float]:
         names = ("lpt_displacement", "displacement")
-        errors = {name: self._distance(getattr(self._result, name), self._reference[name]) for name in names}
+        errors = {
+            name: self._distance(getattr(self._result, name), self._reference[name])
+            for name in names
+        }
         pairs = zip(self._snapshots, self._reference["density"], strict=True)
         return errors | {"density": float(np.max([self._distance(*pair) for pair in pairs]))}
 
@@ -233,7 +270,9 @@ class Assessment:
             return (jnp.sum(share) - jnp.sum(density * is_cell)) / jnp.maximum(jnp.sum(share), 1)
 
         weights = 1.0 if self.weights is None else self._sharded(self.weights)
-        cells = np.random.default_rng(0).integers(self.setup.mesh, size=(_SAMPLED_CELLS, 3), dtype=np.int32)
+        cells = np.random.default_rng(0).integers(
+            self.setup.mesh, size=(_SAMPLED_CELLS, 3), dtype=np.int32
+        )
         displacement = self._sharded(self._result.displacement)
         return [float(miss(cell, displacement, weights, self._snapshots[-1])) for cell in cells]
 
@@ -251,6 +290,8 @@ def _power_on_one_device(setup: Setup, density: np.ndarray, platform: str) -> np
     from scalesweep.kernels.particle_mesh.diagnostics import Diagnostics
     from scalesweep.kernels.particle_mesh.sharded import ShardedSimulation
 
-    simulation = ShardedSimulation(setup, make_mesh("1x1", devices=jax.local_devices(backend=platform)))
+    simulation = ShardedSimulation(
+        setup, make_mesh("1x1", devices=jax.local_devices(backend=platform))
+    )
     diagnostics = Diagnostics(simulation)
     return np.stack([diagnostics.power(simulation.put(one))[1] for one in density])

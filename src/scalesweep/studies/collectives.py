@@ -96,7 +96,9 @@ def prepare(
 
 def _resolve(values: dict[str, Any]) -> dict[str, Any]:
     if values["axis"] >= (axes := len(layout_shape(values["layout"]))):
-        raise ValueError(f"axis = {values['axis']}: layout {values['layout']} has axes 0 to {axes - 1}")
+        raise ValueError(
+            f"axis = {values['axis']}: layout {values['layout']} has axes 0 to {axes - 1}"
+        )
     return values
 
 
@@ -105,6 +107,7 @@ STUDY = Study(
     units={
         "size": "float32 values per device",
         "bandwidth": "B/s",
+        "elements": "values",
         **dict.fromkeys(("message_bytes", "collective_bytes", "temporary_bytes"), "B"),
     },
     resolve=_resolve,

@@ -9,7 +9,13 @@ from annotated_types import Ge
 
 from scalesweep import Check, Output, Study, Trial
 from scalesweep.inputs.tables import read_bodies
-from scalesweep.kernels.nbody.bodies import Bodies, plain_acceleration, plummer, require_apart, uniform
+from scalesweep.kernels.nbody.bodies import (
+    Bodies,
+    plain_acceleration,
+    plummer,
+    require_apart,
+    uniform,
+)
 from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant, record_steps
 from scalesweep.studies._parameters import (
     Count,
@@ -50,7 +56,13 @@ def prepare(
     else:
         system = plummer(bodies, seed, G) if initial == "plummer" else uniform(bodies, seed)
     simulation = Simulation(
-        system, G=G, softening=softening, dtype=dtype, variant=variant, threads=threads, platform=platform
+        system,
+        G=G,
+        softening=softening,
+        dtype=dtype,
+        variant=variant,
+        threads=threads,
+        platform=platform,
     )
     stops, last = record_steps(steps, record_every), []
 
@@ -71,7 +83,10 @@ def prepare(
         return Check(error, tolerance=TOLERANCE[dtype], note=note)
 
     def metrics(result: Any) -> dict[str, float | str]:
-        return {"momentum_drift": _momentum_drift(system.mass, read(result)), "energy_drift": _drift(energy())}
+        return {
+            "momentum_drift": _momentum_drift(system.mass, read(result)),
+            "energy_drift": _drift(energy()),
+        }
 
     def outputs(result: Any) -> dict[str, Output]:
         found, dims = read(result), ["time", "body", "component"]
@@ -81,7 +96,12 @@ def prepare(
             "velocity": Output(found.velocity, dims, units="length/time"),
             "mass": Output(system.mass, ["body"], units="mass"),
             "energy": Output(energy(), ["time"], units="mass length²/time²", summary=True),
-            "orbit": Output(found.position[:, :12], ["time", "shown_body", "component"], units="length", summary=True),
+            "orbit": Output(
+                found.position[:, :12],
+                ["time", "shown_body", "component"],
+                units="length",
+                summary=True,
+            ),
         }
 
     pairs = bodies * (bodies - 1) * steps
@@ -99,7 +119,13 @@ def prepare(
 
 
 def _error(
-    system: Bodies, timed: Trajectory, edges: Trajectory, steps: int, dt: float, G: float, softening: float
+    system: Bodies,
+    timed: Trajectory,
+    edges: Trajectory,
+    steps: int,
+    dt: float,
+    G: float,
+    softening: float,
 ) -> float:
     """Orbits are chaotic, so no whole trajectory can be compared: single steps and forces can."""
     count = len(system.mass)
@@ -114,7 +140,10 @@ def _error(
 
     def step_errors(x0: np.ndarray, v0: np.ndarray, x1: np.ndarray, v1: np.ndarray) -> list[float]:
         kicked = v0[sample].astype(np.float64) + dt / 2 * force(x0)
-        return [miss(x1[sample], x0[sample] + dt * kicked), miss(v1[sample], kicked + dt / 2 * force(x1), kicked)]
+        return [
+            miss(x1[sample], x0[sample] + dt * kicked),
+            miss(v1[sample], kicked + dt / 2 * force(x1), kicked),
+        ]
 
     before = 2 if steps > 1 else 0
     errors = [
@@ -122,7 +151,9 @@ def _error(
         miss(timed.velocity[0].astype(np.float64), system.velocity),
         miss(timed.acceleration[sample], force(timed.position[-1])),
         *step_errors(timed.position[0], timed.velocity[0], edges.position[1], edges.velocity[1]),
-        *step_errors(edges.position[before], edges.velocity[before], timed.position[-1], timed.velocity[-1]),
+        *step_errors(
+            edges.position[before], edges.velocity[before], timed.position[-1], timed.velocity[-1]
+        ),
     ]
     return float(np.max(errors))
 
@@ -163,7 +194,7 @@ def _memory_bytes(values: dict[str, Any]) -> float:
 STUDY = Study(
     plain={"variant": "pow"},
     size="bodies",
-    units={"pairs_per_second": "1/s", "dt": "time", "softening": "length"},
+    units={"elements": "bodies", "pairs_per_second": "1/s", "dt": "time", "softening": "length"},
     resolve=_resolve,
     memory_bytes=_memory_bytes,
 )

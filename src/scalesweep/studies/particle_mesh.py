@@ -68,14 +68,22 @@ def prepare(
     if variant == "jax":
         from scalesweep.kernels.particle_mesh.halo_search import compile_run
 
-        run = compiled = compile_run(setup, layout, halo, initial_field=field, weights=masses, platform=platform)
+        run = compiled = compile_run(
+            setup, layout, halo, initial_field=field, weights=masses, platform=platform
+        )
     else:
         from scalesweep.kernels.particle_mesh.threaded import ThreadedSimulation
 
         simulation = ThreadedSimulation(setup, threads)
-        field, masses = (None if a is None else np.array(a, dtype, order="C") for a in (field, masses))
+        field, masses = (
+            None if a is None else np.array(a, dtype, order="C") for a in (field, masses)
+        )
         run = lambda: simulation.run(field, masses)  # type: ignore[assignment]  # noqa: E731
-    inputs = [initial_field is not None, power_spectrum is not None, "file" if isinstance(weights, Path) else weights]
+    inputs = [
+        initial_field is not None,
+        power_spectrum is not None,
+        "file" if isinstance(weights, Path) else weights,
+    ]
     assessment = Assessment(setup, compiled, field, masses, inputs, converged_steps, platform)
     particles = math.prod(setup.mesh)
     # A step must read and write each particle's position and velocity, and write and read a mesh.
@@ -106,8 +114,20 @@ def _setup(values: dict[str, Any]) -> Setup:
     if values["power_spectrum"]:
         with naming("power_spectrum", values["power_spectrum"]):
             table = read_spectrum(values["power_spectrum"])
-    cosmology = Cosmology(**{name: values[name] for name in ("omega_c", "omega_b", "h", "n_s", "sigma8")})
-    names = ("seed", "lpt_order", "a_start", "snapshots", "integrator", "steps", "rtol", "atol", "dtype")
+    cosmology = Cosmology(
+        **{name: values[name] for name in ("omega_c", "omega_b", "h", "n_s", "sigma8")}
+    )
+    names = (
+        "seed",
+        "lpt_order",
+        "a_start",
+        "snapshots",
+        "integrator",
+        "steps",
+        "rtol",
+        "atol",
+        "dtype",
+    )
     setup = Setup(
         mesh=mesh,  # type: ignore[arg-type]
         cell=expanded(values["box"], 3)[0] / mesh[0],
@@ -122,17 +142,23 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
     mesh = values["mesh"] and expanded(values["mesh"], 3)
     for key in ("initial_field", "weights"):
         if isinstance(values[key], Path):
-            mesh = checked_shape(key, values[key], dimensions=[3], dtype=values["dtype"], shape=mesh)
+            mesh = checked_shape(
+                key, values[key], dimensions=[3], dtype=values["dtype"], shape=mesh
+            )
     mesh = mesh or (32, 32, 32)
     if min(mesh) < 4:
         raise ValueError(f"mesh = {list(mesh)}: each length must be at least 4")
     box = expanded(values["box"] or tuple(DEFAULT_CELL * n for n in mesh), 3)
     if not np.allclose(np.divide(box, mesh), box[0] / mesh[0], rtol=1e-6, atol=0):
         fitting = [round(box[0] / mesh[0] * n, 6) for n in mesh]
-        raise ValueError(f"box = {values['box']}: cells must be cubes. For this mesh use box = {fitting}")
+        raise ValueError(
+            f"box = {values['box']}: cells must be cubes. For this mesh use box = {fitting}"
+        )
     layout = split_layout(mesh, values["layout"])
     if values["variant"] == "numba" and math.prod(layout_shape(layout)) > 1:
-        raise ValueError(f"variant = numba runs on one host's threads, not on layout = {layout}. Use `exclude` or `zip`")
+        raise ValueError(
+            f"variant = numba runs on one host's threads, not on layout = {layout}. Use `exclude` or `zip`"
+        )
     values = values | {
         "mesh": collapsed(mesh, 3),
         "box": collapsed(box, 3),
@@ -147,7 +173,9 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
 def _memory_bytes(values: dict[str, Any]) -> float:
     mesh, counts = expanded(values["mesh"], 3), layout_shape(values["layout"])
     halo = 0 if values["halo"] == "auto" else values["halo"]
-    padded = mesh[2] * math.prod(n + 2 * halo * c * (c > 1) for n, c in zip(mesh, counts, strict=False))
+    padded = mesh[2] * math.prod(
+        n + 2 * halo * c * (c > 1) for n, c in zip(mesh, counts, strict=False)
+    )
     reals = (10 + len(values["snapshots"])) * math.prod(mesh) + 3 * padded
     return float(reals * np.dtype(values["dtype"]).itemsize)
 
@@ -163,6 +191,7 @@ STUDY = Study(
         **dict.fromkeys(("collective_bytes", "temporary_bytes"), "B"),
         "box": "Mpc/h",
         "escaped": "particles",
+        "elements": "particles",
     },
     resolve=_resolve,
     memory_bytes=_memory_bytes,

@@ -58,7 +58,10 @@ def prepare(
 
     shape = expanded(size, 2)
     scheme = Scheme(
-        derivative=derivative, order=order or derivative, spacing=spacing, periodic=boundary == "periodic"
+        derivative=derivative,
+        order=order or derivative,
+        spacing=spacing,
+        periodic=boundary == "periodic",
     )
     source = open_array(field) if field else RoughField(shape)
     started = time.perf_counter()
@@ -71,7 +74,9 @@ def prepare(
     traffic = 2 * cells * np.dtype(dtype).itemsize
     return Trial(
         run=lambda: difference(values),
-        check=lambda result: Check(_error(result, source, axis, scheme), tolerance=TOLERANCE[dtype]),
+        check=lambda result: Check(
+            _error(result, source, axis, scheme), tolerance=TOLERANCE[dtype]
+        ),
         outputs=lambda result: {"result": Output(result, list(dims), shape=shape)},
         metrics=lambda _: program_facts(difference.compiled),
         rates={"cells_per_second": cells},
@@ -95,7 +100,9 @@ def _error(result: Any, source: Any, axis: int, scheme: Scheme) -> float:
         extended = np.asarray(extended, block.dtype).astype(np.float64)
         if not scheme.periodic:
             np.moveaxis(extended, axis, 0)[(rows < 0) | (rows >= length)] = 0
-        inside = tuple(slice(max(0, n - at.start)) for at, n in zip(index, source.shape, strict=True))
+        inside = tuple(
+            slice(max(0, n - at.start)) for at, n in zip(index, source.shape, strict=True)
+        )
         expected = interior_difference(extended, axis, scheme)[inside]
         miss = math.hypot(miss, np.linalg.norm(block[inside] - expected))
         size = math.hypot(size, np.linalg.norm(expected))
@@ -106,7 +113,9 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
     shape = expanded(values["size"] or 1024, 2)
     if values["field"]:
         asked = shape if values["size"] else None
-        shape = checked_shape("field", values["field"], dimensions=(2, 3), dtype=values["dtype"], shape=asked)
+        shape = checked_shape(
+            "field", values["field"], dimensions=(2, 3), dtype=values["dtype"], shape=asked
+        )
     if values["axis"] >= len(shape):
         raise ValueError(f"axis = {values['axis']}: the field has axes 0 to {len(shape) - 1}")
     order = values["order"] or values["derivative"]
@@ -118,7 +127,13 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
 STUDY = Study(
     plain={"variant": "compiler"},
     size="size",
-    units={"size": "cells", "cells_per_second": "1/s", "collective_bytes": "B", "temporary_bytes": "B"},
+    units={
+        "size": "cells",
+        "elements": "cells",
+        "cells_per_second": "1/s",
+        "collective_bytes": "B",
+        "temporary_bytes": "B",
+    },
     resolve=_resolve,
     memory_bytes=lambda p: 2 * math.prod(expanded(p["size"], 2)) * np.dtype(p["dtype"]).itemsize,
 )

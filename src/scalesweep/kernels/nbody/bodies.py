@@ -18,8 +18,13 @@ class Bodies:
         for name in ("mass", "position", "velocity"):
             values = np.array(getattr(self, name), np.float64)
             object.__setattr__(self, name, values)
-            if values.shape != (np.size(self.mass), 3)[: 1 if name == "mass" else 2] or not values.size:
-                raise ValueError(f"{name} has shape {values.shape}, for {np.size(self.mass)} bodies")
+            if (
+                values.shape != (np.size(self.mass), 3)[: 1 if name == "mass" else 2]
+                or not values.size
+            ):
+                raise ValueError(
+                    f"{name} has shape {values.shape}, for {np.size(self.mass)} bodies"
+                )
             if not np.isfinite(values).all():
                 raise ValueError(f"{name} holds NaN or infinity")
         if (self.mass < 0).any():
@@ -41,7 +46,9 @@ def require_apart(position: np.ndarray, softening: float) -> None:
 def uniform(count: int, seed: int = 0) -> Bodies:
     """Masses, positions and velocities uniform in [0, 1)."""
     generator = np.random.default_rng(seed)
-    return Bodies(generator.random(count), generator.random((count, 3)), generator.random((count, 3)))
+    return Bodies(
+        generator.random(count), generator.random((count, 3)), generator.random((count, 3))
+    )
 
 
 def plummer(count: int, seed: int = 0, G: float = 1.0) -> Bodies:
@@ -58,7 +65,9 @@ def plummer(count: int, seed: int = 0, G: float = 1.0) -> Bodies:
     # The share q of the escape speed has the density q²(1 - q²)^3.5, so q² is Beta(3/2, 9/2).
     speed = np.sqrt(generator.beta(1.5, 4.5, count) * 2 * G / np.hypot(radius, scale))
     position, velocity = radius[:, None] * directions(), speed[:, None] * directions()
-    return Bodies(np.full(count, 1 / count), position - position.mean(0), velocity - velocity.mean(0))
+    return Bodies(
+        np.full(count, 1 / count), position - position.mean(0), velocity - velocity.mean(0)
+    )
 
 
 def plain_acceleration(

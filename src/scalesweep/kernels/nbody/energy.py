@@ -19,9 +19,15 @@ def _binding(mass: Any, x: Any, y: Any, z: Any, softening2: float) -> float:
 
 
 def total_energy(
-    mass: np.ndarray, position: np.ndarray, velocity: np.ndarray, G: float = 1.0, softening: float = 0.0
+    mass: np.ndarray,
+    position: np.ndarray,
+    velocity: np.ndarray,
+    G: float = 1.0,
+    softening: float = 0.0,
 ) -> np.ndarray:
     """One value per record of arrays of shape (time, body, component)."""
     kinetic = 0.5 * (velocity.astype(np.float64) ** 2).sum(axis=2) @ mass
     rows = (np.ascontiguousarray(record.T, np.float64) for record in position)
-    return np.asarray(kinetic - G * np.array([_binding(mass, *xyz, float(softening) ** 2) for xyz in rows]))
+    return np.asarray(
+        kinetic - G * np.array([_binding(mass, *xyz, float(softening) ** 2) for xyz in rows])
+    )

@@ -20,7 +20,16 @@ def _time_loop(accelerate: Any) -> Any:
     """`prange` stays in `accelerate`: `parallel=True` round a time loop has segfaulted."""
 
     @njit(error_model="numpy")
-    def run(bodies: Any, velocity: Any, out: Any, count: int, softening2: Any, dt: Any, stops: Any, records: Any) -> None:
+    def run(
+        bodies: Any,
+        velocity: Any,
+        out: Any,
+        count: int,
+        softening2: Any,
+        dt: Any,
+        stops: Any,
+        records: Any,
+    ) -> None:
         stride, half = bodies.shape[1], 0.5 * dt
         accelerate(bodies, count, softening2, out)
         for record in range(len(stops)):
@@ -53,7 +62,12 @@ class CpuLeapfrog:
     """In scaled units: `pull` is G·m, and all arrays have the working precision."""
 
     def __init__(
-        self, pull: np.ndarray, position: np.ndarray, velocity: np.ndarray, variant: str, threads: int | None
+        self,
+        pull: np.ndarray,
+        position: np.ndarray,
+        velocity: np.ndarray,
+        variant: str,
+        threads: int | None,
     ) -> None:
         self._count, dtype = len(pull), pull.dtype
         available = numba.config.NUMBA_NUM_THREADS
@@ -75,7 +89,9 @@ class CpuLeapfrog:
         self._initial[0] = _FAR * (1 + np.arange(stride) % 256)
         self._initial[:, : self._count] = [*position.T, pull, *velocity.T]
         self._state = _aligned((7, stride), dtype)
-        self._out = _aligned((self.workers if variant == "tuned" else 1, 3 * stride + tuned.SCRATCH), dtype)
+        self._out = _aligned(
+            (self.workers if variant == "tuned" else 1, 3 * stride + tuned.SCRATCH), dtype
+        )
 
     def __call__(self, softening2: float, dt: float, stops: np.ndarray) -> tuple[np.ndarray, ...]:
         """Positions and velocities after each count of steps in `stops`, and the last acceleration."""
@@ -84,6 +100,8 @@ class CpuLeapfrog:
         records = np.empty((2, len(stops), self._count, 3), real)
         if self.workers > 1:
             numba.set_num_threads(self.workers)
-        self._run(state[:4], state[4:], self._out, self._count, real(softening2), real(dt), stops, records)
+        self._run(
+            state[:4], state[4:], self._out, self._count, real(softening2), real(dt), stops, records
+        )
         acceleration = self._out[0, : state[:3].size].reshape(3, -1)
         return records[0], records[1], acceleration[:, : self._count].T.copy()

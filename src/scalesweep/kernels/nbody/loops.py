@@ -12,7 +12,11 @@ def with_pow(bodies: Any, count: int, softening2: Any, out: Any) -> None:
         ax = ay = az = out.dtype.type(0)
         for j in range(count):
             if j != i:
-                dx, dy, dz = bodies[0, j] - bodies[0, i], bodies[1, j] - bodies[1, i], bodies[2, j] - bodies[2, i]
+                dx, dy, dz = (
+                    bodies[0, j] - bodies[0, i],
+                    bodies[1, j] - bodies[1, i],
+                    bodies[2, j] - bodies[2, i],
+                )
                 inverse_cube = (dx * dx + dy * dy + dz * dz + softening2) ** out.dtype.type(-1.5)
                 ax += bodies[3, j] * dx * inverse_cube
                 ay += bodies[3, j] * dy * inverse_cube

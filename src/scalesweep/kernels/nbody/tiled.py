@@ -26,7 +26,9 @@ def _acceleration(pull: Any, position: Any, softening2: Any, tile: int) -> Any:
 
 
 @jax.jit(static_argnames="tile")
-def _integrate(pull: Any, position: Any, velocity: Any, softening2: Any, dt: Any, counts: Any, tile: int) -> Any:
+def _integrate(
+    pull: Any, position: Any, velocity: Any, softening2: Any, dt: Any, counts: Any, tile: int
+) -> Any:
     def step(_: Any, state: Any) -> Any:
         position, velocity, acceleration = state
         velocity = velocity + dt / 2 * acceleration
@@ -46,11 +48,17 @@ def _integrate(pull: Any, position: Any, velocity: Any, softening2: Any, dt: Any
 class JaxLeapfrog:
     """Takes and gives what `CpuLeapfrog` does, but its results stay on the device."""
 
-    def __init__(self, pull: np.ndarray, position: np.ndarray, velocity: np.ndarray, platform: str) -> None:
+    def __init__(
+        self, pull: np.ndarray, position: np.ndarray, velocity: np.ndarray, platform: str
+    ) -> None:
         self._real = require_dtype(pull.dtype).type
         self._state = jax.device_put((pull, position.T, velocity.T), jax.devices(platform)[0])
         self._tile = min(len(pull), max(1, _PAIRS_PER_TILE[platform] // len(pull)))
 
     def __call__(self, softening2: float, dt: float, stops: np.ndarray) -> tuple[Any, ...]:
         counts = np.diff(stops, prepend=0)
-        return tuple(_integrate(*self._state, self._real(softening2), self._real(dt), counts, tile=self._tile))
+        return tuple(
+            _integrate(
+                *self._state, self._real(softening2), self._real(dt), counts, tile=self._tile
+            )
+        )

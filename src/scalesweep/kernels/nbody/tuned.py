@@ -136,13 +136,17 @@ def _one_sided(bodies: Any, first: int, stop: int, softening2: Any, out: Any, ba
         zero = filled(targets[0], 0.0)
         sums = (zero, zero, zero)
         for body in range(first, stop):
-            sums = _minus(sums, load(out, scratch) * bodies[3, body], _offset(_point(bodies, body), targets))
+            sums = _minus(
+                sums, load(out, scratch) * bodies[3, body], _offset(_point(bodies, body), targets)
+            )
             scratch += width
         _store_vectors(out, base + at, stride, sums)
 
 
 @_inlined
-def _pair_off(bodies: Any, body: int, first: int, stop: int, softening2: Any, out: Any, base: int) -> None:
+def _pair_off(
+    bodies: Any, body: int, first: int, stop: int, softening2: Any, out: Any, base: int
+) -> None:
     """Two bodies against a range of others, with the reactions on those.
 
     Three short loops beat one: a pair's whole chain of dependent operations is longer than the

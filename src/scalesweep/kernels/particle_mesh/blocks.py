@@ -27,7 +27,9 @@ def _is_split(axis: int) -> bool:
 def _extended(block: jax.Array, axis: int, before: int, after: int) -> jax.Array:
     if _is_split(axis):
         return exchange_halo(block, (before, after), NAMES[axis], axis=axis)
-    return jnp.pad(block, [(before, after) if a == axis else (0, 0) for a in range(block.ndim)], "wrap")
+    return jnp.pad(
+        block, [(before, after) if a == axis else (0, 0) for a in range(block.ndim)], "wrap"
+    )
 
 
 def _difference(extended: jax.Array, axis: int) -> jax.Array:
@@ -43,9 +45,14 @@ def derivative(block: jax.Array, axis: int) -> jax.Array:
 
 def spectral(block: jax.Array) -> tuple[PencilFFT, jax.Array]:
     """The block's transform, and k² in radians per cell for each of its modes."""
-    shape = [n * (lax.axis_size(NAMES[axis]) if axis < 2 else 1) for axis, n in enumerate(block.shape)]
+    shape = [
+        n * (lax.axis_size(NAMES[axis]) if axis < 2 else 1) for axis, n in enumerate(block.shape)
+    ]
     fft = PencilFFT(shape, NAMES)
-    x, y, z = (mode.astype(block.dtype) * (2 * math.pi / n) for mode, n in zip(fft.modes(), shape, strict=True))
+    x, y, z = (
+        mode.astype(block.dtype) * (2 * math.pi / n)
+        for mode, n in zip(fft.modes(), shape, strict=True)
+    )
     return fft, x**2 + y**2 + z**2
 
 
@@ -60,7 +67,9 @@ def potential(contrast: jax.Array) -> jax.Array:
     return filtered(contrast, jnp.reciprocal)
 
 
-def _locate(displacement: jax.Array, first: Any, shape: tuple[int, ...], halo: int) -> tuple[Any, Any]:
+def _locate(
+    displacement: jax.Array, first: Any, shape: tuple[int, ...], halo: int
+) -> tuple[Any, Any]:
     """Each particle's lowest cell in the padded mesh, and how far it is past that cell."""
     cells, fractions = [], []
     for axis, length in enumerate(shape):
@@ -80,24 +89,38 @@ def paint(displacement: jax.Array, weights: jax.Array, halo: int, platform: str)
     corner = jnp.arange(8)
 
     def add_planes(mesh: jax.Array, first: jax.Array) -> tuple[jax.Array, None]:
-        cells, fractions = _locate(lax.dynamic_slice_in_dim(displacement, first, planes), first, shape, halo)
-        share = lax.dynamic_slice_in_dim(weights, first, planes).reshape(-1, 1) if weights.ndim else weights
+        cells, fractions = _locate(
+            lax.dynamic_slice_in_dim(displacement, first, planes), first, shape, halo
+        )
+        share = (
+            lax.dynamic_slice_in_dim(weights, first, planes).reshape(-1, 1)
+            if weights.ndim
+            else weights
+        )
         for axis, fraction in enumerate(fractions):
             column = fraction.reshape(-1, 1)
             share = share * jnp.where((corner >> (2 - axis)) & 1, column, 1 - column)
         # One update of a 2x2x2 window costs XLA half as much as eight updates of a cell.
         where = jnp.stack(cells, axis=-1).reshape(-1, 3)
-        return lax.scatter_add(mesh, where, share.reshape(-1, 2, 2, 2), _WINDOW, mode="promise_in_bounds"), None
+        return lax.scatter_add(
+            mesh, where, share.reshape(-1, 2, 2, 2), _WINDOW, mode="promise_in_bounds"
+        ), None
 
     padded = [n + (2 * (halo + _GUARD) if _is_split(axis) else 1) for axis, n in enumerate(shape)]
     empty = lax.pcast(jnp.zeros(padded, displacement.dtype), NAMES, to="varying")
-    mesh, _ = lax.scan(jax.checkpoint(add_planes), empty, jnp.arange(0, shape[0], planes, dtype=jnp.int32))
+    mesh, _ = lax.scan(
+        jax.checkpoint(add_planes), empty, jnp.arange(0, shape[0], planes, dtype=jnp.int32)
+    )
     for axis, length in enumerate(shape):
         if _is_split(axis):
-            mesh = reduce_halo(lax.slice_in_dim(mesh, _GUARD, -_GUARD, axis=axis), halo, NAMES[axis], axis=axis)
+            mesh = reduce_halo(
+                lax.slice_in_dim(mesh, _GUARD, -_GUARD, axis=axis), halo, NAMES[axis], axis=axis
+            )
         else:
             wrapped = [(0, length - 1) if other == axis else (0, 0) for other in range(3)]
-            mesh = lax.slice_in_dim(mesh, 0, length, axis=axis) + jnp.pad(lax.slice_in_dim(mesh, length, None, axis=axis), wrapped)
+            mesh = lax.slice_in_dim(mesh, 0, length, axis=axis) + jnp.pad(
+                lax.slice_in_dim(mesh, length, None, axis=axis), wrapped
+            )
     return mesh
 
 
@@ -107,19 +130,26 @@ def _mesh_force(density: jax.Array, halo: int) -> jax.Array:
     for axis in range(3):
         extended = _extended(extended, axis, *((halo + 2, halo + 2) if _is_split(axis) else (2, 3)))
     extended = lax.optimization_barrier(extended)
-    inner = [tuple(slice(None) if other == axis else slice(2, -2) for other in range(3)) for axis in range(3)]
+    inner = [
+        tuple(slice(None) if other == axis else slice(2, -2) for other in range(3))
+        for axis in range(3)
+    ]
     slopes = jnp.stack([_difference(extended[inner[axis]], axis) for axis in range(3)], axis=-1)
     return jnp.pad(slopes, [(_GUARD, _GUARD) if _is_split(axis) else (0, 0) for axis in range(4)])
 
 
 def force(displacement: jax.Array, halo: int, platform: str) -> jax.Array:
-    on_mesh = _mesh_force(paint(displacement, jnp.ones((), displacement.dtype), halo, platform), halo)
+    on_mesh = _mesh_force(
+        paint(displacement, jnp.ones((), displacement.dtype), halo, platform), halo
+    )
     _, rows, columns, _ = on_mesh.shape
     if on_mesh.size // 3 >= 2**31:
         raise ValueError("a shard with its halo must have under 2^31 cells: use more devices")
     (x, y, z), fractions = _locate(displacement, 0, displacement.shape[:3], halo)
     # The barrier keeps XLA from working these out again for each corner and component.
-    index, fractions, flat = lax.optimization_barrier(((x * rows + y) * columns + z, fractions, on_mesh.reshape(-1, 3)))
+    index, fractions, flat = lax.optimization_barrier(
+        ((x * rows + y) * columns + z, fractions, on_mesh.reshape(-1, 3))
+    )
     total = 0
     for corner in itertools.product((0, 1), repeat=3):
         share = math.prod(f if far else 1 - f for f, far in zip(fractions, corner, strict=True))

@@ -12,7 +12,9 @@ _TERMS = 640  # 0.96 ** 640 is 5e-12.
 
 def namespace(*values: Any) -> Any:
     """jax.numpy if any value is JAX's, so that gradients pass through; else NumPy, in float64."""
-    found = (value.__array_namespace__() for value in values if hasattr(value, "__array_namespace__"))
+    found = (
+        value.__array_namespace__() for value in values if hasattr(value, "__array_namespace__")
+    )
     return next((library for library in found if library is not np), np)
 
 
@@ -43,7 +45,9 @@ def _growth_series() -> np.ndarray:
 
     first = np.linalg.solve(np.vstack([one[0], equation(1)[1:]]), one[0])
     second = np.linalg.solve(equation(2), -1.5 * matter @ np.convolve(first, first)[:_TERMS])
-    return np.stack([first, second, (by_log_a + one) @ first, (by_log_a + 2 * one) @ second], axis=1)
+    return np.stack(
+        [first, second, (by_log_a + one) @ first, (by_log_a + 2 * one) @ second], axis=1
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,9 @@ _threefry = njit(inline="always")(noise.threefry)
 def random_words(first: int, stop: int, key0: Any, key1: Any, left: Any, right: Any) -> None:
     for x in range(first, stop):
         for place in range(left.shape[1]):
-            left[x - first, place], right[x - first, place] = _threefry(key0, key1, np.uint32(x), np.uint32(place), np.uint32)
+            left[x - first, place], right[x - first, place] = _threefry(
+                key0, key1, np.uint32(x), np.uint32(place), np.uint32
+            )
 
 
 @_loop
@@ -36,8 +38,17 @@ def _row_buffers(displacement: Any) -> Any:
     for at in range(3 * nz):
         axis, length = at % 3, (nx, ny, nz)[at % 3]
         constants[0, at], constants[1, at] = length, 1 / length
-        constants[2, at], constants[3, at], constants[4, at] = axis == 0, axis == 1, (axis == 2) * (at // 3)
-    return constants, np.zeros(width, np.uint32), np.zeros(width, np.uint32), np.zeros(width, displacement.dtype)
+        constants[2, at], constants[3, at], constants[4, at] = (
+            axis == 0,
+            axis == 1,
+            (axis == 2) * (at // 3),
+        )
+    return (
+        constants,
+        np.zeros(width, np.uint32),
+        np.zeros(width, np.uint32),
+        np.zeros(width, displacement.dtype),
+    )
 
 
 @_inlined
@@ -53,7 +64,12 @@ def _locate_row(row: Any, x: int, y: int, buffers: Any) -> None:
         length, inverse = load(constants, at), load(constants, at + width)
         whole = floor(shift)
         store(fractions, at, shift - whole)
-        cell = whole + load(constants, at + 4 * width) + x * load(constants, at + 2 * width) + y * load(constants, at + 3 * width)
+        cell = (
+            whole
+            + load(constants, at + 4 * width)
+            + x * load(constants, at + 2 * width)
+            + y * load(constants, at + 3 * width)
+        )
         cell = cell - length * floor((cell + 0.5) * inverse)
         store_indices(near, at, cell, length)
         store_indices(far, at, cell + 1.0, length)
@@ -72,7 +88,9 @@ def plane_reach(first: int, stop: int, displacement: Any, reach: Any) -> None:
     for x in range(first, stop):
         bits = displacement[x].reshape(-1).view(reach.dtype)
         largest, magnitude = reach.dtype.type(0), reach.dtype.type(np.iinfo(reach.dtype).max)
-        for at in range(len(bits) // 3):  # Magnitudes order as their bits do, and integers vectorise.
+        for at in range(
+            len(bits) // 3
+        ):  # Magnitudes order as their bits do, and integers vectorise.
             largest = max(largest, reach.dtype.type(bits[3 * at] & magnitude))
         reach[x] = largest
 
@@ -133,12 +151,27 @@ def gradient(first: int, stop: int, potential: Any, mesh: Any) -> None:
     real, row = potential.dtype.type, np.empty(nz + 4, potential.dtype)
     for x in range(first, stop):
         for y in range(ny):
-            a, b, c, d = potential[(x - 2) % nx, y], potential[x - 1, y], potential[(x + 1) % nx, y], potential[(x + 2) % nx, y]
-            e, f, g, h = potential[x, (y - 2) % ny], potential[x, y - 1], potential[x, (y + 1) % ny], potential[x, (y + 2) % ny]
+            a, b, c, d = (
+                potential[(x - 2) % nx, y],
+                potential[x - 1, y],
+                potential[(x + 1) % nx, y],
+                potential[(x + 2) % nx, y],
+            )
+            e, f, g, h = (
+                potential[x, (y - 2) % ny],
+                potential[x, y - 1],
+                potential[x, (y + 1) % ny],
+                potential[x, (y + 2) % ny],
+            )
             here, out = potential[x, y], mesh[x, y].reshape(-1)
             for z in range(nz):
                 row[z + 2] = here[z]
-            row[0], row[1], row[nz + 2], row[nz + 3] = here[-2 % nz], here[-1], here[0], here[1 % nz]
+            row[0], row[1], row[nz + 2], row[nz + 3] = (
+                here[-2 % nz],
+                here[-1],
+                here[0],
+                here[1 % nz],
+            )
             for z in range(nz):
                 out[4 * z] = _slope(a[z], b[z], c[z], d[z], real)
                 out[4 * z + 1] = _slope(e[z], f[z], g[z], h[z], real)
@@ -148,8 +181,15 @@ def gradient(first: int, stop: int, potential: Any, mesh: Any) -> None:
 
 @_inlined
 def _slope_of_vectors(mesh: Any, at: int, cell: int, length: int, stride: int) -> Any:
-    start, behind, ahead = at - cell * stride, cell - 1 if cell else length - 1, cell + 1 if cell + 1 < length else 0
-    far_behind, far_ahead = behind - 1 if behind else length - 1, ahead + 1 if ahead + 1 < length else 0
+    start, behind, ahead = (
+        at - cell * stride,
+        cell - 1 if cell else length - 1,
+        cell + 1 if cell + 1 < length else 0,
+    )
+    far_behind, far_ahead = (
+        behind - 1 if behind else length - 1,
+        ahead + 1 if ahead + 1 < length else 0,
+    )
     return _slope(
         load4(mesh, start + far_behind * stride),
         load4(mesh, start + behind * stride),
@@ -168,13 +208,19 @@ def second_order_source(first: int, stop: int, mesh: Any, source: Any) -> None:
                 at = x * plane + y * line + 4 * z
                 by_x = _slope_of_vectors(mesh, at, x, nx, plane)
                 by_y = _slope_of_vectors(mesh, at, y, ny, line)
-                xx, yy, zz = lane(by_x, 0), lane(by_y, 1), lane(_slope_of_vectors(mesh, at, z, nz, 4), 2)
+                xx, yy, zz = (
+                    lane(by_x, 0),
+                    lane(by_y, 1),
+                    lane(_slope_of_vectors(mesh, at, z, nz, 4), 2),
+                )
                 shear = lane(by_x, 1) ** 2 + lane(by_x, 2) ** 2 + lane(by_y, 2) ** 2
                 source[x, y, z] = xx * yy + xx * zz + yy * zz - shear
 
 
 @_loop
-def add_mesh_force(first: int, stop: int, mesh: Any, to_x: Any, to_v: Any, displacement: Any, velocity: Any) -> None:
+def add_mesh_force(
+    first: int, stop: int, mesh: Any, to_x: Any, to_v: Any, displacement: Any, velocity: Any
+) -> None:
     """For LPT, where each particle still sits on its cell."""
     for x in range(first, stop):
         for y in range(displacement.shape[1]):
@@ -194,7 +240,16 @@ def _read_square(mesh: Any, plane: Any, y: Any, z: Any) -> Any:
 
 
 @_loop
-def kick_and_drift(first: int, stop: int, mesh: Any, alpha: Any, beta: Any, drift: Any, displacement: Any, velocity: Any) -> None:
+def kick_and_drift(
+    first: int,
+    stop: int,
+    mesh: Any,
+    alpha: Any,
+    beta: Any,
+    drift: Any,
+    displacement: Any,
+    velocity: Any,
+) -> None:
     """v ← αv + βF, then x ← x + drift·v, in one pass over the particles."""
     nx, ny, nz, _ = displacement.shape
     flat, speeds = displacement.reshape(nx, ny, 3 * nz), velocity.reshape(nx, ny, 3 * nz)

@@ -31,7 +31,9 @@ class Diagnostics:
         columns = (jnp.ones_like(squared), jnp.sqrt(squared), jnp.abs(spectrum) ** 2)
         values = jnp.stack([column * copies for column in columns], axis=-1)
         # Plane by plane, so that single-precision sums stay short.
-        sums = jax.vmap(lambda at, v: jax.ops.segment_sum(v.reshape(-1, 3), at.ravel(), self._bins + 2))
+        sums = jax.vmap(
+            lambda at, v: jax.ops.segment_sum(v.reshape(-1, 3), at.ravel(), self._bins + 2)
+        )
         return lax.psum(sums(shell, values).sum(axis=0), blocks.NAMES)
 
     def power(self, density: jax.Array) -> tuple[np.ndarray, np.ndarray]:

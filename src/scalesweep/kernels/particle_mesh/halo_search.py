@@ -48,7 +48,9 @@ def compile_run(
     width = int(jax.jit(probe.estimated_halo)(field)) + _MARGIN
     while True:
         if width > 4 * max(setup.mesh):
-            raise ValueError("particles cross the box several times: the initial field is too strong")
+            raise ValueError(
+                "particles cross the box several times: the initial field is too strong"
+            )
         run = compiled(width)
         result = run()
         if not int(result.escaped):

@@ -28,7 +28,9 @@ class DriftKickDrift(diffrax.AbstractSolver):  # type: ignore[misc]
     def func(self, terms: Any, t0: Any, y0: Any, args: Any) -> Any:
         return terms.vf(t0, y0, args)
 
-    def step(self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any, solver_state: Any, made_jump: Any) -> Any:
+    def step(
+        self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any, solver_state: Any, made_jump: Any
+    ) -> Any:
         span = t1 - t0
         x = y0[0] + span / 2 * terms.vf(t0 + span / 4, y0, args)[0]
         slopes = terms.vf(t0 + span / 2, (x, *y0[1:]), args)

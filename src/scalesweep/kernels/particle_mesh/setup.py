@@ -61,7 +61,10 @@ class Setup:
         if self.integrator != "tsit5" and self.steps < (least := np.count_nonzero(np.diff(times))):
             raise ValueError(f"steps = {self.steps}: these snapshots need at least {least}")
         low, high = (k / self.cell for k in self.wavenumber_range)
-        if self.spectrum is not None and not self.spectrum[0][0] <= low < high <= self.spectrum[0][-1]:
+        if (
+            self.spectrum is not None
+            and not self.spectrum[0][0] <= low < high <= self.spectrum[0][-1]
+        ):
             raise ValueError(
                 f"power_spectrum covers k from {self.spectrum[0][0]:.3g} to {self.spectrum[0][-1]:.3g} "
                 f"h/Mpc, but this mesh and box need {low:.3g} to {high:.3g}"
@@ -128,7 +131,9 @@ def momentum_factor(cosmology: Cosmology, a: float) -> Any:
 def bullfrog_factors(setup: Setup, cosmology: Cosmology) -> Any:
     """A row per step: half its ΔD, and α and β of the kick v ← αv + βF (Rampf, List and Hahn 2024)."""
     xp, counts = namespace(cosmology.omega_c), setup.step_counts()
-    places = np.concatenate([[0], *(i + np.arange(1, n + 1) / n for i, n in enumerate(counts) if n)])
+    places = np.concatenate(
+        [[0], *(i + np.arange(1, n + 1) / n for i, n in enumerate(counts) if n)]
+    )
     blend = np.maximum(0, 1 - np.abs(places[:, None] - np.arange(len(setup.edges))))
     first = xp.sum(xp.asarray(blend) * cosmology.growth(setup.edges).first, axis=1)
     growth = cosmology.growth(cosmology.scale_factor(first))

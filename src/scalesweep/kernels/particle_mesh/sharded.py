@@ -32,21 +32,33 @@ SPLIT, WHOLE = PartitionSpec(*blocks.NAMES), PartitionSpec()
 class ShardedSimulation:
     """`run` is a pure function: jit it, and differentiate it in reverse mode."""
 
-    def __init__(self, setup: Setup, layout: Layout | Mesh = "1x1", halo: int = 0, platform: str = "cpu") -> None:
+    def __init__(
+        self, setup: Setup, layout: Layout | Mesh = "1x1", halo: int = 0, platform: str = "cpu"
+    ) -> None:
         self.setup, self.halo, self.real = setup, halo, require_dtype(setup.dtype).type
-        self.mesh = layout if isinstance(layout, Mesh) else make_mesh(split_layout(setup.mesh, layout), platform)
+        self.mesh = (
+            layout
+            if isinstance(layout, Mesh)
+            else make_mesh(split_layout(setup.mesh, layout), platform)
+        )
         split_layout(setup.mesh, self.mesh.devices.shape)
         self._platform = "cpu" if self.mesh.devices.flat[0].platform == "cpu" else "gpu"
 
     def put(self, array: Any) -> jax.Array:
         """Shards a host array whose leading axes are the mesh's."""
-        return from_blocks(array.shape, split_over(self.mesh), lambda at: np.asarray(array[at], self.real))
+        return from_blocks(
+            array.shape, split_over(self.mesh), lambda at: np.asarray(array[at], self.real)
+        )
 
-    def on_blocks(self, function: Callable[..., Any], *given: PartitionSpec, out: Any = SPLIT) -> Any:
+    def on_blocks(
+        self, function: Callable[..., Any], *given: PartitionSpec, out: Any = SPLIT
+    ) -> Any:
         return jax.shard_map(function, mesh=self.mesh, in_specs=given, out_specs=out)
 
     def force(self, displacement: jax.Array) -> jax.Array:
-        return self.on_blocks(partial(blocks.force, halo=self.halo, platform=self._platform), SPLIT)(displacement)
+        return self.on_blocks(
+            partial(blocks.force, halo=self.halo, platform=self._platform), SPLIT
+        )(displacement)
 
     def paint(self, displacement: jax.Array, weights: Any = 1.0) -> jax.Array:
         """`weights` is one number, or one per particle."""
@@ -78,7 +90,9 @@ class ShardedSimulation:
 
         def mesh_force(contrast: jax.Array) -> list[jax.Array]:
             potential = blocks.potential(contrast)
-            return lax.optimization_barrier([blocks.derivative(potential, axis) for axis in range(3)])
+            return lax.optimization_barrier(
+                [blocks.derivative(potential, axis) for axis in range(3)]
+            )
 
         def of_block(field: jax.Array, factors: jax.Array) -> tuple[jax.Array, jax.Array]:
             first = mesh_force(field)
@@ -87,8 +101,12 @@ class ShardedSimulation:
                 return factors[0] * linear, factors[2] * linear
             pairs = ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))
             xx, yy, zz, xy, xz, yz = (blocks.derivative(first[i], j) for i, j in pairs)
-            second = jnp.stack(mesh_force(xx * yy + xx * zz + yy * zz - xy**2 - xz**2 - yz**2), axis=-1)
-            return factors[0] * linear + factors[1] * second, factors[2] * linear + factors[3] * second
+            second = jnp.stack(
+                mesh_force(xx * yy + xx * zz + yy * zz - xy**2 - xz**2 - yz**2), axis=-1
+            )
+            return factors[0] * linear + factors[1] * second, factors[2] * linear + factors[
+                3
+            ] * second
 
         factors = jnp.asarray(lpt_factors(self.setup, cosmology), self.real)
         return tuple(self.on_blocks(of_block, SPLIT, WHOLE, out=(SPLIT, SPLIT))(field, factors))
@@ -97,16 +115,25 @@ class ShardedSimulation:
         """What the particles would need if they kept their first velocity to the end."""
         cosmology = self.setup.cosmology
         field = self.linear_field(cosmology) if initial_field is None else initial_field
-        growth = float(cosmology.growth(self.setup.snapshots[-1]).first / cosmology.growth(1.0).first)
+        growth = float(
+            cosmology.growth(self.setup.snapshots[-1]).first / cosmology.growth(1.0).first
+        )
 
         def of_block(field: jax.Array) -> jax.Array:
             potential = growth * blocks.potential(field)
-            return blocks.reach(jnp.stack([blocks.derivative(potential, axis) for axis in range(2)], -1))
+            return blocks.reach(
+                jnp.stack([blocks.derivative(potential, axis) for axis in range(2)], -1)
+            )
 
         return jnp.max(self.on_blocks(of_block, SPLIT)(field))
 
     def run(
-        self, initial_field: Any = None, weights: Any = 1.0, *, omega_c: Any = None, sigma8: Any = None
+        self,
+        initial_field: Any = None,
+        weights: Any = 1.0,
+        *,
+        omega_c: Any = None,
+        sigma8: Any = None,
     ) -> Result:
         """Check `escaped` in the result: with too small a halo, the rest of it is wrong."""
         setup, given = self.setup, {"omega_c": omega_c, "sigma8": sigma8}
@@ -115,7 +142,9 @@ class ShardedSimulation:
         start, velocity = self.lpt(field, cosmology)
         counts = setup.step_counts()
         if setup.integrator == "bullfrog":
-            advance = partial(self._bullfrog, jnp.asarray(bullfrog_factors(setup, cosmology), self.real))
+            advance = partial(
+                self._bullfrog, jnp.asarray(bullfrog_factors(setup, cosmology), self.real)
+            )
             spans: Any = (np.cumsum(counts, dtype=np.int32) - counts, counts)
         else:
             from scalesweep.kernels.particle_mesh import ode
@@ -126,11 +155,15 @@ class ShardedSimulation:
 
         def to_snapshot(state: Any, span: Any) -> tuple[Any, Any]:
             (x, v, watched), accepted, rejected = advance(state, span)
-            watched = jax.tree.map(lambda so_far, now: jnp.abs(so_far) + now, watched, self._watch(x))
+            watched = jax.tree.map(
+                lambda so_far, now: jnp.abs(so_far) + now, watched, self._watch(x)
+            )
             return (x, v, watched), (self.paint(x, weights), accepted, rejected)
 
         nothing = jax.tree.map(jnp.zeros_like, self._watch(start))
-        (final, _, watched), (density, accepted, rejected) = lax.scan(to_snapshot, (start, velocity, nothing), spans)
+        (final, _, watched), (density, accepted, rejected) = lax.scan(
+            to_snapshot, (start, velocity, nothing), spans
+        )
         result = Result(field, start, final, density, accepted.sum(), rejected.sum())
         if watched is None:
             return result

@@ -10,7 +10,13 @@ import numpy as np
 import scipy.fft
 
 from scalesweep.kernels.particle_mesh import cpu_loops, noise
-from scalesweep.kernels.particle_mesh.setup import Result, Setup, bullfrog_factors, lpt_factors, momentum_factor
+from scalesweep.kernels.particle_mesh.setup import (
+    Result,
+    Setup,
+    bullfrog_factors,
+    lpt_factors,
+    momentum_factor,
+)
 
 
 class ThreadedSimulation:
@@ -29,7 +35,11 @@ class ThreadedSimulation:
         self._mesh_force = np.zeros((nx, ny + 5, nz + 4, 4), self.real)
 
     def _each(self, loop: Callable[..., None], *arguments: Any) -> None:
-        list(self._pool.map(lambda first, stop: loop(first, stop, *arguments), self._edges[:-1], self._edges[1:]))
+        list(
+            self._pool.map(
+                lambda first, stop: loop(first, stop, *arguments), self._edges[:-1], self._edges[1:]
+            )
+        )
 
     def _filtered(self, field: np.ndarray, loop: Callable[..., None]) -> np.ndarray:
         spectrum = scipy.fft.rfftn(field, workers=self._threads)
@@ -39,7 +49,11 @@ class ThreadedSimulation:
         return np.asarray(scipy.fft.irfft(spectrum, field.shape[2], workers=self._threads))
 
     def _solve(self, contrast: np.ndarray) -> None:
-        self._each(cpu_loops.gradient, self._filtered(contrast, cpu_loops.inverse_laplacian), self._mesh_force)
+        self._each(
+            cpu_loops.gradient,
+            self._filtered(contrast, cpu_loops.inverse_laplacian),
+            self._mesh_force,
+        )
 
     def paint(self, displacement: np.ndarray, weights: Any = None) -> np.ndarray:
         """`weights` is one number, or one per particle."""
@@ -56,7 +70,9 @@ class ThreadedSimulation:
 
     def _particles(self, displacement: Any) -> np.ndarray:
         if displacement.shape != (*self.setup.mesh, 3):
-            raise ValueError(f"displacements have shape {displacement.shape}, on a mesh of {self.setup.mesh}")
+            raise ValueError(
+                f"displacements have shape {displacement.shape}, on a mesh of {self.setup.mesh}"
+            )
         return np.require(displacement, self.real, "CW")
 
     def _kick(self, x: np.ndarray, v: np.ndarray, *factors: float) -> None:
@@ -78,12 +94,16 @@ class ThreadedSimulation:
                 cpu_loops.random_words(x, x + 1, *self.setup.key, *words)
                 white[x] = noise.gaussian(words[0], words[1], self.real, np).reshape(white[x].shape)
 
-        def colour(first: int, stop: int, spectrum: np.ndarray, kx2: Any, ky2: Any, kz2: Any) -> None:
+        def colour(
+            first: int, stop: int, spectrum: np.ndarray, kx2: Any, ky2: Any, kz2: Any
+        ) -> None:
             for x in range(first, stop):
                 squared = np.maximum(kx2[x] + ky2[:, None] + kz2[::2], 1e-30)
                 place = (np.log(squared) - offset) * scale
                 below = np.clip(place.astype(np.int32), 0, len(table) - 2)
-                amplitude = table[below] + (table[below + 1] - table[below]) * (place - below.astype(self.real))
+                amplitude = table[below] + (table[below + 1] - table[below]) * (
+                    place - below.astype(self.real)
+                )
                 spectrum[x] *= amplitude.repeat(2, axis=1)
 
         self._each(fill)
@@ -91,7 +111,9 @@ class ThreadedSimulation:
 
     def lpt(self, field: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The displacement at `a_start`, and dx/dD."""
-        first_x, second_x, first_v, second_v = map(self.real, lpt_factors(self.setup, self.setup.cosmology))
+        first_x, second_x, first_v, second_v = map(
+            self.real, lpt_factors(self.setup, self.setup.cosmology)
+        )
         x, v = (np.zeros((*self.setup.mesh, 3), self.real) for _ in range(2))
         self._solve(field)
         self._each(cpu_loops.add_mesh_force, self._mesh_force, first_x, first_v, x, v)
@@ -104,9 +126,13 @@ class ThreadedSimulation:
 
     def run(self, initial_field: Any = None, weights: Any = None) -> Result:
         setup = self.setup
-        field = self.linear_field() if initial_field is None else np.asarray(initial_field, self.real)
+        field = (
+            self.linear_field() if initial_field is None else np.asarray(initial_field, self.real)
+        )
         if field.shape != setup.mesh:
-            raise ValueError(f"the initial field has shape {field.shape}, on a mesh of {setup.mesh}")
+            raise ValueError(
+                f"the initial field has shape {field.shape}, on a mesh of {setup.mesh}"
+            )
         start, v = self.lpt(field)
         x, counts = start.copy(), setup.step_counts()
         density = np.empty((len(counts), *setup.mesh), self.real)
@@ -151,4 +177,8 @@ class ThreadedSimulation:
             return jax.pure_callback(lambda values: self.force(np.array(values)), kind, x)
 
         setup = self.setup
-        return jax.jit(lambda state, span: ode.advance(setup, setup.cosmology, force, lambda _: None, state, span))
+        return jax.jit(
+            lambda state, span: ode.advance(
+                setup, setup.cosmology, force, lambda _: None, state, span
+            )
+        )

@@ -25,5 +25,7 @@ def interior_difference(extended: np.ndarray, axis: int, scheme: Scheme) -> np.n
     here, total = rows[half : half + count], np.zeros_like(rows[:count])
     for k, weight in enumerate(_CENTRAL[scheme.derivative, scheme.order], 1):
         ahead, behind = rows[half + k :][:count], rows[half - k :][:count]
-        total += weight * (ahead - behind if scheme.derivative == 1 else ahead - here + (behind - here))
+        total += weight * (
+            ahead - behind if scheme.derivative == 1 else ahead - here + (behind - here)
+        )
     return np.moveaxis(total, 0, axis) / scheme.spacing**scheme.derivative

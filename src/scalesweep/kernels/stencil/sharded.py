@@ -83,7 +83,9 @@ class Difference:
         length = extended.shape[self._axis] - before - after
 
         def shifted(offset: int) -> jax.Array:
-            return lax.slice_in_dim(extended, before + offset, before + offset + length, axis=self._axis)
+            return lax.slice_in_dim(
+                extended, before + offset, before + offset + length, axis=self._axis
+            )
 
         first, *rest = (w * (shifted(k) - shifted(0)) for k, w in self._scheme.weights.items())
         return sum(rest, first)
@@ -96,13 +98,17 @@ class Difference:
             result = jnp.diff(field, axis=axis, prepend=zeros) / scheme.spacing
         else:
             widths = [scheme.reach if other == axis else (0, 0) for other in range(field.ndim)]
-            result = self._weighted(jnp.pad(field, widths, "wrap" if scheme.periodic else "constant"))
+            result = self._weighted(
+                jnp.pad(field, widths, "wrap" if scheme.periodic else "constant")
+            )
         return jnp.pad(result, [(0, p - n) for p, n in zip(self._padded, self.shape, strict=True)])
 
     def _of_block(self, block: jax.Array) -> jax.Array:
         axis, name = self._axis, self._mesh.axis_names[self._axis]
         periodic, divides = self._scheme.periodic, self._padded[axis] == self.shape[axis]
-        extended = exchange_halo(block, self._scheme.reach, name, axis=axis, periodic=periodic and divides)
+        extended = exchange_halo(
+            block, self._scheme.reach, name, axis=axis, periodic=periodic and divides
+        )
         result = self._weighted(extended)
         return self._add_wrap(block, result, name) if periodic and not divides else result
 

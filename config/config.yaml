@@ -1,0 +1,33 @@
+# A quick tour of the built-in studies: under five minutes on two cores. README.md here lists every key.
+measure:
+  seconds: 0.5   # sampling budget per point; for figures to publish, also set rounds: 5
+
+sweeps:
+  stencil:
+    study: stencil
+    fixed: {size: 2048}
+    grid: {layout: [1x1, 8x1, 1x8], variant: [compiler, tuned]}
+    outputs: none   # checked all the same
+
+  collectives:
+    study: collectives
+    fixed: {layout: 2x4, axis: 1, size: 65536}
+    grid: {operation: [all-reduce, all-to-all]}
+
+  nbody:
+    study: nbody
+    fixed: {steps: 20, dt: 0.01, softening: 0.05, record_every: 1}
+    grid: {bodies: [10, 128, 1024], threads: [1, all], variant: [pow, tuned]}
+
+  halos:
+    study: particle_mesh
+    fixed: {mesh: 32, box: 48, layout: 2x2, steps: 8}
+    grid: {halo: [0, 2, auto]}
+    allow_inaccurate: true   # the small halos are meant to show their seams
+
+  gpe:
+    study: gpe
+    fixed: {initial: vortex_pair, record_every: 20}
+    grid:
+      shape: [[120, 120], [127, 127], [128, 128]]   # smooth, prime, a power of two
+      variant: [numpy, tuned]

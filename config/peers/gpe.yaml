@@ -1,0 +1,13 @@
+# envs/run --peers snakemake --cores all --configfile config/peers/gpe.yaml
+measure: {rounds: 3}
+sweeps:
+  fft_pair:
+    study: config/peers/fft_pair.py
+    grid: {shape: [[1250, 2500], [1024, 2048]], variant: [ducc0, fftw, scipy]}
+    outputs: none
+  step:
+    study: gpe
+    fixed: {steps: 10}
+    grid: {shape: [[1250, 2500], [1024, 2048], [1249, 2503]], variant: [numpy, tuned]}
+    exclude: [{shape: [1249, 2503], variant: numpy}]
+    outputs: none

@@ -1,0 +1,162 @@
+"""Two results folders, point by point, judged by the variation between processes."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scalesweep.analysis.evidence import values_of
+from scalesweep.analysis.intervals import ratio_interval
+from scalesweep.analysis.table import Row, Table
+from scalesweep.store.datasets import open_point
+from scalesweep.store.records import Record
+from scalesweep.wording import assignments, listing
+
+FALSE_ALARMS = 0.05
+"""The chance that any unchanged point in a whole comparison is called changed."""
+ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."
+TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
+
+
+@dataclass
+class Change:
+    title: str
+    verdict: str
+    """faster, slower, same, inconclusive, or "only in old" and "only in new"."""
+    old_seconds: float = math.nan
+    new_seconds: float = math.nan
+    ratio: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    notes: list[str] = field(default_factory=list)
+    broken: bool = False
+    """Its outputs changed, or it was ok and now fails."""
+
+    @property
+    def is_regression(self) -> bool:
+        return self.broken or self.verdict == "slower"
+
+
+@dataclass(frozen=True)
+class _Point:
+    title: str
+    row: Row
+    rounds: list[Record]
+
+    @property
+    def times(self) -> list[float]:
+        timed = self.row["status"] in ("ok", "inaccurate")
+        return [found.seconds for found in self.rounds if timed and found.seconds]
+
+
+def judge_times(
+    old: Sequence[float], new: Sequence[float], points: int, margin: float
+) -> tuple[str, float, float, float]:
+    """The verdict, and new over old with an interval that holds for all `points` at once (Bonferroni)."""
+    if min(len(old), len(new)) < 2:
+        return "inconclusive", float(np.median(new) / np.median(old)), math.nan, math.nan
+    ratio, low, high = ratio_interval(old, new, 1 - FALSE_ALARMS / points)
+    if low >= 1 / (1 + margin) and high <= 1 + margin:
+        verdict = "same"
+    elif low > 1 and ratio > 1 + margin:
+        verdict = "slower"
+    elif high < 1 and ratio < 1 / (1 + margin):
+        verdict = "faster"
+    else:
+        verdict = "inconclusive"
+    return verdict, ratio, low, high
+
+
+def _by_key(tables: list[Table]) -> dict[str, dict[str, _Point]]:
+    """By study and parameters, then by what else tells apart points that share those."""
+    found: dict[str, dict[str, _Point]] = {}
+    for table in sorted(tables, key=lambda table: table.sweep.rounds):
+        for point, row in zip(table.sweep.points, table.rows, strict=True):
+            rounds = table.records[point.id]
+            identity = rounds[0].identity if rounds else {}
+            key = json.dumps([Path(table.sweep.study.name).name, point.parameters], sort_keys=True)
+            detail = json.dumps(
+                [identity.get(n) for n in ("env", "placement", "seconds", "outputs", "depends")]
+            )
+            title = f"{table.sweep.name} {assignments(values_of(row, table.sweep.swept))}".strip()
+            found.setdefault(key, {})[detail] = _Point(title, row, rounds)
+    return found
+
+
+def _pairs(old: list[Table], new: list[Table]) -> list[tuple[_Point | None, _Point | None]]:
+    before, after = _by_key(old), _by_key(new)
+    pairs: list[Any] = []
+    for key in after | before:
+        olds, news = before.get(key, {}), after.get(key, {})
+        if len(olds) == len(news) == 1:
+            pairs.append((*olds.values(), *news.values()))
+        else:
+            pairs += [(olds.get(detail), news.get(detail)) for detail in news | olds]
+    return pairs
+
+
+def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Change]:
+    """Within `margin` either way, a time counts as the same."""
+    pairs = _pairs(old, new)
+    tested = sum(bool(one and other and one.times and other.times) for one, other in pairs)
+    changes = []
+    for before, after in pairs:
+        if before and after:
+            changes.append(_change(before, after, tested, margin))
+        else:
+            changes.append(
+                Change(before.title, "only in old")
+                if before
+                else Change(after.title, "only in new")
+            )  # type: ignore[union-attr]
+    return changes
+
+
+def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
+    change = Change(new.title, "inconclusive", old.row["seconds"], new.row["seconds"])
+    if (was := old.row["status"]) != (now := new.row["status"]):
+        change.notes.append(f"Status changed from {was} to {now}.")
+        change.broken = was == "ok" and now != "skipped"
+    if not (old.times and new.times):
+        change.notes = change.notes or [f"No times: {now} in both."]
+        return change
+    change.verdict, change.ratio, change.low, change.high = judge_times(
+        old.times, new.times, tested, margin
+    )
+    if differing := _changed_outputs(old.row, new.row):
+        change.notes.append(f"Outputs changed: {listing(differing)}.")
+        change.broken = True
+    if change.verdict == "inconclusive":
+        change.notes.append(ONE_ROUND if math.isnan(change.low) else TOO_WIDE)
+    return change
+
+
+def _changed_outputs(old: Row, new: Row) -> list[str]:
+    """Outputs that both runs kept. Two right answers may each be a tolerance off the truth."""
+    before, after = open_point(old["store"]), open_point(new["store"])
+    allowed = max(2 * np.nan_to_num(new["error_tolerance"], nan=1e-9), 1e-12)
+    changed = []
+    for name in sorted(map(str, before.variables.keys() & after.variables.keys())):
+        one, other = before[name].values, after[name].values
+        if after[name].attrs.get("timing") or np.array_equal(one, other, equal_nan=True):
+            continue
+        if one.shape != other.shape:
+            changed.append(f"{name} (shape)")
+            continue
+        one = one.astype(np.result_type(one, float))
+        difference = np.linalg.norm(other - one) / (np.linalg.norm(one) or 1.0)
+        if not difference <= allowed:
+            changed.append(f"{name} (by {difference:.2g})")
+    return changed
+
+
+def tally(changes: list[Change]) -> str:
+    counts = Counter(change.verdict for change in changes)
+    broken = sum(change.broken for change in changes)
+    text = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    return text + (f"; {broken} with changed outputs or a new failure." if broken else ".")

@@ -1,0 +1,1 @@
+"""Kernels that find the limits of a host or a device."""

@@ -1,0 +1,81 @@
+"""Choosing a variant, and running it with records."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from scalesweep.kernels.gpe.engine import Engine
+from scalesweep.kernels.gpe.problem import Problem
+
+Variant = Literal["numpy", "reikna", "tuned", "vkfft", "jax"]
+OPENCL_VARIANTS = ("reikna", "tuned", "vkfft")
+
+
+@dataclass(frozen=True)
+class Evolution:
+    psi: np.ndarray
+    """The final state."""
+    time: np.ndarray
+    density: np.ndarray
+    norm: np.ndarray
+    energy: np.ndarray
+    """One entry per record, from the initial state to the final one."""
+
+
+def make_engine(
+    problem: Problem,
+    variant: Variant = "tuned",
+    device: int | str | None = None,
+    platform: str = "cpu",
+) -> Engine:
+    if len(problem.shape) != 2 or min(problem.shape) < 2:
+        raise ValueError(f"the grid has shape {problem.shape}, but needs two lengths of at least 2")
+    if variant == "numpy":
+        from scalesweep.kernels.gpe.numpy_engine import NumpyEngine
+
+        return NumpyEngine(problem)
+    if variant == "jax":
+        from scalesweep.kernels.gpe.jax_engine import JaxEngine
+
+        return JaxEngine(problem, platform)
+    from scalesweep.devices.opencl import choose_device
+    from scalesweep.kernels.gpe.fused_engine import FusedEngine
+    from scalesweep.kernels.gpe.library_engines import ReiknaEngine, VkFftEngine
+
+    kind = {"tuned": FusedEngine, "reikna": ReiknaEngine, "vkfft": VkFftEngine}[variant]
+    engine: Engine = kind(
+        problem, choose_device(device, gpu=platform == "gpu", double=problem.real is np.float64)
+    )
+    return engine
+
+
+def record(
+    engine: Engine, initial: np.ndarray, steps: int, record_every: int | None = None
+) -> Evolution:
+    problem, stops = (
+        engine.problem,
+        np.append(np.arange(0, steps, record_every or max(steps, 1)), steps),
+    )
+    density, norm, energy = np.empty((len(stops), *problem.shape), problem.real), [], []
+    engine.upload(initial)
+    for index, count in enumerate(np.diff(stops, prepend=0)):
+        engine.advance(int(count))
+        psi = engine.download()
+        density[index] = np.abs(psi) ** 2
+        norm.append(problem.norm(psi))
+        energy.append(problem.energy(psi))
+    return Evolution(psi, stops * problem.dt, density, np.array(norm), np.array(energy))
+
+
+def evolve(
+    problem: Problem,
+    initial: np.ndarray,
+    *,
+    steps: int,
+    record_every: int | None = None,
+    variant: Variant = "tuned",
+    device: int | str | None = None,
+    platform: str = "cpu",
+) -> Evolution:
+    return record(make_engine(problem, variant, device, platform), initial, steps, record_every)

@@ -1,0 +1,42 @@
+"""The machine's ceilings: bandwidth in and out of cache, peak arithmetic, a parallel region's cost.
+
+The workflow adds this study by itself. Its check is that the kernels did the work they are timed for.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from scalesweep import Check, Output, Trial
+from scalesweep.studies._parameters import Platform
+
+
+def prepare(threads: int = 1, platform: Platform = "cpu") -> Trial:
+    from scalesweep.kernels.ceilings.probe import Probed
+
+    @cache
+    def probed() -> Probed:
+        if platform == "gpu":
+            from scalesweep.kernels.ceilings.device import probe_device
+
+            return probe_device(platform)
+        from scalesweep.kernels.ceilings.host import probe_host
+
+        return probe_host(threads)
+
+    def outputs(_: None) -> dict[str, Output]:
+        found = probed()
+        return {
+            "threads": Output(np.array(found.threads), ["threads"]),
+            "working_set": Output(np.array(found.working_set), ["working_set"], units="B"),
+            "bandwidth": Output(
+                found.bandwidth, ["threads", "working_set"], units="B/s", timing=True
+            ),
+            "flops_float64": Output(found.flops["float64"], ["threads"], units="1/s", timing=True),
+            "flops_float32": Output(found.flops["float32"], ["threads"], units="1/s", timing=True),
+            "parallel_region": Output(found.parallel_region, ["threads"], units="s", timing=True),
+        }
+
+    return Trial(
+        run=lambda: None, check=lambda _: Check(probed().error, tolerance=1e-3), outputs=outputs
+    )
