@@ -74,6 +74,28 @@ def _type_of(default: Any) -> Any:
     return type(default) if isinstance(default, bool | int | float | str | list) else Any
 
 
+def import_report(study: str) -> ModuleType | None:
+    path = report_file(study)
+    if path is None:
+        return None
+    sys.path[:0] = search_folders(study)
+    return (
+        import_file(path)
+        if study.endswith(".py")
+        else importlib.import_module(f"{module_name(study)}_report")
+    )
+
+
+def report_sources() -> list[Path]:
+    """The code and templates that every report is made by."""
+    found = (
+        path
+        for part in ("analysis", "report")
+        for path in (Path(__file__).parent / part).rglob("*.*")
+    )
+    return sorted(path for path in found if path.suffix != ".pyc")
+
+
 def report_file(study: str) -> Path | None:
     """`NAME_report.py` beside a study holds its own figures. Editing it reruns no point."""
     if study.endswith(".py"):

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 
@@ -55,3 +55,9 @@ def suggestion(typed: Any, known: Iterable[Any]) -> str:
     names = [str(name) for name in known]
     nearest = difflib.get_close_matches(str(typed).lower(), names, n=1)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listing(names, 30)}."
+
+
+def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = ((text.ljust(width) for text, width in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(indent + "  ".join(texts).rstrip() for texts in padded)

@@ -62,7 +62,9 @@ def fastest(table: Table) -> Iterator[Finding]:
         start, data = lead(rows[0], problem), {"problem": values_of(rows[0], problem)}
         candidates = eligible(table, rows)
         if not candidates:
-            yield Finding("fastest", sentence(start, _why_none(table, rows)), data, supported=False)
+            reason = _why_none(table, rows)
+            data["reason"] = sentence("", reason)  # type: ignore[assignment]
+            yield Finding("fastest", sentence(start, reason), data, supported=False)
             continue
         best = min(candidates, key=seconds)
         tied = [row for row in candidates if row is not best and not clearly_faster(best, row)]

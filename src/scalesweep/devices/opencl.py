@@ -77,11 +77,11 @@ def is_cpu(device: Any) -> bool:
     return bool(device.type & cl.device_type.CPU)
 
 
-def self_test(device: Any) -> str | None:
+def self_test(device: Any, *, remember: bool = True) -> str | None:
     """What is wrong with the device, or None. A pass is remembered for that driver."""
     facts = [describe(device), device.platform.version, os.environ.get("POCL_WORK_GROUP_METHOD")]
     passed = cache_folder() / "self-tests" / hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
-    if passed.exists():
+    if remember and passed.exists():
         return None
     try:
         error = _fft_error(device)

@@ -108,9 +108,8 @@ def _store(task: Task, found: Measurement, scratch: Path, started: str, wall: fl
 
 def _progress(task: Task, found: Measurement) -> str:
     status, message = judge(found, task.tolerance)
-    title = f"{task.title}, round {task.round + 1}" if task.round else task.title
     detail = duration(found.seconds) if found.seconds else message.partition("\n")[0][:200]
-    return f"{title}: {status}" + (
+    return f"{task.name}: {status}" + (
         "" if task.study == CALIBRATION and found.seconds else f", {detail}"
     )
 

@@ -136,7 +136,8 @@ def _raw_samples(samples: "Samples") -> dict[str, Output]:
 
 
 def _failure(error: Exception) -> Measurement:
-    if isinstance(error, Skip):
+    no_device = getattr(sys.modules.get("scalesweep.devices.opencl"), "NoDevice", Skip)
+    if isinstance(error, (Skip, no_device)):
         return Measurement(status="skipped", message=str(error))
     traceback.print_exception(error)
     text = f"{type(error).__name__}: {error}"

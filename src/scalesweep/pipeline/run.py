@@ -13,7 +13,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation

@@ -5,9 +5,8 @@ import os
 import shutil
 import textwrap
 from contextlib import suppress
-from pathlib import Path
 
-from scalesweep.loading import report_file
+from scalesweep.loading import report_file, report_sources
 from scalesweep.sources import digest
 from scalesweep.store.format import MANIFEST, RESULTS, file_name
 from scalesweep.store.manifest import Manifest
@@ -18,7 +17,6 @@ RUNS = WORK / "runs"
 TABLES_STAMP = WORK / "tables.stamp"
 REPORT = RESULTS / "report.html"
 FINDINGS = RESULTS / "findings.json"
-_PACKAGE = Path(__file__).parents[1]
 
 
 def fingerprint(planned: Manifest) -> str:
@@ -36,10 +34,8 @@ def fingerprint(planned: Manifest) -> str:
 
 def report_files(manifest: Manifest) -> list[str]:
     """An edit to one of these redraws the report, and measures nothing."""
-    own = [path for part in ("analysis", "report") for path in (_PACKAGE / part).rglob("*.*")]
     studies = {report_file(sweep.study.name) for sweep in manifest.sweeps}
-    paths = [path for path in [*own, *studies] if path is not None and path.suffix != ".pyc"]
-    return sorted(map(str, paths))
+    return sorted(str(path) for path in [*report_sources(), *studies] if path is not None)
 
 
 def closing_lines() -> list[str]:

@@ -44,6 +44,10 @@ class Task:
     batch: int
 
     @property
+    def name(self) -> str:
+        return f"{self.title}, round {self.round + 1}" if self.round else self.title
+
+    @property
     def threads(self) -> int:
         return int(self.parameters["threads"])
 

@@ -12,7 +12,7 @@ from annotated_types import Ge, Len
 from pydantic import AfterValidator
 
 from scalesweep import Check, Output, Skip, Study, Trial, shared_reference
-from scalesweep.devices.opencl import NoDevice, describe, is_cpu
+from scalesweep.devices.opencl import describe, is_cpu
 from scalesweep.inputs.arrays import checked_shape, open_array
 from scalesweep.kernels.gpe import problem as fields
 from scalesweep.kernels.gpe.clocks import Clocks, read_clocks
@@ -133,10 +133,7 @@ def _compiled_engine(
             "pyvkfft is not installed. Install the `vkfft` extra, which needs OpenCL headers."
         )
     started = time.perf_counter()
-    try:
-        engine = make_engine(problem, variant, device, platform)
-    except NoDevice as error:
-        raise Skip(str(error)) from None
+    engine = make_engine(problem, variant, device, platform)
     built, steps = time.perf_counter() - started, []
     engine.upload(start)
     for _ in range(2):  # Drivers finish compiling at a kernel's first launch.

@@ -1,0 +1,25 @@
+"""What `scalesweep init` writes."""
+
+import shutil
+from pathlib import Path
+
+from scalesweep.pipeline.files import shipped
+from scalesweep.plan.errors import ConfigError
+
+_STARTER = Path(__file__).parent / "starter"
+
+
+def write_starter(directory: Path) -> list[str]:
+    files = {
+        "Snakefile": _STARTER / "Snakefile",
+        "config/config.yaml": _STARTER / "config/config.yaml",
+        "my_kernel.py": _STARTER / "my_kernel.py",
+        "profiles/default/config.yaml": shipped("profiles") / "default/config.yaml",
+        "workflow/profiles/slurm/config.yaml": shipped("workflow") / "profiles/slurm/config.yaml",
+    }
+    if taken := [name for name in files if (directory / name).exists()]:
+        raise ConfigError(f"{directory} already has {', '.join(taken)}. Nothing was written.")
+    for name, source in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, directory / name)
+    return list(files)

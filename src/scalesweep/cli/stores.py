@@ -1,0 +1,147 @@
+"""`scalesweep status` and `scalesweep prune`: a config beside the stores that exist."""
+
+import json
+import statistics
+from collections import Counter, defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
+from scalesweep.plan.config import Config
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.pending import MISSING, pending_rounds
+from scalesweep.plan.points import make_plan
+from scalesweep.store.format import MANIFEST, POINTS, RESULTS, STORE_SUFFIX, DamagedStore, log_name
+from scalesweep.store.manifest import read_manifest
+from scalesweep.store.records import Record, read_record
+from scalesweep.store.tasks import Task
+from scalesweep.wording import aligned, byte_count, counted, duration
+
+MOST_LISTED = 40
+_CAUSES = {
+    "code": "code changed",
+    "files": "input changed",
+    "depends": "input changed",
+    "libraries": "library changed",
+    "machine": "machine label changed",
+}
+
+
+def config_from(files: list[Path] | None, directory: Path) -> Config:
+    defaults = [folder / DEFAULT_CONFIG for folder in (directory, Path())]
+    default = next((path for path in defaults if path.exists()), defaults[0])
+    if not files and not default.exists():
+        raise ConfigError(f"There is no {default}. Name the config with --configfile.")
+    return load_config(files or [], {}, default)
+
+
+def _key(study: str, parameters: dict[str, Any]) -> str:
+    return json.dumps([Path(study).name, parameters], sort_keys=True)
+
+
+def _history() -> dict[str, list[Record]]:
+    found = defaultdict(list)
+    for path in RESULTS.glob(f"**/*{STORE_SUFFIX}"):
+        with suppress(DamagedStore):
+            record = read_record(path)
+            found[_key(record.study, record.parameters)].append(record)
+    return found
+
+
+def _cause(task: Task, earlier: list[Record]) -> str:
+    """By the stored point with the same parameters that differs least, and the newest of those."""
+
+    def differences(record: Record) -> list[str]:
+        return [name for name, value in task.identity.items() if record.identity.get(name) != value]
+
+    if not earlier:
+        return "new point"
+    nearest = min(
+        sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
+    )
+    causes = dict.fromkeys(_CAUSES.get(name, f"{name} changed") for name in differences(nearest))
+    return ", ".join(causes) or "new round"
+
+
+def describe_pending(config: Config, cores: int) -> str:
+    plan = make_plan(config, cores)
+    pending, history = pending_rounds(plan), _history()
+    by_study = defaultdict(list)
+    for record in (record for records in history.values() for record in records):
+        by_study[record.study].append(record.wall_seconds)
+    typical = {study: statistics.median(times) for study, times in by_study.items()}
+    rows, estimates = [], []
+    for store, reason in pending.items():
+        task = plan.tasks[store]
+        earlier = history.get(_key(task.study, task.parameters), [])
+        estimate = (
+            statistics.median(r.wall_seconds for r in earlier)
+            if earlier
+            else typical.get(task.study)
+        )
+        rows.append(
+            [
+                task.name,
+                _cause(task, earlier) if reason == MISSING else reason,
+                duration(estimate) if estimate else "?",
+            ]
+        )
+        estimates.append(estimate)
+    skipped = sum(
+        bool(point.unmeasured) for sweep in plan.manifest.sweeps for point in sweep.points
+    )
+    lines = [f"{counted(len(plan.tasks) - len(rows), 'round')} up to date."]
+    if skipped:
+        lines.append(f"{counted(skipped, 'point')} would be skipped for want of cores.")
+    if not rows:
+        return "\n".join([*lines, "Nothing to run."])
+    causes = ", ".join(
+        f"{cause}: {count:,}" for cause, count in Counter(row[1] for row in rows).items()
+    )
+    known = [estimate for estimate in estimates if estimate]
+    time = (
+        f"about {duration(sum(known))}, going by earlier runs"
+        if known
+        else "unknown until the study has run once"
+    )
+    if known and len(known) < len(rows):
+        time += (
+            f", plus {counted(len(rows) - len(known), 'round')} of studies that have not run yet"
+        )
+    listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
+        "\n…" if rows[MOST_LISTED:] else ""
+    )
+    return "\n".join(
+        [
+            listed,
+            "",
+            *lines,
+            f"{counted(len(rows), 'round')} to run ({causes}).",
+            f"Estimated time: {time}.",
+        ]
+    )
+
+
+def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
+    """Every round of a point in use is kept, and so is all that the present report shows."""
+    manifests = [make_plan(config, cores).manifest for config in configs]
+    if (RESULTS / MANIFEST).exists():
+        manifests.append(read_manifest(RESULTS / MANIFEST))
+    used = {
+        point.id for manifest in manifests for sweep in manifest.sweeps for point in sweep.points
+    }
+    stores = sorted((RESULTS / POINTS).glob(f"*/*{STORE_SUFFIX}"))
+    unused = [path for path in stores if path.name.partition(".")[0] not in used]
+    if not unused:
+        return "Every stored point is used by the config or by the last report."
+    size = f"{counted(len(unused), 'store')} ({byte_count(sum(path.stat().st_size for path in unused))})"
+    for path in unused if delete else ():
+        path.unlink()
+        (RESULTS / log_name(str(path.relative_to(RESULTS)))).unlink(missing_ok=True)
+    ending = (
+        f"Deleted {size}."
+        if delete
+        else f"No sweep uses these {size}. Add --delete to delete them."
+    )
+    return "\n".join([*map(str, unused), ending])

@@ -1,0 +1,101 @@
+"""One look for every figure, and figures as SVG."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import seaborn
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from scalesweep.wording import duration, number
+
+Drawing = tuple[Figure, str]
+"""A figure and its caption."""
+PALETTE = seaborn.color_palette("colorblind")
+MARKERS = "osD^vP<>Xp"
+NEUTRAL = "#444444"
+_SETTINGS: Any = {
+    **seaborn.axes_style("whitegrid"),
+    **seaborn.plotting_context("paper", font_scale=1.1),
+    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "scalesweep",
+    "text.parse_math": False,  # A user's $ is a dollar.
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        # Text stays text in the SVG, and the browser has the glyphs.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def panels(
+    count: int = 1, *, columns: int = 3, size: tuple[float, float] = (3.4, 2.9), **shared: Any
+) -> tuple[Figure, list[Any]]:
+    across = min(count, columns)
+    down = -(-count // across)
+    figure = Figure(
+        figsize=(max(5.5, size[0] * across + 1), size[1] * down + 0.2), layout="constrained"
+    )
+    axes = list(figure.subplots(down, across, squeeze=False, **shared).flat)
+    for unused in axes[count:]:
+        unused.remove()
+    return figure, axes[:count]
+
+
+def log_axis(axes: Any, which: str, *, time: bool = False) -> None:
+    """Call it after plotting: how dense the labels are depends on the range."""
+    getattr(axes, f"set_{which}scale")("log")
+    axes.autoscale_view()
+    axis = getattr(axes, f"{which}axis")
+    low, high = sorted(axis.get_view_interval())
+    if high / low < 3:
+        getattr(axes, f"set_{which}lim")(low / 1.5, high * 1.5)
+    steps = (
+        (1.0,)
+        if high / low > 200
+        else (1.0, 2.0, 5.0)
+        if high / low > 5
+        else (1.0, 1.5, 2.0, 3.0, 5.0, 7.0)
+    )
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: duration(value) if time else number(value))
+    )
+    axis.set_minor_formatter(NullFormatter())
+
+
+def legend(figure: Figure) -> None:
+    """One for the whole figure, each label once."""
+    entries = {
+        text: handle
+        for axes in figure.axes
+        for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside right upper")
+
+
+def shortened(text: Any, most: int = 48) -> str:
+    return (
+        str(text)
+        if len(str(text)) <= most
+        else f"{str(text)[: most // 2 - 1]}…{str(text)[-most // 2 :]}"
+    )
+
+
+def to_svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", dpi=110, metadata={"Date": None, "Creator": None})
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", text.getvalue())

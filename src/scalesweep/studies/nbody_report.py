@@ -1,0 +1,35 @@
+"""What the N-body study adds to the report."""
+
+from collections.abc import Iterator
+
+from scalesweep.analysis.evidence import grouped
+from scalesweep.report.style import Drawing, legend, panels, shortened
+from scalesweep.report.view import SweepView
+from scalesweep.wording import number
+
+
+def figures(sweep: SweepView) -> Iterator[Drawing]:
+    shown = max(sweep.points, key=lambda point: point["bodies"])
+    stored = sweep.outputs(shown, "orbit")
+    if "orbit" not in stored:
+        return
+    figure, (orbits, energies) = panels(2, size=(3.8, 3.3))
+    for path in stored["orbit"].transpose("shown_body", ...).values:
+        orbits.plot(path[:, 0], path[:, 1], linewidth=1, marker="o", markersize=3, markevery=[-1])
+    orbits.set(xlabel="x", ylabel="y", title=shortened(sweep.title(shown)))
+    orbits.set_aspect("equal", adjustable="datalim")
+    physical = [name for name in sweep.varying if name not in ("threads", "variant", "platform")]
+    for points in grouped(sweep.points, physical)[-8:]:
+        series = sweep.outputs(points[-1], "energy")
+        if "energy" in series:
+            energy = series["energy"].values
+            label = shortened(sweep.title(points[-1], ["threads", "variant", "platform"]), 30)
+            energies.plot(series["time"], (energy - energy[0]) / (abs(energy[0]) or 1), label=label)
+    energies.set(xlabel="time", ylabel="relative change in energy")
+    energies.yaxis.set_major_formatter(lambda value, _: number(value))
+    legend(figure)
+    count = stored.sizes["shown_body"]
+    yield (
+        figure,
+        f"The orbits of the first {count} bodies, each ending at its dot, and how the total energy drifts.",
+    )

@@ -1,0 +1,200 @@
+"""What the particle-mesh study adds to the report."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import Normalize
+
+from scalesweep.analysis.evidence import grouped, seconds
+from scalesweep.devices.layouts import layout_shape
+from scalesweep.report.style import NEUTRAL, Drawing, legend, log_axis, panels, shortened
+from scalesweep.report.view import SweepView
+from scalesweep.store.tasks import device_count
+from scalesweep.wording import counted, number
+
+Point = dict[str, Any]
+_MOST_MAPS = 8
+
+
+def _halo_groups(sweep: SweepView) -> list[list[Point]]:
+    """Sharded points that differ in the halo alone, narrowest first."""
+    sharded = sorted(
+        (p for p in sweep.points if device_count(p["layout"]) > 1), key=lambda p: p["halo_used"]
+    )
+    return grouped(sharded, [name for name in sweep.varying if name != "halo"])
+
+
+def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
+    groups = _halo_groups(sweep)
+    for points in sorted(groups, key=lambda points: -points[0]["halo_needed"]):
+        first, place = points[0], sweep.title(points[0], ["halo"])
+        needed, rule = (
+            max(p["halo_needed"] for p in points),
+            int(str(first["mesh"]).split("x")[0]) / 16,
+        )
+        text = (
+            f"The smallest safe halo is {counted(needed, 'cell')}{f' ({place})' if place else ''}. JaxPM's rule of "
+            f"thumb, mesh/16, gives {number(rule)}, which is {'enough' if rule >= needed else 'too small'}."
+        )
+        if short := [point for point in points if point["escaped"]]:
+            widest = short[-1]
+            text += f" With halo={widest['halo']}, {counted(widest['escaped'], 'particle')} escaped"
+            text += (
+                f", and the density is off by {widest['field_error']:.2%}."
+                if "field_error" in widest
+                else "."
+            )
+        yield (
+            text,
+            {
+                "halo_needed": needed,
+                "rule_of_thumb": rule,
+                "ids": [point["id"] for point in points],
+            },
+        )
+
+
+def figures(sweep: SweepView) -> Iterator[Drawing]:
+    widest = max(_halo_groups(sweep), key=len, default=[sweep.points[-1]])
+    if len(widest) > 1:
+        yield _against_halo(widest)
+    yield from _projections(sweep, widest[:_MOST_MAPS])
+    yield from _over_time(sweep, widest[0])
+    yield from _power(
+        sweep, min(sweep.points, key=lambda p: (p["status"] != "ok", p.get("power_error", 0)))
+    )
+    yield from _weighted(sweep)
+
+
+def _show(axes: Any, plane: np.ndarray, point: Point, title: str, **colours: Any) -> Any:
+    image = axes.imshow(plane, interpolation="nearest" if len(plane) < 200 else "auto", **colours)
+    for draw, length, count in zip(
+        (axes.axhline, axes.axvline), plane.shape, layout_shape(point["layout"]), strict=True
+    ):
+        for border in range(1, count):
+            draw(
+                border * length / count - 0.5, color="#999999", linewidth=0.6, linestyle=(0, (2, 4))
+            )
+    axes.set_title(title, size="medium")
+    axes.set_axis_off()
+    return image
+
+
+def _density_colours(plane: np.ndarray) -> dict[str, Any]:
+    return {"cmap": "magma", "norm": Normalize(0, np.percentile(plane, 99.5))}
+
+
+def _projections(sweep: SweepView, points: list[Point]) -> Iterator[Drawing]:
+    stored = [
+        (point, found)
+        for point in points
+        if "projection" in (found := sweep.outputs(point, "projection", "reference_projection"))
+    ]
+    if not stored:
+        return
+    titles = [
+        f"halo={point['halo']}" + (f" ({point['halo_used']})" if point["halo"] == "auto" else "")
+        for point, _ in stored
+    ]
+    planes = [found["projection"].values[-1] for _, found in stored]
+    figure, all_axes = panels(len(stored), columns=4, size=(2.4, 2.5))
+    colours = _density_colours(planes[-1])
+    for axes, (point, _), plane, title in zip(all_axes, stored, planes, titles, strict=True):
+        image = _show(axes, plane, point, title, **colours)
+    figure.colorbar(image, ax=all_axes, label="mean weight per cell", shrink=0.8)
+    yield (
+        figure,
+        "The final density, averaged along z. Dashed lines are the borders between shards.",
+    )
+    if all("reference_projection" in found for _, found in stored) and any(
+        point["escaped"] for point, _ in stored
+    ):
+        figure, all_axes = panels(len(stored), columns=4, size=(2.4, 2.5))
+        misses = [
+            plane - found["reference_projection"].values
+            for plane, (_, found) in zip(planes, stored, strict=True)
+        ]
+        limit = max(np.percentile(np.abs(miss), 98) for miss in misses) or 1.0
+        for axes, (point, _), miss, title in zip(all_axes, stored, misses, titles, strict=True):
+            image = _show(axes, miss, point, title, cmap="vlag", vmin=-limit, vmax=limit)
+        figure.colorbar(image, ax=all_axes, label="difference", shrink=0.8)
+        yield (
+            figure,
+            "The same, less the one-device run. Too small a halo loses mass along the borders.",
+        )
+
+
+def _against_halo(points: list[Point]) -> Drawing:
+    figure, (errors, times) = panels(2, size=(3.8, 2.8))
+    halos = [point["halo_used"] for point in points]
+    for name, label, marker in (
+        ("field_error", "density", "o"),
+        ("power_error_one_device", "P(k)", "s"),
+    ):
+        errors.plot(
+            halos,
+            [max(point.get(name, math.nan), 1e-16) for point in points],
+            marker=marker,
+            label=label,
+        )
+    times.plot(halos, [seconds(point) for point in points], marker="o", color=NEUTRAL)
+    for axes, label, is_time in (
+        (errors, "error against one device", False),
+        (times, "time per run", True),
+    ):
+        axes.axvline(
+            points[-1]["halo_needed"], color=NEUTRAL, linestyle=":", label="smallest safe halo"
+        )
+        axes.set(xlabel="halo (cells)", ylabel=label)
+        log_axis(axes, "y", time=is_time)
+    legend(figure)
+    return figure, "Error and time against the halo's width."
+
+
+def _over_time(sweep: SweepView, point: Point) -> Iterator[Drawing]:
+    stored = sweep.outputs(point, "projection", "a")
+    if stored.sizes.get("snapshot", 0) > 1:
+        stored = stored.isel(snapshot=slice(-_MOST_MAPS, None))
+        figure, all_axes = panels(stored.sizes["snapshot"], size=(2.4, 2.5))
+        colours = _density_colours(stored["projection"].values[-1])
+        for axes, plane, a in zip(
+            all_axes, stored["projection"].values, stored["a"].values, strict=True
+        ):
+            image = _show(axes, plane, point, f"a = {a:g}", **colours)
+        figure.colorbar(image, ax=all_axes, label="mean weight per cell", shrink=0.8)
+        yield figure, f"The density at each snapshot, with halo={point['halo']}."
+
+
+def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
+    stored = sweep.outputs(point, "power", "linear_power", "a")
+    if "power" not in stored:
+        return
+    figure, (axes,) = panels(size=(5.5, 3))
+    for index, one in enumerate(
+        stored.isel(snapshot=at) for at in range(stored.sizes["snapshot"])[-_MOST_MAPS:]
+    ):
+        axes.plot(one["k"], one["power"], color=f"C{index}", label=f"a = {float(one['a']):g}")
+        axes.plot(one["k"], one["linear_power"], color=f"C{index}", linestyle=":")
+    axes.set(xlabel="k (h/Mpc)", ylabel="P(k) ((Mpc/h)³)", title=shortened(sweep.title(point)))
+    log_axis(axes, "x")
+    log_axis(axes, "y")
+    legend(figure)
+    yield (
+        figure,
+        "The power spectrum against linear theory (dotted). Painting damps it near Nyquist, which is not corrected.",
+    )
+
+
+def _weighted(sweep: SweepView) -> Iterator[Drawing]:
+    for point in [point for point in sweep.points if point["weights"]][-1:]:
+        if stored := sweep.outputs(point, "projection", "unweighted_projection"):
+            figure, (left, right) = panels(2, size=(2.8, 2.8))
+            colours = _density_colours(weighted := stored["projection"].values[-1])
+            _show(left, stored["unweighted_projection"].values, point, "unweighted", **colours)
+            image = _show(
+                right, weighted, point, shortened(f"weights={point['weights']}", 30), **colours
+            )
+            figure.colorbar(image, ax=[left, right], label="mean weight per cell", shrink=0.8)
+            yield figure, "The same particles, painted without and with their weights."
