@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -58,10 +59,8 @@ def _compare(result: Any, expected: Any) -> Check:
     """The worst error among the parts of a nested result."""
     found, known = _parts(result), _parts(expected)
     if found.keys() != known.keys() and () in found.keys() | known.keys():
-        try:  # Nested lists beside an array.
+        with suppress(ValueError):  # Nested lists beside an array.
             found, known = ({(): np.asarray(to_host(value))} for value in (result, expected))
-        except ValueError:
-            pass
     if found.keys() != known.keys():
         return Check(math.inf, note="The result and the expected value have different parts.")
     errors = [0.0]

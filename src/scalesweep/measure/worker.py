@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 import traceback
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -37,19 +38,20 @@ def enter(phase: str) -> None:
     os.write(2, f"{PHASE_MARK}{phase}\n".encode())
 
 
-def arguments(module: ModuleType, task: Task) -> dict[str, Any]:
+def arguments(
+    module: ModuleType, parameters: dict[str, Any], files: Collection[str], threads: int
+) -> dict[str, Any]:
+    """From a ticket's JSON back to the types that `prepare` declares."""
     from pydantic import TypeAdapter
 
     found = {}
     for name, parameter in signature(module).items():
-        value = task.parameters[name]
-        if name in task.identity["files"] and isinstance(value, str):
+        value = threads if name == "threads" else parameters[name]
+        if name in files and isinstance(value, str):
             value = Path(value)
         elif name not in ("layout", "threads"):
             value = TypeAdapter(parameter.annotation).validate_python(value)
         found[name] = value
-    if "threads" in found:
-        found["threads"] = len(os.sched_getaffinity(0))
     return found
 
 
@@ -58,7 +60,7 @@ def measure(task: Task, team: "Team") -> tuple[Measurement, dict[str, Output]]:
 
     enter("preparing")
     module = timing.leaving_forks_behind(lambda: import_study(task.study))()
-    given = arguments(module, task)
+    given = arguments(module, task.parameters, task.identity["files"], len(os.sched_getaffinity(0)))
     baseline_mb, started = machine.process_memory_mb("VmRSS"), time.perf_counter()
     trial = timing.leaving_forks_behind(lambda: module.prepare(**given))()
     prepare_seconds = time.perf_counter() - started

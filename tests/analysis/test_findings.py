@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+
+from scalesweep.analysis.ceilings import Ceilings
+from scalesweep.analysis.findings import analyse
+from scalesweep.analysis.growth import fit_power_law
+from scalesweep.analysis.health import health
+from support import HOST, made_up_table
+
+MACHINE = Ceilings(
+    "Test CPU",
+    [1, 2],
+    [1e3, 1e9],
+    [[100e9, 10e9], [200e9, 20e9]],
+    [50e9, 100e9],
+    [100e9, 200e9],
+    [0, 1e-6],
+)
+
+
+def found(kind, points, **facts):
+    return [
+        finding
+        for finding in analyse(made_up_table(points, **facts), [MACHINE])
+        if finding.kind == kind
+    ]
+
+
+def test_only_correct_settings_of_one_problem_are_ranked():
+    times = {"plain": 8, "good": 2, "close": 2.05, "wrong": 1}
+    points = [
+        ({"size": n, "variant": v}, n * t, {"error": float(v == "wrong")})
+        for n in (1, 100)
+        for v, t in times.items()
+    ]
+    small, large = found("fastest", points)
+    assert large.data["problem"] == {"size": 100}
+    assert small.data["setting"] == large.data["setting"] == {"variant": "good"}
+    assert (large.data["gain"], large.data["tied"]) == (4, [{"variant": "close"}])
+
+
+def test_one_bad_round_disqualifies_and_unchecked_is_not_called_correct():
+    (nothing,) = found("fastest", [({"variant": "a"}, 1, {"status": "timeout"})])
+    assert not nothing.supported
+    (unchecked,) = found(
+        "fastest", [({"variant": v}, t, {"error": None}) for v, t in (("a", 2), ("b", 1))]
+    )
+    assert "unchecked" in unchecked.text
+    assert "correct" not in unchecked.text
+
+
+def test_one_step_is_never_the_fastest():
+    points = [({"steps": n}, n, {"metrics": {"drift": 0.5 / n**2}}) for n in (1, 4, 16, 64)]
+    facts = {"settings": ["steps"], "approximations": ["steps"], "limits": {"drift": 0.005}}
+    assert found("fastest", points, **facts)[0].data["setting"] == {"steps": 16}
+    assert "Sweep finer values of steps" in found("fastest", points[:2], **facts)[0].text
+
+
+def test_the_pareto_front_leaves_out_what_is_beaten_twice():
+    points = [
+        ({"dtype": name}, t, {"error": e, "tolerance": 1})
+        for name, t, e in (("a", 1, 0.1), ("b", 2, 0.2), ("c", 3, 0.01))
+    ]
+    assert [key[-1] for key in found("pareto", points)[0].data["front"]] == ["0", "2"]
+
+
+def test_amdahl_and_weak_scaling():
+    (strong,) = found("strong_scaling", [({"threads": p}, 0.2 + 0.8 / p) for p in (1, 2, 4, 8)])
+    assert strong.data["serial_share"] == pytest.approx(0.2)
+    assert strong.data["efficiencies"][-1] == pytest.approx(1 / 0.3 / 8)
+    zipped = [({"size": 100 * p, "threads": p}, t) for p, t in ((1, 1), (4, 1.25))]
+    assert found("weak_scaling", zipped, axes=[["size", "threads"]])[0].data["efficiencies"] == [
+        1,
+        0.8,
+    ]
+
+
+def test_the_size_from_which_threads_pay():
+    points = [
+        ({"size": n, "threads": p}, n / p + 50 * (p > 1))
+        for n in (10, 100, 1000, 10000)
+        for p in (1, 2)
+    ]
+    (finding,) = found("thread_threshold", points)
+    assert (finding.data["hurt_at"], finding.data["help_from"]) == ([10], 1000)
+
+
+def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():
+    square = [({"size": n}, 1e-6 * n**2) for n in (10, 20, 40, 80)]
+    assert found("size_exponent", square)[0].data["exponent"] == pytest.approx(2)
+    assert found("prediction", square)[0].data["seconds"] == pytest.approx(1e-6 * 160**2)
+    assert not found("prediction", [*square, ({"size": 160}, 1)])[0].supported
+
+
+def test_the_exponents_interval_covers():
+    sizes, generator = np.array([10, 20, 40, 80]), np.random.default_rng(0)
+    laws = [fit_power_law(sizes, sizes**1.5 * generator.lognormal(0, 0.1, 4)) for _ in range(1500)]
+    assert np.mean([abs(law.exponent - 1.5) <= law.doubt for law in laws]) == pytest.approx(
+        0.95, abs=0.02
+    )
+
+
+def test_what_is_unknown_names_the_sweep_that_would_tell():
+    for kind, remedy in (
+        ("strong_scaling", "threads: [1, 2"),
+        ("size_exponent", "three or more"),
+        ("ceiling", "bytes_moved"),
+    ):
+        (finding,) = found(kind, [({"variant": "a"}, 1)])
+        assert not finding.supported
+        assert remedy in finding.text
+
+
+def test_shares_use_the_right_cache_level_and_flag_the_impossible():
+    def share(working_set, **counts):
+        return found("ceiling", [({"threads": 2}, 1, {"working_set_bytes": working_set} | counts)])[
+            0
+        ]
+
+    assert "50% of the memory ceiling" in share(2e9, bytes_moved=10e9).text
+    assert "5% of the memory ceiling" in share(1e6, bytes_moved=10e9).text
+    assert "80% of the arithmetic ceiling" in share(2e9, bytes_moved=10e9, operations=80e9).text
+    assert "150%" in share(2e9, bytes_moved=30e9).text
+    assert not share(2e9, bytes_moved=30e9).supported
+
+
+def test_costs_are_explained():
+    def program(kind, moved):
+        return {"metrics": {"collectives": kind, "collective_bytes": moved, "temporary_bytes": 0}}
+
+    (slow,) = found(
+        "slow_layout",
+        [
+            ({"layout": "8x1"}, 10, program("2 all-to-all", 3e7)),
+            ({"layout": "1x8"}, 1, program("none", 0)),
+        ],
+    )
+    assert "8x1 takes 10x as long as 1x8" in slow.text
+    assert "2 all-to-all moving 30 MB" in slow.text
+    points = [
+        ({"variant": "a"}, 3),
+        ({"variant": "b"}, 1, {"compile_seconds": 9, "return_seconds": 0.01}),
+    ]
+    assert found("compile", points)[0].data["calls_to_repay"] == 5
+    assert found("early_return", points)[0].data["ratio"] == pytest.approx(100)
+
+
+def test_health():
+    odd = HOST | {"processor": "Other CPU", "devices": 8, "simulated_devices": True}
+    table = made_up_table(
+        [
+            ({"n": 1}, [1, 2]),
+            ({"n": 2}, [1, 1], {"machine": odd}),
+            ({"n": 3}, 1, {"status": "crashed"}),
+        ]
+    )
+    assert [finding.kind for finding in health([table])] == [
+        "failed",
+        "noisy",
+        "simulated",
+        "mixed_hardware",
+    ]

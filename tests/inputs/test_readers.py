@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from scalesweep.inputs.arrays import checked_shape
+from scalesweep.inputs.tables import read_bodies, read_spectrum
+from support import DATA
+
+BODIES = {
+    "clean": "mass,x,y,z,vx,vy,vz\n1500,1,2,3,4,5,0.5\n",
+    "windows": "\ufeffMASS;X;Y;Z;VX;VY;VZ;\r\n;;;;;;;\r\n1500;1;2;3;4;5;0,5;\r\n",
+    "tabs with names": "name\tvz\tvy\tvx\tz\ty\tx\tMass [kg]\nThe Sun\t0.5\t5\t4\t3\t2\t1\t1500\n",
+    "fortran": "Bodies of run 7, 2026\n\n#  mass  x  y  z  vx  vy  vz\n 1.5D+03  1.  2 3 4 5 5.0d-1 # Sun\n",
+    "three-digit exponent": "mass x y z vx vy vz\n0.15+004 1 2 3 4 5 0.5\n",
+    "quoted": '"mass", "x", "y", "z", "vx", "vy", "vz"\n% a note\n"1500", "1", "2", "3", "4", "5", "0.5"',
+}
+
+
+def saved(folder, text):
+    (folder / "table").write_bytes(text.encode())
+    return folder / "table"
+
+
+@pytest.mark.parametrize("form", BODIES)
+def test_bodies_as_people_save_them(form, tmp_path):
+    found = read_bodies(saved(tmp_path, BODIES[form]))
+    assert [part.tolist() for part in found] == [[1500], [[1, 2, 3]], [[4, 5, 0.5]]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,2,3,4,5,6,7\n", "needs a header"),
+        ("mass,x,y,z,vx,vy,vz\n1,2,3,4,5,6,7\n1,2,3,4,5,6\n", "line 3 has 6 columns"),
+        ("mass,x,y,z,vx,vy,vz\n1,2,,4,5,6,7\n1,2,3,4,5,6,7\n", "line 2: y is ''"),
+        ("mass,x,y,z,vx,vy,vz\n1,2,nan,4,5,6,7\n", "line 2: y is 'nan'"),
+        ("mass;x;y;z;vx;vy;vz\n1,500;2;3;4;5;6;7\n", "decimals or thousands"),
+        ("mass,x,x,y,z,vx,vy,vz\n1,2,2,3,4,5,6,7\n", "'x' twice"),
+        ("mass,x,y,z,vx,vy,vz\n", "no row of numbers"),
+    ],
+)
+def test_an_ambiguous_table_names_the_cause(text, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        read_bodies(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.1 2e3\n1.0 60\n",
+        "# Matter power spectrum P(k) at z=0\n# for k=0.1 to 1 h/Mpc\n#  1:k (h/Mpc)   2:P (Mpc/h)^3\n 0.1 2e3\n 1 60\n",
+        "#  k/h  P\n 0.1000E+00 0.2000E+04\n 0.1000E+01 0.6000E+02\n",
+        "P(k);K\n60;1\n2000;0,1\n",
+    ],
+)
+def test_spectra_as_programs_write_them(text, tmp_path):
+    assert [part.tolist() for part in read_spectrum(saved(tmp_path, text))] == [
+        [0.1, 1],
+        [2000, 60],
+    ]
+
+
+def test_real_spectra_and_wrong_units(tmp_path):
+    for name in ("power_camb.txt", "power_eisenstein_hu.txt"):
+        np.testing.assert_array_equal(read_spectrum(DATA / name), np.loadtxt(DATA / name).T)
+    with pytest.raises(ValueError, match="without h"):
+        read_spectrum(saved(tmp_path, "# k [1/Mpc]  P [Mpc^3]\n0.1 2\n1 3\n"))
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.array([[1, np.nan]]), r"NaN at index \(0, 1\)"),
+        (np.array([[1e300]]), "past float32"),
+        (np.ones(3), r"shape \(3,\)"),
+        (np.ones((2, 2), complex), "complex128"),
+        (np.array([[{}]], object), "pickles"),
+    ],
+)
+def test_an_unfit_array_names_the_cause(array, cause, tmp_path):
+    np.save(tmp_path / "a.npy", array)
+    with pytest.raises(ValueError, match=cause):
+        checked_shape("field", tmp_path / "a.npy", dimensions=[2], dtype="float32")

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from scalesweep.kernels.stencil import Difference, Scheme
+from support import miss, run_study
+
+
+@pytest.mark.parametrize("variant", ["compiler", "halo", "tuned"])
+def test_the_default_is_numpys_diff_to_the_bit(variant):
+    field = np.random.default_rng(0).random((13, 10))
+    difference = Difference(field.shape, "4x2", variant=variant)
+    sharded = difference.put(field)
+    for _ in range(3):
+        np.testing.assert_array_equal(
+            difference.get(difference(sharded)), np.diff(field, axis=0, prepend=0)
+        )
+
+
+@pytest.mark.parametrize(
+    ("derivative", "order"), [(1, 1), *((d, o) for d in (1, 2) for o in (2, 4, 6, 8))]
+)
+def test_order_of_convergence(derivative, order):
+    def error(count):
+        x = np.arange(count) * 2 * np.pi / count
+        scheme = Scheme(derivative=derivative, order=order, spacing=x[1], periodic=True)
+        difference = Difference((count,), 8, scheme=scheme)
+        return miss(
+            difference.get(difference(difference.put(np.sin(x)))),
+            np.sin(x + derivative * np.pi / 2),
+        )
+
+    assert np.log2(error(20) / error(40)) == pytest.approx(order, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"size": [5, 9], "layout": "8x1", "order": 8, "boundary": "periodic"},
+        {"size": [3, 4], "layout": "2x1", "order": 8, "boundary": "periodic", "derivative": 2},
+        {"size": [7, 9, 5], "layout": "2x2x2", "axis": 2, "order": 4, "spacing": 0.1},
+        {"size": [6, 11], "layout": "2x4", "axis": 1, "boundary": "periodic", "dtype": "float32"},
+        {
+            "size": [9, 4],
+            "layout": "4x2",
+            "order": 6,
+            "boundary": "periodic",
+            "variant": "compiler",
+        },
+    ],
+)
+def test_uneven_lengths_and_halos_wider_than_a_shard(given):
+    assert run_study("stencil", **given).passes
+
+
+@pytest.mark.parametrize("kind", [">f8", "<i2", ">f4"])
+def test_a_field_in_any_byte_and_memory_order(kind, tmp_path):
+    field = np.random.default_rng(0).integers(-99, 99, (7, 10))
+    np.save(tmp_path / "f.npy", np.asfortranarray(field.astype(kind)))
+    found = run_study("stencil", field=str(tmp_path / "f.npy"), layout="2x4")
+    assert found.passes
+    np.testing.assert_array_equal(found.outputs["result"], np.diff(field, axis=0, prepend=0))
+
+
+def test_the_check_catches_a_missing_exchange_and_single_precision(monkeypatch):
+    assert not run_study("stencil", lambda r: r.astype("float32").astype("float64"), size=16).passes
+    monkeypatch.setattr("scalesweep.devices.halo._shifted", lambda block, *_: 0 * block)
+    assert not run_study("stencil", size=16, layout="2x1").passes
+
+
+def test_the_explicit_exchange_moves_one_row():
+    assert run_study("stencil", size=64, layout="8x1").metrics["collective_bytes"] == 64 * 8
+    assert run_study("stencil", size=64, layout="1x8").metrics["collectives"] == "none"

@@ -1,0 +1,218 @@
+import itertools
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scalesweep.pipeline.invocation import load_config
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.expansion import combinations, count_points
+from scalesweep.plan.points import make_plan, point_id
+from scalesweep.plan.schema import schema
+from scalesweep.plan.studies import Studies, built_in_studies
+from support import DOT, ROOT
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("dot.py").write_text(DOT)
+
+
+def plan(text):
+    Path("c.yaml").write_bytes(text.encode())
+    return make_plan(
+        load_config([Path("c.yaml")], {"calibrate": False}, ROOT / "config/config.yaml"), cores=2
+    )
+
+
+def ids(planned):
+    return [[point.id for point in sweep.points] for sweep in planned.manifest.sweeps]
+
+
+def test_spellings_of_one_point_share_its_id():
+    spellings = [
+        "fixed: {size: 1000, layout: 2x4, spacing: 0.001, variant: halo, threads: 2}",
+        "fixed: {size: 1_000, layout: 2X4, spacing: 1e-3, variant: HALO}",
+        "fixed: {size: 1000.0, layout: 2×4, spacing: 1E-3, variant: Halo, threads: ALL}",
+        "fixed: {size: [1e3, 01000], layout: [2, 4], spacing: .001, variant: halo, order: 1.0}",
+        "grid: {size: 1000x1000, layout: [2 x 4, 2x4], spacing: [1e-3, 0.001], variant: halo}",
+        "zip: {variant: [halo], spacing: 1e-3, layout: [[2, 4]], size: [1000], dtype: Float64}",
+    ]
+    text = "\ufeffsweeps:\r\n" + "".join(
+        f"  s{n}: {{study: stencil, {s}}}\r\n" for n, s in enumerate(spellings)
+    )
+    planned = plan(text)
+    assert ids(planned) == [ids(planned)[0]] * len(spellings)
+    assert len(planned.tasks) == 1
+    assert planned.manifest.sweeps[3].points[0].parameters["size"] == 1000
+
+
+def test_grid_zip_and_exclude():
+    (sweep,) = plan("""
+sweeps:
+  s:
+    study: dot.py
+    grid: {scale: [1, 2]}
+    zip: {size: [10, 20], threads: [1, 4]}
+    exclude: [{scale: 2.0, size: 1e1}]
+""").manifest.sweeps
+    assert [tuple(p.parameters.values()) for p in sweep.points] == [
+        (10, 1.0, 1),
+        (20, 1.0, 4),
+        (20, 2.0, 4),
+    ]
+    assert [bool(point.unmeasured) for point in sweep.points] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("sweep", "words"),
+    [
+        ("study: stencl", ["'stencl'", "Did you mean 'stencil'"]),
+        ("study: dott.py", ["dott.py", "Did you mean 'dot.py'"]),
+        ("study: dot.py, gird: {size: [1]}", ["'gird'", "Did you mean 'grid'"]),
+        ("study: dot.py, grid: {sise: [7]}", ["sise = '7'", "Did you mean 'size'"]),
+        ("study: dot.py, fixed: {size: 1.5}", ["size = '1.5'", "whole number"]),
+        ("study: dot.py, fixed: {scale: .nan}", ["scale", "finite"]),
+        ("study: dot.py, fixed: {threads: 0}", ["threads = '0'"]),
+        ("study: dot.py, zip: {size: [1, 2], scale: [1]}", ["'size' has 2", "'scale' has 1"]),
+        ("study: dot.py, exclude: [{colour: red}]", ["exclude", "no parameter 'colour'"]),
+        ("study: dot.py, exclude: [{size: 10}]", ["removes every point"]),
+        ("study: dot.py, grid: {size: [1, 2]}, exclude: [{}]", ["exclude", "no parameter"]),
+        ("study: dot.py, grid: {size: []}", ["'size'", "no points"]),
+        ("study: dot.py, fixed: {size: 1}, grid: {size: [2]}", ["'size' is given twice"]),
+        ("study: dot.py, measure: {rounds: many}", ["measure.rounds = 'many'"]),
+        ("study: dot.py, depends: [lib.so]", ["lib.so", "no such file"]),
+        ("", ["'study' is missing"]),
+        ("study: stencil, fixed: {variant: tunned}", ["'tunned'", "Did you mean 'tuned'"]),
+        ("study: stencil, fixed: {layout: 0x4}", ["layout = '0x4'"]),
+        ("study: stencil, fixed: {layout: 3x1, processes: 2}", ["processes = 2", "3x1"]),
+        ("study: stencil, fixed: {field: none.npy}", ["none.npy", "no such file"]),
+        ("study: particle_mesh, fixed: {mesh: 30, layout: 2x4}", ["mesh = 30x30x30", "28 or 32"]),
+        ("study: particle_mesh, fixed: {mesh: [16, 16, 32], box: 64}", ["cubes", "128"]),
+        ("study: nbody, fixed: {initial: plumer}", ["Did you mean 'plummer'"]),
+    ],
+)
+def test_a_mistake_is_named(sweep, words):
+    with pytest.raises(ConfigError) as caught:
+        plan(f"sweeps: {{mine: {{{sweep}}}}}")
+    for word in ["sweep 'mine'", *words]:
+        assert word in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "sweeps:\n  a: {study: dot.py}\n  a: {study: dot.py}",
+            "duplicate key 'a' on lines 2 and 3",
+        ),
+        ("sweeps: {}", "'sweeps' is empty"),
+        ("sweeps:\n  a:\n", "sweep 'a' is empty"),
+        ("sweep: {a: {study: dot.py}}", "Did you mean 'sweeps'"),
+    ],
+)
+def test_a_malformed_config_is_named(text, words):
+    with pytest.raises(ConfigError, match=words):
+        plan(text)
+
+
+def test_a_huge_grid_is_refused_before_the_study_is_looked_at():
+    axes = ", ".join(f"{name}: {list(range(100))}" for name in "abcdef")
+    with pytest.raises(ConfigError, match=r"1,000,000,000,000 points.*max_points"):
+        plan(f"sweeps: {{s: {{study: missing.py, grid: {{{axes}}}}}}}")
+    with pytest.raises(ConfigError, match="limit is 2"):
+        plan("max_points: 2\nsweeps: {s: {study: dot.py, grid: {size: [1, 2, 3]}}}")
+
+
+def test_what_an_id_covers():
+    Path("lib.so").write_text("1")
+    same = [
+        "",
+        "tolerance: 1",
+        "measure: {timeout: 5, rounds: 2, memory_gb: 1}",
+        "allow_inaccurate: true",
+    ]
+    other = [
+        "outputs: none",
+        "env: {A: 1}",
+        "depends: lib.so",
+        "measure: {seconds: 2}",
+        "measure: {placement: spread}",
+    ]
+    text = "sweeps:\n" + "".join(
+        f"  s{n}: {{study: dot.py, {s}}}\n" for n, s in enumerate(same + other)
+    )
+    found = [point for (point,) in ids(plan(text))]
+    assert len(set(found[: len(same)])) == 1
+    assert len(set(found)) == 1 + len(other)
+    assert ids(plan("machine: other\n" + text))[0] != found[:1]
+
+
+def test_an_input_counts_by_content_not_by_name():
+    for name, value in (("a", 1), ("b", 1), ("c", 2)):
+        np.save(name, np.full((4, 6), value))
+    planned = plan("sweeps: {s: {study: stencil, grid: {field: [a.npy, b.npy, c.npy]}}}")
+    assert [
+        (p.parameters["field"], p.parameters["size"]) for p in planned.manifest.sweeps[0].points
+    ] == [("a.npy", [4, 6]), ("c.npy", [4, 6])]
+
+
+def test_a_package_module_follows_relative_imports():
+    Path("mine").mkdir()
+    Path("mine/__init__.py").touch()
+    Path("mine/helper.py").write_text("FACTOR = 1")
+    Path("mine/study.py").write_text("from .helper import FACTOR\n" + DOT)
+    before = ids(plan("sweeps: {s: {study: mine.study}}"))
+    Path("mine/helper.py").write_text("FACTOR = 2")
+    assert ids(plan("sweeps: {s: {study: mine.study}}")) != before
+
+
+@pytest.mark.parametrize("study", built_in_studies())
+def test_a_built_in_study_depends_on_its_own_kernels_and_on_no_report(study):
+    files = [Path(name) for name in Studies().source(study).digests]
+    kernels = {path.parent.name for path in files if path.parent.parent.name == "kernels"}
+    assert kernels == {study} - {"collectives"}
+    assert not [
+        path
+        for path in files
+        if "report" in path.stem or path.parent.name in ("report", "analysis")
+    ]
+    assert any(path.suffix == ".cl" for path in files) == (study == "gpe")
+
+
+@pytest.mark.parametrize("config", ["config.yaml", "full.yaml", "examples/field.yaml"])
+def test_shipped_configs_plan(config):
+    Path("config").symlink_to(ROOT / "config")
+    assert plan((ROOT / "config" / config).read_text()).tasks
+
+
+def test_the_committed_schema_is_current():
+    assert json.loads((ROOT / "workflow/schemas/config.schema.json").read_text()) == schema()
+
+
+axis = st.lists(st.integers(0, 5), min_size=1, max_size=4, unique=True)
+
+
+@given(st.dictionaries(st.sampled_from("abc"), axis), axis, st.integers(0, 5))
+def test_expansion_is_the_product_less_the_excluded(grid, zipped, banned):
+    pair = {"y": zipped, "z": [-value for value in zipped]}
+    found = [tuple(point.values()) for point in combinations({}, grid, pair, [{"y": banned}])]
+    assert found == [
+        (y, -y, *rest) for y in zipped if y != banned for rest in itertools.product(*grid.values())
+    ]
+    assert count_points({}, grid, pair) == len(zipped) * math.prod(map(len, grid.values()))
+
+
+parameters = st.dictionaries(st.text(max_size=3), st.integers() | st.text(max_size=3), max_size=4)
+
+
+@given(parameters, parameters)
+def test_ids_ignore_order_and_tell_points_apart(one, other):
+    identity = {"files": {}}
+    assert point_id("s", one, identity) == point_id("s", dict(reversed(one.items())), identity)
+    assert (point_id("s", one, identity) == point_id("s", other, identity)) == (one == other)

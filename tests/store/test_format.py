@@ -1,0 +1,77 @@
+import json
+import shutil
+import warnings
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import scalesweep
+from scalesweep.analysis.comparison import compare
+from scalesweep.analysis.table import read_tables
+from scalesweep.store.format import DamagedStore, StoreError
+from support import DATA
+
+RESULTS = DATA / "format_1"
+
+
+def a_store():
+    frame = scalesweep.load(RESULTS)
+    return frame[frame["sweep"] == "squares"]["store"].iloc[0]
+
+
+def test_format_1_opens_whole():
+    frame, written = scalesweep.load(RESULTS), pd.read_csv(RESULTS / "summary.csv")
+    assert frame["status"].tolist() == ["ok", "inaccurate", "error", "skipped"]
+    assert frame["seconds"].tolist() == pytest.approx(written["seconds"].tolist(), nan_ok=True)
+    point = scalesweep.open_point(a_store())
+    assert point["result"].values.tolist() == [0, 1, 4, 9]
+    assert (point["result"].dims, point["result"].attrs["units"]) == (("x",), "m2")
+    assert np.median(point["sample_seconds"]) == pytest.approx(point.attrs["seconds"])
+    assert (point.attrs["format_version"], point.attrs["parameters"]["size"]) == (1, 4)
+    with warnings.catch_warnings(action="error"):
+        assert (
+            xr.open_zarr(RESULTS / "sweeps/squares.zarr")["status"].values.tolist()
+            == frame["status"].tolist()
+        )
+
+
+def test_format_1_compares():
+    changes = compare(read_tables(RESULTS), read_tables(RESULTS))
+    assert [change.ratio for change in changes[:2]] == [1, 1]
+    assert not any(change.is_regression for change in changes)
+
+
+def test_a_newer_version_is_refused_by_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "p.zarr.zip", "w") as archive:
+        archive.writestr(".zattrs", json.dumps({"format_version": 99}))
+    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 99}))
+    for read in (
+        lambda: scalesweep.open_point(tmp_path / "p.zarr.zip"),
+        lambda: scalesweep.load(tmp_path),
+    ):
+        with pytest.raises(StoreError, match="format version 99"):
+            read()
+
+
+def test_no_flipped_bit_or_cut_gives_other_numbers(tmp_path):
+    path, known = shutil.copy(a_store(), tmp_path / "p.zarr.zip"), scalesweep.open_point(a_store())
+    whole, generator, noticed = path.read_bytes(), np.random.default_rng(0), 0
+    # Half of the flips go to the zip's index, which no checksum covers.
+    places = [
+        *generator.integers(len(whole), size=100),
+        *generator.integers(whole.index(b"PK\1\2"), len(whole), 200),
+    ]
+    flipped = [
+        whole[:at] + bytes([whole[at] ^ 1 << generator.integers(8)]) + whole[at + 1 :]
+        for at in places
+    ]
+    for damaged in [*flipped, b"", whole[:100], whole[:-5]]:
+        path.write_bytes(damaged)
+        try:
+            xr.testing.assert_identical(scalesweep.open_point(path), known)
+        except DamagedStore:
+            noticed += 1
+    assert noticed > 150

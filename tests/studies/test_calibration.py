@@ -1,0 +1,14 @@
+from scalesweep.kernels.ceilings.device import probe_device
+from support import run_study
+
+
+def test_the_host_probes_do_the_work_that_they_count():
+    found = run_study("calibration")
+    assert found.error < 1e-5
+    assert found.outputs["bandwidth"].shape == (1, len(found.outputs["working_set"]))
+
+
+def test_the_device_probes_do_the_work_that_they_count():
+    found = probe_device("cpu", largest=1 << 16, side=32)
+    assert found.error == 0
+    assert found.bandwidth.shape == (1, 3)

@@ -1,0 +1,32 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+
+import pytest
+
+from scalesweep.plan.config import Config, Measure, SweepConfig
+from scalesweep.plan.inspector import all_parameters, load
+from scalesweep.plan.studies import built_in_studies
+from support import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/*.md")]
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.S)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_a_library_example_prints_what_its_comment_says(example, capsys, opencl_device):
+    exec(example, {})
+    assert capsys.readouterr().out.strip() == example.rpartition("# ")[2].strip()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_key_and_parameter_is_documented():
+    keys = {key for model in (Config, Measure, SweepConfig) for key in model.model_fields}
+    parameters = {name for study in built_in_studies() for name in all_parameters(load(study))}
+    for names, page in ((keys, "config/README.md"), (parameters, "docs/studies.md")):
+        assert [name for name in names if f"`{name}`" not in (ROOT / page).read_text()] == []

@@ -1,0 +1,165 @@
+import csv
+import json
+import os
+import warnings
+
+import numpy as np
+import pytest
+import xarray as xr
+import yaml
+
+import scalesweep
+from support import DOT, ROOT, Project, two_processes_agree_with_one
+
+ODD = """=1+1 {x} 'a' "b" $x^$ <i>/日本"""
+
+
+def test_users_text_stays_text(tmp_path):
+    project = Project(tmp_path / "my {folder} 'é' $HOME")
+    project.write(
+        "my {kernel}.py", DOT.replace("scale: float = 1.0", "scale: float = 1.0, note: str = ''")
+    )
+    project.configure(
+        {
+            ODD: {
+                "study": "my {kernel}.py",
+                "grid": {"note": [ODD, "no"]},
+                "zip": {"size": [3], "scale": [2]},
+            }
+        }
+    )
+    project.run("--config", "strict=true", report=True)
+    with (project.folder / "results/summary.csv").open(newline="") as file:
+        first, second = csv.DictReader(file)
+    assert (first["sweep"], first["note"], second["note"]) == (f"'{ODD}", f"'{ODD}", "no")
+    assert scalesweep.open_point(project.folder / first["store"])["result"] == 20
+    (table,) = project.folder.glob("results/sweeps/*.zarr")
+    with warnings.catch_warnings(action="error"):
+        assert xr.open_zarr(table)["seconds"].sel(note=ODD).item() == float(first["seconds"])
+    assert "<i>" not in (project.folder / "results/report.html").read_text()
+    (figure,) = project.folder.glob("results/figures/*.svg")
+    assert "$x^$ &lt;i&gt;/日本" in figure.read_text()
+
+
+def test_a_report_edit_redraws_only_that_sweep(project):
+    project.write("dot.py", DOT)
+    project.write("other.py", DOT)
+    project.configure({"a": {"study": "dot.py"}, "b": {"study": "other.py"}})
+    assert project.run("--dry-run", report=True, cores=None) == []
+    project.run(report=True)
+    drawn = {
+        path: path.stat().st_mtime_ns for path in project.folder.glob(".scalesweep/sections/*")
+    }
+    project.write(
+        "dot_report.py", "def findings(sweep):\n    yield f'Size is {sweep.points[0][\"size\"]}.'\n"
+    )
+    assert project.run(report=True) == []
+    assert "Size is 10." in (project.folder / "results/report.html").read_text()
+    assert [path.stat().st_mtime_ns == time for path, time in drawn.items() if path.exists()] == [
+        True
+    ]
+    project.run("--report", "snakemake.html", report=True)
+    assert "summary.csv" in (project.folder / "snakemake.html").read_text()
+
+
+def test_the_examples(project, opencl_device):
+    (project.folder / "config").symlink_to(ROOT / "config")
+    examples = [
+        yaml.safe_load(path.read_text())["sweeps"]
+        for path in sorted(ROOT.glob("config/examples/*.yaml"))
+    ]
+    project.configure({name: sweep for sweeps in examples for name, sweep in sweeps.items()})
+    project.run("--config", "strict=true", report=True)
+    summary = project.summary()
+    assert set(summary["status"]) == {"ok"}
+    assert summary["error"].notna().all()
+    ripple = scalesweep.open_point(project.folder / summary["store"][1])["result"]
+    np.testing.assert_array_equal(
+        ripple,
+        np.diff(np.load(ROOT / "config/examples/ripple.npy").astype(float), axis=0, prepend=0),
+    )
+
+
+def test_without_opencl_or_a_gpu_those_points_are_skipped(project):
+    (project.folder / "no drivers").mkdir()
+    project.environment = {
+        "XDG_CACHE_HOME": str(project.folder / "cache"),
+        "OCL_ICD_VENDORS": str(project.folder / "no drivers"),
+        "CUDA_VISIBLE_DEVICES": "",
+    }
+    variants = {"variant": ["tuned", "jax", "numpy"], "platform": ["cpu", "gpu", "cpu"]}
+    project.configure(
+        {"s": {"study": "gpe", "fixed": {"shape": 16}, "zip": variants}}, install_opencl=False
+    )
+    assert len(project.run()) == 1
+    summary = project.summary()
+    assert summary["status"].tolist() == ["skipped", "skipped", "ok"]
+    assert "install_opencl" in summary["message"][0]
+    assert "`cuda` extra" in summary["message"][1]
+
+
+def test_compare_finds_changed_outputs_and_failures(project):
+    kernel = """
+        from scalesweep import Trial
+
+        def prepare(case: int) -> Trial:
+            return Trial(run=lambda: [1, {}, {}][case]() if case else 1)
+    """
+    for name, cases in (
+        ("old", ("lambda: 1", "lambda: 1")),
+        ("new", ("lambda: 2", "lambda: 1 / 0")),
+    ):
+        project.write("k.py", kernel.format(*cases))
+        project.configure({name: {"study": "k.py", "grid": {"case": [0, 1, 2]}}})
+        project.run()
+        (project.folder / "results").rename(project.folder / name)
+    said = project.cli("compare", "old", "new", code=1)
+    for words in (
+        "Outputs changed: result (by 1)",
+        "from ok to error",
+        "3 inconclusive",
+        "measure.rounds",
+    ):
+        assert words in said
+        assert words in (project.folder / "comparison.html").read_text()
+    project.cli("compare", "old", "old", code=0)
+    assert "not a results folder" in project.cli("compare", "old", "missing", code=2)
+
+
+@pytest.mark.system
+def test_the_quick_config(project, opencl_device):
+    project.write("mine.yaml", "strict: true")
+    project.run(report=True, cores=str(min(2, len(os.sched_getaffinity(0)))))
+    assert project.summary().query("status != 'ok'")["halo"].tolist() == ["0", "2"]
+    assert (project.folder / "results/report.html").stat().st_size < 8e6
+    findings = json.loads((project.folder / "results/findings.json").read_text())
+    said = json.dumps(findings)
+    assert "figures failed" not in said
+    assert "smallest safe halo" in said
+    assert "unsynchronised OpenCL clock" in said
+    assert findings["ceilings"]
+
+
+@pytest.mark.system
+def test_two_processes_agree_with_one(project):
+    two_processes_agree_with_one(project)
+
+
+def test_one_dead_process_ends_the_point(project):
+    project.write(
+        "dies.py",
+        """
+        import os, time
+        import jax
+        from scalesweep import Trial
+
+        def prepare(layout: str = "2") -> Trial:
+            open(f"pid{jax.process_index()}", "w").write(str(os.getpid()))
+            return Trial(run=lambda: os.abort() if jax.process_index() else time.sleep(999))
+    """,
+    )
+    project.configure({"s": {"study": "dies.py", "fixed": {"processes": 2}}})
+    project.run()
+    assert project.summary()["message"][0].startswith("Killed by SIGABRT")
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((project.folder / "pid0").read_text()), 0)
