@@ -22,7 +22,7 @@ sweeps:
 
   nbody:
     study: nbody
-    fixed: {steps: 20, record_every: 1}
+    fixed: {steps: 20, dt: 0.05, softening: 0.2, record_every: 1}
     grid: {bodies: [10, 64, 256, 1024, 4096], threads: [1, all], variant: [pow, sqrt, tuned]}
 
   nbody_classic:

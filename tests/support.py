@@ -112,7 +112,11 @@ class Project:
         return self.output
 
     def summary(self):
-        return pd.read_csv(self.folder / "results/summary.csv").fillna({"message": ""})
+        return (
+            pd.read_csv(self.folder / "results/summary.csv")
+            .astype({"message": object})
+            .fillna({"message": ""})
+        )
 
 
 @dataclass

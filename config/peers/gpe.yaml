@@ -3,6 +3,7 @@ measure: {rounds: 3}
 sweeps:
   fft_pair:
     study: config/peers/fft_pair.py
+    fixed: {threads: all}
     grid: {shape: [[1250, 2500], [1024, 2048]], variant: [ducc0, fftw, scipy]}
     outputs: none
   step:

@@ -26,7 +26,9 @@ def test_false_alarms_are_held_over_all_points_and_a_slowdown_is_found():
         times = generator.lognormal(0, spread, (20, 2, 5))
         return [judge_times(old, factor * new, 20, 0.1)[0] for old, new in times]
 
-    assert np.mean([bool({"slower", "faster"} & set(verdicts(1, 0.2))) for _ in range(200)]) <= 0.05
+    assert (
+        np.mean([bool({"slower", "faster"} & set(verdicts(1, 0.2))) for _ in range(1000)]) <= 0.05
+    )
     assert set(verdicts(1.5, 0.04)) == {"slower"}
     assert set(verdicts(1 / 1.5, 0.04)) == {"faster"}
     assert set(verdicts(1, 0.01)) == {"same"}

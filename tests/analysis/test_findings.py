@@ -85,6 +85,16 @@ def test_the_size_from_which_threads_pay():
     assert (finding.data["hurt_at"], finding.data["help_from"]) == ([10], 1000)
 
 
+def test_idle_threads_are_neither_credited_nor_blamed_after_one_round():
+    points = [
+        ({"size": n, "threads": p}, t, {"cpu_ratio": 1.0})
+        for n, p, t in ((1, 1, 1), (1, 2, 2), (9, 1, 9), (9, 2, 5))
+    ]
+    (finding,) = found("thread_threshold", points)
+    assert (finding.data["hurt_at"], finding.data["help_from"]) == ([], None)
+    assert found("fastest", points)[1].data["tied"] == [{"threads": 1}]
+
+
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():
     square = [({"size": n}, 1e-6 * n**2) for n in (10, 20, 40, 80)]
     assert found("size_exponent", square)[0].data["exponent"] == pytest.approx(2)

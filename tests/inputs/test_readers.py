@@ -9,7 +9,10 @@ BODIES = {
     "clean": "mass,x,y,z,vx,vy,vz\n1500,1,2,3,4,5,0.5\n",
     "windows": "\ufeffMASS;X;Y;Z;VX;VY;VZ;\r\n;;;;;;;\r\n1500;1;2;3;4;5;0,5;\r\n",
     "tabs with names": "name\tvz\tvy\tvx\tz\ty\tx\tMass [kg]\nThe Sun\t0.5\t5\t4\t3\t2\t1\t1500\n",
-    "fortran": "Bodies of run 7, 2026\n\n#  mass  x  y  z  vx  vy  vz\n 1.5D+03  1.  2 3 4 5 5.0d-1 # Sun\n",
+    "fortran": (
+        "Bodies of run 7, 2026\n\n#  mass  x  y  z  vx  vy  vz\n 1.5D+03  1.  2 3 4 5 5.0d-1 # "
+        "Sun\n"
+    ),
     "three-digit exponent": "mass x y z vx vy vz\n0.15+004 1 2 3 4 5 0.5\n",
     "quoted": '"mass", "x", "y", "z", "vx", "vy", "vz"\n% a note\n"1500", "1", "2", "3", "4", "5", "0.5"',
 }
@@ -47,7 +50,8 @@ def test_an_ambiguous_table_names_the_cause(text, cause, tmp_path):
     "text",
     [
         "0.1 2e3\n1.0 60\n",
-        "# Matter power spectrum P(k) at z=0\n# for k=0.1 to 1 h/Mpc\n#  1:k (h/Mpc)   2:P (Mpc/h)^3\n 0.1 2e3\n 1 60\n",
+        "# Matter power spectrum P(k) at z=0\n# for k=0.1 to 1 h/Mpc\n#  1:k (h/Mpc)   2:P "
+        "(Mpc/h)^3\n 0.1 2e3\n 1 60\n",
         "#  k/h  P\n 0.1000E+00 0.2000E+04\n 0.1000E+01 0.6000E+02\n",
         "P(k);K\n60;1\n2000;0,1\n",
     ],

@@ -89,7 +89,10 @@ def test_an_opencl_array_is_waited_for_even_if_its_buffer_was_used_directly(open
 
     queue = cl.CommandQueue(cl.Context([opencl_device]))
     out = pyopencl.array.to_device(queue, np.zeros(1, np.float32))
-    source = "__kernel void slow(__global float *x) { for (int i = 0; i < 5000000; i++) *x = sin(*x + 1); }"
+    source = (
+        "__kernel void slow(__global float *x) { for (int i = 0; i < 5000000; i++) *x = sin(*x + "
+        "1); }"
+    )
     event = cl.Program(queue.context, source).build().slow(queue, (1,), None, out.data)
     waiter_for({"out": out})({"out": out})
     assert event.command_execution_status == cl.command_execution_status.COMPLETE

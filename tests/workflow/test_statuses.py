@@ -27,7 +27,7 @@ def run(way):
         os.fork()
     while way == "eats" and len(kept) < 12:
         kept.append(np.ones(5_000_000))
-    return np.nan if way == "nan" else 1.001 if way == "wrong" else 1.0
+    return np.nan if way == "returns nan" else 1.001 if way == "wrong" else 1.0
 
 def prepare(way: str) -> Trial:
     if way == "skips" and not os.path.exists("gadget"):
@@ -40,7 +40,7 @@ EXPECTED = {
     "exits": "crashed",
     "floods": "ok",
     "forks": "ok",
-    "nan": "inaccurate",
+    "returns nan": "inaccurate",
     "wrong": "inaccurate",
     "unchecked": "ok",
     "skips": "skipped",
@@ -97,7 +97,12 @@ def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(proj
     project.write("gadget", "")
     assert ways(project.run()) == ["eats", "hangs", "skips"]
     now = project.summary().set_index("way")["status"]
-    assert now[["eats", "skips", "wrong", "nan"]].tolist() == ["ok", "ok", "ok", "inaccurate"]
+    assert now[["eats", "skips", "wrong", "returns nan"]].tolist() == [
+        "ok",
+        "ok",
+        "ok",
+        "inaccurate",
+    ]
     assert ways(project.run("--config", "retry=true")) == ["exits", "hangs", "raises", "segfaults"]
 
 

@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import warnings
 
 import numpy as np
@@ -129,7 +128,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
 @pytest.mark.system
 def test_the_quick_config(project, opencl_device):
     project.write("mine.yaml", "strict: true")
-    project.run(report=True, cores=str(min(2, len(os.sched_getaffinity(0)))))
+    project.run(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].tolist() == ["0", "2"]
     assert (project.folder / "results/report.html").stat().st_size < 8e6
     findings = json.loads((project.folder / "results/findings.json").read_text())
@@ -137,7 +136,7 @@ def test_the_quick_config(project, opencl_device):
     assert "figures failed" not in said
     assert "smallest safe halo" in said
     assert "unsynchronised OpenCL clock" in said
-    assert findings["ceilings"]
+    assert findings["ceilings"][0]["threads"] == [1, 2]
 
 
 @pytest.mark.system

@@ -4,6 +4,7 @@ rule opencl_runtime:
         touch(".scalesweep/runs/{run}/opencl.ready"),
     log:
         ".scalesweep/runs/{run}/opencl.log",
+    priority: 1_000_000  # ahead of every point, so that the rounds keep their order
     localrule: True
     threads: sweeps.local_cores
     params:

@@ -52,8 +52,8 @@ def trade_offs(table: Table) -> Iterator[TradeOff]:
 def pareto_fronts(table: Table) -> Iterator[Finding]:
     for trade in trade_offs(table):
         steps = [
-            f"{assignments(values_of(row, trade.varied))} ({duration(seconds(row))}, {row[trade.error]:.2g}"
-            + (", inaccurate)" if row["status"] != "ok" else ")")
+            f"{assignments(values_of(row, trade.varied))} ({duration(seconds(row))}, "
+            f"{row[trade.error]:.2g}" + (", inaccurate)" if row["status"] != "ok" else ")")
             for row in trade.front
         ]
         text = f"nothing beats these on both time and {trade.error}: {listing(steps, 6, '; ')}."

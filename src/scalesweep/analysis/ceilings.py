@@ -65,6 +65,8 @@ def shares(table: Table, machines: list[Ceilings]) -> list[Share]:
             continue
         on_gpu = record.machine["platform"] == "gpu"
         copies = record.machine["devices"] if on_gpu else record.machine.get("nodes", 1)
+        if not on_gpu and row["threads"] > ceilings.threads[-1]:
+            continue
         counts = slice(int(np.searchsorted(ceilings.threads, row["threads"])) + 1)
         level = np.searchsorted(
             ceilings.working_set, (record.working_set_bytes or 0) / copies, "right"
@@ -108,7 +110,8 @@ def ceiling_findings(table: Table, machines: list[Ceilings]) -> Iterator[Finding
             "; ",
         )
         text = (
-            f"Up to {worst:.0%} of the ceiling ({names}), which cannot be: either the count of bytes or "
+            f"Up to {worst:.0%} of the ceiling ({names}), which cannot be: either the count "
+            "of bytes or "
             "operations is too high, or the machine was busy during calibration."
         )
         yield Finding(

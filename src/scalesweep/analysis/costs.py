@@ -27,7 +27,10 @@ def traffic(row: Row) -> str:
     temporaries = f"{byte_count(row['temporary_bytes'])} of temporaries"
     if row["collectives"] == "none":
         return f"no collectives and {temporaries}"
-    return f"{row['collectives']} moving {byte_count(row['collective_bytes'])}, and {temporaries}"
+    return (
+        f"{row['collectives'].replace(', ', ' + ')} moving {byte_count(row['collective_bytes'])}, "
+        f"and {temporaries}"
+    )
 
 
 def slow_layouts(table: Table) -> Iterator[Finding]:
@@ -46,7 +49,10 @@ def slow_layouts(table: Table) -> Iterator[Finding]:
             continue
         text = f"layout {slow['layout']} takes {number(ratio)}x as long as {fast['layout']}."
         if all(isinstance(row.get("collectives"), str) for row in (slow, fast)):
-            text += f" Per device its program has {traffic(slow)}; that of {fast['layout']} has {traffic(fast)}."
+            text += (
+                f" Per device its program has {traffic(slow)}; that of {fast['layout']} has "
+                f"{traffic(fast)}."
+            )
         data = {
             "held": values_of(slow, held),
             "slow": slow["layout"],
@@ -63,7 +69,8 @@ def early_returns(table: Table) -> Iterator[Finding]:
         ratio = seconds(row) / row["return_seconds"]
         text = (
             f"the call returns after {duration(row['return_seconds'])}, but its work ends after "
-            f"{duration(seconds(row))}. A clock that did not wait would be {number(ratio)}x too optimistic."
+            f"{duration(seconds(row))}. A clock that did not wait would be {number(ratio)}x "
+            "too optimistic."
         )
         yield Finding(
             "early_return",
@@ -84,7 +91,10 @@ def compile_costs(table: Table) -> Iterator[Finding]:
         if clearly_faster(best, plain):
             extra = best["compile_seconds"] - plain["compile_seconds"]
             calls = max(1, math.ceil(extra / (seconds(plain) - seconds(best))))
-            text += f", repaid after {counted(calls, 'call')} against {assignments(values_of(plain, setting))}."
+            text += (
+                f", repaid after {counted(calls, 'call')} against "
+                f"{assignments(values_of(plain, setting))}."
+            )
         else:
             text += f", the time of {number(best['compile_seconds'] / seconds(best))} calls."
         data = {

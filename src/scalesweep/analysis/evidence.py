@@ -46,7 +46,7 @@ def lead(row: Row, names: Sequence[str]) -> str:
 
 
 def sentence(start: str, text: str) -> str:
-    return start + text if start else text[0].upper() + text[1:]
+    return start + text if start or "=" in text.split()[0] else text[0].upper() + text[1:]
 
 
 def bounds(row: Row) -> tuple[float, float]:
@@ -58,6 +58,13 @@ def bounds(row: Row) -> tuple[float, float]:
 
 def clearly_faster(one: Row, other: Row) -> bool:
     return bounds(one)[1] < bounds(other)[0]
+
+
+def threads_idle(table: Table, one: Row, other: Row) -> bool:
+    """Two single rounds differ only in threads, which went unused: any gap is between processes."""
+    alike = all(one[name] == other[name] for name in others(table, "threads"))
+    single = min(one["measured_rounds"], other["measured_rounds"]) == 1
+    return alike and single and abs(one["cpu_ratio"] - other["cpu_ratio"]) < 0.05
 
 
 def is_number(value: Any) -> bool:

@@ -90,7 +90,10 @@ def size_laws(table: Table) -> Iterator[Finding]:
             yield from _law(sizes, [times[n] for n in sizes], str(counted_in), rows[0], held)
     if not said and table.ok:
         name = size or table.sweep.study.size or "a size parameter"
-        text = f"Growth with size is unknown: put three or more values of {name}, spanning a factor of two, in this sweep's grid."
+        text = (
+            f"Growth with size is unknown: put three or more values of {name}, spanning a factor "
+            "of two, in this sweep's grid."
+        )
         yield Finding("size_exponent", text, supported=False)
 
 
@@ -100,7 +103,8 @@ def _law(
     law, start, data = fit_power_law(sizes, times), lead(row, held), {"held": values_of(row, held)}
     low, high = law.exponent - law.doubt, law.exponent + law.doubt
     text = (
-        f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to {high:.2f}), "
+        f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to "
+        f"{high:.2f}), "
         f"from {number(sizes[0])} to {number(sizes[-1])} {unit}."
     )
     yield Finding(
@@ -110,7 +114,10 @@ def _law(
     )
     # The same step as the one that is tested: from the sizes before to the next one.
     miss = fit_power_law(sizes[:-1], times[:-1])(sizes[-1]) / times[-1] - 1
-    tested = f"Held out, the largest measured size was predicted {abs(miss):.0%} too {'high' if miss > 0 else 'low'}"
+    tested = (
+        f"Held out, the largest measured size was predicted {abs(miss):.0%} too "
+        f"{'high' if miss > 0 else 'low'}"
+    )
     if abs(miss) > TRUSTED_MISS:
         text = f"no prediction is made. {tested}, so the law has not settled: sweep larger sizes."
         yield Finding(

@@ -74,7 +74,8 @@ def health(tables: list[Table]) -> Iterator[Finding]:
     yield from finding(
         "one_round",
         once,
-        f"one round each, which hides how processes differ; gaps under {2 * ONE_ROUND_DOUBT:.0%} count as ties. "
+        "one round each, which hides how processes differ; gaps under "
+        f"{2 * ONE_ROUND_DOUBT:.0%} count as ties. "
         "Set measure.rounds to 5 before publishing.",
     )
     simulated = [row for row in timed if records[row["id"]][0].machine["simulated_devices"]]

@@ -13,6 +13,7 @@ from scalesweep.analysis.evidence import (
     problem_names,
     seconds,
     sentence,
+    threads_idle,
     values_of,
 )
 from scalesweep.analysis.table import Row, Table
@@ -67,7 +68,11 @@ def fastest(table: Table) -> Iterator[Finding]:
             yield Finding("fastest", sentence(start, reason), data, supported=False)
             continue
         best = min(candidates, key=seconds)
-        tied = [row for row in candidates if row is not best and not clearly_faster(best, row)]
+        tied = [
+            row
+            for row in candidates
+            if row is not best and (threads_idle(table, best, row) or not clearly_faster(best, row))
+        ]
         plain = plain_row(table, [row for row in rows if row["status"] == "ok"])
         checked, gain = is_number(best["error"]), seconds(plain) / seconds(best)
         chosen = assignments(values_of(best, setting))
@@ -83,7 +88,10 @@ def fastest(table: Table) -> Iterator[Finding]:
             text += " Its answer is unchecked."
         coarse = [r for r in rows if r["status"] == "ok" and seconds(r) < seconds(best)]
         if coarse:
-            text += f" Faster but too coarse ({_limits(table, rows)}): {listing((assignments(values_of(r, setting)) for r in coarse), 3, '; ')}."
+            text += (
+                f" Faster but too coarse ({_limits(table, rows)}): "
+                f"{listing((assignments(values_of(r, setting)) for r in coarse), 3, '; ')}."
+            )
         data |= {
             "id": best["id"],
             "setting": values_of(best, setting),
@@ -110,6 +118,9 @@ def _limits(table: Table, rows: list[Row]) -> str:
 def _why_none(table: Table, rows: list[Row]) -> str:
     if any(row["status"] == "ok" for row in rows):
         finer = listing(name for name in table.sweep.study.approximations if name in table.varying)
-        return f"no setting is shown to be accurate enough ({_limits(table, rows)}). Sweep finer values of {finer}."
+        return (
+            f"no setting is shown to be accurate enough ({_limits(table, rows)}). Sweep finer "
+            f"values of {finer}."
+        )
     statuses = listing(dict.fromkeys(row["status"] for row in rows))
     return f"no setting gave a correct answer ({statuses}), so none is recommended."

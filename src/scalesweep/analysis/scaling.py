@@ -14,6 +14,7 @@ from scalesweep.analysis.evidence import (
     others,
     seconds,
     sentence,
+    threads_idle,
     values_of,
 )
 from scalesweep.analysis.growth import elements, size_name
@@ -33,7 +34,10 @@ def workers(table: Table, row: Row, name: str) -> int:
 
 
 def scaled_by(table: Table) -> list[tuple[str, str]]:
-    """The swept parameters that add hardware, each with what it adds. Simulated devices add none."""
+    """The swept parameters that add hardware, each with what it adds.
+
+    Simulated devices add none.
+    """
     on_gpu = any(row.get("platform") == "gpu" for row in table.ok)
     nouns = (
         {"threads": "thread", "layout": "GPU"}
@@ -72,7 +76,10 @@ def strong_scaling(table: Table) -> Iterator[Finding]:
             found.append((seconds(rows[0]), _strong(table, rows, name, noun)))
     yield from (finding for _, finding in sorted(found, key=lambda pair: -pair[0]))
     if not found and table.ok:
-        text = "Scaling with cores is unknown: add `threads: [1, 2, 4]`, up to your cores, to this sweep's grid."
+        text = (
+            "Scaling with cores is unknown: add `threads: [1, 2, 4]`, up to your cores, to this "
+            "sweep's grid."
+        )
         yield Finding("strong_scaling", text, supported=False)
 
 
@@ -83,8 +90,13 @@ def _strong(table: Table, rows: list[Row], name: str, noun: str) -> Finding:
         speedup * counts[0] / count for speedup, count in zip(speedups, counts, strict=True)
     ]
     serial = amdahl_serial_share(counts, times)
-    text = f"{counted(counts[-1], noun)} run at {number(speedups[-1])}x the speed of {counts[0]} (efficiency {efficiencies[-1]:.0%})"
-    if not clearly_faster(rows[-1], rows[0]):
+    text = (
+        f"{counted(counts[-1], noun)} run at {number(speedups[-1])}x the speed of {counts[0]} "
+        f"(efficiency {efficiencies[-1]:.0%})"
+    )
+    if threads_idle(table, rows[0], rows[-1]):
+        text += ", but the kernel left the added threads idle, so the gap is noise."
+    elif not clearly_faster(rows[-1], rows[0]):
         text += ", a loss." if clearly_faster(rows[0], rows[-1]) else ", which is within noise."
     elif efficiencies[-1] > 1:
         text += ". More than 100% is noise or added cache, which Amdahl's law does not cover."
@@ -111,7 +123,10 @@ def weak_scaling(table: Table) -> Iterator[Finding]:
             loads = [elements(table, row) / count for row, count in zip(rows, counts, strict=True)]
             if counts[0] < counts[-1] and math.isclose(min(loads), max(loads), rel_tol=0.1):
                 efficiencies = [seconds(rows[0]) / seconds(row) for row in rows]
-                text = f"at equal size per {noun}, the efficiency is {efficiencies[-1]:.0%} on {counted(counts[-1], noun)}, against {counts[0]}."
+                text = (
+                    f"at equal size per {noun}, the efficiency is {efficiencies[-1]:.0%} on "
+                    f"{counted(counts[-1], noun)}, against {counts[0]}."
+                )
                 data = {
                     "held": values_of(rows[0], held),
                     "counts": counts,
@@ -131,29 +146,35 @@ def thread_threshold(table: Table) -> Iterator[Finding]:
     for ladder in by_rest.values():
         if len(ladder) > 1:
             ladder.sort(key=lambda rows: elements(table, rows[0]))
-            yield _threshold([(rows[0], min(rows[1:], key=seconds)) for rows in ladder], size, held)
+            yield _threshold(
+                table, [(rows[0], min(rows[1:], key=seconds)) for rows in ladder], size, held
+            )
 
 
-def _threshold(pairs: list[tuple[Row, Row]], size: str, held: list[str]) -> Finding:
+def _threshold(table: Table, pairs: list[tuple[Row, Row]], size: str, held: list[str]) -> Finding:
     """Each pair is the fewest threads, and the best of the larger counts, at one size."""
-    hurting = [(few, many) for few, many in pairs if clearly_faster(few, many)]
-    pays = [clearly_faster(many, few) for few, many in pairs]
+    used = [pair for pair in pairs if not threads_idle(table, *pair)]
+    hurting = [(few, many) for few, many in used if clearly_faster(few, many)]
+    pays = [clearly_faster(many, few) and not threads_idle(table, few, many) for few, many in pairs]
     first = next((index for index in range(len(pairs)) if all(pays[index:])), None)
     parts = []
     if hurting:
         few, many = hurting[0]
         parts.append(
-            f"hurt at {size}={few[size]} ({many['threads']} take {number(seconds(many) / seconds(few))}x as long as {few['threads']})"
+            f"hurt at {size}={few[size]} ({many['threads']} take "
+            f"{number(seconds(many) / seconds(few))}x as long as {few['threads']})"
         )
     if first is None:
         parts.append(
-            f"do not clearly help at the largest size, {size}={pairs[-1][0][size]}; sweep larger ones"
+            f"do not clearly help at the largest size, {size}={pairs[-1][0][size]}; sweep "
+            "larger ones"
         )
     else:
         few, many = pairs[first]
         smallest = ", the smallest size tried" if first == 0 else ""
         parts.append(
-            f"help from {size}={few[size]}{smallest} ({number(seconds(few) / seconds(many))}x on {many['threads']})"
+            f"help from {size}={few[size]}{smallest} ({number(seconds(few) / seconds(many))}x "
+            f"on {many['threads']})"
         )
     data = {
         "held": values_of(pairs[0][0], held),

@@ -21,7 +21,10 @@ def diagnose() -> Iterator[str]:
         len({(cpu.socket, cpu.core) for cpu in cpus}),
         len({cpu.socket for cpu in cpus}),
     )
-    yield f"Processor  {host['processor']} ({host['vector_units']}), {host['memory_gb']:.0f} GB of memory"
+    yield (
+        f"Processor  {host['processor']} ({host['vector_units']}), {host['memory_gb']:.0f} GB of "
+        "memory"
+    )
     yield f"Cores      {cores} physical and {len(cpus)} logical, on {counted(sockets, 'socket')}"
     if cores < len(cpus):
         yield f"           --cores all counts siblings too; --cores {cores} keeps to physical cores."
@@ -38,11 +41,17 @@ def _jax() -> Iterator[str]:
     """In a process of its own, because a broken GPU driver can end it."""
     found = subprocess.run([sys.executable, "-Pc", _LIST_JAX], capture_output=True, text=True)
     if found.returncode:
-        yield f"JAX        does not start: {(found.stderr.strip().splitlines() or ['it crashed'])[-1]}"
+        yield (
+            "JAX        does not start: "
+            f"{(found.stderr.strip().splitlines() or ['it crashed'])[-1]}"
+        )
         return
     yield f"JAX        {found.stdout.strip()}"
     if "gpu" not in found.stdout:
-        yield "           No GPU: layouts use simulated devices. `platform: gpu` needs the `cuda` extra."
+        yield (
+            "           No GPU: layouts use simulated devices. `platform: gpu` needs the `cuda` "
+            "extra."
+        )
 
 
 def _opencl() -> Iterator[str]:
@@ -51,6 +60,12 @@ def _opencl() -> Iterator[str]:
     ]
     for index, (device, problem) in enumerate(verdicts):
         verdict = f"fails the self-test: {problem}" if problem else "passes the self-test"
-        yield f"OpenCL     {index}: {opencl.describe(device)} {verdict}{'' if device.double_fp_config else '; no float64'}"
+        yield (
+            f"OpenCL     {index}: {opencl.describe(device)} "
+            f"{verdict}{'' if device.double_fp_config else '; no float64'}"
+        )
     if all(problem for _, problem in verdicts):
-        yield "OpenCL     no working device. A sweep that needs one installs PoCL 6, unless install_opencl is false."
+        yield (
+            "OpenCL     no working device. A sweep that needs one installs PoCL 6, unless "
+            "install_opencl is false."
+        )

@@ -135,7 +135,10 @@ def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
     unused = [path for path in stores if path.name.partition(".")[0] not in used]
     if not unused:
         return "Every stored point is used by the config or by the last report."
-    size = f"{counted(len(unused), 'store')} ({byte_count(sum(path.stat().st_size for path in unused))})"
+    size = (
+        f"{counted(len(unused), 'store')} "
+        f"({byte_count(sum(path.stat().st_size for path in unused))})"
+    )
     for path in unused if delete else ():
         path.unlink()
         (RESULTS / log_name(str(path.relative_to(RESULTS)))).unlink(missing_ok=True)

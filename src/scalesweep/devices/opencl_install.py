@@ -28,7 +28,8 @@ def install() -> None:
         if runtime_installed():
             return
         print(
-            f"Installing PoCL 6 for OpenCL into {folder} (once, 400 MB; install_opencl: false turns this off).",
+            f"Installing PoCL 6 for OpenCL into {folder} (once, 400 MB; install_opencl: false "
+            "turns this off).",
             flush=True,
         )
         shutil.rmtree(folder, ignore_errors=True)

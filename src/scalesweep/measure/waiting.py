@@ -15,6 +15,10 @@ def _library(value: Any) -> str | None:
     return next((root for root in roots if root in _ASYNCHRONOUS), None)
 
 
+def _is_asynchronous(value: Any) -> bool:
+    return hasattr(value, "block_until_ready") or _library(value) is not None
+
+
 def _children(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
@@ -23,7 +27,7 @@ def _children(value: Any) -> Mapping[Any, Any] | None:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     is_leaf = hasattr(value, "shape") or callable(value) or isinstance(value, ModuleType)
-    return None if is_leaf or _library(value) else getattr(value, "__dict__", None)
+    return None if is_leaf or _is_asynchronous(value) else getattr(value, "__dict__", None)
 
 
 def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -56,7 +60,7 @@ def _finish(leaf: Any) -> None:
 
 def _finish_all(result: Any) -> None:
     for _, leaf in leaves(result):
-        if hasattr(leaf, "block_until_ready") or _library(leaf):
+        if _is_asynchronous(leaf):
             _finish(leaf)
 
 
@@ -64,8 +68,7 @@ def waiter_for(result: Any) -> Callable[[Any], Any] | None:
     """How to wait for results like this one, or None if they are finished on return."""
     if hasattr(result, "block_until_ready"):
         return lambda array: array.block_until_ready()
-    pending = (hasattr(leaf, "block_until_ready") or _library(leaf) for _, leaf in leaves(result))
-    return _finish_all if any(pending) else None
+    return _finish_all if any(_is_asynchronous(leaf) for _, leaf in leaves(result)) else None
 
 
 def to_host(leaf: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -22,6 +23,12 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Values = Annotated[list[Any], BeforeValidator(as_list)]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 Resource = Annotated[int | str, Field(union_mode="left_to_right")]
+
+
+def _named(rule: dict[str, Any]) -> dict[str, Any]:
+    if not rule:
+        raise ValueError("this entry names no parameter, so it would exclude every point")
+    return rule
 
 
 class Section(BaseModel):
@@ -65,7 +72,9 @@ class SweepConfig(Section):
     """Every combination."""
     zip: dict[str, Values] = {}
     """Lists that move together, crossed with the grid."""
-    exclude: Annotated[list[dict[str, Any]], BeforeValidator(as_list)] = []
+    exclude: Annotated[
+        list[Annotated[dict[str, Any], AfterValidator(_named)]], BeforeValidator(as_list)
+    ] = []
     """Points that match every value of an entry are left out."""
     measure: Measure = Measure()
     tolerance: Annotated[float, Field(ge=0)] | None = None

@@ -78,7 +78,7 @@ def _calibration(plan: Plan) -> dict[str, SweepConfig]:
             sizing = ("mem_mb", "runtime", "gpu")
             sweeps[platform] = SweepConfig(
                 study=CALIBRATION,
-                fixed={"platform": platform},
+                fixed={"platform": platform, "threads": "all"},
                 measure=Measure(rounds=1, seconds=0, timeout=900, memory_gb=8, placement="compact"),
                 resources={key: v for key, v in task.resources.items() if key not in sizing},
             )

@@ -7,7 +7,10 @@ from scalesweep.plan.config import Config
 
 
 def schema() -> dict[str, Any]:
-    """Of a clean config. The workflow also reads the looser spellings that config/README.md lists."""
+    """Of a clean config.
+
+    The workflow also reads the looser spellings that config/README.md lists.
+    """
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}
 
 

@@ -125,7 +125,10 @@ def roofline(table: Table, view: SweepView, machines: list[Ceilings]) -> Iterato
     log_axis(axes, "x")
     log_axis(axes, "y")
     legend(figure)
-    which = " Each point's roof depends on its threads and cache level; the highest and lowest are drawn."
+    which = (
+        " Each point's roof depends on its threads and cache level; the highest and lowest are "
+        "drawn."
+    )
     yield (
         figure,
         "Roofline: the least work that the problem needs, over the measured time."
@@ -222,7 +225,8 @@ def mesh_figures(table: Table) -> Iterator[Drawing]:
         axes.set_axis_off()
     yield (
         figure,
-        "Each device's rank (r) and group (g). Axis 0 runs down. Devices of one group talk to each other along the named axis.",
+        "Each device's rank (r) and group (g). Axis 0 runs down. Devices of one group talk "
+        "to each other along the named axis.",
     )
 
 
@@ -243,5 +247,6 @@ def ceiling_figure(ceilings: Ceilings) -> Drawing:
     legend(figure)
     return (
         figure,
-        f"Bytes read plus written per second on {ceilings.hardware}, from the first cache out to main memory.",
+        f"Bytes read plus written per second on {ceilings.hardware}, from the first cache out "
+        "to main memory.",
     )

@@ -146,5 +146,8 @@ def _by_axis(table: Table) -> Drawing:
         )
         axes.set(xlabel=name, ylabel="time per run")
         log_axis(axes, "y", time=True)
-    caption = "Too many points to draw singly: the median time at each value of each parameter. The band holds 80% of the points."
+    caption = (
+        "Too many points to draw singly: the median time at each value of each parameter. The "
+        "band holds 80% of the points."
+    )
     return figure, caption

@@ -48,7 +48,10 @@ class Assessment:
             note = ""
         else:
             errors = [self._lost_mass, self._mean_displacement(), *self._sampled_density_errors()]
-            note = "A one-device run would not fit in memory: only mass, momentum and sample cells are checked."
+            note = (
+                "A one-device run would not fit in memory: only mass, momentum and sample cells "
+                "are checked."
+            )
         error = float(np.max(np.abs(errors)))
         if escaped := int(result.escaped):
             note = (

@@ -209,7 +209,8 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
             )
     elif min(shape) <= 2 * fields.RIM:
         raise ValueError(
-            f"shape = {list(shape)} leaves nothing inside the rim: lengths start at {2 * fields.RIM + 1}"
+            f"shape = {list(shape)} leaves nothing inside the rim: lengths start at "
+            f"{2 * fields.RIM + 1}"
         )
     if (values["platform"], values["variant"]) == ("gpu", "numpy"):
         raise ValueError(

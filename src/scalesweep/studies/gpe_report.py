@@ -25,9 +25,12 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
         enqueue, finish = point["step_enqueue_seconds"], point["step_finish_seconds"]
         place = f" ({sweep.title(point)})" if sweep.varying else ""
         text = (
-            f"An unsynchronised OpenCL clock is off by {number(finish / enqueue)}x{place}: a step is enqueued in "
-            f"{duration(enqueue)} but finishes in {duration(finish)}, of which the device's own events count "
-            f"{duration(point['step_device_seconds'])}. Upload takes {duration(point['upload_seconds'])} "
+            f"An unsynchronised OpenCL clock is off by {number(finish / enqueue)}x{place}: a "
+            "step is enqueued in "
+            f"{duration(enqueue)} but finishes in {duration(finish)}, of which the device's "
+            "own events count "
+            f"{duration(point['step_device_seconds'])}. Upload takes "
+            f"{duration(point['upload_seconds'])} "
             f"and read-back {duration(point['readback_seconds'])}."
         )
         yield text, {"id": point["id"], "ratio": finish / enqueue}
@@ -62,7 +65,8 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
         legend(figure)
         yield (
             figure,
-            "Three clocks on the same steps. Without waiting, the host times the queue and not the work.",
+            "Three clocks on the same steps. Without waiting, the host times the queue and "
+            "not the work.",
         )
     shown = sweep.points[-1]
     if "psi_preview" in (stored := sweep.outputs(shown, "psi_preview")):

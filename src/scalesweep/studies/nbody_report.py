@@ -9,7 +9,7 @@ from scalesweep.wording import number
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
-    shown = max(sweep.points, key=lambda point: point["bodies"])
+    shown = min(sweep.points, key=lambda point: (point["bodies"] < 2, point["bodies"]))
     stored = sweep.outputs(shown, "orbit")
     if "orbit" not in stored:
         return
@@ -31,5 +31,6 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     count = stored.sizes["shown_body"]
     yield (
         figure,
-        f"The orbits of the first {count} bodies, each ending at its dot, and how the total energy drifts.",
+        f"The orbits of the first {count} bodies, each ending at its dot, and how the total "
+        "energy drifts.",
     )

@@ -157,7 +157,8 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
     layout = split_layout(mesh, values["layout"])
     if values["variant"] == "numba" and math.prod(layout_shape(layout)) > 1:
         raise ValueError(
-            f"variant = numba runs on one host's threads, not on layout = {layout}. Use `exclude` or `zip`"
+            f"variant = numba runs on one host's threads, not on layout = {layout}. Use "
+            "`exclude` or `zip`"
         )
     values = values | {
         "mesh": collapsed(mesh, 3),

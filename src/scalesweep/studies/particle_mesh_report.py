@@ -28,21 +28,25 @@ def _halo_groups(sweep: SweepView) -> list[list[Point]]:
 
 def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     groups = _halo_groups(sweep)
-    for points in sorted(groups, key=lambda points: -points[0]["halo_needed"]):
+    groups.sort(key=lambda points: -points[0]["halo_needed"])
+    # Where the halo is not what is swept, the neediest case says enough.
+    for points in groups if "halo" in sweep.varying else groups[:1]:
         first, place = points[0], sweep.title(points[0], ["halo"])
         needed, rule = (
             max(p["halo_needed"] for p in points),
             int(str(first["mesh"]).split("x")[0]) / 16,
         )
         text = (
-            f"The smallest safe halo is {counted(needed, 'cell')}{f' ({place})' if place else ''}. JaxPM's rule of "
-            f"thumb, mesh/16, gives {number(rule)}, which is {'enough' if rule >= needed else 'too small'}."
+            "The smallest safe halo is "
+            f"{counted(needed, 'cell')}{f' ({place})' if place else ''}. JaxPM's rule of "
+            f"thumb, mesh/16, gives {number(rule)}, which is "
+            f"{'enough' if rule >= needed else 'too small'}."
         )
         if short := [point for point in points if point["escaped"]]:
             widest = short[-1]
             text += f" With halo={widest['halo']}, {counted(widest['escaped'], 'particle')} escaped"
             text += (
-                f", and the density is off by {widest['field_error']:.2%}."
+                f", and the density is off by {number(100 * widest['field_error'])}%."
                 if "field_error" in widest
                 else "."
             )
@@ -183,7 +187,8 @@ def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
     legend(figure)
     yield (
         figure,
-        "The power spectrum against linear theory (dotted). Painting damps it near Nyquist, which is not corrected.",
+        "The power spectrum against linear theory (dotted). Painting damps it near Nyquist, "
+        "which is not corrected.",
     )
 
 

@@ -33,7 +33,8 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
             continue
         ratio, place = seconds(slow) / seconds(fast), sweep.title(slow, ["layout", "variant"])
         text = (
-            f"Splitting the differenced axis is slow under compiler{f' ({place})' if place else ''}: "
+            "Splitting the differenced axis is slow under "
+            f"compiler{f' ({place})' if place else ''}: "
             f"{slow['layout']} takes {number(ratio)}x as long as {fast['layout']}. "
             f"Per device, XLA's program for it has {traffic(slow)}."
         )
@@ -41,7 +42,10 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
             p for p in points if p["variant"] != "compiler" and p["layout"] == slow["layout"]
         ]
         if best := min(explicit, key=seconds, default=None):
-            text += f" On that layout {best['variant']} has {traffic(best)}, and takes {duration(seconds(best))} against {duration(seconds(slow))}."
+            text += (
+                f" On that layout {best['variant']} has {traffic(best)}, and takes "
+                f"{duration(seconds(best))} against {duration(seconds(slow))}."
+            )
         yield text, {"slow": slow["id"], "fast": fast["id"], "ratio": ratio}
 
 

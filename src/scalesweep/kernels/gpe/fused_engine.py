@@ -42,7 +42,8 @@ class FusedEngine(OpenClEngine):
         self._lanes = lanes = lanes or (max(1, native) if cpu else 1)
         y, x = (plan_line(problem.kinetic_factor(axis)) for axis in (0, 1))
         self._strips, bands = (-(-length // lanes) for length in problem.shape)
-        # An odd number of squares per strip keeps a column's squares out of each other's cache sets.
+        # An odd number of squares per strip keeps a column's squares out of each other's cache
+        # sets.
         self._pitch = (bands | 1) * lanes
         scratch = max(y.padded, self._strips * lanes, x.padded * (x.padded > x.length))
         affordable = max(1, self._strips * self._pitch // scratch)

@@ -28,7 +28,10 @@ class Line:
 
 
 def radices(length: int) -> list[int] | None:
-    """None if the length has a prime factor above 13. The largest radix comes last, where it is fused."""
+    """None if the length has a prime factor above 13.
+
+    The largest radix comes last, where it is fused.
+    """
     found = []
     for radix in _ODD_RADICES:
         while length % radix == 0:

@@ -1,4 +1,7 @@
-"""A run in the user's units. Inside, lengths and times are scaled by powers of two, which is exact."""
+"""A run in the user's units.
+
+Inside, lengths and times are scaled by powers of two, which is exact.
+"""
 
 import math
 from dataclasses import dataclass

@@ -37,7 +37,10 @@ class Diagnostics:
         return lax.psum(sums(shell, values).sum(axis=0), blocks.NAMES)
 
     def power(self, density: jax.Array) -> tuple[np.ndarray, np.ndarray]:
-        """Mean k in h/Mpc, and P of the contrast in (Mpc/h)³, in shells up to Nyquist. Not deconvolved."""
+        """Mean k in h/Mpc, and P of the contrast in (Mpc/h)³, in shells up to Nyquist.
+
+        Not deconvolved.
+        """
         sums = np.asarray(self._shells(density), np.float64)
         count, k, power = sums[2:].T
         volume = math.prod(self._setup.mesh) * self._setup.cell**3

@@ -1,4 +1,7 @@
-"""The force and LPT as the formulas state them, in NumPy and float64. The tuned paths must agree."""
+"""The force and LPT as the formulas state them, in NumPy and float64.
+
+The tuned paths must agree.
+"""
 
 import itertools
 from collections.abc import Iterator

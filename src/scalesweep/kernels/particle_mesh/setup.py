@@ -51,12 +51,14 @@ class Setup:
     def __post_init__(self) -> None:
         if not LEAST_OMEGA_M <= self.cosmology.omega_m <= 1:
             raise ValueError(
-                f"omega_c = {self.cosmology.omega_c}: with omega_b it must come to between {LEAST_OMEGA_M} and 1"
+                f"omega_c = {self.cosmology.omega_c}: with omega_b it must come to between "
+                f"{LEAST_OMEGA_M} and 1"
             )
         times = (self.a_start, *self.snapshots)
         if not self.snapshots or list(times) != sorted(times) or times[-1] > 1:
             raise ValueError(
-                f"snapshots = {list(self.snapshots)}: expected rising scale factors from a_start = {self.a_start} to 1"
+                f"snapshots = {list(self.snapshots)}: expected rising scale factors from "
+                f"a_start = {self.a_start} to 1"
             )
         if self.integrator != "tsit5" and self.steps < (least := np.count_nonzero(np.diff(times))):
             raise ValueError(f"steps = {self.steps}: these snapshots need at least {least}")
@@ -66,7 +68,8 @@ class Setup:
             and not self.spectrum[0][0] <= low < high <= self.spectrum[0][-1]
         ):
             raise ValueError(
-                f"power_spectrum covers k from {self.spectrum[0][0]:.3g} to {self.spectrum[0][-1]:.3g} "
+                f"power_spectrum covers k from {self.spectrum[0][0]:.3g} to "
+                f"{self.spectrum[0][-1]:.3g} "
                 f"h/Mpc, but this mesh and box need {low:.3g} to {high:.3g}"
             )
 
@@ -110,7 +113,8 @@ def split_layout(mesh: tuple[int, ...], layout: Layout) -> str:
         step = math.lcm(px, py)
         cubes = [n for n in (mesh[0] // step * step, (mesh[0] // step + 1) * step) if n >= 4]
         raise ValueError(
-            f"layout = {fitted} cannot split mesh = {'x'.join(map(str, mesh))}: x must be a multiple of "
+            f"layout = {fitted} cannot split mesh = {'x'.join(map(str, mesh))}: x must be a "
+            "multiple of "
             f"{px} and y of {py}. A mesh of {' or '.join(map(str, cubes or [4 * step]))} would work"
         )
     return fitted

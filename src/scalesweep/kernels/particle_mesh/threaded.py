@@ -30,7 +30,8 @@ class ThreadedSimulation:
         self._edges = np.unique(np.arange(self._threads + 1) * nx // self._threads).tolist()
         frequencies = (np.fft.fftfreq(nx), np.fft.fftfreq(ny), np.fft.rfftfreq(nz).repeat(2))
         self._k2 = [((2 * np.pi * f) ** 2).astype(self.real) for f in frequencies]
-        # With strides that are powers of two, neighbouring planes would evict each other from cache.
+        # With strides that are powers of two, neighbouring planes would evict each other from
+        # cache.
         self._density = np.zeros((nx, ny + 5, nz + 8), self.real)
         self._mesh_force = np.zeros((nx, ny + 5, nz + 4, 4), self.real)
 

@@ -1,0 +1,96 @@
+"""Overheads at 1,000 and 10,000 points, each beside its baseline: envs/run python benchmarks/scale.py
+
+One point is really measured. The others' stores are copies of it, with their own id and parameters.
+"""
+
+import dataclasses
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+
+from scalesweep.cli.starter_files import write_starter
+from scalesweep.pipeline.invocation import load_config
+from scalesweep.plan.points import make_plan
+from scalesweep.store.records import pack, read_record
+
+KERNEL = """
+from scalesweep import Trial
+
+def prepare(size: int = 1, mode: int = 0) -> Trial:
+    return Trial(run=lambda: size, expected=lambda: size)
+"""
+BARE = """
+rule all:
+    input: expand("out/{{n}}", n=range({count}))
+rule one:
+    output: "out/{{n}}"
+    shell: "touch {{output}}"
+"""
+RUN = ["snakemake", "--cores", "1"]
+
+
+def timed(*command: str, repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def configure(sizes: int, modes: int) -> None:
+    grid = {"size": list(range(1, sizes + 1)), "mode": list(range(modes))}
+    text = f"calibrate: false\nsweeps: {{s: {{study: my_kernel.py, grid: {grid}}}}}"
+    Path("config/config.yaml").write_text(text)
+
+
+def bare(count: int) -> tuple[float, float]:
+    """A dry run with everything to do, and a run with nothing to do."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path("Snakefile").write_text(BARE.format(count=count))
+        planning = timed(*RUN, "--dry-run", "--quiet")
+        Path("out").mkdir()
+        for index in range(count):
+            Path("out", str(index)).touch()
+        return planning, timed(*RUN)
+
+
+def main() -> None:
+    write_starter(Path())
+    Path("my_kernel.py").write_text(KERNEL)
+    configure(10, 1)
+    timed(*RUN, "results/summary.csv")
+    stores = sorted(Path("results/points").glob("*/*"), key=lambda path: path.stat().st_mtime)
+    each = (stores[-1].stat().st_mtime - stores[0].stat().st_mtime) / (len(stores) - 1)
+    imports = timed(sys.executable, "-c", "import xarray, zarr", repeats=5)
+    print(f"a trivial point: {each:.2f} s; importing xarray and zarr: {imports:.2f} s")
+    model = read_record(stores[0])
+    for count in (1000, 10_000):
+        configure(100, count // 100)
+        planning = timed(*RUN, "--dry-run")
+        for store, task in make_plan(
+            load_config([], {}, Path("config/config.yaml")), 1
+        ).tasks.items():
+            record = dataclasses.replace(model, id=task.id, parameters=task.parameters)
+            pack(Path("results/group"), record, Path("results", store))
+        tables, report, unchanged = timed(*RUN, "results/summary.csv"), timed(*RUN), timed(*RUN)
+        bare_planning, bare_unchanged = bare(count)
+        print(
+            f"{count:,} points: planning {planning:.1f} s (bare {bare_planning:.1f}), "
+            f"no change {unchanged:.1f} s (bare {bare_unchanged:.1f}), "
+            f"tables {tables:.1f} s, report {report:.1f} s, "
+            f"page {Path('results/report.html').stat().st_size / 1e6:.1f} MB"
+        )
+    configure(1000, 1000)
+    started = time.perf_counter()
+    refused = subprocess.run(RUN, capture_output=True).returncode
+    print(f"a million points: exit code {refused} after {time.perf_counter() - started:.1f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as work, chdir(work):
+        main()
