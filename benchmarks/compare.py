@@ -1,4 +1,4 @@
-"""How `scalesweep compare` judges real runs of five rounds: envs/run python benchmarks/compare.py"""
+"""How `scalesweep compare` judges real runs of five rounds. Run it with `envs/run python`."""
 
 import subprocess
 import tempfile

@@ -1,4 +1,4 @@
-"""Overheads at 1,000 and 10,000 points, each beside its baseline: envs/run python benchmarks/scale.py
+"""Overheads at 1,000 and 10,000 points, each beside its baseline. Run with `envs/run python`.
 
 One point is really measured. The others' stores are copies of it, with their own id and parameters.
 """

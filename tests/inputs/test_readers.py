@@ -14,7 +14,8 @@ BODIES = {
         "Sun\n"
     ),
     "three-digit exponent": "mass x y z vx vy vz\n0.15+004 1 2 3 4 5 0.5\n",
-    "quoted": '"mass", "x", "y", "z", "vx", "vy", "vz"\n% a note\n"1500", "1", "2", "3", "4", "5", "0.5"',
+    "quoted": '"mass", "x", "y", "z", "vx", "vy", "vz"\n% a note\n'
+    '"1500", "1", "2", "3", "4", "5", "0.5"',
 }
 
 
@@ -33,6 +34,8 @@ def test_bodies_as_people_save_them(form, tmp_path):
     ("text", "cause"),
     [
         ("1,2,3,4,5,6,7\n", "needs a header"),
+        ("mass,x,y,z,vx,vz\n1,2,3,4,5,6\n", "'vy' is missing"),
+        ("mass,x,y,z,vx,vy,vz\n1,(2),3,4,5,6,7\n", "line 2: x is"),
         ("mass,x,y,z,vx,vy,vz\n1,2,3,4,5,6,7\n1,2,3,4,5,6\n", "line 3 has 6 columns"),
         ("mass,x,y,z,vx,vy,vz\n1,2,,4,5,6,7\n1,2,3,4,5,6,7\n", "line 2: y is ''"),
         ("mass,x,y,z,vx,vy,vz\n1,2,nan,4,5,6,7\n", "line 2: y is 'nan'"),

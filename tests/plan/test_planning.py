@@ -44,7 +44,7 @@ def test_spellings_of_one_point_share_its_id():
         "zip: {variant: [halo], spacing: 1e-3, layout: [[2, 4]], size: [1000], dtype: Float64}",
     ]
     text = "\ufeffsweeps:\r\n" + "".join(
-        f"  s{n}: {{study: stencil, {s}}}\r\n" for n, s in enumerate(spellings)
+        f"  s{n}: {{study: Stencil, {s}}}\r\n" for n, s in enumerate(spellings)
     )
     planned = plan(text)
     assert ids(planned) == [ids(planned)[0]] * len(spellings)
@@ -160,6 +160,16 @@ def test_an_input_counts_by_content_not_by_name():
     assert [
         (p.parameters["field"], p.parameters["size"]) for p in planned.manifest.sweeps[0].points
     ] == [("a.npy", [4, 6]), ("c.npy", [4, 6])]
+
+
+def test_parameters_without_a_type_keep_the_one_that_they_were_given():
+    Path("loose.py").write_text("def prepare(weights=(1.0, 2), count=None, name=None): ...")
+    (point,) = (
+        plan("sweeps: {s: {study: loose.py, fixed: {count: 1e3, name: no}}}")
+        .manifest.sweeps[0]
+        .points
+    )
+    assert repr(list(point.parameters.values())) == "[[1.0, 2], 1000, 'no', 2]"
 
 
 def test_a_package_module_follows_relative_imports():

@@ -63,9 +63,11 @@ def test_as_a_module(project):
         """
         import scalesweep
 
+        sweep = {"study": "dot.py", "grid": {"size": [3, "4e0"]}}
+
         module scaling:
             snakefile: scalesweep.workflow_path()
-            config: {"calibrate": False, "sweeps": {"s": {"study": "dot.py", "grid": {"size": [3, "4e0"]}}}}
+            config: {"calibrate": False, "sweeps": {"s": sweep}}
 
         use rule * from scaling as scaling_*
 

@@ -115,7 +115,8 @@ def test_threads_are_enforced_and_memory_is_the_kernels(project):
         from scalesweep import Trial
 
         def prepare(threads: int) -> Trial:
-            seen = {"cpus": len(os.sched_getaffinity(0)), "blas": int(os.environ["OPENBLAS_NUM_THREADS"]), "given": threads}
+            seen = {"cpus": len(os.sched_getaffinity(0)), "given": threads}
+            seen["blas"] = int(os.environ["OPENBLAS_NUM_THREADS"])
             return Trial(
                 run=lambda: np.ones(25_000_000).sum(),
                 expected=lambda: np.ones(100_000_000).sum() / 4,

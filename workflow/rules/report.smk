@@ -1,7 +1,7 @@
 rule html_report:
     """Work out the findings and draw the page."""
     input:
-        "results/manifest.json",
+        "results/summary.csv",
         sweeps.report_sources,
     output:
         report("results/report.html", category="Results"),

@@ -1,10 +1,9 @@
 rule tables:
-    """Gather the stores into summary.csv and sweeps/NAME.zarr."""
+    """Gather the stores into summary.csv, sweeps/NAME.zarr and manifest.json."""
     input:
         sweeps.receipts,
         plan=sweeps.plan_file,
     output:
-        "results/manifest.json",
         report("results/summary.csv", category="Results"),
     log:
         "results/logs/tables.log",

@@ -57,7 +57,7 @@ class _Point:
 def judge_times(
     old: Sequence[float], new: Sequence[float], points: int, margin: float
 ) -> tuple[str, float, float, float]:
-    """The verdict, and new over old with an interval that holds for all `points` at once (Bonferroni)."""
+    """The verdict, and new over old with an interval that holds for all `points` at once."""
     if min(len(old), len(new)) < 2:
         return "inconclusive", float(np.median(new) / np.median(old)), math.nan, math.nan
     ratio, low, high = ratio_interval(old, new, 1 - FALSE_ALARMS / points)
@@ -108,12 +108,8 @@ def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Cha
     for before, after in pairs:
         if before and after:
             changes.append(_change(before, after, tested, margin))
-        else:
-            changes.append(
-                Change(before.title, "only in old")
-                if before
-                else Change(after.title, "only in new")
-            )  # type: ignore[union-attr]
+        elif alone := before or after:
+            changes.append(Change(alone.title, "only in old" if before else "only in new"))
     return changes
 
 

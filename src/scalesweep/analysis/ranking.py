@@ -60,11 +60,12 @@ def plain_row(table: Table, rows: list[Row]) -> Row:
 def fastest(table: Table) -> Iterator[Finding]:
     problem, setting = problem_names(table), setting_names(table)
     for rows in grouped(table.rows, problem):
-        start, data = lead(rows[0], problem), {"problem": values_of(rows[0], problem)}
+        start = lead(rows[0], problem)
+        data: dict[str, Any] = {"problem": values_of(rows[0], problem)}
         candidates = eligible(table, rows)
         if not candidates:
             reason = _why_none(table, rows)
-            data["reason"] = sentence("", reason)  # type: ignore[assignment]
+            data["reason"] = sentence("", reason)
             yield Finding("fastest", sentence(start, reason), data, supported=False)
             continue
         best = min(candidates, key=seconds)

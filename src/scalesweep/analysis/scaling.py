@@ -53,7 +53,7 @@ def scaled_by(table: Table) -> list[tuple[str, str]]:
 
 
 def series(table: Table, name: str) -> Iterator[list[Row]]:
-    """Points that differ in that parameter alone: the fastest at each count of workers, in order."""
+    """Points that differ in that parameter alone: the fastest at each count, in order."""
     for rows in grouped(table.ok, others(table, name)):
         best = {workers(table, row, name): row for row in sorted(rows, key=seconds, reverse=True)}
         if len(best) > 1:

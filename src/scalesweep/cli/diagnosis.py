@@ -27,7 +27,7 @@ def diagnose() -> Iterator[str]:
     )
     yield f"Cores      {cores} physical and {len(cpus)} logical, on {counted(sockets, 'socket')}"
     if cores < len(cpus):
-        yield f"           --cores all counts siblings too; --cores {cores} keeps to physical cores."
+        yield f"           --cores all counts siblings; --cores {cores} keeps to physical cores."
     if host["load"] > 0.5 * cores:
         yield f"           The load is {host['load']:.1f}: end other work before measuring."
     libraries = ("scalesweep", "snakemake", "numpy", "jax", "numba", "pyopencl", "zarr")

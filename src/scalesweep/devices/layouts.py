@@ -28,7 +28,7 @@ def fitted_layout(layout: Layout, dimensions: int) -> str:
 
 
 def ranks_and_groups(shape: Sequence[int], axis: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each position in a mesh: its place along `axis`, and its row-major index over the rest."""
+    """For each position: its place along `axis`, and its row-major index over the rest."""
     positions = np.indices(tuple(shape))
     groups = np.zeros(tuple(shape), int)
     for other, length in enumerate(shape):

@@ -38,7 +38,7 @@ def install() -> None:
 
 
 def main() -> None:
-    """For a cluster it installs without looking: the login node's devices say nothing of the others."""
+    """For a cluster it installs without looking: the login node's devices decide nothing."""
     if runtime_installed():
         return
     try:

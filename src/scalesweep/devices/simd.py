@@ -50,9 +50,8 @@ def _suffix(kind: Vector) -> str:
     return f"v{kind.lanes}f{kind.element.bitwidth}"
 
 
-def _pointer(
-    context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Vector
-) -> Any:
+def _pointer(context: Any, builder: Any, array_type: Any, arguments: Any, kind: Vector) -> Any:
+    array, index = arguments[:2]
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), context.get_value_type(kind).as_pointer())
 
@@ -75,7 +74,7 @@ def _loader(lanes_of: Callable[[Any], int]) -> Any:
         kind = Vector(array.dtype, lanes_of(array.dtype))
 
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.load(_pointer(context, builder, array, *arguments, kind), align=1)
+            return builder.load(_pointer(context, builder, array, arguments, kind), align=1)
 
         return kind(array, types.intp), emit
 
@@ -90,9 +89,7 @@ load4 = _loader(lambda _: 4)
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(
-            arguments[2], _pointer(context, builder, array, *arguments[:2], vector), align=1
-        )
+        builder.store(arguments[2], _pointer(context, builder, array, arguments, vector), align=1)
 
     return types.void(array, types.intp, vector), emit
 
@@ -167,7 +164,7 @@ def store_indices(_: Any, array: Any, index: Any, vector: Any, limit: Any) -> An
         indices = builder.fptosi(
             builder.select(inside, values, zeros), ir.VectorType(_INT32, vector.lanes)
         )
-        place = _pointer(context, builder, array, *arguments[:2], Vector(array.dtype, vector.lanes))
+        place = _pointer(context, builder, array, arguments, Vector(array.dtype, vector.lanes))
         builder.store(indices, place, align=1)
 
     return types.void(array, types.intp, vector, limit), emit

@@ -41,7 +41,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _header(line: str, names: Names) -> tuple[list[str], str] | None:
-    """The line's columns under their usual names, and its separator, if all that is wanted is there."""
+    """The line's columns under their usual names, and its separator, if none is missing."""
     usual = {alias: name for name, aliases in names.items() for alias in (name, *aliases)}
     text = _DECORATION.sub("", line.lstrip(_COMMENT)).lower()
     for separator in _SEPARATORS:
@@ -69,9 +69,7 @@ def read_table(
         raise ValueError("not a text table in UTF-8. Save it as CSV UTF-8")
     lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip(' \t,;|"')]
     data = _data_lines(lines)
-    first_row = next((n for n, line in data if _holds_numbers(line, len(names))), None)
-    if first_row is None:
-        raise ValueError(f"has no row of numbers for the columns {', '.join(names)}")
+    first_row = next((n for n, line in data if _holds_numbers(line)), len(text))
     # The header is the nearest line above the numbers that names them; a title may name them too.
     above = [
         (n, line, found) for n, line in lines if n < first_row and (found := _header(line, names))
@@ -79,17 +77,27 @@ def read_table(
     if above:
         start, title, (columns, separator) = above[-1]
     elif header_needed:
-        raise ValueError(f"needs a header line with the columns {', '.join(names)}")
+        words = set(re.findall(r"\w+", text.lower()))
+        missing = [name for name, aliases in names.items() if words.isdisjoint((name, *aliases))]
+        lack = f"; '{missing[0]}' is missing" if missing else ""
+        raise ValueError(f"needs a header line with the columns {', '.join(names)}{lack}")
     else:
         start, title, columns, separator = first_row - 1, "", list(names), " "
     if repeated := [name for name in names if columns.count(name) > 1]:
         raise ValueError(f"line {start} has the column '{repeated[0]}' twice")
     rows = [(n, line) for n, line in data if n > start]
+    if not rows:
+        raise ValueError("has no row of numbers")
     return _parse(rows, columns, list(names), separator), title
 
 
-def _holds_numbers(line: str, count: int) -> bool:
-    return any(sum(map(_is_number, _split(line, s))) >= count for s in _SEPARATORS)
+def _holds_numbers(line: str) -> bool:
+    """Mostly numbers, which a title is not."""
+    counts = (
+        (sum(map(_is_number, cells)), sum(map(bool, cells)))
+        for cells in (_split(line, s) for s in _SEPARATORS)
+    )
+    return any(numbers >= 2 and 2 * numbers > filled for numbers, filled in counts)
 
 
 def _cells(line: str, separator: str, count: int) -> list[str]:

@@ -51,7 +51,7 @@ def _norm(values: np.ndarray) -> float:
     return scale * float(np.linalg.norm(values / scale)) if 0 < scale < math.inf else scale
 
 
-def _parts(value: Any) -> dict[tuple[str, ...], Any]:
+def _parts(value: Any) -> dict[Any, Any]:
     return {path: leaf if (a := _numeric(leaf)) is None else a for path, leaf in leaves(value)}
 
 

@@ -157,7 +157,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(OSError):  # If the machine runs out of memory, this process should be the one.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    host, outputs = machine.describe_host(), {}
+    host = machine.describe_host()
+    outputs: dict[str, Output] = {}
     try:
         host["cpus_used"] = runtime.take_cores(task, rank)
         os.environ.update(runtime.environment(task, len(host["cpus_used"])))

@@ -101,11 +101,11 @@ class Run:
             raise SystemExit(f"scalesweep: {NO_NODE_CORES}")
         return cluster_cores(self.ticket(wildcards))
 
-    def resources(self) -> dict[str, Callable[[Any], Any]]:
+    def resources(self) -> dict[str, Callable[..., Any]]:
         names = (*RESOURCES, *SLURM_RESOURCES, "nodes", "tasks", "mpi", "cpus_per_task")
         return {name: self._resource(name) for name in names}
 
-    def _resource(self, name: str) -> Callable[[Any], Any]:
+    def _resource(self, name: str) -> Callable[..., Any]:
         """A resource of the job. Where the point does not set it, the profile's default holds."""
 
         default = dict((self.workflow.resource_settings.default_resources or {}).items()).get(name)

@@ -20,10 +20,11 @@ FINDINGS = RESULTS / "findings.json"
 
 
 def fingerprint(planned: Manifest) -> str:
-    """Covers the plan, its stores, and the per-sweep tables, which no rule lists as outputs."""
+    """Covers the plan, its stores, and the tables that no rule lists as outputs."""
     sweeps = planned.sweeps + planned.calibration
     files = [store for sweep in sweeps for point in sweep.points for store in sweep.stores(point)]
     files += [f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata" for sweep in planned.sweeps]
+    files.append(MANIFEST)
     stamps = {}
     for name in files:
         with suppress(OSError):

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.studies import built_in_studies
 from scalesweep.plan.values import as_list, to_integer
 from scalesweep.wording import suggestion
 
@@ -29,6 +30,10 @@ def _named(rule: dict[str, Any]) -> dict[str, Any]:
     if not rule:
         raise ValueError("this entry names no parameter, so it would exclude every point")
     return rule
+
+
+def _study_name(name: str) -> str:
+    return name.lower() if name.lower() in built_in_studies() else name
 
 
 class Section(BaseModel):
@@ -64,7 +69,7 @@ class Measure(Section):
 
 
 class SweepConfig(Section):
-    study: Text
+    study: Annotated[Text, AfterValidator(_study_name)]
     """A built-in name, my_kernel.py or package.module."""
     fixed: dict[str, Any] = {}
     """Values taken as they are, lists too."""

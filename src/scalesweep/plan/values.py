@@ -95,8 +95,9 @@ def _read_any_of(value: Any, options: Sequence[Any]) -> Any:
 def _choice(value: Any, choices: Sequence[Any]) -> Any:
     if value in choices:
         return value
+    typed = str(value).strip().lower()
     for choice in choices:
-        if str(_guess(str(value).strip())).lower() == str(_guess(choice)).lower():
+        if typed == str(choice).lower() or _guess(typed) == choice:
             return choice
     raise ValueError(f"not a choice. {suggestion(value, choices)}")
 
@@ -120,7 +121,7 @@ def _guess(value: Any) -> Any:
         return [_guess(item) for item in value]
     if isinstance(value, dict):
         return {key: _guess(item) for key, item in value.items()}
-    for reader in (to_integer, to_float):
+    for reader in (to_float,) if "." in str(value) else (to_integer, to_float):
         with suppress(ValueError):
             return reader(value)
     return {"true": True, "false": False}.get(str(value).lower(), value)

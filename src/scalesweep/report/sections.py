@@ -85,7 +85,7 @@ def _own(table: Table, view: SweepView) -> tuple[list[Finding], list[tuple[str, 
     """What the study's NAME_report.py adds. A fault in it costs only that."""
     try:
         module = import_report(table.sweep.study.name) if table.timed else None
-        said = [
+        said: list[Any] = [
             (item, {}) if isinstance(item, str) else item
             for item in getattr(module, "findings", lambda _: ())(view)
         ]

@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 import seaborn
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from scalesweep.wording import duration, number
@@ -22,7 +23,7 @@ NEUTRAL = "#444444"
 _SETTINGS: Any = {
     **seaborn.axes_style("whitegrid"),
     **seaborn.plotting_context("paper", font_scale=1.1),
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
     "grid.color": "#e6e6e6",
     "legend.frameon": False,

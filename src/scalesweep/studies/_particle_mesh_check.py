@@ -43,6 +43,7 @@ class Assessment:
         tolerance = TOLERANCE[self.setup.dtype]
         if self.setup.integrator == "tsit5":  # Rounding moves the adaptive steps.
             tolerance = max(tolerance, min(self.setup.rtol, 10 * tolerance))
+        errors: list[Any]
         if self._reference_fits:
             errors = [*self._against_reference.values(), self._reference["plain_error"]]
             note = ""
@@ -205,7 +206,7 @@ class Assessment:
 
     @cached_property
     def _halo_needed(self) -> int:
-        """A run whose particles escaped went astray, so the number is taken from one where none did."""
+        """A run whose particles escaped went astray, so this comes from one where none did."""
         if not int(self._result.escaped):
             return int(self._result.halo_needed)
         from scalesweep.kernels.particle_mesh.halo_search import compile_run
@@ -249,7 +250,7 @@ class Assessment:
 
     @cached_property
     def _lost_mass(self) -> float:
-        given = 1.0 if self.weights is None else self._sharded(self.weights)
+        given: Any = 1.0 if self.weights is None else self._sharded(self.weights)
         total = float(given.mean()) if self.weights is not None else 1.0
         return float((given - self._snapshots[-1]).mean()) / (total or 1.0)
 

@@ -1,6 +1,6 @@
 """The machine's ceilings: bandwidth in and out of cache, peak arithmetic, a parallel region's cost.
 
-The workflow adds this study by itself. Its check is that the kernels did the work they are timed for.
+The workflow adds this study by itself. Its check is that the kernels did the work counted.
 """
 
 from functools import cache

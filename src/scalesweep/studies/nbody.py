@@ -64,7 +64,8 @@ def prepare(
         threads=threads,
         platform=platform,
     )
-    stops, last = record_steps(steps, record_every), []
+    stops = record_steps(steps, record_every)
+    last: list[Trajectory] = []
 
     def read(result: Any) -> Trajectory:
         if not last:

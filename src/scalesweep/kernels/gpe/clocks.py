@@ -1,4 +1,4 @@
-"""One run by three clocks: the host's without waiting, the host's with waiting, and the device's."""
+"""One run by three clocks: the host's without and with waiting, and the device's."""
 
 import time
 from collections import defaultdict

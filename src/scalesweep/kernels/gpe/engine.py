@@ -34,7 +34,7 @@ class Engine(ABC):
                 self.finish()
 
     def step(self, index: int, steps: int) -> None:
-        """In real time the phase keeps |ψ|, so Strang's half phases between steps merge into one."""
+        """In real time the phase keeps |ψ|, so Strang's half phases between steps merge."""
         strang, imaginary = self.problem.splitting == "strang", self.problem.imaginary_time
         self._phase_and_kinetic(0.5 if strang and (imaginary or index == 0) else 1.0)
         if strang and (imaginary or index == steps - 1):

@@ -94,7 +94,7 @@ class CpuLeapfrog:
         )
 
     def __call__(self, softening2: float, dt: float, stops: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Positions and velocities after each count of steps in `stops`, and the last acceleration."""
+        """Positions and velocities at each of the steps `stops`, and the last acceleration."""
         state, real = self._state, self._state.dtype.type
         state[:] = self._initial
         records = np.empty((2, len(stops), self._count, 3), real)

@@ -152,7 +152,9 @@ def force(displacement: jax.Array, halo: int, platform: str) -> jax.Array:
     )
     total = 0
     for corner in itertools.product((0, 1), repeat=3):
-        share = math.prod(f if far else 1 - f for f, far in zip(fractions, corner, strict=True))
+        share: Any = math.prod(
+            f if far else 1 - f for f, far in zip(fractions, corner, strict=True)
+        )
         at = flat.at[index + (corner[0] * rows + corner[1]) * columns + corner[2]]
         total += at.get(mode="promise_in_bounds", wrap_negative_indices=False) * share[..., None]
     return jnp.asarray(total)

@@ -27,7 +27,7 @@ def random_words(first: int, stop: int, key0: Any, key1: Any, left: Any, right: 
 
 @_loop
 def _row_buffers(displacement: Any) -> Any:
-    """A row of particles has 3·nz values. Per value: constants, cells and the fraction past the first.
+    """For each of a row's 3·nz values: constants, two cells, and the fraction past the first.
 
     The constants are the mesh's length and its inverse, and the parts of the home cell: which
     values are an x, which are a y, and z itself.

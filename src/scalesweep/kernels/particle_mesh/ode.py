@@ -63,6 +63,7 @@ def advance(
         return p * drift.astype(x.dtype), force(x) * kick.astype(x.dtype), watch(x)
 
     start, end, count = span
+    first_step: Any
     if setup.integrator == "tsit5":
         solver, first_step = diffrax.Tsit5(), 0.01
         controller = diffrax.PIDController(rtol=setup.rtol, atol=setup.atol, norm=_motion_norm)

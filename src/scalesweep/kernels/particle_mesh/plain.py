@@ -17,7 +17,7 @@ def _corners(displacement: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]
     shape = displacement.shape[:3]
     position = [
         grid + displacement[..., axis].astype(float)
-        for axis, grid in enumerate(np.indices(shape, sparse=True))
+        for axis, grid in enumerate(np.ix_(*map(np.arange, shape)))
     ]
     for corner in itertools.product((0, 1), repeat=3):
         cell = [np.floor(x) + step for x, step in zip(position, corner, strict=True)]

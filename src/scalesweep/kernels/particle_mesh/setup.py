@@ -121,7 +121,7 @@ def split_layout(mesh: tuple[int, ...], layout: Layout) -> str:
 
 
 def lpt_factors(setup: Setup, cosmology: Cosmology) -> tuple[Any, Any, Any, Any]:
-    """Displacement, then dx/dD, per unit force of the linear field and of its second-order source."""
+    """Displacement, then dx/dD, per unit force of the first- and of the second-order source."""
     today, start = cosmology.growth(1.0).first, cosmology.growth(setup.a_start)
     return start.first / today, -start.second / today**2, 1 / today, -start.second_slope / today**2
 
@@ -133,7 +133,7 @@ def momentum_factor(cosmology: Cosmology, a: float) -> Any:
 
 
 def bullfrog_factors(setup: Setup, cosmology: Cosmology) -> Any:
-    """A row per step: half its ΔD, and α and β of the kick v ← αv + βF (Rampf, List and Hahn 2024)."""
+    """A row per step: half its ΔD, and α and β of v ← αv + βF (Rampf, List and Hahn 2024)."""
     xp, counts = namespace(cosmology.omega_c), setup.step_counts()
     places = np.concatenate(
         [[0], *(i + np.arange(1, n + 1) / n for i, n in enumerate(counts) if n)]

@@ -55,7 +55,9 @@ def linear_power(cosmology: Cosmology, k: np.ndarray, table: Table | None = None
     def shape(k: np.ndarray) -> Any:
         if table is None:
             return k**cosmology.n_s * transfer(cosmology, k) ** 2
-        return np.exp(np.interp(np.log(k), *np.log(table), left=-np.inf, right=-np.inf))
+        return np.exp(
+            np.interp(np.log(k), np.log(table[0]), np.log(table[1]), left=-np.inf, right=-np.inf)
+        )
 
     if cosmology.sigma8 is None:
         return shape(k)

@@ -66,7 +66,9 @@ class ThreadedSimulation:
         if self._threads > 1:
             self._each(cpu_loops.plane_reach, x, reach.view(f"i{reach.itemsize}"))
         each = np.empty((0, 0, 0)) if weights is None else np.broadcast_to(weights, self.setup.mesh)
-        self._each(cpu_loops.paint, x, reach, np.require(each, self.real, "CW"), self._density)
+        self._each(
+            cpu_loops.paint, x, reach, np.require(each, self.real, ["C", "W"]), self._density
+        )
         return self._density[:, :ny, :nz]
 
     def _particles(self, displacement: Any) -> np.ndarray:
@@ -74,7 +76,7 @@ class ThreadedSimulation:
             raise ValueError(
                 f"displacements have shape {displacement.shape}, on a mesh of {self.setup.mesh}"
             )
-        return np.require(displacement, self.real, "CW")
+        return np.require(displacement, self.real, ["C", "W"])
 
     def _kick(self, x: np.ndarray, v: np.ndarray, *factors: float) -> None:
         self._solve(self._painted(x))
