@@ -8,7 +8,7 @@ sweeps:
     outputs: none
   step:
     study: gpe
-    fixed: {steps: 10}
+    fixed: {steps: 5}
     grid: {shape: [[1250, 2500], [1024, 2048], [1249, 2503]], variant: [numpy, tuned]}
     exclude: [{shape: [1249, 2503], variant: numpy}]
     outputs: none

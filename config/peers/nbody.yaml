@@ -1,5 +1,5 @@
 # envs/run --peers snakemake --cores all --configfile config/peers/nbody.yaml
-measure: {rounds: 3}
+measure: {rounds: 5}
 sweeps:
   rebound:
     study: config/peers/rebound_leapfrog.py

@@ -22,6 +22,7 @@ from scalesweep.wording import byte_count, number
 POLL_SECONDS = 0.1
 SAFE_MEMORY_SHARE = 0.8
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_SRUN_OUT_OF_MEMORY = 253
 _PARENT = os.getppid()
 
 
@@ -120,10 +121,13 @@ def _outcome(
 ) -> Measurement:
     if len(reports) == processes and all(report.status == "ok" for report in reports):
         return reports[0]
+    through_srun = len(codes) < processes
+    if through_srun and codes == [_SRUN_OUT_OF_MEMORY]:
+        message = f"SLURM ended it for want of memory {phase}. Raise measure.memory_gb."
+        return Measurement(status="out_of_memory", message=message)
     # srun passes a task's signal on as 128 plus its number.
     signals = [-code if code < 0 else code - 128 for code in codes if code and not 0 < code <= 128]
     failures = [report for report in reports if report.status != "ok"]
-    through_srun = len(codes) < processes
     if failures and (through_srun or not signals):
         return failures[0]
     if not signals or signals[0] not in list(signal.Signals):

@@ -8,6 +8,7 @@ that is needed. The job's output is a receipt.
 import atexit
 import json
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -29,7 +30,7 @@ from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.pending import pending_rounds
 from scalesweep.plan.points import RESOURCES, SLURM_RESOURCES, make_plan
 from scalesweep.sources import digest
-from scalesweep.store.format import StoreError, explain_write_error, write_whole
+from scalesweep.store.format import RESULTS, StoreError, explain_write_error, write_whole
 from scalesweep.store.manifest import Manifest
 from scalesweep.store.tasks import WORK, Ticket, read_ticket
 
@@ -64,17 +65,19 @@ class Run:
             ticket.write(self.folder / f"{index}.json")
             self.receipts.append(str(self.folder / f"{index}.receipt"))
         self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
-        self._write_plan(plan.manifest)
+        self._write_plan(plan.manifest, invocation.executes)
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:
             atexit.register(_print_closing_lines, plan.manifest)
 
-    def _write_plan(self, manifest: Manifest) -> None:
+    def _write_plan(self, manifest: Manifest, executes: bool) -> None:
         """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""
         path = PLANS / f"{digest(replace(manifest, command='').to_json())}.json"
         self.plan_file = str(path)
         if self.receipts or not path.exists() or not _tables_are_current(manifest):
+            if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
+                tempfile.TemporaryFile(dir=RESULTS).close()
             write_whole(path, manifest.to_json())
 
     def ticket(self, wildcards: Any) -> Ticket:
