@@ -18,7 +18,8 @@ from scalesweep import Trial
 def prepare(case: int = 0) -> Trial:
     x = np.random.default_rng(case).random(20_000)
     repeats = {planted_repeats} if case < {planted} else 2
-    return Trial(run=lambda: [np.cumsum(x) for _ in range(repeats)][0][-1], expected=x.sum)
+    out = np.empty_like(x)
+    return Trial(run=lambda: [np.cumsum(x, out=out) for _ in range(repeats)][0][-1], expected=x.sum)
 """
 CONFIG = """
 calibrate: false

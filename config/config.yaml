@@ -21,7 +21,7 @@ sweeps:
 
   halos:
     study: particle_mesh
-    fixed: {mesh: 32, box: 48, layout: 2x2, steps: 8}
+    fixed: {mesh: 64, box: 256, layout: 2x4, steps: 8}
     grid: {halo: [0, 2, auto]}
     allow_inaccurate: true   # the small halos are meant to show their seams
 

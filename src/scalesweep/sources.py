@@ -61,6 +61,7 @@ class Dependencies:
     libraries: set[str] = field(default_factory=set)
     """Top-level names of the installed packages."""
     own_packages: set[str] = field(default_factory=lambda: {"scalesweep"})
+    _opened: set[str] = field(default_factory=set)
 
     def add_module(self, name: str) -> None:
         top = name.partition(".")[0]
@@ -72,6 +73,15 @@ class Dependencies:
         for found, spec in chain:
             if spec.has_location and spec.origin:
                 self.add_file(found, Path(spec.origin))
+        if found != "scalesweep" and found in self.files and found not in self._opened:
+            self._add_lazy_names(found)
+
+    def _add_lazy_names(self, package: str) -> None:
+        """A package that imports its names on first use declares them under TYPE_CHECKING."""
+        self._opened.add(package)
+        if (path := self.files[package]).name == "__init__.py":
+            for imported in _imported_names(ast.walk(_syntax_tree(path)), package):
+                self.add_module(imported)
 
     def add_file(self, name: str, path: Path) -> None:
         if name in self.files:
@@ -82,7 +92,7 @@ class Dependencies:
         package = name if path.name == "__init__.py" else name.rpartition(".")[0]
         for opencl_source in path.parent.glob("*.cl"):
             self.files[f"{package}/{opencl_source.name}"] = opencl_source
-        for imported in _imported_names(_syntax_tree(path), package):
+        for imported in _imported_names(_statements(_syntax_tree(path)), package):
             self.add_module(imported)
 
 
@@ -106,8 +116,8 @@ def _is_installed(spec: ModuleSpec) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(place).parts)
 
 
-def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
-    for node in _statements(tree):
+def _imported_names(nodes: Iterator[Any], package: str) -> Iterator[str]:
+    for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

@@ -33,6 +33,8 @@ def _with_prefix(value: float, units: Mapping[str, float]) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds == 0:
+        return "0 s"
     return _with_prefix(seconds, {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "h": 3600})
 
 

@@ -182,6 +182,13 @@ def test_a_package_module_follows_relative_imports():
     assert ids(plan("sweeps: {s: {study: mine.study}}")) != before
 
 
+def test_names_that_a_package_imports_lazily_count():
+    Path("halos.py").write_text("from scalesweep.devices import exchange_halo\n" + DOT)
+    source = Studies().source("halos.py")
+    assert any(name.endswith("devices/halo.py") for name in source.digests)
+    assert source.libraries == ["jax", "jaxlib", "numpy"]
+
+
 @pytest.mark.parametrize("study", built_in_studies())
 def test_a_built_in_study_depends_on_its_own_kernels_and_on_no_report(study):
     files = [Path(name) for name in Studies().source(study).digests]

@@ -67,7 +67,10 @@ def kill_at_some_moment(project, target, number, generator):
 def test_thirty_kills_lose_nothing_and_leave_nothing(project):
     project.write(
         "dot.py",
-        DOT.replace("    x = ", "    __import__('subprocess').Popen(['sleep', '600'])\n    x = "),
+        "import subprocess, time\n"
+        + DOT.replace(
+            "    x = ", "    subprocess.Popen(['sleep', '600']), time.sleep(0.6)\n    x = "
+        ),
     )
     project.configure({"s": {"study": "dot.py", "grid": {"size": SIZES}}})
     generator, finished = random.Random(0), {}

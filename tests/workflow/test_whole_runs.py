@@ -80,6 +80,23 @@ def test_the_examples(project, opencl_device):
     )
 
 
+def test_threads_limit_an_opencl_cpu_device(project, opencl_device):
+    project.write(
+        "units.py",
+        """
+        from scalesweep import Trial
+        from scalesweep.devices.opencl import choose_device
+
+        def prepare() -> Trial:
+            units = choose_device().max_compute_units
+            return Trial(run=lambda: units, expected=lambda: 1)
+    """,
+    )
+    project.configure({"s": {"study": "units.py", "fixed": {"threads": 1}}})
+    project.run(cores="2")
+    assert project.summary()["error"].tolist() == [0]
+
+
 def test_without_opencl_or_a_gpu_those_points_are_skipped(project):
     (project.folder / "no drivers").mkdir()
     project.environment = {

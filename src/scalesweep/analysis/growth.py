@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ def magnitude(value: Any) -> float:
     return float(value) if is_number(value) and value > 0 else math.nan
 
 
+@lru_cache(maxsize=1)  # It reads every row, and is asked for each.
 def size_name(table: Table) -> str | None:
     """The swept parameter that the study calls its size, or else one that is named like a size."""
     declared = table.sweep.study.size

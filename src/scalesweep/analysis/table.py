@@ -29,7 +29,7 @@ NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """One sweep's points."""
 

@@ -65,7 +65,7 @@ def log_axis(axes: Any, which: str, *, time: bool = False) -> None:
         getattr(axes, f"set_{which}lim")(low / 1.5, high * 1.5)
     steps = (
         (1.0,)
-        if high / low > 200
+        if high / low > 60
         else (1.0, 2.0, 5.0)
         if high / low > 5
         else (1.0, 1.5, 2.0, 3.0, 5.0, 7.0)

@@ -16,7 +16,9 @@ from scalesweep.wording import assignments, duration
 MOST_LABELLED_POINTS = 32
 MOST_SERIES = 8
 MOST_PANELS = 6
-_READING = "Bars are 95% intervals; a hollow marker is a wrong answer."
+_READING = (
+    "Bars are 95% intervals, or the range of under six samples; a hollow marker is a wrong answer."
+)
 
 
 def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:

@@ -124,6 +124,7 @@ def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
     if math.isnan(found.error):
         return "inaccurate", f"The result holds NaN. {found.message}".strip()
     if limit is not None and found.error > limit:
-        excess = f"Error {found.error:.2g} is past the tolerance {limit:.2g}."
+        bound = f"is past the tolerance {limit:.2g}" if limit else "where none is allowed"
+        excess = f"Error {found.error:.2g} {bound}."
         return "inaccurate", f"{excess} {found.message}".strip()
     return "ok", found.message

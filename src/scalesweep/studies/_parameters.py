@@ -1,5 +1,6 @@
 """Parameter types that several built-in studies share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
@@ -33,6 +34,11 @@ def lengths_check(usual_axes: int, *other_axes: int) -> AfterValidator:
         return collapsed(given, usual_axes)
 
     return AfterValidator(check)
+
+
+def record_count(values: dict[str, Any]) -> int:
+    """The first state, one for every `record_every` steps, and the last."""
+    return 1 + math.ceil(values["steps"] / (values["record_every"] or values["steps"]))
 
 
 @contextmanager

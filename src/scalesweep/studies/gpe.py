@@ -25,7 +25,7 @@ from scalesweep.kernels.gpe.evolution import (
     record,
 )
 from scalesweep.kernels.gpe.problem import Problem, reference_steps
-from scalesweep.studies._parameters import Count, Natural, Platform, Positive
+from scalesweep.studies._parameters import Count, Natural, Platform, Positive, record_count
 
 TOLERANCE = {"complex128": 1e-10, "complex64": 1e-3}
 CHECKED_STEPS = 100
@@ -221,7 +221,7 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _memory_bytes(values: dict[str, Any]) -> float:
-    records = 1 - (-values["steps"] // (values["record_every"] or values["steps"]))
+    records = record_count(values)
     return float(
         (4 + records / 2) * math.prod(values["shape"]) * np.dtype(values["dtype"]).itemsize
     )

@@ -13,27 +13,30 @@ from scalesweep.wording import duration, number
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")
 
 
+def _optimism(point: dict[str, Any]) -> float:
+    """Against the bare run: a wait after every step has its own cost, which would inflate it."""
+    return float(point["seconds"] / point["steps"] / point["step_enqueue_seconds"])
+
+
 def _most_misleading(sweep: SweepView) -> list[dict[str, Any]]:
     """Of each OpenCL variant, the point whose unsynchronised clock is furthest off."""
     queued = [point for point in sweep.points if is_number(point["step_device_seconds"])]
-    queued.sort(key=lambda point: point["step_finish_seconds"] / point["step_enqueue_seconds"])
-    return list({point["variant"]: point for point in queued}.values())
+    return list({point["variant"]: point for point in sorted(queued, key=_optimism)}.values())
 
 
 def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     for point in _most_misleading(sweep):
-        enqueue, finish = point["step_enqueue_seconds"], point["step_finish_seconds"]
         place = f" ({sweep.title(point)})" if sweep.varying else ""
         text = (
-            f"An unsynchronised OpenCL clock is off by {number(finish / enqueue)}x{place}: a "
-            "step is enqueued in "
-            f"{duration(enqueue)} but finishes in {duration(finish)}, of which the device's "
-            "own events count "
+            f"An unsynchronised OpenCL clock is off by {number(_optimism(point))}x{place}: a step "
+            f"is enqueued in {duration(point['step_enqueue_seconds'])} but takes "
+            f"{duration(point['seconds'] / point['steps'])}. With a wait after each, it takes "
+            f"{duration(point['step_finish_seconds'])}, of which the device's events count "
             f"{duration(point['step_device_seconds'])}. Upload takes "
-            f"{duration(point['upload_seconds'])} "
-            f"and read-back {duration(point['readback_seconds'])}."
+            f"{duration(point['upload_seconds'])} and read-back "
+            f"{duration(point['readback_seconds'])}."
         )
-        yield text, {"id": point["id"], "ratio": finish / enqueue}
+        yield text, {"id": point["id"], "ratio": _optimism(point)}
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:

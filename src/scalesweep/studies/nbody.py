@@ -24,6 +24,7 @@ from scalesweep.studies._parameters import (
     Positive,
     Precision,
     naming,
+    record_count,
     require_jax_for_gpu,
 )
 
@@ -188,7 +189,7 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _memory_bytes(values: dict[str, Any]) -> float:
-    records = 1 - (-values["steps"] // (values["record_every"] or values["steps"]))
+    records = record_count(values)
     return float((6 * records + 17) * values["bodies"] * np.dtype(values["dtype"]).itemsize)
 
 

@@ -98,6 +98,7 @@ def _projections(sweep: SweepView, points: list[Point]) -> Iterator[Drawing]:
     ]
     if not stored:
         return
+    place = f" at {held}" if (held := sweep.title(points[0], ["halo"])) else ""
     titles = [
         f"halo={point['halo']}" + (f" ({point['halo_used']})" if point["halo"] == "auto" else "")
         for point, _ in stored
@@ -110,7 +111,7 @@ def _projections(sweep: SweepView, points: list[Point]) -> Iterator[Drawing]:
     figure.colorbar(image, ax=all_axes, label="mean weight per cell", shrink=0.8)
     yield (
         figure,
-        "The final density, averaged along z. Dashed lines are the borders between shards.",
+        f"The final density{place}, averaged along z. Dashed lines are the shards' borders.",
     )
     if all("reference_projection" in found for _, found in stored) and any(
         point["escaped"] for point, _ in stored

@@ -91,7 +91,8 @@ def probe_host(threads: int) -> Probed:
     traffic = np.zeros((len(counts), len(sizes)))
     for row, count in enumerate(counts):
         for column, size in enumerate(sizes):
-            each = max(64, size // 8 // count // 64 * 64)
+            # A little short: streams that are a power of two apart compete for the same banks.
+            each = max(64, size // 8 // count * 29 // 31 // 64 * 64)
             repeats = max(1, _TRAFFIC_PER_THREAD // (16 * each))
             traffic[row, column] = 16 * each * count * repeats
             probes[count, size] = partial(stream, count, each, repeats)
