@@ -43,6 +43,6 @@ def closing_lines() -> list[str]:
     if REPORT.stat().st_mtime < (RESULTS / MANIFEST).stat().st_mtime:
         return []
     width = min(shutil.get_terminal_size((110, 0)).columns, 110)
-    lines = json.loads(FINDINGS.read_bytes())["headlines"]
+    *lines, tally = json.loads(FINDINGS.read_bytes())["headlines"]
     wrapped = [textwrap.fill(line, width, subsequent_indent="    ") for line in lines]
-    return [*wrapped, f"Report: {REPORT.absolute()}"]
+    return [*wrapped, tally, f"Report: {REPORT.absolute()}"]

@@ -87,7 +87,10 @@ class Difference:
                 extended, before + offset, before + offset + length, axis=self._axis
             )
 
-        first, *rest = (w * (shifted(k) - shifted(0)) for k, w in self._scheme.weights.items())
+        first, *rest = (  # The sign goes into the difference, or equal values would give -0.
+            abs(weight) * (shifted(k) - shifted(0) if weight > 0 else shifted(0) - shifted(k))
+            for k, weight in self._scheme.weights.items()
+        )
         return sum(rest, first)
 
     def _of_whole(self, padded: jax.Array) -> jax.Array:
