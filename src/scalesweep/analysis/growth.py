@@ -107,7 +107,7 @@ def _law(
     text = (
         f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to "
         f"{high:.2f}), "
-        f"from {number(sizes[0])} to {number(sizes[-1])} {unit}."
+        f"for {unit} from {number(sizes[0])} to {number(sizes[-1])}."
     )
     yield Finding(
         "size_exponent",
@@ -128,7 +128,9 @@ def _law(
         return
     larger = sizes[-1] ** 2 / sizes[-2]
     predicted = fit_power_law(sizes[1:], times[1:])(larger)
-    text = f"predicted, not measured: {duration(predicted)} at {number(larger)} {unit}. {tested}."
+    text = (
+        f"predicted, not measured: {duration(predicted)} with {unit} at {number(larger)}. {tested}."
+    )
     yield Finding(
         "prediction",
         sentence(start, text),

@@ -167,7 +167,7 @@ def _threshold(table: Table, pairs: list[tuple[Row, Row]], size: str, held: list
     if first is None:
         parts.append(
             f"do not clearly help at the largest size, {size}={pairs[-1][0][size]}; sweep "
-            "larger ones"
+            "larger ones, or raise measure.seconds"
         )
     else:
         few, many = pairs[first]

@@ -140,7 +140,7 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
     trades = list(itertools.islice(trade_offs(table), 3))
     if not trades:
         return
-    figure, all_axes = panels(len(trades), size=(6 / math.sqrt(len(trades)), 3.3))
+    figure, all_axes = panels(len(trades), columns=1, size=(6, 3))
     for axes, trade in zip(all_axes, trades, strict=True):
         floor = max(
             _ERROR_FLOOR,
@@ -165,8 +165,9 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
             zorder=3,
             rasterized=len(places) > 200,
         )
-        for index, row in enumerate(trade.rows if len(trade.rows) <= 8 else trade.front[:8]):
-            text = shortened(assignments(values_of(row, trade.varied)), 36)
+        brief = len(trade.rows) <= MOST_LINES and len(trade.varied) <= 2
+        for index, row in enumerate(trade.rows if brief else trade.front[:MOST_LINES]):
+            text = shortened(assignments(values_of(row, trade.varied)))
             axes.annotate(
                 text,
                 places[row["id"]],
