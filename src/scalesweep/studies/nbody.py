@@ -16,7 +16,8 @@ from scalesweep.kernels.nbody.bodies import (
     require_apart,
     uniform,
 )
-from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant, record_steps
+from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant
+from scalesweep.kernels.recording import record_steps
 from scalesweep.studies._parameters import (
     Count,
     Natural,

@@ -7,6 +7,7 @@ import numpy as np
 
 from scalesweep.kernels.gpe.engine import Engine
 from scalesweep.kernels.gpe.problem import Problem
+from scalesweep.kernels.recording import record_steps
 
 Variant = Literal["numpy", "reikna", "tuned", "vkfft", "jax"]
 OPENCL_VARIANTS = ("reikna", "tuned", "vkfft")
@@ -53,10 +54,7 @@ def make_engine(
 def record(
     engine: Engine, initial: np.ndarray, steps: int, record_every: int | None = None
 ) -> Evolution:
-    problem, stops = (
-        engine.problem,
-        np.append(np.arange(0, steps, record_every or max(steps, 1)), steps),
-    )
+    problem, stops = engine.problem, record_steps(steps, record_every)
     density, norm, energy = np.empty((len(stops), *problem.shape), problem.real), [], []
     engine.upload(initial)
     for index, count in enumerate(np.diff(stops, prepend=0)):

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from scalesweep.kernels.nbody.bodies import Bodies, require_apart
+from scalesweep.kernels.recording import record_steps
 
 Variant = Literal["pow", "sqrt", "tuned", "jax"]
 
@@ -22,12 +23,6 @@ class Trajectory:
     """Shape (time, body, component), from the initial state to the final one."""
     acceleration: np.ndarray
     """At the final time, in float64."""
-
-
-def record_steps(steps: int, record_every: int | None) -> np.ndarray:
-    if steps < 0 or (record_every is not None and record_every < 1):
-        raise ValueError(f"steps = {steps} and record_every = {record_every} must be positive")
-    return np.append(np.arange(0, steps, record_every or max(steps, 1)), steps)
 
 
 def _power_of_two(value: float) -> float:
