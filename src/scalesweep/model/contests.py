@@ -1,0 +1,86 @@
+"""Contests: points that are compared, with all that is needed to measure them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from scalesweep.model.points import Allocation, Identity, Point
+from scalesweep.model.rounds import Round
+from scalesweep.model.sweeps import Roles, Rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    timeout: float
+    memory_gb: float | None
+    default_memory: bool
+    """The config gave no `memory_gb`, though a cluster job fills one in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A point as a job gets it."""
+
+    point: Point
+    title: str
+    runner: str
+    study: str
+    folder: str
+    """Of its stores, from the results folder."""
+    roles: Roles
+    identity: Identity
+    allocation: Allocation
+    limits: Limits
+    sources: dict[str, str]
+    inputs: dict[str, str]
+    """Digests by path, as they were at planning."""
+    least_memory_bytes: float = 0
+    needs_opencl: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.point.id
+
+    @property
+    def number_type(self) -> object:
+        """The precision that was asked for, such as float32."""
+        name = self.roles.number_type
+        return self.point.parameters[name] if name else None
+
+    @property
+    def on_jax_gpu(self) -> bool:
+        return bool(self.allocation.gpus) and not self.needs_opencl
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """The settings of one problem."""
+
+    title: str
+    entries: list[Entry]
+    rules: Rules
+    strategy: str
+    resources: dict[str, int | str] = field(default_factory=dict)
+    batch: int = 1
+
+
+History = Mapping[str, Sequence[Round | None]]
+"""The rounds of each point that can run here, by id. None stands for one that is still owed."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One round of one point, to be measured."""
+
+    entry: Entry
+    round: int
+
+    @property
+    def title(self) -> str:
+        return f"{self.entry.title}, round {self.round + 1}" if self.round else self.entry.title
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What a strategy wants measured next."""
+
+    slots: list[Slot]

@@ -1,0 +1,78 @@
+"""A point, the hardware that it needs, and all else that its id covers."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+Parameters = dict[str, Any]
+"""A study's arguments by name, as JSON values."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Devices along each axis of a mesh."""
+
+    counts: tuple[int, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Layout":
+        """From the value that `prepare` gets, such as `2x4`."""
+        return cls(tuple(int(count) for count in text.split("x")))
+
+    @property
+    def devices(self) -> int:
+        return math.prod(self.counts)
+
+    def __str__(self) -> str:
+        return "x".join(map(str, self.counts))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Allocation:
+    threads: int
+    """On each node. A node's processes share them."""
+    processes: int = 1
+    processes_per_node: int = 1
+    layout: Layout | None = None
+    platform: str | None = None
+    """None for a study that does not say where it runs."""
+
+    @property
+    def nodes(self) -> int:
+        """On a cluster. Locally all processes share the one machine."""
+        return math.ceil(self.processes / self.processes_per_node)
+
+    @property
+    def devices(self) -> int:
+        return self.layout.devices if self.layout else 1
+
+    @property
+    def gpus(self) -> int:
+        return self.devices if self.platform == "gpu" else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """All that an id covers, except the study's name and the parameters."""
+
+    code: str
+    libraries: dict[str, str]
+    machine: str
+    seconds: float
+    placement: str
+    outputs: str
+    env: dict[str, str]
+    depends: list[str]
+    files: dict[str, list[str]]
+    """Digests of the input files, by parameter."""
+    processes_per_node: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    id: str
+    parameters: Parameters
+    rounds: tuple[int, ...] = ()
+    """The stored rounds that a results folder shows. A plan leaves this empty."""
+    unmeasured: tuple[str, str] | None = None
+    """The status and message of a point that the run did not measure."""

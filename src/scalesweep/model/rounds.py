@@ -1,0 +1,113 @@
+"""One round of one point. docs/results-format.md defines each field."""
+
+import math
+from dataclasses import dataclass, field
+
+from scalesweep.model.points import Identity, Parameters
+from scalesweep.model.sweeps import FORMAT_VERSION
+
+STATUSES = ("ok", "inaccurate", "error", "crashed", "timeout", "out_of_memory", "skipped")
+Metric = bool | int | float | str | None
+
+
+@dataclass(frozen=True)
+class Cpu:
+    id: int
+    socket: int
+    core: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine:
+    """The host, and what a round used of it. One that failed early leaves the defaults."""
+
+    host: str = ""
+    processor: str = ""
+    vector_units: str = ""
+    logical_cpus: int | None = None
+    topology: list[Cpu] = field(default_factory=list)
+    memory_gb: float | None = None
+    system: str = ""
+    python: str = ""
+    load: float | None = None
+    cpus_used: list[int] = field(default_factory=list)
+    platform: str = "cpu"
+    device: str | None = None
+    devices: int = 1
+    simulated_devices: bool = False
+    processes: int = 1
+    nodes: int = 1
+    environment: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def hardware(self) -> str:
+        return self.device or self.processor
+
+    @property
+    def gpus(self) -> int:
+        return self.devices if self.platform == "gpu" else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """How a round ended and what it showed."""
+
+    status: str
+    message: str = ""
+    interrupted: bool = False
+    seconds: float | None = None
+    seconds_low: float | None = None
+    seconds_high: float | None = None
+    return_seconds: float | None = None
+    prepare_seconds: float | None = None
+    compile_seconds: float | None = None
+    warmup_seconds: float | None = None
+    samples: int | None = None
+    calls_per_sample: int | None = None
+    cpu_ratio: float | None = None
+    flags: list[str] = field(default_factory=list)
+    peak_memory_mb: float | None = None
+    baseline_memory_mb: float | None = None
+    device_memory_mb: float | None = None
+    error: float | None = None
+    tolerance: float | None = None
+    elements: float | None = None
+    bytes_moved: float | None = None
+    working_set_bytes: float | None = None
+    operations: float | None = None
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    rates: dict[str, float] = field(default_factory=dict)
+    machine: Machine = field(default_factory=Machine)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round(Measurement):
+    """A measurement, with what was measured."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    round: int
+    study: str
+    parameters: Parameters
+    identity: Identity
+    timeout: float
+    memory_gb: float
+    default_memory: bool
+    started: str
+    wall_seconds: float
+
+
+def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
+    """Status and message under a sweep's tolerance. A store's own `ok` only means "ran"."""
+    if found.status != "ok":
+        return found.status, found.message
+    if found.error is None:
+        return "ok", f"Unchecked: the study gives no expected value. {found.message}".strip()
+    limit = found.tolerance if tolerance is None else tolerance
+    if math.isnan(found.error):
+        return "inaccurate", f"The result holds NaN. {found.message}".strip()
+    if limit is not None and found.error > limit:
+        bound = f"is past the tolerance {limit:.2g}" if limit else "where none is allowed"
+        excess = f"Error {found.error:.2g} {bound}."
+        return "inaccurate", f"{excess} {found.message}".strip()
+    return "ok", found.message

@@ -1,0 +1,101 @@
+"""Sweeps, and the manifest that lists those of a results folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from scalesweep.model.points import Allocation, Layout, Parameters, Point
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """The names of the parameters that mean something to the engine. Planning chooses them."""
+
+    threads: str
+    layout: str | None = None
+    platform: str | None = None
+    processes: str | None = None
+    number_type: str | None = None
+    variant: str | None = None
+
+    def allocation(self, given: Parameters, processes_per_node: int | None = None) -> Allocation:
+        processes = given[self.processes] if self.processes else 1
+        return Allocation(
+            threads=given[self.threads],
+            processes=processes,
+            processes_per_node=min(processes_per_node or processes, processes),
+            layout=Layout.parse(given[self.layout]) if self.layout else None,
+            platform=given[self.platform] if self.platform else None,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """What the engine knows of a study, without importing it."""
+
+    name: str
+    roles: Roles
+    settings: list[str]
+    plain: Parameters
+    size: str | None
+    approximations: list[str]
+    limits: dict[str, float]
+    units: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """How the points of one problem are measured and judged."""
+
+    rounds: int
+    tolerance: float | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    """Bounds on metrics, which a point must meet to be ranked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    name: str
+    study: Description
+    axes: list[list[str]]
+    """Each axis is one `grid` parameter, or all the `zip` parameters."""
+    rounds: int
+    tolerance: float | None = None
+    allow_inaccurate: bool = False
+    points: list[Point]
+
+    @cached_property
+    def swept(self) -> list[str]:
+        return [name for axis in self.axes for name in axis]
+
+    def problems(self) -> list[list[Point]]:
+        """The points in groups that differ only in settings, and so are ranked together."""
+        names = [name for name in self.swept if name not in self.study.settings]
+        groups: dict[str, list[Point]] = {}
+        for point in self.points:
+            groups.setdefault(_key(point, names), []).append(point)
+        return list(groups.values())
+
+    def rules(self, problem: Sequence[Point]) -> Rules:
+        # Where settings trade accuracy for time, passing the check is not enough.
+        traded = len({_key(point, self.study.approximations) for point in problem}) > 1
+        return Rules(
+            rounds=self.rounds,
+            tolerance=self.tolerance,
+            limits=self.study.limits if traded else {},
+        )
+
+
+def _key(point: Point, names: Sequence[str]) -> str:
+    return repr([point.parameters[name] for name in names])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    format_version: int = FORMAT_VERSION
+    machine: str
+    command: str
+    sweeps: list[Sweep]
+    calibration: list[Point] = field(default_factory=list)
