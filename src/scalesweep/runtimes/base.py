@@ -1,0 +1,60 @@
+"""What the engine asks of a numerical runtime. The defaults suit one that needs nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from scalesweep.model.contests import Entry
+
+
+class Team:
+    """The processes that run one point together. This one is alone, with nobody to wait for."""
+
+    rank = 0
+
+    def barrier(self) -> None:
+        pass
+
+    def largest(self, values: Sequence[float]) -> list[float]:
+        """Each value's maximum over the processes. NaN wins."""
+        return list(values)
+
+    def leave(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Device:
+    """An accelerator, as the runtime that drives it sees it."""
+
+    name: str
+    peak_bytes: float
+    limit_bytes: float
+
+
+class Runtime:
+    """No method may import its library unless the point is known to use it."""
+
+    packages: tuple[str, ...] = ()
+    """Values whose types come from these may be unfinished when a call returns."""
+
+    def environment(self, entry: Entry, threads: int) -> dict[str, str]:
+        """Variables that must be set before the library starts."""
+        return {}
+
+    def start(self, entry: Entry, rank: int, coordinator: str) -> Team | None:
+        """Joins the point's other processes. Raises Skip where devices are missing."""
+        return None
+
+    def finish(self, value: Any) -> None:
+        """Blocks until one of this runtime's values is computed."""
+
+    def to_host(self, value: Any) -> Any:
+        return value
+
+    def device(self, entry: Entry) -> Device | None:
+        return None
+
+    def is_missing(self, error: Exception) -> bool:
+        """Whether the error says that this machine lacks the runtime's devices."""
+        return False

@@ -1,0 +1,17 @@
+"""A strategy is a pure function from a contest and its stored rounds to what is measured next.
+
+So it goes on after a kill with no state of its own, and a finished one proposes nothing.
+"""
+
+from collections.abc import Callable
+
+from scalesweep.model.contests import Contest, History, Proposal
+from scalesweep.strategies import grid
+
+STRATEGIES: dict[str, Callable[[Contest, History], Proposal | None]] = {
+    "grid": grid.propose,
+}
+
+
+def propose(contest: Contest, history: History) -> Proposal | None:
+    return STRATEGIES[contest.strategy](contest, history)
