@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +13,17 @@ import pytest
 import yaml
 
 import scalesweep
-from scalesweep.analysis.table import Table, _row
-from scalesweep.measure import checking
-from scalesweep.measure.waiting import waiter_for
-from scalesweep.measure.worker import arguments
+from scalesweep.analysis.table import make_table
+from scalesweep.measure.protocol import Finish, Order, TakeTurn
+from scalesweep.measure.worker import Worker
+from scalesweep.model.contests import Entry, Limits, Slot
+from scalesweep.model.points import Identity, Point
+from scalesweep.model.rounds import Machine, Round, judge
+from scalesweep.model.sweeps import Description, Sweep
 from scalesweep.plan.inspector import SweepResolver, load
-from scalesweep.store.manifest import Point, StudyFacts, Sweep
-from scalesweep.store.records import Record
+from scalesweep.plan.questions import Shape
+from scalesweep.plan.roles import roles_among
+from scalesweep.store.format import store_name, study_folder
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -128,71 +132,96 @@ class Outcome:
     outputs: dict
 
 
-def run_study(name, spoil=lambda result: result, **given):
-    """One point in this process, untimed. `spoil` plants a fault in the result."""
-    module = load(name)
-    sweep = {"fixed": given, "grid": {}, "zip": {}, "exclude": []}
-    (point,) = SweepResolver(module, cores=1).points(sweep)
-    trial = module.prepare(**arguments(module, point["parameters"], point["files"], threads=1))
-    for _ in range(2):
-        if trial.reset:
-            trial.reset()
-        result = trial.run()
-        (trial.wait or waiter_for(result) or id)(result)
-    result = spoil(result)
-    verdict = checking.check(trial, result, point["parameters"].get("dtype"))
-    metrics = trial.metrics(result) if trial.metrics else {}
-    stored = checking.outputs_to_store(trial, result, "all")
-    outputs = {key: o.data[tuple(map(slice, o.shape or ()))] for key, o in stored.items()}
-    return Outcome(
-        verdict.error, verdict.error <= verdict.tolerance, verdict.note, metrics, outputs
+IDENTITY = Identity(
+    code="",
+    libraries={},
+    machine="test",
+    seconds=0,
+    placement="compact",
+    outputs="all",
+    env={},
+    depends=[],
+    files={},
+    processes_per_node=None,
+)
+
+
+def made_up_entry(parameters, name="p0", study="made_up.py", runner="python", **identity):
+    parameters = {"threads": 1} | parameters
+    roles = roles_among(parameters)
+    return Entry(
+        point=Point(id=name, parameters=parameters),
+        title=name,
+        runner=runner,
+        study=study,
+        folder=study_folder(study),
+        roles=roles,
+        identity=replace(IDENTITY, **identity),
+        allocation=roles.allocation(parameters),
+        limits=Limits(timeout=60, memory_gb=None, default_memory=True),
+        sources={},
+        inputs={},
     )
 
 
-HOST = {
-    "processor": "Test CPU",
-    "host": "node",
-    "system": "Linux",
-    "vector_units": "avx2",
-    "logical_cpus": 4,
-}
-HOST |= {"memory_gb": 8, "platform": "cpu", "devices": 1, "simulated_devices": False}
+def run_entry(entry, spoil=lambda result: result):
+    """One round by the real worker, in this process. `spoil` plants a fault in the result."""
+    order = Order(slot=Slot(entry, 0), on_cluster=False, coordinator="")
+    commands = iter([TakeTurn(0, lead_in=False), Finish()])
+    worker = Worker(order, 0, send=lambda _: None, receive=commands.__next__)
+    trial = worker.prepare(threads=1)
+    stored = worker.check(trial, spoil(worker.take_turns(trial)))
+    outputs = {key: o.data[tuple(map(slice, o.shape or ()))] for key, o in stored.items()}
+    found = worker.found
+    return Outcome(
+        found.error, judge(found, None)[0] == "ok", found.message, found.metrics, outputs
+    )
 
 
-def made_up_record(point, seconds, index=0, **fields):
-    measured = {
+def run_study(name, spoil=lambda result: result, **given):
+    (point,) = SweepResolver(load(name), cores=1).points(Shape(fixed=given))
+    return run_entry(made_up_entry(point.parameters, study=name, files=point.files), spoil)
+
+
+HOST = Machine(
+    processor="Test CPU",
+    host="node",
+    system="Linux",
+    vector_units="avx2",
+    logical_cpus=4,
+    memory_gb=8,
+)
+
+
+def made_up_round(point, seconds, index=0, **fields):
+    usual = {
         "status": "ok",
         "error": 0.0,
         "tolerance": 1e-9,
         "compile_seconds": 0.0,
         "machine": HOST,
-    }
-    measured |= {
         "seconds": seconds,
         "seconds_low": seconds * 0.99,
         "seconds_high": seconds * 1.01,
         "return_seconds": seconds,
     }
-    facts = {
-        "identity": {"libraries": {}},
-        "timeout": 1,
-        "memory_gb": 1,
-        "default_memory": True,
-        "wall_seconds": 1,
-    }
-    return Record(
+    return Round(
         id=point.id,
         round=index,
         study="made_up.py",
         parameters=point.parameters,
+        identity=IDENTITY,
+        timeout=1,
+        memory_gb=1,
+        default_memory=True,
         started="2026-01-01",
-        **facts,
-        **measured | fields,
+        wall_seconds=1,
+        **usual | fields,
     )
 
 
 def made_up_table(points, name="made_up", axes=None, **facts):
-    """From (parameters, seconds or a list of them, other fields of the record)."""
+    """From (parameters, seconds or a list of them, other fields of the rounds)."""
     study = {
         "settings": ["threads", "variant", "layout"],
         "plain": {},
@@ -201,27 +230,28 @@ def made_up_table(points, name="made_up", axes=None, **facts):
         "limits": {},
         "units": {},
     }
-    axes = axes or [[key] for key in points[0][0]]
+    made, stores = [], {}
+    for place, (parameters, seconds, *more) in enumerate(points):
+        times = np.atleast_1d(seconds).tolist()
+        point = Point(
+            id=f"p{name.encode().hex()[:8]}{place}",
+            parameters={"threads": 1} | parameters,
+            rounds=tuple(range(len(times))),
+        )
+        made.append(point)
+        for index, time in enumerate(times):
+            found = made_up_round(point, float(time), index, **dict(*more))
+            stores[store_name("points/made_up", point.id, index)] = found
     sweep = Sweep(
         name=name,
-        study=StudyFacts(name="made_up.py", **study | facts),
-        axes=axes,
+        study=Description(
+            name="made_up.py", roles=roles_among(made[0].parameters), **study | facts
+        ),
+        axes=axes or [[key] for key in points[0][0]],
         rounds=1,
-        points=[],
+        points=made,
     )
-    table = Table(sweep, [], {})
-    for index, (parameters, seconds, *more) in enumerate(points):
-        point = Point(
-            id=f"p{name.encode().hex()[:8]}{index}", parameters={"threads": 1} | parameters
-        )
-        rounds = [
-            made_up_record(point, float(s), n, **dict(*more))
-            for n, s in enumerate(np.atleast_1d(seconds))
-        ]
-        sweep.points.append(point)
-        table.records[point.id] = rounds
-        table.rows.append(_row(sweep, point, rounds, ""))
-    return table
+    return make_table(sweep, stores.get, Path())
 
 
 SHARDED = {

@@ -6,7 +6,7 @@ from scalesweep.interface import Check, Output, Skip, Study, Trial, shared_refer
 from scalesweep.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from scalesweep.analysis.table import load
+    from scalesweep.analysis.export import load
     from scalesweep.pipeline.files import workflow_path
     from scalesweep.store.datasets import open_point
 
@@ -25,5 +25,5 @@ __all__ = [
 # Lazy, so that a kernel's process neither loads them nor takes them into its id.
 __getattr__ = lazy_names(
     __name__,
-    {"load": "analysis.table", "open_point": "store.datasets", "workflow_path": "pipeline.files"},
+    {"load": "analysis.export", "open_point": "store.datasets", "workflow_path": "pipeline.files"},
 )

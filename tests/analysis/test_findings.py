@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,8 @@ from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.analysis.findings import analyse
 from scalesweep.analysis.growth import fit_power_law
 from scalesweep.analysis.health import health
+from scalesweep.report.phrases import word
+from scalesweep.report.phrases.health import word_health
 from support import HOST, made_up_table
 
 MACHINE = Ceilings(
@@ -19,11 +23,9 @@ MACHINE = Ceilings(
 
 
 def found(kind, points, **facts):
-    return [
-        finding
-        for finding in analyse(made_up_table(points, **facts), [MACHINE])
-        if finding.kind == kind
-    ]
+    table = made_up_table(points, **facts)
+    said = [word(finding, table) for finding in analyse(table, [MACHINE])]
+    return [statement for statement in said if statement.kind == kind]
 
 
 def test_only_correct_settings_of_one_problem_are_ranked():
@@ -85,14 +87,13 @@ def test_the_size_from_which_threads_pay():
     assert (finding.data["hurt_at"], finding.data["help_from"]) == ([10], 1000)
 
 
-def test_idle_threads_are_neither_credited_nor_blamed_after_one_round():
+def test_a_gain_from_a_process_pool_counts_though_the_parent_stays_idle():
     points = [
-        ({"size": n, "threads": p}, t, {"cpu_ratio": 1.0})
-        for n, p, t in ((1, 1, 1), (1, 2, 2), (9, 1, 9), (9, 2, 5))
+        ({"size": n, "threads": p}, n / p, {"cpu_ratio": 0.01}) for n in (1, 9) for p in (1, 8)
     ]
-    (finding,) = found("thread_threshold", points)
-    assert (finding.data["hurt_at"], finding.data["help_from"]) == ([], None)
-    assert found("fastest", points)[1].data["tied"] == [{"threads": 1}]
+    assert found("thread_threshold", points)[0].data["help_from"] == 1
+    assert found("fastest", points)[1].data["tied"] == []
+    assert "noise" not in found("strong_scaling", points)[0].text
 
 
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():
@@ -156,7 +157,7 @@ def test_costs_are_explained():
 
 
 def test_health():
-    odd = HOST | {"processor": "Other CPU", "devices": 8, "simulated_devices": True}
+    odd = replace(HOST, processor="Other CPU", devices=8, simulated_devices=True)
     table = made_up_table(
         [
             ({"n": 1}, [1, 2]),
@@ -164,7 +165,7 @@ def test_health():
             ({"n": 3}, 1, {"status": "crashed"}),
         ]
     )
-    assert [finding.kind for finding in health([table])] == [
+    assert [word_health(finding).kind for finding in health([table])] == [
         "failed",
         "noisy",
         "simulated",

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from scalesweep import Trial
-from scalesweep.measure.machine import Cpu, choose_cpus, share_of
-from scalesweep.measure.team import Team
-from scalesweep.measure.timing import Sampler, flags, median_interval
+from scalesweep.measure.machine import choose_cpus, share_of
+from scalesweep.measure.samples import flags, median_interval
+from scalesweep.measure.timing import Sampler
+from scalesweep.model.rounds import Cpu
+from scalesweep.runtimes.base import Team
 
 
 class Clock:
@@ -17,17 +19,23 @@ class Clock:
         self.now += seconds
 
 
-def sample(clock, budget=1.0, team=None, **trial):
-    return Sampler(Trial(**trial), team or Team(), clock).sample(budget)
+def warm(clock, budget=1.0, team=None, **trial):
+    sampler = Sampler(Trial(**trial), team or Team(), clock)
+    sampler.warm_up(budget)
+    return sampler
+
+
+def sample(clock, **trial):
+    return warm(clock, **trial).turn(0.025, lead_in=False)
 
 
 def test_compilation_and_reset_stay_out_of_the_samples():
     clock, costs = Clock(), iter([5.0])
-    samples = sample(
+    sampler = warm(
         clock, run=lambda: clock.spend(next(costs, 0.01)), reset=lambda: clock.spend(0.002)
     )
-    assert samples.first_call == pytest.approx(5)
-    assert samples.finished == pytest.approx([0.01] * len(samples.finished))
+    assert sampler.first_call == pytest.approx(5)
+    assert sampler.turn(0.03, lead_in=False).finished == pytest.approx([0.01] * 3)
 
 
 def test_time_to_return_is_kept_beside_time_to_finish():
@@ -43,17 +51,9 @@ def test_time_to_return_is_kept_beside_time_to_finish():
 
 def test_short_calls_are_batched_even_after_a_long_first_one():
     clock, costs = Clock(), iter([2.0])
-    samples = sample(clock, run=lambda: clock.spend(next(costs, 1e-6)))
-    assert samples.calls_per_sample == 1024
-    assert samples.finished[0] == pytest.approx(1e-6)
-
-
-def test_steady_times_stop_early_and_noisy_ones_at_the_budget():
-    steady, noisy, generator = Clock(), Clock(), np.random.default_rng(0)
-    sample(steady, run=lambda: steady.spend(0.01))
-    samples = sample(noisy, run=lambda: noisy.spend(generator.uniform(0.002, 0.03)))
-    assert steady.now < 0.5 < 1 < noisy.now < 1.3
-    assert "noisy" in flags(samples.finished)
+    sampler = warm(clock, run=lambda: clock.spend(next(costs, 1e-6)))
+    assert sampler.calls_per_sample == 1024
+    assert sampler.turn(0, lead_in=False).finished[0] == pytest.approx(1e-6)
 
 
 def test_a_sample_is_the_slowest_process():

@@ -9,12 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalesweep.pipeline.invocation import load_config
+from scalesweep.plan.contests import make_plan
+from scalesweep.plan.entries import point_id
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import combinations, count_points
-from scalesweep.plan.points import make_plan, point_id
+from scalesweep.plan.pending import find_pending
 from scalesweep.plan.schema import schema
-from scalesweep.plan.studies import Studies, built_in_studies
-from support import DOT, ROOT
+from scalesweep.plan.studies import Inspector, built_in_studies
+from scalesweep.store.format import RESULTS
+from scalesweep.store.shelf import Shelf
+from support import DOT, IDENTITY, ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +52,7 @@ def test_spellings_of_one_point_share_its_id():
     )
     planned = plan(text)
     assert ids(planned) == [ids(planned)[0]] * len(spellings)
-    assert len(planned.tasks) == 1
+    assert len(find_pending(planned, Shelf(RESULTS)).due) == 1
     assert planned.manifest.sweeps[3].points[0].parameters["size"] == 1000
 
 
@@ -184,14 +188,14 @@ def test_a_package_module_follows_relative_imports():
 
 def test_names_that_a_package_imports_lazily_count():
     Path("halos.py").write_text("from scalesweep.devices import exchange_halo\n" + DOT)
-    source = Studies().source("halos.py")
+    source = Inspector().source("halos.py")
     assert any(name.endswith("devices/halo.py") for name in source.digests)
     assert source.libraries == ["jax", "jaxlib", "numpy"]
 
 
 @pytest.mark.parametrize("study", built_in_studies())
 def test_a_built_in_study_depends_on_its_own_kernels_and_on_no_report(study):
-    files = [Path(name) for name in Studies().source(study).digests]
+    files = [Path(name) for name in Inspector().source(study).digests]
     kernels = {path.parent.name for path in files if path.parent.parent.name == "kernels"}
     assert kernels == {study} - {"collectives"}
     assert not [
@@ -205,7 +209,7 @@ def test_a_built_in_study_depends_on_its_own_kernels_and_on_no_report(study):
 @pytest.mark.parametrize("config", ["config.yaml", "full.yaml", "examples/field.yaml"])
 def test_shipped_configs_plan(config):
     Path("config").symlink_to(ROOT / "config")
-    assert plan((ROOT / "config" / config).read_text()).tasks
+    assert plan((ROOT / "config" / config).read_text()).contests
 
 
 def test_the_committed_schema_is_current():
@@ -230,6 +234,5 @@ parameters = st.dictionaries(st.text(max_size=3), st.integers() | st.text(max_si
 
 @given(parameters, parameters)
 def test_ids_ignore_order_and_tell_points_apart(one, other):
-    identity = {"files": {}}
-    assert point_id("s", one, identity) == point_id("s", dict(reversed(one.items())), identity)
-    assert (point_id("s", one, identity) == point_id("s", other, identity)) == (one == other)
+    assert point_id("s", one, IDENTITY) == point_id("s", dict(reversed(one.items())), IDENTITY)
+    assert (point_id("s", one, IDENTITY) == point_id("s", other, IDENTITY)) == (one == other)

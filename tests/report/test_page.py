@@ -7,9 +7,10 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from scalesweep.model.sweeps import Manifest
 from scalesweep.report.page import build_report
-from scalesweep.store.manifest import Manifest
-from scalesweep.store.records import pack
+from scalesweep.store.codec import to_json
+from scalesweep.store.rounds import pack
 from support import made_up_table, require
 
 FIVE_AXES = {
@@ -40,16 +41,12 @@ def report(tmp_path_factory):
         ),
     ]
     for table in tables:
-        for point in table.sweep.points:
-            pack(
-                results / "group",
-                table.records[point.id][0],
-                results / table.sweep.stores(point)[0],
-            )
+        for result in table.results:
+            pack(results / "group", result.rounds[0], results / result.store)
     manifest = Manifest(
         machine="test", command="snakemake", sweeps=[table.sweep for table in tables]
     )
-    (results / "manifest.json").write_text(manifest.to_json())
+    (results / "manifest.json").write_text(to_json(manifest))
     (results / "report.html").write_text(build_report(results, results / "cache")[0])
     return results / "report.html"
 

@@ -1,9 +1,9 @@
 from scalesweep.kernels.ceilings.device import probe_device
-from support import run_study
+from support import made_up_entry, run_entry
 
 
 def test_the_host_probes_do_the_work_that_they_count():
-    found = run_study("calibration")
+    found = run_entry(made_up_entry({}, runner="calibration"))
     assert found.error < 1e-5
     assert found.outputs["bandwidth"].shape == (1, len(found.outputs["working_set"]))
 

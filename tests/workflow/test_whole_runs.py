@@ -44,20 +44,19 @@ def test_users_text_stays_text(tmp_path):
 def test_a_report_edit_redraws_only_that_sweep(project):
     project.write("dot.py", DOT)
     project.write("other.py", DOT)
+    project.write("other_report.py", "def findings(sweep):\n    yield open('said').read()\n")
+    project.write("said", "Drawn first.")
     project.configure({"a": {"study": "dot.py"}, "b": {"study": "other.py"}})
     assert project.run("--dry-run", report=True, cores=None) == []
     project.run(report=True)
-    drawn = {
-        path: path.stat().st_mtime_ns for path in project.folder.glob(".scalesweep/sections/*")
-    }
+    project.write("said", "Drawn again.")
     project.write(
         "dot_report.py", "def findings(sweep):\n    yield f'Size is {sweep.points[0][\"size\"]}.'\n"
     )
     assert project.run(report=True) == []
-    assert "Size is 10." in (project.folder / "results/report.html").read_text()
-    assert [path.stat().st_mtime_ns == time for path, time in drawn.items() if path.exists()] == [
-        True
-    ]
+    page = (project.folder / "results/report.html").read_text()
+    assert "Size is 10." in page
+    assert "Drawn first." in page
     project.run("--report", "snakemake.html", report=True)
     assert "summary.csv" in (project.folder / "snakemake.html").read_text()
 

@@ -1,8 +1,8 @@
 rule measure:
-    """Run a ticket's rounds, each in a fresh process. Kernels log to results/logs/STUDY/."""
+    """Run a ticket's contests, each round in a fresh process. Kernels log to results/logs/STUDY/."""
     input:
         sweeps.runtime_needed,
-        ticket=".scalesweep/runs/{run}/{job}.json",
+        ticket=".scalesweep/runs/{run}/{job}.ticket",
     output:
         ".scalesweep/runs/{run}/{job}.receipt",
     log:

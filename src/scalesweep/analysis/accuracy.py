@@ -3,63 +3,41 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from scalesweep.analysis.evidence import (
-    Finding,
-    grouped,
-    is_number,
-    lead,
-    problem_names,
-    seconds,
-    sentence,
-    values_of,
-)
-from scalesweep.analysis.ranking import limits_for, setting_names
-from scalesweep.analysis.table import Row, Table
-from scalesweep.wording import assignments, duration, listing
+from scalesweep.analysis.ranking import limits_for
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, grouped, is_number
 
 
 @dataclass(frozen=True)
 class TradeOff:
-    rows: list[Row]
-    error: str
-    """The column that holds the error."""
+    errors: dict[Result, float]
+    measure: str
+    """The metric that holds the error, or `error` for the check's own."""
     varied: list[str]
     held: list[str]
 
     @property
-    def front(self) -> list[Row]:
+    def front(self) -> list[Result]:
         """The points that no other beats on both time and error, fastest first."""
-        front: list[Row] = []
-        for row in sorted(self.rows, key=lambda row: (seconds(row), row[self.error])):
-            if not front or row[self.error] < front[-1][self.error]:
-                front.append(row)
+        front: list[Result] = []
+        for result in sorted(self.errors, key=lambda r: (r.seconds, self.errors[r])):
+            if not front or self.errors[result] < self.errors[front[-1]]:
+                front.append(result)
         return front
 
 
 def trade_offs(table: Table) -> Iterator[TradeOff]:
-    held = [name for name in problem_names(table) if name != "dtype"]
-    varied = setting_names(table) + ["dtype"] * ("dtype" in table.varying)
-    for rows in grouped(table.timed, held):
-        limits = limits_for(table, rows)
-        if limits or "dtype" in varied or any(row["status"] == "inaccurate" for row in rows):
-            error = next(iter(limits), "error")
-            known = [row for row in rows if is_number(row.get(error)) and math.isfinite(row[error])]
-            if len(known) > 1:
-                yield TradeOff(known, error, varied, held)
-
-
-def pareto_fronts(table: Table) -> Iterator[Finding]:
-    for trade in trade_offs(table):
-        steps = [
-            f"{assignments(values_of(row, trade.varied))} ({duration(seconds(row))}, "
-            f"{row[trade.error]:.2g}" + (", inaccurate)" if row["status"] != "ok" else ")")
-            for row in trade.front
-        ]
-        text = f"nothing beats these on both time and {trade.error}: {listing(steps, 6, '; ')}."
-        data = {
-            "held": values_of(trade.rows[0], trade.held),
-            "error": trade.error,
-            "front": [r["id"] for r in trade.front],
-        }
-        yield Finding("pareto", sentence(lead(trade.rows[0], trade.held), text), data)
+    number_types = [name for name in table.varying if name == table.roles.number_type]
+    held = [name for name in table.problem_names if name not in number_types]
+    for results in grouped(table.timed, held):
+        limits = limits_for(table, results)
+        if limits or number_types or any(result.status == "inaccurate" for result in results):
+            measure = next(iter(limits), "error")
+            found: dict[Result, Any] = {
+                r: r.error if measure == "error" else r.metrics.get(measure) for r in results
+            }
+            errors = {r: e for r, e in found.items() if is_number(e) and math.isfinite(e)}
+            if len(errors) > 1:
+                yield TradeOff(errors, measure, table.setting_names + number_types, held)

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.evidence import values_of
 from scalesweep.analysis.intervals import ratio_interval
-from scalesweep.analysis.table import Row, Table
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, values_of
 from scalesweep.store.datasets import open_point
-from scalesweep.store.records import Record
 from scalesweep.wording import assignments, listing
 
 FALSE_ALARMS = 0.05
@@ -45,13 +44,12 @@ class Change:
 @dataclass(frozen=True)
 class _Point:
     title: str
-    row: Row
-    rounds: list[Record]
+    result: Result
 
     @property
     def times(self) -> list[float]:
-        timed = self.row["status"] in ("ok", "inaccurate")
-        return [found.seconds for found in self.rounds if timed and found.seconds]
+        rounds = self.result.rounds if self.result.is_timed else []
+        return [found.seconds for found in rounds if found.seconds]
 
 
 def judge_times(
@@ -75,17 +73,22 @@ def judge_times(
 def _by_key(tables: list[Table]) -> dict[str, dict[str, _Point]]:
     """By study and parameters, then by what else tells apart points that share those."""
     found: dict[str, dict[str, _Point]] = {}
-    for table in sorted(tables, key=lambda table: table.sweep.rounds):
-        for point, row in zip(table.sweep.points, table.rows, strict=True):
-            rounds = table.records[point.id]
-            identity = rounds[0].identity if rounds else {}
-            key = json.dumps([Path(table.sweep.study.name).name, point.parameters], sort_keys=True)
-            detail = json.dumps(
-                [identity.get(n) for n in ("env", "placement", "seconds", "outputs", "depends")]
-            )
-            title = f"{table.sweep.name} {assignments(values_of(row, table.sweep.swept))}".strip()
-            found.setdefault(key, {})[detail] = _Point(title, row, rounds)
+    for table in tables:
+        for result in table.results:
+            study = Path(table.sweep.study.name).name
+            key = json.dumps([study, result.point.parameters], sort_keys=True)
+            title = f"{table.sweep.name} {assignments(values_of(result, table.sweep.swept))}"
+            alike, detail = found.setdefault(key, {}), _detail(result)
+            if detail not in alike or len(alike[detail].result.rounds) <= len(result.rounds):
+                alike[detail] = _Point(title.strip(), result)
     return found
+
+
+def _detail(result: Result) -> str:
+    if not result.rounds:
+        return ""
+    known = result.rounds[0].identity
+    return json.dumps([known.env, known.placement, known.seconds, known.outputs, known.depends])
 
 
 def _pairs(old: list[Table], new: list[Table]) -> list[tuple[_Point | None, _Point | None]]:
@@ -114,8 +117,8 @@ def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Cha
 
 
 def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
-    change = Change(new.title, "inconclusive", old.row["seconds"], new.row["seconds"])
-    if (was := old.row["status"]) != (now := new.row["status"]):
+    change = Change(new.title, "inconclusive", old.result.seconds, new.result.seconds)
+    if (was := old.result.status) != (now := new.result.status):
         change.notes.append(f"Status changed from {was} to {now}.")
         change.broken = was == "ok" and now != "skipped"
     if not (old.times and new.times):
@@ -124,7 +127,7 @@ def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
     change.verdict, change.ratio, change.low, change.high = judge_times(
         old.times, new.times, tested, margin
     )
-    if differing := _changed_outputs(old.row, new.row):
+    if differing := _changed_outputs(old.result, new.result):
         change.notes.append(f"Outputs changed: {listing(differing)}.")
         change.broken = True
     if change.verdict == "inconclusive":
@@ -132,10 +135,10 @@ def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
     return change
 
 
-def _changed_outputs(old: Row, new: Row) -> list[str]:
+def _changed_outputs(old: Result, new: Result) -> list[str]:
     """Outputs that both runs kept. Two right answers may each be a tolerance off the truth."""
-    before, after = open_point(old["store"]), open_point(new["store"])
-    allowed = max(2 * np.nan_to_num(new["error_tolerance"], nan=1e-9), 1e-12)
+    before, after = open_point(old.store), open_point(new.store)
+    allowed = max(2 * np.nan_to_num(new.error_tolerance, nan=1e-9), 1e-12)
     changed = []
     for name in sorted(map(str, before.variables.keys() & after.variables.keys())):
         one, other = before[name].values, after[name].values

@@ -1,24 +1,91 @@
-"""Tables as summary.csv and as datasets over a sweep's axes."""
+"""Tables as rows: summary.csv, a DataFrame, and datasets over a sweep's axes."""
 
 import csv
 import io
 import math
-from typing import Any
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
-from scalesweep.analysis.table import Table, columns
-from scalesweep.store.manifest import DETAIL_COLUMNS, MEASURED_COLUMNS
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, read_tables
+from scalesweep.store.columns import (
+    DETAIL_COLUMNS,
+    LEADING_COLUMNS,
+    MEASURED_COLUMNS,
+    RESERVED_COLUMNS,
+)
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+Row = dict[str, Any]
+"""A result as users get it, by the columns of summary.csv."""
 _UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_mb": "MB"}
 
 
+def as_row(table: Table, result: Result) -> Row:
+    row: Row = {
+        "sweep": table.sweep.name,
+        "study": table.sweep.study.name,
+        "id": result.id,
+        "store": result.store,
+        "status": result.status,
+        "message": result.message,
+        **result.values,
+        **{name: getattr(result, name) for name in MEASURED_COLUMNS},
+        "error_tolerance": result.error_tolerance,
+        "return_seconds": result.return_seconds,
+        "warmup_seconds": result.warmup_seconds,
+        "cpu_ratio": result.cpu_ratio,
+        "device_memory_mb": result.device_memory_mb,
+        "measured_rounds": len(result.rounds) if result.is_timed else math.nan,
+        "sample_count": sum(r.samples or 0 for r in result.rounds) if result.is_timed else math.nan,
+        "timing_flags": ", ".join(sorted(result.flags)),
+        "ran_on": result.ran_on,
+    }
+    for name, value in result.metrics.items():
+        row[metric_column(table, name)] = math.nan if value is None else value
+    return row
+
+
+def metric_column(table: Table, name: str) -> str:
+    return f"metric_{name}" if name in RESERVED_COLUMNS or name in table.parameters else name
+
+
+def metric_columns(table: Table) -> list[str]:
+    names = dict.fromkeys(name for result in table.results for name in result.metrics)
+    return [metric_column(table, name) for name in names]
+
+
+def _columns(tables: list[Table]) -> list[str]:
+    parameters = [name for table in tables for name in table.parameters]
+    metrics = [name for table in tables for name in metric_columns(table)]
+    ordered = [*LEADING_COLUMNS, *parameters, *MEASURED_COLUMNS, *metrics, *DETAIL_COLUMNS]
+    return list(dict.fromkeys(ordered))
+
+
+def _rows(tables: list[Table]) -> Iterable[Row]:
+    return (as_row(table, result) for table in tables for result in table.results)
+
+
+def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
+    """A row per point and sweep, with the columns of summary.csv."""
+    import pandas as pd
+
+    tables = read_tables(Path(results))
+    return pd.DataFrame(list(_rows(tables)), columns=_columns(tables))
+
+
 def summary_csv(tables: list[Table]) -> str:
-    text, names = io.StringIO(), columns(tables)
+    text, names = io.StringIO(), _columns(tables)
     writer = csv.writer(text)
     writer.writerow(map(_cell, names))
-    writer.writerows([_cell(row.get(name)) for name in names] for t in tables for row in t.rows)
+    writer.writerows([_cell(row.get(name)) for name in names] for row in _rows(tables))
     return text.getvalue()
 
 
@@ -44,14 +111,17 @@ def _text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def sweep_dataset(table: Table) -> xr.Dataset:
+def sweep_dataset(table: Table) -> "xr.Dataset":
     """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty."""
+    import xarray as xr
+
+    rows, columns = list(_rows([table])), _columns([table])
     dims, coords, places, shape = [], {}, [], []
     for axis in table.sweep.axes:
-        keys = [tuple(row[name] for name in axis) for row in table.rows]
+        keys = [tuple(row[name] for name in axis) for row in rows]
         positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
         dim = "_".join(axis)
-        while len(axis) > 1 and dim in (*table.parameters, *table.metrics):
+        while len(axis) > 1 and dim in columns:
             dim += "_zip"
         for name, values in zip(axis, zip(*positions, strict=True), strict=True):
             coords[name] = (dim, _array(list(values)), {"units": unit_of(table, name)})
@@ -59,17 +129,16 @@ def sweep_dataset(table: Table) -> xr.Dataset:
         shape.append(len(positions))
         places.append([positions[key] for key in keys])
     variables = {}
-    names = ("id", "store", "status", "message", *MEASURED_COLUMNS, *table.metrics, *DETAIL_COLUMNS)
-    for name in names:
-        column = _array([row.get(name, math.nan) for row in table.rows])
-        is_text = column.dtype.kind == "U"
-        cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
-        cells[tuple(places)] = column if places else column[0]
-        variables[name.replace("/", "_")] = (dims, cells, {"units": unit_of(table, name)})
-    constant = [n for n in table.parameters if len({row[n] for row in table.rows}) == 1]
+    for name in columns:
+        if name not in ("sweep", "study", *table.parameters):
+            column = _array([row.get(name, math.nan) for row in rows])
+            is_text = column.dtype.kind == "U"
+            cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
+            cells[tuple(places)] = column if places else column[0]
+            variables[name.replace("/", "_")] = (dims, cells, {"units": unit_of(table, name)})
     attributes = {
         "sweep": table.sweep.name,
         "study": table.sweep.study.name,
-        "fixed": {name: table.rows[0][name] for name in constant if name not in coords},
+        "fixed": {name: value for name, value in table.constant.items() if name not in coords},
     }
     return xr.Dataset(variables, coords, attributes)

@@ -1,21 +1,40 @@
 """Every analysis of one sweep, in the order in which the report gives them."""
 
-from scalesweep.analysis import accuracy, costs, growth, ranking, scaling
-from scalesweep.analysis.ceilings import Ceilings, ceiling_findings
-from scalesweep.analysis.evidence import Finding
+from scalesweep.analysis import accuracy, ceilings, costs, growth, ranking, scaling
 from scalesweep.analysis.table import Table
 
+Finding = (
+    ranking.Fastest
+    | ranking.NoneRecommended
+    | costs.SlowLayout
+    | scaling.ThreadThreshold
+    | scaling.WeakScaling
+    | scaling.StrongScaling
+    | scaling.ScalingUnknown
+    | accuracy.TradeOff
+    | ceilings.ClosestToCeiling
+    | ceilings.AboveCeiling
+    | ceilings.CeilingUnknown
+    | growth.SizeLaw
+    | growth.Prediction
+    | growth.GrowthUnknown
+    | costs.EarlyReturn
+    | costs.CompileCost
+)
 
-def analyse(table: Table, machines: list[Ceilings]) -> list[Finding]:
+
+def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
+    ranked = list(ranking.fastest(table))
+    winners = [found for found in ranked if isinstance(found, ranking.Fastest)]
     return [
-        *ranking.fastest(table),
+        *ranked,
         *costs.slow_layouts(table),
         *scaling.thread_threshold(table),
         *scaling.weak_scaling(table),
         *scaling.strong_scaling(table),
-        *accuracy.pareto_fronts(table),
-        *ceiling_findings(table, machines),
+        *accuracy.trade_offs(table),
+        *ceilings.ceiling_findings(table, machines),
         *growth.size_laws(table),
         *costs.early_returns(table),
-        *costs.compile_costs(table),
+        *costs.compile_costs(table, winners),
     ]

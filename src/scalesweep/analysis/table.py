@@ -1,84 +1,106 @@
-"""From stores to a row per point. No output array is read."""
+"""A sweep's results, read from its stores. No output array is read."""
 
 import math
-import os
-import statistics
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-import pandas as pd
+from scalesweep.analysis.results import Result, summarise
+from scalesweep.model.rounds import Round
+from scalesweep.model.sweeps import Roles, Sweep
+from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
+from scalesweep.store.manifest import read_manifest
+from scalesweep.store.rounds import read_round
 
-from scalesweep.analysis.intervals import across_rounds
-from scalesweep.store.format import MANIFEST, StoreError
-from scalesweep.store.manifest import (
-    DETAIL_COLUMNS,
-    LEADING_COLUMNS,
-    MEASURED_COLUMNS,
-    RESERVED_COLUMNS,
-    Point,
-    Sweep,
-    read_manifest,
-)
-from scalesweep.store.records import Record, judge, read_record
-from scalesweep.wording import label
-
-Row = dict[str, Any]
-NOISY_ROUNDS = 1.15
-"""Rounds whose medians differ by more than this factor mark a point as noisy."""
+Values = dict[str, Any]
+"""Some of a point's parameters, each as one table cell."""
 
 
-@dataclass(eq=False)
+class _ByName(Protocol):
+    def __getitem__(self, name: str, /) -> Any: ...
+
+
+Named = TypeVar("Named", bound=_ByName)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
-    """One sweep's points."""
-
     sweep: Sweep
-    rows: list[Row]
-    records: dict[str, list[Record]]
-    """Each point's rounds, by id."""
+    results: list[Result]
+
+    @property
+    def roles(self) -> Roles:
+        return self.sweep.study.roles
 
     @cached_property
     def parameters(self) -> list[str]:
         return list(self.sweep.points[0].parameters)
 
     @cached_property
-    def metrics(self) -> list[str]:
-        other = {*RESERVED_COLUMNS, *self.parameters}
-        return list(dict.fromkeys(name for row in self.rows for name in row if name not in other))
-
-    @cached_property
     def varying(self) -> list[str]:
         """The swept parameters that take more than one value."""
-        return [name for name in self.sweep.swept if len({row[name] for row in self.rows}) > 1]
+        return [name for name in self.sweep.swept if len({r[name] for r in self.results}) > 1]
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows, columns=columns([self]))
+    def constant(self) -> Values:
+        first = self.results[0]
+        same = (n for n in self.parameters if all(r[n] == first[n] for r in self.results))
+        return values_of(first, same)
 
     @cached_property
-    def timed(self) -> list[Row]:
-        return [row for row in self.rows if row["status"] in ("ok", "inaccurate")]
+    def setting_names(self) -> list[str]:
+        return [name for name in self.varying if name in self.sweep.study.settings]
 
     @cached_property
-    def ok(self) -> list[Row]:
-        return [row for row in self.rows if row["status"] == "ok"]
+    def problem_names(self) -> list[str]:
+        return self.others(*self.setting_names)
 
-    def record(self, row: Row) -> Record:
-        return self.records[row["id"]][0]
+    def others(self, *varied: str | None) -> list[str]:
+        return [name for name in self.varying if name not in varied]
+
+    @cached_property
+    def timed(self) -> list[Result]:
+        return [result for result in self.results if result.is_timed]
+
+    @cached_property
+    def ok(self) -> list[Result]:
+        return [result for result in self.results if result.status == "ok"]
+
+    @cached_property
+    def problems(self) -> list[list[Result]]:
+        by_id = {result.id: result for result in self.results}
+        return [[by_id[point.id] for point in problem] for problem in self.sweep.problems()]
+
+    def is_faster(self, one: Result, other: Result) -> bool:
+        """Beyond noise."""
+        return _bounds(one)[1] < _bounds(other)[0]
 
 
-def columns(tables: list[Table]) -> list[str]:
-    parameters = [name for table in tables for name in table.parameters]
-    metrics = [name for table in tables for name in table.metrics]
-    ordered = [*LEADING_COLUMNS, *parameters, *MEASURED_COLUMNS, *metrics, *DETAIL_COLUMNS]
-    return list(dict.fromkeys(ordered))
+def _bounds(result: Result) -> tuple[float, float]:
+    doubt = 1.05 if len(result.rounds) == 1 else 1
+    low, high = result.seconds / doubt, result.seconds * doubt
+    return min(result.seconds_low, low), max(result.seconds_high, high)
 
 
-def load(results: str | os.PathLike[str] = "results") -> pd.DataFrame:
-    """A row per point and sweep, with the columns of summary.csv."""
-    tables = read_tables(Path(results))
-    return pd.DataFrame([row for table in tables for row in table.rows], columns=columns(tables))
+def grouped(points: Iterable[Named], names: Sequence[str]) -> list[list[Named]]:
+    groups: dict[tuple[Any, ...], list[Named]] = {}
+    for point in points:
+        groups.setdefault(tuple(point[name] for name in names), []).append(point)
+    return list(groups.values())
+
+
+def values_of(point: _ByName, names: Iterable[str]) -> Values:
+    return {name: point[name] for name in names}
+
+
+def seconds(result: Result) -> float:
+    return result.seconds
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and not math.isnan(value)
 
 
 def read_tables(results: Path) -> list[Table]:
@@ -87,83 +109,23 @@ def read_tables(results: Path) -> list[Table]:
 
 def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
     @cache
-    def record(store: str) -> Record:
+    def read(store: str) -> Round:
         try:
-            return read_record(results / store)
+            return read_round(results / store)
         except FileNotFoundError:
             raise StoreError(
                 f"{results / store} is missing. `snakemake` measures it again."
             ) from None
 
-    tables = []
-    for sweep in sweeps:
-        table = Table(sweep, [], {})
-        for point in sweep.points:
-            stores = [] if point.unmeasured else sweep.stores(point)
-            rounds = table.records[point.id] = [record(store) for store in stores]
-            table.rows.append(
-                _row(sweep, point, rounds, str(results / stores[0]) if stores else "")
-            )
-        tables.append(table)
-    return tables
+    return [make_table(sweep, read, results) for sweep in sweeps]
 
 
-def _row(sweep: Sweep, point: Point, rounds: list[Record], store: str) -> Row:
-    verdicts = (
-        [point.unmeasured] if point.unmeasured else [judge(r, sweep.tolerance) for r in rounds]
-    )
-    # The worst round decides: a point that failed once is not one to rely on.
-    status, message = max(
-        verdicts, key=lambda verdict: {"ok": 0, "inaccurate": 1}.get(verdict[0], 2)
-    )
-    row: Row = {"sweep": sweep.name, "study": sweep.study.name, "id": point.id, "store": store}
-    row |= {"status": status, "message": message}
-    row |= {name: label(value) for name, value in point.parameters.items()}
-    row |= dict.fromkeys((*MEASURED_COLUMNS, *DETAIL_COLUMNS), math.nan)
-    row |= {"timing_flags": "", "ran_on": ""}
-    if status in ("ok", "inaccurate"):
-        row |= _measured(sweep, rounds)
-        first = rounds[0]
-        rates = {name: amount / row["seconds"] for name, amount in first.rates.items()}
-        for name, value in (rates | first.metrics).items():
-            row[f"metric_{name}" if name in row else name] = math.nan if value is None else value
-    return row
-
-
-def _measured(sweep: Sweep, rounds: list[Record]) -> Row:
-    def values(name: str) -> list[float]:
-        return [value for found in rounds if (value := getattr(found, name)) is not None]
-
-    def typical(name: str) -> float:
-        return statistics.median(values(name) or [math.nan])
-
-    def worst(name: str) -> float:
-        return max(values(name), key=lambda value: (math.isnan(value), value), default=math.nan)
-
-    medians, first = values("seconds"), rounds[0]
-    low, high = across_rounds(medians) if rounds[1:] else (first.seconds_low, first.seconds_high)
-    flags = {flag for found in rounds for flag in found.flags}
-    if max(medians) > NOISY_ROUNDS * min(medians):
-        flags.add("noisy")
-    timings = ("seconds", "compile_seconds", "return_seconds", "warmup_seconds", "cpu_ratio")
-    return {
-        **{name: typical(name) for name in timings},
-        **{name: worst(name) for name in ("error", "peak_memory_mb", "device_memory_mb")},
-        "seconds_low": low,
-        "seconds_high": high,
-        "error_tolerance": typical("tolerance") if sweep.tolerance is None else sweep.tolerance,
-        "measured_rounds": len(rounds),
-        "sample_count": sum(values("samples")),
-        "timing_flags": ", ".join(sorted(flags)),
-        "ran_on": " + ".join(sorted({hardware(found) for found in rounds})),
-    }
-
-
-def hardware(record: Record) -> str:
-    machine = record.machine
-    name = machine.get("device") or machine["processor"]
-    return (
-        f"{machine['devices']} simulated devices on {name}"
-        if machine["simulated_devices"]
-        else name
-    )
+def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Table:
+    folder, found = study_folder(sweep.study.name), []
+    for point in sweep.points:
+        stores = [store_name(folder, point.id, index) for index in point.rounds]
+        first_store = str(results / stores[0]) if stores else ""
+        allocation = sweep.study.roles.allocation(point.parameters)
+        rounds = [read(store) for store in stores]
+        found.append(summarise(point, allocation, first_store, rounds, sweep.tolerance))
+    return Table(sweep, found)

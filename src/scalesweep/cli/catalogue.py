@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.inspector import SweepResolver, load
-from scalesweep.plan.studies import Studies, built_in_studies
+from scalesweep.plan.questions import Shape
+from scalesweep.plan.studies import Inspector, built_in_studies
 from scalesweep.wording import aligned, label
 
 _WORDS = {
@@ -26,13 +27,11 @@ def describe_studies(names: list[str] | None) -> str:
 
 
 def _describe(name: str) -> str:
-    Studies().source(name)  # Names the nearest study if there is no such one.
+    Inspector().source(name)  # Names the nearest study if there is no such one.
     module = load(name)
     resolver = SweepResolver(module, cores=1)
     try:
-        defaults = resolver.points({"fixed": {}, "grid": {}, "zip": {}, "exclude": []})[0][
-            "parameters"
-        ]
+        defaults = resolver.points(Shape())[0].parameters
         defaults["threads"] = resolver.parameters["threads"].default
     except ConfigError:  # Some parameter has no default.
         defaults = {key: parameter.default for key, parameter in resolver.parameters.items()}

@@ -21,15 +21,12 @@ def diagnose() -> Iterator[str]:
         len({(cpu.socket, cpu.core) for cpu in cpus}),
         len({cpu.socket for cpu in cpus}),
     )
-    yield (
-        f"Processor  {host['processor']} ({host['vector_units']}), {host['memory_gb']:.0f} GB of "
-        "memory"
-    )
+    yield (f"Processor  {host.processor} ({host.vector_units}), {host.memory_gb:.0f} GB of memory")
     yield f"Cores      {cores} physical and {len(cpus)} logical, on {counted(sockets, 'socket')}"
     if cores < len(cpus):
         yield f"           --cores all counts siblings; --cores {cores} keeps to physical cores."
-    if host["load"] > 0.5 * cores:
-        yield f"           The load is {host['load']:.1f}: end other work before measuring."
+    if (host.load or 0) > 0.5 * cores:
+        yield f"           The load is {host.load:.1f}: end other work before measuring."
     libraries = ("scalesweep", "snakemake", "numpy", "jax", "numba", "pyopencl", "zarr")
     yield "Versions   " + ", ".join(f"{name} {metadata.version(name)}" for name in libraries)
     yield from _jax()

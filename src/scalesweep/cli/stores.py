@@ -5,17 +5,27 @@ import statistics
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from scalesweep.model.contests import Entry
+from scalesweep.model.points import Parameters
+from scalesweep.model.rounds import Round
 from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
 from scalesweep.plan.config import Config
+from scalesweep.plan.contests import make_plan
 from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.pending import MISSING, pending_rounds
-from scalesweep.plan.points import make_plan
-from scalesweep.store.format import MANIFEST, POINTS, RESULTS, STORE_SUFFIX, DamagedStore, log_name
+from scalesweep.plan.pending import MISSING, find_pending
+from scalesweep.store.format import (
+    MANIFEST,
+    POINTS,
+    RESULTS,
+    STORE_SUFFIX,
+    DamagedStore,
+    log_name,
+    store_name,
+)
 from scalesweep.store.manifest import read_manifest
-from scalesweep.store.records import Record, read_record
-from scalesweep.store.tasks import Task
+from scalesweep.store.rounds import read_round
+from scalesweep.store.shelf import Shelf
 from scalesweep.wording import aligned, byte_count, counted, duration
 
 MOST_LISTED = 40
@@ -36,24 +46,26 @@ def config_from(files: list[Path] | None, directory: Path) -> Config:
     return load_config(files or [], {}, default)
 
 
-def _key(study: str, parameters: dict[str, Any]) -> str:
+def _key(study: str, parameters: Parameters) -> str:
     return json.dumps([Path(study).name, parameters], sort_keys=True)
 
 
-def _history() -> dict[str, list[Record]]:
+def _history() -> dict[str, list[Round]]:
     found = defaultdict(list)
     for path in RESULTS.glob(f"**/*{STORE_SUFFIX}"):
         with suppress(DamagedStore):
-            record = read_record(path)
+            record = read_round(path)
             found[_key(record.study, record.parameters)].append(record)
     return found
 
 
-def _cause(task: Task, earlier: list[Record]) -> str:
+def _cause(entry: Entry, earlier: list[Round]) -> str:
     """By the stored point with the same parameters that differs least, and the newest of those."""
 
-    def differences(record: Record) -> list[str]:
-        return [name for name, value in task.identity.items() if record.identity.get(name) != value]
+    def differences(record: Round) -> list[str]:
+        return [
+            n for n, value in vars(entry.identity).items() if getattr(record.identity, n) != value
+        ]
 
     if not earlier:
         return "new point"
@@ -66,24 +78,25 @@ def _cause(task: Task, earlier: list[Record]) -> str:
 
 def describe_pending(config: Config, cores: int) -> str:
     plan = make_plan(config, cores)
-    pending, history = pending_rounds(plan), _history()
+    shelf = Shelf(RESULTS)
+    pending, history = find_pending(plan, shelf), _history()
     by_study = defaultdict(list)
     for record in (record for records in history.values() for record in records):
         by_study[record.study].append(record.wall_seconds)
     typical = {study: statistics.median(times) for study, times in by_study.items()}
     rows, estimates = [], []
-    for store, reason in pending.items():
-        task = plan.tasks[store]
-        earlier = history.get(_key(task.study, task.parameters), [])
+    for due in pending.due.values():
+        entry = due.slot.entry
+        earlier = history.get(_key(entry.study, entry.point.parameters), [])
         estimate = (
             statistics.median(r.wall_seconds for r in earlier)
             if earlier
-            else typical.get(task.study)
+            else typical.get(entry.study)
         )
         rows.append(
             [
-                task.name,
-                _cause(task, earlier) if reason == MISSING else reason,
+                due.slot.title,
+                _cause(entry, earlier) if due.reason == MISSING else due.reason,
                 duration(estimate) if estimate else "?",
             ]
         )
@@ -91,7 +104,13 @@ def describe_pending(config: Config, cores: int) -> str:
     skipped = sum(
         bool(point.unmeasured) for sweep in plan.manifest.sweeps for point in sweep.points
     )
-    lines = [f"{counted(len(plan.tasks) - len(rows), 'round')} up to date."]
+    wanted = {
+        store_name(entry.folder, entry.id, index)
+        for contest in plan.contests
+        for entry in contest.entries
+        for index in shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+    }
+    lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
     if skipped:
         lines.append(f"{counted(skipped, 'point')} would be skipped for want of cores.")
     if not rows:

@@ -17,6 +17,10 @@ def layout_shape(layout: Layout, dimensions: int = 1) -> tuple[int, ...]:
     return tuple(int(part) for part in parts) + (1,) * (dimensions - len(parts))
 
 
+def device_count(layout: Layout) -> int:
+    return math.prod(layout_shape(layout))
+
+
 def fitted_layout(layout: Layout, dimensions: int) -> str:
     """The same layout with exactly that many axes."""
     shape = layout_shape(layout, dimensions)

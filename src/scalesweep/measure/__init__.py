@@ -1,1 +1,1 @@
-"""Running one point in a fresh process: set-up, supervision, timing and machine facts."""
+"""Measuring rounds in fresh processes: heats, supervision, timing and the machine's facts."""

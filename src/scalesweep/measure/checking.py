@@ -14,6 +14,7 @@ from scalesweep.measure.waiting import leaves, to_host
 
 _TOLERANCE_BY_BITS = {16: 1e-2, 32: 1e-4, 64: 1e-9}
 _BLOCK = 1 << 20
+_NOT_IN_ZARR = {np.longdouble: np.float64, np.clongdouble: np.complex128}
 
 
 def _numeric(leaf: Any) -> Any:
@@ -130,6 +131,8 @@ def _storable(name: str, output: Output, lengths: dict[str, int]) -> Output:
     data = _numeric(output.data)
     if data is None or data.ndim != len(output.dims):
         raise ValueError(f"output '{name}' must be a numeric array with one name per dimension")
+    if data.dtype.type in _NOT_IN_ZARR:
+        data = data.astype(_NOT_IN_ZARR[data.dtype.type])
     for dim, length in zip(output.dims, output.shape or data.shape, strict=True):
         if lengths.setdefault(dim, length) != length:
             raise ValueError(f"output '{name}': dimension '{dim}' is in use with another length")

@@ -1,137 +1,69 @@
-"""The command behind the rule `measure`: works through a ticket, one round at a time."""
+"""The command behind the rule `measure`: runs a ticket's contests until none asks for more."""
 
 import json
-import shutil
+import random
 import signal
 import sys
-import tempfile
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
-from scalesweep.measure.supervisor import JobFailure, memory_limit_gb, supervise
-from scalesweep.sources import content_digest, source_digest
-from scalesweep.store.format import (
-    CALIBRATION,
-    RESULTS,
-    DamagedStore,
-    explain_write_error,
-    log_name,
-    modified,
-    stamp,
-    write_whole,
-)
-from scalesweep.store.records import Measurement, Record, judge, pack, read_record
-from scalesweep.store.tasks import Receipt, Task, read_ticket
+from scalesweep import strategies
+from scalesweep.measure.ledger import Ledger
+from scalesweep.measure.rival import JobFailure, Rival
+from scalesweep.measure.turns import take_turns, with_times
+from scalesweep.model.contests import Contest, Slot
+from scalesweep.model.rounds import Measurement, judge
+from scalesweep.store.format import explain_write_error, write_whole
+from scalesweep.store.tickets import Ticket, read_ticket
 from scalesweep.wording import duration
 
 
-class Guard:
-    """Notices when a file that a point's id covers is no longer what it was at planning."""
+class Job:
+    def __init__(self, ticket: Ticket) -> None:
+        self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
+        self._position, self._generator = ticket.first, random.Random()
 
-    def __init__(self) -> None:
-        self.confirmed: dict[tuple[str, str], list[int]] = {}
+    def run(self) -> None:
+        """Every contest has its first round before any has its second."""
+        while any([self._advance(contest) for contest in self.ticket.contests]):  # noqa: C419
+            pass
 
-    def changed_file(self, task: Task) -> str | None:
-        kinds = ((task.sources, source_digest), (task.inputs, content_digest))
-        for files, digest in kinds:
-            for name, planned in files.items():
-                if not self._matches(name, planned, digest):
-                    return name
-        return None
+    def _advance(self, contest: Contest) -> bool:
+        proposal = strategies.propose(contest, self.ledger.history(contest))
+        for slot in proposal.slots if proposal else ():
+            if found := self.ledger.refusal(slot.entry) or self._measure(slot):
+                self._say(slot, found, contest)
+        return proposal is not None
 
-    def _matches(self, name: str, planned: str, digest: Callable[[Path], str]) -> bool:
+    def _measure(self, slot: Slot) -> Measurement | None:
+        rival = Rival(slot, on_cluster=self.ticket.node_cores is not None)
         try:
-            now = stamp(Path(name))
-            if self.confirmed.get((name, planned)) != now and digest(Path(name)) != planned:
-                return False
-        except (OSError, SyntaxError):
-            return False
-        self.confirmed[name, planned] = now
-        return True
-
-
-def run_task(task: Task, guard: Guard, on_cluster: bool) -> tuple[Measurement, bool]:
-    """The measurement, and whether it was stored."""
-    for _ in range(3):
-        if changed := guard.changed_file(task):
-            break
-        before = dict(guard.confirmed)
-        (RESULTS / ".partial").mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial"))
-        try:
-            started, clock = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
-            found, log = supervise(task, scratch, on_cluster)
-            if found.status == "skipped":
-                return found, False
-            # A file that was edited and put back may have been read in between.
-            if guard.changed_file(task) or guard.confirmed != before:
-                continue
-            write_whole(RESULTS / log_name(task.store), log)
-            _store(task, found, scratch, started, time.monotonic() - clock)
-            return found, True
+            rival.prepare()
+            take_turns(rival, slot.entry.identity.seconds, self._generator)
+            if rival.ending is None:
+                rival.finish()
+            assert rival.ending is not None
+            found = rival.ending
+            return self.ledger.enter(
+                rival, with_times(found, rival.turns) if found.status == "ok" else found
+            )
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-    message = (
-        f"{changed or 'A source file'} changed during the run, so nothing was stored. Run again."
-    )
-    return Measurement(status="error", message=message), False
+            rival.discard()
 
-
-def _store(task: Task, found: Measurement, scratch: Path, started: str, wall: float) -> None:
-    destination = RESULTS / task.store
-    try:
-        with suppress(FileNotFoundError):
-            read_record(destination, verify=True)
-    except DamagedStore:
-        aside = RESULTS / "damaged" / f"{destination.name}.{time.time_ns()}"
-        aside.parent.mkdir(exist_ok=True)
-        destination.rename(aside)
-        print(f"{destination} was damaged. It is now {aside}.", file=sys.stderr)
-    record = Record(
-        **vars(found),
-        id=task.id,
-        round=task.round,
-        study=task.study,
-        parameters=task.parameters,
-        identity=task.identity,
-        timeout=task.timeout,
-        memory_gb=memory_limit_gb(task),
-        default_memory=task.default_memory,
-        started=started,
-        wall_seconds=wall,
-    )
-    pack(scratch / "group", record, destination)
-
-
-def _progress(task: Task, found: Measurement) -> str:
-    status, message = judge(found, task.tolerance)
-    detail = duration(found.seconds) if found.seconds else message.partition("\n")[0][:200]
-    return f"{task.name}: {status}" + (
-        "" if task.study == CALIBRATION and found.seconds else f", {detail}"
-    )
-
-
-def run_ticket(ticket_path: Path, receipt_path: Path) -> None:
-    ticket, guard = read_ticket(ticket_path), Guard()
-    receipt: Receipt = {}
-    for position, task in enumerate(ticket.tasks, ticket.first + 1):
-        if task.id in receipt or modified(RESULTS / task.store) != ticket.replacing[task.store]:
-            continue
-        found, stored = run_task(task, guard, ticket.node_cores is not None)
-        if not stored:
-            receipt[task.id] = (found.status, found.message)
-        print(f"[{position}/{ticket.total}] {_progress(task, found)}", file=sys.stderr, flush=True)
-    write_whole(receipt_path, json.dumps(receipt))
+    def _say(self, slot: Slot, found: Measurement, contest: Contest) -> None:
+        self._position += 1
+        status, message = judge(found, contest.rules.tolerance)
+        detail = duration(found.seconds) if found.seconds else message.partition("\n")[0][:200]
+        line = f"[{self._position}/{self.ticket.total}] {slot.title}: {status}, {detail}"
+        print(line, file=sys.stderr, flush=True)
 
 
 def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
-        run_ticket(Path(sys.argv[1]), Path(sys.argv[2]))
+        job = Job(read_ticket(Path(sys.argv[1])))
+        job.run()
+        write_whole(Path(sys.argv[2]), json.dumps(job.ledger.receipt))
     except JobFailure as error:
         sys.exit(str(error))
     except OSError as error:

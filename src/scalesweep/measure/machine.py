@@ -3,14 +3,20 @@
 import os
 import platform
 import re
-import socket
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any
 
+from scalesweep.interface import Skip
+from scalesweep.measure import cgroups
+from scalesweep.model.contests import Limits
+from scalesweep.model.rounds import Cpu, Machine
+from scalesweep.wording import counted
+
+SAFE_MEMORY_SHARE = 0.8
 _CPUS = Path("/sys/devices/system/cpu")
 _RUNTIME_VARIABLES = (
     "XLA_",
@@ -22,13 +28,6 @@ _RUNTIME_VARIABLES = (
     "POCL_",
     "CUDA_VISIBLE",
 )
-
-
-@dataclass(frozen=True)
-class Cpu:
-    id: int
-    socket: int
-    core: int
 
 
 def available_cpus() -> list[Cpu]:
@@ -64,6 +63,30 @@ def share_of(cpus: Sequence[int], index: int, processes: int) -> list[int]:
     return list(cpus[start : max(stop, start + 1)])
 
 
+def take_cpus(threads: int, placement: str, rank: int, processes_on_node: int) -> list[int]:
+    """Pins this process to its share of the point's CPUs."""
+    cpus = available_cpus()
+    if threads > len(cpus):
+        raise Skip(
+            f"Wants {counted(threads, 'thread')}, but this host gives the job "
+            f"{counted(len(cpus), 'core')}. Lower --cores, or node_cores on a cluster."
+        )
+    chosen = choose_cpus(cpus, threads, placement)
+    own = share_of(chosen, rank % processes_on_node, processes_on_node)
+    os.sched_setaffinity(0, own)
+    return own
+
+
+def _memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def memory_limit_bytes(limits: Limits) -> float:
+    if limits.memory_gb:
+        return limits.memory_gb * 1e9
+    return SAFE_MEMORY_SHARE * min(_memory_bytes(), cgroups.memory_limit_bytes())
+
+
 def process_memory_mb(field: str) -> float:
     """`VmRSS` is resident now; `VmHWM` is its high-water mark."""
     found = re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())
@@ -75,22 +98,31 @@ def reset_peak_memory() -> None:
         Path("/proc/self/clear_refs").write_text("5")
 
 
-def describe_host() -> dict[str, Any]:
-    model = re.search(
-        r"^(?:model name|CPU part)\s*:\s*(.+)", Path("/proc/cpuinfo").read_text(), re.M
+@cache
+def _processor() -> tuple[str, str]:
+    """Its name and its widest vector units."""
+    text = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"^(?:model name|CPU part)\s*:\s*(.+)", text, re.M)
+    flags = set(text.split())
+    units = next((flag for flag in ("avx512f", "avx2", "asimd") if flag in flags), "other")
+    return model[1] if model else platform.machine(), units
+
+
+def describe_host(used: Machine | None = None) -> Machine:
+    """Adds this host's facts to what a round used of it."""
+    processor, vector_units = _processor()
+    return replace(
+        used or Machine(),
+        host=platform.node(),
+        processor=processor,
+        vector_units=vector_units,
+        logical_cpus=os.cpu_count(),
+        topology=available_cpus(),
+        memory_gb=_memory_bytes() / 1e9,
+        system=platform.platform(),
+        python=platform.python_version(),
+        load=os.getloadavg()[0],
     )
-    flags = set(Path("/proc/cpuinfo").read_text().split())
-    return {
-        "host": socket.gethostname(),
-        "processor": model[1] if model else platform.machine(),
-        "vector_units": next((f for f in ("avx512f", "avx2", "asimd") if f in flags), "other"),
-        "logical_cpus": os.cpu_count(),
-        "topology": [asdict(cpu) for cpu in available_cpus()],
-        "memory_gb": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9,
-        "system": platform.platform(),
-        "python": platform.python_version(),
-        "load": os.getloadavg()[0],
-    }
 
 
 def runtime_variables() -> dict[str, str]:

@@ -1,8 +1,8 @@
-"""A group of child processes that cannot outlive their supervisor."""
+"""A group of child processes that can be stopped as one, and cannot outlive their supervisor."""
 
 import ctypes
 import os
-import select
+import selectors
 import signal
 import subprocess
 import time
@@ -14,9 +14,17 @@ import psutil
 LOG_LIMIT = 500_000
 """Bytes kept of the start of a kernel's output, and as many of its end."""
 _PR_SET_CHILD_SUBREAPER = 36
+_STOP_PATIENCE = 0.2
+# Each line replaces the list of whom to end. The pipe closes however the supervisor ends, by
+# SIGKILL too. A stopped process acts on SIGTERM only once it is continued.
+_WATCHDOG = """
+trap '' HUP INT TERM
+while read -r line; do targets=$line; done
+kill -TERM $targets; kill -CONT $targets; sleep 0.3; kill -KILL $targets
+"""
 
 
-class Output:
+class Log:
     def __init__(self) -> None:
         self.head, self.tail, self.dropped = bytearray(), bytearray(), 0
 
@@ -34,78 +42,147 @@ class Output:
 
 
 class ProcessGroup:
+    """Only one group runs at a time, so a new descendant of this process belongs to that one."""
+
     def __init__(self, commands: Sequence[Sequence[str]], environment: Mapping[str, str]) -> None:
-        # Daemons that leave the group are handed to this process, which can then end them.
+        # Daemons that leave the group are handed to this process, which can then find them.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
-        self._bystanders = set(psutil.Process().children(recursive=True))  # Such as the job's tee.
-        # The pipe closes however this process ends, SIGKILL too, and the shell then ends the group.
         self._watchdog = subprocess.Popen(
-            ["sh", "-c", "trap '' TERM; read _; kill -TERM 0; sleep 0.3; kill -KILL 0"],
+            ["sh", "-c", _WATCHDOG],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             process_group=0,
+            bufsize=0,
         )
-        self._pipe, sink = os.pipe()
-        self.members = [
-            subprocess.Popen(
+        self.log, self.members = Log(), list[subprocess.Popen[bytes]]()
+        self.processes: list[psutil.Process] = []
+        """The members and all their descendants."""
+        self._known_pids, self._running, self._unfinished_line = set(psutil.pids()), True, b""
+        (self._replies, reply_sink), (self._output, output_sink) = os.pipe(), os.pipe()
+        self._open_pipes = selectors.DefaultSelector()
+        for pipe in (self._replies, self._output):
+            self._open_pipes.register(pipe, selectors.EVENT_READ)
+        for command in commands:
+            member = subprocess.Popen(
                 command,
-                stdin=subprocess.DEVNULL,
-                stdout=sink,
-                stderr=sink,
+                stdin=subprocess.PIPE,
+                stdout=reply_sink,
+                stderr=output_sink,
                 env=environment,
-                process_group=self._watchdog.pid,
+                process_group=self.members[0].pid if self.members else 0,
+                bufsize=0,
             )
-            for command in commands
-        ]
-        os.close(sink)
-        self.output = Output()
-        self._descendants: list[psutil.Process] = []
-        self._listed = -float("inf")
+            self.members.append(member)
+        os.close(reply_sink)
+        os.close(output_sink)
+        self._adopt_newcomers()
 
-    def _offspring(self) -> list[psutil.Process]:
-        return list(set(psutil.Process().children(recursive=True)) - self._bystanders)
+    def send(self, line: bytes) -> None:
+        for member in self.members:
+            _write(member, line)
 
-    def read_output(self, seconds: float) -> None:
-        """Collects output for that long, or until nobody can write any more."""
+    def receive(self, seconds: float) -> list[bytes]:
+        """Waits that long for lines of reply, and meanwhile collects the log."""
         deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0 and select.select(
-            [self._pipe], [], [], left
-        )[0]:
-            if not (data := os.read(self._pipe, 1 << 16)):
-                time.sleep(0.005)
-                return
-            self.output.add(data)
+        while self._open_pipes.get_map() and (left := deadline - time.monotonic()) > 0:
+            for ready, _ in self._open_pipes.select(left):
+                if lines := self._read(ready.fd):
+                    return lines
+        if not self._open_pipes.get_map():  # Nobody can write any more, so the members are ending.
+            with suppress(subprocess.TimeoutExpired):
+                for member in self.members:
+                    member.wait(max(0.0, deadline - time.monotonic()))
+        return []
+
+    def _read(self, pipe: int) -> list[bytes]:
+        data = os.read(pipe, 1 << 16)
+        if not data:
+            self._open_pipes.unregister(pipe)
+        if pipe == self._output:
+            self.log.add(data)
+            return []
+        *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
+        return lines
+
+    def exit_codes(self) -> list[int | None]:
+        return [member.poll() for member in self.members]
 
     def memory_bytes(self, exact: bool = False) -> int:
         """The cheap sum counts pages that forks share more than once; the exact one does not."""
-        if (
-            time.monotonic() - self._listed > 1
-        ):  # Listing reads all of /proc, beside a timed kernel.
-            self._descendants = self._offspring()
-            self._listed = time.monotonic()
+        self._adopt_newcomers()
         total = 0
-        for process in self._descendants:
+        for process in self.processes:
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss if exact else process.memory_info().rss
         return total
 
+    def stop(self) -> None:
+        """Idle threads of OpenMP and XLA spin, so a rival that only waited would cost time."""
+        self._signal_all(signal.SIGSTOP)
+        self._running = False
+        deadline = time.monotonic() + _STOP_PATIENCE
+        while any(map(_is_on_a_cpu, self.processes)) and time.monotonic() < deadline:
+            time.sleep(1e-4)
+
+    def resume(self) -> None:
+        if not self._running:
+            self._known_pids, self._running = set(psutil.pids()), True
+            self._signal_all(signal.SIGCONT)
+
     def end(self) -> None:
-        running = [member for member in self.members if member.poll() is None]
-        for member in running:
-            member.terminate()  # srun takes this as the word to end its tasks on other hosts.
-        for member in running:
+        launcher = self.members[0]
+        if launcher.args[0] == "srun" and launcher.poll() is None:  # type: ignore[index]
+            launcher.terminate()  # It takes this as the word to end its tasks on other hosts.
             with suppress(subprocess.TimeoutExpired):
-                member.wait(5 if member.args[0] == "srun" else 0)  # type: ignore[index]
-        os.killpg(self._watchdog.pid, signal.SIGKILL)
-        for member in self.members:
-            member.kill()
-            member.wait()
-        self._watchdog.communicate()
-        while strays := self._offspring():
-            for stray in strays:
+                launcher.wait(5)
+        self._signal_all(signal.SIGKILL)
+        self._watchdog.kill()
+        for child in (*self.members, self._watchdog):
+            child.communicate()
+        psutil.wait_procs(self.processes, timeout=5)
+        while self._open_pipes.get_map() and (ready := self._open_pipes.select(0)):
+            self._read(ready[0][0].fd)
+        self._open_pipes.close()
+        os.close(self._replies)
+        os.close(self._output)
+
+    def _signal_all(self, number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.members[0].pid, number)
+        unreached = self.processes + self._adopt_newcomers()
+        while unreached:
+            for process in unreached:
                 with suppress(psutil.Error):
-                    stray.kill()
-            psutil.wait_procs(strays, timeout=1)
-        self.read_output(0.05)
-        os.close(self._pipe)
+                    process.send_signal(number)
+            # One that had left the group may have forked before the signal came.
+            unreached = [] if number == signal.SIGCONT else self._adopt_newcomers()
+
+    def _adopt_newcomers(self) -> list[psutil.Process]:
+        """Reads only the processes that are new, since this runs beside a timed kernel."""
+        if not self._running:
+            return []
+        pids, newcomers = set(psutil.pids()), []
+        for pid in pids - self._known_pids:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if any(parent.pid == os.getpid() for parent in process.parents()):
+                    newcomers.append(process)
+        self._known_pids = pids
+        if newcomers:
+            self.processes = [p for p in self.processes if p.pid in pids] + newcomers
+            targets = [-self.members[0].pid, *(process.pid for process in self.processes)]
+            _write(self._watchdog, " ".join(map(str, targets)).encode() + b"\n")
+        return newcomers
+
+
+def _write(child: subprocess.Popen[bytes], line: bytes) -> None:
+    assert child.stdin is not None
+    with suppress(BrokenPipeError):  # Its exit code tells the rest.
+        child.stdin.write(line)
+
+
+def _is_on_a_cpu(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING)
+    return False

@@ -1,22 +1,24 @@
 """Finding the arrays in a result, and waiting until their devices have finished them."""
 
 import dataclasses
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
-_ASYNCHRONOUS = {"jax", "jaxlib", "pyopencl", "cupy", "torch"}
+from scalesweep.runtimes import RUNTIMES
+from scalesweep.runtimes.base import Runtime
+
+_BY_PACKAGE = {package: runtime for runtime in RUNTIMES for package in runtime.packages}
 _DEEPEST = 8
 
 
-def _library(value: Any) -> str | None:
+def _runtime(value: Any) -> Runtime | None:
     roots = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
-    return next((root for root in roots if root in _ASYNCHRONOUS), None)
+    return next((_BY_PACKAGE[root] for root in roots if root in _BY_PACKAGE), None)
 
 
 def _is_asynchronous(value: Any) -> bool:
-    return hasattr(value, "block_until_ready") or _library(value) is not None
+    return hasattr(value, "block_until_ready") or _runtime(value) is not None
 
 
 def _children(value: Any) -> Mapping[Any, Any] | None:
@@ -41,27 +43,12 @@ def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
         yield path, value
 
 
-def _finish(leaf: Any) -> None:
-    library = _library(leaf)
-    if hasattr(leaf, "block_until_ready"):
-        leaf.block_until_ready()
-    elif library == "pyopencl":
-        # An array's own events miss kernels that were enqueued on its buffer directly.
-        queue = getattr(leaf, "queue", None)
-        if queue is not None:
-            queue.finish()
-        for method in ("finish", "wait"):
-            getattr(leaf, method, lambda: None)()
-    elif library == "cupy":
-        leaf.device.synchronize()
-    elif library == "torch" and leaf.device.type != "cpu":
-        getattr(sys.modules["torch"], leaf.device.type).synchronize(leaf.device)
-
-
 def _finish_all(result: Any) -> None:
     for _, leaf in leaves(result):
-        if _is_asynchronous(leaf):
-            _finish(leaf)
+        if hasattr(leaf, "block_until_ready"):
+            leaf.block_until_ready()
+        elif runtime := _runtime(leaf):
+            runtime.finish(leaf)
 
 
 def waiter_for(result: Any) -> Callable[[Any], Any] | None:
@@ -72,7 +59,5 @@ def waiter_for(result: Any) -> Callable[[Any], Any] | None:
 
 
 def to_host(leaf: Any) -> Any:
-    library = _library(leaf)
-    if library in ("pyopencl", "cupy") and hasattr(leaf, "get"):
-        return leaf.get()
-    return leaf.detach().cpu().numpy() if library == "torch" else leaf
+    runtime = _runtime(leaf)
+    return runtime.to_host(leaf) if runtime else leaf

@@ -1,190 +1,220 @@
-"""The kernel's process: prepare, time, check, store. Run by the supervisor, once per rank."""
+"""The kernel's process: prepare, take turns, check, store. The supervisor starts one per rank."""
 
 import faulthandler
 import gc
 import json
 import math
 import os
+import pickle
 import resource
 import signal
-import statistics
 import sys
 import time
 import traceback
-from collections.abc import Collection
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from scalesweep import runners
 from scalesweep.interface import Output, Skip, Trial
-from scalesweep.loading import import_study, signature
-from scalesweep.measure import machine, runtime
+from scalesweep.measure import machine
+from scalesweep.measure.protocol import (
+    CannotStore,
+    Channel,
+    Message,
+    Order,
+    Phase,
+    Ready,
+    TakeTurn,
+)
+from scalesweep.measure.timing import Sampler, leaving_forks_behind
+from scalesweep.model.contests import Entry
+from scalesweep.model.rounds import Measurement, Metric
+from scalesweep.runtimes import RUNTIMES
+from scalesweep.runtimes.base import Device, Team
 from scalesweep.store.format import explain_write_error
-from scalesweep.store.records import Measurement
-from scalesweep.store.tasks import Task
 
-if TYPE_CHECKING:
-    from scalesweep.measure.team import Team
-    from scalesweep.measure.timing import Samples
-
-PHASE_MARK = "scalesweep: now "
-STORAGE_MARK = "scalesweep: storage: "
+_UNCHECKED = -1.0
+# XLA, OpenCL, CuPy and PyTorch each have their own way to say it.
+_SIGNS_OF_NO_MEMORY = ("RESOURCE_EXHAUSTED", "MEM_OBJECT_ALLOCATION_FAILURE", "OutOfMemoryError")
 
 
-def enter(phase: str) -> None:
-    """Goes to the log, from which the supervisor tells where a point ended."""
-    os.write(2, f"{PHASE_MARK}{phase}\n".encode())
+class Worker:
+    """One process of one round. `found` grows as the round goes on."""
+
+    def __init__(
+        self,
+        order: Order,
+        rank: int,
+        send: Callable[[Message], None],
+        receive: Callable[[], Message | None],
+    ) -> None:
+        self.order, self.entry, self.rank = order, order.slot.entry, rank
+        self._send, self._receive = send, receive
+        self.team = Team()
+        self.found = Measurement(status="ok")
+
+    def tell(self, message: Message) -> None:
+        """One process speaks for all, so that no two lines mix."""
+        if self.rank == 0:
+            self._send(message)
+
+    def set_up(self) -> None:
+        """Takes the point's cores and devices, before any numerical library starts."""
+        entry, allocation = self.entry, self.entry.allocation
+        on_node = allocation.processes_per_node if self.order.on_cluster else allocation.processes
+        cpus = machine.take_cpus(allocation.threads, entry.identity.placement, self.rank, on_node)
+        for runtime in RUNTIMES:
+            os.environ.update(runtime.environment(entry, len(cpus)))
+        os.environ.update(entry.identity.env)
+        self._note_machine(
+            cpus_used=cpus,
+            platform=allocation.platform or "cpu",
+            devices=allocation.devices,
+            simulated_devices=not allocation.gpus and allocation.devices > allocation.processes,
+            processes=allocation.processes,
+            nodes=allocation.nodes if self.order.on_cluster else 1,
+        )
+        for runtime in RUNTIMES:
+            self.team = runtime.start(entry, self.rank, self.order.coordinator) or self.team
+
+    def prepare(self, threads: int) -> Trial:
+        self.tell(Phase("preparing"))
+        prepare = leaving_forks_behind(lambda: runners.load(self.entry, threads))()
+        baseline_mb, started = machine.process_memory_mb("VmRSS"), time.perf_counter()
+        trial = leaving_forks_behind(prepare)()
+        self._note(baseline_memory_mb=baseline_mb, prepare_seconds=time.perf_counter() - started)
+        if not isinstance(trial, Trial):
+            raise TypeError(f"prepare must return a scalesweep.Trial, not {type(trial).__name__}")
+        self._note(
+            elements=_count(trial.elements),
+            bytes_moved=_count(trial.bytes_moved),
+            working_set_bytes=_count(trial.working_set_bytes),
+            operations=_count(trial.operations),
+            rates={name: float(amount) for name, amount in trial.rates.items()},
+        )
+        return trial
+
+    def take_turns(self, trial: Trial) -> Any:
+        """Returns the last call's result."""
+        self.tell(Phase("timing"))
+        children_before = _children_peak_mb()
+        gc.collect()
+        machine.reset_peak_memory()
+        sampler = Sampler(trial, self.team)
+        sampler.warm_up(self.entry.identity.seconds)
+        self.tell(Ready(cpus=self.found.machine.cpus_used, sample_seconds=sampler.sample_seconds))
+        fastest = sampler.first_call
+        while isinstance(command := self._receive(), TakeTurn):
+            samples = sampler.turn(command.seconds, command.lead_in)
+            fastest = min(fastest, *samples.finished)
+            self.tell(samples)
+        children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
+        (peak_mb,) = self.team.largest([max(machine.process_memory_mb("VmHWM"), children_mb)])
+        device = _device(self.entry)
+        declared = _count(trial.compile_seconds)
+        self._note(
+            compile_seconds=sampler.first_call - fastest if declared is None else declared,
+            warmup_seconds=sampler.first_call + sampler.warmup,
+            calls_per_sample=sampler.calls_per_sample,
+            cpu_ratio=sampler.cpu_ratio if math.isfinite(sampler.cpu_ratio) else None,
+            peak_memory_mb=peak_mb,
+            device_memory_mb=device.peak_bytes / 1e6 if device and device.peak_bytes else None,
+        )
+        self._note_machine(device=trial.device or (device.name if device else None))
+        return sampler.result
+
+    def check(self, trial: Trial, result: Any) -> dict[str, Output]:
+        """Returns the arrays to store."""
+        from scalesweep.measure import checking  # NumPy must not start before `set_up`.
+
+        self.tell(Phase("checking"))
+        verdict = checking.check(trial, result, self.entry.number_type)
+        (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
+        if error != _UNCHECKED:
+            self._note(error=error)
+        if verdict is not None:
+            self._note(tolerance=verdict.tolerance, message=str(verdict.note))
+        metrics = trial.metrics(result) if trial.metrics else {}
+        self._note(metrics={name: _metric(value) for name, value in metrics.items()})
+        level = self.entry.identity.outputs if self.order.slot.round == 0 else "none"
+        return checking.outputs_to_store(trial, result, level)
+
+    def measure(self) -> dict[str, Output]:
+        try:
+            self.set_up()
+            trial = self.prepare(len(self.found.machine.cpus_used))
+            return self.check(trial, self.take_turns(trial))
+        except Exception as error:
+            self.found = replace(_failure(error), machine=self.found.machine)
+            return {}
+        finally:
+            self._note_machine(environment=machine.runtime_variables())
+
+    def store(self, outputs: dict[str, Output], scratch: Path) -> None:
+        try:
+            if outputs:
+                from scalesweep.store.arrays import write_arrays
+
+                self.tell(Phase("storing"))
+                write_arrays(scratch / "group", outputs, self.rank == 0, self.team.barrier)
+                self.team.barrier()
+            (scratch / f"{self.rank}.partial").write_text(json.dumps(asdict(self.found)))
+            (scratch / f"{self.rank}.partial").rename(scratch / f"{self.rank}.json")
+        except OSError as error:
+            self._send(CannotStore(explain_write_error(error)))
+
+    def _note(self, **fields: Any) -> None:
+        self.found = replace(self.found, **fields)
+
+    def _note_machine(self, **fields: Any) -> None:
+        self._note(machine=replace(self.found.machine, **fields))
 
 
-def arguments(
-    module: ModuleType, parameters: dict[str, Any], files: Collection[str], threads: int
-) -> dict[str, Any]:
-    """From a ticket's JSON back to the types that `prepare` declares."""
-    from pydantic import TypeAdapter
-
-    found = {}
-    for name, parameter in signature(module).items():
-        value = threads if name == "threads" else parameters[name]
-        if name in files and isinstance(value, str):
-            value = Path(value)
-        elif name not in ("layout", "threads"):
-            value = TypeAdapter(parameter.annotation).validate_python(value)
-        found[name] = value
-    return found
+def _count(value: float | None) -> float | None:
+    return None if value is None else float(value)
 
 
-def measure(task: Task, team: "Team") -> tuple[Measurement, dict[str, Output]]:
-    from scalesweep.measure import checking, timing
+def _metric(value: Any) -> Metric:
+    return value if isinstance(value, str | int | None) else float(value)
 
-    enter("preparing")
-    module = timing.leaving_forks_behind(lambda: import_study(task.study))()
-    given = arguments(module, task.parameters, task.identity["files"], len(os.sched_getaffinity(0)))
-    baseline_mb, started = machine.process_memory_mb("VmRSS"), time.perf_counter()
-    trial = timing.leaving_forks_behind(lambda: module.prepare(**given))()
-    prepare_seconds = time.perf_counter() - started
-    if not isinstance(trial, Trial):
-        raise TypeError(f"prepare must return a scalesweep.Trial, not {type(trial).__name__}")
 
-    enter("timing")
-    children_before = _children_peak_mb()
-    gc.collect()
-    machine.reset_peak_memory()
-    samples = timing.Sampler(trial, team).sample(task.identity["seconds"])
-    children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
-    found = _summarise(trial, samples)
-    (found.peak_memory_mb,) = team.largest([max(machine.process_memory_mb("VmHWM"), children_mb)])
-    found.baseline_memory_mb, found.prepare_seconds = baseline_mb, prepare_seconds
-    found.device_memory_mb = runtime.device_memory_mb(task)
-
-    enter("checking")
-    verdict = checking.check(trial, samples.result, task.parameters.get("dtype"))
-    (error,) = team.largest([-1.0 if verdict is None else verdict.error])
-    if error != -1.0:
-        found.error = error
-    if verdict is not None:
-        found.tolerance, found.message = verdict.tolerance, verdict.note
-    for name, value in (trial.metrics(samples.result) if trial.metrics else {}).items():
-        found.metrics[name] = value if isinstance(value, str | int | None) else float(value)
-    found.machine = runtime.describe_devices(task) | (
-        {"device": trial.device} if trial.device else {}
-    )
-    level = task.identity["outputs"] if task.round == 0 else "none"
-    return found, checking.outputs_to_store(trial, samples.result, level) | _raw_samples(samples)
+def _device(entry: Entry) -> Device | None:
+    return next(filter(None, (runtime.device(entry) for runtime in RUNTIMES)), None)
 
 
 def _children_peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
 
 
-def _summarise(trial: Trial, samples: "Samples") -> Measurement:
-    from scalesweep.measure.timing import flags, median_interval
-
-    seconds = statistics.median(samples.finished)
-    low, high = median_interval(samples.finished)
-    excess = max(0.0, samples.first_call - seconds)
-    declared = trial.compile_seconds is not None
-    counts: dict[str, Any] = {
-        name: float(count)
-        for name in ("elements", "bytes_moved", "working_set_bytes", "operations")
-        if (count := getattr(trial, name)) is not None
-    }
-    return Measurement(
-        status="ok",
-        seconds=seconds,
-        seconds_low=low,
-        seconds_high=high,
-        return_seconds=statistics.median(samples.returned),
-        compile_seconds=trial.compile_seconds if declared else excess,
-        warmup_seconds=samples.warmup + samples.first_call - (0.0 if declared else excess),
-        samples=len(samples.finished),
-        calls_per_sample=samples.calls_per_sample,
-        cpu_ratio=samples.cpu_ratio if math.isfinite(samples.cpu_ratio) else None,
-        flags=flags(samples.finished),
-        rates={name: float(amount) for name, amount in trial.rates.items()},
-        **counts,
-    )
-
-
-def _raw_samples(samples: "Samples") -> dict[str, Output]:
-    import numpy as np
-
-    series = {"sample_seconds": samples.finished, "sample_return_seconds": samples.returned}
-    return {
-        name: Output(np.array(values), ["sample"], units="s", timing=True)
-        for name, values in series.items()
-    }
-
-
 def _failure(error: Exception) -> Measurement:
-    no_device = getattr(sys.modules.get("scalesweep.devices.opencl"), "NoDevice", Skip)
-    if isinstance(error, (Skip, no_device)):
+    if isinstance(error, Skip) or any(runtime.is_missing(error) for runtime in RUNTIMES):
         return Measurement(status="skipped", message=str(error))
     traceback.print_exception(error)
     text = f"{type(error).__name__}: {error}"
-    # XLA, OpenCL, CuPy and PyTorch each have their own way to say it.
-    signs = ("RESOURCE_EXHAUSTED", "MEM_OBJECT_ALLOCATION_FAILURE", "OutOfMemoryError")
-    exhausted = isinstance(error, MemoryError) or any(sign in text for sign in signs)
+    exhausted = isinstance(error, MemoryError) or any(sign in text for sign in _SIGNS_OF_NO_MEMORY)
     return Measurement(status="out_of_memory" if exhausted else "error", message=text[:2000])
 
 
 def main() -> None:
-    scratch, coordinator = Path(sys.argv[1]).absolute(), sys.argv[2]
-    rank = int(sys.argv[3] if len(sys.argv) > 3 else os.environ["SLURM_PROCID"])
-    task = Task(**json.loads((scratch / "task.json").read_bytes()))
+    channel, scratch = Channel(), Path(sys.argv[1]).absolute()
+    rank = int(sys.argv[2] if len(sys.argv) > 2 else os.environ["SLURM_PROCID"])
     faulthandler.enable()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(OSError):  # If the machine runs out of memory, this process should be the one.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    host = machine.describe_host()
-    outputs: dict[str, Output] = {}
-    try:
-        host["cpus_used"] = runtime.take_cores(task, rank)
-        os.environ.update(runtime.environment(task, len(host["cpus_used"])))
-        team = runtime.join_team(task, rank, coordinator)
-        found, outputs = measure(task, team)
-    except Exception as error:
-        found = _failure(error)
-    found.machine = host | found.machine | {"environment": machine.runtime_variables()}
-    try:
-        if outputs:
-            from scalesweep.store.arrays import write_arrays
-
-            enter("storing")
-            write_arrays(scratch / "group", outputs, team.rank == 0, team.barrier)
-            team.barrier()
-        (scratch / f"{rank}.partial").write_text(json.dumps(asdict(found)))
-        (scratch / f"{rank}.partial").rename(scratch / f"{rank}.json")
-    except OSError as error:
-        os.write(2, f"{STORAGE_MARK}{explain_write_error(error)}\n".encode())
+    worker = Worker(
+        pickle.loads((scratch / "order").read_bytes()), rank, channel.send, channel.receive
+    )
+    worker.store(worker.measure(), scratch)
     sys.stdout.flush()
     sys.stderr.flush()
-    if outputs and task.processes > 1:
-        sys.modules["jax"].distributed.shutdown()
-    os._exit(
-        0 if outputs else 1
-    )  # Threads that the kernel left behind must not hold the point open.
+    succeeded = worker.found.status == "ok"
+    if succeeded:
+        worker.team.leave()
+    os._exit(0 if succeeded else 1)  # Threads that the kernel left must not hold the point open.
 
 
 if __name__ == "__main__":

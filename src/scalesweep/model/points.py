@@ -50,6 +50,11 @@ class Allocation:
     def gpus(self) -> int:
         return self.devices if self.platform == "gpu" else 0
 
+    @property
+    def job_shape(self) -> tuple[int, int, int]:
+        """Nodes are exclusive, so points that agree in this can share a cluster job."""
+        return self.processes, self.nodes, self.gpus
+
 
 @dataclass(frozen=True, kw_only=True)
 class Identity:

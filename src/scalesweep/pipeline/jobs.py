@@ -1,79 +1,100 @@
-"""Grouping pending rounds into jobs, and what each job asks of a cluster."""
+"""Grouping pending contests into jobs, and what each job asks of a cluster."""
 
-import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from scalesweep.model.contests import Contest, Entry
+from scalesweep.plan.pending import Pending
 from scalesweep.store.format import RESULTS, modified
-from scalesweep.store.tasks import Task, Ticket
+from scalesweep.store.tickets import Ticket
 
-MOST_LOCAL_JOBS = 200
-"""Snakemake's scheduler slows down with the number of waiting jobs."""
 _SPARE_MEMORY_MB = 1000
 _USUAL_MEMORY_GB = 4
 _SPARE_MINUTES = 5
 
 
-def make_tickets(tasks: Iterable[Task], node_cores: int | None) -> list[Ticket]:
-    """In the order to run them: every point's first round, then every point's second."""
-    ordered = sorted(tasks, key=lambda task: task.round)
-    if node_cores:  # Or SLURM would kill the job long before the supervisor saw an overrun.
-        ordered = [
-            replace(task, memory_gb=task.memory_gb or _usual_memory_gb(task)) for task in ordered
-        ]
-    local_batch = math.ceil(len(ordered) / MOST_LOCAL_JOBS)
+def make_tickets(pending: Pending, node_cores: int | None) -> list[Ticket]:
+    """Locally one job runs everything: only one could run at a time, and each costs a second."""
+    if node_cores:
+        jobs = [list(map(_with_memory_limits, job)) for job in _cluster_jobs(pending.groups)]
+    else:
+        jobs = (
+            [[contest for group in pending.groups for contest in group]] if pending.groups else []
+        )
+    job_of = {e.id: place for place, job in enumerate(jobs) for c in job for e in c.entries}
+    stores: list[list[str]] = [[] for _ in jobs]
+    for store, due in pending.due.items():
+        stores[job_of[due.slot.entry.id]].append(store)
     tickets: list[Ticket] = []
-    done = 0
-    for _, alike in itertools.groupby(ordered, _allocation_kind if node_cores else lambda _: None):
-        waiting = list(alike)
-        size = waiting[0].batch if node_cores else local_batch
-        for start in range(0, len(waiting), size):
-            batch = waiting[start : start + size]
-            replacing = {task.store: modified(RESULTS / task.store) for task in batch}
-            tickets.append(
-                Ticket(
-                    tasks=batch,
-                    first=done,
-                    total=len(ordered),
-                    node_cores=node_cores,
-                    replacing=replacing,
-                )
-            )
-            done += len(batch)
+    first = 0
+    for contests, due_stores in zip(jobs, stores, strict=True):
+        ticket = Ticket(
+            contests=contests,
+            allowed_seconds=sum(pending.due[s].slot.entry.limits.timeout for s in due_stores),
+            first=first,
+            total=len(pending.due),
+            node_cores=node_cores,
+            replacing={s: modified(RESULTS / s) for s in due_stores if s in pending.replacing},
+        )
+        tickets.append(ticket)
+        first += len(due_stores)
     return tickets
 
 
-def _allocation_kind(task: Task) -> Any:
-    shape = (task.processes, task.nodes, task.on_gpu and task.devices)
-    return (task.round, task.batch, task.resources, shape)
+def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:
+    """A job holds a whole contest, and further ones of its kind up to `batch` points."""
+    job: list[Contest] = []
+    for group in groups:
+        points = {entry.id for contest in job + group for entry in contest.entries}
+        if job and (_kind(job[0]) != _kind(group[0]) or len(points) > job[0].batch):
+            yield job
+            job = []
+        job += group
+    if job:
+        yield job
+
+
+def _kind(contest: Contest) -> object:
+    return contest.batch, contest.resources, contest.entries[0].allocation.job_shape
+
+
+def _with_memory_limits(contest: Contest) -> Contest:
+    """Or SLURM would kill the job long before the supervisor saw an overrun."""
+    entries = []
+    for entry in contest.entries:
+        limits = replace(entry.limits, memory_gb=entry.limits.memory_gb or _usual_memory_gb(entry))
+        entries.append(replace(entry, limits=limits))
+    return replace(contest, entries=entries)
+
+
+def _usual_memory_gb(entry: Entry) -> float:
+    allocation = entry.allocation
+    on_host = 0 if allocation.gpus else entry.least_memory_bytes / allocation.nodes / 1e9
+    return _USUAL_MEMORY_GB * allocation.processes_per_node + 8 * on_host  # The check needs room.
 
 
 def cluster_cores(ticket: Ticket) -> int:
     """Per node. Spreading over sockets needs the whole node to choose from."""
     assert ticket.node_cores is not None
-    spread = any(task.identity["placement"] == "spread" for task in ticket.tasks)
-    return ticket.node_cores if spread else max(task.threads for task in ticket.tasks)
+    if any(entry.identity.placement == "spread" for entry in ticket.entries):
+        return ticket.node_cores
+    return max(entry.allocation.threads for entry in ticket.entries)
 
 
 def cluster_resources(ticket: Ticket) -> dict[str, Any]:
-    first = ticket.tasks[0]
+    allocation, own = ticket.entries[0].allocation, ticket.contests[0].resources
+    memory_gb = max(entry.limits.memory_gb or 0 for entry in ticket.entries)
     resources: dict[str, Any] = {
-        "mem_mb": math.ceil(1000 * max(task.memory_gb or 0 for task in ticket.tasks))
-        + _SPARE_MEMORY_MB,
-        "runtime": math.ceil(sum(task.timeout for task in ticket.tasks) / 60) + _SPARE_MINUTES,
-        "nodes": first.nodes,
-        "cpus_per_task": max(1, cluster_cores(ticket) // first.processes_per_node),
+        "mem_mb": math.ceil(1000 * memory_gb) + _SPARE_MEMORY_MB,
+        "runtime": math.ceil(ticket.allowed_seconds / 60) + _SPARE_MINUTES,
+        "nodes": allocation.nodes,
+        "cpus_per_task": max(1, cluster_cores(ticket) // allocation.processes_per_node),
     }
-    if first.processes > 1:  # With `mpi` set, the plugin leaves the call of srun to the job.
-        resources |= {"mpi": "srun", "tasks": first.processes}
-    if first.on_gpu and "gres" not in first.resources:
-        resources["gpu"] = first.devices
-    extra = f"--exclusive --threads-per-core=1 {first.resources.get('slurm_extra', '')}"
-    return resources | first.resources | {"slurm_extra": extra.strip()}
-
-
-def _usual_memory_gb(task: Task) -> float:
-    on_host = 0 if task.on_gpu else task.least_memory_bytes / task.nodes / 1e9
-    return _USUAL_MEMORY_GB * task.processes_per_node + 8 * on_host  # The check needs room too.
+    if allocation.processes > 1:  # With `mpi` set, the plugin leaves the call of srun to the job.
+        resources |= {"mpi": "srun", "tasks": allocation.processes}
+    if allocation.gpus and "gres" not in own:
+        resources["gpu"] = allocation.gpus
+    extra = f"--exclusive --threads-per-core=1 {own.get('slurm_extra', '')}"
+    return resources | own | {"slurm_extra": extra.strip()}

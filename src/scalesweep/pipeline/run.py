@@ -14,25 +14,21 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
 from scalesweep.pipeline.jobs import cluster_cores, cluster_resources, make_tickets
-from scalesweep.pipeline.state import (
-    PLANS,
-    RUNS,
-    TABLES_STAMP,
-    closing_lines,
-    fingerprint,
-    report_files,
-)
+from scalesweep.pipeline.state import PLANS, RUNS, closing_lines, report_files, tables_are_current
+from scalesweep.plan.contests import RESOURCES, SLURM_RESOURCES, make_plan
 from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.pending import pending_rounds
-from scalesweep.plan.points import RESOURCES, SLURM_RESOURCES, make_plan
+from scalesweep.plan.pending import find_pending
 from scalesweep.sources import digest
-from scalesweep.store.format import RESULTS, StoreError, explain_write_error, write_whole
-from scalesweep.store.manifest import Manifest
-from scalesweep.store.tasks import WORK, Ticket, read_ticket
+from scalesweep.store.codec import to_json
+from scalesweep.store.format import RESULTS, WORK, StoreError, explain_write_error, write_whole
+from scalesweep.store.shelf import Shelf
+from scalesweep.store.tickets import Ticket, read_ticket
 
 RUNTIME_READY = "opencl.ready"
 
@@ -46,7 +42,7 @@ class Run:
         self._report_sources: list[str] = []
         self.verdict: list[str] = []
         self.on_cluster = self._install_opencl = False
-        self._ticket = cache(lambda run, job: read_ticket(RUNS / run / f"{job}.json"))
+        self._ticket = cache(lambda run, job: read_ticket(RUNS / run / f"{job}.ticket"))
         if not workflow.is_main_process:
             return  # A job on a cluster node goes by its ticket alone.
         try:
@@ -58,33 +54,36 @@ class Run:
 
     def _plan(self, invocation: Invocation) -> None:
         config = invocation.config
-        plan = make_plan(config, invocation.cores, invocation.command)
-        pending = plan.tasks if invocation.measure_all else pending_rounds(plan)
+        plan = make_plan(config, invocation.cores, invocation.command, invocation.on_cluster)
+        shelf = Shelf(RESULTS)
+        pending = find_pending(plan, shelf, invocation.measure_all)
         node_cores = invocation.cores if invocation.on_cluster else None
-        for index, ticket in enumerate(make_tickets((plan.tasks[s] for s in pending), node_cores)):
-            ticket.write(self.folder / f"{index}.json")
+        for index, ticket in enumerate(make_tickets(pending, node_cores)):
+            ticket.write(self.folder / f"{index}.ticket")
             self.receipts.append(str(self.folder / f"{index}.receipt"))
         self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
-        self._write_plan(plan.manifest, invocation.executes)
+        self._write_plan(plan.manifest, shelf, invocation.executes)
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:
-            atexit.register(_print_closing_lines, plan.manifest)
+            atexit.register(_print_closing_lines, Path(self.plan_file), plan.manifest)
 
-    def _write_plan(self, manifest: Manifest, executes: bool) -> None:
+    def _write_plan(self, manifest: Manifest, shelf: Shelf, executes: bool) -> None:
         """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""
-        path = PLANS / f"{digest(replace(manifest, command='').to_json())}.json"
+        path = PLANS / f"{digest(to_json(replace(manifest, command='')))}.json"
         self.plan_file = str(path)
-        if self.receipts or not path.exists() or not _tables_are_current(manifest):
+        if self.receipts or not path.exists() or not tables_are_current(path, manifest, shelf):
             if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
                 tempfile.TemporaryFile(dir=RESULTS).close()
-            write_whole(path, manifest.to_json())
+            write_whole(path, to_json(manifest))
 
     def ticket(self, wildcards: Any) -> Ticket:
         return self._ticket(wildcards.run, wildcards.job)
 
     def runtime_needed(self, wildcards: Any) -> list[str]:
-        needed = self._install_opencl and any(t.needs_opencl for t in self.ticket(wildcards).tasks)
+        needed = self._install_opencl and any(
+            e.needs_opencl for e in self.ticket(wildcards).entries
+        )
         return [str(RUNS / wildcards.run / RUNTIME_READY)] if needed else []
 
     def priority(self, wildcards: Any) -> int:
@@ -135,13 +134,7 @@ class Run:
         return sys.executable
 
 
-def _tables_are_current(manifest: Manifest) -> bool:
-    with suppress(OSError):
-        return TABLES_STAMP.read_text() == fingerprint(manifest)
-    return False
-
-
-def _print_closing_lines(manifest: Manifest) -> None:
-    if _tables_are_current(manifest):
+def _print_closing_lines(plan_file: Path, manifest: Manifest) -> None:
+    if tables_are_current(plan_file, manifest, Shelf(RESULTS)):
         with suppress(OSError, json.JSONDecodeError):
             print("\n" + "\n".join(closing_lines()), file=sys.stderr)

@@ -1,36 +1,49 @@
 """What the workflow keeps between runs to know whether its tables and report are current."""
 
 import json
-import os
 import shutil
 import textwrap
-from contextlib import suppress
+from pathlib import Path
 
 from scalesweep.loading import report_file, report_sources
-from scalesweep.sources import digest
-from scalesweep.store.format import MANIFEST, RESULTS, file_name
-from scalesweep.store.manifest import Manifest
-from scalesweep.store.tasks import WORK
+from scalesweep.model.sweeps import Manifest
+from scalesweep.store.cache import Cache
+from scalesweep.store.format import (
+    CALIBRATION,
+    MANIFEST,
+    RESULTS,
+    WORK,
+    file_name,
+    modified,
+    study_folder,
+)
+from scalesweep.store.shelf import Shelf
 
 PLANS = WORK / "plans"
 RUNS = WORK / "runs"
-TABLES_STAMP = WORK / "tables.stamp"
 REPORT = RESULTS / "report.html"
 FINDINGS = RESULTS / "findings.json"
 
 
-def fingerprint(planned: Manifest) -> str:
-    """Covers the plan, its stores, and the tables that no rule lists as outputs."""
-    sweeps = planned.sweeps + planned.calibration
-    files = [store for sweep in sweeps for point in sweep.points for store in sweep.stores(point)]
-    files += [f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata" for sweep in planned.sweeps]
-    files.append(MANIFEST)
-    stamps = {}
-    for name in files:
-        with suppress(OSError):
-            status = os.stat(f"{RESULTS}/{name}")  # noqa: PTH116  (paths cost 0.2 s at 10,000 points)
-            stamps[name] = (status.st_size, status.st_mtime_ns)
-    return digest([json.dumps([planned.machine, sweeps], default=vars), stamps])
+def _table_inputs(plan_file: Path, planned: Manifest, shelf: Shelf) -> list[object]:
+    """The plan, whose name is its digest, its stores, and the tables that no rule lists."""
+    inputs: list[object] = [plan_file.name, modified(RESULTS / MANIFEST)]
+    inputs += [shelf.stamps(CALIBRATION, point.id) for point in planned.calibration]
+    for sweep in planned.sweeps:
+        folder = study_folder(sweep.study.name)
+        inputs += [shelf.stamps(folder, point.id) for point in sweep.points]
+        inputs.append(modified(RESULTS / f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata"))
+    return inputs
+
+
+def tables_are_current(plan_file: Path, planned: Manifest, shelf: Shelf) -> bool:
+    return _table_inputs(plan_file, planned, shelf) in Cache("tables", bool, spare=0)
+
+
+def note_tables(plan_file: Path, planned: Manifest, shelf: Shelf) -> None:
+    made = Cache("tables", bool, spare=0)
+    made.put(_table_inputs(plan_file, planned, shelf), True)
+    made.save()
 
 
 def report_files(manifest: Manifest) -> list[str]:

@@ -3,12 +3,42 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from scalesweep.pipeline.state import FINDINGS, PLANS, REPORT, RUNS, TABLES_STAMP, fingerprint
-from scalesweep.store.format import MANIFEST, RESULTS, StoreError, explain_write_error, write_whole
+from scalesweep.model.points import Point
+from scalesweep.model.sweeps import Manifest, Rules
+from scalesweep.pipeline.state import FINDINGS, PLANS, REPORT, RUNS, note_tables
+from scalesweep.store.codec import to_json
+from scalesweep.store.format import (
+    CALIBRATION,
+    MANIFEST,
+    RESULTS,
+    WORK,
+    StoreError,
+    explain_write_error,
+    study_folder,
+    write_whole,
+)
 from scalesweep.store.manifest import read_manifest
-from scalesweep.store.tasks import WORK, Receipt
+from scalesweep.store.shelf import Shelf
+from scalesweep.store.tickets import Receipt
+
+
+def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:
+    """Says of each point which rounds it has, or why it has none."""
+
+    def measured(point: Point, folder: str, rules: Rules) -> Point:
+        if unmeasured := point.unmeasured or unstored.get(point.id):
+            return replace(point, unmeasured=unmeasured)
+        return replace(point, rounds=tuple(shelf.rounds_wanted(folder, point.id, rules)))
+
+    sweeps = []
+    for sweep in planned.sweeps:
+        folder, rules = study_folder(sweep.study.name), Rules(rounds=sweep.rounds)
+        sweeps.append(replace(sweep, points=[measured(p, folder, rules) for p in sweep.points]))
+    calibration = [measured(point, CALIBRATION, Rules(rounds=1)) for point in planned.calibration]
+    return replace(planned, sweeps=sweeps, calibration=calibration)
 
 
 def tables(plan_file: str, run_folder: str) -> None:
@@ -16,18 +46,16 @@ def tables(plan_file: str, run_folder: str) -> None:
     from scalesweep.analysis.table import build_tables
     from scalesweep.store.datasets import write_sweeps
 
-    planned, manifest = read_manifest(Path(plan_file)), read_manifest(Path(plan_file))
+    planned, shelf = read_manifest(Path(plan_file)), Shelf(RESULTS)
     unstored: Receipt = {}
     for receipt in Path(run_folder).glob("*.receipt"):
-        unstored |= json.loads(receipt.read_bytes())
-    for sweep in manifest.sweeps + manifest.calibration:
-        for point in sweep.points:
-            point.unmeasured = point.unmeasured or unstored.get(point.id)
+        unstored |= {key: tuple(why) for key, why in json.loads(receipt.read_bytes()).items()}
+    manifest = _as_measured(planned, shelf, unstored)
     built = build_tables(manifest.sweeps, RESULTS)
     write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
-    write_whole(RESULTS / MANIFEST, manifest.to_json())
+    write_whole(RESULTS / MANIFEST, to_json(manifest))
     write_whole(RESULTS / "summary.csv", summary_csv(built))
-    write_whole(TABLES_STAMP, fingerprint(planned))
+    note_tables(Path(plan_file), planned, shelf)
     # This job holds Snakemake's lock and follows all measuring, so nothing here is in use.
     leftovers = [RESULTS / ".partial", *(run for run in RUNS.glob("*") if run != Path(run_folder))]
     for leftover in leftovers:
@@ -39,7 +67,7 @@ def tables(plan_file: str, run_folder: str) -> None:
 def report() -> None:
     from scalesweep.report.page import build_report
 
-    page, findings = build_report(RESULTS, WORK / "sections")
+    page, findings = build_report(RESULTS, WORK)
     write_whole(FINDINGS, findings)
     write_whole(REPORT, page)
 
@@ -49,8 +77,10 @@ def strict(verdict: str) -> None:
 
     failed = []
     for table in read_tables(RESULTS):
-        passing = ["ok", "skipped"] + ["inaccurate"] * table.sweep.allow_inaccurate
-        if count := (~table.frame["status"].isin(passing)).sum():
+        passing = {"ok", "skipped"}
+        if table.sweep.allow_inaccurate:
+            passing.add("inaccurate")
+        if count := sum(result.status not in passing for result in table.results):
             failed.append(f"{count} in '{table.sweep.name}'")
     if failed:
         sys.exit(f"strict: points that are neither ok nor skipped: {', '.join(failed)}.")

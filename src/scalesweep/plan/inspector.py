@@ -1,7 +1,6 @@
 """The subprocess that imports a study and turns a sweep into checked parameter sets."""
 
 import functools
-import json
 import sys
 import traceback
 from importlib.metadata import packages_distributions
@@ -15,14 +14,18 @@ from pydantic_core import to_jsonable_python
 
 from scalesweep.interface import Study
 from scalesweep.loading import declared_facts, import_study, signature
+from scalesweep.model.points import Layout
+from scalesweep.model.sweeps import Description
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import combinations
+from scalesweep.plan.questions import Answer, Combination, Question, Shape
+from scalesweep.plan.roles import USUAL_SETTINGS, roles_among
 from scalesweep.plan.values import coerce, to_layout
-from scalesweep.store.manifest import RESERVED_COLUMNS, StudyFacts
-from scalesweep.store.tasks import device_count
+from scalesweep.sources import content_digest
+from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.columns import RESERVED_COLUMNS
 from scalesweep.wording import assignments, suggestion
 
-USUAL_SETTINGS = ("threads", "layout", "variant", "platform", "processes")
 _Count = Annotated[int, Ge(1)]
 
 
@@ -69,13 +72,16 @@ class SweepResolver:
     def values(self, given: dict[str, Any], section: str) -> dict[str, Any]:
         return {name: self.value(name, value, section) for name, value in given.items()}
 
-    def points(self, sweep: dict[str, Any]) -> list[dict[str, Any]]:
-        fixed = self.values(sweep["fixed"], "fixed")
-        grid, zipped = (
-            {name: [self.value(name, v, key) for v in axis] for name, axis in sweep[key].items()}
-            for key in ("grid", "zip")
-        )
-        exclude = [self.values(rule, "exclude") for rule in sweep["exclude"]]
+    def axes(self, given: dict[str, list[Any]], section: str) -> dict[str, list[Any]]:
+        return {
+            name: [self.value(name, value, section) for value in axis]
+            for name, axis in given.items()
+        }
+
+    def points(self, shape: Shape) -> list[Combination]:
+        fixed = self.values(shape.fixed, "fixed")
+        grid, zipped = self.axes(shape.grid, "grid"), self.axes(shape.zip, "zip")
+        exclude = [self.values(rule, "exclude") for rule in shape.exclude]
         given = [*fixed, *zipped, *grid]
         for name, parameter in self.parameters.items():
             if name not in given:
@@ -89,7 +95,7 @@ class SweepResolver:
             raise ConfigError("'exclude' removes every point, so the sweep is empty.")
         return points
 
-    def point(self, values: dict[str, Any], given: list[str]) -> dict[str, Any]:
+    def point(self, values: dict[str, Any], given: list[str]) -> Combination:
         study = self.study
         try:
             resolved = study.resolve(dict(values)) if study.resolve else values
@@ -97,28 +103,29 @@ class SweepResolver:
         except ValueError as error:
             place = assignments({name: values[name] for name in given})
             raise ConfigError(f"{error}" + (f" (at {place})" if place else "")) from None
-        return {
-            "parameters": {name: to_jsonable_python(resolved[name]) for name in self.parameters},
-            "files": {name: files for name, v in resolved.items() if (files := _files_in(v))},
-            "memory_bytes": study.memory_bytes(resolved) if study.memory_bytes else 0,
-            "needs_opencl": study.needs_opencl(resolved) if study.needs_opencl else None,
-        }
+        return Combination(
+            parameters={name: to_jsonable_python(resolved[name]) for name in self.parameters},
+            files={name: files for name, v in resolved.items() if (files := _files_in(v))},
+            memory_bytes=float(study.memory_bytes(resolved)) if study.memory_bytes else 0.0,
+            needs_opencl=bool(study.needs_opencl(resolved)) if study.needs_opencl else None,
+        )
 
-    def facts(self, name: str) -> StudyFacts:
+    def describe(self, name: str) -> Description:
         study = self.study
         settings = dict.fromkeys([*USUAL_SETTINGS, *study.settings, *study.approximations])
         for declared in [*study.settings, *study.approximations, *filter(None, [study.size])]:
             if declared not in self.parameters:
                 hint = suggestion(declared, self.parameters)
                 raise ConfigError(f"STUDY names '{declared}', which is no parameter. {hint}")
-        return StudyFacts(
+        return Description(
             name=name,
+            roles=roles_among(self.parameters),
             settings=[setting for setting in settings if setting in self.parameters],
             plain=to_jsonable_python(self.values(dict(study.plain), "STUDY.plain")),
             size=study.size,
             approximations=list(study.approximations),
-            limits=dict(study.limits),
-            units=dict(study.units),
+            limits={metric: float(bound) for metric, bound in study.limits.items()},
+            units={column: str(unit) for column, unit in study.units.items()},
         )
 
 
@@ -131,7 +138,7 @@ def _files_in(value: Any) -> list[str]:
 def _check_processes(values: dict[str, Any]) -> None:
     if "layout" not in values:
         return
-    devices = device_count(values["layout"])
+    devices = Layout.parse(values["layout"]).devices
     if devices % values["processes"]:
         raise ValueError(
             f"processes = {values['processes']} cannot share the {devices} device(s) of "
@@ -154,27 +161,29 @@ def load(study: str) -> ModuleType:
     return module
 
 
-def answer(module: ModuleType, request: dict[str, Any]) -> dict[str, Any]:
-    resolver = SweepResolver(module, request["cores"])
-    installed = packages_distributions() if request["libraries"] else {}
-    return {
-        "facts": vars(resolver.facts(request["study"])),
-        "points": resolver.points(request["sweep"]),
-        "distributions": sorted(
-            {d for top in request["libraries"] for d in installed.get(top, ())}
-        ),
-    }
+def answer(module: ModuleType, question: Question) -> Answer:
+    resolver = SweepResolver(module, question.cores)
+    description, found = resolver.describe(question.study), resolver.points(question.shape)
+    installed = packages_distributions() if question.libraries else {}
+    files = {file for point in found for files in point.files.values() for file in files}
+    return Answer(
+        description=description,
+        combinations=found,
+        distributions=sorted({d for top in question.libraries for d in installed.get(top, ())}),
+        inputs={file: content_digest(Path(file)) for file in sorted(files)},
+    )
 
 
 def main() -> None:
-    """Requests come on standard input. Answers go to a file, because a study may print."""
-    answers, load_once = [], functools.cache(load)
-    for request in json.load(sys.stdin):
+    """Questions come on standard input. Answers go to a file, because a study may print."""
+    answers: list[Answer | str] = []
+    load_once = functools.cache(load)
+    for question in from_json(list[Question], sys.stdin.read()):
         try:
-            answers.append(answer(load_once(request["study"]), request))
+            answers.append(answer(load_once(question.study), question))
         except ConfigError as error:
-            answers.append({"error": str(error)})
-    Path(sys.argv[1]).write_text(json.dumps(answers))
+            answers.append(str(error))
+    Path(sys.argv[1]).write_text(to_json(answers))
 
 
 if __name__ == "__main__":

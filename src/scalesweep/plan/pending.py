@@ -1,75 +1,134 @@
-"""Which rounds must run, judged from the stores themselves."""
+"""Which contests must run, judged from the stores themselves."""
 
-import json
-from contextlib import suppress
-from dataclasses import astuple, dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from scalesweep.plan.points import Plan
-from scalesweep.store.format import RESULTS, DamagedStore, stamp, write_whole
-from scalesweep.store.records import read_record
-from scalesweep.store.tasks import WORK, Task
+from scalesweep import strategies
+from scalesweep.model.contests import Contest, Entry, Slot
+from scalesweep.model.rounds import Round
+from scalesweep.plan.contests import Plan
+from scalesweep.store.cache import Cache
+from scalesweep.store.format import RESULTS, DamagedStore, store_name
+from scalesweep.store.rounds import read_round
+from scalesweep.store.shelf import Shelf
+from scalesweep.strategies.grid import owed
 
-_INDEX = WORK / "stores.json"
-DAMAGED = "damaged store"
 MISSING = "not measured"
+_MOST_REMEMBERED = 200_000
+
+
+@dataclass(frozen=True)
+class Due:
+    slot: Slot
+    reason: str
 
 
 @dataclass
-class _Seen:
-    """A store that passed its checksums. It is read again only when its stamp changes."""
-
-    stamp: list[int]
-    status: str
-    interrupted: bool
-    timeout: float
-    memory_gb: float
-    default_memory: bool
+class Pending:
+    groups: list[list[Contest]] = field(default_factory=list)
+    """Contests that share a point stay together: a round for one may reopen the other."""
+    due: dict[str, Due] = field(default_factory=dict)
+    """By store, so that a point in two sweeps is there once. A race may add to these."""
+    replacing: dict[str, str] = field(default_factory=dict)
+    """Stores that exist but no longer count, each with the reason."""
 
 
-def pending_rounds(plan: Plan) -> dict[str, str]:
-    """The reason for each store that must be measured."""
-    known: dict[str, _Seen] = {}
-    with suppress(OSError, ValueError, TypeError):
-        known = {name: _Seen(*row) for name, row in json.loads(_INDEX.read_bytes()).items()}
-    before, reasons = dict(known), {}
-    for name, task in plan.tasks.items():
+class _Survey:
+    def __init__(self, shelf: Shelf, retry: bool, measure_all: bool) -> None:
+        self.shelf, self.retry, self.measure_all = shelf, retry, measure_all
+        self.pending = Pending()
+        self.verified = Cache("verified", bool, _MOST_REMEMBERED)
+        self.finished = Cache("finished", bool, spare=1000)
+
+    def is_open(self, contest: Contest) -> bool:
+        state = self._state(contest)
+        if state is not None and state in self.finished:
+            return False
+        history = {entry.id: self._rounds(entry, contest) for entry in contest.entries}
+        proposal = strategies.propose(contest, history)
+        if proposal is None:
+            self.finished.put(state, True)
+            return False
+        for slot in owed(contest, history) or proposal.slots:
+            store = store_name(slot.entry.folder, slot.entry.id, slot.round)
+            reason = self.pending.replacing.get(store, MISSING)
+            self.pending.due.setdefault(store, Due(slot, reason))
+        return True
+
+    def _state(self, contest: Contest) -> list[object] | None:
+        """All that decides whether a contest is finished. None if it plainly is not."""
+        state: list[object] = [contest.strategy, vars(contest.rules), self.retry]
+        for entry in contest.entries:
+            stamps = self.shelf.stamps(entry.folder, entry.id)
+            if self.measure_all or not stamps:
+                return None
+            state += [entry.id, stamps, vars(entry.limits)]
+        return state
+
+    def _rounds(self, entry: Entry, contest: Contest) -> list[Round | None]:
+        stamps = self.shelf.stamps(entry.folder, entry.id)
+        return [
+            self._round(entry, index, stamps[index]) if index in stamps else None
+            for index in self.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+        ]
+
+    def _round(self, entry: Entry, index: int, stamp: list[int]) -> Round | None:
+        """Checksums are verified only when a store's size or times have changed."""
+        store = store_name(entry.folder, entry.id, index)
+        if self.measure_all:
+            self.pending.replacing[store] = "--forceall"
+            return None
+        unseen = [store, stamp] not in self.verified
         try:
-            known[name] = seen = _look(RESULTS / name, known.get(name))
-            reason = _reason_to_repeat(task, seen, plan.config.retry)
-        except (FileNotFoundError, NotADirectoryError):
-            reason = MISSING
+            found = read_round(RESULTS / store, verify=unseen)
         except DamagedStore:
-            reason = DAMAGED
-        if reason:
-            reasons[name] = reason
-    if known != before:
-        with suppress(OSError):
-            write_whole(_INDEX, json.dumps({name: astuple(seen) for name, seen in known.items()}))
-    return reasons
+            self.pending.replacing[store] = "damaged store"
+            return None
+        if unseen:
+            self.verified.put([store, stamp], True)
+        if reason := _reason_to_repeat(entry, found, self.retry):
+            self.pending.replacing[store] = reason
+            return None
+        return found
 
 
-def _look(path: Path, seen: _Seen | None) -> _Seen:
-    now = stamp(path)
-    if seen is not None and seen.stamp == now:
-        return seen
-    record = read_record(path, verify=True)
-    return _Seen(
-        now,
-        record.status,
-        record.interrupted,
-        record.timeout,
-        record.memory_gb,
-        record.default_memory,
-    )
+def find_pending(plan: Plan, shelf: Shelf, measure_all: bool = False) -> Pending:
+    survey = _Survey(shelf, plan.config.retry, measure_all)
+    is_open = [survey.is_open(contest) for contest in plan.contests]
+    if any(is_open):
+        survey.pending.groups = [
+            [plan.contests[place] for place in group]
+            for group in _sharing_points(plan.contests)
+            if any(is_open[place] for place in group)
+        ]
+    survey.verified.save()
+    survey.finished.save()
+    return survey.pending
 
 
-def _reason_to_repeat(task: Task, seen: _Seen, retry: bool) -> str | None:
-    if seen.interrupted:
+def _sharing_points(contests: list[Contest]) -> list[list[int]]:
+    """The contests' places, in groups between which no point is shared."""
+    group_of = [{place} for place in range(len(contests))]
+    first_user: dict[str, int] = {}
+    for place, contest in enumerate(contests):
+        for entry in contest.entries:
+            other = first_user.setdefault(entry.id, place)
+            if other not in group_of[place]:
+                joined = group_of[other] | group_of[place]
+                for member in joined:
+                    group_of[member] = joined
+    return [sorted(group) for place, group in enumerate(group_of) if place == min(group)]
+
+
+def _reason_to_repeat(entry: Entry, found: Round, retry: bool) -> str | None:
+    limits = entry.limits
+    if found.interrupted:
         return "killed from outside"
-    if seen.status == "timeout" and task.timeout > seen.timeout:
+    if found.status == "timeout" and limits.timeout > found.timeout:
         return "timeout raised"
-    more_memory = task.memory_gb > seen.memory_gb if task.memory_gb else not seen.default_memory
-    if seen.status == "out_of_memory" and more_memory:
+    if limits.memory_gb:
+        more_memory = limits.memory_gb > found.memory_gb
+    else:
+        more_memory = not found.default_memory
+    if found.status == "out_of_memory" and more_memory:
         return "memory_gb raised"
-    return "retry" if retry and seen.status != "ok" else None
+    return "retry" if retry and found.status != "ok" else None

@@ -1,23 +1,23 @@
 """Asking a study about its sweeps, in a subprocess whose answers are cached."""
 
-import json
 import platform
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import scalesweep
 from scalesweep.loading import module_name, search_folders
 from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.questions import Answer, Question, Shape
 from scalesweep.sources import Dependencies, content_digest, digest, source_digest
-from scalesweep.store.format import CALIBRATION, write_whole
-from scalesweep.store.tasks import WORK
+from scalesweep.store.cache import Cache
+from scalesweep.store.codec import from_json, to_json
 from scalesweep.wording import suggestion
 
 _PACKAGE = Path(scalesweep.__file__).parent
@@ -28,7 +28,7 @@ _PLUMBING = {"annotated_types", "jinja2", "pydantic", "psutil", "rattler"}
 
 def built_in_studies() -> list[str]:
     names = (path.stem for path in (_PACKAGE / "studies").glob("[a-z]*.py"))
-    return sorted(name for name in names if name != CALIBRATION and not name.endswith("_report"))
+    return sorted(name for name in names if not name.endswith("_report"))
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Source:
     libraries: list[str]
 
 
-class Studies:
+class Inspector:
     """Holds what one planning pass has learnt, so that each file is read once."""
 
     def __init__(self) -> None:
@@ -77,41 +77,41 @@ class Studies:
             libraries=sorted((found.libraries | companions) - _PLUMBING),
         )
 
+    @cached_property
     def timing_code(self) -> dict[str, str]:
         """Digests of the modules that decide what a time or an error is."""
-        modules = ("worker", "timing", "waiting", "checking", "runtime", "team")
+        modules = ("worker", "timing", "samples", "waiting", "checking")
         paths = [_PACKAGE / "measure" / f"{module}.py" for module in modules]
+        paths += sorted(_PACKAGE.glob("runtimes/*.py"))
         return {str(path): self.source_digest(path) for path in paths}
 
-    def ask(self, study: str, sweeps: dict[str, dict[str, Any]], cores: int) -> dict[str, Any]:
-        """The inspector's answer for each of a study's sweeps."""
-        source = self.source(study)
+    def ask(self, shapes: Mapping[str, Mapping[str, Shape]], cores: int) -> dict[str, Answer]:
+        """From each study's sweeps to each sweep's answer."""
+        kept = Cache("studies", Answer, spare=8)
         planner = [self.content_digest(path) for path in sorted(_PACKAGE.glob("plan/*.py"))]
-        common = {"study": study, "cores": cores, "libraries": source.libraries}
-        context = [common, source.code, planner, _installation_stamp()]
-        caches = {
-            name: WORK / "studies" / f"{digest([context, json.dumps(sweep)])}.json"
-            for name, sweep in sweeps.items()
-        }
-        answers = {name: self._cached(path) for name, path in caches.items()}
-        missing = [name for name, answer in answers.items() if answer is None]
-        fresh = _inspect([common | {"sweep": sweeps[name]} for name in missing]) if missing else []
-        for name, answer in zip(missing, fresh, strict=True):
-            if "error" in answer:
-                raise ConfigError(f"sweep '{name}': {answer['error']}")
-            files = {f for p in answer["points"] for group in p["files"].values() for f in group}
-            answer["inputs"] = {file: self.content_digest(Path(file)) for file in sorted(files)}
-            answers[name] = answer
-            with suppress(OSError):  # Planning also works in a read-only folder.
-                write_whole(caches[name], json.dumps(answer))
+        context = [planner, _installation_stamp()]
+        answers: dict[str, Answer] = {}
+        for study, sweeps in shapes.items():
+            source, unanswered = self.source(study), {}
+            for name, shape in sweeps.items():
+                question = Question(
+                    study=study, cores=cores, libraries=source.libraries, shape=shape
+                )
+                answer = kept.get([context, source.code, to_json(question)])
+                if answer is not None and self._inputs_unchanged(answer):
+                    answers[name] = answer
+                else:
+                    unanswered[name] = question
+            for name, answer in _inspect(unanswered).items():
+                answers[name] = answer
+                kept.put([context, source.code, to_json(unanswered[name])], answer)
+            kept.save()
         return answers
 
-    def _cached(self, path: Path) -> dict[str, Any] | None:
-        with suppress(OSError, ValueError):
-            answer: dict[str, Any] = json.loads(path.read_bytes())
-            if all(self.content_digest(Path(f)) == known for f, known in answer["inputs"].items()):
-                return answer
-        return None
+    def _inputs_unchanged(self, answer: Answer) -> bool:
+        with suppress(OSError):
+            return all(self.content_digest(Path(f)) == was for f, was in answer.inputs.items())
+        return False
 
 
 def versions(distributions: list[str]) -> dict[str, str]:
@@ -124,18 +124,27 @@ def _installation_stamp() -> list[str]:
     return sorted(path.name for folder in sys.path for path in Path(folder).glob("*-info"))
 
 
-def _inspect(requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _inspect(questions: Mapping[str, Question]) -> dict[str, Answer]:
+    """Questions and answers are by sweep, all of one study."""
+    if not questions:
+        return {}
     with tempfile.TemporaryDirectory() as folder:
         reply = Path(folder) / "reply.json"
         finished = subprocess.run(
             [sys.executable, "-BPm", "scalesweep.plan.inspector", str(reply)],
-            input=json.dumps(requests),
+            input=to_json(list(questions.values())),
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
         if not reply.exists():
+            name, question = next(iter(questions.items()))
             lines = finished.stderr.strip().splitlines() or [f"exit code {finished.returncode}"]
-            return [{"error": f"inspecting '{r['study']}' failed: {lines[-1]}"} for r in requests]
-        answers: list[dict[str, Any]] = json.loads(reply.read_bytes())
-        return answers
+            raise ConfigError(f"sweep '{name}': inspecting '{question.study}' failed: {lines[-1]}")
+        replies = from_json(list[Answer | str], reply.read_bytes())
+    answers = {}
+    for name, answer in zip(questions, replies, strict=True):
+        if isinstance(answer, str):
+            raise ConfigError(f"sweep '{name}': {answer}")
+        answers[name] = answer
+    return answers

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.analysis.evidence import is_number
-from scalesweep.analysis.export import unit_of
-from scalesweep.analysis.table import Table
+from scalesweep.analysis.export import as_row, metric_columns, unit_of
+from scalesweep.analysis.table import Table, is_number
 from scalesweep.wording import byte_count, duration, number
 
 _HEADINGS = {
@@ -54,48 +53,36 @@ def cell(value: Any, unit: str = "") -> Cell:
 
 
 def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
-    names = [
-        *table.sweep.swept,
-        "status",
-        "seconds",
-        "seconds_low",
-        "seconds_high",
-        "error",
-        "compile_seconds",
+    results, rows = table.results, [as_row(table, result) for result in table.results]
+
+    def measured(*names: str) -> list[tuple[str, list[Cell]]]:
+        return [_measured_column(table, name, [row.get(name) for row in rows]) for name in names]
+
+    statuses = ["unchecked" if r.status == "ok" and not r.is_checked else r.status for r in results]
+    columns = [
+        *(_parameter_column(table, name) for name in table.sweep.swept),
+        ("status", [Cell(status) for status in statuses]),
+        *measured("seconds", "seconds_low", "seconds_high", "error"),
+        ("of ceiling", [cell(ceiling_shares.get(result.id), "share") for result in results]),
+        *measured("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
+        *measured("cpu_ratio", "timing_flags", *metric_columns(table)),
     ]
-    names += [
-        "return_seconds",
-        "peak_memory_mb",
-        "device_memory_mb",
-        "cpu_ratio",
-        "timing_flags",
-        *table.metrics,
-    ]
-    names += ["ran_on"] * (len({row["ran_on"] for row in table.timed}) > 1)
-    headings, columns = [], []
-    for name in names:
-        unit = unit_of(table, name)
-        if name in table.parameters:  # A parameter is shown as it was given, never rounded.
-            column = [
-                Cell(
-                    "" if row[name] is None else str(row[name]), cell(row[name]).order and row[name]
-                )
-                for row in table.rows
-            ]
-        elif name == "status":
-            column = [
-                Cell(
-                    "unchecked" if row[name] == "ok" and not is_number(row["error"]) else row[name]
-                )
-                for row in table.rows
-            ]
-        else:
-            column = [cell(row.get(name), unit) for row in table.rows]
-        if any(entry.text for entry in column):
-            shown_unit = unit and (name in table.parameters or unit not in _WITH_OWN_UNIT)
-            headings.append(_HEADINGS.get(name, name) + (f" ({unit})" if shown_unit else ""))
-            columns.append(column)
-        if name == "error" and ceiling_shares:
-            headings.append("of ceiling")
-            columns.append([cell(ceiling_shares.get(row["id"]), "share") for row in table.rows])
-    return Grid(headings, [list(row) for row in zip(*columns, strict=True)])
+    if len({result.ran_on for result in table.timed}) > 1:
+        columns += measured("ran_on")
+    filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
+    by_row = zip(*(cells for _, cells in filled), strict=True)
+    return Grid([heading for heading, _ in filled], [list(row) for row in by_row])
+
+
+def _parameter_column(table: Table, name: str) -> tuple[str, list[Cell]]:
+    """A parameter is shown as it was given, never rounded."""
+    values, unit = [result[name] for result in table.results], unit_of(table, name)
+    cells = [Cell("" if v is None else str(v), v if is_number(v) else None) for v in values]
+    return f"{name} ({unit})" if unit else name, cells
+
+
+def _measured_column(table: Table, name: str, values: list[Any]) -> tuple[str, list[Cell]]:
+    heading, unit = _HEADINGS.get(name, name), unit_of(table, name)
+    if unit and unit not in _WITH_OWN_UNIT:
+        heading += f" ({unit})"
+    return heading, [cell(value, unit) for value in values]

@@ -3,17 +3,18 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap
 
 from scalesweep.analysis.accuracy import trade_offs
-from scalesweep.analysis.ceilings import Ceilings, shares
-from scalesweep.analysis.evidence import grouped, others, seconds, values_of
+from scalesweep.analysis.ceilings import Ceilings, Share
 from scalesweep.analysis.growth import magnitude, size_name
-from scalesweep.analysis.scaling import scaled_by, series, workers
-from scalesweep.analysis.table import Table
-from scalesweep.devices.layouts import layout_shape, ranks_and_groups
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.scaling import Resource, resources, series
+from scalesweep.analysis.table import Table, grouped, values_of
+from scalesweep.devices.layouts import ranks_and_groups
 from scalesweep.report.style import (
     MARKERS,
     NEUTRAL,
@@ -34,68 +35,75 @@ _ERROR_FLOOR = 1e-17
 
 def scaling_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
     size = size_name(table)
-    for name, noun in scaled_by(table):
-        lines = sorted(series(table, name), key=lambda rows: -seconds(rows[0]))
+    for resource in resources(table):
+        lines = sorted(series(table, resource), key=lambda line: -line[0].seconds)
         if not lines:
             continue
         figure, (axes,) = panels(size=(6, 3))
-        counts = sorted({workers(table, row, name) for rows in lines for row in rows})
+        counts = sorted({resource.count(result) for line in lines for result in line})
         if size and len(counts) == 2:
-            gains = [rows[0] | {"gain": seconds(rows[0]) / seconds(rows[-1])} for rows in lines]
-            groups = grouped(
-                sorted(gains, key=lambda row: magnitude(row[size])), others(table, name, size)
-            )
-            for rows, marker in zip(groups[:MOST_LINES], MARKERS, strict=False):
-                x, y = [magnitude(row[size]) for row in rows], [row["gain"] for row in rows]
-                axes.plot(
-                    x,
-                    y,
-                    marker=marker,
-                    color=view.colour(rows[0]),
-                    label=shortened(view.title(rows[0], [name, size])),
-                )
-            axes.axhline(1, color=NEUTRAL, linewidth=0.8)
+            gains = {line[0]: line[0].seconds / line[-1].seconds for line in lines}
+            total = _gain_by_size(axes, table, view, resource, gains, size)
             axes.axhline(counts[1] / counts[0], color=NEUTRAL, linestyle=":", label="ideal")
-            axes.set(
-                xlabel=size, ylabel=f"speed on {counts[1]} {noun}s over {counts[0]}", ylim=(0, None)
-            )
-            log_axis(axes, "x")
-            caption, total = (
-                f"The gain from more {noun}s at each size. Below 1 they cost time.",
-                len(groups),
-            )
+            axes.set(ylabel=f"speed on {counts[1]} {resource.noun}s over {counts[0]}")
+            caption = f"The gain from more {resource.noun}s at each size. Below 1 they cost time."
         else:
-            for rows, marker in zip(lines[:MOST_LINES], MARKERS, strict=False):
-                x = [workers(table, row, name) for row in rows]
-                y = [x[0] * seconds(rows[0]) / seconds(row) for row in rows]
-                axes.plot(
-                    x,
-                    y,
-                    marker=marker,
-                    color=view.colour(rows[0]),
-                    label=shortened(view.title(rows[0], [name])),
-                )
+            total = _speedups(axes, view, resource, lines)
             axes.plot(counts, counts, color=NEUTRAL, linestyle=":", label="ideal")
-            axes.set(
-                xlabel=f"{noun}s",
-                ylabel="speed-up",
-                ylim=(0, None),
-                xticks=counts[:: -(-len(counts) // 10)],
+            axes.set(xticks=counts[:: math.ceil(len(counts) / 10)])
+            caption = (
+                f"Strong scaling: the same problem on more {resource.noun}s, taking the fewest "
+                "as ideal."
             )
-            caption, total = (
-                f"Strong scaling: the same problem on more {noun}s, taking the fewest as ideal.",
-                len(lines),
-            )
+        axes.set(ylim=(0, None))
         legend(figure)
-        yield (
-            figure,
-            caption
-            + (f" {MOST_LINES} of {total:,} series are drawn." if total > MOST_LINES else ""),
+        if total > MOST_LINES:
+            caption += f" {MOST_LINES} of {total:,} series are drawn."
+        yield figure, caption
+
+
+def _gain_by_size(
+    axes: Any,
+    table: Table,
+    view: SweepView,
+    resource: Resource,
+    gains: dict[Result, float],
+    size: str,
+) -> int:
+    """Returns how many series there are."""
+    by_size = sorted(gains, key=lambda result: magnitude(result, size))
+    groups = grouped(by_size, table.others(resource.parameter, size))
+    for results, marker in zip(groups[:MOST_LINES], MARKERS, strict=False):
+        axes.plot(
+            [magnitude(result, size) for result in results],
+            [gains[result] for result in results],
+            marker=marker,
+            color=view.colour(results[0]),
+            label=shortened(view.title(results[0], [resource.parameter, size])),
         )
+    axes.axhline(1, color=NEUTRAL, linewidth=0.8)
+    axes.set(xlabel=size)
+    log_axis(axes, "x")
+    return len(groups)
 
 
-def roofline(table: Table, view: SweepView, machines: list[Ceilings]) -> Iterator[Drawing]:
-    found = [s for s in shares(table, machines) if s.bytes_per_second and s.operations_per_second]
+def _speedups(axes: Any, view: SweepView, resource: Resource, lines: list[list[Result]]) -> int:
+    """Returns how many series there are."""
+    for line, marker in zip(lines[:MOST_LINES], MARKERS, strict=False):
+        counts = [resource.count(result) for result in line]
+        axes.plot(
+            counts,
+            [counts[0] * line[0].seconds / result.seconds for result in line],
+            marker=marker,
+            color=view.colour(line[0]),
+            label=shortened(view.title(line[0], [resource.parameter])),
+        )
+    axes.set(xlabel=f"{resource.noun}s", ylabel="speed-up")
+    return len(lines)
+
+
+def roofline(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
+    found = [share for share in shares if share.bytes_per_second and share.operations_per_second]
     if not found:
         return
     figure, (axes,) = panels(size=(6, 3.1))
@@ -110,14 +118,16 @@ def roofline(table: Table, view: SweepView, machines: list[Ceilings]) -> Iterato
         axes.plot(
             x, np.minimum(flops, x * bandwidth) / 1e9, color=NEUTRAL, linestyle=style, label=label
         )
-    for index, variant in enumerate(dict.fromkeys(share.row.get("variant") for share in found)):
-        own = [share for share in found if share.row.get("variant") == variant]
+    names = [table.roles.variant] if table.roles.variant else []
+    by_result = {share.result: share for share in found}
+    for index, results in enumerate(grouped(by_result, names)):
+        own, variant = [by_result[r] for r in results], assignments(values_of(results[0], names))
         axes.scatter(
             [intensity[id(share)] for share in own],
             [share.operations_per_second / 1e9 for share in own],
-            color=view.colour(own[0].row),
+            color=view.colour(results[0]),
             marker=MARKERS[index % len(MARKERS)],
-            label=f"variant={shortened(variant)}" if variant and index < MOST_LINES else None,
+            label=shortened(variant) if variant and index < MOST_LINES else None,
             rasterized=len(own) > 200,
             zorder=3,
         )
@@ -142,22 +152,17 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
         return
     figure, all_axes = panels(len(trades), columns=1, size=(6, 3))
     for axes, trade in zip(all_axes, trades, strict=True):
-        floor = max(
-            _ERROR_FLOOR,
-            min((r[trade.error] for r in trade.rows if r[trade.error] > 0), default=1e-15) / 10,
-        )
-        places = {row["id"]: (seconds(row), max(row[trade.error], floor)) for row in trade.rows}
+        results, errors = list(trade.errors), trade.errors
+        floor = max(_ERROR_FLOOR, min((e for e in errors.values() if e > 0), default=1e-15) / 10)
+        places = {result: (result.seconds, max(errors[result], floor)) for result in results}
         axes.step(
-            *zip(*(places[row["id"]] for row in trade.front), strict=True),
+            *zip(*(places[result] for result in trade.front), strict=True),
             where="post",
             color=NEUTRAL,
             linewidth=0.8,
         )
-        colours = [view.colour(row) for row in trade.rows]
-        fills = [
-            colour if row["status"] == "ok" else "white"
-            for row, colour in zip(trade.rows, colours, strict=True)
-        ]
+        colours = [view.colour(result) for result in results]
+        fills = [view.colour(result) if result.status == "ok" else "white" for result in results]
         axes.scatter(
             *zip(*places.values(), strict=True),
             edgecolors=colours,
@@ -165,36 +170,38 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
             zorder=3,
             rasterized=len(places) > 200,
         )
-        brief = len(trade.rows) <= MOST_LINES and len(trade.varied) <= 2
-        for index, row in enumerate(trade.rows if brief else trade.front[:MOST_LINES]):
-            text = shortened(assignments(values_of(row, trade.varied)))
+        brief = len(results) <= MOST_LINES and len(trade.varied) <= 2
+        for index, result in enumerate(results if brief else trade.front[:MOST_LINES]):
+            text = shortened(assignments(values_of(result, trade.varied)))
             axes.annotate(
                 text,
-                places[row["id"]],
+                places[result],
                 (3, 5 if index % 2 else -11),
                 textcoords="offset points",
                 size="small",
             )
-        limit = table.sweep.study.limits.get(trade.error)
+        limit = table.sweep.study.limits.get(trade.measure)
         if limit:
             axes.axhline(limit, color=NEUTRAL, linestyle=":", label="limit")
         axes.set(
             xlabel="time per run",
-            ylabel=trade.error,
-            title=shortened(assignments(values_of(trade.rows[0], trade.held))),
+            ylabel=trade.measure,
+            title=shortened(assignments(values_of(results[0], trade.held))),
         )
         axes.margins(0.2)
         log_axis(axes, "x", time=True)
         log_axis(axes, "y")
     legend(figure)
     caption = "Error against time. The line is the Pareto front; a hollow marker is a wrong answer."
-    exact = any(row[trade.error] == 0 for trade in trades for row in trade.rows)
+    exact = any(0 in trade.errors.values() for trade in trades)
     yield figure, caption + " An error of zero is drawn a decade below the smallest other." * exact
 
 
 def mesh_figures(table: Table) -> Iterator[Drawing]:
     wanted = dict.fromkeys(
-        (layout_shape(row["layout"]), row.get("axis", 0)) for row in table.rows if "layout" in row
+        (result.allocation.layout.counts, result.values.get("axis", 0))
+        for result in table.results
+        if result.allocation.layout
     )
     meshes = [
         (s, axis)

@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from scalesweep import wording
+from scalesweep.report.phrases.statement import named
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("scalesweep.report"),
@@ -20,6 +21,7 @@ _ENVIRONMENT.filters |= {
     "counted": wording.counted,
     "duration": wording.duration,
     "listing": wording.listing,
+    "named": named,
     "number": wording.number,
     "data_address": lambda svg: (
         "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

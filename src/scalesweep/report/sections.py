@@ -1,77 +1,71 @@
 """One sweep's part of the report. It is kept, and redrawn only when something in it changes."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from scalesweep.analysis.ceilings import Ceilings, shares
-from scalesweep.analysis.evidence import Finding, grouped
 from scalesweep.analysis.findings import analyse
+from scalesweep.analysis.ranking import Fastest, NoneRecommended
+from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table
 from scalesweep.loading import import_report, report_file, report_sources
 from scalesweep.report.cells import point_grid
 from scalesweep.report.html import render
+from scalesweep.report.phrases import Statement, word
+from scalesweep.report.phrases.ranking import why_none
 from scalesweep.report.view import SweepView
-from scalesweep.sources import content_digest, digest
-from scalesweep.store.format import log_name, write_whole
+from scalesweep.sources import content_digest
+from scalesweep.store.cache import Cache
+from scalesweep.store.codec import to_json
+from scalesweep.store.format import log_name, store_name, study_folder
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Section:
-    html: str
-    findings: list[Finding]
-    figures: list[str]
+    html: str = ""
+    answer_html: str = ""
+    """Its lines in the table that opens the page."""
+    headline: str = ""
+    statements: list[Statement] = field(default_factory=list)
+    figures: list[str] = field(default_factory=list)
     """As SVG."""
 
 
-class SectionCache:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._used = folder, set[Path]()
-        self._code = [content_digest(path) for path in report_sources()]
+class Sections:
+    def __init__(self, machines: list[Ceilings], cache_folder: Path) -> None:
+        self._machines = machines
+        self._kept = Cache("sections", Section, spare=0, folder=cache_folder)
+        self._common = [[content_digest(path) for path in report_sources()], to_json(machines)]
 
-    def get(self, inputs: Any, draw: Callable[[], Section]) -> Section:
-        path = self._folder / f"{digest([self._code, json.dumps(inputs, default=vars)])}.json"
-        self._used.add(path)
-        with suppress(OSError, ValueError):
-            kept = json.loads(path.read_bytes())
-            return Section(
-                kept["html"], [Finding(**found) for found in kept["findings"]], kept["figures"]
-            )
-        section = draw()
-        write_whole(path, json.dumps(section, default=vars))
+    def of_sweep(self, table: Table, variants: Mapping[str, int]) -> Section:
+        own_file = report_file(table.sweep.study.name)
+        times = [(found.started, found.seconds) for r in table.results for found in r.rounds]
+        inputs: list[object] = [self._common, to_json(table.sweep), times, variants]
+        inputs.append(content_digest(own_file) if own_file else None)
+        if (section := self._kept.get(inputs)) is None:
+            section = _draw_sweep(table, self._machines, SweepView(table, variants))
+            self._kept.put(inputs, section)
         return section
 
-    def forget_unused(self) -> None:
-        for path in set(self._folder.glob("*.json")) - self._used:
-            path.unlink()
+    def of_ceilings(self) -> Section:
+        if (section := self._kept.get(self._common)) is None:
+            section = _draw_ceilings(self._machines) if self._machines else Section()
+            self._kept.put(self._common, section)
+        return section
+
+    def save(self) -> None:
+        self._kept.save()
 
 
-def sweep_section(
-    table: Table, machines: list[Ceilings], variants: Mapping[str, int], kept: SectionCache
-) -> Section:
-    own_file = report_file(table.sweep.study.name)
-    used = {
-        str(row["variant"]): variants[str(row["variant"])] for row in table.rows if "variant" in row
-    }
-    inputs = [table.sweep, table.rows, machines, used, own_file and content_digest(own_file)]
-    return kept.get(inputs, lambda: _draw_sweep(table, machines, SweepView(table, used)))
+def _draw_ceilings(machines: list[Ceilings]) -> Section:
+    from scalesweep.report.evidence_figures import ceiling_figure
 
-
-def ceiling_section(machines: list[Ceilings], kept: SectionCache) -> Section:
-    def draw() -> Section:
-        from scalesweep.report.evidence_figures import ceiling_figure
-
-        figures = _svgs(ceiling_figure(ceilings) for ceilings in machines)
-        return Section(
-            render("ceilings.html", machines=machines, figures=figures),
-            [],
-            [svg for svg, _ in figures],
-        )
-
-    return kept.get(machines, draw) if machines else Section("", [], [])
+    figures = _svgs(ceiling_figure(ceilings) for ceilings in machines)
+    html = render("ceilings.html", machines=machines, figures=figures)
+    return Section(html=html, figures=[svg for svg, _ in figures])
 
 
 def _svgs(drawings: Iterable[Any]) -> list[tuple[str, str]]:
@@ -81,7 +75,7 @@ def _svgs(drawings: Iterable[Any]) -> list[tuple[str, str]]:
         return [(to_svg(figure), caption) for figure, caption in drawings]
 
 
-def _own(table: Table, view: SweepView) -> tuple[list[Finding], list[tuple[str, str]]]:
+def _own(table: Table, view: SweepView) -> tuple[list[Statement], list[tuple[str, str]]]:
     """What the study's NAME_report.py adds. A fault in it costs only that."""
     try:
         module = import_report(table.sweep.study.name) if table.timed else None
@@ -89,52 +83,70 @@ def _own(table: Table, view: SweepView) -> tuple[list[Finding], list[tuple[str, 
             (item, {}) if isinstance(item, str) else item
             for item in getattr(module, "findings", lambda _: ())(view)
         ]
-        findings = [Finding("study", text, json.loads(json.dumps(data))) for text, data in said]
-        return findings, _svgs(getattr(module, "figures", lambda _: ())(view))
+        own = [Statement("study", str(text), json.loads(json.dumps(data))) for text, data in said]
+        return own, _svgs(getattr(module, "figures", lambda _: ())(view))
     except Exception as error:
         text = f"The study's own findings and figures failed: {type(error).__name__}: {error}"
-        return [Finding("study", text, supported=False)], []
+        return [Statement("study", text, supported=False)], []
 
 
 def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Section:
     from scalesweep.report import evidence_figures as evidence
     from scalesweep.report.time_figures import time_figures
 
-    own_findings, own_figures = _own(table, view)
-    findings = own_findings + analyse(table, machines)
+    own_statements, own_figures = _own(table, view)
+    findings, ceiling_shares = analyse(table, machines), shares(table, machines)
+    statements = own_statements + [word(found, table) for found in findings]
     figures = [
         *_svgs(time_figures(table, view)),
         *_svgs(evidence.scaling_figures(table, view)),
         *_svgs(evidence.pareto_figures(table, view)),
         *own_figures,
-        *_svgs(evidence.roofline(table, view, machines)),
+        *_svgs(evidence.roofline(table, view, ceiling_shares)),
         *_svgs(evidence.mesh_figures(table)),
     ]
-    kinds: dict[str, list[Finding]] = {}
-    for finding in findings:
-        kinds.setdefault(
-            finding.kind if finding.supported or finding.kind == "fastest" else "open", []
-        ).append(finding)
-    first = table.rows[0]
     html = render(
         "sweep.html",
         table=table,
         view=view,
-        fixed={
-            n: first[n]
-            for n in table.parameters
-            if first[n] is not None and all(r[n] == first[n] for r in table.rows)
-        },
-        kinds=kinds,
+        fixed={name: value for name, value in table.constant.items() if value is not None},
+        kinds=_by_heading(statements),
         figures=figures,
-        grid=point_grid(table, {share.row["id"]: share.share for share in shares(table, machines)}),
-        notes=grouped((row for row in table.rows if row["message"]), ["status", "message"]),
-        log_of=lambda row: _log(table, row),
+        grid=point_grid(table, {share.result.id: share.share for share in ceiling_shares}),
+        notes=_by_message(table),
+        log_of=lambda result: _log(table, result),
     )
-    return Section(html, findings, [svg for svg, _ in figures])
+    ranked = [found for found in findings if isinstance(found, Fastest | NoneRecommended)]
+    longest = max(ranked, key=lambda found: found.best.seconds if isinstance(found, Fastest) else 0)
+    return Section(
+        html=html,
+        answer_html=render(
+            "answer.html", table=table, ranked=ranked, statements=statements, why_none=why_none
+        ),
+        headline=" ".join(said.text for said in [word(longest, table), *own_statements[:1]]),
+        statements=statements,
+        figures=[svg for svg, _ in figures],
+    )
 
 
-def _log(table: Table, row: Mapping[str, Any]) -> str | None:
-    failed = [record.round for record in table.records[row["id"]] if record.status != "ok"]
-    point = next(point for point in table.sweep.points if point.id == row["id"])
-    return log_name(table.sweep.stores(point)[failed[0]]) if failed else None
+def _by_heading(statements: list[Statement]) -> dict[str, list[Statement]]:
+    kinds: dict[str, list[Statement]] = {}
+    for said in statements:
+        heading = said.kind if said.supported or said.kind == "fastest" else "open"
+        kinds.setdefault(heading, []).append(said)
+    return kinds
+
+
+def _by_message(table: Table) -> list[list[Result]]:
+    """Failures first."""
+    groups: dict[tuple[str, str], list[Result]] = {}
+    for result in sorted(table.results, key=lambda result: result.status == "ok"):
+        if result.message:
+            groups.setdefault((result.status, result.message), []).append(result)
+    return list(groups.values())
+
+
+def _log(table: Table, result: Result) -> str | None:
+    folder = study_folder(table.sweep.study.name)
+    failed = [found.round for found in result.rounds if found.status != "ok"]
+    return log_name(store_name(folder, result.id, failed[0])) if failed else None

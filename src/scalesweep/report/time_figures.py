@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import seaborn
 
-from scalesweep.analysis.evidence import grouped, others, seconds, values_of
 from scalesweep.analysis.growth import magnitude, size_name
-from scalesweep.analysis.table import Row, Table
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, grouped, values_of
 from scalesweep.report.style import MARKERS, PALETTE, Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.wording import assignments, duration
@@ -25,7 +25,7 @@ def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
     if not table.timed:
         return
     along = _numeric_axis(table)
-    rest = sorted(others(table, along or ""), key=lambda name: name != "variant")
+    rest = sorted(table.others(along), key=lambda name: name != table.roles.variant)
     series, split = rest[:1], rest[1:]
     fits = (
         len(grouped(table.timed, series)) <= MOST_SERIES
@@ -42,13 +42,9 @@ def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
 def _numeric_axis(table: Table) -> str | None:
     """A parameter whose values spread along a logarithmic axis, the size if it can be."""
     for name in filter(None, [size_name(table), *table.varying]):
-        values = {row[name] for row in table.timed}
-        places = sorted(magnitude(value) for value in values)
-        usable = (
-            name != "layout"
-            and all(place > 0 for place in places)
-            and len(set(places)) == len(values)
-        )
+        values = {result[name]: magnitude(result, name) for result in table.timed}
+        places = sorted(values.values())
+        usable = all(place > 0 for place in places) and len(set(places)) == len(values)
         if (
             usable
             and len(values) >= 3
@@ -58,9 +54,9 @@ def _numeric_axis(table: Table) -> str | None:
     return None
 
 
-def _bars(rows: list[Row]) -> np.ndarray:
+def _bars(results: list[Result]) -> np.ndarray:
     return np.array(
-        [[seconds(r) - r["seconds_low"], r["seconds_high"] - seconds(r)] for r in rows]
+        [[r.seconds - r.seconds_low, r.seconds_high - r.seconds] for r in results]
     ).T.clip(0)
 
 
@@ -69,23 +65,30 @@ def _curves(
 ) -> Drawing:
     groups = grouped(table.timed, split)
     figure, all_axes = panels(len(groups), sharex=True, sharey=True)
-    labels = [assignments(values_of(rows[0], series)) for rows in grouped(table.timed, series)]
+    labels = [
+        assignments(values_of(results[0], series)) for results in grouped(table.timed, series)
+    ]
     for axes, group in zip(all_axes, groups, strict=True):
-        for rows in grouped(sorted(group, key=lambda row: magnitude(row[along])), series):
-            label = assignments(values_of(rows[0], series))
-            index, x = labels.index(label), np.array([magnitude(row[along]) for row in rows])
-            colour = view.colour(rows[0]) if series in ([], ["variant"]) else PALETTE[index]
-            y, crowded = np.array([seconds(row) for row in rows]), len(rows) > 200
+        for results in grouped(sorted(group, key=lambda result: magnitude(result, along)), series):
+            label = assignments(values_of(results[0], series))
+            index, x = (
+                labels.index(label),
+                np.array([magnitude(result, along) for result in results]),
+            )
+            colour = (
+                view.colour(results[0]) if series in ([], [table.roles.variant]) else PALETTE[index]
+            )
+            y, crowded = np.array([result.seconds for result in results]), len(results) > 200
             axes.errorbar(
                 x,
                 y,
-                _bars(rows),
+                _bars(results),
                 color=colour,
                 marker="" if crowded else MARKERS[index],
                 label=shortened(label),
                 rasterized=crowded,
             )
-            wrong = np.array([row["status"] != "ok" for row in rows])
+            wrong = np.array([result.status != "ok" for result in results])
             axes.plot(
                 x[wrong],
                 y[wrong],
@@ -105,32 +108,35 @@ def _curves(
 
 
 def _dots(table: Table, view: SweepView) -> Drawing:
-    rows = table.timed
-    figure, (axes,) = panels(size=(6.5, 0.6 + 0.27 * len(rows)))
-    for place, row in enumerate(rows):
-        colour = view.colour(row)
-        fill: Any = colour if row["status"] == "ok" else "white"
-        axes.errorbar(seconds(row), place, xerr=_bars([row]), color=colour, marker="o", mfc=fill)
+    results = table.timed
+    figure, (axes,) = panels(size=(6.5, 0.6 + 0.27 * len(results)))
+    for place, result in enumerate(results):
+        colour = view.colour(result)
+        fill: Any = colour if result.status == "ok" else "white"
+        axes.errorbar(
+            result.seconds, place, xerr=_bars([result]), color=colour, marker="o", mfc=fill
+        )
         axes.annotate(
-            duration(seconds(row)),
+            duration(result.seconds),
             (1.02, place),
             xycoords=axes.get_yaxis_transform(),
             va="center",
             size="small",
         )
     axes.set_yticks(
-        range(len(rows)), [shortened(view.title(row), 60) or "the point" for row in rows]
+        range(len(results)),
+        [shortened(view.title(result), 60) or "the point" for result in results],
     )
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="time per run")
+    axes.set(ylim=(len(results) - 0.5, -0.5), xlabel="time per run")
     log_axis(axes, "x", time=True)
     return figure, f"Median time of each point, on a logarithmic axis. {_READING}"
 
 
 def _by_axis(table: Table) -> Drawing:
     figure, all_axes = panels(len(table.varying), sharey=True)
-    times = [seconds(row) for row in table.timed]
+    times = [result.seconds for result in table.timed]
     for axes, name in zip(all_axes, table.varying, strict=True):
-        labels = [str(row[name]) for row in table.timed]
+        labels = [str(result[name]) for result in table.timed]
         order = list(dict.fromkeys(labels))
         places = dict(zip(order, range(len(order)), strict=True))
         x = [places[label] for label in labels]

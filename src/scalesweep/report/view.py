@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import xarray as xr
 
-from scalesweep.analysis.evidence import values_of
-from scalesweep.analysis.table import Row, Table
+from scalesweep.analysis.export import Row, as_row
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, values_of
 from scalesweep.store.datasets import open_point
 from scalesweep.wording import assignments
 
@@ -17,26 +19,30 @@ class SweepView:
     _variants: Mapping[str, int]
     """Each variant's place in the palette, the same in every sweep."""
 
-    @property
+    @cached_property
     def points(self) -> list[Row]:
         """Those that have a time, each a mapping with the columns of summary.csv."""
-        return self._table.timed
+        return [as_row(self._table, result) for result in self._table.timed]
 
     @property
     def varying(self) -> list[str]:
         return self._table.varying
 
-    def title(self, point: Row, leaving_out: Sequence[str] = ()) -> str:
-        return assignments(
-            values_of(point, [name for name in self.varying if name not in leaving_out])
-        )
+    def title(self, point: Row | Result, leaving_out: Sequence[str] = ()) -> str:
+        return assignments(values_of(point, self._table.others(*leaving_out)))
 
     def outputs(self, point: Row, *names: str) -> xr.Dataset:
         """Those of the named outputs that the point stored. No others are read."""
         return open_point(point["store"], names)
 
-    def colour(self, point: Row) -> str:
+    def colour(self, point: Row | Result) -> str:
         from scalesweep.report.style import NEUTRAL, PALETTE
 
-        place = self._variants.get(str(point.get("variant")))
+        variant = self._table.roles.variant
+        place = self._variants.get(str(point[variant])) if variant else None
         return NEUTRAL if place is None else str(PALETTE.as_hex()[place % len(PALETTE)])
+
+    def _is_faster(self, one: Row, other: Row) -> bool:
+        """For the built-in studies: the report's one test, on rows."""
+        by_id = {result.id: result for result in self._table.timed}
+        return self._table.is_faster(by_id[one["id"]], by_id[other["id"]])

@@ -1,66 +1,98 @@
-"""Writing a point's arrays, each process its own shards."""
+"""Writing a round's arrays as uncompressed Zarr 2, each process its own shards.
 
-from collections.abc import Callable, Mapping
+Such an array is two small JSON files and its chunks' raw bytes. Importing the library for that
+would take longer than many a whole round.
+"""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import zarr
 
 from scalesweep.interface import Output
 
+CHUNK_BYTES = 8_000_000
+
 
 def write_arrays(
-    group: Path, outputs: Mapping[str, Output], leader: bool, barrier: Callable[[], None]
+    group: Path,
+    outputs: Mapping[str, Output],
+    leader: bool = True,
+    barrier: Callable[[], None] = lambda: None,
 ) -> None:
     if leader:
         for name, output in outputs.items():
-            _create(group / name, output)
+            _describe(group / name, output)
     barrier()
     for name, output in outputs.items():
         if _is_spread(output.data):
-            array = _open(group / name)
-            for shard in output.data.addressable_shards:
-                if shard.replica_id == 0:
-                    _write_block(array, shard.index, np.asarray(shard.data))
+            _write_shards(group / name, output)
         elif leader:
-            block = np.asarray(output.data)
-            _write_block(_open(group / name), (slice(None),) * block.ndim, block)
+            _write_chunks(group / name, output)
 
 
 def _is_spread(data: Any) -> bool:
     return not getattr(data, "is_fully_addressable", True)
 
 
-def _open(path: Path) -> Any:
-    array = zarr.open_array(path, mode="r+", zarr_format=2)
-    return array.with_config({"write_empty_chunks": True})
+def _shape(output: Output) -> list[int]:
+    return [int(length) for length in output.shape or output.data.shape]
 
 
-def _create(path: Path, output: Output) -> None:
+def _chunk_shape(output: Output) -> list[int]:
     data = output.data
-    zarr.create_array(
-        path,
-        shape=tuple(output.shape or data.shape),
-        dtype=data.dtype,
-        # One chunk per shard, so that no two processes write the same file.
-        chunks=data.sharding.shard_shape(data.shape) if _is_spread(data) else "auto",
-        compressors=None,
-        fill_value=None,
-        zarr_format=2,
-        attributes={
-            "_ARRAY_DIMENSIONS": list(output.dims),
-            "units": output.units,
-            "timing": int(output.timing),
-        },
-    )
+    if _is_spread(data):  # One chunk per shard, so that no two processes write the same file.
+        return list(data.sharding.shard_shape(data.shape))
+    chunk = [max(1, length) for length in _shape(output)]
+    for axis, length in enumerate(chunk):
+        pieces = math.ceil(math.prod(chunk) * data.dtype.itemsize / CHUNK_BYTES)
+        chunk[axis] = math.ceil(length / pieces)
+    return chunk
 
 
-def _write_block(array: Any, index: tuple[slice, ...], block: np.ndarray) -> None:
-    starts = [part.start or 0 for part in index]
-    lengths = [
-        min(n, end - at) for n, end, at in zip(block.shape, array.shape, starts, strict=True)
-    ]
-    if all(length > 0 for length in lengths):
-        place = tuple(slice(at, at + n) for at, n in zip(starts, lengths, strict=True))
-        array[place] = block[tuple(slice(n) for n in lengths)]
+def _describe(folder: Path, output: Output) -> None:
+    layout = {
+        "zarr_format": 2,
+        "shape": _shape(output),
+        "chunks": _chunk_shape(output),
+        "dtype": output.data.dtype.str,
+        "order": "C",
+        "compressor": None,
+        "filters": None,
+        "fill_value": None,
+    }
+    attributes = {
+        "_ARRAY_DIMENSIONS": list(output.dims),
+        "units": output.units,
+        "timing": int(output.timing),
+    }
+    folder.mkdir(parents=True)
+    (folder / ".zarray").write_text(json.dumps(layout))
+    (folder / ".zattrs").write_text(json.dumps(attributes))
+
+
+def _write_shards(folder: Path, output: Output) -> None:
+    chunk, shape = _chunk_shape(output), _shape(output)
+    for shard in output.data.addressable_shards:
+        starts = [part.start or 0 for part in shard.index]
+        inside = all(start < length for start, length in zip(starts, shape, strict=True))
+        if shard.replica_id == 0 and inside:
+            _write_chunk(folder, np.floor_divide(starts, chunk).tolist(), np.asarray(shard.data))
+
+
+def _write_chunks(folder: Path, output: Output) -> None:
+    chunk = _chunk_shape(output)
+    counts = [math.ceil(length / n) for length, n in zip(_shape(output), chunk, strict=True)]
+    for place in np.ndindex(*counts):
+        part = [slice(at * n, (at + 1) * n) for at, n in zip(place, chunk, strict=True)]
+        block = output.data[(*part, ...)]
+        if list(block.shape) != chunk:  # A chunk at the edge has the full size too.
+            block = np.pad(block, [(0, missing) for missing in np.subtract(chunk, block.shape)])
+        _write_chunk(folder, place, block)
+
+
+def _write_chunk(folder: Path, place: Sequence[int], block: np.ndarray) -> None:
+    (folder / (".".join(map(str, place)) or "0")).write_bytes(block.tobytes())

@@ -8,8 +8,9 @@ from pathlib import Path
 import xarray as xr
 from zarr.storage import ZipStore
 
-from scalesweep.store.format import FORMAT_VERSION, file_name
-from scalesweep.store.records import noticing_damage, read_record
+from scalesweep.model.sweeps import FORMAT_VERSION
+from scalesweep.store.format import file_name
+from scalesweep.store.rounds import noticing_damage, read_round
 
 
 def open_point(
@@ -17,7 +18,7 @@ def open_point(
 ) -> xr.Dataset:
     """Reads a point's store into memory: all of it, or those of `variables` that it has."""
     path = Path(path)
-    read_record(path, verify=variables is None)
+    read_round(path, verify=variables is None)
     with noticing_damage(path), ZipStore(path, mode="r") as store:
         dataset = xr.open_zarr(
             store, consolidated=False, zarr_format=2, chunks=None, decode_cf=False

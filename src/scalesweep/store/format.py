@@ -1,12 +1,15 @@
-"""The format's version, and the names of things in a results folder."""
+"""The names of things in a results folder."""
 
 import os
 import re
 import uuid
 from pathlib import Path
 
-FORMAT_VERSION = 1
+from scalesweep.model.sweeps import FORMAT_VERSION
+
 RESULTS = Path("results")
+WORK = Path(".scalesweep")
+"""Caches and tickets. Deleting this folder loses no result."""
 MANIFEST = "manifest.json"
 POINTS = "points"
 CALIBRATION = "calibration"
@@ -31,8 +34,6 @@ def require_known_version(version: int, path: Path) -> None:
 
 def study_folder(study: str) -> str:
     """Where a study's stores lie, from the results folder."""
-    if study == CALIBRATION:
-        return CALIBRATION
     name = re.sub(r"[^\w-]", "_", Path(study).name.removesuffix(".py"))
     return f"{POINTS}/{name}"
 
@@ -50,12 +51,12 @@ def file_name(text: str) -> str:
     return re.sub(r"[/\\%\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", text)
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -71,7 +72,7 @@ def modified(path: Path) -> int | None:
     return path.stat().st_mtime_ns if path.exists() else None
 
 
-def stamp(path: Path) -> list[int]:
+def stamp(path: Path | os.DirEntry[str]) -> list[int]:
     """Changes whenever the file is written, even if its time is put back."""
     status = path.stat()
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

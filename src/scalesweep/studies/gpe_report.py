@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.evidence import is_number
+from scalesweep.analysis.table import is_number
 from scalesweep.report.style import Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.wording import duration, number

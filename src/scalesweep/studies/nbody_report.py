@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scalesweep.analysis.evidence import grouped
+from scalesweep.analysis.table import grouped
 from scalesweep.report.style import Drawing, legend, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.wording import number

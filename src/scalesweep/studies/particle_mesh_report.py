@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Normalize
 
-from scalesweep.analysis.evidence import grouped, seconds
-from scalesweep.devices.layouts import layout_shape
+from scalesweep.analysis.table import grouped
+from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.report.style import NEUTRAL, Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.store.tasks import device_count
 from scalesweep.wording import counted, number
 
 Point = dict[str, Any]
@@ -144,7 +143,7 @@ def _against_halo(points: list[Point]) -> Drawing:
             marker=marker,
             label=label,
         )
-    times.plot(halos, [seconds(point) for point in points], marker="o", color=NEUTRAL)
+    times.plot(halos, [point["seconds"] for point in points], marker="o", color=NEUTRAL)
     for axes, label, is_time in (
         (errors, "error against one device", False),
         (times, "time per run", True),

@@ -1,14 +1,14 @@
 """What the stencil study adds to the report."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
-from scalesweep.analysis.costs import traffic
-from scalesweep.analysis.evidence import clearly_faster, grouped, seconds
-from scalesweep.devices.layouts import layout_shape
+from scalesweep.analysis.table import grouped
+from scalesweep.devices.layouts import device_count, layout_shape
+from scalesweep.report.phrases.costs import traffic
 from scalesweep.report.style import Drawing, panels
 from scalesweep.report.view import SweepView
-from scalesweep.store.tasks import device_count
 from scalesweep.wording import duration, number
 
 
@@ -21,17 +21,17 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     held = [name for name in sweep.varying if name not in ("layout", "variant")]
     for points in grouped(correct, held):
         compiled = [point for point in points if point["variant"] == "compiler"]
-        slow = max(filter(_splits_axis, compiled), key=seconds, default=None)
+        slow = max(filter(_splits_axis, compiled), key=itemgetter("seconds"), default=None)
         whole = [point for point in compiled if not _splits_axis(point)]
         if slow is None or not whole:
             continue
         fast = min(
             whole,
-            key=lambda p: (device_count(p["layout"]) != device_count(slow["layout"]), seconds(p)),
+            key=lambda p: (device_count(p["layout"]) != device_count(slow["layout"]), p["seconds"]),
         )
-        if not clearly_faster(fast, slow):
+        if not sweep._is_faster(fast, slow):
             continue
-        ratio, place = seconds(slow) / seconds(fast), sweep.title(slow, ["layout", "variant"])
+        ratio, place = slow["seconds"] / fast["seconds"], sweep.title(slow, ["layout", "variant"])
         text = (
             "Splitting the differenced axis is slow under "
             f"compiler{f' ({place})' if place else ''}: "
@@ -41,16 +41,16 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
         explicit = [
             p for p in points if p["variant"] != "compiler" and p["layout"] == slow["layout"]
         ]
-        if best := min(explicit, key=seconds, default=None):
+        if best := min(explicit, key=itemgetter("seconds"), default=None):
             text += (
                 f" On that layout {best['variant']} has {traffic(best)}, and takes "
-                f"{duration(seconds(best))} against {duration(seconds(slow))}."
+                f"{duration(best['seconds'])} against {duration(slow['seconds'])}."
             )
         yield text, {"slow": slow["id"], "fast": fast["id"], "ratio": ratio}
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
-    point = min(sweep.points, key=lambda point: (point["field"] is None, seconds(point)))
+    point = min(sweep.points, key=lambda point: (point["field"] is None, point["seconds"]))
     if point["field"] is None or "result" not in (stored := sweep.outputs(point, "result")):
         return
     values = stored["result"].values

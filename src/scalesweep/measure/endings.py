@@ -1,0 +1,40 @@
+"""From how a round's processes ended to its status."""
+
+import signal
+
+from scalesweep.model.rounds import Measurement
+
+OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_SRUN_OUT_OF_MEMORY = 253
+
+
+def outcome(
+    reports: list[Measurement], codes: list[int | None], processes: int, phase: str
+) -> Measurement:
+    """`reports` are what the ranks wrote, and `codes` those of the ranks or of their one srun."""
+    if len(reports) == processes and all(report.status == "ok" for report in reports):
+        return reports[0]
+    through_srun = len(codes) < processes
+    if through_srun and codes == [_SRUN_OUT_OF_MEMORY]:
+        message = f"SLURM ended it for want of memory while {phase}. Raise measure.memory_gb."
+        return Measurement(status="out_of_memory", message=message)
+    signals = [number for code in codes if (number := _signal_behind(code))]
+    failures = [report for report in reports if report.status != "ok"]
+    if failures and (through_srun or not signals):
+        return failures[0]
+    if not signals:
+        code = next((code for code in codes if code is not None), 0)
+        message = f"The process ended with exit code {code} and no result, while {phase}."
+        return Measurement(status="crashed", message=message)
+    interrupted = any(found in OUTSIDE_SIGNALS for found in signals)
+    message = f"Killed by {signal.Signals(signals[0]).name} while {phase}."
+    if interrupted:
+        message += " That signal comes from outside, so the next run measures this point again."
+    return Measurement(status="crashed", message=message, interrupted=interrupted)
+
+
+def _signal_behind(code: int | None) -> int | None:
+    if code is None:
+        return None
+    number = -code if code < 0 else code - 128  # srun passes a signal on as 128 plus its number.
+    return number if number in list(signal.Signals) else None

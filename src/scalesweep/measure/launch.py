@@ -1,0 +1,48 @@
+"""The command lines and variables that start a round's workers."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
+from scalesweep.model.contests import Entry
+from scalesweep.model.points import Allocation
+from scalesweep.sources import digest
+from scalesweep.store.format import WORK
+
+
+def uses_srun(allocation: Allocation, on_cluster: bool) -> bool:
+    return allocation.processes > 1 and on_cluster and "SLURM_JOB_ID" in os.environ
+
+
+def coordinator(allocation: Allocation, by_srun: bool) -> str:
+    if allocation.processes == 1:
+        return ""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    host = socket.gethostname() if by_srun and allocation.nodes > 1 else "127.0.0.1"
+    return f"{host}:{port}"
+
+
+def commands(allocation: Allocation, scratch: Path, by_srun: bool) -> list[list[str]]:
+    # -B: no stale byte code for a study that is edited twice in a second. -P: no shadowed library.
+    worker = [sys.executable, "-BPum", "scalesweep.measure.worker", str(scratch)]
+    if not by_srun:
+        return [[*worker, str(rank)] for rank in range(allocation.processes)]
+    # Each task sees its node's whole allocation, and takes its own cores from that.
+    launcher = ["srun", f"--ntasks={allocation.processes}", "--distribution=block", "--whole"]
+    launcher += [f"--ntasks-per-node={allocation.processes_per_node}", "--cpu-bind=none"]
+    return [[*launcher, "--kill-on-bad-exit=1", *worker]]
+
+
+def environment(entry: Entry, memory_limit: float, by_srun: bool) -> dict[str, str]:
+    identity, allocation = entry.identity, entry.allocation
+    sharing = allocation.processes_per_node if by_srun else allocation.processes
+    covered = [identity.code, identity.libraries, identity.files, identity.depends, identity.env]
+    own = {
+        MEMORY_LIMIT_VARIABLE: str(memory_limit / sharing),
+        REFERENCE_FOLDER_VARIABLE: str((WORK / "references" / digest(covered)).absolute()),
+    }
+    # The sweep's variables are there from the start, because the loader reads some of them.
+    return dict(os.environ) | own | identity.env

@@ -1,0 +1,123 @@
+"""What a job has stored so far, and which of its points it has given up on."""
+
+from collections import Counter
+from contextlib import suppress
+
+import numpy as np
+
+from scalesweep.interface import Output
+from scalesweep.measure.guard import Guard
+from scalesweep.measure.rival import Rival
+from scalesweep.model.contests import Contest, Entry, History, Slot
+from scalesweep.model.rounds import Measurement, Round
+from scalesweep.store.arrays import write_arrays
+from scalesweep.store.format import (
+    RESULTS,
+    DamagedStore,
+    log_name,
+    modified,
+    store_name,
+    write_whole,
+)
+from scalesweep.store.rounds import read_round
+from scalesweep.store.shelf import Shelf
+from scalesweep.store.tickets import Receipt
+
+_MOST_ATTEMPTS = 3
+
+
+class Ledger:
+    def __init__(self, replacing: dict[str, int | None]) -> None:
+        self.receipt: Receipt = {}
+        self._shelf, self._guard = Shelf(RESULTS), Guard()
+        self._rounds: dict[str, Round | None] = {
+            store: None for store, time in replacing.items() if modified(RESULTS / store) == time
+        }
+        self._stamps_at_start: dict[str, object] = {}
+        self._attempts: Counter[str] = Counter()
+
+    def history(self, contest: Contest) -> History:
+        return {
+            entry.id: [
+                self._round(store_name(entry.folder, entry.id, index))
+                for index in self._shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+            ]
+            for entry in contest.entries
+            if entry.id not in self.receipt
+        }
+
+    def _round(self, store: str) -> Round | None:
+        if store not in self._rounds:
+            self._rounds[store] = None
+            with suppress(FileNotFoundError, NotADirectoryError, DamagedStore):
+                self._rounds[store] = read_round(RESULTS / store)
+        return self._rounds[store]
+
+    def refusal(self, entry: Entry) -> Measurement | None:
+        """Why a point may not start. Ask just before it does."""
+        if changed := self._guard.changed_file(entry):
+            return self._give_up(entry, _edited(changed))
+        self._stamps_at_start[entry.id] = self._guard.stamps(entry)
+        return None
+
+    def enter(self, rival: Rival, found: Measurement) -> Measurement | None:
+        """Stores a round if it can be trusted. Returns what counts, or None to try again."""
+        entry = rival.entry
+        if found.status == "skipped":
+            return self._give_up(entry, found)
+        if changed := self._guard.changed_file(entry):
+            return self._give_up(entry, _edited(changed))
+        # A file that was edited and put back may have been read in between.
+        if self._guard.stamps(entry) != self._stamps_at_start[entry.id]:
+            self._attempts[entry.id] += 1
+            if self._attempts[entry.id] >= _MOST_ATTEMPTS:
+                return self._give_up(entry, _edited("A source file"))
+            return None
+        self._store(rival, found)
+        return found
+
+    def _give_up(self, entry: Entry, found: Measurement) -> Measurement:
+        self.receipt[entry.id] = (found.status, found.message)
+        return found
+
+    def _store(self, rival: Rival, found: Measurement) -> None:
+        entry, arrays = rival.entry, rival.scratch / "group"
+        store = store_name(entry.folder, entry.id, rival.slot.round)
+        write_whole(RESULTS / log_name(store), rival.log)
+        if found.status == "ok":
+            write_arrays(arrays, _raw_samples(rival))
+        self._rounds[store] = stored = _as_round(found, rival.slot, rival)
+        self._shelf.add(entry.folder, stored, arrays)
+
+
+def _edited(name: str) -> Measurement:
+    message = f"{name} changed during the run, so nothing was stored. Run again."
+    return Measurement(status="error", message=message)
+
+
+def _raw_samples(rival: Rival) -> dict[str, Output]:
+    series = {
+        "sample_seconds": [turn.samples.finished for turn in rival.turns],
+        "sample_return_seconds": [turn.samples.returned for turn in rival.turns],
+    }
+    return {
+        name: Output(np.concatenate(turns), ["sample"], units="s", timing=True)
+        for name, turns in series.items()
+    }
+
+
+def _as_round(found: Measurement, slot: Slot, rival: Rival) -> Round:
+    entry = slot.entry
+    return Round(
+        **vars(found),
+        id=entry.id,
+        round=slot.round,
+        study=entry.study,
+        parameters=entry.point.parameters,
+        identity=entry.identity,
+        timeout=entry.limits.timeout,
+        memory_gb=entry.limits.memory_gb or rival.memory_limit / 1e9,
+        default_memory=entry.limits.default_memory,
+        started=rival.started,
+        wall_seconds=rival.wall_seconds,
+    )

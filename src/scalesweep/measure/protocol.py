@@ -1,0 +1,99 @@
+"""What a supervisor and its worker say to each other, a line of JSON at a time.
+
+The pipes are the worker's standard input and output, since those are what `srun` carries between
+hosts. The worker takes them for itself before the study is imported.
+"""
+
+import json
+import os
+from dataclasses import dataclass
+
+from scalesweep.model.contests import Slot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What a worker reads from its scratch folder when it starts."""
+
+    slot: Slot
+    on_cluster: bool
+    coordinator: str
+    """The address at which a point's processes meet."""
+
+
+@dataclass(frozen=True)
+class Phase:
+    """Tells where a point was, should it end there."""
+
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ready:
+    """The kernel is prepared and warm."""
+
+    cpus: list[int]
+    sample_seconds: float
+    """The wall time that one sample takes, with its resets."""
+
+
+@dataclass(frozen=True)
+class TakeTurn:
+    seconds: float
+    lead_in: bool
+    """Begin with an untimed sample, which wakes the threads and refills the caches."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Seconds per call, of one turn."""
+
+    finished: list[float]
+    returned: list[float]
+
+
+@dataclass(frozen=True)
+class Finish:
+    """Check the last result, store what is kept of it, and end."""
+
+
+@dataclass(frozen=True)
+class CannotStore:
+    reason: str
+
+
+Message = Phase | Ready | TakeTurn | Samples | Finish | CannotStore
+_KINDS = {kind.__name__: kind for kind in Message.__args__}  # type: ignore[attr-defined]
+_MARK = b"scalesweep "
+
+
+def encode(message: Message) -> bytes:
+    return _MARK + json.dumps([type(message).__name__, vars(message)]).encode() + b"\n"
+
+
+def decode(line: bytes) -> Message | None:
+    """None for a line that something else printed before the worker began, such as a prolog."""
+    if _MARK + b"[" not in line:
+        return None
+    kind, fields = json.loads(line.partition(_MARK)[2])
+    message: Message = _KINDS[kind](**fields)
+    return message
+
+
+class Channel:
+    """The worker's end. The kernel then reads from nothing, and prints to the log."""
+
+    def __init__(self) -> None:
+        self._commands, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def send(self, message: Message) -> None:
+        self._replies.write(encode(message))
+        self._replies.flush()
+
+    def receive(self) -> Message | None:
+        line = self._commands.readline()
+        if not line:  # The supervisor is gone.
+            os._exit(1)
+        return decode(line)

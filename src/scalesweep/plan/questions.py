@@ -1,0 +1,45 @@
+"""What the planner asks the subprocess that imports a study, and what it answers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from scalesweep.model.points import Parameters
+from scalesweep.model.sweeps import Description
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """A sweep's values, as they were typed."""
+
+    fixed: Parameters = field(default_factory=dict)
+    grid: dict[str, list[Any]] = field(default_factory=dict)
+    zip: dict[str, list[Any]] = field(default_factory=dict)
+    exclude: list[Parameters] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    study: str
+    cores: int
+    libraries: list[str]
+    shape: Shape
+
+
+@dataclass(frozen=True, kw_only=True)
+class Combination:
+    """A point's checked values, and what the study says of it."""
+
+    parameters: Parameters
+    files: dict[str, list[str]]
+    """The input files, by parameter."""
+    memory_bytes: float
+    needs_opencl: bool | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    description: Description
+    combinations: list[Combination]
+    distributions: list[str]
+    inputs: dict[str, str]
+    """Digests of all input files, by path."""

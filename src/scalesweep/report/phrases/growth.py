@@ -1,0 +1,47 @@
+"""Growth with size, and predictions from it."""
+
+from scalesweep.analysis.growth import GrowthUnknown, Prediction, SizeLaw
+from scalesweep.analysis.table import Table, values_of
+from scalesweep.report.phrases.statement import Statement, sentence, word
+from scalesweep.wording import duration, number
+
+
+@word.register
+def _size_law(found: SizeLaw, table: Table) -> Statement:
+    law, unit = found.law, found.unit
+    low, high = law.exponent - law.doubt, law.exponent + law.doubt
+    text = (
+        f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to "
+        f"{high:.2f}), for {unit} from {number(found.sizes[0])} to {number(found.sizes[-1])}."
+    )
+    held = values_of(found.example, found.held)
+    data = {"held": held, "exponent": law.exponent, "low": low, "high": high}
+    return Statement("size_exponent", sentence(found.example, found.held, text), data)
+
+
+@word.register
+def _prediction(found: Prediction, table: Table) -> Statement:
+    law, miss = found.basis, found.held_out_error
+    tested = (
+        f"Held out, the largest measured size was predicted {abs(miss):.0%} too "
+        f"{'high' if miss > 0 else 'low'}"
+    )
+    data = {"held": values_of(law.example, law.held), "held_out_error": miss}
+    if found.is_trusted:
+        data |= {"size": found.size, "seconds": found.seconds}
+        text = (
+            f"predicted, not measured: {duration(found.seconds)} with {law.unit} at "
+            f"{number(found.size)}. {tested}."
+        )
+    else:
+        text = f"no prediction is made. {tested}, so the law has not settled: sweep larger sizes."
+    return Statement("prediction", sentence(law.example, law.held, text), data, found.is_trusted)
+
+
+@word.register
+def _unknown(found: GrowthUnknown, table: Table) -> Statement:
+    text = (
+        f"Growth with size is unknown: put three or more values of "
+        f"{found.size or 'a size parameter'}, spanning a factor of two, in this sweep's grid."
+    )
+    return Statement("size_exponent", text, supported=False)

@@ -1,0 +1,36 @@
+"""A finding as the page and findings.json give it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import singledispatch
+from typing import Any
+
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, values_of
+from scalesweep.wording import assignments
+
+
+@dataclass(frozen=True)
+class Statement:
+    kind: str
+    text: str
+    data: Any = field(default_factory=dict)
+    """JSON for findings.json. Nothing here reads it back."""
+    supported: bool = True
+    """False where the data allow no claim. The text then names the sweep that would."""
+
+
+@singledispatch
+def word(finding: object, table: Table) -> Statement:
+    raise TypeError(f"no words for {type(finding).__name__}")
+
+
+def named(result: Result, names: Sequence[str]) -> str:
+    return assignments(values_of(result, names))
+
+
+def sentence(result: Result, held: Sequence[str], text: str) -> str:
+    """Says first which group of points it is about."""
+    if held:
+        return f"With {named(result, held)}: {text}"
+    return text if "=" in text.split()[0] else text[0].upper() + text[1:]

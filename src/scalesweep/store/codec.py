@@ -1,0 +1,29 @@
+"""The model's types as JSON."""
+
+import json
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def to_json(value: Any) -> str:
+    """NaN is written as Python writes it, and text that is no valid Unicode is kept."""
+    kind: Any = type(value)
+    return json.dumps(_adapter(kind).dump_python(value, warnings=False))
+
+
+def from_json(kind: type[T], text: str | bytes) -> T:
+    return from_fields(kind, json.loads(text))
+
+
+def from_fields(kind: type[T], fields: Any) -> T:
+    value: T = _adapter(kind).validate_python(fields)  # type: ignore[arg-type]
+    return value

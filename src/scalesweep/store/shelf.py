@@ -1,0 +1,56 @@
+"""The stores of a results folder: which exist, and adding to them."""
+
+import os
+import re
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from scalesweep.model.rounds import Round
+from scalesweep.model.sweeps import Rules
+from scalesweep.store.format import STORE_SUFFIX, DamagedStore, stamp, store_name
+from scalesweep.store.rounds import pack, read_round
+
+_STORE_NAME = re.compile(rf"(\w+)\.r(0|[1-9][0-9]*){re.escape(STORE_SUFFIX)}")
+
+
+class Shelf:
+    """Each folder is listed once, when it is first asked about."""
+
+    def __init__(self, results: Path) -> None:
+        self.results = results
+        self._folders: dict[str, dict[str, dict[int, list[int]]]] = {}
+
+    def stamps(self, folder: str, point_id: str) -> dict[int, list[int]]:
+        """Of the point's stores, by round."""
+        if folder not in self._folders:
+            self._folders[folder] = _list(self.results / folder)
+        return self._folders[folder].get(point_id, {})
+
+    def rounds_wanted(self, folder: str, point_id: str, rules: Rules) -> range:
+        """The rounds that count for a point, whether they are stored yet or not."""
+        return range(rules.rounds)
+
+    def add(self, folder: str, found: Round, arrays: Path) -> None:
+        destination = self.results / store_name(folder, found.id, found.round)
+        try:
+            with suppress(FileNotFoundError):
+                read_round(destination, verify=True)
+        except DamagedStore:
+            aside = self.results / "damaged" / f"{destination.name}.{time.time_ns()}"
+            aside.parent.mkdir(exist_ok=True)
+            destination.rename(aside)
+            print(f"{destination} was damaged. It is now {aside}.", file=sys.stderr)
+        pack(arrays, found, destination)
+        stamps = self.stamps(folder, found.id) | {found.round: stamp(destination)}
+        self._folders[folder][found.id] = stamps
+
+
+def _list(folder: Path) -> dict[str, dict[int, list[int]]]:
+    found: dict[str, dict[int, list[int]]] = {}
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as files:
+        for file in sorted(files, key=lambda file: file.name):
+            if name := _STORE_NAME.fullmatch(file.name):
+                found.setdefault(name[1], {})[int(name[2])] = stamp(file)
+    return found

@@ -1,0 +1,39 @@
+"""Tickets tell a job which contests to run; receipts say which points left no store."""
+
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+
+from scalesweep.model.contests import Contest, Entry
+from scalesweep.store.format import write_whole
+
+Receipt = dict[str, tuple[str, str]]
+"""Status and message by point id."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ticket:
+    contests: list[Contest]
+    allowed_seconds: float
+    """The timeouts of the rounds that are known to be due, added up."""
+    first: int
+    total: int
+    """The place of those rounds among the run's, for the progress lines."""
+    node_cores: int | None
+    """Set on a cluster."""
+    replacing: dict[str, int | None]
+    """Stores to measure again, with their times at planning, from which a second attempt tells
+    what is left to do."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for contest in self.contests for entry in contest.entries]
+
+    def write(self, path: Path) -> None:
+        """A ticket lives for one run. Pickle writes what its entries share only once."""
+        write_whole(path, pickle.dumps(self))
+
+
+def read_ticket(path: Path) -> Ticket:
+    ticket: Ticket = pickle.loads(path.read_bytes())
+    return ticket
