@@ -59,6 +59,7 @@ class Project:
 
     def __init__(self, folder):
         self.folder, self.output, self.environment = Path(folder), "", {}
+        self.prefix = []
 
     def write(self, name, text):
         path = self.folder / name
@@ -80,6 +81,7 @@ class Project:
         ]
         target = [] if report else ["--", "results/summary.csv"]
         return [
+            *self.prefix,
             BIN / "snakemake",
             *place,
             *(["--cores", cores] if cores else []),
@@ -167,7 +169,7 @@ def made_up_entry(parameters, name="p0", study="made_up.py", runner="python", **
 def run_entry(entry, spoil=lambda result: result):
     """One round by the real worker, in this process. `spoil` plants a fault in the result."""
     order = Order(slot=Slot(entry, 0), on_cluster=False, coordinator="")
-    commands = iter([TakeTurn(0, lead_in=False), Finish()])
+    commands = iter([TakeTurn(0, lead_in=0), Finish()])
     worker = Worker(order, 0, send=lambda _: None, receive=commands.__next__)
     trial = worker.prepare(threads=1)
     stored = worker.check(trial, spoil(worker.take_turns(trial)))
@@ -221,7 +223,10 @@ def made_up_round(point, seconds, index=0, **fields):
 
 
 def made_up_table(points, name="made_up", axes=None, **facts):
-    """From (parameters, seconds or a list of them, other fields of the rounds)."""
+    """From (parameters, seconds or a list of them, other fields of each round or of all).
+
+    One time stands for three rounds that agree.
+    """
     study = {
         "settings": ["threads", "variant", "layout"],
         "plain": {},
@@ -232,7 +237,7 @@ def made_up_table(points, name="made_up", axes=None, **facts):
     }
     made, stores = [], {}
     for place, (parameters, seconds, *more) in enumerate(points):
-        times = np.atleast_1d(seconds).tolist()
+        times = seconds if isinstance(seconds, list) else [seconds] * 3
         point = Point(
             id=f"p{name.encode().hex()[:8]}{place}",
             parameters={"threads": 1} | parameters,
@@ -240,7 +245,8 @@ def made_up_table(points, name="made_up", axes=None, **facts):
         )
         made.append(point)
         for index, time in enumerate(times):
-            found = made_up_round(point, float(time), index, **dict(*more))
+            fields = more[min(index, len(more) - 1)] if more else {}
+            found = made_up_round(point, float(time), index, **fields)
             stores[store_name("points/made_up", point.id, index)] = found
     sweep = Sweep(
         name=name,
@@ -248,7 +254,7 @@ def made_up_table(points, name="made_up", axes=None, **facts):
             name="made_up.py", roles=roles_among(made[0].parameters), **study | facts
         ),
         axes=axes or [[key] for key in points[0][0]],
-        rounds=1,
+        rounds=3,
         points=made,
     )
     return make_table(sweep, stores.get, Path())

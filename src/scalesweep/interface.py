@@ -1,10 +1,6 @@
 """What a study gives to scalesweep. docs/own-kernels.md is the guide."""
 
-import hashlib
-import json
 import os
-import uuid
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
@@ -59,6 +55,8 @@ class Trial:
     """Called before every run, outside the timed region."""
     wait: Callable[[Any], Any] | None = None
     """Blocks until a result is finished. JAX, PyOpenCL, CuPy and PyTorch results need none."""
+    seconds: Callable[[Any], float] | None = None
+    """From a result to the kernel's own time for that call, which then replaces the wall clock."""
     outputs: Callable[[Any], Mapping[str, Any]] | None = None
     """Arrays or `Output`s to store. The default is the result itself."""
     metrics: Callable[[Any], Mapping[str, float | str]] | None = None
@@ -73,7 +71,7 @@ class Trial:
     operations: float | None = None
     """The least number of floating-point operations in one run."""
     compile_seconds: float | None = None
-    """Time that `prepare` spent compiling. The default is the first call's excess."""
+    """Time spent compiling. The default is what JAX, Numba and PyOpenCL report."""
     device: str | None = None
     """The name of the device, where it is neither the host nor JAX's."""
 
@@ -108,6 +106,12 @@ def memory_limit_bytes() -> float:
 
 def shared_reference(key: Any, compute: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
     """Arrays that are computed once for all points with the same `key`, source and input files."""
+    # Imported here, because every round pays for what this module imports.
+    import hashlib
+    import json
+    import uuid
+    import zipfile
+
     import numpy as np
 
     folder = os.environ.get(REFERENCE_FOLDER_VARIABLE)

@@ -10,7 +10,6 @@ from types import ModuleType
 from typing import Any
 
 from scalesweep.interface import Study
-from scalesweep.sources import find_module
 
 BUILT_IN = "scalesweep.studies"
 
@@ -101,6 +100,8 @@ def report_file(study: str) -> Path | None:
     if study.endswith(".py"):
         path = Path(study).with_name(f"{Path(study).stem}_report.py")
         return path if path.is_file() else None
+    from scalesweep.sources import find_module  # The kernel's process does without it.
+
     name = f"{module_name(study)}_report"
     spec = dict(find_module(name, search_folders(study))).get(name)
     return Path(spec.origin) if spec and spec.origin else None

@@ -26,6 +26,15 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:.3g}"
 
 
+def factor(value: float, low: float, high: float) -> str:
+    """A ratio with its interval, which may be open at one end."""
+    if low == 0:
+        return f"{number(value)}x (at most {number(high)})"
+    if high == math.inf:
+        return f"{number(value)}x (at least {number(low)})"
+    return f"{number(value)}x ({number(low)} to {number(high)})"
+
+
 def _with_prefix(value: float, units: Mapping[str, float]) -> str:
     fitting = [unit for unit, scale in units.items() if abs(value) >= 0.9995 * scale]
     unit = fitting[-1] if fitting else next(iter(units))

@@ -7,6 +7,7 @@ from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.analysis.findings import analyse
 from scalesweep.analysis.growth import fit_power_law
 from scalesweep.analysis.health import health
+from scalesweep.model.rounds import Meeting
 from scalesweep.report.phrases import word
 from scalesweep.report.phrases.health import word_health
 from support import HOST, made_up_table
@@ -38,10 +39,13 @@ def test_only_correct_settings_of_one_problem_are_ranked():
     small, large = found("fastest", points)
     assert large.data["problem"] == {"size": 100}
     assert small.data["setting"] == large.data["setting"] == {"variant": "good"}
-    assert (large.data["gain"], large.data["tied"]) == (4, [{"variant": "close"}])
+    assert large.data["gain_low"] < large.data["gain"] == pytest.approx(4)
+    assert large.data["tied"] == [{"variant": "close"}]
 
 
 def test_one_bad_round_disqualifies_and_unchecked_is_not_called_correct():
+    flaky = ({"variant": "flaky"}, 1, {}, {"error": 1.0}, {})
+    assert found("fastest", [flaky, ({"variant": "a"}, 2)])[0].data["setting"] == {"variant": "a"}
     (nothing,) = found("fastest", [({"variant": "a"}, 1, {"status": "timeout"})])
     assert not nothing.supported
     (unchecked,) = found(
@@ -71,10 +75,9 @@ def test_amdahl_and_weak_scaling():
     assert strong.data["serial_share"] == pytest.approx(0.2)
     assert strong.data["efficiencies"][-1] == pytest.approx(1 / 0.3 / 8)
     zipped = [({"size": 100 * p, "threads": p}, t) for p, t in ((1, 1), (4, 1.25))]
-    assert found("weak_scaling", zipped, axes=[["size", "threads"]])[0].data["efficiencies"] == [
-        1,
-        0.8,
-    ]
+    assert found("weak_scaling", zipped, axes=[["size", "threads"]])[0].data[
+        "efficiencies"
+    ] == pytest.approx([1, 0.8])
 
 
 def test_the_size_from_which_threads_pay():
@@ -93,7 +96,25 @@ def test_a_gain_from_a_process_pool_counts_though_the_parent_stays_idle():
     ]
     assert found("thread_threshold", points)[0].data["help_from"] == 1
     assert found("fastest", points)[1].data["tied"] == []
-    assert "noise" not in found("strong_scaling", points)[0].text
+    assert "8x the speed of 1 (efficiency 100%)" in found("strong_scaling", points)[0].text
+
+
+def test_a_kernel_that_pauses_is_not_recommended_on_its_median():
+    pausing = ({"variant": "pausing"}, 1, {"mean_seconds": 11, "flags": ["pauses"]})
+    (finding,) = found("fastest", [pausing, ({"variant": "steady"}, 2)])
+    assert finding.data["setting"] == {"variant": "steady"}
+    assert "its median is 1 s but its mean is 11 s" in finding.text
+
+
+def test_times_agree_with_the_verdict_though_the_rivals_left_the_race_at_other_moments():
+    def beside_the_first(ratio):
+        meeting = Meeting(ratio=ratio, turns=20, busy=False, by_means=False)
+        return {"rivals": {"p730": meeting}}
+
+    points = [({"variant": "a"}, [2, 2, 1]), ({"variant": "b"}, [1.8], beside_the_first(1.8))]
+    best, other = made_up_table(points, "s").results
+    assert (best.standing.verdict, other.standing.verdict) == ("best", "slower")
+    assert (best.seconds, other.seconds) == pytest.approx((2, 3.6))
 
 
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():

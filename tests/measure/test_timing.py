@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from scalesweep import Trial
+from scalesweep.measure.compiling import Compilations
 from scalesweep.measure.machine import choose_cpus, share_of
 from scalesweep.measure.samples import flags, median_interval
 from scalesweep.measure.timing import Sampler
@@ -26,7 +27,7 @@ def warm(clock, budget=1.0, team=None, **trial):
 
 
 def sample(clock, **trial):
-    return warm(clock, **trial).turn(0.025, lead_in=False)
+    return warm(clock, **trial).turn(0.025, lead_in=0)
 
 
 def test_compilation_and_reset_stay_out_of_the_samples():
@@ -35,7 +36,7 @@ def test_compilation_and_reset_stay_out_of_the_samples():
         clock, run=lambda: clock.spend(next(costs, 0.01)), reset=lambda: clock.spend(0.002)
     )
     assert sampler.first_call == pytest.approx(5)
-    assert sampler.turn(0.03, lead_in=False).finished == pytest.approx([0.01] * 3)
+    assert sampler.turn(0.03, lead_in=0).finished == pytest.approx([0.01] * 3)
 
 
 def test_time_to_return_is_kept_beside_time_to_finish():
@@ -53,7 +54,30 @@ def test_short_calls_are_batched_even_after_a_long_first_one():
     clock, costs = Clock(), iter([2.0])
     sampler = warm(clock, run=lambda: clock.spend(next(costs, 1e-6)))
     assert sampler.calls_per_sample == 1024
-    assert sampler.turn(0, lead_in=False).finished[0] == pytest.approx(1e-6)
+    assert sampler.turn(0, lead_in=0).finished[0] == pytest.approx(1e-6)
+
+
+def test_a_slow_reset_bounds_the_warm_up_and_the_batches():
+    clock = Clock()
+    sampler = warm(clock, run=lambda: clock.spend(1e-5), reset=lambda: clock.spend(0.1))
+    assert sampler.turn(0.025, lead_in=0).finished == pytest.approx([1e-5])
+    assert clock.now < 0.5
+
+
+def test_the_kernels_own_clock_replaces_the_wall_clock():
+    clock = Clock()
+    sampler = warm(clock, run=lambda: clock.spend(1e-4) or {"t": 3e-5}, seconds=lambda r: r["t"])
+    assert sampler.turn(0, lead_in=1).finished == pytest.approx([3e-5])
+    assert sampler.call_wall_seconds == pytest.approx(1e-4)
+
+
+def test_a_compilation_inside_another_counts_once():
+    clock = Clock()
+    compilations = Compilations(clock)
+    for ends_at, seconds in ((3, 1), (4, 3), (9, 2)):
+        clock.now = ends_at
+        compilations.add(seconds)
+    assert compilations.seconds() == 5
 
 
 def test_a_sample_is_the_slowest_process():

@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from scalesweep.model.sweeps import Manifest
 from scalesweep.report.page import build_report
 from scalesweep.store.codec import to_json
+from scalesweep.store.format import store_name
 from scalesweep.store.rounds import pack
 from support import made_up_table, require
 
@@ -42,7 +43,9 @@ def report(tmp_path_factory):
     ]
     for table in tables:
         for result in table.results:
-            pack(results / "group", result.rounds[0], results / result.store)
+            for found in result.rounds:
+                store = store_name("points/made_up", found.id, found.round)
+                pack(results / "group", found, results / store)
     manifest = Manifest(
         machine="test", command="snakemake", sweeps=[table.sweep for table in tables]
     )

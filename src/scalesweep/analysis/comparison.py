@@ -3,14 +3,13 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.intervals import ratio_interval
+from scalesweep.analysis.difference import ratio_apart
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, values_of
 from scalesweep.store.datasets import open_point
@@ -45,29 +44,6 @@ class Change:
 class _Point:
     title: str
     result: Result
-
-    @property
-    def times(self) -> list[float]:
-        rounds = self.result.rounds if self.result.is_timed else []
-        return [found.seconds for found in rounds if found.seconds]
-
-
-def judge_times(
-    old: Sequence[float], new: Sequence[float], points: int, margin: float
-) -> tuple[str, float, float, float]:
-    """The verdict, and new over old with an interval that holds for all `points` at once."""
-    if min(len(old), len(new)) < 2:
-        return "inconclusive", float(np.median(new) / np.median(old)), math.nan, math.nan
-    ratio, low, high = ratio_interval(old, new, 1 - FALSE_ALARMS / points)
-    if low >= 1 / (1 + margin) and high <= 1 + margin:
-        verdict = "same"
-    elif low > 1 and ratio > 1 + margin:
-        verdict = "slower"
-    elif high < 1 and ratio < 1 / (1 + margin):
-        verdict = "faster"
-    else:
-        verdict = "inconclusive"
-    return verdict, ratio, low, high
 
 
 def _by_key(tables: list[Table]) -> dict[str, dict[str, _Point]]:
@@ -106,7 +82,7 @@ def _pairs(old: list[Table], new: list[Table]) -> list[tuple[_Point | None, _Poi
 def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Change]:
     """Within `margin` either way, a time counts as the same."""
     pairs = _pairs(old, new)
-    tested = sum(bool(one and other and one.times and other.times) for one, other in pairs)
+    tested = sum(all(side and side.result.is_timed for side in pair) for pair in pairs)
     changes = []
     for before, after in pairs:
         if before and after:
@@ -121,17 +97,17 @@ def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
     if (was := old.result.status) != (now := new.result.status):
         change.notes.append(f"Status changed from {was} to {now}.")
         change.broken = was == "ok" and now != "skipped"
-    if not (old.times and new.times):
+    if not (old.result.is_timed and new.result.is_timed):
         change.notes = change.notes or [f"No times: {now} in both."]
         return change
-    change.verdict, change.ratio, change.low, change.high = judge_times(
-        old.times, new.times, tested, margin
-    )
+    ratio = ratio_apart(new.result.times, old.result.times, FALSE_ALARMS / tested)
+    change.verdict = ratio.outcome(margin)
+    change.ratio, change.low, change.high = ratio.value, ratio.low, ratio.high
     if differing := _changed_outputs(old.result, new.result):
         change.notes.append(f"Outputs changed: {listing(differing)}.")
         change.broken = True
     if change.verdict == "inconclusive":
-        change.notes.append(ONE_ROUND if math.isnan(change.low) else TOO_WIDE)
+        change.notes.append(ONE_ROUND if ratio.rounds == 1 else TOO_WIDE)
     return change
 
 

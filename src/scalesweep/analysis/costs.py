@@ -47,7 +47,7 @@ def slow_layouts(table: Table) -> Iterator[SlowLayout]:
         devices = slow.allocation.devices
         alike = [r for r in results if r is not slow and r.allocation.devices == devices]
         fast = min(alike or results, key=seconds)
-        ratio = slow.seconds / fast.seconds
+        ratio = table.ratio(slow, fast).value if slow is not fast else 1.0
         if ratio >= SLOW_LAYOUT and table.is_faster(fast, slow):
             yield SlowLayout(slow, fast, ratio, held)
 
@@ -63,7 +63,7 @@ def compile_costs(table: Table, winners: list[Fastest]) -> Iterator[CompileCost]
     for winner in sorted(winners, key=lambda winner: -winner.best.seconds):
         best, plain, calls = winner.best, winner.plain, None
         if best.compile_seconds >= WORTH_MENTIONING_SECONDS:
-            if best.seconds < plain.seconds and table.is_faster(best, plain):
+            if best.seconds < plain.seconds and winner.gain_is_clear:
                 extra = best.compile_seconds - plain.compile_seconds
                 calls = max(1, math.ceil(extra / (plain.seconds - best.seconds)))
             yield CompileCost(best, plain, calls)

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +12,11 @@ import numpy as np
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, read_tables
 from scalesweep.store.columns import (
+    ADDED_COLUMNS,
     DETAIL_COLUMNS,
     LEADING_COLUMNS,
     MEASURED_COLUMNS,
+    PREFIX,
     RESERVED_COLUMNS,
 )
 
@@ -28,7 +29,28 @@ Row = dict[str, Any]
 _UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_mb": "MB"}
 
 
-def as_row(table: Table, result: Result) -> Row:
+def added_columns(tables: list[Table]) -> list[str]:
+    taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
+    return [PREFIX + name if name in taken else name for name in ADDED_COLUMNS]
+
+
+def as_rows(tables: list[Table]) -> list[Row]:
+    added = added_columns(tables)
+    return [
+        _row(table, result) | dict(zip(added, _added_values(result), strict=True))
+        for table in tables
+        for result in table.results
+    ]
+
+
+def _added_values(result: Result) -> tuple[str | float, ...]:
+    if result.standing is None:
+        return "", math.nan, math.nan, math.nan, result.mean_seconds
+    relative = result.standing.relative
+    return result.standing.verdict, relative.value, relative.low, relative.high, result.mean_seconds
+
+
+def _row(table: Table, result: Result) -> Row:
     row: Row = {
         "sweep": table.sweep.name,
         "study": table.sweep.study.name,
@@ -66,11 +88,8 @@ def _columns(tables: list[Table]) -> list[str]:
     parameters = [name for table in tables for name in table.parameters]
     metrics = [name for table in tables for name in metric_columns(table)]
     ordered = [*LEADING_COLUMNS, *parameters, *MEASURED_COLUMNS, *metrics, *DETAIL_COLUMNS]
+    ordered += added_columns(tables)
     return list(dict.fromkeys(ordered))
-
-
-def _rows(tables: list[Table]) -> Iterable[Row]:
-    return (as_row(table, result) for table in tables for result in table.results)
 
 
 def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
@@ -78,14 +97,14 @@ def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
     import pandas as pd
 
     tables = read_tables(Path(results))
-    return pd.DataFrame(list(_rows(tables)), columns=_columns(tables))
+    return pd.DataFrame(as_rows(tables), columns=_columns(tables))
 
 
 def summary_csv(tables: list[Table]) -> str:
     text, names = io.StringIO(), _columns(tables)
     writer = csv.writer(text)
     writer.writerow(map(_cell, names))
-    writer.writerows([_cell(row.get(name)) for name in names] for row in _rows(tables))
+    writer.writerows([_cell(row.get(name)) for name in names] for row in as_rows(tables))
     return text.getvalue()
 
 
@@ -115,7 +134,7 @@ def sweep_dataset(table: Table) -> "xr.Dataset":
     """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty."""
     import xarray as xr
 
-    rows, columns = list(_rows([table])), _columns([table])
+    rows, columns = as_rows([table]), _columns([table])
     dims, coords, places, shape = [], {}, [], []
     for axis in table.sweep.axes:
         keys = [tuple(row[name] for name in axis) for row in rows]

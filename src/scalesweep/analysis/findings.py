@@ -11,6 +11,7 @@ Finding = (
     | scaling.WeakScaling
     | scaling.StrongScaling
     | scaling.ScalingUnknown
+    | scaling.ScalingWithheld
     | accuracy.TradeOff
     | ceilings.ClosestToCeiling
     | ceilings.AboveCeiling

@@ -101,13 +101,13 @@ def size_laws(table: Table) -> Iterator[SizeLaw | Prediction | GrowthUnknown]:
     for law in laws:
         yield law
         yield _prediction(law)
-    if not laws and table.ok:
+    if not laws and table.ok and table.calm == table.ok:
         yield GrowthUnknown(size or table.sweep.study.size)
 
 
 def _laws(table: Table, size: str) -> Iterator[SizeLaw]:
     held = table.others(size)
-    for results in grouped(table.ok, held):
+    for results in grouped(table.calm, held):
         by_size = dict(sorted((elements(table, result), result.seconds) for result in results))
         sizes = list(by_size)[-FITTED_SIZES:]
         if len(sizes) >= 3 and sizes[-1] >= 2 * sizes[0]:

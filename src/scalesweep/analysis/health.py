@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table
-from scalesweep.model.rounds import STATUSES
+from scalesweep.model.rounds import BUSY, COMPILED_WHILE_TIMED, PAUSES, SLOW_FIRST_CALL, STATUSES
 from scalesweep.model.sweeps import Sweep
 
 
@@ -28,6 +28,12 @@ _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
     "explored": lambda result, sweep: result.status == "inaccurate" and sweep.allow_inaccurate,
     "skipped": lambda result, _: result.status == "skipped",
     "unchecked": lambda result, _: result.status == "ok" and not result.is_checked,
+    "busy": lambda result, _: BUSY in result.flags,
+    "pauses": lambda result, _: PAUSES in result.flags,
+    "slow_first_call": lambda result, _: SLOW_FIRST_CALL in result.flags,
+    "compiled_while_timed": lambda result, _: COMPILED_WHILE_TIMED in result.flags,
+    "undecided": lambda r, _: r.standing is not None and r.standing.verdict == "undecided",
+    "apart": lambda r, _: r.standing is not None and not r.standing.relative.side_by_side,
     "noisy": lambda result, _: not result.flags.isdisjoint({"noisy", "drift"}),
     "one_round": lambda result, _: result.is_timed and len(result.rounds) == 1,
     "simulated": lambda result, _: result.is_timed and result.machine.simulated_devices,

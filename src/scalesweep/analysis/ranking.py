@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, is_number, seconds
+from scalesweep.analysis.standings import Verdict
+from scalesweep.analysis.table import Table, seconds
+from scalesweep.model.rounds import PAUSES
 from scalesweep.wording import label
 
 
@@ -13,8 +16,13 @@ from scalesweep.wording import label
 class Fastest:
     best: Result
     plain: Result
-    gain: float
+    gain: Ratio | None
+    """The plain setting's time over the best's, if they are two."""
+    gain_is_clear: bool
     tied: list[Result]
+    undecided: list[Result]
+    pausing: list[Result]
+    """Faster by their median, but not by their mean."""
     too_coarse: list[Result]
     """Faster, and correct by the check, but past the study's limits."""
     limits: dict[str, float]
@@ -45,26 +53,33 @@ def plain_result(table: Table, results: list[Result]) -> Result:
     return min(results, key=distance)
 
 
-def _within(result: Result, limits: dict[str, float]) -> bool:
-    found: dict[str, Any] = result.metrics
-    return all(is_number(found.get(n)) and found[n] <= most for n, most in limits.items())
-
-
 def fastest(table: Table) -> Iterator[Fastest | NoneRecommended]:
     for problem in table.problems:
-        limits = limits_for(table, problem)
         correct = [result for result in problem if result.status == "ok"]
-        ranked = sorted((result for result in correct if _within(result, limits)), key=seconds)
-        if not ranked:
-            yield NoneRecommended(problem, limits)
-            continue
-        best, plain = ranked[0], plain_result(table, correct)
-        yield Fastest(
-            best=best,
-            plain=plain,
-            gain=plain.seconds / best.seconds,
-            tied=[result for result in ranked[1:] if not table.is_faster(best, result)],
-            too_coarse=[result for result in correct if result.seconds < best.seconds],
-            limits=limits,
-            settings_tried=len(problem),
-        )
+        # A problem with one setting is not ranked.
+        best = _with_verdict(problem, "best") if problem[1:] else correct
+        if best:
+            yield _fastest(table, problem, best[0], plain_result(table, correct))
+        else:
+            yield NoneRecommended(problem, limits_for(table, problem))
+
+
+def _with_verdict(problem: list[Result], verdict: Verdict) -> list[Result]:
+    found = [result for result in problem if result.standing and result.standing.verdict == verdict]
+    return sorted(found, key=seconds)
+
+
+def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -> Fastest:
+    shorter = [r for r in problem if r.status == "ok" and r.seconds < best.seconds]
+    return Fastest(
+        best=best,
+        plain=plain,
+        gain=None if plain is best else table.ratio(plain, best),
+        gain_is_clear=plain is not best and table.is_faster(best, plain),
+        tied=_with_verdict(problem, "tied"),
+        undecided=_with_verdict(problem, "undecided"),
+        too_coarse=[result for result in shorter if result.standing is None],
+        pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
+        limits=limits_for(table, problem),
+        settings_tried=len(problem),
+    )

@@ -2,15 +2,18 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from scalesweep.analysis.difference import GROSS_APART, Times, calm_rounds
 from scalesweep.analysis.intervals import across_rounds
+from scalesweep.analysis.standings import Standing, times_of
 from scalesweep.model.points import Allocation, Point
-from scalesweep.model.rounds import Machine, Metric, Round, judge
-from scalesweep.wording import label
+from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL, Machine, Metric, Round
+from scalesweep.wording import label, number
 
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
@@ -27,9 +30,12 @@ class Result:
     rounds: Sequence[Round]
     status: str
     message: str
+    standing: Standing | None = None
+    """None where it is not ranked."""
     seconds: float = math.nan
     seconds_low: float = math.nan
     seconds_high: float = math.nan
+    mean_seconds: float = math.nan
     compile_seconds: float = math.nan
     return_seconds: float = math.nan
     warmup_seconds: float = math.nan
@@ -63,6 +69,10 @@ class Result:
         return " + ".join(sorted({_hardware(machine) for machine in machines}))
 
     @cached_property
+    def times(self) -> Times:
+        return times_of(self.id, self.allocation.threads, self.rounds)
+
+    @cached_property
     def values(self) -> dict[str, Any]:
         """Its parameters, each as one table cell."""
         return {name: label(value) for name, value in self.point.parameters.items()}
@@ -71,47 +81,81 @@ class Result:
         return self.values[parameter]
 
 
-def status_of(rounds: Sequence[Round], tolerance: float | None) -> tuple[str, str]:
-    """The worst round decides: a point that failed once is not one to rely on."""
-    verdicts = [judge(found, tolerance) for found in rounds]
-    return max(verdicts, key=lambda verdict: {"ok": 0, "inaccurate": 1}.get(verdict[0], 2))
+def typical_seconds(rounds: Sequence[Round]) -> float:
+    return _typical([found.seconds for found in calm_rounds(rounds)[0]])
 
 
-def summarise(
-    point: Point,
-    allocation: Allocation,
-    store: str,
-    rounds: Sequence[Round],
-    tolerance: float | None,
-) -> Result:
-    status, message = point.unmeasured or status_of(rounds, tolerance)
-    known: dict[str, Any] = {"point": point, "allocation": allocation, "store": store}
-    known |= {"rounds": rounds, "status": status, "message": message}
-    if status not in ("ok", "inaccurate"):
-        return Result(**known)
-    medians, first = [found.seconds or math.nan for found in rounds], rounds[0]
-    low, high = across_rounds(medians) if rounds[1:] else (first.seconds_low, first.seconds_high)
-    seconds = statistics.median(medians)
-    flags = {flag for found in rounds for flag in found.flags}
-    if max(medians) > NOISY_ROUNDS * min(medians):
-        flags.add("noisy")
-    rates = {name: amount / seconds for name, amount in first.rates.items()}
-    return Result(
-        **known,
+def with_times(result: Result, tolerance: float | None, seconds: float | None) -> Result:
+    """`seconds` replaces its own median, where turns with a rival tell it better."""
+    rounds, (counted, busy) = result.rounds, calm_rounds(result.rounds)
+    own = typical_seconds(rounds)
+    seconds = seconds or own
+    low, high = _interval(counted)
+    flags = _flags(counted) | ({BUSY} if busy else set())
+    rates = {name: amount / seconds for name, amount in rounds[0].rates.items()}
+    return replace(
+        result,
+        message=" ".join(filter(None, [result.message, _hint(counted, flags)])),
         seconds=seconds,
-        seconds_low=low or math.nan,
-        seconds_high=high or math.nan,
+        seconds_low=low * (seconds / own),
+        seconds_high=high * (seconds / own),
+        mean_seconds=_typical([found.mean_seconds for found in counted]) * (seconds / own),
+        return_seconds=_typical([found.return_seconds for found in counted]) * (seconds / own),
         compile_seconds=_typical([found.compile_seconds for found in rounds]),
-        return_seconds=_typical([found.return_seconds for found in rounds]),
         warmup_seconds=_typical([found.warmup_seconds for found in rounds]),
-        cpu_ratio=_typical([found.cpu_ratio for found in rounds]),
+        cpu_ratio=_typical([found.cpu_ratio for found in counted]),
         peak_memory_mb=_worst([found.peak_memory_mb for found in rounds]),
         device_memory_mb=_worst([found.device_memory_mb for found in rounds]),
         error=_worst([found.error for found in rounds]),
         error_tolerance=_typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
         flags=frozenset(flags),
-        metrics={**rates, **first.metrics},
+        metrics={**rates, **_metrics(rounds)},
     )
+
+
+def _interval(rounds: Sequence[Round]) -> tuple[float, float]:
+    if len(rounds) == 1:
+        return rounds[0].seconds_low or math.nan, rounds[0].seconds_high or math.nan
+    medians = [found.seconds or math.nan for found in rounds]
+    low, high = across_rounds(medians)
+    return max(low, min(medians) / GROSS_APART), min(high, max(medians) * GROSS_APART)
+
+
+def _flags(rounds: Sequence[Round]) -> set[str]:
+    """What is said of the kernel must show in half of its rounds: once may be the machine."""
+    counts = Counter(flag for found in rounds for flag in found.flags)
+    flags = {
+        flag
+        for flag, count in counts.items()
+        if flag not in (PAUSES, SLOW_FIRST_CALL) or 2 * count >= len(rounds)
+    }
+    medians = [found.seconds or math.nan for found in rounds]
+    return flags | {"noisy"} if max(medians) > NOISY_ROUNDS * min(medians) else flags
+
+
+def _hint(rounds: Sequence[Round], flags: set[str]) -> str:
+    if SLOW_FIRST_CALL not in flags:
+        return ""
+    factor = _typical([found.first_call_seconds for found in rounds]) / typical_seconds(rounds)
+    return (
+        f"The first call took {number(factor)}x as long as the later ones, and nothing was "
+        "compiled. If `run` changes its input, `reset` may be missing."
+    )
+
+
+def _metrics(rounds: Sequence[Round]) -> dict[str, Metric]:
+    """The median of a number that varies from round to round, and else the first value."""
+    metrics = {}
+    for name in dict.fromkeys(name for found in rounds for name in found.metrics):
+        values = [found.metrics[name] for found in rounds if name in found.metrics]
+        numbers = [value for value in values if isinstance(value, int | float)]
+        if len(set(numbers)) < 2:
+            metrics[name] = values[0]
+        else:
+            metrics[name] = (
+                math.nan if any(map(math.isnan, numbers)) else statistics.median(numbers)
+            )
+    return metrics
 
 
 def _typical(values: Sequence[float | None]) -> float:

@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 from scalesweep.analysis.growth import elements, size_name
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, grouped, seconds
+from scalesweep.model.rounds import BUSY
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class StrongScaling:
 @dataclass(frozen=True)
 class ScalingUnknown:
     pass
+
+
+@dataclass(frozen=True)
+class ScalingWithheld:
+    """Other work takes more from a point on many cores than from one on few."""
+
+    busy: list[Result]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,12 +103,14 @@ def resources(table: Table) -> list[Resource]:
 def series(table: Table, resource: Resource) -> Iterator[list[Result]]:
     """Points that differ in that parameter alone: the fastest at each count, in order."""
     for results in grouped(table.ok, table.others(resource.parameter)):
+        if any(BUSY in result.flags for result in results):
+            continue
         best = {resource.count(r): r for r in sorted(results, key=seconds, reverse=True)}
         if len(best) > 1:
             yield [best[count] for count in sorted(best)]
 
 
-def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown]:
+def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | ScalingWithheld]:
     """The longest-running problem first."""
     found = [
         StrongScaling(
@@ -108,7 +118,7 @@ def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown]:
             held=table.others(resource.parameter),
             noun=resource.noun,
             counts=[resource.count(result) for result in line],
-            speedups=[line[0].seconds / result.seconds for result in line],
+            speedups=_speedups(table, line),
             gains=table.is_faster(line[-1], line[0]),
             loses=table.is_faster(line[0], line[-1]),
         )
@@ -116,8 +126,15 @@ def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown]:
         for line in series(table, resource)
     ]
     yield from sorted(found, key=lambda scaling: -scaling.series[0].seconds)
-    if not found and table.ok:
+    busy = [result for result in table.ok if BUSY in result.flags]
+    if busy and resources(table):
+        yield ScalingWithheld(busy)
+    elif not found and table.ok:
         yield ScalingUnknown()
+
+
+def _speedups(table: Table, line: list[Result]) -> list[float]:
+    return [1.0, *(table.ratio(line[0], result).value for result in line[1:])]
 
 
 def weak_scaling(table: Table) -> Iterator[WeakScaling]:
@@ -126,7 +143,7 @@ def weak_scaling(table: Table) -> Iterator[WeakScaling]:
         if size_name(table) not in axis:
             continue
         held = table.others(*axis)
-        for results in grouped(table.ok, held):
+        for results in grouped(table.calm, held):
             line = sorted(results, key=resource.count)
             counts = [resource.count(result) for result in line]
             loads = [elements(table, result) / resource.count(result) for result in line]
@@ -136,7 +153,7 @@ def weak_scaling(table: Table) -> Iterator[WeakScaling]:
                     held=held,
                     noun=resource.noun,
                     counts=counts,
-                    efficiencies=[line[0].seconds / result.seconds for result in line],
+                    efficiencies=_speedups(table, line),
                 )
 
 
@@ -149,7 +166,10 @@ def thread_threshold(table: Table) -> Iterator[ThreadThreshold]:
     for ladder in grouped(by_fewest, held):
         if len(ladder) > 1:
             ladder.sort(key=lambda result: elements(table, result))
-            pairs = [ThreadPair(f, by_fewest[f], f.seconds / by_fewest[f].seconds) for f in ladder]
+            pairs = [
+                ThreadPair(few, by_fewest[few], table.ratio(few, by_fewest[few]).value)
+                for few in ladder
+            ]
             yield _threshold(table, pairs, size, held)
 
 

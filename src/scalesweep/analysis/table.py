@@ -1,15 +1,17 @@
 """A sweep's results, read from its stores. No output array is read."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from scalesweep.analysis.results import Result, summarise
-from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import Roles, Sweep
+from scalesweep.analysis.difference import Ratio, time_ratio
+from scalesweep.analysis.results import Result, typical_seconds, with_times
+from scalesweep.analysis.standings import is_ranked, standings
+from scalesweep.model.rounds import BUSY, PAUSES, Round, status_of
+from scalesweep.model.sweeps import Roles, Rules, Sweep
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
@@ -69,19 +71,22 @@ class Table:
         return [result for result in self.results if result.status == "ok"]
 
     @cached_property
+    def calm(self) -> list[Result]:
+        """Correct, and measured while the machine was not busy. Only these show how time scales."""
+        return [result for result in self.ok if BUSY not in result.flags]
+
+    @cached_property
     def problems(self) -> list[list[Result]]:
         by_id = {result.id: result for result in self.results}
         return [[by_id[point.id] for point in problem] for problem in self.sweep.problems()]
 
+    def ratio(self, one: Result, other: Result) -> Ratio:
+        """The time of one over that of the other."""
+        return time_ratio(one.times, other.times, self.sweep.rules().risk)
+
     def is_faster(self, one: Result, other: Result) -> bool:
-        """Beyond noise."""
-        return _bounds(one)[1] < _bounds(other)[0]
-
-
-def _bounds(result: Result) -> tuple[float, float]:
-    doubt = 1.05 if len(result.rounds) == 1 else 1
-    low, high = result.seconds / doubt, result.seconds * doubt
-    return min(result.seconds_low, low), max(result.seconds_high, high)
+        """Beyond noise, and by more than the sweep's precision."""
+        return self.ratio(one, other).outcome(self.sweep.precision) == "faster"
 
 
 def grouped(points: Iterable[Named], names: Sequence[str]) -> list[list[Named]]:
@@ -121,11 +126,45 @@ def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
 
 
 def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Table:
-    folder, found = study_folder(sweep.study.name), []
-    for point in sweep.points:
-        stores = [store_name(folder, point.id, index) for index in point.rounds]
-        first_store = str(results / stores[0]) if stores else ""
-        allocation = sweep.study.roles.allocation(point.parameters)
-        rounds = [read(store) for store in stores]
-        found.append(summarise(point, allocation, first_store, rounds, sweep.tolerance))
-    return Table(sweep, found)
+    folder = study_folder(sweep.study.name)
+    by_id: dict[str, Result] = {}
+    for problem in sweep.problems():
+        untimed = []
+        for point in problem:
+            stores = [store_name(folder, point.id, index) for index in point.rounds]
+            rounds = [read(store) for store in stores]
+            status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
+            result = Result(
+                point=point,
+                allocation=sweep.study.roles.allocation(point.parameters),
+                store=str(results / stores[0]) if stores else "",
+                rounds=rounds,
+                status=status,
+                message=message,
+            )
+            untimed.append(result)
+        by_id |= {result.id: result for result in _judged(untimed, sweep.rules(problem))}
+    return Table(sweep, [by_id[point.id] for point in sweep.points])
+
+
+def _judged(problem: list[Result], rules: Rules) -> Iterator[Result]:
+    """Gives the results of one problem their verdicts and their times."""
+    ranked = [result for result in problem if is_ranked(result.rounds, rules)]
+    verdicts = standings([result.times for result in ranked], rules) if problem[1:] else {}
+    best = next((r for r in ranked if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
+    for result in problem:
+        if result.is_timed:
+            paced = _at_the_pace_of(best, result, rules) if best and best is not result else None
+            result = replace(result, standing=verdicts.get(result.id))
+            result = with_times(result, rules.tolerance, paced)
+        yield result
+
+
+def _at_the_pace_of(best: Result, result: Result, rules: Rules) -> float | None:
+    """Its time had the machine been as fast as in the best's rounds.
+
+    Rivals leave a race at different moments, so their own medians could contradict the verdict.
+    """
+    ratio = time_ratio(result.times, best.times, rules.risk)
+    pauses = any(PAUSES in found.flags for found in (*result.rounds, *best.rounds))
+    return typical_seconds(best.rounds) * ratio.value if ratio.side_by_side and not pauses else None

@@ -6,6 +6,13 @@ from scalesweep.model.rounds import Measurement
 
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _SRUN_OUT_OF_MEMORY = 253
+_SIGNS_OF_A_HELD_RESOURCE = (
+    "address already in use",
+    "resource busy",
+    "resource temporarily unavailable",
+    "busy or unavailable",
+    "database is locked",
+)
 
 
 def outcome(
@@ -31,6 +38,12 @@ def outcome(
     if interrupted:
         message += " That signal comes from outside, so the next run measures this point again."
     return Measurement(status="crashed", message=message, interrupted=interrupted)
+
+
+def may_be_the_rivals_fault(found: Measurement) -> bool:
+    """Stopped rivals keep their memory, ports and locks, and a GPU that takes only one process."""
+    held = any(sign in found.message.lower() for sign in _SIGNS_OF_A_HELD_RESOURCE)
+    return found.status in ("out_of_memory", "skipped") or (found.status == "error" and held)
 
 
 def _signal_behind(code: int | None) -> int | None:

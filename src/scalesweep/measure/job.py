@@ -1,60 +1,56 @@
 """The command behind the rule `measure`: runs a ticket's contests until none asks for more."""
 
 import json
-import random
 import signal
 import sys
+import time
 from pathlib import Path
 
 from scalesweep import strategies
+from scalesweep.measure.heats import Heats
 from scalesweep.measure.ledger import Ledger
-from scalesweep.measure.rival import JobFailure, Rival
-from scalesweep.measure.turns import take_turns, with_times
-from scalesweep.model.contests import Contest, Slot
-from scalesweep.model.rounds import Measurement, judge
+from scalesweep.measure.progress import Progress
+from scalesweep.measure.rival import JobFailure
+from scalesweep.model.contests import Contest
 from scalesweep.store.format import explain_write_error, write_whole
 from scalesweep.store.tickets import Ticket, read_ticket
-from scalesweep.wording import duration
 
 
 class Job:
     def __init__(self, ticket: Ticket) -> None:
         self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
-        self._position, self._generator = ticket.first, random.Random()
+        self._progress = Progress(ticket.first, ticket.total)
+        self._heats = Heats(self.ledger, ticket.node_cores is not None, self._progress.round_ended)
+        self._started = time.monotonic()
+        self._last_took: dict[int, float] = {}
 
     def run(self) -> None:
-        """Every contest has its first round before any has its second."""
-        while any([self._advance(contest) for contest in self.ticket.contests]):  # noqa: C419
-            pass
+        """Each contest has a heat before any has its next, so that its heats are far apart."""
+        advanced = True
+        while advanced:
+            advanced = False
+            for contest in self.ticket.contests:
+                advanced |= self._advance(contest)
 
     def _advance(self, contest: Contest) -> bool:
         proposal = strategies.propose(contest, self.ledger.history(contest))
-        for slot in proposal.slots if proposal else ():
-            if found := self.ledger.refusal(slot.entry) or self._measure(slot):
-                self._say(slot, found, contest)
-        return proposal is not None
+        if proposal is None:
+            return False
+        if proposal.is_race and not self._has_time_for(contest):
+            self._progress.out_of_time(contest)
+            return False
+        self._progress.begin(contest, proposal)
+        started = time.monotonic()
+        self._heats.run(proposal, contest.rules.precision)
+        self._last_took[id(contest)] = time.monotonic() - started
+        return True
 
-    def _measure(self, slot: Slot) -> Measurement | None:
-        rival = Rival(slot, on_cluster=self.ticket.node_cores is not None)
-        try:
-            rival.prepare()
-            take_turns(rival, slot.entry.identity.seconds, self._generator)
-            if rival.ending is None:
-                rival.finish()
-            assert rival.ending is not None
-            found = rival.ending
-            return self.ledger.enter(
-                rival, with_times(found, rival.turns) if found.status == "ok" else found
-            )
-        finally:
-            rival.discard()
-
-    def _say(self, slot: Slot, found: Measurement, contest: Contest) -> None:
-        self._position += 1
-        status, message = judge(found, contest.rules.tolerance)
-        detail = duration(found.seconds) if found.seconds else message.partition("\n")[0][:200]
-        line = f"[{self._position}/{self.ticket.total}] {slot.title}: {status}, {detail}"
-        print(line, file=sys.stderr, flush=True)
+    def _has_time_for(self, contest: Contest) -> bool:
+        """A cluster job asks for the time of the rounds that were known. A race must fit in it."""
+        if self.ticket.node_cores is None or id(contest) not in self._last_took:
+            return True
+        elapsed = time.monotonic() - self._started
+        return elapsed + 1.5 * self._last_took[id(contest)] < self.ticket.allowed_seconds
 
 
 def main() -> None:

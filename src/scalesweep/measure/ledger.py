@@ -2,14 +2,15 @@
 
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from scalesweep.interface import Output
 from scalesweep.measure.guard import Guard
 from scalesweep.measure.rival import Rival
-from scalesweep.model.contests import Contest, Entry, History, Slot
-from scalesweep.model.rounds import Measurement, Round
+from scalesweep.model.contests import Contest, Entry, History
+from scalesweep.model.rounds import Measurement, Meeting, Round
 from scalesweep.store.arrays import write_arrays
 from scalesweep.store.format import (
     RESULTS,
@@ -60,7 +61,9 @@ class Ledger:
         self._stamps_at_start[entry.id] = self._guard.stamps(entry)
         return None
 
-    def enter(self, rival: Rival, found: Measurement) -> Measurement | None:
+    def enter(
+        self, rival: Rival, found: Measurement, heat: str, meetings: dict[str, Meeting]
+    ) -> Measurement | None:
         """Stores a round if it can be trusted. Returns what counts, or None to try again."""
         entry = rival.entry
         if found.status == "skipped":
@@ -73,21 +76,21 @@ class Ledger:
             if self._attempts[entry.id] >= _MOST_ATTEMPTS:
                 return self._give_up(entry, _edited("A source file"))
             return None
-        self._store(rival, found)
+        self._store(rival, replace(_as_round(found, rival), heat=heat, rivals=meetings))
         return found
 
     def _give_up(self, entry: Entry, found: Measurement) -> Measurement:
         self.receipt[entry.id] = (found.status, found.message)
         return found
 
-    def _store(self, rival: Rival, found: Measurement) -> None:
+    def _store(self, rival: Rival, found: Round) -> None:
         entry, arrays = rival.entry, rival.scratch / "group"
-        store = store_name(entry.folder, entry.id, rival.slot.round)
+        store = store_name(entry.folder, entry.id, found.round)
         write_whole(RESULTS / log_name(store), rival.log)
         if found.status == "ok":
             write_arrays(arrays, _raw_samples(rival))
-        self._rounds[store] = stored = _as_round(found, rival.slot, rival)
-        self._shelf.add(entry.folder, stored, arrays)
+        self._rounds[store] = found
+        self._shelf.add(entry.folder, found, arrays)
 
 
 def _edited(name: str) -> Measurement:
@@ -96,18 +99,17 @@ def _edited(name: str) -> Measurement:
 
 
 def _raw_samples(rival: Rival) -> dict[str, Output]:
-    series = {
-        "sample_seconds": [turn.samples.finished for turn in rival.turns],
-        "sample_return_seconds": [turn.samples.returned for turn in rival.turns],
-    }
+    counted = rival.series.counted()
+    series = {"sample_seconds": counted.finished, "sample_return_seconds": counted.returned}
     return {
-        name: Output(np.concatenate(turns), ["sample"], units="s", timing=True)
-        for name, turns in series.items()
+        name: Output(np.array(values), ["sample"], units="s", timing=True)
+        for name, values in series.items()
     }
 
 
-def _as_round(found: Measurement, slot: Slot, rival: Rival) -> Round:
-    entry = slot.entry
+def _as_round(found: Measurement, rival: Rival) -> Round:
+    entry, slot = rival.entry, rival.slot
+    assert slot.round is not None
     return Round(
         **vars(found),
         id=entry.id,

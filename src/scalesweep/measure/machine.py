@@ -87,6 +87,14 @@ def memory_limit_bytes(limits: Limits) -> float:
     return SAFE_MEMORY_SHARE * min(_memory_bytes(), cgroups.memory_limit_bytes())
 
 
+def room_bytes(limits: Sequence[Limits]) -> float:
+    """What a whole heat may hold: no more than one of its rounds could, nor than is free."""
+    import psutil  # The worker imports this module, and does not need it.
+
+    free = min(psutil.virtual_memory().available, cgroups.memory_limit_bytes())
+    return min(max(map(memory_limit_bytes, set(limits))), SAFE_MEMORY_SHARE * free)
+
+
 def process_memory_mb(field: str) -> float:
     """`VmRSS` is resident now; `VmHWM` is its high-water mark."""
     found = re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())

@@ -119,10 +119,12 @@ class ProcessGroup:
 
     def stop(self) -> None:
         """Idle threads of OpenMP and XLA spin, so a rival that only waited would cost time."""
+        if not self._running:
+            return
         self._signal_all(signal.SIGSTOP)
         self._running = False
         deadline = time.monotonic() + _STOP_PATIENCE
-        while any(map(_is_on_a_cpu, self.processes)) and time.monotonic() < deadline:
+        while any(map(_is_awake, self.processes)) and time.monotonic() < deadline:
             time.sleep(1e-4)
 
     def resume(self) -> None:
@@ -182,7 +184,7 @@ def _write(child: subprocess.Popen[bytes], line: bytes) -> None:
         child.stdin.write(line)
 
 
-def _is_on_a_cpu(process: psutil.Process) -> bool:
+def _is_awake(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING)
     return False

@@ -35,13 +35,16 @@ class Ready:
     cpus: list[int]
     sample_seconds: float
     """The wall time that one sample takes, with its resets."""
+    peak_bytes: float
+    device_share: float
+    """Of the GPU's memory, or 0 where that is not known."""
 
 
 @dataclass(frozen=True)
 class TakeTurn:
     seconds: float
-    lead_in: bool
-    """Begin with an untimed sample, which wakes the threads and refills the caches."""
+    lead_in: int
+    """Untimed samples to begin with, which wake the threads and refill the caches."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Samples:
 
     finished: list[float]
     returned: list[float]
+    calls: int
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,15 @@ import pickle
 import shutil
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
 from scalesweep.measure import launch
-from scalesweep.measure.endings import outcome
+from scalesweep.measure.disturbance import Counters
+from scalesweep.measure.endings import may_be_the_rivals_fault, outcome
 from scalesweep.measure.machine import describe_host, memory_limit_bytes
 from scalesweep.measure.processes import ProcessGroup
 from scalesweep.measure.protocol import (
@@ -26,7 +28,7 @@ from scalesweep.measure.protocol import (
     decode,
     encode,
 )
-from scalesweep.measure.turns import TakenTurn
+from scalesweep.measure.series import Series
 from scalesweep.model.contests import Slot
 from scalesweep.model.rounds import Measurement
 from scalesweep.store.codec import from_json
@@ -43,17 +45,21 @@ class JobFailure(Exception):
 
 
 class Rival:
-    """It runs only inside `prepare`, `take_turn` and `finish`, and only that time counts."""
+    """While it works, its rivals are stopped. Only its own time counts toward its timeout."""
 
-    def __init__(self, slot: Slot, on_cluster: bool) -> None:
-        self.slot, self.entry = slot, slot.entry
+    def __init__(self, slot: Slot, on_cluster: bool, heat: Sequence["Rival"], room: float) -> None:
+        """`heat` grows as rivals are seated. All of them together must stay within `room`."""
+        self.slot, self.entry, self._heat, self._room = slot, slot.entry, heat, room
         self.memory_limit = memory_limit_bytes(self.entry.limits)
         self.started = datetime.now(UTC).isoformat(timespec="seconds")
-        self.turns: list[TakenTurn] = []
-        self.ready: Ready | None = None
+        self.series = Series()
         self.ending: Measurement | None = None
         """Set once its processes are gone."""
-        self.wall_seconds = 0.0
+        self.crowded_out_by = 0
+        """If it ended for want of what its rivals held: how many of them there were."""
+        self.wall_seconds = self.sample_seconds = 0.0
+        self.peak_bytes = self.held_bytes = self.device_share = 0.0
+        self._cpus: list[int] = []
         self.log = ""
         (RESULTS / ".partial").mkdir(parents=True, exist_ok=True)
         self.scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial"))
@@ -62,8 +68,8 @@ class Rival:
         self._phase = "starting"
 
     @property
-    def sample_seconds(self) -> float:
-        return self.ready.sample_seconds if self.ready else 0.0
+    def is_sound(self) -> bool:
+        return self.ending is None or self.ending.status == "ok"
 
     def prepare(self) -> None:
         entry, allocation = self.entry, self.entry.allocation
@@ -80,16 +86,22 @@ class Rival:
         address = launch.coordinator(allocation, self._by_srun)
         order = Order(slot=self.slot, on_cluster=self._by_srun, coordinator=address)
         (self.scratch / "order").write_bytes(pickle.dumps(order))
+        self._stop_the_others()
         self._group = ProcessGroup(
             launch.commands(allocation, self.scratch, self._by_srun),
             launch.environment(entry, self.memory_limit, self._by_srun),
         )
-        self.ready = self._run_until(Ready)
+        if ready := self._run_until(Ready):
+            self._cpus, self.sample_seconds = ready.cpus, ready.sample_seconds
+            self.held_bytes, self.device_share = self._group.memory_bytes(), ready.device_share
+            self.peak_bytes = max(self.peak_bytes, self.held_bytes, ready.peak_bytes)
 
-    def take_turn(self, seconds: float, lead_in: bool) -> None:
-        started = time.monotonic()
+    def take_turn(self, seconds: float, lead_in: int) -> None:
+        assert self._group is not None
+        self._stop_the_others()
+        before = Counters(self._group.processes, self._cpus)
         if samples := self._run_until(Samples, TakeTurn(seconds, lead_in)):
-            self.turns.append(TakenTurn(samples, time.monotonic() - started))
+            self.series.add(samples, Counters(self._group.processes, self._cpus).since(before))
 
     def finish(self) -> None:
         self._run_until(None, Finish())
@@ -103,6 +115,8 @@ class Rival:
         """The awaited reply, or None if the processes ended first."""
         group, started, before = self._group, time.monotonic(), self.wall_seconds
         assert group is not None
+        self._stop_the_others()
+        group.resume()
         if command:
             group.send(encode(command))
         while self.ending is None:
@@ -115,6 +129,14 @@ class Rival:
             if not messages:
                 self._look(group, codes)
         return None
+
+    def _company(self) -> list["Rival"]:
+        return [rival for rival in self._heat if rival is not self and rival.ending is None]
+
+    def _stop_the_others(self) -> None:
+        for rival in self._company():
+            if rival._group:
+                rival._group.stop()
 
     def _receive(self, group: ProcessGroup) -> list[Message]:
         messages: list[Message] = []
@@ -134,16 +156,27 @@ class Rival:
         """Ends the round if all its processes have ended, one has failed, or a limit is passed."""
         if os.getppid() != _PARENT:
             raise JobFailure("The workflow has ended.")
-        limit = self.memory_limit
         if any(codes) or None not in codes:
             self._end(self._reported(codes))
-        elif group.memory_bytes() > limit and group.memory_bytes(exact=True) > limit:
+        elif self._is_past_its_memory(group):
             self._end(self._out_of_memory(self._phase))
         elif self.wall_seconds > (timeout := self.entry.limits.timeout):
             message = (
                 f"Stopped after {number(timeout)} s, while {self._phase}. Raise measure.timeout."
             )
+            if self._company():
+                message += (
+                    " If it waits for a lock that its rivals hold, set measure.paired: false."
+                )
             self._end(Measurement(status="timeout", message=message))
+
+    def _is_past_its_memory(self, group: ProcessGroup) -> bool:
+        limit, company = self.memory_limit, self._company()
+        if company:
+            limit = min(limit, self._room - sum(rival.held_bytes for rival in company))
+        used = group.memory_bytes()
+        self.peak_bytes = max(self.peak_bytes, used)
+        return used > limit and group.memory_bytes(exact=True) > limit
 
     def _reported(self, codes: list[int | None]) -> Measurement:
         files = sorted(self.scratch.glob("[0-9]*.json"))
@@ -159,6 +192,8 @@ class Rival:
 
     def _end(self, found: Measurement) -> None:
         self._end_processes()
+        if may_be_the_rivals_fault(found):
+            self.crowded_out_by = len(self._company())
         self.ending = replace(found, machine=describe_host(found.machine))
 
     def _end_processes(self) -> None:

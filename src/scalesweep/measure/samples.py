@@ -5,6 +5,9 @@ import statistics
 from collections.abc import Sequence
 
 NOISY = DRIFTING = 0.05
+PAUSE_FACTOR = 2
+"""A sample this many times the median is a pause."""
+PAUSE_SHARE = 0.2
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:
@@ -18,6 +21,22 @@ def spread(values: Sequence[float]) -> float:
     """Half the median's interval, as a share of the median."""
     low, high = median_interval(values)
     return (high - low) / 2 / statistics.median(values)
+
+
+def has_pauses(values: Sequence[float]) -> bool:
+    """Whether pauses lift the mean well above the median.
+
+    A stretch of slow samples is the machine's doing, so each is also held to those around it.
+    """
+    median, excesses = statistics.median(values), []
+    for at, value in enumerate(values):
+        around = sorted(values[max(0, at - 3) : at + 4])
+        if value > PAUSE_FACTOR * max(median, around[len(around) // 4]):
+            excesses.append(value - median)
+    usual_total = median * len(values)
+    if excesses and len(values) >= 10 and max(excesses) < usual_total:
+        excesses.remove(max(excesses))  # So is one stall among many samples, unless it is huge.
+    return sum(excesses) > PAUSE_SHARE * usual_total
 
 
 def flags(values: Sequence[float]) -> list[str]:

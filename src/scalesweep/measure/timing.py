@@ -5,6 +5,7 @@ import os
 import resource
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ from scalesweep.runtimes.base import Team
 
 SHORTEST_SAMPLE = 1e-3
 WARM_UP_SHARE = 0.05
+MANY_CALLS = 10_000
+"""After so many, a kernel is warm however little time they took."""
 LONG_RUN = 20.0
 """A first call of this many seconds gets no warm-up, and so much sampling may be one sample."""
 
@@ -41,6 +44,7 @@ class Sampler:
         self._run, self._wait = trial.run, trial.wait
         self._trial, self._team, self._clock = trial, team, clock
         self._cpu_seconds = self._timed_seconds = 0.0
+        self._calls = 0
         self.calls_per_sample = 1
         self.first_call = self.warmup = self.sample_seconds = 0.0
         self.result: Any = None
@@ -49,6 +53,15 @@ class Sampler:
     @property
     def cpu_ratio(self) -> float:
         return self._cpu_seconds / self._timed_seconds if self._timed_seconds else math.nan
+
+    @property
+    def call_wall_seconds(self) -> float:
+        """The mean by the wall clock, whichever clock the samples go by."""
+        return self._timed_seconds / max(1, self._calls)
+
+    def once(self) -> Samples:
+        sample = self._first_call()
+        return Samples([sample.finished], [sample.returned], calls=1)
 
     def warm_up(self, budget: float) -> None:
         """Caches, thread pools and lazily mapped pages settle, and short calls find their batch."""
@@ -62,21 +75,22 @@ class Sampler:
             if self.sample_seconds < SHORTEST_SAMPLE:
                 self.calls_per_sample *= 2
             else:
-                settled = self.warmup >= budget * WARM_UP_SHARE
+                settled = self.warmup >= budget * WARM_UP_SHARE or self._calls >= MANY_CALLS
         self._cpu_seconds = self._timed_seconds = 0.0
+        self._calls = 0
 
-    def turn(self, seconds: float, lead_in: bool) -> Samples:
+    def turn(self, seconds: float, lead_in: int) -> Samples:
         """At least one sample, and then as many as fill that much wall time."""
-        if lead_in:
-            self._sample()
-        taken = [self._sample()]
-        elapsed = taken[0].wall
-        while elapsed < seconds:
+        # A pause in the lead-in must not use up the turn, or it could fall there every time.
+        elapsed = sum(min(self._sample().wall, self.sample_seconds) for _ in range(lead_in))
+        taken: list[_Sample] = []
+        while not taken or elapsed < seconds:
             taken.append(self._sample())
             elapsed += taken[-1].wall
         return Samples(
             finished=[sample.finished / self.calls_per_sample for sample in taken],
             returned=[sample.returned / self.calls_per_sample for sample in taken],
+            calls=len(taken) * self.calls_per_sample,
         )
 
     def _first_call(self) -> _Sample:
@@ -98,7 +112,7 @@ class Sampler:
     def _sample(self) -> _Sample:
         run, wait, clock, trial = self._run, self._wait, self._clock, self._trial
         # With nothing to do between calls, the clock is read once for all of them.
-        if wait or trial.reset:
+        if wait or trial.reset or trial.seconds:
             groups, repeats = self.calls_per_sample, range(1)
         else:
             groups, repeats = 1, range(self.calls_per_sample)
@@ -120,8 +134,12 @@ class Sampler:
             self._cpu_seconds += _cpu_clock() - cpu_started
             self._timed_seconds += clock() - outer_started
             self.result = result
-            returned += back - started
-            finished += done - started
+            if trial.seconds:
+                finished = returned = finished + _own_time(trial.seconds(result))
+            else:
+                returned += back - started
+                finished += done - started
+        self._calls += self.calls_per_sample
         return _Sample(*self._team.largest([returned, finished, clock() - began]))
 
     def _reset(self, reset: Callable[[], Any]) -> None:
@@ -129,6 +147,13 @@ class Sampler:
         if wait := waiter_for(state):  # Or an upload would run on into the timed region.
             wait(state)
         self._team.barrier()
+
+
+def _own_time(given: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < (seconds := float(given)) < math.inf:
+            return seconds
+    raise ValueError(f"Trial.seconds must give a positive number of seconds, not {given!r}")
 
 
 def leaving_forks_behind(function: Callable[[], Any]) -> Callable[[], Any]:

@@ -1,61 +1,78 @@
 """A heat's turns: their order, their length, and when there have been enough."""
 
+import math
 import random
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Protocol
 
-from scalesweep.measure.protocol import Samples
-from scalesweep.measure.samples import flags, median_interval, spread
-from scalesweep.measure.timing import LONG_RUN
+from scalesweep.measure.samples import median_interval, spread
+from scalesweep.measure.series import Series
+from scalesweep.measure.timing import LONG_RUN, MANY_CALLS
 from scalesweep.model.rounds import Measurement
 
 TURN_SECONDS = 0.025
-TIGHT = 0.01
-"""Sampling may stop when the median's interval is within this share of it."""
-ENOUGH_SAMPLES = 15
+"""Short enough that the machine's speed hardly changes from one rival's turn to the next."""
 FEWEST_TURNS = 3
-
-
-@dataclass(frozen=True)
-class TakenTurn:
-    samples: Samples
-    wall_seconds: float
+EARLY_STOP_SHARE = 0.1
+"""Of the budget, which is spent however steady the times are, unless it holds `MANY_CALLS`."""
+ENOUGH_TURNS = 8
+ENOUGH_SAMPLES = 15
+TIGHT_ALONE = 0.01
+"""Half the interval of a median at which sampling may stop."""
+TIGHT_SHARE = 0.7
+"""The same for a ratio, as a share of the precision. From there, more processes tell more."""
 
 
 class Player(Protocol):
-    turns: list[TakenTurn]
+    series: Series
     ending: Measurement | None
+    sample_seconds: float
 
-    def take_turn(self, seconds: float, lead_in: bool) -> None: ...
+    def take_turn(self, seconds: float, lead_in: int) -> None: ...
 
 
-def take_turns(player: Player, budget: float, generator: random.Random) -> None:
-    while player.ending is None:
-        player.take_turn(min(TURN_SECONDS, budget / 10), lead_in=False)
-        if player.ending is None and _is_enough(player.turns, budget):
+def take_turns(
+    players: Sequence[Player], budget: float, precision: float, generator: random.Random
+) -> None:
+    """In each cycle, everyone who is still playing has one turn, in a new order."""
+    length = min(TURN_SECONDS, budget / 10)
+    # A call longer than a turn needs no lead-in. Near that length all are treated alike.
+    quickest = min((player.sample_seconds for player in players), default=0.0)
+    lead_in_below = 2 * TURN_SECONDS if quickest < TURN_SECONDS and len(players) > 1 else 0.0
+    playing = list(players)
+    while playing:
+        # With turns all alike, a pause on every nth call could fall into every lead-in.
+        seconds, lead_in = length * generator.uniform(0.5, 1.5), generator.choice((1, 1, 2))
+        for player in generator.sample(playing, len(playing)):
+            player.take_turn(seconds, lead_in if player.sample_seconds < lead_in_below else 0)
+        playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
+        if playing and _is_settled([player.series for player in playing], budget, precision):
             return
 
 
-def _is_enough(turns: Sequence[TakenTurn], budget: float) -> bool:
-    elapsed = sum(turn.wall_seconds for turn in turns)
-    if elapsed >= budget:
-        return len(turns) >= FEWEST_TURNS or elapsed >= LONG_RUN
-    values = [value for turn in turns for value in turn.samples.finished]
-    return len(values) >= ENOUGH_SAMPLES and elapsed >= budget / 5 and spread(values) <= TIGHT
+def _is_spent(series: Series, budget: float) -> bool:
+    enough = len(series) >= FEWEST_TURNS or series.wall_seconds >= LONG_RUN
+    return enough and series.wall_seconds >= budget
 
 
-def with_times(found: Measurement, turns: Sequence[TakenTurn]) -> Measurement:
-    finished = [value for turn in turns for value in turn.samples.finished]
-    returned = [value for turn in turns for value in turn.samples.returned]
-    low, high = median_interval(finished)
-    return replace(
-        found,
-        seconds=statistics.median(finished),
-        seconds_low=low,
-        seconds_high=high,
-        return_seconds=statistics.median(returned),
-        samples=len(finished),
-        flags=flags(finished),
-    )
+def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -> bool:
+    """Disturbed turns do not count here, which is how they come to be repeated."""
+    if any(s.wall_seconds < EARLY_STOP_SHARE * budget and s.calls < MANY_CALLS for s in all_series):
+        return False
+    samples = [series.samples(series.calm) for series in all_series]
+    if min(map(len, samples)) < ENOUGH_SAMPLES:
+        return False
+    if len(all_series) == 1:
+        return spread(samples[0]) <= TIGHT_ALONE
+    leader = min(all_series, key=lambda series: statistics.median(series.medians))
+    return all(_is_tight(s, leader, precision) for s in all_series if s is not leader)
+
+
+def _is_tight(series: Series, leader: Series, precision: float) -> bool:
+    ratios = series.ratios(leader, series.calm_with(leader))
+    if len(ratios) < ENOUGH_TURNS:
+        return False
+    low, high = median_interval(ratios)
+    gap = abs(math.log(statistics.median(ratios)))
+    return math.log(high / low) / 2 <= max(TIGHT_SHARE * precision, gap / 10)

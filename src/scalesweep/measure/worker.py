@@ -20,6 +20,7 @@ from typing import Any
 from scalesweep import runners
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.measure import machine
+from scalesweep.measure.compiling import Compilations
 from scalesweep.measure.protocol import (
     CannotStore,
     Channel,
@@ -31,7 +32,7 @@ from scalesweep.measure.protocol import (
 )
 from scalesweep.measure.timing import Sampler, leaving_forks_behind
 from scalesweep.model.contests import Entry
-from scalesweep.model.rounds import Measurement, Metric
+from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Metric
 from scalesweep.runtimes import RUNTIMES
 from scalesweep.runtimes.base import Device, Team
 from scalesweep.store.format import explain_write_error
@@ -53,7 +54,7 @@ class Worker:
     ) -> None:
         self.order, self.entry, self.rank = order, order.slot.entry, rank
         self._send, self._receive = send, receive
-        self.team = Team()
+        self.team, self._compilations = Team(), Compilations()
         self.found = Measurement(status="ok")
 
     def tell(self, message: Message) -> None:
@@ -69,6 +70,7 @@ class Worker:
         for runtime in RUNTIMES:
             os.environ.update(runtime.environment(entry, len(cpus)))
         os.environ.update(entry.identity.env)
+        self._compilations.watch(RUNTIMES)
         self._note_machine(
             cpus_used=cpus,
             platform=allocation.platform or "cpu",
@@ -104,20 +106,20 @@ class Worker:
         gc.collect()
         machine.reset_peak_memory()
         sampler = Sampler(trial, self.team)
-        sampler.warm_up(self.entry.identity.seconds)
-        self.tell(Ready(cpus=self.found.machine.cpus_used, sample_seconds=sampler.sample_seconds))
-        fastest = sampler.first_call
+        once = self.entry.identity.once
+        if not once:
+            sampler.warm_up(self.entry.identity.seconds)
+        compiled_before = self._compilations.seconds()
+        self.tell(self._ready(sampler))
         while isinstance(command := self._receive(), TakeTurn):
-            samples = sampler.turn(command.seconds, command.lead_in)
-            fastest = min(fastest, *samples.finished)
-            self.tell(samples)
+            self.tell(sampler.once() if once else sampler.turn(command.seconds, command.lead_in))
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
         (peak_mb,) = self.team.largest([max(machine.process_memory_mb("VmHWM"), children_mb)])
         device = _device(self.entry)
-        declared = _count(trial.compile_seconds)
+        self._note_compiling(trial, sampler, compiled_before)
         self._note(
-            compile_seconds=sampler.first_call - fastest if declared is None else declared,
-            warmup_seconds=sampler.first_call + sampler.warmup,
+            own_clock=trial.seconds is not None,
+            call_wall_seconds=sampler.call_wall_seconds,
             calls_per_sample=sampler.calls_per_sample,
             cpu_ratio=sampler.cpu_ratio if math.isfinite(sampler.cpu_ratio) else None,
             peak_memory_mb=peak_mb,
@@ -125,6 +127,27 @@ class Worker:
         )
         self._note_machine(device=trial.device or (device.name if device else None))
         return sampler.result
+
+    def _ready(self, sampler: Sampler) -> Ready:
+        device = _device(self.entry)
+        return Ready(
+            cpus=self.found.machine.cpus_used,
+            sample_seconds=sampler.sample_seconds,
+            peak_bytes=machine.process_memory_mb("VmHWM") * 1e6,
+            device_share=device.peak_bytes / device.limit_bytes
+            if device and device.limit_bytes
+            else 0,
+        )
+
+    def _note_compiling(self, trial: Trial, sampler: Sampler, before_the_turns: float) -> None:
+        reported, declared = self._compilations.seconds(), _count(trial.compile_seconds)
+        self._note(
+            compile_seconds=reported if declared is None else declared,
+            warmup_seconds=sampler.warmup,
+            first_call_seconds=sampler.first_call or None,
+            has_reset=trial.reset is not None,
+            flags=[COMPILED_WHILE_TIMED] if reported > before_the_turns else [],
+        )
 
     def check(self, trial: Trial, result: Any) -> dict[str, Output]:
         """Returns the arrays to store."""

@@ -22,6 +22,8 @@ class Entry:
 
     point: Point
     title: str
+    setting: str = ""
+    """What tells it from its rivals, in words."""
     runner: str
     study: str
     folder: str
@@ -67,12 +69,18 @@ History = Mapping[str, Sequence[Round | None]]
 """The rounds of each point that can run here, by id. None stands for one that is still owed."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slot:
     """One round of one point, to be measured."""
 
     entry: Entry
-    round: int
+    round: int | None
+    """None for a guest: it takes its turns so that others can be compared with it, and is checked,
+    but stores no round of its own."""
+
+    @property
+    def is_guest(self) -> bool:
+        return self.round is None
 
     @property
     def title(self) -> str:
@@ -84,3 +92,7 @@ class Proposal:
     """What a strategy wants measured next."""
 
     slots: list[Slot]
+    anchor: Entry | None = None
+    """The rival that every heat holds, should the slots not fit into one."""
+    is_race: bool = False
+    """These rounds were not owed: they are to settle a close call."""

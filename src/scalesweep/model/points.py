@@ -71,6 +71,8 @@ class Identity:
     files: dict[str, list[str]]
     """Digests of the input files, by parameter."""
     processes_per_node: int | None
+    paired: bool = False
+    once: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,12 +1,17 @@
 """One round of one point. docs/results-format.md defines each field."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from scalesweep.model.points import Identity, Parameters
 from scalesweep.model.sweeps import FORMAT_VERSION
 
 STATUSES = ("ok", "inaccurate", "error", "crashed", "timeout", "out_of_memory", "skipped")
+BUSY = "busy"
+PAUSES = "pauses"
+SLOW_FIRST_CALL = "slow first call"
+COMPILED_WHILE_TIMED = "compiled while timed"
 Metric = bool | int | float | str | None
 
 
@@ -48,6 +53,31 @@ class Machine:
         return self.devices if self.platform == "gpu" else 0
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Turn:
+    seconds: float
+    """The median of its samples."""
+    wall_seconds: float
+    wait_seconds: float
+    steal_seconds: float
+    throttled_seconds: float
+    disturbed: bool
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Meeting:
+    """A round beside one rival's, in the same heat."""
+
+    ratio: float
+    """Its own time over the rival's, from the turns that they took side by side."""
+    doubt: float = 0.0
+    """Half the 95% interval of the ratio's logarithm, going by those turns alone."""
+    turns: int
+    busy: bool
+    by_means: bool
+    """One of the two pauses now and then, so their means were compared."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
     """How a round ended and what it showed."""
@@ -58,14 +88,20 @@ class Measurement:
     seconds: float | None = None
     seconds_low: float | None = None
     seconds_high: float | None = None
+    mean_seconds: float | None = None
     return_seconds: float | None = None
+    own_clock: bool = False
+    call_wall_seconds: float | None = None
     prepare_seconds: float | None = None
     compile_seconds: float | None = None
     warmup_seconds: float | None = None
+    first_call_seconds: float | None = None
+    has_reset: bool = False
     samples: int | None = None
     calls_per_sample: int | None = None
     cpu_ratio: float | None = None
     flags: list[str] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     peak_memory_mb: float | None = None
     baseline_memory_mb: float | None = None
     device_memory_mb: float | None = None
@@ -95,6 +131,8 @@ class Round(Measurement):
     default_memory: bool
     started: str
     wall_seconds: float
+    heat: str = ""
+    rivals: dict[str, Meeting] = field(default_factory=dict)
 
 
 def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
@@ -111,3 +149,9 @@ def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
         excess = f"Error {found.error:.2g} {bound}."
         return "inaccurate", f"{excess} {found.message}".strip()
     return "ok", found.message
+
+
+def status_of(rounds: Sequence[Round], tolerance: float | None) -> tuple[str, str]:
+    """The worst round decides: a point that failed once is not one to rely on."""
+    verdicts = [judge(found, tolerance) for found in rounds]
+    return max(verdicts, key=lambda verdict: {"ok": 0, "inaccurate": 1}.get(verdict[0], 2))

@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from scalesweep.model.points import Allocation, Layout, Parameters, Point
 
 FORMAT_VERSION = 2
+MOST_ROUNDS = 10
+"""The cap of `rounds: auto`."""
+RISK = 0.05
+"""The chance that a ratio's interval misses the truth."""
+DEFAULT_PRECISION = 0.05
+Rounds = int | Literal["auto"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +56,18 @@ class Description:
 class Rules:
     """How the points of one problem are measured and judged."""
 
-    rounds: int
+    rounds: Rounds
+    least_rounds: int = 1
+    """Of `auto`."""
+    precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     limits: dict[str, float] = field(default_factory=dict)
     """Bounds on metrics, which a point must meet to be ranked."""
+
+    @property
+    def risk(self) -> float:
+        """For one look at an interval. A race looks after every round, so the looks share it."""
+        return RISK / MOST_ROUNDS if self.rounds == "auto" else RISK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +76,8 @@ class Sweep:
     study: Description
     axes: list[list[str]]
     """Each axis is one `grid` parameter, or all the `zip` parameters."""
-    rounds: int
+    rounds: Rounds
+    precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_inaccurate: bool = False
     points: list[Point]
@@ -78,11 +94,12 @@ class Sweep:
             groups.setdefault(_key(point, names), []).append(point)
         return list(groups.values())
 
-    def rules(self, problem: Sequence[Point]) -> Rules:
+    def rules(self, problem: Sequence[Point] = ()) -> Rules:
         # Where settings trade accuracy for time, passing the check is not enough.
         traded = len({_key(point, self.study.approximations) for point in problem}) > 1
         return Rules(
             rounds=self.rounds,
+            precision=self.precision,
             tolerance=self.tolerance,
             limits=self.study.limits if traded else {},
         )

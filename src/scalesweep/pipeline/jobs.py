@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from scalesweep.model.contests import Contest, Entry
-from scalesweep.plan.pending import Pending
+from scalesweep.plan.pending import CLOSE_CALL, Pending
 from scalesweep.store.format import RESULTS, modified
 from scalesweep.store.tickets import Ticket
 
@@ -28,18 +28,19 @@ def make_tickets(pending: Pending, node_cores: int | None) -> list[Ticket]:
     for store, due in pending.due.items():
         stores[job_of[due.slot.entry.id]].append(store)
     tickets: list[Ticket] = []
+    owed = {store for store, due in pending.due.items() if due.reason != CLOSE_CALL}
     first = 0
     for contests, due_stores in zip(jobs, stores, strict=True):
         ticket = Ticket(
             contests=contests,
             allowed_seconds=sum(pending.due[s].slot.entry.limits.timeout for s in due_stores),
             first=first,
-            total=len(pending.due),
+            total=len(owed),
             node_cores=node_cores,
             replacing={s: modified(RESULTS / s) for s in due_stores if s in pending.replacing},
         )
         tickets.append(ticket)
-        first += len(due_stores)
+        first += len(owed.intersection(due_stores))
     return tickets
 
 

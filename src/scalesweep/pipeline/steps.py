@@ -35,7 +35,7 @@ def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest
 
     sweeps = []
     for sweep in planned.sweeps:
-        folder, rules = study_folder(sweep.study.name), Rules(rounds=sweep.rounds)
+        folder, rules = study_folder(sweep.study.name), sweep.rules()
         sweeps.append(replace(sweep, points=[measured(p, folder, rules) for p in sweep.points]))
     calibration = [measured(point, CALIBRATION, Rules(rounds=1)) for point in planned.calibration]
     return replace(planned, sweeps=sweeps, calibration=calibration)

@@ -47,6 +47,7 @@ def _entry(platform: str, machine: str, cores: int, inspector: Inspector) -> Ent
         depends=[],
         files={},
         processes_per_node=None,
+        once=True,
     )
     return Entry(
         point=Point(id=point_id(CALIBRATION, parameters, identity), parameters=parameters),

@@ -1,6 +1,7 @@
 """The config's keys. The JSON schema is generated from these models."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from scalesweep.model.sweeps import DEFAULT_PRECISION
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.studies import built_in_studies
 from scalesweep.plan.values import as_list, to_integer
@@ -30,6 +32,15 @@ def _named(rule: dict[str, Any]) -> dict[str, Any]:
     if not rule:
         raise ValueError("this entry names no parameter, so it would exclude every point")
     return rule
+
+
+def _rounds(given: Any) -> Any:
+    if str(given).strip().lower() == "auto":
+        return "auto"
+    with suppress(ValueError):
+        if (count := to_integer(given)) >= 1:
+            return count
+    raise ValueError("expected 'auto' or a whole number from 1")
 
 
 def _study_name(name: str) -> str:
@@ -52,8 +63,14 @@ class Section(BaseModel):
 
 
 class Measure(Section):
-    rounds: Count = 1
-    """Fresh processes per point. Raising it runs only the new rounds."""
+    rounds: Annotated[Count | Literal["auto"], BeforeValidator(_rounds)] = "auto"
+    """Fresh processes per point: as many as the verdict needs, up to 10, or exactly this many."""
+    precision: Annotated[float, Field(gt=0, lt=1)] = DEFAULT_PRECISION
+    """Times that differ by less than this share are ties. Changing it discards nothing."""
+    paired: bool = True
+    """Whether the settings of one problem take turns. If false, they run one after another."""
+    once: bool = False
+    """A single call with no warm-up, for long simulations."""
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
     """Sampling budget per round."""
     timeout: Positive = 600

@@ -19,6 +19,8 @@ from scalesweep.wording import assignments, counted, suggestion
 
 RESOURCES = ("mem_mb", "runtime", "gpu", "gpu_model", "gres", "constraint", "qos")
 SLURM_RESOURCES = ("slurm_partition", "slurm_account", "slurm_extra")
+ROUNDS_ACROSS_JOBS = 3
+"""Rivals in separate cluster jobs cannot race, so `rounds: auto` gives each at least these."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def _as_planned(entry: Entry, cores: int) -> Point:
 
 def _sweep(name: str, config: Config, answer: Answer, points: list[Point]) -> Sweep:
     given = config.sweeps[name]
+    measure = config.measure_for(given)
     axes = [[key] for key in given.grid]
     if given.zip:
         axes.insert(0, list(given.zip))
@@ -134,7 +137,8 @@ def _sweep(name: str, config: Config, answer: Answer, points: list[Point]) -> Sw
         name=name,
         study=answer.description,
         axes=axes,
-        rounds=config.measure_for(given).rounds,
+        rounds=1 if measure.once and measure.rounds == "auto" else measure.rounds,
+        precision=measure.precision,
         tolerance=given.tolerance,
         allow_inaccurate=given.allow_inaccurate,
         points=points,
@@ -150,12 +154,15 @@ def _contests(
     for problem in sweep.problems():
         values = {name: problem[0].parameters[name] for name in names}
         runnable = [entries[point.id] for point in problem if not point.unmeasured]
-        for part in _by_allocation(runnable, on_cluster):
+        parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
+        if len(parts) > 1:
+            rules = replace(rules, least_rounds=ROUNDS_ACROSS_JOBS)
+        for part in parts:
             yield Contest(
                 title=f"{sweep.name} {assignments(values)}".strip(),
                 entries=part,
-                rules=sweep.rules(problem),
-                strategy="grid",
+                rules=rules,
+                strategy="race" if rules.rounds == "auto" else "grid",
                 resources=given.resources,
                 batch=measure.batch,
             )

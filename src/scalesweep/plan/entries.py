@@ -32,6 +32,8 @@ def make_entries(
         default_memory=measure.memory_gb is None,
     )
     sources, folder = source.digests | inspector.timing_code, study_folder(sweep.study)
+    names = [*sweep.zip, *sweep.grid]
+    settings = [key for key in names if key in answer.description.settings]
     entries: dict[str, Entry] = {}
     for found in answer.combinations:
         allocation = roles.allocation(found.parameters, measure.processes_per_node)
@@ -42,13 +44,14 @@ def make_entries(
             inputs = depends | {f: answer.inputs[f] for fs in found.files.values() for f in fs}
         if allocation.processes > 1:
             identity = replace(identity, processes_per_node=measure.processes_per_node)
-        swept = {key: found.parameters[key] for key in (*sweep.zip, *sweep.grid)}
+        swept = {key: found.parameters[key] for key in names}
         needs_opencl = found.needs_opencl
         entry = Entry(
             point=Point(
                 id=point_id(sweep.study, found.parameters, identity), parameters=found.parameters
             ),
             title=f"{name} {assignments(swept)}".strip(),
+            setting=assignments({key: swept[key] for key in settings}),
             runner="python",
             study=sweep.study,
             folder=folder,
@@ -79,4 +82,6 @@ def _shared_identity(
         depends=sorted({inspector.content_digest(Path(file)) for file in sweep.depends}),
         files={},
         processes_per_node=None,
+        paired=measure.paired,
+        once=measure.once,
     )

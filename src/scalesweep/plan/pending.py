@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from scalesweep import strategies
 from scalesweep.model.contests import Contest, Entry, Slot
-from scalesweep.model.rounds import Round
+from scalesweep.model.rounds import BUSY, Round
 from scalesweep.plan.contests import Plan
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import RESULTS, DamagedStore, store_name
@@ -13,6 +13,7 @@ from scalesweep.store.shelf import Shelf
 from scalesweep.strategies.grid import owed
 
 MISSING = "not measured"
+CLOSE_CALL = "close call"
 _MOST_REMEMBERED = 200_000
 
 
@@ -48,10 +49,12 @@ class _Survey:
         if proposal is None:
             self.finished.put(state, True)
             return False
+        usual = CLOSE_CALL if proposal.is_race else MISSING
         for slot in owed(contest, history) or proposal.slots:
-            store = store_name(slot.entry.folder, slot.entry.id, slot.round)
-            reason = self.pending.replacing.get(store, MISSING)
-            self.pending.due.setdefault(store, Due(slot, reason))
+            if slot.round is not None:
+                store = store_name(slot.entry.folder, slot.entry.id, slot.round)
+                reason = self.pending.replacing.get(store, usual)
+                self.pending.due.setdefault(store, Due(slot, reason))
         return True
 
     def _state(self, contest: Contest) -> list[object] | None:
@@ -131,4 +134,4 @@ def _reason_to_repeat(entry: Entry, found: Round, retry: bool) -> str | None:
         more_memory = not found.default_memory
     if found.status == "out_of_memory" and more_memory:
         return "memory_gb raised"
-    return "retry" if retry and found.status != "ok" else None
+    return "retry" if retry and (found.status != "ok" or BUSY in found.flags) else None

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.analysis.export import as_row, metric_columns, unit_of
+from scalesweep.analysis.export import as_rows, metric_columns, unit_of
+from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, is_number
-from scalesweep.wording import byte_count, duration, number
+from scalesweep.wording import byte_count, duration, factor, number
 
 _HEADINGS = {
     "seconds": "time",
@@ -53,7 +54,7 @@ def cell(value: Any, unit: str = "") -> Cell:
 
 
 def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
-    results, rows = table.results, [as_row(table, result) for result in table.results]
+    results, rows = table.results, as_rows([table])
 
     def measured(*names: str) -> list[tuple[str, list[Cell]]]:
         return [_measured_column(table, name, [row.get(name) for row in rows]) for name in names]
@@ -62,7 +63,10 @@ def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
     columns = [
         *(_parameter_column(table, name) for name in table.sweep.swept),
         ("status", [Cell(status) for status in statuses]),
-        *measured("seconds", "seconds_low", "seconds_high", "error"),
+        ("verdict", [Cell(r.standing.verdict if r.standing else "") for r in results]),
+        *measured("seconds", "seconds_low", "seconds_high"),
+        ("over the best", [_relative(result) for result in results]),
+        *measured("error"),
         ("of ceiling", [cell(ceiling_shares.get(result.id), "share") for result in results]),
         *measured("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
         *measured("cpu_ratio", "timing_flags", *metric_columns(table)),
@@ -72,6 +76,14 @@ def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
     filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
     by_row = zip(*(cells for _, cells in filled), strict=True)
     return Grid([heading for heading, _ in filled], [list(row) for row in by_row])
+
+
+def _relative(result: Result) -> Cell:
+    if result.standing is None:
+        return Cell("")
+    ratio = result.standing.relative
+    text = "1" if result.standing.verdict == "best" else factor(ratio.value, ratio.low, ratio.high)
+    return Cell(text, float(f"{ratio.value:.6g}"))
 
 
 def _parameter_column(table: Table, name: str) -> tuple[str, list[Cell]]:

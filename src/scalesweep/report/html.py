@@ -20,6 +20,7 @@ _ENVIRONMENT.filters |= {
     "byte_count": wording.byte_count,
     "counted": wording.counted,
     "duration": wording.duration,
+    "factor": wording.factor,
     "listing": wording.listing,
     "named": named,
     "number": wording.number,

@@ -12,7 +12,7 @@ from scalesweep.analysis.ceilings import read_ceilings
 from scalesweep.analysis.health import health, status_counts
 from scalesweep.analysis.table import Table, build_tables
 from scalesweep.model.rounds import Machine
-from scalesweep.model.sweeps import FORMAT_VERSION
+from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS
 from scalesweep.report.html import render
 from scalesweep.report.phrases.health import word_health
 from scalesweep.report.sections import Section, Sections
@@ -59,6 +59,7 @@ def build_report(results: Path, cache_folder: Path) -> tuple[str, str]:
         ceilings=ceilings,
         tally=tally,
         health=concerns,
+        most_rounds=MOST_ROUNDS,
         version=metadata.version("scalesweep"),
         **vars(_provenance(tables)),
     )

@@ -15,7 +15,7 @@ from scalesweep.loading import import_report, report_file, report_sources
 from scalesweep.report.cells import point_grid
 from scalesweep.report.html import render
 from scalesweep.report.phrases import Statement, word
-from scalesweep.report.phrases.ranking import why_none
+from scalesweep.report.phrases.ranking import caveats, why_none
 from scalesweep.report.view import SweepView
 from scalesweep.sources import content_digest
 from scalesweep.store.cache import Cache
@@ -121,7 +121,12 @@ def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Sect
     return Section(
         html=html,
         answer_html=render(
-            "answer.html", table=table, ranked=ranked, statements=statements, why_none=why_none
+            "answer.html",
+            table=table,
+            ranked=ranked,
+            statements=statements,
+            why_none=why_none,
+            caveats=caveats,
         ),
         headline=" ".join(said.text for said in [word(longest, table), *own_statements[:1]]),
         statements=statements,

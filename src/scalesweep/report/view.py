@@ -6,7 +6,7 @@ from functools import cached_property
 
 import xarray as xr
 
-from scalesweep.analysis.export import Row, as_row
+from scalesweep.analysis.export import Row, as_rows
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, values_of
 from scalesweep.store.datasets import open_point
@@ -22,7 +22,7 @@ class SweepView:
     @cached_property
     def points(self) -> list[Row]:
         """Those that have a time, each a mapping with the columns of summary.csv."""
-        return [as_row(self._table, result) for result in self._table.timed]
+        return [row for row in as_rows([self._table]) if row["status"] in ("ok", "inaccurate")]
 
     @property
     def varying(self) -> list[str]:

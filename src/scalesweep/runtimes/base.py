@@ -1,6 +1,6 @@
 """What the engine asks of a numerical runtime. The defaults suit one that needs nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,8 @@ class Runtime:
 
     packages: tuple[str, ...] = ()
     """Values whose types come from these may be unfinished when a call returns."""
+    compiler: str | None = None
+    """The package whose import makes `watch_compiler` possible."""
 
     def environment(self, entry: Entry, threads: int) -> dict[str, str]:
         """Variables that must be set before the library starts."""
@@ -45,6 +47,9 @@ class Runtime:
     def start(self, entry: Entry, rank: int, coordinator: str) -> Team | None:
         """Joins the point's other processes. Raises Skip where devices are missing."""
         return None
+
+    def watch_compiler(self, record: Callable[[float], None]) -> None:
+        """Sees to it that `record` gets the seconds of each compilation, as that ends."""
 
     def finish(self, value: Any) -> None:
         """Blocks until one of this runtime's values is computed."""

@@ -1,6 +1,6 @@
 """JAX: simulated CPU devices, GPUs, and points that span several processes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from scalesweep.interface import Skip
 from scalesweep.model.contests import Entry
@@ -11,6 +11,7 @@ from scalesweep.wording import counted
 
 class Jax(Runtime):
     packages = ("jax", "jaxlib")
+    compiler = "jax"
 
     def environment(self, entry: Entry, threads: int) -> dict[str, str]:
         allocation = entry.allocation
@@ -34,6 +35,15 @@ class Jax(Runtime):
         if entry.on_jax_gpu:
             _require_gpus(entry.allocation.gpus)
         return team
+
+    def watch_compiler(self, record: Callable[[float], None]) -> None:
+        import jax.monitoring
+
+        def listen(event: str, duration_secs: float, **_: object) -> None:
+            if event.startswith("/jax/core/compile/"):  # Tracing, lowering and XLA.
+                record(duration_secs)
+
+        jax.monitoring.register_event_duration_secs_listener(listen)
 
     def device(self, entry: Entry) -> Device | None:
         """Of this process's GPUs, the one with the largest peak."""

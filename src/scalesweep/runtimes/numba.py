@@ -1,9 +1,29 @@
 """Numba."""
 
+import time
+from collections.abc import Callable
+
 from scalesweep.model.contests import Entry
 from scalesweep.runtimes.base import Runtime
 
 
 class Numba(Runtime):
+    compiler = "numba"
+
     def environment(self, entry: Entry, threads: int) -> dict[str, str]:
         return {"NUMBA_NUM_THREADS": str(threads)}
+
+    def watch_compiler(self, record: Callable[[float], None]) -> None:
+        from numba.core import event
+
+        starts: list[float] = []
+
+        class Timer(event.Listener):
+            def on_start(self, _: object) -> None:
+                starts.append(time.perf_counter())
+
+            def on_end(self, _: object) -> None:
+                record(time.perf_counter() - starts.pop())
+
+        # Unlike "numba:compile", the lock is also held for ufuncs and cfuncs.
+        event.register("numba:compiler_lock", Timer())

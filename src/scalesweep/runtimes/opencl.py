@@ -1,6 +1,9 @@
 """PyOpenCL, and PoCL as its device on a CPU."""
 
+import functools
 import sys
+import time
+from collections.abc import Callable
 from typing import Any
 
 from scalesweep.model.contests import Entry
@@ -9,6 +12,7 @@ from scalesweep.runtimes.base import Runtime
 
 class OpenCL(Runtime):
     packages = ("pyopencl",)
+    compiler = "pyopencl"
 
     def environment(self, entry: Entry, threads: int) -> dict[str, str]:
         return {
@@ -18,6 +22,21 @@ class OpenCL(Runtime):
             "POCL_KERNEL_CACHE": "0",
             "PYOPENCL_NO_CACHE": "1",
         }
+
+    def watch_compiler(self, record: Callable[[float], None]) -> None:
+        """Some drivers finish compiling at a kernel's first launch, and report nothing of that."""
+        import pyopencl
+
+        build = pyopencl.Program.build
+
+        @functools.wraps(build)
+        def timed_build(*arguments: Any, **options: Any) -> Any:
+            started = time.perf_counter()
+            program = build(*arguments, **options)
+            record(time.perf_counter() - started)
+            return program
+
+        pyopencl.Program.build = timed_build
 
     def finish(self, value: Any) -> None:
         # An array's own events miss kernels that were enqueued on its buffer directly.

@@ -20,5 +20,8 @@ DETAIL_COLUMNS = (
     "timing_flags",
     "ran_on",
 )
+ADDED_COLUMNS = ("verdict", "relative", "relative_low", "relative_high", "mean_seconds")
+"""A study's parameter or metric of such a name keeps it, and the column here gets `PREFIX`."""
+PREFIX = "scalesweep_"
 RESERVED_COLUMNS = LEADING_COLUMNS + MEASURED_COLUMNS + DETAIL_COLUMNS
 """No parameter may have one of these names."""

@@ -2,7 +2,6 @@
 
 import os
 import re
-import uuid
 from pathlib import Path
 
 from scalesweep.model.sweeps import FORMAT_VERSION
@@ -54,7 +53,7 @@ def file_name(text: str) -> str:
 def write_whole(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{os.urandom(16).hex()}.partial")
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)

@@ -30,7 +30,9 @@ class Shelf:
 
     def rounds_wanted(self, folder: str, point_id: str, rules: Rules) -> range:
         """The rounds that count for a point, whether they are stored yet or not."""
-        return range(rules.rounds)
+        if rules.rounds != "auto":
+            return range(rules.rounds)
+        return range(max(rules.least_rounds, max(self.stamps(folder, point_id), default=0) + 1))
 
     def add(self, folder: str, found: Round, arrays: Path) -> None:
         destination = self.results / store_name(folder, found.id, found.round)

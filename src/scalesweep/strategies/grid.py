@@ -1,6 +1,8 @@
 """Every point gets the rounds that it is owed, one at a time, and no more."""
 
-from scalesweep.model.contests import Contest, History, Proposal, Slot
+from collections import Counter
+
+from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
 
 
 def owed(contest: Contest, history: History) -> list[Slot]:
@@ -16,4 +18,13 @@ def propose(contest: Contest, history: History) -> Proposal | None:
     earliest: dict[str, Slot] = {}
     for slot in owed(contest, history):
         earliest.setdefault(slot.entry.id, slot)
-    return Proposal(list(earliest.values())) if earliest else None
+    if not earliest:
+        return None
+    return Proposal(list(earliest.values()), anchor=_most_met(earliest, history))
+
+
+def _most_met(slots: dict[str, Slot], history: History) -> Entry | None:
+    """The rival that linked the earlier heats links the next ones too, so that their ratios add."""
+    rounds = [found for key in slots for found in history[key] if found]
+    met = Counter(rival for found in rounds for rival in found.rivals if rival in slots)
+    return slots[met.most_common(1)[0][0]].entry if met else None

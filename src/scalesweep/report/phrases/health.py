@@ -9,9 +9,21 @@ _TEXTS = {
     "inaccurate": "wrong answers, never recommended.",
     "explored": "wrong answers, which that sweep sets out to explore.",
     "unchecked": "unchecked, because the study gives no expected value.",
-    "noisy": "noisy or drifting times. Use a quieter machine, or raise measure.seconds.",
-    "one_round": "one round each, which hides how processes differ; gaps under 10% count as ties. "
-    "Set measure.rounds to 5 before publishing.",
+    "busy": "the machine stayed busy with other work, or a CPU quota held the job back. These "
+    "times are too long, and nothing is claimed from them about scaling. Once it is quiet, "
+    "`--config retry=true` measures them again.",
+    "pauses": "pauses now and then lift the mean time far above the median. These are ranked by "
+    "their mean, which is in the column mean_seconds.",
+    "slow_first_call": "a first call far slower than the rest, with nothing compiled. If `run` "
+    "changes its input, `reset` may be missing.",
+    "compiled_while_timed": "the time includes compilation, which went on in the timed calls.",
+    "undecided": "too close to the best to call. A larger number in measure.rounds may settle "
+    "them, and so may a coarser measure.precision.",
+    "apart": "not measured in turns with the best, so a change in the machine's speed can pass "
+    "for a difference. Their intervals are wider for it.",
+    "noisy": "noisy or drifting times. Turns cancel most of that in a ratio, but not in a time.",
+    "one_round": "one round each, so the interval of the time hides how processes differ. Set "
+    "measure.rounds to 5 before publishing.",
 }
 
 

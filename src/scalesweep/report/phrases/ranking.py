@@ -1,10 +1,14 @@
 """Which setting to use, and what trades error for time."""
 
+from collections.abc import Iterator
+
 from scalesweep.analysis.accuracy import TradeOff
 from scalesweep.analysis.ranking import Fastest, NoneRecommended
+from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, values_of
+from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
-from scalesweep.wording import counted, duration, listing, number
+from scalesweep.wording import duration, factor, listing
 
 
 @word.register
@@ -15,14 +19,9 @@ def _fastest(found: Fastest, table: Table) -> Statement:
     else:
         kind = "correct" if best.is_checked else "(unchecked)"
         text = f"the fastest {kind} setting is {named(best, setting)}, at {duration(best.seconds)}"
-    if plain is not best:
-        text += f", {number(found.gain)}x the speed of {named(plain, setting)}"
-    text += f"; {counted(len(found.tied), 'other')} tied within noise." if found.tied else "."
-    if not best.is_checked:
-        text += " Its answer is unchecked."
-    if found.too_coarse:
-        coarse = listing((named(result, setting) for result in found.too_coarse), 3, "; ")
-        text += f" Faster but too coarse ({_limits(found.limits)}): {coarse}."
+    if (gain := found.gain) and found.gain_is_clear:
+        text += f", {factor(gain.value, gain.low, gain.high)} the speed of {named(plain, setting)}"
+    text = " ".join([f"{text}.", *_close_rivals(found, table), *caveats(found, table)])
     data = {
         "problem": values_of(best, table.problem_names),
         "id": best.id,
@@ -31,10 +30,46 @@ def _fastest(found: Fastest, table: Table) -> Statement:
         "checked": best.is_checked,
         "settings_tried": found.settings_tried,
         "plain": {"id": plain.id, "setting": values_of(plain, setting), "seconds": plain.seconds},
-        "gain": found.gain,
+        "gain": gain.value if gain else 1.0,
+        "gain_low": gain.low if gain else 1.0,
+        "gain_high": gain.high if gain else 1.0,
         "tied": [values_of(result, setting) for result in found.tied],
+        "undecided": [values_of(result, setting) for result in found.undecided],
     }
     return Statement("fastest", sentence(best, table.problem_names, text), data)
+
+
+def _settings(results: list[Result], table: Table) -> str:
+    return listing((named(result, table.setting_names) for result in results), 3, "; ")
+
+
+def _close_rivals(found: Fastest, table: Table) -> Iterator[str]:
+    if found.tied:
+        yield f"Tied within {100 * table.sweep.precision:g}%: {_settings(found.tied, table)}."
+    if found.undecided:
+        yield f"Too close to call: {_settings(found.undecided, table)}."
+    if any(rival.times.cores > found.best.times.cores for rival in found.tied):
+        yield "Among ties, it uses the fewest cores."
+
+
+def caveats(found: Fastest, table: Table) -> Iterator[str]:
+    best = found.best
+    if not best.is_checked:
+        yield "Its answer is unchecked."
+    if found.too_coarse:
+        coarse = _settings(found.too_coarse, table)
+        yield f"Faster but too coarse ({_limits(found.limits)}): {coarse}."
+    for result in [best, *found.pausing[:2]]:
+        if PAUSES in result.flags:
+            yield (
+                f"{named(result, table.setting_names) or 'It'} pauses now and then: its median is "
+                f"{duration(result.seconds)} but its mean is {duration(result.mean_seconds)}, "
+                "and the mean is what counts."
+            )
+    if SLOW_FIRST_CALL in best.flags:
+        yield "Its first call was far slower: if `run` changes its input, `reset` may be missing."
+    if BUSY in best.flags:
+        yield "The machine was busy with other work, so measure again before you quote this."
 
 
 @word.register

@@ -1,6 +1,12 @@
 """Strong and weak scaling, and where threads pay."""
 
-from scalesweep.analysis.scaling import ScalingUnknown, StrongScaling, ThreadThreshold, WeakScaling
+from scalesweep.analysis.scaling import (
+    ScalingUnknown,
+    ScalingWithheld,
+    StrongScaling,
+    ThreadThreshold,
+    WeakScaling,
+)
 from scalesweep.analysis.table import Table, values_of
 from scalesweep.report.phrases.statement import Statement, sentence, word
 from scalesweep.wording import counted, number
@@ -16,7 +22,7 @@ def _strong(found: StrongScaling, table: Table) -> Statement:
     if found.loses:
         text += ", a loss."
     elif not found.gains:
-        text += ", which is within noise."
+        text += ", which these rounds cannot tell from no gain."
     elif efficiencies[-1] > 1:
         text += ". More than 100% is noise or added cache, which Amdahl's law does not cover."
     else:
@@ -40,6 +46,16 @@ def _unknown(found: ScalingUnknown, table: Table) -> Statement:
         "sweep's grid."
     )
     return Statement("strong_scaling", text, supported=False)
+
+
+@word.register
+def _withheld(found: ScalingWithheld, table: Table) -> Statement:
+    text = (
+        f"The machine was busy during {counted(len(found.busy), 'point')}, so nothing is claimed "
+        "about their scaling. Measure them again when it is quiet, with `--config retry=true`."
+    )
+    data = {"ids": [result.id for result in found.busy]}
+    return Statement("strong_scaling", text, data, supported=False)
 
 
 @word.register

@@ -1,6 +1,6 @@
 # Run with: snakemake --cores all. `scalesweep studies` lists the built-in studies.
 measure:
-  rounds: 1   # fresh processes per point; use 5 for figures to publish
+  rounds: auto   # as many fresh processes as the verdict needs; use 5 for times to publish
 
 sweeps:
   running_mean:

@@ -1,0 +1,116 @@
+"""Measuring a proposal in heats: rivals are prepared one after another, then take turns."""
+
+import random
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from scalesweep.measure.ledger import Ledger
+from scalesweep.measure.machine import room_bytes
+from scalesweep.measure.rival import Rival
+from scalesweep.measure.seating import Seating
+from scalesweep.measure.turns import take_turns
+from scalesweep.model.contests import Entry, Proposal, Slot
+from scalesweep.model.rounds import Measurement
+
+
+class Heats:
+    def __init__(
+        self, ledger: Ledger, on_cluster: bool, tell: Callable[[Slot, Measurement], None]
+    ) -> None:
+        self.ledger, self.on_cluster, self.tell = ledger, on_cluster, tell
+        self.seating, self.generator = Seating(), random.Random()
+
+    def run(self, proposal: Proposal, precision: float) -> None:
+        waiting = self.generator.sample(proposal.slots, len(proposal.slots))
+        if proposal.anchor and self.seating.can_share(proposal.anchor):
+            waiting.sort(key=lambda slot: (slot.entry is not proposal.anchor, not slot.is_guest))
+        anchor = proposal.anchor
+        while any(not slot.is_guest for slot in waiting):
+            with ExitStack() as cleanup:
+                heat = _Heat(self, waiting, cleanup)
+                heat.seat(anchor)
+                heat.play(precision)
+            anchor = anchor or heat.fastest()
+
+
+class _Heat:
+    """Takes its rivals out of `waiting`, and puts back those that must try again."""
+
+    def __init__(self, heats: Heats, waiting: list[Slot], cleanup: ExitStack) -> None:
+        self._heats, self._waiting, self._cleanup = heats, waiting, cleanup
+        self._id = uuid.uuid4().hex[:12]
+        self._room = room_bytes([slot.entry.limits for slot in waiting])
+        self._seated: list[Rival] = []
+        self._times: dict[float, Entry] = {}
+
+    def fastest(self) -> Entry | None:
+        """Of those that could share a heat, to link the next heats to this one."""
+        return self._times[min(self._times)] if self._times else None
+
+    def seat(self, anchor: Entry | None) -> None:
+        seating, waiting = self._heats.seating, self._waiting
+        first = next(slot for slot in waiting if not slot.is_guest)
+        if not seating.can_share(first.entry):
+            waiting.remove(first)
+            self._prepare(first)
+            return
+        # An anchor that has had its own round comes back as a guest, which links the heats.
+        has_left = all(slot.entry is not anchor for slot in waiting)
+        if anchor and has_left and seating.could_meet(anchor, first.entry):
+            self._prepare(Slot(anchor, None))
+        for slot in [slot for slot in waiting if seating.can_share(slot.entry)]:
+            # The first is always tried, so that every heat gets further.
+            if slot is first or seating.fits(slot.entry, self._seated, self._room):
+                waiting.remove(slot)
+                self._prepare(slot)
+
+    def play(self, precision: float) -> None:
+        if all(rival.slot.is_guest for rival in self._seated):
+            return
+        identity = self._seated[0].entry.identity
+        if identity.once:
+            self._seated[0].take_turn(0, lead_in=0)
+        else:
+            take_turns(self._seated, identity.seconds, precision, self._heats.generator)
+        # Failures and guests first, so that no round is compared with a rival that then fails.
+        for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.slot.is_guest)):
+            if rival.ending is None:
+                rival.finish()
+            self._settle(rival)
+
+    def _prepare(self, slot: Slot) -> None:
+        if refusal := self._heats.ledger.refusal(slot.entry):
+            self._heats.tell(slot, refusal)
+            return
+        rival = Rival(slot, self._heats.on_cluster, self._seated, self._room)
+        self._cleanup.callback(rival.discard)
+        rival.prepare()
+        if rival.ending is None:
+            self._seated.append(rival)
+        else:
+            self._settle(rival)
+
+    def _settle(self, rival: Rival) -> None:
+        heats, slot, found = self._heats, rival.slot, rival.ending
+        assert found is not None
+        if rival.crowded_out_by:
+            heats.seating.evict(rival, rival.crowded_out_by)
+            if not slot.is_guest:
+                self._waiting.insert(0, slot)
+            return
+        heats.seating.learn(rival)
+        if slot.is_guest:
+            return
+        if found.status == "ok":
+            found = rival.series.complete(found)
+        meetings = {
+            other.entry.id: rival.series.meeting(other.series)
+            for other in self._seated
+            if found.status == "ok" and other is not rival and other.is_sound
+        }
+        if counted := heats.ledger.enter(rival, found, self._id, meetings):
+            heats.tell(slot, counted)
+            if counted.seconds and heats.seating.can_share(slot.entry):
+                self._times[counted.seconds] = slot.entry
+        rival.discard()

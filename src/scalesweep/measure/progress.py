@@ -1,0 +1,61 @@
+"""What a job prints while it runs."""
+
+import sys
+
+from scalesweep.model.contests import Contest, Proposal, Slot
+from scalesweep.model.rounds import BUSY, Measurement, judge
+from scalesweep.wording import duration, listing
+
+
+class Progress:
+    """A line for each round that was owed, and one for each further heat of a race."""
+
+    def __init__(self, first: int, total: int) -> None:
+        self._position, self._total = first, total
+        self._tolerance: float | None = None
+        self._racing = False
+        self._measured: set[str] = set()
+        self._abandoned: set[str] = set()
+
+    def begin(self, contest: Contest, proposal: Proposal) -> None:
+        self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
+        entries = [slot.entry for slot in proposal.slots]
+        if proposal.is_race:
+            new = [entry.setting for entry in entries if entry.id in self._measured]
+            old = [entry.setting for entry in entries if entry.id not in self._measured]
+            if new and old:
+                _say(
+                    f"{contest.title}: measuring {_settings(old)} again, to settle a close call "
+                    f"with {_settings(new)}."
+                )
+            else:
+                _say(f"{contest.title}: close call, so another round of {_settings(new + old)}.")
+        self._measured.update(entry.id for entry in entries)
+
+    def round_ended(self, slot: Slot, found: Measurement) -> None:
+        status, message = judge(found, self._tolerance)
+        line = f"{slot.title}: {status}"
+        if not found.seconds:
+            line += ", " + message.partition("\n")[0][:200]
+        elif slot.entry.runner != "calibration":
+            line += f", {duration(found.seconds)}"
+        if BUSY in found.flags:
+            line += " (the machine is busy)"
+        if not self._racing:
+            self._position += 1
+            _say(f"[{self._position}/{self._total}] {line}")
+        elif status != "ok":
+            _say(line)
+
+    def out_of_time(self, contest: Contest) -> None:
+        if contest.title not in self._abandoned:
+            self._abandoned.add(contest.title)
+            _say(f"{contest.title}: the job's time is nearly up. The next run goes on with it.")
+
+
+def _settings(names: list[str]) -> str:
+    return listing(names, 4, "; ")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

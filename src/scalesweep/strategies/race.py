@@ -1,0 +1,37 @@
+"""After a first round of every point, further rounds only where the verdict is open."""
+
+from scalesweep.analysis.standings import is_ranked, standings, times_of
+from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
+from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.strategies import grid
+
+
+def propose(contest: Contest, history: History) -> Proposal | None:
+    return grid.propose(contest, history) or _close_calls(contest, history)
+
+
+def _close_calls(contest: Contest, history: History) -> Proposal | None:
+    """The best meets those that are neither clearly slower nor clearly tied."""
+    if len(history) < 2:
+        return None
+    rounds = {key: [found for found in stored if found] for key, stored in history.items()}
+    ranked = [e for e in contest.entries if is_ranked(rounds.get(e.id, ()), contest.rules)]
+    times = [times_of(e.id, e.allocation.threads, rounds[e.id]) for e in ranked]
+    table = standings(times, contest.rules)
+    best = next((entry for entry in ranked if table[entry.id].verdict == "best"), None)
+    if best is None:
+        return None
+
+    def slot(entry: Entry) -> Slot:
+        """At the cap, a point can still pace a newer rival, as a guest."""
+        count = len(rounds[entry.id])
+        return Slot(entry, count if count < MOST_ROUNDS else None)
+
+    rivals = [
+        slot(entry)
+        for entry in ranked
+        if table[entry.id].verdict == "undecided"
+        and table[entry.id].relative.rounds < MOST_ROUNDS
+        and not (slot(entry).is_guest and slot(best).is_guest)
+    ]
+    return Proposal([slot(best), *rivals], anchor=best, is_race=True) if rivals else None
