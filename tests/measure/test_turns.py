@@ -1,0 +1,126 @@
+import itertools
+import os
+from collections import Counter
+
+import psutil
+import pytest
+
+from scalesweep.measure import cgroups
+from scalesweep.measure.disturbance import Counters, Disturbance, which_disturbed
+from scalesweep.measure.samples import has_pauses
+from scalesweep.measure.turns import take_turns
+from scalesweep.model.rounds import Measurement
+from simulation import Host, Process, steady
+
+
+def heat(host, *costs, budget=1.0, precision=0.05):
+    processes = [Process(host, steady(cost)) for cost in costs]
+    take_turns(processes, budget, precision, host.random)
+    return processes
+
+
+def test_each_cycle_has_everyone_once_in_a_new_order():
+    host = Host(0)
+    processes = heat(host, 0.001, 0.001, 0.001, budget=20)
+    order = [processes.index(process) for process, _ in host.turns]
+    cycles = Counter(tuple(order[at : at + 3]) for at in range(0, len(order), 3))
+    assert set(cycles) == set(itertools.permutations(range(3)))
+
+
+def test_a_call_longer_than_a_turn_is_a_turn():
+    host = Host(0)
+    short, long = heat(host, 0.001, 3.0)
+    assert long.calls == 1 + len(long.series) == 4
+    assert all(bool(lead_in) == (process is short) for process, lead_in in host.turns)
+    assert long.series.meeting(short.series).turns == 3
+
+
+def test_steady_times_stop_early_and_noisy_ones_at_the_budget():
+    (calm,) = heat(Host(0, jitter=0.001), 0.005)
+    (noisy,) = heat(Host(0, jitter=0.5), 0.005)
+    assert calm.series.wall_seconds < 0.5 < 1 <= noisy.series.wall_seconds < 1.2
+    assert "noisy" in noisy.series.complete(Measurement(status="ok")).flags
+
+
+def test_disturbed_turns_are_repeated_and_left_out():
+    host = Host(0, offsets=0, jitter=0.001)
+    host.neighbour = lambda: len(host.turns) <= 13
+    one, other = heat(host, 0.002, 0.002)
+    found = one.series.complete(Measurement(status="ok"))
+    assert [turn.disturbed for turn in found.turns[:6]] == [True] * 6
+    assert found.turns[0].wait_seconds == pytest.approx(found.turns[0].wall_seconds / 2, rel=1e-3)
+    meeting = one.series.meeting(other.series)
+    assert (meeting.turns, meeting.busy) == (len(one.series) - 7, False)
+    assert meeting.turns >= 8
+    assert "busy" not in found.flags
+
+
+def test_a_machine_that_stays_busy_is_named_within_the_budget():
+    host = Host(0)
+    host.neighbour = lambda: True
+    one, other = heat(host, 0.002, 0.002)
+    assert one.series.wall_seconds < 1.1
+    assert "busy" in one.series.complete(Measurement(status="ok")).flags
+    assert one.series.meeting(other.series).busy
+
+
+@pytest.mark.parametrize(
+    ("lost", "disturbed"),
+    [
+        ({"longest_wait": 0.012, "total_wait": 0.012, "others": 0.012}, True),
+        ({"longest_wait": 0.020, "total_wait": 0.120, "others": 0.001}, False),  # its own threads
+        ({"others": 0.025}, False),  # a neighbour on a core that it leaves idle
+        ({"steal": 0.005}, True),
+        ({"throttled": 0.01}, True),
+    ],
+)
+def test_what_counts_as_disturbed(lost, disturbed):
+    assert which_disturbed([Disturbance(wall=0.025, **lost)] * 10) == [disturbed] * 10
+
+
+def test_the_counters_of_a_real_process_are_read():
+    cpus = sorted(os.sched_getaffinity(0))
+    before = Counters([psutil.Process()], cpus)
+    found = Counters([psutil.Process()], cpus).since(before)
+    assert str(os.getpid()) in before.waits
+    assert before.idle > 0
+    assert min(found.longest_wait, found.steal, found.throttled) >= 0
+
+
+@pytest.mark.parametrize(
+    ("memberships", "files"),
+    [
+        (
+            "0::/job/step",
+            {
+                "job/memory.max": "2000",
+                "job/step/memory.max": "max",
+                "job/cpu.stat": "usage_usec 9\nthrottled_usec 1500000",
+            },
+        ),
+        (
+            "4:memory:/job/step\n1:cpu,cpuacct:/job\n0::/",
+            {
+                "memory/job/step/memory.limit_in_bytes": "2000",
+                "memory/memory.limit_in_bytes": "9223372036854771712",
+                "cpu,cpuacct/job/cpu.stat": "nr_throttled 3\nthrottled_time 1500000000",
+            },
+        ),
+    ],
+)
+def test_both_kinds_of_cgroup_are_read_at_every_level(tmp_path, monkeypatch, memberships, files):
+    for name, text in (files | {"memberships": memberships}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(cgroups, "_ROOT", tmp_path)
+    monkeypatch.setattr(cgroups, "_MEMBERSHIPS", tmp_path / "memberships")
+    monkeypatch.setattr(cgroups, "_files", cgroups._files.__wrapped__)
+    assert cgroups.memory_limit_bytes() == 2000
+    assert cgroups.throttled_seconds() == pytest.approx(1.5)
+
+
+def test_pauses_are_the_kernels_and_slow_stretches_the_machines():
+    assert has_pauses([1, 1, 1, 1, 6] * 8)
+    assert has_pauses([1, 1, 9])
+    assert not has_pauses([1] * 25 + [2.4] * 15)
+    assert not has_pauses([1] * 20 + [30] + [1] * 20)
