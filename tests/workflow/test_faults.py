@@ -15,7 +15,7 @@ import scalesweep
 from support import DOT, Project, clean_environment, require
 
 pytestmark = pytest.mark.system
-SIZES = list(range(1, 61))
+SIZES, VARIANTS = list(range(1, 31)), ["a", "b", "c"]
 ROLES = {"supervisor": "scalesweep.measure.job", "kernel": "scalesweep.measure.worker"}
 
 
@@ -37,8 +37,8 @@ def wait_until(condition, seconds=120):
     return result
 
 
-def kill_at_some_moment(project, target, number, generator):
-    run = subprocess.Popen(
+def start(project):
+    return subprocess.Popen(
         project.command(),
         cwd=project.folder,
         env=clean_environment(),
@@ -47,14 +47,18 @@ def kill_at_some_moment(project, target, number, generator):
         stderr=subprocess.DEVNULL,
     )
 
-    def playing(role):
-        return [p for p in working_in(project.folder) if ROLES[role] in p.info["cmdline"]]
 
-    wait_until(lambda: playing("supervisor"))
-    time.sleep(generator.uniform(0, 1.5))
+def playing(project, role):
+    return [p for p in working_in(project.folder) if ROLES[role] in p.info["cmdline"]]
+
+
+def kill_at_some_moment(project, target, number, generator):
+    run = start(project)
+    wait_until(lambda: playing(project, "supervisor"))
+    time.sleep(generator.uniform(0, 2.5))
     if target != "workflow":
         with suppress(psutil.NoSuchProcess):
-            wait_until(lambda: playing(target))[0].send_signal(number)
+            wait_until(lambda: playing(project, target))[0].send_signal(number)
         time.sleep(0.5)
     with suppress(ProcessLookupError):
         if target == "workflow" and number != signal.SIGINT:
@@ -68,11 +72,13 @@ def test_thirty_kills_lose_nothing_and_leave_nothing(project):
     project.write(
         "dot.py",
         "import subprocess, time\n"
-        + DOT.replace(
-            "    x = ", "    subprocess.Popen(['sleep', '600']), time.sleep(0.6)\n    x = "
+        + DOT.replace("1.0)", "1.0, variant='')").replace(
+            "    x = ",
+            "    subprocess.Popen(['sleep', '600'])\n    time.sleep(0.3)\n    x = ",
         ),
     )
-    project.configure({"s": {"study": "dot.py", "grid": {"size": SIZES}}})
+    grid = {"size": SIZES, "variant": VARIANTS}
+    project.configure({"s": {"study": "dot.py", "grid": grid, "measure": {"rounds": 1}}})
     generator, finished = random.Random(0), {}
     for kill in range(30):
         target, number = (
@@ -96,8 +102,33 @@ def test_thirty_kills_lose_nothing_and_leave_nothing(project):
         float(scalesweep.open_point(project.folder / store)["result"])
         for store in project.summary()["store"]
     ]
-    assert results == [sum(n * n for n in range(size)) for size in SIZES]
-    assert len(project.stores()) == len(SIZES)
+    assert results == [sum(n * n for n in range(size)) for size in SIZES for _ in VARIANTS]
+    assert len(project.stores()) == len(SIZES) * len(VARIANTS)
+
+
+def test_sigkill_of_the_supervisor_leaves_no_stopped_rival_or_daemon(project):
+    project.write(
+        "dot.py",
+        "import subprocess, time\n"
+        + DOT.replace("1.0)", "1.0, variant='')").replace(
+            "    x = ",
+            "    subprocess.Popen(['sleep', '600'], start_new_session=True)\n"
+            "    time.sleep(1)\n"
+            "    x = ",
+        ),
+    )
+    sweep = {"study": "dot.py", "grid": {"variant": VARIANTS}, "measure": {"rounds": 50}}
+    project.configure({"s": sweep})
+    run = start(project)
+
+    def stopped():
+        return [p for p in working_in(project.folder) if p.info["status"] == psutil.STATUS_STOPPED]
+
+    wait_until(lambda: len(stopped()) >= 4)
+    time.sleep(1)
+    playing(project, "supervisor")[0].kill()
+    run.wait(120)
+    assert wait_until(lambda: not working_in(project.folder), 30)
 
 
 @pytest.mark.parametrize(

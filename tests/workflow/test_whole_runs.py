@@ -68,7 +68,7 @@ def test_the_examples(project, opencl_device):
         for path in sorted(ROOT.glob("config/examples/*.yaml"))
     ]
     project.configure({name: sweep for sweeps in examples for name, sweep in sweeps.items()})
-    project.run("--config", "strict=true", report=True)
+    project.run("--config", "strict=true", "measure={rounds: 1}", report=True)
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}
     assert summary["error"].notna().all()
