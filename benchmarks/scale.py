@@ -4,6 +4,7 @@ One point is really measured. The others' stores are copies of it, with their ow
 """
 
 import dataclasses
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,8 +15,9 @@ from pathlib import Path
 
 from scalesweep.cli.starter_files import write_starter
 from scalesweep.pipeline.invocation import load_config
-from scalesweep.plan.points import make_plan
-from scalesweep.store.records import pack, read_record
+from scalesweep.plan.contests import make_plan
+from scalesweep.store.format import store_name
+from scalesweep.store.rounds import pack, read_round
 
 KERNEL = """
 from scalesweep import Trial
@@ -59,24 +61,36 @@ def bare(count: int) -> tuple[float, float]:
         return planning, timed(*RUN)
 
 
+def trivial_point() -> None:
+    """From one stored point to the next, with the default budget, in turns with the baseline."""
+    configure(20, 1)
+    points, imports = [], []
+    for _ in range(5):
+        shutil.rmtree("results", ignore_errors=True)
+        timed(*RUN, "results/summary.csv")
+        times = sorted(path.stat().st_mtime for path in Path("results/points").glob("*/*"))
+        points.append((times[-1] - times[0]) / (len(times) - 1))
+        imports.append(timed(sys.executable, "-c", "import numpy", repeats=15))
+    each, baseline = statistics.median(points), statistics.median(imports)
+    print(
+        f"a trivial point: {each:.2f} s, {each / baseline:.1f}x importing NumPy ({baseline:.2f} s)"
+    )
+
+
 def main() -> None:
     write_starter(Path())
     Path("my_kernel.py").write_text(KERNEL)
-    configure(10, 1)
-    timed(*RUN, "results/summary.csv")
-    stores = sorted(Path("results/points").glob("*/*"), key=lambda path: path.stat().st_mtime)
-    each = (stores[-1].stat().st_mtime - stores[0].stat().st_mtime) / (len(stores) - 1)
-    imports = timed(sys.executable, "-c", "import xarray, zarr", repeats=5)
-    print(f"a trivial point: {each:.2f} s; importing xarray and zarr: {imports:.2f} s")
-    model = read_record(stores[0])
+    trivial_point()
+    model = read_round(next(Path("results/points").glob("*/*")))
     for count in (1000, 10_000):
         configure(100, count // 100)
         planning = timed(*RUN, "--dry-run")
-        for store, task in make_plan(
-            load_config([], {}, Path("config/config.yaml")), 1
-        ).tasks.items():
-            record = dataclasses.replace(model, id=task.id, parameters=task.parameters)
-            pack(Path("results/group"), record, Path("results", store))
+        for contest in make_plan(load_config([], {}, Path("config/config.yaml")), 1).contests:
+            (entry,) = contest.entries
+            copy = dataclasses.replace(model, id=entry.id, parameters=entry.point.parameters)
+            pack(
+                Path("results/group"), copy, Path("results", store_name(entry.folder, entry.id, 0))
+            )
         tables, report, unchanged = timed(*RUN, "results/summary.csv"), timed(*RUN), timed(*RUN)
         bare_planning, bare_unchanged = bare(count)
         print(
