@@ -9,10 +9,12 @@ from scalesweep.measure.disturbance import Disturbance
 from scalesweep.measure.protocol import Samples
 from scalesweep.measure.series import Series
 from scalesweep.measure.turns import take_turns
-from scalesweep.model.contests import Contest
+from scalesweep.model.contests import Contest, Slot
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
 from support import made_up_entry, made_up_round
+
+LATER_ROUND = Slot(made_up_entry({}), 1)
 
 
 class Host:
@@ -40,7 +42,8 @@ class Process:
 
     ending = None
 
-    def __init__(self, host, cost):
+    def __init__(self, host, cost, slot=LATER_ROUND):
+        self.slot = slot
         self.host, self.cost, self.series, self.calls = host, cost, Series(), 0
         self.offset = host.random.lognormvariate(0, host.offsets)
         host.now += 0.3
@@ -100,7 +103,9 @@ class Race:
         return {name: len(found) for name, found in self.history.items()}
 
     def _heat(self, slots):
-        processes = {slot.entry.id: Process(self.host, self.costs[slot.entry.id]) for slot in slots}
+        processes = {
+            slot.entry.id: Process(self.host, self.costs[slot.entry.id], slot) for slot in slots
+        }
         take_turns(list(processes.values()), 1.0, self.rules.precision, self.host.random)
         self.heats.append(set(processes))
         for slot in slots:

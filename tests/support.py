@@ -272,7 +272,7 @@ def two_processes_agree_with_one(project, *options, **top):
         name: {"study": name, "fixed": fixed | {"layout": "2x2"}, "grid": {"processes": [1, 2]}}
         for name, fixed in SHARDED.items()
     }
-    project.configure(sweeps, **top)
+    project.configure(sweeps, measure={"seconds": 0.01, "rounds": 1}, **top)
     project.run(*options, cores=None if options else "1")
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}, summary["message"].tolist()

@@ -12,6 +12,11 @@ from typing import Any
 from scalesweep.interface import Study
 
 BUILT_IN = "scalesweep.studies"
+_RELIED_ON = (
+    *("array", "bisect", "decimal", "fractions", "hashlib", "locale", "random", "select"),
+    *("selectors", "shutil", "socket", "statistics", "subprocess", "threading", "uuid", "zipfile"),
+)
+"""Standard modules that libraries import late. A user's file of such a name must not hide one."""
 
 
 def module_name(study: str) -> str:
@@ -31,7 +36,11 @@ def search_folders(study: str) -> list[str]:
 
 
 def import_study(study: str) -> ModuleType:
-    sys.path[:0] = search_folders(study)
+    folders = search_folders(study)
+    for name in _RELIED_ON:
+        if any(Path(folder, f"{name}.py").exists() for folder in folders):
+            importlib.import_module(name)
+    sys.path[:0] = folders
     if study.endswith(".py"):
         return import_file(Path(study))
     return importlib.import_module(module_name(study))

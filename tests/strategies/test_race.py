@@ -97,13 +97,16 @@ def test_a_kernel_that_pauses_is_judged_by_its_mean(usual, period):
     assert race.verdicts() == {"steady": "best", "pausing": "slower"}
 
 
-def test_a_pause_that_a_round_sees_only_once_still_keeps_a_kernel_from_winning():
+@pytest.mark.parametrize(
+    ("usual", "pause", "period", "phase", "rival"),
+    [(0.04, 1.6, 10, 0, 0.08), (0.001, 1.2, 400, 0, 0.002), (0.35, 2, 5, 2, 0.5)],
+)
+def test_a_pause_that_comes_late_keeps_a_kernel_from_winning(usual, pause, period, phase, rival):
     def pausing(call):
-        return 0.04 if call % 10 else 1.64
+        return pause if call % period == phase and call > 2 else usual
 
-    assert (
-        Race(Host(0), {"pausing": pausing, "steady": steady(0.08)}).verdicts()["steady"] == "best"
-    )
+    race = Race(Host(0), {"pausing": pausing, "steady": steady(rival)})
+    assert race.verdicts()["steady"] == "best"
 
 
 def test_a_neighbour_that_comes_and_goes_changes_no_verdict():

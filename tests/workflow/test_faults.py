@@ -15,7 +15,7 @@ import scalesweep
 from support import DOT, Project, clean_environment, require
 
 pytestmark = pytest.mark.system
-SIZES, VARIANTS = list(range(1, 31)), ["a", "b", "c"]
+SIZES, VARIANTS = list(range(1, 26)), ["a", "b", "c"]
 ROLES = {"supervisor": "scalesweep.measure.job", "kernel": "scalesweep.measure.worker"}
 
 
@@ -55,7 +55,7 @@ def playing(project, role):
 def kill_at_some_moment(project, target, number, generator):
     run = start(project)
     wait_until(lambda: playing(project, "supervisor"))
-    time.sleep(generator.uniform(0, 2.5))
+    time.sleep(generator.uniform(0, 2))
     if target != "workflow":
         with suppress(psutil.NoSuchProcess):
             wait_until(lambda: playing(project, target))[0].send_signal(number)

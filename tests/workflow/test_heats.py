@@ -101,7 +101,7 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
     summary = project.summary()
     assert summary["scalesweep_relative"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
     assert summary["seconds"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
-    assert (summary["relative_low"] <= summary["scalesweep_relative"]).all()
+    assert (summary["scalesweep_relative_low"] <= summary["scalesweep_relative"]).all()
     assert summary["relative"].tolist() == [7] * 4, "the study's own metric keeps its name"
     starts = [
         r["metrics"]["start"] for r in stored(project) if r["parameters"]["variant"] == "1.2c"
@@ -145,7 +145,7 @@ def test_a_point_that_fails_only_for_its_rivals_is_measured_alone(project):
         from scalesweep import Trial
 
         def prepare(wants: str, variant: str) -> Trial:
-            held = open("lock", "w") if wants == "lock" else np.ones(10_000_000)
+            held = open("lock", "a") if wants == "lock" else np.ones(10_000_000)
             if wants == "lock":
                 fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
@@ -163,6 +163,31 @@ def test_a_point_that_fails_only_for_its_rivals_is_measured_alone(project):
     project.configure({"s": {"study": "greedy.py", "grid": grid}}, measure=measure)
     project.run()
     assert project.summary()["status"].tolist() == ["ok"] * 4
+
+
+def test_rivals_that_overwrite_one_file_run_one_after_another(project):
+    project.write(
+        "random.py",
+        """
+        import fcntl
+        import numpy as np
+        from scalesweep import Trial
+
+        def prepare(shares: str, variant: int) -> Trial:
+            lock = open("lock", "w") if shares == "lock" else None
+            if lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                return Trial(run=lambda: lock.closed, expected=lambda: False)
+            values = np.random.default_rng(variant).random(3)
+            np.save("scratch.npy", values)
+            return Trial(run=lambda: np.load("scratch.npy"), expected=lambda: values)
+        """,
+    )
+    grid = {"shares": ["file", "lock"], "variant": [1, 2]}
+    project.configure({"s": {"study": "random.py", "grid": grid, "measure": {"rounds": 1}}})
+    project.run()
+    assert project.summary()["status"].tolist() == ["ok"] * 4
+    assert "scratch.npy, so they run one after another" in project.output
 
 
 def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):

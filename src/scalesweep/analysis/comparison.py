@@ -102,6 +102,8 @@ def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
         return change
     ratio = ratio_apart(new.result.times, old.result.times, FALSE_ALARMS / tested)
     change.verdict = ratio.outcome(margin)
+    change.old_seconds = math.exp(old.result.times.alone().mean)
+    change.new_seconds = math.exp(new.result.times.alone().mean)
     change.ratio, change.low, change.high = ratio.value, ratio.low, ratio.high
     if differing := _changed_outputs(old.result, new.result):
         change.notes.append(f"Outputs changed: {listing(differing)}.")

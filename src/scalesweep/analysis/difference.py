@@ -55,7 +55,8 @@ class _Leg:
 
     logs: list[float]
     weights: list[float]
-    steady: bool
+    gross: float
+    """How far, at the most, all of them together could be off."""
     busy: bool
 
     @property
@@ -87,7 +88,7 @@ class Times:
         pauses = any(PAUSES in found.flags for found in rounds)
         times = [found.mean_seconds if pauses else found.seconds for found in rounds]
         logs = [math.log(time or math.nan) for time in times]
-        return _Leg(logs, [1.0] * len(logs), steady=False, busy=busy)
+        return _Leg(logs, [1.0] * len(logs), math.log(GROSS_APART), busy=busy)
 
 
 def calm_rounds(rounds: Sequence[Round]) -> tuple[Sequence[Round], bool]:
@@ -144,8 +145,10 @@ def _leg(meetings: list[Meeting]) -> _Leg:
     calm = [meeting for meeting in meetings if not meeting.busy]
     used = calm if _are_enough(len(calm), len(meetings)) else meetings
     steady = all(m.turns >= STEADY_TURNS and not m.busy and not m.by_means for m in used)
+    widened = math.log(GROSS_SIDE_BY_SIDE) + min(meeting.doubt for meeting in used)
+    gross = min(widened if steady else math.inf, math.log(GROSS_APART))
     weights = [1 / (USUAL_SCATTER**2 + (meeting.doubt / 2) ** 2) for meeting in used]
-    return _Leg([math.log(meeting.ratio) for meeting in used], weights, steady, used is not calm)
+    return _Leg([math.log(meeting.ratio) for meeting in used], weights, gross, used is not calm)
 
 
 def _combine(above: _Leg, below: _Leg | None, risk: float, side_by_side: bool) -> Ratio:
@@ -153,7 +156,7 @@ def _combine(above: _Leg, below: _Leg | None, risk: float, side_by_side: bool) -
     legs = [above, below] if below else [above]
     offsets = below.logs if below else [0.0]
     centre = above.mean - (below.mean if below else 0.0)
-    gross = math.log(GROSS_SIDE_BY_SIDE if all(leg.steady for leg in legs) else GROSS_APART)
+    gross = max(leg.gross for leg in legs)
     low, high = min(above.logs) - max(offsets) - gross, max(above.logs) - min(offsets) + gross
     rounds = min(len(leg.logs) for leg in legs)
     if rounds > 1:

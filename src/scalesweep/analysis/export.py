@@ -31,6 +31,9 @@ _UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_m
 
 def added_columns(tables: list[Table]) -> list[str]:
     taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
+    interval = {"relative", "relative_low", "relative_high"}
+    if taken & interval:  # Or two of them would read as the interval of the study's own column.
+        taken |= interval
     return [PREFIX + name if name in taken else name for name in ADDED_COLUMNS]
 
 

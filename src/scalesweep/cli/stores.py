@@ -9,6 +9,7 @@ from pathlib import Path
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
+from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS
 from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
 from scalesweep.plan.config import Config
 from scalesweep.plan.contests import make_plan
@@ -69,6 +70,8 @@ def _cause(entry: Entry, earlier: list[Round]) -> str:
 
     if not earlier:
         return "new point"
+    if all(found.format_version < FORMAT_VERSION for found in earlier):
+        return "method changed"
     nearest = min(
         sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
     )
@@ -77,7 +80,7 @@ def _cause(entry: Entry, earlier: list[Round]) -> str:
 
 
 def describe_pending(config: Config, cores: int) -> str:
-    plan = make_plan(config, cores)
+    plan = make_plan(config, cores, on_cluster=cores == config.node_cores)
     shelf = Shelf(RESULTS)
     pending, history = find_pending(plan, shelf), _history()
     by_study = defaultdict(list)
@@ -128,6 +131,8 @@ def describe_pending(config: Config, cores: int) -> str:
         time += (
             f", plus {counted(len(rows) - len(known), 'round')} of studies that have not run yet"
         )
+    if any(c.strategy == "race" and c.entries[1:] for group in pending.groups for c in group):
+        time += f". Close calls add rounds, up to {MOST_ROUNDS} for a point"
     listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
         "\n…" if rows[MOST_LISTED:] else ""
     )

@@ -2,31 +2,32 @@
 
 import random
 import uuid
-from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
 from scalesweep.measure.ledger import Ledger
 from scalesweep.measure.machine import room_bytes
+from scalesweep.measure.progress import Progress
 from scalesweep.measure.rival import Rival
 from scalesweep.measure.seating import Seating
 from scalesweep.measure.turns import take_turns
 from scalesweep.model.contests import Entry, Proposal, Slot
-from scalesweep.model.rounds import Measurement
 
 
 class Heats:
-    def __init__(
-        self, ledger: Ledger, on_cluster: bool, tell: Callable[[Slot, Measurement], None]
-    ) -> None:
-        self.ledger, self.on_cluster, self.tell = ledger, on_cluster, tell
+    def __init__(self, ledger: Ledger, progress: Progress, on_cluster: bool, stop: Path) -> None:
+        self.ledger, self.progress, self.on_cluster, self._stop = ledger, progress, on_cluster, stop
         self.seating, self.generator = Seating(), random.Random()
+
+    def must_stop(self) -> bool:
+        return self._stop.exists()
 
     def run(self, proposal: Proposal, precision: float) -> None:
         waiting = self.generator.sample(proposal.slots, len(proposal.slots))
         if proposal.anchor and self.seating.can_share(proposal.anchor):
             waiting.sort(key=lambda slot: (slot.entry is not proposal.anchor, not slot.is_guest))
         anchor = proposal.anchor
-        while any(not slot.is_guest for slot in waiting):
+        while any(not slot.is_guest for slot in waiting) and not self.must_stop():
             with ExitStack() as cleanup:
                 heat = _Heat(self, waiting, cleanup)
                 heat.seat(anchor)
@@ -81,15 +82,29 @@ class _Heat:
 
     def _prepare(self, slot: Slot) -> None:
         if refusal := self._heats.ledger.refusal(slot.entry):
-            self._heats.tell(slot, refusal)
+            self._heats.progress.round_ended(slot, refusal)
             return
         rival = Rival(slot, self._heats.on_cluster, self._seated, self._room)
         self._cleanup.callback(rival.discard)
-        rival.prepare()
-        if rival.ending is None:
+        has_rivals = bool(self._seated or self._waiting)
+        rival.prepare(in_a_heat=has_rivals and self._heats.seating.can_share(slot.entry))
+        if clashes := rival.clashes():
+            self._separate(rival, clashes)
+        elif rival.ending is None:
             self._seated.append(rival)
         else:
             self._settle(rival)
+
+    def _separate(self, newcomer: Rival, seated: list[Rival]) -> None:
+        """Each may have spoilt the other's file, so all of them start again, alone."""
+        self._heats.progress.sharing(min(newcomer.overwritten & seated[0].overwritten))
+        for rival in seated:
+            self._seated.remove(rival)
+        for rival in (newcomer, *seated):
+            rival.discard()
+            self._heats.seating.keep_apart(rival.entry)
+            if not rival.slot.is_guest:
+                self._waiting.append(rival.slot)
 
     def _settle(self, rival: Rival) -> None:
         heats, slot, found = self._heats, rival.slot, rival.ending
@@ -110,7 +125,7 @@ class _Heat:
             if found.status == "ok" and other is not rival and other.is_sound
         }
         if counted := heats.ledger.enter(rival, found, self._id, meetings):
-            heats.tell(slot, counted)
+            heats.progress.round_ended(slot, counted)
             if counted.seconds and heats.seating.can_share(slot.entry):
                 self._times[counted.seconds] = slot.entry
         rival.discard()

@@ -13,14 +13,14 @@ from scalesweep.measure.progress import Progress
 from scalesweep.measure.rival import JobFailure
 from scalesweep.model.contests import Contest
 from scalesweep.store.format import explain_write_error, write_whole
-from scalesweep.store.tickets import Ticket, read_ticket
+from scalesweep.store.tickets import STOP, Ticket, read_ticket
 
 
 class Job:
-    def __init__(self, ticket: Ticket) -> None:
+    def __init__(self, ticket: Ticket, stop: Path) -> None:
         self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
         self._progress = Progress(ticket.first, ticket.total)
-        self._heats = Heats(self.ledger, ticket.node_cores is not None, self._progress.round_ended)
+        self._heats = Heats(self.ledger, self._progress, ticket.node_cores is not None, stop)
         self._started = time.monotonic()
         self._last_took: dict[int, float] = {}
 
@@ -34,7 +34,7 @@ class Job:
 
     def _advance(self, contest: Contest) -> bool:
         proposal = strategies.propose(contest, self.ledger.history(contest))
-        if proposal is None:
+        if proposal is None or self._heats.must_stop():
             return False
         if proposal.is_race and not self._has_time_for(contest):
             self._progress.out_of_time(contest)
@@ -57,7 +57,8 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
-        job = Job(read_ticket(Path(sys.argv[1])))
+        ticket = Path(sys.argv[1])
+        job = Job(read_ticket(ticket), ticket.with_name(STOP))
         job.run()
         write_whole(Path(sys.argv[2]), json.dumps(job.ledger.receipt))
     except JobFailure as error:

@@ -171,8 +171,9 @@ class ProcessGroup:
                 if any(parent.pid == os.getpid() for parent in process.parents()):
                     newcomers.append(process)
         self._known_pids = pids
-        if newcomers:
-            self.processes = [p for p in self.processes if p.pid in pids] + newcomers
+        alive = [process for process in self.processes if process.pid in pids]
+        if newcomers or len(alive) < len(self.processes):  # Another program may get a freed id.
+            self.processes = alive + newcomers
             targets = [-self.members[0].pid, *(process.pid for process in self.processes)]
             _write(self._watchdog, " ".join(map(str, targets)).encode() + b"\n")
         return newcomers

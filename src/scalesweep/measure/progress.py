@@ -15,7 +15,7 @@ class Progress:
         self._tolerance: float | None = None
         self._racing = False
         self._measured: set[str] = set()
-        self._abandoned: set[str] = set()
+        self._said: set[str] = set()
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
@@ -29,7 +29,9 @@ class Progress:
                     f"with {_settings(new)}."
                 )
             else:
-                _say(f"{contest.title}: close call, so another round of {_settings(new + old)}.")
+                _say(
+                    f"{contest.title}: not yet decided, so another round of {_settings(new + old)}."
+                )
         self._measured.update(entry.id for entry in entries)
 
     def round_ended(self, slot: Slot, found: Measurement) -> None:
@@ -48,9 +50,20 @@ class Progress:
             _say(line)
 
     def out_of_time(self, contest: Contest) -> None:
-        if contest.title not in self._abandoned:
-            self._abandoned.add(contest.title)
-            _say(f"{contest.title}: the job's time is nearly up. The next run goes on with it.")
+        self._say_once(
+            f"{contest.title}: the job's time is nearly up. The next run goes on with it."
+        )
+
+    def sharing(self, path: str) -> None:
+        self._say_once(
+            f"Several settings overwrite {path}, so they run one after another. With a file "
+            "each they could take turns, which tells them apart far better."
+        )
+
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            _say(line)
 
 
 def _settings(names: list[str]) -> str:

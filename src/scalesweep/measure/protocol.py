@@ -17,6 +17,8 @@ class Order:
 
     slot: Slot
     on_cluster: bool
+    in_a_heat: bool = False
+    """Rivals may be alive beside it."""
     coordinator: str
     """The address at which a point's processes meet."""
 
@@ -26,6 +28,11 @@ class Phase:
     """Tells where a point was, should it end there."""
 
     name: str
+
+
+@dataclass(frozen=True)
+class Overwrites:
+    path: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +73,7 @@ class CannotStore:
     reason: str
 
 
-Message = Phase | Ready | TakeTurn | Samples | Finish | CannotStore
+Message = Phase | Overwrites | Ready | TakeTurn | Samples | Finish | CannotStore
 _KINDS = {kind.__name__: kind for kind in Message.__args__}  # type: ignore[attr-defined]
 _MARK = b"scalesweep "
 

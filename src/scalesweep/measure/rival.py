@@ -21,6 +21,7 @@ from scalesweep.measure.protocol import (
     Finish,
     Message,
     Order,
+    Overwrites,
     Phase,
     Ready,
     Samples,
@@ -59,6 +60,7 @@ class Rival:
         """If it ended for want of what its rivals held: how many of them there were."""
         self.wall_seconds = self.sample_seconds = 0.0
         self.peak_bytes = self.held_bytes = self.device_share = 0.0
+        self.overwritten: set[str] = set()
         self._cpus: list[int] = []
         self.log = ""
         (RESULTS / ".partial").mkdir(parents=True, exist_ok=True)
@@ -71,7 +73,7 @@ class Rival:
     def is_sound(self) -> bool:
         return self.ending is None or self.ending.status == "ok"
 
-    def prepare(self) -> None:
+    def prepare(self, in_a_heat: bool) -> None:
         entry, allocation = self.entry, self.entry.allocation
         nodes = allocation.nodes if self._by_srun else 1
         needed = 0 if allocation.gpus else entry.least_memory_bytes / nodes
@@ -84,7 +86,9 @@ class Rival:
             self.ending = Measurement(status="out_of_memory", message=self.log)
             return
         address = launch.coordinator(allocation, self._by_srun)
-        order = Order(slot=self.slot, on_cluster=self._by_srun, coordinator=address)
+        order = Order(
+            slot=self.slot, on_cluster=self._by_srun, in_a_heat=in_a_heat, coordinator=address
+        )
         (self.scratch / "order").write_bytes(pickle.dumps(order))
         self._stop_the_others()
         self._group = ProcessGroup(
@@ -106,6 +110,10 @@ class Rival:
     def finish(self) -> None:
         self._run_until(None, Finish())
 
+    def clashes(self) -> list["Rival"]:
+        """The rivals that overwrite a file that this one overwrites too."""
+        return [rival for rival in self._company() if rival.overwritten & self.overwritten]
+
     def discard(self) -> None:
         """Ends what still runs, and deletes the arrays."""
         self._end_processes()
@@ -123,6 +131,9 @@ class Rival:
             codes = group.exit_codes()  # Before reading, so that no last words are missed.
             messages = self._receive(group)
             self.wall_seconds = before + time.monotonic() - started
+            if command is None and self.clashes():
+                self._end(Measurement(status="error"))  # It may be waiting for that file's lock.
+                return None
             for message in messages:
                 if kind and isinstance(message, kind):
                     return message
@@ -148,6 +159,8 @@ class Rival:
                 raise JobFailure(message.reason)
             elif isinstance(message, Phase):
                 self._phase = message.name
+            elif isinstance(message, Overwrites):
+                self.overwritten.add(message.path)
             else:
                 messages.append(message)
         return messages

@@ -48,6 +48,9 @@ class Seating:
         if company == 1 or self._evictions[key] > 1:
             self._loners.add(key)
 
+    def keep_apart(self, entry: Entry) -> None:
+        self._loners.add(entry.id)
+
     def _need(self, entry: Entry, seen: float) -> float:
         return max(seen, self._needs.get(entry.id, 0.0))
 

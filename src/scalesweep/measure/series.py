@@ -26,6 +26,8 @@ class Series:
         self.calm: list[int] = []
         """The places of the turns that were not disturbed."""
         self.wall_seconds, self.calls = 0.0, 0
+        self.shared = 0
+        """How many turns it took in the heat's cycles. Any later ones it took alone."""
 
     def __len__(self) -> int:
         return len(self._samples)
@@ -42,7 +44,7 @@ class Series:
         return [value for at in places for value in self._samples[at].finished]
 
     def calm_with(self, rival: "Series") -> list[int]:
-        return sorted(set(self.calm) & set(rival.calm))
+        return sorted(set(self.calm) & set(rival.calm) & set(range(min(self.shared, rival.shared))))
 
     def ratios(self, rival: "Series", places: Sequence[int]) -> list[float]:
         return [self.medians[at] / rival.medians[at] for at in places]
@@ -61,14 +63,13 @@ class Series:
 
     @property
     def pauses(self) -> bool:
-        """On a busy machine the pauses are the neighbours', not the kernel's."""
-        return not self.is_busy and has_pauses(self.counted().finished)
+        return has_pauses(self.counted().finished)
 
     def meeting(self, rival: "Series") -> Meeting:
-        places, busy = _usable(self.calm_with(rival), min(len(self), len(rival)))
+        places, busy = _usable(self.calm_with(rival), min(self.shared, rival.shared))
         by_means = self.pauses or rival.pauses
         if by_means:
-            own, other = (statistics.fmean(series.samples(places)) for series in (self, rival))
+            own, other = (statistics.fmean(series.counted().finished) for series in (self, rival))
             ratio, doubt = own / other, 0.0
         else:
             logs = [math.log(ratio) for ratio in self.ratios(rival, places)]
@@ -81,7 +82,8 @@ class Series:
         counted, calm = self.counted(), set(self.calm)
         seconds = statistics.median(counted.finished)
         low, high = median_interval(counted.finished)
-        raised = {BUSY: self.is_busy, PAUSES: self.pauses}
+        # On a busy machine, pauses may be the neighbours' and not the kernel's.
+        raised = {BUSY: self.is_busy, PAUSES: self.pauses and not self.is_busy}
         raised[SLOW_FIRST_CALL] = _may_lack_a_reset(found, seconds)
         return replace(
             found,

@@ -9,6 +9,7 @@ from typing import Protocol
 from scalesweep.measure.samples import median_interval, spread
 from scalesweep.measure.series import Series
 from scalesweep.measure.timing import LONG_RUN, MANY_CALLS
+from scalesweep.model.contests import Slot
 from scalesweep.model.rounds import Measurement
 
 TURN_SECONDS = 0.025
@@ -22,9 +23,13 @@ TIGHT_ALONE = 0.01
 """Half the interval of a median at which sampling may stop."""
 TIGHT_SHARE = 0.7
 """The same for a ratio, as a share of the precision. From there, more processes tell more."""
+WATCHED_SAMPLES = 10
+WATCHED_BUDGETS = 5
+"""A kernel that is watched for pauses gives that many samples, within that many budgets."""
 
 
 class Player(Protocol):
+    slot: Slot
     series: Series
     ending: Measurement | None
     sample_seconds: float
@@ -33,6 +38,30 @@ class Player(Protocol):
 
 
 def take_turns(
+    players: Sequence[Player], budget: float, precision: float, generator: random.Random
+) -> None:
+    _play_cycles(players, budget, precision, generator)
+    standing = [player for player in players if player.ending is None]
+    for player in standing:
+        if player.slot.has_paused:
+            _watch_for_pauses(player, budget)
+    # An early stop could miss a rare pause, which matters only for whoever would win.
+    if len(standing) > 1 and any(player.slot.round == 0 for player in standing):
+        for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
+            _watch_for_pauses(player, budget)
+            if player.ending is None and not player.series.pauses:
+                break
+
+
+def _watch_for_pauses(player: Player, budget: float) -> None:
+    series = player.series
+    while player.ending is None and series.wall_seconds < WATCHED_BUDGETS * budget:
+        if series.wall_seconds >= budget and series.calls >= WATCHED_SAMPLES:
+            return
+        player.take_turn(budget / 10, lead_in=0)
+
+
+def _play_cycles(
     players: Sequence[Player], budget: float, precision: float, generator: random.Random
 ) -> None:
     """In each cycle, everyone who is still playing has one turn, in a new order."""
@@ -46,6 +75,7 @@ def take_turns(
         seconds, lead_in = length * generator.uniform(0.5, 1.5), generator.choice((1, 1, 2))
         for player in generator.sample(playing, len(playing)):
             player.take_turn(seconds, lead_in if player.sample_seconds < lead_in_below else 0)
+            player.series.shared = len(player.series)
         playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
         if playing and _is_settled([player.series for player in playing], budget, precision):
             return

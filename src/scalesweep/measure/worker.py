@@ -21,11 +21,13 @@ from scalesweep import runners
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.measure import machine
 from scalesweep.measure.compiling import Compilations
+from scalesweep.measure.files import FileWatcher
 from scalesweep.measure.protocol import (
     CannotStore,
     Channel,
     Message,
     Order,
+    Overwrites,
     Phase,
     Ready,
     TakeTurn,
@@ -55,6 +57,7 @@ class Worker:
         self.order, self.entry, self.rank = order, order.slot.entry, rank
         self._send, self._receive = send, receive
         self.team, self._compilations = Team(), Compilations()
+        self._files = FileWatcher(lambda path: self.tell(Overwrites(path)))
         self.found = Measurement(status="ok")
 
     def tell(self, message: Message) -> None:
@@ -70,7 +73,12 @@ class Worker:
         for runtime in RUNTIMES:
             os.environ.update(runtime.environment(entry, len(cpus)))
         os.environ.update(entry.identity.env)
+        # Now that its threads are set, and before a file beside the study could shadow its imports.
+        import numpy  # noqa: F401
+
         self._compilations.watch(RUNTIMES)
+        if self.order.in_a_heat:
+            self._files.watch()
         self._note_machine(
             cpus_used=cpus,
             platform=allocation.platform or "cpu",
@@ -110,6 +118,7 @@ class Worker:
         if not once:
             sampler.warm_up(self.entry.identity.seconds)
         compiled_before = self._compilations.seconds()
+        self._files.stop()
         self.tell(self._ready(sampler))
         while isinstance(command := self._receive(), TakeTurn):
             self.tell(sampler.once() if once else sampler.turn(command.seconds, command.lead_in))

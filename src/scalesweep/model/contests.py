@@ -77,6 +77,8 @@ class Slot:
     round: int | None
     """None for a guest: it takes its turns so that others can be compared with it, and is checked,
     but stores no round of its own."""
+    has_paused: bool = False
+    """An earlier round saw pauses, so this one must not stop before it could see them too."""
 
     @property
     def is_guest(self) -> bool:

@@ -9,6 +9,8 @@ import atexit
 import json
 import sys
 import tempfile
+import threading
+import time
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -28,7 +30,7 @@ from scalesweep.sources import digest
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import RESULTS, WORK, StoreError, explain_write_error, write_whole
 from scalesweep.store.shelf import Shelf
-from scalesweep.store.tickets import Ticket, read_ticket
+from scalesweep.store.tickets import STOP, Ticket, read_ticket
 
 RUNTIME_READY = "opencl.ready"
 
@@ -66,7 +68,20 @@ class Run:
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:
+            threading.Thread(target=self._pass_on_sigterm, daemon=True).start()
             atexit.register(_print_closing_lines, Path(self.plan_file), plan.manifest)
+
+    def _pass_on_sigterm(self) -> None:
+        """After SIGTERM Snakemake waits for its running jobs, and one of ours may be a whole sweep.
+
+        It offers no hook for this, and replaces any handler that is set while parsing.
+        """
+        while self.receipts:
+            time.sleep(0.5)
+            if getattr(getattr(self.workflow, "scheduler", None), "_user_kill", None):
+                with suppress(OSError):
+                    (self.folder / STOP).touch()
+                return
 
     def _write_plan(self, manifest: Manifest, shelf: Shelf, executes: bool) -> None:
         """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""

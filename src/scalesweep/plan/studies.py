@@ -80,7 +80,16 @@ class Inspector:
     @cached_property
     def timing_code(self) -> dict[str, str]:
         """Digests of the modules that decide what a time or an error is."""
-        modules = ("worker", "timing", "turns", "series", "samples", "waiting", "checking")
+        modules = (
+            "worker",
+            "timing",
+            "turns",
+            "series",
+            "disturbance",
+            "samples",
+            "waiting",
+            "checking",
+        )
         paths = [_PACKAGE / "measure" / f"{module}.py" for module in modules]
         paths += sorted(_PACKAGE.glob("runtimes/*.py"))
         return {str(path): self.source_digest(path) for path in paths}

@@ -7,6 +7,7 @@ from typing import Any
 from scalesweep.analysis.export import as_rows, metric_columns, unit_of
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, is_number
+from scalesweep.model.rounds import PAUSES
 from scalesweep.wording import byte_count, duration, factor, number
 
 _HEADINGS = {
@@ -65,6 +66,7 @@ def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
         ("status", [Cell(status) for status in statuses]),
         ("verdict", [Cell(r.standing.verdict if r.standing else "") for r in results]),
         *measured("seconds", "seconds_low", "seconds_high"),
+        ("mean", [cell(r.mean_seconds if PAUSES in r.flags else None, "s") for r in results]),
         ("over the best", [_relative(result) for result in results]),
         *measured("error"),
         ("of ceiling", [cell(ceiling_shares.get(result.id), "share") for result in results]),

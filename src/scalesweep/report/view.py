@@ -42,7 +42,8 @@ class SweepView:
         place = self._variants.get(str(point[variant])) if variant else None
         return NEUTRAL if place is None else str(PALETTE.as_hex()[place % len(PALETTE)])
 
-    def _is_faster(self, one: Row, other: Row) -> bool:
-        """For the built-in studies: the report's one test, on rows."""
+    def _clear_gain(self, fast: Row, slow: Row) -> float | None:
+        """For the built-in studies: the ratio of two times, if the report's one test finds one."""
         by_id = {result.id: result for result in self._table.timed}
-        return self._table.is_faster(by_id[one["id"]], by_id[other["id"]])
+        ratio = self._table.ratio(by_id[slow["id"]], by_id[fast["id"]])
+        return ratio.value if ratio.outcome(self._table.sweep.precision) == "slower" else None

@@ -7,6 +7,8 @@ from pathlib import Path
 from scalesweep.model.contests import Contest, Entry
 from scalesweep.store.format import write_whole
 
+STOP = "stop"
+"""A file of this name beside the tickets asks the jobs to end after their present heat."""
 Receipt = dict[str, tuple[str, str]]
 """Status and message by point id."""
 

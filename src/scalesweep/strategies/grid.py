@@ -3,11 +3,17 @@
 from collections import Counter
 
 from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
+from scalesweep.model.rounds import PAUSES
+
+
+def slot_for(entry: Entry, index: int | None, history: History) -> Slot:
+    paused = any(found and PAUSES in found.flags for found in history[entry.id])
+    return Slot(entry, index, has_paused=paused)
 
 
 def owed(contest: Contest, history: History) -> list[Slot]:
     return [
-        Slot(entry, index)
+        slot_for(entry, index, history)
         for entry in contest.entries
         for index, found in enumerate(history.get(entry.id, ()))
         if found is None

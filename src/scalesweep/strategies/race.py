@@ -25,7 +25,7 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
     def slot(entry: Entry) -> Slot:
         """At the cap, a point can still pace a newer rival, as a guest."""
         count = len(rounds[entry.id])
-        return Slot(entry, count if count < MOST_ROUNDS else None)
+        return grid.slot_for(entry, count if count < MOST_ROUNDS else None, history)
 
     rivals = [
         slot(entry)

@@ -29,9 +29,9 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
             whole,
             key=lambda p: (device_count(p["layout"]) != device_count(slow["layout"]), p["seconds"]),
         )
-        if not sweep._is_faster(fast, slow):
+        if (ratio := sweep._clear_gain(fast, slow)) is None:
             continue
-        ratio, place = slow["seconds"] / fast["seconds"], sweep.title(slow, ["layout", "variant"])
+        place = sweep.title(slow, ["layout", "variant"])
         text = (
             "Splitting the differenced axis is slow under "
             f"compiler{f' ({place})' if place else ''}: "

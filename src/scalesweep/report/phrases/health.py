@@ -17,8 +17,8 @@ _TEXTS = {
     "slow_first_call": "a first call far slower than the rest, with nothing compiled. If `run` "
     "changes its input, `reset` may be missing.",
     "compiled_while_timed": "the time includes compilation, which went on in the timed calls.",
-    "undecided": "too close to the best to call. A larger number in measure.rounds may settle "
-    "them, and so may a coarser measure.precision.",
+    "undecided": "neither shown to be slower than the best nor tied with it. A larger number in "
+    "measure.rounds narrows the intervals.",
     "apart": "not measured in turns with the best, so a change in the machine's speed can pass "
     "for a difference. Their intervals are wider for it.",
     "noisy": "noisy or drifting times. Turns cancel most of that in a ratio, but not in a time.",

@@ -43,11 +43,20 @@ def _settings(results: list[Result], table: Table) -> str:
     return listing((named(result, table.setting_names) for result in results), 3, "; ")
 
 
+def _relative(result: Result) -> str:
+    assert result.standing is not None
+    ratio = result.standing.relative
+    return factor(ratio.value, ratio.low, ratio.high)
+
+
 def _close_rivals(found: Fastest, table: Table) -> Iterator[str]:
     if found.tied:
         yield f"Tied within {100 * table.sweep.precision:g}%: {_settings(found.tied, table)}."
     if found.undecided:
-        yield f"Too close to call: {_settings(found.undecided, table)}."
+        rivals = (
+            f"{named(r, table.setting_names)} takes {_relative(r)} as long" for r in found.undecided
+        )
+        yield f"Not decided by these rounds: {listing(rivals, 3, '; ')}."
     if any(rival.times.cores > found.best.times.cores for rival in found.tied):
         yield "Among ties, it uses the fewest cores."
 
