@@ -38,6 +38,23 @@ def test_format_1_opens_whole():
         )
 
 
+def test_format_2_opens_whole():
+    results = DATA / "format_2"
+    frame, written = scalesweep.load(results), pd.read_csv(results / "summary.csv")
+    assert frame["status"].tolist() == ["ok", "ok", "inaccurate", "error", "skipped"]
+    assert frame["verdict"].tolist() == ["best", "slower", "", "", ""]
+    assert frame["relative"][:2].tolist() == pytest.approx([1, 1.2])
+    for name in ("seconds", "measured_rounds", "total", "mean_seconds"):
+        assert frame[name].tolist() == pytest.approx(written[name].tolist(), nan_ok=True)
+    point = scalesweep.open_point(frame["store"][1])
+    assert point["result"].values.tolist() == [0, 1, 4, 9]
+    assert (point["result"].dims, point["result"].attrs["units"]) == (("x",), "m2")
+    assert point.attrs["rivals"][frame["id"][0]]["ratio"] == pytest.approx(1.2)
+    assert point.attrs["turns"][0]["seconds"] == pytest.approx(1.2)
+    with warnings.catch_warnings(action="error"):
+        assert xr.open_zarr(results / "sweeps/squares.zarr")["verdict"].values[1] == "slower"
+
+
 def test_format_1_compares():
     changes = compare(read_tables(RESULTS), read_tables(RESULTS))
     assert [change.ratio for change in changes[:2]] == [1, 1]
