@@ -12,8 +12,10 @@ from scalesweep.measure.timing import LONG_RUN, MANY_CALLS
 from scalesweep.model.contests import Slot
 from scalesweep.model.rounds import Measurement
 
-TURN_SECONDS = 0.025
+TURN_SECONDS = 0.012
 """Short enough that the machine's speed hardly changes from one rival's turn to the next."""
+LONG_CALL = 0.025
+"""From this many seconds, waking threads and refilling caches hardly count in a call."""
 FEWEST_TURNS = 3
 EARLY_STOP_SHARE = 0.1
 """Of the budget, which is spent however steady the times are, unless it holds `MANY_CALLS`."""
@@ -21,8 +23,9 @@ ENOUGH_TURNS = 8
 ENOUGH_SAMPLES = 15
 TIGHT_ALONE = 0.01
 """Half the interval of a median at which sampling may stop."""
-TIGHT_SHARE = 0.7
-"""The same for a ratio, as a share of the precision. From there, more processes tell more."""
+TIGHT_AT_FIRST, TIGHT_AT_LAST = 0.6, 2.6
+"""The same for a ratio, in units of the precision. It loosens as the budget is spent, because on
+a restless machine another process tells more than a longer one."""
 WATCHED_SAMPLES = 10
 WATCHED_BUDGETS = 5
 """A kernel that is watched for pauses gives that many samples, within that many budgets."""
@@ -66,9 +69,9 @@ def _play_cycles(
 ) -> None:
     """In each cycle, everyone who is still playing has one turn, in a new order."""
     length = min(TURN_SECONDS, budget / 10)
-    # A call longer than a turn needs no lead-in. Near that length all are treated alike.
+    # A long call needs no lead-in. Near that length all are treated alike.
     quickest = min((player.sample_seconds for player in players), default=0.0)
-    lead_in_below = 2 * TURN_SECONDS if quickest < TURN_SECONDS and len(players) > 1 else 0.0
+    lead_in_below = 2 * LONG_CALL if quickest < LONG_CALL and len(players) > 1 else 0.0
     playing = list(players)
     while playing:
         # With turns all alike, a pause on every nth call could fall into every lead-in.
@@ -96,13 +99,15 @@ def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -
     if len(all_series) == 1:
         return spread(samples[0]) <= TIGHT_ALONE
     leader = min(all_series, key=lambda series: statistics.median(series.medians))
-    return all(_is_tight(s, leader, precision) for s in all_series if s is not leader)
+    spent = min(1.0, leader.wall_seconds / budget) if budget else 1.0
+    wanted = precision * (TIGHT_AT_FIRST + spent * (TIGHT_AT_LAST - TIGHT_AT_FIRST))
+    return all(_is_tight(s, leader, wanted) for s in all_series if s is not leader)
 
 
-def _is_tight(series: Series, leader: Series, precision: float) -> bool:
+def _is_tight(series: Series, leader: Series, wanted: float) -> bool:
     ratios = series.ratios(leader, series.calm_with(leader))
     if len(ratios) < ENOUGH_TURNS:
         return False
     low, high = median_interval(ratios)
     gap = abs(math.log(statistics.median(ratios)))
-    return math.log(high / low) / 2 <= max(TIGHT_SHARE * precision, gap / 10)
+    return math.log(high / low) / 2 <= max(wanted, gap / 10)
