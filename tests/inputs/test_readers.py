@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from scalesweep.inputs.arrays import checked_shape
-from scalesweep.inputs.tables import read_bodies, read_spectrum
+from scalesweep.inputs.spectra import read_spectrum
+from scalesweep.inputs.tables import read_bodies
 from support import DATA
 
 BODIES = {
@@ -13,6 +14,9 @@ BODIES = {
         "Bodies of run 7, 2026\n\n#  mass  x  y  z  vx  vy  vz\n 1.5D+03  1.  2 3 4 5 5.0d-1 # "
         "Sun\n"
     ),
+    "# in a name": "name,mass,x,y,z,vx,vy,vz\nComet #3,1500,1,2,3,4,5,0.5 # new\n",
+    "failed name": "name,mass,x,y,z,vx,vy,vz\n#N/A,1500,1,2,3,4,5,0.5\n# Io,1,1,1,1,1,1,1\n",
+    "commented out": "m x y z vx vy vz\n#1 1 1 1 1 1 1\n# 1 1 1 1 1 1 1\n1500 1 2 3 4 5 .5\n####",
     "three-digit exponent": "mass x y z vx vy vz\n0.15+004 1 2 3 4 5 0.5\n",
     "quoted": '"mass", "x", "y", "z", "vx", "vy", "vz"\n% a note\n'
     '"1500", "1", "2", "3", "4", "5", "0.5"',
@@ -34,6 +38,13 @@ def test_bodies_as_people_save_them(form, tmp_path):
     ("text", "cause"),
     [
         ("1,2,3,4,5,6,7\n", "needs a header"),
+        ("7 1 2 3 4 5 6 7\n", "its 8 columns, such as 'id mass x y z vx vy vz'"),
+        ("mass,x,y,z,vx,vy,vz\n#N/A,2,3,4,5,6,7\n1,2,3,4,5,6,7\n", "line 2: mass is '#N/A'"),
+        ("mass;x;y;z;vx;vy;vz\n1;2;3;4;5;6;7\n#DIV/0!;2;3;4;5;6;7\n", "line 3: mass is '#DIV/0!'"),
+        ("mass,x,y,z,vx,vy,vz\n1,2,3,4,5,6,7\n####,2,3,4,5,6,7\n", "line 3: mass is '####'"),
+        ("mass,x,y,z,vx,vy,vz\n1,2,3,4,5,6,#REF!\n", "line 2: vz is '#REF!'"),
+        ("mass x y z vx vy vz\n1 2 3 4 5 6 7\n#WERT! 2 3 4 5 6 7\n", "line 3: mass is '#WERT!'"),
+        ("id,mass,x,y,z,vx,vy,vz\n#1,1,2,3,4,5,6,7\n2,1,2,3,4,5,6,7", "line 2 .* comment or a row"),
         ("mass,x,y,z,vx,vz\n1,2,3,4,5,6\n", "'vy' is missing"),
         ("mass,x,y,z,vx,vy,vz\n1,(2),3,4,5,6,7\n", "line 2: x is"),
         ("mass,x,y,z,vx,vy,vz\n1,2,3,4,5,6,7\n1,2,3,4,5,6\n", "line 3 has 6 columns"),
@@ -57,6 +68,20 @@ def test_an_ambiguous_table_names_the_cause(text, cause, tmp_path):
         "(Mpc/h)^3\n 0.1 2e3\n 1 60\n",
         "#  k/h  P\n 0.1000E+00 0.2000E+04\n 0.1000E+01 0.6000E+02\n",
         "P(k);K\n60;1\n2000;0,1\n",
+        "k P_nl P_lin Delta^2 z\n0.1 1 2e3 1 0\n1 1 60 1 0\n",
+        *(
+            f"{header}\n0.1 2e3\n1 60\n"
+            for header in (
+                "# k [h/Mpc]  P(k) [Mpc^3/h^3]",
+                "# k [h Mpc^-1]  Plin [h^-3 Mpc^3]",
+                "# k [h Mpc⁻¹]  P [(h⁻¹ Mpc)³]",
+                r"# k [$h\,{\rm Mpc}^{-1}$]  P [$(\mathrm{Mpc}/h)^{3}$]",
+                "# k (h/Mpc)  P (Mpc**3 h**-3)",
+                "# k in h/Mpc, P in (Mpc/h)^3",
+                "# H0 = 67.7 km/s/Mpc, pivot = 0.05 1/Mpc, z_reio = 7.7, A = 2e-9, z = 0\n# k P",
+                "# Eisenstein-Hu transfer function, no halofit, evenly spaced in log k",
+            )
+        ),
     ],
 )
 def test_spectra_as_programs_write_them(text, tmp_path):
@@ -66,11 +91,42 @@ def test_spectra_as_programs_write_them(text, tmp_path):
     ]
 
 
-def test_real_spectra_and_wrong_units(tmp_path):
+def test_real_spectra():
     for name in ("power_camb.txt", "power_eisenstein_hu.txt"):
         np.testing.assert_array_equal(read_spectrum(DATA / name), np.loadtxt(DATA / name).T)
-    with pytest.raises(ValueError, match="without h"):
-        read_spectrum(saved(tmp_path, "# k [1/Mpc]  P [Mpc^3]\n0.1 2\n1 3\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("# k [1/Mpc]  P [Mpc^3]", "1/Mpc.* without h"),
+        ("# k [Mpc^-1]  Plin", "without h"),
+        ("# k [h/Mpc]  P [Mpc³]", "without h"),
+        ("# k [h/kpc]  P [(kpc/h)^3]", "other than Mpc"),
+        ("# k in 1/Mpc, P in Mpc^3\n# k P", "without h"),
+        ("# k Delta^2", "Delta.* another quantity"),
+        ("k,Δ²(k)", "another quantity"),
+        ("# k T(k)", "another quantity"),
+        ("# log10(k) log10(P)", "another quantity"),
+        ("# Dimensionless power\n# k P", "another quantity"),
+        ("# Non-linear spectrum\n# k P", "another quantity"),
+        ("# k P_nl", "another quantity"),
+        ("# Matter power spectrum P(k) at redshift z=49\n# 1:k (h/Mpc)  2:P (Mpc/h)^3", "z = 49"),
+        ("Redshift: 0.5\nk P", "z = 0.5"),
+        ("# k P(z=2)", "z = 2"),
+        ("# a = 0.02", "a = 0.02"),
+        ("#N/A 5", "line 1: k is '#N/A'"),
+        ("0.01 #N/A", "line 1: p is '#N/A'"),
+    ],
+)
+def test_a_spectrum_that_says_it_is_something_else_is_refused(header, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        read_spectrum(saved(tmp_path, f"{header}\n0.1 2\n1 3\n"))
+
+
+def test_a_column_of_redshifts_counts(tmp_path):
+    with pytest.raises(ValueError, match="z = 3"):
+        read_spectrum(saved(tmp_path, "z,k,P\n3,0.1,2\n3,1,3\n"))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from scalesweep.devices.programs import collectives
-from scalesweep.inputs.tables import read_spectrum
+from scalesweep.inputs.spectra import read_spectrum
 from scalesweep.kernels.particle_mesh import (
     Cosmology,
     Setup,

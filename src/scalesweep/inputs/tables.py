@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,20 @@ _COMMENT = "#%!"
 _DECORATION = re.compile(r"\b\d+:|\[[^\]]*\]|\([^)]*\)(\^\S+)?")
 # Fortran writes D for E, and drops the letter before an exponent of three digits.
 _FORTRAN = re.compile(r"(?<=[\d.])(?:[dD](?=[-+\d])|(?=[-+]\d{3}$))")
+# What spreadsheets write for a formula that failed, in several languages.
+_FAILED_CELL = re.compile(r"#(N/?[ADV]|[¡¿]?[A-ZÄÖÜÉÚ/0_]+[!?])(?=[,;|\t]|$| +[-+.#\d])")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, np.ndarray]
+    width: int
+    header: str
+    """The line that names them, if there is one."""
+    above: list[str]
+    """The lines above the rows, with the header."""
+    below: list[str]
+    """The comments among the rows and after them."""
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -51,53 +66,86 @@ def _header(line: str, names: Names) -> tuple[list[str], str] | None:
     return None
 
 
-def _data_lines(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    cut = (
-        (number, line.partition("#")[0])
-        for number, line in lines
-        if line.lstrip()[0] not in _COMMENT
-    )
-    return list(cut)
-
-
-def read_table(
-    path: Path, names: Names, *, header_needed: bool
-) -> tuple[dict[str, np.ndarray], str]:
-    """The wanted columns, and the header's line. Without a header they must be all, in order."""
+def read_table(path: Path, names: Names, *, header_needed: bool) -> Table:
+    """Without a header, the wanted columns must be all that there are, and in order."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError("not a text table in UTF-8. Save it as CSV UTF-8")
     lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip(' \t,;|"')]
-    data = _data_lines(lines)
-    first_row = next((n for n, line in data if _holds_numbers(line)), len(text))
+    first_row = next((row for row in lines if _is_a_row(row[1])), (len(text) + 1, ""))
     # The header is the nearest line above the numbers that names them; a title may name them too.
-    above = [
-        (n, line, found) for n, line in lines if n < first_row and (found := _header(line, names))
-    ]
-    if above:
-        start, title, (columns, separator) = above[-1]
+    above = [(n, line) for n, line in lines if n < first_row[0]]
+    headers = [(n, *found) for n, line in above if (found := _header(line, names))]
+    if headers and (header_needed or not _is_a_title(headers[-1][1], names, first_row[1])):
+        start, columns, separator = headers[-1]
     elif header_needed:
-        words = set(re.findall(r"\w+", text.lower()))
-        missing = [name for name, aliases in names.items() if words.isdisjoint((name, *aliases))]
-        lack = f"; '{missing[0]}' is missing" if missing else ""
-        raise ValueError(f"needs a header line with the columns {', '.join(names)}{lack}")
+        raise ValueError(_missing_header(text, names, first_row[1]))
     else:
-        start, title, columns, separator = first_row - 1, "", list(names), " "
+        start, columns, separator = first_row[0] - 1, list(names), " "
     if repeated := [name for name in names if columns.count(name) > 1]:
         raise ValueError(f"line {start} has the column '{repeated[0]}' twice")
-    rows = [(n, line) for n, line in data if n > start]
+    while not columns[-1]:
+        columns.pop()
+    grid = _Grid(columns, list(names), separator)
+    rows = [(n, line) for n, line in lines if n > start and not grid.is_comment(n, line)]
     if not rows:
         raise ValueError("has no row of numbers")
-    return _parse(rows, columns, list(names), separator), title
-
-
-def _holds_numbers(line: str) -> bool:
-    """Mostly numbers, which a title is not."""
-    counts = (
-        (sum(map(_is_number, cells)), sum(map(bool, cells)))
-        for cells in (_split(line, s) for s in _SEPARATORS)
+    taken = {n for n, _ in rows}
+    return Table(
+        columns=grid.parse(rows),
+        width=len(columns),
+        header=next((line for n, line in above if headers and n == headers[-1][0] == start), ""),
+        above=[line for _, line in above],
+        below=[line for n, line in lines if n >= first_row[0] and n not in taken],
     )
-    return any(numbers >= 2 and 2 * numbers > filled for numbers, filled in counts)
+
+
+def _is_a_row(line: str) -> bool:
+    """Mostly numbers, which a title is not. A cell that a spreadsheet could not fill counts."""
+    if _is_marked(line):
+        return False
+    for text in dict.fromkeys([line, line.partition("#")[0]]):
+        for separator in _SEPARATORS:
+            cells = _split(text, separator)
+            numbers, filled = sum(map(_is_number, cells)), sum(map(bool, cells))
+            failed = sum(bool(_FAILED_CELL.fullmatch(cell)) for cell in cells)
+            if numbers + failed >= 2 and 2 * (numbers + failed) > filled:
+                return True
+    return False
+
+
+def _is_marked(line: str) -> bool:
+    return line.lstrip()[0] in _COMMENT and not _FAILED_CELL.match(line.lstrip())
+
+
+def _is_a_title(columns: list[str], names: Names, first_row: str) -> bool:
+    """A sentence that mentions the columns in their order, above just those columns."""
+    mentioned = list(dict.fromkeys(name for name in columns if name in names))
+    words = len(list(filter(None, columns)))
+    return mentioned == list(names) and words > len(names) == _width(first_row)
+
+
+def _width(row: str) -> int:
+    """How many numbers it holds."""
+    return max(sum(map(_is_number, _split(row, separator))) for separator in _SEPARATORS)
+
+
+def _missing_header(text: str, names: Names, first_row: str) -> str:
+    words = set(re.findall(r"\w+", text.lower()))
+    missing = [name for name, aliases in names.items() if words.isdisjoint((name, *aliases))]
+    need = f"needs a header line with the columns {', '.join(names)}"
+    if len(missing) < len(names):
+        return f"{need}; '{missing[0]}' is missing" if missing else need
+    separator = max(_SEPARATORS, key=lambda s: sum(map(_is_number, _split(first_row, s))))
+    width = len(_cells(first_row, separator, 0))
+    if width < len(names):
+        return f"{need}; its rows have only {width} columns" if width else need
+    spare = [f"other{place}" for place in range(1, width - len(names))]
+    fitting = [*names] if width == len(names) else ["id", *names, *spare]
+    return (
+        f"needs a header line that names its {width} columns, such as "
+        f"'{separator.join(fitting)}' if that is their order"
+    )
 
 
 def _cells(line: str, separator: str, count: int) -> list[str]:
@@ -108,28 +156,58 @@ def _cells(line: str, separator: str, count: int) -> list[str]:
     return cells
 
 
-def _parse(
-    rows: list[tuple[int, str]], columns: list[str], wanted: list[str], usual: str
-) -> dict[str, np.ndarray]:
-    while not columns[-1]:
-        columns = columns[:-1]
-    count, places = len(columns), [columns.index(name) for name in wanted]
-    candidates = [usual, *_SEPARATORS] if usual != " " else _SEPARATORS
-    fitting = [s for s in candidates if len(_cells(rows[0][1], s, count)) == count]
-    readable = (s for s in fitting if all(_is_number(_split(rows[0][1], s)[at]) for at in places))
-    separator = next(readable, (*fitting, usual)[0])
-    table = []
-    for number, line in rows:
-        cells = _cells(line, separator, count)
-        if len(cells) != count:
-            raise ValueError(f"line {number} has {len(cells)} columns where {count} are expected")
-        for name, cell in zip(wanted, picked := [cells[at] for at in places], strict=True):
-            if not _is_number(cell) or not math.isfinite(_number(cell)):
-                raise ValueError(f"line {number}: {name} is '{cell}', not a finite number")
-        table.append((number, picked))
-    _require_plain_commas([(number, cell) for number, cells in table for cell in cells])
-    values = np.array([[_number(cell) for cell in cells] for _, cells in table])
-    return dict(zip(wanted, values.T, strict=True))
+class _Grid:
+    """The columns that every row must have."""
+
+    def __init__(self, columns: list[str], wanted: list[str], separator: str) -> None:
+        self._count, self._usual = len(columns), separator
+        self._places = {name: columns.index(name) for name in wanted}
+        self._separators = [separator, *_SEPARATORS] if separator != " " else _SEPARATORS
+
+    def _fit(self, line: str, separator: str) -> list[str] | None:
+        """Its cells, less a comment at its end. A name may hold a # too."""
+        ends = [len(line), *(at for at, letter in enumerate(line) if letter == "#")]
+        readings = (_cells(line[:end], separator, self._count) for end in ends)
+        fitting = [cells for cells in readings if len(cells) == self._count]
+        return next(filter(self._is_readable, fitting), fitting[0] if fitting else None)
+
+    def _is_readable(self, cells: list[str]) -> bool:
+        return all(_is_number(cells[at]) for at in self._places.values())
+
+    def is_comment(self, number: int, line: str) -> bool:
+        """A line that starts like a comment may still be a row."""
+        if not _is_marked(line):
+            return False
+        for cells in filter(None, (self._fit(line, s) for s in self._separators)):
+            rest = cells[0].lstrip(_COMMENT)
+            if rest.startswith(" ") or not self._is_readable(["0", *cells[1:]]):
+                continue
+            if 0 in self._places.values():  # A number that is commented out, or else a bad cell.
+                return _is_number(rest) or rest.isalpha()
+            raise ValueError(
+                f"line {number} starts with '{cells[0]}', so it may be a comment or a row. "
+                f"Put a space after the {cells[0][0]} of a comment, or quotes round a name"
+            )
+        return True
+
+    def parse(self, rows: list[tuple[int, str]]) -> dict[str, np.ndarray]:
+        fitting = {s: cells for s in self._separators if (cells := self._fit(rows[0][1], s))}
+        readable = (s for s, cells in fitting.items() if self._is_readable(cells))
+        separator = next(readable, (*fitting, self._usual)[0])
+        table = [(number, self._picked(number, line, separator)) for number, line in rows]
+        _require_plain_commas([(number, cell) for number, cells in table for cell in cells])
+        values = np.array([[_number(cell) for cell in cells] for _, cells in table])
+        return dict(zip(self._places, values.T, strict=True))
+
+    def _picked(self, number: int, line: str, separator: str) -> list[str]:
+        cells = self._fit(line, separator)
+        if cells is None:
+            found = len(_cells(line.partition(" #")[0], separator, self._count))
+            raise ValueError(f"line {number} has {found} columns where {self._count} are expected")
+        for name, at in self._places.items():
+            if not _is_number(cells[at]) or not math.isfinite(_number(cells[at])):
+                raise ValueError(f"line {number}: {name} is '{cells[at]}', not a finite number")
+        return [cells[at] for at in self._places.values()]
 
 
 def _require_plain_commas(cells: list[tuple[int, str]]) -> None:
@@ -154,22 +232,5 @@ def read_bodies(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         "vy": ("v_y",),
         "vz": ("v_z",),
     }
-    mass, *rest = read_table(path, names, header_needed=True)[0].values()
+    mass, *rest = read_table(path, names, header_needed=True).columns.values()
     return mass, np.stack(rest[:3], axis=1), np.stack(rest[3:], axis=1)
-
-
-def read_spectrum(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Rising k in h/Mpc, and P in (Mpc/h)³."""
-    names = {"k": ("k/h", "kh", "k_h"), "p": ("pk", "p_k", "power", "p_lin")}
-    columns, header = read_table(path, names, header_needed=False)
-    if re.search(r"1\s*/\s*mpc|[\[(]\s*mpc\s*\^", header.lower()):
-        raise ValueError("its header has units without h. Give k in h/Mpc and P in (Mpc/h)^3")
-    k, power = columns["k"], columns["p"]
-    if len(k) < 2 or (k <= 0).any() or (power <= 0).any():
-        raise ValueError("needs two rows or more, with k and P above zero")
-    if not header and abs(np.sign(np.diff(k)).sum()) != len(k) - 1:
-        raise ValueError("its first column is not an ordered k. Add a header line such as '# k P'")
-    order = np.argsort(k)
-    if (repeated := k[order][1:][np.diff(k[order]) == 0]).size:
-        raise ValueError(f"has k = {repeated[0]:g} twice. Keep the rows of one redshift")
-    return k[order], power[order]

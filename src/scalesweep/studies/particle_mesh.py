@@ -11,7 +11,7 @@ from annotated_types import Ge, Le, Lt, MinLen
 from scalesweep import Study, Trial
 from scalesweep.devices.layouts import layout_shape
 from scalesweep.inputs.arrays import checked_shape, open_array
-from scalesweep.inputs.tables import read_spectrum
+from scalesweep.inputs.spectra import read_spectrum
 from scalesweep.kernels.particle_mesh.cosmology import Cosmology
 from scalesweep.kernels.particle_mesh.setup import Integrator, Setup, split_layout
 from scalesweep.studies._parameters import (
