@@ -1,7 +1,10 @@
 """Finding the arrays in a result, and waiting until their devices have finished them."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping
+import inspect
+import io
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +13,8 @@ from scalesweep.runtimes.base import Runtime
 
 _BY_PACKAGE = {package: runtime for runtime in RUNTIMES for package in runtime.packages}
 _DEEPEST = 8
+_MOST_ITEMS = 100
+"""Of each list, when looking for work that was not done."""
 
 
 def _runtime(value: Any) -> Runtime | None:
@@ -21,7 +26,7 @@ def _is_asynchronous(value: Any) -> bool:
     return hasattr(value, "block_until_ready") or _runtime(value) is not None
 
 
-def _children(value: Any) -> Mapping[Any, Any] | None:
+def children_of(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
     if isinstance(value, list | tuple):
@@ -36,7 +41,7 @@ def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
     """What lists, mappings and objects hold, by path. A list of plain numbers is one leaf."""
     if isinstance(value, list | tuple) and all(isinstance(v, int | float | complex) for v in value):
         yield path, value
-    elif len(path) < _DEEPEST and (children := _children(value)) is not None:
+    elif len(path) < _DEEPEST and (children := children_of(value)) is not None:
         for key, child in children.items():
             yield from leaves(child, (*path, str(key)))
     else:
@@ -61,3 +66,35 @@ def waiter_for(result: Any) -> Callable[[Any], Any] | None:
 def to_host(leaf: Any) -> Any:
     runtime = _runtime(leaf)
     return runtime.to_host(leaf) if runtime else leaf
+
+
+def awaited(value: Any) -> Any:
+    """What a coroutine comes to. Any other value is itself."""
+    return _event_loop().run_until_complete(value) if inspect.isawaitable(value) else value
+
+
+@cache
+def _event_loop() -> Any:
+    """One for all calls, since a new loop would take longer than many a kernel."""
+    import asyncio
+
+    return asyncio.new_event_loop()
+
+
+def require_done(result: Any, depth: int = 0) -> None:
+    """An object may well hold an iterator, so only lists and dicts are looked into."""
+    is_lazy = isinstance(result, Iterator | AsyncIterator) and not isinstance(result, io.IOBase)
+    if is_lazy:
+        raise TypeError(
+            f"run returned an iterator ({type(result).__name__}), which does no work until it is "
+            "read, so there is nothing to time. Return list(...) of it."
+        )
+    if inspect.iscoroutine(result):
+        raise TypeError(
+            "run returned a coroutine inside its result, which did no work. Make run an async "
+            "function that awaits it."
+        )
+    if isinstance(result, dict | list | tuple) and depth < _DEEPEST:
+        items = list(result.values()) if isinstance(result, dict) else result
+        for item in items[:_MOST_ITEMS]:
+            require_done(item, depth + 1)
