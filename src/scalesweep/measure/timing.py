@@ -1,5 +1,6 @@
 """Calling a kernel under the clock, in its own process."""
 
+import inspect
 import math
 import os
 import resource
@@ -11,7 +12,7 @@ from typing import Any
 
 from scalesweep.interface import Trial
 from scalesweep.measure.protocol import Samples
-from scalesweep.measure.waiting import waiter_for
+from scalesweep.measure.waiting import awaited, require_done, waiter_for
 from scalesweep.runtimes.base import Team
 
 SHORTEST_SAMPLE = 1e-3
@@ -94,15 +95,24 @@ class Sampler:
         )
 
     def _first_call(self) -> _Sample:
-        """It shows whether the kernel forks, and whether its result must be waited for."""
+        """It shows whether the kernel forks, and how its result must be waited for."""
         forked: list[bool] = []
         os.register_at_fork(after_in_parent=lambda: forked.append(True))
-        self._run = leaving_forks_behind(self._trial.run)
+        self._run = leaving_forks_behind(self._learn_to_run)
         self._wait = self._trial.wait or self._learn_to_wait
         sample = self._sample()
-        if not forked:
-            self._run = self._trial.run
+        if not self._trial.wait:
+            require_done(self.result)
+        self._run = leaving_forks_behind(self._run) if forked else self._run
         return sample
+
+    def _learn_to_run(self) -> Any:
+        run = self._run = self._trial.run
+        result = run()
+        if inspect.isawaitable(result) and not self._trial.wait:
+            self._run = lambda: awaited(run())
+            return awaited(result)
+        return result
 
     def _learn_to_wait(self, result: Any) -> None:
         self._wait = waiter_for(result)
@@ -143,7 +153,7 @@ class Sampler:
         return _Sample(*self._team.largest([returned, finished, clock() - began]))
 
     def _reset(self, reset: Callable[[], Any]) -> None:
-        state = reset()
+        state = awaited(reset())
         if wait := waiter_for(state):  # Or an upload would run on into the timed region.
             wait(state)
         self._team.barrier()

@@ -1,11 +1,13 @@
 """A point, the hardware that it needs, and all else that its id covers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Parameters = dict[str, Any]
 """A study's arguments by name, as JSON values."""
+METHOD_VERSION = 2
+"""Part of every id. Raise it when stored times or errors are no longer what a round would give."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,18 @@ class Identity:
     processes_per_node: int | None
     paired: bool = False
     once: bool = False
+    method: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Footprint:
+    """What a round imported, read and loaded, beyond the files that its identity covers."""
+
+    files: dict[str, str | None] = field(default_factory=dict)
+    """Digests by path, from the working directory if it is inside. None where there was no file."""
+    libraries: dict[str, str | None] = field(default_factory=dict)
+    folder: str = ""
+    """The working directory, if any of the files lay outside it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from scalesweep.model.points import Identity, Parameters
+from scalesweep.model.points import Footprint, Identity, Parameters
 from scalesweep.model.sweeps import FORMAT_VERSION
 
 STATUSES = ("ok", "inaccurate", "error", "crashed", "timeout", "out_of_memory", "skipped")
@@ -79,6 +79,18 @@ class Meeting:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Sketch:
+    """Enough of a result to tell whether another is the same answer."""
+
+    exact: str
+    """A digest of its shapes, and of all that is not floating."""
+    norms: list[float]
+    sums: list[float]
+    """Of its floating parts. The sums are weighted by position."""
+    tolerance: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Measurement:
     """How a round ended and what it showed."""
 
@@ -107,6 +119,9 @@ class Measurement:
     device_memory_mb: float | None = None
     error: float | None = None
     tolerance: float | None = None
+    answer: Sketch | None = None
+    short_of_memory: bool = False
+    """The check did less than it could have under a higher memory limit."""
     elements: float | None = None
     bytes_moved: float | None = None
     working_set_bytes: float | None = None
@@ -131,6 +146,7 @@ class Round(Measurement):
     default_memory: bool
     started: str
     wall_seconds: float
+    footprint: Footprint = field(default_factory=Footprint)
     heat: str = ""
     rivals: dict[str, Meeting] = field(default_factory=dict)
 
@@ -144,6 +160,8 @@ def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
     limit = found.tolerance if tolerance is None else tolerance
     if math.isnan(found.error):
         return "inaccurate", f"The result holds NaN. {found.message}".strip()
+    if found.error == math.inf and found.message:  # No tolerance excuses it.
+        return "inaccurate", found.message
     if limit is not None and found.error > limit:
         bound = f"is past the tolerance {limit:.2g}" if limit else "where none is allowed"
         excess = f"Error {found.error:.2g} {bound}."

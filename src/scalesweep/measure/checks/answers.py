@@ -1,0 +1,104 @@
+"""A few numbers that stand for a result, so that points can be told to solve the same problem."""
+
+import hashlib
+import math
+from typing import Any
+
+import numpy as np
+
+from scalesweep.measure.checks.comparing import norm
+from scalesweep.measure.checks.parts import (
+    FINEST,
+    is_floating,
+    is_of,
+    is_sparse,
+    is_spread,
+    plain,
+    tolerance_of,
+)
+from scalesweep.model.rounds import Sketch
+
+_SLOTS = 8
+_BLOCK = 1 << 16
+
+
+def sketch_of(result: Any, asked: object) -> Sketch | None:
+    """None for a result that holds nothing, or something that has no such summary."""
+    sketcher = _Sketcher(asked)
+    try:
+        sketcher.add(plain(result))
+    except (TypeError, ValueError):
+        return None
+    return sketcher.finish()
+
+
+class _Sketcher:
+    """Floating parts keep their norm and a weighted sum. All else goes into a digest."""
+
+    def __init__(self, asked: object) -> None:
+        self._asked, self._exact = asked, hashlib.sha256()
+        self._norms, self._sums = [0.0] * _SLOTS, [0.0] * _SLOTS
+        self._values = self._floating_parts = 0
+        self._tolerance = FINEST
+
+    def finish(self) -> Sketch | None:
+        used = min(self._floating_parts, _SLOTS)
+        sketch = Sketch(
+            exact=self._exact.hexdigest()[:16],
+            norms=self._norms[:used],
+            sums=self._sums[:used],
+            tolerance=self._tolerance,
+        )
+        return sketch if self._values else None
+
+    def add(self, part: Any) -> None:
+        if is_spread(part):
+            raise TypeError("no process holds all of it")
+        if (
+            isinstance(part, dict)
+            or is_of(part, "pandas", "DataFrame")
+            or hasattr(part, "data_vars")
+        ):
+            for key in sorted(part, key=repr):
+                self._exact.update(repr(key).encode())
+                self.add(part[key])
+        elif isinstance(part, list) and (type(part) is list or len(set(map(type, part))) > 1):
+            for item in part:
+                self.add(item)
+        elif is_sparse(part):
+            matrix = part.tocoo(copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            self.add([np.array(matrix.shape), *matrix.coords, matrix.data])
+        elif np.ma.isMaskedArray(part):
+            self.add([np.ma.getmaskarray(part), part.compressed()])
+        elif part is not None:
+            self._add_array(np.asarray(part))
+
+    def _add_array(self, array: np.ndarray) -> None:
+        self._exact.update(repr(array.shape).encode())
+        self._values += array.size
+        if array.dtype.names:
+            self.add({name: array[name] for name in array.dtype.names})
+        elif is_floating(array.dtype):
+            self._add_floating(array.ravel())
+        elif array.dtype.kind in "biu":
+            for start in range(0, array.size, _BLOCK):
+                self._exact.update(array.flat[start : start + _BLOCK].astype(np.int64).tobytes())
+        elif all(item is None for item in array.flat):
+            self._values -= array.size
+        else:
+            self._exact.update(repr(array.tolist()).encode())
+
+    def _add_floating(self, values: np.ndarray) -> None:
+        slot = self._floating_parts % _SLOTS
+        self._floating_parts += 1
+        self._tolerance = max(self._tolerance, tolerance_of(values.dtype, self._asked))
+        # They follow no pattern that a shifted or shuffled result could share.
+        weights = np.cos(np.arange(min(2 * values.size, 2 * _BLOCK), dtype=float) ** 2)
+        for index, start in enumerate(range(0, values.size, _BLOCK)):
+            block = values[start : start + _BLOCK]
+            block = block.astype(complex if block.dtype.kind == "c" else float).view(float)
+            block[~np.isfinite(block)] = 0
+            self._norms[slot] = math.hypot(self._norms[slot], norm(block))
+            self._sums[slot] += math.cos(index**2) * float(block @ weights[: block.size])
