@@ -48,9 +48,10 @@ class Trial:
 
     run: Callable[[], Any]
     expected: Callable[[], Any] | None = None
+    """Called once, before the first run."""
     _: KW_ONLY
-    check: Callable[[Any], Check | float] | None = None
-    """Replaces `expected`: takes the last result and gives its error."""
+    check: Callable[[Any], Check | float | bool | None] | None = None
+    """Replaces `expected`: from the last result to its error, or True or False. It may assert."""
     reset: Callable[[], Any] | None = None
     """Called before every run, outside the timed region."""
     wait: Callable[[Any], Any] | None = None
@@ -100,8 +101,23 @@ class Study:
 
 
 def memory_limit_bytes() -> float:
-    """This process's share of the point's limit, so that a check can choose what it attempts."""
+    """This process's share of the point's limit."""
     return float(os.environ.get(MEMORY_LIMIT_VARIABLE, "inf"))
+
+
+refused_bytes: list[float] = []
+
+
+def fits_in_memory(count: float) -> bool:
+    """A no is recorded, so that the point is measured again once its limit is raised."""
+    fits = count < memory_limit_bytes()
+    if not fits:
+        refused_bytes.append(count)
+    return fits
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
 
 
 def shared_reference(key: Any, compute: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
@@ -117,7 +133,7 @@ def shared_reference(key: Any, compute: Callable[[], Mapping[str, Any]]) -> dict
     folder = os.environ.get(REFERENCE_FOLDER_VARIABLE)
     if folder is None:
         return {name: np.asarray(value) for name, value in compute().items()}
-    digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=os.fspath).encode())
+    digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=_as_json).encode())
     path = Path(folder) / f"{digest.hexdigest()[:24]}.npz"
     with (
         suppress(FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile),

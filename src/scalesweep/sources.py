@@ -3,13 +3,31 @@
 import ast
 import hashlib
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
+
+PACKAGE = Path(__file__).parent
+_KERNEL_CODE = ("studies", "kernels", "devices", "inputs", "runners/calibration.py")
+_FACTS = ("settings", "plain", "size", "approximations", "limits", "units")
+"""The fields of `Study` that no round depends on."""
+
+
+def is_engine_file(path: Path) -> bool:
+    """Such a file counts by the method's version, so that an upgrade alone reruns nothing."""
+    is_kernel = any(path.is_relative_to(PACKAGE / part) for part in _KERNEL_CODE)
+    return path.is_relative_to(PACKAGE) and not is_kernel
+
+
+def plain_path(name: str) -> str:
+    """One spelling for a file, and one that stays the same when the working directory moves."""
+    path = Path(os.path.normpath(name))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def digest(value: Any) -> str:
@@ -22,11 +40,38 @@ def content_digest(path: Path) -> str:
 
 
 def source_digest(path: Path) -> str:
-    """For Python, comments, docstrings and layout do not count."""
-    return digest(ast.dump(_syntax_tree(path))) if path.suffix == ".py" else content_digest(path)
+    """For Python, comments, docstrings, layout and the report's facts do not count."""
+    if path.suffix != ".py":
+        return content_digest(path)
+    tree = syntax_tree(path)
+    if not any(
+        _names_the_facts(node) and isinstance(node.ctx, ast.Load) for node in ast.walk(tree)
+    ):
+        tree.body = [node for node in tree.body if _is_left_without_facts(node)]
+    return digest(ast.dump(tree))
 
 
-def _syntax_tree(path: Path) -> ast.Module:
+def _names_the_facts(node: Any) -> TypeGuard[ast.Name]:
+    return isinstance(node, ast.Name) and node.id == "STUDY"
+
+
+def _is_left_without_facts(node: ast.stmt) -> bool:
+    """Takes the facts, and the imports that they need, out of a statement."""
+    if isinstance(node, ast.Import):
+        node.names = [alias for alias in node.names if alias.name != "scalesweep"]
+        return bool(node.names)
+    if isinstance(node, ast.ImportFrom) and node.module == "scalesweep":
+        node.names = [alias for alias in node.names if alias.name != "Study"]
+        return bool(node.names)
+    if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(call := node.value, ast.Call):
+        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        if _names_the_facts(target) and ast.unparse(call.func).endswith("Study"):
+            call.keywords = [keyword for keyword in call.keywords if keyword.arg not in _FACTS]
+            return bool(call.keywords or call.args)
+    return True
+
+
+def syntax_tree(path: Path) -> ast.Module:
     tree = ast.parse(path.read_bytes(), str(path))
     for node in _statements(tree):
         is_scope = isinstance(
@@ -73,18 +118,18 @@ class Dependencies:
         for found, spec in chain:
             if spec.has_location and spec.origin:
                 self.add_file(found, Path(spec.origin))
-        if found != "scalesweep" and found in self.files and found not in self._opened:
+        if found in self.files and found not in self._opened:
             self._add_lazy_names(found)
 
     def _add_lazy_names(self, package: str) -> None:
         """A package that imports its names on first use declares them under TYPE_CHECKING."""
         self._opened.add(package)
         if (path := self.files[package]).name == "__init__.py":
-            for imported in _imported_names(ast.walk(_syntax_tree(path)), package):
+            for imported in _imported_names(ast.walk(syntax_tree(path)), package):
                 self.add_module(imported)
 
     def add_file(self, name: str, path: Path) -> None:
-        if name in self.files:
+        if name in self.files or is_engine_file(path):
             return
         self.files[name] = path
         if path.suffix != ".py":
@@ -92,7 +137,7 @@ class Dependencies:
         package = name if path.name == "__init__.py" else name.rpartition(".")[0]
         for opencl_source in path.parent.glob("*.cl"):
             self.files[f"{package}/{opencl_source.name}"] = opencl_source
-        for imported in _imported_names(_statements(_syntax_tree(path)), package):
+        for imported in _imported_names(_statements(syntax_tree(path)), package):
             self.add_module(imported)
 
 

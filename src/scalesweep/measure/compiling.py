@@ -28,6 +28,9 @@ class Compilations:
         now = self._clock()
         self._spans.append((now - seconds, now))
 
+    def forget_since(self, moment: float) -> None:
+        self._spans = [(start, end) for start, end in self._spans if end < moment]
+
     def seconds(self) -> float:
         """One compilation may hold others, and then counts once."""
         total, covered_until = 0.0, -float("inf")

@@ -4,16 +4,20 @@ import json
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from scalesweep import strategies
+from scalesweep.analysis.settings import inferred_settings
 from scalesweep.measure.heats import Heats
 from scalesweep.measure.ledger import Ledger
 from scalesweep.measure.progress import Progress
 from scalesweep.measure.rival import JobFailure
-from scalesweep.model.contests import Contest
+from scalesweep.model.contests import Contest, Lineup
 from scalesweep.store.format import explain_write_error, write_whole
+from scalesweep.store.locking import mark_as_live
 from scalesweep.store.tickets import STOP, Ticket, read_ticket
+from scalesweep.strategies.lineups import contests_of
 
 
 class Job:
@@ -26,11 +30,20 @@ class Job:
 
     def run(self) -> None:
         """Each contest has a heat before any has its next, so that its heats are far apart."""
-        advanced = True
+        contests, advanced = self.ticket.contests, True
         while advanced:
             advanced = False
-            for contest in self.ticket.contests:
+            for contest in contests:
                 advanced |= self._advance(contest)
+            for lineup in self.ticket.lineups:
+                contests = [each for each in contests if each.sweep != lineup.sweep.name]
+                contests += self._as_the_answers_show(lineup)
+
+    def _as_the_answers_show(self, lineup: Lineup) -> Iterator[Contest]:
+        inferred = inferred_settings(
+            lineup.sweep, lambda point: self.ledger.first_round(lineup.entries[point.id])
+        )
+        return contests_of(lineup, inferred)
 
     def _advance(self, contest: Contest) -> bool:
         proposal = strategies.propose(contest, self.ledger.history(contest))
@@ -57,6 +70,7 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
+        mark_as_live()
         ticket = Path(sys.argv[1])
         job = Job(read_ticket(ticket), ticket.with_name(STOP))
         job.run()

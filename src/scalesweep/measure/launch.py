@@ -36,13 +36,19 @@ def commands(allocation: Allocation, scratch: Path, by_srun: bool) -> list[list[
     return [[*launcher, "--kill-on-bad-exit=1", *worker]]
 
 
+def reference_folder(entry: Entry) -> Path:
+    identity = entry.identity
+    inputs = [identity.files, identity.depends, identity.env]
+    covered = [entry.study, identity.code, identity.libraries, *inputs]
+    return (WORK / "references" / digest(covered)).absolute()
+
+
 def environment(entry: Entry, memory_limit: float, by_srun: bool) -> dict[str, str]:
-    identity, allocation = entry.identity, entry.allocation
+    allocation = entry.allocation
     sharing = allocation.processes_per_node if by_srun else allocation.processes
-    covered = [identity.code, identity.libraries, identity.files, identity.depends, identity.env]
     own = {
         MEMORY_LIMIT_VARIABLE: str(memory_limit / sharing),
-        REFERENCE_FOLDER_VARIABLE: str((WORK / "references" / digest(covered)).absolute()),
+        REFERENCE_FOLDER_VARIABLE: str(reference_folder(entry)),
     }
     # The sweep's variables are there from the start, because the loader reads some of them.
-    return dict(os.environ) | own | identity.env
+    return dict(os.environ) | own | entry.identity.env

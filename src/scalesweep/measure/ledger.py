@@ -9,7 +9,9 @@ import numpy as np
 from scalesweep.interface import Output
 from scalesweep.measure.guard import Guard
 from scalesweep.measure.rival import Rival
+from scalesweep.measure.usage import Usage
 from scalesweep.model.contests import Contest, Entry, History
+from scalesweep.model.points import Footprint
 from scalesweep.model.rounds import Measurement, Meeting, Round
 from scalesweep.store.arrays import write_arrays
 from scalesweep.store.format import (
@@ -31,6 +33,8 @@ class Ledger:
     def __init__(self, replacing: dict[str, int | None]) -> None:
         self.receipt: Receipt = {}
         self._shelf, self._guard = Shelf(RESULTS), Guard()
+        self._usage = Usage()
+        self._files_used: dict[str, dict[str, str | None]] = {}
         self._rounds: dict[str, Round | None] = {
             store: None for store, time in replacing.items() if modified(RESULTS / store) == time
         }
@@ -47,6 +51,9 @@ class Ledger:
             if entry.id not in self.receipt
         }
 
+    def first_round(self, entry: Entry) -> Round | None:
+        return self._round(store_name(entry.folder, entry.id, 0))
+
     def _round(self, store: str) -> Round | None:
         if store not in self._rounds:
             self._rounds[store] = None
@@ -58,6 +65,7 @@ class Ledger:
         """Why a point may not start. Ask just before it does."""
         if changed := self._guard.changed_file(entry):
             return self._give_up(entry, _edited(changed))
+        self._usage.drop_stale_references(entry)
         self._stamps_at_start[entry.id] = self._guard.stamps(entry)
         return None
 
@@ -76,8 +84,19 @@ class Ledger:
             if self._attempts[entry.id] >= _MOST_ATTEMPTS:
                 return self._give_up(entry, _edited("A source file"))
             return None
-        self._store(rival, replace(_as_round(found, rival), heat=heat, rivals=meetings))
+        footprint = self._usage.footprint(entry, rival.scratch, rival.started_ns)
+        if changed := self._differs_from_earlier_rounds(entry, footprint):
+            return self._give_up(entry, _edited(changed))
+        stored = replace(_as_round(found, rival), footprint=footprint, heat=heat, rivals=meetings)
+        self._store(rival, stored)
         return found
+
+    def _differs_from_earlier_rounds(self, entry: Entry, footprint: Footprint) -> str | None:
+        earlier = self._files_used.setdefault(entry.id, {})
+        for name, digest in footprint.files.items():
+            if digest and earlier.setdefault(name, digest) != digest:
+                return name
+        return None
 
     def _give_up(self, entry: Entry, found: Measurement) -> Measurement:
         self.receipt[entry.id] = (found.status, found.message)
@@ -118,7 +137,7 @@ def _as_round(found: Measurement, rival: Rival) -> Round:
         parameters=entry.point.parameters,
         identity=entry.identity,
         timeout=entry.limits.timeout,
-        memory_gb=entry.limits.memory_gb or rival.memory_limit / 1e9,
+        memory_gb=rival.memory_limit / 1e9,
         default_memory=entry.limits.default_memory,
         started=rival.started,
         wall_seconds=rival.wall_seconds,

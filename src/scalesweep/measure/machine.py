@@ -82,9 +82,12 @@ def _memory_bytes() -> int:
 
 
 def memory_limit_bytes(limits: Limits) -> float:
-    if limits.memory_gb:
-        return limits.memory_gb * 1e9
-    return SAFE_MEMORY_SHARE * min(_memory_bytes(), cgroups.memory_limit_bytes())
+    given = (limits.memory_gb or 0) * 1e9
+    if not limits.default_memory:
+        return given
+    if limits.cluster_default_gb:
+        return max(given, limits.cluster_default_gb * 1e9)
+    return max(given, SAFE_MEMORY_SHARE * min(_memory_bytes(), cgroups.memory_limit_bytes()))
 
 
 def room_bytes(limits: Sequence[Limits]) -> float:

@@ -65,6 +65,8 @@ class Rival:
         self.log = ""
         (RESULTS / ".partial").mkdir(parents=True, exist_ok=True)
         self.scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial"))
+        self.started_ns = self.scratch.stat().st_mtime_ns
+        """By the file system's clock."""
         self._by_srun = launch.uses_srun(self.entry.allocation, on_cluster)
         self._group: ProcessGroup | None = None
         self._phase = "starting"

@@ -15,13 +15,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scalesweep import runners
+from scalesweep import interface, runners
+from scalesweep.footprints.watching import FileWatcher
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.measure import machine
 from scalesweep.measure.compiling import Compilations
-from scalesweep.measure.files import FileWatcher
 from scalesweep.measure.protocol import (
     CannotStore,
     Channel,
@@ -34,10 +34,13 @@ from scalesweep.measure.protocol import (
 )
 from scalesweep.measure.timing import Sampler, leaving_forks_behind
 from scalesweep.model.contests import Entry
-from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Metric
+from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement
 from scalesweep.runtimes import RUNTIMES
 from scalesweep.runtimes.base import Device, Team
-from scalesweep.store.format import explain_write_error
+from scalesweep.store.format import DiskFailure, explain_write_error
+
+if TYPE_CHECKING:
+    from scalesweep.measure.checks.expecting import Expectation
 
 _UNCHECKED = -1.0
 # XLA, OpenCL, CuPy and PyTorch each have their own way to say it.
@@ -51,13 +54,14 @@ class Worker:
         self,
         order: Order,
         rank: int,
+        scratch: Path,
         send: Callable[[Message], None],
         receive: Callable[[], Message | None],
     ) -> None:
         self.order, self.entry, self.rank = order, order.slot.entry, rank
-        self._send, self._receive = send, receive
+        self._scratch, self._send, self._receive = scratch, send, receive
         self.team, self._compilations = Team(), Compilations()
-        self._files = FileWatcher(lambda path: self.tell(Overwrites(path)))
+        self._files = FileWatcher(scratch, self._tell_of_overwrite if order.in_a_heat else None)
         self.found = Measurement(status="ok")
 
     def tell(self, message: Message) -> None:
@@ -65,20 +69,22 @@ class Worker:
         if self.rank == 0:
             self._send(message)
 
+    def _tell_of_overwrite(self, path: str) -> None:
+        self.tell(Overwrites(path))
+
     def set_up(self) -> None:
         """Takes the point's cores and devices, before any numerical library starts."""
         entry, allocation = self.entry, self.entry.allocation
         on_node = allocation.processes_per_node if self.order.on_cluster else allocation.processes
         cpus = machine.take_cpus(allocation.threads, entry.identity.placement, self.rank, on_node)
         for runtime in RUNTIMES:
-            os.environ.update(runtime.environment(entry, len(cpus)))
+            os.environ.update(runtime.environment(entry, len(cpus), self._scratch))
         os.environ.update(entry.identity.env)
-        # Now that its threads are set, and before a file beside the study could shadow its imports.
-        import numpy  # noqa: F401
+        # NumPy, now that its threads are set, and before a study's neighbour could shadow it.
+        import scalesweep.measure.checks.judging  # noqa: F401
 
         self._compilations.watch(RUNTIMES)
-        if self.order.in_a_heat:
-            self._files.watch()
+        self._files.watch()
         self._note_machine(
             cpus_used=cpus,
             platform=allocation.platform or "cpu",
@@ -103,9 +109,20 @@ class Worker:
             bytes_moved=_count(trial.bytes_moved),
             working_set_bytes=_count(trial.working_set_bytes),
             operations=_count(trial.operations),
-            rates={name: float(amount) for name, amount in trial.rates.items()},
         )
+        self._files.note_mapped_files()
         return trial
+
+    def expect(self, trial: Trial) -> "Expectation":
+        from scalesweep.measure.checks.expecting import Expectation, share_compiled_code
+
+        expectation, started = Expectation(trial, self._scratch), time.perf_counter()
+        if trial.expected is not None and trial.check is None:
+            self.tell(Phase("computing the expected value"))
+            leaving_forks_behind(expectation.compute)()
+            if not share_compiled_code(trial):
+                self._compilations.forget_since(started)
+        return expectation
 
     def take_turns(self, trial: Trial) -> Any:
         """Returns the last call's result."""
@@ -118,10 +135,12 @@ class Worker:
         if not once:
             sampler.warm_up(self.entry.identity.seconds)
         compiled_before = self._compilations.seconds()
-        self._files.stop()
+        if not once:
+            self._files.pause()
         self.tell(self._ready(sampler))
         while isinstance(command := self._receive(), TakeTurn):
             self.tell(sampler.once() if once else sampler.turn(command.seconds, command.lead_in))
+        self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
         (peak_mb,) = self.team.largest([max(machine.process_memory_mb("VmHWM"), children_mb)])
         device = _device(self.entry)
@@ -134,7 +153,7 @@ class Worker:
             peak_memory_mb=peak_mb,
             device_memory_mb=device.peak_bytes / 1e6 if device and device.peak_bytes else None,
         )
-        self._note_machine(device=trial.device or (device.name if device else None))
+        self._note_machine(device=str(trial.device or (device.name if device else "")) or None)
         return sampler.result
 
     def _ready(self, sampler: Sampler) -> Ready:
@@ -158,35 +177,57 @@ class Worker:
             flags=[COMPILED_WHILE_TIMED] if reported > before_the_turns else [],
         )
 
-    def check(self, trial: Trial, result: Any) -> dict[str, Output]:
+    def check(self, trial: Trial, result: Any, expectation: "Expectation") -> dict[str, Output]:
         """Returns the arrays to store."""
-        from scalesweep.measure import checking  # NumPy must not start before `set_up`.
+        from scalesweep.measure.checks import answers, judging, outputs
 
         self.tell(Phase("checking"))
-        verdict = checking.check(trial, result, self.entry.number_type)
+        asked, is_first = self.entry.number_type, self.order.slot.round == 0
+        verdict = judging.judge(trial, result, expectation, asked)
         (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
-        if error != _UNCHECKED:
-            self._note(error=error)
-        if verdict is not None:
-            self._note(tolerance=verdict.tolerance, message=str(verdict.note))
-        metrics = trial.metrics(result) if trial.metrics else {}
-        self._note(metrics={name: _metric(value) for name, value in metrics.items()})
-        level = self.entry.identity.outputs if self.order.slot.round == 0 else "none"
-        return checking.outputs_to_store(trial, result, level)
+        metrics, notes = outputs.metrics_to_store(trial.metrics(result) if trial.metrics else {})
+        rates, more_notes = outputs.rates_to_store(trial.rates)
+        self._note(
+            error=None if error == _UNCHECKED else error,
+            tolerance=verdict.tolerance if verdict else None,
+            answer=answers.sketch_of(result, asked) if is_first else None,
+            short_of_memory=bool(interface.refused_bytes),
+            metrics=metrics,
+            rates=rates,
+        )
+        level = self.entry.identity.outputs if is_first else "none"
+        arrays = outputs.outputs_to_store(trial, result, level)
+        # Several processes would all have to call the kernel again, and only some may have failed.
+        if verdict and judging.fails(verdict) and self.entry.allocation.processes == 1:
+            arrays = {name: replace(o, data=o.data.copy()) for name, o in arrays.items()}
+            is_quick = not self.entry.identity.once and (self.found.call_wall_seconds or 0) < 1
+            notes.insert(0, judging.cause_of_a_miss(trial, result, expectation, is_quick))
+        notes = [str(verdict.note) if verdict else "", *notes, *more_notes]
+        self._note(message=" ".join(filter(None, notes)))
+        return arrays
+
+    def run_trial(self, threads: int) -> dict[str, Output]:
+        trial = self.prepare(threads)
+        expectation = self.expect(trial)
+        return self.check(trial, self.take_turns(trial), expectation)
 
     def measure(self) -> dict[str, Output]:
         try:
             self.set_up()
-            trial = self.prepare(len(self.found.machine.cpus_used))
-            return self.check(trial, self.take_turns(trial))
+            return self.run_trial(len(self.found.machine.cpus_used))
         except Exception as error:
+            if isinstance(error, DiskFailure):
+                self._send(CannotStore(str(error)))
             self.found = replace(_failure(error), machine=self.found.machine)
             return {}
         finally:
             self._note_machine(environment=machine.runtime_variables())
 
-    def store(self, outputs: dict[str, Output], scratch: Path) -> None:
+    def store(self, outputs: dict[str, Output]) -> None:
+        scratch = self._scratch
         try:
+            self._files.note_mapped_files()
+            self._files.pause()
             if outputs:
                 from scalesweep.store.arrays import write_arrays
 
@@ -207,10 +248,6 @@ class Worker:
 
 def _count(value: float | None) -> float | None:
     return None if value is None else float(value)
-
-
-def _metric(value: Any) -> Metric:
-    return value if isinstance(value, str | int | None) else float(value)
 
 
 def _device(entry: Entry) -> Device | None:
@@ -237,10 +274,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(OSError):  # If the machine runs out of memory, this process should be the one.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    worker = Worker(
-        pickle.loads((scratch / "order").read_bytes()), rank, channel.send, channel.receive
-    )
-    worker.store(worker.measure(), scratch)
+    order = pickle.loads((scratch / "order").read_bytes())
+    worker = Worker(order, rank, scratch, channel.send, channel.receive)
+    worker.store(worker.measure())
     sys.stdout.flush()
     sys.stderr.flush()
     succeeded = worker.found.status == "ok"

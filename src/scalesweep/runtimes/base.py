@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from scalesweep.model.contests import Entry
@@ -40,8 +41,8 @@ class Runtime:
     compiler: str | None = None
     """The package whose import makes `watch_compiler` possible."""
 
-    def environment(self, entry: Entry, threads: int) -> dict[str, str]:
-        """Variables that must be set before the library starts."""
+    def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
+        """Variables that must be set before the library starts. `scratch` lasts for one round."""
         return {}
 
     def start(self, entry: Entry, rank: int, coordinator: str) -> Team | None:

@@ -1,5 +1,7 @@
 """OpenMP, the BLAS libraries and NumExpr."""
 
+from pathlib import Path
+
 from scalesweep.model.contests import Entry
 from scalesweep.runtimes.base import Runtime
 
@@ -14,5 +16,5 @@ _THREAD_VARIABLES = (
 
 
 class HostLibraries(Runtime):
-    def environment(self, entry: Entry, threads: int) -> dict[str, str]:
+    def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
         return dict.fromkeys(_THREAD_VARIABLES, str(threads))

@@ -1,6 +1,7 @@
 """JAX: simulated CPU devices, GPUs, and points that span several processes."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from scalesweep.interface import Skip
 from scalesweep.model.contests import Entry
@@ -13,7 +14,7 @@ class Jax(Runtime):
     packages = ("jax", "jaxlib")
     compiler = "jax"
 
-    def environment(self, entry: Entry, threads: int) -> dict[str, str]:
+    def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
         allocation = entry.allocation
         # With the cache on, a compile time would depend on what ran before.
         variables = {"JAX_ENABLE_COMPILATION_CACHE": "0"}

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from scalesweep.model.contests import Entry
 from scalesweep.runtimes.base import Runtime
@@ -10,8 +11,9 @@ from scalesweep.runtimes.base import Runtime
 class Numba(Runtime):
     compiler = "numba"
 
-    def environment(self, entry: Entry, threads: int) -> dict[str, str]:
-        return {"NUMBA_NUM_THREADS": str(threads)}
+    def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
+        # Its cache misses edits to a callee in another file, and would hide compile times.
+        return {"NUMBA_NUM_THREADS": str(threads), "NUMBA_CACHE_DIR": str(scratch / "numba")}
 
     def watch_compiler(self, record: Callable[[float], None]) -> None:
         from numba.core import event

@@ -14,4 +14,9 @@ class Torch(Runtime):
             getattr(sys.modules["torch"], value.device.type).synchronize(value.device)
 
     def to_host(self, value: Any) -> Any:
-        return value.detach().cpu().numpy()
+        tensor = value.detach().cpu()
+        if str(tensor.dtype) != "torch.bfloat16":
+            return tensor.numpy()
+        from ml_dtypes import bfloat16  # NumPy has no such type of its own. JAX brings this one.
+
+        return tensor.float().numpy().astype(bfloat16)

@@ -23,6 +23,10 @@ class DamagedStore(StoreError):
     pass
 
 
+class DiskFailure(Exception):
+    """A worker cannot write its scratch files, which is not the point's fault."""
+
+
 def require_known_version(version: int, path: Path) -> None:
     if version > FORMAT_VERSION:
         raise StoreError(
@@ -53,9 +57,11 @@ def file_name(text: str) -> str:
 def write_whole(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, str):  # A file's name in a message need not be valid Unicode.
+        content = content.encode(errors="backslashreplace")
     partial = path.with_name(f".{os.urandom(16).hex()}.partial")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.write_bytes(content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -22,17 +22,32 @@ class Shelf:
         self.results = results
         self._folders: dict[str, dict[str, dict[int, list[int]]]] = {}
 
-    def stamps(self, folder: str, point_id: str) -> dict[int, list[int]]:
-        """Of the point's stores, by round."""
+    def points(self, folder: str) -> dict[str, dict[int, list[int]]]:
+        """The stamps of the folder's stores, by id and round."""
         if folder not in self._folders:
             self._folders[folder] = _list(self.results / folder)
-        return self._folders[folder].get(point_id, {})
+        return self._folders[folder]
+
+    def stamps(self, folder: str, point_id: str) -> dict[int, list[int]]:
+        return self.points(folder).get(point_id, {})
 
     def rounds_wanted(self, folder: str, point_id: str, rules: Rules) -> range:
         """The rounds that count for a point, whether they are stored yet or not."""
         if rules.rounds != "auto":
             return range(rules.rounds)
         return range(max(rules.least_rounds, max(self.stamps(folder, point_id), default=0) + 1))
+
+    def first_round(self, folder: str, point_id: str) -> Round | None:
+        if 0 in self.stamps(folder, point_id):
+            with suppress(FileNotFoundError, DamagedStore):
+                return read_round(self.results / store_name(folder, point_id, 0))
+        return None
+
+    def is_whole(self, folder: str, point_id: str, index: int) -> bool:
+        with suppress(FileNotFoundError, NotADirectoryError, DamagedStore):
+            read_round(self.results / store_name(folder, point_id, index), verify=True)
+            return True
+        return False
 
     def add(self, folder: str, found: Round, arrays: Path) -> None:
         destination = self.results / store_name(folder, found.id, found.round)

@@ -1,10 +1,10 @@
 """Tickets tell a job which contests to run; receipts say which points left no store."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.model.contests import Contest, Entry
+from scalesweep.model.contests import Contest, Entry, Lineup
 from scalesweep.store.format import write_whole
 
 STOP = "stop"
@@ -16,6 +16,8 @@ Receipt = dict[str, tuple[str, str]]
 @dataclass(frozen=True, kw_only=True)
 class Ticket:
     contests: list[Contest]
+    lineups: list[Lineup] = field(default_factory=list)
+    """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
     allowed_seconds: float
     """The timeouts of the rounds that are known to be due, added up."""
     first: int

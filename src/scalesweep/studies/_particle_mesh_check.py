@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scalesweep import Check, Output, shared_reference
-from scalesweep.interface import memory_limit_bytes
+from scalesweep.interface import fits_in_memory
 from scalesweep.kernels.particle_mesh import plain
 from scalesweep.kernels.particle_mesh.setup import Result, Setup
 from scalesweep.kernels.particle_mesh.spectrum import linear_power
@@ -139,7 +139,7 @@ class Assessment:
     @property
     def _reference_fits(self) -> bool:
         scale = np.dtype(self.setup.dtype).itemsize / 4
-        return CHECK_BYTES_PER_PARTICLE * scale * math.prod(self.setup.mesh) < memory_limit_bytes()
+        return fits_in_memory(CHECK_BYTES_PER_PARTICLE * scale * math.prod(self.setup.mesh))
 
     def _sharded(self, array: Any) -> Any:
         return self._simulation.put(array) if isinstance(array, np.ndarray) else array
