@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import sys
 import typing
+from enum import Enum
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -79,7 +80,9 @@ def _type_of(default: Any) -> Any:
         return Path
     if isinstance(default, tuple):
         return tuple[Any, ...]
-    return type(default) if isinstance(default, bool | int | float | str | list) else Any
+    if getattr(default, "shape", None) == ():  # A scalar of NumPy's.
+        default = default.item()
+    return type(default) if isinstance(default, bool | int | float | str | list | Enum) else Any
 
 
 def import_report(study: str) -> ModuleType | None:

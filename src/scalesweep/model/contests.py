@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from scalesweep.model.points import Allocation, Identity, Point
 from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import Roles, Rules
+from scalesweep.model.sweeps import Roles, Rules, Sweep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +13,8 @@ class Limits:
     timeout: float
     memory_gb: float | None
     default_memory: bool
-    """The config gave no `memory_gb`, though a cluster job fills one in."""
+    """One of the point's sweeps gave no `memory_gb`, so the default holds unless that is more."""
+    cluster_default_gb: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,8 @@ class Entry:
     """Digests by path, as they were at planning."""
     least_memory_bytes: float = 0
     needs_opencl: bool = False
+    changed: str = ""
+    """A file or library whose change has made its stored rounds stale."""
 
     @property
     def id(self) -> str:
@@ -57,12 +60,23 @@ class Entry:
 class Contest:
     """The settings of one problem."""
 
+    sweep: str | None = None
     title: str
     entries: list[Entry]
     rules: Rules
     strategy: str
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lineup:
+    """A sweep with all that is needed to make its contests."""
+
+    sweep: Sweep
+    entries: dict[str, Entry]
+    resources: dict[str, int | str]
+    batch: int
 
 
 History = Mapping[str, Sequence[Round | None]]

@@ -1,7 +1,7 @@
 """Sweeps, and the manifest that lists those of a results folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -45,6 +45,8 @@ class Description:
     name: str
     roles: Roles
     settings: list[str]
+    undeclared: list[str] = field(default_factory=list)
+    """Swept parameters that are settings if the stored answers agree across their values."""
     plain: Parameters
     size: str | None
     approximations: list[str]
@@ -93,6 +95,11 @@ class Sweep:
         for point in self.points:
             groups.setdefault(_key(point, names), []).append(point)
         return list(groups.values())
+
+    def with_settings(self, names: Sequence[str]) -> "Sweep":
+        if not names:
+            return self
+        return replace(self, study=replace(self.study, settings=[*self.study.settings, *names]))
 
     def rules(self, problem: Sequence[Point] = ()) -> Rules:
         # Where settings trade accuracy for time, passing the check is not enough.

@@ -1,7 +1,7 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
 from scalesweep.model.contests import Contest, Entry, Limits
-from scalesweep.model.points import Identity, Point
+from scalesweep.model.points import METHOD_VERSION, Identity, Point
 from scalesweep.model.sweeps import Rules
 from scalesweep.plan.entries import point_id
 from scalesweep.plan.roles import roles_among
@@ -48,6 +48,7 @@ def _entry(platform: str, machine: str, cores: int, inspector: Inspector) -> Ent
         files={},
         processes_per_node=None,
         once=True,
+        method=METHOD_VERSION,
     )
     return Entry(
         point=Point(id=point_id(CALIBRATION, parameters, identity), parameters=parameters),

@@ -20,6 +20,7 @@ from scalesweep.plan.studies import built_in_studies
 from scalesweep.plan.values import as_list, to_integer
 from scalesweep.wording import suggestion
 
+MOST_GIVEN_ROUNDS = 10_000
 AnyCase = BeforeValidator(lambda value: "none" if value is None else str(value).strip().lower())
 Count = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -38,9 +39,9 @@ def _rounds(given: Any) -> Any:
     if str(given).strip().lower() == "auto":
         return "auto"
     with suppress(ValueError):
-        if (count := to_integer(given)) >= 1:
+        if 1 <= (count := to_integer(given)) <= MOST_GIVEN_ROUNDS:
             return count
-    raise ValueError("expected 'auto' or a whole number from 1")
+    raise ValueError(f"expected 'auto' or a whole number from 1 to {MOST_GIVEN_ROUNDS:,}")
 
 
 def _study_name(name: str) -> str:
@@ -98,6 +99,10 @@ class SweepConfig(Section):
         list[Annotated[dict[str, Any], AfterValidator(_named)]], BeforeValidator(as_list)
     ] = []
     """Points that match every value of an entry are left out."""
+    settings: Annotated[list[Text], BeforeValidator(as_list)] | None = None
+    """Parameters that say how a problem is run. Their values are ranked against each other."""
+    size: Text | None = None
+    """The parameter that sets the problem's size."""
     measure: Measure = Measure()
     tolerance: Annotated[float, Field(ge=0)] | None = None
     """The largest error of an `ok` point. Changing it reruns nothing."""

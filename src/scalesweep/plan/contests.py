@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scalesweep.model.contests import Contest, Entry, Limits
+from scalesweep.analysis.settings import inferred_settings, open_axes
+from scalesweep.model.contests import Contest, Entry, Limits, Lineup
 from scalesweep.model.points import Point
 from scalesweep.model.sweeps import Manifest, Sweep
 from scalesweep.plan.calibration import calibration_contests
@@ -13,14 +14,18 @@ from scalesweep.plan.config import Config, SweepConfig
 from scalesweep.plan.entries import make_entries
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import count_points
-from scalesweep.plan.questions import Answer, Shape
+from scalesweep.plan.generations import Generations
+from scalesweep.plan.questions import Answer, Question, Shape
 from scalesweep.plan.studies import Inspector
-from scalesweep.wording import assignments, counted, suggestion
+from scalesweep.store.cache import Cache
+from scalesweep.store.format import RESULTS, study_folder
+from scalesweep.store.shelf import Shelf
+from scalesweep.strategies.lineups import contests_of
+from scalesweep.wording import counted, suggestion
 
 RESOURCES = ("mem_mb", "runtime", "gpu", "gpu_model", "gres", "constraint", "qos")
 SLURM_RESOURCES = ("slurm_partition", "slurm_account", "slurm_extra")
-ROUNDS_ACROSS_JOBS = 3
-"""Rivals in separate cluster jobs cannot race, so `rounds: auto` gives each at least these."""
+MOST_ROUNDS_IN_ALL = 500_000
 
 
 @dataclass(frozen=True)
@@ -28,31 +33,41 @@ class Plan:
     config: Config
     manifest: Manifest
     contests: list[Contest]
+    lineups: list[Lineup]
+    shelf: Shelf
+    """The stores, as planning found them."""
 
 
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
     """`cores` is what a job has, and what `threads: all` stands for."""
     _check_size(config)
-    inspector = Inspector()
+    inspector, shelf = Inspector(), Shelf(RESULTS)
+    generations = Generations(shelf, inspector.present)
     answers = _answers(config, inspector, cores)
-    entries = {name: make_entries(name, config, answers[name], inspector) for name in config.sweeps}
-    _widen_shared_limits(list(entries.values()))
-    sweeps: list[Sweep] = []
-    contests: list[Contest] = []
+    entries: dict[str, dict[str, Entry]] = {}
     for name in config.sweeps:
-        points = [_as_planned(entry, cores) for entry in entries[name].values()]
-        sweeps.append(_sweep(name, config, answers[name], points))
-        contests += _contests(sweeps[-1], entries[name], config, on_cluster)
+        made = map(generations.current, make_entries(name, config, answers[name], inspector))
+        entries[name] = {entry.id: entry for entry in made}
+    inspector.present.save()
+    _widen_shared_limits(list(entries.values()))
+    lineups = [_lineup(name, config, answers[name], entries[name], cores) for name in entries]
+    contests: list[Contest] = []
+    kept = Cache("settings", list[str], spare=100)
+    for lineup in lineups:
+        # A cluster's jobs are cut before any answer is known, and a later run must agree with them.
+        inferred = [] if on_cluster else _inferred(lineup, shelf, kept)
+        contests += contests_of(lineup, inferred, on_cluster)
+    kept.save()
     calibration = []
     if config.calibrate:
         calibration = calibration_contests(contests, config.machine, cores, inspector)
     manifest = Manifest(
         machine=config.machine,
         command=command,
-        sweeps=sweeps,
+        sweeps=[lineup.sweep for lineup in lineups],
         calibration=[entry.point for contest in calibration for entry in contest.entries],
     )
-    return Plan(config, manifest, contests + calibration)
+    return Plan(config, manifest, contests + calibration, lineups, shelf)
 
 
 @contextmanager
@@ -64,14 +79,22 @@ def _naming(sweep: str) -> Iterator[None]:
 
 
 def _check_size(config: Config) -> None:
-    total = 0
+    total = rounds = 0
     for name, sweep in config.sweeps.items():
         with _naming(name):
-            total += count_points(sweep.fixed, sweep.grid, sweep.zip)
+            points = count_points(sweep.fixed, sweep.grid, sweep.zip)
+            each = config.measure_for(sweep).rounds
+            total += points
+            rounds += 0 if each == "auto" else points * each
             if total > config.max_points:
                 raise ConfigError(
                     f"this brings the config to {total:,} points, and the limit is "
                     f"{config.max_points:,}. Shorten the grid, or raise 'max_points'."
+                )
+            if rounds > (most := max(MOST_ROUNDS_IN_ALL, config.max_points)):
+                raise ConfigError(
+                    f"this brings the config to {rounds:,} rounds, and the limit is {most:,}. "
+                    "Shorten the grid, or lower 'rounds'."
                 )
 
 
@@ -85,16 +108,21 @@ def _check_extras(sweep: SweepConfig) -> None:
 
 
 def _answers(config: Config, inspector: Inspector, cores: int) -> dict[str, Answer]:
-    """By sweep. Each study is imported once, for all its sweeps."""
-    shapes: dict[str, dict[str, Shape]] = {}
+    questions = {}
     for name, sweep in config.sweeps.items():
         with _naming(name):
-            inspector.source(sweep.study)
+            source = inspector.source(sweep.study)
             _check_extras(sweep)
-        shapes.setdefault(sweep.study, {})[name] = Shape(
-            fixed=sweep.fixed, grid=sweep.grid, zip=sweep.zip, exclude=sweep.exclude
+        questions[name] = Question(
+            study=sweep.study,
+            cores=cores,
+            libraries=source.libraries,
+            shape=Shape(fixed=sweep.fixed, grid=sweep.grid, zip=sweep.zip, exclude=sweep.exclude),
+            python_path=sweep.env.get("PYTHONPATH", ""),
+            settings=sweep.settings,
+            size=sweep.size,
         )
-    return inspector.ask(shapes, cores)
+    return inspector.ask(questions)
 
 
 def _widen_shared_limits(sweeps: list[dict[str, Entry]]) -> None:
@@ -113,7 +141,7 @@ def _wider(one: Limits, other: Limits) -> Limits:
     return Limits(
         timeout=max(one.timeout, other.timeout),
         memory_gb=max(filter(None, [one.memory_gb, other.memory_gb]), default=None),
-        default_memory=one.default_memory and other.default_memory,
+        default_memory=one.default_memory or other.default_memory,
     )
 
 
@@ -127,13 +155,15 @@ def _as_planned(entry: Entry, cores: int) -> Point:
     return replace(entry.point, unmeasured=("skipped", reason))
 
 
-def _sweep(name: str, config: Config, answer: Answer, points: list[Point]) -> Sweep:
+def _lineup(
+    name: str, config: Config, answer: Answer, entries: dict[str, Entry], cores: int
+) -> Lineup:
     given = config.sweeps[name]
     measure = config.measure_for(given)
     axes = [[key] for key in given.grid]
     if given.zip:
         axes.insert(0, list(given.zip))
-    return Sweep(
+    sweep = Sweep(
         name=name,
         study=answer.description,
         axes=axes,
@@ -141,36 +171,18 @@ def _sweep(name: str, config: Config, answer: Answer, points: list[Point]) -> Sw
         precision=measure.precision,
         tolerance=given.tolerance,
         allow_inaccurate=given.allow_inaccurate,
-        points=points,
+        points=[_as_planned(entry, cores) for entry in entries.values()],
     )
+    return Lineup(sweep=sweep, entries=entries, resources=given.resources, batch=measure.batch)
 
 
-def _contests(
-    sweep: Sweep, entries: dict[str, Entry], config: Config, on_cluster: bool
-) -> Iterator[Contest]:
-    given = config.sweeps[sweep.name]
-    measure = config.measure_for(given)
-    names = [name for name in sweep.swept if name not in sweep.study.settings]
-    for problem in sweep.problems():
-        values = {name: problem[0].parameters[name] for name in names}
-        runnable = [entries[point.id] for point in problem if not point.unmeasured]
-        parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
-        if len(parts) > 1:
-            rules = replace(rules, least_rounds=ROUNDS_ACROSS_JOBS)
-        for part in parts:
-            yield Contest(
-                title=f"{sweep.name} {assignments(values)}".strip(),
-                entries=part,
-                rules=rules,
-                strategy="race" if rules.rounds == "auto" else "grid",
-                resources=given.resources,
-                batch=measure.batch,
-            )
-
-
-def _by_allocation(entries: list[Entry], on_cluster: bool) -> list[list[Entry]]:
-    """On a cluster, points that need other nodes or GPUs are separate jobs."""
-    parts: dict[object, list[Entry]] = {}
-    for entry in entries:
-        parts.setdefault(entry.allocation.job_shape if on_cluster else None, []).append(entry)
-    return list(parts.values())
+def _inferred(lineup: Lineup, shelf: Shelf, kept: Cache[list[str]]) -> list[str]:
+    sweep, folder = lineup.sweep, study_folder(lineup.sweep.study.name)
+    if not (axes := open_axes(sweep)):
+        return []
+    stamps = [[point.id, shelf.stamps(folder, point.id).get(0)] for point in sweep.points]
+    inputs = [axes, sweep.axes, sweep.study.settings, sweep.tolerance, stamps]
+    if (names := kept.get(inputs)) is None:
+        names = inferred_settings(sweep, lambda point: shelf.first_round(folder, point.id))
+        kept.put(inputs, names)
+    return names

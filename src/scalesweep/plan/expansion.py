@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.values import is_same
 
 Axes = Mapping[str, Sequence[Any]]
 
@@ -31,5 +32,5 @@ def combinations(
     rows = list(zip(*zipped.values(), strict=True)) or [()]
     for row, *cell in itertools.product(rows, *grid.values()):
         values = {**fixed, **dict(zip([*zipped, *grid], [*row, *cell], strict=True))}
-        if not any(all(values[name] == rule[name] for name in rule) for rule in exclude):
+        if not any(all(is_same(values[name], rule[name]) for name in rule) for rule in exclude):
             yield values

@@ -1,58 +1,47 @@
 """The subprocess that imports a study and turns a sweep into checked parameter sets."""
 
+import dis
 import functools
+import inspect
+import math
+import pickle
 import sys
 import traceback
+from collections.abc import Sequence
 from importlib.metadata import packages_distributions
 from inspect import Parameter
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from annotated_types import Ge
 from pydantic_core import to_jsonable_python
 
+from scalesweep.footprints.watching import FileWatcher
 from scalesweep.interface import Study
-from scalesweep.loading import declared_facts, import_study, signature
+from scalesweep.loading import BUILT_IN, declared_facts, import_study, signature
 from scalesweep.model.points import Layout
 from scalesweep.model.sweeps import Description
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import combinations
 from scalesweep.plan.questions import Answer, Combination, Question, Shape
-from scalesweep.plan.roles import USUAL_SETTINGS, roles_among
-from scalesweep.plan.values import coerce, to_layout
+from scalesweep.plan.roles import USUAL_SETTINGS, choose_roles, with_common_parameters
+from scalesweep.plan.values import as_list, as_written, coerce, to_layout
 from scalesweep.sources import content_digest
-from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.codec import to_json
 from scalesweep.store.columns import RESERVED_COLUMNS
 from scalesweep.wording import assignments, suggestion
 
-_Count = Annotated[int, Ge(1)]
-
-
-def all_parameters(module: ModuleType) -> dict[str, Parameter]:
-    """The signature's parameters, and those that every study or every sharded study takes."""
-    parameters = signature(module)
-    common: dict[str, tuple[Any, Any]] = {"threads": (_Count | Literal["all"], "all")}
-    if "layout" in parameters:
-        common |= {"platform": (Literal["cpu", "gpu"], "cpu"), "processes": (_Count, 1)}
-    for name, (annotation, default) in common.items():
-        declared = parameters[name].default if name in parameters else None
-        parameters[name] = Parameter(
-            name,
-            Parameter.KEYWORD_ONLY,
-            annotation=annotation,
-            default=default if declared in (None, Parameter.empty) else declared,
-        )
-    for name in parameters.keys() & set(RESERVED_COLUMNS):
-        raise ConfigError(f"the parameter '{name}' has the name of a result column. Rename it.")
-    return parameters
-
 
 class SweepResolver:
-    def __init__(self, module: ModuleType, cores: int) -> None:
-        self.parameters = all_parameters(module)
+    def __init__(self, module: ModuleType, cores: int, shape: Shape) -> None:
+        declared = signature(module)
+        for name in declared.keys() & set(RESERVED_COLUMNS):
+            raise ConfigError(f"the parameter '{name}' has the name of a result column. Rename it.")
+        given = {name: [value] for name, value in shape.fixed.items()} | shape.grid | shape.zip
+        self.roles = choose_roles(declared, given)
+        self.parameters = with_common_parameters(declared, self.roles)
         self.study: Study = declared_facts(module)
-        self.cores = cores
+        self.module, self.cores, self.shape = module, cores, shape
 
     def value(self, name: str, given: Any, section: str) -> Any:
         if name not in self.parameters:
@@ -61,7 +50,7 @@ class SweepResolver:
                 f"{suggestion(name, self.parameters)}"
             )
         try:
-            if name == "layout":
+            if name == self.roles.layout:
                 return to_layout(given)
             value = coerce(given, self.parameters[name].annotation)
             to_jsonable_python(value)
@@ -78,16 +67,21 @@ class SweepResolver:
             for name, axis in given.items()
         }
 
-    def points(self, shape: Shape) -> list[Combination]:
+    def default(self, name: str) -> Any:
+        default = self.parameters[name].default
+        if default is Parameter.empty:
+            raise ConfigError(f"'{name}' has no default. Give it under 'fixed' or 'grid'.")
+        if isinstance(default, float) and math.isnan(default):
+            return math.nan
+        return self.value(name, as_written(default), "the study's default")
+
+    def points(self) -> list[Combination]:
+        shape = self.shape
         fixed = self.values(shape.fixed, "fixed")
         grid, zipped = self.axes(shape.grid, "grid"), self.axes(shape.zip, "zip")
         exclude = [self.values(rule, "exclude") for rule in shape.exclude]
         given = [*fixed, *zipped, *grid]
-        for name, parameter in self.parameters.items():
-            if name not in given:
-                if parameter.default is Parameter.empty:
-                    raise ConfigError(f"'{name}' has no default. Give it under 'fixed' or 'grid'.")
-                fixed[name] = self.value(name, parameter.default, "the study's default")
+        fixed |= {name: self.default(name) for name in self.parameters if name not in given}
         points = [
             self.point(values, given) for values in combinations(fixed, grid, zipped, exclude)
         ]
@@ -99,45 +93,76 @@ class SweepResolver:
         study = self.study
         try:
             resolved = study.resolve(dict(values)) if study.resolve else values
-            _check_processes(resolved)
+            if self.roles.layout:
+                _check_processes(resolved)
         except ValueError as error:
             place = assignments({name: values[name] for name in given})
             raise ConfigError(f"{error}" + (f" (at {place})" if place else "")) from None
         return Combination(
-            parameters={name: to_jsonable_python(resolved[name]) for name in self.parameters},
+            parameters={name: _as_json(resolved[name]) for name in self.parameters},
             files={name: files for name, v in resolved.items() if (files := _files_in(v))},
             memory_bytes=float(study.memory_bytes(resolved)) if study.memory_bytes else 0.0,
             needs_opencl=bool(study.needs_opencl(resolved)) if study.needs_opencl else None,
         )
 
-    def describe(self, name: str) -> Description:
-        study = self.study
-        settings = dict.fromkeys([*USUAL_SETTINGS, *study.settings, *study.approximations])
-        for declared in [*study.settings, *study.approximations, *filter(None, [study.size])]:
-            if declared not in self.parameters:
-                hint = suggestion(declared, self.parameters)
-                raise ConfigError(f"STUDY names '{declared}', which is no parameter. {hint}")
+    def describe(self, question: Question) -> Description:
+        study, chosen = self.study, question.settings or []
+        self._require_parameters("STUDY", [*study.settings, *study.approximations, study.size])
+        self._require_parameters("'settings'", chosen)
+        self._require_parameters("'size'", [question.size])
+        named = dict.fromkeys([*USUAL_SETTINGS, *study.settings, *study.approximations, *chosen])
+        settings = [name for name in named if name in self.parameters]
+        if question.size in settings:
+            raise ConfigError(f"size = '{question.size}': a setting cannot also be the size.")
+        is_declared = question.settings is not None or bool(study.settings)
         return Description(
-            name=name,
-            roles=roles_among(self.parameters),
-            settings=[setting for setting in settings if setting in self.parameters],
-            plain=to_jsonable_python(self.values(dict(study.plain), "STUDY.plain")),
-            size=study.size,
+            name=question.study,
+            roles=self.roles,
+            settings=settings,
+            undeclared=[] if is_declared else self._undeclared(settings),
+            plain=_as_json(self.values(as_written(dict(study.plain)), "STUDY.plain")),
+            size=question.size or study.size,
             approximations=list(study.approximations),
             limits={metric: float(bound) for metric, bound in study.limits.items()},
             units={column: str(unit) for column, unit in study.units.items()},
         )
 
+    def _require_parameters(self, source: str, names: Sequence[str | None]) -> None:
+        for name in filter(None, names):
+            if name not in self.parameters:
+                hint = suggestion(name, self.parameters)
+                raise ConfigError(f"{source} names '{name}', which is no parameter. {hint}")
+
+    def _undeclared(self, settings: list[str]) -> list[str]:
+        if self.module.__name__.startswith(BUILT_IN):
+            return []
+        known = [*settings, self.roles.number_type]
+        swept = [name for name in [*self.shape.zip, *self.shape.grid] if name not in known]
+        return [name for name in swept if _reads(self.module.prepare, name)]
+
+
+def _reads(function: Any, parameter: str) -> bool:
+    """One that it never looks at only repeats the points, so its answers are bound to agree."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None or parameter in code.co_cellvars or {"locals", "vars"} & set(code.co_names):
+        return True
+    loads = (step.argval for step in dis.get_instructions(code) if "LOAD_FAST" in step.opname)
+    return any(parameter in as_list(names) for names in loads)
+
+
+def _as_json(value: Any) -> Any:
+    return to_jsonable_python(value, fallback=lambda of_numpy: of_numpy.tolist())
+
 
 def _files_in(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return _files_in(list(value.values()))
     if isinstance(value, list | tuple):
         return [file for item in value for file in _files_in(item)]
     return [str(value)] if isinstance(value, Path) else []
 
 
 def _check_processes(values: dict[str, Any]) -> None:
-    if "layout" not in values:
-        return
     devices = Layout.parse(values["layout"]).devices
     if devices % values["processes"]:
         raise ValueError(
@@ -162,8 +187,8 @@ def load(study: str) -> ModuleType:
 
 
 def answer(module: ModuleType, question: Question) -> Answer:
-    resolver = SweepResolver(module, question.cores)
-    description, found = resolver.describe(question.study), resolver.points(question.shape)
+    resolver = SweepResolver(module, question.cores, question.shape)
+    description, found = resolver.describe(question), resolver.points()
     installed = packages_distributions() if question.libraries else {}
     files = {file for point in found for files in point.files.values() for file in files}
     return Answer(
@@ -175,15 +200,20 @@ def answer(module: ModuleType, question: Question) -> Answer:
 
 
 def main() -> None:
-    """Questions come on standard input. Answers go to a file, because a study may print."""
+    """Questions and answers go through files, because a study may read and print."""
+    asked, reply = map(Path, sys.argv[1:])
+    questions, files = pickle.loads(asked.read_bytes()), FileWatcher(asked.parent)
+    files.watch()
     answers: list[Answer | str] = []
     load_once = functools.cache(load)
-    for question in from_json(list[Question], sys.stdin.read()):
+    for question in questions:
         try:
             answers.append(answer(load_once(question.study), question))
         except ConfigError as error:
             answers.append(str(error))
-    Path(sys.argv[1]).write_text(to_json(answers))
+    files.note_mapped_files()
+    files.pause()
+    reply.write_text(to_json(answers))
 
 
 if __name__ == "__main__":

@@ -94,8 +94,8 @@ class _Survey:
         return found
 
 
-def find_pending(plan: Plan, shelf: Shelf, measure_all: bool = False) -> Pending:
-    survey = _Survey(shelf, plan.config.retry, measure_all)
+def find_pending(plan: Plan, measure_all: bool = False) -> Pending:
+    survey = _Survey(plan.shelf, plan.config.retry, measure_all)
     is_open = [survey.is_open(contest) for contest in plan.contests]
     if any(is_open):
         survey.pending.groups = [
@@ -128,10 +128,8 @@ def _reason_to_repeat(entry: Entry, found: Round, retry: bool) -> str | None:
         return "killed from outside"
     if found.status == "timeout" and limits.timeout > found.timeout:
         return "timeout raised"
-    if limits.memory_gb:
-        more_memory = limits.memory_gb > found.memory_gb
-    else:
-        more_memory = not found.default_memory
-    if found.status == "out_of_memory" and more_memory:
+    more_memory = (limits.memory_gb or 0) > found.memory_gb * (1 + 1e-9)
+    more_memory |= limits.default_memory and not found.default_memory
+    if more_memory and (found.status == "out_of_memory" or found.short_of_memory):
         return "memory_gb raised"
     return "retry" if retry and (found.status != "ok" or BUSY in found.flags) else None

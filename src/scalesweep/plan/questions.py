@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.model.points import Parameters
+from scalesweep.model.points import Footprint, Parameters
 from scalesweep.model.sweeps import Description
 
 
@@ -23,6 +23,10 @@ class Question:
     cores: int
     libraries: list[str]
     shape: Shape
+    python_path: str = ""
+    """From the sweep's `env`."""
+    settings: list[str] | None = None
+    size: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,3 +47,5 @@ class Answer:
     distributions: list[str]
     inputs: dict[str, str]
     """Digests of all input files, by path."""
+    footprint: Footprint = field(default_factory=Footprint)
+    """Of the process that answered. The answer is kept until something in it changes."""

@@ -1,33 +1,34 @@
 """Asking a study about its sweeps, in a subprocess whose answers are cached."""
 
+import os
+import pickle
 import platform
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import metadata
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
-import scalesweep
+from scalesweep.footprints.libraries import PLUMBING, release_of
+from scalesweep.footprints.present import Present
+from scalesweep.footprints.sorting import footprint_of, read_sightings
 from scalesweep.loading import module_name, search_folders
 from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.questions import Answer, Question, Shape
-from scalesweep.sources import Dependencies, content_digest, digest, source_digest
+from scalesweep.plan.questions import Answer, Question
+from scalesweep.sources import PACKAGE, Dependencies, content_digest, digest, source_digest
 from scalesweep.store.cache import Cache
-from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.codec import from_json
 from scalesweep.wording import suggestion
 
-_PACKAGE = Path(scalesweep.__file__).parent
 # The compilers behind these libraries are released apart from them.
 _COMPANIONS = {"jax": "jaxlib", "numba": "llvmlite"}
-_PLUMBING = {"annotated_types", "jinja2", "pydantic", "psutil", "rattler"}
 
 
 def built_in_studies() -> list[str]:
-    names = (path.stem for path in (_PACKAGE / "studies").glob("[a-z]*.py"))
+    names = (path.stem for path in (PACKAGE / "studies").glob("[a-z]*.py"))
     return sorted(name for name in names if not name.endswith("_report"))
 
 
@@ -46,6 +47,7 @@ class Inspector:
         self.content_digest = cache(content_digest)
         self.source_digest = cache(source_digest)
         self.source = cache(self._source)
+        self.present = Present()
 
     def _source(self, study: str) -> Source:
         found = Dependencies(search_folders(study))
@@ -74,50 +76,37 @@ class Inspector:
         return Source(
             digests={str(path): self.source_digest(path) for path in found.files.values()},
             code=digest({key: self.source_digest(path) for key, path in found.files.items()}),
-            libraries=sorted((found.libraries | companions) - _PLUMBING),
+            libraries=sorted((found.libraries | companions) - PLUMBING),
         )
 
-    @cached_property
-    def timing_code(self) -> dict[str, str]:
-        """Digests of the modules that decide what a time or an error is."""
-        modules = (
-            "worker",
-            "timing",
-            "turns",
-            "series",
-            "disturbance",
-            "samples",
-            "waiting",
-            "checking",
-        )
-        paths = [_PACKAGE / "measure" / f"{module}.py" for module in modules]
-        paths += sorted(_PACKAGE.glob("runtimes/*.py"))
-        return {str(path): self.source_digest(path) for path in paths}
-
-    def ask(self, shapes: Mapping[str, Mapping[str, Shape]], cores: int) -> dict[str, Answer]:
-        """From each study's sweeps to each sweep's answer."""
+    def ask(self, questions: Mapping[str, Question]) -> dict[str, Answer]:
+        """By sweep. A study is imported once for all its sweeps."""
         kept = Cache("studies", Answer, spare=8)
-        planner = [self.content_digest(path) for path in sorted(_PACKAGE.glob("plan/*.py"))]
-        context = [planner, _installation_stamp()]
+        planner = [*sorted(PACKAGE.glob("plan/*.py")), PACKAGE / "loading.py"]
+        context = [[self.content_digest(path) for path in planner], _installation_stamp()]
         answers: dict[str, Answer] = {}
-        for study, sweeps in shapes.items():
-            source, unanswered = self.source(study), {}
-            for name, shape in sweeps.items():
-                question = Question(
-                    study=study, cores=cores, libraries=source.libraries, shape=shape
-                )
-                answer = kept.get([context, source.code, to_json(question)])
-                if answer is not None and self._inputs_unchanged(answer):
-                    answers[name] = answer
-                else:
-                    unanswered[name] = question
-            for name, answer in _inspect(unanswered).items():
+        unanswered: dict[tuple[str, str], dict[str, Question]] = {}
+        for name, question in questions.items():
+            answer = kept.get([context, self._key(question)])
+            if answer and self._inputs_unchanged(answer):
                 answers[name] = answer
-                kept.put([context, source.code, to_json(unanswered[name])], answer)
+            else:
+                unanswered.setdefault((question.study, question.python_path), {})[name] = question
+        for batch in unanswered.values():
+            for name, answer in _inspect(batch, self.present).items():
+                answers[name] = answer
+                kept.put([context, self._key(batch[name])], answer)
             kept.save()
         return answers
 
+    def _key(self, question: Question) -> list[object]:
+        """By the files' whole content, since a study's facts are no part of its code's digest."""
+        files = self.source(question.study).digests
+        return [[self.content_digest(Path(file)) for file in files], pickle.dumps(question).hex()]
+
     def _inputs_unchanged(self, answer: Answer) -> bool:
+        if self.present.changes(answer.footprint):
+            return False
         with suppress(OSError):
             return all(self.content_digest(Path(f)) == was for f, was in answer.inputs.items())
         return False
@@ -125,7 +114,7 @@ class Inspector:
 
 def versions(distributions: list[str]) -> dict[str, str]:
     python = ".".join(platform.python_version_tuple()[:2])
-    return {"python": python} | {name: metadata.version(name) for name in distributions}
+    return {"python": python} | {name: str(release_of(name)) for name in distributions}
 
 
 def _installation_stamp() -> list[str]:
@@ -133,27 +122,33 @@ def _installation_stamp() -> list[str]:
     return sorted(path.name for folder in sys.path for path in Path(folder).glob("*-info"))
 
 
-def _inspect(questions: Mapping[str, Question]) -> dict[str, Answer]:
-    """Questions and answers are by sweep, all of one study."""
-    if not questions:
-        return {}
+def _inspect(questions: Mapping[str, Question], present: Present) -> dict[str, Answer]:
+    """Questions and answers are by sweep, all of one study and one search path."""
+    first_sweep, first = next(iter(questions.items()))
+    search_path = os.pathsep.join(filter(None, [first.python_path, os.environ.get("PYTHONPATH")]))
     with tempfile.TemporaryDirectory() as folder:
-        reply = Path(folder) / "reply.json"
+        asked, reply = Path(folder) / "questions", Path(folder) / "reply.json"
+        asked.write_bytes(pickle.dumps(list(questions.values())))
         finished = subprocess.run(
-            [sys.executable, "-BPm", "scalesweep.plan.inspector", str(reply)],
-            input=to_json(list(questions.values())),
+            [sys.executable, "-BPm", "scalesweep.plan.inspector", asked, reply],
+            env=os.environ | {"PYTHONPATH": search_path},
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
         if not reply.exists():
-            name, question = next(iter(questions.items()))
             lines = finished.stderr.strip().splitlines() or [f"exit code {finished.returncode}"]
-            raise ConfigError(f"sweep '{name}': inspecting '{question.study}' failed: {lines[-1]}")
+            raise ConfigError(
+                f"sweep '{first_sweep}': inspecting '{first.study}' failed: {lines[-1]}"
+            )
         replies = from_json(list[Answer | str], reply.read_bytes())
+        footprint = footprint_of(
+            read_sightings(Path(folder), asked.stat().st_mtime_ns), present, ()
+        )
     answers = {}
     for name, answer in zip(questions, replies, strict=True):
         if isinstance(answer, str):
             raise ConfigError(f"sweep '{name}': {answer}")
-        answers[name] = answer
+        answers[name] = replace(answer, footprint=footprint)
     return answers

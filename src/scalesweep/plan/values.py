@@ -7,6 +7,7 @@ import typing
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,6 +16,30 @@ from pydantic import TypeAdapter, ValidationError
 from scalesweep.wording import suggestion
 
 _TIMES = re.compile(r"\s*[x×*]\s*", re.IGNORECASE)
+
+
+class Quoted(str):
+    """Text that is meant as text. It is read as a number only where text is not allowed."""
+
+
+def as_written(value: Any) -> Any:
+    """A value from a study's own code, whose types are no guesses."""
+    if isinstance(value, Enum):
+        return value
+    if isinstance(value, str):
+        return Quoted(value)
+    if isinstance(value, list | tuple):
+        return [as_written(item) for item in value]
+    if isinstance(value, dict):
+        return {key: as_written(item) for key, item in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """Unlike `==`, this tells true from 1."""
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -31,9 +56,11 @@ def to_integer(value: Any) -> int:
 
 def to_float(value: Any) -> float:
     with suppress(ValueError):
-        if math.isfinite(parsed := float(str(value))):
+        parsed = float(str(value).lower().replace(".inf", "inf"))
+        # 1e999 is a slip, where `inf` is meant.
+        if math.isfinite(parsed) or "inf" in str(value).lower():
             return parsed + 0.0  # -0.0 and 0.0 are one point.
-    raise ValueError("expected a finite number")
+    raise ValueError("expected a finite number, or inf")
 
 
 def to_layout(value: Any) -> str:
@@ -60,6 +87,8 @@ def _read(value: Any, annotation: Any) -> Any:
         return _read_any_of(value, arguments)
     if origin is Literal:
         return _choice(value, arguments)
+    if isinstance(origin, type) and issubclass(origin, Enum):
+        return _member(value, origin)
     if origin in (list, tuple, Sequence):
         items = _lengths(value)
         fixed_length = origin is tuple and arguments and arguments[-1] is not Ellipsis
@@ -79,11 +108,13 @@ def _lengths(value: Any) -> list[Any]:
 
 
 def _read_any_of(value: Any, options: Sequence[Any]) -> Any:
+    if isinstance(value, Quoted) and (str in options or Any in options) and Path not in options:
+        return str(value)
     if type(None) in options and (value is None or str(value).lower() == "none"):
         return None
     reasons = []
-    # Text and paths accept nearly anything, so they are tried last.
-    for option in sorted(options, key=lambda option: option in (str, Path)):
+    # A truth value accepts 1, and text and paths nearly anything, so they are tried last.
+    for option in sorted(options, key=lambda option: (option in (str, Path), option is bool)):
         if option is not type(None):
             try:
                 return coerce(value, option)
@@ -93,13 +124,24 @@ def _read_any_of(value: Any, options: Sequence[Any]) -> Any:
 
 
 def _choice(value: Any, choices: Sequence[Any]) -> Any:
-    if value in choices:
-        return value
     typed = str(value).strip().lower()
+    for reading in (value, _guess(typed)):
+        for choice in choices:
+            if is_same(reading, choice):
+                return choice
     for choice in choices:
-        if typed == str(choice).lower() or _guess(typed) == choice:
+        if typed == str(choice).lower():
             return choice
     raise ValueError(f"not a choice. {suggestion(value, choices)}")
+
+
+def _member(value: Any, kind: type[Enum]) -> Any:
+    """By its value, or else by its name."""
+    if isinstance(value, kind):
+        return value
+    with suppress(ValueError):
+        return kind(_choice(value, [member.value for member in kind]))
+    return kind[_choice(value, list(kind.__members__))]
 
 
 def _to_text(value: Any) -> str:
@@ -121,10 +163,16 @@ def _guess(value: Any) -> Any:
         return [_guess(item) for item in value]
     if isinstance(value, dict):
         return {key: _guess(item) for key, item in value.items()}
-    for reader in (to_float,) if "." in str(value) else (to_integer, to_float):
+    if isinstance(value, Quoted):
+        return str(value)
+    if not isinstance(value, str):
+        return value
+    if value.isalpha():
+        return {"true": True, "false": False}.get(value.lower(), value)
+    for reader in (to_float,) if "." in value else (to_integer, to_float):
         with suppress(ValueError):
             return reader(value)
-    return {"true": True, "false": False}.get(str(value).lower(), value)
+    return value
 
 
 _SCALAR_READERS: dict[Any, Any] = {
