@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -54,17 +55,19 @@ def _by_key(tables: list[Table]) -> dict[str, dict[str, _Point]]:
             study = Path(table.sweep.study.name).name
             key = json.dumps([study, result.point.parameters], sort_keys=True)
             title = f"{table.sweep.name} {assignments(values_of(result, table.sweep.swept))}"
-            alike, detail = found.setdefault(key, {}), _detail(result)
+            alike, detail = found.setdefault(key, {}), _detail(table, result)
             if detail not in alike or len(alike[detail].result.rounds) <= len(result.rounds):
                 alike[detail] = _Point(title.strip(), result)
     return found
 
 
-def _detail(result: Result) -> str:
+def _detail(table: Table, result: Result) -> str:
+    study = os.path.normpath(table.sweep.study.name)
     if not result.rounds:
-        return ""
+        return study
     known = result.rounds[0].identity
-    return json.dumps([known.env, known.placement, known.seconds, known.outputs, known.depends])
+    how = [known.env, known.placement, known.seconds, known.outputs, sorted(known.depends)]
+    return json.dumps([study, *how])
 
 
 def _pairs(old: list[Table], new: list[Table]) -> list[tuple[_Point | None, _Point | None]]:

@@ -133,6 +133,14 @@ def _text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
+def _variable_name(column: str, taken: list[str]) -> str:
+    """To Zarr, a slash starts a group."""
+    name = column.replace("/", "_").replace("\\", "_")
+    while name != column and name in taken:
+        name += "_"
+    return name
+
+
 def sweep_dataset(table: Table) -> "xr.Dataset":
     """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty."""
     import xarray as xr
@@ -150,14 +158,18 @@ def sweep_dataset(table: Table) -> "xr.Dataset":
         dims.append(dim)
         shape.append(len(positions))
         places.append([positions[key] for key in keys])
-    variables = {}
+    variables: dict[str, Any] = {}
     for name in columns:
         if name not in ("sweep", "study", *table.parameters):
             column = _array([row.get(name, math.nan) for row in rows])
             is_text = column.dtype.kind == "U"
             cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
             cells[tuple(places)] = column if places else column[0]
-            variables[name.replace("/", "_")] = (dims, cells, {"units": unit_of(table, name)})
+            variables[_variable_name(name, [*variables, *columns, *dims])] = (
+                dims,
+                cells,
+                {"units": unit_of(table, name)},
+            )
     attributes = {
         "sweep": table.sweep.name,
         "study": table.sweep.study.name,

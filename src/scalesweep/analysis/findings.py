@@ -1,11 +1,13 @@
 """Every analysis of one sweep, in the order in which the report gives them."""
 
-from scalesweep.analysis import accuracy, ceilings, costs, growth, ranking, scaling
+from scalesweep.analysis import accuracy, ceilings, costs, growth, overview, ranking, scaling
 from scalesweep.analysis.table import Table
 
 Finding = (
     ranking.Fastest
     | ranking.NoneRecommended
+    | overview.InferredSettings
+    | overview.NotRanked
     | costs.SlowLayout
     | scaling.ThreadThreshold
     | scaling.WeakScaling
@@ -29,6 +31,7 @@ def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
     winners = [found for found in ranked if isinstance(found, ranking.Fastest)]
     return [
         *ranked,
+        *overview.undeclared_parameters(table),
         *costs.slow_layouts(table),
         *scaling.thread_threshold(table),
         *scaling.weak_scaling(table),

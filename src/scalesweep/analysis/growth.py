@@ -1,7 +1,6 @@
 """How time grows with size: the exponent, and a prediction that is tested before it is made."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,14 +10,12 @@ import numpy as np
 
 from scalesweep.analysis.intervals import t_quantile
 from scalesweep.analysis.results import Result
+from scalesweep.analysis.settings import is_the_size
 from scalesweep.analysis.table import Table, grouped, is_number
 
 FITTED_SIZES = 4
 """The largest ones. At small sizes fixed costs hide the law."""
 TRUSTED_MISS = 0.5
-_SIZE_LIKE = re.compile(
-    r"size|shape|length|count|points|cells|rows|^n[xyz]?$|^(n|num)_", re.IGNORECASE
-)
 
 
 def magnitude(result: Result, name: str) -> float:
@@ -32,12 +29,7 @@ def magnitude(result: Result, name: str) -> float:
 @lru_cache(maxsize=1)  # It reads every result, and is asked for each.
 def size_name(table: Table) -> str | None:
     """The swept parameter that the study calls its size, or else one that is named like a size."""
-    declared = table.sweep.study.size
-    named = (
-        name
-        for name in table.problem_names
-        if (name == declared if declared else _SIZE_LIKE.search(name))
-    )
+    named = (name for name in table.problem_names if is_the_size(name, table.sweep))
     return next(
         (name for name in named if all(magnitude(r, name) > 0 for r in table.results)), None
     )

@@ -1,5 +1,6 @@
 """From a point's rounds to its one result."""
 
+import json
 import math
 import statistics
 from collections import Counter
@@ -24,6 +25,8 @@ class Result:
     """One point of one sweep. Without a time, its numbers are NaN."""
 
     point: Point
+    spelled_out: frozenset[str] = frozenset()
+    """Parameters whose cells are JSON, because their plain values look alike."""
     allocation: Allocation
     store: str
     """The path of its first round, or empty."""
@@ -75,7 +78,12 @@ class Result:
     @cached_property
     def values(self) -> dict[str, Any]:
         """Its parameters, each as one table cell."""
-        return {name: label(value) for name, value in self.point.parameters.items()}
+        return {
+            name: json.dumps(value, ensure_ascii=False)
+            if name in self.spelled_out
+            else label(value)
+            for name, value in self.point.parameters.items()
+        }
 
     def __getitem__(self, parameter: str) -> Any:
         return self.values[parameter]

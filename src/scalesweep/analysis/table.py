@@ -9,12 +9,15 @@ from typing import Any, Protocol, TypeVar
 
 from scalesweep.analysis.difference import Ratio, time_ratio
 from scalesweep.analysis.results import Result, typical_seconds, with_times
+from scalesweep.analysis.settings import inferred_settings
 from scalesweep.analysis.standings import is_ranked, standings
+from scalesweep.model.points import Point
 from scalesweep.model.rounds import BUSY, PAUSES, Round, status_of
 from scalesweep.model.sweeps import Roles, Rules, Sweep
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
+from scalesweep.wording import label
 
 Values = dict[str, Any]
 """Some of a point's parameters, each as one table cell."""
@@ -127,6 +130,12 @@ def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
 
 def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Table:
     folder = study_folder(sweep.study.name)
+
+    def first_round(point: Point) -> Round | None:
+        return read(store_name(folder, point.id, 0)) if 0 in point.rounds else None
+
+    sweep = sweep.with_settings(inferred_settings(sweep, first_round))
+    spelled_out = _look_alike(sweep)
     by_id: dict[str, Result] = {}
     for problem in sweep.problems():
         untimed = []
@@ -136,6 +145,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
             status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
             result = Result(
                 point=point,
+                spelled_out=spelled_out,
                 allocation=sweep.study.roles.allocation(point.parameters),
                 store=str(results / stores[0]) if stores else "",
                 rounds=rounds,
@@ -145,6 +155,17 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
             untimed.append(result)
         by_id |= {result.id: result for result in _judged(untimed, sweep.rules(problem))}
     return Table(sweep, [by_id[point.id] for point in sweep.points])
+
+
+def _look_alike(sweep: Sweep) -> frozenset[str]:
+    """The parameters of which two values would share a cell, as true and 1 would, or 7 and "7"."""
+    names = set()
+    for name in sweep.swept:
+        values = {repr(point.parameters[name]): point.parameters[name] for point in sweep.points}
+        cells = [label(value) for value in values.values()]
+        if len(set(cells)) < len(cells) or len(set(map(str, cells))) < len(cells):
+            names.add(name)
+    return frozenset(names)
 
 
 def _judged(problem: list[Result], rules: Rules) -> Iterator[Result]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from scalesweep.model.contests import Contest, Entry
+from scalesweep.analysis.settings import open_axes
+from scalesweep.measure.machine import memory_limit_bytes
+from scalesweep.model.contests import Contest, Entry, Lineup
 from scalesweep.plan.pending import CLOSE_CALL, Pending
 from scalesweep.store.format import RESULTS, modified
 from scalesweep.store.tickets import Ticket
@@ -15,7 +17,7 @@ _USUAL_MEMORY_GB = 4
 _SPARE_MINUTES = 5
 
 
-def make_tickets(pending: Pending, node_cores: int | None) -> list[Ticket]:
+def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None) -> list[Ticket]:
     """Locally one job runs everything: only one could run at a time, and each costs a second."""
     if node_cores:
         jobs = [list(map(_with_memory_limits, job)) for job in _cluster_jobs(pending.groups)]
@@ -33,6 +35,7 @@ def make_tickets(pending: Pending, node_cores: int | None) -> list[Ticket]:
     for contests, due_stores in zip(jobs, stores, strict=True):
         ticket = Ticket(
             contests=contests,
+            lineups=[] if node_cores else _unsettled(lineups, contests),
             allowed_seconds=sum(pending.due[s].slot.entry.limits.timeout for s in due_stores),
             first=first,
             total=len(owed),
@@ -42,6 +45,11 @@ def make_tickets(pending: Pending, node_cores: int | None) -> list[Ticket]:
         tickets.append(ticket)
         first += len(owed.intersection(due_stores))
     return tickets
+
+
+def _unsettled(lineups: list[Lineup], contests: list[Contest]) -> list[Lineup]:
+    running = {contest.sweep for contest in contests}
+    return [each for each in lineups if each.sweep.name in running and open_axes(each.sweep)]
 
 
 def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:
@@ -65,7 +73,7 @@ def _with_memory_limits(contest: Contest) -> Contest:
     """Or SLURM would kill the job long before the supervisor saw an overrun."""
     entries = []
     for entry in contest.entries:
-        limits = replace(entry.limits, memory_gb=entry.limits.memory_gb or _usual_memory_gb(entry))
+        limits = replace(entry.limits, cluster_default_gb=_usual_memory_gb(entry))
         entries.append(replace(entry, limits=limits))
     return replace(contest, entries=entries)
 
@@ -86,9 +94,9 @@ def cluster_cores(ticket: Ticket) -> int:
 
 def cluster_resources(ticket: Ticket) -> dict[str, Any]:
     allocation, own = ticket.entries[0].allocation, ticket.contests[0].resources
-    memory_gb = max(entry.limits.memory_gb or 0 for entry in ticket.entries)
+    memory_gb = max(memory_limit_bytes(entry.limits) for entry in ticket.entries) / 1e9
     resources: dict[str, Any] = {
-        "mem_mb": math.ceil(1000 * memory_gb) + _SPARE_MEMORY_MB,
+        "mem_mb": round(1000 * memory_gb) + _SPARE_MEMORY_MB,
         "runtime": math.ceil(ticket.allowed_seconds / 60) + _SPARE_MINUTES,
         "nodes": allocation.nodes,
         "cpus_per_task": max(1, cluster_cores(ticket) // allocation.processes_per_node),

@@ -29,6 +29,7 @@ from scalesweep.plan.pending import find_pending
 from scalesweep.sources import digest
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import RESULTS, WORK, StoreError, explain_write_error, write_whole
+from scalesweep.store.locking import mark_as_live
 from scalesweep.store.shelf import Shelf
 from scalesweep.store.tickets import STOP, Ticket, read_ticket
 
@@ -56,15 +57,16 @@ class Run:
 
     def _plan(self, invocation: Invocation) -> None:
         config = invocation.config
+        if invocation.executes:
+            mark_as_live()
         plan = make_plan(config, invocation.cores, invocation.command, invocation.on_cluster)
-        shelf = Shelf(RESULTS)
-        pending = find_pending(plan, shelf, invocation.measure_all)
+        pending = find_pending(plan, invocation.measure_all)
         node_cores = invocation.cores if invocation.on_cluster else None
-        for index, ticket in enumerate(make_tickets(pending, node_cores)):
+        for index, ticket in enumerate(make_tickets(pending, plan.lineups, node_cores)):
             ticket.write(self.folder / f"{index}.ticket")
             self.receipts.append(str(self.folder / f"{index}.receipt"))
         self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
-        self._write_plan(plan.manifest, shelf, invocation.executes)
+        self._write_plan(plan.manifest, plan.shelf, invocation.executes)
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:

@@ -29,9 +29,13 @@ def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest
     """Says of each point which rounds it has, or why it has none."""
 
     def measured(point: Point, folder: str, rules: Rules) -> Point:
-        if unmeasured := point.unmeasured or unstored.get(point.id):
-            return replace(point, unmeasured=unmeasured)
-        return replace(point, rounds=tuple(shelf.rounds_wanted(folder, point.id, rules)))
+        rounds = tuple(shelf.rounds_wanted(folder, point.id, rules))
+        unmeasured = point.unmeasured or unstored.get(point.id)
+        if unmeasured:  # A round that cannot run here hides none that ran elsewhere.
+            rounds = tuple(index for index in rounds if shelf.is_whole(folder, point.id, index))
+            if unmeasured[0] != "skipped" or not rounds:
+                return replace(point, unmeasured=unmeasured)
+        return replace(point, rounds=rounds, unmeasured=None)
 
     sweeps = []
     for sweep in planned.sweeps:

@@ -8,6 +8,7 @@ from typing import Any
 
 from scalesweep.analysis.ceilings import Ceilings, shares
 from scalesweep.analysis.findings import analyse
+from scalesweep.analysis.overview import headline
 from scalesweep.analysis.ranking import Fastest, NoneRecommended
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table
@@ -117,7 +118,8 @@ def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Sect
         log_of=lambda result: _log(table, result),
     )
     ranked = [found for found in findings if isinstance(found, Fastest | NoneRecommended)]
-    longest = max(ranked, key=lambda found: found.best.seconds if isinstance(found, Fastest) else 0)
+    of_settings = [said for said in statements if said.kind == "settings"]
+    leading = [word(headline(table, ranked), table), *of_settings, *own_statements[:1]]
     return Section(
         html=html,
         answer_html=render(
@@ -128,7 +130,7 @@ def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Sect
             why_none=why_none,
             caveats=caveats,
         ),
-        headline=" ".join(said.text for said in [word(longest, table), *own_statements[:1]]),
+        headline=" ".join(said.text for said in leading),
         statements=statements,
         figures=[svg for svg, _ in figures],
     )

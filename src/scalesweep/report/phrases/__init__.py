@@ -1,6 +1,6 @@
 """Findings in words. Each module here words those of the analysis of the same name."""
 
-from scalesweep.report.phrases import ceilings, costs, growth, ranking, scaling
+from scalesweep.report.phrases import ceilings, costs, growth, overview, ranking, scaling
 from scalesweep.report.phrases.statement import Statement, word
 
-__all__ = ["Statement", "ceilings", "costs", "growth", "ranking", "scaling", "word"]
+__all__ = ["Statement", "ceilings", "costs", "growth", "overview", "ranking", "scaling", "word"]

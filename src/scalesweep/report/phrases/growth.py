@@ -44,4 +44,6 @@ def _unknown(found: GrowthUnknown, table: Table) -> Statement:
         f"Growth with size is unknown: put three or more values of "
         f"{found.size or 'a size parameter'}, spanning a factor of two, in this sweep's grid."
     )
+    if not found.size and table.problem_names:
+        text += " If it has one already, name that with the sweep's key `size`."
     return Statement("size_exponent", text, supported=False)

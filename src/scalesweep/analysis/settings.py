@@ -1,0 +1,72 @@
+"""What a swept parameter is, where nobody has said: a setting, the size, or neither."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from scalesweep.model.points import Point
+from scalesweep.model.rounds import Round, Sketch, judge
+from scalesweep.model.sweeps import Sweep
+
+FirstRound = Callable[[Point], Round | None]
+_SIZE_WORDS = re.compile(r"size|shape|length|count|points|cells|rows|^n[xyz]?$|^(n|num)_", re.I)
+_TUNING_WORDS = re.compile(
+    r"block|tile|chunk|batch|group|buffer|cache|bucket|leaf|halo|thread|worker|proc|job|pool", re.I
+)
+
+
+def is_the_size(name: str, sweep: Sweep) -> bool:
+    """As declared, or else by its name. The size of a block is not that of the problem."""
+    if sweep.study.size:
+        return name == sweep.study.size
+    return bool(_SIZE_WORDS.search(name)) and not _TUNING_WORDS.search(name)
+
+
+def open_axes(sweep: Sweep) -> list[list[str]]:
+    """The undeclared parameters that might be settings. Those that are zipped go together."""
+    axes = [[name for name in axis if name not in sweep.study.settings] for axis in sweep.axes]
+    return [
+        axis
+        for axis in axes
+        if axis and all(n in sweep.study.undeclared and not is_the_size(n, sweep) for n in axis)
+    ]
+
+
+def inferred_settings(sweep: Sweep, first_round: FirstRound) -> list[str]:
+    """The undeclared parameters across whose values all correct answers agree."""
+    inferred: list[str] = []
+    for axis in open_axes(sweep):
+        if _leaves_the_answer(axis, sweep.with_settings([*inferred, *axis]), first_round):
+            inferred += axis
+    return inferred
+
+
+def _leaves_the_answer(axis: Sequence[str], merged: Sweep, first_round: FirstRound) -> bool:
+    was_seen_to = False
+    for problem in merged.problems():
+        earliest, values = None, set()
+        for point in problem:
+            found = first_round(point)
+            if found and judge(found, merged.tolerance)[0] == "ok":
+                earliest = earliest or found
+                if found.elements != earliest.elements or not agree(found.answer, earliest.answer):
+                    return False
+                values.add(repr([point.parameters[name] for name in axis]))
+        was_seen_to |= len(values) > 1
+    return was_seen_to
+
+
+def agree(one: Sketch | None, other: Sketch | None) -> bool:
+    """Each may be off by its tolerance, and a weighted sum by a few times that of the norm."""
+    if (
+        one is None
+        or other is None
+        or (one.exact, len(one.norms)) != (other.exact, len(other.norms))
+    ):
+        return False
+    share = 4 * max(one.tolerance, other.tolerance)
+    return all(
+        max(abs(norm - other_norm), abs(total - other_total)) <= share * max(norm, other_norm)
+        for norm, other_norm, total, other_total in zip(
+            one.norms, other.norms, one.sums, other.sums, strict=True
+        )
+    )
