@@ -101,7 +101,8 @@ def prune(
     ] = False,
 ) -> None:
     """List stored points that neither the configs nor the last report use."""
-    from scalesweep.cli.stores import config_from, prune_stores
+    from scalesweep.cli.pruning import prune_stores
+    from scalesweep.cli.stores import config_from
 
     with _plain_errors():
         configs = (

@@ -3,6 +3,7 @@
 import inspect
 import types
 import typing
+from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -29,9 +30,9 @@ def describe_studies(names: list[str] | None) -> str:
 def _describe(name: str) -> str:
     Inspector().source(name)  # Names the nearest study if there is no such one.
     module = load(name)
-    resolver = SweepResolver(module, cores=1)
+    resolver = SweepResolver(module, cores=1, shape=Shape())
     try:
-        defaults = resolver.points(Shape())[0].parameters
+        defaults = resolver.points()[0].parameters
         defaults["threads"] = resolver.parameters["threads"].default
     except ConfigError:  # Some parameter has no default.
         defaults = {key: parameter.default for key, parameter in resolver.parameters.items()}
@@ -44,7 +45,8 @@ def _describe(name: str) -> str:
             if defaults[key] is None
             else label(defaults[key])
         )
-        takes = "device counts, such as 2x4" if key == "layout" else _takes(parameter.annotation)
+        is_layout = key == resolver.roles.layout
+        takes = "device counts, such as 2x4" if is_layout else _takes(parameter.annotation)
         rows.append([key, str(default), resolver.study.units.get(key, ""), takes])
     summary = (inspect.getdoc(module) or "").partition("\n")[0]
     return f"{name}: {summary}\n{aligned(rows, '  ')}"
@@ -58,6 +60,8 @@ def _takes(annotation: Any) -> str:
         return ", ".join(_takes(option) for option in arguments if option is not type(None))
     if origin is Literal:
         return ", ".join(map(str, arguments))
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return ", ".join(str(member.value) for member in annotation)
     if origin in (tuple, list):
         return f"list of {_takes(arguments[0])}s"
     return _WORDS.get(annotation) or getattr(annotation, "__name__", str(annotation))

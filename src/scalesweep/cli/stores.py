@@ -1,4 +1,4 @@
-"""`scalesweep status` and `scalesweep prune`: a config beside the stores that exist."""
+"""`scalesweep status`: a config beside the stores that exist."""
 
 import json
 import statistics
@@ -9,25 +9,20 @@ from pathlib import Path
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS
+from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
 from scalesweep.plan.config import Config
 from scalesweep.plan.contests import make_plan
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.pending import MISSING, find_pending
 from scalesweep.store.format import (
-    MANIFEST,
-    POINTS,
     RESULTS,
     STORE_SUFFIX,
     DamagedStore,
-    log_name,
     store_name,
 )
-from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
-from scalesweep.store.shelf import Shelf
-from scalesweep.wording import aligned, byte_count, counted, duration
+from scalesweep.wording import aligned, counted, duration
 
 MOST_LISTED = 40
 _CAUSES = {
@@ -48,7 +43,7 @@ def config_from(files: list[Path] | None, directory: Path) -> Config:
 
 
 def _key(study: str, parameters: Parameters) -> str:
-    return json.dumps([Path(study).name, parameters], sort_keys=True)
+    return json.dumps([study, parameters], sort_keys=True)
 
 
 def _history() -> dict[str, list[Round]]:
@@ -68,9 +63,11 @@ def _cause(entry: Entry, earlier: list[Round]) -> str:
             n for n, value in vars(entry.identity).items() if getattr(record.identity, n) != value
         ]
 
+    if entry.changed:
+        return f"{entry.changed} changed"
     if not earlier:
         return "new point"
-    if all(found.format_version < FORMAT_VERSION for found in earlier):
+    if all(found.identity.method != entry.identity.method for found in earlier):
         return "method changed"
     nearest = min(
         sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
@@ -81,8 +78,7 @@ def _cause(entry: Entry, earlier: list[Round]) -> str:
 
 def describe_pending(config: Config, cores: int) -> str:
     plan = make_plan(config, cores, on_cluster=cores == config.node_cores)
-    shelf = Shelf(RESULTS)
-    pending, history = find_pending(plan, shelf), _history()
+    pending, history = find_pending(plan), _history()
     by_study = defaultdict(list)
     for record in (record for records in history.values() for record in records):
         by_study[record.study].append(record.wall_seconds)
@@ -111,7 +107,7 @@ def describe_pending(config: Config, cores: int) -> str:
         store_name(entry.folder, entry.id, index)
         for contest in plan.contests
         for entry in contest.entries
-        for index in shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+        for index in plan.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
     }
     lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
     if skipped:
@@ -145,30 +141,3 @@ def describe_pending(config: Config, cores: int) -> str:
             f"Estimated time: {time}.",
         ]
     )
-
-
-def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
-    """Every round of a point in use is kept, and so is all that the present report shows."""
-    manifests = [make_plan(config, cores).manifest for config in configs]
-    if (RESULTS / MANIFEST).exists():
-        manifests.append(read_manifest(RESULTS / MANIFEST))
-    used = {
-        point.id for manifest in manifests for sweep in manifest.sweeps for point in sweep.points
-    }
-    stores = sorted((RESULTS / POINTS).glob(f"*/*{STORE_SUFFIX}"))
-    unused = [path for path in stores if path.name.partition(".")[0] not in used]
-    if not unused:
-        return "Every stored point is used by the config or by the last report."
-    size = (
-        f"{counted(len(unused), 'store')} "
-        f"({byte_count(sum(path.stat().st_size for path in unused))})"
-    )
-    for path in unused if delete else ():
-        path.unlink()
-        (RESULTS / log_name(str(path.relative_to(RESULTS)))).unlink(missing_ok=True)
-    ending = (
-        f"Deleted {size}."
-        if delete
-        else f"No sweep uses these {size}. Add --delete to delete them."
-    )
-    return "\n".join([*map(str, unused), ending])
