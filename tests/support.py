@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -132,6 +133,7 @@ class Outcome:
     note: str
     metrics: dict
     outputs: dict
+    answer: object
 
 
 IDENTITY = Identity(
@@ -166,22 +168,29 @@ def made_up_entry(parameters, name="p0", study="made_up.py", runner="python", **
     )
 
 
-def run_entry(entry, spoil=lambda result: result):
+def run_entry(entry, spoil=lambda result: result, trial=None):
     """One round by the real worker, in this process. `spoil` plants a fault in the result."""
     order = Order(slot=Slot(entry, 0), on_cluster=False, coordinator="")
     commands = iter([TakeTurn(0, lead_in=0), Finish()])
-    worker = Worker(order, 0, send=lambda _: None, receive=commands.__next__)
-    trial = worker.prepare(threads=1)
-    stored = worker.check(trial, spoil(worker.take_turns(trial)))
+    with tempfile.TemporaryDirectory() as scratch:
+        worker = Worker(order, 0, Path(scratch), send=lambda _: None, receive=commands.__next__)
+        take_turns = worker.take_turns
+        worker.take_turns = lambda trial: spoil(take_turns(trial))
+        if trial:
+            worker.prepare = lambda threads: trial
+        stored = worker.run_trial(threads=1)
     outputs = {key: o.data[tuple(map(slice, o.shape or ()))] for key, o in stored.items()}
     found = worker.found
-    return Outcome(
-        found.error, judge(found, None)[0] == "ok", found.message, found.metrics, outputs
-    )
+    status, message = judge(found, None)
+    return Outcome(found.error, status == "ok", message, found.metrics, outputs, found.answer)
+
+
+def run_trial(trial, **parameters):
+    return run_entry(made_up_entry(parameters), trial=trial)
 
 
 def run_study(name, spoil=lambda result: result, **given):
-    (point,) = SweepResolver(load(name), cores=1).points(Shape(fixed=given))
+    (point,) = SweepResolver(load(name), 1, Shape(fixed=given)).points()
     return run_entry(made_up_entry(point.parameters, study=name, files=point.files), spoil)
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import math
 import sys
 from dataclasses import dataclass
@@ -6,43 +7,98 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from scalesweep import Output, Trial, shared_reference
-from scalesweep.measure.checking import check, outputs_to_store
+from scalesweep import Check, Output, Trial, shared_reference
+from scalesweep.measure.checks.outputs import outputs_to_store
 from scalesweep.measure.waiting import waiter_for
+from support import run_trial
 
 
-def verdict(result, expected, dtype=None):
-    return check(Trial(run=int, expected=lambda: expected), result, dtype)
+def asserting(result):
+    assert result == 1, "it is not one"
 
 
 @pytest.mark.parametrize(
-    ("result", "expected", "error"),
+    ("check", "passes", "words"),
     [
-        (np.array([3.0, 4.5]), [3, 4], 0.1),
-        (np.array([3e200, 4.5e200]), np.array([3e200, 4e200]), 0.1),
-        (np.array([3e-200, 4.5e-200]), np.array([3e-200, 4e-200]), 0.1),
-        (np.array([1], np.uint8), np.array([2], np.uint8), 0.5),
-        ({"big": 1e9, "small": (1.5, "text")}, {"big": 1e9, "small": (1.0, "text")}, 0.5),
-        ([[1.0], [2.0]], np.array([[1.0], [2.0]]), 0),
-        (0.25, 0, 0.25),
-        (np.ones((3, 1)), np.ones(3), math.inf),
-        (None, 1.0, math.inf),
-        ((np.ones(2), np.ones(2)), (np.ones(2),), math.inf),
+        (lambda r: r == 2, True, ""),
+        (lambda r: np.allclose(r, 2), True, ""),
+        (lambda r: np.allclose(r, 3), False, "returned False"),
+        (lambda r: np.array([r == 2, r == 3]), False, "returned False"),
+        (lambda r: np.testing.assert_allclose(r, 2), True, ""),
+        (lambda r: np.testing.assert_allclose(r, 3), False, "Not equal to tolerance"),
+        (asserting, False, "it is not one"),
+        (lambda r: np.float32(0), True, ""),
+        (lambda r: -0.5, False, "Error 0.5"),
+        (lambda r: Check(np.float32(0.5), tolerance=np.int64(1)), True, ""),
     ],
 )
-def test_relative_error(result, expected, error):
-    assert verdict(result, expected).error == pytest.approx(error)
+def test_each_way_for_a_check_to_answer(check, passes, words):
+    found = run_trial(Trial(run=lambda: 2, check=check))
+    assert found.passes == passes
+    assert words in found.note
 
 
-def test_nan_is_never_right_with_or_without_an_expected_value():
-    assert math.isnan(verdict((np.ones(2), np.array([1, np.nan])), (np.ones(2), np.ones(2))).error)
-    assert math.isnan(check(Trial(run=int), [np.nan], None).error)
-    assert check(Trial(run=int), [1.0], None) is None
+def test_nan_is_not_right_even_unchecked():
+    assert math.isnan(run_trial(Trial(run=lambda: [np.nan])).error)
+    assert run_trial(Trial(run=lambda: [1.0])).error is None
 
 
-def test_single_precision_fails_where_double_was_asked_for():
-    third = verdict(np.float32(1 / 3), 1 / 3)
-    assert verdict(np.float32(1 / 3), 1 / 3, "float64").tolerance < third.error < third.tolerance
+def test_the_expected_value_is_that_of_the_inputs_before_any_run():
+    values = np.arange(1.0, 5)
+
+    def wipe():
+        values[:] = 0
+        return values
+
+    found = run_trial(Trial(wipe, lambda: np.sort(values)))
+    assert not found.passes
+    assert "`reset`" in found.note
+
+
+def test_a_buffer_that_both_write_to_hides_no_miss():
+    values, out = np.arange(4.0), np.empty(4)
+    for factor in (2, 3):
+        trial = Trial(
+            lambda factor=factor: np.multiply(values, factor, out=out),
+            lambda: np.multiply(values, 2, out=out),
+        )
+        assert run_trial(trial).passes == (factor == 2)
+
+
+def test_a_reference_that_works_in_place_does_not_solve_the_kernels_problem():
+    values = np.array([3.0, 1, 2])
+    assert not run_trial(Trial(lambda: values, lambda: (values.sort(), values)[1])).passes
+
+
+@pytest.mark.parametrize(
+    ("run", "words"),
+    [
+        (lambda: None, "anything to compare"),
+        (lambda: map(abs, [1]), "does no work"),
+        (lambda: {"rows": (n for n in [1])}, "does no work"),
+    ],
+)
+def test_a_run_that_shows_no_work_is_an_error(run, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        run_trial(Trial(run, lambda: None))
+
+
+def test_a_coroutine_is_awaited():
+    async def later():
+        await asyncio.sleep(0)
+        return 5
+
+    assert run_trial(Trial(later, lambda: 5)).passes
+    assert not run_trial(Trial(later, lambda: 6)).passes
+
+
+def test_a_metric_that_cannot_be_stored_is_named_and_the_rest_are_kept():
+    metrics = {"steps": np.int32(3), "field": np.ones(3), "phase": 1j, "ok": np.True_}
+    found = run_trial(Trial(lambda: 1, lambda: 1, metrics=lambda _: metrics))
+    assert repr(found.metrics) == "{'steps': 3, 'ok': True}"
+    assert found.passes
+    assert "'field' is left out" in found.note
+    assert "'phase' is left out" in found.note
 
 
 def test_outputs_by_level():
