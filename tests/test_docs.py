@@ -5,7 +5,8 @@ import re
 import pytest
 
 from scalesweep.plan.config import Config, Measure, SweepConfig
-from scalesweep.plan.inspector import all_parameters, load
+from scalesweep.plan.inspector import SweepResolver, load
+from scalesweep.plan.questions import Shape
 from scalesweep.plan.studies import built_in_studies
 from support import ROOT
 
@@ -27,6 +28,7 @@ def test_links(page):
 
 def test_every_key_and_parameter_is_documented():
     keys = {key for model in (Config, Measure, SweepConfig) for key in model.model_fields}
-    parameters = {name for study in built_in_studies() for name in all_parameters(load(study))}
+    resolvers = [SweepResolver(load(study), 1, Shape()) for study in built_in_studies()]
+    parameters = {name for resolver in resolvers for name in resolver.parameters}
     for names, page in ((keys, "config/README.md"), (parameters, "docs/studies.md")):
         assert [name for name in names if f"`{name}`" not in (ROOT / page).read_text()] == []

@@ -44,7 +44,8 @@ def test_only_correct_settings_of_one_problem_are_ranked():
 
 
 def test_one_bad_round_disqualifies_and_unchecked_is_not_called_correct():
-    flaky = ({"variant": "flaky"}, 1, {}, {"error": 1.0}, {})
+    flaky = ({"variant": "flaky"}, [1, 1, 1], {}, {"error": 1.0}, {})
+    assert [r.error for r in made_up_table([flaky]).results[0].rounds] == [0, 1, 0]
     assert found("fastest", [flaky, ({"variant": "a"}, 2)])[0].data["setting"] == {"variant": "a"}
     (nothing,) = found("fastest", [({"variant": "a"}, 1, {"status": "timeout"})])
     assert not nothing.supported

@@ -16,8 +16,6 @@ from scalesweep.plan.expansion import combinations, count_points
 from scalesweep.plan.pending import find_pending
 from scalesweep.plan.schema import schema
 from scalesweep.plan.studies import Inspector, built_in_studies
-from scalesweep.store.format import RESULTS
-from scalesweep.store.shelf import Shelf
 from support import DOT, IDENTITY, ROOT
 
 
@@ -52,7 +50,7 @@ def test_spellings_of_one_point_share_its_id():
     )
     planned = plan(text)
     assert ids(planned) == [ids(planned)[0]] * len(spellings)
-    assert len(find_pending(planned, Shelf(RESULTS)).due) == 1
+    assert len(find_pending(planned).due) == 1
     assert planned.manifest.sweeps[3].points[0].parameters["size"] == 1000
 
 
@@ -90,6 +88,13 @@ sweeps:
         ("study: dot.py, grid: {size: []}", ["'size'", "no points"]),
         ("study: dot.py, fixed: {size: 1}, grid: {size: [2]}", ["'size' is given twice"]),
         ("study: dot.py, measure: {rounds: many}", ["measure.rounds = 'many'"]),
+        ("study: dot.py, measure: {rounds: 1e6}", ["measure.rounds", "1 to 10,000"]),
+        (
+            f"study: dot.py, measure: {{rounds: 1e4}}, grid: {{size: {list(range(51))}}}",
+            ["510,000 rounds"],
+        ),
+        ("study: dot.py, settings: scal", ["'settings' names 'scal'", "Did you mean 'scale'"]),
+        ("study: dot.py, size: threads", ["cannot also be the size"]),
         ("study: dot.py, depends: [lib.so]", ["lib.so", "no such file"]),
         ("", ["'study' is missing"]),
         ("study: stencil, fixed: {variant: tunned}", ["'tunned'", "Did you mean 'tuned'"]),
@@ -155,6 +160,44 @@ def test_what_an_id_covers():
     assert len(set(found[: len(same)])) == 1
     assert len(set(found)) == 1 + len(other)
     assert ids(plan("machine: other\n" + text))[0] != found[:1]
+
+
+def test_two_depends_files_that_swap_contents_change_the_id():
+    found = []
+    for first, second in ("12", "21"):
+        Path("a").write_text(first)
+        Path("b").write_text(second)
+        found.append(ids(plan("sweeps: {s: {study: dot.py, depends: [a, b]}}")))
+    assert found[0] != found[1]
+
+
+def test_twin_files_in_two_folders_are_two_points():
+    for folder in ("v1", "v2"):
+        Path(folder).mkdir()
+        Path(folder, "k.py").write_text(DOT)
+    one, other = ids(plan("sweeps: {a: {study: v1/k.py}, b: {study: v2/k.py}}"))
+    assert one != other
+
+
+def test_a_librarys_version_changes_the_id(monkeypatch):
+    before = ids(plan("sweeps: {s: {study: dot.py}}"))
+    monkeypatch.setattr("scalesweep.plan.studies.release_of", lambda name: "0.0")
+    assert ids(plan("sweeps: {s: {study: dot.py}}")) != before
+
+
+def test_the_reports_facts_change_no_id_but_are_read():
+    before = ids(plan("sweeps: {s: {study: dot.py}}"))
+    facts = "from scalesweep import Study\nSTUDY = Study(settings=['scale'], units={'size': 'm'})"
+    Path("dot.py").write_text(DOT + facts)
+    after = plan("sweeps: {s: {study: dot.py, size: size}}")
+    assert ids(after) == before
+    assert "scale" in after.manifest.sweeps[0].study.settings
+
+
+def test_a_point_in_two_sweeps_gets_the_larger_memory_limit():
+    sweeps = ", ".join(f"s{n}: {{study: dot.py, measure: {{memory_gb: {n}}}}}" for n in (1, 3, 2))
+    contests = plan(f"sweeps: {{{sweeps}}}").contests
+    assert [contest.entries[0].limits.memory_gb for contest in contests] == [3, 3, 3]
 
 
 def test_an_input_counts_by_content_not_by_name():

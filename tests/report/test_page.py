@@ -102,6 +102,8 @@ def test_filtering_reaches_rows_that_were_not_shown(page):
 
 
 def test_every_figure_loads_and_has_a_caption_and_every_link_a_target(page, report):
+    assert page.locator("#sweep-1 img").count() > 0
+    assert page.locator("#sweep-4 img").count() > 0
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert (
         len(page.locator("figcaption").all())

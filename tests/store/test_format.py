@@ -55,10 +55,26 @@ def test_format_2_opens_whole():
         assert xr.open_zarr(results / "sweeps/squares.zarr")["verdict"].values[1] == "slower"
 
 
-def test_format_1_compares():
-    changes = compare(read_tables(RESULTS), read_tables(RESULTS))
-    assert [change.ratio for change in changes[:2]] == [1, 1]
-    assert not any(change.is_regression for change in changes)
+def test_format_1_compares_with_a_later_run_and_a_slowdown_exits_with_1(project):
+    (old, *_) = read_tables(RESULTS)[0].results
+    kernel = f"""
+        import numpy as np
+        from scalesweep import Output, Trial
+
+        def prepare({", ".join(old.point.parameters)}) -> Trial:
+            return Trial(
+                run=lambda: np.arange(size) ** 2.0,
+                seconds=lambda _: {5 * old.seconds},
+                outputs=lambda squares: {{"result": Output(squares, ["x"])}},
+            )
+    """
+    project.write(old.rounds[0].study, kernel)
+    project.configure({"s": {"study": old.rounds[0].study, "fixed": old.point.parameters}})
+    project.run()
+    change = compare(read_tables(RESULTS), read_tables(project.folder / "results"))[0]
+    assert (change.verdict, change.ratio, change.broken) == ("slower", pytest.approx(5, 0.1), False)
+    assert "1 slower" in project.cli("compare", RESULTS, "results", code=1)
+    assert "1 faster" in project.cli("compare", "results", RESULTS, code=0)
 
 
 def test_a_newer_version_is_refused_by_name(tmp_path):

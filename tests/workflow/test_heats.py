@@ -118,7 +118,7 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
 
 
 def test_a_contest_too_large_for_memory_is_linked_through_one_rival(project):
-    clocked(project, ["1a", "2b", "3c", "4d"], {"megabytes": 150}, rounds=2, memory_gb=0.5)
+    clocked(project, ["1a", "4b", "5c", "6d"], {"megabytes": 150}, rounds=2, memory_gb=0.5)
     assert len(project.run()) == 8
     rounds = stored(project)
     assert {len(found["rivals"]) for found in rounds} == {1}

@@ -1,5 +1,6 @@
 """Which points really run."""
 
+import json
 import os
 import shutil
 
@@ -7,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 import scalesweep
-from support import DOT
+from support import BIN, DOT
 
 HELPED = '''
 from pathlib import Path
@@ -109,3 +110,51 @@ def test_an_edit_in_mid_run_is_never_filed_under_the_old_id(project):
     assert len(project.run()) == 1
     assert project.summary()["status"].tolist() == ["ok", "error", "error"]
     assert "dot.py changed during the run" in project.summary()["message"][1]
+
+
+TILED = """
+import time
+from scalesweep import Trial
+
+def prepare(tile: int, repeat: int = 0) -> Trial:
+    return Trial(run=lambda: time.sleep(0.02 / tile) or 7, expected=lambda: 7)
+"""
+
+
+def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
+    project.write("tiled.py", TILED)
+    project.configure({"s": {"study": "tiled.py", "grid": {"repeat": [0, 1], "tile": [1, 20]}}})
+    project.run(report=True)
+    assert project.summary()["verdict"].tolist() == ["slower", "best"] * 2
+    said = json.loads((project.folder / "results/findings.json").read_text())["headlines"][0]
+    assert "setting is tile=20 in 2. The answers agree across tile" in said
+    assert project.run(report=True) == []
+    assert "Nothing to be done" in project.output
+
+
+def test_other_cores_neither_hide_nor_prune_what_is_stored(project):
+    project.write("dot.py", DOT)
+    project.configure(
+        {"all": {"study": "dot.py"}, "two": {"study": "dot.py", "fixed": {"size": 2, "threads": 2}}}
+    )
+    project.run(cores="2")
+    assert len(project.run(cores="1")) == 1
+    assert project.summary()["status"].tolist() == ["ok", "ok"]
+    said = project.cli("prune", "--configfile", "mine.yaml", "--cores", "1", "--delete")
+    assert "Every stored point is used" in said
+
+
+def test_prune_refuses_while_a_run_is_live(project):
+    pruning = f"""
+        import subprocess
+        from scalesweep import Trial
+
+        def prepare() -> Trial:
+            command = ["{BIN}/scalesweep", "prune", "--delete", "--configfile", "mine.yaml"]
+            said = subprocess.run(command, capture_output=True, text=True).stderr
+            return Trial(run=int, metrics=lambda _: {{"said": said}})
+    """
+    project.write("pruning.py", pruning)
+    project.configure({"s": {"study": "pruning.py"}})
+    project.run()
+    assert "A run is live" in project.summary()["said"][0]

@@ -79,6 +79,24 @@ def test_the_examples(project, opencl_device):
     )
 
 
+def test_the_built_in_studies_draw_their_own_figures(project):
+    mesh = {"mesh": 8, "box": 24, "steps": 2, "converged_steps": 0, "layout": "2x2"}
+    sweeps = {
+        "stencil": {"fixed": {"size": 16}, "grid": {"layout": ["1x1", "2x2"]}},
+        "nbody": {"fixed": {"bodies": 4, "steps": 4, "variant": "jax"}},
+        "particle_mesh": {"fixed": mesh, "grid": {"halo": [0, 5]}},
+        "gpe": {"fixed": {"shape": 16, "variant": "numpy"}},
+    }
+    named = {name: sweep | {"study": name} for name, sweep in sweeps.items()}
+    project.configure(named, measure={"seconds": 0.01, "rounds": 1})
+    project.run(report=True)
+    findings = (project.folder / "results/findings.json").read_text()
+    assert "figures failed" not in findings
+    assert "smallest safe halo" in findings
+    for name in ("nbody", "particle_mesh", "gpe"):
+        assert list(project.folder.glob(f"results/figures/{name}-*.svg"))
+
+
 def test_threads_limit_an_opencl_cpu_device(project, opencl_device):
     project.write(
         "units.py",

@@ -1,0 +1,117 @@
+"""Parameters' names and values, from the config to what `prepare` gets."""
+
+import math
+import sys
+from pathlib import Path
+
+import pytest
+
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.inspector import SweepResolver, load
+from scalesweep.plan.questions import Shape
+from scalesweep.plan.reading import read_file
+from support import made_up_table
+
+PRELUDE = """
+import enum, math
+from typing import Any, Literal
+import numpy as np
+
+class Order(enum.Enum):
+    LOW = 2
+    HIGH = 4
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", list(sys.path))
+
+
+def read(text):
+    Path("c.yaml").write_text(text)
+    return read_file(Path("c.yaml"))
+
+
+def resolver(signature, sweep="{}"):
+    Path("named.py").write_text(f"{PRELUDE}\ndef prepare({signature}): ...")
+    return SweepResolver(load("named.py"), 1, Shape(**read(sweep)))
+
+
+@pytest.mark.parametrize(
+    ("signature", "sweep", "values"),
+    [
+        ("x: Order = Order.LOW", "grid: {x: [2, high]}", [2, 4]),
+        ("x=Order.HIGH", "{}", [4]),
+        ("x: float = math.inf", "{}", [math.inf]),
+        ("x: float = 1", "grid: {x: [inf, -.inf]}", [math.inf, -math.inf]),
+        ("x=np.float32(0.5)", "grid: {x: [1]}", [1.0]),
+        ("x: int = np.int64(3)", "{}", [3]),
+        ("x", """grid: {x: ["007", 007, '1e3', inf]}""", ["007", 7, "1e3", "inf"]),
+        ("x: int | str", 'grid: {x: ["007", 007]}', ["007", 7]),
+        ("x: int", 'grid: {x: ["007"]}', [7]),
+        ("x=('007', 1)", "{}", [["007", 1]]),
+        ("x", "grid: {x: [true, 1]}", [True, 1]),
+        ("x: bool | int", "grid: {x: [true, 1]}", [True, 1]),
+        ("x: Literal[True, 1]", "grid: {x: [1, true]}", [1, True]),
+        ("x", "{grid: {x: [true, 1]}, exclude: [{x: 1}]}", [True]),
+    ],
+)
+def test_a_value_is_what_was_meant(signature, sweep, values):
+    found = [point.parameters["x"] for point in resolver(signature, sweep).points()]
+    assert repr(found) == repr(values)
+
+
+def test_values_that_look_alike_get_cells_of_their_own():
+    table = made_up_table([({"x": value}, 1) for value in (True, 1, "1")])
+    assert [result["x"] for result in table.results] == ["true", "1", '"1"']
+
+
+@pytest.mark.parametrize(
+    ("signature", "sweep", "roles"),
+    [
+        ("layout='1x1'", "{}", {"layout", "platform", "processes"}),
+        ("layout: str", "grid: {layout: [2x4]}", {"layout", "platform", "processes"}),
+        ("layout='2x2', platform='arm'", "{}", {"layout", "processes"}),
+        ("platform: Literal['cpu', 'gpu'] = 'cpu'", "{}", {"platform"}),
+        ("processes: int = 4", "{}", set()),
+        ("layout: Literal['aos', 'soa'] = 'aos', processes=2", "{}", set()),
+        ("layout: str", "grid: {layout: [rows, columns]}", set()),
+        ("layout: int = 1", "{}", set()),
+        ("platform='cpu'", "grid: {platform: [cpu, fpga]}", set()),
+    ],
+)
+def test_a_name_is_the_engines_only_with_its_kind_of_value(signature, sweep, roles):
+    found = resolver(signature, sweep)
+    assert {
+        name for name in ("layout", "platform", "processes") if getattr(found.roles, name)
+    } == roles
+    assert found.roles.allocation(found.points()[0].parameters).processes == 1
+
+
+def doubling(opening, closing):
+    lines = [f"a{n + 1}: &a{n + 1} {opening}*a{n}, b: *a{n}{closing}" for n in range(25)]
+    return "\n".join(["a0: &a0 [1, 2]", *lines]).replace(
+        ", b: ", ", " if opening == "[" else ", b: "
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (doubling("[", "]"), "more than 100,000 values"),
+        (doubling("{a: ", "}"), "more than 100,000 values"),
+        ("a: &a {b: [*a]}", r"alias \*a is inside"),
+        ("a: " + "[" * 5000 + "]" * 5000, "more than 30 deep"),
+        ("a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(40)), "30 deep"),
+    ],
+    ids=range(5),
+)
+def test_a_config_past_a_limit_is_refused(text, words):
+    with pytest.raises(ConfigError, match=words):
+        read(text)
+
+
+def test_ordinary_aliases_work():
+    assert read("a: &a {x: [1]}\nb: {<<: *a, y: 2}")["b"] == {"x": ["1"], "y": "2"}
