@@ -47,8 +47,23 @@ def source_digest(path: Path) -> str:
     if not any(
         _names_the_facts(node) and isinstance(node.ctx, ast.Load) for node in ast.walk(tree)
     ):
+        before = _names_read(tree)
         tree.body = [node for node in tree.body if _is_left_without_facts(node)]
+        only_for_facts = before - _names_read(tree)
+        tree.body = [node for node in tree.body if not _sets_one_of(only_for_facts, node)]
     return digest(ast.dump(tree))
+
+
+def _names_read(tree: ast.Module) -> set[str]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
+
+
+def _sets_one_of(names: set[str], node: ast.stmt) -> bool:
+    """To a literal, which can have no other effect."""
+    if not isinstance(node, ast.Assign) or any(isinstance(n, ast.Call) for n in ast.walk(node)):
+        return False
+    return all(ast.unparse(target) in names for target in node.targets)
 
 
 def _names_the_facts(node: Any) -> TypeGuard[ast.Name]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from scalesweep import Check, Output, Trial, shared_reference
@@ -28,6 +29,8 @@ def asserting(result):
         (lambda r: np.testing.assert_allclose(r, 3), False, "Not equal to tolerance"),
         (asserting, False, "it is not one"),
         (lambda r: np.float32(0), True, ""),
+        (lambda r: Check(r == 3), False, "returned False"),
+        (lambda r: np.ma.masked, False, "masked"),
         (lambda r: -0.5, False, "Error 0.5"),
         (lambda r: Check(np.float32(0.5), tolerance=np.int64(1)), True, ""),
     ],
@@ -65,9 +68,24 @@ def test_a_buffer_that_both_write_to_hides_no_miss():
         assert run_trial(trial).passes == (factor == 2)
 
 
-def test_a_reference_that_works_in_place_does_not_solve_the_kernels_problem():
-    values = np.array([3.0, 1, 2])
-    assert not run_trial(Trial(lambda: values, lambda: (values.sort(), values)[1])).passes
+@pytest.mark.parametrize(
+    ("values", "solve"),
+    [
+        (np.array([3.0, 1, 2]), np.ndarray.sort),
+        ([(3, "a"), (1, "b")], list.sort),
+        ({"a": 0}, lambda out: out.update(a=1)),
+        (pd.DataFrame({"a": [2, 1]}), lambda frame: frame.sort_values("a", inplace=True)),
+    ],
+)
+def test_a_reference_that_works_in_place_does_not_solve_the_kernels_problem(values, solve):
+    assert not run_trial(Trial(lambda: values, lambda: (solve(values), values)[1])).passes
+
+
+def test_a_reset_may_draw_new_inputs():
+    values, generator = np.empty(50), np.random.default_rng(0)
+    for run, passes in ((lambda: np.sort(values), True), (lambda: values.fill(0) or values, False)):
+        trial = Trial(run, lambda: sorted(values), reset=lambda: generator.random(out=values))
+        assert run_trial(trial).passes == passes
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,12 @@ def test_relative_error(result, expected, error):
         (EYE, (EYE @ EYE).tocoo(), EYE * 2),
         (EYE, np.eye(3), scipy.sparse.eye(3, k=1)),
         (records(), records(mass=1 + 1e-12), records(count=2)),
+        (1e12, 10**12, 10**12 + 7),
+        (np.array([1e12, 5]), np.array([10**12, 5]), np.array([10**12, 6])),
+        ((1e12, 0.1), (1e12, 0.1), (1e12, 0.9)),
+        (list(np.array([1, 1e-17])), list(np.array([1, 3e-17])), list(np.array([1, 1e-3]))),
+        (field(x=(1e9, 1e9 + 0.5)), field(x=(1e9, 1e9 + 0.5)), field(x=(1e9 + 0.5, 1e9 + 1))),
+        (b"ab", bytearray(b"ab"), bytearray(b"ac")),
         ({1, 2}, {2, 1}, {1, 3}),
     ],
 )
@@ -146,3 +153,11 @@ def test_sketches_tell_the_same_answer_from_another():
     for other in (np.roll(values, 1), values[:-1], values * (1 + 1e-6), -values):
         assert not same(values, other)
     assert not same(None, None)
+    assert not same(True, True)
+
+
+def test_objects_that_all_point_at_each_other_get_no_sketch():
+    nodes = [SimpleNamespace() for _ in range(13)]
+    for node in nodes:
+        node.neighbours = nodes
+    assert sketch_of(nodes[0], None) is None

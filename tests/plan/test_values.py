@@ -78,6 +78,7 @@ def test_values_that_look_alike_get_cells_of_their_own():
         ("processes: int = 4", "{}", set()),
         ("layout: Literal['aos', 'soa'] = 'aos', processes=2", "{}", set()),
         ("layout: str", "grid: {layout: [rows, columns]}", set()),
+        ("layout: str | None = None", "{}", set()),
         ("layout: int = 1", "{}", set()),
         ("platform='cpu'", "grid: {platform: [cpu, fpga]}", set()),
     ],

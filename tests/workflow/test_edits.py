@@ -79,6 +79,36 @@ def test_what_a_round_really_used_decides_whether_it_reruns(tmp_path):
     assert set(project.summary()["value"]) == {1}
 
 
+LATE = """
+import importlib, itertools, sys
+import numpy as np
+from scalesweep import Trial
+
+def prepare(way: str) -> Trial:
+    sys.path.insert(0, "lib")
+    if way == "in_a_turn":
+        calls = itertools.count()
+        return Trial(run=lambda: next(calls) > 1 and open("turn.txt").read(), reset=pause)
+    value = importlib.import_module("late") if way == "module" else np.loadtxt("late.txt")
+    return Trial(run=int)
+
+def pause():
+    sum(range(200_000))
+"""
+
+
+def test_what_was_missing_or_opened_only_in_a_turn_counts_too(project):
+    project.write("k.py", LATE)
+    project.write("turn.txt", "1")
+    project.configure({"s": {"study": "k.py", "grid": {"way": ["module", "file", "in_a_turn"]}}})
+    project.run()
+    assert project.summary()["status"].tolist() == ["error", "error", "ok"]
+    for name in ("lib/late.py", "late.txt", "turn.txt"):
+        project.write(name, "2")
+    assert len(project.run()) == 3
+    assert set(project.summary()["status"]) == {"ok"}
+
+
 @pytest.mark.system
 def test_numbas_cache_keeps_no_old_helper(project):
     project.write(

@@ -10,7 +10,7 @@ import numpy as np
 
 from scalesweep.analysis.intervals import t_quantile
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.settings import is_the_size
+from scalesweep.analysis.settings import may_be_the_size
 from scalesweep.analysis.table import Table, grouped, is_number
 
 FITTED_SIZES = 4
@@ -29,7 +29,7 @@ def magnitude(result: Result, name: str) -> float:
 @lru_cache(maxsize=1)  # It reads every result, and is asked for each.
 def size_name(table: Table) -> str | None:
     """The swept parameter that the study calls its size, or else one that is named like a size."""
-    named = (name for name in table.problem_names if is_the_size(name, table.sweep))
+    named = (name for name in table.problem_names if may_be_the_size(name, table.sweep))
     return next(
         (name for name in named if all(magnitude(r, name) > 0 for r in table.results)), None
     )

@@ -40,8 +40,8 @@ def undeclared_parameters(table: Table) -> Iterator[InferredSettings | NotRanked
     if inferred := [name for name in study.undeclared if name in study.settings]:
         yield InferredSettings(inferred)
     left = [name for axis in open_axes(table.sweep) for name in axis if name in table.varying]
-    if left and len(table.ok) > 1:
-        yield NotRanked(left)
+    if set(left) - {size_name(table)} and len(table.ok) > 1:
+        yield NotRanked([name for name in left if name != size_name(table)])
 
 
 def headline(

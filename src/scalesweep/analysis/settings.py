@@ -8,9 +8,13 @@ from scalesweep.model.rounds import Round, Sketch, judge
 from scalesweep.model.sweeps import Sweep
 
 FirstRound = Callable[[Point], Round | None]
-_SIZE_WORDS = re.compile(r"size|shape|length|count|points|cells|rows|^n[xyz]?$|^(n|num)_", re.I)
+_SIZE_WORDS = re.compile(
+    r"size|shape|length|points|cells|rows|resolution|bodies|particles|atoms|^n[xyz]?$", re.I
+)
+_COUNT_WORDS = re.compile(r"count|^(n|num)_", re.I)
 _TUNING_WORDS = re.compile(
-    r"block|tile|chunk|batch|group|buffer|cache|bucket|leaf|halo|thread|worker|proc|job|pool", re.I
+    r"block|tile|chunk|batch|group|buffer|cache|bucket|leaf|halo|thread|worker|proc|job|pool|unroll",
+    re.I,
 )
 
 
@@ -19,6 +23,12 @@ def is_the_size(name: str, sweep: Sweep) -> bool:
     if sweep.study.size:
         return name == sweep.study.size
     return bool(_SIZE_WORDS.search(name)) and not _TUNING_WORDS.search(name)
+
+
+def may_be_the_size(name: str, sweep: Sweep) -> bool:
+    """A count of anything is one only if it is no setting."""
+    is_count = bool(_COUNT_WORDS.search(name)) and not _TUNING_WORDS.search(name)
+    return is_the_size(name, sweep) or (is_count and not sweep.study.size)
 
 
 def open_axes(sweep: Sweep) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 LOG = "seen"
+_MOST_PUT_OFF = 10_000
 Use = Literal["read", "write", "either"]
 """`either` stands for a file that was opened for both, or named to another program."""
 
@@ -22,6 +24,7 @@ class FileWatcher:
         self._log, self._on_overwrite = str(folder.absolute() / LOG), on_overwrite
         self._seen: set[tuple[str, str]] = {("write", self._log)}
         self._overwritten: set[str] = set()
+        self._opened_meanwhile: set[tuple[Any, int]] = set()
         self._owner = os.getpid()
         self._handlers: dict[str, Callable[..., None]] = {}
 
@@ -38,19 +41,46 @@ class FileWatcher:
         sys.addaudithook(hear)
 
     def pause(self) -> None:
-        """Python cannot take a hook away, so it stays and does nothing."""
+        """Python cannot take a hook away. So it stays, and only lists what is opened, for later."""
         self._handlers.clear()
+        self._handlers["open"] = self._put_off
         self._on_overwrite = None
 
+    def _put_off(self, name: Any, _: object, flags: int) -> None:
+        if len(self._opened_meanwhile) < _MOST_PUT_OFF:
+            self._opened_meanwhile.add((name, flags))
+
     def resume(self) -> None:
+        self._handlers.clear()
+        while self._opened_meanwhile:
+            name, flags = self._opened_meanwhile.pop()
+            with suppress(OSError, TypeError, ValueError):
+                self._opened(name, None, flags)
         self._handlers |= {
             "open": self._opened,
             "os.rename": lambda _, target, *__: self._note("write", target),
             "import": lambda _, file, *__: self._loaded(file),
+            "sqlite3.connect": lambda name: self._note("either", name),
             "ctypes.dlopen": self._loaded,
             "subprocess.Popen": lambda _, words, folder, __: self._started(words, folder),
             "os.system": lambda line: self._started([line], None),
         }
+
+    def note_what_was_missed(self, error: BaseException) -> None:
+        """So that the point runs again once the file or the module is there."""
+        names = []
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            stem = error.name.replace(".", "/")
+            names = [
+                f"{top or '.'}/{stem}{end}" for top in sys.path for end in (".py", "/__init__.py")
+            ]
+        elif isinstance(error, FileNotFoundError):  # NumPy names it only in the message.
+            names = (
+                [error.filename] if error.filename else re.findall(r"[^\s'\"]*[./]\w+", str(error))
+            )
+        for name in names:
+            with suppress(OSError, TypeError, ValueError):
+                self._note("read", name)
 
     def note_mapped_files(self) -> None:
         """The libraries that a loaded library brought with it are among these."""

@@ -16,16 +16,25 @@ _RIGHT_UNITS = re.compile(
     r" | mpc3/h3 | mpc/h\b | mpc/h3 | \bh-3\ ?mpc3 | mpc3\ ?h-3 | \bh-1\ ?mpc | mpc\ ?h-1",
     re.VERBOSE,
 )
-_ANY_UNIT = re.compile(r"\w*/[kmg]?pc\b|\(?\b[kmg]?pc(/h)?\)?(-1|3)|\bin [kmg]pc\b")
-_OTHER_FACTS = re.compile(r"(pivot|volume|box|density|\bh_?0|hubble)[^,;]*|km[^,;]{0,8}mpc(-1)?")
-_OTHER_QUANTITY = re.compile(
-    r"delta\w*\ ?(2|\(k\)2) | δ\ ?2 | dimensionless(?!\ hubble) | \bk3\ ?p"
-    r" | \b(log|ln|lg)(10)?[\ _]?\(?[kp]k?\b",
+_ANY_UNIT = re.compile(
+    r"/[kmg]?pc\b | \b[kmg]?pc(/h)?\)?(-1|3) | \b(in|k|units?:?)\ [kmg]pc\b | \b(no|without)\ h\b",
     re.VERBOSE,
 )
-_NONLINEAR = re.compile(r"non[-_ ]?lin\w*|halofit|hmcode|\bpk?_?nl\b")
-_DENIAL = re.compile(r"\b(no|not|none|without|false|off)\b|lin\w* ?= ?[0f]\b")
+# Such as H0 or a pivot scale, whose units are not the columns'.
+_OTHER_FACTS = re.compile(
+    rf"km[^,;]{{0,8}}mpc(-1)? | [=:]\ ?{_NUMBER}\ ?(1?/mpc|mpc-1|\(?[mg]pc(/h)?\)?3)", re.VERBOSE
+)
+_OTHER_QUANTITY = re.compile(r"delta\w* ?(2|\(k\)2)|δ ?2|dimensionless(?! hubble)|\bk3 ?p")
+_LOGARITHM = re.compile(r"\b(log|ln|lg)(10)?[ _]?\(?[kp]k?\b")
 _SPACING = re.compile(r"spac|step|bins|uniform|\bper\b")
+_NONLINEAR = re.compile(r"non[-_ ]?lin\w*|halofit|hmcode|\bpk?_?nl\b")
+_DENIED = re.compile(
+    rf"\b(no|not|without) ({_NONLINEAR.pattern})|({_NONLINEAR.pattern}) ?[=:] ?(no|none|f|false|off|0)\b"
+)
+_REDSHIFT = re.compile(
+    rf"(?:\b(?:z|z_pk|z_?out|redshifts?)\"?(?: of| is)? ?[=:]? ?|\bpk?_z)({_NUMBER})"
+)
+_OF_THE_START = re.compile(r"\b(start|initial|ics?\b)[^,;]*")
 
 
 def read_spectrum(path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +70,8 @@ def _shown(line: str) -> str:
 
 
 def _require_units(line: str) -> None:
-    text = _RIGHT_UNITS.sub("", _OTHER_FACTS.sub("", _plainly(line)))
+    text = re.sub(r" ?\bper ", "/", _plainly(line).replace("_", " "))
+    text = _RIGHT_UNITS.sub("", _OTHER_FACTS.sub("", text))
     if _ANY_UNIT.search(text):
         raise ValueError(
             f"'{_shown(line)}' gives units without h, or other than Mpc. "
@@ -71,7 +81,11 @@ def _require_units(line: str) -> None:
 
 def _require_today(line: str) -> None:
     text = _plainly(line)
-    redshifts = re.findall(rf"\b(?:z|z_pk|z_?out|redshift)(?: of)? ?[=:]? ?({_NUMBER})", text)
+    text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    redshifts = _REDSHIFT.findall(text)
+    # It may be given for today, and say besides when a simulation is to start.
+    if (own := _REDSHIFT.findall(_OF_THE_START.sub("", text))) and not any(map(float, own)):
+        redshifts = own
     factors = re.findall(rf"(?:\ba ?=|[Ss]cale.factor ?[=:]?) ?({_NUMBER})", line)
     others = [f"z = {z}" for z in redshifts if float(z)]
     others += [f"a = {a}" for a in factors if float(a) != 1]
@@ -90,12 +104,14 @@ def _require_rows_of_today(path: Path, table: Table) -> None:
 
 def _require_plain_power(table: Table) -> None:
     """Beside a column that is named as P, others may hold what they like."""
-    if table.header and table.width > 2:
-        return
+    has_others = table.header and table.width > 2
     for line in table.above:
         text = _plainly(line)
-        is_other = _OTHER_QUANTITY.search(text) and not _SPACING.search(text)
-        is_nonlinear = _NONLINEAR.search(text) and not _DENIAL.search(text)
+        if has_others:
+            text = " ".join(re.findall(r"\bpk?(?:\(k\))? ?\[[^\]]*\]", text))
+        is_logarithm = _LOGARITHM.search(text) and not _SPACING.search(text)
+        is_other = is_logarithm or _OTHER_QUANTITY.search(text)
+        is_nonlinear = _NONLINEAR.search(_DENIED.sub("", text))
         if is_other or is_nonlinear or (line is table.above[-1] and _names_another_column(text)):
             raise ValueError(
                 f"'{_shown(line)}' names another quantity than the linear P(k). "
@@ -107,5 +123,8 @@ def _names_another_column(text: str) -> bool:
     """As `k T(k)` does."""
     bare = re.sub(r"\b\d+:|\[[^\]]*\]|\([^)]*\)\d?|[#%!\"]", "", text)
     words = re.findall(r"[^\s,;|]+", bare)
-    is_pair = len(words) == 2 and words[0] in ("k", *_NAMES["k"])
-    return is_pair and not words[1].startswith(("p", "lin", "spec"))
+    if len(words) != 2:
+        return False
+    if words[0] in ("r", "s", "l", "ell", "theta"):
+        return True
+    return words[0] in ("k", *_NAMES["k"]) and not words[1].startswith(("p", "lin", "spec"))

@@ -19,7 +19,9 @@ _DECORATION = re.compile(r"\b\d+:|\[[^\]]*\]|\([^)]*\)(\^\S+)?")
 # Fortran writes D for E, and drops the letter before an exponent of three digits.
 _FORTRAN = re.compile(r"(?<=[\d.])(?:[dD](?=[-+\d])|(?=[-+]\d{3}$))")
 # What spreadsheets write for a formula that failed, in several languages.
-_FAILED_CELL = re.compile(r"#(N/?[ADV]|[¡¿]?[A-ZÄÖÜÉÚ/0_]+[!?])(?=[,;|\t]|$| +[-+.#\d])")
+_FAILED_CELL = re.compile(
+    r"#(N/?[ADV]|[¡¿]?[A-ZÄÖÜÉÚ/0_]+[!?])(?=[,;|\t]|$| +[-+.#\d])|#{3,}(?=[,;|\t])"
+)
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,7 @@ class _Grid:
             if rest.startswith(" ") or not self._is_readable(["0", *cells[1:]]):
                 continue
             if 0 in self._places.values():  # A number that is commented out, or else a bad cell.
-                return _is_number(rest) or rest.isalpha()
+                return _is_number(rest)
             raise ValueError(
                 f"line {number} starts with '{cells[0]}', so it may be a comment or a row. "
                 f"Put a space after the {cells[0][0]} of a comment, or quotes round a name"

@@ -1,5 +1,6 @@
 """The kernel's process: prepare, take turns, check, store. The supervisor starts one per rank."""
 
+import copy
 import faulthandler
 import gc
 import json
@@ -184,6 +185,14 @@ class Worker:
         self.tell(Phase("checking"))
         asked, is_first = self.entry.number_type, self.order.slot.round == 0
         verdict = judging.judge(trial, result, expectation, asked)
+        # Several processes would all have to call the kernel again, and only some may have failed.
+        may_repeat = self.entry.allocation.processes == 1
+        if verdict and judging.fails(verdict) and may_repeat and trial.reset and not trial.check:
+            with suppress(Exception):  # A result that cannot be copied is judged as it is.
+                result = copy.deepcopy(result)
+            if judging.draws_new_inputs(trial, expectation):
+                result = judging.run_again(trial, expectation)
+                verdict = judging.judge(trial, result, expectation, asked)
         (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
         metrics, notes = outputs.metrics_to_store(trial.metrics(result) if trial.metrics else {})
         rates, more_notes = outputs.rates_to_store(trial.rates)
@@ -197,8 +206,7 @@ class Worker:
         )
         level = self.entry.identity.outputs if is_first else "none"
         arrays = outputs.outputs_to_store(trial, result, level)
-        # Several processes would all have to call the kernel again, and only some may have failed.
-        if verdict and judging.fails(verdict) and self.entry.allocation.processes == 1:
+        if verdict and judging.fails(verdict) and may_repeat:
             arrays = {name: replace(o, data=o.data.copy()) for name, o in arrays.items()}
             is_quick = not self.entry.identity.once and (self.found.call_wall_seconds or 0) < 1
             notes.insert(0, judging.cause_of_a_miss(trial, result, expectation, is_quick))
@@ -218,6 +226,7 @@ class Worker:
         except Exception as error:
             if isinstance(error, DiskFailure):
                 self._send(CannotStore(str(error)))
+            self._files.note_what_was_missed(error)
             self.found = replace(_failure(error), machine=self.found.machine)
             return {}
         finally:

@@ -77,6 +77,8 @@ def _is_of_devices(layout: Parameter, given: Sequence[Any]) -> bool:
         return False
     if declared := _declared_values(layout):
         return all(not isinstance(value, int | Enum) and _axes(value) for value in declared)
+    if layout.default is None and all(value is None for value in given):
+        return False
     return all(map(_axes, given)) or any(_axes(value) > 1 for value in given)
 
 

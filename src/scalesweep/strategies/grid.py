@@ -12,12 +12,12 @@ def slot_for(entry: Entry, index: int | None, history: History) -> Slot:
 
 
 def owed(contest: Contest, history: History) -> list[Slot]:
-    return [
-        slot_for(entry, index, history)
-        for entry in contest.entries
-        for index, found in enumerate(history.get(entry.id, ()))
-        if found is None
-    ]
+    slots = []
+    for entry in contest.entries:
+        missing = [index for index, found in enumerate(history.get(entry.id, ())) if found is None]
+        has_paused = bool(missing) and slot_for(entry, None, history).has_paused
+        slots += [Slot(entry, index, has_paused) for index in missing]
+    return slots
 
 
 def propose(contest: Contest, history: History) -> Proposal | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,20 +17,33 @@ from scalesweep.measure.checks.parts import (
     plain,
     tolerance_of,
 )
+from scalesweep.measure.waiting import children_of
 from scalesweep.model.rounds import Sketch
 
 _SLOTS = 8
+_MOST_PARTS = 20_000
 _BLOCK = 1 << 16
 
 
 def sketch_of(result: Any, asked: object) -> Sketch | None:
     """None for a result that holds nothing, or something that has no such summary."""
     sketcher = _Sketcher(asked)
-    try:
-        sketcher.add(plain(result))
-    except (TypeError, ValueError):
-        return None
-    return sketcher.finish()
+    with suppress(Exception):  # It is only a hint, and must not fail a point.
+        if _is_a_modest_tree(result):
+            sketcher.add(plain(result))
+            return sketcher.finish()
+    return None
+
+
+def _is_a_modest_tree(result: Any) -> bool:
+    """Objects that point at each other have more paths than could be walked."""
+    waiting = [result]
+    for _ in range(_MOST_PARTS):
+        if not waiting or len(waiting) > _MOST_PARTS:
+            return not waiting
+        children = (children_of(waiting.pop()) or {}).values()
+        waiting += [child for child in children if not isinstance(child, int | float | str)]
+    return False
 
 
 class _Sketcher:
@@ -77,7 +91,8 @@ class _Sketcher:
 
     def _add_array(self, array: np.ndarray) -> None:
         self._exact.update(repr(array.shape).encode())
-        self._values += array.size
+        # A lone True says that it worked, not what it worked on.
+        self._values += 0 if array.dtype == bool and array.size == 1 else array.size
         if array.dtype.names:
             self.add({name: array[name] for name in array.dtype.names})
         elif is_floating(array.dtype):

@@ -11,6 +11,7 @@ import numpy as np
 from scalesweep.interface import Check
 from scalesweep.measure.checks.parts import (
     FINEST,
+    Record,
     Row,
     blocks,
     is_floating,
@@ -27,6 +28,7 @@ NOTHING_COMPARED = (
     "Neither the result nor the expected value holds anything to compare. `run` and `expected` "
     "must return what they compute; a call such as x.sort() returns None."
 )
+_SMALL_BESIDE = 1e-4
 _BLOCK = 1 << 20
 
 
@@ -108,13 +110,25 @@ class _Comparison:
         floating = []
         for index, pair in enumerate(zip(found, known, strict=True)):
             kinds = {type(pair[0]), type(pair[1])}
-            if kinds & {float, complex} and kinds <= {float, complex, int, bool}:
+            is_count = type(pair[0]) is int and type(pair[1]) is float and pair[1].is_integer()
+            is_count = is_count and abs(pair[1]) < 2**53
+            if kinds & {float, complex} and kinds <= {float, complex, int, bool} and not is_count:
                 floating.append(pair)
             else:
                 _require(pair[0] == pair[1], f"{place}[{index}]", *pair)
                 self.values += pair[0] is not None
         if floating:
             self._floating(place, *(np.array(floating) * 1.0).T)
+        if floating and isinstance(found, Record):
+            self._each_for_itself(place, *(np.array(floating) * 1.0).T)
+
+    def _each_for_itself(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
+        """A huge item hides no miss in a small one, unless that could be the huge one's rounding."""
+        found, known = found[np.isfinite(known)], known[np.isfinite(known)]
+        if known.any():
+            scales = np.maximum(np.abs(known), _SMALL_BESIDE * np.abs(known).max())
+            error = float((np.abs(found - known) / scales).max())
+            self.misses.append(_Miss(place, error, tolerance_of(found.dtype, self._asked)))
 
     def _labelled(self, place: str, found: Any, known: Any) -> None:
         if is_of(found, "xarray", "Dataset") or is_of(known, "xarray", "Dataset"):
@@ -150,6 +164,15 @@ class _Comparison:
         """Labels must agree, but they are no answer."""
         counts = self.values, self.nans
         self.add(place, found, known)
+        for key in found if isinstance(found, dict) else ():
+            self._labels(f"{place}[{key!r}]", found[key], known[key])
+        if all(
+            getattr(side, "dtype", None) == np.float64 and side.size > 1 for side in (found, known)
+        ):
+            # Times since 1970 are so large that a whole step would pass for rounding.
+            slack = 1e-6 * np.ptp(known) + 4 * np.spacing(np.abs(known))
+            if (np.abs(found - known) > slack).any():
+                raise _Mismatch(f"{place} has other labels than expected.")
         self.values, self.nans = counts
 
     def _sparse(self, place: str, found: Any, known: Any) -> None:
@@ -240,6 +263,9 @@ def _are_floating(found: Any, known: Any) -> bool:
             return all(isinstance(value, Integral) for value in array.flat)
         return array.dtype.kind in "biu" or is_floating(array.dtype)
 
+    is_count = found.dtype.kind in "iu" and type(known) is np.ndarray and known.dtype == np.float64
+    if is_count and (np.abs(known) < 2**53).all() and (known == known.round()).all():
+        return False  # Counts, though the reference holds them as floats.
     sides = (found, known)
     return any(is_floating(side.dtype) for side in sides) and all(map(holds_numbers, sides))
 

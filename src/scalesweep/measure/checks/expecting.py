@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 
 from scalesweep.interface import Skip, Trial, memory_limit_bytes
-from scalesweep.measure.checks.parts import Row, is_spread, map_parts, plain
+from scalesweep.measure.checks.parts import Row, is_of, is_spread, map_parts, plain
 from scalesweep.measure.waiting import awaited, children_of
 from scalesweep.store.format import DiskFailure, explain_write_error
 
 _GUARDED_SHARE = 0.2
 """Of the memory limit: the most that copies of the inputs may take."""
 _MOST_LOOKED_AT = 10_000
+_CONTAINERS = (list, dict, set, bytearray)
 _ON_DISK = object()
 
 
@@ -52,7 +53,8 @@ class Expectation:
         assert self._trial.expected is not None
         if self._trial.reset:
             awaited(self._trial.reset())
-        return plain(awaited(self._trial.expected()))
+        value = awaited(self._trial.expected())
+        return plain(list(value) if isinstance(value, Iterator) else value)
 
     def kept(self) -> Any:
         self._file.seek(0)
@@ -86,20 +88,28 @@ def _inputs_restored(run: Any) -> Iterator[None]:
         if type(value) is np.ndarray and value.flags.writeable and value.nbytes <= room:
             room -= value.nbytes
             copies.append((value, value.copy(order="K")))
-        elif type(value) is list and _is_data(value):
+        elif type(value) in _CONTAINERS or is_of(value, "pandas", "DataFrame", "Series"):
             copies.append((value, value.copy()))
     try:
         yield
     finally:
         for value, before in copies:
-            # Writing to pages that nobody has touched would add them to the kernel's memory.
-            if isinstance(value, list) or not _is_unchanged(value, before):
-                value[slice(None) if isinstance(value, list) else ...] = before
+            _restore(value, before)
         copies.clear()
 
 
-def _is_unchanged(array: np.ndarray, before: np.ndarray) -> bool:
-    return np.array_equal(array, before, equal_nan=array.dtype.kind in "fc")
+def _restore(value: Any, before: Any) -> None:
+    if isinstance(value, np.ndarray):
+        # Writing to pages that nobody has touched would add them to the kernel's memory.
+        if not np.array_equal(value, before, equal_nan=value.dtype.kind in "fc"):
+            value[...] = before
+    elif isinstance(value, list | bytearray):
+        value[:] = before
+    elif isinstance(value, dict | set):
+        value.clear()
+        value.update(before)
+    elif not value.equals(before):
+        value.__init__(before)
 
 
 def _is_data(values: list[Any] | tuple[Any, ...]) -> bool:

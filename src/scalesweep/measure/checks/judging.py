@@ -23,8 +23,9 @@ from scalesweep.measure.checks.parts import (
     plain,
     tolerance_of,
 )
-from scalesweep.measure.waiting import awaited, leaves, to_host
+from scalesweep.measure.waiting import awaited, leaves, to_host, waiter_for
 
+_FALSE = "The check returned False."
 CHANGED_INPUTS = "`run` changed its inputs. Give the Trial a `reset` that restores them."
 NOT_RESTORED = "`run` changed inputs that `reset` does not restore."
 CARRIES_OVER = (
@@ -56,14 +57,22 @@ def _own_check(trial: Trial, result: Any) -> Check:
     except AssertionError as failure:
         return Check(math.inf, note=f"The check failed: {_text_of(failure)}")
     if isinstance(said, Check):
+        if isinstance(said.error, bool | np.bool_):
+            return replace(
+                said,
+                error=0.0 if said.error else math.inf,
+                note=said.note or ("" if said.error else _FALSE),
+            )
         return said
+    if said is np.ma.masked:
+        return Check(math.inf, note="The check found only masked values.")
     if said is None:
         if not __debug__:
             raise ValueError("check returned nothing, and PYTHONOPTIMIZE turns assertions off")
         return Check(0.0)
     values = np.asarray(to_host(said))
     if values.dtype == bool and values.size:
-        return Check(0.0) if values.all() else Check(math.inf, note="The check returned False.")
+        return Check(0.0) if values.all() else Check(math.inf, note=_FALSE)
     with suppress(TypeError, ValueError):
         return Check(float(values.item()))
     raise TypeError(
@@ -96,6 +105,24 @@ def _coarsest(result: Any, asked: object) -> float:
 
 def fails(verdict: Check) -> bool:
     return not verdict.error <= (verdict.tolerance or 0.0)
+
+
+def draws_new_inputs(trial: Trial, expectation: Expectation) -> bool:
+    """Whether `reset` sets another problem each time, so that no earlier answer holds."""
+    if trial.reset is None or not expectation.is_early:
+        return False
+    # Two draws may well have the same answer.
+    first = _detached(expectation.now())
+    return any(fails(compare(expectation.now(), first)) for _ in range(3))
+
+
+def run_again(trial: Trial, expectation: Expectation) -> Any:
+    """On one more draw, whose expected value replaces the first."""
+    expectation.compute()
+    result = awaited(trial.run())
+    if wait := trial.wait or waiter_for(result):
+        wait(result)
+    return result
 
 
 def cause_of_a_miss(trial: Trial, result: Any, expectation: Expectation, may_run: bool) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set, ValuesView
 from datetime import date, timedelta
 from enum import Enum
 from numbers import Number
@@ -20,6 +20,9 @@ TOLERANCES = {
     "float64": 1e-9,
     "complex128": 1e-9,
 }
+_PYTHONS_OWN = {bool, int, float, complex, str, type(None)}
+_AS_GOOD = (np.bool_, np.integer, np.float64, np.complex128, np.str_)
+_LONGEST_RECORD = 8
 FINEST = TOLERANCES["float64"]
 _WHOLES = (
     str | bytes | Number | Enum | np.generic | date | timedelta | Set | np.ma.MaskedArray | None
@@ -30,6 +33,22 @@ class Row(list[Any]):
     """A list of Python's own numbers or texts. It is one part, as a vector is."""
 
 
+class Record(Row):
+    """A short tuple of them, whose items need have nothing to do with each other."""
+
+
+def _row(values: Any) -> Any:
+    """None unless all are single numbers or texts."""
+    kinds = set(map(type, values))
+    is_record = isinstance(values, tuple) and len(values) <= _LONGEST_RECORD
+    if kinds <= _PYTHONS_OWN:
+        return Record(values) if is_record else Row(values)
+    if all(kind in _PYTHONS_OWN or issubclass(kind, _AS_GOOD) for kind in kinds):
+        items = [item.item() if isinstance(item, np.generic) else item for item in values]
+        return Record(items) if is_record else Row(items)
+    return np.array(values) if len(kinds) == 1 and issubclass(kinds.pop(), np.inexact) else None
+
+
 def plain(value: Any, above: tuple[int, ...] = ()) -> Any:
     """With every container a new dict or list, and every array on the host."""
     if isinstance(value, _WHOLES) or is_labelled(value) or is_sparse(value) or is_spread(value):
@@ -37,10 +56,11 @@ def plain(value: Any, above: tuple[int, ...] = ()) -> Any:
     if id(value) in above:
         return f"a reference {len(above) - above.index(id(value))} levels up"
     inside = (*above, id(value))
-    if isinstance(value, list | tuple | deque | range):
-        if set(map(type, value)) <= {bool, int, float, complex, str, type(None)}:
-            return Row(value)
-        return [plain(item, inside) for item in value]
+    if isinstance(value, bytearray):
+        return bytes(value)
+    if isinstance(value, list | tuple | deque | range | ValuesView):
+        row = _row(value)
+        return [plain(item, inside) for item in value] if row is None else row
     if unit_of(value) is not None:
         return value
     if (children := children_of(value)) or isinstance(value, Mapping):
