@@ -29,7 +29,8 @@ _LOGARITHM = re.compile(r"\b(log|ln|lg)(10)?[ _]?\(?[kp]k?\b")
 _SPACING = re.compile(r"spac|step|bins|uniform|\bper\b")
 _NONLINEAR = re.compile(r"non[-_ ]?lin\w*|halofit|hmcode|\bpk?_?nl\b")
 _DENIED = re.compile(
-    rf"\b(no|not|without) ({_NONLINEAR.pattern})|({_NONLINEAR.pattern}) ?[=:] ?(no|none|f|false|off|0)\b"
+    rf"\b(no|not|without) ({_NONLINEAR.pattern})"
+    rf"|({_NONLINEAR.pattern}) ?[=:] ?(no|none|f|false|off|0)\b"
 )
 _REDSHIFT = re.compile(
     rf"(?:\b(?:z|z_pk|z_?out|redshifts?)\"?(?: of| is)? ?[=:]? ?|\bpk?_z)({_NUMBER})"
@@ -80,7 +81,7 @@ def _require_units(line: str) -> None:
 
 
 def _require_today(line: str) -> None:
-    text = _plainly(line)
+    text = _plainly(line.replace("z*", "z_star"))
     text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     redshifts = _REDSHIFT.findall(text)
     # It may be given for today, and say besides when a simulation is to start.

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from scalesweep.numerals import printed_float
+
 Names = Mapping[str, Sequence[str]]
 """Each wanted column, with the other names that it goes by."""
 
@@ -16,8 +18,6 @@ _SEPARATORS = (";", "\t", ",", "|", " ")
 _COMMENT = "#%!"
 # CLASS numbers its columns, and most programs put units in brackets.
 _DECORATION = re.compile(r"\b\d+:|\[[^\]]*\]|\([^)]*\)(\^\S+)?")
-# Fortran writes D for E, and drops the letter before an exponent of three digits.
-_FORTRAN = re.compile(r"(?<=[\d.])(?:[dD](?=[-+\d])|(?=[-+]\d{3}$))")
 # What spreadsheets write for a formula that failed, in several languages.
 _FAILED_CELL = re.compile(
     r"#(N/?[ADV]|[¡¿]?[A-ZÄÖÜÉÚ/0_]+[!?])(?=[,;|\t]|$| +[-+.#\d])|#{3,}(?=[,;|\t])"
@@ -46,7 +46,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _number(cell: str) -> float:
-    return float(_FORTRAN.sub("e", cell.replace(",", ".").replace("−", "-")))
+    return printed_float(cell.replace(",", "."))
 
 
 def _is_number(cell: str) -> bool:
@@ -121,10 +121,8 @@ def _is_marked(line: str) -> bool:
 
 
 def _is_a_title(columns: list[str], names: Names, first_row: str) -> bool:
-    """A sentence that mentions the columns in their order, above just those columns."""
-    mentioned = list(dict.fromkeys(name for name in columns if name in names))
-    words = len(list(filter(None, columns)))
-    return mentioned == list(names) and words > len(names) == _width(first_row)
+    """A sentence that mentions the columns, above just those columns."""
+    return len(list(filter(None, columns))) > len(names) == _width(first_row)
 
 
 def _width(row: str) -> int:
