@@ -31,7 +31,7 @@ def plain_path(name: str) -> str:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=vars).encode()).hexdigest()[:32]
 
 
 def content_digest(path: Path) -> str:

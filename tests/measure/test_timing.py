@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from scalesweep import Trial
+from scalesweep.analysis.samples import flags, median_interval
 from scalesweep.measure.compiling import Compilations
 from scalesweep.measure.machine import choose_cpus, share_of
-from scalesweep.measure.samples import flags, median_interval
 from scalesweep.measure.timing import Sampler
 from scalesweep.model.rounds import Cpu
 from scalesweep.runtimes.base import Team

@@ -5,9 +5,9 @@ from collections import Counter
 import psutil
 import pytest
 
+from scalesweep.analysis.samples import has_pauses
 from scalesweep.measure import cgroups
 from scalesweep.measure.disturbance import Counters, Disturbance, which_disturbed
-from scalesweep.measure.samples import has_pauses
 from scalesweep.measure.turns import take_turns
 from scalesweep.model.rounds import Measurement
 from simulation import Host, Process, steady

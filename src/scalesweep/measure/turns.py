@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Protocol
 
-from scalesweep.measure.samples import median_interval, spread
+from scalesweep.analysis.samples import median_interval, spread
 from scalesweep.measure.series import Series
 from scalesweep.measure.timing import LONG_RUN, MANY_CALLS
 from scalesweep.model.contests import Slot
@@ -21,6 +21,8 @@ EARLY_STOP_SHARE = 0.1
 """Of the budget, which is spent however steady the times are, unless it holds `MANY_CALLS`."""
 ENOUGH_TURNS = 8
 ENOUGH_SAMPLES = 15
+MOST_TEXT = 8_000_000
+"""Of a command's outputs in one round. They are all stored."""
 TIGHT_ALONE = 0.01
 """Half the interval of a median at which sampling may stop."""
 TIGHT_AT_FIRST, TIGHT_AT_LAST = 0.6, 2.6
@@ -59,7 +61,8 @@ def take_turns(
 def _watch_for_pauses(player: Player, budget: float) -> None:
     series = player.series
     while player.ending is None and series.wall_seconds < WATCHED_BUDGETS * budget:
-        if series.wall_seconds >= budget and series.calls >= WATCHED_SAMPLES:
+        has_seen_enough = series.wall_seconds >= budget and series.calls >= WATCHED_SAMPLES
+        if has_seen_enough or series.kept_text > MOST_TEXT:
             return
         player.take_turn(budget / 10, lead_in=0)
 
@@ -86,7 +89,7 @@ def _play_cycles(
 
 def _is_spent(series: Series, budget: float) -> bool:
     enough = len(series) >= FEWEST_TURNS or series.wall_seconds >= LONG_RUN
-    return enough and series.wall_seconds >= budget
+    return enough and (series.wall_seconds >= budget or series.kept_text > MOST_TEXT)
 
 
 def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -> bool:

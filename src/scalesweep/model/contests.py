@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from scalesweep.model.commands import Build, Program
 from scalesweep.model.points import Allocation, Identity, Point
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Roles, Rules, Sweep
@@ -36,6 +37,8 @@ class Entry:
     sources: dict[str, str]
     inputs: dict[str, str]
     """Digests by path, as they were at planning."""
+    program: Program | None = None
+    build: Build | None = None
     least_memory_bytes: float = 0
     needs_opencl: bool = False
     changed: str = ""

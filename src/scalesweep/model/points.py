@@ -1,7 +1,7 @@
 """A point, the hardware that it needs, and all else that its id covers."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Parameters = dict[str, Any]
@@ -32,7 +32,10 @@ class Layout:
 @dataclass(frozen=True, kw_only=True)
 class Allocation:
     threads: int
-    """On each node. A node's processes share them."""
+    """On each node, whose processes share them. With ranks, each has so many of its own."""
+    ranks: int = 0
+    """Of a program that a launcher starts."""
+    ranks_per_node: int = 1
     processes: int = 1
     processes_per_node: int = 1
     layout: Layout | None = None
@@ -42,7 +45,19 @@ class Allocation:
     @property
     def nodes(self) -> int:
         """On a cluster. Locally all processes share the one machine."""
-        return math.ceil(self.processes / self.processes_per_node)
+        for_processes = math.ceil(self.processes / self.processes_per_node)
+        return max(for_processes, math.ceil(self.ranks / self.ranks_per_node))
+
+    @property
+    def cores_per_node(self) -> int:
+        return self.threads * self.ranks_per_node
+
+    def cores(self, nodes: int) -> int:
+        """`nodes` are those that it really had."""
+        return self.threads * (self.ranks or nodes)
+
+    def on_one_node(self) -> "Allocation":
+        return replace(self, processes_per_node=self.processes, ranks_per_node=self.ranks or 1)
 
     @property
     def devices(self) -> int:
@@ -53,9 +68,13 @@ class Allocation:
         return self.devices if self.platform == "gpu" else 0
 
     @property
-    def job_shape(self) -> tuple[int, int, int]:
+    def gpus_per_node(self) -> int:
+        return self.gpus // self.processes * self.processes_per_node
+
+    @property
+    def job_shape(self) -> tuple[int, int]:
         """Nodes are exclusive, so points that agree in this can share a cluster job."""
-        return self.processes, self.nodes, self.gpus
+        return self.nodes, self.gpus_per_node
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from scalesweep.model.commands import Transcript
 from scalesweep.model.points import Footprint, Identity, Parameters
 from scalesweep.model.sweeps import FORMAT_VERSION
 
@@ -12,6 +13,15 @@ BUSY = "busy"
 PAUSES = "pauses"
 SLOW_FIRST_CALL = "slow first call"
 COMPILED_WHILE_TIMED = "compiled while timed"
+UNRESERVED = "node not reserved"
+_UNCHECKED = {
+    False: "Unchecked: the study gives no expected value.",
+    True: "Unchecked: it needs `require`, or `agree` and a second setting.",
+}
+NOT_GUARANTEED = (
+    "Only under SLURM are nodes reserved. Here other jobs may share the node and be pinned to the "
+    "same CPUs, and all of a point's processes or ranks stay on one node."
+)
 Metric = bool | int | float | str | None
 
 
@@ -20,6 +30,16 @@ class Cpu:
     id: int
     socket: int
     core: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rank:
+    """Where one of a point's processes ran."""
+
+    node: str
+    cpus: list[int]
+    gpus: str = ""
+    """As the scheduler made them visible."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +63,19 @@ class Machine:
     processes: int = 1
     nodes: int = 1
     environment: dict[str, str] = field(default_factory=dict)
+    compiler: str = ""
+    modules: list[str] = field(default_factory=list)
+    ranks: list[Rank] = field(default_factory=list)
 
     @property
     def hardware(self) -> str:
         return self.device or self.processor
+
+    @property
+    def shares_cores(self) -> bool:
+        """Two of the CPUs that were used are hyperthreads of one core."""
+        used = [cpu for cpu in self.topology if cpu.id in self.cpus_used]
+        return len({(cpu.socket, cpu.core) for cpu in used}) < len(used)
 
     @property
     def gpus(self) -> int:
@@ -120,6 +149,8 @@ class Measurement:
     error: float | None = None
     tolerance: float | None = None
     answer: Sketch | None = None
+    all_double: bool = False
+    """Every floating part of the result has double precision."""
     short_of_memory: bool = False
     """The check did less than it could have under a higher memory limit."""
     elements: float | None = None
@@ -149,6 +180,10 @@ class Round(Measurement):
     footprint: Footprint = field(default_factory=Footprint)
     heat: str = ""
     rivals: dict[str, Meeting] = field(default_factory=dict)
+    transcripts: dict[str, Transcript] = field(default_factory=dict)
+    """Of a command, by id: its own, and those of guests, which store none."""
+    reading: str = ""
+    """The digest of the reading that was in force."""
 
 
 def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
@@ -156,7 +191,8 @@ def judge(found: Measurement, tolerance: float | None) -> tuple[str, str]:
     if found.status != "ok":
         return found.status, found.message
     if found.error is None:
-        return "ok", f"Unchecked: the study gives no expected value. {found.message}".strip()
+        is_command = bool(getattr(found, "transcripts", None))
+        return "ok", f"{_UNCHECKED[is_command]} {found.message}".strip()
     limit = found.tolerance if tolerance is None else tolerance
     if math.isnan(found.error):
         return "inaccurate", f"The result holds NaN. {found.message}".strip()

@@ -5,11 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from scalesweep.model.commands import Reading
 from scalesweep.model.points import Allocation, Layout, Parameters, Point
 
 FORMAT_VERSION = 2
-MOST_ROUNDS = 10
+MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
+ROUNDS_FOR_A_TIE = 10
+"""The cap for a rival whose ratio lies within the precision, where little is at stake."""
+RISK_OF_A_LOOK = 0.005
+"""Looks at growing data are far from independent, so twenty of these stay under `RISK`."""
 RISK = 0.05
 """The chance that a ratio's interval misses the truth."""
 DEFAULT_PRECISION = 0.05
@@ -26,15 +31,19 @@ class Roles:
     processes: str | None = None
     number_type: str | None = None
     variant: str | None = None
+    ranks: str | None = None
 
     def allocation(self, given: Parameters, processes_per_node: int | None = None) -> Allocation:
         processes = given[self.processes] if self.processes else 1
+        ranks = given[self.ranks] if self.ranks else 0
         return Allocation(
             threads=given[self.threads],
+            ranks=ranks,
+            ranks_per_node=min(processes_per_node or ranks, ranks) or 1,
             processes=processes,
             processes_per_node=min(processes_per_node or processes, processes),
             layout=Layout.parse(given[self.layout]) if self.layout else None,
-            platform=given[self.platform] if self.platform else None,
+            platform=given[self.platform] if self.platform else "cpu" if self.layout else None,
         )
 
 
@@ -52,6 +61,8 @@ class Description:
     approximations: list[str]
     limits: dict[str, float]
     units: dict[str, str]
+    reading: Reading | None = None
+    """Set for a command."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,11 +76,12 @@ class Rules:
     tolerance: float | None = None
     limits: dict[str, float] = field(default_factory=dict)
     """Bounds on metrics, which a point must meet to be ranked."""
+    reading: Reading | None = None
 
     @property
     def risk(self) -> float:
         """For one look at an interval. A race looks after every round, so the looks share it."""
-        return RISK / MOST_ROUNDS if self.rounds == "auto" else RISK
+        return RISK_OF_A_LOOK if self.rounds == "auto" else RISK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +121,7 @@ class Sweep:
             precision=self.precision,
             tolerance=self.tolerance,
             limits=self.study.limits if traded else {},
+            reading=self.study.reading,
         )
 
 

@@ -20,7 +20,17 @@ DETAIL_COLUMNS = (
     "timing_flags",
     "ran_on",
 )
-ADDED_COLUMNS = ("verdict", "relative", "relative_low", "relative_high", "mean_seconds")
+ADDED_COLUMNS = (
+    "verdict",
+    "relative",
+    "relative_low",
+    "relative_high",
+    "mean_seconds",
+    "cores",
+    "speedup",
+    "efficiency",
+    "core_hours",
+)
 """A study's parameter or metric of such a name keeps it, and the column here gets `PREFIX`."""
 PREFIX = "scalesweep_"
 RESERVED_COLUMNS = LEADING_COLUMNS + MEASURED_COLUMNS + DETAIL_COLUMNS

@@ -1,4 +1,4 @@
-"""Whether a run is live. The system drops a lock with its process, so a kill leaves none."""
+"""Locks between processes. The system drops a lock with its process, so a kill leaves none."""
 
 import fcntl
 import os
@@ -20,6 +20,15 @@ def mark_as_live() -> None:
     """For as long as this process lives."""
     with suppress(OSError):  # Some clusters' file systems have no locks.
         fcntl.flock(_open(), fcntl.LOCK_SH)
+
+
+@contextmanager
+def one_at_a_time(lock: Path) -> Iterator[None]:
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("a") as file:
+        with suppress(OSError):
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager

@@ -19,7 +19,8 @@ def pack(group: Path, found: Round, destination: Path) -> None:
     with partial.open("wb") as file:
         with zipfile.ZipFile(file, "w") as archive:
             archive.writestr(".zgroup", json.dumps({"zarr_format": 2}))
-            archive.writestr(".zattrs", to_json(found))
+            packing = zipfile.ZIP_DEFLATED if found.transcripts else zipfile.ZIP_STORED
+            archive.writestr(".zattrs", to_json(found), packing)
             if found.status == "ok":
                 for member in sorted(group.glob("*/*")):
                     archive.write(member, member.relative_to(group))

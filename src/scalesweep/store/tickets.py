@@ -19,7 +19,8 @@ class Ticket:
     lineups: list[Lineup] = field(default_factory=list)
     """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
     allowed_seconds: float
-    """The timeouts of the rounds that are known to be due, added up."""
+    """The timeouts of the rounds and builds that are known to be due, added up."""
+    environment: dict[str, str] = field(default_factory=dict)
     first: int
     total: int
     """The place of those rounds among the run's, for the progress lines."""
