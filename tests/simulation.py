@@ -10,6 +10,7 @@ from scalesweep.measure.protocol import Samples
 from scalesweep.measure.series import Series
 from scalesweep.measure.turns import take_turns
 from scalesweep.model.contests import Contest, Slot
+from scalesweep.model.points import Allocation
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
 from support import made_up_entry, made_up_round
@@ -93,7 +94,10 @@ class Race:
         return self.standings()
 
     def standings(self):
-        times = [times_of(n, self.threads.get(n, 1), self.history[n]) for n in self.costs]
+        times = [
+            times_of(n, Allocation(threads=self.threads.get(n, 1)), self.history[n])
+            for n in self.costs
+        ]
         return standings(times, self.rules)
 
     def verdicts(self):

@@ -6,9 +6,10 @@ import pytest
 import scipy.stats
 
 from scalesweep.analysis.difference import Times, ratio_apart, time_ratio
-from scalesweep.analysis.intervals import across_rounds
+from scalesweep.analysis.intervals import across_rounds, t_quantile
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import Meeting
+from scalesweep.model.sweeps import MOST_ROUNDS, RISK, Rules
 from support import made_up_round
 
 
@@ -95,3 +96,13 @@ def test_one_round_decides_only_what_is_far_beyond_any_noise():
     in_turns = [time_ratio(times("a", [1], b=[r]), times("b", [1]), 0.05) for r in (1.3, 1.8)]
     assert [ratio.outcome(0.1) for ratio in in_turns] == ["inconclusive", "slower"]
     assert math.isfinite(in_turns[0].high)
+
+
+def test_an_interval_holds_at_every_look_of_the_longest_race():
+    logs = np.random.default_rng(0).normal(size=(40_000, MOST_ROUNDS))
+    missed = np.zeros(len(logs), bool)
+    for count in range(2, MOST_ROUNDS + 1):
+        seen = logs[:, :count]
+        half = t_quantile(1 - Rules(rounds="auto").risk, count - 1) * seen.std(1, ddof=1)
+        missed |= abs(seen.mean(1)) > half / count**0.5
+    assert missed.mean() < RISK

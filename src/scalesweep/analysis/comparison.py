@@ -12,6 +12,7 @@ import numpy as np
 
 from scalesweep.analysis.difference import ratio_apart
 from scalesweep.analysis.results import Result
+from scalesweep.analysis.settings import agree
 from scalesweep.analysis.table import Table, values_of
 from scalesweep.store.datasets import open_point
 from scalesweep.wording import assignments, listing
@@ -45,19 +46,23 @@ class Change:
 class _Point:
     title: str
     result: Result
+    agreeing: list[str]
+    """Of a command: the values that are its answer."""
 
 
 def _by_key(tables: list[Table]) -> dict[str, dict[str, _Point]]:
     """By study and parameters, then by what else tells apart points that share those."""
     found: dict[str, dict[str, _Point]] = {}
     for table in tables:
+        reading = table.sweep.study.reading
         for result in table.results:
-            study = Path(table.sweep.study.name).name
+            # A command has no name but its sweep's.
+            study = table.sweep.name if reading else Path(table.sweep.study.name).name
             key = json.dumps([study, result.point.parameters], sort_keys=True)
             title = f"{table.sweep.name} {assignments(values_of(result, table.sweep.swept))}"
             alike, detail = found.setdefault(key, {}), _detail(table, result)
             if detail not in alike or len(alike[detail].result.rounds) <= len(result.rounds):
-                alike[detail] = _Point(title.strip(), result)
+                alike[detail] = _Point(title.strip(), result, reading.agree if reading else [])
     return found
 
 
@@ -108,7 +113,12 @@ def _change(old: _Point, new: _Point, tested: int, margin: float) -> Change:
     change.old_seconds = math.exp(old.result.times.alone().mean)
     change.new_seconds = math.exp(new.result.times.alone().mean)
     change.ratio, change.low, change.high = ratio.value, ratio.low, ratio.high
-    if differing := _changed_outputs(old.result, new.result):
+    differing = _changed_outputs(old.result, new.result)
+    if old.agreeing == new.agreeing != [] and not agree(
+        old.result.rounds[0].answer, new.result.rounds[0].answer
+    ):
+        differing += new.agreeing
+    if differing:
         change.notes.append(f"Outputs changed: {listing(differing)}.")
         change.broken = True
     if change.verdict == "inconclusive":

@@ -48,7 +48,13 @@ def plain_result(table: Table, results: list[Result]) -> Result:
     def distance(result: Result) -> tuple[Any, ...]:
         differences = [result[name] != value for name, value in wanted.items()]
         allocation = result.allocation
-        return (*differences, allocation.threads, allocation.devices, allocation.processes)
+        return (
+            *differences,
+            allocation.threads,
+            allocation.devices,
+            allocation.processes,
+            allocation.ranks,
+        )
 
     return min(results, key=distance)
 

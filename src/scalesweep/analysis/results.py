@@ -67,13 +67,17 @@ class Result:
         return self.rounds[0].machine
 
     @property
+    def cores(self) -> int:
+        return self.allocation.cores(self.machine.nodes if self.rounds else 1)
+
+    @property
     def ran_on(self) -> str:
         machines = [found.machine for found in self.rounds] if self.is_timed else []
         return " + ".join(sorted({_hardware(machine) for machine in machines}))
 
     @cached_property
     def times(self) -> Times:
-        return times_of(self.id, self.allocation.threads, self.rounds)
+        return times_of(self.id, self.allocation, self.rounds)
 
     @cached_property
     def values(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from scalesweep.analysis.readings import interpreted_alone
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import Round, Sketch, judge
 from scalesweep.model.sweeps import Sweep
@@ -51,11 +52,12 @@ def inferred_settings(sweep: Sweep, first_round: FirstRound) -> list[str]:
 
 
 def _leaves_the_answer(axis: Sequence[str], merged: Sweep, first_round: FirstRound) -> bool:
-    was_seen_to = False
+    was_seen_to, rules = False, merged.rules()
     for problem in merged.problems():
         earliest, values = None, set()
         for point in problem:
             found = first_round(point)
+            found = found and interpreted_alone(found, rules)
             if found and judge(found, merged.tolerance)[0] == "ok":
                 earliest = earliest or found
                 if found.elements != earliest.elements or not agree(found.answer, earliest.answer):

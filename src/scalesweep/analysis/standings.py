@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from scalesweep.analysis.difference import Ratio, Times, time_ratio
+from scalesweep.model.points import Allocation
 from scalesweep.model.rounds import Round, status_of
 from scalesweep.model.sweeps import Rules
 
@@ -30,9 +31,9 @@ def is_ranked(rounds: Sequence[Round], rules: Rules) -> bool:
     )
 
 
-def times_of(point_id: str, threads: int, rounds: Sequence[Round]) -> Times:
+def times_of(point_id: str, allocation: Allocation, rounds: Sequence[Round]) -> Times:
     machine = rounds[0].machine
-    return Times(point_id, rounds, cores=threads * machine.nodes + machine.gpus)
+    return Times(point_id, rounds, cores=allocation.cores(machine.nodes) + machine.gpus)
 
 
 def standings(ranked: Sequence[Times], rules: Rules) -> dict[str, Standing]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from scalesweep.analysis.difference import Ratio, time_ratio
+from scalesweep.analysis.readings import interpreted
 from scalesweep.analysis.results import Result, typical_seconds, with_times
 from scalesweep.analysis.settings import inferred_settings
 from scalesweep.analysis.standings import is_ranked, standings
@@ -138,22 +139,23 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
     spelled_out = _look_alike(sweep)
     by_id: dict[str, Result] = {}
     for problem in sweep.problems():
-        untimed = []
+        untimed, rules = [], sweep.rules(problem)
+        stores = {p.id: [store_name(folder, p.id, index) for index in p.rounds] for p in problem}
+        read_rounds = interpreted({key: list(map(read, s)) for key, s in stores.items()}, rules)
         for point in problem:
-            stores = [store_name(folder, point.id, index) for index in point.rounds]
-            rounds = [read(store) for store in stores]
+            rounds = read_rounds[point.id]
             status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
             result = Result(
                 point=point,
                 spelled_out=spelled_out,
                 allocation=sweep.study.roles.allocation(point.parameters),
-                store=str(results / stores[0]) if stores else "",
+                store=str(results / stores[point.id][0]) if rounds else "",
                 rounds=rounds,
                 status=status,
                 message=message,
             )
             untimed.append(result)
-        by_id |= {result.id: result for result in _judged(untimed, sweep.rules(problem))}
+        by_id |= {result.id: result for result in _judged(untimed, rules)}
     return Table(sweep, [by_id[point.id] for point in sweep.points])
 
 

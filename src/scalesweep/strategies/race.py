@@ -1,8 +1,9 @@
 """After a first round of every point, further rounds only where the verdict is open."""
 
+from scalesweep.analysis.readings import interpreted
 from scalesweep.analysis.standings import is_ranked, standings, times_of
 from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
-from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.model.sweeps import MOST_ROUNDS, ROUNDS_FOR_A_TIE
 from scalesweep.strategies import grid
 
 
@@ -14,9 +15,13 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
     """The best meets those that are neither clearly slower nor clearly tied."""
     if len(history) < 2:
         return None
-    rounds = {key: [found for found in stored if found] for key, stored in history.items()}
+    kept = {key: [found for found in stored if found] for key, stored in history.items()}
+    readings = {found.reading for stored in kept.values() for found in stored}
+    if contest.rules.reading and contest.rules.reading.digest not in readings:
+        return None  # Reading the same output in another way measures nothing.
+    rounds = interpreted(kept, contest.rules)
     ranked = [e for e in contest.entries if is_ranked(rounds.get(e.id, ()), contest.rules)]
-    times = [times_of(e.id, e.allocation.threads, rounds[e.id]) for e in ranked]
+    times = [times_of(e.id, e.allocation, rounds[e.id]) for e in ranked]
     table = standings(times, contest.rules)
     best = next((entry for entry in ranked if table[entry.id].verdict == "best"), None)
     if best is None:
@@ -31,7 +36,12 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
         slot(entry)
         for entry in ranked
         if table[entry.id].verdict == "undecided"
-        and table[entry.id].relative.rounds < MOST_ROUNDS
+        and table[entry.id].relative.rounds < _cap(table[entry.id].relative.value, contest)
         and not (slot(entry).is_guest and slot(best).is_guest)
     ]
     return Proposal([slot(best), *rivals], anchor=best, is_race=True) if rivals else None
+
+
+def _cap(ratio: float, contest: Contest) -> int:
+    looks_tied = max(ratio, 1 / ratio) <= 1 + contest.rules.precision
+    return ROUNDS_FOR_A_TIE if looks_tied else MOST_ROUNDS

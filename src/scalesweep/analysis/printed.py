@@ -1,0 +1,65 @@
+"""Named values from what one run of a program printed."""
+
+import math
+import re
+from contextlib import suppress
+
+from scalesweep.model.commands import Pattern, Reading, Run
+from scalesweep.numerals import printed_float
+
+Printed = dict[str, int | float | str]
+
+
+class Unreadable(Exception):
+    """The message is the point's."""
+
+
+def values_of(run: Run, reading: Reading) -> Printed:
+    return {name: _value(name, pattern, run) for name, pattern in reading.patterns.items()}
+
+
+def own_seconds(values: Printed, reading: Reading) -> float:
+    assert reading.time is not None
+    value = values[reading.time]
+    if isinstance(value, str) or not 0 < value < math.inf:
+        raise Unreadable(
+            f"time: '{reading.time}' is {value!r}, not a positive number. Let its pattern take the "
+            "number alone, and the program print enough digits."
+        )
+    return value * reading.seconds_per_unit
+
+
+def ending(text: str, of: str = "The output") -> str:
+    last = "\n".join(text.rstrip().splitlines()[-8:])[-800:]
+    return f"{of} ends with:\n{last}" if last else f"{of} is empty."
+
+
+def _value(name: str, pattern: Pattern, run: Run) -> int | float | str:
+    text = run.files[pattern.file] if pattern.file else run.output
+    if text is None:
+        raise Unreadable(
+            f"read: the run did not write {pattern.file}, where '{name}' is looked for. "
+            + ending(run.output)
+        )
+    last = None
+    for match in re.finditer(pattern.regex, text, re.MULTILINE):
+        last = match
+    if last is None:
+        raise Unreadable(
+            f"read: the pattern of '{name}', {pattern.regex}, finds nothing. "
+            + ending(text, pattern.file or "The output")
+        )
+    return _typed(next((group for group in last.groups() if group is not None), last[0]).strip())
+
+
+def _typed(text: str) -> int | float | str:
+    """`(\\S+)` also takes the comma or the full stop after a number."""
+    bare = text.rstrip(",;")
+    if re.fullmatch(r"[-+]?\d{1,18}", bare):
+        return int(bare)
+    if re.fullmatch(r"[0-9a-fA-F]{16,}", bare):  # A checksum, though it may read as a number.
+        return text
+    for candidate in (bare, bare.removesuffix(".")):
+        with suppress(ValueError):
+            return printed_float(candidate)
+    return text
