@@ -1,0 +1,114 @@
+"""One run of a shell line under the clock, and the text that is kept of it."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+KEPT_BYTES = 500_000
+"""Of the start of a long output, and as many of its end."""
+MOST_OUTPUT = 4e9
+# The clock starts once the shell is up, so that the shell's own start is no part of the time.
+_WAIT_FOR_THE_WORD = "echo >&0; read -r _; exec </dev/null; "
+_COLOURS = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|\(B)")
+
+
+class Failed(Exception):
+    """The message is the point's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ended:
+    code: int
+    """Negative for a signal."""
+    wall_seconds: float
+    cpu_seconds: float
+    wait_seconds: float
+    """Of its first thread, ready to run but with no CPU."""
+    peak_bytes: int
+    """Of its largest process."""
+
+
+def run_script(script: str, environment: Mapping[str, str], output: IO[bytes]) -> Ended:
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            shell = subprocess.Popen(
+                ["bash", "-c", _WAIT_FOR_THE_WORD + script],
+                stdin=theirs.fileno(),
+                stdout=output,
+                stderr=output,
+                env=environment,
+            )
+        ours.recv(1)
+        signal.signal(signal.SIGALRM, lambda *_: _refuse_a_flood(output))
+        signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
+        waited_before, started = _run_queue_wait(shell.pid), time.perf_counter()
+        with suppress(OSError):  # A syntax error has ended it.
+            ours.send(b"\n")
+        try:
+            os.waitid(os.P_PID, shell.pid, os.WEXITED | os.WNOWAIT)
+            wall_seconds = time.perf_counter() - started
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    waited = _run_queue_wait(shell.pid) - waited_before
+    _, status, usage = os.wait4(shell.pid, 0)
+    shell.returncode = os.waitstatus_to_exitcode(status)
+    return Ended(
+        code=shell.returncode,
+        wall_seconds=wall_seconds,
+        cpu_seconds=usage.ru_utime + usage.ru_stime,
+        wait_seconds=waited,
+        peak_bytes=usage.ru_maxrss * 1024,
+    )
+
+
+def _refuse_a_flood(output: IO[bytes]) -> None:
+    if os.fstat(output.fileno()).st_size > MOST_OUTPUT:
+        raise Failed(f"It printed more than {MOST_OUTPUT / 1e9:g} GB, the limit.")
+
+
+def _run_queue_wait(pid: int) -> float:
+    with suppress(OSError):
+        return int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[1]) / 1e9
+    return 0.0
+
+
+def readable(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", _COLOURS.sub("", data.decode(errors="replace")))
+
+
+def kept_text(file: IO[bytes], patterns: Sequence[str]) -> str:
+    """Of a long one: its start, its end, and between them each pattern's last match."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if size <= 4 * KEPT_BYTES:
+        return readable(file.read())
+    start = piece = _whole_lines(file)
+    saved: dict[str, tuple[int, str]] = {}
+    while file.tell() < size - 2 * KEPT_BYTES:
+        overlap, piece = piece[-10_000:].partition("\n")[2], _whole_lines(file)
+        for pattern in patterns:
+            if lines := _last_match(pattern, overlap + piece):
+                saved[pattern] = (file.tell(), lines)
+    gap = "[left out]\n"
+    return gap.join([start, *(lines for _, lines in sorted(saved.values())), readable(file.read())])
+
+
+def _whole_lines(file: IO[bytes]) -> str:
+    return readable(file.read(KEPT_BYTES) + file.readline(10_000))
+
+
+def _last_match(pattern: str, text: str) -> str:
+    """With the rest of its lines."""
+    for match in list(re.finditer(pattern, text, re.MULTILINE))[-1:]:
+        start = text.rfind("\n", 0, match.start()) + 1
+        return text[start : match.end()] + text[match.end() :].partition("\n")[0] + "\n"
+    return ""
