@@ -29,6 +29,13 @@ class Present:
             return None
         return known
 
+    def content_digest(self, path: Path) -> str:
+        """Of its bytes, even if it is Python. A large program is not read on every run."""
+        key = ["bytes", str(path), stamp(path)]
+        if (known := self._digests.get(key)) is None:
+            self._digests.put(key, known := content_digest(path))
+        return known
+
     def changes(self, footprint: Footprint) -> dict[str, object]:
         """What is no longer as it was, by name, each with what it is now."""
         changed: dict[str, object] = {}

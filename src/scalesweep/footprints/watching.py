@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.util import source_from_cache
 from pathlib import Path
@@ -88,6 +88,16 @@ class FileWatcher:
             _, slash, rest = line.partition(b"/")
             if slash and not rest.endswith(b" (deleted)"):
                 self._note("either", slash + rest)
+
+    def note_named(self, words: Iterable[str], missing: bool = False) -> None:
+        """The files among the words of a command, which may read them or write them."""
+        for word in words:
+            for name in {word, word.rpartition("=")[2]}:
+                with suppress(OSError, ValueError):
+                    if Path(name).is_file() or (
+                        missing and name[:1] not in "-" and not Path(name).exists()
+                    ):
+                        self._note("either", name)
 
     def _opened(self, name: Any, _: object, flags: int) -> None:
         if isinstance(name, int):

@@ -1,5 +1,6 @@
 """The limits that a container or a scheduler puts on this process, in either kind of cgroup."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -32,6 +33,15 @@ def _texts(files: list[Path]) -> Iterator[str]:
 def memory_limit_bytes() -> float:
     texts = _texts(_files("memory", "memory.max", "memory.limit_in_bytes"))
     return min((int(text) for text in texts if text.strip().isdecimal()), default=float("inf"))
+
+
+def quota_cores() -> float:
+    """The cores that a CPU quota lets the group keep busy, rounded up."""
+    pairs = [text.split() for text in _texts(_files("cpu", "cpu.max"))]
+    version_1 = (_texts(_files("cpu", f"cpu.cfs_{name}_us")) for name in ("quota", "period"))
+    pairs += [[quota.strip(), period] for quota, period in zip(*version_1, strict=False)]
+    quotas = (math.ceil(int(quota) / int(period)) for quota, period in pairs if quota.isdecimal())
+    return min(quotas, default=math.inf)
 
 
 def throttled_seconds() -> float:

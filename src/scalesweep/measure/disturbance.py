@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -30,6 +30,16 @@ class Disturbance:
     steal: float = 0.0
     """What the hypervisor took, per CPU."""
     throttled: float = 0.0
+    idle: float = 0.0
+
+    def of_a_run(self, first_threads_wait: float, sees_all: bool) -> "Disturbance":
+        """A program's other threads have ended by now, and taken their counters with them.
+
+        But if its CPUs had no time to spare, it waited about as long as others used them.
+        """
+        was_full = sees_all and self.idle < DISTURBED_SHARE * self.wall
+        waited = max(first_threads_wait, self.others - 2 * _TICK if was_full else 0.0)
+        return replace(self, longest_wait=waited, total_wait=waited)
 
 
 class Counters:
@@ -64,6 +74,7 @@ class Counters:
             others=used - (self.own - before.own),
             steal=steal / self.cpus,
             throttled=self.throttled - before.throttled,
+            idle=self.idle - before.idle,
         )
 
 

@@ -1,6 +1,7 @@
 """From how a round's processes ended to its status."""
 
 import signal
+from dataclasses import replace
 
 from scalesweep.model.rounds import Measurement
 
@@ -20,7 +21,8 @@ def outcome(
 ) -> Measurement:
     """`reports` are what the ranks wrote, and `codes` those of the ranks or of their one srun."""
     if len(reports) == processes and all(report.status == "ok" for report in reports):
-        return reports[0]
+        ranks = [rank for report in reports for rank in report.machine.ranks]
+        return replace(reports[0], machine=replace(reports[0].machine, ranks=ranks))
     through_srun = len(codes) < processes
     if through_srun and codes == [_SRUN_OUT_OF_MEMORY]:
         message = f"SLURM ended it for want of memory while {phase}. Raise measure.memory_gb."

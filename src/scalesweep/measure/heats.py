@@ -5,6 +5,8 @@ import uuid
 from contextlib import ExitStack
 from pathlib import Path
 
+from scalesweep.analysis.readings import interpreted_alone
+from scalesweep.measure.builds import Builds
 from scalesweep.measure.ledger import Ledger
 from scalesweep.measure.machine import room_bytes
 from scalesweep.measure.progress import Progress
@@ -12,33 +14,37 @@ from scalesweep.measure.rival import Rival
 from scalesweep.measure.seating import Seating
 from scalesweep.measure.turns import take_turns
 from scalesweep.model.contests import Entry, Proposal, Slot
+from scalesweep.model.rounds import Round
+from scalesweep.model.sweeps import Rules
 
 
 class Heats:
     def __init__(self, ledger: Ledger, progress: Progress, on_cluster: bool, stop: Path) -> None:
         self.ledger, self.progress, self.on_cluster, self._stop = ledger, progress, on_cluster, stop
         self.seating, self.generator = Seating(), random.Random()
+        self.builds = Builds()
 
     def must_stop(self) -> bool:
         return self._stop.exists()
 
-    def run(self, proposal: Proposal, precision: float) -> None:
+    def run(self, proposal: Proposal, rules: Rules) -> None:
         waiting = self.generator.sample(proposal.slots, len(proposal.slots))
         if proposal.anchor and self.seating.can_share(proposal.anchor):
             waiting.sort(key=lambda slot: (slot.entry is not proposal.anchor, not slot.is_guest))
         anchor = proposal.anchor
         while any(not slot.is_guest for slot in waiting) and not self.must_stop():
             with ExitStack() as cleanup:
-                heat = _Heat(self, waiting, cleanup)
+                heat = _Heat(self, waiting, rules, cleanup)
                 heat.seat(anchor)
-                heat.play(precision)
+                heat.play()
             anchor = anchor or heat.fastest()
 
 
 class _Heat:
     """Takes its rivals out of `waiting`, and puts back those that must try again."""
 
-    def __init__(self, heats: Heats, waiting: list[Slot], cleanup: ExitStack) -> None:
+    def __init__(self, heats: Heats, waiting: list[Slot], rules: Rules, cleanup: ExitStack) -> None:
+        self._rules = rules
         self._heats, self._waiting, self._cleanup = heats, waiting, cleanup
         self._id = uuid.uuid4().hex[:12]
         self._room = room_bytes([slot.entry.limits for slot in waiting])
@@ -66,14 +72,14 @@ class _Heat:
                 waiting.remove(slot)
                 self._prepare(slot)
 
-    def play(self, precision: float) -> None:
+    def play(self) -> None:
         if all(rival.slot.is_guest for rival in self._seated):
             return
         identity = self._seated[0].entry.identity
         if identity.once:
             self._seated[0].take_turn(0, lead_in=0)
         else:
-            take_turns(self._seated, identity.seconds, precision, self._heats.generator)
+            take_turns(self._seated, identity.seconds, self._rules.precision, self._heats.generator)
         # Failures and guests first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.slot.is_guest)):
             if rival.ending is None:
@@ -84,10 +90,13 @@ class _Heat:
         if refusal := self._heats.ledger.refusal(slot.entry):
             self._heats.progress.round_ended(slot, refusal)
             return
+        if self._heats.builds.is_due(slot.entry):
+            self._heats.progress.building(slot.entry)
+        built = self._heats.builds.ensure(slot.entry)
         rival = Rival(slot, self._heats.on_cluster, self._seated, self._room)
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
-        rival.prepare(in_a_heat=has_rivals and self._heats.seating.can_share(slot.entry))
+        rival.prepare(has_rivals and self._heats.seating.can_share(slot.entry), built)
         if clashes := rival.clashes():
             self._separate(rival, clashes)
         elif rival.ending is None:
@@ -119,12 +128,10 @@ class _Heat:
             return
         if found.status == "ok":
             found = rival.series.complete(found)
-        meetings = {
-            other.entry.id: rival.series.meeting(other.series)
-            for other in self._seated
-            if found.status == "ok" and other is not rival and other.is_sound
-        }
-        if counted := heats.ledger.enter(rival, found, self._id, meetings):
+        met = [other for other in self._seated if other is not rival and other.is_sound]
+        if counted := heats.ledger.enter(rival, found, self._id, met, self._rules):
+            if isinstance(counted, Round):
+                counted = interpreted_alone(counted, self._rules)
             heats.progress.round_ended(slot, counted)
             if counted.seconds and heats.seating.can_share(slot.entry):
                 self._times[counted.seconds] = slot.entry

@@ -1,6 +1,7 @@
 """The command behind the rule `measure`: runs a ticket's contests until none asks for more."""
 
 import json
+import os
 import signal
 import sys
 import time
@@ -10,10 +11,12 @@ from pathlib import Path
 from scalesweep import strategies
 from scalesweep.analysis.settings import inferred_settings
 from scalesweep.measure.heats import Heats
+from scalesweep.measure.launch import is_under_slurm
 from scalesweep.measure.ledger import Ledger
 from scalesweep.measure.progress import Progress
 from scalesweep.measure.rival import JobFailure
 from scalesweep.model.contests import Contest, Lineup
+from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.store.format import explain_write_error, write_whole
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.tickets import STOP, Ticket, read_ticket
@@ -25,6 +28,9 @@ class Job:
         self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
         self._progress = Progress(ticket.first, ticket.total)
         self._heats = Heats(self.ledger, self._progress, ticket.node_cores is not None, stop)
+        os.environ.update(ticket.environment)
+        if ticket.node_cores and not is_under_slurm():
+            print(NOT_GUARANTEED, file=sys.stderr)
         self._started = time.monotonic()
         self._last_took: dict[int, float] = {}
 
@@ -54,7 +60,7 @@ class Job:
             return False
         self._progress.begin(contest, proposal)
         started = time.monotonic()
-        self._heats.run(proposal, contest.rules.precision)
+        self._heats.run(proposal, contest.rules)
         self._last_took[id(contest)] = time.monotonic() - started
         return True
 

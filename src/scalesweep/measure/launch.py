@@ -8,12 +8,17 @@ from pathlib import Path
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Allocation
+from scalesweep.runtimes.mpi import srun_step
 from scalesweep.sources import digest
 from scalesweep.store.format import WORK
 
 
+def is_under_slurm() -> bool:
+    return "SLURM_JOB_ID" in os.environ
+
+
 def uses_srun(allocation: Allocation, on_cluster: bool) -> bool:
-    return allocation.processes > 1 and on_cluster and "SLURM_JOB_ID" in os.environ
+    return bool(allocation.processes > 1 or allocation.ranks) and on_cluster and is_under_slurm()
 
 
 def coordinator(allocation: Allocation, by_srun: bool) -> str:
@@ -25,15 +30,14 @@ def coordinator(allocation: Allocation, by_srun: bool) -> str:
     return f"{host}:{port}"
 
 
-def commands(allocation: Allocation, scratch: Path, by_srun: bool) -> list[list[str]]:
+def commands(entry: Entry, scratch: Path, by_srun: bool) -> list[list[str]]:
+    allocation, module = entry.allocation, "command_worker" if entry.program else "worker"
     # -B: no stale byte code for a study that is edited twice in a second. -P: no shadowed library.
-    worker = [sys.executable, "-BPum", "scalesweep.measure.worker", str(scratch)]
-    if not by_srun:
+    worker = [sys.executable, "-BPum", f"scalesweep.measure.{module}", str(scratch)]
+    if not by_srun or entry.program:
         return [[*worker, str(rank)] for rank in range(allocation.processes)]
-    # Each task sees its node's whole allocation, and takes its own cores from that.
-    launcher = ["srun", f"--ntasks={allocation.processes}", "--distribution=block", "--whole"]
-    launcher += [f"--ntasks-per-node={allocation.processes_per_node}", "--cpu-bind=none"]
-    return [[*launcher, "--kill-on-bad-exit=1", *worker]]
+    step = srun_step(allocation.nodes, allocation.processes, allocation.processes_per_node)
+    return [[*step, *worker]]
 
 
 def reference_folder(entry: Entry) -> Path:
@@ -44,6 +48,8 @@ def reference_folder(entry: Entry) -> Path:
 
 
 def environment(entry: Entry, memory_limit: float, by_srun: bool) -> dict[str, str]:
+    if entry.program:  # The sweep's variables are the program's, not the worker's.
+        return dict(os.environ)
     allocation = entry.allocation
     sharing = allocation.processes_per_node if by_srun else allocation.processes
     own = {

@@ -12,7 +12,8 @@ from scalesweep.measure.rival import Rival
 from scalesweep.measure.usage import Usage
 from scalesweep.model.contests import Contest, Entry, History
 from scalesweep.model.points import Footprint
-from scalesweep.model.rounds import Measurement, Meeting, Round
+from scalesweep.model.rounds import Measurement, Round
+from scalesweep.model.sweeps import Rules
 from scalesweep.store.arrays import write_arrays
 from scalesweep.store.format import (
     RESULTS,
@@ -70,7 +71,7 @@ class Ledger:
         return None
 
     def enter(
-        self, rival: Rival, found: Measurement, heat: str, meetings: dict[str, Meeting]
+        self, rival: Rival, found: Measurement, heat: str, met: list[Rival], rules: Rules
     ) -> Measurement | None:
         """Stores a round if it can be trusted. Returns what counts, or None to try again."""
         entry = rival.entry
@@ -87,9 +88,16 @@ class Ledger:
         footprint = self._usage.footprint(entry, rival.scratch, rival.started_ns)
         if changed := self._differs_from_earlier_rounds(entry, footprint):
             return self._give_up(entry, _edited(changed))
-        stored = replace(_as_round(found, rival), footprint=footprint, heat=heat, rivals=meetings)
+        stored = replace(_as_round(found, rival), footprint=footprint, heat=heat)
+        if found.status == "ok":
+            meetings = {other.entry.id: rival.series.meeting(other.series) for other in met}
+            stored = replace(stored, rivals=meetings)
+        if found.status == "ok" and rules.reading:
+            kept = [rival, *(other for other in met if other.slot.is_guest)]
+            transcripts = {each.entry.id: each.series.transcript() for each in kept}
+            stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
         self._store(rival, stored)
-        return found
+        return stored
 
     def _differs_from_earlier_rounds(self, entry: Entry, footprint: Footprint) -> str | None:
         earlier = self._files_used.setdefault(entry.id, {})

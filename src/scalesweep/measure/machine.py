@@ -3,8 +3,9 @@
 import os
 import platform
 import re
+import subprocess
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -18,6 +19,7 @@ from scalesweep.wording import counted
 
 SAFE_MEMORY_SHARE = 0.8
 _CPUS = Path("/sys/devices/system/cpu")
+_CPUINFO = Path("/proc/cpuinfo")
 _RUNTIME_VARIABLES = (
     "XLA_",
     "JAX_",
@@ -63,14 +65,21 @@ def share_of(cpus: Sequence[int], index: int, processes: int) -> list[int]:
     return list(cpus[start : max(stop, start + 1)])
 
 
+def usable_cores(asked: int | None) -> int:
+    """A container may see all the host's cores, and be allowed the time of a few."""
+    return int(min(asked or len(os.sched_getaffinity(0)), cgroups.quota_cores()))
+
+
 def take_cpus(threads: int, placement: str, rank: int, processes_on_node: int) -> list[int]:
     """Pins this process to its share of the point's CPUs."""
     cpus = available_cpus()
     if threads > len(cpus):
         raise Skip(
-            f"Wants {counted(threads, 'thread')}, but this host gives the job "
+            f"Wants {counted(threads, 'core')}, but this host gives the job "
             f"{counted(len(cpus), 'core')}. Lower --cores, or node_cores on a cluster."
         )
+    if threads > (quota := cgroups.quota_cores()):
+        raise Skip(f"Wants {counted(threads, 'core')}, but the job's CPU quota pays for {quota}.")
     chosen = choose_cpus(cpus, threads, placement)
     own = share_of(chosen, rank % processes_on_node, processes_on_node)
     os.sched_setaffinity(0, own)
@@ -112,8 +121,10 @@ def reset_peak_memory() -> None:
 @cache
 def _processor() -> tuple[str, str]:
     """Its name and its widest vector units."""
-    text = Path("/proc/cpuinfo").read_text()
-    model = re.search(r"^(?:model name|CPU part)\s*:\s*(.+)", text, re.M)
+    text = _CPUINFO.read_text()
+    model = re.search(r"^model name\s*:\s*(.+)", text, re.M)
+    if model is None:  # Arm gives only part numbers, which lscpu can look up.
+        model = re.search(r"^\s*Model name:\s*(\w.*)", subprocess.getoutput("LC_ALL=C lscpu"), re.M)
     flags = set(text.split())
     units = next((flag for flag in ("avx512f", "avx2", "asimd") if flag in flags), "other")
     return model[1] if model else platform.machine(), units
@@ -122,6 +133,7 @@ def _processor() -> tuple[str, str]:
 def describe_host(used: Machine | None = None) -> Machine:
     """Adds this host's facts to what a round used of it."""
     processor, vector_units = _processor()
+    loaded = os.environ.get("LOADEDMODULES", "").split(":")
     return replace(
         used or Machine(),
         host=platform.node(),
@@ -133,8 +145,23 @@ def describe_host(used: Machine | None = None) -> Machine:
         system=platform.platform(),
         python=platform.python_version(),
         load=os.getloadavg()[0],
+        modules=list(dict.fromkeys([*filter(None, loaded), *(used.modules if used else ())])),
     )
 
 
-def runtime_variables() -> dict[str, str]:
-    return {name: v for name, v in os.environ.items() if name.startswith(_RUNTIME_VARIABLES)}
+def node_name() -> str:
+    return os.environ.get("SLURMD_NODENAME") or platform.node()
+
+
+def visible_gpus() -> str:
+    return os.environ.get("CUDA_VISIBLE_DEVICES") or os.environ.get("ROCR_VISIBLE_DEVICES", "")
+
+
+def be_first_to_go() -> None:
+    """Should the machine run out of memory."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def runtime_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: v for name, v in variables.items() if name.startswith(_RUNTIME_VARIABLES)}

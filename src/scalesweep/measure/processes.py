@@ -15,6 +15,7 @@ LOG_LIMIT = 500_000
 """Bytes kept of the start of a kernel's output, and as many of its end."""
 _PR_SET_CHILD_SUBREAPER = 36
 _STOP_PATIENCE = 0.2
+_LAUNCHERS = ("srun", "mpiexec", "mpirun", "orterun", "prterun", "aprun", "jsrun")
 # Each line replaces the list of whom to end. The pipe closes however the supervisor ends, by
 # SIGKILL too. A stopped process acts on SIGTERM only once it is continued.
 _WATCHDOG = """
@@ -117,6 +118,12 @@ class ProcessGroup:
                 total += process.memory_full_info().pss if exact else process.memory_info().rss
         return total
 
+    def own_memory_bytes(self) -> int:
+        """Of the first member alone."""
+        with suppress(psutil.Error):
+            return int(psutil.Process(self.members[0].pid).memory_info().rss)
+        return 0
+
     def stop(self) -> None:
         """Idle threads of OpenMP and XLA spin, so a rival that only waited would cost time."""
         if not self._running:
@@ -133,11 +140,7 @@ class ProcessGroup:
             self._signal_all(signal.SIGCONT)
 
     def end(self) -> None:
-        launcher = self.members[0]
-        if launcher.args[0] == "srun" and launcher.poll() is None:  # type: ignore[index]
-            launcher.terminate()  # It takes this as the word to end its tasks on other hosts.
-            with suppress(subprocess.TimeoutExpired):
-                launcher.wait(5)
+        self._end_launchers()
         self._signal_all(signal.SIGKILL)
         self._watchdog.kill()
         for child in (*self.members, self._watchdog):
@@ -148,6 +151,21 @@ class ProcessGroup:
         self._open_pipes.close()
         os.close(self._replies)
         os.close(self._output)
+
+    def _end_launchers(self) -> None:
+        """They take SIGTERM as the word to end their ranks on other hosts."""
+        self._adopt_newcomers()
+        launchers: list[psutil.Process] = []
+        for process in sorted(self.processes, key=lambda process: process.pid):
+            with suppress(psutil.Error):
+                if process.name().startswith(_LAUNCHERS) and process.parent() not in launchers:
+                    process.terminate()
+                    launchers.append(process)
+        if launchers:
+            self._signal_all(signal.SIGCONT)
+        deadline = time.monotonic() + 5
+        while any(map(_is_awake, launchers)) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def _signal_all(self, number: int) -> None:
         with suppress(ProcessLookupError):

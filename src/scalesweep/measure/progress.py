@@ -2,7 +2,7 @@
 
 import sys
 
-from scalesweep.model.contests import Contest, Proposal, Slot
+from scalesweep.model.contests import Contest, Entry, Proposal, Slot
 from scalesweep.model.rounds import BUSY, Measurement, judge
 from scalesweep.wording import duration, listing
 
@@ -13,12 +13,13 @@ class Progress:
     def __init__(self, first: int, total: int) -> None:
         self._position, self._total = first, total
         self._tolerance: float | None = None
-        self._racing = False
+        self._racing = self._must_agree = False
         self._measured: set[str] = set()
         self._said: set[str] = set()
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
+        self._must_agree = bool(contest.rules.reading and contest.rules.reading.agree)
         entries = [slot.entry for slot in proposal.slots]
         if proposal.is_race:
             new = [entry.setting for entry in entries if entry.id in self._measured]
@@ -36,9 +37,11 @@ class Progress:
 
     def round_ended(self, slot: Slot, found: Measurement) -> None:
         status, message = judge(found, self._tolerance)
-        line = f"{slot.title}: {status}"
+        # Whether it agrees is known only once the plain setting has run.
+        line = f"{slot.title}: {'ran' if status == 'ok' and self._must_agree else status}"
         if not found.seconds:
-            line += ", " + message.partition("\n")[0][:200]
+            first, *rest = message.split("\n")
+            line += ", " + " ".join([first[:200], *(last.strip()[:200] for last in rest[-1:])])
         elif slot.entry.runner != "calibration":
             line += f", {duration(found.seconds)}"
         if BUSY in found.flags:
@@ -48,6 +51,10 @@ class Progress:
             _say(f"[{self._position}/{self._total}] {line}")
         elif status != "ok":
             _say(line)
+
+    def building(self, entry: Entry) -> None:
+        assert entry.build is not None
+        _say(f"Building with {entry.build.setting}." if entry.build.setting else "Building.")
 
     def out_of_time(self, contest: Contest) -> None:
         self._say_once(

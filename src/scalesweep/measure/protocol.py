@@ -6,9 +6,11 @@ hosts. The worker takes them for itself before the study is imported.
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
-from scalesweep.model.contests import Slot
+from scalesweep.model.contests import Entry, Slot
+from scalesweep.model.rounds import Measurement
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,10 +19,20 @@ class Order:
 
     slot: Slot
     on_cluster: bool
+    """In a job of SLURM, where srun can reach its other nodes."""
+    built: str = ""
+    """The folder of a command's build."""
     in_a_heat: bool = False
     """Rivals may be alive beside it."""
     coordinator: str
     """The address at which a point's processes meet."""
+
+    @property
+    def entry(self) -> Entry:
+        entry = self.slot.entry
+        return (
+            entry if self.on_cluster else replace(entry, allocation=entry.allocation.on_one_node())
+        )
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,16 @@ class Samples:
     calls: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Ran:
+    """A command's turn."""
+
+    wall_seconds: float
+    output: str
+    files: dict[str, str | None]
+    wait_seconds: float
+
+
 @dataclass(frozen=True)
 class Finish:
     """Check the last result, store what is kept of it, and end."""
@@ -73,7 +95,7 @@ class CannotStore:
     reason: str
 
 
-Message = Phase | Overwrites | Ready | TakeTurn | Samples | Finish | CannotStore
+Message = Phase | Overwrites | Ready | TakeTurn | Samples | Ran | Finish | CannotStore
 _KINDS = {kind.__name__: kind for kind in Message.__args__}  # type: ignore[attr-defined]
 _MARK = b"scalesweep "
 
@@ -89,6 +111,11 @@ def decode(line: bytes) -> Message | None:
     kind, fields = json.loads(line.partition(_MARK)[2])
     message: Message = _KINDS[kind](**fields)
     return message
+
+
+def leave_report(found: Measurement, scratch: Path, rank: int) -> None:
+    (scratch / f"{rank}.partial").write_text(json.dumps(asdict(found)))
+    (scratch / f"{rank}.partial").rename(scratch / f"{rank}.json")
 
 
 class Channel:

@@ -11,7 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
+from scalesweep.analysis.printed import ending
 from scalesweep.measure import launch
+from scalesweep.measure.builds import Built
 from scalesweep.measure.disturbance import Counters
 from scalesweep.measure.endings import may_be_the_rivals_fault, outcome
 from scalesweep.measure.machine import describe_host, memory_limit_bytes
@@ -23,6 +25,7 @@ from scalesweep.measure.protocol import (
     Order,
     Overwrites,
     Phase,
+    Ran,
     Ready,
     Samples,
     TakeTurn,
@@ -30,15 +33,17 @@ from scalesweep.measure.protocol import (
     encode,
 )
 from scalesweep.measure.series import Series
+from scalesweep.model.commands import Run
 from scalesweep.model.contests import Slot
-from scalesweep.model.rounds import Measurement
+from scalesweep.model.rounds import UNRESERVED, Measurement
+from scalesweep.runners.command import output_so_far
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import RESULTS
 from scalesweep.wording import byte_count, number
 
 POLL_SECONDS = 0.1
 _PARENT = os.getppid()
-Reply = TypeVar("Reply", Ready, Samples)
+Reply = TypeVar("Reply", bound=Ready | Samples | Ran)
 
 
 class JobFailure(Exception):
@@ -59,7 +64,7 @@ class Rival:
         self.crowded_out_by = 0
         """If it ended for want of what its rivals held: how many of them there were."""
         self.wall_seconds = self.sample_seconds = 0.0
-        self.peak_bytes = self.held_bytes = self.device_share = 0.0
+        self.peak_bytes = self.held_bytes = self.device_share = self._largest_sum = 0.0
         self.overwritten: set[str] = set()
         self._cpus: list[int] = []
         self.log = ""
@@ -69,14 +74,18 @@ class Rival:
         """By the file system's clock."""
         self._by_srun = launch.uses_srun(self.entry.allocation, on_cluster)
         self._group: ProcessGroup | None = None
-        self._phase = "starting"
+        self._phase, self._built = "starting", Built()
+        self._is_unreserved = on_cluster and not launch.is_under_slurm()
 
     @property
     def is_sound(self) -> bool:
         return self.ending is None or self.ending.status == "ok"
 
-    def prepare(self, in_a_heat: bool) -> None:
-        entry, allocation = self.entry, self.entry.allocation
+    def prepare(self, in_a_heat: bool, built: Built) -> None:
+        entry, allocation, self._built = self.entry, self.entry.allocation, built
+        if built.failure:
+            self.log, self.ending = built.log, Measurement(status="error", message=built.failure)
+            return
         nodes = allocation.nodes if self._by_srun else 1
         needed = 0 if allocation.gpus else entry.least_memory_bytes / nodes
         if needed > self.memory_limit:
@@ -89,12 +98,16 @@ class Rival:
             return
         address = launch.coordinator(allocation, self._by_srun)
         order = Order(
-            slot=self.slot, on_cluster=self._by_srun, in_a_heat=in_a_heat, coordinator=address
+            slot=self.slot,
+            on_cluster=self._by_srun,
+            in_a_heat=in_a_heat,
+            coordinator=address,
+            built=built.folder,
         )
         (self.scratch / "order").write_bytes(pickle.dumps(order))
         self._stop_the_others()
         self._group = ProcessGroup(
-            launch.commands(allocation, self.scratch, self._by_srun),
+            launch.commands(entry, self.scratch, self._by_srun),
             launch.environment(entry, self.memory_limit, self._by_srun),
         )
         if ready := self._run_until(Ready):
@@ -106,8 +119,19 @@ class Rival:
         assert self._group is not None
         self._stop_the_others()
         before = Counters(self._group.processes, self._cpus)
-        if samples := self._run_until(Samples, TakeTurn(seconds, lead_in)):
-            self.series.add(samples, Counters(self._group.processes, self._cpus).since(before))
+        kind: type[Samples | Ran] = Ran if self.entry.program else Samples
+        reply = self._run_until(kind, TakeTurn(seconds, lead_in))
+        if reply is None:
+            return
+        disturbance = Counters(self._group.processes, self._cpus).since(before)
+        if isinstance(reply, Ran):
+            self.series.keep(
+                Run(wall_seconds=reply.wall_seconds, output=reply.output, files=reply.files)
+            )
+            disturbance = disturbance.of_a_run(reply.wait_seconds, sees_all=not self._by_srun)
+            reply = Samples([reply.wall_seconds], [reply.wall_seconds], calls=1)
+        assert isinstance(reply, Samples)
+        self.series.add(reply, disturbance)
 
     def finish(self) -> None:
         self._run_until(None, Finish())
@@ -179,7 +203,11 @@ class Rival:
             message = (
                 f"Stopped after {number(timeout)} s, while {self._phase}. Raise measure.timeout."
             )
-            if self._company():
+            if self.entry.program:
+                printed = output_so_far(self.scratch)
+                group.log.add(printed.encode())
+                message += f" {ending(printed)}"
+            elif self._company():
                 message += (
                     " If it waits for a lock that its rivals hold, set measure.paired: false."
                 )
@@ -191,6 +219,8 @@ class Rival:
             limit = min(limit, self._room - sum(rival.held_bytes for rival in company))
         used = group.memory_bytes()
         self.peak_bytes = max(self.peak_bytes, used)
+        if self.entry.program and self._cpus:
+            self._largest_sum = max(self._largest_sum, used - group.own_memory_bytes())
         return used > limit and group.memory_bytes(exact=True) > limit
 
     def _reported(self, codes: list[int | None]) -> Measurement:
@@ -209,7 +239,21 @@ class Rival:
         self._end_processes()
         if may_be_the_rivals_fault(found):
             self.crowded_out_by = len(self._company())
-        self.ending = replace(found, machine=describe_host(found.machine))
+        if self.entry.program:
+            found = self._of_a_command(found)
+        flags = [*found.flags, UNRESERVED] if self._is_unreserved else found.flags
+        self.ending = replace(found, flags=flags, machine=describe_host(found.machine))
+
+    def _of_a_command(self, found: Measurement) -> Measurement:
+        """The sum over its processes is known only from here, less the idle worker's share."""
+        built = self._built
+        peak_mb = max(found.peak_memory_mb or 0, self._largest_sum / 1e6)
+        return replace(
+            found,
+            compile_seconds=built.seconds,
+            peak_memory_mb=peak_mb or None,
+            machine=replace(found.machine, compiler=built.compiler, modules=built.modules),
+        )
 
     def _end_processes(self) -> None:
         if group := self._group:

@@ -27,15 +27,18 @@ class Seating:
         """Until a point has run, it is taken to be as large as the largest of its rivals."""
         if not seated:
             return True
+        if entry.program:  # Between its runs, a command holds no memory.
+            return len(seated) < MOST_RIVALS
         needs = [self._need(rival.entry, rival.peak_bytes) for rival in seated]
         on_device = [rival.device_share for rival in seated]
-        if entry.allocation.gpus and sum(on_device) + max(on_device) > _FULL_DEVICE:
+        if sum(on_device) + max(on_device) > _FULL_DEVICE:
             return False
         return len(seated) < MOST_RIVALS and sum(needs) + self._expected(entry, max(needs)) <= room
 
     def could_meet(self, known: Entry, other: Entry) -> bool:
         need, room = self._need(known, 0), room_bytes([known.limits, other.limits])
-        return self.can_share(known) and need + self._expected(other, need) <= room
+        fits = known.program is not None or need + self._expected(other, need) <= room
+        return self.can_share(known) and fits
 
     def learn(self, rival: Rival) -> None:
         self._needs[rival.entry.id] = self._need(rival.entry, rival.peak_bytes)

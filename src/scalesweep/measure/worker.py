@@ -3,7 +3,6 @@
 import copy
 import faulthandler
 import gc
-import json
 import math
 import os
 import pickle
@@ -14,7 +13,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,10 +31,11 @@ from scalesweep.measure.protocol import (
     Phase,
     Ready,
     TakeTurn,
+    leave_report,
 )
 from scalesweep.measure.timing import Sampler, leaving_forks_behind
 from scalesweep.model.contests import Entry
-from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement
+from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Rank
 from scalesweep.runtimes import RUNTIMES
 from scalesweep.runtimes.base import Device, Team
 from scalesweep.store.format import DiskFailure, explain_write_error
@@ -59,7 +59,7 @@ class Worker:
         send: Callable[[Message], None],
         receive: Callable[[], Message | None],
     ) -> None:
-        self.order, self.entry, self.rank = order, order.slot.entry, rank
+        self.order, self.entry, self.rank = order, order.entry, rank
         self._scratch, self._send, self._receive = scratch, send, receive
         self.team, self._compilations = Team(), Compilations()
         self._files = FileWatcher(scratch, self._tell_of_overwrite if order.in_a_heat else None)
@@ -76,7 +76,7 @@ class Worker:
     def set_up(self) -> None:
         """Takes the point's cores and devices, before any numerical library starts."""
         entry, allocation = self.entry, self.entry.allocation
-        on_node = allocation.processes_per_node if self.order.on_cluster else allocation.processes
+        on_node = allocation.processes_per_node
         cpus = machine.take_cpus(allocation.threads, entry.identity.placement, self.rank, on_node)
         for runtime in RUNTIMES:
             os.environ.update(runtime.environment(entry, len(cpus), self._scratch))
@@ -92,7 +92,8 @@ class Worker:
             devices=allocation.devices,
             simulated_devices=not allocation.gpus and allocation.devices > allocation.processes,
             processes=allocation.processes,
-            nodes=allocation.nodes if self.order.on_cluster else 1,
+            nodes=allocation.nodes,
+            ranks=[Rank(node=machine.node_name(), cpus=cpus, gpus=machine.visible_gpus())],
         )
         for runtime in RUNTIMES:
             self.team = runtime.start(entry, self.rank, self.order.coordinator) or self.team
@@ -154,6 +155,8 @@ class Worker:
             peak_memory_mb=peak_mb,
             device_memory_mb=device.peak_bytes / 1e6 if device and device.peak_bytes else None,
         )
+        if device:  # JAX takes a GPU unasked, if the study names no platform.
+            self._note_machine(platform="gpu")
         self._note_machine(device=str(trial.device or (device.name if device else "")) or None)
         return sampler.result
 
@@ -200,6 +203,7 @@ class Worker:
             error=None if error == _UNCHECKED else error,
             tolerance=verdict.tolerance if verdict else None,
             answer=answers.sketch_of(result, asked) if is_first else None,
+            all_double=judging.is_all_double(result),
             short_of_memory=bool(interface.refused_bytes),
             metrics=metrics,
             rates=rates,
@@ -230,7 +234,7 @@ class Worker:
             self.found = replace(_failure(error), machine=self.found.machine)
             return {}
         finally:
-            self._note_machine(environment=machine.runtime_variables())
+            self._note_machine(environment=machine.runtime_variables(os.environ))
 
     def store(self, outputs: dict[str, Output]) -> None:
         scratch = self._scratch
@@ -243,8 +247,7 @@ class Worker:
                 self.tell(Phase("storing"))
                 write_arrays(scratch / "group", outputs, self.rank == 0, self.team.barrier)
                 self.team.barrier()
-            (scratch / f"{self.rank}.partial").write_text(json.dumps(asdict(self.found)))
-            (scratch / f"{self.rank}.partial").rename(scratch / f"{self.rank}.json")
+            leave_report(self.found, scratch, self.rank)
         except OSError as error:
             self._send(CannotStore(explain_write_error(error)))
 
@@ -281,8 +284,7 @@ def main() -> None:
     rank = int(sys.argv[2] if len(sys.argv) > 2 else os.environ["SLURM_PROCID"])
     faulthandler.enable()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with suppress(OSError):  # If the machine runs out of memory, this process should be the one.
-        Path("/proc/self/oom_score_adj").write_text("1000")
+    machine.be_first_to_go()
     order = pickle.loads((scratch / "order").read_bytes())
     worker = Worker(order, rank, scratch, channel.send, channel.receive)
     worker.store(worker.measure())

@@ -123,7 +123,7 @@ class _Comparison:
             self._each_for_itself(place, *(np.array(floating) * 1.0).T)
 
     def _each_for_itself(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
-        """A huge item hides no miss in a small one, unless that could be the huge one's rounding."""
+        """A huge item hides no miss in a small one, beyond what could be its rounding."""
         found, known = found[np.isfinite(known)], known[np.isfinite(known)]
         if known.any():
             scales = np.maximum(np.abs(known), _SMALL_BESIDE * np.abs(known).max())

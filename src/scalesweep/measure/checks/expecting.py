@@ -36,8 +36,9 @@ class Expectation:
 
     def compute(self) -> None:
         try:
+            self._reset()
             with _inputs_restored(self._trial.run):
-                value = self.now()
+                value = self._called()
                 self._put_away(value)
         except (Skip, MemoryError, DiskFailure):
             raise
@@ -50,9 +51,15 @@ class Expectation:
 
     def now(self) -> Any:
         """From the inputs as `reset` leaves them, or else as they are."""
-        assert self._trial.expected is not None
+        self._reset()
+        return self._called()
+
+    def _reset(self) -> None:
         if self._trial.reset:
             awaited(self._trial.reset())
+
+    def _called(self) -> Any:
+        assert self._trial.expected is not None
         value = awaited(self._trial.expected())
         return plain(list(value) if isinstance(value, Iterator) else value)
 

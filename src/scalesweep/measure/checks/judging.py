@@ -103,6 +103,15 @@ def _coarsest(result: Any, asked: object) -> float:
     return max((tolerance_of(kind, None) for kind in kinds if is_floating(kind)), default=FINEST)
 
 
+def is_all_double(result: Any) -> bool:
+    kinds = {getattr(leaf, "dtype", type(leaf)) for _, leaf in leaves(result)}
+    names = {getattr(kind, "name", getattr(kind, "__name__", str(kind))) for kind in kinds}
+    floating = {
+        name.removeprefix("torch.") for name in names if "float" in name or "complex" in name
+    }
+    return bool(floating) and floating <= {"float64", "complex128", "float", "complex"}
+
+
 def fails(verdict: Check) -> bool:
     return not verdict.error <= (verdict.tolerance or 0.0)
 
