@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -26,6 +27,8 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Values = Annotated[list[Any], BeforeValidator(as_list)]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+Texts = Annotated[list[Text], BeforeValidator(as_list)]
+_COMMAND_KEYS = ("build", "launcher", "templates", "read", "time", "time_unit", "require", "agree")
 Resource = Annotated[int | str, Field(union_mode="left_to_right")]
 
 
@@ -65,7 +68,7 @@ class Section(BaseModel):
 
 class Measure(Section):
     rounds: Annotated[Count | Literal["auto"], BeforeValidator(_rounds)] = "auto"
-    """Fresh processes per point: as many as the verdict needs, up to 10, or exactly this many."""
+    """Fresh processes per point: as many as the verdict needs, up to 20, or exactly this many."""
     precision: Annotated[float, Field(gt=0, lt=1)] = DEFAULT_PRECISION
     """Times that differ by less than this share are ties. Changing it discards nothing."""
     paired: bool = True
@@ -81,14 +84,46 @@ class Measure(Section):
     placement: Annotated[Literal["compact", "spread"], AnyCase] = "compact"
     """Whether threads fill one socket first or alternate between sockets."""
     processes_per_node: Count | None = None
-    """On a cluster. The default puts all of a point's processes on one node."""
+    """On a cluster. The default puts all processes on one node, and as many ranks as fit."""
     batch: Count = 1
     """On a cluster: how many points share an allocation. They still run one at a time."""
 
 
+class ReadFrom(Section):
+    pattern: Text
+    """A regular expression. Its first group, in its last match, is the value."""
+    file: Text | None = None
+    """A file that the run writes. The default is the program's output."""
+
+
+def _pattern_alone(given: Any) -> Any:
+    return {"pattern": given} if isinstance(given, str) else given
+
+
+def _by_own_names(given: Any) -> Any:
+    return given if isinstance(given, Mapping) else {Path(str(f)).name: f for f in as_list(given)}
+
+
 class SweepConfig(Section):
-    study: Annotated[Text, AfterValidator(_study_name)]
+    study: Annotated[Text, AfterValidator(_study_name)] = ""
     """A built-in name, my_kernel.py or package.module."""
+    command: Text = ""
+    """In place of a study: a shell line, in which {name} stands for a parameter."""
+    build: Text = ""
+    """A shell line that makes the command's program in the folder {out}."""
+    launcher: Text | None = None
+    """What {launch} stands for, in place of mpiexec or srun."""
+    templates: Annotated[dict[str, Text], BeforeValidator(_by_own_names)] = {}
+    """Input files whose placeholders are filled, and which are put into {scratch}."""
+    read: dict[str, Annotated[ReadFrom, BeforeValidator(_pattern_alone)]] = {}
+    """Values to take from the command's output, by name."""
+    time: Text | None = None
+    """The one of those that is the program's own clock. The default is the wall clock."""
+    time_unit: Annotated[Literal["s", "ms", "us", "µs", "ns", "min", "h"], AnyCase] = "s"
+    require: Texts = []
+    """Conditions on those values that a correct run meets."""
+    agree: Texts = []
+    """Those of them that must be within `tolerance` of the plain setting's."""
     fixed: dict[str, Any] = {}
     """Values taken as they are, lists too."""
     grid: dict[str, Values] = {}
@@ -99,7 +134,7 @@ class SweepConfig(Section):
         list[Annotated[dict[str, Any], AfterValidator(_named)]], BeforeValidator(as_list)
     ] = []
     """Points that match every value of an entry are left out."""
-    settings: Annotated[list[Text], BeforeValidator(as_list)] | None = None
+    settings: Texts | None = None
     """Parameters that say how a problem is run. Their values are ranked against each other."""
     size: Text | None = None
     """The parameter that sets the problem's size."""
@@ -110,11 +145,22 @@ class SweepConfig(Section):
     """Lets `strict` pass inaccurate points."""
     outputs: Annotated[Literal["all", "summary", "none"], AnyCase] = "all"
     env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Text] = {}
-    """Variables for the kernel's process."""
-    depends: Annotated[list[Text], BeforeValidator(as_list)] = []
-    """Further files whose content is part of each point's id."""
+    """Variables for the kernel's process. {name} stands for a parameter."""
+    depends: Texts = []
+    """Further files, folders or globs whose content is part of each point's id."""
     resources: dict[str, Resource] = {}
     """On a cluster: overrides for the job's resources."""
+
+    @model_validator(mode="after")
+    def _runs_one_thing(self) -> "SweepConfig":
+        if self.study and self.command:
+            raise ValueError("it has both a 'study' and a 'command'. Keep one")
+        if not self.study and not self.command.strip():
+            raise ValueError("'study' is missing or empty. Give a 'study' or a 'command'")
+        for key in _COMMAND_KEYS:
+            if self.study and key in self.model_fields_set:
+                raise ValueError(f"'{key}' belongs to a 'command', and this sweep has a 'study'")
+        return self
 
 
 class Config(Section):
@@ -145,7 +191,7 @@ def validate(given: Mapping[str, Any]) -> Config:
     except ValidationError as error:
         raise ConfigError("\n".join(map(_explain, error.errors()))) from None
     if not config.sweeps:
-        raise ConfigError("'sweeps' is empty. Add a sweep with a 'study'.")
+        raise ConfigError("'sweeps' is empty. Add a sweep with a 'study' or a 'command'.")
     return config
 
 
@@ -159,7 +205,7 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "missing":
         return f"{place}: '{key}' is missing or empty."
     if not key and value is None:
-        return f"{place} is empty. Give it at least a 'study'."
+        return f"{place} is empty. Give it a 'study' or a 'command'."
     shown = key if isinstance(value, Mapping) else f"{key} = {value!r}"
     ending = "" if reason.endswith("?") else "."
     return ": ".join(part for part in (place, shown, reason) if part) + ending

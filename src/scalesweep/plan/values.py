@@ -125,7 +125,7 @@ def _read_any_of(value: Any, options: Sequence[Any]) -> Any:
 
 def _choice(value: Any, choices: Sequence[Any]) -> Any:
     typed = str(value).strip().lower()
-    for reading in (value, _guess(typed)):
+    for reading in (value, guess(typed)):
         for choice in choices:
             if is_same(reading, choice):
                 return choice
@@ -157,12 +157,12 @@ def _to_file(value: Any) -> Path:
     return path
 
 
-def _guess(value: Any) -> Any:
+def guess(value: Any) -> Any:
     """For a parameter with no type: a number or a truth value if it reads as one."""
     if isinstance(value, list | tuple):
-        return [_guess(item) for item in value]
+        return [guess(item) for item in value]
     if isinstance(value, dict):
-        return {key: _guess(item) for key, item in value.items()}
+        return {key: guess(item) for key, item in value.items()}
     if isinstance(value, Quoted):
         return str(value)
     if not isinstance(value, str):
@@ -180,5 +180,5 @@ _SCALAR_READERS: dict[Any, Any] = {
     float: to_float,
     str: _to_text,
     Path: _to_file,
-    Any: _guess,
+    Any: guess,
 }

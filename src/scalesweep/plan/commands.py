@@ -1,0 +1,208 @@
+"""A command sweep's points, builds and programs. Unlike a study, it has nothing to import."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scalesweep.model.commands import COMMAND, LAUNCH, OUT, SCRATCH, Build, Program
+from scalesweep.model.points import Parameters
+from scalesweep.model.sweeps import Description, Roles
+from scalesweep.placeholders import PLACEHOLDER, as_text, fill_text, names_in, words_of
+from scalesweep.plan.command_checks import check_placeholders, reading_of
+from scalesweep.plan.config import SweepConfig
+from scalesweep.plan.depends import sources_among
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.expansion import combinations
+from scalesweep.plan.questions import Answer, Combination
+from scalesweep.plan.values import guess, to_integer
+from scalesweep.sources import digest
+from scalesweep.store.columns import RESERVED_COLUMNS
+from scalesweep.wording import assignments, suggestion
+
+_SETTINGS = ("threads", "ranks", "variant")
+LARGEST_TEMPLATE = 10_000_000
+_BUILD_VARIABLE = re.compile(
+    r"(\w+_)?(CC|CXX|FC|F77|F90)|\w*FLAGS|LD|LDLIBS|LIBS|C?PATH|LIBRARY_PATH|CMAKE_\w+"
+)
+
+
+class CommandSweep:
+    def __init__(self, sweep: SweepConfig, digest_of: Callable[[Path], str]) -> None:
+        self._sweep, self._digest_of = sweep, digest_of
+        given = [*sweep.fixed, *sweep.zip, *sweep.grid]
+        has_ranks = "ranks" in given or LAUNCH in names_in(sweep.command)
+        self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
+        for name in self._names:
+            if name in RESERVED_COLUMNS or not re.fullmatch(r"\w+", name):
+                raise ConfigError(
+                    f"the parameter '{name}' must be one word that is no result column's name."
+                )
+        self._reading = reading_of(sweep, self._names)
+        self.program = Program(
+            command=sweep.command,
+            launcher=sweep.launcher,
+            env=sweep.env,
+            templates={name: _template(name, file) for name, file in sweep.templates.items()},
+            files=sorted({source.file for source in sweep.read.values() if source.file}),
+            patterns=[source.pattern for source in sweep.read.values()],
+        )
+        check_placeholders(sweep, self.program.templates, self._names)
+        self._which, self._named = cache(shutil.which), cache(sources_among)
+        self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
+        self._mentions = cache(_mentioned_variables)
+
+    @property
+    def code(self) -> str:
+        return digest([self._sweep.build, replace(self.program, patterns=[])])
+
+    def answer(self, cores: int) -> Answer:
+        sweep = self._sweep
+        fixed = {"ranks": 1, "threads": 1} if "ranks" in self._names else {"threads": "all"}
+        fixed |= {name: self._value(name, value) for name, value in sweep.fixed.items()}
+        grid, zipped = (
+            {name: [self._value(name, value) for value in axis] for name, axis in axes.items()}
+            for axes in (sweep.grid, sweep.zip)
+        )
+        exclude = [
+            {n: self._value(n, value) for n, value in rule.items()} for rule in sweep.exclude
+        ]
+        points = [self._point(v, cores) for v in combinations(fixed, grid, zipped, exclude)]
+        if not points:
+            raise ConfigError("'exclude' removes every point, so the sweep is empty.")
+        description = self._describe(points[0].parameters)
+        return Answer(description=description, combinations=points, distributions=[], inputs={})
+
+    def _value(self, name: str, given: Any) -> Any:
+        self._require_parameter("exclude", name)
+        try:
+            if name == "threads" and str(given).lower() == "all":
+                return "all"
+            if name in ("threads", "ranks"):
+                return _count(given)
+            if isinstance(given, dict):
+                raise ValueError("expected one value or a list")
+            if self._is_split(name):
+                shlex.split(as_text(given))
+            return guess(given)
+        except ValueError as error:
+            raise ConfigError(f"{name} = {given!r}: {error}.") from None
+
+    def _is_split(self, name: str) -> bool:
+        lines = "\n".join([self._sweep.command, self._sweep.build, self._sweep.launcher or ""])
+        return (name, ":words") in PLACEHOLDER.findall(lines)
+
+    def _point(self, values: Parameters, cores: int) -> Combination:
+        if values["threads"] == "all":
+            values["threads"] = max(1, cores // values.get("ranks", 1))
+        parameters = {name: values[name] for name in self._names}
+        return Combination(parameters=parameters, files={}, memory_bytes=0, needs_opencl=False)
+
+    def _describe(self, first: Parameters) -> Description:
+        sweep = self._sweep
+        for name in sweep.settings or []:
+            self._require_parameter("settings", name)
+        settings = [n for n in self._names if n in _SETTINGS or n in (sweep.settings or [])]
+        if sweep.size is not None:
+            self._require_parameter("size", sweep.size)
+        if sweep.size in settings:
+            raise ConfigError(f"size = '{sweep.size}': a setting cannot also be the size.")
+        swept = [name for name in [*sweep.zip, *sweep.grid] if name not in settings]
+        return Description(
+            name=COMMAND,
+            roles=Roles(
+                threads="threads",
+                ranks="ranks" if "ranks" in self._names else None,
+                variant="variant" if "variant" in self._names else None,
+            ),
+            settings=settings,
+            undeclared=swept if sweep.settings is None else [],
+            plain={name: first[name] for name in settings},
+            size=sweep.size,
+            approximations=[],
+            limits={},
+            units={sweep.time: sweep.time_unit} if sweep.time else {},
+            reading=self._reading,
+        )
+
+    def _require_parameter(self, key: str, name: str) -> None:
+        if name not in self._names:
+            hint = suggestion(name, self._names)
+            raise ConfigError(f"'{key}' names '{name}', which is no parameter. {hint}")
+
+    def programs(self, values: Parameters) -> list[str]:
+        """The digests of those that are found on the PATH. A round records the others itself."""
+        path = fill_text(self._sweep.env.get("PATH", os.environ.get("PATH", "")), values)
+        words = [word for word in words_of(self._sweep.command, values) if word[:1].isalpha()]
+        found = (self._which(word, path=path) for word in words if "/" not in word)
+        return [self._digest_of(Path(file)) for file in found if file and os.access(file, os.R_OK)]
+
+    def build(
+        self, values: Parameters, depends: dict[str, str], machine: str
+    ) -> tuple[Build | None, dict[str, str]]:
+        """With the digests of the sources that its line names."""
+        if not (line := self._sweep.build):
+            return None, {}
+        in_the_line = {name: values[name] for name in values if name in names_in(line)}
+        sources = self._sources(line, in_the_line)
+        env = self._build_env((*depends, *sources))
+        names = names_in(line).union(*map(names_in, env.values()))
+        used = {name: value for name, value in values.items() if name in names}
+        if (known := self._builds.get(repr(used))) is None:
+            if OUT not in names and set(used) - set(self._sweep.fixed):
+                raise ConfigError(
+                    f"build: it uses {', '.join(used)} but not {{out}}, so its programs would "
+                    "overwrite each other. Let it write to {out}."
+                )
+            key = digest([line, used, env, depends, sources, machine, self._sweep.resources])
+            build = Build(key=key, line=line, env=env, setting=assignments(used))
+            known = self._builds[repr(used)] = build, sources
+        return known
+
+    def _sources(self, line: str, values: Parameters) -> dict[str, str]:
+        files = self._named(tuple(words_of(line, values)))
+        return {file: self._digest_of(Path(file)) for file in files}
+
+    def _build_env(self, files: tuple[str, ...]) -> dict[str, str]:
+        """A swept variable that only a run reads, such as OMP_PROC_BIND, must cause no build."""
+        mentioned = self._mentions(self._sweep.build, files)
+        return {
+            name: text
+            for name, text in self._sweep.env.items()
+            if SCRATCH not in names_in(text)
+            and (
+                names_in(text).isdisjoint(self._names)
+                or name in mentioned
+                or _BUILD_VARIABLE.fullmatch(name)
+            )
+        }
+
+
+def _count(given: Any) -> int:
+    if (count := to_integer(given)) < 1:
+        raise ValueError("expected a whole number from 1")
+    return count
+
+
+def _template(name: str, file: str) -> str:
+    if Path(name).is_absolute() or ".." in Path(name).parts:
+        raise ConfigError(f"templates: '{name}' must be a name inside {{scratch}}.")
+    if not Path(file).is_file():
+        raise ConfigError(f"templates: '{file}': no such file (paths start from {Path.cwd()}).")
+    if Path(file).stat().st_size > LARGEST_TEMPLATE:
+        raise ConfigError(f"templates: '{file}' is larger than 10 MB, the limit.")
+    return Path(file).read_bytes().decode(errors="surrogateescape")
+
+
+def _mentioned_variables(line: str, files: tuple[str, ...]) -> set[str]:
+    """Those that the line, or a Makefile or script behind it, refers to."""
+    texts = [line]
+    for file in files:
+        if re.search(r"makefile|cmakelists|\.(mk|sh|cmake)$", file, re.IGNORECASE):
+            texts.append(Path(file).read_text(errors="replace"))
+    return set(re.findall(r"\$(?:ENV)?[({]?(\w+)", "\n".join(texts)))
