@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from scalesweep.analysis.settings import inferred_settings, open_axes
 from scalesweep.model.contests import Contest, Entry, Limits, Lineup
 from scalesweep.model.points import Point
 from scalesweep.model.sweeps import Manifest, Sweep
+from scalesweep.placeholders import fill_text, names_in
 from scalesweep.plan.calibration import calibration_contests
+from scalesweep.plan.commands import CommandSweep
 from scalesweep.plan.config import Config, SweepConfig
-from scalesweep.plan.entries import make_entries
+from scalesweep.plan.entries import EntryMaker
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import count_points
 from scalesweep.plan.generations import Generations
@@ -43,11 +44,15 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
     _check_size(config)
     inspector, shelf = Inspector(), Shelf(RESULTS)
     generations = Generations(shelf, inspector.present)
-    answers = _answers(config, inspector, cores)
+    answers, node_cores = _answers(config, inspector, cores), cores if on_cluster else None
     entries: dict[str, dict[str, Entry]] = {}
-    for name in config.sweeps:
-        made = map(generations.current, make_entries(name, config, answers[name], inspector))
-        entries[name] = {entry.id: entry for entry in made}
+    for name, sweep in config.sweeps.items():
+        with _naming(name):
+            program = CommandSweep(sweep, inspector.input_digest) if sweep.command else None
+            if program:
+                answers[name] = program.answer(cores)
+            maker = EntryMaker(name, config, answers[name], inspector, program, node_cores)
+            entries[name] = {entry.id: entry for entry in map(generations.current, maker.entries())}
     inspector.present.save()
     _widen_shared_limits(list(entries.values()))
     lineups = [_lineup(name, config, answers[name], entries[name], cores) for name in entries]
@@ -98,27 +103,30 @@ def _check_size(config: Config) -> None:
                 )
 
 
-def _check_extras(sweep: SweepConfig) -> None:
-    for file in sweep.depends:
-        if not Path(file).is_file():
-            raise ConfigError(f"depends = '{file}': no such file (paths start from {Path.cwd()}).")
+def _check_resources(sweep: SweepConfig) -> None:
     for key, value in sweep.resources.items():
         if key not in (known := RESOURCES + SLURM_RESOURCES):
             raise ConfigError(f"resources: {key} = {value!r}: unknown. {suggestion(key, known)}")
+        if key == "gpu" and not str(value).isdecimal():
+            raise ConfigError(f"resources: gpu = {value!r}: expected a number. See gpu_model.")
 
 
 def _answers(config: Config, inspector: Inspector, cores: int) -> dict[str, Answer]:
     questions = {}
     for name, sweep in config.sweeps.items():
         with _naming(name):
+            _check_resources(sweep)
+            if sweep.command:
+                continue
             source = inspector.source(sweep.study)
-            _check_extras(sweep)
+        first = sweep.fixed | {key: axis[0] for key, axis in (sweep.grid | sweep.zip).items()}
         questions[name] = Question(
             study=sweep.study,
             cores=cores,
             libraries=source.libraries,
             shape=Shape(fixed=sweep.fixed, grid=sweep.grid, zip=sweep.zip, exclude=sweep.exclude),
-            python_path=sweep.env.get("PYTHONPATH", ""),
+            python_path=fill_text(sweep.env.get("PYTHONPATH", ""), first),
+            in_env=[key for key in first if any(key in names_in(t) for t in sweep.env.values())],
             settings=sweep.settings,
             size=sweep.size,
         )
@@ -146,10 +154,14 @@ def _wider(one: Limits, other: Limits) -> Limits:
 
 
 def _as_planned(entry: Entry, cores: int) -> Point:
-    if entry.allocation.threads <= cores:
+    allocation = entry.allocation
+    if allocation.cores_per_node <= cores:
         return entry.point
+    wanted = counted(allocation.threads, "thread")
+    if allocation.ranks:
+        wanted = f"{counted(allocation.ranks_per_node, 'rank')} of {wanted} on one node"
     reason = (
-        f"Wants {counted(entry.allocation.threads, 'thread')}, but the job has "
+        f"Wants {wanted}, but the job has "
         f"{counted(cores, 'core')}. Raise --cores, or node_cores on a cluster."
     )
     return replace(entry.point, unmeasured=("skipped", reason))
@@ -181,7 +193,7 @@ def _inferred(lineup: Lineup, shelf: Shelf, kept: Cache[list[str]]) -> list[str]
     if not (axes := open_axes(sweep)):
         return []
     stamps = [[point.id, shelf.stamps(folder, point.id).get(0)] for point in sweep.points]
-    inputs = [axes, sweep.axes, sweep.study.settings, sweep.tolerance, stamps]
+    inputs = [axes, sweep.axes, sweep.study.settings, sweep.rules(), stamps]
     if (names := kept.get(inputs)) is None:
         names = inferred_settings(sweep, lambda point: shelf.first_round(folder, point.id))
         kept.put(inputs, names)

@@ -1,14 +1,18 @@
 """From a sweep's checked values to its points, each with its id."""
 
+import math
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from scalesweep.model.commands import COMMAND
 from scalesweep.model.contests import Entry, Limits
-from scalesweep.model.points import METHOD_VERSION, Identity, Parameters, Point
-from scalesweep.plan.config import Config, Measure, SweepConfig
-from scalesweep.plan.questions import Answer
-from scalesweep.plan.studies import Inspector, versions
+from scalesweep.model.points import METHOD_VERSION, Allocation, Identity, Parameters, Point
+from scalesweep.placeholders import fill_text, names_in
+from scalesweep.plan.commands import CommandSweep
+from scalesweep.plan.config import Config
+from scalesweep.plan.depends import depended_on
+from scalesweep.plan.questions import Answer, Combination
+from scalesweep.plan.studies import Inspector, Source, versions
 from scalesweep.sources import digest, plain_path
 from scalesweep.store.format import study_folder
 from scalesweep.wording import assignments
@@ -32,71 +36,122 @@ def _by_content(value: Any, digests: dict[str, str]) -> Any:
     return digests.get(value, value) if isinstance(value, str) else value
 
 
-def make_entries(name: str, config: Config, answer: Answer, inspector: Inspector) -> list[Entry]:
-    """Two spellings of a point are one."""
-    sweep, roles = config.sweeps[name], answer.description.roles
-    measure, source = config.measure_for(sweep), inspector.source(sweep.study)
-    depends = {file: inspector.content_digest(Path(file)) for file in sweep.depends}
-    shared = _shared_identity(sweep, measure, config.machine, answer, inspector)
-    limits = Limits(
-        timeout=measure.timeout,
-        memory_gb=measure.memory_gb,
-        default_memory=measure.memory_gb is None,
-    )
-    sources, folder = source.digests, study_folder(sweep.study)
-    names = [*sweep.zip, *sweep.grid]
-    settings = [key for key in names if key in answer.description.settings]
-    entries: dict[str, Entry] = {}
-    study, shared_digest = plain_path(sweep.study), digest(vars(shared))
-    for found in answer.combinations:
-        allocation = roles.allocation(found.parameters, measure.processes_per_node)
-        identity, inputs, counted = shared, depends, found.parameters
-        if found.files:
-            digests = {key: [answer.inputs[f] for f in files] for key, files in found.files.items()}
-            identity = replace(identity, files=digests)
-            inputs = depends | {f: answer.inputs[f] for fs in found.files.values() for f in fs}
-            counted = counted | {k: _by_content(counted[k], answer.inputs) for k in found.files}
-        if allocation.processes > 1:
-            identity = replace(identity, processes_per_node=measure.processes_per_node)
-        identity_digest = shared_digest if identity is shared else digest(vars(identity))
-        swept = {key: found.parameters[key] for key in names}
-        needs_opencl = found.needs_opencl
-        entry = Entry(
-            point=Point(id=_id(study, counted, identity_digest), parameters=found.parameters),
-            title=f"{name} {assignments(swept)}".strip(),
-            setting=assignments({key: swept[key] for key in settings}),
-            runner="python",
-            study=sweep.study,
-            folder=folder,
-            roles=roles,
+class EntryMaker:
+    """For one sweep. `node_cores` is set on a cluster."""
+
+    def __init__(
+        self,
+        name: str,
+        config: Config,
+        answer: Answer,
+        inspector: Inspector,
+        command: CommandSweep | None,
+        node_cores: int | None,
+    ) -> None:
+        sweep = self._sweep = config.sweeps[name]
+        self._name, self._answer, self._command, self._node_cores = (
+            name,
+            answer,
+            command,
+            node_cores,
+        )
+        self._measure = measure = config.measure_for(sweep)
+        self._source = Source({}, command.code, []) if command else inspector.source(sweep.study)
+        digests, self._depends = depended_on(sweep.depends, inspector.input_digest)
+        self._identity = Identity(
+            code=self._source.code,
+            libraries={} if command else versions(answer.distributions),
+            machine=config.machine,
+            seconds=measure.seconds,
+            placement=measure.placement,
+            outputs=sweep.outputs,
+            env=sweep.env,
+            depends=digests,
+            files={},
+            processes_per_node=None,
+            paired=measure.paired,
+            once=measure.once,
+            method=METHOD_VERSION,
+        )
+        self._identity_digest = digest(vars(self._identity))
+        self._limits = Limits(
+            timeout=measure.timeout,
+            memory_gb=measure.memory_gb,
+            default_memory=measure.memory_gb is None,
+        )
+        self._study = answer.description.name
+        self._plain_study, self._folder = plain_path(self._study), study_folder(self._study)
+        self._fills_env = any(map(names_in, sweep.env.values()))
+
+    def entries(self) -> list[Entry]:
+        """Two spellings of a point are one."""
+        entries: dict[str, Entry] = {}
+        for entry in map(self._entry, self._answer.combinations):
+            entries.setdefault(entry.id, entry)
+        return list(entries.values())
+
+    def _entry(self, found: Combination) -> Entry:
+        values, description = found.parameters, self._answer.description
+        allocation = self._allocation(values)
+        build, sources = None, dict[str, str]()
+        if self._command:
+            build, sources = self._command.build(values, self._depends, self._identity.machine)
+        identity = self._identity_of(found, allocation, sources)
+        is_shared = identity is self._identity
+        known = self._answer.inputs
+        counted = values | {name: _by_content(values[name], known) for name in found.files}
+        sources = sources | {file: known[file] for files in found.files.values() for file in files}
+        key = _id(
+            self._plain_study,
+            counted,
+            self._identity_digest if is_shared else digest(vars(identity)),
+        )
+        swept = {name: values[name] for name in [*self._sweep.zip, *self._sweep.grid]}
+        imports_opencl = "pyopencl" in self._source.libraries
+        return Entry(
+            point=Point(id=key, parameters=values),
+            title=f"{self._name} {assignments(swept)}".strip(),
+            setting=assignments({n: v for n, v in swept.items() if n in description.settings}),
+            runner=COMMAND if self._command else "python",
+            study=self._study,
+            folder=self._folder,
+            roles=description.roles,
             identity=identity,
             allocation=allocation,
-            limits=limits,
-            sources=sources,
-            inputs=inputs,
+            limits=self._limits,
+            sources=self._source.digests,
+            inputs=self._depends | sources if sources else self._depends,
+            program=self._command.program if self._command else None,
+            build=build,
             least_memory_bytes=found.memory_bytes,
-            needs_opencl="pyopencl" in source.libraries if needs_opencl is None else needs_opencl,
+            needs_opencl=imports_opencl if found.needs_opencl is None else found.needs_opencl,
         )
-        entries.setdefault(entry.id, entry)
-    return list(entries.values())
 
+    def _allocation(self, values: Parameters) -> Allocation:
+        """Ranks take as few nodes as hold them, in equal shares."""
+        roles, per_node = self._answer.description.roles, self._measure.processes_per_node
+        if roles.ranks and not self._node_cores:
+            per_node = None
+        elif roles.ranks and self._node_cores and not per_node:
+            most = max(1, self._node_cores // values[roles.threads])
+            per_node = math.ceil(values[roles.ranks] / math.ceil(values[roles.ranks] / most))
+        return roles.allocation(values, per_node)
 
-def _shared_identity(
-    sweep: SweepConfig, measure: Measure, machine: str, answer: Answer, inspector: Inspector
-) -> Identity:
-    depends = sorted(set(map(plain_path, sweep.depends)))
-    return Identity(
-        code=inspector.source(sweep.study).code,
-        libraries=versions(answer.distributions),
-        machine=machine,
-        seconds=measure.seconds,
-        placement=measure.placement,
-        outputs=sweep.outputs,
-        env=sweep.env,
-        depends=[inspector.content_digest(Path(file)) for file in depends],
-        files={},
-        processes_per_node=None,
-        paired=measure.paired,
-        once=measure.once,
-        method=METHOD_VERSION,
-    )
+    def _identity_of(
+        self, found: Combination, allocation: Allocation, sources: dict[str, str]
+    ) -> Identity:
+        identity, known = self._identity, self._answer.inputs
+        if found.files:
+            digests = {name: [known[file] for file in files] for name, files in found.files.items()}
+            identity = replace(identity, files=digests)
+        if self._command:
+            programs = self._command.programs(found.parameters)
+            identity = replace(identity, files={"programs": programs, "build": [*sources.values()]})
+        if self._fills_env:
+            env = {name: fill_text(text, found.parameters) for name, text in identity.env.items()}
+            identity = replace(identity, env=env)
+        if allocation.processes > 1:
+            identity = replace(identity, processes_per_node=self._measure.processes_per_node)
+        elif allocation.nodes > 1:
+            identity = replace(identity, processes_per_node=allocation.ranks_per_node)
+        return identity

@@ -33,8 +33,12 @@ from scalesweep.wording import assignments, suggestion
 
 
 class SweepResolver:
-    def __init__(self, module: ModuleType, cores: int, shape: Shape) -> None:
-        declared = signature(module)
+    def __init__(
+        self, module: ModuleType, cores: int, shape: Shape, in_env: Sequence[str] = ()
+    ) -> None:
+        declared, self._in_env = signature(module), in_env
+        for name in in_env:
+            declared.setdefault(name, Parameter(name, Parameter.KEYWORD_ONLY, annotation=Any))
         for name in declared.keys() & set(RESERVED_COLUMNS):
             raise ConfigError(f"the parameter '{name}' has the name of a result column. Rename it.")
         given = {name: [value] for name, value in shape.fixed.items()} | shape.grid | shape.zip
@@ -92,7 +96,7 @@ class SweepResolver:
     def point(self, values: dict[str, Any], given: list[str]) -> Combination:
         study = self.study
         try:
-            resolved = study.resolve(dict(values)) if study.resolve else values
+            resolved = values | study.resolve(dict(values)) if study.resolve else values
             if self.roles.layout:
                 _check_processes(resolved)
         except ValueError as error:
@@ -138,7 +142,7 @@ class SweepResolver:
             return []
         known = [*settings, self.roles.number_type]
         swept = [name for name in [*self.shape.zip, *self.shape.grid] if name not in known]
-        return [name for name in swept if _reads(self.module.prepare, name)]
+        return [name for name in swept if name in self._in_env or _reads(self.module.prepare, name)]
 
 
 def _reads(function: Any, parameter: str) -> bool:
@@ -187,7 +191,7 @@ def load(study: str) -> ModuleType:
 
 
 def answer(module: ModuleType, question: Question) -> Answer:
-    resolver = SweepResolver(module, question.cores, question.shape)
+    resolver = SweepResolver(module, question.cores, question.shape, question.in_env)
     description, found = resolver.describe(question), resolver.points()
     installed = packages_distributions() if question.libraries else {}
     files = {file for point in found for files in point.files.values() for file in files}

@@ -25,6 +25,8 @@ class Question:
     shape: Shape
     python_path: str = ""
     """From the sweep's `env`."""
+    in_env: list[str] = field(default_factory=list)
+    """Parameters that `env` uses, which `prepare` need not take."""
     settings: list[str] | None = None
     size: str | None = None
 

@@ -99,6 +99,20 @@ def read_file(path: Path) -> dict[str, Any]:
     return content
 
 
+def read_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """As they follow --config."""
+    found = {}
+    for key, equals, value in (assignment.partition("=") for assignment in assignments):
+        if not equals:
+            raise ConfigError(f"--config {key}: expected KEY=VALUE.")
+        try:
+            _check_extent(value.encode())
+            found[key] = yaml.load(value, _TextLoader)
+        except yaml.YAMLError as error:
+            raise ConfigError(f"--config {key}: {error}") from None
+    return found
+
+
 def merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """Later layers win, key by key."""
     merged: dict[str, Any] = {}

@@ -48,6 +48,7 @@ class Inspector:
         self.source_digest = cache(source_digest)
         self.source = cache(self._source)
         self.present = Present()
+        self.input_digest = cache(self.present.content_digest)
 
     def _source(self, study: str) -> Source:
         found = Dependencies(search_folders(study))
