@@ -237,7 +237,7 @@ def made_up_table(points, name="made_up", axes=None, **facts):
     One time stands for three rounds that agree.
     """
     study = {
-        "settings": ["threads", "variant", "layout"],
+        "settings": ["threads", "variant", "layout", "ranks"],
         "plain": {},
         "size": None,
         "approximations": [],
@@ -257,11 +257,11 @@ def made_up_table(points, name="made_up", axes=None, **facts):
             fields = more[min(index, len(more) - 1)] if more else {}
             found = made_up_round(point, float(time), index, **fields)
             stores[store_name("points/made_up", point.id, index)] = found
+    ranks = "ranks" if "ranks" in made[0].parameters else None
+    roles = replace(roles_among(made[0].parameters), ranks=ranks)
     sweep = Sweep(
         name=name,
-        study=Description(
-            name="made_up.py", roles=roles_among(made[0].parameters), **study | facts
-        ),
+        study=Description(name="made_up.py", roles=roles, **study | facts),
         axes=axes or [[key] for key in points[0][0]],
         rounds=3,
         points=made,
@@ -276,12 +276,12 @@ SHARDED = {
 }
 
 
-def two_processes_agree_with_one(project, *options, **top):
+def two_processes_agree_with_one(project, *options, measure=None, **top):
     sweeps = {
         name: {"study": name, "fixed": fixed | {"layout": "2x2"}, "grid": {"processes": [1, 2]}}
         for name, fixed in SHARDED.items()
     }
-    project.configure(sweeps, measure={"seconds": 0.01, "rounds": 1}, **top)
+    project.configure(sweeps, measure={"seconds": 0.01, "rounds": 1} | (measure or {}), **top)
     project.run(*options, cores=None if options else "1")
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}, summary["message"].tolist()
@@ -290,5 +290,6 @@ def two_processes_agree_with_one(project, *options, **top):
             scalesweep.open_point(project.folder / store)
             for store in summary[summary["study"] == study]["store"]
         )
+        assert len(two.attrs["machine"]["ranks"]) == 2
         assert two.attrs["machine"]["processes"] == 2
         assert miss(two[output].values, one[output].values) < 1e-6

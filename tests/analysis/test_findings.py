@@ -152,7 +152,8 @@ def test_shares_use_the_right_cache_level_and_flag_the_impossible():
 
     assert "50% of the memory ceiling" in share(2e9, bytes_moved=10e9).text
     assert "5% of the memory ceiling" in share(1e6, bytes_moved=10e9).text
-    assert "80% of the arithmetic ceiling" in share(2e9, bytes_moved=10e9, operations=80e9).text
+    assert "80% of the arithmetic" in share(2e9, operations=80e9, all_double=True).text
+    assert "40% of the arithmetic" in share(2e9, operations=80e9, tolerance=1e-12).text
     assert "150%" in share(2e9, bytes_moved=30e9).text
     assert not share(2e9, bytes_moved=30e9).supported
 

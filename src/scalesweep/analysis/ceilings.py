@@ -100,8 +100,8 @@ def _share(table: Table, result: Result, ceilings: Ceilings) -> Share:
     level = np.searchsorted(ceilings.working_set, (first.working_set_bytes or 0) / copies, "right")
     bandwidths = np.array(ceilings.bandwidth)[counts, max(level - 1, 0) :]
     asked = result[table.roles.number_type] if table.roles.number_type else None
-    single = asked not in ("float64", "complex128") and (first.tolerance or 1) > 1e-6
-    peak = ceilings.flops_float32 if single else ceilings.flops_float64
+    is_double = first.all_double if asked is None else asked in ("float64", "complex128")
+    peak = ceilings.flops_float64 if is_double else ceilings.flops_float32
     return Share(
         result,
         bandwidth=copies * float(bandwidths.max()),
@@ -115,7 +115,7 @@ def ceiling_findings(
     table: Table, machines: list[Ceilings]
 ) -> Iterator[ClosestToCeiling | AboveCeiling | CeilingUnknown]:
     found = shares(table, machines)
-    if not found and table.ok:
+    if not found and table.ok and not table.sweep.study.reading:
         yield CeilingUnknown(counted=any(map(_is_counted, table.ok)))
     if impossible := [share for share in found if share.share > 1]:
         yield AboveCeiling(impossible)

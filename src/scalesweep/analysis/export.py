@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scalesweep.analysis.resources import Speedup, speedups
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, read_tables
 from scalesweep.store.columns import (
@@ -40,17 +41,25 @@ def added_columns(tables: list[Table]) -> list[str]:
 def as_rows(tables: list[Table]) -> list[Row]:
     added = added_columns(tables)
     return [
-        _row(table, result) | dict(zip(added, _added_values(result), strict=True))
+        _row(table, result) | dict(zip(added, _added_values(table, result), strict=True))
         for table in tables
         for result in table.results
     ]
 
 
-def _added_values(result: Result) -> tuple[str | float, ...]:
-    if result.standing is None:
-        return "", math.nan, math.nan, math.nan, result.mean_seconds
-    relative = result.standing.relative
-    return result.standing.verdict, relative.value, relative.low, relative.high, result.mean_seconds
+def _added_values(table: Table, result: Result) -> tuple[str | float, ...]:
+    standing: tuple[str | float, ...] = ("", math.nan, math.nan, math.nan)
+    if result.standing:
+        relative = result.standing.relative
+        standing = (result.standing.verdict, relative.value, relative.low, relative.high)
+    speedup = speedups(table).get(result.id, Speedup(math.nan, math.nan))
+    scaling = (
+        result.cores,
+        speedup.value,
+        speedup.efficiency,
+        result.cores * result.seconds / 3600,
+    )
+    return (*standing, result.mean_seconds, *scaling)
 
 
 def _row(table: Table, result: Result) -> Row:

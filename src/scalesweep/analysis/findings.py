@@ -12,6 +12,7 @@ Finding = (
     | scaling.ThreadThreshold
     | scaling.WeakScaling
     | scaling.StrongScaling
+    | scaling.BestSplit
     | scaling.ScalingUnknown
     | scaling.ScalingWithheld
     | accuracy.TradeOff
@@ -36,6 +37,7 @@ def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
         *scaling.thread_threshold(table),
         *scaling.weak_scaling(table),
         *scaling.strong_scaling(table),
+        *scaling.best_splits(table),
         *accuracy.trade_offs(table),
         *ceilings.ceiling_findings(table, machines),
         *growth.size_laws(table),

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table
-from scalesweep.model.rounds import BUSY, COMPILED_WHILE_TIMED, PAUSES, SLOW_FIRST_CALL, STATUSES
+from scalesweep.model.rounds import (
+    BUSY,
+    COMPILED_WHILE_TIMED,
+    PAUSES,
+    SLOW_FIRST_CALL,
+    STATUSES,
+    UNRESERVED,
+)
 from scalesweep.model.sweeps import Sweep
 
 
@@ -36,6 +43,8 @@ _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
     "apart": lambda r, _: r.standing is not None and not r.standing.relative.side_by_side,
     "noisy": lambda result, _: not result.flags.isdisjoint({"noisy", "drift"}),
     "one_round": lambda result, _: result.is_timed and len(result.rounds) == 1,
+    "unreserved": lambda result, _: UNRESERVED in result.flags,
+    "siblings": lambda result, _: result.is_timed and result.machine.shares_cores,
     "simulated": lambda result, _: result.is_timed and result.machine.simulated_devices,
 }
 

@@ -1,25 +1,28 @@
 """How time changes with cores: strong and weak scaling, and the size from which threads pay."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
+from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.growth import elements, size_name
+from scalesweep.analysis.resources import (
+    Resource,
+    calm_groups,
+    cores,
+    fastest_by_count,
+    gain,
+    resources,
+    series,
+    weak_series,
+)
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, grouped, seconds
 from scalesweep.model.rounds import BUSY
 
-
-@dataclass(frozen=True)
-class Resource:
-    """A swept parameter that adds hardware."""
-
-    parameter: str
-    noun: str
-    count: Callable[[Result], int]
+GOOD_EFFICIENCY = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +68,16 @@ class WeakScaling:
     noun: str
     counts: list[int]
     efficiencies: list[float]
+    power: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestSplit:
+    best: Result
+    second: Result
+    ratio: Ratio
+    """The second's time over the best's."""
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -85,37 +98,12 @@ class ThreadThreshold:
     helps_from: ThreadPair | None
 
 
-def _threads(table: Table) -> Resource:
-    return Resource(table.roles.threads, "thread", lambda result: result.allocation.threads)
-
-
-def resources(table: Table) -> list[Resource]:
-    """Simulated devices add no hardware."""
-    roles, found = table.roles, [_threads(table)]
-    if any(result.machine.gpus for result in table.ok):
-        found.append(Resource(roles.layout or "", "GPU", lambda result: result.machine.gpus or 1))
-    else:
-        found.append(Resource(roles.processes or "", "node", lambda result: result.machine.nodes))
-    swept = [resource for resource in found if resource.parameter in table.varying]
-    return [resource for resource in swept if len(set(map(resource.count, table.ok))) > 1]
-
-
-def series(table: Table, resource: Resource) -> Iterator[list[Result]]:
-    """Points that differ in that parameter alone: the fastest at each count, in order."""
-    for results in grouped(table.ok, table.others(resource.parameter)):
-        if any(BUSY in result.flags for result in results):
-            continue
-        best = {resource.count(r): r for r in sorted(results, key=seconds, reverse=True)}
-        if len(best) > 1:
-            yield [best[count] for count in sorted(best)]
-
-
 def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | ScalingWithheld]:
     """The longest-running problem first."""
     found = [
         StrongScaling(
             series=line,
-            held=table.others(resource.parameter),
+            held=table.others(*resource.parameters),
             noun=resource.noun,
             counts=[resource.count(result) for result in line],
             speedups=_speedups(table, line),
@@ -129,39 +117,58 @@ def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | Sc
     busy = [result for result in table.ok if BUSY in result.flags]
     if busy and resources(table):
         yield ScalingWithheld(busy)
-    elif not found and table.ok:
+    elif not found and table.ok and not any(weak_scaling(table)):
         yield ScalingUnknown()
 
 
 def _speedups(table: Table, line: list[Result]) -> list[float]:
-    return [1.0, *(table.ratio(line[0], result).value for result in line[1:])]
+    return [gain(table, line[0], result) for result in line]
+
+
+def largest_efficient(counts: list[int], efficiencies: list[float]) -> int:
+    return max(n for n, share in zip(counts, efficiencies, strict=True) if share >= GOOD_EFFICIENCY)
 
 
 def weak_scaling(table: Table) -> Iterator[WeakScaling]:
     for resource in resources(table):
-        axis = next(axis for axis in table.sweep.axes if resource.parameter in axis)
-        if size_name(table) not in axis:
-            continue
-        held = table.others(*axis)
-        for results in grouped(table.calm, held):
-            line = sorted(results, key=resource.count)
-            counts = [resource.count(result) for result in line]
-            loads = [elements(table, result) / resource.count(result) for result in line]
-            if counts[0] < counts[-1] and math.isclose(min(loads), max(loads), rel_tol=0.1):
-                yield WeakScaling(
-                    series=line,
-                    held=held,
-                    noun=resource.noun,
-                    counts=counts,
-                    efficiencies=_speedups(table, line),
+        for weak in weak_series(table, resource):
+            line = fastest_by_count(weak.results, resource)
+            yield WeakScaling(
+                series=line,
+                held=weak.held,
+                noun=resource.noun,
+                counts=[resource.count(result) for result in line],
+                efficiencies=_speedups(table, line),
+                power=weak.power,
+            )
+
+
+def best_splits(table: Table) -> Iterator[BestSplit]:
+    """For each count of cores that was split into ranks and threads in several ways."""
+    resource = cores(table)
+    if resource is None or len(resource.parameters) < 2:
+        return
+    for results in calm_groups(table, *resource.parameters):
+        for best in reversed(fastest_by_count(results, resource)):
+            others = [r for r in results if r.cores == best.cores and r is not best]
+            if others:
+                second = min(others, key=seconds)
+                yield BestSplit(
+                    best=best,
+                    second=second,
+                    ratio=table.ratio(second, best),
+                    names=resource.parameters,
                 )
 
 
 def thread_threshold(table: Table) -> Iterator[ThreadThreshold]:
-    size, threads = size_name(table), _threads(table)
-    if size is None or threads.parameter not in table.varying:
+    size, name = size_name(table), table.roles.threads
+    if size is None or name not in table.varying:
         return
-    held = table.others(threads.parameter, size)
+    held, threads = (
+        table.others(name, size),
+        Resource([name], "thread", lambda r: r.allocation.threads),
+    )
     by_fewest = {line[0]: min(line[1:], key=seconds) for line in series(table, threads)}
     for ladder in grouped(by_fewest, held):
         if len(ladder) > 1:

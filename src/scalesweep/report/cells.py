@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.analysis.export import as_rows, metric_columns, unit_of
+from scalesweep.analysis.resources import speedups
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, is_number
 from scalesweep.model.rounds import PAUSES
@@ -68,6 +69,7 @@ def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
         *measured("seconds", "seconds_low", "seconds_high"),
         ("mean", [cell(r.mean_seconds if PAUSES in r.flags else None, "s") for r in results]),
         ("over the best", [_relative(result) for result in results]),
+        *_scaling_columns(table),
         *measured("error"),
         ("of ceiling", [cell(ceiling_shares.get(result.id), "share") for result in results]),
         *measured("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
@@ -78,6 +80,17 @@ def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
     filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
     by_row = zip(*(cells for _, cells in filled), strict=True)
     return Grid([heading for heading, _ in filled], [list(row) for row in by_row])
+
+
+def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
+    if not (gains := speedups(table)):
+        return []
+    found = [gains.get(result.id) for result in table.results]
+    return [
+        ("cores", [cell(result.cores) for result in table.results]),
+        ("speed-up", [cell(gain and gain.value) for gain in found]),
+        ("efficiency", [cell(gain and gain.efficiency, "share") for gain in found]),
+    ]
 
 
 def _relative(result: Result) -> Cell:

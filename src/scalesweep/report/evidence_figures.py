@@ -11,8 +11,8 @@ from matplotlib.colors import ListedColormap
 from scalesweep.analysis.accuracy import trade_offs
 from scalesweep.analysis.ceilings import Ceilings, Share
 from scalesweep.analysis.growth import magnitude, size_name
+from scalesweep.analysis.resources import Resource, resources, series
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.scaling import Resource, resources, series
 from scalesweep.analysis.table import Table, grouped, values_of
 from scalesweep.devices.layouts import ranks_and_groups
 from scalesweep.report.style import (
@@ -72,14 +72,14 @@ def _gain_by_size(
 ) -> int:
     """Returns how many series there are."""
     by_size = sorted(gains, key=lambda result: magnitude(result, size))
-    groups = grouped(by_size, table.others(resource.parameter, size))
+    groups = grouped(by_size, table.others(*resource.parameters, size))
     for results, marker in zip(groups[:MOST_LINES], MARKERS, strict=False):
         axes.plot(
             [magnitude(result, size) for result in results],
             [gains[result] for result in results],
             marker=marker,
             color=view.colour(results[0]),
-            label=shortened(view.title(results[0], [resource.parameter, size])),
+            label=shortened(view.title(results[0], [*resource.parameters, size])),
         )
     axes.axhline(1, color=NEUTRAL, linewidth=0.8)
     axes.set(xlabel=size)
@@ -96,7 +96,7 @@ def _speedups(axes: Any, view: SweepView, resource: Resource, lines: list[list[R
             [counts[0] * line[0].seconds / result.seconds for result in line],
             marker=marker,
             color=view.colour(line[0]),
-            label=shortened(view.title(line[0], [resource.parameter])),
+            label=shortened(view.title(line[0], resource.parameters)),
         )
     axes.set(xlabel=f"{resource.noun}s", ylabel="speed-up")
     return len(lines)

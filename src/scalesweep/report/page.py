@@ -28,6 +28,8 @@ class Provenance:
     hosts: list[tuple[Machine, list[str]]]
     """Each kind of machine, with the names of its hosts."""
     versions: dict[str, str]
+    compilers: list[str]
+    modules: list[str]
     days: str
 
 
@@ -106,6 +108,8 @@ def _provenance(tables: list[Table]) -> Provenance:
     return Provenance(
         hosts=[(alike[0], sorted({m.host for m in alike})) for alike in kinds.values()],
         versions={name: " and ".join(sorted(found)) for name, found in sorted(versions.items())},
+        compilers=sorted({found.machine.compiler for found in rounds} - {""}),
+        modules=sorted({module for found in rounds for module in found.machine.modules}),
         days=" to ".join(dict.fromkeys(days[:1] + days[-1:])),
     )
 

@@ -1,6 +1,7 @@
 """What to know before trusting a run's numbers."""
 
 from scalesweep.analysis.health import Concern, MixedHardware
+from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.report.phrases.statement import Statement
 from scalesweep.wording import counted, listing
 
@@ -8,7 +9,7 @@ _TEXTS = {
     "failed": "failed. The messages are in each sweep's section, the logs in results/logs.",
     "inaccurate": "wrong answers, never recommended.",
     "explored": "wrong answers, which that sweep sets out to explore.",
-    "unchecked": "unchecked, because the study gives no expected value.",
+    "unchecked": "unchecked, for want of an expected value or a command's `require` or `agree`.",
     "busy": "the machine stayed busy with other work, or a CPU quota held the job back. These "
     "times are too long, and nothing is claimed from them about scaling. Once it is quiet, "
     "`--config retry=true` measures them again.",
@@ -21,6 +22,9 @@ _TEXTS = {
     "measure.rounds narrows the intervals.",
     "apart": "not measured in turns with the best, so a change in the machine's speed can pass "
     "for a difference. Their intervals are wider for it.",
+    "unreserved": f"run by another executor. {NOT_GUARANTEED}",
+    "siblings": "some of their cores are hyperthreads of one physical core, which lowers their "
+    "efficiency. Let --cores, or node_cores, count physical cores.",
     "noisy": "noisy or drifting times. Turns cancel most of that in a ratio, but not in a time.",
     "one_round": "one round each, so the interval of the time hides how processes differ. Set "
     "measure.rounds to 5 before publishing.",

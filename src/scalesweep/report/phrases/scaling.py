@@ -1,15 +1,19 @@
 """Strong and weak scaling, and where threads pay."""
 
+from scalesweep.analysis.growth import size_name
 from scalesweep.analysis.scaling import (
+    GOOD_EFFICIENCY,
+    BestSplit,
     ScalingUnknown,
     ScalingWithheld,
     StrongScaling,
     ThreadThreshold,
     WeakScaling,
+    largest_efficient,
 )
 from scalesweep.analysis.table import Table, values_of
-from scalesweep.report.phrases.statement import Statement, sentence, word
-from scalesweep.wording import counted, number
+from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.wording import counted, factor, number
 
 
 @word.register
@@ -28,7 +32,9 @@ def _strong(found: StrongScaling, table: Table) -> Statement:
     else:
         untested = " A third count would test the fit." if len(counts) == 2 else ""
         text += f"; Amdahl's law puts the serial share at {found.serial_share:.0%}.{untested}"
+    text += _where_it_stays_efficient(counts, efficiencies, found.noun)
     data = {
+        "largest_efficient": largest_efficient(counts, efficiencies),
         "held": values_of(first, found.held),
         "of": found.noun,
         "counts": counts,
@@ -39,11 +45,45 @@ def _strong(found: StrongScaling, table: Table) -> Statement:
     return Statement("strong_scaling", sentence(first, found.held, text), data)
 
 
+def _where_it_stays_efficient(counts: list[int], efficiencies: list[float], noun: str) -> str:
+    largest = largest_efficient(counts, efficiencies)
+    which = {counts[0]: ", the smallest measured", counts[-1]: ", the largest measured"}
+    return (
+        f" The largest count that keeps {GOOD_EFFICIENCY:.0%} efficiency is "
+        f"{counted(largest, noun)}{which.get(largest, '')}."
+    )
+
+
+@word.register
+def _split(found: BestSplit, table: Table) -> Statement:
+    best, ratio, held = found.best, found.ratio, table.others(*found.names)
+    one, other = named(best, found.names), named(found.second, found.names)
+    times, outcome = (
+        factor(ratio.value, ratio.low, ratio.high),
+        ratio.outcome(table.sweep.precision),
+    )
+    if outcome == "slower":
+        text = f"the best split is {one}. The next, {other}, takes {times} as long."
+    elif outcome == "same":
+        text = f"the best split is {one}, tied with {other}."
+    else:
+        text = f"the best split so far is {one}, but {other} is undecided, at {times} its time."
+    data = {
+        "held": values_of(best, held),
+        "cores": best.cores,
+        "id": best.id,
+        "split": values_of(best, found.names),
+        "clear": outcome == "slower",
+    }
+    return Statement("best_split", sentence(best, held, f"on {best.cores} cores, {text}"), data)
+
+
 @word.register
 def _unknown(found: ScalingUnknown, table: Table) -> Statement:
+    name = table.roles.ranks or table.roles.threads
     text = (
-        "Scaling with cores is unknown: add `threads: [1, 2, 4]`, up to your cores, to this "
-        "sweep's grid."
+        f"Scaling with cores is unknown: add `{name}: [1, 2, 4]`, "
+        "up to your cores, to this sweep's grid."
     )
     return Statement("strong_scaling", text, supported=False)
 
@@ -61,12 +101,18 @@ def _withheld(found: ScalingWithheld, table: Table) -> Statement:
 @word.register
 def _weak(found: WeakScaling, table: Table) -> Statement:
     first = found.series[0]
+    work = "size" if found.power == 1 else f"{size_name(table)}{'²³'[found.power - 2]}"
     text = (
-        f"at equal size per {found.noun}, the efficiency is {found.efficiencies[-1]:.0%} on "
+        f"at equal {work} per {found.noun}, the efficiency is {found.efficiencies[-1]:.0%} on "
         f"{counted(found.counts[-1], found.noun)}, against {found.counts[0]}."
     )
-    held = values_of(first, found.held)
-    data = {"held": held, "counts": found.counts, "efficiencies": found.efficiencies}
+    text += _where_it_stays_efficient(found.counts, found.efficiencies, found.noun)
+    data = {
+        "held": values_of(first, found.held),
+        "counts": found.counts,
+        "efficiencies": found.efficiencies,
+        "largest_efficient": largest_efficient(found.counts, found.efficiencies),
+    }
     return Statement("weak_scaling", sentence(first, found.held, text), data)
 
 
