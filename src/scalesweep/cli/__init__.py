@@ -1,6 +1,5 @@
 """The `scalesweep` command. Each command imports what it needs, so that all start quickly."""
 
-import os
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -27,7 +26,8 @@ Directory = Annotated[
     typer.Option("--directory", "-d", exists=True, file_okay=False, help="The working directory."),
 ]
 Cores = Annotated[
-    str, typer.Option("--cores", "-c", help="As given to snakemake; for a cluster, its node_cores.")
+    str | None,
+    typer.Option("--cores", "-c", help="As given to snakemake. [default: node_cores, or else all]"),
 ]
 
 
@@ -40,21 +40,28 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def _core_count(cores: str) -> int:
-    if cores.lower() == "all":
-        return len(os.sched_getaffinity(0))
+def _core_count(cores: str | None) -> int:
+    from scalesweep.measure.machine import usable_cores
+
+    if cores is None or cores.lower() == "all":
+        return usable_cores(None)
     if not cores.isdecimal() or int(cores) < 1:
         raise ConfigError(f"--cores {cores}: expected a number or 'all'.")
     return int(cores)
 
 
 @app.command()
-def init(directory: Path) -> None:
+def init(
+    directory: Annotated[Path, typer.Argument()] = Path(),
+    command: Annotated[
+        bool, typer.Option("--command", help="With a C program, not Python.")
+    ] = False,
+) -> None:
     """Start a folder with a Snakefile, a config and an example kernel."""
     from scalesweep.cli.starter_files import write_starter
 
     with _plain_errors():
-        written = write_starter(directory)
+        written = write_starter(directory, command)
     typer.echo(f"Wrote {', '.join(written)} in {directory}.\nRun `snakemake --cores all` there.")
 
 
@@ -80,22 +87,28 @@ def doctor() -> None:
 
 @app.command()
 def status(
-    configfile: ConfigFiles = None, directory: Directory = Path(), cores: Cores = "all"
+    configfile: ConfigFiles = None,
+    directory: Directory = Path(),
+    cores: Cores = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--config", help="KEY=VALUE, once for each key.")
+    ] = None,
 ) -> None:
     """Say what a run would measure, why, and for about how long."""
     from scalesweep.cli.stores import config_from, describe_pending
 
     with _plain_errors():
-        config = config_from(configfile, directory)
+        config = config_from(configfile, directory, overrides or [])
+        count = config.node_cores if cores is None and config.node_cores else _core_count(cores)
         with chdir(directory):
-            typer.echo(describe_pending(config, _core_count(cores)))
+            typer.echo(describe_pending(config, count))
 
 
 @app.command()
 def prune(
     configfile: ConfigFiles = None,
     directory: Directory = Path(),
-    cores: Cores = "all",
+    cores: Cores = None,
     delete: Annotated[
         bool, typer.Option("--delete", help="Delete them, not only list them.")
     ] = False,

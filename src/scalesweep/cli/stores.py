@@ -3,18 +3,22 @@
 import json
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.cli.jobs import describe_jobs
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
+from scalesweep.pipeline.jobs import make_tickets
 from scalesweep.plan.config import Config
 from scalesweep.plan.contests import make_plan
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.pending import MISSING, find_pending
+from scalesweep.plan.reading import read_assignments
 from scalesweep.store.format import (
     RESULTS,
     STORE_SUFFIX,
@@ -34,12 +38,12 @@ _CAUSES = {
 }
 
 
-def config_from(files: list[Path] | None, directory: Path) -> Config:
+def config_from(files: list[Path] | None, directory: Path, overrides: Sequence[str] = ()) -> Config:
     defaults = [folder / DEFAULT_CONFIG for folder in (directory, Path())]
     default = next((path for path in defaults if path.exists()), defaults[0])
     if not files and not default.exists():
         raise ConfigError(f"There is no {default}. Name the config with --configfile.")
-    return load_config(files or [], {}, default)
+    return load_config(files or [], read_assignments(overrides), default)
 
 
 def _key(study: str, parameters: Parameters) -> str:
@@ -90,6 +94,8 @@ def describe_pending(config: Config, cores: int) -> str:
         estimate = (
             statistics.median(r.wall_seconds for r in earlier)
             if earlier
+            else None
+            if entry.program
             else typical.get(entry.study)
         )
         rows.append(
@@ -132,6 +138,12 @@ def describe_pending(config: Config, cores: int) -> str:
     listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
         "\n…" if rows[MOST_LISTED:] else ""
     )
+    jobs = []
+    if cores == config.node_cores:
+        by_point: defaultdict[str, list[float | None]] = defaultdict(list)
+        for due, estimate in zip(pending.due.values(), estimates, strict=True):
+            by_point[due.slot.entry.id].append(estimate)
+        jobs = ["", describe_jobs(make_tickets(pending, [], cores), by_point)]
     return "\n".join(
         [
             listed,
@@ -139,5 +151,6 @@ def describe_pending(config: Config, cores: int) -> str:
             *lines,
             f"{counted(len(rows), 'round')} to run ({causes}).",
             f"Estimated time: {time}.",
+            *jobs,
         ]
     )

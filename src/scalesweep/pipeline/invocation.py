@@ -1,6 +1,5 @@
 """What Snakemake was asked to do: which config, on how many cores, and where."""
 
-import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from scalesweep.measure.machine import usable_cores
 from scalesweep.plan.config import Config, validate
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.reading import merge, read_file
@@ -68,7 +68,7 @@ def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
     only_looks = (typed.report, typed.lint, typed.unlock, typed.dag, typed.rulegraph, typed.summary)
     return Invocation(
         config=checked,
-        cores=checked.node_cores if on_cluster else cores or len(os.sched_getaffinity(0)),  # type: ignore[arg-type]
+        cores=checked.node_cores if on_cluster and checked.node_cores else usable_cores(cores),
         on_cluster=on_cluster,
         measure_all=typed.forceall,
         executes=not dry_run and not any(only_looks),

@@ -1,20 +1,19 @@
-"""Grouping pending contests into jobs, and what each job asks of a cluster."""
+"""Grouping pending contests into jobs."""
 
-import math
+import os
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from scalesweep.analysis.settings import open_axes
-from scalesweep.measure.machine import memory_limit_bytes
 from scalesweep.model.contests import Contest, Entry, Lineup
 from scalesweep.plan.pending import CLOSE_CALL, Pending
 from scalesweep.store.format import RESULTS, modified
 from scalesweep.store.tickets import Ticket
 
-_SPARE_MEMORY_MB = 1000
+_CLEARED = ("SLURM_CONF", "SLURM_MPI_TYPE")
+"""Snakemake's plugin clears these inside a job, and srun needs them."""
 _USUAL_MEMORY_GB = 4
-_SPARE_MINUTES = 5
+_USUAL_GB_PER_CORE = 1
 
 
 def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None) -> list[Ticket]:
@@ -36,7 +35,8 @@ def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None
         ticket = Ticket(
             contests=contests,
             lineups=[] if node_cores else _unsettled(lineups, contests),
-            allowed_seconds=sum(pending.due[s].slot.entry.limits.timeout for s in due_stores),
+            allowed_seconds=_allowed_seconds([pending.due[s].slot.entry for s in due_stores]),
+            environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
             first=first,
             total=len(owed),
             node_cores=node_cores,
@@ -45,6 +45,11 @@ def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None
         tickets.append(ticket)
         first += len(owed.intersection(due_stores))
     return tickets
+
+
+def _allowed_seconds(rounds: list[Entry]) -> float:
+    builds = {entry.build.key: entry for entry in rounds if entry.build}
+    return sum(entry.limits.timeout for entry in [*rounds, *builds.values()])
 
 
 def _unsettled(lineups: list[Lineup], contests: list[Contest]) -> list[Lineup]:
@@ -81,29 +86,6 @@ def _with_memory_limits(contest: Contest) -> Contest:
 def _usual_memory_gb(entry: Entry) -> float:
     allocation = entry.allocation
     on_host = 0 if allocation.gpus else entry.least_memory_bytes / allocation.nodes / 1e9
+    if entry.program:
+        return max(_USUAL_MEMORY_GB, _USUAL_GB_PER_CORE * allocation.cores_per_node)
     return _USUAL_MEMORY_GB * allocation.processes_per_node + 8 * on_host  # The check needs room.
-
-
-def cluster_cores(ticket: Ticket) -> int:
-    """Per node. Spreading over sockets needs the whole node to choose from."""
-    assert ticket.node_cores is not None
-    if any(entry.identity.placement == "spread" for entry in ticket.entries):
-        return ticket.node_cores
-    return max(entry.allocation.threads for entry in ticket.entries)
-
-
-def cluster_resources(ticket: Ticket) -> dict[str, Any]:
-    allocation, own = ticket.entries[0].allocation, ticket.contests[0].resources
-    memory_gb = max(memory_limit_bytes(entry.limits) for entry in ticket.entries) / 1e9
-    resources: dict[str, Any] = {
-        "mem_mb": round(1000 * memory_gb) + _SPARE_MEMORY_MB,
-        "runtime": math.ceil(ticket.allowed_seconds / 60) + _SPARE_MINUTES,
-        "nodes": allocation.nodes,
-        "cpus_per_task": max(1, cluster_cores(ticket) // allocation.processes_per_node),
-    }
-    if allocation.processes > 1:  # With `mpi` set, the plugin leaves the call of srun to the job.
-        resources |= {"mpi": "srun", "tasks": allocation.processes}
-    if allocation.gpus and "gres" not in own:
-        resources["gpu"] = allocation.gpus
-    extra = f"--exclusive --threads-per-core=1 {own.get('slurm_extra', '')}"
-    return resources | own | {"slurm_extra": extra.strip()}

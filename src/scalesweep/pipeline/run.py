@@ -7,21 +7,24 @@ that is needed. The job's output is a receipt.
 
 import atexit
 import json
+import logging
 import sys
 import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from scalesweep.model.sweeps import Manifest
+from scalesweep.pipeline import requests
 from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
-from scalesweep.pipeline.jobs import cluster_cores, cluster_resources, make_tickets
+from scalesweep.pipeline.jobs import make_tickets
+from scalesweep.pipeline.losses import Losses
 from scalesweep.pipeline.state import PLANS, RUNS, closing_lines, report_files, tables_are_current
 from scalesweep.plan.contests import RESOURCES, SLURM_RESOURCES, make_plan
 from scalesweep.plan.errors import ConfigError
@@ -71,7 +74,16 @@ class Run:
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:
             threading.Thread(target=self._pass_on_sigterm, daemon=True).start()
-            atexit.register(_print_closing_lines, Path(self.plan_file), plan.manifest)
+            losses = Losses(self.receipts if self.on_cluster else [])
+            logging.getLogger("snakemake.logging").addFilter(losses)
+            atexit.register(self._close, Path.cwd(), losses, plan.manifest)
+
+    def _close(self, directory: Path, losses: Losses, manifest: Manifest) -> None:
+        """By now Snakemake has left its --directory."""
+        with suppress(OSError, json.JSONDecodeError), chdir(directory):
+            losses.report(self.plan_file, self.folder)
+            if tables_are_current(Path(self.plan_file), manifest, Shelf(RESULTS)):
+                print("\n" + "\n".join(closing_lines()), file=sys.stderr)
 
     def _pass_on_sigterm(self) -> None:
         """After SIGTERM Snakemake waits for its running jobs, and one of ours may be a whole sweep.
@@ -116,42 +128,35 @@ class Run:
         """Locally a job takes every core, which is what keeps all other jobs off the machine."""
         if not (self.workflow.remote_exec or self.workflow.non_local_exec):
             return self.local_cores(wildcards)
-        if self.ticket(wildcards).node_cores is None:
+        if (node_cores := self.ticket(wildcards).node_cores) is None:
             raise SystemExit(f"scalesweep: {NO_NODE_CORES}")
-        return cluster_cores(self.ticket(wildcards))
+        return node_cores
 
     def resources(self) -> dict[str, Callable[..., Any]]:
-        names = (*RESOURCES, *SLURM_RESOURCES, "nodes", "tasks", "mpi", "cpus_per_task")
+        names = (*RESOURCES, *SLURM_RESOURCES, *requests.NAMES)
         return {name: self._resource(name) for name in names}
 
     def _resource(self, name: str) -> Callable[..., Any]:
         """A resource of the job. Where the point does not set it, the profile's default holds."""
 
-        default = dict((self.workflow.resource_settings.default_resources or {}).items()).get(name)
+        defaults = dict((self.workflow.resource_settings.default_resources or {}).items())
 
         def value(wildcards: Any, input: Any, attempt: int, threads: int, async_run: Any) -> Any:
+            def default(key: str) -> Any:
+                given = defaults.get(key)
+                if given is None or not hasattr(given, "evaluate"):
+                    return given
+                context = {"input": input, "attempt": attempt, "threads": threads}
+                return given.evaluate(wildcards, async_run=async_run, **context).value
+
             ticket = self.ticket(wildcards)
             if not ticket.node_cores:
                 return 0 if name == "mem_mb" else None  # Snakemake takes no None for memory.
-            own = cluster_resources(ticket)
-            if name in own or not hasattr(default, "evaluate"):
-                return own.get(name, default)
-            context = {
-                "input": input,
-                "attempt": attempt,
-                "threads": threads,
-                "async_run": async_run,
-            }
-            return default.evaluate(wildcards, **context).value  # type: ignore[union-attr]
+            own = requests.cluster_resources(ticket, default)
+            return own[name] if name in own else default(name)
 
         return value
 
     def python(self, wildcards: Any) -> str:
         """A function, so that Snakemake does not take braces in the path for wildcards."""
         return sys.executable
-
-
-def _print_closing_lines(plan_file: Path, manifest: Manifest) -> None:
-    if tables_are_current(plan_file, manifest, Shelf(RESULTS)):
-        with suppress(OSError, json.JSONDecodeError):
-            print("\n" + "\n".join(closing_lines()), file=sys.stderr)

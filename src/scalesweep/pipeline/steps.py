@@ -30,6 +30,10 @@ def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest
 
     def measured(point: Point, folder: str, rules: Rules) -> Point:
         rounds = tuple(shelf.rounds_wanted(folder, point.id, rules))
+        # A job that was lost may have left only some of them.
+        rounds = (
+            tuple(index for index in rounds if index in shelf.stamps(folder, point.id)) or rounds
+        )
         unmeasured = point.unmeasured or unstored.get(point.id)
         if unmeasured:  # A round that cannot run here hides none that ran elsewhere.
             rounds = tuple(index for index in rounds if shelf.is_whole(folder, point.id, index))

@@ -1,0 +1,50 @@
+"""Jobs that the scheduler refused or lost. Snakemake then skips the report, so this makes it."""
+
+import json
+import logging
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from scalesweep.store.format import RESULTS, write_whole
+from scalesweep.store.shelf import Shelf
+from scalesweep.store.tickets import read_ticket
+
+
+class Losses(logging.Filter):
+    """Snakemake tells why a job failed only in its log."""
+
+    def __init__(self, receipts: list[str]) -> None:
+        super().__init__()
+        self._receipts, self._reasons = receipts, dict[str, str]()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if getattr(record, "event", None) == "job_error":
+            outputs = " ".join(map(str, getattr(record, "output", ())))
+            for receipt in self._receipts:
+                if receipt in outputs:
+                    self._reasons[receipt] = str(getattr(record, "rule_msg", None) or "")
+        return True
+
+    def report(self, plan_file: str, run_folder: Path) -> None:
+        lost = {Path(name): why for name, why in self._reasons.items() if not Path(name).exists()}
+        shelf = Shelf(RESULTS)
+        for receipt, reason in lost.items():
+            entries = read_ticket(receipt.with_suffix(".ticket")).entries
+            unmeasured = [entry.id for entry in entries if not shelf.stamps(entry.folder, entry.id)]
+            write_whole(receipt, json.dumps(dict.fromkeys(unmeasured, _status(reason))))
+        steps = [sys.executable, "-Pm", "scalesweep.pipeline.steps"]
+        if lost and subprocess.run([*steps, "tables", plan_file, run_folder]).returncode == 0:
+            subprocess.run([*steps, "report"])
+
+
+def _status(reason: str) -> tuple[str, str]:
+    again = "The next run submits it again."
+    if refusal := re.search(
+        r"sbatch failed\. The error message was '(.*?)'\.\n", reason, re.DOTALL
+    ):
+        said = " ".join(refusal[1].replace("sbatch: error: ", "").split())
+        return "error", f"The scheduler refused its job: {said}. {again}"
+    said = " ".join(reason.partition("For further error")[0].split())[:500]
+    return "crashed", " ".join(filter(None, ["Its job ended before it was measured.", said, again]))
