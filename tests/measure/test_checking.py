@@ -74,7 +74,7 @@ def test_a_buffer_that_both_write_to_hides_no_miss():
         (np.array([3.0, 1, 2]), np.ndarray.sort),
         ([(3, "a"), (1, "b")], list.sort),
         ({"a": 0}, lambda out: out.update(a=1)),
-        (pd.DataFrame({"a": [2, 1]}), lambda frame: frame.sort_values("a", inplace=True)),
+        (pd.DataFrame({"a": [2, 1]}), lambda frame: frame.update({"a": [1, 2]})),
     ],
 )
 def test_a_reference_that_works_in_place_does_not_solve_the_kernels_problem(values, solve):

@@ -6,11 +6,12 @@ from scalesweep.model.points import METHOD_VERSION
 from scalesweep.sources import PACKAGE, digest, syntax_tree
 
 TIMING_CODE = [
-    *(f"measure/{name}.py" for name in ("samples", "series", "timing", "turns", "waiting")),
+    *(f"measure/{name}.py" for name in ("command_worker", "series", "timing", "turns", "waiting")),
+    *("analysis/samples.py", "analysis/timelines.py", "runners/command.py", "runners/shell.py"),
     *("measure/disturbance.py", "measure/worker.py", "measure/checks/*.py"),
     *("runtimes/*.py", "runners/python.py"),
 ]
-DECIDED = (2, "a6b8dd4c391e")
+DECIDED = (2, "ae41b6f35909")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():

@@ -1,5 +1,7 @@
 """JAX: simulated CPU devices, GPUs, and points that span several processes."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,12 +19,14 @@ class Jax(Runtime):
     def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
         allocation = entry.allocation
         # With the cache on, a compile time would depend on what ran before.
-        variables = {"JAX_ENABLE_COMPILATION_CACHE": "0"}
+        variables = {"JAX_ENABLE_COMPILATION_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}
         if entry.number_type in ("float64", "complex128"):
             variables["JAX_ENABLE_X64"] = "1"
-        if allocation.gpus:
+        if allocation.platform != "cpu":  # With none named, JAX takes a GPU if there is one.
             variables["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-        elif allocation.platform is not None:
+            if not any(name.endswith("CLIENT_MEM_FRACTION") for name in os.environ):
+                variables["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "1.0"  # Or it stops at 75%.
+        else:
             devices = allocation.devices // allocation.processes
             variables |= {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices)}
             # A device that waits in a collective holds a thread of XLA's pool.
@@ -48,7 +52,7 @@ class Jax(Runtime):
 
     def device(self, entry: Entry) -> Device | None:
         """Of this process's GPUs, the one with the largest peak."""
-        if not entry.on_jax_gpu:
+        if not entry.on_jax_gpu and not _has_taken_a_gpu():
             return None
         import jax
 
@@ -95,13 +99,21 @@ class JaxTeam(Team):
         jax.distributed.shutdown()
 
 
+def _has_taken_a_gpu() -> bool:
+    """Asking for its devices would start JAX, in a study that may only have imported it."""
+    bridge = sys.modules.get("jax._src.xla_bridge")
+    return bool(bridge and bridge.backends_are_initialized() and bridge.default_backend() == "gpu")
+
+
 def _require_gpus(count: int) -> None:
     import jax
 
     try:
         found = len(jax.devices("gpu"))
-    except RuntimeError:
-        found = 0
+    except RuntimeError as error:
+        raise Skip(
+            f"Wants {counted(count, 'GPU')}, but JAX finds 0. A GPU node and the `cuda` extra are "
+            f"needed. JAX says: {str(error)[:500]}"
+        ) from None
     if found < count:
-        remedy = "Use a smaller layout." if found else "A GPU node and the `cuda` extra are needed."
-        raise Skip(f"Wants {counted(count, 'GPU')}, but JAX finds {found}. {remedy}")
+        raise Skip(f"Wants {counted(count, 'GPU')}, but JAX finds {found}. Use a smaller layout.")

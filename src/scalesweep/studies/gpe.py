@@ -81,6 +81,11 @@ def prepare(
     engine, compile_seconds = _compiled_engine(problem, start, variant, device, platform)
     opencl_device = getattr(engine, "device", None)
     on_host = opencl_device is None or is_cpu(opencl_device)
+    if platform == "cpu" and device is None and not on_host:
+        raise Skip(
+            f"The only working OpenCL device is {describe(opencl_device)}, which is no CPU. "
+            "Set `platform: gpu`, or name it as `device`."
+        )
     sources = ["file" if isinstance(source, Path) else source for source in (potential, initial)]
     key = [shape, dx, dt, steps, g, dtype, splitting, trap_frequency, imaginary_time, sources]
     final: list[np.ndarray] = []

@@ -10,12 +10,21 @@ import numpy as np
 from scalesweep.kernels.ceilings.probe import Probed, shortest_times
 
 _REPEATS = 20
+_CHAINS, _LINKS = 4, 128
+
+
+def _multiply_adds(values: jax.Array, factor: jax.Array) -> jax.Array:
+    """Independent chains in one fused loop. A matrix product would run on tensor cores."""
+    chains = [values + start for start in range(_CHAINS)]
+    for _ in range(_LINKS):
+        chains = [chain * factor + values for chain in chains]
+    return sum(chains[1:], chains[0])
 
 
 def probe_device(platform: str, largest: int = 1 << 30, side: int = 4096) -> Probed:
     sizes = [largest >> 6, largest >> 3, largest]
     increment = jax.jit(lambda values: values + 1, donate_argnums=0)
-    square = jax.jit(lambda matrix: jnp.dot(matrix, matrix, precision="highest"))
+    chains = jax.jit(_multiply_adds)
     with jax.enable_x64(True), jax.default_device(jax.devices(platform)[0]):
         streams = {size: jnp.zeros(size // 4, jnp.float32) for size in [4, *sizes]}
         rounds = dict.fromkeys(streams, 0)
@@ -29,17 +38,18 @@ def probe_device(platform: str, largest: int = 1 << 30, side: int = 4096) -> Pro
 
         probes: dict[Any, Any] = {size: partial(stream, size) for size in streams}
         probes |= {
-            name: lambda m=matrix: square(m).block_until_ready()
+            name: lambda m=matrix: chains(m, np.ones((), m.dtype)).block_until_ready()
             for name, matrix in matrices.items()
         }
         best = shortest_times(probes)
         errors = [abs(streams[size] / rounds[size] - 1).max() for size in streams]
-        errors += [abs(square(matrix) / side - 1).max() for matrix in matrices.values()]
+        total = _CHAINS * (_LINKS + 1) + sum(range(_CHAINS))
+        errors += [abs(chains(m, np.ones((), m.dtype)) - total).max() for m in matrices.values()]
     return Probed(
         threads=[1],
         working_set=sizes,
         bandwidth=np.array([[2 * size * _REPEATS / best[size] for size in sizes]]),
-        flops={name: np.array([2 * side**3 / best[name]]) for name in matrices},
+        flops={name: np.array([2 * _CHAINS * _LINKS * side**2 / best[name]]) for name in matrices},
         parallel_region=np.array([best[4] / _REPEATS]),
         error=max(map(float, errors)),
     )

@@ -1,8 +1,10 @@
 """One run by three clocks: the host's without and with waiting, and the device's."""
 
+import math
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +41,18 @@ def read_clocks(engine: Engine, initial: np.ndarray, steps: int) -> Clocks:
         engine.finish()
         finished[index] = time.perf_counter() - started
         for name, first, last in engine.spans:
-            kernels[name][index] += (last.profile.end - first.profile.start) * 1e-9
+            kernels[name][index] += _device_seconds(first, last)
     engine.spans, started = None, time.perf_counter()
     engine.download()
-    return Clocks(enqueue, finished, dict(kernels), upload, time.perf_counter() - started)
+    readback = time.perf_counter() - started
+    has_times = all(np.isfinite(seconds).all() for seconds in kernels.values())
+    return Clocks(enqueue, finished, dict(kernels) if has_times else {}, upload, readback)
+
+
+def _device_seconds(first: Any, last: Any) -> float:
+    """NaN where a driver gives its markers no times, or reversed ones."""
+    try:
+        start, end = first.profile.start, last.profile.end
+    except Exception:  # Each driver raises an error of its own.
+        return math.nan
+    return (end - start) * 1e-9 if 0 < start <= end else math.nan

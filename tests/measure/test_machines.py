@@ -1,0 +1,88 @@
+"""Hosts and devices that the tests have only as stand-ins."""
+
+import os
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from scalesweep import Skip
+from scalesweep.kernels.gpe.clocks import _device_seconds
+from scalesweep.measure import cgroups, machine
+from scalesweep.measure.protocol import Order
+from scalesweep.model.contests import Slot
+from scalesweep.runtimes.jax import Jax
+from support import made_up_entry, run_study
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        (
+            "0::/a/b",
+            {"a/cpu.max": "150000 100000", "a/b/cpu.max": "max 100000", "a/memory.max": "9"},
+        ),
+        (
+            "2:cpu,cpuacct:/a\n1:memory:/a",
+            {
+                "cpu,cpuacct/a/cpu.cfs_quota_us": "150000\n",
+                "cpu,cpuacct/a/cpu.cfs_period_us": "100000\n",
+                "memory/memory.limit_in_bytes": "9",
+            },
+        ),
+    ],
+)
+def test_limits_are_found_in_either_kind_of_cgroup(membership, files, tmp_path, monkeypatch):
+    for name, text in (files | {"own": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(cgroups, "_ROOT", tmp_path)
+    monkeypatch.setattr(cgroups, "_MEMBERSHIPS", tmp_path / "own")
+    monkeypatch.setattr(cgroups, "_files", cgroups._files.__wrapped__)
+    assert (cgroups.memory_limit_bytes(), machine.usable_cores(64)) == (9, 2)
+
+
+def test_an_arm_processor_has_a_name(tmp_path, monkeypatch):
+    (tmp_path / "cpuinfo").write_text("Features : fp asimd\nCPU part : 0xd40\n")
+    (tmp_path / "lscpu").write_text("echo '  Model name:   Neoverse-V1'")
+    (tmp_path / "lscpu").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(machine, "_CPUINFO", tmp_path / "cpuinfo")
+    assert machine._processor.__wrapped__() == ("Neoverse-V1", "asimd")
+
+
+def test_locally_each_process_gets_a_gpu_of_its_own(monkeypatch):
+    entry = made_up_entry({"layout": "2", "platform": "gpu", "processes": 2})
+    entry = replace(entry, allocation=replace(entry.allocation, processes_per_node=1))
+    asked = []
+    monkeypatch.setattr("jax.distributed.initialize", lambda *_, **how: asked.append(how))
+    for on_cluster in (False, True):
+        order = Order(slot=Slot(entry, 0), on_cluster=on_cluster, coordinator="")
+        with pytest.raises(Skip, match=r"JAX says: .*gpu"):
+            Jax().start(order.entry, 1, "")
+    assert [how["local_device_ids"] for how in asked] == [[1], [0]]
+
+
+def test_a_gpu_that_jax_took_unasked_is_recorded(monkeypatch):
+    entry = made_up_entry({})
+    assert Jax().device(entry) is None
+    gpu = SimpleNamespace(device_kind="Big GPU", memory_stats=dict)
+    bridge = SimpleNamespace(backends_are_initialized=lambda: True, default_backend=lambda: "gpu")
+    monkeypatch.setattr("jax.local_devices", lambda: [gpu])
+    monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
+    assert Jax().device(entry).name == "Big GPU"
+
+
+def test_platform_cpu_takes_no_opencl_gpu(opencl_device, monkeypatch):
+    monkeypatch.setattr("scalesweep.studies.gpe.is_cpu", lambda _: False)
+    with pytest.raises(Skip, match="no CPU"):
+        run_study("gpe", shape=16, variant="tuned")
+
+
+def test_markers_with_no_times_or_reversed_ones_give_none():
+    def marker(start, end):
+        return SimpleNamespace(profile=SimpleNamespace(start=start, end=end))
+
+    pairs = [(marker(5, 0), marker(0, 9)), (marker(9, 0), marker(0, 5)), (None, None)]
+    assert str([round(_device_seconds(*pair) * 1e9, 3) for pair in pairs]) == "[4.0, nan, nan]"
