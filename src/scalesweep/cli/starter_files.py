@@ -9,11 +9,14 @@ from scalesweep.plan.errors import ConfigError
 _STARTER = Path(__file__).parent / "starter"
 
 
-def write_starter(directory: Path) -> list[str]:
+def write_starter(directory: Path, for_a_command: bool) -> list[str]:
+    config, example = (
+        ("command.yaml", "heat.c") if for_a_command else ("config.yaml", "my_kernel.py")
+    )
     files = {
         "Snakefile": _STARTER / "Snakefile",
-        "config/config.yaml": _STARTER / "config/config.yaml",
-        "my_kernel.py": _STARTER / "my_kernel.py",
+        "config/config.yaml": _STARTER / "config" / config,
+        example: _STARTER / example,
         "profiles/default/config.yaml": shipped("profiles") / "default/config.yaml",
         "workflow/profiles/slurm/config.yaml": shipped("workflow") / "profiles/slurm/config.yaml",
     }

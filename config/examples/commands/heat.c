@@ -1,0 +1,1 @@
+../../../src/scalesweep/cli/starter/heat.c
