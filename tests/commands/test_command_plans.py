@@ -1,0 +1,114 @@
+"""Planning a command sweep, and what its jobs ask for."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from scalesweep.pipeline.invocation import load_config
+from scalesweep.pipeline.jobs import make_tickets
+from scalesweep.pipeline.requests import cluster_resources
+from scalesweep.plan.contests import make_plan
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.pending import find_pending
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def plan(sweep, node_cores=None):
+    Path("c.yaml").write_text(f"calibrate: false\nsweeps: {{s: {{{sweep}}}}}")
+    config = load_config([Path("c.yaml")], {}, Path())
+    return make_plan(config, node_cores or 2, on_cluster=bool(node_cores))
+
+
+def entries(sweep, **where):
+    return [entry for contest in plan(sweep, **where).contests for entry in contest.entries]
+
+
+@pytest.mark.parametrize(
+    ("sweep", "words"),
+    [
+        (
+            "command: 'x {sise}', grid: {size: [1]}",
+            r"\{sise\} is no parameter. Did you mean \{size",
+        ),
+        ("command: 'x {N} {n}', grid: {n: [1]}", r"Did you mean \{n\}"),
+        ("command: 'x {n:5d}', grid: {n: [1]}", r"write \{n\} or"),
+        ("command: 'x ${n}', grid: {n: [1]}", "'n' is used nowhere"),
+        ("command: x, grid: {ranks: [1]}", r"Put \{launch\} before"),
+        ("command: '{out}/x'", "no 'build'"),
+        ("command: ./x, build: 'cc {f}', grid: {f: [a, b]}", "overwrite each other"),
+        ("command: x, study: nbody", "both"),
+        ("study: nbody, time: t", "belongs to a 'command'"),
+        ("command: x, read: {t: '('}", "not a pattern"),
+        ("command: x, read: {solve: a}, time: solv", "Did you mean 'solve'"),
+        ("command: x, read: {error: a}, require: eror < 1", "Did you mean 'error'"),
+        ("command: 'x {scratch}', templates: deck.in", "no such file"),
+        ("command: '{launch} x', grid: {ranks: [0]}", "from 1"),
+        ("command: x, depends: 'src/*.c'", "no such file"),
+    ],
+)
+def test_a_mistake_is_named(sweep, words):
+    with pytest.raises(ConfigError, match=words):
+        plan(sweep)
+
+
+def test_what_a_commands_id_covers(monkeypatch):
+    files = ["bin/solver", "src/deep/a.h", "data/1.txt", "main.c", "deck.in"]
+    for name in [*files, "src/a.o"]:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("1")
+    Path("bin/solver").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}:{os.environ['PATH']}")
+    sweep = """command: 'solver {scratch}/deck.in {out}', build: 'cc main.c -o {out}/x',
+        depends: [src, 'data/*.txt'], templates: deck.in"""
+    seen = [entries(sweep)[0].id]
+    Path("src/a.o").write_text("2")
+    assert entries(sweep + ", read: {t: a}, time: t, require: t > 0, agree: t")[0].id == seen[0]
+    for name in files:
+        Path(name).write_text("22")
+        seen.append(entries(sweep)[0].id)
+    seen += [
+        entries(sweep.replace(old, new))[0].id for old, new in (("cc", "cc -g"), ("ver", "ver -v"))
+    ]
+    assert len(set(seen)) == len(seen)
+
+
+def test_a_build_is_shared_by_the_points_that_use_the_same_values():
+    Path("Makefile").write_text("all: ; cc $(OPT)")
+    found = entries("""command: '{out}/x {n}', build: 'make TO={out}',
+        env: {OMP_PROC_BIND: '{bind}', OPT: '{opt}'},
+        grid: {n: [1, 2], bind: [close, spread], opt: [-O1, -O2]}""")
+    assert len({entry.id for entry in found}) == 8
+    assert {entry.build.setting for entry in found} == {"opt=-O1", "opt=-O2"}
+    assert len({entry.build.key for entry in found}) == 2
+
+
+def test_more_ranks_than_the_job_has_are_skipped():
+    (sweep,) = plan("command: '{launch} x', grid: {ranks: [2, 3], threads: [1, 2]}").manifest.sweeps
+    assert [bool(point.unmeasured) for point in sweep.points] == [False, True, True, True]
+
+
+def requests(sweep, profile=None, node_cores=64):
+    tickets = make_tickets(find_pending(plan(sweep, node_cores)), [], node_cores)
+    return [cluster_resources(ticket, (profile or {}).get) for ticket in tickets]
+
+
+def test_nodes_follow_from_ranks_and_threads_and_equal_allocations_are_shared():
+    sweep = "command: '{launch} x', zip: {ranks: [1, 64, 16, 256, 96], threads: [1, 1, 4, 1, 2]}"
+    assert [job["nodes"] for job in requests(sweep)] == [1, 4, 3]
+    per_node = [entry.allocation.ranks_per_node for entry in entries(sweep, node_cores=64)]
+    assert per_node == [1, 64, 16, 64, 32]
+
+
+def test_gpus_are_asked_for_by_the_node_and_a_profile_is_kept():
+    profile = {"slurm_extra": "--mail-type=END", "gpu_model": "a100", "gres": "lscratch:10"}
+    sweep = """study: stencil, fixed: {layout: 2x2, processes: 4}, grid: {platform: [gpu, cpu]},
+        measure: {processes_per_node: 2}"""
+    on_gpus, on_cpus = requests(sweep, profile)
+    assert on_gpus["slurm_extra"].endswith("--gpus-per-node=a100:2 --mail-type=END")
+    assert "gpu" not in on_cpus["slurm_extra"]
+    assert (on_cpus["gpu"], on_cpus["gpu_model"], on_gpus["tasks_per_gpu"]) == (None, None, 0)

@@ -1,0 +1,107 @@
+"""From a command's kept output to its values, time and status."""
+
+import io
+from dataclasses import replace
+
+import pytest
+
+from scalesweep import conditions
+from scalesweep.analysis.printed import values_of
+from scalesweep.analysis.readings import interpreted
+from scalesweep.model.commands import Run, Transcript
+from scalesweep.model.points import Point
+from scalesweep.model.rounds import Meeting, status_of
+from scalesweep.model.sweeps import Rules
+from scalesweep.plan.command_checks import reading_of
+from scalesweep.plan.config import SweepConfig
+from scalesweep.runners.shell import kept_text, readable
+from support import made_up_round
+
+
+def reading(**keys):
+    return reading_of(SweepConfig(command="x", read={"v": r"v = (\S+)"}, **keys), ["n"])
+
+
+def transcript(*values):
+    runs = [Run(wall_seconds=1, output=f"v = {value}") for value in values]
+    return Transcript(runs=runs, calm=list(range(len(runs))), shared=len(runs))
+
+
+def rounds(**values):
+    """One heat. The wall clock saw no difference."""
+    met = dict.fromkeys(values, Meeting(ratio=1, turns=1, busy=False, by_means=False))
+    return {
+        key: [
+            made_up_round(
+                Point(id=key, parameters={"n": 3}),
+                1.0,
+                error=None,
+                transcripts={key: transcript(*printed)},
+                rivals={other: meeting for other, meeting in met.items() if other != key},
+            )
+        ]
+        for key, printed in values.items()
+    }
+
+
+def statuses(problem, tolerance=None, **keys):
+    read = interpreted(problem, Rules(rounds=1, tolerance=tolerance, reading=reading(**keys)))
+    return [status_of(found, tolerance) for found in read.values()]
+
+
+@pytest.mark.parametrize(
+    ("output", "value"),
+    [
+        (b"v = 1\nv = 2\n", 2),
+        (b"v = 1.5D+01", 15.0),
+        (b"v = 0.15-100", 0.15e-100),
+        (b"\x1b[1;32mv\x1b[0m = \x1b[31m0.5\x1b[0m\r\n", 0.5),
+        (b"v = 1\rv = 2.5, and more \xff", 2.5),
+        (b"v = 12345678901234567e3", "12345678901234567e3"),
+        (b"v = ****", "****"),
+    ],
+)
+def test_a_value_as_programs_print_it(output, value):
+    found = values_of(Run(wall_seconds=1, output=readable(output)), reading())
+    assert repr(found) == repr({"v": value})
+
+
+def test_the_last_match_survives_in_an_output_too_long_to_keep():
+    noise = b"some other line\n" * 200_000
+    text = kept_text(io.BytesIO(b"v = 1\n" + noise + b"v = 2\n" + noise + b"end"), [r"v = (\S+)"])
+    assert len(text) < 2e6
+    assert text.endswith("end")
+    assert values_of(Run(wall_seconds=1, output=text), reading()) == {"v": 2}
+
+
+def test_ratios_come_from_the_programs_clock_and_a_guests_too():
+    problem = rounds(a=[10, 20, 10], b=[30, 60, 30])
+    (own,) = problem["a"]
+    with_guest = own.transcripts | {"guest": transcript(5, 10, 5)}
+    problem["a"] = [replace(own, transcripts=with_guest, rivals=own.rivals | {"guest": None})]
+    read = interpreted(problem, Rules(rounds=1, reading=reading(time="v", time_unit="ms")))
+    (a,), (b,) = read.values()
+    assert (a.seconds, b.seconds, a.metrics["wall_seconds"]) == (0.01, 0.03, 1.0)
+    assert (b.rivals["a"].ratio, a.rivals["guest"].ratio) == pytest.approx((3, 2))
+    assert statuses(rounds(a=[0]), time="v")[0][0] == "error"
+
+
+def test_require_holds_in_every_run():
+    found = statuses(rounds(a=[1, 2], b=[1, 4, 1], c=["NaN"], d=["***"]), require="v < n")
+    assert [status for status, _ in found] == ["ok"] + ["inaccurate"] * 3
+    assert found[1][1] == "require: v < n does not hold, with n=3, v=4."
+
+
+def test_agree_goes_by_the_first_setting_that_is_sound():
+    problem = rounds(broken=[-1.0], plain=[2.0], close=[2 + 1e-12], off=[2.0, 2.001], nan=["nan"])
+    found = [status for status, _ in statuses(problem, agree="v", require="not v < 0")]
+    assert found == ["inaccurate", "ok", "ok", "inaccurate", "inaccurate"]
+    assert statuses(problem, 0.01, agree="v", require="not v < 0")[3] == ("ok", "")
+    assert statuses(rounds(a=[10**15], b=[10**15 + 1]), agree="v")[1][0] == "inaccurate"
+    assert "Unchecked" in statuses(rounds(a=[1]), agree="v")[0][1]
+
+
+@pytest.mark.parametrize("text", ["x.real > 0", "open('f') > 0", "x = 1", "x + 1", "[x][0] > 1"])
+def test_a_condition_is_arithmetic_and_nothing_more(text):
+    with pytest.raises(ValueError, match=r"condition|compares nothing"):
+        conditions.names_in(text)
