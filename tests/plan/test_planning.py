@@ -187,7 +187,7 @@ def test_a_librarys_version_changes_the_id(monkeypatch):
 
 def test_the_reports_facts_change_no_id_but_are_read():
     before = ids(plan("sweeps: {s: {study: dot.py}}"))
-    facts = "from scalesweep import Study\nU = {'size': 'm'}\nSTUDY = Study(settings=['scale'], units=U)"
+    facts = "import scalesweep\nU = {}\nSTUDY = scalesweep.Study(settings=['scale'], units=U)"
     Path("dot.py").write_text(DOT + facts)
     after = plan("sweeps: {s: {study: dot.py, size: size}}")
     assert ids(after) == before

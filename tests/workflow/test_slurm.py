@@ -1,4 +1,4 @@
-"""Sweeps through a real one-node SLURM."""
+"""Sweeps through a real SLURM of two nodes, with hyperthreads and pretend GPUs."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import scalesweep
-from support import DOT, ROOT, Project, require, two_processes_agree_with_one
+from support import DATA, DOT, ROOT, Project, require, two_processes_agree_with_one
 
 pytestmark = pytest.mark.system
 PROFILE = [
@@ -30,7 +30,7 @@ class OnCluster(Project):
         login = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         return [
             "bash",
-            ROOT / "tests/workflow/one_node_slurm.sh",
+            ROOT / "tests/workflow/two_node_slurm.sh",
             self.folder / "slurm",
             *login,
             *super().command(*options, **how),
@@ -77,13 +77,71 @@ def test_resources_batches_calibration_and_a_job_that_is_cancelled(cluster):
     assert sum("JobState=CANCELLED" in job for job in jobs) == 1
     assert all("OverSubscribe=NO" in job for job in jobs)
     (job,) = [job for job in jobs if "Partition=other" in job]
-    for asked in ("MinMemoryNode=3000M", "TimeLimit=00:06:00", "CPUs/Task=1"):
+    for asked in ("MinMemoryNode=3000M", "TimeLimit=00:06:00", "NumTasks=2"):
         assert asked in job
 
 
-def test_two_processes_by_srun_agree_with_one(cluster):
-    two_processes_agree_with_one(cluster, *PROFILE, node_cores=2)
-    assert sum("NumTasks=2" in job for job in cluster.jobs()) == 3
+def ranks_of(cluster, store):
+    ranks = scalesweep.open_point(cluster.folder / store).attrs["machine"]["ranks"]
+    return [(rank["node"], len(rank["cpus"]), rank["gpus"]) for rank in ranks]
+
+
+def test_two_processes_on_two_nodes_agree_with_one(cluster):
+    spread = {"processes_per_node": 1}
+    two_processes_agree_with_one(cluster, *PROFILE, measure=spread, node_cores=2)
+    assert sum("NumNodes=2" in job for job in cluster.jobs()) == 3
+    for store in cluster.summary().query("processes == 2")["store"]:
+        assert ranks_of(cluster, store) == [("n1", 2, ""), ("n2", 2, "")]
+
+
+def test_mpi_gpus_a_heat_and_jobs_that_are_refused_or_lost(cluster):
+    require(shutil.which("mpicc.openmpi"), "needs Open MPI")
+    shutil.copy(DATA / "ranks.c", cluster.folder)
+    cluster.write("dot.py", DOT)
+    cluster.write("sharded.py", DOT.replace("scale: float", "layout='2x2', scale: float"))
+    mpi = {
+        "build": "mpicc.openmpi ranks.c -o {out}/ranks",
+        "command": "{launch} {out}/ranks {nap}",
+        "env": {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"},
+        "fixed": {"nap": 0},
+        "read": {"size": r"size = (\d+)"},
+        "require": "size == ranks",
+    }
+    two_by_two = {"fixed": {"processes": 4}, "measure": {"processes_per_node": 2}}
+    sweeps = {
+        "mpi": mpi | {"zip": {"ranks": [2, 1, 4], "threads": [1, 2, 1]}, "resources": {"gpu": 2}},
+        "hangs": mpi | {"fixed": {"nap": 983, "ranks": 4}, "measure": {"timeout": 6}},
+        "heat": {"study": "dot.py", "grid": {"threads": [1, 2]}, "resources": {"gpu": 3}},
+        "processes": {"study": "sharded.py", "resources": {"gpu": 4}} | two_by_two,
+        "gpus": {"study": "sharded.py", "grid": {"platform": ["gpu"]}} | two_by_two,
+        "refused": {"command": "{launch} true", "fixed": {"ranks": 6}},
+        "lost": {"command": "scancel $SLURM_JOB_ID; sleep 60"},
+    }
+    cluster.configure(sweeps, node_cores=2, measure={"seconds": 0.01, "rounds": 1})
+    assert "8 jobs, asking for at most" in cluster.cli("status", "--configfile", "mine.yaml")
+    cluster.run(*PROFILE, "--retries", "0", cores=None, report=True, succeeds=False)
+    rows = cluster.summary()
+    statuses = ["ok"] * 3 + ["timeout", "ok", "ok", "ok", "skipped", "error", "crashed"]
+    assert rows["status"].tolist() == statuses, rows["message"].tolist()
+    assert "The scheduler refused" in rows["message"][8]
+    assert "refused" in (cluster.folder / "results/report.html").read_text()
+
+    two, one, four, _, *heat, processes = (ranks_of(cluster, store) for store in rows["store"][:7])
+    node = one[0][0]
+    assert (two, one) == ([(node, 1, "0,1")] * 2, [(node, 2, "0,1")])
+    assert four == [("n1", 1, "0")] * 2 + [("n2", 1, "0")] * 2
+    assert processes == [("n1", 1, "0,1")] * 2 + [("n2", 1, "0,1")] * 2
+    assert [ranks[0][1:] for ranks in heat] == [(1, "0,1,2"), (2, "0,1,2")]
+    assert scalesweep.open_point(cluster.folder / rows["store"][4]).attrs["rivals"]
+    assert sum("TresPerNode=gres:gpu:2" in job for job in cluster.jobs()) == 3
+    assert "sleep 983" not in (cluster.folder / "slurm/processes.txt").read_text()
+
+
+def test_another_executor_is_told_what_it_does_not_get(project):
+    project.configure({"s": {"command": "{launch} true", "grid": {"ranks": [4]}}}, node_cores=2)
+    project.run("--jobs", "1", cores="2")
+    assert "Only under SLURM are nodes reserved" in project.output
+    assert project.summary()["status"].tolist() == ["skipped"]
 
 
 def test_without_node_cores_nothing_is_submitted(project):

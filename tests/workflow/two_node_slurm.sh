@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Usage: one_node_slurm.sh FOLDER CMD...
-# Runs CMD beside a real one-node SLURM whose state is in FOLDER. The daemons listen on every
-# address, so all of it runs in namespaces of its own, and ends with CMD. Needs root.
+# Usage: two_node_slurm.sh FOLDER CMD...
+# Runs CMD beside a real SLURM whose state is in FOLDER. Its two nodes claim two cores of two threads
+# and four GPUs each. The daemons listen on every address,
+# so all of it runs in namespaces of its own, and ends with CMD. Needs root.
 set -euo pipefail
 if [ -z "${INSIDE_NAMESPACES:-}" ]; then
     INSIDE_NAMESPACES=1 exec unshare --net --uts --pid --fork --mount-proc --kill-child bash "$0" "$@"
@@ -10,7 +11,7 @@ state=$1 && shift
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 hostname localhost
-mkdir -p "$state"/{bin,spool,saved}
+mkdir -p "$state"/{n1,n2,saved}
 head -c 128 /dev/urandom >"$state/key" && chmod 600 "$state/key"
 munged --force --key-file "$state/key" --socket "$state/socket" --pid-file "$state/munge.pid" \
     --log-file "$state/munge.log" --seed-file "$state/seed" 2>/dev/null
@@ -20,30 +21,33 @@ SlurmctldHost=localhost
 SlurmUser=root
 AuthInfo=socket=$state/socket
 StateSaveLocation=$state/saved
-SlurmdSpoolDir=$state/spool
+SlurmdSpoolDir=$state/%n
 SlurmctldPidFile=$state/slurmctld.pid
-SlurmdPidFile=$state/slurmd.pid
+SlurmdPidFile=$state/%n.pid
 SlurmctldLogFile=$state/slurmctld.log
-SlurmdLogFile=$state/slurmd.log
+SlurmdLogFile=$state/%n.log
+TmpFS=$state/%n
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 MpiDefault=none
 MinJobAge=3600
-NodeName=localhost Sockets=1 CoresPerSocket=2 ThreadsPerCore=1 RealMemory=16000 State=UNKNOWN
-PartitionName=main Nodes=localhost Default=YES State=UP
-PartitionName=other Nodes=localhost State=UP
+GresTypes=gpu
+NodeName=DEFAULT Sockets=1 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=32000 Gres=gpu:4
+NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001
+NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002
+PartitionName=main Nodes=n[1-2] Default=YES State=UP
+PartitionName=other Nodes=n[1-2] State=UP
+EnforcePartLimits=ALL
 CONF
+for gpu in 0 1 2 3; do [ -e "$state/gpu$gpu" ] || mknod "$state/gpu$gpu" c 1 3; done
+echo "Name=gpu File=$state/gpu[0-3]" >"$state/gres.conf"
 export SLURM_CONF=$state/slurm.conf
-# The executor clears SLURM_* before it calls srun, so wrappers put the variable back.
-for tool in srun sbatch squeue scancel sinfo scontrol; do
-    printf '#!/bin/sh\nSLURM_CONF=%q exec %q "$@"\n' "$SLURM_CONF" "$(command -v $tool)" >"$state/bin/$tool"
-    chmod +x "$state/bin/$tool"
-done
-export PATH=$state/bin:$PATH:/usr/sbin
-slurmctld && slurmd
+export PATH=$PATH:/usr/sbin
+slurmctld -c && slurmd -N n1 && slurmd -N n2
 for _ in $(seq 100); do [ "$(sinfo --noheader --format=%t 2>/dev/null)" = idle ] && break || sleep 0.2; done
 "$@" && code=0 || code=$?
 scontrol --oneliner show jobs >"$state/jobs.txt"
+ps -eo args >"$state/processes.txt"
 exit $code

@@ -1,0 +1,176 @@
+"""Commands, run by the real workflow."""
+
+import json
+import shutil
+
+import psutil
+import pytest
+import yaml
+
+import scalesweep
+from support import DATA, ROOT, require
+
+SOLVER = """
+echo "$1" >> runs
+printf 'warming up: t = 99\\n\\033[32mt = %s\\033[0m\\n' "$1"
+echo "sum = $2" > "$3/sum.txt"
+cat "$3/deck.in"
+echo "bind = $BIND on $OMP_NUM_THREADS"
+"""
+
+
+def leftovers(*command):
+    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == list(command)]
+
+
+def test_a_program_is_built_once_ranked_by_its_clock_and_read_anew_without_a_run(project):
+    project.write("solver.sh", SOLVER)
+    project.write("deck.in", "deck = {note} ${kept}\n")
+    sweep = {
+        "build": "echo {cost} >> builds; cp solver.sh {out}/",
+        "command": "sh {out}/solver.sh {cost} {total} {scratch}",
+        "templates": ["deck.in"],
+        "env": {"BIND": "{bind}"},
+        "fixed": {"note": "a; b"},
+        "zip": {"cost": [8, 2, 1], "total": [5, 5, 6]},
+        "grid": {"bind": ["close"]},
+        "settings": ["cost", "total"],
+        "read": {
+            "t": r"t = (\S+)",
+            "sum": {"file": "{scratch}/sum.txt", "pattern": r"sum = (\S+)"},
+            "deck": "deck = (.*)",
+            "seen": "bind = (.*)",
+        },
+        "time": "t",
+        "time_unit": "ms",
+        "agree": ["sum"],
+    }
+    project.configure({"s": sweep})
+    project.run()
+    summary = project.summary()
+    assert summary["status"].tolist() == ["ok", "ok", "inaccurate"]
+    assert summary["verdict"][:2].tolist() == ["slower", "best"]
+    assert summary["seconds"].tolist() == pytest.approx([0.008, 0.002, 0.001])
+    assert (summary["deck"][0], summary["seen"][0]) == ("a; b ${kept}", "close on 1")
+    assert summary["wall_seconds"].notna().all()
+    assert sorted((project.folder / "builds").read_text().split()) == ["1", "2", "8"]
+
+    runs = (project.folder / "runs").read_text()
+    sweep |= {"time": "sum", "agree": [], "require": "t < 5"}
+    lost = sweep | {"read": sweep["read"] | {"t": "time: (.*)"}}
+    project.configure({"s": sweep, "lost": lost})
+    assert project.run() == []
+    assert (project.folder / "runs").read_text() == runs
+    summary = project.summary()
+    assert summary["status"].tolist() == ["inaccurate", "ok", "ok"] + ["error"] * 3
+    assert summary["seconds"][1] == pytest.approx(0.005)
+    assert summary["message"][3].endswith("bind = close on 1")
+
+
+def test_each_way_for_a_command_to_fail(project):
+    require(shutil.which("cc"), "needs a C compiler")
+    project.write("broken.c", "int main(void) { return missing; }")
+    project.write("left.txt", "v = 1")
+    hog = "python3 -c 'import time; x = bytes(range(256)) * 400_000; time.sleep(0.5)'"
+    once = {"measure": {"once": True}}
+    project.configure(
+        {
+            "exits": {"command": "echo no luck >&2; exit 3"},
+            "crashes": {"command": "kill -SEGV $$"},
+            "hangs": {"command": "echo step 1; sleep 985 & sleep 985", "measure": {"timeout": 1}},
+            "build": {"build": "cc broken.c -o {out}/x", "command": "{out}/x"},
+            "stale": {"command": "true", "read": {"v": {"file": "left.txt", "pattern": "v"}}},
+            "absent": {"command": "./late"},
+            "summed": {"command": f"{hog} & {hog}; wait"} | once,
+            "once": {"command": "echo >> calls"} | once,
+        }
+    )
+    project.run()
+    rows = project.summary().set_index("sweep")
+    assert rows["status"].tolist() == ["error", "crashed", "timeout", *["error"] * 3, "ok", "ok"]
+    for name, words in {
+        "exits": "Exit code 3. The output ends with:\nno luck",
+        "hangs": "ends with:\nstep 1",
+        "build": "undeclared",
+        "stale": "did not write left.txt",
+        "once": "Unchecked",
+    }.items():
+        assert words in rows["message"][name]
+    assert 200 < rows["peak_memory_mb"]["summed"] < 260
+    assert (project.folder / "calls").read_text() == "\n"
+    assert leftovers("sleep", "985") == []
+
+    project.write("late", "true").chmod(0o755)
+    assert len(project.run()) == 1
+
+
+def test_a_parameter_reaches_a_python_studys_variables(project):
+    project.write(
+        "bound.py",
+        """
+        import ctypes, os
+        from scalesweep import Trial
+
+        ctypes.CDLL("libgomp.so.1")  # With OMP_PROC_BIND, this pins the main thread.
+
+        def prepare(threads: int) -> Trial:
+            seen = {"seen": os.environ["OMP_PROC_BIND"], "given": threads}
+            return Trial(run=int, metrics=lambda _: seen)
+        """,
+    )
+    sweep = {"study": "bound.py", "env": {"OMP_PROC_BIND": "{bind}"}, "settings": []}
+    project.configure({"s": sweep | {"grid": {"bind": ["close", "spread"]}}})
+    project.run(cores="2")
+    assert project.summary()[["seen", "given"]].values.tolist() == [["close", 2], ["spread", 2]]
+
+
+def test_init_for_a_command_gives_a_verdict(project):
+    require(shutil.which("cc"), "needs a C compiler")
+    project.cli("init", "--command", ".")
+    config = yaml.safe_load((project.folder / "config/config.yaml").read_text())
+    config["sweeps"]["heat"]["grid"]["n"] = [64]
+    project.configure(config["sweeps"], measure={"seconds": 0.01, "rounds": 1})
+    project.run(cores="2", report=True)
+    assert set(project.summary()["status"]) == {"ok"}
+    assert "The fastest correct setting is flags=-O3" in project.output
+    assert "Compilers: cc" in (project.folder / "results/report.html").read_text()
+
+
+@pytest.mark.system
+def test_the_examples(project):
+    require(all(map(shutil.which, ("mpif90", "lmp"))), "needs MPI, Fortran and LAMMPS")
+    (project.folder / "config").symlink_to(ROOT / "config")
+    sweeps = {}
+    for path in sorted(ROOT.glob("config/examples/commands/*.yaml")):
+        sweeps |= yaml.safe_load(path.read_text())["sweeps"]
+    project.configure(sweeps, strict=True, measure={"seconds": 0.01, "rounds": 1})
+    project.run(cores="2", report=True)
+    summary = project.summary()
+    assert summary.query("status != 'ok'")["cores"].tolist() == [4]
+    assert summary.query("status == 'ok'")["error"].notna().all()
+    found = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]
+    assert "Unchecked" not in json.dumps(found)
+    assert {"weak_scaling"} <= {said["kind"] for said in found["weak"]} or "busy" in project.output
+
+
+@pytest.mark.system
+def test_ranks_have_their_own_cores_under_both_mpis_and_none_outlives_a_timeout(project):
+    require(all(map(shutil.which, ("mpicc.openmpi", "mpicc.mpich"))), "needs Open MPI and MPICH")
+    shutil.copy(DATA / "ranks.c", project.folder)
+    sweep = {
+        "build": "mpicc.{mpi} ranks.c -o {out}/ranks",
+        "command": "{launch} {out}/ranks {nap}",
+        "grid": {"mpi": ["openmpi", "mpich"], "nap": [0, 984]},
+        "fixed": {"ranks": 2},
+        "read": {"size": r"size = (\d+)"},
+        "require": "size == ranks",
+    }
+    own = sweep | {"launcher": "mpiexec.mpich -np {ranks}", "grid": {"mpi": ["mpich"], "nap": [0]}}
+    project.configure({"s": sweep, "own": own}, measure={"once": True, "timeout": 5})
+    project.run(cores="2")
+    summary = project.summary()
+    assert summary["status"].tolist() == ["ok", "timeout", "ok", "timeout", "ok"]
+    for store in summary["store"][[0, 2]]:
+        first, second = scalesweep.open_point(project.folder / store).attrs["machine"]["ranks"]
+        assert len({*first["cpus"], *second["cpus"]}) == len(first["cpus"] + second["cpus"]) == 2
+    assert leftovers("sleep", "984") == []
