@@ -131,7 +131,8 @@ def test_mpi_gpus_a_heat_and_jobs_that_are_refused_or_lost(cluster):
     assert (two, one) == ([(node, 1, "0,1")] * 2, [(node, 2, "0,1")])
     assert four == [("n1", 1, "0")] * 2 + [("n2", 1, "0")] * 2
     assert processes == [("n1", 1, "0,1")] * 2 + [("n2", 1, "0,1")] * 2
-    assert [ranks[0][1:] for ranks in heat] == [(1, "0,1,2"), (2, "0,1,2")]
+    # Outside srun, an exclusive job sees all its node's GPUs.
+    assert [ranks[0][1:] for ranks in heat] == [(1, "0,1,2,3"), (2, "0,1,2,3")]
     assert scalesweep.open_point(cluster.folder / rows["store"][4]).attrs["rivals"]
     assert sum("TresPerNode=gres:gpu:2" in job for job in cluster.jobs()) == 3
     assert "sleep 983" not in (cluster.folder / "slurm/processes.txt").read_text()
