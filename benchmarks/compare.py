@@ -29,7 +29,7 @@ sweeps: {{s: {{study: my_kernel.py, grid: {{case: {cases}}}}}}}
 
 
 def main() -> None:
-    write_starter(Path())
+    write_starter(Path(), for_a_command=False)
     Path("config/config.yaml").write_text(CONFIG.format(cases=list(range(PLANTED + UNCHANGED))))
     for name, repeats in (("old", 2), ("new", 3)):
         Path("my_kernel.py").write_text(KERNEL.format(planted_repeats=repeats, planted=PLANTED))

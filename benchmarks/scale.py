@@ -78,7 +78,7 @@ def trivial_point() -> None:
 
 
 def main() -> None:
-    write_starter(Path())
+    write_starter(Path(), for_a_command=False)
     Path("my_kernel.py").write_text(KERNEL)
     trivial_point()
     model = read_round(next(Path("results/points").glob("*/*")))
