@@ -3,6 +3,8 @@
 import re
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
+from string import Template
 from typing import Any
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)(:words)?\}")
@@ -13,6 +15,7 @@ _TOKEN = re.compile(
     r"|(?<![^\s;])(#)|.",
     re.DOTALL,
 )
+_OWN_FOLDER = re.compile(r"\$\(pwd\)|`pwd`|\$(OLD)?PWD\b|\$\{(OLD)?PWD\}")
 Values = Mapping[str, Any]
 
 
@@ -54,6 +57,19 @@ def words_of(line: str, values: Values) -> list[str]:
         else:
             words.append(fill_text(token, values))
     return words
+
+
+def paths_in(line: str, values: Values, variables: Mapping[str, str]) -> list[str]:
+    """The words of a line, each also as a path from every folder that the line has entered."""
+    folders, paths = [Path()], list[str]()
+    for written in words_of(_OWN_FOLDER.sub(".", line), values):
+        expanded = Template(re.sub(r"^~(?=/)", "$HOME", written)).safe_substitute(variables)
+        word = fill_text(expanded, values)
+        if paths[-1:] in (["cd"], ["pushd"]):
+            folders += [folder / word for folder in (folders[0], folders[-1])]
+        paths += [str(folder / word.rpartition("=")[2]) for folder in folders[1:]]
+        paths.append(word)
+    return paths
 
 
 def fill_line(line: str, values: Values) -> str:

@@ -87,6 +87,28 @@ def test_a_build_is_shared_by_the_points_that_use_the_same_values():
     assert len({entry.build.key for entry in found}) == 2
 
 
+@pytest.mark.parametrize(
+    ("build", "file", "text"),
+    [
+        ("./compile {out}", "compile", "#!/bin/sh\ncc $OPT"),
+        ("python3 compile.py {out}", "compile.py", "os.environ['OPT']"),
+        ("make TO={out}", "options.mk", "FLAGS = $(OPT)"),
+        ("cd src && make TO={out}", "src/GNUmakefile", "all: ; cc $(OPT)"),
+        ("cmake -S src -B {out}", "src/CMakeLists.txt", "add_compile_options($ENV{OPT})"),
+        ("cd src && $PWD/compile {out}", "src/compile", "#!/bin/sh\ncc $OPT"),
+    ],
+)
+def test_a_builds_recipe_is_found_and_gets_its_variables(build, file, text):
+    Path("src").mkdir()
+    Path(file).write_text(text)
+    sweep = (
+        f"command: '{{out}}/x', build: '{build}', env: {{OPT: '{{o}}'}}, grid: {{o: [-O1, -O2]}}"
+    )
+    before = {entry.build.key for entry in entries(sweep)}
+    Path(file).write_text(text + " ")
+    assert len(before | {entry.build.key for entry in entries(sweep)}) == 4
+
+
 def test_more_ranks_than_the_job_has_are_skipped():
     (sweep,) = plan("command: '{launch} x', grid: {ranks: [2, 3], threads: [1, 2]}").manifest.sweeps
     assert [bool(point.unmeasured) for point in sweep.points] == [False, True, True, True]

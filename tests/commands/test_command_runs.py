@@ -104,6 +104,19 @@ def test_each_way_for_a_command_to_fail(project):
     assert len(project.run()) == 1
 
 
+def test_a_program_is_watched_however_its_path_is_written(project):
+    program = project.write("sub/prog", "true")
+    program.chmod(0o755)
+    lines = ["cd sub && ./prog", "$PWD/sub/prog", "cd {scratch} && $OLDPWD/sub/prog", "$IN/prog"]
+    sweeps = {str(at): {"command": line, "env": {"IN": "sub"}} for at, line in enumerate(lines)}
+    project.configure(sweeps, measure={"once": True})
+    project.run()
+    assert set(project.summary()["status"]) == {"ok"}
+    program.write_text("false")
+    project.run()
+    assert set(project.summary()["status"]) == {"error"}
+
+
 def test_a_parameter_reaches_a_python_studys_variables(project):
     project.write(
         "bound.py",
@@ -159,7 +172,7 @@ def test_ranks_have_their_own_cores_under_both_mpis_and_none_outlives_a_timeout(
     shutil.copy(DATA / "ranks.c", project.folder)
     sweep = {
         "build": "mpicc.{mpi} ranks.c -o {out}/ranks",
-        "command": "{launch} {out}/ranks {nap}",
+        "command": "cd {out} && {launch} ./ranks {nap}",
         "grid": {"mpi": ["openmpi", "mpich"], "nap": [0, 984]},
         "fixed": {"ranks": 2},
         "read": {"size": r"size = (\d+)"},

@@ -101,6 +101,21 @@ def test_agree_goes_by_the_first_setting_that_is_sound():
     assert "Unchecked" in statuses(rounds(a=[1]), agree="v")[0][1]
 
 
+@pytest.mark.parametrize("printed", ["Infinity", "-inf", "NaN", "********"])
+def test_runs_that_all_blew_up_do_not_agree(printed):
+    for status, message in statuses(rounds(a=[printed], b=[printed]), agree="v"):
+        assert status == "inaccurate"
+        assert "no finite number" in message
+
+
+def test_a_value_named_like_the_wall_time_keeps_its_name():
+    sweep = SweepConfig(command="x", read={"wall_seconds": r"v = (\S+)"}, time="wall_seconds")
+    ((found,),) = interpreted(
+        rounds(a=[7]), Rules(rounds=1, reading=reading_of(sweep, []))
+    ).values()
+    assert found.metrics == {"wall_seconds": 7, "scalesweep_wall_seconds": 1}
+
+
 @pytest.mark.parametrize("text", ["x.real > 0", "open('f') > 0", "x = 1", "x + 1", "[x][0] > 1"])
 def test_a_condition_is_arithmetic_and_nothing_more(text):
     with pytest.raises(ValueError, match=r"condition|compares nothing"):

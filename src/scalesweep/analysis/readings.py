@@ -15,6 +15,7 @@ from scalesweep.analysis.timelines import Timeline
 from scalesweep.model.commands import Reading, Transcript
 from scalesweep.model.rounds import UNRESERVED, Metric, Round, Sketch, status_of
 from scalesweep.model.sweeps import Rules
+from scalesweep.store.columns import PREFIX
 from scalesweep.wording import assignments
 
 DEFAULT_TOLERANCE = 1e-9
@@ -117,13 +118,15 @@ class _Reader:
         error, name, value = max(misses, key=lambda miss: miss[0])
         allowed = DEFAULT_TOLERANCE if self._tolerance is None else self._tolerance
         message = f"agree: {name} is {value!r}, and the plain setting's is {known[name]!r}."
+        if value != value or _is_overflow(value):
+            message = f"agree: {name} is {value!r}, which is no finite number."
         message = message if error > allowed else ""
         return replace(found, error=error, tolerance=DEFAULT_TOLERANCE, message=message)
 
     def _miss(self, value: float | str, known: float | str) -> float:
         """Counts must be equal, unless the sweep gives a tolerance."""
         if value == known:
-            return 0.0
+            return math.inf if _is_overflow(value) else 0.0
         if isinstance(value, str) or isinstance(known, str) or not math.isfinite(value - known):
             return math.inf
         relative = abs(value - known) / (abs(known) or 1)
@@ -142,9 +145,15 @@ class _Reader:
         return sketch if answers else None
 
 
+def _is_overflow(value: float | str) -> bool:
+    """Fortran prints stars for a number that does not fit its field."""
+    return "**" in value if isinstance(value, str) else abs(value) == math.inf
+
+
 def _on_its_own_clock(found: Round, timeline: Timeline) -> Round:
     timed = timeline.timed(replace(found, flags=[f for f in found.flags if f == UNRESERVED]))
-    metrics = {WALL_SECONDS: found.seconds} | found.metrics
+    name = PREFIX + WALL_SECONDS if WALL_SECONDS in found.metrics else WALL_SECONDS
+    metrics = {name: found.seconds} | found.metrics
     return replace(timed, own_clock=True, return_seconds=timed.seconds, metrics=metrics)
 
 

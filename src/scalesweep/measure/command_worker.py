@@ -26,7 +26,7 @@ from scalesweep.measure.protocol import (
 )
 from scalesweep.model.commands import LAUNCH, OUT, Run
 from scalesweep.model.rounds import Machine, Measurement
-from scalesweep.placeholders import fill_text, names_in, words_of
+from scalesweep.placeholders import fill_text, names_in, paths_in, words_of
 from scalesweep.runners.command import run_once
 from scalesweep.runners.shell import Ended, Failed
 from scalesweep.runtimes import mpi
@@ -68,7 +68,7 @@ class CommandWorker:
         self._environment |= HostLibraries().environment(entry, allocation.threads, self._scratch)
         variables = self._environment | entry.identity.env
         path = fill_text(variables.get("PATH", ""), self._values)
-        words = words_of(self._program.command, self._values)
+        words = self._named_paths()
         programs = [found for word in words if (found := shutil.which(word, path=path))]
         self._files.note_named([*programs, *words])
         if allocation.ranks:
@@ -78,6 +78,9 @@ class CommandWorker:
         recorded = machine.runtime_variables(variables)
         self._machine = replace(self._machine, cpus_used=cpus, environment=recorded)
         return cpus
+
+    def _named_paths(self) -> list[str]:
+        return paths_in(self._program.command, self._values, self._environment | self._program.env)
 
     def _launch(
         self, cpus: list[int], library: str | None, variables: dict[str, str], path: str
@@ -104,7 +107,7 @@ class CommandWorker:
                 run, ended = self._run()
             if ended.code:
                 # It may have failed for want of a file, and must run again once that is there.
-                self._files.note_named(words_of(self._program.command, self._values), missing=True)
+                self._files.note_named(self._named_paths(), missing=True)
                 return _failure(ended.code, run.output)
             self._runs.append(ended)
             self._channel.send(Ran(**vars(run), wait_seconds=ended.wait_seconds))

@@ -13,10 +13,10 @@ from typing import Any
 from scalesweep.model.commands import COMMAND, LAUNCH, OUT, SCRATCH, Build, Program
 from scalesweep.model.points import Parameters
 from scalesweep.model.sweeps import Description, Roles
-from scalesweep.placeholders import PLACEHOLDER, as_text, fill_text, names_in, words_of
+from scalesweep.placeholders import PLACEHOLDER, as_text, fill_text, names_in, paths_in, words_of
 from scalesweep.plan.command_checks import check_placeholders, reading_of
 from scalesweep.plan.config import SweepConfig
-from scalesweep.plan.depends import sources_among
+from scalesweep.plan.depends import is_recipe, sources_among
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import combinations
 from scalesweep.plan.questions import Answer, Combination
@@ -55,7 +55,8 @@ class CommandSweep:
         check_placeholders(sweep, self.program.templates, self._names)
         self._which, self._named = cache(shutil.which), cache(sources_among)
         self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
-        self._mentions = cache(_mentioned_variables)
+        self._variables = os.environ | sweep.env
+        self._mentions = cache(_mentioned_names)
 
     @property
     def code(self) -> str:
@@ -165,7 +166,8 @@ class CommandSweep:
         return known
 
     def _sources(self, line: str, values: Parameters) -> dict[str, str]:
-        files = self._named(tuple(words_of(line, values)))
+        paths = paths_in(line, values, self._variables)
+        files = self._named(tuple(words_of(line, values)), tuple(paths))
         return {file: self._digest_of(Path(file)) for file in files}
 
     def _build_env(self, files: tuple[str, ...]) -> dict[str, str]:
@@ -199,10 +201,7 @@ def _template(name: str, file: str) -> str:
     return Path(file).read_bytes().decode(errors="surrogateescape")
 
 
-def _mentioned_variables(line: str, files: tuple[str, ...]) -> set[str]:
-    """Those that the line, or a Makefile or script behind it, refers to."""
-    texts = [line]
-    for file in files:
-        if re.search(r"makefile|cmakelists|\.(mk|sh|cmake)$", file, re.IGNORECASE):
-            texts.append(Path(file).read_text(errors="replace"))
-    return set(re.findall(r"\$(?:ENV)?[({]?(\w+)", "\n".join(texts)))
+def _mentioned_names(line: str, files: tuple[str, ...]) -> set[str]:
+    """The variables of the line, and every word of a Makefile or script behind it."""
+    recipes = [Path(file).read_text(errors="replace") for file in files if is_recipe(file)]
+    return {*re.findall(r"\$[({]?(\w+)", line), *re.findall(r"\w+", "\n".join(recipes))}

@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from scalesweep.store.format import RESULTS
 
 MOST_FILES = 20_000
 _PRODUCTS = (".o", ".mod", ".smod", ".pyc")
-_SOURCE = re.compile(
-    r"\.(c|cc|cpp|cxx|h|hpp|f|f\d\d|for|cu|hip|rs|go|sh|py|mk)$|makefile|cmakelists", re.IGNORECASE
-)
+_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|f|f\d\d|for|cu|hip|rs|go)$", re.IGNORECASE)
+_RECIPE = re.compile(r"\.(sh|py|mk|cmake)$|makefile|cmakelists|make\.inc$", re.IGNORECASE)
+_READ_BY = {"make": ("*[Mm]akefile", "*.mk", "make.inc"), "cmake": ("CMakeLists.txt",)}
 _WRITING = ("-o", ">", ">>", "tee", "-MF")
 
 
@@ -56,12 +57,24 @@ def _below(path: Path) -> Iterator[Path]:
                 yield from _below(child)
 
 
-def sources_among(words: Sequence[str]) -> list[str]:
+def sources_among(words: Sequence[str], paths: Sequence[str]) -> list[str]:
     """The source files that a build line names, so that nobody need list them twice."""
-    written = {word for before, word in pairwise(words) if before in _WRITING}
-    named = [word for word in words if _SOURCE.search(word) and word not in written]
-    if "make" in words:
-        folders = [word for before, word in pairwise(words) if before in ("-C", "cd")] or ["."]
-        named += [f"{glob.escape(folder)}/[Mm]akefile" for folder in folders]
+    written = {Path(word).name for before, word in pairwise(words) if before in _WRITING}
+    named = [path for path in paths if Path(path).name not in written]
+    folders = [word for before, word in pairwise(words) if before in ("-C", "-S", "cd")]
+    for tool in _READ_BY.keys() & words:
+        named += [f"{glob.escape(at)}/{name}" for at in [".", *folders] for name in _READ_BY[tool]]
     found = (file for word in named for file in [word, *glob.glob(word)])  # noqa: PTH207
-    return sorted({plain_path(file) for file in found if Path(file).is_file()})
+    return sorted({plain_path(file) for file in found if _is_source(file)})
+
+
+def _is_source(file: str) -> bool:
+    with suppress(OSError, ValueError):
+        return Path(file).is_file() and bool(_SOURCE.search(file) or is_recipe(file))
+    return False
+
+
+def is_recipe(file: str) -> bool:
+    """A Makefile or a script, which may read variables."""
+    with Path(file).open("rb") as content:
+        return bool(_RECIPE.search(file)) or content.read(2) == b"#!"
