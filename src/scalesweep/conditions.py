@@ -2,11 +2,14 @@
 
 import ast
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 import simpleeval
+
+from scalesweep.wording import assignments, label
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
@@ -23,6 +26,7 @@ _ALLOWED = (
 )
 _GRAMMAR = f"Use + - * / // % **, comparisons, and, or, not, and {', '.join(_FUNCTIONS)}."
 LONGEST = 1000
+_MOST_REMEMBERED = 100_000
 
 
 @cache
@@ -50,10 +54,66 @@ def names_in(condition: str) -> set[str]:
     return names - _TRUTHS.keys()
 
 
+def texts_in(condition: str) -> Iterator[tuple[str, str]]:
+    """Each name that is compared with a text, and that text."""
+    for node in ast.walk(_tree(condition)):
+        if isinstance(node, ast.Compare):
+            parts = list(ast.walk(node))
+            constants = [part.value for part in parts if isinstance(part, ast.Constant)]
+            names = [part.id for part in parts if isinstance(part, ast.Name)]
+            yield from product(names, [text for text in constants if isinstance(text, str)])
+
+
 def holds(condition: str, values: Mapping[str, Any]) -> bool:
     """Raises ValueError where these values give it no answer."""
-    evaluator = simpleeval.SimpleEval(names={**_TRUTHS, **values}, functions=_FUNCTIONS)
+    evaluator = _evaluator()
+    evaluator.names = {**_TRUTHS, **values}
     try:
         return bool(evaluator.eval(condition, previously_parsed=_tree(condition)))
     except (ArithmeticError, TypeError, simpleeval.InvalidExpression) as error:
         raise ValueError(str(error)) from None
+
+
+@cache
+def _evaluator() -> simpleeval.SimpleEval:
+    return simpleeval.SimpleEval(functions=_FUNCTIONS)
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """Unlike `==`, this tells true from 1."""
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+class Sieve:
+    """A sweep's `where` and `exclude`. They see each value as a table shows it."""
+
+    def __init__(
+        self, where: Sequence[str] = (), exclude: Sequence[Mapping[str, Any]] = ()
+    ) -> None:
+        self.where = {condition: sorted(names_in(condition)) for condition in where}
+        self.exclude = exclude
+        self.names = set[str]().union(*self.where.values(), *exclude)
+        self._answers: dict[tuple[Any, ...], bool] = {}
+
+    def passes(self, values: Mapping[str, Any]) -> bool:
+        """Raises ValueError where a condition has no answer. An earlier one can guard a later."""
+        for rule in self.exclude:
+            if all(is_same(label(values[name]), label(rule[name])) for name in rule):
+                return False
+        return all(self._holds(condition, values) for condition in self.where)
+
+    def _holds(self, condition: str, values: Mapping[str, Any]) -> bool:
+        used = {name: label(values[name]) for name in self.where[condition]}
+        key = (condition, *used.values())
+        if (answer := self._answers.get(key)) is None:
+            try:
+                answer = holds(condition, used)
+            except ValueError as error:
+                raise ValueError(
+                    f"where: '{condition}' cannot be worked out with {assignments(used)}: {error}."
+                ) from None
+            if len(self._answers) < _MOST_REMEMBERED:
+                self._answers[key] = answer
+        return answer

@@ -1,10 +1,12 @@
 """Contests: points that are compared, with all that is needed to measure them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from scalesweep.model.commands import Build, Program
-from scalesweep.model.points import Allocation, Identity, Point
+from scalesweep.model.courses import Exploration
+from scalesweep.model.points import Allocation, Cell, Identity, Point
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Roles, Rules, Sweep
 
@@ -70,6 +72,21 @@ class Contest:
     strategy: str
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
+    exploration: Exploration | None = None
+    """Set for a search or a find, whose entries are the points that it has chosen so far."""
+
+    def among(self, ids: Collection[str]) -> "Contest":
+        return replace(self, entries=[entry for entry in self.entries if entry.id in ids])
+
+
+class Explorer(Protocol):
+    """Lets a job plan the points that a search or a find chooses."""
+
+    @property
+    def may_need_opencl(self) -> bool: ...
+
+    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest | None:
+        """None if the study is no longer what it was at planning."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +97,7 @@ class Lineup:
     entries: dict[str, Entry]
     resources: dict[str, int | str]
     batch: int
+    explorations: list[Exploration] = field(default_factory=list)
 
 
 History = Mapping[str, Sequence[Round | None]]
@@ -95,7 +113,11 @@ class Slot:
     """None for a guest: it takes its turns so that others can be compared with it, and is checked,
     but stores no round of its own."""
     has_paused: bool = False
-    """An earlier round saw pauses, so this one must not stop before it could see them too."""
+    """It must not stop before it could see pauses, mostly since an earlier round saw some."""
+    is_scouting: bool = False
+    """It may be stopped early if it is far behind."""
+    patience: float | None = None
+    """Seconds after which it counts as far behind, even if it has no time yet."""
 
     @property
     def is_guest(self) -> bool:
@@ -115,3 +137,7 @@ class Proposal:
     """The rival that every heat holds, should the slots not fit into one."""
     is_race: bool = False
     """These rounds were not owed: they are to settle a close call."""
+    place: str = ""
+    """Where in a find these rounds are, in words."""
+    cells: list[Cell] = field(default_factory=list)
+    """In place of slots: cells of the contest's space that are to become its next points."""

@@ -6,6 +6,8 @@ from typing import Any
 
 Parameters = dict[str, Any]
 """A study's arguments by name, as JSON values."""
+Cell = tuple[int, ...]
+"""A place on each axis of a space."""
 METHOD_VERSION = 2
 """Part of every id. Raise it when stored times or errors are no longer what a round would give."""
 

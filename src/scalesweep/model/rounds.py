@@ -13,6 +13,7 @@ BUSY = "busy"
 PAUSES = "pauses"
 SLOW_FIRST_CALL = "slow first call"
 COMPILED_WHILE_TIMED = "compiled while timed"
+STOPPED_EARLY = "stopped early"
 UNRESERVED = "node not reserved"
 _UNCHECKED = {
     False: "Unchecked: the study gives no expected value.",

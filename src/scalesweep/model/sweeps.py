@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from scalesweep.model.commands import Reading
+from scalesweep.model.courses import Course, Find, Search
 from scalesweep.model.points import Allocation, Layout, Parameters, Point
 
 FORMAT_VERSION = 2
@@ -77,6 +78,10 @@ class Rules:
     limits: dict[str, float] = field(default_factory=dict)
     """Bounds on metrics, which a point must meet to be ranked."""
     reading: Reading | None = None
+    scouted: bool = False
+    """In a search, every point has a first round, and only the later ones decide the winner."""
+    answers_must_agree: bool = False
+    """A search has taken an undeclared parameter for a setting."""
 
     @property
     def risk(self) -> float:
@@ -95,6 +100,15 @@ class Sweep:
     tolerance: float | None = None
     allow_inaccurate: bool = False
     points: list[Point]
+    search: Search | None = None
+    find: Find | None = None
+    courses: list[Course] = field(default_factory=list)
+    is_sparse: bool = False
+    """Its grid has far more cells than it has points."""
+
+    @property
+    def explores(self) -> bool:
+        return bool(self.search or self.find)
 
     @cached_property
     def swept(self) -> list[str]:
@@ -102,11 +116,25 @@ class Sweep:
 
     def problems(self) -> list[list[Point]]:
         """The points in groups that differ only in settings, and so are ranked together."""
+        if self.explores:
+            return self._explored_problems()
         names = [name for name in self.swept if name not in self.study.settings]
         groups: dict[str, list[Point]] = {}
         for point in self.points:
             groups.setdefault(_key(point, names), []).append(point)
         return list(groups.values())
+
+    def _explored_problems(self) -> list[list[Point]]:
+        groups = [course.ids for course in self.courses]
+        if self.find and self.find.rivals:
+            groups = [ids for course in self.courses for ids in course.ids_by_place().values()]
+        points = {point.id: point for point in self.points}
+        return [[points[key] for key in dict.fromkeys(ids)] for ids in groups]
+
+    def before_any_step(self) -> "Sweep":
+        if not self.explores:
+            return self
+        return replace(self, points=[], courses=[replace(c, steps=[]) for c in self.courses])
 
     def with_settings(self, names: Sequence[str]) -> "Sweep":
         if not names:
@@ -116,12 +144,16 @@ class Sweep:
     def rules(self, problem: Sequence[Point] = ()) -> Rules:
         # Where settings trade accuracy for time, passing the check is not enough.
         traded = len({_key(point, self.study.approximations) for point in problem}) > 1
+        if self.explores:  # Its rules must not change as points are added.
+            traded = not set(self.swept).isdisjoint(self.study.approximations)
         return Rules(
             rounds=self.rounds,
             precision=self.precision,
             tolerance=self.tolerance,
             limits=self.study.limits if traded else {},
             reading=self.study.reading,
+            scouted=self.search is not None,
+            answers_must_agree=bool(self.search and self.study.undeclared),
         )
 
 

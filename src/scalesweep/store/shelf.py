@@ -33,9 +33,12 @@ class Shelf:
 
     def rounds_wanted(self, folder: str, point_id: str, rules: Rules) -> range:
         """The rounds that count for a point, whether they are stored yet or not."""
-        if rules.rounds != "auto":
+        if rules.rounds != "auto" and not rules.scouted:
             return range(rules.rounds)
-        return range(max(rules.least_rounds, max(self.stamps(folder, point_id), default=0) + 1))
+        stored = max(self.stamps(folder, point_id), default=0) + 1
+        if rules.rounds == "auto":
+            return range(max(rules.least_rounds, stored))
+        return range(min(stored, 1 + rules.rounds))
 
     def first_round(self, folder: str, point_id: str) -> Round | None:
         if 0 in self.stamps(folder, point_id):

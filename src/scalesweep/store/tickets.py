@@ -1,10 +1,11 @@
 """Tickets tell a job which contests to run; receipts say which points left no store."""
 
 import pickle
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.model.contests import Contest, Entry, Lineup
+from scalesweep.model.contests import Contest, Entry, Explorer, Lineup
 from scalesweep.store.format import write_whole
 
 STOP = "stop"
@@ -18,6 +19,8 @@ class Ticket:
     contests: list[Contest]
     lineups: list[Lineup] = field(default_factory=list)
     """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
+    explorers: Mapping[str, Explorer] = field(default_factory=dict)
+    """By sweep."""
     allowed_seconds: float
     """The timeouts of the rounds and builds that are known to be due, added up."""
     environment: dict[str, str] = field(default_factory=dict)
