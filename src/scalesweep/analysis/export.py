@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -150,23 +151,42 @@ def _variable_name(column: str, taken: list[str]) -> str:
     return name
 
 
+@dataclass
+class _Frame:
+    """Where a sweep's rows lie in its dataset."""
+
+    sizes: dict[str, int] = field(default_factory=dict)
+    coords: dict[str, Any] = field(default_factory=dict)
+    places: list[list[int]] = field(default_factory=list)
+
+    def add(self, dim: str, names: list[str], rows: list[Row], table: Table) -> None:
+        keys = [tuple(row[name] for name in names) for row in rows]
+        positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+        for name, values in zip(names, zip(*positions, strict=True), strict=True):
+            self.coords[name] = (dim, _array(list(values)), {"units": unit_of(table, name)})
+        self.sizes[dim] = len(positions)
+        self.places.append([positions[key] for key in keys])
+
+
 def sweep_dataset(table: Table) -> "xr.Dataset":
-    """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty."""
+    """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty.
+
+    A sparse sweep has one dimension, along its points.
+    """
     import xarray as xr
 
-    rows, columns = as_rows([table]), _columns([table])
-    dims, coords, places, shape = [], {}, [], []
-    for axis in table.sweep.axes:
-        keys = [tuple(row[name] for name in axis) for row in rows]
-        positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
-        dim = "_".join(axis)
-        while len(axis) > 1 and dim in columns:
+    rows, columns, frame = as_rows([table]), _columns([table]), _Frame()
+    for axis in [table.sweep.swept] if table.sweep.is_sparse else table.sweep.axes:
+        dim = "point" if table.sweep.is_sparse else "_".join(axis)
+        while [dim] != axis and dim in columns:
             dim += "_zip"
-        for name, values in zip(axis, zip(*positions, strict=True), strict=True):
-            coords[name] = (dim, _array(list(values)), {"units": unit_of(table, name)})
-        dims.append(dim)
-        shape.append(len(positions))
-        places.append([positions[key] for key in keys])
+        frame.add(dim, axis, rows, table)
+    dims, shape, coords, places = (
+        list(frame.sizes),
+        list(frame.sizes.values()),
+        frame.coords,
+        frame.places,
+    )
     variables: dict[str, Any] = {}
     for name in columns:
         if name not in ("sweep", "study", *table.parameters):

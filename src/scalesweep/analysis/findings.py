@@ -1,11 +1,22 @@
 """Every analysis of one sweep, in the order in which the report gives them."""
 
-from scalesweep.analysis import accuracy, ceilings, costs, growth, overview, ranking, scaling
+from scalesweep.analysis import (
+    accuracy,
+    ceilings,
+    costs,
+    explored,
+    growth,
+    overview,
+    ranking,
+    scaling,
+)
 from scalesweep.analysis.table import Table
 
 Finding = (
     ranking.Fastest
     | ranking.NoneRecommended
+    | explored.Coverage
+    | explored.Found
     | overview.InferredSettings
     | overview.NotRanked
     | costs.SlowLayout
@@ -28,8 +39,19 @@ Finding = (
 
 
 def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
+    """A search or a find leaves gaps in every series, so it shows no law of scaling or growth."""
+    if table.sweep.find:
+        return list(explored.found_values(table, table.sweep.find))
     ranked = list(ranking.fastest(table))
     winners = [found for found in ranked if isinstance(found, ranking.Fastest)]
+    if table.sweep.search:
+        return [
+            *ranked,
+            *explored.coverage(table),
+            *(overview.undeclared_parameters(table) if winners else ()),
+            *ceilings.ceiling_findings(table, machines),
+            *costs.compile_costs(table, winners),
+        ]
     return [
         *ranked,
         *overview.undeclared_parameters(table),

@@ -29,8 +29,15 @@ class MixedHardware:
     kinds: list[str]
 
 
+def _was_apart(result: Result) -> bool:
+    standing = result.standing
+    return standing is not None and standing.is_finalist and not standing.relative.side_by_side
+
+
 _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
-    "failed": lambda result, _: not result.is_timed and result.status != "skipped",
+    "failed": lambda result, _: (
+        not result.is_timed and result.status != "skipped" and not result.was_given_up
+    ),
     "inaccurate": lambda r, sweep: r.status == "inaccurate" and not sweep.allow_inaccurate,
     "explored": lambda result, sweep: result.status == "inaccurate" and sweep.allow_inaccurate,
     "skipped": lambda result, _: result.status == "skipped",
@@ -39,10 +46,10 @@ _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
     "pauses": lambda result, _: PAUSES in result.flags,
     "slow_first_call": lambda result, _: SLOW_FIRST_CALL in result.flags,
     "compiled_while_timed": lambda result, _: COMPILED_WHILE_TIMED in result.flags,
-    "undecided": lambda r, _: r.standing is not None and r.standing.verdict == "undecided",
-    "apart": lambda r, _: r.standing is not None and not r.standing.relative.side_by_side,
+    "undecided": lambda r, _: r.standing is not None and r.standing.is_a_close_call,
+    "apart": lambda r, _: _was_apart(r),
     "noisy": lambda result, _: not result.flags.isdisjoint({"noisy", "drift"}),
-    "one_round": lambda result, _: result.is_timed and len(result.rounds) == 1,
+    "one_round": lambda r, sweep: r.is_timed and len(r.rounds) == 1 and not sweep.explores,
     "unreserved": lambda result, _: UNRESERVED in result.flags,
     "siblings": lambda result, _: result.is_timed and result.machine.shares_cores,
     "simulated": lambda result, _: result.is_timed and result.machine.simulated_devices,

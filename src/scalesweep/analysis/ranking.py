@@ -65,7 +65,8 @@ def fastest(table: Table) -> Iterator[Fastest | NoneRecommended]:
         # A problem with one setting is not ranked.
         best = _with_verdict(problem, "best") if problem[1:] else correct
         if best:
-            yield _fastest(table, problem, best[0], plain_result(table, correct))
+            plain = correct[0] if table.sweep.search else plain_result(table, correct)
+            yield _fastest(table, problem, best[0], plain)
         else:
             yield NoneRecommended(problem, limits_for(table, problem))
 
@@ -83,7 +84,9 @@ def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -
         gain=None if plain is best else table.ratio(plain, best),
         gain_is_clear=plain is not best and table.is_faster(best, plain),
         tied=_with_verdict(problem, "tied"),
-        undecided=_with_verdict(problem, "undecided"),
+        undecided=[
+            r for r in _with_verdict(problem, "undecided") if r.standing and r.standing.is_finalist
+        ],
         too_coarse=[result for result in shorter if result.standing is None],
         pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
         limits=limits_for(table, problem),

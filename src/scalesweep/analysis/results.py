@@ -13,7 +13,15 @@ from scalesweep.analysis.difference import GROSS_APART, Times, calm_rounds
 from scalesweep.analysis.intervals import across_rounds
 from scalesweep.analysis.standings import Standing, times_of
 from scalesweep.model.points import Allocation, Point
-from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL, Machine, Metric, Round
+from scalesweep.model.rounds import (
+    BUSY,
+    PAUSES,
+    SLOW_FIRST_CALL,
+    STOPPED_EARLY,
+    Machine,
+    Metric,
+    Round,
+)
 from scalesweep.wording import label, number
 
 NOISY_ROUNDS = 1.15
@@ -31,6 +39,8 @@ class Result:
     store: str
     """The path of its first round, or empty."""
     rounds: Sequence[Round]
+    was_scouted: bool = False
+    """Its first round only chose it for a search's final, and may have been lucky."""
     status: str
     message: str
     standing: Standing | None = None
@@ -75,9 +85,18 @@ class Result:
         machines = [found.machine for found in self.rounds] if self.is_timed else []
         return " + ".join(sorted({_hardware(machine) for machine in machines}))
 
+    @property
+    def was_given_up(self) -> bool:
+        """By a search, as far behind the leader. That is no fault of the point's."""
+        return self.status == "timeout" and any(STOPPED_EARLY in r.flags for r in self.rounds)
+
+    @property
+    def timed_rounds(self) -> Sequence[Round]:
+        return self.rounds[1:] if self.was_scouted and self.rounds[1:] else self.rounds
+
     @cached_property
     def times(self) -> Times:
-        return times_of(self.id, self.allocation, self.rounds)
+        return times_of(self.id, self.allocation, self.timed_rounds)
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -99,8 +118,8 @@ def typical_seconds(rounds: Sequence[Round]) -> float:
 
 def with_times(result: Result, tolerance: float | None, seconds: float | None) -> Result:
     """`seconds` replaces its own median, where turns with a rival tell it better."""
-    rounds, (counted, busy) = result.rounds, calm_rounds(result.rounds)
-    own = typical_seconds(rounds)
+    rounds, (counted, busy) = result.rounds, calm_rounds(result.timed_rounds)
+    own = typical_seconds(result.timed_rounds)
     seconds = seconds or own
     low, high = _interval(counted)
     flags = _flags(counted) | ({BUSY} if busy else set())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from scalesweep.analysis.readings import interpreted_alone
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import Round, Sketch, judge
-from scalesweep.model.sweeps import Sweep
+from scalesweep.model.sweeps import Description, Sweep
 
 FirstRound = Callable[[Point], Round | None]
 _SIZE_WORDS = re.compile(
@@ -19,27 +19,24 @@ _TUNING_WORDS = re.compile(
 )
 
 
-def is_the_size(name: str, sweep: Sweep) -> bool:
+def is_the_size(name: str, study: Description) -> bool:
     """As declared, or else by its name. The size of a block is not that of the problem."""
-    if sweep.study.size:
-        return name == sweep.study.size
+    if study.size:
+        return name == study.size
     return bool(_SIZE_WORDS.search(name)) and not _TUNING_WORDS.search(name)
 
 
 def may_be_the_size(name: str, sweep: Sweep) -> bool:
     """A count of anything is one only if it is no setting."""
     is_count = bool(_COUNT_WORDS.search(name)) and not _TUNING_WORDS.search(name)
-    return is_the_size(name, sweep) or (is_count and not sweep.study.size)
+    return is_the_size(name, sweep.study) or (is_count and not sweep.study.size)
 
 
 def open_axes(sweep: Sweep) -> list[list[str]]:
     """The undeclared parameters that might be settings. Those that are zipped go together."""
     axes = [[name for name in axis if name not in sweep.study.settings] for axis in sweep.axes]
-    return [
-        axis
-        for axis in axes
-        if axis and all(n in sweep.study.undeclared and not is_the_size(n, sweep) for n in axis)
-    ]
+    unknown = {name for name in sweep.study.undeclared if not is_the_size(name, sweep.study)}
+    return [axis for axis in axes if axis and unknown.issuperset(axis)]
 
 
 def inferred_settings(sweep: Sweep, first_round: FirstRound) -> list[str]:
@@ -60,11 +57,15 @@ def _leaves_the_answer(axis: Sequence[str], merged: Sweep, first_round: FirstRou
             found = found and interpreted_alone(found, rules)
             if found and judge(found, merged.tolerance)[0] == "ok":
                 earliest = earliest or found
-                if found.elements != earliest.elements or not agree(found.answer, earliest.answer):
+                if not have_one_answer(found, earliest):
                     return False
                 values.add(repr([point.parameters[name] for name in axis]))
         was_seen_to |= len(values) > 1
     return was_seen_to
+
+
+def have_one_answer(one: Round, other: Round) -> bool:
+    return one.elements == other.elements and agree(one.answer, other.answer)
 
 
 def agree(one: Sketch | None, other: Sketch | None) -> bool:

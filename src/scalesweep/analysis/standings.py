@@ -18,6 +18,12 @@ class Standing:
     verdict: Verdict
     relative: Ratio
     """Its time over the best's."""
+    is_finalist: bool = True
+    """False for a point that a search measured only once."""
+
+    @property
+    def is_a_close_call(self) -> bool:
+        return self.verdict == "undecided" and self.is_finalist
 
 
 def is_ranked(rounds: Sequence[Round], rules: Rules) -> bool:

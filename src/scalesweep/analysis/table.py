@@ -10,8 +10,9 @@ from typing import Any, Protocol, TypeVar
 from scalesweep.analysis.difference import Ratio, time_ratio
 from scalesweep.analysis.readings import interpreted
 from scalesweep.analysis.results import Result, typical_seconds, with_times
+from scalesweep.analysis.scouting import search_standings
 from scalesweep.analysis.settings import inferred_settings
-from scalesweep.analysis.standings import is_ranked, standings
+from scalesweep.analysis.standings import Standing, is_ranked, standings
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import BUSY, PAUSES, Round, status_of
 from scalesweep.model.sweeps import Roles, Rules, Sweep
@@ -151,11 +152,12 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
                 allocation=sweep.study.roles.allocation(point.parameters),
                 store=str(results / stores[point.id][0]) if rounds else "",
                 rounds=rounds,
+                was_scouted=rules.scouted,
                 status=status,
                 message=message,
             )
             untimed.append(result)
-        by_id |= {result.id: result for result in _judged(untimed, rules)}
+        by_id |= {result.id: result for result in _judged(untimed, rules, sweep)}
     return Table(sweep, [by_id[point.id] for point in sweep.points])
 
 
@@ -170,15 +172,26 @@ def _look_alike(sweep: Sweep) -> frozenset[str]:
     return frozenset(names)
 
 
-def _judged(problem: list[Result], rules: Rules) -> Iterator[Result]:
-    """Gives the results of one problem their verdicts and their times."""
+def _standings(problem: list[Result], rules: Rules, sweep: Sweep) -> dict[str, Standing]:
+    """A find that asks what is correct has not timed its points against each other."""
+    if len(problem) < 2 or (sweep.find and not sweep.find.rivals):
+        return {}
     ranked = [result for result in problem if is_ranked(result.rounds, rules)]
-    verdicts = standings([result.times for result in ranked], rules) if problem[1:] else {}
-    best = next((r for r in ranked if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
+    if rules.scouted:
+        rounds = {result.id: result.rounds for result in problem}
+        return search_standings(rounds, {r.id: r.times.cores for r in ranked}, rules)
+    return standings([result.times for result in ranked], rules)
+
+
+def _judged(problem: list[Result], rules: Rules, sweep: Sweep) -> Iterator[Result]:
+    """Gives the results of one problem their verdicts and their times."""
+    verdicts = _standings(problem, rules, sweep)
+    best = next((r for r in problem if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
     for result in problem:
         if result.is_timed:
-            paced = _at_the_pace_of(best, result, rules) if best and best is not result else None
             result = replace(result, standing=verdicts.get(result.id))
+            is_rival = best is not None and best.id != result.id
+            paced = _at_the_pace_of(best, result, rules) if best and is_rival else None
             result = with_times(result, rules.tolerance, paced)
         yield result
 
@@ -189,5 +202,9 @@ def _at_the_pace_of(best: Result, result: Result, rules: Rules) -> float | None:
     Rivals leave a race at different moments, so their own medians could contradict the verdict.
     """
     ratio = time_ratio(result.times, best.times, rules.risk)
+    if result.standing and not result.standing.is_finalist:
+        ratio = replace(result.standing.relative, side_by_side=True)
     pauses = any(PAUSES in found.flags for found in (*result.rounds, *best.rounds))
-    return typical_seconds(best.rounds) * ratio.value if ratio.side_by_side and not pauses else None
+    if pauses or not ratio.side_by_side:
+        return None
+    return typical_seconds(best.timed_rounds) * ratio.value

@@ -1,0 +1,66 @@
+"""What a search has seen, and what a find has found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scalesweep.analysis.difference import Times
+from scalesweep.analysis.lines import Line, answer_of
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.scouting import ranked_scores
+from scalesweep.analysis.surrogate import encode, importance
+from scalesweep.analysis.table import Table
+from scalesweep.model.courses import Course, Find
+
+FEWEST_FOR_IMPORTANCE = 15
+LEAST_EXPLAINED = 0.3
+"""Of the variance among points that the model has not seen. Below it, nothing is said to matter."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    course: Course
+    results: list[Result]
+    shares: dict[str, float]
+    """Of the differences in time, by parameter, the largest first. Empty if that is not known."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    aim: Find
+    course: Course
+    line: Line
+    results: dict[int, list[Result]]
+    """By place: the point, or in a crossover those of `than` and `faster`."""
+
+
+def coverage(table: Table) -> Iterator[Coverage]:
+    for course, results in zip(table.sweep.courses, table.problems, strict=True):
+        yield Coverage(course=course, results=results, shares=_shares(table, results))
+
+
+def _shares(table: Table, results: list[Result]) -> dict[str, float]:
+    scores = ranked_scores({result.id: result.rounds for result in results}, table.sweep.rules())
+    ranked = [result for result in results if result.id in scores]
+    axes = [axis for axis in table.sweep.axes if not set(axis).isdisjoint(table.setting_names)]
+    if len(ranked) < FEWEST_FOR_IMPORTANCE or np.std(list(scores.values())) < table.sweep.precision:
+        return {}
+    blocks = [np.hstack([encode([r[name] for r in ranked]) for name in axis]) for axis in axes]
+    explained, shares = importance(blocks, np.array([scores[result.id] for result in ranked]))
+    if explained < LEAST_EXPLAINED:
+        return {}
+    named = zip((" with ".join(axis) for axis in axes), shares, strict=True)
+    return dict(sorted(named, key=lambda pair: -pair[1]))
+
+
+def found_values(table: Table, aim: Find) -> Iterator[Found]:
+    by_id, rules = {result.id: result for result in table.results}, table.sweep.rules()
+    for course in table.sweep.courses:
+        results = {at: [by_id[key] for key in ids] for at, ids in course.ids_by_place().items()}
+        answers = {
+            place: answer_of([r.times if r.is_timed else Times(r.id, []) for r in sides], rules)
+            for place, sides in results.items()
+            if len(sides) == (2 if aim.rivals else 1)
+        }
+        yield Found(aim=aim, course=course, line=Line(course.size, answers), results=results)
