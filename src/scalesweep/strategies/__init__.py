@@ -6,11 +6,13 @@ So it goes on after a kill with no state of its own, and a finished one proposes
 from collections.abc import Callable
 
 from scalesweep.model.contests import Contest, History, Proposal
-from scalesweep.strategies import grid, race
+from scalesweep.strategies import find, grid, race, search
 
 STRATEGIES: dict[str, Callable[[Contest, History], Proposal | None]] = {
     "grid": grid.propose,
     "race": race.propose,
+    "search": search.propose,
+    "find": find.propose,
 }
 
 

@@ -3,7 +3,11 @@
 from collections import Counter
 
 from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
-from scalesweep.model.rounds import PAUSES
+from scalesweep.model.rounds import PAUSES, Round
+
+
+def stored(history: History) -> dict[str, list[Round]]:
+    return {key: [found for found in rounds if found] for key, rounds in history.items()}
 
 
 def slot_for(entry: Entry, index: int | None, history: History) -> Slot:

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from scalesweep.model.contests import Contest, Entry, Lineup
+from scalesweep.model.courses import Exploration, Search
+from scalesweep.model.sweeps import Sweep
+from scalesweep.strategies.covering import in_covering_order
 from scalesweep.wording import assignments
 
 ROUNDS_ACROSS_JOBS = 3
@@ -14,9 +17,12 @@ def contests_of(
     lineup: Lineup, inferred: Sequence[str] = (), on_cluster: bool = False
 ) -> Iterator[Contest]:
     sweep = lineup.sweep.with_settings(inferred)
+    if sweep.explores:
+        yield from _exploring_contests(lineup)
+        return
     settings = [name for name in sweep.swept if name in sweep.study.settings]
     others = [name for name in sweep.swept if name not in settings]
-    for problem in sweep.problems():
+    for problem in in_covering_order(sweep.problems(), _problem_axes(sweep)):
         values = {name: problem[0].parameters[name] for name in others}
         runnable = [lineup.entries[point.id] for point in problem if not point.unmeasured]
         if inferred:
@@ -33,6 +39,32 @@ def contests_of(
                 strategy="race" if rules.rounds == "auto" else "grid",
                 resources=lineup.resources,
                 batch=lineup.batch,
+            )
+
+
+def _problem_axes(sweep: Sweep) -> list[list[str]]:
+    axes = ([name for name in axis if name not in sweep.study.settings] for axis in sweep.axes)
+    return [axis for axis in axes if axis]
+
+
+def strategy_of(exploration: Exploration) -> str:
+    return "search" if isinstance(exploration.aim, Search) else "find"
+
+
+def _exploring_contests(lineup: Lineup) -> Iterator[Contest]:
+    sweep = lineup.sweep
+    for exploration in lineup.explorations:
+        runnable = [key for key, point in exploration.points.items() if not point.unmeasured]
+        if runnable:
+            yield Contest(
+                sweep=sweep.name,
+                title=f"{sweep.name} {assignments(exploration.course.held)}".strip(),
+                entries=[lineup.entries[key] for key in runnable],
+                rules=sweep.rules(),
+                strategy=strategy_of(exploration),
+                resources=lineup.resources,
+                batch=lineup.batch,
+                exploration=exploration,
             )
 
 

@@ -8,14 +8,18 @@ from scalesweep.strategies import grid
 
 
 def propose(contest: Contest, history: History) -> Proposal | None:
-    return grid.propose(contest, history) or _close_calls(contest, history)
+    """With a number of rounds, there is no race."""
+    proposal = grid.propose(contest, history)
+    if proposal is None and contest.rules.rounds == "auto":
+        return _close_calls(contest, history)
+    return proposal
 
 
 def _close_calls(contest: Contest, history: History) -> Proposal | None:
     """The best meets those that are neither clearly slower nor clearly tied."""
     if len(history) < 2:
         return None
-    kept = {key: [found for found in stored if found] for key, stored in history.items()}
+    kept = grid.stored(history)
     readings = {found.reading for stored in kept.values() for found in stored}
     if contest.rules.reading and contest.rules.reading.digest not in readings:
         return None  # Reading the same output in another way measures nothing.
