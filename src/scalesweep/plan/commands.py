@@ -12,14 +12,16 @@ from typing import Any
 
 from scalesweep.model.commands import COMMAND, LAUNCH, OUT, SCRATCH, Build, Program
 from scalesweep.model.points import Parameters
+from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description, Roles
 from scalesweep.placeholders import PLACEHOLDER, as_text, fill_text, names_in, paths_in, words_of
 from scalesweep.plan.command_checks import check_placeholders, reading_of
 from scalesweep.plan.config import SweepConfig
 from scalesweep.plan.depends import is_recipe, sources_among
 from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.expansion import combinations
-from scalesweep.plan.questions import Answer, Combination
+from scalesweep.plan.expansion import Axes, all_allowed, check_where, ends_of_ranges
+from scalesweep.plan.questions import Answer, Combination, Shape
+from scalesweep.plan.ranges import hint_for
 from scalesweep.plan.values import guess, to_integer
 from scalesweep.sources import digest
 from scalesweep.store.columns import RESERVED_COLUMNS
@@ -33,8 +35,8 @@ _BUILD_VARIABLE = re.compile(
 
 
 class CommandSweep:
-    def __init__(self, sweep: SweepConfig, digest_of: Callable[[Path], str]) -> None:
-        self._sweep, self._digest_of = sweep, digest_of
+    def __init__(self, sweep: SweepConfig, digest_of: Callable[[Path], str], cores: int) -> None:
+        self._sweep, self._digest_of, self._cores = sweep, digest_of, cores
         given = [*sweep.fixed, *sweep.zip, *sweep.grid]
         has_ranks = "ranks" in given or LAUNCH in names_in(sweep.command)
         self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
@@ -62,28 +64,47 @@ class CommandSweep:
     def code(self) -> str:
         return digest([self._sweep.build, replace(self.program, patterns=[])])
 
-    def answer(self, cores: int) -> Answer:
-        sweep = self._sweep
-        fixed = {"ranks": 1, "threads": 1} if "ranks" in self._names else {"threads": "all"}
-        fixed |= {name: self._value(name, value) for name, value in sweep.fixed.items()}
-        grid, zipped = (
-            {name: [self._value(name, value) for value in axis] for name, axis in axes.items()}
-            for axes in (sweep.grid, sweep.zip)
+    def answer(self, shape: Shape, chosen: list[Rows] | None = None) -> Answer:
+        if chosen is None:
+            checked = self._checked(shape, shape.grid, shape.zip)
+            points = [self._point(values) for values in all_allowed(checked)]
+            first = points[0]
+        else:
+            checked = self._checked(shape, ends_of_ranges(shape.grid), ends_of_ranges(shape.zip))
+            axes = shape.grid | shape.zip
+            first, *points = (
+                self._point(checked.fixed | {n: self._value(n, axes[n][rows[n]]) for n in axes})
+                for rows in [dict.fromkeys(axes, 0), *chosen]
+            )
+        return Answer(
+            description=self._describe(first.parameters),
+            combinations=points,
+            distributions=[],
+            inputs={},
+            checked=checked,
         )
-        exclude = [
-            {n: self._value(n, value) for n, value in rule.items()} for rule in sweep.exclude
-        ]
-        points = [self._point(v, cores) for v in combinations(fixed, grid, zipped, exclude)]
-        if not points:
-            raise ConfigError("'exclude' removes every point, so the sweep is empty.")
-        description = self._describe(points[0].parameters)
-        return Answer(description=description, combinations=points, distributions=[], inputs={})
+
+    def _checked(self, shape: Shape, grid: Axes, zipped: Axes) -> Shape:
+        usual = {"ranks": 1, "threads": 1} if "ranks" in self._names else {"threads": "all"}
+        fixed = {name: value for name, value in usual.items() if name not in {*grid, *zipped}}
+        checked = replace(
+            shape,
+            fixed=self._values(fixed | shape.fixed),
+            grid={name: [self._value(name, v) for v in axis] for name, axis in grid.items()},
+            zip={name: [self._value(name, v) for v in axis] for name, axis in zipped.items()},
+            exclude=[self._values(rule) for rule in shape.exclude],
+        )
+        check_where(checked)
+        return checked
+
+    def _values(self, given: Parameters) -> Parameters:
+        return {name: self._value(name, value) for name, value in given.items()}
 
     def _value(self, name: str, given: Any) -> Any:
         self._require_parameter("exclude", name)
         try:
             if name == "threads" and str(given).lower() == "all":
-                return "all"
+                return "all" if "ranks" in self._names else self._cores
             if name in ("threads", "ranks"):
                 return _count(given)
             if isinstance(given, dict):
@@ -92,17 +113,17 @@ class CommandSweep:
                 shlex.split(as_text(given))
             return guess(given)
         except ValueError as error:
-            raise ConfigError(f"{name} = {given!r}: {error}.") from None
+            raise ConfigError(f"{name} = {given!r}: {error}{hint_for(given)}.") from None
 
     def _is_split(self, name: str) -> bool:
         lines = "\n".join([self._sweep.command, self._sweep.build, self._sweep.launcher or ""])
         return (name, ":words") in PLACEHOLDER.findall(lines)
 
-    def _point(self, values: Parameters, cores: int) -> Combination:
+    def _point(self, values: Parameters) -> Combination:
         if values["threads"] == "all":
-            values["threads"] = max(1, cores // values.get("ranks", 1))
+            values["threads"] = max(1, self._cores // values["ranks"])
         parameters = {name: values[name] for name in self._names}
-        return Combination(parameters=parameters, files={}, memory_bytes=0, needs_opencl=False)
+        return Combination(parameters=parameters)
 
     def _describe(self, first: Parameters) -> Description:
         sweep = self._sweep

@@ -1,6 +1,6 @@
 """The config's keys. The JSON schema is generated from these models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,12 +11,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     ValidationError,
     model_validator,
 )
 
+from scalesweep import conditions
 from scalesweep.model.sweeps import DEFAULT_PRECISION
 from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.ranges import to_axis
 from scalesweep.plan.studies import built_in_studies
 from scalesweep.plan.values import as_list, to_integer
 from scalesweep.wording import suggestion
@@ -25,7 +28,9 @@ MOST_GIVEN_ROUNDS = 10_000
 AnyCase = BeforeValidator(lambda value: "none" if value is None else str(value).strip().lower())
 Count = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Values = Annotated[list[Any], BeforeValidator(as_list)]
+Values = Annotated[
+    Sequence[Any], PlainValidator(to_axis, json_schema_input_type=list[Any] | dict[str, float])
+]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
 _COMMAND_KEYS = ("build", "launcher", "templates", "read", "time", "time_unit", "require", "agree")
@@ -45,6 +50,11 @@ def _rounds(given: Any) -> Any:
         if 1 <= (count := to_integer(given)) <= MOST_GIVEN_ROUNDS:
             return count
     raise ValueError(f"expected 'auto' or a whole number from 1 to {MOST_GIVEN_ROUNDS:,}")
+
+
+def _condition(text: str) -> str:
+    conditions.names_in(text)
+    return text
 
 
 def _study_name(name: str) -> str:
@@ -104,6 +114,44 @@ def _by_own_names(given: Any) -> Any:
     return given if isinstance(given, Mapping) else {Path(str(f)).name: f for f in as_list(given)}
 
 
+class SearchConfig(Section):
+    points: Count | None = None
+    """How many settings to measure, per problem."""
+    minutes: Positive | None = None
+    """How long to go on, per problem."""
+    seed: Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(to_integer)] = 0
+
+    @model_validator(mode="after")
+    def _has_a_budget(self) -> "SearchConfig":
+        if not (self.points or self.minutes):
+            raise ValueError("it needs 'points' or 'minutes', as in {points: 100}")
+        return self
+
+
+class FindConfig(Section):
+    smallest: Text | None = None
+    """The parameter whose smallest qualifying value is wanted."""
+    largest: Text | None = None
+    faster: dict[str, Any] = {}
+    """A value qualifies if this setting is clearly faster. The default is that it is correct."""
+    than: dict[str, Any] = {}
+
+    @property
+    def along(self) -> str:
+        return self.smallest or self.largest or ""
+
+    @model_validator(mode="after")
+    def _asks_one_question(self) -> "FindConfig":
+        if bool(self.smallest) == bool(self.largest):
+            raise ValueError("it needs one of 'smallest' and 'largest', as in {smallest: halo}")
+        if self.faster.keys() != self.than.keys():
+            raise ValueError(
+                "'faster' and 'than' must name the same parameters, as in "
+                "faster: {threads: 2}, than: {threads: 1}"
+            )
+        return self
+
+
 class SweepConfig(Section):
     study: Annotated[Text, AfterValidator(_study_name)] = ""
     """A built-in name, my_kernel.py or package.module."""
@@ -127,13 +175,21 @@ class SweepConfig(Section):
     fixed: dict[str, Any] = {}
     """Values taken as they are, lists too."""
     grid: dict[str, Values] = {}
-    """Every combination."""
+    """Every combination. A range such as {from: 8, to: 64, times: 2} stands for a list."""
     zip: dict[str, Values] = {}
     """Lists that move together, crossed with the grid."""
     exclude: Annotated[
         list[Annotated[dict[str, Any], AfterValidator(_named)]], BeforeValidator(as_list)
     ] = []
     """Points that match every value of an entry are left out."""
+    where: Annotated[
+        list[Annotated[Text, AfterValidator(_condition)]], BeforeValidator(as_list)
+    ] = []
+    """Conditions over the parameters, which every point meets."""
+    search: SearchConfig | None = None
+    """Measures only the settings that are most likely to win."""
+    find: FindConfig | None = None
+    """Bisects along one parameter."""
     settings: Texts | None = None
     """Parameters that say how a problem is run. Their values are ranked against each other."""
     size: Text | None = None
@@ -157,10 +213,28 @@ class SweepConfig(Section):
             raise ValueError("it has both a 'study' and a 'command'. Keep one")
         if not self.study and not self.command.strip():
             raise ValueError("'study' is missing or empty. Give a 'study' or a 'command'")
+        if self.search and self.find:
+            raise ValueError("it has both a 'search' and a 'find'. Keep one")
         for key in _COMMAND_KEYS:
             if self.study and key in self.model_fields_set:
                 raise ValueError(f"'{key}' belongs to a 'command', and this sweep has a 'study'")
         return self
+
+    @model_validator(mode="after")
+    def _sweeps_the_rivals(self) -> "SweepConfig":
+        """A crossover measures its two settings, whatever else the grid lists for them."""
+        if self.find:
+            for name, faster in self.find.faster.items():
+                if name in self.fixed or name in self.zip or name == self.find.along:
+                    raise ValueError(
+                        f"find: '{name}' is in 'faster', so it needs an axis of its own"
+                    )
+                self.grid[name] = [self.find.than[name], faster]
+        return self
+
+    @property
+    def explores(self) -> bool:
+        return bool(self.search or self.find)
 
 
 class Config(Section):

@@ -8,6 +8,7 @@ import pickle
 import sys
 import traceback
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import packages_distributions
 from inspect import Parameter
 from pathlib import Path
@@ -20,10 +21,12 @@ from scalesweep.footprints.watching import FileWatcher
 from scalesweep.interface import Study
 from scalesweep.loading import BUILT_IN, declared_facts, import_study, signature
 from scalesweep.model.points import Layout
+from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
 from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.expansion import combinations
+from scalesweep.plan.expansion import Axes, all_allowed, check_where, ends_of_ranges
 from scalesweep.plan.questions import Answer, Combination, Question, Shape
+from scalesweep.plan.ranges import hint_for
 from scalesweep.plan.roles import USUAL_SETTINGS, choose_roles, with_common_parameters
 from scalesweep.plan.values import as_list, as_written, coerce, to_layout
 from scalesweep.sources import content_digest
@@ -59,13 +62,13 @@ class SweepResolver:
             value = coerce(given, self.parameters[name].annotation)
             to_jsonable_python(value)
         except Exception as error:
-            raise ConfigError(f"{section}: {name} = {given!r}: {error}") from None
+            raise ConfigError(f"{section}: {name} = {given!r}: {error}{hint_for(given)}") from None
         return self.cores if (name, value) == ("threads", "all") else value
 
     def values(self, given: dict[str, Any], section: str) -> dict[str, Any]:
         return {name: self.value(name, value, section) for name, value in given.items()}
 
-    def axes(self, given: dict[str, list[Any]], section: str) -> dict[str, list[Any]]:
+    def axes(self, given: Axes, section: str) -> dict[str, Sequence[Any]]:
         return {
             name: [self.value(name, value, section) for value in axis]
             for name, axis in given.items()
@@ -79,28 +82,51 @@ class SweepResolver:
             return math.nan
         return self.value(name, as_written(default), "the study's default")
 
-    def points(self) -> list[Combination]:
-        shape = self.shape
-        fixed = self.values(shape.fixed, "fixed")
-        grid, zipped = self.axes(shape.grid, "grid"), self.axes(shape.zip, "zip")
+    def _checked(self, grid: Axes, zipped: Axes) -> Shape:
+        shape, fixed = self.shape, self.values(self.shape.fixed, "fixed")
+        grid, zipped = self.axes(grid, "grid"), self.axes(zipped, "zip")
         exclude = [self.values(rule, "exclude") for rule in shape.exclude]
-        given = [*fixed, *zipped, *grid]
-        fixed |= {name: self.default(name) for name in self.parameters if name not in given}
-        points = [
-            self.point(values, given) for values in combinations(fixed, grid, zipped, exclude)
-        ]
-        if not points:
-            raise ConfigError("'exclude' removes every point, so the sweep is empty.")
-        return points
+        fixed |= {name: self.default(name) for name in self.parameters if name not in self._given}
+        checked = replace(shape, fixed=fixed, grid=grid, zip=zipped, exclude=exclude)
+        check_where(checked)
+        return checked
 
-    def point(self, values: dict[str, Any], given: list[str]) -> Combination:
+    @functools.cached_property
+    def _given(self) -> list[str]:
+        return [*self.shape.fixed, *self.shape.zip, *self.shape.grid]
+
+    @functools.cached_property
+    def _outline(self) -> Shape:
+        return self._checked(ends_of_ranges(self.shape.grid), ends_of_ranges(self.shape.zip))
+
+    def outline(self) -> Shape:
+        return Shape(**_as_json(vars(self._outline)))
+
+    def points(self) -> list[Combination]:
+        checked = self._checked(self.shape.grid, self.shape.zip)
+        return [self.point(values) for values in all_allowed(checked, _as_json)]
+
+    def chosen(self, all_rows: list[Rows]) -> list[Combination]:
+        axes, found = self.shape.grid | self.shape.zip, []
+        value = functools.cache(lambda name, row: self.value(name, axes[name][row], "grid"))
+        for rows in all_rows:
+            values = self._outline.fixed | {name: axes[name][row] for name, row in rows.items()}
+            try:
+                values |= {name: value(name, row) for name, row in rows.items()}
+                found.append(self.point(values))
+            except ConfigError as error:
+                parameters = {name: _as_json(values[name]) for name in self.parameters}
+                found.append(Combination(parameters=parameters, refusal=str(error)))
+        return found
+
+    def point(self, values: dict[str, Any]) -> Combination:
         study = self.study
         try:
             resolved = values | study.resolve(dict(values)) if study.resolve else values
             if self.roles.layout:
                 _check_processes(resolved)
         except ValueError as error:
-            place = assignments({name: values[name] for name in given})
+            place = assignments({name: values[name] for name in self._given})
             raise ConfigError(f"{error}" + (f" (at {place})" if place else "")) from None
         return Combination(
             parameters={name: _as_json(resolved[name]) for name in self.parameters},
@@ -192,12 +218,17 @@ def load(study: str) -> ModuleType:
 
 def answer(module: ModuleType, question: Question) -> Answer:
     resolver = SweepResolver(module, question.cores, question.shape, question.in_env)
-    description, found = resolver.describe(question), resolver.points()
+    description, checked = resolver.describe(question), Shape()
+    if question.chosen is None:
+        found = resolver.points()
+    else:
+        found, checked = resolver.chosen(question.chosen), resolver.outline()
     installed = packages_distributions() if question.libraries else {}
     files = {file for point in found for files in point.files.values() for file in files}
     return Answer(
         description=description,
         combinations=found,
+        checked=checked,
         distributions=sorted({d for top in question.libraries for d in installed.get(top, ())}),
         inputs={file: content_digest(Path(file)) for file in sorted(files)},
     )

@@ -49,6 +49,7 @@ class Inspector:
         self.source = cache(self._source)
         self.present = Present()
         self.input_digest = cache(self.present.content_digest)
+        self._kept = Cache("studies", Answer, spare=8)
 
     def _source(self, study: str) -> Source:
         found = Dependencies(search_folders(study))
@@ -82,7 +83,7 @@ class Inspector:
 
     def ask(self, questions: Mapping[str, Question]) -> dict[str, Answer]:
         """By sweep. A study is imported once for all its sweeps."""
-        kept = Cache("studies", Answer, spare=8)
+        kept = self._kept
         planner = [*sorted(PACKAGE.glob("plan/*.py")), PACKAGE / "loading.py"]
         context = [[self.content_digest(path) for path in planner], _installation_stamp()]
         answers: dict[str, Answer] = {}
@@ -99,6 +100,10 @@ class Inspector:
                 kept.put([context, self._key(batch[name])], answer)
             kept.save()
         return answers
+
+    def ask_once(self, sweep: str, question: Question) -> Answer:
+        """For a question that will not come again."""
+        return _inspect({sweep: question}, self.present)[sweep]
 
     def _key(self, question: Question) -> list[object]:
         """By the files' whole content, since a study's facts are no part of its code's digest."""

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from scalesweep.conditions import is_same
 from scalesweep.wording import suggestion
 
 _TIMES = re.compile(r"\s*[x×*]\s*", re.IGNORECASE)
@@ -33,13 +34,6 @@ def as_written(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: as_written(item) for key, item in value.items()}
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def is_same(one: Any, other: Any) -> bool:
-    """Unlike `==`, this tells true from 1."""
-    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(is_same, one, other))
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def as_list(value: Any) -> list[Any]:
