@@ -15,7 +15,7 @@ from scalesweep.plan.questions import Answer, Combination
 from scalesweep.plan.studies import Inspector, Source, versions
 from scalesweep.sources import digest, plain_path
 from scalesweep.store.format import study_folder
-from scalesweep.wording import assignments
+from scalesweep.wording import assignments, counted
 
 
 def point_id(study: str, parameters: Parameters, identity: Identity) -> str:
@@ -34,6 +34,21 @@ def _by_content(value: Any, digests: dict[str, str]) -> Any:
     if isinstance(value, list):
         return [_by_content(item, digests) for item in value]
     return digests.get(value, value) if isinstance(value, str) else value
+
+
+def as_planned(entry: Entry, cores: int) -> Point:
+    """It is skipped if it needs more cores than a job has."""
+    allocation = entry.allocation
+    if allocation.cores_per_node <= cores:
+        return entry.point
+    wanted = counted(allocation.threads, "thread")
+    if allocation.ranks:
+        wanted = f"{counted(allocation.ranks_per_node, 'rank')} of {wanted} on one node"
+    reason = (
+        f"Wants {wanted}, but the job has "
+        f"{counted(cores, 'core')}. Raise --cores, or node_cores on a cluster."
+    )
+    return replace(entry.point, unmeasured=("skipped", reason))
 
 
 class EntryMaker:
@@ -73,7 +88,7 @@ class EntryMaker:
             once=measure.once,
             method=METHOD_VERSION,
         )
-        self._identity_digest = digest(vars(self._identity))
+        self.identity_digest = digest(vars(self._identity))
         self._limits = Limits(
             timeout=measure.timeout,
             memory_gb=measure.memory_gb,
@@ -86,11 +101,11 @@ class EntryMaker:
     def entries(self) -> list[Entry]:
         """Two spellings of a point are one."""
         entries: dict[str, Entry] = {}
-        for entry in map(self._entry, self._answer.combinations):
+        for entry in map(self.entry, self._answer.combinations):
             entries.setdefault(entry.id, entry)
         return list(entries.values())
 
-    def _entry(self, found: Combination) -> Entry:
+    def entry(self, found: Combination) -> Entry:
         values, description = found.parameters, self._answer.description
         allocation = self._allocation(values)
         build, sources = None, dict[str, str]()
@@ -99,17 +114,18 @@ class EntryMaker:
         identity = self._identity_of(found, allocation, sources)
         is_shared = identity is self._identity
         known = self._answer.inputs
-        counted = values | {name: _by_content(values[name], known) for name in found.files}
+        by_content = values | {name: _by_content(values[name], known) for name in found.files}
         sources = sources | {file: known[file] for files in found.files.values() for file in files}
         key = _id(
             self._plain_study,
-            counted,
-            self._identity_digest if is_shared else digest(vars(identity)),
+            by_content,
+            self.identity_digest if is_shared else digest(vars(identity)),
         )
         swept = {name: values[name] for name in [*self._sweep.zip, *self._sweep.grid]}
+        refused = ("skipped", found.refusal) if found.refusal else None
         imports_opencl = "pyopencl" in self._source.libraries
         return Entry(
-            point=Point(id=key, parameters=values),
+            point=Point(id=key, parameters=values, unmeasured=refused),
             title=f"{self._name} {assignments(swept)}".strip(),
             setting=assignments({n: v for n, v in swept.items() if n in description.settings}),
             runner=COMMAND if self._command else "python",

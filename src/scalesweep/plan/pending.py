@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from scalesweep import strategies
 from scalesweep.model.contests import Contest, Entry, Slot
-from scalesweep.model.rounds import BUSY, Round
+from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.plan.contests import Plan
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import RESULTS, DamagedStore, store_name
@@ -31,6 +31,8 @@ class Pending:
     """By store, so that a point in two sweeps is there once. A race may add to these."""
     replacing: dict[str, str] = field(default_factory=dict)
     """Stores that exist but no longer count, each with the reason."""
+    exploring: list[Contest] = field(default_factory=list)
+    """The searches and finds that have not ended."""
 
 
 class _Survey:
@@ -49,6 +51,8 @@ class _Survey:
         if proposal is None:
             self.finished.put(state, True)
             return False
+        if contest.exploration:
+            self.pending.exploring.append(contest)
         usual = CLOSE_CALL if proposal.is_race else MISSING
         for slot in owed(contest, history) or proposal.slots:
             if slot.round is not None:
@@ -60,6 +64,8 @@ class _Survey:
     def _state(self, contest: Contest) -> list[object] | None:
         """All that decides whether a contest is finished. None if it plainly is not."""
         state: list[object] = [contest.strategy, vars(contest.rules), self.retry]
+        if exploration := contest.exploration:
+            state += [exploration.aim, exploration.course]
         for entry in contest.entries:
             stamps = self.shelf.stamps(entry.folder, entry.id)
             if self.measure_all or not stamps:
@@ -70,11 +76,11 @@ class _Survey:
     def _rounds(self, entry: Entry, contest: Contest) -> list[Round | None]:
         stamps = self.shelf.stamps(entry.folder, entry.id)
         return [
-            self._round(entry, index, stamps[index]) if index in stamps else None
+            self._round(entry, index, stamps[index], contest) if index in stamps else None
             for index in self.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
         ]
 
-    def _round(self, entry: Entry, index: int, stamp: list[int]) -> Round | None:
+    def _round(self, entry: Entry, index: int, stamp: list[int], contest: Contest) -> Round | None:
         """Checksums are verified only when a store's size or times have changed."""
         store = store_name(entry.folder, entry.id, index)
         if self.measure_all:
@@ -88,7 +94,10 @@ class _Survey:
             return None
         if unseen:
             self.verified.put([store, stamp], True)
-        if reason := _reason_to_repeat(entry, found, self.retry):
+        reason = _reason_to_repeat(entry, found, self.retry)
+        if STOPPED_EARLY in found.flags and not contest.rules.scouted:
+            reason = "a search stopped it early"
+        if reason:
             self.pending.replacing[store] = reason
             return None
         return found
