@@ -2,11 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 
+from scalesweep.model.courses import Search
 from scalesweep.pipeline.requests import cluster_resources, nodes_of
+from scalesweep.plan.pending import Pending
 from scalesweep.store.tickets import Ticket
 from scalesweep.wording import aligned, counted, listing, number
 
 MOST_LISTED = 40
+
+
+def describe_further_points(pending: Pending) -> list[str]:
+    """A line for each sweep whose search or find goes on."""
+    lines = {}
+    for contest in pending.exploring:
+        assert contest.exploration is not None
+        aim, most = contest.exploration.aim, contest.exploration.most_points
+        budget = f"up to {counted(most, 'point')}"
+        if isinstance(aim, Search) and aim.minutes:
+            budget = f"up to {aim.minutes:g} minutes"
+        lines[contest.sweep] = (
+            f"{contest.sweep}: the {contest.strategy} chooses its points as it goes, and spends "
+            f"{budget} on a problem."
+        )
+    return list(lines.values())
 
 
 def describe_jobs(tickets: list[Ticket], estimates: Mapping[str, Sequence[float | None]]) -> str:
@@ -23,6 +41,6 @@ def describe_jobs(tickets: list[Ticket], estimates: Mapping[str, Sequence[float 
         expected += [s and cores * s / 3600 for key in points for s in estimates.get(key, ())]
     table = aligned([["job", "points", "nodes", "minutes", "core-hours"], *rows[:MOST_LISTED]])
     total = f"{counted(len(tickets), 'job')}, asking for at most {number(allowed)} core-hours."
-    if all(expected):
+    if all(expected) and not any(ticket.explorers for ticket in tickets):
         total += f" Going by earlier runs, they use about {number(sum(filter(None, expected)))}."
     return "\n".join([table + ("\n…" if rows[MOST_LISTED:] else ""), total])

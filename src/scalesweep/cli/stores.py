@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from scalesweep.cli.jobs import describe_jobs
+from scalesweep.cli.jobs import describe_further_points, describe_jobs
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
@@ -118,8 +118,12 @@ def describe_pending(config: Config, cores: int) -> str:
     lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
     if skipped:
         lines.append(f"{counted(skipped, 'point')} would be skipped for want of cores.")
+    further = describe_further_points(pending)
+    lines += further
     if not rows:
-        return "\n".join([*lines, "Nothing to run."])
+        if further and cores == config.node_cores:
+            lines += ["", describe_jobs(make_tickets(pending, plan, cores), {})]
+        return "\n".join(lines if further else [*lines, "Nothing to run."])
     causes = ", ".join(
         f"{cause}: {count:,}" for cause, count in Counter(row[1] for row in rows).items()
     )
@@ -143,7 +147,7 @@ def describe_pending(config: Config, cores: int) -> str:
         by_point: defaultdict[str, list[float | None]] = defaultdict(list)
         for due, estimate in zip(pending.due.values(), estimates, strict=True):
             by_point[due.slot.entry.id].append(estimate)
-        jobs = ["", describe_jobs(make_tickets(pending, [], cores), by_point)]
+        jobs = ["", describe_jobs(make_tickets(pending, plan, cores), by_point)]
     return "\n".join(
         [
             listed,

@@ -2,6 +2,7 @@
 
 import random
 import uuid
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from scalesweep.model.contests import Entry, Proposal, Slot
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Rules
 
+ROUNDS_IN_A_ROW = 30
+
 
 class Heats:
     def __init__(self, ledger: Ledger, progress: Progress, on_cluster: bool, stop: Path) -> None:
@@ -27,17 +30,22 @@ class Heats:
     def must_stop(self) -> bool:
         return self._stop.exists()
 
-    def run(self, proposal: Proposal, rules: Rules) -> None:
+    def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
+        """Yields now and then in a large proposal, so that other contests need not wait for it."""
         waiting = self.generator.sample(proposal.slots, len(proposal.slots))
         if proposal.anchor and self.seating.can_share(proposal.anchor):
             waiting.sort(key=lambda slot: (slot.entry is not proposal.anchor, not slot.is_guest))
-        anchor = proposal.anchor
+        anchor, waited = proposal.anchor, len(waiting)
         while any(not slot.is_guest for slot in waiting) and not self.must_stop():
             with ExitStack() as cleanup:
                 heat = _Heat(self, waiting, rules, cleanup)
                 heat.seat(anchor)
                 heat.play()
             anchor = anchor or heat.fastest()
+            if waiting and waited - len(waiting) >= ROUNDS_IN_A_ROW:
+                yield True
+                waiting = [slot for slot in waiting if not self.ledger.has(slot)]
+                waited = len(waiting)
 
 
 class _Heat:

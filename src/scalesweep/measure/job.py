@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from scalesweep import strategies
@@ -15,11 +16,13 @@ from scalesweep.measure.launch import is_under_slurm
 from scalesweep.measure.ledger import Ledger
 from scalesweep.measure.progress import Progress
 from scalesweep.measure.rival import JobFailure
-from scalesweep.model.contests import Contest, Lineup
+from scalesweep.model.contests import Contest, Lineup, Proposal
+from scalesweep.model.points import Cell
 from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.store.format import explain_write_error, write_whole
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.tickets import STOP, Ticket, read_ticket
+from scalesweep.store.trails import write_trail
 from scalesweep.strategies.lineups import contests_of
 
 
@@ -32,16 +35,25 @@ class Job:
         if ticket.node_cores and not is_under_slurm():
             print(NOT_GUARANTEED, file=sys.stderr)
         self._started = time.monotonic()
-        self._last_took: dict[int, float] = {}
+        self._run = stop.parent.name
+        self._last_took: dict[str, float] = {}
+        self._midway: dict[int, tuple[Proposal, Iterator[bool]]] = {}
+        self._stalled: set[str | None] = set()
+        self._wanted_in_full = {
+            entry.id for each in ticket.contests if not each.rules.scouted for entry in each.entries
+        }
 
     def run(self) -> None:
         """Each contest has a heat before any has its next, so that its heats are far apart."""
-        contests, advanced = self.ticket.contests, True
+        contests, advanced = list(self.ticket.contests), True
         while advanced:
             advanced = False
-            for contest in contests:
-                advanced |= self._advance(contest)
-            for lineup in self.ticket.lineups:
+            for place, contest in enumerate(contests):
+                if self._is_midway(contest):
+                    advanced = True
+                elif further := self._advance(contest):
+                    contests[place], advanced = further, True
+            for lineup in () if self._midway else self.ticket.lineups:
                 contests = [each for each in contests if each.sweep != lineup.sweep.name]
                 contests += self._as_the_answers_show(lineup)
 
@@ -51,25 +63,66 @@ class Job:
         )
         return contests_of(lineup, inferred)
 
-    def _advance(self, contest: Contest) -> bool:
+    def _advance(self, contest: Contest) -> Contest | None:
+        """The contest as it is afterwards, or None if it had nothing to do."""
+        started = time.monotonic()
         proposal = strategies.propose(contest, self.ledger.history(contest))
         if proposal is None or self._heats.must_stop():
-            return False
-        if proposal.is_race and not self._has_time_for(contest):
+            return None
+        if (proposal.is_race or proposal.cells) and not self._has_time_for(contest):
             self._progress.out_of_time(contest)
-            return False
+            return None
+        if proposal.cells:
+            return self._grown(contest, proposal.cells, started)
+        self._measure(contest, proposal)
+        self._last_took[contest.title] = time.monotonic() - started
+        return contest if proposal.is_race else self._noted(contest, started)
+
+    def _measure(self, contest: Contest, proposal: Proposal) -> None:
+        slots = [
+            replace(slot, is_scouting=False, patience=None)
+            if slot.is_scouting and slot.entry.id in self._wanted_in_full
+            else slot
+            for slot in proposal.slots
+        ]
         self._progress.begin(contest, proposal)
-        started = time.monotonic()
-        self._heats.run(proposal, contest.rules)
-        self._last_took[id(contest)] = time.monotonic() - started
+        heats = self._heats.run(replace(proposal, slots=slots), contest.rules)
+        if contest.exploration or proposal.is_race:
+            list(heats)
+        elif next(heats, False):
+            self._midway[id(contest)] = proposal, heats
+
+    def _is_midway(self, contest: Contest) -> bool:
+        """If so, it goes on with its first rounds."""
+        if id(contest) not in self._midway:
+            return False
+        proposal, heats = self._midway[id(contest)]
+        self._progress.begin(contest, proposal)
+        if not next(heats, False):
+            del self._midway[id(contest)]
         return True
+
+    def _grown(self, contest: Contest, cells: list[Cell], started: float) -> Contest | None:
+        if contest.sweep in self._stalled:
+            return None
+        if grown := self.ticket.explorers[str(contest.sweep)].grow(contest, cells):
+            return self._noted(grown, started)
+        self._stalled.add(contest.sweep)
+        return None
+
+    def _noted(self, contest: Contest, started: float) -> Contest:
+        if contest.exploration is None:
+            return contest
+        exploration = contest.exploration.having_spent(time.monotonic() - started)
+        write_trail(exploration, self._run)
+        return replace(contest, exploration=exploration)
 
     def _has_time_for(self, contest: Contest) -> bool:
         """A cluster job asks for the time of the rounds that were known. A race must fit in it."""
-        if self.ticket.node_cores is None or id(contest) not in self._last_took:
+        if self.ticket.node_cores is None or contest.title not in self._last_took:
             return True
         elapsed = time.monotonic() - self._started
-        return elapsed + 1.5 * self._last_took[id(contest)] < self.ticket.allowed_seconds
+        return elapsed + 1.5 * self._last_took[contest.title] < self.ticket.allowed_seconds
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from scalesweep.interface import Output
 from scalesweep.measure.guard import Guard
 from scalesweep.measure.rival import Rival
 from scalesweep.measure.usage import Usage
-from scalesweep.model.contests import Contest, Entry, History
+from scalesweep.model.contests import Contest, Entry, History, Slot
 from scalesweep.model.points import Footprint
 from scalesweep.model.rounds import Measurement, Round
 from scalesweep.model.sweeps import Rules
@@ -54,6 +54,12 @@ class Ledger:
 
     def first_round(self, entry: Entry) -> Round | None:
         return self._round(store_name(entry.folder, entry.id, 0))
+
+    def has(self, slot: Slot) -> bool:
+        entry = slot.entry
+        if slot.round is None:
+            return False
+        return self._round(store_name(entry.folder, entry.id, slot.round)) is not None
 
     def _round(self, store: str) -> Round | None:
         if store not in self._rounds:

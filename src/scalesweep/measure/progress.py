@@ -3,7 +3,8 @@
 import sys
 
 from scalesweep.model.contests import Contest, Entry, Proposal, Slot
-from scalesweep.model.rounds import BUSY, Measurement, judge
+from scalesweep.model.courses import Exploration, Search
+from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.wording import duration, listing
 
 
@@ -15,25 +16,27 @@ class Progress:
         self._tolerance: float | None = None
         self._racing = self._must_agree = False
         self._measured: set[str] = set()
+        self._steps: dict[str, str] = {}
         self._said: set[str] = set()
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
         self._must_agree = bool(contest.rules.reading and contest.rules.reading.agree)
+        self._steps = _step_labels(contest.exploration) if contest.exploration else {}
         entries = [slot.entry for slot in proposal.slots]
         if proposal.is_race:
-            new = [entry.setting for entry in entries if entry.id in self._measured]
-            old = [entry.setting for entry in entries if entry.id not in self._measured]
-            if new and old:
-                _say(
-                    f"{contest.title}: measuring {_settings(old)} again, to settle a close call "
-                    f"with {_settings(new)}."
-                )
-            else:
-                _say(
-                    f"{contest.title}: not yet decided, so another round of {_settings(new + old)}."
-                )
+            title = f"{contest.title} {proposal.place}".strip()
+            _say(f"{title}: {self._why_again(entries, contest.rules.scouted)}.")
         self._measured.update(entry.id for entry in entries)
+
+    def _why_again(self, entries: list[Entry], is_final: bool) -> str:
+        new = [entry.setting for entry in entries if entry.id in self._measured]
+        old = [entry.setting for entry in entries if entry.id not in self._measured]
+        if is_final:
+            return f"the final, in a fresh round of {_settings(new + old)}"
+        if new and old:
+            return f"measuring {_settings(old)} again, to settle a close call with {_settings(new)}"
+        return f"not yet decided, so another round of {_settings(new + old)}"
 
     def round_ended(self, slot: Slot, found: Measurement) -> None:
         status, message = judge(found, self._tolerance)
@@ -46,7 +49,11 @@ class Progress:
             line += f", {duration(found.seconds)}"
         if BUSY in found.flags:
             line += " (the machine is busy)"
-        if not self._racing:
+        if STOPPED_EARLY in found.flags and found.seconds:
+            line += " (far behind, so stopped early)"
+        if slot.entry.id in self._steps and not self._racing:
+            _say(f"[{self._steps[slot.entry.id]}] {line}")
+        elif not self._racing:
             self._position += 1
             _say(f"[{self._position}/{self._total}] {line}")
         elif status != "ok":
@@ -71,6 +78,14 @@ class Progress:
         if line not in self._said:
             self._said.add(line)
             _say(line)
+
+
+def _step_labels(exploration: Exploration) -> dict[str, str]:
+    """By id. These are counted apart, since nobody knows in advance how many there will be."""
+    aim, form = exploration.aim, "find {}"
+    if isinstance(aim, Search):
+        form = "search {}" if aim.minutes else f"search {{}}/{exploration.most_points}"
+    return {key: form.format(number) for number, key in enumerate(exploration.course.ids, 1)}
 
 
 def _settings(names: list[str]) -> str:

@@ -35,7 +35,7 @@ from scalesweep.measure.protocol import (
 from scalesweep.measure.series import Series
 from scalesweep.model.commands import Run
 from scalesweep.model.contests import Slot
-from scalesweep.model.rounds import UNRESERVED, Measurement
+from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.runners.command import output_so_far
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import RESULTS
@@ -212,6 +212,12 @@ class Rival:
                     " If it waits for a lock that its rivals hold, set measure.paired: false."
                 )
             self._end(Measurement(status="timeout", message=message))
+        elif self.slot.patience and self.wall_seconds > self.slot.patience:
+            message = (
+                f"The search stopped it after {number(self.slot.patience)} s, while {self._phase}, "
+                "since the leader's whole round takes a tenth of that or less."
+            )
+            self._end(Measurement(status="timeout", message=message, flags=[STOPPED_EARLY]))
 
     def _is_past_its_memory(self, group: ProcessGroup) -> bool:
         limit, company = self.memory_limit, self._company()

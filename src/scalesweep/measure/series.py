@@ -7,7 +7,7 @@ from scalesweep.analysis.timelines import Timeline
 from scalesweep.measure.disturbance import Disturbance, which_disturbed
 from scalesweep.measure.protocol import Samples
 from scalesweep.model.commands import Run, Transcript
-from scalesweep.model.rounds import SLOW_FIRST_CALL, Measurement, Turn
+from scalesweep.model.rounds import SLOW_FIRST_CALL, STOPPED_EARLY, Measurement, Turn
 
 SLOW_FIRST_FACTOR = 4
 SLOW_FIRST_EXCESS = 1e-3
@@ -21,6 +21,7 @@ class Series(Timeline):
         self._disturbances: list[Disturbance] = []
         self._runs: list[Run] = []
         self.wall_seconds, self.calls = 0.0, 0
+        self.stopped_early = False
         self.kept_text = 0
         """The characters that a command's runs have left."""
 
@@ -49,10 +50,11 @@ class Series(Timeline):
     def complete(self, found: Measurement) -> Measurement:
         """Adds the times to what the worker reported."""
         found, calm = self.timed(found), set(self.calm)
+        flags = {SLOW_FIRST_CALL: _may_lack_a_reset(found), STOPPED_EARLY: self.stopped_early}
         return replace(
             found,
             return_seconds=statistics.median(self.counted().returned),
-            flags=[*found.flags, SLOW_FIRST_CALL] if _may_lack_a_reset(found) else found.flags,
+            flags=[*found.flags, *(flag for flag, applies in flags.items() if applies)],
             turns=[self._turn(at, disturbed=at not in calm) for at in range(len(self))],
         )
 

@@ -23,11 +23,13 @@ ENOUGH_TURNS = 8
 ENOUGH_SAMPLES = 15
 MOST_TEXT = 8_000_000
 """Of a command's outputs in one round. They are all stored."""
-TIGHT_ALONE = 0.01
-"""Half the interval of a median at which sampling may stop."""
-TIGHT_AT_FIRST, TIGHT_AT_LAST = 0.6, 2.6
-"""The same for a ratio, in units of the precision. It loosens as the budget is spent, because on
-a restless machine another process tells more than a longer one."""
+TIGHT_ALONE = (0.01, 0.05)
+"""Half the interval of a median at which sampling may stop, at first and at last. It loosens as
+the budget is spent, because on a restless machine a longer process tells little more."""
+TIGHT_RATIO = (0.6, 2.6)
+"""The same for a ratio, in units of the precision."""
+FAR_BEHIND = 1.5
+"""A scout stops if its best turn takes this many times as long as the leader's worst."""
 WATCHED_SAMPLES = 10
 WATCHED_BUDGETS = 5
 """A kernel that is watched for pauses gives that many samples, within that many budgets."""
@@ -51,7 +53,8 @@ def take_turns(
         if player.slot.has_paused:
             _watch_for_pauses(player, budget)
     # An early stop could miss a rare pause, which matters only for whoever would win.
-    if len(standing) > 1 and any(player.slot.round == 0 for player in standing):
+    is_first = any(p.slot.round == 0 and not p.slot.is_scouting for p in standing)
+    if len(standing) > 1 and is_first:
         for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
             _watch_for_pauses(player, budget)
             if player.ending is None and not player.series.pauses:
@@ -83,8 +86,22 @@ def _play_cycles(
             player.take_turn(seconds, lead_in if player.sample_seconds < lead_in_below else 0)
             player.series.shared = len(player.series)
         playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
+        if any(player.slot.is_scouting for player in playing):
+            playing = _without_the_hopeless(playing, players)
         if playing and _is_settled([player.series for player in playing], budget, precision):
             return
+
+
+def _without_the_hopeless(playing: list[Player], players: Sequence[Player]) -> list[Player]:
+    """Ends the heat, if that leaves only a guest."""
+    sound = [player for player in players if player.ending is None]
+    leader = min(sound, key=lambda player: statistics.median(player.series.medians)).series
+    for player in playing:
+        series = player.series
+        if player.slot.is_scouting and (len(series) > 1 or series.wall_seconds >= LONG_RUN):
+            series.stopped_early = min(series.medians) > FAR_BEHIND * max(leader.medians)
+    hopeful = [player for player in playing if not player.series.stopped_early]
+    return [] if all(player.slot.is_guest for player in hopeful) else hopeful
 
 
 def _is_spent(series: Series, budget: float) -> bool:
@@ -99,12 +116,16 @@ def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -
     samples = [series.samples(series.calm) for series in all_series]
     if min(map(len, samples)) < ENOUGH_SAMPLES:
         return False
-    if len(all_series) == 1:
-        return spread(samples[0]) <= TIGHT_ALONE
     leader = min(all_series, key=lambda series: statistics.median(series.medians))
     spent = min(1.0, leader.wall_seconds / budget) if budget else 1.0
-    wanted = precision * (TIGHT_AT_FIRST + spent * (TIGHT_AT_LAST - TIGHT_AT_FIRST))
+    if len(all_series) == 1:
+        return spread(samples[0]) <= _between(*TIGHT_ALONE, spent)
+    wanted = precision * _between(*TIGHT_RATIO, spent)
     return all(_is_tight(s, leader, wanted) for s in all_series if s is not leader)
+
+
+def _between(first: float, last: float, share: float) -> float:
+    return first + share * (last - first)
 
 
 def _is_tight(series: Series, leader: Series, wanted: float) -> bool:

@@ -1,11 +1,15 @@
 """Grouping pending contests into jobs."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from scalesweep.analysis.scouting import BY_OWN_TIME, BY_TURNS
 from scalesweep.analysis.settings import open_axes
 from scalesweep.model.contests import Contest, Entry, Lineup
+from scalesweep.model.courses import Search
+from scalesweep.plan.contests import Plan
 from scalesweep.plan.pending import CLOSE_CALL, Pending
 from scalesweep.store.format import RESULTS, modified
 from scalesweep.store.tickets import Ticket
@@ -16,7 +20,7 @@ _USUAL_MEMORY_GB = 4
 _USUAL_GB_PER_CORE = 1
 
 
-def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None) -> list[Ticket]:
+def make_tickets(pending: Pending, plan: Plan, node_cores: int | None) -> list[Ticket]:
     """Locally one job runs everything: only one could run at a time, and each costs a second."""
     if node_cores:
         jobs = [list(map(_with_memory_limits, job)) for job in _cluster_jobs(pending.groups)]
@@ -29,13 +33,22 @@ def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None
     for store, due in pending.due.items():
         stores[job_of[due.slot.entry.id]].append(store)
     tickets: list[Ticket] = []
-    owed = {store for store, due in pending.due.items() if due.reason != CLOSE_CALL}
+    listed = {e.id for job in jobs for c in job if not c.exploration for e in c.entries}
+    owed = {
+        store
+        for store, due in pending.due.items()
+        if due.reason != CLOSE_CALL and due.slot.entry.id in listed
+    }
     first = 0
     for contests, due_stores in zip(jobs, stores, strict=True):
         ticket = Ticket(
             contests=contests,
-            lineups=[] if node_cores else _unsettled(lineups, contests),
-            allowed_seconds=_allowed_seconds([pending.due[s].slot.entry for s in due_stores]),
+            lineups=[] if node_cores else _unsettled(plan.lineups, contests),
+            explorers={
+                c.sweep: plan.explorers[c.sweep] for c in contests if c.sweep in plan.explorers
+            },
+            allowed_seconds=_allowed_seconds([pending.due[s].slot.entry for s in due_stores])
+            + sum(map(_seconds_to_explore, contests)),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
             first=first,
             total=len(owed),
@@ -50,6 +63,19 @@ def make_tickets(pending: Pending, lineups: list[Lineup], node_cores: int | None
 def _allowed_seconds(rounds: list[Entry]) -> float:
     builds = {entry.build.key: entry for entry in rounds if entry.build}
     return sum(entry.limits.timeout for entry in [*rounds, *builds.values()])
+
+
+def _seconds_to_explore(contest: Contest) -> float:
+    """For the points that a search or a find has yet to choose, and for a search's final."""
+    if (exploration := contest.exploration) is None:
+        return 0.0
+    aim, timeout = exploration.aim, contest.entries[0].limits.timeout
+    to_choose = max(0, exploration.most_points - len(exploration.course.steps))
+    each = 1 if contest.rules.rounds == "auto" else contest.rules.rounds
+    if not isinstance(aim, Search):
+        return to_choose * each * timeout
+    scouting = min(to_choose * timeout, 60 * (aim.minutes or math.inf))
+    return scouting + (1 + BY_TURNS + BY_OWN_TIME) * each * timeout
 
 
 def _unsettled(lineups: list[Lineup], contests: list[Contest]) -> list[Lineup]:

@@ -26,13 +26,15 @@ from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invoc
 from scalesweep.pipeline.jobs import make_tickets
 from scalesweep.pipeline.losses import Losses
 from scalesweep.pipeline.state import PLANS, RUNS, closing_lines, report_files, tables_are_current
-from scalesweep.plan.contests import RESOURCES, SLURM_RESOURCES, make_plan
+from scalesweep.plan.contests import make_plan
 from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.lineups import RESOURCES, SLURM_RESOURCES
 from scalesweep.plan.pending import find_pending
 from scalesweep.sources import digest
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import RESULTS, WORK, StoreError, explain_write_error, write_whole
 from scalesweep.store.locking import mark_as_live
+from scalesweep.store.manifest import read_manifest
 from scalesweep.store.shelf import Shelf
 from scalesweep.store.tickets import STOP, Ticket, read_ticket
 
@@ -65,7 +67,7 @@ class Run:
         plan = make_plan(config, invocation.cores, invocation.command, invocation.on_cluster)
         pending = find_pending(plan, invocation.measure_all)
         node_cores = invocation.cores if invocation.on_cluster else None
-        for index, ticket in enumerate(make_tickets(pending, plan.lineups, node_cores)):
+        for index, ticket in enumerate(make_tickets(pending, plan, node_cores)):
             ticket.write(self.folder / f"{index}.ticket")
             self.receipts.append(str(self.folder / f"{index}.receipt"))
         self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
@@ -80,8 +82,10 @@ class Run:
 
     def _close(self, directory: Path, losses: Losses, manifest: Manifest) -> None:
         """By now Snakemake has left its --directory."""
-        with suppress(OSError, json.JSONDecodeError), chdir(directory):
+        with suppress(OSError, StoreError, json.JSONDecodeError), chdir(directory):
             losses.report(self.plan_file, self.folder)
+            if any(sweep.explores for sweep in manifest.sweeps):
+                manifest = read_manifest(Path(self.plan_file))
             if tables_are_current(Path(self.plan_file), manifest, Shelf(RESULTS)):
                 print("\n" + "\n".join(closing_lines()), file=sys.stderr)
 
@@ -99,7 +103,9 @@ class Run:
 
     def _write_plan(self, manifest: Manifest, shelf: Shelf, executes: bool) -> None:
         """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""
-        path = PLANS / f"{digest(to_json(replace(manifest, command='')))}.json"
+        # The name must outlast the points that a search adds during the run.
+        sweeps = [sweep.before_any_step() for sweep in manifest.sweeps]
+        path = PLANS / f"{digest(to_json(replace(manifest, command='', sweeps=sweeps)))}.json"
         self.plan_file = str(path)
         if self.receipts or not path.exists() or not tables_are_current(path, manifest, shelf):
             if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
@@ -110,8 +116,10 @@ class Run:
         return self._ticket(wildcards.run, wildcards.job)
 
     def runtime_needed(self, wildcards: Any) -> list[str]:
-        needed = self._install_opencl and any(
-            e.needs_opencl for e in self.ticket(wildcards).entries
+        ticket = self.ticket(wildcards)
+        needed = self._install_opencl and (
+            any(entry.needs_opencl for entry in ticket.entries)
+            or any(explorer.may_need_opencl for explorer in ticket.explorers.values())
         )
         return [str(RUNS / wildcards.run / RUNTIME_READY)] if needed else []
 

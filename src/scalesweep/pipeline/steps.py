@@ -1,13 +1,15 @@
 """The commands behind the rules that follow the measuring."""
 
 import json
+import os
 import shutil
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from scalesweep.model.points import Point
-from scalesweep.model.sweeps import Manifest, Rules
+from scalesweep.model.sweeps import Manifest, Rules, Sweep
 from scalesweep.pipeline.state import FINDINGS, PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import (
@@ -23,6 +25,7 @@ from scalesweep.store.format import (
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.shelf import Shelf
 from scalesweep.store.tickets import Receipt
+from scalesweep.store.trails import as_explored
 
 
 def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:
@@ -49,6 +52,24 @@ def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest
     return replace(planned, sweeps=sweeps, calibration=calibration)
 
 
+def _with_later_points(
+    planned: Manifest, plan_file: Path, run: str, shelf: Shelf, unstored: Receipt
+) -> Manifest:
+    """Those that searches chose. The plan gets them too, but keeps the time that Snakemake saw."""
+
+    def has_result(sweep: Sweep, point: Point) -> bool:
+        is_stored = shelf.stamps(study_folder(sweep.study.name), point.id)
+        return bool(is_stored or point.unmeasured or point.id in unstored)
+
+    if not any(sweep.explores for sweep in planned.sweeps):
+        return planned
+    sweeps = [as_explored(sweep, run, partial(has_result, sweep)) for sweep in planned.sweeps]
+    planned, before = replace(planned, sweeps=sweeps), plan_file.stat()
+    write_whole(plan_file, to_json(planned))
+    os.utime(plan_file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    return planned
+
+
 def tables(plan_file: str, run_folder: str) -> None:
     from scalesweep.analysis.export import summary_csv, sweep_dataset
     from scalesweep.analysis.table import build_tables
@@ -58,6 +79,7 @@ def tables(plan_file: str, run_folder: str) -> None:
     unstored: Receipt = {}
     for receipt in Path(run_folder).glob("*.receipt"):
         unstored |= {key: tuple(why) for key, why in json.loads(receipt.read_bytes()).items()}
+    planned = _with_later_points(planned, Path(plan_file), Path(run_folder).name, shelf, unstored)
     manifest = _as_measured(planned, shelf, unstored)
     built = build_tables(manifest.sweeps, RESULTS)
     write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
@@ -88,7 +110,7 @@ def strict(verdict: str) -> None:
         passing = {"ok", "skipped"}
         if table.sweep.allow_inaccurate:
             passing.add("inaccurate")
-        if count := sum(result.status not in passing for result in table.results):
+        if count := sum(r.status not in passing and not r.was_given_up for r in table.results):
             failed.append(f"{count} in '{table.sweep.name}'")
     if failed:
         sys.exit(f"strict: points that are neither ok nor skipped: {', '.join(failed)}.")
