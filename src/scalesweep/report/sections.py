@@ -100,7 +100,7 @@ def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Sect
     statements = own_statements + [word(found, table) for found in findings]
     figures = [
         *_svgs(time_figures(table, view)),
-        *_svgs(evidence.scaling_figures(table, view)),
+        *_svgs(() if table.sweep.explores else evidence.scaling_figures(table, view)),
         *_svgs(evidence.pareto_figures(table, view)),
         *own_figures,
         *_svgs(evidence.roofline(table, view, ceiling_shares)),
@@ -118,8 +118,6 @@ def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Sect
         log_of=lambda result: _log(table, result),
     )
     ranked = [found for found in findings if isinstance(found, Fastest | NoneRecommended)]
-    of_settings = [said for said in statements if said.kind == "settings"]
-    leading = [word(headline(table, ranked), table), *of_settings, *own_statements[:1]]
     return Section(
         html=html,
         answer_html=render(
@@ -130,16 +128,31 @@ def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Sect
             why_none=why_none,
             caveats=caveats,
         ),
-        headline=" ".join(said.text for said in leading),
+        headline=_headline(table, ranked, statements),
         statements=statements,
         figures=[svg for svg, _ in figures],
     )
 
 
+def _headline(
+    table: Table, ranked: list[Fastest | NoneRecommended], statements: list[Statement]
+) -> str:
+    def of_kind(kind: str) -> list[str]:
+        return [said.text for said in statements if said.kind == kind]
+
+    if table.sweep.find:
+        texts = of_kind("found")
+        more = [f"The report has {len(texts) - 2:,} more."] if texts[2:] else []
+        return " ".join([*texts[:2], *more])
+    of_the_search = of_kind("search") if len(ranked) == 1 else []
+    verdict = word(headline(table, ranked), table).text
+    return " ".join([verdict, *of_the_search, *of_kind("settings"), *of_kind("study")[:1]])
+
+
 def _by_heading(statements: list[Statement]) -> dict[str, list[Statement]]:
     kinds: dict[str, list[Statement]] = {}
     for said in statements:
-        heading = said.kind if said.supported or said.kind == "fastest" else "open"
+        heading = said.kind if said.supported or said.kind in ("fastest", "found") else "open"
         kinds.setdefault(heading, []).append(said)
     return kinds
 

@@ -8,7 +8,7 @@ import seaborn
 
 from scalesweep.analysis.growth import magnitude, size_name
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, grouped, values_of
+from scalesweep.analysis.table import Table, grouped, is_number, values_of
 from scalesweep.report.style import MARKERS, PALETTE, Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.wording import assignments, duration
@@ -137,7 +137,8 @@ def _by_axis(table: Table) -> Drawing:
     times = [result.seconds for result in table.timed]
     for axes, name in zip(all_axes, table.varying, strict=True):
         labels = [str(result[name]) for result in table.timed]
-        order = list(dict.fromkeys(labels))
+        values = list(dict.fromkeys(result[name] for result in table.timed))
+        order = list(map(str, sorted(values) if all(map(is_number, values)) else values))
         places = dict(zip(order, range(len(order)), strict=True))
         x = [places[label] for label in labels]
         seaborn.lineplot(

@@ -1,6 +1,16 @@
 """Findings in words. Each module here words those of the analysis of the same name."""
 
-from scalesweep.report.phrases import ceilings, costs, growth, overview, ranking, scaling
+from scalesweep.report.phrases import ceilings, costs, explored, growth, overview, ranking, scaling
 from scalesweep.report.phrases.statement import Statement, word
 
-__all__ = ["Statement", "ceilings", "costs", "growth", "overview", "ranking", "scaling", "word"]
+__all__ = [
+    "Statement",
+    "ceilings",
+    "costs",
+    "explored",
+    "growth",
+    "overview",
+    "ranking",
+    "scaling",
+    "word",
+]

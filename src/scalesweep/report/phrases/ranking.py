@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from scalesweep.analysis.accuracy import TradeOff
 from scalesweep.analysis.ranking import Fastest, NoneRecommended
 from scalesweep.analysis.results import Result
+from scalesweep.analysis.scouting import is_one_problem
+from scalesweep.analysis.standings import is_ranked
 from scalesweep.analysis.table import Table, values_of
 from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
@@ -18,7 +20,8 @@ def _fastest(found: Fastest, table: Table) -> Statement:
         text = f"the only setting takes {duration(best.seconds)}"
     else:
         kind = "correct" if best.is_checked else "(unchecked)"
-        text = f"the fastest {kind} setting is {named(best, setting)}, at {duration(best.seconds)}"
+        kind += " setting found" if table.sweep.search else " setting"
+        text = f"the fastest {kind} is {named(best, setting)}, at {duration(best.seconds)}"
     if (gain := found.gain) and found.gain_is_clear:
         text += f", {factor(gain.value, gain.low, gain.high)} the speed of {named(plain, setting)}"
     text = " ".join([f"{text}.", *_close_rivals(found, table), *caveats(found, table)])
@@ -89,6 +92,15 @@ def _none_recommended(found: NoneRecommended, table: Table) -> Statement:
 
 
 def why_none(found: NoneRecommended, table: Table) -> str:
+    rules = table.sweep.rules()
+    if not is_one_problem({result.id: result.rounds for result in found.problem}, rules):
+        names = ", ".join(table.sweep.study.undeclared)
+        return (
+            f"the search stopped, because the answers are not seen to agree across {names}. List "
+            f"those that are ways to run one problem, as in `settings: [{names}]`."
+        )
+    if rules.scouted and any(is_ranked(result.rounds, rules) for result in found.problem):
+        return "the search has not reached its final. The next run goes on with it."
     if any(result.status == "ok" for result in found.problem):
         finer = listing(name for name in table.sweep.study.approximations if name in table.varying)
         return (

@@ -1,0 +1,164 @@
+"""What a search has seen, and what a find has found."""
+
+from typing import Any
+
+from scalesweep.analysis.explored import Coverage, Found
+from scalesweep.analysis.table import Table
+from scalesweep.model.rounds import BUSY
+from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.wording import counted, factor, listing, number
+
+_WORTH_NAMING = 0.05
+
+
+@word.register
+def _coverage(found: Coverage, table: Table) -> Statement:
+    course = found.course
+    measured = [result for result in found.results if result.status != "skipped"]
+    share = min(1.0, len(measured) / course.size)
+    if course.size_is_exact and len(course.steps) >= course.size:
+        text = f"the search tried all {counted(course.size, 'setting')}."
+    else:
+        size = f"{course.size:,}" if course.size_is_exact else f"about {number(course.size)}"
+        text = (
+            f"the search measured {len(measured):,} of {size} settings ({100 * share:.2g}%), so "
+            "a faster one may exist."
+        )
+    if unsound := sum(r.status != "ok" and not r.was_given_up for r in measured):
+        text += f" Of those, {unsound:,} failed or gave a wrong answer."
+    data = {
+        "problem": course.held,
+        "measured": len(measured),
+        "space": course.size,
+        "space_is_exact": course.size_is_exact,
+        "share": share,
+        "importance": found.shares,
+    }
+    text = f"{text} {_what_matters(found.shares, table)}".strip()
+    return Statement("search", sentence(found.results[0], list(course.held), text), data)
+
+
+def _what_matters(shares: dict[str, float], table: Table) -> str:
+    if len(table.setting_names) < 2:
+        return ""
+    if not shares:
+        return "These points do not show which parameters matter."
+    large = [f"{name} ({share:.0%})" for name, share in shares.items() if share >= _WORTH_NAMING]
+    small = [name for name, share in shares.items() if share < _WORTH_NAMING]
+    text = f"The differences in time come from {listing(large)}"
+    return f"{text}, and hardly from {listing(small)}." if small else f"{text}."
+
+
+@word.register
+def _found(found: Found, table: Table) -> Statement:
+    line, words = found.line, _Words(found, table)
+    data: dict[str, Any] = {
+        "problem": found.course.held,
+        "parameter": found.aim.along,
+        "outcome": line.outcome,
+        "value": None,
+        "range": None,
+    }
+    if line.outcome in ("found", "all"):
+        data |= {"value": words.value(line.edge), "id": found.results[line.edge][-1].id}
+        if line.answers.get(line.beyond) == "unclear":
+            ends = [line.edge, min(line.clearly_beyond, line.size - 1)]
+            data["range"] = [words.value(at) for at in sorted(ends, reverse=found.aim.smallest)]
+    first = next(iter(found.results.values()))[0]
+    text = sentence(first, list(found.course.held), " ".join([words.outcome(), *words.caveats()]))
+    return Statement("found", text, data, supported=data["value"] is not None)
+
+
+class _Words:
+    def __init__(self, found: Found, table: Table) -> None:
+        self._found, self._line, self._table = found, found.line, table
+        self._along = found.aim.along
+        self._extreme = "smallest" if found.aim.smallest else "largest"
+        self._results = [result for sides in found.results.values() for result in sides]
+        self._quality = (
+            "is correct" if all(r.is_checked for r in self._results if r.is_timed) else "runs"
+        )
+        if found.aim.rivals:
+            sides = next(iter(found.results.values()))
+            than, faster = (named(sides[at], found.aim.rivals) for at in (0, -1))
+            self._quality = f"makes {faster} clearly faster than {than}"
+
+    def value(self, place: int) -> Any:
+        return self._found.results[place][0].point.parameters[self._along]
+
+    def _at(self, *places: int) -> str:
+        ordered = sorted(places, reverse=self._found.aim.smallest)
+        values = (self._found.results[place][0][self._along] for place in ordered)
+        return f"{self._along}={listing(values)}"
+
+    def outcome(self) -> str:
+        line, quality = self._line, self._quality
+        tried = f"{len(line.answers):,} of {counted(line.size, 'value')}"
+        if line.outcome == "unfinished":
+            return f"the find along {self._along} has not finished. The next run goes on with it."
+        if line.outcome == "none":
+            return (
+                f"no value of {self._along} that was tried {quality}. That is {tried}, both ends "
+                f"among them. {self._why_not(0)}"
+            )
+        if line.outcome == "not_monotonic":
+            return (
+                f"what was measured is not monotonic, so there is no {self._extreme} "
+                f"{self._along} that {quality}. These qualify: {self._at(*line.places('yes'))}. "
+                f"These do not: {self._at(*line.places('no', 'unclear', 'failed'))}. A plain grid "
+                "shows all values."
+            )
+        if line.outcome == "all":
+            return (
+                f"every value of {self._along} that was tried {quality}, as far as "
+                f"{self._at(line.edge)}, where the axis ends. That is {tried}. Extend the axis to "
+                "find the limit."
+            )
+        opening = f"the {self._extreme} {self._along} that {quality} is"
+        value = self._found.results[line.edge][0][self._along]
+        return f"{opening} {value}{self._gain(line.edge)}. {self._beyond()}".strip()
+
+    def _gain(self, place: int) -> str:
+        if not self._found.aim.rivals:
+            return ""
+        ratio = self._table.ratio(*self._found.results[place])
+        return f", at {factor(ratio.value, ratio.low, ratio.high)} the speed"
+
+    def _beyond(self) -> str:
+        line = self._line
+        if line.beyond == line.size:
+            return "The axis ends there."
+        if line.answers[line.beyond] != "unclear":
+            return self._why_not(line.beyond)
+        if line.places("yes")[-1] > line.beyond:
+            return f"It is so again with {self._at(line.places('yes')[-1])}, but not in between."
+        if line.answers.get(line.clearly_beyond) != "no":
+            last = self._at(min(line.clearly_beyond, line.size - 1))
+            return f"From there to {last} the two are tied or within noise."
+        places = sorted([line.edge, line.clearly_beyond], reverse=self._found.aim.smallest)
+        return (
+            f"The crossover lies between {self._at(places[0])} and {self._at(places[1])}, where "
+            "the two are tied or within noise."
+        )
+
+    def _why_not(self, place: int) -> str:
+        sides, answer = self._found.results[place], self._line.answers[place]
+        if unsound := [result for result in sides if result.status != "ok"]:
+            who = named(unsound[0], [self._along, *self._found.aim.rivals])
+            return f"With {who}, the status is {unsound[0].status}."
+        if answer == "failed" or not self._found.aim.rivals:
+            return f"With {self._at(place)}, it misses the study's limits."
+        verdict = "it is clearly slower" if answer == "no" else "the two are tied or within noise"
+        return f"With {self._at(place)}, {verdict}."
+
+    def caveats(self) -> list[str]:
+        line, said = self._line, []
+        if line.outcome == "found" and line.answers[0] == "failed":
+            said.append(self._why_not(0))
+        if any(result.is_timed and not result.is_checked for result in self._results):
+            said.append("The answers are unchecked.")
+        if self._found.aim.rivals and any(BUSY in result.flags for result in self._results):
+            said.append(
+                "The machine was busy with other work, so measure again before you quote this."
+            )
+        return said
