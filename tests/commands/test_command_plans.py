@@ -115,7 +115,8 @@ def test_more_ranks_than_the_job_has_are_skipped():
 
 
 def requests(sweep, profile=None, node_cores=64):
-    tickets = make_tickets(find_pending(plan(sweep, node_cores)), [], node_cores)
+    planned = plan(sweep, node_cores)
+    tickets = make_tickets(find_pending(planned), planned, node_cores)
     return [cluster_resources(ticket, (profile or {}).get) for ticket in tickets]
 
 
