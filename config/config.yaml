@@ -23,8 +23,8 @@ sweeps:
   halos:
     study: particle_mesh
     fixed: {mesh: 64, box: 256, layout: 2x4, steps: 8}
-    grid: {halo: [0, 2, auto]}
-    allow_inaccurate: true   # the small halos are meant to show their seams
+    grid: {halo: {from: 0, to: 8, step: 1}}
+    find: {smallest: halo}   # that is still correct; it bisects, and the smaller ones show their seams
 
   gpe:
     study: gpe
