@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from scalesweep.analysis.readings import interpreted_alone
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import Round, Sketch, judge
+from scalesweep.model.rounds import Round, agree, judge
 from scalesweep.model.sweeps import Description, Sweep
 
 FirstRound = Callable[[Point], Round | None]
@@ -66,20 +66,3 @@ def _leaves_the_answer(axis: Sequence[str], merged: Sweep, first_round: FirstRou
 
 def have_one_answer(one: Round, other: Round) -> bool:
     return one.elements == other.elements and agree(one.answer, other.answer)
-
-
-def agree(one: Sketch | None, other: Sketch | None) -> bool:
-    """Each may be off by its tolerance, and a weighted sum by a few times that of the norm."""
-    if (
-        one is None
-        or other is None
-        or (one.exact, len(one.norms)) != (other.exact, len(other.norms))
-    ):
-        return False
-    share = 4 * max(one.tolerance, other.tolerance)
-    return all(
-        max(abs(norm - other_norm), abs(total - other_total)) <= share * max(norm, other_norm)
-        for norm, other_norm, total, other_total in zip(
-            one.norms, other.norms, one.sums, other.sums, strict=True
-        )
-    )

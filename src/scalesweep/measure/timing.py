@@ -49,7 +49,8 @@ class Sampler:
         self.calls_per_sample = 1
         self.first_call = self.warmup = self.sample_seconds = 0.0
         self.result: Any = None
-        """That of the last call."""
+        self.own_seconds: float | None = None
+        """Both of the last call."""
 
     @property
     def cpu_ratio(self) -> float:
@@ -145,7 +146,8 @@ class Sampler:
             self._timed_seconds += clock() - outer_started
             self.result = result
             if trial.seconds:
-                finished = returned = finished + _own_time(trial.seconds(result))
+                self.own_seconds = _own_time(trial.seconds(result))
+                finished = returned = finished + self.own_seconds
             else:
                 returned += back - started
                 finished += done - started

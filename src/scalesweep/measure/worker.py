@@ -35,7 +35,7 @@ from scalesweep.measure.protocol import (
 )
 from scalesweep.measure.timing import Sampler, leaving_forks_behind
 from scalesweep.model.contests import Entry
-from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Rank
+from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Rank, Sketch, agree
 from scalesweep.runtimes import RUNTIMES
 from scalesweep.runtimes.base import Device, Team
 from scalesweep.store.format import DiskFailure, explain_write_error
@@ -64,6 +64,8 @@ class Worker:
         self.team, self._compilations = Team(), Compilations()
         self._files = FileWatcher(scratch, self._tell_of_overwrite if order.in_a_heat else None)
         self.found = Measurement(status="ok")
+        self._early_answer: Sketch | None = None
+        self._own_seconds: float | None = None
 
     def tell(self, message: Message) -> None:
         """One process speaks for all, so that no two lines mix."""
@@ -136,6 +138,8 @@ class Worker:
         once = self.entry.identity.once
         if not once:
             sampler.warm_up(self.entry.identity.seconds)
+            if trial.expected is None or trial.check:  # Nothing else shows that it is repeatable.
+                self._early_answer = self._answer(sampler.result, sampler.own_seconds)
         compiled_before = self._compilations.seconds()
         if not once:
             self._files.pause()
@@ -158,7 +162,14 @@ class Worker:
         if device:  # JAX takes a GPU unasked, if the study names no platform.
             self._note_machine(platform="gpu")
         self._note_machine(device=str(trial.device or (device.name if device else "")) or None)
+        self._own_seconds = sampler.own_seconds
         return sampler.result
+
+    def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
+        from scalesweep.measure.checks.answers import sketch_of
+
+        is_first = self.order.slot.round == 0
+        return sketch_of(result, self.entry.number_type, own_seconds) if is_first else None
 
     def _ready(self, sampler: Sampler) -> Ready:
         device = _device(self.entry)
@@ -183,7 +194,7 @@ class Worker:
 
     def check(self, trial: Trial, result: Any, expectation: "Expectation") -> dict[str, Output]:
         """Returns the arrays to store."""
-        from scalesweep.measure.checks import answers, judging, outputs
+        from scalesweep.measure.checks import judging, outputs
 
         self.tell(Phase("checking"))
         asked, is_first = self.entry.number_type, self.order.slot.round == 0
@@ -199,10 +210,13 @@ class Worker:
         (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
         metrics, notes = outputs.metrics_to_store(trial.metrics(result) if trial.metrics else {})
         rates, more_notes = outputs.rates_to_store(trial.rates)
+        answer = self._answer(result, self._own_seconds)
         self._note(
             error=None if error == _UNCHECKED else error,
             tolerance=verdict.tolerance if verdict else None,
-            answer=answers.sketch_of(result, asked) if is_first else None,
+            answer=answer,
+            own_check=trial.check is not None,
+            repeatable=self._early_answer is None or agree(self._early_answer, answer),
             all_double=judging.is_all_double(result),
             short_of_memory=bool(interface.refused_bytes),
             metrics=metrics,

@@ -1,6 +1,7 @@
 """One round of one point. docs/results-format.md defines each field."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +24,11 @@ NOT_GUARANTEED = (
     "Only under SLURM are nodes reserved. Here other jobs may share the node and be pinned to the "
     "same CPUs, and all of a point's processes or ranks stay on one node."
 )
+TIMING_NAME = re.compile(
+    r"(^|[\W_])((run|wall|cpu)?time|timing|seconds|secs?|elapsed|duration|wall|[mun]s)($|[\W_])",
+    re.I,
+)
+"""A single number of such a name is a reading of a clock, and no part of an answer."""
 Metric = bool | int | float | str | None
 
 
@@ -150,6 +156,10 @@ class Measurement:
     error: float | None = None
     tolerance: float | None = None
     answer: Sketch | None = None
+    own_check: bool = False
+    """It was judged by the study's `check`, not by an expected value."""
+    repeatable: bool = True
+    """False if two of its calls were seen to give different answers."""
     all_double: bool = False
     """Every floating part of the result has double precision."""
     short_of_memory: bool = False
@@ -210,3 +220,20 @@ def status_of(rounds: Sequence[Round], tolerance: float | None) -> tuple[str, st
     """The worst round decides: a point that failed once is not one to rely on."""
     verdicts = [judge(found, tolerance) for found in rounds]
     return max(verdicts, key=lambda verdict: {"ok": 0, "inaccurate": 1}.get(verdict[0], 2))
+
+
+def agree(one: Sketch | None, other: Sketch | None) -> bool:
+    """Each may be off by its tolerance, and a weighted sum by a few times that of the norm."""
+    if (
+        one is None
+        or other is None
+        or (one.exact, len(one.norms)) != (other.exact, len(other.norms))
+    ):
+        return False
+    share = 4 * max(one.tolerance, other.tolerance)
+    return all(
+        max(abs(norm - other_norm), abs(total - other_total)) <= share * max(norm, other_norm)
+        for norm, other_norm, total, other_total in zip(
+            one.norms, other.norms, one.sums, other.sums, strict=True
+        )
+    )

@@ -62,6 +62,8 @@ class Description:
     approximations: list[str]
     limits: dict[str, float]
     units: dict[str, str]
+    given: Parameters = field(default_factory=dict)
+    """The parameters that the config sets, each with its default, or else None."""
     reading: Reading | None = None
     """Set for a command."""
 

@@ -149,6 +149,7 @@ class CommandSweep:
             approximations=[],
             limits={},
             units={sweep.time: sweep.time_unit} if sweep.time else {},
+            given=dict.fromkeys([*sweep.fixed, *sweep.zip, *sweep.grid]),
             reading=self._reading,
         )
 

@@ -8,6 +8,7 @@ import pickle
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import packages_distributions
 from inspect import Parameter
@@ -155,7 +156,13 @@ class SweepResolver:
             approximations=list(study.approximations),
             limits={metric: float(bound) for metric, bound in study.limits.items()},
             units={column: str(unit) for column, unit in study.units.items()},
+            given={name: self._default_or_none(name) for name in self._given},
         )
+
+    def _default_or_none(self, name: str) -> Any:
+        with suppress(ConfigError, KeyError):
+            return _as_json(self.default(name))
+        return None
 
     def _require_parameters(self, source: str, names: Sequence[str | None]) -> None:
         for name in filter(None, names):

@@ -10,6 +10,7 @@ import numpy as np
 from scalesweep.measure.checks.comparing import norm
 from scalesweep.measure.checks.parts import (
     FINEST,
+    Record,
     is_floating,
     is_of,
     is_sparse,
@@ -18,17 +19,20 @@ from scalesweep.measure.checks.parts import (
     tolerance_of,
 )
 from scalesweep.measure.waiting import children_of
-from scalesweep.model.rounds import Sketch
+from scalesweep.model.rounds import TIMING_NAME, Sketch
 
 _SLOTS = 8
 _MOST_PARTS = 20_000
 _BLOCK = 1 << 16
 
 
-def sketch_of(result: Any, asked: object) -> Sketch | None:
-    """None for a result that holds nothing, or something that has no such summary."""
-    sketcher = _Sketcher(asked)
+def sketch_of(result: Any, asked: object, own_seconds: float | None = None) -> Sketch | None:
+    """None for a result that holds nothing, or something that has no such summary.
+
+    It leaves out what a clock has read: `own_seconds`, and numbers that are named as times.
+    """
     with suppress(Exception):  # It is only a hint, and must not fail a point.
+        sketcher = _Sketcher(asked, own_seconds)
         if _is_a_modest_tree(result):
             sketcher.add(plain(result))
             return sketcher.finish()
@@ -46,11 +50,15 @@ def _is_a_modest_tree(result: Any) -> bool:
     return False
 
 
+def _is_one_float(part: Any) -> bool:
+    return isinstance(part, float | np.floating)
+
+
 class _Sketcher:
     """Floating parts keep their norm and a weighted sum. All else goes into a digest."""
 
-    def __init__(self, asked: object) -> None:
-        self._asked, self._exact = asked, hashlib.sha256()
+    def __init__(self, asked: object, own_seconds: float | None) -> None:
+        self._asked, self._own_seconds, self._exact = asked, own_seconds, hashlib.sha256()
         self._norms, self._sums = [0.0] * _SLOTS, [0.0] * _SLOTS
         self._values = self._floating_parts = 0
         self._tolerance = FINEST
@@ -75,8 +83,11 @@ class _Sketcher:
         ):
             for key in sorted(part, key=repr):
                 self._exact.update(repr(key).encode())
-                self.add(part[key])
-        elif isinstance(part, list) and (type(part) is list or len(set(map(type, part))) > 1):
+                if not (TIMING_NAME.search(str(key)) and _is_one_float(part[key])):
+                    self.add(part[key])
+        elif _is_one_float(part) and part == self._own_seconds:
+            return
+        elif self._has_separate_items(part):
             for item in part:
                 self.add(item)
         elif is_sparse(part):
@@ -88,6 +99,11 @@ class _Sketcher:
             self.add([np.ma.getmaskarray(part), part.compressed()])
         elif part is not None:
             self._add_array(np.asarray(part))
+
+    def _has_separate_items(self, part: Any) -> bool:
+        if isinstance(part, Record) and self._own_seconds is not None:
+            return True
+        return isinstance(part, list) and (type(part) is list or len(set(map(type, part))) > 1)
 
     def _add_array(self, array: np.ndarray) -> None:
         self._exact.update(repr(array.shape).encode())
