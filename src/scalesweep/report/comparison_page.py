@@ -1,14 +1,16 @@
-"""A comparison of two results folders, for the terminal and as a page."""
+"""A comparison, for the terminal, as a page and as Markdown."""
 
 import math
-from dataclasses import replace
+import re
 
-from scalesweep.analysis.comparison import ONE_ROUND, TOO_WIDE, Change, tally
+from scalesweep.analysis.comparison import Change, tally
 from scalesweep.report.cells import Cell, Grid, cell
 from scalesweep.report.html import render
 from scalesweep.wording import aligned, number
 
 HEADINGS = ["point", "verdict", "old", "new", "new / old", "interval", "notes"]
+MOST_MARKDOWN_ROWS = 200
+"""A comment on a pull request holds about 65,000 characters."""
 
 
 def change_grid(changes: list[Change]) -> Grid:
@@ -30,24 +32,44 @@ def change_grid(changes: list[Change]) -> Grid:
     return Grid(HEADINGS, rows)
 
 
-def comparison_page(old: str, new: str, changes: list[Change], margin: float) -> str:
+def _remarks(changes: list[Change]) -> list[str]:
+    return list(dict.fromkeys(remark for change in changes for remark in change.remarks))
+
+
+def comparison_page(
+    old: str, new: str, changes: list[Change], margin: float, side_by_side: bool = False
+) -> str:
     return render(
         "comparison.html",
         old=old,
         new=new,
         grid=change_grid(changes),
         tally=tally(changes),
+        remarks=_remarks(changes),
         margin=margin,
+        side_by_side=side_by_side,
     )
 
 
 def comparison_text(changes: list[Change]) -> str:
-    """Each remedy is given once, below the table."""
-    remedies = [
-        text for text in (ONE_ROUND, TOO_WIDE) if any(text in change.notes for change in changes)
+    rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
+    return "\n".join([aligned([HEADINGS, *rows]), "", tally(changes), *_remarks(changes)])
+
+
+def comparison_markdown(old: str, new: str, changes: list[Change], margin: float) -> str:
+    rows = [[_as_text(entry.text) for entry in row] for row in change_grid(changes).rows]
+    table = [HEADINGS, ["---"] * len(HEADINGS), *rows[:MOST_MARKDOWN_ROWS]]
+    paragraphs = [
+        f"### scalesweep: {tally(changes)}",
+        f"From {_as_text(old)} to {_as_text(new)}. Times within {margin:.0%} count as the same.",
+        "\n".join(f"| {' | '.join(row)} |" for row in table),
+        *map(_as_text, _remarks(changes)),
     ]
-    brief = [
-        replace(change, notes=[n for n in change.notes if n not in remedies]) for change in changes
-    ]
-    rows = [[entry.text for entry in row] for row in change_grid(brief).rows]
-    return "\n".join([aligned([HEADINGS, *rows]), "", tally(changes), *remedies])
+    if left_out := len(rows[MOST_MARKDOWN_ROWS:]):
+        paragraphs.append(f"The page has {left_out:,} more points.")
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _as_text(text: str) -> str:
+    """An underscore inside a word is no emphasis."""
+    return re.sub(r"[\\`*\[\]<>|&~$@#]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))

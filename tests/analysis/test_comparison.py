@@ -1,0 +1,95 @@
+"""Two results folders, measured by the real workflow and compared."""
+
+from dataclasses import replace
+
+import pytest
+
+from scalesweep.analysis.comparison import compare
+from scalesweep.analysis.table import read_tables
+from scalesweep.report.comparison_page import comparison_markdown, comparison_text
+from support import HOST, Project, made_up_table
+
+KERNEL = """
+import os, time
+import numpy as np
+from scalesweep import Trial
+
+NEW = {new}
+x = np.linspace(1, 2, 50)
+y = x * (1.5 if NEW else 1)
+noise = np.random.default_rng(os.getpid())
+rounded = (x * (1 + 1e-6 * NEW)).astype("f4")
+solve = 0.011 if NEW else 0.01
+
+def prepare(case: str{more}) -> Trial:
+    return {{
+        "chaos": Trial(run=lambda: y, check=lambda _: True),
+        "float32": Trial(run=lambda: rounded),
+        "named time": Trial(run=lambda: dict(x=x, solve_time=solve)),
+        "clock": Trial(run=lambda: (x, time.perf_counter())),
+        "own clock": Trial(run=lambda: (1.0, solve), seconds=lambda r: r[1]),
+        "random": Trial(run=lambda: noise.random(5)),
+        "extras": Trial(run=lambda: x, expected=lambda: x, outputs=lambda _: dict(orbit=y)),
+        "gaps": Trial(run=lambda: np.append(rounded, np.float32("inf"))),
+        "changed": Trial(run=lambda: y),
+        "changed and expected": Trial(run=lambda: y, expected=lambda: y),
+        "changed float32": Trial(run=lambda: y.astype("f4")),
+        "changed beside a time": Trial(run=lambda: dict(x=y, solve_time=solve)),
+        "changed beside its clock": Trial(run=lambda: (y[0], solve), seconds=lambda r: r[1]),
+    }}[case]
+"""
+QUIET = ["chaos", "float32", "named time", "clock", "own clock", "random", "extras", "gaps"]
+CHANGED = ["", " and expected", " float32", " beside a time", " beside its clock"]
+
+
+@pytest.fixture(scope="module")
+def changes(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("folders"))
+    cases = [*QUIET, *(f"changed{ending}" for ending in CHANGED)]
+    for name, more in (("old", ""), ("new", ", tile: int = 4, mode: str = 'a'")):
+        project.write("k.py", KERNEL.format(new=name == "new", more=more))
+        sweeps = {"s": {"study": "k.py", "grid": {"case": cases}, "settings": []}}
+        if more:
+            sweeps["t"] = {"study": "k.py", "fixed": {"case": "chaos"}, "grid": {"tile": [8]}}
+            sweeps["s"]["fixed"] = {"tile": 4}
+        project.configure(sweeps)
+        project.run()
+        (project.folder / "results").rename(project.folder / name)
+    found = compare(*(read_tables(project.folder / name) for name in ("old", "new")))
+    return {change.title: change for change in found}
+
+
+def test_outputs_raise_an_alarm_only_where_the_answer_changed(changes):
+    broken = {title for title, change in changes.items() if change.broken}
+    assert broken == {f"s case=changed{ending}" for ending in CHANGED}
+    assert "both pass the study's check" in changes["s case=chaos"].notes[0]
+
+
+def test_a_parameter_that_was_added_matches_at_its_default_alone(changes):
+    assert [title for title, c in changes.items() if "only" in c.verdict] == ["t tile=8"]
+    assert len(changes) == len(QUIET) + len(CHANGED) + 1
+
+
+def failing(points, name="s", status="error"):
+    return made_up_table([(values, 1, {"status": status}) for values in points], name)
+
+
+def test_points_that_share_their_parameters_are_all_listed():
+    old = [failing([{"n": 1}], name) for name in "ab"]
+    new = [failing([{"n": 1}], name, "timeout") for name in "bac"]
+    assert [(c.title, c.verdict) for c in compare(old, new)] == [
+        ("b n=1", "inconclusive"),
+        ("a n=1", "inconclusive"),
+        ("c n=1", "only in new"),
+    ]
+
+
+def test_the_ratio_is_that_of_the_times_shown_and_machines_are_named(monkeypatch):
+    monkeypatch.setattr("scalesweep.analysis.outputs._differing", lambda *_: [])
+    other = {"machine": replace(HOST, processor="Other CPU")}
+    old = made_up_table([({"n": "<b>|*"}, [1, 1, 8])])
+    (change,) = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])
+    assert change.verdict == "slower"
+    assert (change.old_seconds, change.new_seconds, change.ratio) == pytest.approx((2, 200, 100))
+    assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text([change])
+    assert r"| made_up n=\<b\>\|\* | slower | 2 s |" in comparison_markdown("a", "b", [change], 0.1)
