@@ -106,7 +106,7 @@ def test_an_edit_in_mid_run_is_never_filed_under_the_old_id(project):
         "    if size == 2:\n        open(__file__, 'a').write('EDITED = True\\n')\n    x = ",
     )
     project.write("dot.py", editing)
-    project.configure({"s": {"study": "dot.py", "grid": {"size": [1, 2, 3]}}})
+    project.configure({"s": {"study": "dot.py", "grid": {"size": [1, 3, 2]}}})
     assert len(project.run()) == 1
     assert project.summary()["status"].tolist() == ["ok", "error", "error"]
     assert "dot.py changed during the run" in project.summary()["message"][1]
