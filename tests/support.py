@@ -1,5 +1,6 @@
 """Ways to run the product that several test files share."""
 
+import json
 import os
 import subprocess
 import sys
@@ -124,6 +125,34 @@ class Project:
             .astype({"message": object})
             .fillna({"message": ""})
         )
+
+
+class Repository(Project):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.git("init", "--initial-branch=main")
+        self.write(".gitignore", "results\n.s*\nmine.yaml\ncomparison.html\n")
+
+    def git(self, *arguments):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return subprocess.check_output(
+            ["git", *who, *arguments], cwd=self.folder, text=True
+        ).strip()
+
+    def commit(self, subject, files):
+        for name, text in files.items():
+            self.write(name, text)
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", subject)
+        return self.git("rev-parse", "HEAD")
+
+    def said(self, kind):
+        found = json.loads((self.folder / "results/findings.json").read_text())["sweeps"]["s"]
+        return [statement for statement in found if statement["kind"] == kind]
+
+    def against(self, revision, *options, code):
+        where = ["--configfile", "mine.yaml", "--cores", "1"]
+        return self.cli("compare", "--against", revision, *where, *options, code=code)
 
 
 @dataclass

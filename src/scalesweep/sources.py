@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 PACKAGE = Path(__file__).parent
+COMPILED_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|f|f\d\d|for|cu|hip|rs|go)$", re.IGNORECASE)
+RECIPE = re.compile(r"\.(sh|py|mk|cmake)$|makefile|cmakelists|make\.inc$", re.IGNORECASE)
 _KERNEL_CODE = ("studies", "kernels", "devices", "inputs", "runners/calibration.py")
 _FACTS = ("settings", "plain", "size", "approximations", "limits", "units")
 """The fields of `Study` that no round depends on."""

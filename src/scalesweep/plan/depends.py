@@ -1,20 +1,17 @@
 """The files behind a sweep's `depends`, and those that a build names."""
 
 import glob
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 from scalesweep.plan.errors import ConfigError
-from scalesweep.sources import digest, plain_path
+from scalesweep.sources import COMPILED_SOURCE, RECIPE, digest, plain_path
 from scalesweep.store.format import RESULTS
 
 MOST_FILES = 20_000
 _PRODUCTS = (".o", ".mod", ".smod", ".pyc")
-_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|f|f\d\d|for|cu|hip|rs|go)$", re.IGNORECASE)
-_RECIPE = re.compile(r"\.(sh|py|mk|cmake)$|makefile|cmakelists|make\.inc$", re.IGNORECASE)
 _READ_BY = {"make": ("*[Mm]akefile", "*.mk", "make.inc"), "cmake": ("CMakeLists.txt",)}
 _WRITING = ("-o", ">", ">>", "tee", "-MF")
 
@@ -70,11 +67,11 @@ def sources_among(words: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 def _is_source(file: str) -> bool:
     with suppress(OSError, ValueError):
-        return Path(file).is_file() and bool(_SOURCE.search(file) or is_recipe(file))
+        return Path(file).is_file() and bool(COMPILED_SOURCE.search(file) or is_recipe(file))
     return False
 
 
 def is_recipe(file: str) -> bool:
     """A Makefile or a script, which may read variables."""
     with Path(file).open("rb") as content:
-        return bool(_RECIPE.search(file)) or content.read(2) == b"#!"
+        return bool(RECIPE.search(file)) or content.read(2) == b"#!"

@@ -16,7 +16,7 @@ class Cache(Generic[T]):
     """One file of values. Of those that a run does not ask for, the newest `spare` are kept."""
 
     def __init__(self, name: str, kind: type[T], spare: int, folder: Path = WORK) -> None:
-        self._path, self._kind, self._spare = folder / f"{name}.json", kind, spare
+        self._path, self._kind, self._spare = folder.absolute() / f"{name}.json", kind, spare
         self._unused: dict[str, str] = {}
         self._used: dict[str, str] = {}
         self._changed = False

@@ -9,6 +9,7 @@ from scalesweep.model.sweeps import FORMAT_VERSION
 RESULTS = Path("results")
 WORK = Path(".scalesweep")
 """Caches and tickets. Deleting this folder loses no result."""
+EXPORTS = WORK / "revisions"
 MANIFEST = "manifest.json"
 POINTS = "points"
 CALIBRATION = "calibration"

@@ -1,0 +1,109 @@
+"""Names of revisions, and what an export holds."""
+
+import subprocess
+
+import pytest
+
+from scalesweep.repository.exports import Exporter
+from scalesweep.repository.git import GitError, checked_out, repository_root
+from scalesweep.repository.names import resolve
+from support import Repository
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    (tmp_path / "code").mkdir()
+    monkeypatch.chdir(tmp_path / "code")
+    return Repository(tmp_path / "code")
+
+
+def subjects(repository, text):
+    return [(r.subject, r.follows) for r in resolve(repository.folder, [text]).listed]
+
+
+def test_a_range_starts_at_its_base_and_follows_first_parents(repository):
+    repository.commit("a", {})
+    repository.git("tag", "--annotate", "--message", "one", "v1")
+    repository.git("switch", "--quiet", "--create", "side")
+    repository.commit("aside", {"side": ""})
+    repository.git("switch", "--quiet", "main")
+    repository.commit("b", {"main": ""})
+    repository.git("merge", "--quiet", "side", "--message", "merged")
+    assert subjects(repository, "v1..") == [("a", True), ("b", True), ("merged", True)]
+    assert [s for s, _ in subjects(repository, "HEAD~1..working")][1:] == [
+        "merged",
+        "the working tree",
+    ]
+    assert subjects(repository, "side..main")[:3] == [("aside", True), ("a", False), ("b", True)]
+
+
+@pytest.mark.parametrize(
+    ("names", "words"),
+    [
+        (["mian"], "no commit 'mian'. Did you mean 'main'?"),
+        (["--all"], "no commit '--all'"),
+        (["HEAD..HEAD~1"], "Swap the two"),
+        (["HEAD~1...HEAD"], "two dots"),
+        (["HEAD~1..HEAD", "main"], "stands alone"),
+    ],
+)
+def test_a_bad_name_is_explained(repository, names, words):
+    for subject in "ab":
+        repository.commit(subject, {})
+    with pytest.raises(GitError, match=words):
+        resolve(repository.folder, names)
+
+
+def test_no_git_no_repository_and_a_shallow_clone(repository, tmp_path, monkeypatch):
+    for subject in "abc":
+        repository.commit(subject, {})
+    repository.git("clone", "--quiet", "--depth=1", f"file://{repository.folder}", "../shallow")
+    with pytest.raises(GitError, match="shallow clone"):
+        resolve(tmp_path / "shallow", ["HEAD~2..HEAD"])
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    with pytest.raises(GitError, match="not in a git repository"):
+        repository_root()
+    assert checked_out(tmp_path) == ("", None)
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(GitError, match="not installed"):
+        repository_root()
+
+
+def exported(repository, name, named=""):
+    (revision,) = resolve(repository.folder, [name]).listed
+    folder, _ = Exporter(repository.folder, named).export(revision)
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(p.relative_to(folder)): p.read_text() for p in files if p.name[0] != "."}
+
+
+def test_a_revision_gets_what_it_lacks_but_nothing_that_would_replace_its_code(repository):
+    long = "".join(f"x{line} = 1\n" for line in range(20))
+    own = {"heat.py": "old", "before.py": long, "a.c": "old", "hidden": "kept"}
+    repository.commit("a", own | {".gitattributes": "hidden export-ignore"})
+    repository.git("mv", "before.py", "after.py")
+    repository.git("rm", "--quiet", "heat.py")
+    later = {"heat/__init__.py": "new", "a.c": "new", "b.c": "", "bench.c": "", "fast.so": ""}
+    repository.commit("b", later)
+    for name in ("data/mesh.txt", "build/CMakeCache.txt", "a.o"):
+        repository.write(name, "new")
+    lent = {"bench.c": "", "data/mesh.txt": "new"}
+    assert exported(repository, "HEAD~1", "cc bench.c") == own | lent
+    assert exported(repository, "working").keys() == {*later, *lent, "after.py", "hidden"}
+    (repository.folder / "data/mesh.txt").unlink()
+    repository.write("bench.c", "edited")
+    assert exported(repository, "HEAD~1", "cc bench.c") == own | {"bench.c": "edited"}
+
+
+def test_a_submodule_is_exported_at_its_own_commit(repository, tmp_path):
+    (tmp_path / "library").mkdir()
+    library = Repository(tmp_path / "library")
+    library.commit("a", {"x.h": "old"})
+    repository.git(
+        "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library.folder
+    )
+    repository.commit("a", {})
+    repository.write("library/x.h", "new")
+    subprocess.run(["git", "-C", "library", "add", "x.h"], check=True)
+    assert exported(repository, "HEAD") == {"library/x.h": "old"}
+    assert exported(repository, "working") == {"library/x.h": "new"}
