@@ -14,7 +14,7 @@ from scalesweep.footprints.present import Present
 from scalesweep.footprints.watching import LOG, times_and_size
 from scalesweep.model.points import Footprint
 from scalesweep.sources import PACKAGE, is_engine_file
-from scalesweep.store.format import RESULTS, WORK
+from scalesweep.store.format import EXPORTS, RESULTS, WORK
 
 CHANGED_MEANWHILE = "changed while in use"
 """In place of a digest. It matches no file, so the next run measures the point again."""
@@ -98,7 +98,7 @@ def _roots(here: Path) -> dict[Path, bool]:
     roots |= {_absolute(name): True for name in _USERS}
     roots |= {_absolute(name): False for name in (*python, str(WORK), f"{RESULTS}/.partial")}
     roots |= {Path(folder): True for folder in sys.path if folder.endswith("-packages")}
-    return roots | {here: True}
+    return roots | {here: True, _absolute(EXPORTS): True}
 
 
 def _absolute(name: str | Path) -> Path:

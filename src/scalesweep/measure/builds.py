@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scalesweep.analysis.printed import ending
+from scalesweep.measure.launch import in_its_tree
 from scalesweep.measure.machine import describe_host
 from scalesweep.measure.processes import ProcessGroup
 from scalesweep.model.commands import OUT
@@ -43,13 +44,14 @@ class Built:
 class Builds:
     def __init__(self) -> None:
         self._done: dict[str, Built] = {}
-        self._last_in_the_tree = ""
+        self._last_in_the_tree: dict[str | None, str] = {}
+        """The key of the build that each working directory holds."""
 
     def is_due(self, entry: Entry) -> bool:
         if entry.build is None:
             return False
         if OUT not in names_in(entry.build.line):
-            return entry.build.key != self._last_in_the_tree
+            return entry.build.key != self._last_in_the_tree.get(entry.working_directory)
         return entry.build.key not in self._done and _stored(_folder(entry)) is None
 
     def ensure(self, entry: Entry) -> Built:
@@ -62,7 +64,7 @@ class Builds:
                 if self.is_due(entry):
                     self._done[key] = _build(entry)
             if OUT not in names_in(entry.build.line):
-                self._last_in_the_tree = key
+                self._last_in_the_tree[entry.working_directory] = key
         return self._done.get(key) or _stored(_folder(entry)) or self.ensure(entry)
 
 
@@ -89,7 +91,7 @@ def _build(entry: Entry) -> Built:
     own = {name: fill_text(text, values) for name, text in entry.build.env.items()}
     script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
     started = time.monotonic()
-    code, log = _run(script, dict(os.environ) | own, entry.limits.timeout)
+    code, log = _run(script, in_its_tree(entry, dict(os.environ) | own), entry)
     seconds = time.monotonic() - started
     if code != 0:
         return Built(failure=_explain(code, log, entry.limits.timeout), log=log)
@@ -118,9 +120,9 @@ def _noting_facts(words: list[str], facts: Path) -> str:
     return f"trap {shlex.quote(f'{asking} >{shlex.quote(str(facts))}')} EXIT; exec </dev/null >&2; "
 
 
-def _run(script: str, environment: dict[str, str], timeout: float) -> tuple[int | None, str]:
-    group = ProcessGroup([["bash", "-ec", script]], environment)
-    deadline = time.monotonic() + timeout
+def _run(script: str, environment: dict[str, str], entry: Entry) -> tuple[int | None, str]:
+    group = ProcessGroup([["bash", "-ec", script]], environment, entry.working_directory)
+    deadline = time.monotonic() + entry.limits.timeout
     try:
         while group.exit_codes() == [None] and time.monotonic() < deadline:
             group.receive(0.05)

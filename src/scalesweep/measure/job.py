@@ -66,6 +66,10 @@ class Job:
     def _advance(self, contest: Contest) -> Contest | None:
         """The contest as it is afterwards, or None if it had nothing to do."""
         started = time.monotonic()
+        if explorer := self.ticket.explorers.get(str(contest.sweep)):
+            reviewed = explorer.review(contest, self.ledger.measured_in)
+            if reviewed is not contest:
+                return self._noted(reviewed, started)
         proposal = strategies.propose(contest, self.ledger.history(contest))
         if proposal is None or self._heats.must_stop():
             return None
@@ -125,9 +129,14 @@ class Job:
         return elapsed + 1.5 * self._last_took[contest.title] < self.ticket.allowed_seconds
 
 
-def main() -> None:
+def end_on_signals() -> None:
+    """By an exception, so that each heat ends its processes."""
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
+
+
+def main() -> None:
+    end_on_signals()
     try:
         mark_as_live()
         ticket = Path(sys.argv[1])

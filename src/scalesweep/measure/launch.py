@@ -44,12 +44,14 @@ def reference_folder(entry: Entry) -> Path:
     identity = entry.identity
     inputs = [identity.files, identity.depends, identity.env]
     covered = [entry.study, identity.code, identity.libraries, *inputs]
+    if entry.tree:
+        covered.append(entry.tree.root)
     return (WORK / "references" / digest(covered)).absolute()
 
 
 def environment(entry: Entry, memory_limit: float, by_srun: bool) -> dict[str, str]:
     if entry.program:  # The sweep's variables are the program's, not the worker's.
-        return dict(os.environ)
+        return in_its_tree(entry, dict(os.environ))
     allocation = entry.allocation
     sharing = allocation.processes_per_node if by_srun else allocation.processes
     own = {
@@ -57,4 +59,13 @@ def environment(entry: Entry, memory_limit: float, by_srun: bool) -> dict[str, s
         REFERENCE_FOLDER_VARIABLE: str(reference_folder(entry)),
     }
     # The sweep's variables are there from the start, because the loader reads some of them.
-    return dict(os.environ) | own | entry.identity.env
+    return in_its_tree(entry, dict(os.environ) | own | entry.identity.env)
+
+
+def in_its_tree(entry: Entry, variables: dict[str, str]) -> dict[str, str]:
+    """A revision's code is found before that of an editable install."""
+    if entry.tree is None:
+        return variables
+    folders = [*entry.tree.python_path, variables.get("PYTHONPATH")]
+    search_path = os.pathsep.join(filter(None, folders))
+    return variables | {"PWD": entry.tree.folder, "PYTHONPATH": search_path}

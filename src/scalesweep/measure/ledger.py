@@ -3,17 +3,21 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from scalesweep.footprints.exported import from_its_folder, stray, stray_message
 from scalesweep.interface import Output
 from scalesweep.measure.guard import Guard
 from scalesweep.measure.rival import Rival
 from scalesweep.measure.usage import Usage
 from scalesweep.model.contests import Contest, Entry, History, Slot
 from scalesweep.model.points import Footprint
+from scalesweep.model.revisions import Tree
 from scalesweep.model.rounds import Measurement, Round
 from scalesweep.model.sweeps import Rules
+from scalesweep.repository.git import checked_out
 from scalesweep.store.arrays import write_arrays
 from scalesweep.store.format import (
     RESULTS,
@@ -33,6 +37,8 @@ _MOST_ATTEMPTS = 3
 class Ledger:
     def __init__(self, replacing: dict[str, int | None]) -> None:
         self.receipt: Receipt = {}
+        self.measured_in: dict[str, Tree] = {}
+        self._checked_out = checked_out(Path())
         self._shelf, self._guard = Shelf(RESULTS), Guard()
         self._usage = Usage()
         self._files_used: dict[str, dict[str, str | None]] = {}
@@ -92,9 +98,19 @@ class Ledger:
                 return self._give_up(entry, _edited("A source file"))
             return None
         footprint = self._usage.footprint(entry, rival.scratch, rival.started_ns)
+        if tree := entry.tree:
+            if name := stray(footprint, tree, self._usage.present):
+                return self._give_up(
+                    entry, Measurement(status="error", message=stray_message(name))
+                )
+            footprint = from_its_folder(footprint, tree, is_built=entry.build is not None)
+            self.measured_in[entry.id] = tree
         if changed := self._differs_from_earlier_rounds(entry, footprint):
             return self._give_up(entry, _edited(changed))
-        stored = replace(_as_round(found, rival), footprint=footprint, heat=heat)
+        commit, dirty = self._version(entry)
+        stored = replace(
+            _as_round(found, rival), footprint=footprint, heat=heat, commit=commit, dirty=dirty
+        )
         if found.status == "ok":
             meetings = {other.entry.id: rival.series.meeting(other.series) for other in met}
             stored = replace(stored, rivals=meetings)
@@ -104,6 +120,11 @@ class Ledger:
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
         self._store(rival, stored)
         return stored
+
+    def _version(self, entry: Entry) -> tuple[str, bool | None]:
+        if entry.tree and entry.tree.revision.commit:
+            return entry.tree.revision.commit, False
+        return self._checked_out
 
     def _differs_from_earlier_rounds(self, entry: Entry, footprint: Footprint) -> str | None:
         earlier = self._files_used.setdefault(entry.id, {})

@@ -45,7 +45,12 @@ class Log:
 class ProcessGroup:
     """Only one group runs at a time, so a new descendant of this process belongs to that one."""
 
-    def __init__(self, commands: Sequence[Sequence[str]], environment: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        commands: Sequence[Sequence[str]],
+        environment: Mapping[str, str],
+        folder: str | None = None,
+    ) -> None:
         # Daemons that leave the group are handed to this process, which can then find them.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
         self._watchdog = subprocess.Popen(
@@ -71,6 +76,7 @@ class ProcessGroup:
                 stdout=reply_sink,
                 stderr=output_sink,
                 env=environment,
+                cwd=folder,
                 process_group=self.members[0].pid if self.members else 0,
                 bufsize=0,
             )

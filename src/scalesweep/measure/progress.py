@@ -3,7 +3,7 @@
 import sys
 
 from scalesweep.model.contests import Contest, Entry, Proposal, Slot
-from scalesweep.model.courses import Exploration, Search
+from scalesweep.model.courses import Exploration, Find, Search
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.wording import duration, listing
 
@@ -82,7 +82,8 @@ class Progress:
 
 def _step_labels(exploration: Exploration) -> dict[str, str]:
     """By id. These are counted apart, since nobody knows in advance how many there will be."""
-    aim, form = exploration.aim, "find {}"
+    aim = exploration.aim
+    form = "find {}" if isinstance(aim, Find) else "revision {}"
     if isinstance(aim, Search):
         form = "search {}" if aim.minutes else f"search {{}}/{exploration.most_points}"
     return {key: form.format(number) for number, key in enumerate(exploration.course.ids, 1)}

@@ -69,7 +69,7 @@ class Rival:
         self._cpus: list[int] = []
         self.log = ""
         (RESULTS / ".partial").mkdir(parents=True, exist_ok=True)
-        self.scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial"))
+        self.scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial")).absolute()
         self.started_ns = self.scratch.stat().st_mtime_ns
         """By the file system's clock."""
         self._by_srun = launch.uses_srun(self.entry.allocation, on_cluster)
@@ -109,6 +109,7 @@ class Rival:
         self._group = ProcessGroup(
             launch.commands(entry, self.scratch, self._by_srun),
             launch.environment(entry, self.memory_limit, self._by_srun),
+            entry.working_directory,
         )
         if ready := self._run_until(Ready):
             self._cpus, self.sample_seconds = ready.cpus, ready.sample_seconds

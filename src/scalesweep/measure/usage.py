@@ -35,6 +35,8 @@ class Usage:
         sightings = read_sightings(scratch, started_ns)
         self._written |= sightings.written
         covered = {os.path.abspath(name) for name in entry.sources | entry.inputs}  # noqa: PTH100
+        if entry.tree:  # Its use of the working tree must show.
+            covered = {name for name in covered if Path(name).is_relative_to(entry.tree.root)}
         own = footprint_of(sightings, self.present, covered | self._written)
         self.present.save()
         return _with_references(own, sightings, reference_folder(entry))

@@ -7,6 +7,7 @@ from typing import Protocol
 from scalesweep.model.commands import Build, Program
 from scalesweep.model.courses import Exploration
 from scalesweep.model.points import Allocation, Cell, Identity, Point
+from scalesweep.model.revisions import Tree
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Roles, Rules, Sweep
 
@@ -41,6 +42,8 @@ class Entry:
     """Digests by path, as they were at planning."""
     program: Program | None = None
     build: Build | None = None
+    tree: Tree | None = None
+    """Where it runs, if it is of a revision."""
     least_memory_bytes: float = 0
     needs_opencl: bool = False
     changed: str = ""
@@ -49,6 +52,10 @@ class Entry:
     @property
     def id(self) -> str:
         return self.point.id
+
+    @property
+    def working_directory(self) -> str | None:
+        return self.tree.folder if self.tree else None
 
     @property
     def number_type(self) -> object:
@@ -73,7 +80,7 @@ class Contest:
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
     exploration: Exploration | None = None
-    """Set for a search or a find, whose entries are the points that it has chosen so far."""
+    """Set for a search, a find or a history. Its entries are the points chosen so far."""
 
     def among(self, ids: Collection[str]) -> "Contest":
         return replace(self, entries=[entry for entry in self.entries if entry.id in ids])
@@ -87,6 +94,9 @@ class Explorer(Protocol):
 
     def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest | None:
         """None if the study is no longer what it was at planning."""
+
+    def review(self, contest: Contest, measured_in: Mapping[str, Tree]) -> Contest:
+        """After rounds have shown what their points really use. `measured_in` is by id."""
 
 
 @dataclass(frozen=True, kw_only=True)

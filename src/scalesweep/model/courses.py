@@ -1,4 +1,4 @@
-"""`search` and `find`: sweeps that choose their next points from the earlier ones."""
+"""`search`, `find` and `revisions`: sweeps that choose their next points from the earlier ones."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from scalesweep.model.points import Cell, Parameters, Point
+from scalesweep.model.revisions import FIRST_FEW, Revisions
 
 if TYPE_CHECKING:  # Every worker imports this module, and needs no conditions.
     from scalesweep.model.spaces import Space
@@ -30,7 +31,8 @@ class Find:
 @dataclass(frozen=True, kw_only=True)
 class Step:
     cell: Cell
-    """In a `find`: its place from the safe end, then 0 for `than` or 1 for `faster`."""
+    """In a `find`: its place from the safe end, then 0 for `than` or 1 for `faster`.
+    Of revisions: its place in their list."""
     id: str
     seconds: float = 0.0
     """The time spent on choosing, building and measuring, since the last step that has one."""
@@ -38,12 +40,12 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Course:
-    """The points that one search or find has chosen for one problem, in the order of choice."""
+    """The points that one search, find or history has chosen, in the order of choice."""
 
     held: Parameters
     """The swept values that make the problem."""
     size: int
-    """How many settings there are to choose from, or in a `find`, how many values."""
+    """How many settings, values or revisions there are to choose from."""
     size_is_exact: bool = True
     steps: list[Step] = field(default_factory=list)
     trail: str = ""
@@ -69,7 +71,7 @@ class Course:
 class Exploration:
     """A course, with all that is needed to go on with it."""
 
-    aim: Search | Find
+    aim: Search | Find | Revisions
     space: "Space"
     course: Course
     points: dict[str, Point] = field(default_factory=dict)
@@ -83,6 +85,9 @@ class Exploration:
         if isinstance(self.aim, Search):
             return min(self.aim.points, self.course.size)
         halvings = math.ceil(math.log2(self.course.size))
+        if isinstance(self.aim, Revisions):  # A range gets room for two steps.
+            size = self.course.size
+            return min(size, FIRST_FEW + 2 * halvings) if self.aim.is_range else size
         return 2 * (2 * halvings + 3) if self.aim.rivals else halvings + 3
 
     def extended(self, cells: Sequence[Cell], points: Sequence[Point]) -> "Exploration":

@@ -189,6 +189,9 @@ class Round(Measurement):
     started: str
     wall_seconds: float
     footprint: Footprint = field(default_factory=Footprint)
+    commit: str = ""
+    dirty: bool | None = None
+    """Whether a tracked file differed from the commit. None outside a git repository."""
     heat: str = ""
     rivals: dict[str, Meeting] = field(default_factory=dict)
     transcripts: dict[str, Transcript] = field(default_factory=dict)

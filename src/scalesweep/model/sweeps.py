@@ -8,6 +8,7 @@ from typing import Literal
 from scalesweep.model.commands import Reading
 from scalesweep.model.courses import Course, Find, Search
 from scalesweep.model.points import Allocation, Layout, Parameters, Point
+from scalesweep.model.revisions import Revisions
 
 FORMAT_VERSION = 2
 MOST_ROUNDS = 20
@@ -104,13 +105,14 @@ class Sweep:
     points: list[Point]
     search: Search | None = None
     find: Find | None = None
+    revisions: Revisions | None = None
     courses: list[Course] = field(default_factory=list)
     is_sparse: bool = False
     """Its grid has far more cells than it has points."""
 
     @property
     def explores(self) -> bool:
-        return bool(self.search or self.find)
+        return bool(self.search or self.find or self.revisions)
 
     @cached_property
     def swept(self) -> list[str]:
@@ -146,7 +148,9 @@ class Sweep:
     def rules(self, problem: Sequence[Point] = ()) -> Rules:
         # Where settings trade accuracy for time, passing the check is not enough.
         traded = len({_key(point, self.study.approximations) for point in problem}) > 1
-        if self.explores:  # Its rules must not change as points are added.
+        if self.revisions:
+            traded = False
+        elif self.explores:  # Its rules must not change as points are added.
             traded = not set(self.swept).isdisjoint(self.study.approximations)
         return Rules(
             rounds=self.rounds,
