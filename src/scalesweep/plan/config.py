@@ -25,6 +25,7 @@ from scalesweep.plan.values import as_list, to_integer
 from scalesweep.wording import suggestion
 
 MOST_GIVEN_ROUNDS = 10_000
+MOST_LISTED_REVISIONS = 100
 AnyCase = BeforeValidator(lambda value: "none" if value is None else str(value).strip().lower())
 Count = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -190,6 +191,8 @@ class SweepConfig(Section):
     """Measures only the settings that are most likely to win."""
     find: FindConfig | None = None
     """Bisects along one parameter."""
+    revisions: Annotated[Texts, Field(min_length=1, max_length=MOST_LISTED_REVISIONS)] | None = None
+    """Git revisions or `working`, or one range such as v1.0..HEAD. Each point runs at each."""
     settings: Texts | None = None
     """Parameters that say how a problem is run. Their values are ranked against each other."""
     size: Text | None = None
@@ -213,8 +216,10 @@ class SweepConfig(Section):
             raise ValueError("it has both a 'study' and a 'command'. Keep one")
         if not self.study and not self.command.strip():
             raise ValueError("'study' is missing or empty. Give a 'study' or a 'command'")
-        if self.search and self.find:
-            raise ValueError("it has both a 'search' and a 'find'. Keep one")
+        if (aims := [key for key in ("search", "find", "revisions") if getattr(self, key)])[1:]:
+            raise ValueError(f"it has both '{aims[0]}' and '{aims[1]}'. Keep one")
+        if self.revisions and self.is_built_in:
+            raise ValueError(f"'{self.study}' is built in, so it has no 'revisions' of yours")
         for key in _COMMAND_KEYS:
             if self.study and key in self.model_fields_set:
                 raise ValueError(f"'{key}' belongs to a 'command', and this sweep has a 'study'")
@@ -234,7 +239,11 @@ class SweepConfig(Section):
 
     @property
     def explores(self) -> bool:
-        return bool(self.search or self.find)
+        return bool(self.search or self.find or self.revisions)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.study in built_in_studies()
 
 
 class Config(Section):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from scalesweep import strategies
 from scalesweep.model.contests import Contest, Entry
-from scalesweep.model.courses import Exploration, Search
+from scalesweep.model.courses import Exploration, Find, Search
 from scalesweep.model.points import Cell
 from scalesweep.model.sweeps import Rules
 from scalesweep.plan.errors import ConfigError
@@ -83,6 +83,7 @@ class CoursePlanner:
             assumed = [name for name in settings if name not in study.settings]
             description = replace(study, settings=settings, undeclared=assumed)
         else:
+            assert isinstance(first.aim, Find)
             description = replace(study, settings=first.aim.rivals or settings, undeclared=[])
         explorer = replace(explorer, outline=replace(explorer.outline, description=description))
         identity = explorer.maker(self._inspector, explorer.outline).identity_digest

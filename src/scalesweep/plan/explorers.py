@@ -1,11 +1,12 @@
 """Planning the cells that a search or a find chooses, before a run and inside its jobs alike."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from scalesweep.model.contests import Contest, Entry
 from scalesweep.model.points import Cell
+from scalesweep.model.revisions import Tree
 from scalesweep.model.spaces import Rows
 from scalesweep.plan.commands import CommandSweep
 from scalesweep.plan.config import Config
@@ -59,6 +60,9 @@ class SweepExplorer:
     def _command(self, inspector: Inspector) -> CommandSweep | None:
         sweep = self.config.sweeps[self.name]
         return CommandSweep(sweep, inspector.input_digest, self.cores) if sweep.command else None
+
+    def review(self, contest: Contest, measured_in: Mapping[str, Tree]) -> Contest:
+        return contest
 
     def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest | None:
         exploration, inspector = contest.exploration, Inspector()

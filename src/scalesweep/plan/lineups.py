@@ -16,6 +16,7 @@ from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.expansion import count_points
 from scalesweep.plan.explorers import SweepExplorer
 from scalesweep.plan.generations import Generations
+from scalesweep.plan.histories import plan_histories
 from scalesweep.plan.limits import Allowance
 from scalesweep.plan.questions import Question, Shape
 from scalesweep.plan.studies import Inspector
@@ -44,14 +45,17 @@ class SweepPlanner:
         self._courses = CoursePlanner(inspector, shelf, self._generations, self._allowance)
         self.explorers: dict[str, Explorer] = {}
         self._questions = {name: self._question(name) for name in config.sweeps}
-        self._answers = inspector.ask({n: q for n, q in self._questions.items() if q.study})
+        self._answers = inspector.ask(
+            {n: q for n, q in self._questions.items() if q.study and not config.sweeps[n].revisions}
+        )
 
     def _question(self, name: str) -> Question:
         sweep = self._config.sweeps[name]
         with _naming(name):
             self._allowance.take_in_advance(sweep)
             _check_resources(sweep)
-            libraries = self._inspector.source(sweep.study).libraries if sweep.study else []
+            is_in_the_tree = sweep.study and not sweep.revisions
+            libraries = self._inspector.source(sweep.study).libraries if is_in_the_tree else []
         first = sweep.fixed | {key: axis[0] for key, axis in (sweep.grid | sweep.zip).items()}
         return Question(
             study=sweep.study,
@@ -75,6 +79,8 @@ class SweepPlanner:
     def lineup(self, name: str) -> Lineup:
         given, question, command = self._config.sweeps[name], self._questions[name], None
         with _naming(name):
+            if given.revisions:
+                return self._by_revision(name)
             if given.command:
                 command = CommandSweep(given, self._inspector.input_digest, self._cores)
                 self._answers[name] = command.answer(question.shape, question.chosen)
@@ -110,6 +116,19 @@ class SweepPlanner:
             courses=[exploration.course for exploration in courses.explorations],
         )
         return replace(lineup, sweep=sweep, explorations=courses.explorations)
+
+    def _by_revision(self, name: str) -> Lineup:
+        question = self._questions[name]
+        found = plan_histories(name, self._config, question, self._on_cluster, self._allowance)
+        self.explorers[name], revisions = found.explorer, found.explorer.revisions
+        lineup = self._lineup(name, found.description, found.entries)
+        sweep = replace(
+            lineup.sweep,
+            revisions=revisions,
+            courses=[exploration.course for exploration in found.explorations],
+            is_sparse=revisions.is_range,
+        )
+        return replace(lineup, sweep=sweep, explorations=found.explorations)
 
     def _lineup(self, name: str, study: Description, entries: dict[str, Entry]) -> Lineup:
         given = self._config.sweeps[name]

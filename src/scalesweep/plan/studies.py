@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -43,7 +43,8 @@ class Source:
 class Inspector:
     """Holds what one planning pass has learnt, so that each file is read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, import_folders: Sequence[str] = ()) -> None:
+        self._import_folders = import_folders
         self.content_digest = cache(content_digest)
         self.source_digest = cache(source_digest)
         self.source = cache(self._source)
@@ -52,7 +53,7 @@ class Inspector:
         self._kept = Cache("studies", Answer, spare=8)
 
     def _source(self, study: str) -> Source:
-        found = Dependencies(search_folders(study))
+        found = Dependencies([*search_folders(study), *self._import_folders])
         name = module_name(study)
         try:
             if study.endswith(".py"):

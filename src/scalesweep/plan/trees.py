@@ -1,0 +1,136 @@
+"""Planning a sweep's points inside the export of one revision."""
+
+import os
+import re
+from contextlib import chdir
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scalesweep.footprints.exported import stray_message
+from scalesweep.model.contests import Entry
+from scalesweep.model.revisions import Revision, Tree
+from scalesweep.model.spaces import Rows
+from scalesweep.plan.commands import CommandSweep
+from scalesweep.plan.config import Config, SweepConfig
+from scalesweep.plan.entries import EntryMaker, as_planned
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.questions import Answer, Question
+from scalesweep.plan.studies import Inspector
+from scalesweep.repository.exports import Contents, Exporter
+from scalesweep.repository.imports import import_folders
+from scalesweep.repository.working import is_our_own
+from scalesweep.sources import COMPILED_SOURCE, RECIPE, digest
+
+_FOR_READERS = re.compile(
+    r"(^|/)(docs?|\.github)/|\.(md|rst|html|png|jpg|svg|pdf)$"
+    r"|(^|/)(readme|licen[sc]e|change|news|notes|authors|todo|\.git)[^/]*$",
+    re.IGNORECASE,
+)
+
+
+def with_paths_for_exports(sweep: SweepConfig, root: Path) -> SweepConfig:
+    """A path inside the repository becomes relative, and one outside it absolute."""
+
+    def moved(name: str) -> str:
+        path = Path(name).absolute().parent.resolve() / Path(name).name
+        return os.path.relpath(path) if path.is_relative_to(root) else str(path)
+
+    paths = {
+        "study": moved(sweep.study) if sweep.study.endswith(".py") else sweep.study,
+        "depends": list(map(moved, sweep.depends)),
+        "templates": {name: moved(file) for name, file in sweep.templates.items()},
+    }
+    return sweep.model_copy(update=paths)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreePlanner:
+    name: str
+    config: Config
+    question: Question
+    exporter: Exporter
+    on_cluster: bool
+
+    def plan(self, revision: Revision, rows: list[Rows]) -> tuple[Answer, list[Entry]]:
+        """An entry for each of the rows. Raises ConfigError if the revision cannot have any."""
+        export, contents = self.exporter.export(revision)
+        tree = self._tree(revision, export)
+        Path(tree.folder).mkdir(parents=True, exist_ok=True)
+        try:
+            with chdir(tree.folder):
+                answer, entries = self._entries(tree, rows)
+        except ConfigError as error:
+            text = str(error).removeprefix(f"sweep '{self.name}': ")
+            raise ConfigError(text.replace(tree.root, tree.repository)) from None
+        mark = (
+            self._sources_digest(revision, contents) if answer.description.reading else "revision"
+        )
+        return answer, [self._placed(entry, tree, mark) for entry in entries]
+
+    def _tree(self, revision: Revision, export: Path) -> Tree:
+        root = self.exporter.root
+        folders = [export / folder for folder in import_folders(root, self.question.python_path)]
+        return Tree(
+            revision=revision,
+            repository=str(root),
+            root=str(export),
+            folder=str(export / Path.cwd().relative_to(root)),
+            python_path=[str(folder) for folder in folders if folder.is_dir()],
+        )
+
+    def _entries(self, tree: Tree, rows: list[Rows]) -> tuple[Answer, list[Entry]]:
+        inspector, command = Inspector(tree.python_path), None
+        sweep, cores = self.config.sweeps[self.name], self.question.cores
+        if sweep.command:
+            command = CommandSweep(sweep, inspector.input_digest, cores)
+            answer = command.answer(self.question.shape, rows)
+        else:
+            question = replace(
+                self.question,
+                study=sweep.study,
+                chosen=rows,
+                libraries=inspector.source(sweep.study).libraries,
+                python_path=os.pathsep.join([*tree.python_path, self.question.python_path]),
+            )
+            answer = inspector.ask({self.name: question})[self.name]
+        node_cores = cores if self.on_cluster else None
+        maker = EntryMaker(self.name, self.config, answer, inspector, command, node_cores)
+        return answer, list(map(maker.entry, answer.combinations))
+
+    def _sources_digest(self, revision: Revision, contents: Contents) -> str:
+        """Nobody sees what a build reads, so all counts that might. `depends` narrows that."""
+        versioned = contents.own if revision.commit else set(self.exporter.working.tracked)
+        is_declared = bool(self.config.sweeps[self.name].depends)
+
+        def counts(name: str) -> bool:
+            if COMPILED_SOURCE.search(name) or RECIPE.search(name):
+                return True
+            return name in versioned and not (is_declared or _FOR_READERS.search(name))
+
+        files, root = contents.own | contents.lent_digests, self.exporter.root
+        return digest(
+            {n: text for n, text in files.items() if counts(n) and not is_our_own(root, n)}
+        )
+
+    def _placed(self, entry: Entry, tree: Tree, mark: str) -> Entry:
+        def absolute(files: dict[str, str]) -> dict[str, str]:
+            return {os.path.normpath(Path(tree.folder, name)): text for name, text in files.items()}
+
+        point = replace(
+            as_planned(entry, self.question.cores), id="p" + digest([entry.id, mark])[:19]
+        )
+        entry = replace(
+            entry,
+            point=point,
+            title=f"{entry.title} at {tree.revision.name}",
+            setting=tree.revision.name,
+            identity=replace(entry.identity, depends=[*entry.identity.depends, mark]),
+            sources=absolute(entry.sources),
+            inputs=absolute(entry.inputs),
+            build=entry.build and replace(entry.build, key=digest([entry.build.key, mark])),
+            tree=tree,
+        )
+        for path in map(Path, entry.inputs if entry.build else ()):
+            if path.is_relative_to(tree.repository) and not path.is_relative_to(tree.root):
+                raise ConfigError(stray_message(str(path)))
+        return entry
