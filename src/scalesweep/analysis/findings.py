@@ -6,6 +6,7 @@ from scalesweep.analysis import (
     costs,
     explored,
     growth,
+    histories,
     overview,
     ranking,
     scaling,
@@ -17,6 +18,8 @@ Finding = (
     | ranking.NoneRecommended
     | explored.Coverage
     | explored.Found
+    | histories.Difference
+    | histories.Trend
     | overview.InferredSettings
     | overview.NotRanked
     | costs.SlowLayout
@@ -40,6 +43,8 @@ Finding = (
 
 def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
     """A search or a find leaves gaps in every series, so it shows no law of scaling or growth."""
+    if table.sweep.revisions:
+        return list(histories.differences(table, table.sweep.revisions))
     if table.sweep.find:
         return list(explored.found_values(table, table.sweep.find))
     ranked = list(ranking.fastest(table))

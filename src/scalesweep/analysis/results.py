@@ -33,6 +33,8 @@ class Result:
     """One point of one sweep. Without a time, its numbers are NaN."""
 
     point: Point
+    place: int = 0
+    """Of its revision, among those of its sweep."""
     spelled_out: frozenset[str] = frozenset()
     """Parameters whose cells are JSON, because their plain values look alike."""
     allocation: Allocation

@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 from scalesweep.analysis.difference import Ratio, time_ratio
 from scalesweep.analysis.readings import interpreted
 from scalesweep.analysis.results import Result, typical_seconds, with_times
+from scalesweep.analysis.revision_rows import by_revision
 from scalesweep.analysis.scouting import search_standings
 from scalesweep.analysis.settings import inferred_settings
 from scalesweep.analysis.standings import Standing, is_ranked, standings
@@ -36,6 +37,8 @@ Named = TypeVar("Named", bound=_ByName)
 class Table:
     sweep: Sweep
     results: list[Result]
+    problems: list[list[Result]]
+    """The results in groups that are ranked together."""
 
     @property
     def roles(self) -> Roles:
@@ -79,11 +82,6 @@ class Table:
     def calm(self) -> list[Result]:
         """Correct, and measured while the machine was not busy. Only these show how time scales."""
         return [result for result in self.ok if BUSY not in result.flags]
-
-    @cached_property
-    def problems(self) -> list[list[Result]]:
-        by_id = {result.id: result for result in self.results}
-        return [[by_id[point.id] for point in problem] for problem in self.sweep.problems()]
 
     def ratio(self, one: Result, other: Result) -> Ratio:
         """The time of one over that of the other."""
@@ -138,7 +136,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
 
     sweep = sweep.with_settings(inferred_settings(sweep, first_round))
     spelled_out = _look_alike(sweep)
-    by_id: dict[str, Result] = {}
+    problems = []
     for problem in sweep.problems():
         untimed, rules = [], sweep.rules(problem)
         stores = {p.id: [store_name(folder, p.id, index) for index in p.rounds] for p in problem}
@@ -157,8 +155,12 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
                 message=message,
             )
             untimed.append(result)
-        by_id |= {result.id: result for result in _judged(untimed, rules, sweep)}
-    return Table(sweep, [by_id[point.id] for point in sweep.points])
+        problems.append(list(_judged(untimed, rules, sweep)))
+    if sweep.revisions:
+        sweep, problems = by_revision(sweep, problems)
+        return Table(sweep, [result for problem in problems for result in problem], problems)
+    by_id = {result.id: result for problem in problems for result in problem}
+    return Table(sweep, [by_id[point.id] for point in sweep.points], problems)
 
 
 def _look_alike(sweep: Sweep) -> frozenset[str]:

@@ -6,15 +6,16 @@ So it goes on after a kill with no state of its own, and a finished one proposes
 from collections.abc import Callable
 
 from scalesweep.model.contests import Contest, History, Proposal
-from scalesweep.strategies import find, grid, race, search
+from scalesweep.strategies import find, grid, history, race, search
 
 STRATEGIES: dict[str, Callable[[Contest, History], Proposal | None]] = {
     "grid": grid.propose,
     "race": race.propose,
     "search": search.propose,
     "find": find.propose,
+    "history": history.propose,
 }
 
 
-def propose(contest: Contest, history: History) -> Proposal | None:
-    return STRATEGIES[contest.strategy](contest, history)
+def propose(contest: Contest, rounds: History) -> Proposal | None:
+    return STRATEGIES[contest.strategy](contest, rounds)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from scalesweep.model.contests import Contest, Entry, Lineup
-from scalesweep.model.courses import Exploration, Search
+from scalesweep.model.courses import Exploration, Find, Search
+from scalesweep.model.revisions import Revisions
 from scalesweep.model.sweeps import Sweep
 from scalesweep.strategies.covering import in_covering_order
 from scalesweep.wording import assignments
@@ -48,7 +49,7 @@ def _problem_axes(sweep: Sweep) -> list[list[str]]:
 
 
 def strategy_of(exploration: Exploration) -> str:
-    return "search" if isinstance(exploration.aim, Search) else "find"
+    return {Search: "search", Find: "find", Revisions: "history"}[type(exploration.aim)]
 
 
 def _exploring_contests(lineup: Lineup) -> Iterator[Contest]:
