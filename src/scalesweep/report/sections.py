@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.analysis.ceilings import Ceilings, shares
-from scalesweep.analysis.findings import analyse
+from scalesweep.analysis.findings import Finding, analyse
+from scalesweep.analysis.histories import Difference
 from scalesweep.analysis.overview import headline
 from scalesweep.analysis.ranking import Fastest, NoneRecommended
 from scalesweep.analysis.results import Result
@@ -91,17 +92,26 @@ def _own(table: Table, view: SweepView) -> tuple[list[Statement], list[tuple[str
         return [Statement("study", text, supported=False)], []
 
 
+def _first_figures(table: Table, view: SweepView, findings: list[Finding]) -> Iterable[Any]:
+    from scalesweep.report.history_figures import history_figures
+    from scalesweep.report.time_figures import time_figures
+
+    if revisions := table.sweep.revisions:
+        steps = [f for f in findings if isinstance(f, Difference) and f.link.differs_in]
+        return history_figures(table, revisions, steps)
+    return time_figures(table, view)
+
+
 def _draw_sweep(table: Table, machines: list[Ceilings], view: SweepView) -> Section:
     from scalesweep.report import evidence_figures as evidence
-    from scalesweep.report.time_figures import time_figures
 
     own_statements, own_figures = _own(table, view)
     findings, ceiling_shares = analyse(table, machines), shares(table, machines)
     statements = own_statements + [word(found, table) for found in findings]
     figures = [
-        *_svgs(time_figures(table, view)),
+        *_svgs(_first_figures(table, view, findings)),
         *_svgs(() if table.sweep.explores else evidence.scaling_figures(table, view)),
-        *_svgs(evidence.pareto_figures(table, view)),
+        *_svgs(() if table.sweep.revisions else evidence.pareto_figures(table, view)),
         *own_figures,
         *_svgs(evidence.roofline(table, view, ceiling_shares)),
         *_svgs(evidence.mesh_figures(table)),
@@ -140,8 +150,8 @@ def _headline(
     def of_kind(kind: str) -> list[str]:
         return [said.text for said in statements if said.kind == kind]
 
-    if table.sweep.find:
-        texts = of_kind("found")
+    if table.sweep.find or table.sweep.revisions:
+        texts = of_kind("found") + of_kind("step") + of_kind("revision")
         more = [f"The report has {len(texts) - 2:,} more."] if texts[2:] else []
         return " ".join([*texts[:2], *more])
     of_the_search = of_kind("search") if len(ranked) == 1 else []

@@ -1,6 +1,15 @@
 """Findings in words. Each module here words those of the analysis of the same name."""
 
-from scalesweep.report.phrases import ceilings, costs, explored, growth, overview, ranking, scaling
+from scalesweep.report.phrases import (
+    ceilings,
+    costs,
+    explored,
+    growth,
+    histories,
+    overview,
+    ranking,
+    scaling,
+)
 from scalesweep.report.phrases.statement import Statement, word
 
 __all__ = [
@@ -9,6 +18,7 @@ __all__ = [
     "costs",
     "explored",
     "growth",
+    "histories",
     "overview",
     "ranking",
     "scaling",
