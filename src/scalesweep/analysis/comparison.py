@@ -8,13 +8,18 @@ from scalesweep.analysis.difference import Ratio, ratio_apart
 from scalesweep.analysis.matching import Side, matched
 from scalesweep.analysis.outputs import judge_outputs
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table
-from scalesweep.wording import listing
+from scalesweep.analysis.table import Table, values_of
+from scalesweep.wording import assignments, listing
 
 FALSE_ALARMS = 0.05
 """The chance that any unchanged point in a comparison of folders is called changed."""
 ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."
 TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
+AT_THE_CAP = (
+    "At the cap of rounds, noise still hides some verdicts. Raise --margin or measure.seconds."
+)
+ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
+SAME_CODE = "A point with no interval runs the same code on both sides, and was measured once."
 
 
 @dataclass
@@ -32,10 +37,20 @@ class Change:
     """Notes that many points share, and that are given once."""
     broken: bool = False
     """Its outputs changed, or it was ok and now fails."""
+    is_skipped: bool = False
+    """On both sides, as a point is that wants more cores than there are."""
 
     @property
     def is_regression(self) -> bool:
         return self.broken or self.verdict == "slower"
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.verdict != "inconclusive" or self.is_skipped
+
+    @property
+    def was_timed(self) -> bool:
+        return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
 
     def set_times(self, old: Result, ratio: Ratio, margin: float) -> None:
         """The two times are such that the ratio is theirs."""
@@ -70,17 +85,42 @@ def _between_folders(old: Result, new: Side, tested: int, margin: float) -> Chan
     return change
 
 
+def compare_revisions(tables: list[Table]) -> list[Change]:
+    """Of sweeps with two revisions each."""
+    return [_between_revisions(old, new, t) for t in tables for old, new in t.problems]
+
+
+def _between_revisions(old: Result, new: Result, table: Table) -> Change:
+    swept = table.sweep.swept[:-1]  # The last is the revision.
+    title = f"{table.sweep.name} {assignments(values_of(new, swept))}".strip()
+    change = _apart_from_time(old, Side(table.sweep, new), title)
+    if old.is_timed and old.id == new.id:
+        change.verdict, change.ratio = "same", 1.0
+        change.remarks.append(SAME_CODE)
+    elif old.is_timed and new.is_timed:
+        change.set_times(old, table.ratio(new, old), table.sweep.precision)
+        if change.verdict == "inconclusive":
+            change.remarks.append(ONCE if table.sweep.rounds == 1 else AT_THE_CAP)
+    return change
+
+
 def _apart_from_time(old: Result, new: Side, title: str) -> Change:
     change = Change(title, "inconclusive", old.seconds, new.result.seconds)
+    change.is_skipped = old.status == new.result.status == "skipped"
     if (was := old.status) != (now := new.result.status):
         change.notes.append(f"Status changed from {was} to {now}.")
         change.broken = was == "ok" and now != "skipped"
+        change.notes += _reason(new.result if now != "ok" else old)
     if not (old.is_timed and new.result.is_timed):
-        change.notes = change.notes or [f"No times: {now} in both."]
+        change.notes = change.notes or [f"No times: {now} in both.", *_reason(new.result)]
     elif (outputs := judge_outputs(old, new.result, new.sweep)).note:
         change.notes.append(outputs.note)
         change.broken |= outputs.have_changed
     return change
+
+
+def _reason(failed: Result) -> list[str]:
+    return [line[:200] for line in failed.message.splitlines()[:1]]
 
 
 def _machines(result: Result) -> str:

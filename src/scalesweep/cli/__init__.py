@@ -129,30 +129,45 @@ def prune(
 
 @app.command()
 def compare(
-    old: Path,
-    new: Path,
+    old: Annotated[Path | None, typer.Argument(help="A results folder.")] = None,
+    new: Annotated[Path | None, typer.Argument(help="A later one.")] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REV", help="In place of folders: measure it beside the working tree."
+        ),
+    ] = None,
+    configfile: ConfigFiles = None,
+    cores: Cores = None,
     html: Annotated[Path, typer.Option(help="Where to write the page.")] = Path("comparison.html"),
+    markdown: Annotated[
+        Path | None, typer.Option(help="Where to write a summary for a pull request.")
+    ] = None,
     margin: Annotated[
         float, typer.Option(min=0, help="Times within this share count as the same.")
     ] = 0.1,
+    require_verdict: Annotated[
+        bool, typer.Option("--require-verdict", help="Exit with 1 if a point is inconclusive.")
+    ] = False,
 ) -> None:
-    """Compare two results folders.
+    """Compare two results folders, or a git revision and the working tree.
 
     Exits with 1 if a point is slower, its outputs changed or it no longer passes, and with 2 if the
-    folders cannot be compared.
+    two cannot be compared.
     """
-    from scalesweep.analysis.comparison import compare as compare_tables
-    from scalesweep.analysis.table import read_tables
-    from scalesweep.report.comparison_page import comparison_page, comparison_text
-    from scalesweep.store.format import write_whole
+    from scalesweep.cli import comparing
+    from scalesweep.cli.stores import config_from
 
     with _plain_errors():
-        changes = compare_tables(read_tables(old), read_tables(new), margin)
-        typer.echo(comparison_text(changes))
-        if all(change.verdict.startswith("only in") for change in changes):
-            raise StoreError(
-                "The folders have no point with the same study and parameters, threads included."
+        if against and not old:
+            config = config_from(configfile, Path())
+            comparison = comparing.against(against, config, _core_count(cores), margin)
+        elif old and new and not (against or configfile or cores):
+            comparison = comparing.of_folders(old, new, margin)
+        else:
+            raise ConfigError(
+                "Give two results folders, or else --against REV with its --configfile and --cores."
             )
-        write_whole(html, comparison_page(str(old), str(new), changes, margin))
-    typer.echo(f"Page: {html}")
-    raise typer.Exit(int(any(change.is_regression for change in changes)))
+        comparison.publish(html, markdown)
+        code = comparison.exit_code(require_verdict)
+    raise typer.Exit(code)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from scalesweep.model.courses import Search
+from scalesweep.model.revisions import Revisions
 from scalesweep.pipeline.requests import cluster_resources, nodes_of
 from scalesweep.plan.pending import Pending
 from scalesweep.store.tickets import Ticket
@@ -17,6 +18,10 @@ def describe_further_points(pending: Pending) -> list[str]:
     for contest in pending.exploring:
         assert contest.exploration is not None
         aim, most = contest.exploration.aim, contest.exploration.most_points
+        if isinstance(aim, Revisions):
+            if aim.is_range:
+                lines[contest.sweep] = f"{contest.sweep}: each step adds a bisection's commits."
+            continue
         budget = f"up to {counted(most, 'point')}"
         if isinstance(aim, Search) and aim.minutes:
             budget = f"up to {aim.minutes:g} minutes"

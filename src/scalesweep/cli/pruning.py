@@ -1,5 +1,6 @@
 """`scalesweep prune`: the stores that nothing uses."""
 
+import shutil
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -8,7 +9,15 @@ from scalesweep.model.sweeps import Manifest
 from scalesweep.plan.config import Config
 from scalesweep.plan.contests import make_plan
 from scalesweep.plan.errors import ConfigError
-from scalesweep.store.format import MANIFEST, POINTS, RESULTS, STORE_SUFFIX, DamagedStore, log_name
+from scalesweep.store.format import (
+    EXPORTS,
+    MANIFEST,
+    POINTS,
+    RESULTS,
+    STORE_SUFFIX,
+    DamagedStore,
+    log_name,
+)
 from scalesweep.store.locking import no_run_live
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
@@ -22,6 +31,8 @@ def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
         for path in unused if delete else ():
             path.unlink()
             (RESULTS / log_name(str(path.relative_to(RESULTS)))).unlink(missing_ok=True)
+        if delete:  # A run makes those again that it needs.
+            shutil.rmtree(EXPORTS, ignore_errors=True)
     if not unused:
         return "Every stored point is used by the config or by the last report."
     amount = f"{counted(len(unused), 'store')} ({size})"

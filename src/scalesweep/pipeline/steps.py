@@ -4,70 +4,30 @@ import json
 import os
 import shutil
 import sys
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from scalesweep.model.points import Point
-from scalesweep.model.sweeps import Manifest, Rules, Sweep
+from scalesweep.model.sweeps import Manifest
+from scalesweep.pipeline.measured import as_measured, with_later_points
 from scalesweep.pipeline.state import FINDINGS, PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import (
-    CALIBRATION,
     MANIFEST,
     RESULTS,
     WORK,
     StoreError,
     explain_write_error,
-    study_folder,
     write_whole,
 )
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.shelf import Shelf
 from scalesweep.store.tickets import Receipt
-from scalesweep.store.trails import as_explored
 
 
-def _as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:
-    """Says of each point which rounds it has, or why it has none."""
-
-    def measured(point: Point, folder: str, rules: Rules) -> Point:
-        rounds = tuple(shelf.rounds_wanted(folder, point.id, rules))
-        # A job that was lost may have left only some of them.
-        rounds = (
-            tuple(index for index in rounds if index in shelf.stamps(folder, point.id)) or rounds
-        )
-        unmeasured = point.unmeasured or unstored.get(point.id)
-        if unmeasured:  # A round that cannot run here hides none that ran elsewhere.
-            rounds = tuple(index for index in rounds if shelf.is_whole(folder, point.id, index))
-            if unmeasured[0] != "skipped" or not rounds:
-                return replace(point, unmeasured=unmeasured)
-        return replace(point, rounds=rounds, unmeasured=None)
-
-    sweeps = []
-    for sweep in planned.sweeps:
-        folder, rules = study_folder(sweep.study.name), sweep.rules()
-        sweeps.append(replace(sweep, points=[measured(p, folder, rules) for p in sweep.points]))
-    calibration = [measured(point, CALIBRATION, Rules(rounds=1)) for point in planned.calibration]
-    return replace(planned, sweeps=sweeps, calibration=calibration)
-
-
-def _with_later_points(
-    planned: Manifest, plan_file: Path, run: str, shelf: Shelf, unstored: Receipt
-) -> Manifest:
-    """Those that searches chose. The plan gets them too, but keeps the time that Snakemake saw."""
-
-    def has_result(sweep: Sweep, point: Point) -> bool:
-        is_stored = shelf.stamps(study_folder(sweep.study.name), point.id)
-        return bool(is_stored or point.unmeasured or point.id in unstored)
-
-    if not any(sweep.explores for sweep in planned.sweeps):
-        return planned
-    sweeps = [as_explored(sweep, run, partial(has_result, sweep)) for sweep in planned.sweeps]
-    planned, before = replace(planned, sweeps=sweeps), plan_file.stat()
+def _rewrite(plan_file: Path, planned: Manifest) -> None:
+    """The plan keeps the time that Snakemake saw."""
+    before = plan_file.stat()
     write_whole(plan_file, to_json(planned))
     os.utime(plan_file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    return planned
 
 
 def tables(plan_file: str, run_folder: str) -> None:
@@ -79,8 +39,10 @@ def tables(plan_file: str, run_folder: str) -> None:
     unstored: Receipt = {}
     for receipt in Path(run_folder).glob("*.receipt"):
         unstored |= {key: tuple(why) for key, why in json.loads(receipt.read_bytes()).items()}
-    planned = _with_later_points(planned, Path(plan_file), Path(run_folder).name, shelf, unstored)
-    manifest = _as_measured(planned, shelf, unstored)
+    if any(sweep.explores for sweep in planned.sweeps):
+        planned = with_later_points(planned, Path(run_folder).name, shelf, unstored)
+        _rewrite(Path(plan_file), planned)
+    manifest = as_measured(planned, shelf, unstored)
     built = build_tables(manifest.sweeps, RESULTS)
     write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
     write_whole(RESULTS / MANIFEST, to_json(manifest))

@@ -1,0 +1,58 @@
+"""`scalesweep compare`: of two folders, or of a revision and the working tree."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from scalesweep.analysis.comparison import Change, compare, compare_revisions
+from scalesweep.analysis.table import read_tables
+from scalesweep.pipeline.against import measure_against, why_left_out
+from scalesweep.plan.config import Config
+from scalesweep.report.comparison_page import comparison_markdown, comparison_page, comparison_text
+from scalesweep.store.format import StoreError, write_whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    old: str
+    new: str
+    changes: list[Change]
+    margin: float
+    side_by_side: bool = False
+
+    def publish(self, html: Path, markdown: Path | None) -> None:
+        print(comparison_text(self.changes))
+        if all(change.verdict.startswith("only in") for change in self.changes):
+            raise StoreError(
+                "The folders have no point with the same study and parameters, threads included."
+            )
+        sides = self.old, self.new, self.changes, self.margin
+        write_whole(html, comparison_page(*sides, self.side_by_side))
+        if markdown:  # It may be /dev/stdout, or a file that a CI service holds open.
+            markdown.parent.mkdir(parents=True, exist_ok=True)
+            markdown.write_text(comparison_markdown(*sides), encoding="utf-8")
+        print(f"Page: {html}")
+
+    def exit_code(self, require_verdict: bool) -> int:
+        if any(change.is_regression for change in self.changes):
+            return 1
+        if self.side_by_side and not any(change.was_timed for change in self.changes):
+            raise StoreError("No point ran on either side, so nothing was compared.")
+        is_open = not all(change.has_verdict for change in self.changes)
+        if require_verdict and is_open:
+            print("--require-verdict: a point is inconclusive.", file=sys.stderr)
+        return int(require_verdict and is_open)
+
+
+def of_folders(old: Path, new: Path, margin: float) -> Comparison:
+    changes = compare(read_tables(old), read_tables(new), margin)
+    return Comparison(old=str(old), new=str(new), changes=changes, margin=margin)
+
+
+def against(revision: str, config: Config, cores: int, margin: float) -> Comparison:
+    for name, sweep in config.sweeps.items():
+        if reason := why_left_out(sweep):
+            print(f"The sweep '{name}' is left out, since {reason}.", file=sys.stderr)
+    changes = compare_revisions(measure_against(config, revision, cores, margin))
+    new = "the working tree"
+    return Comparison(old=revision, new=new, changes=changes, margin=margin, side_by_side=True)

@@ -1,0 +1,66 @@
+"""`compare --against`: measuring a revision beside the working tree, without Snakemake.
+
+It adds stores, and leaves the tables and the report as they are.
+"""
+
+import uuid
+
+from scalesweep.analysis.table import Table, build_tables
+from scalesweep.measure.job import Job, end_on_signals
+from scalesweep.measure.rival import JobFailure
+from scalesweep.model.revisions import WORKING
+from scalesweep.pipeline.jobs import make_tickets
+from scalesweep.pipeline.measured import as_measured, with_later_points
+from scalesweep.pipeline.state import RUNS
+from scalesweep.plan.config import Config, SweepConfig
+from scalesweep.plan.contests import make_plan
+from scalesweep.plan.errors import ConfigError
+from scalesweep.plan.pending import find_pending
+from scalesweep.store.format import RESULTS, StoreError
+from scalesweep.store.locking import mark_as_live
+from scalesweep.store.shelf import Shelf
+from scalesweep.store.tickets import STOP, Receipt
+
+_LEAST_MARGIN = 1e-3
+
+
+def why_left_out(sweep: SweepConfig) -> str:
+    if sweep.is_built_in:
+        return "its study is built in"
+    return "it chooses its own points" if sweep.search or sweep.find else ""
+
+
+def measure_against(config: Config, revision: str, cores: int, margin: float) -> list[Table]:
+    mark_as_live()
+    end_on_signals()
+    plan = make_plan(_two_sided(config, revision, margin), cores)
+    run, unstored = uuid.uuid4().hex[:12], Receipt()
+    for ticket in make_tickets(find_pending(plan), plan, node_cores=None):
+        job = Job(ticket, RUNS / run / STOP)
+        try:
+            job.run()
+        except JobFailure as error:
+            raise StoreError(str(error)) from None
+        unstored |= job.ledger.receipt
+    shelf = Shelf(RESULTS)
+    explored = with_later_points(plan.manifest, run, shelf, unstored)
+    return build_tables(as_measured(explored, shelf, unstored).sweeps, RESULTS)
+
+
+def _two_sided(config: Config, revision: str, margin: float) -> Config:
+    if ".." in revision or revision == WORKING:
+        raise ConfigError(f"--against {revision}: expected one commit, such as main or HEAD.")
+    racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN)}
+    sweeps = {
+        name: sweep.model_copy(
+            update={
+                "revisions": [revision, WORKING],
+                "measure": sweep.measure.model_copy(update=racing),
+            }
+        )
+        for name, sweep in config.sweeps.items()
+        if not why_left_out(sweep)
+    }
+    if not sweeps:
+        raise ConfigError("--against needs a plain sweep of your own study or command.")
+    return config.model_copy(update={"sweeps": sweeps, "calibrate": False})

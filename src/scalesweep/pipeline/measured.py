@@ -1,0 +1,46 @@
+"""From the manifest as it was planned to the one that says what was measured."""
+
+from dataclasses import replace
+from functools import partial
+
+from scalesweep.model.points import Point
+from scalesweep.model.sweeps import Manifest, Rules, Sweep
+from scalesweep.store.format import CALIBRATION, study_folder
+from scalesweep.store.shelf import Shelf
+from scalesweep.store.tickets import Receipt
+from scalesweep.store.trails import as_explored
+
+
+def as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:
+    """Says of each point which rounds it has, or why it has none."""
+
+    def measured(point: Point, folder: str, rules: Rules) -> Point:
+        rounds = tuple(shelf.rounds_wanted(folder, point.id, rules))
+        # A job that was lost may have left only some of them.
+        rounds = (
+            tuple(index for index in rounds if index in shelf.stamps(folder, point.id)) or rounds
+        )
+        unmeasured = point.unmeasured or unstored.get(point.id)
+        if unmeasured:  # A round that cannot run here hides none that ran elsewhere.
+            rounds = tuple(index for index in rounds if shelf.is_whole(folder, point.id, index))
+            if unmeasured[0] != "skipped" or not rounds:
+                return replace(point, unmeasured=unmeasured)
+        return replace(point, rounds=rounds, unmeasured=None)
+
+    sweeps = []
+    for sweep in planned.sweeps:
+        folder, rules = study_folder(sweep.study.name), sweep.rules()
+        sweeps.append(replace(sweep, points=[measured(p, folder, rules) for p in sweep.points]))
+    calibration = [measured(point, CALIBRATION, Rules(rounds=1)) for point in planned.calibration]
+    return replace(planned, sweeps=sweeps, calibration=calibration)
+
+
+def with_later_points(planned: Manifest, run: str, shelf: Shelf, unstored: Receipt) -> Manifest:
+    """Those that the run's searches, finds and histories chose."""
+
+    def has_result(sweep: Sweep, point: Point) -> bool:
+        is_stored = shelf.stamps(study_folder(sweep.study.name), point.id)
+        return bool(is_stored or point.unmeasured or point.id in unstored)
+
+    sweeps = [as_explored(sweep, run, partial(has_result, sweep)) for sweep in planned.sweeps]
+    return replace(planned, sweeps=sweeps)
