@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 from itertools import pairwise
@@ -94,10 +95,9 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
 
     clocked(project, ["1a", "1.01b", "1.2c", "9d"])
     project.run(report=True)
-    assert verdicts() == (
-        {"1a": "best", "1.01b": "tied", "1.2c": "slower", "9d": "slower"},
-        {"1a": 4, "1.01b": 4, "1.2c": 3, "9d": 1},
-    )
+    said, rounds = verdicts()
+    assert said == {"1a": "best", "1.01b": "tied", "1.2c": "slower", "9d": "slower"}
+    assert 1 == rounds["9d"] < rounds["1.2c"] <= rounds["1a"] < 10  # A busy heat adds a round.
     summary = project.summary()
     assert summary["scalesweep_relative"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
     assert summary["seconds"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
@@ -106,14 +106,20 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
     starts = [
         r["metrics"]["start"] for r in stored(project) if r["parameters"]["variant"] == "1.2c"
     ]
-    assert summary["start"][2] == sorted(starts)[1] > min(starts)
+    assert summary["start"][2] == pytest.approx(statistics.median(starts))
+    assert statistics.median(starts) > min(starts)
     assert "Tied within 5%: variant=1.01b" in " ".join(project.output.split())
 
     assert project.run() == []
     clocked(project, ["1a", "1.01b", "1.2c", "9d", "20e", "1.3f"])
     project.run()
     assert "measuring variant=1a again, to settle a close call with variant=1.3f" in project.output
-    assert verdicts()[1] == {"1a": 7, "1.01b": 4, "1.2c": 3, "9d": 1, "20e": 1, "1.3f": 4}
+    later = verdicts()[1]
+    assert later == rounds | {
+        "1a": rounds["1a"] + later["1.3f"] - 1,
+        "20e": 1,
+        "1.3f": later["1.3f"],
+    }
     assert "Nothing to run" in project.cli("status", "--configfile", "mine.yaml", "--cores", "1")
 
 

@@ -103,7 +103,9 @@ def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(proj
         "ok",
         "inaccurate",
     ]
-    assert ways(project.run("--config", "retry=true")) == ["exits", "hangs", "raises", "segfaults"]
+    busy = ways(s for s in project.stores() if "busy" in scalesweep.open_point(s).attrs["flags"])
+    failed = {"exits", "hangs", "raises", "segfaults"}
+    assert failed <= set(ways(project.run("--config", "retry=true"))) <= failed.union(busy)
 
 
 def test_threads_are_enforced_and_memory_is_the_kernels(project):

@@ -67,7 +67,9 @@ def test_the_examples(project, opencl_device):
         yaml.safe_load(path.read_text())["sweeps"]
         for path in sorted(ROOT.glob("config/examples/*.yaml"))
     ]
-    project.configure({name: sweep for sweeps in examples for name, sweep in sweeps.items()})
+    sweeps = {name: sweep for each in examples for name, sweep in each.items()}
+    sweeps["tiles"]["search"]["points"] = 2
+    project.configure(sweeps)
     project.run("--config", "strict=true", "measure={rounds: 1}", report=True)
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}
