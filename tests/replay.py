@@ -22,7 +22,7 @@ from support import made_up_entry, made_up_round
 
 
 class Replay:
-    """`cost` gives seconds, NaN for a failure, or negative seconds for a wrong answer.
+    """`cost` gives seconds, negative for a wrong answer, None for a skip or NaN for a failure.
 
     `luck` multiplies the time of a round, and `pace` those of a whole heat.
     """
@@ -79,7 +79,9 @@ class Replay:
         owed = 1 if self.sweep.search or self.sweep.rounds == "auto" else self.sweep.rounds
         for entry in entries:
             assert entry.id not in self.entries
-            self.entries[entry.id], self.history[entry.id] = entry, [None] * owed
+            self.entries[entry.id] = entry
+            if self._time(entry) is not None:
+                self.history[entry.id] = [None] * owed
         self.exploration = self.exploration.extended(cells, [entry.point for entry in entries])
 
     def _time(self, entry):
@@ -111,6 +113,8 @@ class Replay:
     def table(self):
         points = [
             replace(entry.point, rounds=tuple(range(len(self.history[key]))))
+            if key in self.history
+            else replace(entry.point, unmeasured=("skipped", "Refused."))
             for key, entry in self.entries.items()
         ]
         stores = {

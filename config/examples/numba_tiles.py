@@ -3,7 +3,9 @@
 import numba
 import numpy as np
 
-from scalesweep import Trial
+from scalesweep import Study, Trial
+
+STUDY = Study(plain={"rows": 32, "columns": 32})  # The gain is given over this setting.
 
 
 @numba.njit

@@ -82,7 +82,9 @@ def test_a_crossover_inside_noise_is_a_range():
 
 
 def test_a_wrong_answer_is_never_the_faster():
-    assert crossover(lambda n, threads: 1 if threads == 1 else -0.1).data["outcome"] == "none"
+    said = crossover(lambda n, threads: 1 if threads == 1 else -0.1)
+    assert said.data["value"] is None
+    assert "the status is inaccurate" in said.text
 
 
 def test_the_first_problems_of_a_grid_cover_every_axis():
@@ -92,3 +94,23 @@ def test_the_first_problems_of_a_grid_cover_every_axis():
     assert sorted(order, key=repr) == cells
     assert [len({cell[name] for cell in order[:9]}) for name in "abc"] == [3, 9, 4]
     assert [cell["b"] for cell in order[:3]] == [0, 8, 4]
+
+
+@pytest.mark.parametrize("last", [30, 31, 200])
+@pytest.mark.parametrize("multiple", [2, 5])
+def test_skipped_values_are_stepped_over(last, multiple):
+    grid = {"h": {"from": 0, "to": last, "step": 1}}
+    said = found(lambda h: None if h % multiple else 1 if h >= 9 else -1, grid)
+    assert (said.data["outcome"], said.data["value"]) == ("found", 10)
+
+
+def test_values_that_cannot_run_here_show_no_limit():
+    said = found(lambda h: 1 if h <= 2 else None, largest="h")
+    assert (said.data["outcome"], said.data["value"]) == ("all", 2)
+    assert "The rest is skipped. The limit is not found." in said.text
+    assert found(lambda h: None).data["outcome"] == "unmeasured"
+
+
+def test_a_single_crash_is_not_taken_for_the_edge():
+    said = found(lambda h: math.nan if h == 16 else 1 if h >= 3 else -1)
+    assert (said.data["outcome"], said.data["value"]) == ("not_monotonic", None)

@@ -94,3 +94,12 @@ def test_it_says_which_parameters_matter_and_nothing_of_noise():
     assert shares["z"] < 0.05 < min(shares["x"], shares["y"])
     noise = search(lambda **cell: random.Random(repr(cell)).uniform(1, 3)).run()
     assert "do not show which" in noise.said("search").text
+
+
+@pytest.mark.parametrize(
+    ("last", "where", "size"), [(256, "x * y == 256", 9), (10**5, "x * y <= 1024", 7262)]
+)
+def test_a_condition_that_leaves_little_of_a_large_space(last, where, size):
+    axis = {"from": 1, "to": last, "step": 1}
+    replay = search(lambda x, y: 1, {"x": axis, "y": axis}, where=where)
+    assert replay.exploration.course.size == pytest.approx(size, rel=0.15)

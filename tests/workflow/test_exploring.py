@@ -61,6 +61,8 @@ def test_a_search_does_not_rank_different_problems(project):
 def test_a_setting_that_is_far_behind_is_stopped_early_and_a_grid_measures_it_in_full(project):
     sweep = {"command": "sleep {nap}", "grid": {"nap": [0.001, 0.2]}, "settings": ["nap"]}
     measure = {"seconds": 0.7, "rounds": 1}
+    project.configure({"s": sweep | {"search": {"points": 1}}}, measure=measure)
+    project.run()
     project.configure({"s": sweep | {"search": {"points": 2}}}, measure=measure)
     project.run()
     assert "(far behind, so stopped early)" in project.output
@@ -71,7 +73,7 @@ def test_a_setting_that_is_far_behind_is_stopped_early_and_a_grid_measures_it_in
 
 def test_finds_of_a_command(project):
     edge = {
-        "command": "echo v = $(( {h} < {need} ? {h} : 99 ))",
+        "command": "test {h} != 15 && echo v = $(( {h} < {need} ? 0 : 99 ))",
         "grid": {"need": [3, 11], "h": {"from": 0, "to": 15, "step": 1}},
         "read": {"v": r"v = (\d+)"},
         "agree": ["v"],
@@ -85,10 +87,27 @@ def test_finds_of_a_command(project):
         "find": {"smallest": "n", "faster": {"ways": 2}, "than": {"ways": 1}},
     }
     project.configure({"edge": edge, "crossover": crossover}, strict=True)
-    project.run(report=True)
+    project.run(report=True, succeeds=False)
+    assert "neither ok nor skipped: 2 in 'edge'." in project.output  # Wrong answers do not count.
     assert [found["data"]["value"] for found in said(project, "edge", "found")] == [3, 11]
     assert said(project, "crossover", "found")[0]["data"]["value"] == 128
     assert project.run() == []
+
+
+def test_a_search_holds_answers_to_a_neighbour_if_the_plain_setting_fails(project):
+    sweep = {
+        "command": "test {x} != 1 && echo v = $(( {x} < 7 )), t = $(( 50 - {x} ))",
+        "grid": {"x": {"from": 1, "to": 40, "step": 1}},
+        "read": {"v": r"v = (\d+)", "t": r"t = (\d+)"},
+        "time": "t",
+        "agree": ["v"],
+        "search": {"points": 4},
+        "settings": ["x"],
+    }
+    project.configure({"s": sweep}, measure={"seconds": 0.01, "rounds": 1})
+    project.run(report=True)
+    assert project.summary().query("status == 'ok'")["x"].max() < 7
+    assert "The plain setting failed" in said(project, "s", "fastest")[0]["text"]
 
 
 @pytest.mark.system

@@ -59,8 +59,9 @@ def found_values(table: Table, aim: Find) -> Iterator[Found]:
     for course in table.sweep.courses:
         results = {at: [by_id[key] for key in ids] for at, ids in course.ids_by_place().items()}
         answers = {
-            place: answer_of([r.times if r.is_timed else Times(r.id, []) for r in sides], rules)
+            place: answer_of([r.times if r.rounds else Times(r.id, []) for r in sides], rules)
             for place, sides in results.items()
             if len(sides) == (2 if aim.rivals else 1)
         }
-        yield Found(aim=aim, course=course, line=Line(course.size, answers), results=results)
+        line = Line.of(course.size, answers, rules)
+        yield Found(aim=aim, course=course, line=line, results=results)

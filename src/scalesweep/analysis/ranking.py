@@ -27,6 +27,7 @@ class Fastest:
     """Faster, and correct by the check, but past the study's limits."""
     limits: dict[str, float]
     settings_tried: int
+    lacks_its_reference: bool
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def _with_verdict(problem: list[Result], verdict: Verdict) -> list[Result]:
 
 
 def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -> Fastest:
+    reading = table.sweep.study.reading
     shorter = [r for r in problem if r.status == "ok" and r.seconds < best.seconds]
     return Fastest(
         best=best,
@@ -91,4 +93,5 @@ def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -
         pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
         limits=limits_for(table, problem),
         settings_tried=len(problem),
+        lacks_its_reference=bool(reading and reading.agree) and problem[0].status != "ok",
     )

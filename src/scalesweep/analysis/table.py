@@ -160,6 +160,8 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
         sweep, problems = by_revision(sweep, problems)
         return Table(sweep, [result for problem in problems for result in problem], problems)
     by_id = {result.id: result for problem in problems for result in problem}
+    if sweep.find:  # In the order of its axis, not of the bisection.
+        return Table(sweep, list(by_id.values()), problems)
     return Table(sweep, [by_id[point.id] for point in sweep.points], problems)
 
 

@@ -93,8 +93,10 @@ def _play_cycles(
 
 
 def _without_the_hopeless(playing: list[Player], players: Sequence[Player]) -> list[Player]:
-    """Ends the heat, if that leaves only a guest."""
-    sound = [player for player in players if player.ending is None]
+    """Ends the heat, if that leaves only a guest. A new rival may be fast because it is wrong."""
+    sound = [player for player in players if player.ending is None and player.slot.round != 0]
+    if not sound:
+        return playing
     leader = min(sound, key=lambda player: statistics.median(player.series.medians)).series
     for player in playing:
         series = player.series

@@ -60,6 +60,10 @@ class Course:
         """A study may take two cells for one point."""
         return list(dict.fromkeys(step.id for step in self.steps))
 
+    @property
+    def ids_in_line(self) -> list[str]:
+        return list(dict.fromkeys(key for ids in self.ids_by_place().values() for key in ids))
+
     def ids_by_place(self) -> dict[int, list[str]]:
         places: dict[int, list[str]] = {}
         for step in sorted(self.steps, key=lambda step: step.cell):

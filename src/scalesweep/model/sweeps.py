@@ -129,7 +129,7 @@ class Sweep:
         return list(groups.values())
 
     def _explored_problems(self) -> list[list[Point]]:
-        groups = [course.ids for course in self.courses]
+        groups = [course.ids if self.search else course.ids_in_line for course in self.courses]
         if self.find and self.find.rivals:
             groups = [ids for course in self.courses for ids in course.ids_by_place().values()]
         points = {point.id: point for point in self.points}

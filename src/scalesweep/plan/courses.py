@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from scalesweep import strategies
+from scalesweep.model.commands import Reading
 from scalesweep.model.contests import Contest, Entry
 from scalesweep.model.courses import Exploration, Find, Search
 from scalesweep.model.points import Cell
@@ -25,7 +26,7 @@ from scalesweep.store.trails import read_trail
 from scalesweep.strategies.lineups import strategy_of
 
 _SHORT_AXIS = 16
-_MOST_OPENINGS = 8
+_MOST_OPENINGS = {"search": 8, "find": 40}
 """How often a course may choose again, while all that it has chosen is skipped."""
 
 
@@ -51,7 +52,7 @@ class CoursePlanner:
             self._require_one_allocation(explorer, explorations)
         courses = Courses(explorer, [self._named(explorer, each) for each in explorations], {})
         self._resume(courses)
-        for _ in range(_MOST_OPENINGS):
+        for _ in range(_MOST_OPENINGS[strategy_of(explorations[0])]):
             self._open(courses)
         # What the study refuses everywhere is a mistake in the config.
         fitting = [
@@ -126,7 +127,8 @@ class CoursePlanner:
 
     def _open(self, courses: Courses) -> None:
         """A job needs a point to go by, so a course that has none to measure chooses here."""
-        chosen = [_first_cells(exploration) for exploration in courses.explorations]
+        reading = courses.explorer.outline.description.reading
+        chosen = [_first_cells(each, reading) for each in courses.explorations]
         for place, entries in enumerate(self._entries(courses, chosen)):
             courses.entries.update({entry.id: entry for entry in entries})
             points = [entry.point for entry in entries]
@@ -156,10 +158,10 @@ class CoursePlanner:
                 )
 
 
-def _first_cells(exploration: Exploration) -> list[Cell]:
+def _first_cells(exploration: Exploration, reading: Reading | None) -> list[Cell]:
     if not all(point.unmeasured for point in exploration.points.values()):
         return []
-    strategy, rules = strategy_of(exploration), Rules(rounds=1)
+    strategy, rules = strategy_of(exploration), Rules(rounds=1, reading=reading)
     contest = Contest(title="", entries=[], rules=rules, strategy=strategy, exploration=exploration)
     proposal = strategies.propose(contest, {})
     return proposal.cells if proposal else []

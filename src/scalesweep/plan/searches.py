@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from scalesweep.analysis.settings import is_the_size
@@ -16,8 +17,9 @@ from scalesweep.wording import label
 
 MOST_COUNTED = 50_000
 """Combinations of the axes that the conditions mention. Of more, a sample is drawn."""
+MOST_COUNTED_IF_RARE = 1_100_000
 MOST_DRAWN = 100_000
-ENOUGH_FOUND = 2_000
+FEWEST_FOUND, ENOUGH_FOUND = 200, 2_000
 _NEAR_THE_START = 1_000
 
 
@@ -73,16 +75,41 @@ def _searched_axes(whole: Space, study: Description) -> list[Axis]:
 def _survey(space: Space) -> _Survey:
     lengths = [1 if space.is_free(axis) else len(axis) for axis in space.axes]
     bound = math.prod(lengths)
-    if bound <= MOST_COUNTED:
-        allowed = [cell for cell in all_cells(lengths) if is_allowed(space, cell)]
-        return _Survey(allowed, len(allowed) * (space.size // bound), is_exact=True)
-    generator, allowed, draws = random.Random(0), [], 0
+    if bound > MOST_COUNTED:
+        survey = _sampled(space, lengths, _anywhere)
+        if len(survey.allowed) >= FEWEST_FOUND:
+            return survey
+        if bound > MOST_COUNTED_IF_RARE:
+            return max(
+                survey, _sampled(space, lengths, _mostly_small), key=lambda s: len(s.allowed)
+            )
+    allowed = [cell for cell in all_cells(lengths) if is_allowed(space, cell)]
+    return _Survey(allowed, len(allowed) * (space.size // bound), is_exact=True)
+
+
+def _anywhere(length: int, generator: random.Random) -> tuple[int, float]:
+    """A place, and the chance of drawing it."""
+    return generator.randrange(length), 1 / length
+
+
+def _mostly_small(length: int, generator: random.Random) -> tuple[int, float]:
+    """A limit on a product leaves only the start of each long range."""
+    place = min(int((length + 1) ** generator.random()), length) - 1
+    return place, math.log((place + 2) / (place + 1), length + 1)
+
+
+def _sampled(
+    space: Space, lengths: list[int], draw: Callable[[int, random.Random], tuple[int, float]]
+) -> _Survey:
+    generator, allowed, weight, draws = random.Random(0), list[Cell](), 0.0, 0
     while draws < MOST_DRAWN and len(allowed) < ENOUGH_FOUND:
         draws += 1
-        cell = tuple(map(generator.randrange, lengths))
+        cell, chances = zip(*(draw(length, generator) for length in lengths), strict=True)
         if is_allowed(space, cell):
             allowed.append(cell)
-    return _Survey(sorted(set(allowed)), space.size * len(allowed) // draws, is_exact=False)
+            weight += 1 / math.prod(chances)
+    size = round(weight / draws) * (space.size // math.prod(lengths))
+    return _Survey(sorted(set(allowed)), max(size, len(set(allowed))), is_exact=False)
 
 
 def _plain_place(axis: Axis, plain: Parameters) -> int:

@@ -35,7 +35,7 @@ def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
         yield _curves(table, view, along, series, split)
     elif len(table.timed) <= MOST_LABELLED_POINTS:
         yield _dots(table, view)
-    else:
+    elif table.ok:
         yield _by_axis(table)
 
 
@@ -134,10 +134,10 @@ def _dots(table: Table, view: SweepView) -> Drawing:
 
 def _by_axis(table: Table) -> Drawing:
     figure, all_axes = panels(len(table.varying), sharey=True)
-    times = [result.seconds for result in table.timed]
+    times = [result.seconds for result in table.ok]
     for axes, name in zip(all_axes, table.varying, strict=True):
-        labels = [str(result[name]) for result in table.timed]
-        values = list(dict.fromkeys(result[name] for result in table.timed))
+        labels = [str(result[name]) for result in table.ok]
+        values = list(dict.fromkeys(result[name] for result in table.ok))
         order = list(map(str, sorted(values) if all(map(is_number, values)) else values))
         places = dict(zip(order, range(len(order)), strict=True))
         x = [places[label] for label in labels]
@@ -157,6 +157,6 @@ def _by_axis(table: Table) -> Drawing:
         log_axis(axes, "y", time=True)
     caption = (
         "Too many points to draw singly: the median time at each value of each parameter. The "
-        "band holds 80% of the points."
+        "band holds 80% of the points. Wrong answers are left out."
     )
     return figure, caption

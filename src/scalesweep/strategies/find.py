@@ -38,7 +38,7 @@ def _open_pair(contest: Contest, exploration: Exploration, history: History) -> 
 def _line(contest: Contest, exploration: Exploration, history: History) -> Line:
     stored, places = grid.stored(history), exploration.course.ids_by_place()
     # A command's `agree` holds within a pair, or else along the whole line.
-    groups = [ids for ids in places.values() if ids[1:]] or [exploration.course.ids]
+    groups = [ids for ids in places.values() if ids[1:]] or [exploration.course.ids_in_line]
     allocations = {entry.id: entry.allocation for entry in contest.entries}
     times = {key: Times(key, []) for key in exploration.course.ids}
     for ids in groups:
@@ -48,4 +48,4 @@ def _line(contest: Contest, exploration: Exploration, history: History) -> Line:
         place: answer_of([times[key] for key in ids], contest.rules)
         for place, ids in places.items()
     }
-    return Line(exploration.course.size, answers)
+    return Line.of(exploration.course.size, answers, contest.rules)

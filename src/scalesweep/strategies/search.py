@@ -62,10 +62,13 @@ def _next_cells(contest: Contest, rounds: Rounds) -> list[Cell]:
     budget = budget_in_points(aim, course)
     if len(course.steps) >= budget or not is_one_problem(rounds, contest.rules):
         return []
-    from scalesweep.strategies.choosing import next_cells
+    from scalesweep.strategies.choosing import cells_near_the_plain, next_cells
 
     assert contest.exploration is not None
     scores = ranked_scores(rounds, contest.rules)
+    if not scores and contest.rules.reading and contest.rules.reading.agree:
+        tried = [step.cell for step in course.steps]
+        return cells_near_the_plain(contest.exploration, tried, aim.seed)
     return next_cells(
         contest.exploration,
         {step.cell: scores.get(step.id, math.inf) for step in course.steps},

@@ -19,11 +19,9 @@ def _coverage(found: Coverage, table: Table) -> Statement:
     if course.size_is_exact and len(course.steps) >= course.size:
         text = f"the search tried all {counted(course.size, 'setting')}."
     else:
-        size = f"{course.size:,}" if course.size_is_exact else f"about {number(course.size)}"
-        text = (
-            f"the search measured {len(measured):,} of {size} settings ({100 * share:.2g}%), so "
-            "a faster one may exist."
-        )
+        size = f"{course.size:,}" if course.size_is_exact else f"about {_roughly(course.size)}"
+        text = f"the search measured {len(measured):,} of {size} settings ({_percent(share)})"
+        text += ", so a faster one may exist." if any(r.standing for r in measured) else "."
     if unsound := sum(r.status != "ok" and not r.was_given_up for r in measured):
         text += f" Of those, {unsound:,} failed or gave a wrong answer."
     data = {
@@ -36,6 +34,14 @@ def _coverage(found: Coverage, table: Table) -> Statement:
     }
     text = f"{text} {_what_matters(found.shares, table)}".strip()
     return Statement("search", sentence(found.results[0], list(course.held), text), data)
+
+
+def _roughly(count: int) -> str:
+    return f"{round(count, 2 - len(str(count))):,}"
+
+
+def _percent(share: float) -> str:
+    return "under 0.01%" if share < 1e-4 else f"{number(100 * share)}%"
 
 
 def _what_matters(shares: dict[str, float], table: Table) -> str:
@@ -93,13 +99,18 @@ class _Words:
 
     def outcome(self) -> str:
         line, quality = self._line, self._quality
-        tried = f"{len(line.answers):,} of {counted(line.size, 'value')}"
+        tried = (
+            f"{len(line.answers) - len(line.places('skipped')):,} of {counted(line.size, 'value')}"
+        )
         if line.outcome == "unfinished":
             return f"the find along {self._along} has not finished. The next run goes on with it."
+        if line.outcome == "unmeasured":
+            cause = self._why_not(min(line.answers))
+            return f"no value of {self._along} that was tried could be judged. {cause}"
         if line.outcome == "none":
             return (
-                f"no value of {self._along} that was tried {quality}. That is {tried}, both ends "
-                f"among them. {self._why_not(0)}"
+                f"no value of {self._along} that was tried {quality}. That is {tried}. "
+                + self._why_not(line.places("no", "unclear", "failed")[0])
             )
         if line.outcome == "not_monotonic":
             return (
@@ -110,9 +121,8 @@ class _Words:
             )
         if line.outcome == "all":
             return (
-                f"every value of {self._along} that was tried {quality}, as far as "
-                f"{self._at(line.edge)}, where the axis ends. That is {tried}. Extend the axis to "
-                "find the limit."
+                f"every value of {self._along} that was measured {quality}, as far as "
+                f"{self._at(line.edge)}. That is {tried}. {self._beyond()} The limit is not found."
             )
         opening = f"the {self._extreme} {self._along} that {quality} is"
         value = self._found.results[line.edge][0][self._along]
@@ -127,7 +137,7 @@ class _Words:
     def _beyond(self) -> str:
         line = self._line
         if line.beyond == line.size:
-            return "The axis ends there."
+            return "The axis ends there." if line.edge == line.size - 1 else "The rest is skipped."
         if line.answers[line.beyond] != "unclear":
             return self._why_not(line.beyond)
         if line.places("yes")[-1] > line.beyond:
@@ -137,8 +147,8 @@ class _Words:
             return f"From there to {last} the two are tied or within noise."
         places = sorted([line.edge, line.clearly_beyond], reverse=self._found.aim.smallest)
         return (
-            f"The crossover lies between {self._at(places[0])} and {self._at(places[1])}, where "
-            "the two are tied or within noise."
+            f"The crossover lies between {self._at(places[0])} and {self._at(places[1])}. In "
+            "between, the two are tied or within noise."
         )
 
     def _why_not(self, place: int) -> str:
@@ -155,6 +165,8 @@ class _Words:
         line, said = self._line, []
         if line.outcome == "found" and line.answers[0] == "failed":
             said.append(self._why_not(0))
+        if skipped := [result for result in self._results if result.status == "skipped"]:
+            said.append(f"Skipped: {counted(len(skipped), 'point')}. {skipped[0].message}")
         if any(result.is_timed and not result.is_checked for result in self._results):
             said.append("The answers are unchecked.")
         if self._found.aim.rivals and any(BUSY in result.flags for result in self._results):

@@ -68,6 +68,8 @@ def caveats(found: Fastest, table: Table) -> Iterator[str]:
     best = found.best
     if not best.is_checked:
         yield "Its answer is unchecked."
+    if found.lacks_its_reference:
+        yield "The plain setting failed, so `agree` holds the answers to the next one that ran."
     if found.too_coarse:
         coarse = _settings(found.too_coarse, table)
         yield f"Faster but too coarse ({_limits(found.limits)}): {coarse}."
