@@ -14,7 +14,11 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 PACKAGE = Path(__file__).parent
-COMPILED_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|f|f\d\d|for|cu|hip|rs|go)$", re.IGNORECASE)
+HEADER = re.compile(r"\.(h|hh|hpp|hxx|h\+\+|cuh|inc|inl|[ti]pp|tcc|fh|fi|def)$", re.IGNORECASE)
+COMPILED_SOURCE = re.compile(
+    r"\.(c|cc|cpp|cxx|c\+\+|f|f\d\d|for|fy?pp|cuf?|cl|hip|ispc|s|asm|pyx|rs|go)$|" + HEADER.pattern,
+    re.IGNORECASE,
+)
 RECIPE = re.compile(r"\.(sh|py|mk|cmake)$|makefile|cmakelists|make\.inc$", re.IGNORECASE)
 _KERNEL_CODE = ("studies", "kernels", "devices", "inputs", "runners/calibration.py")
 _FACTS = ("settings", "plain", "size", "approximations", "limits", "units")

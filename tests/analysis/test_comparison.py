@@ -21,7 +21,7 @@ noise = np.random.default_rng(os.getpid())
 rounded = (x * (1 + 1e-6 * NEW)).astype("f4")
 solve = 0.011 if NEW else 0.01
 
-def prepare(case: str{more}) -> Trial:
+def prepare(case: str, unroll: int = 1 + NEW{more}) -> Trial:
     return {{
         "chaos": Trial(run=lambda: y, check=lambda _: True),
         "float32": Trial(run=lambda: rounded),
@@ -67,6 +67,7 @@ def test_outputs_raise_an_alarm_only_where_the_answer_changed(changes):
 
 def test_a_parameter_that_was_added_matches_at_its_default_alone(changes):
     assert [title for title, c in changes.items() if "only" in c.verdict] == ["t tile=8"]
+    assert "The default of unroll was 1, and is 2." in changes["s case=chaos"].remarks
     assert len(changes) == len(QUIET) + len(CHANGED) + 1
 
 

@@ -107,3 +107,14 @@ def test_a_submodule_is_exported_at_its_own_commit(repository, tmp_path):
     subprocess.run(["git", "-C", "library", "add", "x.h"], check=True)
     assert exported(repository, "HEAD") == {"library/x.h": "old"}
     assert exported(repository, "working") == {"library/x.h": "new"}
+
+
+def test_moved_code_and_optional_modules_are_not_lent(repository):
+    trying = "try:\n    from fast import run\nexcept ImportError:\n    run = None\n"
+    own = {"src/solver.py": trying, "include/p.hh": "old"}
+    repository.commit("a", own)
+    for name in own:
+        (repository.folder / name).unlink()
+    for name in ("solver.py", "p.hh", "fast/__init__.py", "study.py"):
+        repository.write(name, "new")
+    assert exported(repository, "HEAD") == own | {"study.py": "new"}

@@ -119,6 +119,8 @@ def test_a_range_is_bisected_to_the_commit_of_each_step(repository):
     page = (repository.folder / "results/report.html").read_text()
     assert "&lt;b&gt;commit 13" in page
     assert "<b>commit" not in page
+    repository.run(report=True)
+    assert "Nothing to be done" in repository.output
     repository.commit("one more", {"solver.py": solver(4, 8, edit=99)})
     repository.configure({"s": {"study": "study.py", "revisions": "HEAD~41.."}}, measure=ONE_ROUND)
     assert len(repository.run()) == 1
@@ -185,3 +187,17 @@ def test_an_open_verdict_fails_only_where_one_is_required(repository):
     repository.configure({"s": {"study": "study.py"}}, measure={"once": True})
     assert "1 inconclusive" in repository.against("HEAD", code=0)
     repository.against("HEAD", "--require-verdict", code=1)
+
+
+def test_make_never_finds_the_program_of_an_earlier_working_tree(repository):
+    rule = "main: main.c\n\tcc -DCOST={} main.c -o main\n"
+    repository.commit("a", {"main.c": PROGRAM, "cost.h": "", "Makefile": rule.format(1)})
+    sweep = {"build": "make", "command": "./main", "read": {"t": r"took (\d+)"}, "time": "t"}
+    repository.configure({"s": sweep})
+    for cost, code, words in ((5, 1, "1 slower"), (1, 0, "1 same"), (9, 1, "9 s")):
+        repository.write("Makefile", rule.format(cost) + "# edited\n")
+        assert words in repository.against("HEAD", code=code)
+    before = repository.stores()
+    repository.write("plot.py", "unrelated = True")
+    repository.against("HEAD", code=1)
+    assert repository.stores() == before

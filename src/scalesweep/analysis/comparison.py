@@ -19,6 +19,7 @@ AT_THE_CAP = (
     "At the cap of rounds, noise still hides some verdicts. Raise --margin or measure.seconds."
 )
 ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
+NO_BASE = "Where the old side did not run, nothing was compared. --require-verdict fails on that."
 SAME_CODE = "A point with no interval runs the same code on both sides, and was measured once."
 
 
@@ -75,6 +76,12 @@ def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Cha
 
 def _between_folders(old: Result, new: Side, tested: int, margin: float) -> Change:
     change = _apart_from_time(old, new, new.title)
+    before, after = old.point.parameters, new.result.point.parameters
+    for name in before.keys() & after.keys():
+        if repr(before[name]) != repr(after[name]):
+            change.remarks.append(
+                f"The default of {name} was {before[name]}, and is {after[name]}."
+            )
     if old.is_timed and new.result.is_timed:
         ratio = ratio_apart(new.result.times, old.times, FALSE_ALARMS / tested)
         change.set_times(old, ratio, margin)
@@ -94,7 +101,9 @@ def _between_revisions(old: Result, new: Result, table: Table) -> Change:
     swept = table.sweep.swept[:-1]  # The last is the revision.
     title = f"{table.sweep.name} {assignments(values_of(new, swept))}".strip()
     change = _apart_from_time(old, Side(table.sweep, new), title)
-    if old.is_timed and old.id == new.id:
+    if new.is_timed and not old.is_timed:
+        change.remarks.append(NO_BASE)
+    elif old.is_timed and old.id == new.id:
         change.verdict, change.ratio = "same", 1.0
         change.remarks.append(SAME_CODE)
     elif old.is_timed and new.is_timed:

@@ -28,8 +28,30 @@ Pair = tuple[Side | None, Side | None]
 def matched(old: list[Table], new: list[Table]) -> Iterator[Pair]:
     """Every point of either, by study and parameters. One in several sweeps counts once."""
     before, after = _by_key(old, new), _by_key(new, old)
-    for key in after | before:
-        yield from _paired(before.get(key, []), after.get(key, []))
+    pairs = [p for key in after | before for p in _paired(before.get(key, []), after.get(key, []))]
+    yield from (pair for pair in pairs if all(pair))
+    # Where the config says the same on both sides, a changed default is part of the change.
+    left: dict[object, tuple[list[Side], list[Side]]] = {}
+    for pair in pairs:
+        for place, side in enumerate(pair):
+            if side and not all(pair):
+                left.setdefault(_as_configured(side), ([], []))[place].append(side)
+    for olds, news in left.values():
+        yield from _paired(olds, news)
+
+
+def _as_configured(side: Side) -> object:
+    study = side.sweep.study
+    if study.given is None:
+        return side
+    given = {
+        name: value
+        for name, value in side.result.point.parameters.items()
+        if name == study.roles.threads
+        or name in side.sweep.swept
+        or not _is_default(name, value, side.sweep)
+    }
+    return json.dumps([_study(side.sweep), given], sort_keys=True)
 
 
 def _study(sweep: Sweep) -> str:
@@ -56,7 +78,7 @@ def _by_key(tables: list[Table], others: list[Table]) -> dict[str, list[Side]]:
 
 
 def _is_default(name: str, value: object, sweep: Sweep) -> bool:
-    if name in sweep.study.given:
+    if sweep.study.given and name in sweep.study.given:
         return bool(value == sweep.study.given[name])
     return name not in sweep.swept
 

@@ -106,8 +106,11 @@ def describe_pending(config: Config, cores: int) -> str:
             ]
         )
         estimates.append(estimate)
-    skipped = sum(
-        bool(point.unmeasured) for sweep in plan.manifest.sweeps for point in sweep.points
+    unmeasured = Counter(
+        point.unmeasured
+        for sweep in plan.manifest.sweeps
+        for point in sweep.points
+        if point.unmeasured
     )
     wanted = {
         store_name(entry.folder, entry.id, index)
@@ -116,8 +119,9 @@ def describe_pending(config: Config, cores: int) -> str:
         for index in plan.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
     }
     lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
-    if skipped:
-        lines.append(f"{counted(skipped, 'point')} would be skipped for want of cores.")
+    for (status, message), count in unmeasured.most_common(3):
+        outcome = "would be skipped" if status == "skipped" else "cannot run"
+        lines.append(f"{counted(count, 'point')} {outcome}: {message}")
     further = describe_further_points(pending)
     lines += further
     if not rows:

@@ -16,6 +16,7 @@ from scalesweep.measure.processes import ProcessGroup
 from scalesweep.model.commands import OUT
 from scalesweep.model.contests import Entry
 from scalesweep.placeholders import fill_line, fill_text, names_in, words_of
+from scalesweep.repository.exports import clean_for_build
 from scalesweep.runners.shell import readable
 from scalesweep.sources import digest
 from scalesweep.store.codec import from_json, to_json
@@ -63,7 +64,7 @@ class Builds:
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
                 if self.is_due(entry):
                     self._done[key] = _build(entry)
-            if OUT not in names_in(entry.build.line):
+            if entry.tree or OUT not in names_in(entry.build.line):
                 self._last_in_the_tree[entry.working_directory] = key
         return self._done.get(key) or _stored(_folder(entry)) or self.ensure(entry)
 
@@ -87,6 +88,8 @@ def _build(entry: Entry) -> Built:
     folder, line = _folder(entry), entry.build.line
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
+    if entry.tree:
+        clean_for_build(Path(entry.tree.root), entry.build.key)
     values, facts = {**entry.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
     own = {name: fill_text(text, values) for name, text in entry.build.env.items()}
     script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)

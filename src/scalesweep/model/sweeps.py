@@ -63,8 +63,8 @@ class Description:
     approximations: list[str]
     limits: dict[str, float]
     units: dict[str, str]
-    given: Parameters = field(default_factory=dict)
-    """The parameters that the config sets, each with its default, or else None."""
+    given: Parameters | None = None
+    """The parameters that the config sets, each with its default or None. Format 1 lacks it."""
     reading: Reading | None = None
     """Set for a command."""
 

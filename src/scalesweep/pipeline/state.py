@@ -31,7 +31,9 @@ def _table_inputs(plan_file: Path, planned: Manifest, shelf: Shelf) -> list[obje
     inputs += [shelf.stamps(CALIBRATION, point.id) for point in planned.calibration]
     for sweep in planned.sweeps:
         folder = study_folder(sweep.study.name)
-        inputs += [shelf.stamps(folder, point.id) for point in sweep.points]
+        inputs += [
+            shelf.stamps(folder, point.id) for point in sorted(sweep.points, key=lambda p: p.id)
+        ]
         inputs.append(modified(RESULTS / f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata"))
     return inputs
 

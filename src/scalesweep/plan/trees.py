@@ -18,12 +18,13 @@ from scalesweep.plan.questions import Answer, Question
 from scalesweep.plan.studies import Inspector
 from scalesweep.repository.exports import Contents, Exporter
 from scalesweep.repository.imports import import_folders
+from scalesweep.repository.lending import is_code
 from scalesweep.repository.working import is_our_own
-from scalesweep.sources import COMPILED_SOURCE, RECIPE, digest
+from scalesweep.sources import digest
 
 _FOR_READERS = re.compile(
     r"(^|/)(docs?|\.github)/|\.(md|rst|html|png|jpg|svg|pdf)$"
-    r"|(^|/)(readme|licen[sc]e|change|news|notes|authors|todo|\.git)[^/]*$",
+    r"|(^|/)((readme|licen[sc]e|changelog|changes|news|notes|authors|todo)(\.txt)?|\.git\w+)$",
     re.IGNORECASE,
 )
 
@@ -61,7 +62,8 @@ class TreePlanner:
                 answer, entries = self._entries(tree, rows)
         except ConfigError as error:
             text = str(error).removeprefix(f"sweep '{self.name}': ")
-            raise ConfigError(text.replace(tree.root, tree.repository)) from None
+            text = text.replace(f"Paths start from {tree.folder}.", "").replace(f"{tree.root}/", "")
+            raise ConfigError(f"at {revision.name}: {text.strip()}") from None
         mark = (
             self._sources_digest(revision, contents) if answer.description.reading else "revision"
         )
@@ -103,9 +105,10 @@ class TreePlanner:
         is_declared = bool(self.config.sweeps[self.name].depends)
 
         def counts(name: str) -> bool:
-            if COMPILED_SOURCE.search(name) or RECIPE.search(name):
-                return True
-            return name in versioned and not (is_declared or _FOR_READERS.search(name))
+            if name in versioned:
+                return is_code(name) or not (is_declared or _FOR_READERS.search(name))
+            is_a_script = name.endswith((".py", ".sh"))  # Most are no part of the program.
+            return Path(name).name in self.exporter.named if is_a_script else is_code(name)
 
         files, root = contents.own | contents.lent_digests, self.exporter.root
         return digest(

@@ -10,7 +10,7 @@ from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, values_of
 from scalesweep.model.revisions import Revisions
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
-from scalesweep.wording import assignments, number
+from scalesweep.wording import assignments, factor
 
 MOST_PANELS = 4
 MOST_NAMED_STEPS = 4
@@ -73,7 +73,9 @@ def _mark_steps(axes: Any, steps: list[Difference], revisions: Revisions) -> Non
         revision, ratio = revisions.listed[step.link.after], step.link.ratio
         axes.axvline(step.link.after - 0.5, color=PALETTE[0], lw=1, zorder=1)
         if index < MOST_NAMED_STEPS:
-            size = f"{number(ratio.value)}x" if ratio else step.after.status
+            size = "another answer" if "answer" in step.link.differs_in else step.after.status
+            if ratio and "time" in step.link.differs_in:
+                size = factor(ratio.value, ratio.low, ratio.high)
             is_late = step.link.after > len(revisions.listed) / 2
             axes.annotate(
                 f" {shortened(revision.subject, 36)}: {size} ",
@@ -81,5 +83,6 @@ def _mark_steps(axes: Any, steps: list[Difference], revisions: Revisions) -> Non
                 xycoords=axes.get_xaxis_transform(),
                 ha="right" if is_late else "left",
                 size="small",
+                bbox={"color": "white", "pad": 0},
                 color=PALETTE[0],
             )

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from scalesweep.model.revisions import WORKING, Revision
 from scalesweep.repository.git import GitError, git, git_list
-from scalesweep.repository.lending import lent_files
+from scalesweep.repository.lending import is_code, lent_files, optional_imports
 from scalesweep.repository.working import WorkingTree, survey
 from scalesweep.sources import content_digest, digest
 from scalesweep.store.codec import from_json, to_json
-from scalesweep.store.format import EXPORTS, write_whole
+from scalesweep.store.format import EXPORTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 
 LARGEST_COPY, MOST_COPIED = 20e6, 200e6
@@ -29,6 +29,8 @@ class Contents:
 
     own: dict[str, str] = field(default_factory=dict)
     """The digests of a commit's files."""
+    optional: list[str] = field(default_factory=list)
+    """The modules that its code tries to import."""
     lent: dict[str, list[int]] = field(default_factory=dict)
     """The stamps of the working tree's files, as they were taken over."""
     lent_digests: dict[str, str] = field(default_factory=dict)
@@ -42,10 +44,24 @@ def read_contents(export: Path) -> Contents | None:
     return None
 
 
+def clean_for_build(export: Path, key: str) -> None:
+    """`make` misses a change of flags, and the user's own `make clean` cannot reach an export."""
+    note, contents = export.with_suffix(".built"), read_contents(export)
+    if contents and not (note.exists() and note.read_text() == key):
+        _remove_what_was_made(export, contents)
+        write_whole(note, key)
+
+
+def _remove_what_was_made(export: Path, contents: Contents) -> None:
+    for name in set(_files_below(export)).difference(contents.own, contents.lent):
+        if WORK.name not in Path(name).parts:
+            (export / name).unlink()
+
+
 class Exporter:
     def __init__(self, root: Path, named: str) -> None:
         """`named` is the config's text that may name a source which a revision lacks."""
-        self.root, self._named, self._folder = root, named, EXPORTS.absolute()
+        self.root, self.named, self._folder = root, named, EXPORTS.absolute()
 
     @cached_property
     def working(self) -> WorkingTree:
@@ -66,11 +82,13 @@ class Exporter:
         folder.mkdir(parents=True)
         if revision.commit:
             _write_commit(self.root, revision.commit, folder)
-        names = _files_below(folder)
-        return Contents({name: _digest(folder / name) for name in names})
+        own = {name: _digest(folder / name) for name in _files_below(folder)}
+        return Contents(own, optional_imports(folder, own))
 
     def _lend(self, revision: Revision, folder: Path, before: Contents) -> Contents:
-        names = lent_files(self.root, revision, before.own.keys(), self.working, self._named)
+        names = lent_files(
+            self.root, revision, before.own.keys(), before.optional, self.working, self.named
+        )
         stamps = {name: _stamp(self.root / name) for name in names}
         kept = {
             name
@@ -85,7 +103,11 @@ class Exporter:
             _take_over(self.root / name, folder / name, as_link=name in linked)
             if name not in linked:
                 digests[name] = _digest(folder / name)
-        return Contents(before.own, stamps, digests)
+        contents = Contents(before.own, before.optional, stamps, digests)
+        changed, tracked = (stamps.keys() | before.lent.keys()) - kept, set(self.working.tracked)
+        if any(name in tracked or is_code(name) for name in changed):
+            _remove_what_was_made(folder, contents)
+        return contents
 
     def _too_large(self, stamps: dict[str, list[int]]) -> set[str]:
         """With the Python environments, which are folders."""

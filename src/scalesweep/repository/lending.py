@@ -1,19 +1,32 @@
 """Which of the working tree's files a revision gets, because it lacks them."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path, PurePath
 
 from scalesweep.model.revisions import Revision
 from scalesweep.repository.git import git_list
 from scalesweep.repository.working import WorkingTree, is_built
-from scalesweep.sources import COMPILED_SOURCE, RECIPE
+from scalesweep.sources import COMPILED_SOURCE, HEADER, RECIPE
 
-_HEADERS = (".h", ".hpp")
+_TRIED_IMPORTS = re.compile(r"try:\s*((?:\s*(?:from|import) .*\n)+)")
 _LARGEST_RECIPE = 1e6
 
 
+def optional_imports(export: Path, own: Collection[str]) -> list[str]:
+    """The names that a revision's own code tries to import, and does without."""
+    texts = (_text(export / name) for name in own if name.endswith(".py"))
+    lines = (lines for text in texts for lines in _TRIED_IMPORTS.findall(text))
+    return sorted({word for text in lines for word in re.findall(r"\w+", text)})
+
+
 def lent_files(
-    root: Path, revision: Revision, own: Collection[str], working: WorkingTree, named: str
+    root: Path,
+    revision: Revision,
+    own: Collection[str],
+    optional: Collection[str],
+    working: WorkingTree,
+    named: str,
 ) -> list[str]:
     """Not those that would take the place of its own code."""
     present = [*working.tracked, *working.untracked]
@@ -25,7 +38,9 @@ def lent_files(
         for name in present
         if name not in own and name not in own_folders and not _hides_own_code(name, own)
     ]
-    lacking = [name for name in lacking if not is_built(root / name)]
+    moved = {_known_as(name) for name in set(own).difference(present) if is_code(name)}
+    withheld = moved.union(f"{name}.py" for name in optional if "version" not in name)
+    lacking = [n for n in lacking if _known_as(n) not in withheld and not is_built(root / n)]
     named += "".join(_text(root / name) for name in lacking if RECIPE.search(name))
     has_sources = {PurePath(name).parent for name in own if _is_compiled(name)}
 
@@ -38,8 +53,18 @@ def lent_files(
     return [name for name in lacking if name not in renamed and not may_be_built_unasked(name)]
 
 
+def is_code(name: str) -> bool:
+    return bool(COMPILED_SOURCE.search(name) or RECIPE.search(name))
+
+
+def _known_as(name: str) -> str:
+    """To an import or an include, wherever it lies."""
+    path = PurePath(name)
+    return f"{path.parent.name}.py" if path.name == "__init__.py" else path.name
+
+
 def _is_compiled(name: str) -> bool:
-    return bool(COMPILED_SOURCE.search(name)) and not name.endswith(_HEADERS)
+    return bool(COMPILED_SOURCE.search(name)) and not HEADER.search(name)
 
 
 def _hides_own_code(name: str, own: Collection[str]) -> bool:

@@ -63,6 +63,9 @@ def _what_it_does(found: Difference, other: str, table: Table) -> str:
     if "status" in link.differs_in:
         failing = after if after.status != "ok" else before
         reason = failing.message.partition("\n")[0][:200].rstrip(".")
+        reason = reason.replace("the plain setting's", "the base's")
+        if after.status == "ok":
+            return f"passes again. The status of {other} is {before.status}: {reason}."
         return f"has the status {after.status}, where {other} has {before.status}: {reason}."
     if before.id == after.id:
         return f"runs the same code as {other}, so they share their measurements."
@@ -70,7 +73,7 @@ def _what_it_does(found: Difference, other: str, table: Table) -> str:
         return f"has the status {after.status}, as {other} does."
     text = _time(link.ratio, other, table.sweep.precision)
     if "answer" in link.differs_in:
-        text += " It gives another answer."
+        text = f"gives another answer, and {text}"
     if after.status != "ok":
         text += " Both are inaccurate."
     if BUSY in before.flags | after.flags:
