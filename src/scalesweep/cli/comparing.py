@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scalesweep.analysis.comparison import Change, compare, compare_revisions
 from scalesweep.analysis.table import read_tables
-from scalesweep.pipeline.against import measure_against, why_left_out
+from scalesweep.cli.against import measure_against, why_left_out
 from scalesweep.plan.config import Config
 from scalesweep.report.comparison_page import comparison_markdown, comparison_page, comparison_text
 from scalesweep.store.format import StoreError, write_whole
