@@ -11,7 +11,7 @@ TIMING_CODE = [
     *("measure/disturbance.py", "measure/worker.py", "measure/checks/*.py"),
     *("runtimes/*.py", "runners/python.py"),
 ]
-DECIDED = (2, "2caa742007b8")
+DECIDED = (2, "5835574fc5b7")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():

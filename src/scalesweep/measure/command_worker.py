@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import traceback
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from scalesweep.analysis.printed import ending
 from scalesweep.footprints.watching import FileWatcher
 from scalesweep.interface import Skip
 from scalesweep.measure import machine
+from scalesweep.measure.counters import EventCounters
+from scalesweep.measure.efforts import Tally
 from scalesweep.measure.endings import OUTSIDE_SIGNALS
 from scalesweep.measure.protocol import (
     CannotStore,
@@ -25,7 +28,7 @@ from scalesweep.measure.protocol import (
     leave_report,
 )
 from scalesweep.model.commands import LAUNCH, OUT, Run
-from scalesweep.model.rounds import Machine, Measurement
+from scalesweep.model.rounds import Effort, Machine, Measurement
 from scalesweep.placeholders import fill_text, names_in, paths_in, words_of
 from scalesweep.runners.command import run_once
 from scalesweep.runners.shell import Ended, Failed
@@ -49,6 +52,7 @@ class CommandWorker:
         self._environment = dict(os.environ)
         self._machine = Machine(nodes=self._allocation.nodes, processes=self._allocation.ranks or 1)
         self._runs: list[Ended] = []
+        self._counters, self._counted = EventCounters(), Counter[str]()
         self._last_output, self._peak_bytes = "", 0.0
 
     def measure(self) -> Measurement:
@@ -110,18 +114,29 @@ class CommandWorker:
                 self._files.note_named(self._named_paths(), missing=True)
                 return _failure(ended.code, run.output)
             self._runs.append(ended)
+            self._counted.update(self._counters.since_the_start())
             self._channel.send(Ran(**vars(run), wait_seconds=ended.wait_seconds))
-        wall = sum(ended.wall_seconds for ended in self._runs)
-        cpu = sum(ended.cpu_seconds for ended in self._runs)
-        by_srun = self._order.on_cluster and self._allocation.ranks
+        effort = self._effort()
         return Measurement(
             status="ok",
             calls_per_sample=1,
-            cpu_ratio=cpu / wall if wall and not by_srun else None,
+            cpu_ratio=effort.cpu_seconds / effort.wall_seconds if effort else None,
+            effort=effort,
             peak_memory_mb=self._peak_bytes / 1e6 or None,
         )
 
+    def _effort(self) -> Effort | None:
+        """The ranks that srun starts are no children of this process."""
+        if not self._runs or (self._order.on_cluster and self._allocation.ranks):
+            return None
+        tally = Tally()
+        for ended in self._runs:
+            tally.add(ended.usage)
+        effort = tally.effort(len(self._runs), sum(ended.wall_seconds for ended in self._runs))
+        return replace(effort, counters=dict(self._counted))
+
     def _run(self) -> tuple[Run, Ended]:
+        self._counters.start()
         run, ended = run_once(self._program, self._values, self._environment, self._scratch)
         ranks, of_the_ranks = mpi.read_notes(self._notes)
         # Linux counts the memory of this process, from which the shell starts, as the program's.

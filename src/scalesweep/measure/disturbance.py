@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from scalesweep.measure import cgroups
+from scalesweep.measure.threads import read_threads
 
 DISTURBED_SHARE = 0.1
 """A turn that lost more than this share of its wall time is repeated."""
@@ -46,14 +47,11 @@ class Counters:
     """The kernel's running totals for some processes and their CPUs, at one moment."""
 
     def __init__(self, processes: Sequence[psutil.Process], cpus: Sequence[int]) -> None:
-        self.cpus, self.waits = len(cpus), dict[str, float]()
+        self.cpus, self.threads = len(cpus), read_threads(processes)
         self.own = time.process_time()  # The supervisor is no neighbour.
         for process in processes:
-            with suppress(psutil.Error, OSError):  # It has ended, or the host hides the counters.
+            with suppress(psutil.Error, OSError):  # It has ended.
                 self.own += sum(process.cpu_times()[:4])
-                for thread in Path(f"/proc/{process.pid}/task").iterdir():
-                    waited_ns = (thread / "schedstat").read_bytes().split()[1]
-                    self.waits[thread.name] = int(waited_ns) / 1e9
         self.idle = self.steal = 0.0
         names = {f"cpu{cpu}" for cpu in cpus}
         for line in Path("/proc/stat").read_text().splitlines():
@@ -65,7 +63,10 @@ class Counters:
 
     def since(self, before: "Counters") -> Disturbance:
         wall, steal = self.clock - before.clock, self.steal - before.steal
-        waits = [now - before.waits.get(thread, 0.0) for thread, now in self.waits.items()]
+        waits = [
+            now.queued - (before.threads[name].queued if name in before.threads else 0.0)
+            for name, now in self.threads.items()
+        ]
         used = self.cpus * wall - (self.idle - before.idle) - steal
         return Disturbance(
             wall=wall,

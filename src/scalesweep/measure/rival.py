@@ -124,7 +124,13 @@ class Rival:
         reply = self._run_until(kind, TakeTurn(seconds, lead_in))
         if reply is None:
             return
-        disturbance = Counters(self._group.processes, self._cpus).since(before)
+        after = Counters(self._group.processes, self._cpus)
+        disturbance = after.since(before)
+        if self.entry.program:
+            self.series.threads.look_away()
+        else:
+            first = self._group.members[0].pid
+            self.series.threads.add(before.threads, after.threads, disturbance.wall, first)
         if isinstance(reply, Ran):
             self.series.keep(
                 Run(wall_seconds=reply.wall_seconds, output=reply.output, files=reply.files)
@@ -165,6 +171,8 @@ class Rival:
                 if kind and isinstance(message, kind):
                     return message
             if not messages:
+                if kind is Ran and not self._by_srun:
+                    self.series.threads.glimpse(group.processes, group.members[0].pid)
                 self._look(group, codes)
         return None
 

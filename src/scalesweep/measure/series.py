@@ -6,6 +6,7 @@ from dataclasses import replace
 from scalesweep.analysis.timelines import Timeline
 from scalesweep.measure.disturbance import Disturbance, which_disturbed
 from scalesweep.measure.protocol import Samples
+from scalesweep.measure.threads import ThreadTally
 from scalesweep.model.commands import Run, Transcript
 from scalesweep.model.rounds import SLOW_FIRST_CALL, STOPPED_EARLY, Measurement, Turn
 
@@ -21,6 +22,7 @@ class Series(Timeline):
         self._disturbances: list[Disturbance] = []
         self._runs: list[Run] = []
         self.wall_seconds, self.calls = 0.0, 0
+        self.threads = ThreadTally()
         self.stopped_early = False
         self.kept_text = 0
         """The characters that a command's runs have left."""
@@ -54,6 +56,7 @@ class Series(Timeline):
         return replace(
             found,
             return_seconds=statistics.median(self.counted().returned),
+            threads=self.threads.shares(),
             flags=[*found.flags, *(flag for flag, applies in flags.items() if applies)],
             turns=[self._turn(at, disturbed=at not in calm) for at in range(len(self))],
         )

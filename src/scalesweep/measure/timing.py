@@ -3,7 +3,6 @@
 import inspect
 import math
 import os
-import resource
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,8 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.interface import Trial
+from scalesweep.measure.efforts import Tally
 from scalesweep.measure.protocol import Samples
 from scalesweep.measure.waiting import awaited, require_done, waiter_for
+from scalesweep.model.rounds import Effort
 from scalesweep.runtimes.base import Team
 
 SHORTEST_SAMPLE = 1e-3
@@ -33,19 +34,13 @@ class _Sample:
     """With the resets."""
 
 
-def _cpu_clock() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
 class Sampler:
     def __init__(
         self, trial: Trial, team: Team, clock: Callable[[], float] = time.perf_counter
     ) -> None:
         self._run, self._wait = trial.run, trial.wait
         self._trial, self._team, self._clock = trial, team, clock
-        self._cpu_seconds = self._timed_seconds = 0.0
-        self._calls = 0
+        self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
         self.calls_per_sample = 1
         self.first_call = self.warmup = self.sample_seconds = 0.0
         self.result: Any = None
@@ -54,7 +49,11 @@ class Sampler:
 
     @property
     def cpu_ratio(self) -> float:
-        return self._cpu_seconds / self._timed_seconds if self._timed_seconds else math.nan
+        return self._tally.cpu_seconds / self._timed_seconds if self._timed_seconds else math.nan
+
+    @property
+    def effort(self) -> Effort:
+        return self._tally.effort(self._calls, self._timed_seconds)
 
     @property
     def call_wall_seconds(self) -> float:
@@ -78,8 +77,7 @@ class Sampler:
                 self.calls_per_sample *= 2
             else:
                 settled = self.warmup >= budget * WARM_UP_SHARE or self._calls >= MANY_CALLS
-        self._cpu_seconds = self._timed_seconds = 0.0
-        self._calls = 0
+        self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
 
     def turn(self, seconds: float, lead_in: int) -> Samples:
         """At least one sample, and then as many as fill that much wall time."""
@@ -134,7 +132,8 @@ class Sampler:
             result = self.result = None  # Two results alive would double the peak memory.
             if trial.reset:
                 self._reset(trial.reset)
-            cpu_started, outer_started = _cpu_clock(), clock()
+            self._tally.add_this_process(-1)
+            outer_started = clock()
             started = clock()
             for _ in repeats:
                 result = run()
@@ -142,8 +141,8 @@ class Sampler:
             if wait:
                 wait(result)
                 done = clock() if self._wait else back
-            self._cpu_seconds += _cpu_clock() - cpu_started
             self._timed_seconds += clock() - outer_started
+            self._tally.add_this_process(+1)
             self.result = result
             if trial.seconds:
                 self.own_seconds = _own_time(trial.seconds(result))

@@ -22,6 +22,7 @@ from scalesweep.footprints.watching import FileWatcher
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.measure import machine
 from scalesweep.measure.compiling import Compilations
+from scalesweep.measure.counters import EventCounters
 from scalesweep.measure.protocol import (
     CannotStore,
     Channel,
@@ -64,6 +65,7 @@ class Worker:
         self.team, self._compilations = Team(), Compilations()
         self._files = FileWatcher(scratch, self._tell_of_overwrite if order.in_a_heat else None)
         self.found = Measurement(status="ok")
+        self._counters = EventCounters()
         self._early_answer: Sketch | None = None
         self._own_seconds: float | None = None
 
@@ -143,15 +145,22 @@ class Worker:
         compiled_before = self._compilations.seconds()
         if not once:
             self._files.pause()
+        self._counters.start()
         self.tell(self._ready(sampler))
         while isinstance(command := self._receive(), TakeTurn):
             self.tell(sampler.once() if once else sampler.turn(command.seconds, command.lead_in))
+        effort = replace(
+            sampler.effort,
+            compile_seconds=self._compilations.seconds() - compiled_before,
+            counters=self._counters.since_the_start(),
+        )
         self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
         (peak_mb,) = self.team.largest([max(machine.process_memory_mb("VmHWM"), children_mb)])
         device = _device(self.entry)
         self._note_compiling(trial, sampler, compiled_before)
         self._note(
+            effort=effort,
             own_clock=trial.seconds is not None,
             call_wall_seconds=sampler.call_wall_seconds,
             calls_per_sample=sampler.calls_per_sample,

@@ -127,6 +127,35 @@ class Sketch:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Effort:
+    """What the system counted, added up over the timed calls."""
+
+    calls: int
+    wall_seconds: float
+    cpu_seconds: float
+    system_seconds: float
+    page_faults: int
+    waits: int
+    preemptions: int
+    """Context switches that it asked for, and those that it did not."""
+    compile_seconds: float = 0.0
+    counters: dict[str, float] = field(default_factory=dict)
+    """The processor's own, where the host has them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Threads:
+    """Of all of a point's processes, as shares of the wall time of its turns."""
+
+    busy: list[float]
+    """Each thread's, the largest first. One that ended between two looks is missing."""
+    queued: float
+    """Added up over the threads: ready to run, but with no CPU."""
+    in_other_processes: float
+    """The part of `busy` that lies outside the first process."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Measurement:
     """How a round ended and what it showed."""
 
@@ -148,6 +177,8 @@ class Measurement:
     samples: int | None = None
     calls_per_sample: int | None = None
     cpu_ratio: float | None = None
+    effort: Effort | None = None
+    threads: Threads | None = None
     flags: list[str] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     peak_memory_mb: float | None = None

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import signal
 import socket
 import subprocess
@@ -29,7 +30,7 @@ class Ended:
     code: int
     """Negative for a signal."""
     wall_seconds: float
-    cpu_seconds: float
+    usage: resource.struct_rusage
     wait_seconds: float
     """Of its first thread, ready to run but with no CPU."""
     peak_bytes: int
@@ -64,7 +65,7 @@ def run_script(script: str, environment: Mapping[str, str], output: IO[bytes]) -
     return Ended(
         code=shell.returncode,
         wall_seconds=wall_seconds,
-        cpu_seconds=usage.ru_utime + usage.ru_stime,
+        usage=usage,
         wait_seconds=waited,
         peak_bytes=usage.ru_maxrss * 1024,
     )
