@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,8 +6,8 @@ import pytest
 
 from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.analysis.findings import analyse
-from scalesweep.analysis.growth import fit_power_law
 from scalesweep.analysis.health import health
+from scalesweep.analysis.laws import fit_law
 from scalesweep.model.rounds import Meeting
 from scalesweep.report.phrases import word
 from scalesweep.report.phrases.health import word_health
@@ -97,7 +98,8 @@ def test_a_gain_from_a_process_pool_counts_though_the_parent_stays_idle():
     ]
     assert found("thread_threshold", points)[0].data["help_from"] == 1
     assert found("fastest", points)[1].data["tied"] == []
-    assert "8x the speed of 1 (efficiency 100%)" in found("strong_scaling", points)[0].text
+    (strong, _) = found("strong_scaling", points)
+    assert re.search(r"8x \(.*\) the speed of 1, an efficiency of 100% \(.*\)\.$", strong.text)
 
 
 def test_a_kernel_that_pauses_is_not_recommended_on_its_median():
@@ -122,21 +124,30 @@ def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():
     square = [({"size": n}, 1e-6 * n**2) for n in (10, 20, 40, 80)]
     assert found("size_exponent", square)[0].data["exponent"] == pytest.approx(2)
     assert found("prediction", square)[0].data["seconds"] == pytest.approx(1e-6 * 160**2)
-    assert not found("prediction", [*square, ({"size": 160}, 1)])[0].supported
+    bending = [({"size": n}, 1e-6 * n**2) for n in (1, 10, 100, 1000, 10_000)]
+    assert not found("prediction", [*bending, ({"size": 100_000}, 4e3)])[0].supported
+    assert not found("size_exponent", [*square, ({"size": 160}, 1)])[0].supported
 
 
-def test_the_exponents_interval_covers():
-    sizes, generator = np.array([10, 20, 40, 80]), np.random.default_rng(0)
-    laws = [fit_power_law(sizes, sizes**1.5 * generator.lognormal(0, 0.1, 4)) for _ in range(1500)]
-    assert np.mean([abs(law.exponent - 1.5) <= law.doubt for law in laws]) == pytest.approx(
-        0.95, abs=0.02
-    )
+@pytest.mark.parametrize(("count", "overhead"), [(4, 0), (4, 30), (6, 3), (6, 300)])
+def test_the_exponents_interval_covers_with_any_overhead(count, overhead):
+    sizes, generator = 10.0 * 2 ** np.arange(count), np.random.default_rng(0)
+    times = (overhead + sizes**1.5) * generator.lognormal(0, 0.03, (1000, count))
+    laws = [fit_law(sizes, each) for each in times]
+    assert 0.93 <= np.mean([abs(law.exponent - 1.5) <= law.doubt for law in laws]) < 0.995
+
+
+def test_an_overhead_does_not_flatten_the_law_and_three_sizes_give_none():
+    points = [({"size": n}, 1e-4 + 1e-8 * n**2) for n in (10, 32, 128, 256, 1024)]
+    (law,) = found("size_exponent", points)
+    assert (law.data["exponent"], law.data["overhead"]) == pytest.approx((2, 1e-4), rel=1e-3)
+    assert not found("size_exponent", points[2:])[0].supported
 
 
 def test_what_is_unknown_names_the_sweep_that_would_tell():
     for kind, remedy in (
         ("strong_scaling", "threads: [1, 2"),
-        ("size_exponent", "three or more"),
+        ("size_exponent", "five or more"),
         ("ceiling", "bytes_moved"),
     ):
         (finding,) = found(kind, [({"variant": "a"}, 1)])
@@ -169,7 +180,7 @@ def test_costs_are_explained():
             ({"layout": "1x8"}, 1, program("none", 0)),
         ],
     )
-    assert "8x1 takes 10x as long as 1x8" in slow.text
+    assert re.search(r"8x1 takes 10x \(9.\d+ to 10.\d\) as long as 1x8", slow.text)
     assert "2 all-to-all moving 30 MB" in slow.text
     points = [
         ({"variant": "a"}, 3),

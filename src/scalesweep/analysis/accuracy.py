@@ -20,9 +20,10 @@ class TradeOff:
 
     @property
     def front(self) -> list[Result]:
-        """The points that no other beats on both time and error, fastest first."""
+        """The correct points that no other beats on both time and error, fastest first."""
         front: list[Result] = []
-        for result in sorted(self.errors, key=lambda r: (r.seconds, self.errors[r])):
+        correct = [result for result in self.errors if result.status == "ok"]
+        for result in sorted(correct, key=lambda r: (r.seconds, self.errors[r])):
             if not front or self.errors[result] < self.errors[front[-1]]:
                 front.append(result)
         return front
@@ -39,5 +40,5 @@ def trade_offs(table: Table) -> Iterator[TradeOff]:
                 r: r.error if measure == "error" else r.metrics.get(measure) for r in results
             }
             errors = {r: e for r, e in found.items() if is_number(e) and math.isfinite(e)}
-            if len(errors) > 1:
+            if len(errors) > 1 and any(result.status == "ok" for result in errors):
                 yield TradeOff(errors, measure, table.setting_names + number_types, held)

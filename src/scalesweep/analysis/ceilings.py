@@ -36,6 +36,7 @@ class Share:
     """The ceilings that apply to this point."""
     bytes_per_second: float
     operations_per_second: float
+    is_out_of_cache: bool
 
     @property
     def bound(self) -> str:
@@ -108,7 +109,15 @@ def _share(table: Table, result: Result, ceilings: Ceilings) -> Share:
         flops=copies * max(peak[counts]),
         bytes_per_second=(first.bytes_moved or 0) / result.seconds,
         operations_per_second=(first.operations or 0) / result.seconds,
+        is_out_of_cache=_is_out_of_cache(result, ceilings),
     )
+
+
+def _is_out_of_cache(result: Result, ceilings: Ceilings) -> bool:
+    """At its size, the machine's bandwidth has fallen to about that of main memory."""
+    first, one_thread = result.rounds[0], ceilings.bandwidth[0]
+    size = first.working_set_bytes or first.bytes_moved or 0
+    return bool(np.interp(size, ceilings.working_set, one_thread) <= 1.5 * one_thread[-1])
 
 
 def ceiling_findings(

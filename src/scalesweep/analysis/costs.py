@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.ranking import Fastest
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, grouped, seconds
@@ -16,7 +17,7 @@ WORTH_MENTIONING_SECONDS = 0.05
 class SlowLayout:
     slow: Result
     fast: Result
-    ratio: float
+    ratio: Ratio
     held: list[str]
 
 
@@ -47,13 +48,14 @@ def slow_layouts(table: Table) -> Iterator[SlowLayout]:
         devices = slow.allocation.devices
         alike = [r for r in results if r is not slow and r.allocation.devices == devices]
         fast = min(alike or results, key=seconds)
-        ratio = table.ratio(slow, fast).value if slow is not fast else 1.0
-        if ratio >= SLOW_LAYOUT and table.is_faster(fast, slow):
-            yield SlowLayout(slow, fast, ratio, held)
+        if slow is not fast and table.is_faster(fast, slow):
+            ratio = table.ratio(slow, fast)
+            if ratio.value >= SLOW_LAYOUT:
+                yield SlowLayout(slow, fast, ratio, held)
 
 
 def early_returns(table: Table) -> Iterator[EarlyReturn]:
-    early = [EarlyReturn(r) for r in table.timed if 0 < r.return_seconds < r.seconds / 2]
+    early = [EarlyReturn(r) for r in table.ok if 0 < r.return_seconds < r.seconds / 2]
     if early:
         yield max(early, key=lambda found: found.ratio)
 

@@ -38,6 +38,11 @@ class Ratio:
     """It rests on turns, the two points' own or those with a shared rival."""
     busy: bool = False
 
+    def times(self, factor: float) -> "Ratio":
+        return replace(
+            self, value=factor * self.value, low=factor * self.low, high=factor * self.high
+        )
+
     def outcome(self, precision: float) -> Outcome:
         margin = 1 + precision
         if self.low >= 1 / margin and self.high <= margin:
@@ -47,6 +52,10 @@ class Ratio:
         if self.high < 1 and self.value < 1 / margin:
             return "faster"
         return "inconclusive"
+
+
+SAME_TIME = Ratio(value=1.0, low=1.0, high=1.0, rounds=1, side_by_side=True)
+"""Of a point to itself."""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def _added_values(table: Table, result: Result) -> tuple[str | float, ...]:
     if result.standing:
         relative = result.standing.relative
         standing = (result.standing.verdict, relative.value, relative.low, relative.high)
-    speedup = speedups(table).get(result.id, Speedup(math.nan, math.nan))
+    speedup = speedups(table).get(result, Speedup(math.nan, math.nan))
     scaling = (
         result.cores,
         speedup.value,

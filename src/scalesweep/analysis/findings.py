@@ -2,6 +2,7 @@
 
 from scalesweep.analysis import (
     accuracy,
+    causes,
     ceilings,
     costs,
     explored,
@@ -22,6 +23,7 @@ Finding = (
     | histories.Trend
     | overview.InferredSettings
     | overview.NotRanked
+    | causes.Cause
     | costs.SlowLayout
     | scaling.ThreadThreshold
     | scaling.WeakScaling
@@ -49,10 +51,13 @@ def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
         return list(explored.found_values(table, table.sweep.find))
     ranked = list(ranking.fastest(table))
     winners = [found for found in ranked if isinstance(found, ranking.Fastest)]
+    layouts = list(costs.slow_layouts(table))
+    reasons = causes.causes(table, ceilings.shares(table, machines), layouts)
     if table.sweep.search:
         return [
             *ranked,
             *explored.coverage(table),
+            *reasons,
             *(overview.undeclared_parameters(table) if winners else ()),
             *ceilings.ceiling_findings(table, machines),
             *costs.compile_costs(table, winners),
@@ -60,7 +65,8 @@ def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
     return [
         *ranked,
         *overview.undeclared_parameters(table),
-        *costs.slow_layouts(table),
+        *reasons,
+        *layouts,
         *scaling.thread_threshold(table),
         *scaling.weak_scaling(table),
         *scaling.strong_scaling(table),

@@ -1,20 +1,20 @@
 """How time grows with size: the exponent, and a prediction that is tested before it is made."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
-from scalesweep.analysis.intervals import t_quantile
+from scalesweep.analysis.laws import PowerLaw, fit_law
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.settings import may_be_the_size
 from scalesweep.analysis.table import Table, grouped, is_number
 
-FITTED_SIZES = 4
-"""The largest ones. At small sizes fixed costs hide the law."""
+FITTED_SIZES = 6
+"""The largest ones."""
+WIDEST_DOUBT = 0.5
+"""Of an exponent. A wider interval does not tell one law from the next."""
 TRUSTED_MISS = 0.5
 
 
@@ -37,27 +37,6 @@ def size_name(table: Table) -> str | None:
 
 def elements(table: Table, result: Result) -> float:
     return result.rounds[0].elements or magnitude(result, size_name(table) or "")
-
-
-@dataclass(frozen=True)
-class PowerLaw:
-    exponent: float
-    doubt: float
-    """Half the exponent's 95% interval."""
-    log_factor: float
-
-    def __call__(self, size: float) -> float:
-        return math.exp(self.log_factor + self.exponent * math.log(size))
-
-
-def fit_power_law(sizes: Sequence[float], times: Sequence[float]) -> PowerLaw:
-    x, y = np.log(sizes), np.log(times)
-    exponent, log_factor = np.polyfit(x, y, 1)
-    doubt, freedom = math.inf, len(x) - 2
-    if freedom:
-        scatter = np.sum((y - log_factor - exponent * x) ** 2) / freedom
-        doubt = t_quantile(0.95, freedom) * math.sqrt(scatter / np.sum((x - x.mean()) ** 2))
-    return PowerLaw(float(exponent), doubt, float(log_factor))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,11 +81,12 @@ def _laws(table: Table, size: str) -> Iterator[SizeLaw]:
     for results in grouped(table.calm, held):
         by_size = dict(sorted((elements(table, result), result.seconds) for result in results))
         sizes = list(by_size)[-FITTED_SIZES:]
-        if len(sizes) >= 3 and sizes[-1] >= 2 * sizes[0]:
-            times = [by_size[n] for n in sizes]
+        times = [by_size[n] for n in sizes]
+        law = fit_law(sizes, times) if len(sizes) >= 4 and sizes[-1] >= 2 * sizes[0] else None
+        if law and law.doubt <= WIDEST_DOUBT:
             usual_unit = "elements" if results[0].rounds[0].elements else size
             yield SizeLaw(
-                law=fit_power_law(sizes, times),
+                law=law,
                 sizes=sizes,
                 times=times,
                 unit=table.sweep.study.units.get("elements") or usual_unit,
@@ -122,6 +102,6 @@ def _prediction(basis: SizeLaw) -> Prediction:
     return Prediction(
         basis=basis,
         size=larger,
-        seconds=fit_power_law(sizes[1:], times[1:])(larger),
-        held_out_error=fit_power_law(sizes[:-1], times[:-1])(sizes[-1]) / times[-1] - 1,
+        seconds=fit_law(sizes[1:], times[1:])(larger),
+        held_out_error=fit_law(sizes[:-1], times[:-1])(sizes[-1]) / times[-1] - 1,
     )

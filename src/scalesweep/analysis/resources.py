@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from scalesweep.analysis.difference import SAME_TIME, Ratio
 from scalesweep.analysis.growth import elements, size_name
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, grouped, seconds
@@ -32,6 +33,12 @@ class WeakSeries:
 class Speedup:
     value: float
     efficiency: float
+    ratio: Ratio = SAME_TIME
+    """The time on the fewest cores over its own. The two above are multiples of it."""
+
+    @property
+    def with_interval(self) -> Ratio:
+        return self.ratio.times(self.value / self.ratio.value)
 
 
 def cores(table: Table) -> Resource | None:
@@ -86,24 +93,24 @@ def weak_series(table: Table, resource: Resource) -> Iterator[WeakSeries]:
                 break
 
 
-def gain(table: Table, base: Result, result: Result) -> float:
-    return 1.0 if result is base else table.ratio(base, result).value
+def gain(table: Table, base: Result, result: Result) -> Ratio:
+    return SAME_TIME if result is base else table.ratio(base, result)
 
 
 @lru_cache(maxsize=1)  # Each of a sweep's tables and figures asks.
-def speedups(table: Table) -> dict[str, Speedup]:
-    """By id, over the fastest point on the fewest cores. In weak scaling, for the work done."""
-    found: dict[str, Speedup] = {}
+def speedups(table: Table) -> dict[Result, Speedup]:
+    """Over the fastest point on the fewest cores. In weak scaling, for the work done."""
+    found: dict[Result, Speedup] = {}
     if (resource := cores(table)) is None:
         return found
     for results in calm_groups(table, *resource.parameters):
         base = fastest_by_count(results, resource)[0]
         for result in results if len(results) > 1 else ():
-            value = gain(table, base, result)
-            found[result.id] = Speedup(value, value * base.cores / result.cores)
+            ratio = gain(table, base, result)
+            found[result] = Speedup(ratio.value, ratio.value * base.cores / result.cores, ratio)
     for weak in weak_series(table, resource):
         base = fastest_by_count(weak.results, resource)[0]
         for result in weak.results:
-            efficiency = gain(table, base, result)
-            found[result.id] = Speedup(efficiency * result.cores / base.cores, efficiency)
+            ratio = gain(table, base, result)
+            found[result] = Speedup(ratio.value * result.cores / base.cores, ratio.value, ratio)
     return found

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from scalesweep.analysis.difference import Ratio
+from scalesweep.analysis.difference import SAME_TIME
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.standings import Standing
 from scalesweep.model.courses import Course
@@ -10,7 +10,6 @@ from scalesweep.model.sweeps import Sweep
 from scalesweep.store.columns import PREFIX
 
 _AXIS = "revision"
-_ITSELF = Ratio(value=1.0, low=1.0, high=1.0, rounds=1, side_by_side=True)
 
 
 def by_revision(sweep: Sweep, problems: list[list[Result]]) -> tuple[Sweep, list[list[Result]]]:
@@ -39,8 +38,8 @@ def _rows(sweep: Sweep, course: Course, problem: list[Result], axis: str) -> lis
         point = replace(result.point, parameters=usual | result.point.parameters | {axis: name})
         standing = result.standing
         if standing is None and result.status == "ok" and len(problem) == 1:
-            standing = Standing("best", _ITSELF)
+            standing = Standing("best", SAME_TIME)
         if standing and standing.verdict == "best" and any(row.id == key for row in rows):
-            standing = Standing("tied", _ITSELF)
+            standing = Standing("tied", SAME_TIME)
         rows.append(replace(result, point=point, place=place, standing=standing))
     return rows

@@ -31,10 +31,15 @@ class StrongScaling:
     held: list[str]
     noun: str
     counts: list[int]
-    speedups: list[float]
+    ratios: list[Ratio]
+    """The first time over each."""
     gains: bool
     loses: bool
     """Whether the largest count is clearly faster, or slower, than the smallest."""
+
+    @property
+    def speedups(self) -> list[float]:
+        return [ratio.value for ratio in self.ratios]
 
     @property
     def efficiencies(self) -> list[float]:
@@ -42,8 +47,10 @@ class StrongScaling:
         return [speedup * self.counts[0] / count for speedup, count in pairs]
 
     @property
-    def serial_share(self) -> float:
-        """Fits time = serial + parallel / count by relative least squares."""
+    def serial_share(self) -> float | None:
+        """Fits time = serial + parallel / count by relative least squares, to three or more."""
+        if len(self.counts) < 3:
+            return None
         design = np.stack([np.ones(len(self.counts)), 1 / np.array(self.counts)], axis=1)
         serial, parallel = nnls(design * np.array(self.speedups)[:, None], np.ones(len(design)))[0]
         return float(serial / (serial + parallel))
@@ -67,8 +74,12 @@ class WeakScaling:
     held: list[str]
     noun: str
     counts: list[int]
-    efficiencies: list[float]
+    ratios: list[Ratio]
     power: int
+
+    @property
+    def efficiencies(self) -> list[float]:
+        return [ratio.value for ratio in self.ratios]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +97,7 @@ class ThreadPair:
 
     few: Result
     many: Result
-    speedup: float
+    speedup: Ratio
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +117,7 @@ def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | Sc
             held=table.others(*resource.parameters),
             noun=resource.noun,
             counts=[resource.count(result) for result in line],
-            speedups=_speedups(table, line),
+            ratios=_speedups(table, line),
             gains=table.is_faster(line[-1], line[0]),
             loses=table.is_faster(line[0], line[-1]),
         )
@@ -121,7 +132,7 @@ def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | Sc
         yield ScalingUnknown()
 
 
-def _speedups(table: Table, line: list[Result]) -> list[float]:
+def _speedups(table: Table, line: list[Result]) -> list[Ratio]:
     return [gain(table, line[0], result) for result in line]
 
 
@@ -138,7 +149,7 @@ def weak_scaling(table: Table) -> Iterator[WeakScaling]:
                 held=weak.held,
                 noun=resource.noun,
                 counts=[resource.count(result) for result in line],
-                efficiencies=_speedups(table, line),
+                ratios=_speedups(table, line),
                 power=weak.power,
             )
 
@@ -174,8 +185,7 @@ def thread_threshold(table: Table) -> Iterator[ThreadThreshold]:
         if len(ladder) > 1:
             ladder.sort(key=lambda result: elements(table, result))
             pairs = [
-                ThreadPair(few, by_fewest[few], table.ratio(few, by_fewest[few]).value)
-                for few in ladder
+                ThreadPair(few, by_fewest[few], table.ratio(few, by_fewest[few])) for few in ladder
             ]
             yield _threshold(table, pairs, size, held)
 

@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from scalesweep.analysis.difference import Times, time_ratio
 from scalesweep.analysis.settings import have_one_answer
@@ -67,10 +66,7 @@ def search_standings(rounds: Rounds, cores: Mapping[str, int], rules: Rules) -> 
     for key in scored.keys() - found.keys():
         ratio = time_ratio(Times(key, rounds[key][:1], cores[key]), best_times, rules.risk)
         # The chain gives the better value. The interval keeps the width of the one look it had.
-        shift = math.exp(scored[key] - scored[best]) / ratio.value
-        ratio = replace(
-            ratio, value=ratio.value * shift, low=ratio.low * shift, high=ratio.high * shift
-        )
+        ratio = ratio.times(math.exp(scored[key] - scored[best]) / ratio.value)
         is_slower = ratio.outcome(rules.precision) == "slower"
         found[key] = Standing("slower" if is_slower else "undecided", ratio, is_finalist=False)
     return found

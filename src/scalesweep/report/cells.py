@@ -85,7 +85,7 @@ def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
 def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
     if not (gains := speedups(table)):
         return []
-    found = [gains.get(result.id) for result in table.results]
+    found = [gains.get(result) for result in table.results]
     return [
         ("cores", [cell(result.cores) for result in table.results]),
         ("speed-up", [cell(gain and gain.value) for gain in found]),

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import xarray as xr
 
+from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.export import Row, as_rows
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, values_of
@@ -42,8 +43,8 @@ class SweepView:
         place = self._variants.get(str(point[variant])) if variant else None
         return NEUTRAL if place is None else str(PALETTE.as_hex()[place % len(PALETTE)])
 
-    def _clear_gain(self, fast: Row, slow: Row) -> float | None:
+    def _clear_gain(self, fast: Row, slow: Row) -> Ratio | None:
         """For the built-in studies: the ratio of two times, if the report's one test finds one."""
         by_id = {result.id: result for result in self._table.timed}
         ratio = self._table.ratio(by_id[slow["id"]], by_id[fast["id"]])
-        return ratio.value if ratio.outcome(self._table.sweep.precision) == "slower" else None
+        return ratio if ratio.outcome(self._table.sweep.precision) == "slower" else None

@@ -18,9 +18,13 @@ def _optimism(point: dict[str, Any]) -> float:
     return float(point["seconds"] / point["steps"] / point["step_enqueue_seconds"])
 
 
+def _correct(sweep: SweepView) -> list[dict[str, Any]]:
+    return [point for point in sweep.points if point["status"] == "ok"]
+
+
 def _most_misleading(sweep: SweepView) -> list[dict[str, Any]]:
     """Of each OpenCL variant, the point whose unsynchronised clock is furthest off."""
-    queued = [point for point in sweep.points if is_number(point["step_device_seconds"])]
+    queued = [point for point in _correct(sweep) if is_number(point["step_device_seconds"])]
     return list({point["variant"]: point for point in sorted(queued, key=_optimism)}.values())
 
 
@@ -71,7 +75,11 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
             "Three clocks on the same steps. Without waiting, the host times the queue and "
             "not the work.",
         )
-    shown = sweep.points[-1]
+    for shown in _correct(sweep)[-1:]:
+        yield from _final_state(sweep, shown)
+
+
+def _final_state(sweep: SweepView, shown: dict[str, Any]) -> Iterator[Drawing]:
     if "psi_preview" in (stored := sweep.outputs(shown, "psi_preview")):
         psi = stored["psi_preview"].values
         figure, (left, right) = panels(

@@ -9,7 +9,10 @@ from scalesweep.wording import number
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
-    shown = min(sweep.points, key=lambda point: (point["bodies"] < 2, point["bodies"]))
+    correct = [point for point in sweep.points if point["status"] == "ok"]
+    if not correct:
+        return
+    shown = min(correct, key=lambda point: (point["bodies"] < 2, point["bodies"]))
     stored = sweep.outputs(shown, "orbit")
     if "orbit" not in stored:
         return
@@ -19,7 +22,7 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     orbits.set(xlabel="x", ylabel="y", title=shortened(sweep.title(shown)))
     orbits.set_aspect("equal", adjustable="datalim")
     physical = [name for name in sweep.varying if name not in ("threads", "variant", "platform")]
-    for points in grouped(sweep.points, physical)[-8:]:
+    for points in grouped(correct, physical)[-8:]:
         series = sweep.outputs(points[-1], "energy")
         if "energy" in series:
             energy = series["energy"].values

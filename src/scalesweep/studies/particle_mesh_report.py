@@ -25,10 +25,14 @@ def _halo_groups(sweep: SweepView) -> list[list[Point]]:
     return grouped(sharded, [name for name in sweep.varying if name != "halo"])
 
 
+def _has_a_winner(points: list[Point]) -> bool:
+    return any(point["verdict"] == "best" for point in points)
+
+
 def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     groups = _halo_groups(sweep)
-    groups.sort(key=lambda points: -points[0]["halo_needed"])
-    # Where the halo is not what is swept, the neediest case says enough.
+    groups.sort(key=lambda points: (not _has_a_winner(points), -points[0]["halo_needed"]))
+    # Where the halo is not what is swept, the neediest of the recommended cases says enough.
     for points in groups if "halo" in sweep.varying else groups[:1]:
         first, place = points[0], sweep.title(points[0], ["halo"])
         needed, rule = (
@@ -64,7 +68,7 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     if len(widest) > 1:
         yield _against_halo(widest)
     yield from _projections(sweep, widest[:_MOST_MAPS])
-    yield from _over_time(sweep, widest[0])
+    yield from _over_time(sweep, min(widest, key=lambda point: point["status"] != "ok"))
     yield from _power(
         sweep, min(sweep.points, key=lambda p: (p["status"] != "ok", p.get("power_error", 0)))
     )
@@ -193,7 +197,7 @@ def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
 
 
 def _weighted(sweep: SweepView) -> Iterator[Drawing]:
-    for point in [point for point in sweep.points if point["weights"]][-1:]:
+    for point in [p for p in sweep.points if p["weights"] and p["status"] == "ok"][-1:]:
         if stored := sweep.outputs(point, "projection", "unweighted_projection"):
             figure, (left, right) = panels(2, size=(2.8, 2.8))
             colours = _density_colours(weighted := stored["projection"].values[-1])

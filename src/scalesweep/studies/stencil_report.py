@@ -7,9 +7,10 @@ from typing import Any
 from scalesweep.analysis.table import grouped
 from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.report.phrases.costs import traffic
+from scalesweep.report.phrases.statement import times
 from scalesweep.report.style import Drawing, panels
 from scalesweep.report.view import SweepView
-from scalesweep.wording import duration, number
+from scalesweep.wording import duration
 
 
 def _splits_axis(point: dict[str, Any]) -> bool:
@@ -35,7 +36,7 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
         text = (
             "Splitting the differenced axis is slow under "
             f"compiler{f' ({place})' if place else ''}: "
-            f"{slow['layout']} takes {number(ratio)}x as long as {fast['layout']}. "
+            f"{slow['layout']} takes {times(ratio)} as long as {fast['layout']}. "
             f"Per device, XLA's program for it has {traffic(slow)}."
         )
         explicit = [
@@ -46,12 +47,14 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
                 f" On that layout {best['variant']} has {traffic(best)}, and takes "
                 f"{duration(best['seconds'])} against {duration(slow['seconds'])}."
             )
-        yield text, {"slow": slow["id"], "fast": fast["id"], "ratio": ratio}
+        yield text, {"slow": slow["id"], "fast": fast["id"], "ratio": ratio.value, "id": slow["id"]}
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
-    point = min(sweep.points, key=lambda point: (point["field"] is None, point["seconds"]))
-    if point["field"] is None or "result" not in (stored := sweep.outputs(point, "result")):
+    point = min(sweep.points, key=lambda p: (p["status"] != "ok", p["field"] is None, p["seconds"]))
+    if point["status"] != "ok" or point["field"] is None:
+        return
+    if "result" not in (stored := sweep.outputs(point, "result")):
         return
     values = stored["result"].values
     plane = values if values.ndim == 2 else values[..., values.shape[2] // 2]

@@ -1,6 +1,7 @@
 """Findings in words. Each module here words those of the analysis of the same name."""
 
 from scalesweep.report.phrases import (
+    causes,
     ceilings,
     costs,
     explored,
@@ -14,6 +15,7 @@ from scalesweep.report.phrases.statement import Statement, word
 
 __all__ = [
     "Statement",
+    "causes",
     "ceilings",
     "costs",
     "explored",

@@ -5,7 +5,7 @@ from typing import Any
 
 from scalesweep.analysis.costs import CompileCost, EarlyReturn, SlowLayout
 from scalesweep.analysis.table import Table, values_of
-from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
 from scalesweep.wording import byte_count, counted, duration, number
 
 
@@ -21,7 +21,7 @@ def traffic(metrics: Mapping[str, Any]) -> str:
 @word.register
 def _slow_layout(found: SlowLayout, table: Table) -> Statement:
     slow, fast = str(found.slow.allocation.layout), str(found.fast.allocation.layout)
-    text = f"layout {slow} takes {number(found.ratio)}x as long as {fast}."
+    text = f"layout {slow} takes {times(found.ratio)} as long as {fast}."
     programs = found.slow.metrics, found.fast.metrics
     if all({"collectives", "collective_bytes", "temporary_bytes"} <= p.keys() for p in programs):
         text += (
@@ -29,7 +29,8 @@ def _slow_layout(found: SlowLayout, table: Table) -> Statement:
             f"{traffic(programs[1])}."
         )
     held = values_of(found.slow, found.held)
-    data = {"held": held, "slow": slow, "fast": fast, "ratio": found.ratio}
+    data = {"held": held, "slow": slow, "fast": fast, "ratio": found.ratio.value}
+    data |= {"id": found.slow.id, "low": found.ratio.low, "high": found.ratio.high}
     return Statement("slow_layout", sentence(found.slow, found.held, text), data)
 
 

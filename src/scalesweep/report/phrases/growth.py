@@ -14,8 +14,11 @@ def _size_law(found: SizeLaw, table: Table) -> Statement:
         f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to "
         f"{high:.2f}), for {unit} from {number(found.sizes[0])} to {number(found.sizes[-1])}."
     )
+    if law.overhead > 0.05 * found.times[0]:
+        text += f" That is on top of a fixed {duration(law.overhead)}."
     held = values_of(found.example, found.held)
     data = {"held": held, "exponent": law.exponent, "low": low, "high": high}
+    data["overhead"] = law.overhead
     return Statement("size_exponent", sentence(found.example, found.held, text), data)
 
 
@@ -41,8 +44,8 @@ def _prediction(found: Prediction, table: Table) -> Statement:
 @word.register
 def _unknown(found: GrowthUnknown, table: Table) -> Statement:
     text = (
-        f"Growth with size is unknown: put three or more values of "
-        f"{found.size or 'a size parameter'}, spanning a factor of two, in this sweep's grid."
+        f"Growth with size is unknown: put five or more values of "
+        f"{found.size or 'a size parameter'}, spanning a factor of ten, in this sweep's grid."
     )
     if not found.size and table.problem_names:
         text += " If it has one already, name that with the sweep's key `size`."

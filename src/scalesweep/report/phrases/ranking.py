@@ -121,10 +121,11 @@ def _limits(limits: dict[str, float]) -> str:
 def _trade_off(found: TradeOff, table: Table) -> Statement:
     front, steps = found.front, []
     for result in front:
-        wrong = "" if result.status == "ok" else ", inaccurate"
-        costs = f"{duration(result.seconds)}, {found.errors[result]:.2g}{wrong}"
+        costs = f"{duration(result.seconds)}, {found.errors[result]:.2g}"
         steps.append(f"{named(result, found.varied)} ({costs})")
-    text = f"nothing beats these on both time and {found.measure}: {listing(steps, 6, '; ')}."
+    text = (
+        f"no correct point beats these on both time and {found.measure}: {listing(steps, 6, '; ')}."
+    )
     data = {
         "held": values_of(front[0], found.held),
         "error": found.measure,

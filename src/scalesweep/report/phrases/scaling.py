@@ -12,26 +12,28 @@ from scalesweep.analysis.scaling import (
     largest_efficient,
 )
 from scalesweep.analysis.table import Table, values_of
-from scalesweep.report.phrases.statement import Statement, named, sentence, word
-from scalesweep.wording import counted, factor, number
+from scalesweep.report.phrases.statement import Statement, named, percent, sentence, times, word
+from scalesweep.wording import counted
 
 
 @word.register
 def _strong(found: StrongScaling, table: Table) -> Statement:
     counts, efficiencies, first = found.counts, found.efficiencies, found.series[0]
+    efficiency = found.ratios[-1].times(counts[0] / counts[-1])
     text = (
-        f"{counted(counts[-1], found.noun)} run at {number(found.speedups[-1])}x the speed of "
-        f"{counts[0]} (efficiency {efficiencies[-1]:.0%})"
+        f"{counted(counts[-1], found.noun)} run at {times(found.ratios[-1])} the speed of "
+        f"{counts[0]}, an efficiency of {percent(efficiency)}"
     )
     if found.loses:
-        text += ", a loss."
+        text += ". That is a loss."
     elif not found.gains:
-        text += ", which these rounds cannot tell from no gain."
-    elif efficiencies[-1] > 1:
-        text += ". More than 100% is noise or added cache, which Amdahl's law does not cover."
+        text += ". These rounds cannot tell that from no gain."
+    elif efficiency.low > 1:
+        text += ". More than 100% comes from added cache, which Amdahl's law does not cover."
+    elif found.serial_share is not None and efficiency.high < 1:
+        text += f". Amdahl's law puts the serial share at {found.serial_share:.0%}."
     else:
-        untested = " A third count would test the fit." if len(counts) == 2 else ""
-        text += f"; Amdahl's law puts the serial share at {found.serial_share:.0%}.{untested}"
+        text += "."
     text += _where_it_stays_efficient(counts, efficiencies, found.noun)
     data = {
         "largest_efficient": largest_efficient(counts, efficiencies),
@@ -39,6 +41,8 @@ def _strong(found: StrongScaling, table: Table) -> Statement:
         "of": found.noun,
         "counts": counts,
         "speedups": found.speedups,
+        "speedups_low": [ratio.low for ratio in found.ratios],
+        "speedups_high": [ratio.high for ratio in found.ratios],
         "efficiencies": efficiencies,
         "serial_share": found.serial_share,
     }
@@ -46,6 +50,8 @@ def _strong(found: StrongScaling, table: Table) -> Statement:
 
 
 def _where_it_stays_efficient(counts: list[int], efficiencies: list[float], noun: str) -> str:
+    if len(counts) < 3:
+        return ""
     largest = largest_efficient(counts, efficiencies)
     which = {counts[0]: ", the smallest measured", counts[-1]: ", the largest measured"}
     return (
@@ -58,16 +64,13 @@ def _where_it_stays_efficient(counts: list[int], efficiencies: list[float], noun
 def _split(found: BestSplit, table: Table) -> Statement:
     best, ratio, held = found.best, found.ratio, table.others(*found.names)
     one, other = named(best, found.names), named(found.second, found.names)
-    times, outcome = (
-        factor(ratio.value, ratio.low, ratio.high),
-        ratio.outcome(table.sweep.precision),
-    )
+    outcome = ratio.outcome(table.sweep.precision)
     if outcome == "slower":
-        text = f"the best split is {one}. The next, {other}, takes {times} as long."
+        text = f"the best split is {one}. The next, {other}, takes {times(ratio)} as long."
     elif outcome == "same":
         text = f"the best split is {one}, tied with {other}."
     else:
-        text = f"the best split so far is {one}, but {other} is undecided, at {times} its time."
+        text = f"the best split so far is {one}. {other} is undecided, at {times(ratio)} its time."
     data = {
         "held": values_of(best, held),
         "cores": best.cores,
@@ -103,7 +106,7 @@ def _weak(found: WeakScaling, table: Table) -> Statement:
     first = found.series[0]
     work = "size" if found.power == 1 else f"{size_name(table)}{'²³'[found.power - 2]}"
     text = (
-        f"at equal {work} per {found.noun}, the efficiency is {found.efficiencies[-1]:.0%} on "
+        f"at equal {work} per {found.noun}, the efficiency is {percent(found.ratios[-1])} on "
         f"{counted(found.counts[-1], found.noun)}, against {found.counts[0]}."
     )
     text += _where_it_stays_efficient(found.counts, found.efficiencies, found.noun)
@@ -122,8 +125,8 @@ def _threshold(found: ThreadThreshold, table: Table) -> Statement:
     if found.hurting:
         pair = found.hurting[0]
         parts.append(
-            f"hurt at {size}={pair.few[size]} ({pair.many.allocation.threads} take "
-            f"{number(1 / pair.speedup)}x as long as {pair.few.allocation.threads})"
+            f"hurt at {size}={pair.few[size]}, where {pair.many.allocation.threads} run at "
+            f"{times(pair.speedup)} the speed of {pair.few.allocation.threads}"
         )
     if helps is None:
         parts.append(
@@ -133,13 +136,13 @@ def _threshold(found: ThreadThreshold, table: Table) -> Statement:
     else:
         smallest = ", the smallest size tried" if helps is found.pairs[0] else ""
         parts.append(
-            f"help from {size}={helps.few[size]}{smallest} ({number(helps.speedup)}x on "
-            f"{helps.many.allocation.threads})"
+            f"help from {size}={helps.few[size]}{smallest}, where "
+            f"{helps.many.allocation.threads} run at {times(helps.speedup)} the speed"
         )
     data = {
         "held": values_of(first, found.held),
         "hurt_at": [pair.few[size] for pair in found.hurting],
         "help_from": None if helps is None else helps.few[size],
     }
-    text = f"threads {' and '.join(parts)}."
+    text = f"threads {', and '.join(parts)}."
     return Statement("thread_threshold", sentence(first, found.held, text), data)

@@ -1,13 +1,15 @@
 """A finding as the page and findings.json give it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any
 
+from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, values_of
-from scalesweep.wording import assignments
+from scalesweep.wording import assignments, factor
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,21 @@ def named(result: Result, names: Sequence[str]) -> str:
     return assignments(values_of(result, names))
 
 
+def times(ratio: Ratio) -> str:
+    return factor(ratio.value, ratio.low, ratio.high)
+
+
+def percent(ratio: Ratio) -> str:
+    high = "or more" if ratio.high == math.inf else f"to {ratio.high:.0%}"
+    return f"{ratio.value:.0%} ({ratio.low:.0%} {high})"
+
+
 def sentence(result: Result, held: Sequence[str], text: str) -> str:
     """Says first which group of points it is about."""
     if held:
         return f"With {named(result, held)}: {text}"
+    return capitalised(text)
+
+
+def capitalised(text: str) -> str:
     return text if "=" in text.split()[0] else text[0].upper() + text[1:]

@@ -1,0 +1,137 @@
+"""Each cause, from a kernel that has that one fault, and from healthy ones that get no blame."""
+
+import json
+import os
+from dataclasses import replace
+
+import pytest
+
+from scalesweep.analysis.causes import causes
+from scalesweep.analysis.ceilings import Ceilings, shares
+from scalesweep.measure.counters import EventCounters
+from scalesweep.model.rounds import Effort, Threads
+from support import HOST, made_up_table, require
+
+KERNELS = """
+import hashlib, mmap, multiprocessing, time
+from concurrent.futures import ThreadPoolExecutor
+from scalesweep import Trial
+
+DATA = b"x" * 4_000_000
+
+def digest(times):  # It releases the GIL.
+    for _ in range(times):
+        hashlib.sha512(DATA).digest()
+
+def loop(count):
+    return sum(i * i for i in range(count))
+
+def touch():
+    with mmap.mmap(-1, 8_000_000) as memory:
+        memory[::4096] = bytes(len(range(0, 8_000_000, 4096)))
+
+def echo(pipe):
+    while True:
+        pipe.send_bytes(pipe.recv_bytes())
+
+def in_threads(function, pieces):
+    pool = ThreadPoolExecutor(len(pieces))
+    return lambda: list(pool.map(function, pieces))
+
+def prepare(fault: str, threads: int) -> Trial:
+    if fault == "recompiles":
+        import numba
+        return Trial(run=lambda: numba.njit(lambda x: x + 1)(1))
+    if fault == "communication":
+        ours, theirs = multiprocessing.Pipe()
+        multiprocessing.Process(target=echo, args=(theirs,), daemon=True).start()
+        message = bytes(50_000)
+        return Trial(run=lambda: (ours.send_bytes(message), len(ours.recv_bytes()))[1])
+    if fault == "healthy processes":
+        pool = multiprocessing.Pool(2)
+        return Trial(run=lambda: pool.map(digest, [4, 4], 1))
+    return Trial(run={
+        "page_faults": touch,
+        "waiting": lambda: time.sleep(0.01),
+        "serial": in_threads(loop, [200_000, 200_000]),
+        "imbalance": in_threads(digest, [10, 4]),
+        "oversubscribed": in_threads(digest, [2] * 8),
+        "healthy": lambda: loop(20_000),
+        "healthy threads": in_threads(digest, [4, 4]),
+    }[fault])
+"""
+FAULTS = ["page_faults", "waiting", "serial", "imbalance", "oversubscribed", "recompiles"]
+FAULTS += ["communication"]
+HEALTHY = ["healthy", "healthy threads", "healthy processes"]
+
+
+@pytest.mark.system  # It needs two cores to itself.
+def test_each_fault_is_named_and_no_healthy_kernel_is_blamed(project):
+    require(len(os.sched_getaffinity(0)) > 1, "needs two cores")
+    project.write("kernels.py", KERNELS)
+    sweeps = {
+        "s": {"study": "kernels.py", "grid": {"fault": FAULTS + HEALTHY}, "settings": []},
+        "nap": {"command": "sleep 0.2"},
+    }
+    project.configure(sweeps, measure={"seconds": 0.5, "rounds": 3})
+    project.run(report=True, cores="2")
+    said = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]
+    found = [each["data"] for each in said["s"] + said["nap"] if each["kind"] == "cause"]
+    by_id = {data["id"]: data["cause"] for data in found}
+    for row in project.summary().fillna({"fault": "waiting", "timing_flags": ""}).itertuples():
+        wanted = row.fault if row.fault in FAULTS else None
+        may_be_withheld = "busy" in row.timing_flags
+        assert by_id.get(row.id) in ({wanted, None} if may_be_withheld else {wanted}), row.fault
+
+
+HEALTHY_EFFORT = Effort(
+    calls=10, wall_seconds=1, cpu_seconds=1, system_seconds=0, page_faults=0, waits=0, preemptions=0
+)
+
+
+def named(points, machines=()):
+    table = made_up_table(points)
+    return [(c.name, c.case.result["threads"]) for c in causes(table, shares(table, machines), [])]
+
+
+def test_a_point_that_does_not_scale_is_serial_unless_the_machine_was_busy():
+    fields = {
+        "effort": HEALTHY_EFFORT,
+        "threads": Threads(busy=[1], queued=0, in_other_processes=0),
+    }
+    assert named([({"threads": n}, 0.1, fields) for n in (1, 4)]) == [("serial", 4)]
+    assert named([({"threads": 4}, 0.1, fields)]) == []
+    assert named([({"threads": n}, 0.1, fields | {"flags": ["busy"]}) for n in (1, 4)]) == []
+
+
+@pytest.mark.parametrize(
+    ("size", "seconds", "wanted"),
+    [(1e9, 0.11, ["memory_bound"]), (1e9, 0.5, []), (1e4, 1.1e-7, [])],
+)
+def test_only_a_large_array_at_the_ceiling_is_memory_bound(size, seconds, wanted):
+    ceilings = Ceilings(
+        HOST.hardware, [1], [1e4, 1e6, 1e8], [[1e11, 5e10, 1e10]], [1e10], [1e10], [0]
+    )
+    fields = {"effort": HEALTHY_EFFORT, "bytes_moved": size, "working_set_bytes": size}
+    assert [name for name, _ in named([({"n": 1}, seconds, fields)], [ceilings])] == wanted
+
+
+def test_a_program_may_report_its_own_communication():
+    effort = replace(HEALTHY_EFFORT, cpu_seconds=2)
+    points = [
+        ({"n": n, "threads": 2}, 1.0, {"effort": effort, "metrics": {"comm_seconds": n / 10}})
+        for n in (1, 6)
+    ]
+    assert named(points) == [("communication", 2)]
+
+
+def test_counters_count_and_a_missing_one_is_left_out():
+    software, task_clock = 1, 1
+    counters = EventCounters({"nanoseconds": (software, task_clock), "none": (software, 9999)})
+    counters.start()
+    sum(range(1_000_000))
+    counted = counters.since_the_start()
+    if not counted:
+        pytest.skip("this host forbids perf_event_open")
+    assert list(counted) == ["nanoseconds"]
+    assert counted["nanoseconds"] > 1e6
