@@ -12,7 +12,7 @@ import numpy as np
 
 from scalesweep.analysis.resources import Speedup, speedups
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, read_tables
+from scalesweep.analysis.table import Table, build_tables
 from scalesweep.store.columns import (
     ADDED_COLUMNS,
     DETAIL_COLUMNS,
@@ -21,6 +21,7 @@ from scalesweep.store.columns import (
     PREFIX,
     RESERVED_COLUMNS,
 )
+from scalesweep.store.unfinished import latest_manifest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +61,7 @@ def _added_values(table: Table, result: Result) -> tuple[str | float, ...]:
         speedup.efficiency,
         result.cores * result.seconds / 3600,
     )
-    return (*standing, result.mean_seconds, *scaling)
+    return (*standing, result.mean_seconds, *scaling, table.machine)
 
 
 def _row(table: Table, result: Result) -> Row:
@@ -106,10 +107,10 @@ def _columns(tables: list[Table]) -> list[str]:
 
 
 def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
-    """A row per point and sweep, with the columns of summary.csv."""
+    """A row per point and sweep, with the columns of summary.csv. It also works in mid-run."""
     import pandas as pd
 
-    tables = read_tables(Path(results))
+    tables = build_tables(latest_manifest(Path(results)), Path(results))
     return pd.DataFrame(as_rows(tables), columns=_columns(tables))
 
 
@@ -188,8 +189,9 @@ def sweep_dataset(table: Table) -> "xr.Dataset":
         frame.places,
     )
     variables: dict[str, Any] = {}
+    *_, machine = added_columns([table])
     for name in columns:
-        if name not in ("sweep", "study", *table.parameters):
+        if name not in ("sweep", "study", machine, *table.parameters):
             column = _array([row.get(name, math.nan) for row in rows])
             is_text = column.dtype.kind == "U"
             cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
@@ -202,6 +204,7 @@ def sweep_dataset(table: Table) -> "xr.Dataset":
     attributes = {
         "sweep": table.sweep.name,
         "study": table.sweep.study.name,
+        "machine": table.machine,
         "fixed": {name: value for name, value in table.constant.items() if name not in coords},
     }
     return xr.Dataset(variables, coords, attributes)

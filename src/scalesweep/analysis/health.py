@@ -10,6 +10,7 @@ from scalesweep.model.rounds import (
     BUSY,
     COMPILED_WHILE_TIMED,
     PAUSES,
+    PENDING,
     SLOW_FIRST_CALL,
     STATUSES,
     UNRESERVED,
@@ -36,7 +37,9 @@ def _was_apart(result: Result) -> bool:
 
 _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
     "failed": lambda result, _: (
-        not result.is_timed and result.status != "skipped" and not result.was_given_up
+        not result.is_timed
+        and result.status not in ("skipped", PENDING)
+        and not result.was_given_up
     ),
     "inaccurate": lambda r, sweep: r.status == "inaccurate" and not sweep.allow_inaccurate,
     "explored": lambda result, sweep: result.status == "inaccurate" and sweep.allow_inaccurate,
@@ -58,14 +61,14 @@ _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
 
 def _unique(tables: list[Table]) -> list[tuple[Result, Sweep]]:
     """A point in two sweeps counts once, under its worse status."""
-    pairs = [(result, table.sweep) for table in tables for result in table.results]
+    pairs = [(result, table) for table in tables for result in table.results]
     pairs.sort(key=lambda pair: pair[0].status != "ok")
-    return list({result.id: (result, sweep) for result, sweep in pairs}.values())
+    return list({(t.machine, result.id): (result, t.sweep) for result, t in pairs}.values())
 
 
 def status_counts(tables: list[Table]) -> dict[str, int]:
     counts = Counter(result.status for result, _ in _unique(tables))
-    return {status: counts[status] for status in STATUSES if counts[status]}
+    return {status: counts[status] for status in (*STATUSES, PENDING) if counts[status]}
 
 
 def health(tables: list[Table]) -> Iterator[Concern | MixedHardware]:
@@ -76,5 +79,5 @@ def health(tables: list[Table]) -> Iterator[Concern | MixedHardware]:
             yield Concern(kind, [result for result, _ in found], sweeps)
     rounds = [found for result, _ in points if result.is_timed for found in result.rounds]
     kinds = sorted({found.machine.hardware for found in rounds})
-    if len(kinds) > 1:
+    if len(kinds) > len({table.machine for table in tables}):
         yield MixedHardware(kinds)

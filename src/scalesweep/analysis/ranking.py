@@ -8,7 +8,7 @@ from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.standings import Verdict
 from scalesweep.analysis.table import Table, seconds
-from scalesweep.model.rounds import PAUSES
+from scalesweep.model.rounds import PAUSES, PENDING
 from scalesweep.wording import label
 
 
@@ -27,6 +27,7 @@ class Fastest:
     """Faster, and correct by the check, but past the study's limits."""
     limits: dict[str, float]
     settings_tried: int
+    pending: int
     lacks_its_reference: bool
 
 
@@ -93,5 +94,7 @@ def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -
         pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
         limits=limits_for(table, problem),
         settings_tried=len(problem),
-        lacks_its_reference=bool(reading and reading.agree) and problem[0].status != "ok",
+        pending=sum(result.status == PENDING for result in problem),
+        lacks_its_reference=bool(reading and reading.agree)
+        and problem[0].status not in ("ok", PENDING),
     )

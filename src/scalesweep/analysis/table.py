@@ -15,8 +15,8 @@ from scalesweep.analysis.scouting import search_standings
 from scalesweep.analysis.settings import inferred_settings
 from scalesweep.analysis.standings import Standing, is_ranked, standings
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import BUSY, PAUSES, Round, status_of
-from scalesweep.model.sweeps import Roles, Rules, Sweep
+from scalesweep.model.rounds import BUSY, PAUSES, PENDING, Round, status_of
+from scalesweep.model.sweeps import Manifest, Roles, Rules, Sweep
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
@@ -39,6 +39,9 @@ class Table:
     results: list[Result]
     problems: list[list[Result]]
     """The results in groups that are ranked together."""
+    machine: str = "local"
+    is_unfinished: bool = False
+    """Its run is going on, or was stopped."""
 
     @property
     def roles(self) -> Roles:
@@ -79,6 +82,10 @@ class Table:
         return [result for result in self.results if result.status == "ok"]
 
     @cached_property
+    def pending(self) -> list[Result]:
+        return [result for result in self.results if result.status == PENDING]
+
+    @cached_property
     def calm(self) -> list[Result]:
         """Correct, and measured while the machine was not busy. Only these show how time scales."""
         return [result for result in self.ok if BUSY not in result.flags]
@@ -112,10 +119,11 @@ def is_number(value: Any) -> bool:
 
 
 def read_tables(results: Path) -> list[Table]:
-    return build_tables(read_manifest(results / MANIFEST).sweeps, results)
+    """As the last run that finished left them."""
+    return build_tables(read_manifest(results / MANIFEST), results)
 
 
-def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
+def build_tables(manifest: Manifest, results: Path) -> list[Table]:
     @cache
     def read(store: str) -> Round:
         try:
@@ -125,7 +133,9 @@ def build_tables(sweeps: list[Sweep], results: Path) -> list[Table]:
                 f"{results / store} is missing. `snakemake` measures it again."
             ) from None
 
-    return [make_table(sweep, read, results) for sweep in sweeps]
+    tables = (make_table(sweep, read, results) for sweep in manifest.sweeps)
+    is_unfinished = bool(manifest.unfinished_run)
+    return [replace(t, machine=manifest.machine, is_unfinished=is_unfinished) for t in tables]
 
 
 def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Table:

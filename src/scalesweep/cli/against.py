@@ -10,7 +10,6 @@ from scalesweep.measure.job import Job, end_on_signals
 from scalesweep.measure.rival import JobFailure
 from scalesweep.model.revisions import WORKING
 from scalesweep.pipeline.jobs import make_tickets
-from scalesweep.pipeline.measured import as_measured, with_later_points
 from scalesweep.pipeline.state import RUNS
 from scalesweep.plan.config import Config, SweepConfig
 from scalesweep.plan.contests import make_plan
@@ -18,6 +17,7 @@ from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.pending import find_pending
 from scalesweep.store.format import RESULTS, StoreError
 from scalesweep.store.locking import mark_as_live
+from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.shelf import Shelf
 from scalesweep.store.tickets import STOP, Receipt
 
@@ -44,7 +44,7 @@ def measure_against(config: Config, revision: str, cores: int, margin: float) ->
         unstored |= job.ledger.receipt
     shelf = Shelf(RESULTS)
     explored = with_later_points(plan.manifest, run, shelf, unstored)
-    return build_tables(as_measured(explored, shelf, unstored).sweeps, RESULTS)
+    return build_tables(as_measured(explored, shelf, unstored), RESULTS)
 
 
 def _two_sided(config: Config, revision: str, margin: float) -> Config:

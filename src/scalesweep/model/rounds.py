@@ -10,6 +10,8 @@ from scalesweep.model.points import Footprint, Identity, Parameters
 from scalesweep.model.sweeps import FORMAT_VERSION
 
 STATUSES = ("ok", "inaccurate", "error", "crashed", "timeout", "out_of_memory", "skipped")
+PENDING = "pending"
+"""The status of a point that an unfinished run has not reached."""
 BUSY = "busy"
 PAUSES = "pauses"
 SLOW_FIRST_CALL = "slow first call"

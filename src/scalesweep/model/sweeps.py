@@ -168,9 +168,21 @@ def _key(point: Point, names: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Presentation:
+    """The config's `report`."""
+
+    title: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    formats: list[str] = field(default_factory=lambda: ["svg"])
+
+
+@dataclass(frozen=True, kw_only=True)
 class Manifest:
     format_version: int = FORMAT_VERSION
     machine: str
     command: str
     sweeps: list[Sweep]
     calibration: list[Point] = field(default_factory=list)
+    presentation: Presentation = field(default_factory=Presentation)
+    unfinished_run: str = ""
+    """The name of the run, while it has not made its tables."""

@@ -32,7 +32,14 @@ from scalesweep.plan.lineups import RESOURCES, SLURM_RESOURCES
 from scalesweep.plan.pending import find_pending
 from scalesweep.sources import digest
 from scalesweep.store.codec import to_json
-from scalesweep.store.format import RESULTS, WORK, StoreError, explain_write_error, write_whole
+from scalesweep.store.format import (
+    RESULTS,
+    UNFINISHED,
+    WORK,
+    StoreError,
+    explain_write_error,
+    write_whole,
+)
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.shelf import Shelf
@@ -107,10 +114,14 @@ class Run:
         sweeps = [sweep.before_any_step() for sweep in manifest.sweeps]
         path = PLANS / f"{digest(to_json(replace(manifest, command='', sweeps=sweeps)))}.json"
         self.plan_file = str(path)
-        if self.receipts or not path.exists() or not tables_are_current(path, manifest, shelf):
+        is_unfinished = bool(self.receipts) or (RESULTS / UNFINISHED).exists()
+        if is_unfinished or not path.exists() or not tables_are_current(path, manifest, shelf):
             if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
                 tempfile.TemporaryFile(dir=RESULTS).close()
             write_whole(path, to_json(manifest))
+        if executes and is_unfinished:
+            unfinished = replace(manifest, unfinished_run=self.folder.name)
+            write_whole(RESULTS / UNFINISHED, to_json(unfinished))
 
     def ticket(self, wildcards: Any) -> Ticket:
         return self._ticket(wildcards.run, wildcards.job)

@@ -7,18 +7,19 @@ import sys
 from pathlib import Path
 
 from scalesweep.model.sweeps import Manifest
-from scalesweep.pipeline.measured import as_measured, with_later_points
 from scalesweep.pipeline.state import FINDINGS, PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import (
     MANIFEST,
     RESULTS,
+    UNFINISHED,
     WORK,
     StoreError,
     explain_write_error,
     write_whole,
 )
 from scalesweep.store.manifest import read_manifest
+from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.shelf import Shelf
 from scalesweep.store.tickets import Receipt
 
@@ -43,10 +44,11 @@ def tables(plan_file: str, run_folder: str) -> None:
         planned = with_later_points(planned, Path(run_folder).name, shelf, unstored)
         _rewrite(Path(plan_file), planned)
     manifest = as_measured(planned, shelf, unstored)
-    built = build_tables(manifest.sweeps, RESULTS)
+    built = build_tables(manifest, RESULTS)
     write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
     write_whole(RESULTS / MANIFEST, to_json(manifest))
     write_whole(RESULTS / "summary.csv", summary_csv(built))
+    (RESULTS / UNFINISHED).unlink(missing_ok=True)
     note_tables(Path(plan_file), planned, shelf)
     # This job holds Snakemake's lock and follows all measuring, so nothing here is in use.
     leftovers = [RESULTS / ".partial", *(run for run in RUNS.glob("*") if run != Path(run_folder))]

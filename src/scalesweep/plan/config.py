@@ -246,11 +246,23 @@ class SweepConfig(Section):
         return self.study in built_in_studies()
 
 
+class ReportConfig(Section):
+    title: Text = ""
+    """The page's heading."""
+    labels: dict[Text, Text] = {}
+    """What figures and tables call a parameter, a column or a sweep."""
+    formats: Annotated[
+        list[Annotated[Literal["svg", "pdf", "png"], AnyCase]], BeforeValidator(as_list)
+    ] = ["svg"]
+    """Of the figures as files. PDF and PNG are as wide as a journal's column."""
+
+
 class Config(Section):
     sweeps: dict[Annotated[Text, Field(min_length=1, max_length=60)], SweepConfig]
     machine: Text = "local"
     """A label. Points measured under different labels never mix."""
     measure: Measure = Measure()
+    report: ReportConfig = ReportConfig()
     strict: bool = False
     """Exit non-zero if a point is neither ok nor skipped."""
     retry: bool = False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from scalesweep.analysis.settings import inferred_settings, open_axes
 from scalesweep.model.contests import Contest, Entry, Explorer, Limits, Lineup
-from scalesweep.model.sweeps import Manifest
+from scalesweep.model.sweeps import Manifest, Presentation
 from scalesweep.plan.calibration import calibration_contests
 from scalesweep.plan.config import Config
 from scalesweep.plan.lineups import SweepPlanner
@@ -49,6 +49,7 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
         command=command,
         sweeps=[lineup.sweep for lineup in lineups],
         calibration=[entry.point for contest in calibration for entry in contest.entries],
+        presentation=Presentation(**config.report.model_dump()),
     )
     return Plan(config, manifest, contests + calibration, lineups, planner.explorers, shelf)
 

@@ -36,7 +36,7 @@ class Provenance:
 def build_report(results: Path, cache_folder: Path) -> tuple[str, str]:
     """The page and findings.json, as text."""
     manifest = read_manifest(results / MANIFEST)
-    tables, machines = build_tables(manifest.sweeps, results), read_ceilings(manifest, results)
+    tables, machines = build_tables(manifest, results), read_ceilings(manifest, results)
     variants = list(dict.fromkeys(name for table in tables for name in _variants(table)))
     places = {name: place for place, name in enumerate(variants)}
     drawer = Sections(machines, cache_folder)

@@ -30,6 +30,7 @@ ADDED_COLUMNS = (
     "speedup",
     "efficiency",
     "core_hours",
+    "machine",
 )
 """A study's parameter or metric of such a name keeps it, and the column here gets `PREFIX`."""
 PREFIX = "scalesweep_"

@@ -11,6 +11,8 @@ WORK = Path(".scalesweep")
 """Caches and tickets. Deleting this folder loses no result."""
 EXPORTS = WORK / "revisions"
 MANIFEST = "manifest.json"
+UNFINISHED = "unfinished.json"
+"""The plan of a run that has not made its tables yet."""
 POINTS = "points"
 CALIBRATION = "calibration"
 STORE_SUFFIX = ".zarr.zip"

@@ -20,14 +20,14 @@ class Trail:
     points: dict[str, Point] = field(default_factory=dict)
 
 
-def _path(name: str) -> Path:
-    return RESULTS / "trails" / f"{name}.json"
+def _path(name: str, results: Path = RESULTS) -> Path:
+    return results / "trails" / f"{name}.json"
 
 
-def read_trail(name: str) -> Trail:
+def read_trail(name: str, results: Path = RESULTS) -> Trail:
     """Without one, the course starts again, and takes up the stored points that it comes to."""
     with suppress(OSError, ValueError):
-        return from_json(Trail, _path(name).read_bytes())
+        return from_json(Trail, _path(name, results).read_bytes())
     return Trail()
 
 
@@ -36,13 +36,15 @@ def write_trail(exploration: Exploration, run: str) -> None:
     write_whole(_path(exploration.course.trail), to_json(trail))
 
 
-def as_explored(sweep: Sweep, run: str, has_result: Callable[[Point], bool]) -> Sweep:
+def as_explored(
+    sweep: Sweep, run: str, results: Path, has_result: Callable[[Point], bool]
+) -> Sweep:
     """With the steps that a run's jobs took after it was planned."""
     if not sweep.explores:
         return sweep
     points, courses = {point.id: point for point in sweep.points}, []
     for course in sweep.courses:
-        trail = read_trail(course.trail)
+        trail = read_trail(course.trail, results)
         if trail.run == run:
             points |= {key: point for key, point in trail.points.items() if has_result(point)}
             courses.append(replace(course, steps=[s for s in trail.steps if s.id in points]))

@@ -8,7 +8,7 @@ from scalesweep.analysis.results import Result
 from scalesweep.analysis.scouting import is_one_problem
 from scalesweep.analysis.standings import is_ranked
 from scalesweep.analysis.table import Table, values_of
-from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL
+from scalesweep.model.rounds import BUSY, PAUSES, PENDING, SLOW_FIRST_CALL
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
 from scalesweep.wording import duration, factor, listing
 
@@ -21,6 +21,7 @@ def _fastest(found: Fastest, table: Table) -> Statement:
     else:
         kind = "correct" if best.is_checked else "(unchecked)"
         kind += " setting found" if table.sweep.search else " setting"
+        kind += " so far" if found.pending else ""
         text = f"the fastest {kind} is {named(best, setting)}, at {duration(best.seconds)}"
     if (gain := found.gain) and found.gain_is_clear:
         text += f", {factor(gain.value, gain.low, gain.high)} the speed of {named(plain, setting)}"
@@ -66,6 +67,8 @@ def _close_rivals(found: Fastest, table: Table) -> Iterator[str]:
 
 def caveats(found: Fastest, table: Table) -> Iterator[str]:
     best = found.best
+    if found.pending:
+        yield f"Pending: {found.pending:,} of its {found.settings_tried:,} settings."
     if not best.is_checked:
         yield "Its answer is unchecked."
     if found.lacks_its_reference:
@@ -95,6 +98,8 @@ def _none_recommended(found: NoneRecommended, table: Table) -> Statement:
 
 def why_none(found: NoneRecommended, table: Table) -> str:
     rules = table.sweep.rules()
+    if pending := sum(result.status == PENDING for result in found.problem):
+        return f"no setting is recommended yet. Pending: {pending:,} of {len(found.problem):,}."
     if not is_one_problem({result.id: result.rounds for result in found.problem}, rules):
         names = ", ".join(table.sweep.study.undeclared)
         return (

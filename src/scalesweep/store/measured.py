@@ -42,5 +42,8 @@ def with_later_points(planned: Manifest, run: str, shelf: Shelf, unstored: Recei
         is_stored = shelf.stamps(study_folder(sweep.study.name), point.id)
         return bool(is_stored or point.unmeasured or point.id in unstored)
 
-    sweeps = [as_explored(sweep, run, partial(has_result, sweep)) for sweep in planned.sweeps]
+    sweeps = [
+        as_explored(sweep, run, shelf.results, partial(has_result, sweep))
+        for sweep in planned.sweeps
+    ]
     return replace(planned, sweeps=sweeps)

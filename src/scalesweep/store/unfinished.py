@@ -1,0 +1,49 @@
+"""What a results folder shows while a run is going on, or after one was stopped."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from scalesweep.model.points import Point
+from scalesweep.model.rounds import PENDING
+from scalesweep.model.sweeps import Manifest, Sweep
+from scalesweep.store.format import CALIBRATION, MANIFEST, UNFINISHED, StoreError, study_folder
+from scalesweep.store.manifest import read_manifest
+from scalesweep.store.measured import as_measured, with_later_points
+from scalesweep.store.shelf import Shelf
+
+
+def latest_manifest(results: Path) -> Manifest:
+    planned = None
+    with suppress(StoreError):  # Also if the run ends in this very moment.
+        planned = read_manifest(results / UNFINISHED)
+    return _so_far(planned, Shelf(results)) if planned else read_manifest(results / MANIFEST)
+
+
+def _so_far(planned: Manifest, shelf: Shelf) -> Manifest:
+    measured = as_measured(with_later_points(planned, planned.unfinished_run, shelf, {}), shelf, {})
+
+    def marked(point: Point, folder: str) -> Point:
+        if point.unmeasured or 0 in shelf.stamps(folder, point.id):
+            return point
+        return replace(point, rounds=(), unmeasured=(PENDING, "Not measured yet."))
+
+    sweeps = []
+    for sweep in measured.sweeps:
+        points = [marked(point, study_folder(sweep.study.name)) for point in sweep.points]
+        sweeps.append(_without_untaken_steps(replace(sweep, points=points)))
+    calibration = [marked(point, CALIBRATION) for point in measured.calibration]
+    return replace(measured, sweeps=sweeps, calibration=calibration)
+
+
+def _without_untaken_steps(sweep: Sweep) -> Sweep:
+    """A find or a history would take a pending point for one that cannot run."""
+    taken = {point.id for point in sweep.points if point.rounds}
+    if not sweep.explores or not taken:
+        return sweep
+    kept = {p.id: p for p in sweep.points if not p.unmeasured or p.unmeasured[0] != PENDING}
+    courses = [
+        replace(course, steps=[step for step in course.steps if step.id in kept])
+        for course in sweep.courses
+    ]
+    return replace(sweep, points=list(kept.values()), courses=[c for c in courses if c.steps])
