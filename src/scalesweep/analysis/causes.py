@@ -65,6 +65,19 @@ class Cause:
     name: str
     case: Case
 
+    @property
+    def factor(self) -> float:
+        """How much faster the point could be without it, at the most."""
+        evidence = self.case.evidence
+        useful_share = {
+            "page_faults": 1 - evidence.system_share,
+            "recompiles": 1 - evidence.compile_share,
+            "waiting": evidence.cores_used,
+            "serial": evidence.cores_used / self.case.result.cores,
+            "imbalance": evidence.cores_used / self.case.result.cores,
+        }.get(self.name, 0)
+        return min(how_far_behind(self.case), 1 / max(useful_share, 1e-9))
+
 
 def _recompiles(case: Case) -> bool:
     return case.evidence.compile_share >= LARGE_SHARE
@@ -141,12 +154,12 @@ _RULES: dict[str, Callable[[Case], bool]] = {
 
 
 def causes(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout]) -> list[Cause]:
-    """Those of the points that are furthest behind come first."""
+    """Those that cost the most come first."""
     found = []
     for case in _cases(table, shares, layouts):
         if name := next((name for name, holds in _RULES.items() if holds(case)), None):
             found.append(Cause(name, case))
-    found.sort(key=lambda cause: (-how_far_behind(cause.case), -cause.case.result.seconds))
+    found.sort(key=lambda cause: (-cause.factor, -cause.case.result.seconds))
     return found[:MOST_CAUSES]
 
 

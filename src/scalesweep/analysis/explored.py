@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scalesweep.analysis.difference import Times
+from scalesweep.analysis.influence import setting_axes
 from scalesweep.analysis.lines import Line, answer_of
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.scouting import ranked_scores
@@ -43,14 +44,16 @@ def coverage(table: Table) -> Iterator[Coverage]:
 def _shares(table: Table, results: list[Result]) -> dict[str, float]:
     scores = ranked_scores({result.id: result.rounds for result in results}, table.sweep.rules())
     ranked = [result for result in results if result.id in scores]
-    axes = [axis for axis in table.sweep.axes if not set(axis).isdisjoint(table.setting_names)]
+    axes = setting_axes(table)
     if len(ranked) < FEWEST_FOR_IMPORTANCE or np.std(list(scores.values())) < table.sweep.precision:
         return {}
-    blocks = [np.hstack([encode([r[name] for r in ranked]) for name in axis]) for axis in axes]
+    blocks = [
+        np.hstack([encode([r[name] for r in ranked]) for name in axis]) for axis in axes.values()
+    ]
     explained, shares = importance(blocks, np.array([scores[result.id] for result in ranked]))
     if explained < LEAST_EXPLAINED:
         return {}
-    named = zip((" with ".join(axis) for axis in axes), shares, strict=True)
+    named = zip(axes, shares, strict=True)
     return dict(sorted(named, key=lambda pair: -pair[1]))
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -115,10 +116,13 @@ def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
 
 
 def summary_csv(tables: list[Table]) -> str:
-    text, names = io.StringIO(), _columns(tables)
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, names))
-    writer.writerows([_cell(row.get(name)) for name in names] for row in as_rows(tables))
+    names = _columns(tables)
+    return csv_text([names, *([row.get(name) for name in names] for row in as_rows(tables))])
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 

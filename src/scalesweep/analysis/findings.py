@@ -8,6 +8,7 @@ from scalesweep.analysis import (
     explored,
     growth,
     histories,
+    influence,
     overview,
     ranking,
     scaling,
@@ -23,6 +24,7 @@ Finding = (
     | histories.Trend
     | overview.InferredSettings
     | overview.NotRanked
+    | influence.Influence
     | causes.Cause
     | costs.SlowLayout
     | scaling.ThreadThreshold
@@ -45,6 +47,8 @@ Finding = (
 
 def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
     """A search or a find leaves gaps in every series, so it shows no law of scaling or growth."""
+    if table.pending and not any(result.rounds for result in table.results):
+        return []
     if table.sweep.revisions:
         return list(histories.differences(table, table.sweep.revisions))
     if table.sweep.find:
@@ -65,6 +69,7 @@ def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
     return [
         *ranked,
         *overview.undeclared_parameters(table),
+        *influence.influences(table),
         *reasons,
         *layouts,
         *scaling.thread_threshold(table),
