@@ -1,7 +1,5 @@
-"""One look for every figure, and figures as SVG."""
+"""One look for every figure, on the page and in a journal's column."""
 
-import io
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,14 +26,22 @@ _SETTINGS: Any = {
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
     "svg.fonttype": "none",
-    "svg.hashsalt": "scalesweep",
+    "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
     "text.parse_math": False,  # A user's $ is a dollar.
+}
+COLUMN_INCHES = 3.4
+_IN_A_COLUMN: Any = {
+    **seaborn.plotting_context("paper", font_scale=0.8),
+    "figure.figsize": (COLUMN_INCHES, 2.4),
+    "lines.markersize": 3.5,
+    "lines.linewidth": 1,
 }
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+def styled(for_a_column: bool = False) -> Iterator[None]:
+    settings = _SETTINGS | _IN_A_COLUMN if for_a_column else _SETTINGS
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         # Text stays text in the SVG, and the browser has the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
@@ -45,10 +51,12 @@ def panels(
     count: int = 1, *, columns: int = 3, size: tuple[float, float] = (3.4, 2.9), **shared: Any
 ) -> tuple[Figure, list[Any]]:
     across = min(count, columns)
+    width, height = max(5.5, size[0] * across + 1), size[1]
+    if matplotlib.rcParams["figure.figsize"][0] == COLUMN_INCHES:
+        across = min(across, 2 if size[0] < 3 else 1)
+        width, height = COLUMN_INCHES, 0.7 * height / across**0.5
     down = -(-count // across)
-    figure = Figure(
-        figsize=(max(5.5, size[0] * across + 1), size[1] * down + 0.2), layout="constrained"
-    )
+    figure = Figure(figsize=(width, height * down + 0.2), layout="constrained")
     axes = list(figure.subplots(down, across, squeeze=False, **shared).flat)
     for unused in axes[count:]:
         unused.remove()
@@ -85,7 +93,11 @@ def legend(figure: Figure) -> None:
         for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(entries.values(), entries, loc="outside right upper")
+        letter = matplotlib.rcParams["font.size"] / 72
+        fitting = int(figure.get_figwidth() / (letter * (0.55 * max(map(len, entries)) + 4.5)))
+        across = max(1, min(len(entries), fitting))
+        figure.set_figheight(figure.get_figheight() + 1.5 * letter * -(-len(entries) // across))
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
 
 
 def shortened(text: Any, most: int = 48) -> str:
@@ -94,9 +106,3 @@ def shortened(text: Any, most: int = 48) -> str:
         if len(str(text)) <= most
         else f"{str(text)[: most // 2 - 1]}…{str(text)[-most // 2 :]}"
     )
-
-
-def to_svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=110, metadata={"Date": None, "Creator": None})
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", text.getvalue())

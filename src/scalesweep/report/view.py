@@ -1,7 +1,7 @@
 """A sweep as a study's own `findings` and `figures` see it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import xarray as xr
@@ -19,6 +19,7 @@ class SweepView:
     _table: Table
     _variants: Mapping[str, int]
     """Each variant's place in the palette, the same in every sweep."""
+    _labels: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def points(self) -> list[Row]:
@@ -31,6 +32,13 @@ class SweepView:
 
     def title(self, point: Row | Result, leaving_out: Sequence[str] = ()) -> str:
         return assignments(values_of(point, self._table.others(*leaving_out)))
+
+    def _label(self, name: str, usual: str = "") -> str:
+        """What the config's `report.labels` calls a parameter or a column."""
+        return self._labels.get(name, usual or name)
+
+    def _named(self, point: Result, names: Sequence[str]) -> str:
+        return assignments({self._label(name): point[name] for name in names})
 
     def outputs(self, point: Row, *names: str) -> xr.Dataset:
         """Those of the named outputs that the point stored. No others are read."""

@@ -1,0 +1,44 @@
+"""What leads from a mark to its point's row, and from there to its log."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table
+from scalesweep.report.phrases.statement import named
+from scalesweep.sources import digest
+from scalesweep.store.format import log_name, store_name, study_folder
+from scalesweep.wording import duration
+
+MOST_LOG_LINKS = 1000
+"""In a larger sweep only failures and marked points get one, which keeps the page small."""
+
+
+class Rows:
+    def __init__(self, table: Table, title: str, page_folder: Path) -> None:
+        self._table, self._page_folder = table, page_folder
+        self._prefix = f"r{digest(title)[:6]}"
+        self.anchors: dict[Result, str] = {}
+
+    def link(self, result: Result) -> tuple[str, str]:
+        anchor = self.anchors.setdefault(result, f"{self._prefix}-{len(self.anchors)}")
+        facts = [duration(result.seconds)] if result.is_timed else []
+        facts.append(status_shown(result))
+        if result.standing:
+            facts.append(result.standing.verdict)
+        return anchor, f"{named(result, self._table.varying)}\n{', '.join(facts)}".strip()
+
+    def log_of(self, result: Result) -> str:
+        """The address of the log of its first round that failed, or else of its first."""
+        is_wanted = result in self.anchors or result.status != "ok"
+        if not result.rounds or not (is_wanted or len(self._table.results) <= MOST_LOG_LINKS):
+            return ""
+        found = next((found for found in result.rounds if found.status != "ok"), result.rounds[0])
+        store = store_name(study_folder(found.study), result.id, found.round)
+        results = Path(result.store).parents[2]
+        return quote(os.path.relpath(results / log_name(store), self._page_folder))
+
+
+def status_shown(result: Result) -> str:
+    return "unchecked" if result.status == "ok" and not result.is_checked else result.status
