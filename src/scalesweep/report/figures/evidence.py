@@ -1,20 +1,17 @@
-"""Figures behind the findings: scaling, the roofline, error against time, and device meshes."""
+"""Figures behind the findings: the roofline, error against time, and device meshes."""
 
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap
 
 from scalesweep.analysis.accuracy import trade_offs
 from scalesweep.analysis.ceilings import Ceilings, Share
-from scalesweep.analysis.growth import magnitude, size_name
-from scalesweep.analysis.resources import Resource, resources, series
-from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, grouped, values_of
 from scalesweep.devices.layouts import ranks_and_groups
+from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
     MARKERS,
     NEUTRAL,
@@ -31,75 +28,6 @@ from scalesweep.wording import assignments, byte_count, number
 MOST_LINES = 8
 MOST_DRAWN_DEVICES = 64
 _ERROR_FLOOR = 1e-17
-
-
-def scaling_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
-    size = size_name(table)
-    for resource in resources(table):
-        lines = sorted(series(table, resource), key=lambda line: -line[0].seconds)
-        if not lines:
-            continue
-        figure, (axes,) = panels(size=(6, 3))
-        counts = sorted({resource.count(result) for line in lines for result in line})
-        if size and len(counts) == 2:
-            gains = {line[0]: line[0].seconds / line[-1].seconds for line in lines}
-            total = _gain_by_size(axes, table, view, resource, gains, size)
-            axes.axhline(counts[1] / counts[0], color=NEUTRAL, linestyle=":", label="ideal")
-            axes.set(ylabel=f"speed on {counts[1]} {resource.noun}s over {counts[0]}")
-            caption = f"The gain from more {resource.noun}s at each size. Below 1 they cost time."
-        else:
-            total = _speedups(axes, view, resource, lines)
-            axes.plot(counts, counts, color=NEUTRAL, linestyle=":", label="ideal")
-            axes.set(xticks=counts[:: math.ceil(len(counts) / 10)])
-            caption = (
-                f"Strong scaling: the same problem on more {resource.noun}s, taking the fewest "
-                "as ideal."
-            )
-        axes.set(ylim=(0, None))
-        legend(figure)
-        if total > MOST_LINES:
-            caption += f" {MOST_LINES} of {total:,} series are drawn."
-        yield figure, caption
-
-
-def _gain_by_size(
-    axes: Any,
-    table: Table,
-    view: SweepView,
-    resource: Resource,
-    gains: dict[Result, float],
-    size: str,
-) -> int:
-    """Returns how many series there are."""
-    by_size = sorted(gains, key=lambda result: magnitude(result, size))
-    groups = grouped(by_size, table.others(*resource.parameters, size))
-    for results, marker in zip(groups[:MOST_LINES], MARKERS, strict=False):
-        axes.plot(
-            [magnitude(result, size) for result in results],
-            [gains[result] for result in results],
-            marker=marker,
-            color=view.colour(results[0]),
-            label=shortened(view.title(results[0], [*resource.parameters, size])),
-        )
-    axes.axhline(1, color=NEUTRAL, linewidth=0.8)
-    axes.set(xlabel=size)
-    log_axis(axes, "x")
-    return len(groups)
-
-
-def _speedups(axes: Any, view: SweepView, resource: Resource, lines: list[list[Result]]) -> int:
-    """Returns how many series there are."""
-    for line, marker in zip(lines[:MOST_LINES], MARKERS, strict=False):
-        counts = [resource.count(result) for result in line]
-        axes.plot(
-            counts,
-            [counts[0] * line[0].seconds / result.seconds for result in line],
-            marker=marker,
-            color=view.colour(line[0]),
-            label=shortened(view.title(line[0], resource.parameters)),
-        )
-    axes.set(xlabel=f"{resource.noun}s", ylabel="speed-up")
-    return len(lines)
 
 
 def roofline(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
@@ -122,9 +50,12 @@ def roofline(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Dra
     by_result = {share.result: share for share in found}
     for index, results in enumerate(grouped(by_result, names)):
         own, variant = [by_result[r] for r in results], assignments(values_of(results[0], names))
+        intensities = [intensity[id(share)] for share in own]
+        rates = [share.operations_per_second / 1e9 for share in own]
+        mark_each(axes, results, intensities, rates)
         axes.scatter(
-            [intensity[id(share)] for share in own],
-            [share.operations_per_second / 1e9 for share in own],
+            intensities,
+            rates,
             color=view.colour(results[0]),
             marker=MARKERS[index % len(MARKERS)],
             label=shortened(variant) if variant and index < MOST_LINES else None,
@@ -150,13 +81,13 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
     trades = list(itertools.islice(trade_offs(table), 3))
     if not trades:
         return
-    figure, all_axes = panels(len(trades), columns=1, size=(6, 3))
+    figure, all_axes = panels(len(trades), columns=1, size=(5.2, 2.9))
     for axes, trade in zip(all_axes, trades, strict=True):
         results, errors = list(trade.errors), trade.errors
         floor = max(_ERROR_FLOOR, min((e for e in errors.values() if e > 0), default=1e-15) / 10)
         places = {result: (result.seconds, max(errors[result], floor)) for result in results}
         axes.step(
-            *zip(*(places[result] for result in trade.front), strict=True),
+            *np.array([places[result] for result in trade.front]).T,
             where="post",
             color=NEUTRAL,
             linewidth=0.8,
@@ -170,6 +101,8 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
             zorder=3,
             rasterized=len(places) > 200,
         )
+        for result, place in places.items():
+            mark(axes, result, place)
         brief = len(results) <= MOST_LINES and len(trade.varied) <= 2
         for index, result in enumerate(results if brief else trade.front[:MOST_LINES]):
             text = shortened(assignments(values_of(result, trade.varied)))
@@ -184,9 +117,9 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
         if limit:
             axes.axhline(limit, color=NEUTRAL, linestyle=":", label="limit")
         axes.set(
-            xlabel="time per run",
-            ylabel=trade.measure,
-            title=shortened(assignments(values_of(results[0], trade.held))),
+            xlabel=view._label("seconds", "time per run"),
+            ylabel=view._label(trade.measure),
+            title=shortened(view._named(results[0], trade.held)),
         )
         axes.margins(0.2)
         log_axis(axes, "x", time=True)

@@ -7,17 +7,19 @@ import numpy as np
 
 from scalesweep.analysis.histories import Difference
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.analysis.table import Table
 from scalesweep.model.revisions import Revisions
+from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
-from scalesweep.wording import assignments, factor
+from scalesweep.report.view import SweepView
+from scalesweep.wording import factor
 
 MOST_PANELS = 4
 MOST_NAMED_STEPS = 4
 
 
 def history_figures(
-    table: Table, revisions: Revisions, steps: Sequence[Difference]
+    table: Table, view: SweepView, revisions: Revisions, steps: Sequence[Difference]
 ) -> Iterator[Drawing]:
     """Problems that have a step come first."""
     stepped = {step.after for step in steps}
@@ -25,12 +27,13 @@ def history_figures(
     problems = sorted(problems, key=stepped.isdisjoint)[:MOST_PANELS]
     if not problems:
         return
-    figure, all_axes = panels(len(problems), columns=1, size=(6.5, 2.6))
+    figure, all_axes = panels(len(problems), columns=1, size=(5.6, 2.6))
     for axes, problem in zip(all_axes, problems, strict=True):
         _draw_times(axes, problem, table, revisions)
         if revisions.is_range:
             _mark_steps(axes, [step for step in steps if step.after in problem], revisions)
-        axes.set_title(shortened(assignments(values_of(problem[0], table.problem_names))))
+        axes.set_title(shortened(view._named(problem[0], table.problem_names)))
+        axes.set_ylabel(view._label("seconds", "time per run"))
     caption = (
         "Time at each revision that was measured. Bars are 95% intervals of the ratio to the "
         "first. A hollow marker is a wrong answer, and a cross a revision that did not run."
@@ -51,7 +54,11 @@ def _draw_times(axes: Any, problem: list[Result], table: Table, revisions: Revis
         failed, [0.05] * len(failed), "x", color=PALETTE[3], transform=axes.get_xaxis_transform()
     )
     log_axis(axes, "y", time=True)
-    axes.set(ylabel="time per run", xlim=(-0.5, len(revisions.listed) - 0.5))
+    axes.set_xlim(-0.5, len(revisions.listed) - 0.5)
+    mark_each(axes, timed, x, y)
+    for result in problem:
+        if not result.is_timed:
+            mark(axes, result, (result.place, 0.05), transform=axes.get_xaxis_transform())
     if revisions.is_range:
         axes.set_xlabel(f"commits after {revisions.listed[0].name}")
         axes.locator_params("x", integer=True)

@@ -1,6 +1,6 @@
 """The times themselves, drawn in the way that the sweep's shape allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,35 +8,61 @@ import seaborn
 
 from scalesweep.analysis.growth import magnitude, size_name
 from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, grouped, is_number, values_of
-from scalesweep.report.style import MARKERS, PALETTE, Drawing, legend, log_axis, panels, shortened
+from scalesweep.analysis.table import Table, grouped, is_number
+from scalesweep.report.marks import mark, mark_each
+from scalesweep.report.style import (
+    COLUMN_INCHES,
+    MARKERS,
+    NEUTRAL,
+    PALETTE,
+    Drawing,
+    legend,
+    log_axis,
+    panels,
+    shortened,
+)
 from scalesweep.report.view import SweepView
-from scalesweep.wording import assignments, duration
+from scalesweep.wording import duration
 
-MOST_LABELLED_POINTS = 32
+MOST_LABELLED_POINTS = 24
 MOST_SERIES = 8
 MOST_PANELS = 6
-_READING = (
-    "Bars are 95% intervals, or the range of under six samples; a hollow marker is a wrong answer."
-)
 
 
 def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
-    if not table.timed:
-        return
-    along = _numeric_axis(table)
-    rest = sorted(table.others(along), key=lambda name: name != table.roles.variant)
-    series, split = rest[:1], rest[1:]
-    fits = (
-        len(grouped(table.timed, series)) <= MOST_SERIES
-        and len(grouped(table.timed, split)) <= MOST_PANELS
-    )
-    if along and fits:
-        yield _curves(table, view, along, series, split)
+    if arrangement := _as_curves(table):
+        yield _curves(table, view, *arrangement)
     elif len(table.timed) <= MOST_LABELLED_POINTS:
         yield _dots(table, view)
     elif table.ok:
-        yield _by_axis(table)
+        yield _by_axis(table, view)
+
+
+def shows_each_point(table: Table) -> bool:
+    return bool(_as_curves(table)) or len(table.timed) <= MOST_LABELLED_POINTS
+
+
+def _as_curves(table: Table) -> tuple[str, list[str], list[str]] | None:
+    """The parameter along the axis, those that make the curves, and those that make the panels."""
+    if (along := _numeric_axis(table)) is None:
+        return None
+    rest = sorted(table.others(along), key=lambda name: name != table.roles.variant)
+    if any(along in axis and set(axis) & set(rest) for axis in table.sweep.axes):
+        return None  # Zipped, each curve would be one point.
+    for series, split in ((rest, []), (rest[:1], rest[1:])):
+        fits_a_panel = len(grouped(table.timed, series)) <= MOST_SERIES
+        if fits_a_panel and len(grouped(table.timed, split)) <= MOST_PANELS:
+            return along, series, split
+    return None
+
+
+def reading(results: Sequence[Result]) -> str:
+    text = "Bars are 95% intervals"
+    if any("few samples" in result.flags and len(result.rounds) == 1 for result in results):
+        text += ", or the range of under six samples"
+    if any(result.status != "ok" for result in results):
+        text += ". A hollow marker is a wrong answer"
+    return f"{text}."
 
 
 def _numeric_axis(table: Table) -> str | None:
@@ -64,75 +90,73 @@ def _curves(
     table: Table, view: SweepView, along: str, series: list[str], split: list[str]
 ) -> Drawing:
     groups = grouped(table.timed, split)
-    figure, all_axes = panels(len(groups), sharex=True, sharey=True)
-    labels = [
-        assignments(values_of(results[0], series)) for results in grouped(table.timed, series)
-    ]
+    size = (3.0, 2.6) if groups[1:] else (5.2, 2.9)
+    figure, all_axes = panels(len(groups), size=size, sharex=True, sharey=True)
+    labels = [view._named(results[0], series) for results in grouped(table.timed, series)]
     for axes, group in zip(all_axes, groups, strict=True):
         for results in grouped(sorted(group, key=lambda result: magnitude(result, along)), series):
-            label = assignments(values_of(results[0], series))
-            index, x = (
-                labels.index(label),
-                np.array([magnitude(result, along) for result in results]),
-            )
-            colour = (
-                view.colour(results[0]) if series in ([], [table.roles.variant]) else PALETTE[index]
-            )
-            y, crowded = np.array([result.seconds for result in results]), len(results) > 200
-            axes.errorbar(
-                x,
-                y,
-                _bars(results),
-                color=colour,
-                marker="" if crowded else MARKERS[index],
-                label=shortened(label),
-                rasterized=crowded,
-            )
-            wrong = np.array([result.status != "ok" for result in results])
-            axes.plot(
-                x[wrong],
-                y[wrong],
-                MARKERS[index],
-                color=colour,
-                mfc="white",
-                zorder=3,
-                rasterized=crowded,
-            )
-        axes.set(title=shortened(assignments(values_of(group[0], split))), xlabel=along)
+            label = view._named(results[0], series)
+            index, by_variant = labels.index(label), series in ([], [table.roles.variant])
+            colour = view.colour(results[0]) if by_variant else PALETTE[index]
+            x = [magnitude(result, along) for result in results]
+            curve(axes, results, x, color=colour, marker=MARKERS[index], label=shortened(label))
+        axes.set(title=shortened(view._named(group[0], split)), xlabel=view._label(along))
     for axes in all_axes:
         log_axis(axes, "x")
         log_axis(axes, "y", time=True)
-    all_axes[0].set_ylabel("time per run")
+    all_axes[0].set_ylabel(view._label("seconds", "time per run"))
     legend(figure)
-    return figure, f"Median time against {along}, on logarithmic axes. {_READING}"
+    return figure, f"Median time against {view._label(along)}. {reading(table.timed)}"
+
+
+def curve(axes: Any, results: list[Result], x: Sequence[float], **look: Any) -> None:
+    """The line joins the correct points only."""
+    look["rasterized"] = len(results) > 200
+    places, y = np.array(x), np.array([result.seconds for result in results])
+    correct, bars = np.array([result.status == "ok" for result in results]), _bars(results)
+    if correct.any():
+        plain = {"marker": ""} if look["rasterized"] else {}
+        axes.errorbar(places[correct], y[correct], bars[:, correct], **look | plain)
+        look["label"] = None
+    if not correct.all():
+        axes.plot(places[~correct], y[~correct], ls="", mfc="white", zorder=3, **look)
+    mark_each(axes, results, x, y)
 
 
 def _dots(table: Table, view: SweepView) -> Drawing:
-    results = table.timed
-    figure, (axes,) = panels(size=(6.5, 0.6 + 0.27 * len(results)))
+    results = [
+        result
+        for problem in table.problems
+        for result in sorted(problem, key=lambda result: (result.status != "ok", result.seconds))
+        if result.is_timed
+    ]
+    results.sort(key=lambda result: result.status != "ok")
+    figure, (axes,) = panels(size=(5.2, 0.5 + 0.27 * len(results)))
     for place, result in enumerate(results):
         colour = view.colour(result)
         fill: Any = colour if result.status == "ok" else "white"
         axes.errorbar(
             result.seconds, place, xerr=_bars([result]), color=colour, marker="o", mfc=fill
         )
+        mark(axes, result, (result.seconds, place))
+        is_best = result.standing is not None and result.standing.verdict == "best"
         axes.annotate(
-            duration(result.seconds),
+            duration(result.seconds) + (", best" if is_best else ""),
             (1.02, place),
             xycoords=axes.get_yaxis_transform(),
             va="center",
             size="small",
+            weight="bold" if is_best else "normal",
         )
-    axes.set_yticks(
-        range(len(results)),
-        [shortened(view.title(result), 60) or "the point" for result in results],
-    )
-    axes.set(ylim=(len(results) - 0.5, -0.5), xlabel="time per run")
+    most = 28 if figure.get_figwidth() == COLUMN_INCHES else 44
+    labels = [shortened(view._named(result, table.varying), most) for result in results]
+    axes.set_yticks(range(len(results)), labels)
+    axes.set(ylim=(len(results) - 0.5, -0.5), xlabel=view._label("seconds", "time per run"))
     log_axis(axes, "x", time=True)
-    return figure, f"Median time of each point, on a logarithmic axis. {_READING}"
+    return figure, f"Median time of each point. {reading(results)}"
 
 
-def _by_axis(table: Table) -> Drawing:
+def _by_axis(table: Table, view: SweepView) -> Drawing:
     figure, all_axes = panels(len(table.varying), sharey=True)
     times = [result.seconds for result in table.ok]
     for axes, name in zip(all_axes, table.varying, strict=True):
@@ -153,10 +177,16 @@ def _by_axis(table: Table) -> Drawing:
         axes.set_xticks(
             shown, [shortened(order[place], 14) for place in shown], rotation=30, ha="right"
         )
-        axes.set(xlabel=name, ylabel="time per run")
+        for results in grouped(table.ok, [name]):
+            fastest = min(results, key=lambda result: result.seconds)
+            mark(axes, fastest, (places[str(fastest[name])], fastest.seconds))
+        lowest = [min(r.seconds for r in results) for results in grouped(table.ok, [name])]
+        at = [places[str(value)] for value in values]
+        axes.plot(at, lowest, ".", color=NEUTRAL, rasterized=len(at) > 200)
+        axes.set(xlabel=view._label(name), ylabel=view._label("seconds", "time per run"))
         log_axis(axes, "y", time=True)
     caption = (
         "Too many points to draw singly: the median time at each value of each parameter. The "
-        "band holds 80% of the points. Wrong answers are left out."
+        "band holds 80% of the points, and a dot is the fastest. Wrong answers are left out."
     )
     return figure, caption

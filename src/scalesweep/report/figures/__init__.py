@@ -1,0 +1,71 @@
+"""Which figures a sweep gets. The first is the one that shows its verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from scalesweep.analysis.ceilings import Share
+from scalesweep.analysis.explored import Coverage, Found
+from scalesweep.analysis.findings import Finding
+from scalesweep.analysis.histories import Difference
+from scalesweep.analysis.influence import Influence
+from scalesweep.analysis.ranking import limits_for
+from scalesweep.analysis.resources import resources
+from scalesweep.analysis.table import Table
+from scalesweep.report.figures import evidence, exploring, histories, scaling, settings, times
+from scalesweep.report.style import Drawing
+from scalesweep.report.view import SweepView
+
+
+def main_figures(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:
+    if not table.timed:
+        return
+    if revisions := table.sweep.revisions:
+        steps = [f for f in findings if isinstance(f, Difference) and f.link.differs_in]
+        yield from histories.history_figures(table, view, revisions, steps)
+    elif table.sweep.find:
+        yield from exploring.find_figures(
+            table, view, [f for f in findings if isinstance(f, Found)]
+        )
+    elif table.sweep.search:
+        searches = [found for found in findings if isinstance(found, Coverage)]
+        yield from exploring.progress_figures(table, view, searches)
+        for found in searches[-1:]:
+            yield from settings.influence_figures(
+                table, view, Influence(found.results, found.shares)
+            )
+    else:
+        yield from _of_a_grid(table, view, findings)
+
+
+def _of_a_grid(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:
+    of_times = times.time_figures(table, view)
+    strong, weak = scaling.strong_figures(table, view), scaling.weak_figures(table, view)
+    trade_offs = evidence.pareto_figures(table, view)
+    influences = (
+        drawing
+        for found in findings
+        if isinstance(found, Influence)
+        for drawing in settings.influence_figures(table, view, found)
+    )
+    # Each of these runs once, so that one which is moved ahead is left out later.
+    yield from weak
+    if _is_about_scaling(table):
+        yield from strong
+    if limits_for(table, table.results):
+        yield from trade_offs
+    if not times.shows_each_point(table):
+        yield from influences
+    for drawings in (of_times, strong, influences, trade_offs):
+        yield from drawings
+
+
+def _is_about_scaling(table: Table) -> bool:
+    return any(
+        set(table.setting_names) <= set(resource.parameters)
+        and len(set(map(resource.count, table.ok))) > 2
+        for resource in resources(table)
+    )
+
+
+def last_figures(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
+    yield from evidence.roofline(table, view, shares)
+    yield from evidence.mesh_figures(table)
