@@ -1,11 +1,11 @@
 """A comparison, for the terminal, as a page and as Markdown."""
 
 import math
-import re
 
 from scalesweep.analysis.comparison import Change, tally
 from scalesweep.report.cells import Cell, Grid, cell
 from scalesweep.report.html import render
+from scalesweep.report.quoting import for_markdown, markdown_table
 from scalesweep.wording import aligned, number
 
 HEADINGS = ["point", "verdict", "old", "new", "new / old", "interval", "notes"]
@@ -57,19 +57,13 @@ def comparison_text(changes: list[Change]) -> str:
 
 
 def comparison_markdown(old: str, new: str, changes: list[Change], margin: float) -> str:
-    rows = [[_as_text(entry.text) for entry in row] for row in change_grid(changes).rows]
-    table = [HEADINGS, ["---"] * len(HEADINGS), *rows[:MOST_MARKDOWN_ROWS]]
+    rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
     paragraphs = [
         f"### scalesweep: {tally(changes)}",
-        f"From {_as_text(old)} to {_as_text(new)}. Times within {margin:.0%} count as the same.",
-        "\n".join(f"| {' | '.join(row)} |" for row in table),
-        *map(_as_text, _remarks(changes)),
+        for_markdown(f"From {old} to {new}. Times within {margin:.0%} count as the same."),
+        markdown_table(HEADINGS, rows[:MOST_MARKDOWN_ROWS]),
+        *map(for_markdown, _remarks(changes)),
     ]
     if left_out := len(rows[MOST_MARKDOWN_ROWS:]):
         paragraphs.append(f"The page has {left_out:,} more points.")
     return "\n\n".join(paragraphs) + "\n"
-
-
-def _as_text(text: str) -> str:
-    """An underscore inside a word is no emphasis."""
-    return re.sub(r"[\\`*\[\]<>|&~$@#]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))

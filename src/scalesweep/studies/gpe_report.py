@@ -8,7 +8,7 @@ import numpy as np
 from scalesweep.analysis.table import is_number
 from scalesweep.report.style import Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.wording import duration, number
+from scalesweep.wording import duration
 
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")
 
@@ -32,7 +32,7 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     for point in _most_misleading(sweep):
         place = f" ({sweep.title(point)})" if sweep.varying else ""
         text = (
-            f"An unsynchronised OpenCL clock is off by {number(_optimism(point))}x{place}: a step "
+            f"An unsynchronised OpenCL clock misleads{place}: a step "
             f"is enqueued in {duration(point['step_enqueue_seconds'])} but takes "
             f"{duration(point['seconds'] / point['steps'])}. With a wait after each, it takes "
             f"{duration(point['step_finish_seconds'])}, of which the device's events count "

@@ -47,6 +47,12 @@ def _imbalance(case: Case) -> str:
 
 
 def _oversubscribed(case: Case) -> str:
+    if case.result.machine.simulated_devices:
+        return (
+            f"its {case.result.machine.devices} simulated devices queue for "
+            f"{counted(case.result.cores, 'core')}: on average {number(case.evidence.queued)} "
+            "threads wait. Use no more devices than cores."
+        )
     return (
         f"it runs more threads than its {counted(case.result.cores, 'core')}: on average "
         f"{number(case.evidence.queued)} stand in the queue. Start one thread or process for each "
@@ -115,6 +121,8 @@ def _cause(found: Cause, table: Table) -> Statement:
     text, standing = _WORDS[found.name](case), case.result.standing
     if standing and standing.verdict == "slower":
         text = f"it takes {times(standing.relative)} as long as the best. {capitalised(text)}"
+        if found.factor**2 < standing.relative.value:
+            text += " That explains only part of the gap."
     text = sentence(case.result, table.varying, text)
     data = {"id": case.result.id, "cause": found.name, "evidence": vars(case.evidence)}
     return Statement("cause", text, data)

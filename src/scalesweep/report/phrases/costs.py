@@ -39,8 +39,7 @@ def _early_return(found: EarlyReturn, table: Table) -> Statement:
     result = found.result
     text = (
         f"the call returns after {duration(result.return_seconds)}, but its work ends after "
-        f"{duration(result.seconds)}. A clock that did not wait would be {number(found.ratio)}x "
-        "too optimistic."
+        f"{duration(result.seconds)}. A clock that did not wait would miss that."
     )
     data = {"id": result.id, "ratio": found.ratio}
     return Statement("early_return", sentence(result, table.varying, text), data)

@@ -5,10 +5,9 @@ from typing import Any
 from scalesweep.analysis.explored import Coverage, Found
 from scalesweep.analysis.table import Table
 from scalesweep.model.rounds import BUSY
-from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.report.phrases.overview import what_matters
+from scalesweep.report.phrases.statement import Statement, capitalised, named, sentence, word
 from scalesweep.wording import counted, factor, listing, number
-
-_WORTH_NAMING = 0.05
 
 
 @word.register
@@ -49,10 +48,7 @@ def _what_matters(shares: dict[str, float], table: Table) -> str:
         return ""
     if not shares:
         return "These points do not show which parameters matter."
-    large = [f"{name} ({share:.0%})" for name, share in shares.items() if share >= _WORTH_NAMING]
-    small = [name for name, share in shares.items() if share < _WORTH_NAMING]
-    text = f"The differences in time come from {listing(large)}"
-    return f"{text}, and hardly from {listing(small)}." if small else f"{text}."
+    return capitalised(what_matters(shares))
 
 
 @word.register

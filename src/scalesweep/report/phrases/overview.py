@@ -1,10 +1,16 @@
 """A sweep as a whole, and its undeclared parameters."""
 
-from scalesweep.analysis.overview import InferredSettings, NotRanked, Overview
-from scalesweep.analysis.table import Table
-from scalesweep.model.rounds import BUSY
-from scalesweep.report.phrases.statement import Statement, named, word
+from collections import Counter
+
+from scalesweep.analysis.influence import Influence
+from scalesweep.analysis.overview import AtTheLargest, InferredSettings, NotRanked, Overview, Span
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.table import Table, values_of
+from scalesweep.model.rounds import BUSY, PAUSES
+from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
 from scalesweep.wording import duration, listing
+
+_WORTH_NAMING = 0.05
 
 
 def _key(names: list[str]) -> str:
@@ -30,16 +36,77 @@ def _not_ranked(found: NotRanked, table: Table) -> Statement:
 
 
 @word.register
+def _influence(found: Influence, table: Table) -> Statement:
+    first = found.results[0]
+    text = sentence(first, table.problem_names, what_matters(found.shares))
+    data = {"problem": values_of(first, table.problem_names), "importance": found.shares}
+    return Statement("importance", text, data)
+
+
+def what_matters(shares: dict[str, float]) -> str:
+    large = [f"{name} ({share:.0%})" for name, share in shares.items() if share >= _WORTH_NAMING]
+    small = [name for name, share in shares.items() if share < _WORTH_NAMING]
+    text = f"the differences in time come from {listing(large)}"
+    return f"{text}, and hardly from {listing(small)}." if small else f"{text}."
+
+
+@word.register
+def _at_the_largest(found: AtTheLargest, table: Table) -> Statement:
+    text = word(found.largest, table).text
+    if found.upsets:
+        best = found.upsets[-1].best
+        where, setting = named(best, table.problem_names), named(best, table.setting_names)
+        text += f" With {where}, the best is {setting}."
+    elif found.smaller:
+        text += " No other setting clearly beats it at a smaller size."
+    return Statement("fastest", text)
+
+
+@word.register
+def _span(found: Span, table: Table) -> Statement:
+    first, last, varied = found.first, found.last, table.others(*found.held)
+    if first is last:
+        interval = f"{duration(first.seconds_low)} to {duration(first.seconds_high)}"
+        answer = "is correct" if first.is_checked else "is unchecked"
+        text = f"it takes {duration(first.seconds)} ({interval}), and its answer {answer}."
+        text = sentence(first, table.varying, text)
+    else:
+        text = sentence(first, found.held, _from_to(first, last, varied, table))
+        if not (first.is_checked and last.is_checked):
+            text += " The answers are unchecked."
+    if others := Counter(result.status for result in table.results if result.status != "ok"):
+        text += f" Left out: {listing(f'{count:,} {status}' for status, count in others.items())}."
+    if BUSY in first.flags | last.flags:
+        text += " The machine was busy with other work."
+    return Statement("fastest", text)
+
+
+def _from_to(first: Result, last: Result, varied: list[str], table: Table) -> str:
+    ratio = table.ratio(last, first)
+    one, other = (f"{_counted_time(r)} with {named(r, varied)}" for r in (first, last))
+    outcome = ratio.outcome(table.sweep.precision)
+    if outcome in ("faster", "slower"):
+        return f"the time goes from {one} to {other}, which is {times(ratio)} as long."
+    opening = "hardly depends on" if outcome == "same" else "is not shown to depend on"
+    return (
+        f"the time {opening} {listing(varied)}. It is {one}, and {other}, which is "
+        f"{times(ratio)} as long."
+    )
+
+
+def _counted_time(result: Result) -> str:
+    """The one that its ratios go by."""
+    if PAUSES in result.flags:
+        return f"a mean of {duration(result.mean_seconds)}"
+    return duration(result.seconds)
+
+
+@word.register
 def _overview(found: Overview, table: Table) -> Statement:
     problems, winners = f"{found.problems:,} problems", found.winners
     if not winners:
         return Statement("fastest", f"No setting is recommended in any of the {problems}.")
-    if table.setting_names and any(winner.settings_tried > 1 for winner in winners):
-        sentences = [_winners(found, table)]
-    else:
-        times = [winner.best.seconds for winner in winners]
-        span = " to ".join(dict.fromkeys(map(duration, [min(times), max(times)])))
-        sentences = [f"Each of the {problems} has one setting, which takes {span}."]
+    sentences = [_winners(found, table)]
     if without := found.problems - len(winners):
         sentences.append(f"In {without:,} of them, no setting is recommended.")
     if any(BUSY in winner.best.flags for winner in winners):

@@ -17,7 +17,7 @@ from scalesweep.wording import duration, factor, listing
 def _fastest(found: Fastest, table: Table) -> Statement:
     best, plain, setting = found.best, found.plain, table.setting_names
     if found.settings_tried == 1:
-        text = f"the only setting takes {duration(best.seconds)}"
+        text = f"it takes {duration(best.seconds)}"
     else:
         kind = "correct" if best.is_checked else "(unchecked)"
         kind += " setting found" if table.sweep.search else " setting"
@@ -114,6 +114,10 @@ def why_none(found: NoneRecommended, table: Table) -> str:
             f"no setting is shown to be accurate enough ({_limits(found.limits)}). Sweep finer "
             f"values of {finer}."
         )
+    if len(found.problem) == 1:
+        (only,) = found.problem
+        reason = only.message.partition("\n")[0][:200]
+        return f"the point's status is {only.status}, so it is not recommended. {reason}".strip()
     statuses = listing(dict.fromkeys(result.status for result in found.problem))
     return f"no setting gave a correct answer ({statuses}), so none is recommended."
 

@@ -1,0 +1,98 @@
+"""Strong and weak scaling as tables for a paper or a proposal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from scalesweep.analysis.difference import Ratio
+from scalesweep.analysis.export import csv_text
+from scalesweep.analysis.results import Result
+from scalesweep.analysis.scaling import StrongScaling, WeakScaling, strong_scaling, weak_scaling
+from scalesweep.analysis.table import Table
+from scalesweep.report.quoting import latex_table, markdown_table
+from scalesweep.wording import number
+
+_MEASURES = {
+    "seconds": "time (s)",
+    "speedup": "speed-up",
+    "efficiency": "efficiency",
+    "core_hours": "core-hours",
+}
+
+
+@dataclass(frozen=True)
+class _Line:
+    result: Result
+    count: int
+    speedup: Ratio
+    efficiency: Ratio
+
+    @property
+    def core_hours(self) -> float:
+        return self.result.cores * self.result.seconds / 3600
+
+
+@dataclass(frozen=True)
+class ScalingTable:
+    kind: str
+    headings: list[str]
+    rows: list[list[str]]
+    csv: str
+
+    def files(self) -> dict[str, str]:
+        return {
+            "csv": self.csv,
+            "md": markdown_table(self.headings, self.rows) + "\n",
+            "tex": latex_table(self.headings, self.rows) + "\n",
+        }
+
+
+def scaling_tables(table: Table, labels: Mapping[str, str]) -> Iterator[ScalingTable]:
+    if table.sweep.explores:
+        return
+    kinds: dict[tuple[str, str], list[_Line]] = {}
+    for found in (*strong_scaling(table), *weak_scaling(table)):
+        if isinstance(found, StrongScaling | WeakScaling):
+            kind = "strong" if isinstance(found, StrongScaling) else "weak"
+            unit = "GPUs" if found.noun == "GPU" else "cores"
+            kinds.setdefault((kind, unit), []).extend(_lines(found))
+    for (kind, unit), lines in kinds.items():
+        # A lone count of ranks or threads would only repeat the cores.
+        names = [n for n in table.varying if any(e.result[n] != e.count for e in lines)]
+        headings = [labels.get(name, name) for name in (*names, unit)]
+        headings += [labels.get(name, usual) for name, usual in _MEASURES.items()]
+        rows = [[*(str(line.result[n]) for n in names), *_shown(line)] for line in lines]
+        name = kind if unit == "cores" else f"{kind}-gpu"
+        yield ScalingTable(name, headings, rows, _csv(lines, names, unit.lower()))
+
+
+def _lines(found: StrongScaling | WeakScaling) -> Iterator[_Line]:
+    for result, count, ratio in zip(found.series, found.counts, found.ratios, strict=True):
+        growth = count / found.counts[0]
+        if isinstance(found, WeakScaling):
+            yield _Line(result, count, ratio.times(growth), ratio)
+        else:
+            yield _Line(result, count, ratio, ratio.times(1 / growth))
+
+
+def _shown(line: _Line) -> list[str]:
+    gain, share = line.speedup, line.efficiency
+    speedup, efficiency = number(gain.value), f"{share.value:.0%}"
+    if gain.low != gain.high:
+        speedup += f" ({number(gain.low)} to {number(gain.high)})"
+        efficiency += f" ({share.low:.0%} to {share.high:.0%})"
+    times = number(line.result.seconds)
+    return [str(line.count), times, speedup, efficiency, number(line.core_hours)]
+
+
+def _csv(lines: list[_Line], names: Sequence[str], unit: str) -> str:
+    ends = ("", "_low", "_high")
+    measures = [name + end for name in ("seconds", "speedup", "efficiency") for end in ends]
+    rows: list[list[object]] = [[*names, unit, *measures, "core_hours"]]
+    for line in lines:
+        result = line.result
+        row = [*(result[name] for name in names), line.count]
+        row += [result.seconds, result.seconds_low, result.seconds_high]
+        for ratio in (line.speedup, line.efficiency):
+            row += [ratio.value, ratio.low, ratio.high]
+        rows.append([*row, line.core_hours])
+    return csv_text(rows)
