@@ -21,11 +21,13 @@ from scalesweep.measure.worker import Worker
 from scalesweep.model.contests import Entry, Limits, Slot
 from scalesweep.model.points import Identity, Point
 from scalesweep.model.rounds import Machine, Round, judge
-from scalesweep.model.sweeps import Description, Sweep
+from scalesweep.model.sweeps import Description, Manifest, Sweep
 from scalesweep.plan.inspector import SweepResolver, load
 from scalesweep.plan.questions import Shape
 from scalesweep.plan.roles import roles_among
+from scalesweep.store.codec import to_json
 from scalesweep.store.format import store_name, study_folder
+from scalesweep.store.rounds import pack
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -296,6 +298,30 @@ def made_up_table(points, name="made_up", axes=None, **facts):
         points=made,
     )
     return make_table(sweep, stores.get, Path())
+
+
+def stored(results, tables, **manifest):
+    """A results folder of made-up tables."""
+    for result in (result for table in tables for result in table.results):
+        for found in result.rounds:
+            pack(
+                results / "group",
+                found,
+                results / store_name("points/made_up", found.id, found.round),
+            )
+    fields = {"machine": "test", "command": "snakemake"} | manifest
+    (results / "manifest.json").write_text(
+        to_json(Manifest(sweeps=[t.sweep for t in tables], **fields))
+    )
+    return results
+
+
+def report_of(*folders):
+    from scalesweep.report.page import Destination, write_report
+
+    here = folders[0]
+    write_report(folders, Destination(here / "report.html", here, here / "cache"))
+    return here / "report.html"
 
 
 SHARDED = {

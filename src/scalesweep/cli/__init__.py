@@ -105,6 +105,24 @@ def status(
 
 
 @app.command()
+def report(
+    results: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Results folders, one for each machine. [default: results]"),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="[default: report.html, in the folder if there is only one]"),
+    ] = None,
+) -> None:
+    """Make a report of whatever is stored, also while a run is going on."""
+    from scalesweep.cli.reporting import make_report
+
+    with _plain_errors():
+        typer.echo(make_report(results or [], out))
+
+
+@app.command()
 def prune(
     configfile: ConfigFiles = None,
     directory: Directory = Path(),

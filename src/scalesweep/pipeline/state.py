@@ -57,7 +57,10 @@ def report_files(manifest: Manifest) -> list[str]:
 def closing_lines() -> list[str]:
     if REPORT.stat().st_mtime < (RESULTS / MANIFEST).stat().st_mtime:
         return []
+    return for_the_terminal(json.loads(FINDINGS.read_bytes())["headlines"], REPORT)
+
+
+def for_the_terminal(headlines: list[str], page: Path) -> list[str]:
     width = min(shutil.get_terminal_size((110, 0)).columns, 110)
-    *lines, tally = json.loads(FINDINGS.read_bytes())["headlines"]
-    wrapped = [textwrap.fill(line, width, subsequent_indent="    ") for line in lines]
-    return [*wrapped, tally, f"Report: {REPORT.absolute()}"]
+    wrapped = [textwrap.fill(line, width, subsequent_indent="    ") for line in headlines]
+    return [*wrapped, f"Report: {page.absolute()}"]

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from scalesweep.model.sweeps import Manifest
-from scalesweep.pipeline.state import FINDINGS, PLANS, REPORT, RUNS, note_tables
+from scalesweep.pipeline.state import PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import (
     MANIFEST,
@@ -59,11 +59,9 @@ def tables(plan_file: str, run_folder: str) -> None:
 
 
 def report() -> None:
-    from scalesweep.report.page import build_report
+    from scalesweep.report.page import Destination, write_report
 
-    page, findings = build_report(RESULTS, WORK)
-    write_whole(FINDINGS, findings)
-    write_whole(REPORT, page)
+    write_report([RESULTS], Destination(REPORT, RESULTS, WORK))
 
 
 def strict(verdict: str) -> None:

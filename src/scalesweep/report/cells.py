@@ -1,15 +1,19 @@
 """Rows as the page's tables show them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.export import as_rows, metric_columns, unit_of
 from scalesweep.analysis.resources import speedups
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, is_number
 from scalesweep.model.rounds import PAUSES
-from scalesweep.wording import byte_count, duration, factor, number
+from scalesweep.report.phrases.statement import times
+from scalesweep.report.rows import Rows, status_shown
+from scalesweep.wording import byte_count, duration, number
 
 _HEADINGS = {
     "seconds": "time",
@@ -36,12 +40,15 @@ class Cell:
     text: str
     order: float | None = None
     """What it sorts by, if it is a number."""
+    link: str = ""
 
 
 @dataclass(frozen=True)
 class Grid:
     headings: list[str]
     rows: list[list[Cell]]
+    anchors: dict[int, str] = field(default_factory=dict)
+    """The ids of rows, by their place."""
 
 
 def cell(value: Any, unit: str = "") -> Cell:
@@ -51,35 +58,46 @@ def cell(value: Any, unit: str = "") -> Cell:
         return Cell(str(value), math.copysign(1e308, value))
     exact = f"{value:,}" if isinstance(value, int) else number(value)
     return Cell(
-        _WITH_OWN_UNIT[unit](value) if unit in _WITH_OWN_UNIT else exact, float(f"{value:.6g}")
+        _WITH_OWN_UNIT[unit](value) if unit in _WITH_OWN_UNIT else exact,
+        value if isinstance(value, int) else float(f"{value:.4g}"),
     )
 
 
-def point_grid(table: Table, ceiling_shares: dict[str, float]) -> Grid:
+def point_grid(
+    table: Table, ceiling_shares: dict[Result, float], links: Rows, labels: Mapping[str, str]
+) -> Grid:
+    """Correct points come first."""
     results, rows = table.results, as_rows([table])
 
     def measured(*names: str) -> list[tuple[str, list[Cell]]]:
-        return [_measured_column(table, name, [row.get(name) for row in rows]) for name in names]
+        return [
+            _measured_column(table, name, [row.get(name) for row in rows], labels) for name in names
+        ]
 
-    statuses = ["unchecked" if r.status == "ok" and not r.is_checked else r.status for r in results]
     columns = [
-        *(_parameter_column(table, name) for name in table.sweep.swept),
-        ("status", [Cell(status) for status in statuses]),
+        *(_parameter_column(table, name, labels) for name in table.sweep.swept),
+        ("status", [Cell(status_shown(result)) for result in results]),
         ("verdict", [Cell(r.standing.verdict if r.standing else "") for r in results]),
+        ("log", [Cell("log" if log else "", link=log) for log in map(links.log_of, results)]),
         *measured("seconds", "seconds_low", "seconds_high"),
         ("mean", [cell(r.mean_seconds if PAUSES in r.flags else None, "s") for r in results]),
         ("over the best", [_relative(result) for result in results]),
         *_scaling_columns(table),
         *measured("error"),
-        ("of ceiling", [cell(ceiling_shares.get(result.id), "share") for result in results]),
+        ("of ceiling", [cell(ceiling_shares.get(result), "share") for result in results]),
         *measured("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
         *measured("cpu_ratio", "timing_flags", *metric_columns(table)),
     ]
     if len({result.ran_on for result in table.timed}) > 1:
         columns += measured("ran_on")
     filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
-    by_row = zip(*(cells for _, cells in filled), strict=True)
-    return Grid([heading for heading, _ in filled], [list(row) for row in by_row])
+    order = sorted(range(len(results)), key=lambda place: results[place].status != "ok")
+    anchors = (links.anchors.get(results[place]) for place in order)
+    return Grid(
+        [heading for heading, _ in filled],
+        [[cells[place] for _, cells in filled] for place in order],
+        {place: anchor for place, anchor in enumerate(anchors) if anchor},
+    )
 
 
 def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
@@ -88,7 +106,7 @@ def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
     found = [gains.get(result) for result in table.results]
     return [
         ("cores", [cell(result.cores) for result in table.results]),
-        ("speed-up", [cell(gain and gain.value) for gain in found]),
+        ("speed-up", [_ratio_cell(gain.with_interval) if gain else Cell("") for gain in found]),
         ("efficiency", [cell(gain and gain.efficiency, "share") for gain in found]),
     ]
 
@@ -96,20 +114,25 @@ def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
 def _relative(result: Result) -> Cell:
     if result.standing is None:
         return Cell("")
-    ratio = result.standing.relative
-    text = "1" if result.standing.verdict == "best" else factor(ratio.value, ratio.low, ratio.high)
-    return Cell(text, float(f"{ratio.value:.6g}"))
+    return _ratio_cell(result.standing.relative)
 
 
-def _parameter_column(table: Table, name: str) -> tuple[str, list[Cell]]:
+def _ratio_cell(ratio: Ratio) -> Cell:
+    text = number(ratio.value) if ratio.low == ratio.high else times(ratio)
+    return Cell(text, float(f"{ratio.value:.4g}"))
+
+
+def _parameter_column(table: Table, name: str, labels: Mapping[str, str]) -> tuple[str, list[Cell]]:
     """A parameter is shown as it was given, never rounded."""
     values, unit = [result[name] for result in table.results], unit_of(table, name)
     cells = [Cell("" if v is None else str(v), v if is_number(v) else None) for v in values]
-    return f"{name} ({unit})" if unit else name, cells
+    return labels.get(name, f"{name} ({unit})" if unit else name), cells
 
 
-def _measured_column(table: Table, name: str, values: list[Any]) -> tuple[str, list[Cell]]:
+def _measured_column(
+    table: Table, name: str, values: list[Any], labels: Mapping[str, str]
+) -> tuple[str, list[Cell]]:
     heading, unit = _HEADINGS.get(name, name), unit_of(table, name)
     if unit and unit not in _WITH_OWN_UNIT:
         heading += f" ({unit})"
-    return heading, [cell(value, unit) for value in values]
+    return labels.get(name, heading), [cell(value, unit) for value in values]

@@ -1,12 +1,17 @@
 """The templates. Everything that goes into them is escaped."""
 
-import base64
+import re
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from scalesweep import wording
-from scalesweep.report.phrases.statement import named
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("scalesweep.report"),
@@ -20,13 +25,9 @@ _ENVIRONMENT.filters |= {
     "byte_count": wording.byte_count,
     "counted": wording.counted,
     "duration": wording.duration,
-    "factor": wording.factor,
     "listing": wording.listing,
-    "named": named,
     "number": wording.number,
-    "data_address": lambda svg: (
-        "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-    ),
+    "with_code": _with_code,
 }
 
 

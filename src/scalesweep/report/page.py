@@ -1,80 +1,117 @@
-"""The whole report: the page, findings.json, and the figures as files."""
+"""The whole report: the page, findings.json, and the figures and tables as files."""
 
+import base64
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, is_dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, is_dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from scalesweep.analysis.ceilings import read_ceilings
 from scalesweep.analysis.health import health, status_counts
+from scalesweep.analysis.machines import gather
 from scalesweep.analysis.table import Table, build_tables
-from scalesweep.model.rounds import Machine
-from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS
+from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS, Manifest, Presentation
 from scalesweep.report.html import render
 from scalesweep.report.phrases.health import word_health
-from scalesweep.report.sections import Section, Sections
-from scalesweep.store.format import MANIFEST, file_name, write_whole
-from scalesweep.store.manifest import read_manifest
+from scalesweep.report.provenance import provenance
+from scalesweep.report.sections import Common, Section, Sections
+from scalesweep.store.format import file_name, write_whole
+from scalesweep.store.unfinished import latest_manifest
 from scalesweep.wording import counted
 
 MOST_HEADLINES = 12
+UNFINISHED_NOTE = "The run has not finished, so these verdicts may change."
 
 
 @dataclass(frozen=True)
-class Provenance:
-    hosts: list[tuple[Machine, list[str]]]
-    """Each kind of machine, with the names of its hosts."""
-    versions: dict[str, str]
-    compilers: list[str]
-    modules: list[str]
-    days: str
+class Destination:
+    page: Path
+    folder: Path
+    """For findings.json and the folders figures and tables, whose old files are deleted."""
+    cache: Path
 
 
-def build_report(results: Path, cache_folder: Path) -> tuple[str, str]:
-    """The page and findings.json, as text."""
-    manifest = read_manifest(results / MANIFEST)
-    tables, machines = build_tables(manifest, results), read_ceilings(manifest, results)
-    variants = list(dict.fromkeys(name for table in tables for name in _variants(table)))
-    places = {name: place for place, name in enumerate(variants)}
-    drawer = Sections(machines, cache_folder)
-    sections = {
-        table.sweep.name: drawer.of_sweep(table, {name: places[name] for name in _variants(table)})
-        for table in tables
-    }
-    ceilings = drawer.of_ceilings()
-    drawer.save()
-    _save_figures(
-        results / "figures",
-        {f"{file_name(n)}-": s for n, s in sections.items()} | {"machine": ceilings},
+def write_report(folders: Sequence[Path], to: Destination) -> list[str]:
+    """Returns a headline for each sweep, and then the count of points."""
+    manifests = _manifests(folders)
+    tables = [table for at, manifest in manifests.items() for table in build_tables(manifest, at)]
+    shared = Common(
+        ceilings={each.machine: read_ceilings(each, at) for at, each in manifests.items()},
+        presentation=_joint([manifest.presentation for manifest in manifests.values()]),
+        page_folder=to.page.parent,
     )
+    sections, ceilings = _sections(tables, shared, to.cache)
+    _save_files(to.folder, {file_name(name): s for name, s in sections.items()}, ceilings)
     counts, concerns = status_counts(tables), [word_health(found) for found in health(tables)]
     tally = f"{counted(sum(counts.values()), 'point')}: " + ", ".join(
         f"{n:,} {status}" for status, n in counts.items()
     )
+    notes = [UNFINISHED_NOTE] if any(table.is_unfinished for table in tables) else []
+    headlines = [f"{name}: {section.headline}" for name, section in sections.items()]
+    headlines = [*headlines[:MOST_HEADLINES], *notes, tally]
+    findings = {
+        "format_version": FORMAT_VERSION,
+        "headlines": headlines,
+        "counts": counts,
+        "health": concerns,
+        "ceilings": shared.all_ceilings,
+        "sweeps": {name: section.statements for name, section in sections.items()},
+    }
+    write_whole(
+        to.folder / "findings.json", json.dumps(_plain(findings), indent=1, ensure_ascii=False)
+    )
     page = render(
         "report.html",
-        manifest=manifest,
+        manifests=list(manifests.values()),
+        presentation=shared.presentation,
         sections=sections,
         ceilings=ceilings,
         tally=tally,
+        notes=notes,
         health=concerns,
         most_rounds=MOST_ROUNDS,
         version=metadata.version("scalesweep"),
-        **vars(_provenance(tables)),
+        **vars(provenance(tables)),
     )
-    headlines = [f"{name}: {section.headline}" for name, section in sections.items()]
-    findings = {
-        "format_version": FORMAT_VERSION,
-        "headlines": [*headlines[:MOST_HEADLINES], tally],
-        "counts": counts,
-        "health": concerns,
-        "ceilings": machines,
-        "sweeps": {name: section.statements for name, section in sections.items()},
+    write_whole(to.page, page)
+    return headlines
+
+
+def _manifests(folders: Sequence[Path]) -> dict[Path, Manifest]:
+    """Folders that have the same label for their machine go by their paths."""
+    found = {folder: latest_manifest(folder) for folder in folders}
+    labels = [manifest.machine for manifest in found.values()]
+    return {
+        folder: replace(each, machine=str(folder)) if labels.count(each.machine) > 1 else each
+        for folder, each in found.items()
     }
-    return page, json.dumps(_plain(findings), indent=1, ensure_ascii=False)
+
+
+def _joint(presentations: list[Presentation]) -> Presentation:
+    titles = {each.title for each in presentations}
+    return Presentation(
+        title=titles.pop() if len(titles) == 1 else "",
+        labels={name: text for each in presentations[::-1] for name, text in each.labels.items()},
+        formats=sorted({name for each in presentations for name in each.formats}),
+    )
+
+
+def _sections(
+    tables: list[Table], shared: Common, cache: Path
+) -> tuple[dict[str, Section], Section]:
+    variants = list(dict.fromkeys(name for table in tables for name in _variants(table)))
+    places = {name: place for place, name in enumerate(variants)}
+    drawer = Sections(shared, cache)
+    sections = {
+        each.title: drawer.of_sweep(each, {name: places[name] for name in _variants(each.whole)})
+        for each in gather(tables)
+    }
+    ceilings = drawer.of_ceilings()
+    drawer.save()
+    return sections, ceilings
 
 
 def _variants(table: Table) -> list[str]:
@@ -93,35 +130,26 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _provenance(tables: list[Table]) -> Provenance:
-    rounds = [found for table in tables for result in table.results for found in result.rounds]
-    kinds: dict[tuple[str, str | None, str], list[Machine]] = {}
-    versions: dict[str, set[str]] = {}
-    for found in rounds:
-        if (machine := found.machine).processor:
-            kinds.setdefault((machine.processor, machine.device, machine.system), []).append(
-                machine
-            )
-        for name, version in found.identity.libraries.items():
-            versions.setdefault(name, set()).add(version)
-    days = sorted({found.started[:10] for found in rounds})
-    return Provenance(
-        hosts=[(alike[0], sorted({m.host for m in alike})) for alike in kinds.values()],
-        versions={name: " and ".join(sorted(found)) for name, found in sorted(versions.items())},
-        compilers=sorted({found.machine.compiler for found in rounds} - {""}),
-        modules=sorted({module for found in rounds for module in found.machine.modules}),
-        days=" to ".join(dict.fromkeys(days[:1] + days[-1:])),
+def _save_files(folder: Path, sections: Mapping[str, Section], ceilings: Section) -> None:
+    wanted: dict[Path, bytes] = {}
+    for prefix, section in {
+        "machine": ceilings,
+        **{f"{n}-": s for n, s in sections.items()},
+    }.items():
+        for number, files in enumerate(section.figures, 1):
+            for ending, data in files.items():
+                wanted[folder / f"figures/{prefix}{number}.{ending}"] = base64.b64decode(data)
+        for ending, text in section.tables.items():
+            wanted[folder / f"tables/{prefix}{ending}"] = text.encode(errors="backslashreplace")
+    ours = (
+        "figures/*[0-9].svg",
+        "figures/*[0-9].pdf",
+        "figures/*[0-9].png",
+        "tables/*-strong*",
+        "tables/*-weak*",
     )
-
-
-def _save_figures(folder: Path, sections: Mapping[str, Section]) -> None:
-    wanted = {
-        folder / f"{prefix}{number}.svg": svg
-        for prefix, section in sections.items()
-        for number, svg in enumerate(section.figures, 1)
-    }
-    for path in set(folder.glob("*.svg")) - wanted.keys():
-        path.unlink()
-    for path, svg in wanted.items():
-        if not path.exists() or path.read_bytes() != svg.encode():
-            write_whole(path, svg)
+    for path in {path for pattern in ours for path in folder.glob(pattern)} - wanted.keys():
+        path.unlink(missing_ok=True)
+    for path, content in wanted.items():
+        if not path.exists() or path.read_bytes() != content:
+            write_whole(path, content)

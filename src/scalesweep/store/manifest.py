@@ -28,7 +28,7 @@ def read_manifest(path: Path) -> Manifest:
     except (FileNotFoundError, NotADirectoryError):
         raise StoreError(
             f"{path.parent} is not a results folder: it has no {path.name}. "
-            "A finished `snakemake` run writes one."
+            "A `snakemake` run writes one."
         ) from None
     except (ValueError, KeyError) as error:
         raise StoreError(f"{path} is damaged ({error}). Run `snakemake` to rewrite it.") from None

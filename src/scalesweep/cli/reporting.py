@@ -1,0 +1,23 @@
+"""`scalesweep report`: a page of whatever is stored."""
+
+import tempfile
+from pathlib import Path
+
+from scalesweep.pipeline.state import REPORT, for_the_terminal
+from scalesweep.plan.errors import ConfigError
+from scalesweep.report.page import Destination, write_report
+from scalesweep.store.format import RESULTS
+
+
+def make_report(given: list[Path], out: Path | None) -> str:
+    folders = list({folder.resolve(): folder for folder in given or [RESULTS]}.values())
+    usual = Path(REPORT.name) if folders[1:] else folders[0] / REPORT.name
+    page = out or usual
+    if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"--out {page}: expected the name of a page, such as report.html.")
+    # Elsewhere a folder called figures may be the user's own.
+    is_at_home = not folders[1:] and page.resolve() == usual.resolve()
+    beside = page.parent if is_at_home else page.with_name(f"{page.stem}_files")
+    with tempfile.TemporaryDirectory() as cache:
+        headlines = write_report(folders, Destination(page, beside, Path(cache)))
+    return "\n".join(for_the_terminal(headlines, page))

@@ -1,0 +1,77 @@
+"""What a sweep's verdict says, and which findings follow it."""
+
+import itertools
+
+import pytest
+
+from scalesweep.analysis.findings import analyse
+from scalesweep.report.phrases import Statement
+from scalesweep.report.stories import story_of
+from support import made_up_table
+
+
+def story(points, own=(), **facts):
+    table = made_up_table(points, **facts)
+    return story_of(table, analyse(table, []), own)
+
+
+def test_weak_scaling_is_answered_by_its_efficiency():
+    zipped = [({"size": 100 * p, "threads": p}, t) for p, t in ((1, 1), (4, 1.25))]
+    verdict = story(zipped, axes=[["size", "threads"]]).verdict
+    assert verdict.startswith("At equal size per thread, the efficiency is 80% (")
+
+
+def test_without_settings_the_verdict_says_what_the_time_depends_on():
+    times = {"shift": 1, "gather": 4, "reduce": 2}
+    points = [({"size": n, "op": op}, n * t) for n in (10, 1) for op, t in times.items()]
+    assert story(points).verdict.startswith(
+        "With size=10: the time goes from 10 s with op=shift to 40 s with op=gather, which is 4x ("
+    )
+    assert "from 1 s with size=1 to 9 s" in story([({"size": n}, n) for n in (9, 3, 1)]).verdict
+    assert "is not shown to depend on op" in story([({"op": 1}, [1]), ({"op": 2}, [2])]).verdict
+    assert story([({"op": 1}, 2)]).verdict.startswith("It takes 2 s (")
+
+
+def test_a_wrong_point_is_no_end_of_the_range():
+    points = [({"size": 1}, 1), ({"size": 2}, 2), ({"size": 3}, 9, {"error": 1})]
+    verdict = story(points).verdict
+    assert "to 2 s with size=2" in verdict
+    assert verdict.endswith("Left out: 1 inaccurate.")
+
+
+def test_the_largest_size_does_not_hide_another_winner():
+    points = [({"size": n, "variant": v}, t) for n in (1, 50) for v, t in (("a", n), ("b", 9))]
+    verdict = story(points).verdict
+    assert verdict.startswith("With size=50: the fastest correct setting is variant=b")
+    assert verdict.endswith("With size=1, the best is variant=a.")
+
+
+def test_the_settings_that_matter():
+    grid = itertools.product((1, 8), (1, 2), (1, 1.0001))
+    points = [(dict(zip("abc", at, strict=True)), at[0] * at[1] * at[2]) for at in grid]
+    (said,) = [s for s in story(points, settings=list("abc")).statements if s.kind == "importance"]
+    assert said.data["importance"] == pytest.approx({"a": 0.9, "b": 0.1, "c": 0}, abs=1e-6)
+
+
+def test_three_findings_of_three_topics_lead_and_none_is_lost():
+    grid = itertools.product((10, 30, 100, 300, 1000), (1, 2), "ab")
+    points = [
+        ({"size": n, "threads": p, "variant": v}, (n**2 / p + 900 * p) * (1 + (v == "b")))
+        for n, p, v in grid
+    ]
+    told = story(points)
+    assert [said.kind for said in told.leading] == [
+        "thread_threshold",
+        "size_exponent",
+        "importance",
+    ]
+    assert len(told.leading) + len(told.rest) == len(told.statements) - 1  # One is the verdict.
+
+
+def test_a_slow_layout_is_told_once():
+    points = [({"layout": "8x1"}, 10), ({"layout": "1x8"}, 1)]
+    assert "slow_layout" in [said.kind for said in story(points).leading]
+    own = Statement("study", "It is slow.", {"id": made_up_table(points).results[0].id})
+    told = story(points, [own])
+    assert "slow_layout" not in [said.kind for said in told.leading + told.rest]
+    assert "slow_layout" in [said.kind for said in told.statements]
