@@ -8,6 +8,7 @@ from scalesweep.analysis import (
     explored,
     growth,
     histories,
+    hotspots,
     influence,
     overview,
     ranking,
@@ -26,6 +27,8 @@ Finding = (
     | overview.NotRanked
     | influence.Influence
     | causes.Cause
+    | hotspots.Hotspots
+    | hotspots.NoProfile
     | costs.SlowLayout
     | scaling.ThreadThreshold
     | scaling.WeakScaling
@@ -56,7 +59,10 @@ def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
     ranked = list(ranking.fastest(table))
     winners = [found for found in ranked if isinstance(found, ranking.Fastest)]
     layouts = list(costs.slow_layouts(table))
-    reasons = causes.causes(table, ceilings.shares(table, machines), layouts)
+    reasons: list[Finding] = [
+        *causes.causes(table, ceilings.shares(table, machines), layouts),
+        *hotspots.hotspots(table, winners),
+    ]
     if table.sweep.search:
         return [
             *ranked,

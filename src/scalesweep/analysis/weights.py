@@ -6,6 +6,7 @@ from scalesweep.analysis import accuracy, causes, ceilings, costs, growth, overv
 from scalesweep.analysis.explored import Coverage
 from scalesweep.analysis.findings import Finding
 from scalesweep.analysis.histories import Difference, Trend
+from scalesweep.analysis.hotspots import Hotspots, NoProfile
 from scalesweep.analysis.influence import Influence
 
 OF_A_STUDY = 3.0
@@ -15,6 +16,8 @@ _BY_KIND: dict[type, float] = {
     overview.InferredSettings: 9,
     overview.NotRanked: 9,
     scaling.ScalingWithheld: 8,
+    Hotspots: 7.5,
+    NoProfile: 7.5,
     Coverage: 7,
     scaling.WeakScaling: 6,
     Difference: 5,

@@ -50,7 +50,7 @@ def measure_against(config: Config, revision: str, cores: int, margin: float) ->
 def _two_sided(config: Config, revision: str, margin: float) -> Config:
     if ".." in revision or revision == WORKING:
         raise ConfigError(f"--against {revision}: expected one commit, such as main or HEAD.")
-    racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN)}
+    racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN), "profile": False}
     sweeps = {
         name: sweep.model_copy(
             update={

@@ -20,6 +20,7 @@ from scalesweep.store.format import (
 )
 from scalesweep.store.locking import no_run_live
 from scalesweep.store.manifest import read_manifest
+from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
 from scalesweep.wording import byte_count, counted
 
@@ -31,6 +32,9 @@ def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
         for path in unused if delete else ():
             path.unlink()
             (RESULTS / log_name(str(path.relative_to(RESULTS)))).unlink(missing_ok=True)
+            profile_path(RESULTS, path.parent.name, path.name.partition(".")[0]).unlink(
+                missing_ok=True
+            )
         if delete:  # A run makes those again that it needs.
             shutil.rmtree(EXPORTS, ignore_errors=True)
     if not unused:

@@ -123,6 +123,8 @@ def describe_pending(config: Config, cores: int) -> str:
         outcome = "would be skipped" if status == "skipped" else "cannot run"
         lines.append(f"{counted(count, 'point')} {outcome}: {message}")
     further = describe_further_points(pending)
+    if pending.unprofiled:
+        further.append(f"{counted(len(pending.unprofiled), 'point')} to profile.")
     lines += further
     if not rows:
         if further and cores == config.node_cores:

@@ -14,16 +14,20 @@ from scalesweep.analysis.settings import inferred_settings
 from scalesweep.measure.heats import Heats
 from scalesweep.measure.launch import is_under_slurm
 from scalesweep.measure.ledger import Ledger
+from scalesweep.measure.profiling import take_profile
 from scalesweep.measure.progress import Progress
 from scalesweep.measure.rival import JobFailure
 from scalesweep.model.contests import Contest, Lineup, Proposal
 from scalesweep.model.points import Cell
 from scalesweep.model.rounds import NOT_GUARANTEED
-from scalesweep.store.format import explain_write_error, write_whole
+from scalesweep.store.codec import to_json
+from scalesweep.store.format import RESULTS, explain_write_error, write_whole
 from scalesweep.store.locking import mark_as_live
+from scalesweep.store.profiles import profile_path
 from scalesweep.store.tickets import STOP, Ticket, read_ticket
 from scalesweep.store.trails import write_trail
 from scalesweep.strategies.lineups import contests_of
+from scalesweep.strategies.profiles import to_profile
 
 
 class Job:
@@ -56,6 +60,16 @@ class Job:
             for lineup in () if self._midway else self.ticket.lineups:
                 contests = [each for each in contests if each.sweep != lineup.sweep.name]
                 contests += self._as_the_answers_show(lineup)
+        for contest in contests:
+            self._profile(contest)
+
+    def _profile(self, contest: Contest) -> None:
+        for entry in to_profile(contest, self.ledger.history(contest)) if contest.profile else ():
+            path = profile_path(RESULTS, entry.folder, entry.id)
+            if not (path.exists() or self._heats.must_stop() or self.ledger.refusal(entry)):
+                profile = take_profile(entry, on_cluster=self.ticket.node_cores is not None)
+                write_whole(path, to_json(profile))
+                self._progress.profiled(entry, profile.failure)
 
     def _as_the_answers_show(self, lineup: Lineup) -> Iterator[Contest]:
         inferred = inferred_settings(

@@ -157,6 +157,14 @@ def visible_gpus() -> str:
     return os.environ.get("CUDA_VISIBLE_DEVICES") or os.environ.get("ROCR_VISIBLE_DEVICES", "")
 
 
+def let_the_job_trace_this() -> None:
+    """Many systems let only a process's ancestors read it, and the profiler is its sibling."""
+    import ctypes
+
+    set_tracer = 0x59616D61  # PR_SET_PTRACER
+    ctypes.CDLL(None).prctl(set_tracer, ctypes.c_ulong(os.getppid()), 0, 0, 0)
+
+
 def be_first_to_go() -> None:
     """Should the machine run out of memory."""
     with suppress(OSError):

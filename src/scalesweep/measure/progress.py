@@ -63,6 +63,9 @@ class Progress:
         assert entry.build is not None
         _say(f"Building with {entry.build.setting}." if entry.build.setting else "Building.")
 
+    def profiled(self, entry: Entry, failure: str) -> None:
+        _say(f"{entry.title}: {f'no profile. {failure}' if failure else 'profiled'}")
+
     def out_of_time(self, contest: Contest) -> None:
         self._say_once(
             f"{contest.title}: the job's time is nearly up. The next run goes on with it."

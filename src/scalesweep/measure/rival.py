@@ -81,6 +81,12 @@ class Rival:
     def is_sound(self) -> bool:
         return self.ending is None or self.ending.status == "ok"
 
+    @property
+    def pid(self) -> int:
+        """Of its first process."""
+        assert self._group is not None
+        return self._group.members[0].pid
+
     def prepare(self, in_a_heat: bool, built: Built) -> None:
         entry, allocation, self._built = self.entry, self.entry.allocation, built
         if built.failure:
@@ -129,8 +135,7 @@ class Rival:
         if self.entry.program:
             self.series.threads.look_away()
         else:
-            first = self._group.members[0].pid
-            self.series.threads.add(before.threads, after.threads, disturbance.wall, first)
+            self.series.threads.add(before.threads, after.threads, disturbance.wall, self.pid)
         if isinstance(reply, Ran):
             self.series.keep(
                 Run(wall_seconds=reply.wall_seconds, output=reply.output, files=reply.files)
@@ -172,7 +177,7 @@ class Rival:
                     return message
             if not messages:
                 if kind is Ran and not self._by_srun:
-                    self.series.threads.glimpse(group.processes, group.members[0].pid)
+                    self.series.threads.glimpse(group.processes, self.pid)
                 self._look(group, codes)
         return None
 

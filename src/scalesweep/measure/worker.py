@@ -309,6 +309,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     machine.be_first_to_go()
     order = pickle.loads((scratch / "order").read_bytes())
+    if order.slot.is_profiled:
+        machine.let_the_job_trace_this()
     worker = Worker(order, rank, scratch, channel.send, channel.receive)
     worker.store(worker.measure())
     sys.stdout.flush()

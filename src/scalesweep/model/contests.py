@@ -79,6 +79,7 @@ class Contest:
     strategy: str
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
+    profile: bool = False
     exploration: Exploration | None = None
     """Set for a search, a find or a history. Its entries are the points chosen so far."""
 
@@ -128,6 +129,7 @@ class Slot:
     """It may be stopped early if it is far behind."""
     patience: float | None = None
     """Seconds after which it counts as far behind, even if it has no time yet."""
+    is_profiled: bool = False
 
     @property
     def is_guest(self) -> bool:

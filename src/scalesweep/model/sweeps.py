@@ -102,6 +102,7 @@ class Sweep:
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_inaccurate: bool = False
+    profile: bool = False
     points: list[Point]
     search: Search | None = None
     find: Find | None = None

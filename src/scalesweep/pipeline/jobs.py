@@ -48,7 +48,8 @@ def make_tickets(pending: Pending, plan: Plan, node_cores: int | None) -> list[T
                 c.sweep: plan.explorers[c.sweep] for c in contests if c.sweep in plan.explorers
             },
             allowed_seconds=_allowed_seconds([pending.due[s].slot.entry for s in due_stores])
-            + sum(map(_seconds_to_explore, contests)),
+            + sum(map(_seconds_to_explore, contests))
+            + sum(e.limits.timeout for c in contests if c.profile for e in c.entries),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
             first=first,
             total=len(owed),

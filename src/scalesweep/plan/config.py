@@ -86,6 +86,8 @@ class Measure(Section):
     """Whether the settings of one problem take turns. If false, they run one after another."""
     once: bool = False
     """A single call with no warm-up, for long simulations."""
+    profile: bool = False
+    """One more round of each correct point, untimed and under py-spy. It reruns no other."""
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
     """Sampling budget per round."""
     timeout: Positive = 600

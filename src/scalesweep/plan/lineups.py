@@ -144,6 +144,7 @@ class SweepPlanner:
             rounds=1 if measure.once and measure.rounds == "auto" else measure.rounds,
             precision=measure.precision,
             tolerance=given.tolerance,
+            profile=measure.profile,
             allow_inaccurate=given.allow_inaccurate or bool(given.find and not given.find.faster),
             points=[as_planned(entry, self._cores) for entry in entries.values()],
             is_sparse=given.explores or cells > self._config.max_points,

@@ -8,9 +8,11 @@ from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.plan.contests import Plan
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import RESULTS, DamagedStore, store_name
+from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
 from scalesweep.store.shelf import Shelf
 from scalesweep.strategies.grid import owed
+from scalesweep.strategies.profiles import to_profile
 
 MISSING = "not measured"
 CLOSE_CALL = "close call"
@@ -33,6 +35,8 @@ class Pending:
     """Stores that exist but no longer count, each with the reason."""
     exploring: list[Contest] = field(default_factory=list)
     """The searches and finds that have not ended."""
+    unprofiled: set[str] = field(default_factory=set)
+    """The ids of points that lack nothing but their profile."""
 
 
 class _Survey:
@@ -49,6 +53,9 @@ class _Survey:
         history = {entry.id: self._rounds(entry, contest) for entry in contest.entries}
         proposal = strategies.propose(contest, history)
         if proposal is None:
+            if unprofiled := [e.id for e in to_profile(contest, history) if not _has_profile(e)]:
+                self.pending.unprofiled.update(unprofiled)
+                return True
             self.finished.put(state, True)
             return False
         if contest.exploration:
@@ -71,6 +78,8 @@ class _Survey:
             if self.measure_all or not stamps:
                 return None
             state += [entry.id, stamps, vars(entry.limits)]
+            if contest.profile:
+                state.append(_has_profile(entry))
         return state
 
     def _rounds(self, entry: Entry, contest: Contest) -> list[Round | None]:
@@ -101,6 +110,10 @@ class _Survey:
             self.pending.replacing[store] = reason
             return None
         return found
+
+
+def _has_profile(entry: Entry) -> bool:
+    return profile_path(RESULTS, entry.folder, entry.id).exists()
 
 
 def find_pending(plan: Plan, measure_all: bool = False) -> Pending:

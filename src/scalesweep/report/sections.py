@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scalesweep.analysis.ceilings import Ceilings
+from scalesweep.analysis.hotspots import path_of
 from scalesweep.analysis.machines import Gathered
 from scalesweep.loading import report_file, report_sources
 from scalesweep.model.sweeps import Presentation
@@ -12,6 +13,7 @@ from scalesweep.report.phrases import Statement
 from scalesweep.sources import content_digest
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json
+from scalesweep.store.format import modified
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,7 @@ class Sections:
         own_file = report_file(table.sweep.study.name)
         times = [(found.started, found.seconds) for r in table.results for found in r.rounds]
         inputs: list[object] = [self._common, to_json(table.sweep), times, variants]
+        inputs += [modified(path_of(result)) for result in table.ok if table.sweep.profile]
         inputs.append(content_digest(own_file) if own_file else None)
         if (section := self._kept.get(inputs)) is None:
             from scalesweep.report.drawing import draw_sweep

@@ -40,6 +40,7 @@ def contests_of(
                 strategy="race" if rules.rounds == "auto" else "grid",
                 resources=lineup.resources,
                 batch=lineup.batch,
+                profile=sweep.profile,
             )
 
 
@@ -65,6 +66,7 @@ def _exploring_contests(lineup: Lineup) -> Iterator[Contest]:
                 strategy=strategy_of(exploration),
                 resources=lineup.resources,
                 batch=lineup.batch,
+                profile=sweep.profile,
                 exploration=exploration,
             )
 

@@ -6,13 +6,24 @@ from scalesweep.analysis.ceilings import Share
 from scalesweep.analysis.explored import Coverage, Found
 from scalesweep.analysis.findings import Finding
 from scalesweep.analysis.histories import Difference
+from scalesweep.analysis.hotspots import Hotspots
 from scalesweep.analysis.influence import Influence
 from scalesweep.analysis.ranking import limits_for
 from scalesweep.analysis.resources import resources
 from scalesweep.analysis.table import Table
-from scalesweep.report.figures import evidence, exploring, histories, scaling, settings, times
+from scalesweep.report.figures import (
+    evidence,
+    exploring,
+    flames,
+    histories,
+    scaling,
+    settings,
+    times,
+)
 from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
+
+MOST_FLAME_GRAPHS = 3
 
 
 def main_figures(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:
@@ -34,6 +45,10 @@ def main_figures(table: Table, view: SweepView, findings: Sequence[Finding]) -> 
             )
     else:
         yield from _of_a_grid(table, view, findings)
+    for profiled in [found for found in findings if isinstance(found, Hotspots)][
+        :MOST_FLAME_GRAPHS
+    ]:
+        yield flames.flame_figure(table, view, profiled)
 
 
 def _of_a_grid(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:

@@ -1,0 +1,37 @@
+"""What the profiles show."""
+
+from scalesweep.analysis.hotspots import Hotspots, NoProfile
+from scalesweep.analysis.table import Table
+from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.wording import duration, listing
+
+
+def _roughly(seconds: float) -> str:
+    return duration(float(f"{seconds:.2g}")) if seconds else "none"
+
+
+@word.register
+def _hotspots(found: Hotspots, table: Table) -> Statement:
+    best, *plain = found.profiles
+    functions = found.functions.items()
+    if not functions:
+        text = "in the profile, no single function stands out."
+    elif plain:
+        sides = " and ".join(named(result, table.setting_names) for result in (*plain, best))
+        parts = (
+            f"{name}, about {_roughly(slow)} against {_roughly(fast)}"
+            for name, (fast, slow) in functions
+        )
+        text = f"the profiles of {sides} differ most in {listing(parts, separator='; ')}."
+    else:
+        parts = (f"{name} ({seconds / best.seconds:.0%})" for name, (seconds,) in functions)
+        whose = named(best, table.setting_names)
+        text = f"the profile{f' of {whose}' if whose else ''} puts the time in {listing(parts)}."
+    data = {"ids": [result.id for result in found.profiles], "functions": found.functions}
+    return Statement("profile", sentence(best, table.problem_names, text), data)
+
+
+@word.register
+def _no_profile(found: NoProfile, table: Table) -> Statement:
+    again = f" Delete {found.path} to try again." if found.path else ""
+    return Statement("profile", f"There is no profile: {found.reason}{again}", supported=False)
