@@ -302,6 +302,7 @@ def made_up_table(points, name="made_up", axes=None, **facts):
 
 def stored(results, tables, **manifest):
     """A results folder of made-up tables."""
+    results.mkdir(exist_ok=True)
     for result in (result for table in tables for result in table.results):
         for found in result.rounds:
             pack(

@@ -15,5 +15,6 @@ rule measure:
         python=sweeps.python,
     shell:
         # exec makes Snakemake the job's parent, whose end the job then notices.
+        # Descriptor 3 is for the progress bar, which does not belong in the log.
         "exec {params.python:q} -Pm scalesweep.measure.job {input.ticket:q} {output:q}"
-        " 2> >(tee {log:q} >&2)"
+        " 3>&2 2> >(tee {log:q} >&2)"

@@ -3,6 +3,7 @@
 It adds stores, and leaves the tables and the report as they are.
 """
 
+import sys
 import uuid
 
 from scalesweep.analysis.table import Table, build_tables
@@ -36,7 +37,7 @@ def measure_against(config: Config, revision: str, cores: int, margin: float) ->
     plan = make_plan(_two_sided(config, revision, margin), cores)
     run, unstored = uuid.uuid4().hex[:12], Receipt()
     for ticket in make_tickets(find_pending(plan), plan, node_cores=None):
-        job = Job(ticket, RUNS / run / STOP)
+        job = Job(ticket, RUNS / run / STOP, sys.stderr if sys.stderr.isatty() else None)
         try:
             job.run()
         except JobFailure as error:

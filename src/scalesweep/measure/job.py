@@ -6,8 +6,10 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
 from scalesweep import strategies
 from scalesweep.analysis.settings import inferred_settings
@@ -29,11 +31,14 @@ from scalesweep.store.trails import write_trail
 from scalesweep.strategies.lineups import contests_of
 from scalesweep.strategies.profiles import to_profile
 
+_TERMINAL = 3
+"""The descriptor under which the rule passes on Snakemake's standard error."""
+
 
 class Job:
-    def __init__(self, ticket: Ticket, stop: Path) -> None:
+    def __init__(self, ticket: Ticket, stop: Path, terminal: TextIO | None = None) -> None:
         self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
-        self._progress = Progress(ticket.first, ticket.total)
+        self._progress = Progress(ticket, terminal)
         self._heats = Heats(self.ledger, self._progress, ticket.node_cores is not None, stop)
         os.environ.update(ticket.environment)
         if ticket.node_cores and not is_under_slurm():
@@ -48,6 +53,11 @@ class Job:
         }
 
     def run(self) -> None:
+        with closing(self._progress):
+            for contest in self._time_all():
+                self._profile(contest)
+
+    def _time_all(self) -> list[Contest]:
         """Each contest has a heat before any has its next, so that its heats are far apart."""
         contests, advanced = list(self.ticket.contests), True
         while advanced:
@@ -60,8 +70,7 @@ class Job:
             for lineup in () if self._midway else self.ticket.lineups:
                 contests = [each for each in contests if each.sweep != lineup.sweep.name]
                 contests += self._as_the_answers_show(lineup)
-        for contest in contests:
-            self._profile(contest)
+        return contests
 
     def _profile(self, contest: Contest) -> None:
         for entry in to_profile(contest, self.ledger.history(contest)) if contest.profile else ():
@@ -86,6 +95,8 @@ class Job:
                 return self._noted(reviewed, started)
         proposal = strategies.propose(contest, self.ledger.history(contest))
         if proposal is None or self._heats.must_stop():
+            if self._progress.dashboard:
+                self._progress.dashboard.settled(contest)
             return None
         if (proposal.is_race or proposal.cells) and not self._has_time_for(contest):
             self._progress.out_of_time(contest)
@@ -109,6 +120,11 @@ class Job:
             list(heats)
         elif next(heats, False):
             self._midway[id(contest)] = proposal, heats
+        self._show_the_leader(contest)
+
+    def _show_the_leader(self, contest: Contest) -> None:
+        if self._progress.dashboard:
+            self._progress.dashboard.heats_ended(contest, self.ledger.history(contest))
 
     def _is_midway(self, contest: Contest) -> bool:
         """If so, it goes on with its first rounds."""
@@ -118,6 +134,7 @@ class Job:
         self._progress.begin(contest, proposal)
         if not next(heats, False):
             del self._midway[id(contest)]
+        self._show_the_leader(contest)
         return True
 
     def _grown(self, contest: Contest, cells: list[Cell], started: float) -> Contest | None:
@@ -151,10 +168,11 @@ def end_on_signals() -> None:
 
 def main() -> None:
     end_on_signals()
+    terminal = os.fdopen(_TERMINAL, "w") if os.isatty(_TERMINAL) else None
     try:
         mark_as_live()
         ticket = Path(sys.argv[1])
-        job = Job(read_ticket(ticket), ticket.with_name(STOP))
+        job = Job(read_ticket(ticket), ticket.with_name(STOP), terminal)
         job.run()
         write_whole(Path(sys.argv[2]), json.dumps(job.ledger.receipt))
     except JobFailure as error:

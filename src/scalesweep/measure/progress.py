@@ -1,18 +1,28 @@
 """What a job prints while it runs."""
 
 import sys
+from typing import TextIO
 
 from scalesweep.model.contests import Contest, Entry, Proposal, Slot
 from scalesweep.model.courses import Exploration, Find, Search
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
+from scalesweep.store.tickets import Ticket
 from scalesweep.wording import duration, listing
 
 
 class Progress:
-    """A line for each round that was owed, and one for each further heat of a race."""
+    """In a log: a line for each round that was owed, and one for each further heat of a race.
 
-    def __init__(self, first: int, total: int) -> None:
-        self._position, self._total = first, total
+    On a terminal a bar takes the place of those that tell of nothing unusual.
+    """
+
+    def __init__(self, ticket: Ticket, terminal: TextIO | None) -> None:
+        self._position, self._total = ticket.first, ticket.total
+        self.dashboard = None
+        if terminal:
+            from scalesweep.measure.dashboard import Dashboard
+
+            self.dashboard = Dashboard(terminal, ticket)
         self._tolerance: float | None = None
         self._racing = self._must_agree = False
         self._measured: set[str] = set()
@@ -26,7 +36,12 @@ class Progress:
         entries = [slot.entry for slot in proposal.slots]
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
-            _say(f"{title}: {self._why_again(entries, contest.rules.scouted)}.")
+            brings_back = len({entry.id in self._measured for entry in entries}) > 1
+            self._say(
+                f"{title}: {self._why_again(entries, contest.rules.scouted)}.", not brings_back
+            )
+        if self.dashboard:
+            self.dashboard.begin(contest, proposal)
         self._measured.update(entry.id for entry in entries)
 
     def _why_again(self, entries: list[Entry], is_final: bool) -> str:
@@ -51,20 +66,27 @@ class Progress:
             line += " (the machine is busy)"
         if STOPPED_EARLY in found.flags and found.seconds:
             line += " (far behind, so stopped early)"
+        is_routine = status == "ok" and BUSY not in found.flags
+        if self.dashboard:
+            self.dashboard.round_ended()
         if slot.entry.id in self._steps and not self._racing:
-            _say(f"[{self._steps[slot.entry.id]}] {line}")
+            self._say(f"[{self._steps[slot.entry.id]}] {line}", is_routine)
         elif not self._racing:
             self._position += 1
-            _say(f"[{self._position}/{self._total}] {line}")
+            self._say(f"[{self._position}/{self._total}] {line}", is_routine)
         elif status != "ok":
-            _say(line)
+            self._say(line)
 
     def building(self, entry: Entry) -> None:
         assert entry.build is not None
-        _say(f"Building with {entry.build.setting}." if entry.build.setting else "Building.")
+        self._say(f"Building with {entry.build.setting}." if entry.build.setting else "Building.")
 
     def profiled(self, entry: Entry, failure: str) -> None:
-        _say(f"{entry.title}: {f'no profile. {failure}' if failure else 'profiled'}")
+        self._say(
+            f"{entry.title}: {f'no profile. {failure}' if failure else 'profiled'}", not failure
+        )
+        if self.dashboard:
+            self.dashboard.doing(f"Profiled {entry.title}")
 
     def out_of_time(self, contest: Contest) -> None:
         self._say_once(
@@ -80,7 +102,17 @@ class Progress:
     def _say_once(self, line: str) -> None:
         if line not in self._said:
             self._said.add(line)
-            _say(line)
+            self._say(line)
+
+    def _say(self, line: str, is_routine: bool = False) -> None:
+        if not self.dashboard:
+            print(line, file=sys.stderr, flush=True)
+        elif not is_routine:
+            self.dashboard.bar.say(line)
+
+    def close(self) -> None:
+        if self.dashboard:
+            self.dashboard.bar.close()
 
 
 def _step_labels(exploration: Exploration) -> dict[str, str]:
@@ -94,7 +126,3 @@ def _step_labels(exploration: Exploration) -> dict[str, str]:
 
 def _settings(names: list[str]) -> str:
     return listing(names, 4, "; ")
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)

@@ -25,7 +25,15 @@ from scalesweep.pipeline import requests
 from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
 from scalesweep.pipeline.jobs import make_tickets
 from scalesweep.pipeline.losses import Losses
-from scalesweep.pipeline.state import PLANS, RUNS, closing_lines, report_files, tables_are_current
+from scalesweep.pipeline.state import (
+    PLANS,
+    RUNS,
+    closing_lines,
+    report_files,
+    stopping_lines,
+    tables_are_current,
+)
+from scalesweep.pipeline.terminal import Terminal
 from scalesweep.plan.contests import make_plan
 from scalesweep.plan.errors import ConfigError
 from scalesweep.plan.lineups import RESOURCES, SLURM_RESOURCES
@@ -64,6 +72,8 @@ class Run:
             self._plan(read_invocation(workflow, config))
         except (ConfigError, StoreError) as error:
             raise SystemExit(f"scalesweep: {error}") from None
+        except KeyboardInterrupt:
+            raise SystemExit("\nStopped while planning. All stored results are kept.") from None
         except OSError as error:
             raise SystemExit(f"scalesweep: {explain_write_error(error)}") from None
 
@@ -84,12 +94,19 @@ class Run:
         if invocation.executes:
             threading.Thread(target=self._pass_on_sigterm, daemon=True).start()
             losses = Losses(self.receipts if self.on_cluster else [])
-            logging.getLogger("snakemake.logging").addFilter(losses)
-            atexit.register(self._close, Path.cwd(), losses, plan.manifest)
+            terminal, logger = Terminal(invocation.is_brief), logging.getLogger("snakemake.logging")
+            logger.addFilter(losses)
+            terminal.attach(logger)
+            atexit.register(self._close, Path.cwd(), losses, terminal, plan.manifest)
 
-    def _close(self, directory: Path, losses: Losses, manifest: Manifest) -> None:
+    def _close(
+        self, directory: Path, losses: Losses, terminal: Terminal, manifest: Manifest
+    ) -> None:
         """By now Snakemake has left its --directory."""
         with suppress(OSError, StoreError, json.JSONDecodeError), chdir(directory):
+            if terminal.was_interrupted or (self.folder / STOP).exists():
+                print(f"\n{stopping_lines()}", file=sys.stderr)
+                return
             losses.report(self.plan_file, self.folder)
             if any(sweep.explores for sweep in manifest.sweeps):
                 manifest = read_manifest(Path(self.plan_file))

@@ -18,6 +18,8 @@ from scalesweep.store.format import (
     study_folder,
 )
 from scalesweep.store.shelf import Shelf
+from scalesweep.store.unfinished import latest_manifest
+from scalesweep.wording import counted
 
 PLANS = WORK / "plans"
 RUNS = WORK / "runs"
@@ -58,6 +60,15 @@ def closing_lines() -> list[str]:
     if REPORT.stat().st_mtime < (RESULTS / MANIFEST).stat().st_mtime:
         return []
     return for_the_terminal(json.loads(FINDINGS.read_bytes())["headlines"], REPORT)
+
+
+def stopping_lines() -> str:
+    points = {p.id: p for sweep in latest_manifest(RESULTS).sweeps for p in sweep.points}
+    stored = sum(bool(point.rounds) for point in points.values())
+    return (
+        f"Stopped. Every finished round is kept: {stored:,} of {counted(len(points), 'point')} "
+        "so far.\nRun the same command to go on, or `scalesweep report` to see what is stored."
+    )
 
 
 def for_the_terminal(headlines: list[str], page: Path) -> list[str]:

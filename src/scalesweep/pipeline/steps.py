@@ -85,6 +85,8 @@ def main() -> None:
         {"tables": tables, "report": report, "strict": strict}[step](*arguments)  # type: ignore[operator]
     except StoreError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
     except OSError as error:
         sys.exit(explain_write_error(error))
 

@@ -2,7 +2,9 @@
 
 from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.readings import interpreted
-from scalesweep.analysis.standings import is_ranked, standings, times_of
+from scalesweep.analysis.results import typical_seconds
+from scalesweep.analysis.scouting import Rounds
+from scalesweep.analysis.standings import Standing, is_ranked, standings, times_of
 from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
 from scalesweep.model.sweeps import MOST_ROUNDS, ROUNDS_FOR_A_TIE
 from scalesweep.strategies import grid
@@ -20,10 +22,7 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
     """The best meets those that are neither clearly slower nor clearly tied."""
     if len(history) < 2 or is_only_read_anew(contest, history):
         return None
-    rounds = interpreted(grid.stored(history), contest.rules)
-    ranked = [e for e in contest.entries if is_ranked(rounds.get(e.id, ()), contest.rules)]
-    times = [times_of(e.id, e.allocation, rounds[e.id]) for e in ranked]
-    table = standings(times, contest.rules)
+    ranked, table = _ranked(contest, interpreted(grid.stored(history), contest.rules))
     best = next((entry for entry in ranked if table[entry.id].verdict == "best"), None)
     if best is None:
         return None
@@ -35,6 +34,22 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
     ]
     slots = [next_slot(entry, history) for entry in (best, *rivals)]
     return Proposal(slots, anchor=best, is_race=True) if rivals else None
+
+
+def _ranked(contest: Contest, rounds: Rounds) -> tuple[list[Entry], dict[str, Standing]]:
+    ranked = [e for e in contest.entries if is_ranked(rounds.get(e.id, ()), contest.rules)]
+    times = [times_of(e.id, e.allocation, rounds[e.id]) for e in ranked]
+    return ranked, standings(times, contest.rules)
+
+
+def leader(contest: Contest, history: History) -> tuple[Entry, float] | None:
+    """The best so far among several settings, and its time."""
+    rounds = interpreted(grid.stored(history), contest.rules)
+    ranked, table = _ranked(contest, rounds)
+    for entry in ranked if contest.entries[1:] else ():
+        if table[entry.id].verdict == "best":
+            return entry, typical_seconds(rounds[entry.id])
+    return None
 
 
 def is_only_read_anew(contest: Contest, history: History) -> bool:

@@ -1,0 +1,117 @@
+"""A run as it is seen from the terminal, and what an unfinished one shows."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+from contextlib import suppress
+
+import scalesweep
+from support import clean_environment
+
+HELD_UP = """
+import os, time
+from scalesweep import Trial
+
+def prepare(size: int = 1, variant: str = "a") -> Trial:
+    while size == 3 and "go" not in os.listdir():
+        os.system("touch waiting")
+        time.sleep(0.1)
+    seconds = size * {"a": 9, "b": 1}[variant]
+    return Trial(run=lambda: 1, expected=lambda: 1, seconds=lambda _: seconds)
+"""
+SWEEPS = {
+    "s": {"study": "k.py", "grid": {"size": [1, 3], "variant": ["a", "b"]}},
+    "later": {"study": "k.py", "grid": {"size": [4, 5, 6]}, "find": {"largest": "size"}},
+}
+
+
+def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_what_is_stored(project):
+    project.write("k.py", HELD_UP)
+    project.configure(SWEEPS)
+    ours, theirs = pty.openpty()
+    run = subprocess.Popen(
+        project.command(report=True),
+        stdout=theirs,
+        stderr=theirs,
+        env=clean_environment(TERM="xterm", COLUMNS="100"),
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(theirs)
+    screen = b""
+    try:
+        while b"Measuring s size=3" not in screen:
+            screen += os.read(ours, 4096)
+        rows = scalesweep.load(project.folder / "results").query("sweep == 's'")
+        assert rows["status"].tolist() == ["ok", "ok", "pending", "pending"]
+    finally:
+        os.killpg(run.pid, signal.SIGINT)
+    with suppress(OSError):
+        while more := os.read(ours, 4096):
+            screen += more
+    assert run.wait() != 0
+    for words in (
+        " left",
+        "Leading in s size=1: variant=b, at 1 s",
+        "is kept: 2 of ",
+        "same command",
+    ):
+        assert words in screen.decode()
+    for words in ("Error", "Exception", "Interrupt", "Job stats", "[1/4]"):
+        assert words not in screen.decode()
+
+    said = " ".join(project.cli("report").split())
+    assert "later: Nothing is measured yet" in said
+    assert "The run has not finished" in said
+    assert "2 pending" in (project.folder / "results/report.html").read_text()
+
+    project.write("go", "")
+    project.configure(SWEEPS, report={"title": "Done"})
+    assert len(project.run(report=True)) >= 2
+    lines = project.output.splitlines()
+    assert sum(line.startswith("[") for line in lines) == 5
+    assert len(lines[: lines.index("")]) <= 5 + 3
+    assert set(scalesweep.load(project.folder / "results")["status"]) == {"ok"}
+    project.configure(SWEEPS, report={"title": "Renamed"})
+    assert project.run(report=True) == []
+    assert "<h1>Renamed</h1>" in (project.folder / "results/report.html").read_text()
+
+
+PROFILED = """
+import numpy as np
+from scalesweep import Trial
+
+def count_slowly(n):
+    total = 0
+    for i in range(n):
+        total += i
+    return total
+
+def prepare(variant: str = "slow") -> Trial:
+    x = np.arange(200_000)
+    count_slowly(3_000_000)
+    run = (lambda: count_slowly(len(x))) if variant == "slow" else (lambda: int(np.sort(x).sum()))
+    return Trial(run=run, expected=lambda: 19_999_900_000)
+"""
+
+
+def test_a_profile_names_the_function_and_reruns_no_round(project):
+    project.write("k.py", PROFILED)
+    sweep = {"study": "k.py", "grid": {"variant": ["slow", "fast"]}}
+    project.configure({"s": sweep})
+    project.run()
+    project.configure({"s": sweep | {"measure": {"profile": True}}})
+    assert "2 points to profile" in project.cli("status", "--configfile", "mine.yaml", "-c", "1")
+    assert project.run(report=True) == []
+    found = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]["s"]
+    (said,) = [each for each in found if each["kind"] == "profile"]
+    name, (in_the_best, in_the_plain) = next(iter(said["data"]["functions"].items()))
+    assert name == "count_slowly (k.py)"
+    assert in_the_best == 0 < in_the_plain  # What `prepare` did is not in it.
+    page = (project.folder / "results/report.html").read_text()
+    assert "Flame graph" in page
+    assert "_multiarray_umath" in page
+    project.run()
+    assert "Nothing to be done" in project.output
