@@ -110,9 +110,12 @@ def time_ratio(one: Times, other: Times, risk: float) -> Ratio:
     """The interval misses the true ratio with a chance of `risk`."""
     most = min(len(one.rounds), len(other.rounds))
     direct = _direct_meetings(one, other)
-    if _are_enough(len(direct), most):
+    link = _shared_rival(one, other) if len(direct) < ENOUGH_HEATS else None
+    linked = min(map(len, link)) if link else 0
+    # A single meeting shows no scatter, where two through a third rival do.
+    if _are_enough(len(direct), most) and not len(direct) < 2 <= linked:
         ratio = _combine(_leg(direct), None, risk, side_by_side=True)
-    elif (link := _shared_rival(one, other)) and _are_enough(min(map(len, link)), most):
+    elif link and _are_enough(linked, most):
         ratio = _combine(_leg(link[0]), _leg(link[1]), risk, side_by_side=True)
     else:
         ratio = ratio_apart(one, other, risk)

@@ -1,5 +1,6 @@
 """Where the profiles put the time, and where the best and the plain setting differ most."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from scalesweep.store.profiles import Profile, profile_path, read_profile
 MOST_FUNCTIONS = 3
 LEAST_SHARE = 0.05
 """A few hundred samples cannot show less."""
+_PRIVATE_HELPER = re.compile(r"_\w+ \(.*/")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +63,13 @@ def _most_different(profiles: dict[Result, Profile]) -> dict[str, list[float]]:
 
 
 def _seconds_by_function(profile: Profile, seconds: float) -> dict[str, float]:
-    """A sample counts for its innermost Python function, with the native code that this calls."""
+    """A sample counts for its innermost Python function, with the native code that this calls.
+
+    A library's private helper would mean nothing to the reader, so its caller stands for it.
+    """
     counts = Counter[str]()
     for stack, count in profile.stacks.items():
         frames = stack.split(";")
-        counts[next((f for f in frames[::-1] if f.endswith(".py)")), frames[0])] += count
+        known = [f for f in frames if f.endswith(".py)") and not _PRIVATE_HELPER.match(f)]
+        counts[known[-1] if known else frames[0]] += count
     return {name: seconds * count / counts.total() for name, count in counts.items()}

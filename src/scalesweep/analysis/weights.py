@@ -24,7 +24,6 @@ _BY_KIND: dict[type, float] = {
     Trend: 4,
     scaling.BestSplit: 4,
     growth.SizeLaw: 2.5,
-    ceilings.ClosestToCeiling: 1.5,
     Influence: 1.2,
     costs.EarlyReturn: 0.8,
     costs.CompileCost: 0.5,
@@ -42,6 +41,8 @@ def weight(finding: Finding) -> float:
             return 6 if len(counts) > 2 else 2 if finding.gains or finding.loses else 0.5
         case scaling.ThreadThreshold(helps_from=helps_from):
             return 3.5 if helps_from and helps_from is not finding.pairs[0] else 0.9
+        case ceilings.ClosestToCeiling(best=best):
+            return 0.7 + 2 * best.share
         case accuracy.TradeOff():
             return 2.8 if len(finding.front) > 1 else 0
     return _BY_KIND.get(type(finding), 0)

@@ -61,10 +61,12 @@ def kernel_stacks(raw: str) -> dict[str, int]:
         frames = []
         if inside := _TIMED_CALL.split(stack, maxsplit=1)[1:]:
             frames = [frame for frame in inside[0].split(";") if not _HARNESS.search(frame)]
+            if frames and "dealloc" in frames[0]:  # The last result is freed outside the timing.
+                continue
         elif "_bootstrap (" in stack:
             frames = [frame for frame in stack.split(";") if not _THREAD_PLUMBING.search(frame)]
             frames = frames if any(frame.endswith(".py)") for frame in frames) else []
-        if named := [_without_address(frame) for frame in frames]:
+        if named := [_plain(frame) for frame in frames]:
             distinct = [
                 frame for frame, before in zip(named, ["", *named], strict=False) if frame != before
             ]
@@ -72,6 +74,6 @@ def kernel_stacks(raw: str) -> dict[str, int]:
     return dict(stacks)
 
 
-def _without_address(frame: str) -> str:
+def _plain(frame: str) -> str:
     """Code without symbols goes by its library."""
-    return re.sub(r"^0x[0-9a-f]+ ", "native code ", frame)
+    return re.sub(r"^0x[0-9a-f]+ ", "native code ", frame).rpartition("<locals>.")[2]

@@ -24,6 +24,7 @@ from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
 
 MOST_FLAME_GRAPHS = 3
+FEW_POINTS = 12
 
 
 def main_figures(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:
@@ -67,7 +68,8 @@ def _of_a_grid(table: Table, view: SweepView, findings: Sequence[Finding]) -> It
         yield from strong
     if limits_for(table, table.results):
         yield from trade_offs
-    if not times.shows_each_point(table):
+    is_a_crowd = len(table.problems) == 1 and len(table.timed) > FEW_POINTS
+    if is_a_crowd or not times.shows_each_point(table):
         yield from influences
     for drawings in (of_times, strong, influences, trade_offs):
         yield from drawings

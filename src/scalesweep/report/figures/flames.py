@@ -14,7 +14,7 @@ from scalesweep.wording import duration
 
 MOST_LEVELS = 20
 NARROWEST = 0.005
-_LETTERS_PER_INCH = 14
+_LETTERS_PER_INCH = 12
 _Stacks = list[tuple[list[str], float]]
 
 

@@ -7,7 +7,7 @@ from scalesweep.wording import duration, listing
 
 
 def _roughly(seconds: float) -> str:
-    return duration(float(f"{seconds:.2g}")) if seconds else "none"
+    return "about " + duration(float(f"{seconds:.2g}")) if seconds else "nothing"
 
 
 @word.register
@@ -17,12 +17,11 @@ def _hotspots(found: Hotspots, table: Table) -> Statement:
     if not functions:
         text = "in the profile, no single function stands out."
     elif plain:
-        sides = " and ".join(named(result, table.setting_names) for result in (*plain, best))
+        before, after = (named(result, table.setting_names) for result in (*plain, best))
         parts = (
-            f"{name}, about {_roughly(slow)} against {_roughly(fast)}"
-            for name, (fast, slow) in functions
+            f"{name}, from {_roughly(slow)} to {_roughly(fast)}" for name, (fast, slow) in functions
         )
-        text = f"the profiles of {sides} differ most in {listing(parts, separator='; ')}."
+        text = f"from {before} to {after}, the profile changes most in {listing(parts, separator='; ')}."
     else:
         parts = (f"{name} ({seconds / best.seconds:.0%})" for name, (seconds,) in functions)
         whose = named(best, table.setting_names)
