@@ -161,7 +161,7 @@ def test_a_program_that_was_built_from_the_working_tree_is_lent_to_no_revision(r
 
 
 def test_the_recipe_for_ci(repository):
-    (recipe,) = re.findall(r"run: (scalesweep compare.*)", (ROOT / "docs/comparing.md").read_text())
+    (recipe,) = re.findall(r"run: (scalesweep compare.*)", (ROOT / "docs/ci.md").read_text())
     config = "measure: {seconds: 0.01, rounds: 1}\nsweeps: {s: {study: study.py}}"
     base = repository.commit(
         "a", {"solver.py": solver(1), "study.py": STUDY, "config/config.yaml": config}

@@ -223,7 +223,7 @@ class Rival:
                 message += f" {ending(printed)}"
             elif self._company():
                 message += (
-                    " If it waits for a lock that its rivals hold, set measure.paired: false."
+                    " If it waits for a lock that other settings hold, set measure.paired: false."
                 )
             self._end(Measurement(status="timeout", message=message))
         elif self.slot.patience and self.wall_seconds > self.slot.patience:

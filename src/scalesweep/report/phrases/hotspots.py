@@ -21,7 +21,8 @@ def _hotspots(found: Hotspots, table: Table) -> Statement:
         parts = (
             f"{name}, from {_roughly(slow)} to {_roughly(fast)}" for name, (fast, slow) in functions
         )
-        text = f"from {before} to {after}, the profile changes most in {listing(parts, separator='; ')}."
+        changes = "; ".join(parts)
+        text = f"from {before} to {after}, the profile changes most in {changes}."
     else:
         parts = (f"{name} ({seconds / best.seconds:.0%})" for name, (seconds,) in functions)
         whose = named(best, table.setting_names)

@@ -124,5 +124,5 @@ def _winners(found: Overview, table: Table) -> str:
         counts = (f"{named(best, table.setting_names)} in {wins:,}" for best, wins in found.wins)
         text = f"{opening} {listing(counts, 3, '; ')}."
     if undecided := sum(bool(winner.undecided) for winner in found.winners):
-        text += f" In {undecided:,}, a close rival is undecided."
+        text += f" In {undecided:,}, a close setting is undecided."
     return text
