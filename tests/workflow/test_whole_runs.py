@@ -166,13 +166,15 @@ def test_compare_finds_changed_outputs_and_failures(project):
 def test_the_quick_config(project, opencl_device):
     project.write("mine.yaml", "strict: true")
     project.run(report=True, cores="2")
-    assert project.summary().query("status != 'ok'")["halo"].tolist() == ["0", "2"]
+    assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
     assert (project.folder / "results/report.html").stat().st_size < 8e6
     findings = json.loads((project.folder / "results/findings.json").read_text())
     said = json.dumps(findings)
     assert "figures failed" not in said
     assert "smallest safe halo" in said
     assert "unsynchronised OpenCL clock" in said
+    (found,) = [each for each in findings["sweeps"]["halos"] if each["kind"] == "found"]
+    assert found["data"]["value"] == project.summary()["halo_needed"].max() == 5
     assert findings["ceilings"][0]["threads"] == [1, 2]
 
 

@@ -11,6 +11,8 @@ from scalesweep.analysis.table import Table, seconds
 from scalesweep.model.rounds import PAUSES, PENDING
 from scalesweep.wording import label
 
+_NO_FAULT = ("ok", "skipped", PENDING)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fastest:
@@ -25,6 +27,8 @@ class Fastest:
     """Faster by their median, but not by their mean."""
     too_coarse: list[Result]
     """Faster, and correct by the check, but past the study's limits."""
+    unsound: list[Result]
+    """Wrong, or failed. A search counts its own."""
     limits: dict[str, float]
     settings_tried: int
     pending: int
@@ -92,6 +96,7 @@ def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -
         ],
         too_coarse=[result for result in shorter if result.standing is None],
         pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
+        unsound=[] if table.sweep.search else [r for r in problem if r.status not in _NO_FAULT],
         limits=limits_for(table, problem),
         settings_tried=len(problem),
         pending=sum(result.status == PENDING for result in problem),

@@ -1,5 +1,6 @@
 """The commands behind the rules that follow the measuring."""
 
+import gc
 import json
 import os
 import shutil
@@ -81,6 +82,7 @@ def strict(verdict: str) -> None:
 
 def main() -> None:
     step, *arguments = sys.argv[1:]
+    gc.disable()  # It would spend a third of the time on a large sweep's rounds, which all stay.
     try:
         {"tables": tables, "report": report, "strict": strict}[step](*arguments)  # type: ignore[operator]
     except StoreError as error:
@@ -89,6 +91,7 @@ def main() -> None:
         sys.exit(130)
     except OSError as error:
         sys.exit(explain_write_error(error))
+    gc.freeze()  # Or Python would go through them all as it exits.
 
 
 if __name__ == "__main__":

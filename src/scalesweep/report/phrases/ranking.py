@@ -1,5 +1,6 @@
 """Which setting to use, and what trades error for time."""
 
+import math
 from collections.abc import Iterator
 
 from scalesweep.analysis.accuracy import TradeOff
@@ -73,6 +74,9 @@ def caveats(found: Fastest, table: Table) -> Iterator[str]:
         yield "Its answer is unchecked."
     if found.lacks_its_reference:
         yield "The plain setting failed, so `agree` holds the answers to the next one that ran."
+    if found.unsound:
+        left_out = (f"{named(r, table.setting_names)} ({r.status})" for r in found.unsound)
+        yield f"Left out: {listing(left_out, 3, '; ')}."
     if found.too_coarse:
         coarse = _settings(found.too_coarse, table)
         yield f"Faster but too coarse ({_limits(found.limits)}): {coarse}."
@@ -114,12 +118,13 @@ def why_none(found: NoneRecommended, table: Table) -> str:
             f"no setting is shown to be accurate enough ({_limits(found.limits)}). Sweep finer "
             f"values of {finer}."
         )
+    nearest = min(found.problem, key=lambda r: r.error if r.is_checked else math.inf)
+    reason = nearest.message.partition("\n")[0][:200]
     if len(found.problem) == 1:
-        (only,) = found.problem
-        reason = only.message.partition("\n")[0][:200]
-        return f"the point's status is {only.status}, so it is not recommended. {reason}".strip()
+        return f"the point's status is {nearest.status}, so it is not recommended. {reason}".strip()
     statuses = listing(dict.fromkeys(result.status for result in found.problem))
-    return f"no setting gave a correct answer ({statuses}), so none is recommended."
+    text = f"no setting gave a correct answer ({statuses}), so none is recommended."
+    return f"{text} {sentence(nearest, table.setting_names, reason)}" if reason else text
 
 
 def _limits(limits: dict[str, float]) -> str:
