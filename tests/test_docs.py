@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from scalesweep.plan.config import Config, Measure, SweepConfig
+from scalesweep.plan.config import Config, Measure, ReportConfig, SweepConfig
 from scalesweep.plan.inspector import SweepResolver, load
 from scalesweep.plan.questions import Shape
 from scalesweep.plan.studies import built_in_studies
@@ -22,13 +22,19 @@ def test_a_library_example_prints_what_its_comment_says(example, capsys, opencl_
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w-]", "", text.replace(" ", "-")) for text in headings]
 
 
 def test_every_key_and_parameter_is_documented():
-    keys = {key for model in (Config, Measure, SweepConfig) for key in model.model_fields}
+    keys = {
+        key for model in (Config, Measure, ReportConfig, SweepConfig) for key in model.model_fields
+    }
     resolvers = [SweepResolver(load(study), 1, Shape()) for study in built_in_studies()]
     parameters = {name for resolver in resolvers for name in resolver.parameters}
     for names, page in ((keys, "config/README.md"), (parameters, "docs/studies.md")):
-        assert [name for name in names if f"`{name}`" not in (ROOT / page).read_text()] == []
+        assert [name for name in names if f"| `{name}` |" not in (ROOT / page).read_text()] == []

@@ -73,5 +73,8 @@ def stopping_lines() -> str:
 
 def for_the_terminal(headlines: list[str], page: Path) -> list[str]:
     width = min(shutil.get_terminal_size((110, 0)).columns, 110)
-    wrapped = [textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False) for line in headlines]
+    wrapped = [
+        textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
+        for line in headlines
+    ]
     return [*wrapped, f"Report: {page.absolute()}"]
