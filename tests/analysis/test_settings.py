@@ -37,7 +37,8 @@ def test_otherwise_the_key_is_named_and_no_value_is_featured(second):
     points = [({"tile": 8}, 3, answer(1.0)), ({"tile": 64}, 1, second)]
     text = said(made_up_table(points, undeclared=["tile"]))
     assert "add `settings: [tile]`" in text
-    assert "tile=" not in text
+    assert "from 1 s with tile=64 to 3 s with tile=8" in text
+    assert "fastest" not in text
 
 
 def test_several_problems_are_summed_up():

@@ -82,7 +82,7 @@ def test_the_counters_of_a_real_process_are_read():
     cpus = sorted(os.sched_getaffinity(0))
     before = Counters([psutil.Process()], cpus)
     found = Counters([psutil.Process()], cpus).since(before)
-    assert str(os.getpid()) in before.waits
+    assert str(os.getpid()) in before.threads
     assert before.idle > 0
     assert min(found.longest_wait, found.steal, found.throttled) >= 0
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import textwrap
 from pathlib import Path
 
@@ -72,9 +73,11 @@ def stopping_lines() -> str:
 
 
 def for_the_terminal(headlines: list[str], page: Path) -> list[str]:
-    width = min(shutil.get_terminal_size((110, 0)).columns, 110)
-    wrapped = [
-        textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
-        for line in headlines
-    ]
-    return [*wrapped, f"Report: {page.absolute()}"]
+    """A log keeps each headline on one line, where it can be searched for."""
+    if sys.stderr.isatty():
+        width = min(shutil.get_terminal_size((110, 0)).columns, 110)
+        headlines = [
+            textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
+            for line in headlines
+        ]
+    return [*headlines, f"Report: {page.absolute()}"]
