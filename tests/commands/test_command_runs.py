@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import scalesweep
+from scalesweep.runners.shell import run_script
 from support import DATA, ROOT, require
 
 SOLVER = """
@@ -187,3 +188,10 @@ def test_ranks_have_their_own_cores_under_both_mpis_and_none_outlives_a_timeout(
         first, second = scalesweep.open_point(project.folder / store).attrs["machine"]["ranks"]
         assert len({*first["cpus"], *second["cpus"]}) == len(first["cpus"] + second["cpus"]) == 2
     assert leftovers("sleep", "984") == []
+
+
+def test_a_users_bashrc_is_not_read(tmp_path):
+    (tmp_path / ".bashrc").write_text("export CHANGED=yes")
+    with (tmp_path / "output").open("wb") as output:
+        run_script("echo ${CHANGED:-no}", {"HOME": str(tmp_path), "PATH": os.defpath}, output)
+    assert (tmp_path / "output").read_text() == "no\n"

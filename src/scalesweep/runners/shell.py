@@ -42,7 +42,8 @@ def run_script(script: str, environment: Mapping[str, str], output: IO[bytes]) -
     with ours:
         with theirs:
             shell = subprocess.Popen(
-                ["bash", "-c", _WAIT_FOR_THE_WORD + script],
+                # With a socket for its input, bash would read ~/.bashrc, as it does under ssh.
+                ["bash", "--norc", "-c", _WAIT_FOR_THE_WORD + script],
                 stdin=theirs.fileno(),
                 stdout=output,
                 stderr=output,
