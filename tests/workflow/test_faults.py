@@ -15,7 +15,7 @@ import scalesweep
 from support import DOT, Project, clean_environment, require
 
 pytestmark = pytest.mark.system
-SIZES, VARIANTS = list(range(1, 26)), ["a", "b", "c"]
+VARIANTS = ["a", "b", "c"]
 ROLES = {"supervisor": "scalesweep.measure.job", "kernel": "scalesweep.measure.worker"}
 
 
@@ -77,10 +77,12 @@ def test_thirty_kills_lose_nothing_and_leave_nothing(project):
             "    subprocess.Popen(['sleep', '600'])\n    time.sleep(0.3)\n    x = ",
         ),
     )
-    grid = {"size": SIZES, "variant": VARIANTS}
-    project.configure({"s": {"study": "dot.py", "grid": grid, "measure": {"rounds": 1}}})
     generator, finished = random.Random(0), {}
     for kill in range(30):
+        # The grid grows, so that there is always work to interrupt.
+        sizes = list(range(1, len(project.stores()) // len(VARIANTS) + 6))
+        grid = {"size": sizes, "variant": VARIANTS}
+        project.configure({"s": {"study": "dot.py", "grid": grid, "measure": {"rounds": 1}}})
         target, number = (
             ["workflow", *ROLES][kill % 3],
             (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)[kill // 3 % 3],
@@ -102,8 +104,8 @@ def test_thirty_kills_lose_nothing_and_leave_nothing(project):
         float(scalesweep.open_point(project.folder / store)["result"])
         for store in project.summary()["store"]
     ]
-    assert results == [sum(n * n for n in range(size)) for size in SIZES for _ in VARIANTS]
-    assert len(project.stores()) == len(SIZES) * len(VARIANTS)
+    assert results == [sum(n * n for n in range(size)) for size in sizes for _ in VARIANTS]
+    assert len(project.stores()) == len(sizes) * len(VARIANTS)
 
 
 def test_sigkill_of_the_supervisor_leaves_no_stopped_rival_or_daemon(project):
