@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, types
+from numba import config, njit, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -25,6 +25,16 @@ ESTIMATE_BITS = {"avx512": 14, "avx2": 12, "portable": None}[INSTRUCTIONS]
 
 _INT32 = ir.IntType(32)
 
+inlined = njit(
+    forceinline=True,
+    error_model="numpy",
+    fastmath={"contract"},
+    _nrt=False,  # Counting references would cost more than a short loop does.
+    no_cpython_wrapper=True,  # The wrappers take longer to compile than the function.
+    no_cfunc_wrapper=True,
+)
+"""For a helper that allocates nothing, and that only compiled code calls."""
+
 
 class Vector(types.Type):
     def __init__(self, element: Any, lanes: int) -> None:
@@ -39,7 +49,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:
+def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(
         cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options
@@ -83,7 +93,23 @@ def _loader(lanes_of: Callable[[Any], int]) -> Any:
 
 load = _loader(lambda element: VECTOR_BYTES * 8 // element.bitwidth)
 """load(array, index): a register of elements from a flat index of a C-ordered array, unchecked."""
-load4 = _loader(lambda _: 4)
+load2, load4, load8 = _loader(lambda _: 2), _loader(lambda _: 4), _loader(lambda _: 8)
+
+
+@intrinsic
+def halves(_: Any, vector: Any) -> Any:
+    half = Vector(vector.element, vector.lanes // 2)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        parts = []
+        for start in (0, half.lanes):
+            mask = ir.Constant(
+                ir.VectorType(_INT32, half.lanes), [*range(start, start + half.lanes)]
+            )
+            parts.append(builder.shuffle_vector(arguments[0], arguments[0], mask))
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(half, 2)(vector), emit
 
 
 @intrinsic
@@ -95,24 +121,54 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def stream(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """A store that bypasses the cache. Its address must be a multiple of VECTOR_BYTES."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place = _pointer(context, builder, array, arguments, vector)
+        stored = builder.store(arguments[2], place, align=VECTOR_BYTES)
+        stored.set_metadata("nontemporal", builder.module.add_metadata([_INT32(1)]))
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def finish_streaming(_: Any) -> Any:
+    """Other threads see streamed stores only after this."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if INSTRUCTIONS == "portable":
+            builder.fence("seq_cst")
+        else:
+            call(builder, "llvm.x86.sse.sfence", ir.VoidType())
+
+    return types.void(), emit
+
+
+@intrinsic
 def lanes(_: Any, array: Any) -> Any:
     """How many elements `load` takes, as a constant."""
-    count = VECTOR_BYTES * 8 // array.dtype.bitwidth
-    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant(types.intp, VECTOR_BYTES * 8 // array.dtype.bitwidth)
+
+    return types.intp(array), emit
 
 
 @intrinsic
 def filled(_: Any, like: Any, value: Any) -> Any:
-    return like(like, value), lambda c, builder, _, given: _broadcast(
-        c, builder, given[1], value, like
-    )
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _broadcast(context, builder, arguments[1], value, like)
+
+    return like(like, value), emit
 
 
 @intrinsic
 def lane(_: Any, vector: Any, index: Any) -> Any:
-    return vector.element(
-        vector, types.intp
-    ), lambda _, builder, __, given: builder.extract_element(*given)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return vector.element(vector, types.intp), emit
 
 
 @intrinsic
@@ -133,23 +189,17 @@ def total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         element = context.get_value_type(vector.element)
         name = f"llvm.vector.reduce.fadd.{_suffix(vector)}"
-        return _call(builder, name, element, element(-0.0), arguments[0], fastmath=("reassoc",))
+        return call(builder, name, element, element(-0.0), arguments[0], fastmath=("reassoc",))
 
     return vector.element(vector), emit
 
 
-def _elementwise(function: str) -> Any:
-    @intrinsic
-    def apply(_: Any, vector: Any) -> Any:
-        name = f"llvm.{function}.{_suffix(vector)}"
-        return vector(vector), lambda _, builder, __, given: _call(
-            builder, name, given[0].type, *given
-        )
+@intrinsic
+def floor(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call(builder, f"llvm.floor.{_suffix(vector)}", arguments[0].type, arguments[0])
 
-    return apply
-
-
-sqrt, floor = _elementwise("sqrt"), _elementwise("floor")
+    return vector(vector), emit
 
 
 @intrinsic
@@ -171,23 +221,15 @@ def store_indices(_: Any, array: Any, index: Any, vector: Any, limit: Any) -> An
 
 
 @intrinsic
-def rsqrt_estimate(_: Any, vector: Any) -> Any:
-    """Good to ESTIMATE_BITS. AVX2 has it for float32 only, so doubles must lie in that range."""
-    double = vector.element.bitwidth == 64
+def clipped(_: Any, vector: Any, low: Any, high: Any) -> Any:
+    """NaN stays NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (value,) = arguments
-        if INSTRUCTIONS == "avx512":
-            name = f"llvm.x86.avx512.rsqrt14.{'pd' if double else 'ps'}.512"
-            return _call(builder, name, value.type, value, value, ir.IntType(vector.lanes)(-1))
-        if not double:
-            return _call(builder, "llvm.x86.avx.rsqrt.ps.256", value.type, value)
-        single = builder.fptrunc(value, ir.VectorType(ir.FloatType(), 4))
-        return builder.fpext(
-            _call(builder, "llvm.x86.sse.rsqrt.ps", single.type, single), value.type
-        )
+        value, least, most = arguments
+        value = builder.select(builder.fcmp_ordered("<", value, least), least, value)
+        return builder.select(builder.fcmp_ordered(">", value, most), most, value)
 
-    return vector(vector), emit
+    return vector(vector, low, high), emit
 
 
 def _define(python_operator: Any, instruction: str) -> None:
