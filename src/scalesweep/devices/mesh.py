@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from scalesweep.devices.forks import refuse_inherited
 from scalesweep.devices.layouts import Layout, layout_shape, ranks_and_groups
 
 
@@ -49,6 +50,8 @@ def _simulate_devices(count: int) -> None:
 
 
 def require_dtype(dtype: Any) -> np.dtype:
+    """Every JAX kernel starts here."""
+    refuse_inherited("JAX")
     if jax.dtypes.canonicalize_dtype(dtype) != np.dtype(dtype):
         raise ValueError(
             f"JAX would round {np.dtype(dtype)} to single precision. "

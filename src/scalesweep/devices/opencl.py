@@ -14,6 +14,8 @@ from unittest.mock import patch
 
 import numpy as np
 
+from scalesweep.devices.forks import refuse_inherited
+
 _VENDORS = "OCL_ICD_VENDORS"
 REMEDY = (
     "Install an OpenCL driver, or let the workflow install PoCL 6 (install_opencl: true, with "
@@ -114,6 +116,7 @@ def choose_device(
     wanted: int | str | None = None, *, gpu: bool = False, double: bool = False
 ) -> Any:
     """`wanted` is an index or part of a name. Without it, a CPU comes first unless `gpu` is set."""
+    refuse_inherited("OpenCL")
     devices = all_devices()
     if not devices:
         raise NoDevice(f"No OpenCL device was found. {REMEDY}")
