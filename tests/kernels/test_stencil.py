@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from scalesweep.kernels.stencil import Difference, Scheme
+from scalesweep.devices import caches
+from scalesweep.kernels.stencil import Difference, Scheme, sharded, streamed
 from support import miss, run_study
 
 
@@ -9,10 +10,10 @@ from support import miss, run_study
 def test_the_default_is_numpys_diff_to_the_bit(variant):
     field = np.random.default_rng(0).random((13, 10))
     difference = Difference(field.shape, "4x2", variant=variant)
-    sharded = difference.put(field)
+    on_devices = difference.put(field)
     for _ in range(3):
         np.testing.assert_array_equal(
-            difference.get(difference(sharded)), np.diff(field, axis=0, prepend=0)
+            difference.get(difference(on_devices)), np.diff(field, axis=0, prepend=0)
         )
 
 
@@ -70,3 +71,55 @@ def test_the_check_catches_a_missing_exchange_and_single_precision(monkeypatch):
 def test_the_explicit_exchange_moves_one_row():
     assert run_study("stencil", size=64, layout="8x1").metrics["collective_bytes"] == 64 * 8
     assert run_study("stencil", size=64, layout="1x8").metrics["collectives"] == "none"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"size": [37, 29]},
+        {"size": [41, 23], "layout": "4x2", "boundary": "periodic", "order": 4},
+        {"size": [9, 131], "layout": "2x4", "axis": 1, "order": 8, "derivative": 2},
+        {
+            "size": [5, 16, 7],
+            "layout": "1x2x1",
+            "axis": 1,
+            "boundary": "periodic",
+            "dtype": "float32",
+        },
+    ],
+)
+def test_a_field_beyond_the_cache_is_streamed(given, monkeypatch):
+    calls, streamed_difference = [], streamed.streamed_difference
+    monkeypatch.setattr(sharded, "streaming_pays", lambda *_: True)
+    monkeypatch.setattr(
+        streamed, "streamed_difference", lambda *a: calls.append(1) or streamed_difference(*a)
+    )
+    assert run_study("stencil", **given).passes
+    assert calls
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_streaming_is_numpys_diff_to_the_bit(threads, monkeypatch):
+    monkeypatch.setattr(sharded, "streaming_pays", lambda *_: True)
+    monkeypatch.setattr(sharded, "threads_per_device", lambda _: threads)
+    for shape, axis in (((13, 11), 0), ((3, 17), 1), ((2, 3), 0)):
+        field, difference = np.random.default_rng(0).random(shape), Difference(shape, axis=axis)
+        found = difference.get(difference(difference.put(field)))
+        np.testing.assert_array_equal(found, np.diff(field, axis=axis, prepend=0))
+
+
+@pytest.mark.parametrize(
+    ("processor", "megabytes", "devices", "pays"),
+    [
+        ("sapphirerapids", 32, 8, True),
+        ("znver3", 256, 1, True),
+        ("znver3", 20, 1, False),
+        ("znver3", 8, 8, False),
+        ("cascadelake", 256, 1, False),
+    ],
+)
+def test_where_streaming_pays(processor, megabytes, devices, pays, monkeypatch):
+    assert 1 << 18 <= caches.last_cache_bytes() <= 64 << 20
+    monkeypatch.setattr(caches, "last_cache_bytes", lambda: 32 << 20)
+    monkeypatch.setattr(caches, "processor_name", lambda: processor)
+    assert caches.streaming_pays(megabytes << 20, devices) == pays

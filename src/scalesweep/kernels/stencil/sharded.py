@@ -1,5 +1,6 @@
 """A difference compiled for one shape and mesh."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -8,9 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from scalesweep.devices.halo import exchange_halo
+from scalesweep.devices.caches import streaming_pays
+from scalesweep.devices.halo import exchange_halo, halo_parts
 from scalesweep.devices.layouts import Layout, fitted_layout
 from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split_over
+from scalesweep.devices.threads import threads_per_device
 from scalesweep.kernels.stencil.scheme import Scheme
 
 
@@ -18,7 +21,8 @@ class Difference:
     """Call it on a field from `put`, and read the result with `get`.
 
     On the devices each axis is padded at its end to a multiple of the layout. The `tuned` variant
-    writes each result into the buffer of the one before, which is then no longer valid.
+    writes each result into the buffer of the one before, which is then no longer valid. On a CPU
+    it bypasses the cache when the field and the result do not fit there.
     """
 
     def __init__(
@@ -38,8 +42,15 @@ class Difference:
         self._sharding = sharding = split_over(self._mesh)
         counts = self._mesh.devices.shape
         self._padded = tuple(-(-n // count) * count for n, count in zip(shape, counts, strict=True))
+        traffic = 2 * math.prod(self._padded) // self._mesh.size * self._dtype.itemsize
+        is_on_host = variant == "tuned" and platform == "cpu"
+        self._may_stream = is_on_host and streaming_pays(traffic, len(self._mesh.local_devices))
         by_block = jax.shard_map(
-            self._of_block, mesh=self._mesh, in_specs=sharding.spec, out_specs=sharding.spec
+            self._of_block,
+            mesh=self._mesh,
+            in_specs=sharding.spec,
+            out_specs=sharding.spec,
+            check_vma=False,
         )
         kernel = {"compiler": self._of_whole, "halo": by_block, "tuned": by_block}[variant]
         field = jax.ShapeDtypeStruct(self._padded, self._dtype, sharding=sharding)
@@ -109,11 +120,27 @@ class Difference:
     def _of_block(self, block: jax.Array) -> jax.Array:
         axis, name = self._axis, self._mesh.axis_names[self._axis]
         periodic, divides = self._scheme.periodic, self._padded[axis] == self.shape[axis]
-        extended = exchange_halo(
-            block, self._scheme.reach, name, axis=axis, periodic=periodic and divides
-        )
-        result = self._weighted(extended)
+        result = self._streamed(block, name, periodic and divides) if self._may_stream else None
+        if result is None:
+            extended = exchange_halo(
+                block, self._scheme.reach, name, axis=axis, periodic=periodic and divides
+            )
+            result = self._weighted(extended)
         return self._add_wrap(block, result, name) if periodic and not divides else result
+
+    def _streamed(self, block: jax.Array, name: str, periodic: bool) -> jax.Array | None:
+        from scalesweep.kernels.stencil.streamed import can_stream, streamed_difference
+
+        axis, scheme = self._axis, self._scheme
+        if not can_stream(block, axis, scheme):
+            return None
+        leading, trailing = halo_parts(block, scheme.reach, name, axis, periodic)
+        start = lax.slice_in_dim(block, 0, sum(scheme.reach), axis=axis)
+        end = lax.slice_in_dim(block, -sum(scheme.reach), None, axis=axis)
+        first = self._weighted(jnp.concatenate([*leading, start], axis))
+        last = self._weighted(jnp.concatenate([end, *trailing], axis))
+        threads = threads_per_device(len(self._mesh.local_devices))
+        return streamed_difference(block, (first, last), axis, scheme, threads)
 
     def _add_wrap(self, block: jax.Array, result: jax.Array, name: str) -> jax.Array:
         """Padding lies between the two ends, so the terms that wrap round are added apart."""
