@@ -1,6 +1,6 @@
 """Numba loops over a range of x planes. Each thread writes only its own planes.
 
-An argument called `mesh` may be longer along y and z than the box.
+An argument called `mesh` may be longer along y and z than its frame.
 """
 
 from typing import Any
@@ -8,15 +8,30 @@ from typing import Any
 import numpy as np
 from numba import njit, uint64
 
-from scalesweep.devices.simd import floor, lane, lanes, load, load4, store, store_indices
+from scalesweep.devices.simd import halves, inlined, lane, load2, load4, load8, store
 from scalesweep.kernels.particle_mesh import noise
+from scalesweep.kernels.particle_mesh.cpu_rows import (
+    along,
+    locate_row,
+    loop,
+    may_reach,
+    row_buffers,
+)
 
-_loop = njit(nogil=True, error_model="numpy", fastmath={"contract"})
-_inlined = njit(forceinline=True, error_model="numpy", fastmath={"contract"}, _nrt=False)
 _threefry = njit(inline="always")(noise.threefry)
+_INTERLEAVED = 4
 
 
-@_loop
+def density_shape(frame: tuple[int, ...]) -> tuple[int, ...]:
+    """With strides of a power of two, neighbouring planes would evict each other from cache."""
+    return frame[0], frame[1] + 5, frame[2] + 8
+
+
+def force_shape(frame: tuple[int, ...]) -> tuple[int, ...]:
+    return frame[0], frame[1] + 5, frame[2] + 4, 4
+
+
+@loop
 def random_words(first: int, stop: int, key0: Any, key1: Any, left: Any, right: Any) -> None:
     for x in range(first, stop):
         for place in range(left.shape[1]):
@@ -25,111 +40,78 @@ def random_words(first: int, stop: int, key0: Any, key1: Any, left: Any, right: 
             )
 
 
-@_loop
-def _row_buffers(displacement: Any) -> Any:
-    """For each of a row's 3·nz values: constants, two cells, and the fraction past the first.
+@loop
+def plane_reach(first: int, stop: int, bits: Any, magnitude: Any, reach: Any) -> None:
+    """The largest |shift along x| in each plane, from which `paint` knows whose planes to skip.
 
-    The constants are the mesh's length and its inverse, and the parts of the home cell: which
-    values are an x, which are a y, and z itself.
+    Both arrays are seen as integers: magnitudes order as their bits do, and integers vectorise.
     """
-    nx, ny, nz, _ = displacement.shape
-    width = 3 * nz + lanes(displacement)
-    constants = np.ones((5, width), displacement.dtype)
-    for at in range(3 * nz):
-        axis, length = at % 3, (nx, ny, nz)[at % 3]
-        constants[0, at], constants[1, at] = length, 1 / length
-        constants[2, at], constants[3, at], constants[4, at] = (
-            axis == 0,
-            axis == 1,
-            (axis == 2) * (at // 3),
-        )
-    return (
-        constants,
-        np.zeros(width, np.uint32),
-        np.zeros(width, np.uint32),
-        np.zeros(width, displacement.dtype),
-    )
-
-
-@_inlined
-def _locate_row(row: Any, x: int, y: int, buffers: Any) -> None:
-    """All three components in one vector loop, wrapped round the box by arithmetic."""
-    constants, near, far, fractions = buffers
-    width = len(fractions)
-    whole_vectors = len(row) - len(row) % lanes(row)
-    for place in range(whole_vectors, len(row)):  # A vector load here could run off the array.
-        fractions[place] = row[place]
-    for at in range(0, len(row), lanes(row)):
-        shift = load(row, at) if at < whole_vectors else load(fractions, at)
-        length, inverse = load(constants, at), load(constants, at + width)
-        whole = floor(shift)
-        store(fractions, at, shift - whole)
-        cell = (
-            whole
-            + load(constants, at + 4 * width)
-            + x * load(constants, at + 2 * width)
-            + y * load(constants, at + 3 * width)
-        )
-        cell = cell - length * floor((cell + 0.5) * inverse)
-        store_indices(near, at, cell, length)
-        store_indices(far, at, cell + 1.0, length)
-
-
-@_inlined
-def _along(buffers: Any, place: int, stride: int) -> Any:
-    """The two cells' offsets along one axis, and the fraction."""
-    at = uint64(place)
-    return buffers[1][at] * uint64(stride), buffers[2][at] * uint64(stride), buffers[3][at]
-
-
-@_loop
-def plane_reach(first: int, stop: int, displacement: Any, reach: Any) -> None:
-    """The largest |shift along x| in each plane, from which `paint` knows whose planes to skip."""
     for x in range(first, stop):
-        bits = displacement[x].reshape(-1).view(reach.dtype)
-        largest, magnitude = reach.dtype.type(0), reach.dtype.type(np.iinfo(reach.dtype).max)
-        for at in range(
-            len(bits) // 3
-        ):  # Magnitudes order as their bits do, and integers vectorise.
-            largest = max(largest, reach.dtype.type(bits[3 * at] & magnitude))
+        row, largest = bits[x], reach.dtype.type(0)
+        for at in range(len(row) // 3):
+            largest = max(largest, reach.dtype.type(row[3 * at] & magnitude))
         reach[x] = largest
 
 
-@_inlined
-def _add_square(density: Any, plane: Any, y: Any, z: Any, weight: Any) -> None:
-    far, fz = weight * y[2], z[2]
-    near = weight - far
-    density[plane + y[0] + z[0]] += near - near * fz
-    density[plane + y[0] + z[1]] += near * fz
-    density[plane + y[1] + z[0]] += far - far * fz
-    density[plane + y[1] + z[1]] += far * fz
+def reach_by_plane(each: Any, displacement: np.ndarray, threads: int) -> np.ndarray:
+    reach, integer = np.zeros(len(displacement), displacement.dtype), f"i{displacement.itemsize}"
+    if threads > 1:
+        bits = displacement.reshape(len(reach), -1).view(integer)
+        magnitude = bits.dtype.type(np.iinfo(integer).max)
+        each(len(reach), plane_reach, bits, magnitude, reach.view(integer))
+    return reach
 
 
-@_loop
-def paint(first: int, stop: int, displacement: Any, reach: Any, weights: Any, mesh: Any) -> None:
-    """A cell's sum runs in particle order whatever the threads, so the result never varies."""
+@inlined
+def _add_square(density: Any, corner: Any, y: Any, shares: Any) -> None:
+    """`shares` are those of two cells along z."""
+    far = shares * y[2]
+    store(density, corner + y[0], load2(density, corner + y[0]) + (shares - far))
+    store(density, corner + y[1], load2(density, corner + y[1]) + far)
+
+
+@loop
+def paint(
+    first: int, stop: int, displacement: Any, constants: Any, reach: Any, weights: Any, mesh: Any
+) -> None:
+    """A cell's sum runs in one order whatever the threads, so the result never varies.
+
+    `weights` is flat, with one value for all particles or one for each.
+    """
     nx, ny, nz, _ = displacement.shape
-    flat, density = displacement.reshape(nx, ny, 3 * nz), mesh.reshape(-1)
-    buffers = _row_buffers(displacement)
-    plane, line = mesh[0].size, mesh.shape[2]
+    density, buffers = mesh.reshape(-1), row_buffers(constants)
+    plane, line = mesh.shape[1] * mesh.shape[2], mesh.shape[2]
     low, high = uint64(first * plane), uint64(stop * plane)
-    density[low:high] = 0
+    for at in range(low, high):
+        density[at] = 0
+    margin, weight_step = (len(mesh) - nx) // 2, 1 if len(weights) > 1 else 0
+    pairs = np.empty(4, mesh.dtype)
+    pairs[0], pairs[1], pairs[2], pairs[3] = 1, 0, -1, 1
+    on_the_cell, towards_the_next = load2(pairs, 0), load2(pairs, 2)
     for x in range(nx):
-        if not first <= x < stop and min((first - x) % nx, (x - stop + 1) % nx) > reach[x] + 1:
+        if not may_reach(x + margin, reach[x], first, stop, len(mesh)):
             continue
         for y in range(ny):
-            _locate_row(flat[x, y], x, y, buffers)
-            for z in range(nz):
-                near, far, fx = _along(buffers, 3 * z, plane)
-                ys, zs = _along(buffers, 3 * z + 1, line), _along(buffers, 3 * z + 2, 1)
-                weight = weights[x, y, z] if weights.size else mesh.dtype.type(1)
-                if near - low < high - low:  # Unsigned, so this tests both ends.
-                    _add_square(density, near, ys, zs, weight - weight * fx)
-                if far - low < high - low:
-                    _add_square(density, far, ys, zs, weight * fx)
+            locate_row(displacement, x, y, buffers)
+            # Neighbours' pairs of cells overlap, and a load must wait for a store that it overlaps.
+            for start in range(_INTERLEAVED):
+                for z in range(start, nz, _INTERLEAVED):
+                    near, far, fx = along(buffers, 3 * z, plane)
+                    ys, (cell, _, fz) = (
+                        along(buffers, 3 * z + 1, line),
+                        along(buffers, 3 * z + 2, 1),
+                    )
+                    weight = weights[uint64(((x * ny + y) * nz + z) * weight_step)]
+                    shares = (on_the_cell + towards_the_next * fz) * weight
+                    if near - low < high - low:  # Unsigned, so this tests both ends.
+                        _add_square(density, near + cell, ys, shares - shares * fx)
+                    if far - low < high - low:
+                        _add_square(density, far + cell, ys, shares * fx)
+    for row in range(first * plane, stop * plane, line):  # The cell past a row's end is its first.
+        density[row] += density[row + nz]
 
 
-@_loop
+@loop
 def inverse_laplacian(first: int, stop: int, spectrum: Any, kx2: Any, ky2: Any, kz2: Any) -> None:
     """On the real view of a spectrum, so `kz2` has each value twice."""
     for x in range(first, stop):
@@ -139,48 +121,51 @@ def inverse_laplacian(first: int, stop: int, spectrum: Any, kx2: Any, ky2: Any, 
                 row[z] /= across + kz2[z]
 
 
-@_inlined
-def _slope(far_behind: Any, behind: Any, ahead: Any, far_ahead: Any, real: Any) -> Any:
+@inlined
+def slope(far_behind: Any, behind: Any, ahead: Any, far_ahead: Any, real: Any) -> Any:
     return real(8 / 12) * (ahead - behind) - real(1 / 12) * (far_ahead - far_behind)
 
 
-@_loop
-def gradient(first: int, stop: int, potential: Any, mesh: Any) -> None:
-    """`mesh` has four components, the last unused, so that a cell's force is one vector load."""
+@loop
+def gradient(first: int, stop: int, potential: Any, fourth: Any, guards: Any, mesh: Any) -> None:
+    """`mesh` has four components, so that a cell's force is one vector load.
+
+    The last is a copy of `fourth`. All are zero in the `guards` rows at the ends of x and y.
+    """
     nx, ny, nz = potential.shape
     real, row = potential.dtype.type, np.empty(nz + 4, potential.dtype)
+    cells = mesh.reshape(mesh.shape[0], mesh.shape[1], -1)
     for x in range(first, stop):
         for y in range(ny):
-            a, b, c, d = (
-                potential[(x - 2) % nx, y],
-                potential[x - 1, y],
-                potential[(x + 1) % nx, y],
-                potential[(x + 2) % nx, y],
-            )
-            e, f, g, h = (
-                potential[x, (y - 2) % ny],
-                potential[x, y - 1],
-                potential[x, (y + 1) % ny],
-                potential[x, (y + 2) % ny],
-            )
-            here, out = potential[x, y], mesh[x, y].reshape(-1)
+            out = cells[x, y]
+            if is_guard(x, y, nx, ny, guards):
+                for at in range(4 * nz + 4):
+                    out[at] = 0
+                continue
+            a, b = potential[(x - 2) % nx, y], potential[x - 1, y]
+            c, d = potential[(x + 1) % nx, y], potential[(x + 2) % nx, y]
+            e, f = potential[x, (y - 2) % ny], potential[x, y - 1]
+            g, h = potential[x, (y + 1) % ny], potential[x, (y + 2) % ny]
+            here, last = potential[x, y], fourth[x, y]
             for z in range(nz):
                 row[z + 2] = here[z]
-            row[0], row[1], row[nz + 2], row[nz + 3] = (
-                here[-2 % nz],
-                here[-1],
-                here[0],
-                here[1 % nz],
-            )
+            row[0], row[1] = here[-2 % nz], here[-1]
+            row[nz + 2], row[nz + 3] = here[0], here[1 % nz]
             for z in range(nz):
-                out[4 * z] = _slope(a[z], b[z], c[z], d[z], real)
-                out[4 * z + 1] = _slope(e[z], f[z], g[z], h[z], real)
-                out[4 * z + 2] = _slope(row[z], row[z + 1], row[z + 3], row[z + 4], real)
-                out[4 * z + 3] = 0
+                out[4 * z] = slope(a[z], b[z], c[z], d[z], real)
+                out[4 * z + 1] = slope(e[z], f[z], g[z], h[z], real)
+                out[4 * z + 2] = slope(row[z], row[z + 1], row[z + 3], row[z + 4], real)
+                out[4 * z + 3] = last[z]
+            store(out, 4 * nz, load4(out, 0))  # So that two cells along z are always one load.
 
 
-@_inlined
-def _slope_of_vectors(mesh: Any, at: int, cell: int, length: int, stride: int) -> Any:
+@inlined
+def is_guard(x: int, y: int, nx: int, ny: int, guards: Any) -> bool:
+    return not (guards[0] <= x < nx - guards[0] and guards[1] <= y < ny - guards[1])
+
+
+@inlined
+def slope_of_vectors(mesh: Any, at: int, cell: int, length: int, stride: int) -> Any:
     start, behind, ahead = (
         at - cell * stride,
         cell - 1 if cell else length - 1,
@@ -190,7 +175,7 @@ def _slope_of_vectors(mesh: Any, at: int, cell: int, length: int, stride: int) -
         behind - 1 if behind else length - 1,
         ahead + 1 if ahead + 1 < length else 0,
     )
-    return _slope(
+    return slope(
         load4(mesh, start + far_behind * stride),
         load4(mesh, start + behind * stride),
         load4(mesh, start + ahead * stride),
@@ -199,25 +184,25 @@ def _slope_of_vectors(mesh: Any, at: int, cell: int, length: int, stride: int) -
     )
 
 
-@_loop
+@loop
 def second_order_source(first: int, stop: int, mesh: Any, source: Any) -> None:
     (nx, ny, nz), plane, line = source.shape, mesh[0].size, mesh[0, 0].size
     for x in range(first, stop):
         for y in range(ny):
             for z in range(nz):
                 at = x * plane + y * line + 4 * z
-                by_x = _slope_of_vectors(mesh, at, x, nx, plane)
-                by_y = _slope_of_vectors(mesh, at, y, ny, line)
+                by_x = slope_of_vectors(mesh, at, x, nx, plane)
+                by_y = slope_of_vectors(mesh, at, y, ny, line)
                 xx, yy, zz = (
                     lane(by_x, 0),
                     lane(by_y, 1),
-                    lane(_slope_of_vectors(mesh, at, z, nz, 4), 2),
+                    lane(slope_of_vectors(mesh, at, z, nz, 4), 2),
                 )
                 shear = lane(by_x, 1) ** 2 + lane(by_x, 2) ** 2 + lane(by_y, 2) ** 2
                 source[x, y, z] = xx * yy + xx * zz + yy * zz - shear
 
 
-@_loop
+@loop
 def add_mesh_force(
     first: int, stop: int, mesh: Any, to_x: Any, to_v: Any, displacement: Any, velocity: Any
 ) -> None:
@@ -230,20 +215,23 @@ def add_mesh_force(
                     velocity[x, y, z, axis] += to_v * mesh[x, y, z, axis]
 
 
-@_inlined
-def _read_square(mesh: Any, plane: Any, y: Any, z: Any) -> Any:
-    fy, fz = y[2], z[2]
-    near, far = load4(mesh, plane + y[0] + z[0]), load4(mesh, plane + y[1] + z[0])
-    near = near + fz * (load4(mesh, plane + y[0] + z[1]) - near)
-    far = far + fz * (load4(mesh, plane + y[1] + z[1]) - far)
-    return near + fy * (far - near)
+@inlined
+def _between(near: Any, far: Any, fraction: Any) -> Any:
+    return near + fraction * (far - near)
 
 
-@_loop
+@inlined
+def _read_square(mesh: Any, corner: Any, y: Any) -> Any:
+    """Of two cells along z."""
+    return _between(load8(mesh, corner + y[0]), load8(mesh, corner + y[1]), y[2])
+
+
+@loop
 def kick_and_drift(
     first: int,
     stop: int,
     mesh: Any,
+    constants: Any,
     alpha: Any,
     beta: Any,
     drift: Any,
@@ -253,17 +241,21 @@ def kick_and_drift(
     """v ← αv + βF, then x ← x + drift·v, in one pass over the particles."""
     nx, ny, nz, _ = displacement.shape
     flat, speeds = displacement.reshape(nx, ny, 3 * nz), velocity.reshape(nx, ny, 3 * nz)
-    buffers = _row_buffers(displacement)
-    forces, plane, line = np.empty(3 * nz + 1, mesh.dtype), mesh[0].size, mesh[0, 0].size
+    buffers = row_buffers(constants)
+    forces, line = np.empty(3 * nz + 1, mesh.dtype), 4 * mesh.shape[2]
+    plane = line * mesh.shape[1]
     for x in range(first, stop):
         for y in range(ny):
-            _locate_row(flat[x, y], x, y, buffers)
+            locate_row(displacement, x, y, buffers)
             for z in range(nz):
-                xs = _along(buffers, 3 * z, plane)
-                ys, zs = _along(buffers, 3 * z + 1, line), _along(buffers, 3 * z + 2, 4)
-                near = _read_square(mesh, xs[0], ys, zs)
+                near, far, fx = along(buffers, 3 * z, plane)
+                ys, (cell, _, fz) = along(buffers, 3 * z + 1, line), along(buffers, 3 * z + 2, 4)
+                both = _between(
+                    _read_square(mesh, near + cell, ys), _read_square(mesh, far + cell, ys), fx
+                )
+                lower, upper = halves(both)
                 # The unused fourth lane is overwritten by the next particle's force.
-                store(forces, 3 * z, near + xs[2] * (_read_square(mesh, xs[1], ys, zs) - near))
+                store(forces, 3 * z, _between(lower, upper, fz))
             position, speed = flat[x, y], speeds[x, y]
             for place in range(3 * nz):
                 speed[place] = alpha * speed[place] + beta * forces[place]

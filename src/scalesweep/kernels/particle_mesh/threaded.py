@@ -1,15 +1,15 @@
 """The same simulation on one host's threads, with Numba."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import scipy.fft
 
+from scalesweep.devices.threads import in_parts, usable_threads
 from scalesweep.kernels.particle_mesh import cpu_loops, noise
+from scalesweep.kernels.particle_mesh.cpu_rows import row_constants
 from scalesweep.kernels.particle_mesh.setup import (
     Result,
     Setup,
@@ -20,27 +20,18 @@ from scalesweep.kernels.particle_mesh.setup import (
 
 
 class ThreadedSimulation:
-    """Its threads sleep between loops. OpenMP's would spin, and take the cores from the FFT's."""
-
     def __init__(self, setup: Setup, threads: int | None = None) -> None:
         self.setup, self.real = setup, np.dtype(setup.dtype).type
-        self._threads = threads or len(os.sched_getaffinity(0))
-        self._pool = ThreadPoolExecutor(self._threads)
+        self._threads = threads or usable_threads()
         nx, ny, nz = setup.mesh
-        self._edges = np.unique(np.arange(self._threads + 1) * nx // self._threads).tolist()
+        self._constants = row_constants(setup.mesh, (0, 0, 0), self.real)
         frequencies = (np.fft.fftfreq(nx), np.fft.fftfreq(ny), np.fft.rfftfreq(nz).repeat(2))
         self._k2 = [((2 * np.pi * f) ** 2).astype(self.real) for f in frequencies]
-        # With strides that are powers of two, neighbouring planes would evict each other from
-        # cache.
-        self._density = np.zeros((nx, ny + 5, nz + 8), self.real)
-        self._mesh_force = np.zeros((nx, ny + 5, nz + 4, 4), self.real)
+        self._density = np.zeros(cpu_loops.density_shape(setup.mesh), self.real)
+        self._mesh_force = np.zeros(cpu_loops.force_shape(setup.mesh), self.real)
 
     def _each(self, loop: Callable[..., None], *arguments: Any) -> None:
-        list(
-            self._pool.map(
-                lambda first, stop: loop(first, stop, *arguments), self._edges[:-1], self._edges[1:]
-            )
-        )
+        in_parts(self._threads, self.setup.mesh[0], loop, *arguments)
 
     def _filtered(self, field: np.ndarray, loop: Callable[..., None]) -> np.ndarray:
         spectrum = scipy.fft.rfftn(field, workers=self._threads)
@@ -50,11 +41,8 @@ class ThreadedSimulation:
         return np.asarray(scipy.fft.irfft(spectrum, field.shape[2], workers=self._threads))
 
     def _solve(self, contrast: np.ndarray) -> None:
-        self._each(
-            cpu_loops.gradient,
-            self._filtered(contrast, cpu_loops.inverse_laplacian),
-            self._mesh_force,
-        )
+        potential = self._filtered(contrast, cpu_loops.inverse_laplacian)
+        self._each(cpu_loops.gradient, potential, potential, (0, 0), self._mesh_force)
 
     def paint(self, displacement: np.ndarray, weights: Any = None) -> np.ndarray:
         """`weights` is one number, or one per particle."""
@@ -62,13 +50,11 @@ class ThreadedSimulation:
 
     def _painted(self, x: np.ndarray, weights: Any = None) -> np.ndarray:
         """A view of a buffer that the next painting overwrites."""
-        reach, (_, ny, nz) = np.zeros(len(x), self.real), self.setup.mesh
-        if self._threads > 1:
-            self._each(cpu_loops.plane_reach, x, reach.view(f"i{reach.itemsize}"))
-        each = np.empty((0, 0, 0)) if weights is None else np.broadcast_to(weights, self.setup.mesh)
-        self._each(
-            cpu_loops.paint, x, reach, np.require(each, self.real, ["C", "W"]), self._density
-        )
+        reach = cpu_loops.reach_by_plane(partial(in_parts, self._threads), x, self._threads)
+        each = np.ones(1) if weights is None else np.broadcast_to(weights, self.setup.mesh).ravel()
+        each = np.require(each, self.real, ["C", "W"])
+        self._each(cpu_loops.paint, x, self._constants, reach, each, self._density)
+        _, ny, nz = self.setup.mesh
         return self._density[:, :ny, :nz]
 
     def _particles(self, displacement: Any) -> np.ndarray:
@@ -80,7 +66,14 @@ class ThreadedSimulation:
 
     def _kick(self, x: np.ndarray, v: np.ndarray, *factors: float) -> None:
         self._solve(self._painted(x))
-        self._each(cpu_loops.kick_and_drift, self._mesh_force, *map(self.real, factors), x, v)
+        self._each(
+            cpu_loops.kick_and_drift,
+            self._mesh_force,
+            self._constants,
+            *map(self.real, factors),
+            x,
+            v,
+        )
 
     def force(self, displacement: np.ndarray) -> np.ndarray:
         force = np.zeros(displacement.shape, self.real)
