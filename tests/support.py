@@ -32,7 +32,12 @@ from scalesweep.store.rounds import pack
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 BIN = Path(sys.executable).parent
-IN_PROCESS_JAX = {"JAX_NUM_CPU_DEVICES": "8", "JAX_ENABLE_X64": "1", "JAX_PLATFORMS": "cpu"}
+IN_PROCESS_JAX = {
+    "JAX_NUM_CPU_DEVICES": "8",
+    "JAX_ENABLE_X64": "1",
+    "JAX_PLATFORMS": "cpu",
+    "XLA_FLAGS": "--xla_backend_optimization_level=0",  # Tiny arrays: compiling is all the time.
+}
 QUICK = {"calibrate": False, "measure": {"seconds": 0.01}}
 DOT = """
 import numpy as np

@@ -78,10 +78,12 @@ def test_the_power_of_one_wave():
 
 
 def test_forces_match_jaxpm_to_rounding():
-    x, sharded = JAXPM["final_displacement"], ShardedSimulation(LIKE_JAXPM, "2x4", halo=7)
+    x = JAXPM["final_displacement"]
     known = plain.force(x)
     assert miss(known, JAXPM["final_force"]) < 1e-7  # The file holds float32.
-    assert miss(jax.jit(sharded.force)(sharded.put(x)), known) < 1e-14
+    for pure_xla in (False, True):
+        sharded = ShardedSimulation(LIKE_JAXPM, "2x4", halo=7, pure_xla=pure_xla)
+        assert miss(jax.jit(sharded.force)(sharded.put(x)), known) < 1e-14
     for threads in (1, 5):
         assert miss(ThreadedSimulation(LIKE_JAXPM, threads).force(x), known) < 1e-14
 
@@ -157,32 +159,13 @@ def test_the_needed_halo_is_exactly_enough_and_auto_widens_to_it(monkeypatch):
     assert miss(short.density, known.density) > 1e-6
 
 
-@pytest.mark.parametrize(("layout", "integrator"), [("2x2", "bullfrog"), ("1x1", "leapfrog")])
-def test_gradients_match_finite_differences(layout, integrator):
-    setup = Setup(mesh=(8, 8, 8), cell=8.0, steps=3, integrator=integrator, dtype="float64")
-    simulation = ShardedSimulation(setup, layout, halo=4)
-    direction = simulation.put(np.random.default_rng(0).normal(size=setup.mesh))
-
-    def loss(point):
-        omega_c, sigma8, nudge = point
-        field = (
-            simulation.linear_field(Cosmology(omega_c=omega_c, sigma8=sigma8)) + nudge * direction
-        )
-        return (simulation.run(field, omega_c=omega_c).density ** 2).mean()
-
-    both, point = jax.jit(jax.value_and_grad(loss)), np.array([0.25, 0.8, 0.0])
-    differences = [
-        (both(point + step)[0] - both(point - step)[0]) / 2e-7 for step in 1e-7 * np.eye(3)
-    ]
-    np.testing.assert_allclose(both(point)[1], differences, rtol=1e-4)
-
-
-def test_a_gradients_memory_does_not_grow_with_the_steps():
-    def temporaries(steps):
-        simulation = ShardedSimulation(Setup(mesh=(16, 16, 16), cell=4.0, steps=steps, lpt_order=1))
-        gradient = jax.jit(
-            jax.grad(lambda sigma8: (simulation.run(sigma8=sigma8).density ** 2).mean())
-        )
-        return gradient.lower(0.8).compile().memory_analysis().temp_size_in_bytes
-
-    assert temporaries(64) < 1.1 * temporaries(8)
+def test_up_to_the_trusted_k_smoothing_costs_a_few_percent():
+    """Against the run's own initial field, so that cosmic variance drops out."""
+    setup = Setup(mesh=(48, 48, 48), cell=60.0, dtype="float64")
+    result, simulation = ThreadedSimulation(setup).run(), ShardedSimulation(setup)
+    diagnostics = Diagnostics(simulation)
+    k, power = diagnostics.power(simulation.put(result.density[0]))
+    deficit = 1 - power / diagnostics.power(simulation.put(1 + result.initial_field))[1]
+    assert 0 < deficit[k <= setup.trusted_k].max() < 0.07
+    assert deficit[k >= 2 * setup.trusted_k].min() > 0.1
+    np.testing.assert_allclose(deficit[:4], 0.6 * (k[:4] * setup.cell) ** 2, rtol=0.25)

@@ -73,7 +73,7 @@ def reduce_halo(
     pieces += [(before + h * length, n, h, 0) for h, n in _reaches(after, length)]
     for source, cells, hops, target in pieces:
         piece = lax.slice_in_dim(padded, source, source + cells, axis=axis)
-        padding = [(0, 0)] * padded.ndim
-        padding[axis] = (target, length - target - cells)
-        block = block + jnp.pad(_shifted(piece, name, hops, periodic), padding)
+        place = (*[slice(None)] * (axis % padded.ndim), slice(target, target + cells))
+        summed = block[place] + _shifted(piece, name, hops, periodic)
+        block = lax.dynamic_update_slice_in_dim(block, summed, target, axis)
     return block

@@ -1,9 +1,7 @@
-"""Painting, reading and gravity on one device's block, inside `shard_map` over the axes x and y."""
+"""Fields on one device's block, inside `shard_map` over the axes x and y."""
 
-import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,36 +9,55 @@ from jax import lax
 
 from scalesweep.devices.fft import PencilFFT
 from scalesweep.devices.halo import exchange_halo, reduce_halo
+from scalesweep.kernels.particle_mesh.frames import GUARD, Frame
+from scalesweep.kernels.particle_mesh.xla_particles import difference, padded
 
 NAMES = ("x", "y")
-_GUARD = 2
-"""Cells beyond the halo that take the weight of escaped particles, and give them no force."""
-_CHUNK = {"cpu": 1 << 15, "gpu": 1 << 24}
-"""Particles per scatter. On a CPU their indices and weights then stay in cache."""
-_WINDOW = lax.ScatterDimensionNumbers((1, 2, 3), (), (0, 1, 2))
 
 
 def _is_split(axis: int) -> bool:
     return axis < 2 and lax.axis_size(NAMES[axis]) > 1
 
 
-def _extended(block: jax.Array, axis: int, before: int, after: int) -> jax.Array:
-    if _is_split(axis):
-        return exchange_halo(block, (before, after), NAMES[axis], axis=axis)
-    return jnp.pad(
-        block, [(before, after) if a == axis else (0, 0) for a in range(block.ndim)], "wrap"
-    )
-
-
-def _difference(extended: jax.Array, axis: int) -> jax.Array:
-    """The real-space form of i(8 sin k - sin 2k)/6. It uses up two cells at each end."""
-    cells = extended.shape[axis] - 4
-    at = [lax.slice_in_dim(extended, start, start + cells, axis=axis) for start in range(5)]
-    return (8 * (at[3] - at[1]) - (at[4] - at[0])) / 12
+def frame_of(block: tuple[int, ...], halo: int) -> Frame:
+    frame = Frame(block, tuple(halo + GUARD if _is_split(axis) else 0 for axis in range(3)))
+    if math.prod(length + 1 for length in frame.shape) >= 2**31:
+        raise ValueError("a shard with its halo must have under 2^31 cells: use more devices")
+    return frame
 
 
 def derivative(block: jax.Array, axis: int) -> jax.Array:
-    return _difference(_extended(block, axis, 2, 2), axis)
+    if _is_split(axis):
+        return difference(exchange_halo(block, 2, NAMES[axis], axis=axis), axis)
+    return difference(padded(block, axis, (2, 2), "wrap"), axis)
+
+
+def _derivative_forward(block: jax.Array, axis: int) -> tuple[jax.Array, None]:
+    return derivative(block, axis), None
+
+
+def _derivative_backward(axis: int, _: None, by_slope: jax.Array) -> tuple[jax.Array]:
+    return (-derivative(by_slope, axis),)
+
+
+reversible_derivative = jax.custom_vjp(derivative, nondiff_argnums=(1,))
+"""For reverse mode alone. JAX's own transpose would hold a padded copy for each term."""
+reversible_derivative.defvjp(_derivative_forward, _derivative_backward)
+
+
+def extended(block: jax.Array, frame: Frame) -> jax.Array:
+    """Over its frame, with the neighbours' cells."""
+    for axis in filter(_is_split, range(2)):
+        block = exchange_halo(block, frame.margins[axis], NAMES[axis], axis=axis)
+    return block
+
+
+def folded(field: jax.Array, frame: Frame, dropped: int = 0) -> jax.Array:
+    """The transpose of `extended`, which leaves out the outermost `dropped` cells."""
+    for axis in filter(_is_split, range(2)):
+        kept = lax.slice_in_dim(field, dropped, field.shape[axis] - dropped, axis=axis)
+        field = reduce_halo(kept, frame.margins[axis] - dropped, NAMES[axis], axis=axis)
+    return field
 
 
 def spectral(block: jax.Array) -> tuple[PencilFFT, jax.Array]:
@@ -67,102 +84,10 @@ def potential(contrast: jax.Array) -> jax.Array:
     return filtered(contrast, jnp.reciprocal)
 
 
-def _locate(
-    displacement: jax.Array, first: Any, shape: tuple[int, ...], halo: int
-) -> tuple[Any, Any]:
-    """Each particle's lowest cell in the padded mesh, and how far it is past that cell."""
-    cells, fractions = [], []
-    for axis, length in enumerate(shape):
-        whole = jnp.floor(displacement[..., axis])
-        fractions.append(displacement[..., axis] - whole)
-        cell = whole.astype(jnp.int32) + lax.broadcasted_iota(jnp.int32, whole.shape, axis)
-        cell = cell + first if axis == 0 else cell
-        guarded = jnp.clip(cell + halo + _GUARD, 0, length + 2 * halo + _GUARD)
-        cells.append(guarded if _is_split(axis) else cell % length)
-    return cells, fractions
-
-
-def paint(displacement: jax.Array, weights: jax.Array, halo: int, platform: str) -> jax.Array:
-    shape = displacement.shape[:3]
-    most = max(1, _CHUNK[platform] // (shape[1] * shape[2]))
-    planes = max(count for count in range(1, most + 1) if shape[0] % count == 0)
-    corner = jnp.arange(8)
-
-    def add_planes(mesh: jax.Array, first: jax.Array) -> tuple[jax.Array, None]:
-        cells, fractions = _locate(
-            lax.dynamic_slice_in_dim(displacement, first, planes), first, shape, halo
-        )
-        share = (
-            lax.dynamic_slice_in_dim(weights, first, planes).reshape(-1, 1)
-            if weights.ndim
-            else weights
-        )
-        for axis, fraction in enumerate(fractions):
-            column = fraction.reshape(-1, 1)
-            share = share * jnp.where((corner >> (2 - axis)) & 1, column, 1 - column)
-        # One update of a 2x2x2 window costs XLA half as much as eight updates of a cell.
-        where = jnp.stack(cells, axis=-1).reshape(-1, 3)
-        return lax.scatter_add(
-            mesh, where, share.reshape(-1, 2, 2, 2), _WINDOW, mode="promise_in_bounds"
-        ), None
-
-    padded = [n + (2 * (halo + _GUARD) if _is_split(axis) else 1) for axis, n in enumerate(shape)]
-    empty = lax.pcast(jnp.zeros(padded, displacement.dtype), NAMES, to="varying")
-    mesh, _ = lax.scan(
-        jax.checkpoint(add_planes), empty, jnp.arange(0, shape[0], planes, dtype=jnp.int32)
-    )
-    for axis, length in enumerate(shape):
-        if _is_split(axis):
-            mesh = reduce_halo(
-                lax.slice_in_dim(mesh, _GUARD, -_GUARD, axis=axis), halo, NAMES[axis], axis=axis
-            )
-        else:
-            wrapped = [(0, length - 1) if other == axis else (0, 0) for other in range(3)]
-            mesh = lax.slice_in_dim(mesh, 0, length, axis=axis) + jnp.pad(
-                lax.slice_in_dim(mesh, length, None, axis=axis), wrapped
-            )
-    return mesh
-
-
-def _mesh_force(density: jax.Array, halo: int) -> jax.Array:
-    """On the padded mesh. One field is exchanged, two cells wider, in place of its three slopes."""
-    extended = potential(density - 1)
-    for axis in range(3):
-        extended = _extended(extended, axis, *((halo + 2, halo + 2) if _is_split(axis) else (2, 3)))
-    extended = lax.optimization_barrier(extended)
-    inner = [
-        tuple(slice(None) if other == axis else slice(2, -2) for other in range(3))
-        for axis in range(3)
-    ]
-    slopes = jnp.stack([_difference(extended[inner[axis]], axis) for axis in range(3)], axis=-1)
-    return jnp.pad(slopes, [(_GUARD, _GUARD) if _is_split(axis) else (0, 0) for axis in range(4)])
-
-
-def force(displacement: jax.Array, halo: int, platform: str) -> jax.Array:
-    on_mesh = _mesh_force(
-        paint(displacement, jnp.ones((), displacement.dtype), halo, platform), halo
-    )
-    _, rows, columns, _ = on_mesh.shape
-    if on_mesh.size // 3 >= 2**31:
-        raise ValueError("a shard with its halo must have under 2^31 cells: use more devices")
-    (x, y, z), fractions = _locate(displacement, 0, displacement.shape[:3], halo)
-    # The barrier keeps XLA from working these out again for each corner and component.
-    index, fractions, flat = lax.optimization_barrier(
-        ((x * rows + y) * columns + z, fractions, on_mesh.reshape(-1, 3))
-    )
-    total = 0
-    for corner in itertools.product((0, 1), repeat=3):
-        share: Any = math.prod(
-            f if far else 1 - f for f, far in zip(fractions, corner, strict=True)
-        )
-        at = flat.at[index + (corner[0] * rows + corner[1]) * columns + corner[2]]
-        total += at.get(mode="promise_in_bounds", wrap_negative_indices=False) * share[..., None]
-    return jnp.asarray(total)
-
-
 def reach(displacement: jax.Array) -> jax.Array:
     """The halo that each particle needs."""
-    needed = jnp.zeros_like(displacement[..., 0])
+    is_whole = not any(map(_is_split, range(2)))
+    needed = jnp.zeros((1, 1, 1) if is_whole else displacement.shape[:3], displacement.dtype)
     for axis in filter(_is_split, range(2)):
         shift = lax.stop_gradient(displacement[..., axis])
         cell = lax.broadcasted_iota(shift.dtype, shift.shape, axis)

@@ -32,6 +32,7 @@ def compile_run(
     initial_field: Any = None,
     weights: Any = None,
     platform: str = "cpu",
+    pure_xla: bool = False,
 ) -> CompiledRun:
     """With `auto`, runs the simulation, with a wider halo each time that a particle escapes."""
     probe = ShardedSimulation(setup, layout, 0, platform)
@@ -39,7 +40,10 @@ def compile_run(
     arguments = (field, probe.real(1) if weights is None else probe.put(weights))
 
     def compiled(width: int) -> CompiledRun:
-        simulation, started = ShardedSimulation(setup, probe.mesh, width), time.perf_counter()
+        simulation, started = (
+            ShardedSimulation(setup, probe.mesh, width, pure_xla=pure_xla),
+            time.perf_counter(),
+        )
         program = jax.jit(simulation.run).lower(*arguments).compile()
         return CompiledRun(simulation, program, arguments, time.perf_counter() - started)
 

@@ -13,7 +13,7 @@ from scalesweep.kernels.particle_mesh.spectrum import Table, linear_power
 Integrator = Literal["bullfrog", "tsit5", "leapfrog"]
 AMPLITUDE_NODES = 4096
 CHECKPOINTS = 4
-"""States kept for a gradient, whatever the number of steps. The others are recomputed."""
+"""States kept for the gradient of `leapfrog` and `tsit5`. The others are recomputed."""
 
 
 class Result(NamedTuple):
@@ -76,6 +76,11 @@ class Setup:
     @property
     def wavenumber_range(self) -> tuple[float, float]:
         return 2 * math.pi / max(self.mesh), math.sqrt(3) * math.pi
+
+    @property
+    def trusted_k(self) -> float:
+        """In h/Mpc, a tenth of Nyquist. There the mesh's smoothing costs about 6% of the power."""
+        return 0.1 * math.pi / self.cell
 
     @property
     def key(self) -> tuple[np.uint32, np.uint32]:

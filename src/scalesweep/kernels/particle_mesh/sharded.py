@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from equinox.internal import while_loop
 from jax import lax
 from jax.sharding import Mesh, PartitionSpec
 
 from scalesweep.devices.layouts import Layout
 from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split_over
-from scalesweep.kernels.particle_mesh import blocks, noise
+from scalesweep.devices.threads import threads_per_device
+from scalesweep.kernels.particle_mesh import blocks, bullfrog, gravity, noise
 from scalesweep.kernels.particle_mesh.cosmology import Cosmology
+from scalesweep.kernels.particle_mesh.gravity import Gravity
 from scalesweep.kernels.particle_mesh.setup import (
-    CHECKPOINTS,
     Result,
     Setup,
     bullfrog_factors,
@@ -25,6 +24,7 @@ from scalesweep.kernels.particle_mesh.setup import (
     momentum_factor,
     split_layout,
 )
+from scalesweep.kernels.particle_mesh.xla_particles import XlaParticles
 
 SPLIT, WHOLE = PartitionSpec(*blocks.NAMES), PartitionSpec()
 
@@ -33,8 +33,15 @@ class ShardedSimulation:
     """`run` is a pure function: jit it, and differentiate it in reverse mode."""
 
     def __init__(
-        self, setup: Setup, layout: Layout | Mesh = "1x1", halo: int = 0, platform: str = "cpu"
+        self,
+        setup: Setup,
+        layout: Layout | Mesh = "1x1",
+        halo: int = 0,
+        platform: str = "cpu",
+        *,
+        pure_xla: bool = False,
     ) -> None:
+        """On a CPU, Numba's loops paint and read the particles, unless `pure_xla` is set."""
         self.setup, self.halo, self.real = setup, halo, require_dtype(setup.dtype).type
         self.mesh = (
             layout
@@ -43,6 +50,7 @@ class ShardedSimulation:
         )
         split_layout(setup.mesh, self.mesh.devices.shape)
         self._platform = "cpu" if self.mesh.devices.flat[0].platform == "cpu" else "gpu"
+        self.pure_xla = pure_xla or self._platform == "gpu"
 
     def put(self, array: Any) -> jax.Array:
         """Shards a host array whose leading axes are the mesh's."""
@@ -53,18 +61,26 @@ class ShardedSimulation:
     def on_blocks(
         self, function: Callable[..., Any], *given: PartitionSpec, out: Any = SPLIT
     ) -> Any:
-        return jax.shard_map(function, mesh=self.mesh, in_specs=given, out_specs=out)
+        return jax.shard_map(
+            function, mesh=self.mesh, in_specs=given, out_specs=out, check_vma=False
+        )
 
     def force(self, displacement: jax.Array) -> jax.Array:
-        return self.on_blocks(
-            partial(blocks.force, halo=self.halo, platform=self._platform), SPLIT
-        )(displacement)
+        return self.on_blocks(lambda x: self._gravity(x).force(x), SPLIT)(displacement)
 
     def paint(self, displacement: jax.Array, weights: Any = 1.0) -> jax.Array:
         """`weights` is one number, or one per particle."""
         weights = jnp.asarray(weights, self.real)
-        paint = partial(blocks.paint, halo=self.halo, platform=self._platform)
-        return self.on_blocks(paint, SPLIT, SPLIT if weights.ndim else WHOLE)(displacement, weights)
+        paint = self.on_blocks(lambda x, w: self._gravity(x).paint(x, w), SPLIT, _spec(weights))
+        return paint(displacement, weights)
+
+    def _gravity(self, block: jax.Array) -> Gravity:
+        frame = blocks.frame_of(block.shape[:3], self.halo)
+        if self.pure_xla:
+            return Gravity(XlaParticles(frame, self._platform))
+        from scalesweep.kernels.particle_mesh.numba_particles import NumbaParticles
+
+        return Gravity(NumbaParticles(frame, threads_per_device(len(self.mesh.local_devices))))
 
     def linear_field(self, cosmology: Cosmology) -> jax.Array:
         table, offset, scale = self.setup.amplitudes(cosmology)
@@ -87,26 +103,26 @@ class ShardedSimulation:
 
     def lpt(self, field: jax.Array, cosmology: Cosmology) -> tuple[jax.Array, jax.Array]:
         """The displacement at `a_start`, and dx/dD."""
+        return self._lpt(field, cosmology, blocks.derivative)
 
+    def _lpt(
+        self, field: jax.Array, cosmology: Cosmology, derivative: Any
+    ) -> tuple[jax.Array, jax.Array]:
         def mesh_force(contrast: jax.Array) -> list[jax.Array]:
             potential = blocks.potential(contrast)
-            return lax.optimization_barrier(
-                [blocks.derivative(potential, axis) for axis in range(3)]
-            )
+            return lax.optimization_barrier([derivative(potential, axis) for axis in range(3)])
 
         def of_block(field: jax.Array, factors: jax.Array) -> tuple[jax.Array, jax.Array]:
             first = mesh_force(field)
             linear = jnp.stack(first, axis=-1)
+            x, v = factors[0] * linear, factors[2] * linear
             if self.setup.lpt_order == 1:
-                return factors[0] * linear, factors[2] * linear
+                return x, v
             pairs = ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))
-            xx, yy, zz, xy, xz, yz = (blocks.derivative(first[i], j) for i, j in pairs)
-            second = jnp.stack(
-                mesh_force(xx * yy + xx * zz + yy * zz - xy**2 - xz**2 - yz**2), axis=-1
-            )
-            return factors[0] * linear + factors[1] * second, factors[2] * linear + factors[
-                3
-            ] * second
+            xx, yy, zz, xy, xz, yz = (derivative(first[i], j) for i, j in pairs)
+            source = xx * yy + xx * zz + yy * zz - xy**2 - xz**2 - yz**2
+            second = jnp.stack(mesh_force(source), axis=-1)
+            return x + factors[1] * second, v + factors[3] * second
 
         factors = jnp.asarray(lpt_factors(self.setup, cosmology), self.real)
         return tuple(self.on_blocks(of_block, SPLIT, WHOLE, out=(SPLIT, SPLIT))(field, factors))
@@ -139,32 +155,58 @@ class ShardedSimulation:
         setup, given = self.setup, {"omega_c": omega_c, "sigma8": sigma8}
         cosmology = replace(setup.cosmology, **{k: v for k, v in given.items() if v is not None})
         field = self.linear_field(cosmology) if initial_field is None else initial_field
-        start, velocity = self.lpt(field, cosmology)
-        counts = setup.step_counts()
-        if setup.integrator == "bullfrog":
-            advance = partial(
-                self._bullfrog, jnp.asarray(bullfrog_factors(setup, cosmology), self.real)
-            )
-            spans: Any = (np.cumsum(counts, dtype=np.int32) - counts, counts)
-        else:
-            from scalesweep.kernels.particle_mesh import ode
+        start, velocity = self._lpt(field, cosmology, blocks.reversible_derivative)
+        weights = jnp.asarray(weights, self.real)
+        advance = self._by_bullfrog if setup.integrator == "bullfrog" else self._by_diffrax
+        return advance(Result(field, start, None, None, 0, 0), velocity, weights, cosmology)
 
-            velocity *= jnp.asarray(momentum_factor(cosmology, setup.a_start), self.real)
-            advance = partial(ode.advance, setup, cosmology, self.force, self._watch)
-            spans = (setup.edges[:-1].astype(self.real), setup.edges[1:].astype(self.real), counts)
+    def _by_bullfrog(
+        self, begun: Result, velocity: jax.Array, weights: jax.Array, cosmology: Cosmology
+    ) -> Result:
+        def of_block(x: jax.Array, *others: jax.Array) -> tuple[jax.Array, ...]:
+            return bullfrog.evolve(self.setup, self._gravity(x), x, *others)
+
+        factors = jnp.asarray(bullfrog_factors(self.setup, cosmology), self.real)
+        given, out = (
+            (SPLIT, SPLIT, WHOLE, _spec(weights)),
+            (SPLIT, PartitionSpec(None, *SPLIT), SPLIT),
+        )
+        evolve = self.on_blocks(of_block, *given, out=out)
+        final, density, needed = evolve(begun.lpt_displacement, velocity, factors, weights)
+        return begun._replace(
+            displacement=final,
+            density=density,
+            accepted_steps=jnp.int32(len(factors)),
+            rejected_steps=jnp.int32(0),
+            escaped=jnp.count_nonzero(needed > self.halo),
+            halo_needed=jnp.minimum(jnp.max(needed), 4 * max(self.setup.mesh)).astype(int),
+        )
+
+    def _by_diffrax(
+        self, begun: Result, velocity: jax.Array, weights: jax.Array, cosmology: Cosmology
+    ) -> Result:
+        from scalesweep.kernels.particle_mesh import ode
+
+        setup, start = self.setup, begun.lpt_displacement
+        force = self.on_blocks(lambda x: gravity.force(self._gravity(x), x), SPLIT)
+        paint = self.on_blocks(
+            lambda x, w: gravity.paint(self._gravity(x), x, w), SPLIT, _spec(weights)
+        )
 
         def to_snapshot(state: Any, span: Any) -> tuple[Any, Any]:
-            (x, v, watched), accepted, rejected = advance(state, span)
+            (x, p, watched), *steps = ode.advance(setup, cosmology, force, self._watch, state, span)
             watched = jax.tree.map(
                 lambda so_far, now: jnp.abs(so_far) + now, watched, self._watch(x)
             )
-            return (x, v, watched), (self.paint(x, weights), accepted, rejected)
+            return (x, p, watched), (paint(x, weights), *steps)
 
+        momentum = velocity * jnp.asarray(momentum_factor(cosmology, setup.a_start), self.real)
         nothing = jax.tree.map(jnp.zeros_like, self._watch(start))
+        edges = setup.edges.astype(self.real)
         (final, _, watched), (density, accepted, rejected) = lax.scan(
-            to_snapshot, (start, velocity, nothing), spans
+            to_snapshot, (start, momentum, nothing), (edges[:-1], edges[1:], setup.step_counts())
         )
-        result = Result(field, start, final, density, accepted.sum(), rejected.sum())
+        result = Result(begun.initial_field, start, final, density, accepted.sum(), rejected.sum())
         if watched is None:
             return result
         beyond, too_small = watched
@@ -179,23 +221,6 @@ class ShardedSimulation:
         too_small = jnp.arange(4 * max(self.setup.mesh)) < jnp.max(needed)
         return (needed > self.halo).astype(self.real), too_small.astype(self.real)
 
-    def _bullfrog(self, factors: jax.Array, state: Any, span: Any) -> tuple[Any, Any, Any]:
-        first, count = span
 
-        def step(carried: Any) -> Any:
-            index, (x, v, watched) = carried
-            half, alpha, beta = factors[index]
-            x = x + half * v
-            v = alpha * v + beta * self.force(x)
-            return index + 1, (x + half * v, v, jax.tree.map(jnp.add, watched, self._watch(x)))
-
-        if len(factors):
-            _, state = while_loop(
-                lambda carried: carried[0] < first + count,
-                step,
-                (first, state),
-                max_steps=len(factors),
-                kind="checkpointed",
-                checkpoints=CHECKPOINTS,
-            )
-        return state, count, jnp.zeros_like(count)
+def _spec(weights: jax.Array) -> PartitionSpec:
+    return SPLIT if weights.ndim else WHOLE
