@@ -10,16 +10,29 @@ typedef {{ real }}2 real2;
 #define FIRST(count) ((count) * (ulong)get_global_id(0) / get_global_size(0))
 #define STOP(count) ((count) * ((ulong)get_global_id(0) + 1) / get_global_size(0))
 
-// These two see psi as plain numbers, so its layout does not matter.
+// A CPU's work-item takes a stretch of memory. Elsewhere, neighbours take neighbouring values.
+{% if coalesced %}
+#define FOR_MY(at, count) for (ulong at = get_global_id(0); at < (count); at += get_global_size(0))
+{% else %}
+#define FOR_MY(at, count) for (ulong at = FIRST(count); at < STOP(count); at++)
+{% endif %}
+
+// These see psi as plain numbers, so its layout does not matter.
 __kernel void sum_squares(__global const real *psi, ulong count, __global real *sums) {
     real sum = 0;
-    for (ulong at = FIRST(count); at < STOP(count); at++) sum += psi[at] * psi[at];
+    FOR_MY(at, count) sum += psi[at] * psi[at];
     sums[get_global_id(0)] = sum;
 }
 
-__kernel void rescale(__global real *psi, ulong count, __global const real *sums, real wanted) {
-    real sum = 0;
-    for (size_t item = 0; item < get_global_size(0); item++) sum += sums[item];
-    const real factor = sqrt(wanted / sum);
-    for (ulong at = FIRST(count); at < STOP(count); at++) psi[at] *= factor;
+__kernel void add_up(__global const real *sums, ulong count, __global real *totals) {
+    real total = 0;
+    FOR_MY(at, count) total += sums[at];
+    totals[get_global_id(0)] = total;
+}
+
+__kernel void rescale(__global real *psi, ulong count, __global const real *totals, real wanted) {
+    real total = 0;
+    for (int at = 0; at < {{ totals }}; at++) total += totals[at];
+    const real factor = sqrt(wanted / total);
+    FOR_MY(at, count) psi[at] *= factor;
 }

@@ -8,13 +8,14 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array
 
+from scalesweep.devices.opencl import is_cpu
 from scalesweep.kernels.gpe.opencl_engine import OpenClEngine
 from scalesweep.kernels.gpe.problem import Problem
 
 
 class LibraryEngine(OpenClEngine):
     def __init__(self, problem: Problem, device: Any) -> None:
-        super().__init__(problem, device)
+        super().__init__(problem, device, coalesced=not is_cpu(device))
         self._build("elementwise.cl")
         self._potential = self._buffer(problem.potential.astype(problem.real))
         self._factor = self._buffer(

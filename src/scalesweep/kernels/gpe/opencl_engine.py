@@ -17,18 +17,24 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_SUMMING_ITEMS = 1024
+_SWEEPING_ITEMS = {False: 1024, True: 65_536}
+"""The most work-items for a pass over ψ, by whether its accesses are coalesced."""
+_TOTALS = 128
 
 
 class OpenClEngine(Engine):
     _psi: Any
 
-    def __init__(self, problem: Problem, device: Any) -> None:
+    def __init__(self, problem: Problem, device: Any, *, coalesced: bool) -> None:
         super().__init__(problem)
         self.device, self.device_bytes = device, 0
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(cl.Context([device]), properties=profiling)
-        self._sums = self._buffer(np.zeros(_SUMMING_ITEMS, problem.real))
+        self._coalesced = coalesced
+        needed = _TOTALS * -(-problem.potential.size // _TOTALS)
+        self._sweeping_items = min(needed, _SWEEPING_ITEMS[coalesced])
+        self._sums = self._buffer(np.zeros(self._sweeping_items, problem.real))
+        self._totals = self._buffer(np.zeros(_TOTALS, problem.real))
 
     def finish(self) -> None:
         self._queue.finish()
@@ -50,6 +56,8 @@ class OpenClEngine(Engine):
             g=literal(self.problem.g),
             imaginary=self.problem.imaginary_time,
             literal=literal,
+            coalesced=self._coalesced,
+            totals=_TOTALS,
             **{name: getattr(math, name) for name in ("sin", "cos", "tau")},
             **values,
         )
@@ -67,7 +75,7 @@ class OpenClEngine(Engine):
     def _normalise(self) -> None:
         real = self.problem.real
         count = np.uint64(self._psi.size // np.dtype(real).itemsize)
-        self._launch("sum_squares", _SUMMING_ITEMS, self._psi, count, self._sums)
-        self._launch(
-            "rescale", _SUMMING_ITEMS, self._psi, count, self._sums, real(self.sum_of_squares)
-        )
+        items = self._sweeping_items
+        self._launch("sum_squares", items, self._psi, count, self._sums)
+        self._launch("add_up", _TOTALS, self._sums, np.uint64(items), self._totals)
+        self._launch("rescale", items, self._psi, count, self._totals, real(self.sum_of_squares))

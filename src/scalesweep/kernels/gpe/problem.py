@@ -53,6 +53,11 @@ class Problem:
             (kinetic + np.sum((self.potential + self.g / 2 * density) * density)) * self.dx**2
         )
 
+    def chemical_potential(self, psi: np.ndarray) -> float:
+        """The energy of one more particle, in which the interaction counts twice."""
+        interaction = self.g / 2 * np.sum(np.abs(psi.astype(complex)) ** 4) * self.dx**2
+        return float((self.energy(psi) + interaction) / self.norm(psi))
+
 
 def coordinates(shape: tuple[int, ...], dx: float) -> tuple[np.ndarray, ...]:
     """y and x, with the origin in cell (ny // 2, nx // 2)."""
