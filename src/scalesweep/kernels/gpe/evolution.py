@@ -40,14 +40,15 @@ def make_engine(
         from scalesweep.kernels.gpe.jax_engine import JaxEngine
 
         return JaxEngine(problem, platform)
-    from scalesweep.devices.opencl import choose_device
+    from scalesweep.devices.opencl import choose_device, is_cpu
     from scalesweep.kernels.gpe.fused_engine import FusedEngine
+    from scalesweep.kernels.gpe.grouped_engine import GroupedEngine
     from scalesweep.kernels.gpe.library_engines import ReiknaEngine, VkFftEngine
 
-    kind = {"tuned": FusedEngine, "reikna": ReiknaEngine, "vkfft": VkFftEngine}[variant]
-    engine: Engine = kind(
-        problem, choose_device(device, gpu=platform == "gpu", double=problem.real is np.float64)
-    )
+    chosen = choose_device(device, gpu=platform == "gpu", double=problem.real is np.float64)
+    tuned = FusedEngine if is_cpu(chosen) else GroupedEngine
+    kind = {"tuned": tuned, "reikna": ReiknaEngine, "vkfft": VkFftEngine}[variant]
+    engine: Engine = kind(problem, chosen)
     return engine
 
 
