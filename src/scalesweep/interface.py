@@ -40,6 +40,8 @@ class Output:
     """Differs from run to run, so `scalesweep compare` leaves it out."""
     shape: Sequence[int] | None = None
     """The part to keep of an array that was padded at the end of its axes."""
+    coordinate: bool = False
+    """Labels its one dimension, with numbers or text."""
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,10 @@ def _differing(old: Result, new: Result) -> list[str]:
     differing = []
     for name in sorted(map(str, before.variables.keys() & after.variables.keys())):
         one, other = before[name].values, after[name].values
+        if "U" in (one.dtype.kind, other.dtype.kind):
+            if one.tolist() != other.tolist():
+                differing.append(name)
+            continue
         if _may_be_a_time(after[name], new) or np.array_equal(one, other, equal_nan=True):
             continue
         if one.shape != other.shape:

@@ -16,6 +16,16 @@ Names = Mapping[str, Sequence[str]]
 
 _SEPARATORS = (";", "\t", ",", "|", " ")
 _COMMENT = "#%!"
+_LABEL_COLUMNS = ("name", "body", "label", "planet", "object", "id")
+_BODY_COLUMNS: Names = {
+    "mass": ("m",),
+    "x": (),
+    "y": (),
+    "z": (),
+    "vx": ("v_x",),
+    "vy": ("v_y",),
+    "vz": ("v_z",),
+}
 # CLASS numbers its columns, and most programs put units in brackets.
 _DECORATION = re.compile(r"\b\d+:|\[[^\]]*\]|\([^)]*\)(\^\S+)?")
 # What spreadsheets write for a formula that failed, in several languages.
@@ -34,6 +44,8 @@ class Table:
     """The lines above the rows, with the header."""
     below: list[str]
     """The comments among the rows and after them."""
+    labels: list[str]
+    """The rows' names, if a column holds them."""
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -99,6 +111,7 @@ def read_table(path: Path, names: Names, *, header_needed: bool) -> Table:
         header=next((line for n, line in above if headers and n == headers[-1][0] == start), ""),
         above=[line for _, line in above],
         below=[line for n, line in lines if n >= first_row[0] and n not in taken],
+        labels=grid.labels(rows),
     )
 
 
@@ -162,6 +175,9 @@ class _Grid:
     def __init__(self, columns: list[str], wanted: list[str], separator: str) -> None:
         self._count, self._usual = len(columns), separator
         self._places = {name: columns.index(name) for name in wanted}
+        self._label = next(
+            (columns.index(name) for name in _LABEL_COLUMNS if name in columns), None
+        )
         self._separators = [separator, *_SEPARATORS] if separator != " " else _SEPARATORS
 
     def _fit(self, line: str, separator: str) -> list[str] | None:
@@ -190,10 +206,19 @@ class _Grid:
             )
         return True
 
-    def parse(self, rows: list[tuple[int, str]]) -> dict[str, np.ndarray]:
-        fitting = {s: cells for s in self._separators if (cells := self._fit(rows[0][1], s))}
+    def _separator_of(self, line: str) -> str:
+        fitting = {s: cells for s in self._separators if (cells := self._fit(line, s))}
         readable = (s for s, cells in fitting.items() if self._is_readable(cells))
-        separator = next(readable, (*fitting, self._usual)[0])
+        return next(readable, (*fitting, self._usual)[0])
+
+    def labels(self, rows: list[tuple[int, str]]) -> list[str]:
+        if self._label is None:
+            return []
+        separator = self._separator_of(rows[0][1])
+        return [cells[self._label] for _, line in rows if (cells := self._fit(line, separator))]
+
+    def parse(self, rows: list[tuple[int, str]]) -> dict[str, np.ndarray]:
+        separator = self._separator_of(rows[0][1])
         table = [(number, self._picked(number, line, separator)) for number, line in rows]
         _require_plain_commas([(number, cell) for number, cells in table for cell in cells])
         values = np.array([[_number(cell) for cell in cells] for _, cells in table])
@@ -223,14 +248,10 @@ def _require_plain_commas(cells: list[tuple[int, str]]) -> None:
 
 def read_bodies(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Masses, positions and velocities."""
-    names: Names = {
-        "mass": ("m",),
-        "x": (),
-        "y": (),
-        "z": (),
-        "vx": ("v_x",),
-        "vy": ("v_y",),
-        "vz": ("v_z",),
-    }
-    mass, *rest = read_table(path, names, header_needed=True).columns.values()
+    mass, *rest = read_table(path, _BODY_COLUMNS, header_needed=True).columns.values()
     return mass, np.stack(rest[:3], axis=1), np.stack(rest[3:], axis=1)
+
+
+def read_body_names(path: Path) -> list[str]:
+    """Empty if the table has none."""
+    return read_table(path, _BODY_COLUMNS, header_needed=True).labels

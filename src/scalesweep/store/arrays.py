@@ -25,7 +25,7 @@ def write_arrays(
 ) -> None:
     if leader:
         for name, output in outputs.items():
-            _describe(group / name, output)
+            _describe(group / name, output, _coordinates(name, outputs))
     barrier()
     for name, output in outputs.items():
         if _is_spread(output.data):
@@ -53,7 +53,13 @@ def _chunk_shape(output: Output) -> list[int]:
     return chunk
 
 
-def _describe(folder: Path, output: Output) -> None:
+def _coordinates(name: str, outputs: Mapping[str, Output]) -> list[str]:
+    """Those of an output that xarray cannot tell by their having a dimension's name."""
+    labels = {key: output.dims[0] for key, output in outputs.items() if output.coordinate}
+    return [key for key, dim in labels.items() if key != dim and dim in outputs[name].dims]
+
+
+def _describe(folder: Path, output: Output, coordinates: list[str]) -> None:
     layout = {
         "zarr_format": 2,
         "shape": _shape(output),
@@ -69,6 +75,8 @@ def _describe(folder: Path, output: Output) -> None:
         "units": output.units,
         "timing": int(output.timing),
     }
+    if coordinates:
+        attributes["coordinates"] = " ".join(coordinates)
     folder.mkdir(parents=True)
     (folder / ".zarray").write_text(json.dumps(layout))
     (folder / ".zattrs").write_text(json.dumps(attributes))

@@ -23,9 +23,18 @@ def open_point(
         dataset = xr.open_zarr(
             store, consolidated=False, zarr_format=2, chunks=None, decode_cf=False
         )
+        dataset = _with_coordinates(dataset)
         if variables is not None:
             dataset = dataset[[name for name in variables if name in dataset.variables]]
         return dataset.load()
+
+
+def _with_coordinates(dataset: xr.Dataset) -> xr.Dataset:
+    """Indexed, so that `sel` takes them. Nothing else is decoded, so `days` stay numbers."""
+    listed = (array.attrs.pop("coordinates", "") for array in dataset.variables.values())
+    for name in sorted(set(" ".join(listed).split())):
+        dataset = dataset.set_coords(name).set_xindex(name)
+    return dataset
 
 
 def write_sweeps(results: Path, sweeps: Mapping[str, xr.Dataset]) -> None:

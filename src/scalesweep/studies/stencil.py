@@ -12,6 +12,7 @@ from scalesweep.devices.layouts import fitted_layout
 from scalesweep.inputs.arrays import checked_shape, open_array
 from scalesweep.kernels.stencil.plain import interior_difference
 from scalesweep.kernels.stencil.scheme import Scheme
+from scalesweep.studies._coordinates import coordinate
 from scalesweep.studies._parameters import (
     Count,
     Natural,
@@ -72,12 +73,19 @@ def prepare(
     values = difference.put(source)
     cells, dims = math.prod(shape), "xyz"[: len(shape)]
     traffic = 2 * cells * np.dtype(dtype).itemsize
+
+    def outputs(result: Any) -> dict[str, Output]:
+        found = {"result": Output(result, list(dims), shape=shape)}
+        for dim, length in zip(dims, shape, strict=True):
+            found |= coordinate(dim, spacing * np.arange(length), "length", summary=False)
+        return found
+
     return Trial(
         run=lambda: difference(values),
         check=lambda result: Check(
             _error(result, source, axis, scheme), tolerance=TOLERANCE[dtype]
         ),
-        outputs=lambda result: {"result": Output(result, list(dims), shape=shape)},
+        outputs=outputs,
         metrics=lambda _: program_facts(difference.compiled),
         rates={"cells_per_second": cells},
         elements=cells,

@@ -43,6 +43,10 @@ def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]
 def _storable(name: str, output: Output, lengths: dict[str, int]) -> Output:
     """Refuses here what would give a store that does not open."""
     data = numeric(output.data)
+    if output.coordinate:
+        data = np.asarray(output.data, str) if data is None else data
+        if data.ndim != 1:
+            raise ValueError(f"output '{name}' is a coordinate, so it must have one dimension")
     if data is None or data.ndim != len(output.dims):
         raise ValueError(f"output '{name}' must be a numeric array with one name per dimension")
     if data.dtype.name in _NOT_IN_ZARR:
