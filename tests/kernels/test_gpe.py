@@ -43,7 +43,7 @@ def test_a_hundred_steps_against_numpy(variant, shape, options):
 
 
 @pytest.mark.parametrize("lanes", [1, 8])
-def test_the_gpu_layout_and_the_widest_vectors(lanes, opencl_device):
+def test_the_narrowest_and_the_widest_vectors(lanes, opencl_device):
     problem, start = Problem(potential=box_potential((17, 20))), vortex_pair((17, 20), 0.4)
     engine = fused_engine.FusedEngine(problem, opencl_device, lanes)
     assert miss(record(engine, start, 10).psi, reference_steps(problem, start, 10)) < 1e-13
@@ -146,3 +146,27 @@ def test_fields_from_files(tmp_path):
 def test_the_check_catches_the_wrong_shift_at_odd_lengths(steps, monkeypatch):
     monkeypatch.setattr(np.fft, "ifftshift", np.fft.fftshift)
     assert not run_study("gpe", shape=[15, 17], variant="numpy", steps=steps).passes
+
+
+@pytest.mark.parametrize(("g", "energy"), [(10, 1.59232), (100, 3.94595)])
+def test_ground_states_match_a_published_table(g, energy):
+    """The energies are those of github.com/andriati-alex/2d-bec."""
+
+    def relaxed(norm):
+        trap = {"potential": "harmonic", "shape": [48, 48], "dx": 0.25, "g": g, "norm": norm}
+        return run_study(
+            "gpe",
+            **trap,
+            imaginary_time=True,
+            splitting="strang",
+            dt=1e-3,
+            steps=8000,
+            variant="numpy",
+        )
+
+    found, larger = relaxed(1), relaxed(1.002)
+    assert found.passes
+    assert found.outputs["norm"] == pytest.approx([1, 1])
+    assert found.metrics["final_energy"] == pytest.approx(energy, abs=2e-5)
+    slope = (larger.metrics["final_energy"] - found.metrics["final_energy"]) / 0.002
+    assert found.metrics["chemical_potential"] == pytest.approx(slope, rel=2e-3)

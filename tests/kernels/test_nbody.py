@@ -4,10 +4,21 @@ import sys
 import numpy as np
 import pytest
 
+from scalesweep.devices import simd
 from scalesweep.inputs.tables import read_bodies
-from scalesweep.kernels.nbody import Bodies, leapfrog, plummer, simulate, tuned, uniform
+from scalesweep.kernels.nbody import (
+    Bodies,
+    inverse_cube,
+    leapfrog,
+    packed,
+    plummer,
+    simulate,
+    tuned,
+    uniform,
+)
 from scalesweep.kernels.nbody.bodies import plain_acceleration
 from scalesweep.kernels.nbody.energy import total_energy
+from scalesweep.kernels.nbody.simulation import Simulation
 from support import DATA, clean_environment, miss, run_study
 
 CLASSIC = {
@@ -35,7 +46,7 @@ def test_the_plain_sum_is_newtons_law():
     np.testing.assert_allclose(found[:, 0], [7 * 5 * 3 / 125, -7 * 2 * 3 / 125])
 
 
-@pytest.mark.parametrize("count", [2, 3, 9, 31, 32, 33, 130, 387, 1001])
+@pytest.mark.parametrize("count", [2, 3, 9, 11, 21, 32, 33, 130, 387, 1001])
 def test_tuned_forces_at_any_count(count):
     assert force_error(uniform(count), threads=1) < 1e-14
     assert force_error(uniform(count), softening=0.1) < 1e-14
@@ -56,50 +67,105 @@ def test_threads_are_used_only_where_they_pay():
     assert [tuned.workers_for(count, 8) for count in (10, 128, 256, 4096)] == [1, 1, 2, 8]
 
 
+class Exact(np.longdouble):
+    """Stands for a vector register."""
+
+    def filled(self, number):
+        return Exact(number)
+
+    def plus_product(self, left, right):
+        return Exact(self + left * right)
+
+
 @pytest.mark.parametrize(
-    ("bits", "kind", "limit"),
-    [(12, "f8", 1e-15), (14, "f8", 1e-15), (12, "f4", 1e-7), (14, "f4", 1e-7)],
+    ("known_bits", "bits", "limit"),
+    [(12, 64, 1e-15), (14, 64, 1e-15), (12, 32, 1e-7), (14, 32, 1e-7)],
 )
-def test_the_series_refines_the_worst_estimate(bits, kind, limit, monkeypatch):
-    monkeypatch.setattr(tuned, "filled", lambda _, value: value)
-    squared = np.longdouble(1.7)
-    worst = {12: 1.5 * 2.0**-12, 14: 2.0**-14}[bits]
-    terms = tuned.series_terms(bits, np.dtype(kind).itemsize)
+def test_the_series_refines_the_worst_estimate(known_bits, bits, limit):
+    squared, worst = Exact(1.7), {12: 1.5 * 2.0**-12, 14: 2.0**-14}[known_bits]
+    terms = inverse_cube.series_terms(known_bits, bits)
     for sign in (1, -1):
-        found = tuned.refined_inverse_cube.py_func(
-            squared, (1 + sign * worst) / np.sqrt(squared), terms
-        )
+        found = inverse_cube.refined(squared, (1 + sign * worst) / np.sqrt(squared), terms)
         assert abs(found * squared**1.5 - 1) < limit
 
 
-@pytest.mark.parametrize("vector_bytes", [32, 64])
-def test_the_portable_path_at_both_widths(vector_bytes):
-    script = f"""
+def test_the_repeats_of_a_short_group_stay_equal_through_chaos():
+    engine = Simulation(plummer(10), softening=0.01).engine
+    engine(1e-6, 1e-3, np.array([0, 50_000]))
+    columns = packed.columns(10, engine._width)
+    assert len(set(columns)) < len(columns)
+    np.testing.assert_array_equal(engine._state[:, : len(columns)], engine._state[:, columns])
+
+
+def test_records_do_not_change_a_packed_run():
+    options = {"steps": 3000, "dt": 1e-3, "softening": 0.01}
+    often, once = simulate(plummer(10), record_every=7, **options), simulate(plummer(10), **options)
+    np.testing.assert_array_equal(often.position[-1], once.position[-1])
+
+
+def test_a_forked_pool_works_or_names_the_remedy():
+    script = """
+import multiprocessing
+from scalesweep.kernels.nbody import plummer, simulate
+
+def end(variant):
+    return simulate(plummer(300), steps=2, dt=1e-3, threads=2, variant=variant).position[-1]
+
+for variant in ("tuned", "jax"):
+    here = end(variant)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            print(abs(pool.apply_async(end, [variant]).get(100) - here).max() < 1e-14)
+        except RuntimeError as error:
+            print(error)
+"""
+    environment = clean_environment(NUMBA_NUM_THREADS="2", JAX_ENABLE_X64="1")
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert printed.startswith("True\nJAX was started before this process was forked")
+    assert "get_context('spawn')" in printed
+
+
+FORCES_IN_ANOTHER_PROCESS = """
 import numpy as np
 from scalesweep.devices import simd
-simd.VECTOR_BYTES = {vector_bytes}
 from scalesweep.kernels.nbody import simulate, uniform
 from scalesweep.kernels.nbody.bodies import plain_acceleration
-assert simd.INSTRUCTIONS == "portable"
-for b in (uniform(31), uniform(403)):
+print(simd.INSTRUCTIONS)
+for b in (uniform(10), uniform(403)):
     found = simulate(b, steps=1, dt=1e-6, threads=1)
     known = plain_acceleration(b.mass, found.position[1], 1, 0, np.arange(len(b.mass)))
     print(np.linalg.norm(found.acceleration - known) / np.linalg.norm(known))
 """
-    printed = subprocess.check_output(
-        [sys.executable, "-c", script], env=clean_environment(NUMBA_CPU_NAME="generic")
-    )
-    assert max(map(float, printed.split())) < 1e-14
 
 
-@pytest.mark.skipif(tuned.simd.INSTRUCTIONS == "portable", reason="needs LLVM's x86 target")
+@pytest.mark.parametrize(
+    ("instructions", "target"),
+    [
+        ("portable", {"NUMBA_CPU_NAME": "generic"}),
+        ("avx2", {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}),
+    ],
+)
+def test_the_paths_of_other_processors(instructions, target):
+    if instructions == "avx2" and simd.INSTRUCTIONS == "portable":
+        pytest.skip("needs an x86 processor")
+    command = [sys.executable, "-c", FORCES_IN_ANOTHER_PROCESS]
+    used, *errors = subprocess.check_output(
+        command, env=clean_environment(**target), text=True
+    ).split()
+    assert used == instructions
+    assert max(map(float, errors)) < 1e-14
+
+
+@pytest.mark.skipif(simd.INSTRUCTIONS == "portable", reason="needs LLVM's x86 target")
 def test_the_avx512_path_compiles_to_its_instructions():
     script = """
 from numba import types
-from scalesweep.kernels.nbody import tuned
+from scalesweep.kernels.nbody import leapfrog, packed
+run = leapfrog._time_loop(packed.stepper((8, 2)))
 for real in (types.float64, types.float32):
-    tuned._share.compile((real[:, ::1], types.intp, real, real[:, ::1], types.intp, types.intp))
-print(*tuned._share.inspect_asm().values())
+    rows, records = real[:, ::1], real[:, :, :, ::1]
+    run.compile((rows, rows, types.intp, real, real, types.intp[::1], records))
+print(*run.inspect_asm().values())
 """
     target = clean_environment(
         NUMBA_CPU_NAME="skylake-avx512", NUMBA_CPU_FEATURES="+avx512f,+avx2,+fma"
@@ -219,3 +285,20 @@ def test_the_check_catches_a_wrong_time_step(monkeypatch):
         lambda self, soft, dt, stops: call(self, soft, 1.001 * dt, stops),
     )
     assert not run_study("nbody", bodies=10).passes
+
+
+def test_a_run_whose_energy_drifts_says_so():
+    coarse, fine = (run_study("nbody", bodies=10, duration=2, dt=dt) for dt in (0.25, 1e-4))
+    assert fine.outputs["time"][-1] == pytest.approx(2) == coarse.outputs["time"][-1]
+    assert coarse.metrics["energy_drift"] > 1e-3 > fine.metrics["energy_drift"]
+    assert "use a smaller dt" in coarse.note
+    assert not fine.note
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [({"steps": 5, "duration": 1}, "not both"), ({"dt": 0.3, "duration": 1}, "whole number")],
+)
+def test_a_duration_that_cannot_be_met_is_refused(given, message):
+    with pytest.raises(Exception, match=message):
+        run_study("nbody", **given)

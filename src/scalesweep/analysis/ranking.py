@@ -7,7 +7,7 @@ from typing import Any
 from scalesweep.analysis.difference import Ratio
 from scalesweep.analysis.results import Result
 from scalesweep.analysis.standings import Verdict
-from scalesweep.analysis.table import Table, seconds
+from scalesweep.analysis.table import Table, is_number, seconds
 from scalesweep.model.rounds import PAUSES, PENDING
 from scalesweep.wording import label
 
@@ -30,6 +30,8 @@ class Fastest:
     unsound: list[Result]
     """Wrong, or failed. A search counts its own."""
     limits: dict[str, float]
+    past_limits: dict[str, float]
+    """The best's metrics that miss the study's limits, where nothing was swept to meet them."""
     settings_tried: int
     pending: int
     lacks_its_reference: bool
@@ -82,6 +84,14 @@ def _with_verdict(problem: list[Result], verdict: Verdict) -> list[Result]:
     return sorted(found, key=seconds)
 
 
+def _past_limits(table: Table, result: Result) -> dict[str, float]:
+    limits = table.sweep.study.limits
+    found: dict[str, Any] = {name: result.metrics.get(name) for name in limits}
+    return {
+        name: value for name, value in found.items() if is_number(value) and value > limits[name]
+    }
+
+
 def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -> Fastest:
     reading = table.sweep.study.reading
     shorter = [r for r in problem if r.status == "ok" and r.seconds < best.seconds]
@@ -98,6 +108,7 @@ def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -
         pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
         unsound=[] if table.sweep.search else [r for r in problem if r.status not in _NO_FAULT],
         limits=limits_for(table, problem),
+        past_limits=_past_limits(table, best),
         settings_tried=len(problem),
         pending=sum(result.status == PENDING for result in problem),
         lacks_its_reference=bool(reading and reading.agree)

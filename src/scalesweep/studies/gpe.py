@@ -25,6 +25,7 @@ from scalesweep.kernels.gpe.evolution import (
     record,
 )
 from scalesweep.kernels.gpe.problem import Problem, reference_steps
+from scalesweep.studies._coordinates import coordinate
 from scalesweep.studies._parameters import Count, Natural, Platform, Positive, record_count
 
 TOLERANCE = {"complex128": 1e-10, "complex64": 1e-3}
@@ -51,6 +52,7 @@ def prepare(
     variant: Variant = "tuned",
     device: Natural | str | None = None,
     platform: Platform = "cpu",
+    norm: Positive | None = None,
 ) -> Trial:
     assert shape is not None and dt is not None, "planning fills these in"
     built_in = {
@@ -78,6 +80,8 @@ def prepare(
         start = (
             fields.inside_rim(shape) if initial == "box" else fields.vortex_pair(shape, dx)
         ).astype(dtype)
+    if norm is not None:
+        start *= math.sqrt(norm / problem.norm(start))
     engine, compile_seconds = _compiled_engine(problem, start, variant, device, platform)
     opencl_device = getattr(engine, "device", None)
     on_host = opencl_device is None or is_cpu(opencl_device)
@@ -87,7 +91,7 @@ def prepare(
             "Set `platform: gpu`, or name it as `device`."
         )
     sources = ["file" if isinstance(source, Path) else source for source in (potential, initial)]
-    key = [shape, dx, dt, steps, g, dtype, splitting, trap_frequency, imaginary_time, sources]
+    key = [shape, dx, dt, steps, g, dtype, splitting, trap_frequency, imaginary_time, sources, norm]
     final: list[np.ndarray] = []
 
     def check(_: None) -> Check:
@@ -117,7 +121,7 @@ def prepare(
         wait=lambda _: engine.finish(),
         check=check,
         metrics=metrics,
-        outputs=lambda _: _outputs(final[0], recorded(), clocks()),
+        outputs=lambda _: _outputs(final[0], recorded(), clocks()) | _coordinates(problem),
         rates={"steps_per_second": steps},
         elements=cells,
         # Two passes that each read and write ψ, and one read of the potential.
@@ -173,6 +177,7 @@ def _metrics(
     return {
         "norm_drift": abs(problem.norm(final) / problem.norm(start) - 1),
         "final_energy": after,
+        "chemical_potential": problem.chemical_potential(final),
         "energy_drift": abs(after - before) / (abs(before) or 1.0),
         "step_enqueue_seconds": np.median(clocks.enqueue),
         "step_finish_seconds": np.median(clocks.finished),
@@ -182,8 +187,21 @@ def _metrics(
     }
 
 
+def _preview_stride(shape: tuple[int, ...]) -> int:
+    return -(-max(shape) // 256)
+
+
+def _coordinates(problem: Problem) -> dict[str, Output]:
+    found: dict[str, Output] = {}
+    stride = _preview_stride(problem.shape)
+    for dim, places in zip("yx", fields.coordinates(problem.shape, problem.dx), strict=True):
+        found |= coordinate(dim, places.ravel(), "length", summary=False)
+        found |= coordinate(f"preview_{dim}", places.ravel()[::stride], "length")
+    return found
+
+
 def _outputs(final: np.ndarray, found: Evolution, clocks: Clocks) -> dict[str, Output]:
-    stride = -(-max(final.shape) // 256)
+    stride = _preview_stride(final.shape)
     series = {"enqueue_seconds": clocks.enqueue, "finish_seconds": clocks.finished}
     series |= {f"device_seconds_{name}": values for name, values in clocks.kernels.items()}
     return {

@@ -1,5 +1,6 @@
 """Direct-sum gravity by leapfrog, checked on its forces and on its first and last steps."""
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 from scalesweep import Check, Output, Study, Trial
-from scalesweep.inputs.tables import read_bodies
+from scalesweep.inputs.tables import read_bodies, read_body_names
 from scalesweep.kernels.nbody.bodies import (
     Bodies,
     plain_acceleration,
@@ -18,6 +19,7 @@ from scalesweep.kernels.nbody.bodies import (
 )
 from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant
 from scalesweep.kernels.recording import record_steps
+from scalesweep.studies._coordinates import COMPONENT, coordinate
 from scalesweep.studies._parameters import (
     Count,
     Natural,
@@ -31,6 +33,9 @@ from scalesweep.studies._parameters import (
 
 TOLERANCE = {"float64": 1e-13, "float32": 1e-4}
 CHECKED_BODIES = 256
+SHOWN_BODIES = 12
+DEFAULT_STEPS = 10
+MOST_DRIFT = 1e-3
 # Per ordered pair, where each is computed once: half of 3 differences, 6 for r², 3 for r⁻³ and 14
 # for both bodies' sums.
 OPERATIONS_PER_PAIR = 13
@@ -38,7 +43,7 @@ OPERATIONS_PER_PAIR = 13
 
 def prepare(
     bodies: Count | None = None,
-    steps: Count = 10,
+    steps: Count | None = None,
     dt: Positive = 1e-3,
     record_every: Count | None = None,
     G: Positive = 1.0,
@@ -49,12 +54,14 @@ def prepare(
     initial: Literal["plummer", "uniform"] | Path = "plummer",
     threads: int | None = None,
     platform: Platform = "cpu",
+    duration: Positive | None = None,
 ) -> Trial:
     from scalesweep.kernels.nbody.energy import total_energy
 
     assert bodies is not None and softening is not None, "planning fills these in"
+    steps, names = _step_count(steps, dt, duration), []
     if isinstance(initial, Path):
-        system = Bodies(*read_bodies(initial))
+        system, names = Bodies(*read_bodies(initial)), read_body_names(initial)
     else:
         system = plummer(bodies, seed, G) if initial == "plummer" else uniform(bodies, seed)
     simulation = Simulation(
@@ -82,8 +89,15 @@ def prepare(
         replay = np.array([0, 1, max(1, steps - 1)])
         edges = simulation.trajectory(simulation.advance(dt, replay), dt, replay)
         error = _error(system, read(result), edges, steps, dt, G, softening)
-        note = f"Checked on {CHECKED_BODIES} of the bodies." if bodies > CHECKED_BODIES else ""
-        return Check(error, tolerance=TOLERANCE[dtype], note=note)
+        notes = []
+        if not (drift := _drift(energy())) <= MOST_DRIFT:
+            notes.append(
+                f"The energy changed by {drift:.2g} times its first value, so these orbits are not "
+                "to be trusted: use a smaller dt, or more softening."
+            )
+        if bodies > CHECKED_BODIES:
+            notes.append(f"Checked on {CHECKED_BODIES} of the bodies.")
+        return Check(error, tolerance=TOLERANCE[dtype], note=" ".join(notes))
 
     def metrics(result: Any) -> dict[str, float | str]:
         return {
@@ -93,14 +107,18 @@ def prepare(
 
     def outputs(result: Any) -> dict[str, Output]:
         found, dims = read(result), ["time", "body", "component"]
-        return {
+        labels = dict(COMPONENT)
+        if names:
+            labels |= coordinate("body", names, summary=False)
+            labels |= coordinate("shown_body", names[:SHOWN_BODIES])
+        return labels | {
             "time": Output(found.time, ["time"], units="time", summary=True),
             "position": Output(found.position, dims, units="length"),
             "velocity": Output(found.velocity, dims, units="length/time"),
             "mass": Output(system.mass, ["body"], units="mass"),
             "energy": Output(energy(), ["time"], units="mass length²/time²", summary=True),
             "orbit": Output(
-                found.position[:, :12],
+                found.position[:, :SHOWN_BODIES],
                 ["time", "shown_body", "component"],
                 units="length",
                 summary=True,
@@ -119,6 +137,17 @@ def prepare(
         bytes_moved=13 * bodies * steps * np.dtype(dtype).itemsize,
         working_set_bytes=10 * bodies * np.dtype(dtype).itemsize,
     )
+
+
+def _step_count(steps: int | None, dt: float, duration: float | None) -> int:
+    if duration is None:
+        return steps or DEFAULT_STEPS
+    if steps is not None:
+        raise ValueError("give steps or duration, not both: duration is steps times dt")
+    count = round(duration / dt)
+    if not math.isclose(count * dt, duration, rel_tol=0.01):
+        raise ValueError(f"duration = {duration:g} is not a whole number of steps of dt = {dt:g}")
+    return count
 
 
 def _error(
@@ -186,18 +215,30 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
             count = len(system.mass)
             if values["bodies"] not in (None, count):
                 raise ValueError(f"holds {count} bodies, but bodies = {values['bodies']}")
+    steps = _step_count(values["steps"], values["dt"], values["duration"])
+    if values["duration"] is None:  # Or else the steps follow dt, and would split its contest.
+        values = values | {"steps": steps}
     return values | {"bodies": count, "softening": softening}
 
 
 def _memory_bytes(values: dict[str, Any]) -> float:
-    records = record_count(values)
+    steps = _step_count(values["steps"], values["dt"], values["duration"])
+    records = record_count(values | {"steps": steps})
     return float((6 * records + 17) * values["bodies"] * np.dtype(values["dtype"]).itemsize)
 
 
 STUDY = Study(
+    approximations=["dt"],
+    limits={"energy_drift": MOST_DRIFT},
     plain={"variant": "pow"},
     size="bodies",
-    units={"elements": "bodies", "pairs_per_second": "1/s", "dt": "time", "softening": "length"},
+    units={
+        "elements": "bodies",
+        "pairs_per_second": "1/s",
+        "dt": "time",
+        "duration": "time",
+        "softening": "length",
+    },
     resolve=_resolve,
     memory_bytes=_memory_bytes,
 )

@@ -72,6 +72,12 @@ def caveats(found: Fastest, table: Table) -> Iterator[str]:
         yield f"Pending: {found.pending:,} of its {found.settings_tried:,} settings."
     if not best.is_checked:
         yield "Its answer is unchecked."
+    for name, value in list(found.past_limits.items())[:1]:
+        study = table.sweep.study
+        finer = (
+            f" Sweep {listing(study.approximations, 2)} to meet it." if study.approximations else ""
+        )
+        yield f"Its {name} is {value:.2g}, past the limit of {study.limits[name]:g}.{finer}"
     if found.lacks_its_reference:
         yield "The plain setting failed, so `agree` holds the answers to the next one that ran."
     if found.unsound:
