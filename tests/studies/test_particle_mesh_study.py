@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scalesweep.kernels.particle_mesh import blocks
+from scalesweep.kernels.particle_mesh import gravity, xla_particles
 from support import DATA, miss, run_study
 
 SMALL = {"mesh": 8, "box": 24, "steps": 3, "converged_steps": 0}
@@ -49,9 +49,9 @@ def test_files_weights_and_the_time_stepping_error(tmp_path, sharing):
 
 
 def test_a_bug_that_the_one_device_run_shares_is_caught_by_the_plain_force(monkeypatch):
-    difference = blocks._difference
-    monkeypatch.setattr(blocks, "_difference", lambda *given: 1.01 * difference(*given))
-    assert not run_study("particle_mesh", **SMALL).passes
+    difference = xla_particles.difference
+    monkeypatch.setattr(xla_particles, "difference", lambda *given: 1.01 * difference(*given))
+    assert not run_study("particle_mesh", **SMALL, variant="xla").passes
 
 
 def test_without_room_for_a_reference_a_sample_is_checked_and_the_point_says_so(monkeypatch):
@@ -66,3 +66,22 @@ def test_without_room_for_a_reference_a_sample_is_checked_and_the_point_says_so(
         variant="numba",
     )
     assert not shifted.passes
+
+
+def test_a_gradient_is_checked_and_a_wrong_adjoint_is_caught(sharing, monkeypatch):
+    given = SMALL | {"gradient": True, "layout": "2x1", "halo": 5, "weights": "centre"}
+    found = run_study("particle_mesh", **given)
+    assert found.passes
+    assert found.metrics["gradient_error"] < 1e-4
+    assert found.outputs["gradient"].shape == (8, 8, 8)
+
+    adjoint = gravity.Gravity.force_adjoint
+
+    def weakened(*given):
+        force, pull = adjoint(*given)
+        return force, 0.8 * pull
+
+    monkeypatch.setattr(gravity.Gravity, "force_adjoint", weakened)
+    wrong = run_study("particle_mesh", **given)
+    assert not wrong.passes
+    assert "The gradient is off" in wrong.note

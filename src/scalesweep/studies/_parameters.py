@@ -50,7 +50,7 @@ def naming(key: str, value: Any) -> Iterator[None]:
 
 
 def require_jax_for_gpu(values: dict[str, Any]) -> None:
-    if values["platform"] == "gpu" and values["variant"] != "jax":
+    if values["platform"] == "gpu" and values["variant"] not in ("jax", "xla"):
         raise ValueError(
             f"platform = gpu needs variant = jax, not {values['variant']}. "
             "To rank CPU and GPU in one sweep, zip the two."

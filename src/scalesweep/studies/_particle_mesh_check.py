@@ -12,6 +12,7 @@ from scalesweep.interface import fits_in_memory
 from scalesweep.kernels.particle_mesh import plain
 from scalesweep.kernels.particle_mesh.setup import Result, Setup
 from scalesweep.kernels.particle_mesh.spectrum import linear_power
+from scalesweep.studies._coordinates import COMPONENT, coordinate
 
 if TYPE_CHECKING:
     from scalesweep.kernels.particle_mesh.diagnostics import Diagnostics
@@ -44,7 +45,7 @@ class Assessment:
         if self.setup.integrator == "tsit5":  # Rounding moves the adaptive steps.
             tolerance = max(tolerance, min(self.setup.rtol, 10 * tolerance))
         errors: list[Any]
-        if self._reference_fits:
+        if self.reference_fits:
             errors = [*self._against_reference.values(), self._reference["plain_error"]]
             note = ""
         else:
@@ -64,14 +65,15 @@ class Assessment:
     def metrics(self, result: Result) -> dict[str, Any]:
         found: dict[str, Any] = {"escaped": int(result.escaped), "halo_needed": self._halo_needed}
         found |= {"halo_used": self._simulation.halo, "lost_mass": self._lost_mass}
+        found["trusted_k"] = self.setup.trusted_k
         found |= {
             "accepted_steps": int(result.accepted_steps),
             "rejected_steps": int(result.rejected_steps),
         }
-        if self._reference_fits:
+        if self.reference_fits:
             found["field_error"] = self._against_reference["density"]
             found["power_error_one_device"] = self._power_error(self._reference["power"])
-        if self._reference_fits and self.converged_steps:
+        if self.reference_fits and self.converged_steps:
             converged = self._converged()
             found["displacement_error"] = self._distance(
                 result.displacement, converged["displacement"]
@@ -96,7 +98,7 @@ class Assessment:
         paint, project = jax.jit(self._simulation.paint), self._diagnostics.projection
         density = self._snapshots
         summary = {
-            "a": Output(np.array(setup.snapshots), ["snapshot"]),
+            "a": Output(np.array(setup.snapshots), ["snapshot"], coordinate=True),
             "k": Output(k, ["k"], units="h/Mpc"),
             "power": Output(power, ["snapshot", "k"], units="(Mpc/h)^3"),
             "linear_power": Output(linear, ["snapshot", "k"], units="(Mpc/h)^3"),
@@ -104,7 +106,10 @@ class Assessment:
             "accepted_steps": Output(np.asarray(result.accepted_steps), []),
             "rejected_steps": Output(np.asarray(result.rejected_steps), []),
         }
-        if self._reference_fits:
+        for dim, length in zip(cells, setup.mesh, strict=True):
+            summary |= coordinate(dim, setup.cell * np.arange(length), "Mpc/h")
+        summary |= COMPONENT
+        if self.reference_fits:
             summary["reference_projection"] = Output(
                 self._reference["density"][-1].mean(axis=-1), plane
             )
@@ -128,7 +133,11 @@ class Assessment:
     def _simulation(self) -> "ShardedSimulation":
         from scalesweep.kernels.particle_mesh.sharded import ShardedSimulation
 
-        return self.compiled.simulation if self.compiled else ShardedSimulation(self.setup)
+        return (
+            self.compiled.simulation
+            if self.compiled
+            else ShardedSimulation(self.setup, pure_xla=True)
+        )
 
     @cached_property
     def _diagnostics(self) -> "Diagnostics":
@@ -137,7 +146,7 @@ class Assessment:
         return Diagnostics(self._simulation)
 
     @property
-    def _reference_fits(self) -> bool:
+    def reference_fits(self) -> bool:
         scale = np.dtype(self.setup.dtype).itemsize / 4
         return fits_in_memory(CHECK_BYTES_PER_PARTICLE * scale * math.prod(self.setup.mesh))
 
@@ -150,13 +159,13 @@ class Assessment:
             self._sharded(self._result.density[index]) for index in range(len(self.setup.snapshots))
         ]
 
-    def _key(self, purpose: str, setup: Setup, *more: Any) -> list[Any]:
+    def key(self, purpose: str, setup: Setup, *more: Any) -> list[Any]:
         return [purpose, repr(replace(setup, spectrum=None)), self.inputs, *more]
 
     @cached_property
     def _reference(self) -> dict[str, np.ndarray]:
         return shared_reference(
-            self._key("one device", self.setup, self.platform), self._one_device_run
+            self.key("one device", self.setup, self.platform), self._one_device_run
         )
 
     def _one_device_run(self) -> dict[str, Any]:
@@ -166,7 +175,9 @@ class Assessment:
         from scalesweep.kernels.particle_mesh.halo_search import compile_run
 
         mesh = make_mesh("1x1", devices=jax.local_devices(backend=self.platform))
-        run = compile_run(self.setup, mesh, initial_field=self.field, weights=self.weights)
+        run = compile_run(
+            self.setup, mesh, initial_field=self.field, weights=self.weights, pure_xla=True
+        )
         result = run()
         force = np.asarray(jax.jit(run.simulation.force)(result.displacement))
         found = jax.tree.map(np.asarray, result)
@@ -202,7 +213,7 @@ class Assessment:
                 "power": _power_on_one_device(setup, result.density, self.platform),
             }
 
-        return shared_reference(self._key("converged", setup), compute)
+        return shared_reference(self.key("converged", setup), compute)
 
     @cached_property
     def _halo_needed(self) -> int:
@@ -221,7 +232,7 @@ class Assessment:
         ):  # All processes must take part, whoever has found it in the cache.
             return int(compute()["needed"])
         return int(
-            shared_reference(self._key("halo", self.setup, mesh.devices.shape), compute)["needed"]
+            shared_reference(self.key("halo", self.setup, mesh.devices.shape), compute)["needed"]
         )
 
     def _distance(self, found: Any, known: np.ndarray) -> float:

@@ -52,12 +52,13 @@ def prepare(
     atol: Positive = 1e-3,
     converged_steps: Natural = 128,
     dtype: Precision = "float32",
-    variant: Literal["jax", "numba"] = "jax",
+    variant: Literal["jax", "xla", "numba"] = "jax",
     initial_field: Path | None = None,
     power_spectrum: Path | None = None,
     weights: Literal["centre"] | Path | None = None,
     threads: int | None = None,
     platform: Platform = "cpu",
+    gradient: bool = False,
 ) -> Trial:
     setup = _setup(locals())
     from scalesweep.studies._particle_mesh_check import Assessment
@@ -65,11 +66,17 @@ def prepare(
     field = None if initial_field is None else open_array(initial_field)
     masses = open_array(weights) if isinstance(weights, Path) else weights and _centre(setup.mesh)
     compiled = None
-    if variant == "jax":
+    if variant != "numba":
         from scalesweep.kernels.particle_mesh.halo_search import compile_run
 
         run = compiled = compile_run(
-            setup, layout, halo, initial_field=field, weights=masses, platform=platform
+            setup,
+            layout,
+            halo,
+            initial_field=field,
+            weights=masses,
+            platform=platform,
+            pure_xla=variant == "xla",
         )
     else:
         from scalesweep.kernels.particle_mesh.threaded import ThreadedSimulation
@@ -89,7 +96,7 @@ def prepare(
     # A step must read and write each particle's position and velocity, and write and read a mesh.
     traffic = 14 * particles * np.dtype(dtype).itemsize
     fixed_steps = 0 if integrator == "tsit5" else int(setup.step_counts().sum())
-    return Trial(
+    trial = Trial(
         run=run,
         check=assessment.check,
         outputs=assessment.outputs,
@@ -100,6 +107,19 @@ def prepare(
         # Two real FFTs, then painting, gradient, reading and the update.
         operations=particles * (4 * math.log2(particles) + 90) * fixed_steps or None,
         compile_seconds=compiled.compile_seconds if compiled else None,
+    )
+    if not gradient:
+        return trial
+    from scalesweep.studies._particle_mesh_gradient import Gradient
+
+    differentiated = Gradient(assessment)
+    return Trial(
+        run=differentiated.run,
+        check=differentiated.check,
+        outputs=differentiated.outputs,
+        metrics=differentiated.metrics,
+        elements=particles,
+        compile_seconds=differentiated.compile_seconds,
     )
 
 
@@ -160,6 +180,11 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
             f"variant = numba runs on one host's threads, not on layout = {layout}. Use "
             "`exclude` or `zip`"
         )
+    if values["gradient"] and (values["variant"] == "numba" or values["integrator"] == "tsit5"):
+        raise ValueError(
+            "gradient = true needs variant = jax or xla, and an integrator with fixed steps, whose "
+            "gradient finite differences can check. Use `exclude` or `zip`"
+        )
     values = values | {
         "mesh": collapsed(mesh, 3),
         "box": collapsed(box, 3),
@@ -191,6 +216,7 @@ STUDY = Study(
         **dict.fromkeys(("mesh", "halo", "halo_used", "halo_needed"), "cells"),
         **dict.fromkeys(("collective_bytes", "temporary_bytes"), "B"),
         "box": "Mpc/h",
+        "trusted_k": "h/Mpc",
         "escaped": "particles",
         "elements": "particles",
     },

@@ -185,14 +185,18 @@ def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
     ):
         axes.plot(one["k"], one["power"], color=f"C{index}", label=f"a = {float(one['a']):g}")
         axes.plot(one["k"], one["linear_power"], color=f"C{index}", linestyle=":")
+    trusted, k = point.get("trusted_k", math.inf), stored["k"].values
+    if trusted < k[-1]:
+        axes.axvspan(max(trusted, k[0]), k[-1], color=NEUTRAL, alpha=0.12, linewidth=0)
     axes.set(xlabel="k (h/Mpc)", ylabel="P(k) ((Mpc/h)³)", title=shortened(sweep.title(point)))
     log_axis(axes, "x")
     log_axis(axes, "y")
     legend(figure)
     yield (
         figure,
-        "The power spectrum against linear theory (dotted). Painting damps it near Nyquist, "
-        "which is not corrected.",
+        "The power spectrum against linear theory (dotted). The mesh smooths both the force and "
+        "the density. That costs about 6% of the power at a tenth of Nyquist, and more where "
+        "it is shaded.",
     )
 
 
