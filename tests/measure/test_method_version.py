@@ -11,7 +11,7 @@ TIMING_CODE = [
     *("measure/disturbance.py", "measure/worker.py", "measure/checks/*.py"),
     *("runtimes/*.py", "runners/python.py"),
 ]
-DECIDED = (2, "77e8d7b5e76e")
+DECIDED = (2, "7380c1c21689")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():
