@@ -114,7 +114,7 @@ def then_and_now(
 
 
 def contests() -> dict[str, list[tuple[int, list[Rival]]]]:
-    """Each has its number of turns. Times are given relative to its first rival's."""
+    """Each has its number of turns. Ratios, with their quartiles, are to its first rival."""
     stencils = [Rival("a copy", copy)]
     for layout, axis in (("1x1", 0), ("1x1", 1), ("8x1", 0), ("1x8", 0), ("2x4", 0)):
         given = {"layout": layout, "axis": axis}
@@ -157,7 +157,7 @@ def race(rivals: list[Rival], turns: int, former: str) -> None:
         low, ratio, high = statistics.quantiles(ratios, method="inclusive")
         seconds = statistics.median(rival.times)
         print(
-            f"{rival.name:24} {1e3 * seconds:9.2f} ms  {ratio:.3f} (quartiles {low:.3f} to {high:.3f})"
+            f"{rival.name:24} {1e3 * seconds:9.2f} ms  {ratio:.3f} ({low:.3f} to {high:.3f})"
             f"  compiles {max(0, rival.first_seconds - seconds):4.1f} s  {rival.peak_gb:.2f} GB",
             flush=True,
         )

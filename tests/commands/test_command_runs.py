@@ -1,6 +1,7 @@
 """Commands, run by the real workflow."""
 
 import json
+import os
 import shutil
 
 import psutil
