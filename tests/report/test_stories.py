@@ -1,12 +1,14 @@
 """What a sweep's verdict says, and which findings follow it."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 
 from scalesweep.analysis.findings import analyse
+from scalesweep.analysis.machines import gather
 from scalesweep.report.phrases import Statement
-from scalesweep.report.stories import story_of
+from scalesweep.report.stories import joint_story, story_of
 from support import made_up_table
 
 
@@ -75,3 +77,41 @@ def test_a_slow_layout_is_told_once():
     told = story(points, [own])
     assert "slow_layout" not in [said.kind for said in told.leading + told.rest]
     assert "slow_layout" in [said.kind for said in told.statements]
+
+
+@pytest.mark.parametrize("middle", [50, 0.02])
+def test_the_ends_of_a_range_do_not_speak_for_its_middle(middle):
+    verdict = story([({"size": n}, t) for n, t in ((1, 1), (2, middle), (4, 1))]).verdict
+    assert "with size=2" in verdict
+    assert "which is 50x" in verdict
+    assert verdict.endswith("It does not rise or fall steadily with the size.")
+
+
+def test_a_size_at_which_all_are_wrong_is_in_the_verdict():
+    points = [({"size": n, "variant": v}, n, {"error": n - 1}) for n in (1, 9) for v in "ab"]
+    assert story(points).verdict.endswith("With size=9, no setting is recommended (inaccurate).")
+
+
+def test_weak_scaling_beside_another_setting():
+    points = [
+        ({"size": 100 * p, "threads": p, "variant": v}, t * slowness)
+        for p, t in ((1, 1), (2, 4))
+        for v, slowness in (("a", 1), ("b", 2))
+    ]
+    verdict = story(points, axes=[["size", "threads"], ["variant"]]).verdict
+    assert "No other setting clearly beats it" in verdict
+    assert "With variant=a: at equal size per thread, the efficiency is 25% (" in verdict
+
+
+def test_each_machine_that_wins_a_problem_is_in_the_verdict():
+    tables = [
+        made_up_table([({"k": k}, t) for k, t in times], name="s")
+        for times in ([(1, 2), (2, 10)], [(1, 20), (2, 1)])
+    ]
+    tables = [
+        replace(table, machine=name) for table, name in zip(tables, ("one", "two"), strict=True)
+    ]
+    (gathered,) = gather(tables)
+    verdict = joint_story(gathered, [story_of(t, analyse(t, []), []) for t in tables]).verdict
+    assert "With k=1: the fastest machine is one" in verdict
+    assert "With k=2: the fastest machine is two" in verdict

@@ -125,6 +125,12 @@ def test_a_program_may_report_its_own_communication():
     assert named(points) == [("communication", 2)]
 
 
+@pytest.mark.parametrize(("own_seconds", "wanted"), [(0.1, [("waiting", 1)]), (0.025, [])])
+def test_what_happens_outside_a_kernels_own_clock_gets_no_blame(own_seconds, wanted):
+    effort = replace(HEALTHY_EFFORT, cpu_seconds=0.25, waits=10)
+    assert named([({"n": 1}, own_seconds, {"effort": effort, "own_clock": True})]) == wanted
+
+
 def test_counters_count_and_a_missing_one_is_left_out():
     software, task_clock = 1, 1
     counters = EventCounters({"nanoseconds": (software, task_clock), "none": (software, 9999)})

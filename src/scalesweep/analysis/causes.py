@@ -25,6 +25,7 @@ LONG_ENOUGH_RUN = 0.1
 ONE_CORE = (0.7, 1.15)
 FULL_USE = 0.8
 NEAR_THE_CEILING = 0.6
+MOSTLY_TIMED = 0.8
 MANY_WAITS = 2_000
 """In a second."""
 _COMMUNICATION = re.compile(r"(comm|communication|mpi)(_time|_seconds)?", re.IGNORECASE)
@@ -40,12 +41,21 @@ class Case:
     """None unless the sweep varies the cores."""
     ceiling: Share | None
     slow_layout: SlowLayout | None
+    has_own_clock: bool
     reported_communication: float | None
     """The share of its time that the program itself says it spent on that."""
 
     @property
     def scales_badly(self) -> bool:
         return self.efficiency is not None and self.efficiency < GOOD_EFFICIENCY
+
+    @property
+    def counts_what_is_timed(self) -> bool:
+        """The system counts a whole call, of which a program's own clock may cover little."""
+        return (
+            not self.has_own_clock
+            or self.result.seconds >= MOSTLY_TIMED * self.evidence.call_seconds
+        )
 
     @property
     def is_on_quiet_cores(self) -> bool:
@@ -102,7 +112,12 @@ def _communication(case: Case) -> bool:
         case.result.allocation.ranks > 1 and case.scales_badly
     )
     is_chatty = evidence.waits / evidence.call_seconds >= MANY_WAITS
-    return is_spread and is_chatty and evidence.system_share >= LARGE_SHARE
+    return (
+        case.counts_what_is_timed
+        and is_spread
+        and is_chatty
+        and evidence.system_share >= LARGE_SHARE
+    )
 
 
 def _page_faults(case: Case) -> bool:
@@ -151,13 +166,15 @@ _RULES: dict[str, Callable[[Case], bool]] = {
     "imbalance": _imbalance,
 }
 """The first that holds is the cause, since each can bring on the signs of the later ones."""
+_WITHOUT_COUNTS = {name: _RULES[name] for name in ("communication", "memory_bound")}
 
 
 def causes(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout]) -> list[Cause]:
     """Those that cost the most come first."""
     found = []
     for case in _cases(table, shares, layouts):
-        if name := next((name for name, holds in _RULES.items() if holds(case)), None):
+        rules = _RULES if case.counts_what_is_timed else _WITHOUT_COUNTS
+        if name := next((name for name, holds in rules.items() if holds(case)), None):
             found.append(Cause(name, case))
     found.sort(key=lambda cause: (-cause.factor, -cause.case.result.seconds))
     return found[:MOST_CAUSES]
@@ -172,24 +189,30 @@ def _cases(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout])
     ceilings = {share.result: share for share in shares}
     slow_layouts = {found.slow: found for found in layouts}
     gains = speedups(table) if cores(table) else {}
+    reading = table.sweep.study.reading
     for result in table.ok:
         evidence = evidence_of(result)
-        if evidence and not (table.sweep.study.reading and evidence.call_seconds < LONG_ENOUGH_RUN):
+        if evidence and not (reading and evidence.call_seconds < LONG_ENOUGH_RUN):
             yield Case(
                 result=result,
                 evidence=evidence,
                 efficiency=gains[result].efficiency if result in gains else None,
                 ceiling=ceilings.get(result),
                 slow_layout=slow_layouts.get(result),
+                has_own_clock=bool(reading and reading.time) or result.rounds[0].own_clock,
                 reported_communication=_reported_communication(table, result),
             )
 
 
 def _reported_communication(table: Table, result: Result) -> float | None:
-    """From a value such as `comm_time`, in the unit of the program's own clock."""
+    """From a value such as `comm_time`, in the unit of the program's own clock.
+
+    Where a command has no such clock, only a name like `comm_seconds` tells the unit.
+    """
     reading = table.sweep.study.reading
     total = result.metrics.get(reading.time) if reading and reading.time else result.seconds
     for name, value in result.metrics.items():
-        if _COMMUNICATION.fullmatch(name) and isinstance(value, int | float):
+        has_a_unit = not reading or bool(reading.time) or name.lower().endswith("_seconds")
+        if has_a_unit and _COMMUNICATION.fullmatch(name) and isinstance(value, int | float):
             return value / total if isinstance(total, int | float) and value < total else None
     return None

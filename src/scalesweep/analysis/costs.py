@@ -35,7 +35,7 @@ class CompileCost:
     best: Result
     plain: Result
     calls_to_repay: int | None
-    """None where the best is not clearly faster than the plain setting."""
+    """None where the best is not clearly faster than the plain setting, or compiles no longer."""
 
 
 def slow_layouts(table: Table) -> Iterator[SlowLayout]:
@@ -65,7 +65,7 @@ def compile_costs(table: Table, winners: list[Fastest]) -> Iterator[CompileCost]
     for winner in sorted(winners, key=lambda winner: -winner.best.seconds):
         best, plain, calls = winner.best, winner.plain, None
         if best.compile_seconds >= WORTH_MENTIONING_SECONDS:
-            if best.seconds < plain.seconds and winner.gain_is_clear:
-                extra = best.compile_seconds - plain.compile_seconds
+            extra = best.compile_seconds - plain.compile_seconds
+            if extra > 0 and best.seconds < plain.seconds and winner.gain_is_clear:
                 calls = max(1, math.ceil(extra / (plain.seconds - best.seconds)))
             yield CompileCost(best, plain, calls)

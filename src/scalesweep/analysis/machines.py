@@ -21,7 +21,7 @@ class Gathered:
 
 @dataclass(frozen=True)
 class FasterMachine:
-    """The best points of the two best machines, in the longest problem that they share."""
+    """The best points of the two best machines, in one problem."""
 
     fast: Result
     slow: Result
@@ -68,6 +68,7 @@ def _joined(parts: list[Table]) -> Table:
 
 
 def faster_machines(whole: Table) -> Iterator[FasterMachine]:
+    """In the longest problem that they share, and in the longest that each other one wins."""
     (axis,) = whole.sweep.axes[0]
     bests = [
         result
@@ -77,6 +78,13 @@ def faster_machines(whole: Table) -> Iterator[FasterMachine]:
         and (len(problem) == 1 or (result.standing and result.standing.verdict == "best"))
     ]
     groups = grouped(bests, [name for name in whole.problem_names if name != axis])
-    if shared := [sorted(group, key=seconds) for group in groups if len(group) > 1]:
-        fast, slow, *_ = max(shared, key=lambda group: (len(group), group[0].seconds))
-        yield FasterMachine(fast, slow, ratio_apart(slow.times, fast.times, RISK))
+    shared = [sorted(group, key=seconds) for group in groups if len(group) > 1]
+    shared.sort(key=lambda group: (len(group), group[0].seconds), reverse=True)
+    winners = set()
+    for place, (fast, slow, *_) in enumerate(shared):
+        ratio = ratio_apart(slow.times, fast.times, RISK)
+        is_clear = ratio.outcome(whole.sweep.precision) == "slower"
+        if place == 0 or (is_clear and fast[axis] not in winners):
+            yield FasterMachine(fast, slow, ratio)
+        if is_clear:
+            winners.add(fast[axis])

@@ -41,6 +41,7 @@ class AtTheLargest:
     smaller: list[Fastest]
     upsets: list[Fastest]
     """The smaller sizes at which that setting is clearly not the best."""
+    without: list[NoneRecommended]
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Span:
     first: Result
     last: Result
     held: list[str]
+    is_steady: bool = True
+    """If not, the ends of the range of sizes are not the extremes of the time."""
 
 
 Headline = Fastest | NoneRecommended | AtTheLargest | Overview | Span
@@ -73,7 +76,9 @@ def headline(table: Table, ranked: list[Fastest | NoneRecommended]) -> Headline:
         return ranked[0]
     if winners and table.problem_names == [size := size_name(table)]:
         *smaller, largest = sorted(winners, key=lambda found: magnitude(found.best, size or ""))
-        return AtTheLargest(largest, smaller, [f for f in smaller if _loses(largest, f, table)])
+        upsets = [found for found in smaller if _loses(largest, found, table)]
+        without = [found for found in ranked if isinstance(found, NoneRecommended)]
+        return AtTheLargest(largest, smaller, upsets, without)
     by_setting = grouped([found.best for found in winners], table.setting_names)
     good = grouped([r for found in winners for r in (found.best, *found.tied)], table.setting_names)
     wins = Counter({results[0]: len(results) for results in by_setting})
@@ -86,9 +91,11 @@ def headline(table: Table, ranked: list[Fastest | NoneRecommended]) -> Headline:
 
 
 def _loses(winner: Fastest, elsewhere: Fastest, table: Table) -> bool:
+    """A setting that is zipped with the size has no rival value."""
+    zipped = [name for axis in table.sweep.axes if size_name(table) in axis for name in axis]
+    names = [name for name in table.setting_names if name not in zipped]
     close = [elsewhere.best, *elsewhere.tied, *elsewhere.undecided]
-    setting = values_of(winner.best, table.setting_names)
-    return all(values_of(result, table.setting_names) != setting for result in close)
+    return all(values_of(result, names) != values_of(winner.best, names) for result in close)
 
 
 def _span(table: Table) -> Span:
@@ -98,7 +105,23 @@ def _span(table: Table) -> Span:
         results = sorted(results, key=lambda result: magnitude(result, size))
         largest = [result for result in results if result[size] == results[-1][size]]
         if len(largest) == 1:
-            return Span(results[0], results[-1], held=[])
+            return _over_sizes(table, results)
         results = largest
-    results = sorted(results, key=lambda result: result.times.alone().mean)
-    return Span(results[0], results[-1], [size] if size else [])
+    return Span(min(results, key=_mean), max(reversed(results), key=_mean), [size] if size else [])
+
+
+def _over_sizes(table: Table, results: list[Result]) -> Span:
+    ends, fastest, slowest = (
+        (results[0], results[-1]),
+        min(results, key=_mean),
+        max(results, key=_mean),
+    )
+    has_a_dip = all(end is not fastest and table.is_faster(fastest, end) for end in ends)
+    has_a_peak = all(end is not slowest and table.is_faster(end, slowest) for end in ends)
+    if has_a_dip or has_a_peak:
+        return Span(fastest, slowest, held=[], is_steady=False)
+    return Span(*ends, held=[])
+
+
+def _mean(result: Result) -> float:
+    return result.times.alone().mean

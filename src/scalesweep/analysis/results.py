@@ -130,8 +130,9 @@ def with_times(result: Result, tolerance: float | None, seconds: float | None) -
         result,
         message=" ".join(filter(None, [result.message, _hint(counted, flags)])),
         seconds=seconds,
-        seconds_low=low * (seconds / own),
-        seconds_high=high * (seconds / own),
+        # The interval also holds what its own rounds measured.
+        seconds_low=low * min(1, seconds / own),
+        seconds_high=high * max(1, seconds / own),
         mean_seconds=_typical([found.mean_seconds for found in counted]) * (seconds / own),
         return_seconds=_typical([found.return_seconds for found in counted]) * (seconds / own),
         compile_seconds=_typical([found.compile_seconds for found in rounds]),

@@ -12,7 +12,7 @@ from scalesweep.report.quoting import latex_table, markdown_table
 from scalesweep.wording import number
 
 _MEASURES = {
-    "seconds": "time (s)",
+    "seconds": "time",
     "speedup": "speed-up",
     "efficiency": "efficiency",
     "core_hours": "core-hours",
@@ -60,6 +60,7 @@ def scaling_tables(table: Table, labels: Mapping[str, str]) -> Iterator[ScalingT
         names = [n for n in table.varying if any(e.result[n] != e.count for e in lines)]
         headings = [labels.get(name, name) for name in (*names, unit)]
         headings += [labels.get(name, usual) for name, usual in _MEASURES.items()]
+        headings[len(names) + 1] += " (s)"
         rows = [[*(str(line.result[n]) for n in names), *_shown(line)] for line in lines]
         name = kind if unit == "cores" else f"{kind}-gpu"
         yield ScalingTable(name, headings, rows, _csv(lines, names, unit.lower()))

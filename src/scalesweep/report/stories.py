@@ -7,9 +7,10 @@ from scalesweep.analysis.causes import Cause
 from scalesweep.analysis.costs import SlowLayout
 from scalesweep.analysis.explored import Found
 from scalesweep.analysis.findings import Finding
+from scalesweep.analysis.growth import size_name
 from scalesweep.analysis.histories import Difference, Trend
 from scalesweep.analysis.machines import Gathered, faster_machines
-from scalesweep.analysis.overview import headline
+from scalesweep.analysis.overview import AtTheLargest, headline
 from scalesweep.analysis.ranking import Fastest, NoneRecommended
 from scalesweep.analysis.scaling import WeakScaling
 from scalesweep.analysis.table import Table
@@ -80,7 +81,9 @@ def joint_story(gathered: Gathered, stories: list[Story]) -> Story:
         told.append(Told(own_verdict, float("inf"), f"machine {table.machine}"))
         told += [replace(each, statement=_on(table, each.statement)) for each in story.told]
         statements += [_on(table, said) for said in story.statements]
-    verdict = across[0].text if across else "No problem has a correct point on two machines."
+    verdict = (
+        " ".join(said.text for said in across) or "No problem has a correct point on two machines."
+    )
     return Story(verdict, told, statements)
 
 
@@ -106,16 +109,25 @@ def _repeated(findings: Sequence[Finding], own: Sequence[Statement]) -> set[int]
     return repeated | {id(f) for f in findings if isinstance(f, SlowLayout) and f.slow.id in told}
 
 
+def _is_zipped(table: Table) -> bool:
+    """Whether the size grows with something else, as in a sweep that is made for weak scaling."""
+    return any(size_name(table) in axis and len(axis) > 1 for axis in table.sweep.axes)
+
+
 def _verdict(table: Table, findings: Sequence[Finding]) -> str:
     """It answers what the sweep varies."""
     if not findings:
         return f"Nothing is measured yet. Pending: {counted(len(table.pending), 'point')}."
     ranked = [found for found in findings if isinstance(found, Fastest | NoneRecommended)]
     answers: list[Finding] = [f for f in findings if isinstance(f, Found | Difference | Trend)]
+    weak = [found for found in findings if isinstance(found, WeakScaling)]
     if all(len(problem) == 1 for problem in table.problems):
-        answers += [found for found in findings if isinstance(found, WeakScaling)]
+        answers += weak
     if not answers:
-        return word(headline(table, ranked), table).text
+        chosen = headline(table, ranked)
+        best = chosen.largest.best if isinstance(chosen, AtTheLargest) else None
+        of_the_best = [found for found in weak if best in found.series and _is_zipped(table)]
+        return " ".join(word(found, table).text for found in (chosen, *of_the_best[:1]))
     answers.sort(key=lambda found: not (isinstance(found, Difference) and found.link.differs_in))
     texts = [word(found, table).text for found in answers[:_MOST_IN_A_VERDICT]]
     if more := len(answers[_MOST_IN_A_VERDICT:]):

@@ -47,12 +47,16 @@ def styled(for_a_column: bool = False) -> Iterator[None]:
         yield
 
 
+def is_for_print() -> bool:
+    return bool(matplotlib.rcParams["figure.figsize"][0] == COLUMN_INCHES)
+
+
 def panels(
     count: int = 1, *, columns: int = 3, size: tuple[float, float] = (3.4, 2.9), **shared: Any
 ) -> tuple[Figure, list[Any]]:
     across = min(count, columns)
     width, height = max(5.5, size[0] * across + 1), size[1]
-    if matplotlib.rcParams["figure.figsize"][0] == COLUMN_INCHES:
+    if is_for_print():
         across = min(across, 2 if size[0] < 3 else 1)
         width, height = COLUMN_INCHES, 0.7 * height / across**0.5
     down = -(-count // across)
@@ -63,21 +67,21 @@ def panels(
     return figure, axes[:count]
 
 
-def log_axis(axes: Any, which: str, *, time: bool = False) -> None:
+_TICKS = ((300, (1,)), (40, (1, 3)), (5, (1, 2, 5)), (0, (1, 1.5, 2, 3, 5, 7)))
+"""The labels within a decade, for an axis whose ends differ by more than a factor."""
+
+
+def log_axis(axes: Any, which: str, *, time: bool = False, is_narrow: bool = False) -> None:
     """Call it after plotting: how dense the labels are depends on the range."""
-    getattr(axes, f"set_{which}scale")("log")
-    axes.autoscale_view()
+    with warnings.catch_warnings(action="ignore"):  # Of equal limits, which are widened below.
+        getattr(axes, f"set_{which}scale")("log")
+        axes.autoscale_view()
     axis = getattr(axes, f"{which}axis")
     low, high = sorted(axis.get_view_interval())
     if high / low < 3:
         getattr(axes, f"set_{which}lim")(low / 1.5, high * 1.5)
-    steps = (
-        (1.0,)
-        if high / low > 60
-        else (1.0, 2.0, 5.0)
-        if high / low > 5
-        else (1.0, 1.5, 2.0, 3.0, 5.0, 7.0)
-    )
+    crowding = (high / low) ** (2.5 if is_narrow else 1)
+    steps = next(steps for least, steps in _TICKS if crowding > least)
     axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter(
         FuncFormatter(lambda value, _: duration(value) if time else number(value))

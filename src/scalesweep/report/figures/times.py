@@ -11,11 +11,11 @@ from scalesweep.analysis.results import Result
 from scalesweep.analysis.table import Table, grouped, is_number
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
-    COLUMN_INCHES,
     MARKERS,
     NEUTRAL,
     PALETTE,
     Drawing,
+    is_for_print,
     legend,
     log_axis,
     panels,
@@ -58,6 +58,8 @@ def _as_curves(table: Table) -> tuple[str, list[str], list[str]] | None:
 
 def reading(results: Sequence[Result]) -> str:
     text = "Bars are 95% intervals"
+    if all(len(result.rounds) == 1 for result in results):
+        text += " within one round, which leave out how processes differ"
     if any("few samples" in result.flags and len(result.rounds) == 1 for result in results):
         text += ", or the range of under six samples"
     if any(result.status != "ok" for result in results):
@@ -131,7 +133,10 @@ def _dots(table: Table, view: SweepView) -> Drawing:
         if result.is_timed
     ]
     results.sort(key=lambda result: result.status != "ok")
-    figure, (axes,) = panels(size=(5.2, 0.5 + 0.27 * len(results)))
+    most = 24 if is_for_print() else 44
+    labels = [_row_label([view._named(r, [name]) for name in table.varying], most) for r in results]
+    lines = max((label.count("\n") for label in labels), default=0)
+    figure, (axes,) = panels(size=(5.2, 0.5 + (0.27 + 0.17 * lines) * len(results)))
     for place, result in enumerate(results):
         colour = view.colour(result)
         fill: Any = colour if result.status == "ok" else "white"
@@ -148,12 +153,21 @@ def _dots(table: Table, view: SweepView) -> Drawing:
             size="small",
             weight="bold" if is_best else "normal",
         )
-    most = 28 if figure.get_figwidth() == COLUMN_INCHES else 44
-    labels = [shortened(view._named(result, table.varying), most) for result in results]
     axes.set_yticks(range(len(results)), labels)
     axes.set(ylim=(len(results) - 0.5, -0.5), xlabel=view._label("seconds", "time per run"))
-    log_axis(axes, "x", time=True)
+    log_axis(axes, "x", time=True, is_narrow=is_for_print())
     return figure, f"Median time of each point. {reading(results)}"
+
+
+def _row_label(parts: list[str], most: int) -> str:
+    """On several lines where need be, since any of its values may be what tells two rows apart."""
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(f"{lines[-1]}, {part}") <= most:
+            lines[-1] += f", {part}"
+        else:
+            lines.append(shortened(part, most + 4))
+    return "\n".join(lines)
 
 
 def _by_axis(table: Table, view: SweepView) -> Drawing:

@@ -16,10 +16,12 @@ def _cores(case: Case) -> str:
 
 
 def _page_faults(case: Case) -> str:
+    remedy = "Reuse large arrays, with `out=` or a donated buffer, in place of allocating new ones."
+    if case.result.rounds[0].transcripts:
+        remedy = "Allocate large arrays once. To leave out the program's start, rank by its `time`."
     return (
         f"each call takes {number(case.evidence.faults)} page faults, and the system takes "
-        f"{min(1, case.evidence.system_share):.0%} of its CPU time. Reuse large arrays, with "
-        "`out=` or a donated buffer, in place of allocating new ones."
+        f"{min(1, case.evidence.system_share):.0%} of its CPU time. {remedy}"
     )
 
 

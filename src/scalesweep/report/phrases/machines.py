@@ -22,6 +22,8 @@ def _faster_machine(found: FasterMachine, table: Table) -> Statement:
         f"{opening}. On {fast[axis]} it takes {duration(fast.seconds)}{settings[0]}, and on "
         f"{slow[axis]}{settings[1]} {times(ratio)} as long."
     )
+    if not (fast.is_checked and slow.is_checked):
+        text += " The answers are unchecked."
     data = {
         "problem": values_of(fast, held),
         "machines": [fast[axis], slow[axis]],

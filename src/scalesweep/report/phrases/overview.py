@@ -59,7 +59,16 @@ def _at_the_largest(found: AtTheLargest, table: Table) -> Statement:
         text += f" With {where}, the best is {setting}."
     elif found.smaller:
         text += " No other setting clearly beats it at a smaller size."
+    if found.without:
+        problems = [each.problem for each in found.without]
+        sizes = listing((named(problem[0], table.problem_names) for problem in problems), 3)
+        statuses = listing(dict.fromkeys(_fault(r.status) for each in problems for r in each))
+        text += f" With {sizes}, no setting is recommended ({statuses})."
     return Statement("fastest", text)
+
+
+def _fault(status: str) -> str:
+    return "too coarse" if status == "ok" else status
 
 
 @word.register
@@ -72,6 +81,8 @@ def _span(found: Span, table: Table) -> Statement:
         text = sentence(first, table.varying, text)
     else:
         text = sentence(first, found.held, _from_to(first, last, varied, table))
+        if not found.is_steady:
+            text += " It does not rise or fall steadily with the size."
         if not (first.is_checked and last.is_checked):
             text += " The answers are unchecked."
     if others := Counter(result.status for result in table.results if result.status != "ok"):

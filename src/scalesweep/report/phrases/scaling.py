@@ -110,6 +110,8 @@ def _weak(found: WeakScaling, table: Table) -> Statement:
         f"{counted(found.counts[-1], found.noun)}, against {found.counts[0]}."
     )
     text += _where_it_stays_efficient(found.counts, found.efficiencies, found.noun)
+    if not all(result.is_checked for result in found.series):
+        text += " The answers are unchecked."
     data = {
         "held": values_of(first, found.held),
         "counts": found.counts,
