@@ -302,3 +302,15 @@ def test_a_run_whose_energy_drifts_says_so():
 def test_a_duration_that_cannot_be_met_is_refused(given, message):
     with pytest.raises(Exception, match=message):
         run_study("nbody", **given)
+
+
+def test_the_energy_vouches_for_a_parabolic_orbit_but_not_for_massless_bodies(tmp_path):
+    def flown(mass, speed):
+        table = f"m x y z vx vy vz\n1 0 0 0 0 0 0\n{mass} 1 0 0 0 {speed} 0\n"
+        (tmp_path / "two.txt").write_text(table)
+        return run_study("nbody", initial=str(tmp_path / "two.txt"), duration=1, dt=0.005)
+
+    assert flown(1, 2**0.5).metrics["energy_drift"] < 1e-3
+    massless = flown(0, 1)
+    assert np.isnan(massless.metrics["energy_drift"])
+    assert "cannot show if dt suits them" in massless.note

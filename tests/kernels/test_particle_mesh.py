@@ -169,3 +169,11 @@ def test_up_to_the_trusted_k_smoothing_costs_a_few_percent():
     assert 0 < deficit[k <= setup.trusted_k].max() < 0.07
     assert deficit[k >= 2 * setup.trusted_k].min() > 0.1
     np.testing.assert_allclose(deficit[:4], 0.6 * (k[:4] * setup.cell) ** 2, rtol=0.25)
+
+
+@pytest.mark.parametrize(
+    ("particles", "weights"), [((16, 8, 9, 3), (9, 8, 16)), ((16, 8, 9, 2), ())]
+)
+def test_arrays_of_the_wrong_shape_never_reach_the_loops(particles, weights):
+    with pytest.raises(TypeError, match="shape"):
+        jax.jit(ShardedSimulation(SMALL).paint)(np.zeros(particles), np.ones(weights))

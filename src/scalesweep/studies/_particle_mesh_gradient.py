@@ -54,21 +54,23 @@ class Gradient:
         check = self._assessment.check(result)
         if not self._assessment.reference_fits:
             return replace(check, note=f"{check.note} The gradient is not checked.")
-        if not check.tolerance:
-            return check
-        # One error stands for both, so the gradient's is put in proportion to the run's tolerance.
         tolerance = TOLERANCE[self._setup.dtype]
-        error = float(np.max([check.error, self._error / tolerance * check.tolerance]))
-        note = "" if self._error <= tolerance else f"The gradient is off by {self._error:.2g}."
-        return replace(check, error=error, note=note)
+        if self._is_at_a_kink:
+            note = (
+                "Particles lie exactly on cells' faces, where the run has no one gradient to check."
+            )
+            return replace(check, note=f"{check.note} {note}".strip())
+        if self._error <= tolerance or not check.tolerance:
+            return check
+        return Check(self._error, tolerance=tolerance, note="That is the gradient's error.")
 
     def metrics(self, found: Found) -> dict[str, Any]:
         from scalesweep.devices.programs import program_facts
 
         metrics = self._assessment.metrics(found[0]) | program_facts(self._program)
-        return metrics | (
-            {"gradient_error": self._error} if self._assessment.reference_fits else {}
-        )
+        if self._assessment.reference_fits and not self._is_at_a_kink:
+            metrics["gradient_error"] = self._error
+        return metrics
 
     def outputs(self, found: Found) -> dict[str, Output]:
         return self._assessment.outputs(found[0]) | {"gradient": Output(found[1], ["x", "y", "z"])}
@@ -77,15 +79,25 @@ class Gradient:
         return np.random.default_rng(index).standard_normal(self._setup.mesh)
 
     @cached_property
+    def _known(self) -> dict[str, np.ndarray]:
+        return shared_reference(self._assessment.key("gradient", self._setup), self._differences)
+
+    @property
+    def _is_at_a_kink(self) -> bool:
+        """As with a plane wave, which moves no particle across it."""
+        slopes = self._known["slopes"]
+        gap = abs(slopes[0] - self._known["first_from_behind"])
+        return bool(gap > TOLERANCE["float64"] * np.linalg.norm(slopes))
+
+    @cached_property
     def _error(self) -> float:
         """Along a direction of white noise, a vector's part has the spread of its own length."""
-        known = shared_reference(self._assessment.key("gradient", self._setup), self._differences)
         found = [
             float((self._gradient * self._simulation.put(self._direction(index))).sum())
             for index in range(_DIRECTIONS)
         ]
         length = float((self._gradient**2).sum()) ** 0.5
-        return float(np.sqrt(np.mean((found - known["slopes"]) ** 2)) / (length or 1.0))
+        return float(np.sqrt(np.mean((found - self._known["slopes"]) ** 2)) / (length or 1.0))
 
     def _differences(self) -> dict[str, Any]:
         """In float64, by the variant that has no derivatives of its own."""
@@ -98,9 +110,11 @@ class Gradient:
         simulation = ThreadedSimulation(replace(self._setup, dtype="float64"))
         weights, nudge = self._assessment.weights, _NUDGE * (field.std() or 1.0)
         here = simulation.run(field, weights).density
-        slopes = []
-        for index in range(_DIRECTIONS):
-            there = simulation.run(field + nudge * self._direction(index), weights).density
+
+        def slope(index: int, step: float) -> float:
+            there = simulation.run(field + step * self._direction(index), weights).density
             # The difference of the two losses, without subtracting one large sum from another.
-            slopes.append(((there - here) * (there + here)).sum() / 2 / nudge)
-        return {"slopes": slopes}
+            return float(((there - here) * (there + here)).sum() / 2 / step)
+
+        slopes = [slope(index, nudge) for index in range(_DIRECTIONS)]
+        return {"slopes": slopes, "first_from_behind": slope(0, -nudge)}

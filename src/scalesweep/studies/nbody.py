@@ -36,6 +36,8 @@ CHECKED_BODIES = 256
 SHOWN_BODIES = 12
 DEFAULT_STEPS = 10
 MOST_DRIFT = 1e-3
+LIGHT = 1e-6
+"""Of the largest mass."""
 # Per ordered pair, where each is computed once: half of 3 differences, 6 for r², 3 for r⁻³ and 14
 # for both bodies' sums.
 OPERATIONS_PER_PAIR = 13
@@ -85,16 +87,14 @@ def prepare(
     def energy() -> np.ndarray:
         return total_energy(system.mass, last[0].position, last[0].velocity, G, softening)
 
+    def drift() -> float:
+        return _drift(energy(), kinetic=float(system.mass @ (system.velocity**2).sum(axis=1)) / 2)
+
     def check(result: Any) -> Check:
         replay = np.array([0, 1, max(1, steps - 1)])
         edges = simulation.trajectory(simulation.advance(dt, replay), dt, replay)
         error = _error(system, read(result), edges, steps, dt, G, softening)
-        notes = []
-        if not (drift := _drift(energy())) <= MOST_DRIFT:
-            notes.append(
-                f"The energy changed by {drift:.2g} times its first value, so these orbits are not "
-                "to be trusted: use a smaller dt, or more softening."
-            )
+        notes = _about_the_energy(drift(), system.mass)
         if bodies > CHECKED_BODIES:
             notes.append(f"Checked on {CHECKED_BODIES} of the bodies.")
         return Check(error, tolerance=TOLERANCE[dtype], note=" ".join(notes))
@@ -102,7 +102,7 @@ def prepare(
     def metrics(result: Any) -> dict[str, float | str]:
         return {
             "momentum_drift": _momentum_drift(system.mass, read(result)),
-            "energy_drift": _drift(energy()),
+            "energy_drift": drift(),
         }
 
     def outputs(result: Any) -> dict[str, Output]:
@@ -190,8 +190,24 @@ def _error(
     return float(np.max(errors))
 
 
-def _drift(energy: np.ndarray) -> float:
-    return float(np.abs(energy - energy[0]).max() / (abs(energy[0]) or 1.0))
+def _drift(energy: np.ndarray, kinetic: float) -> float:
+    """A parabolic orbit has no total energy to compare with. Massless bodies have none at all."""
+    scale = max(abs(energy[0]), kinetic / 10)
+    return float(np.abs(energy - energy[0]).max() / scale) if scale else math.nan
+
+
+def _about_the_energy(drift: float, mass: np.ndarray) -> list[str]:
+    notes = []
+    if drift > MOST_DRIFT:
+        notes.append(
+            f"The energy changed by {drift:.2g} times its size, so these orbits are not to be "
+            "trusted: use a smaller dt, or more softening."
+        )
+    if mass.min() <= LIGHT * mass.max():
+        notes.append(
+            "Very light bodies hardly count in the energy, so it cannot show if dt suits them."
+        )
+    return notes
 
 
 def _momentum_drift(mass: np.ndarray, found: Trajectory) -> float:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import jax
 
+from scalesweep.devices.forks import refuse_inherited
 from scalesweep.kernels.particle_mesh.setup import Result, Setup
 from scalesweep.kernels.particle_mesh.sharded import ShardedSimulation
 
@@ -20,6 +21,7 @@ class CompiledRun:
     compile_seconds: float
 
     def __call__(self) -> Result:
+        refuse_inherited("JAX")
         result: Result = self.program(*self.arguments)
         return result
 

@@ -70,11 +70,20 @@ class ShardedSimulation:
 
     def paint(self, displacement: jax.Array, weights: Any = 1.0) -> jax.Array:
         """`weights` is one number, or one per particle."""
-        weights = jnp.asarray(weights, self.real)
+        weights = self._weights(weights, displacement)
         paint = self.on_blocks(lambda x, w: self._gravity(x).paint(x, w), SPLIT, _spec(weights))
         return paint(displacement, weights)
 
+    def _weights(self, given: Any, displacement: jax.Array) -> jax.Array:
+        """The loops read them unchecked."""
+        weights, particles = jnp.asarray(given, displacement.dtype), displacement.shape[:3]
+        if weights.shape not in ((), particles):
+            raise TypeError(f"the weights have shape {weights.shape}, for particles of {particles}")
+        return weights
+
     def _gravity(self, block: jax.Array) -> Gravity:
+        if block.shape[3:] != (3,) or block.dtype.kind != "f":
+            raise TypeError("a displacement must be an array of reals, with shape (nx, ny, nz, 3)")
         frame = blocks.frame_of(block.shape[:3], self.halo)
         if self.pure_xla:
             return Gravity(XlaParticles(frame, self._platform))
@@ -156,7 +165,7 @@ class ShardedSimulation:
         cosmology = replace(setup.cosmology, **{k: v for k, v in given.items() if v is not None})
         field = self.linear_field(cosmology) if initial_field is None else initial_field
         start, velocity = self._lpt(field, cosmology, blocks.reversible_derivative)
-        weights = jnp.asarray(weights, self.real)
+        weights = self._weights(weights, start)
         advance = self._by_bullfrog if setup.integrator == "bullfrog" else self._by_diffrax
         return advance(Result(field, start, None, None, 0, 0), velocity, weights, cosmology)
 

@@ -10,6 +10,7 @@ import numpy as np
 from jax import lax
 
 from scalesweep.devices.caches import streaming_pays
+from scalesweep.devices.forks import refuse_inherited
 from scalesweep.devices.halo import exchange_halo, halo_parts
 from scalesweep.devices.layouts import Layout, fitted_layout
 from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split_over
@@ -68,6 +69,7 @@ class Difference:
         )
 
     def __call__(self, field: jax.Array) -> jax.Array:
+        refuse_inherited("JAX")
         if self._reuses_buffer and self._buffer is None:
             self._buffer = jnp.zeros_like(field)  # type: ignore[assignment]
         result = self.compiled(field, self._buffer)
