@@ -154,3 +154,9 @@ def test_an_unfit_array_names_the_cause(array, cause, tmp_path):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(ValueError, match=cause):
         checked_shape("field", tmp_path / "a.npy", dimensions=[2], dtype="float32")
+
+
+def test_a_row_of_totals_is_no_body(tmp_path):
+    (tmp_path / "t.csv").write_text("name,m,x,y,z,vx,vy,vz\nSun,1,0,0,0,0,0,0\nTotal,1,0,0,0,0,0,0")
+    with pytest.raises(ValueError, match="'Total', is no body"):
+        read_bodies(tmp_path / "t.csv")

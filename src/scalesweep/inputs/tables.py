@@ -248,10 +248,14 @@ def _require_plain_commas(cells: list[tuple[int, str]]) -> None:
 
 def read_bodies(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Masses, positions and velocities."""
-    mass, *rest = read_table(path, _BODY_COLUMNS, header_needed=True).columns.values()
+    table = read_table(path, _BODY_COLUMNS, header_needed=True)
+    if table.labels and table.labels[-1].lower().rstrip(":") in ("total", "totals", "sum"):
+        raise ValueError(f"the last row, '{table.labels[-1]}', is no body. Remove it, or rename it")
+    mass, *rest = table.columns.values()
     return mass, np.stack(rest[:3], axis=1), np.stack(rest[3:], axis=1)
 
 
 def read_body_names(path: Path) -> list[str]:
     """Empty if the table has none."""
-    return read_table(path, _BODY_COLUMNS, header_needed=True).labels
+    names = read_table(path, _BODY_COLUMNS, header_needed=True).labels
+    return names if any(names) else []
