@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import xarray as xr
 from zarr.storage import ZipStore
 
@@ -13,6 +14,7 @@ Väinö b;0,001;1;0;0;0;1;0
 """
 
 
+@pytest.mark.system
 def test_outputs_are_selected_by_their_coordinates_and_a_coarse_dt_is_not_recommended(project):
     project.write("planets.csv", PLANETS)
     universe = {"mesh": 8, "box": 24, "steps": 2, "converged_steps": 0, "snapshots": [0.5, 1]}

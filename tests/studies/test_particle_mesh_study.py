@@ -88,7 +88,7 @@ def test_a_gradient_is_checked_and_a_wrong_adjoint_is_caught(sharing, monkeypatc
 
 
 def test_a_plane_wave_has_no_one_gradient_and_says_so(tmp_path):
-    np.save(tmp_path / "wave.npy", np.cos(2 * np.pi * np.arange(8) / 8 + 0.3) * np.ones((8, 8, 1)))
+    np.save(tmp_path / "wave.npy", np.cos(2 * np.pi * np.arange(8) / 8) * np.ones((8, 8, 1)))
     given = SMALL | {"initial_field": str(tmp_path / "wave.npy"), "lpt_order": 1, "steps": 1}
     found = run_study("particle_mesh", **given, gradient=True)
     assert found.passes

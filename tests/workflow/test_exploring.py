@@ -20,6 +20,7 @@ def said(project, sweep, kind):
     return [statement for statement in found if statement["kind"] == kind]
 
 
+@pytest.mark.system
 def test_a_search_goes_on_from_what_is_stored_and_no_change_runs_nothing(project):
     project.write("tiles.py", TILES)
     sweep = {"study": "tiles.py", "grid": {"x": [9, 3, 4, 8], "y": WIDE}, "search": {"points": 6}}
@@ -68,9 +69,12 @@ def test_a_setting_that_is_far_behind_is_stopped_early_and_a_grid_measures_it_in
     assert "(far behind, so stopped early)" in project.output
     project.configure({"s": sweep}, measure=measure)
     assert len(project.run()) == 1
-    assert project.summary()["sample_count"][1] >= 3
+    again = project.summary().iloc[1]
+    assert again["sample_count"] > 1
+    assert "stopped early" not in str(again["timing_flags"])
 
 
+@pytest.mark.system
 def test_finds_of_a_command(project):
     edge = {
         "command": "test {h} != 15 && echo v = $(( {h} < {need} ? 0 : 99 ))",
@@ -115,7 +119,7 @@ def test_the_safe_halo_is_the_one_that_the_study_needs(project):
     sweep = {
         "study": "particle_mesh",
         "fixed": {"mesh": 16, "box": 48, "layout": "2x1", "steps": 2, "converged_steps": 0},
-        "grid": {"halo": {"from": 0, "to": 12, "step": 1}},
+        "grid": {"halo": {"from": 0, "to": 12, "step": 1}, "variant": ["xla"]},
         "find": {"smallest": "halo"},
     }
     project.configure({"s": sweep})

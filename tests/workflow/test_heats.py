@@ -196,6 +196,7 @@ def test_rivals_that_overwrite_one_file_run_one_after_another(project):
     assert "scratch.npy, so they run one after another" in project.output
 
 
+@pytest.mark.system
 def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):
     project.write(
         "spin.py",

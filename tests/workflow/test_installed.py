@@ -51,7 +51,9 @@ def test_init_gives_a_report(source, tmp_path):
     subprocess.run([*install, source(tmp_path / "source")], check=True)
     project = Project(tmp_path / "my study")
     subprocess.run([venv / "bin/scalesweep", "init", project.folder], check=True)
-    project.call([venv / "bin/snakemake", "--cores", "all"])
+    project.call(
+        [venv / "bin/snakemake", "--cores", "all", "--config", f"calibrate={source is wheel}"]
+    )
     assert project.summary()["status"].tolist() == ["ok"] * 6
     assert "fastest correct setting" in (project.folder / "results/report.html").read_text()
 

@@ -102,6 +102,7 @@ def test_an_installed_package_is_not_timed_twice(repository, tmp_path_factory, e
     assert re.search(r"slower +1 s +5 s", repository.output)
 
 
+@pytest.mark.system
 def test_a_range_is_bisected_to_the_commit_of_each_step(repository):
     repository.write("study.py", STUDY)
     commits = [
@@ -160,6 +161,7 @@ def test_a_program_that_was_built_from_the_working_tree_is_lent_to_no_revision(r
     assert "No times: error in both" in repository.against("HEAD", code=2)
 
 
+@pytest.mark.system
 def test_the_recipe_for_ci(repository):
     (recipe,) = re.findall(r"run: (scalesweep compare.*)", (ROOT / "docs/ci.md").read_text())
     config = "measure: {seconds: 0.01, rounds: 1}\nsweeps: {s: {study: study.py}}"

@@ -7,6 +7,8 @@ import signal
 import subprocess
 from contextlib import suppress
 
+import pytest
+
 import scalesweep
 from support import clean_environment
 
@@ -27,6 +29,7 @@ SWEEPS = {
 }
 
 
+@pytest.mark.system
 def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_what_is_stored(project):
     project.write("k.py", HELD_UP)
     project.configure(SWEEPS)
@@ -97,6 +100,7 @@ def prepare(variant: str = "slow") -> Trial:
 """
 
 
+@pytest.mark.system
 def test_a_profile_names_the_function_and_reruns_no_round(project):
     project.write("k.py", PROFILED)
     sweep = {"study": "k.py", "grid": {"variant": ["slow", "fast"]}}

@@ -39,6 +39,7 @@ def prepare(way: str) -> Trial:
 """
 
 
+@pytest.mark.system
 def test_compile_time_is_what_was_declared_or_reported_and_once_is_one_call(project, opencl_device):
     project.write("kernels.py", KERNELS)
     ways = ["numba", "jax", "opencl", "declared", "slow at first", "no clock"]

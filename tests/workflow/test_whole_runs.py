@@ -41,6 +41,7 @@ def test_users_text_stays_text(tmp_path):
     assert "$x^$ &lt;i&gt;/日本" in figure.read_text()
 
 
+@pytest.mark.system
 def test_a_report_edit_redraws_only_that_sweep(project):
     project.write("dot.py", DOT)
     project.write("other.py", DOT)
@@ -61,6 +62,7 @@ def test_a_report_edit_redraws_only_that_sweep(project):
     assert "summary.csv" in (project.folder / "snakemake.html").read_text()
 
 
+@pytest.mark.system
 def test_the_examples(project, opencl_device):
     (project.folder / "config").symlink_to(ROOT / "config")
     examples = [
@@ -81,8 +83,10 @@ def test_the_examples(project, opencl_device):
     )
 
 
+@pytest.mark.system
 def test_the_built_in_studies_draw_their_own_figures(project):
     mesh = {"mesh": 8, "box": 24, "steps": 2, "converged_steps": 0, "layout": "2x2"}
+    mesh["variant"] = "xla"  # It compiles sooner.
     sweeps = {
         "stencil": {"fixed": {"size": 16}, "grid": {"layout": ["1x1", "2x2"]}},
         "nbody": {"fixed": {"bodies": 4, "steps": 4, "variant": "jax"}},

@@ -84,7 +84,7 @@ class Gradient:
 
     @property
     def _is_at_a_kink(self) -> bool:
-        """As with a plane wave, which moves no particle across it."""
+        """As at the crest of a plane wave, where particles stay exactly on a face."""
         slopes = self._known["slopes"]
         gap = abs(slopes[0] - self._known["first_from_behind"])
         return bool(gap > TOLERANCE["float64"] * np.linalg.norm(slopes))
