@@ -65,7 +65,8 @@ FAULTS += ["communication"]
 HEALTHY = ["healthy", "healthy threads", "healthy processes"]
 
 
-@pytest.mark.system  # It needs two cores to itself.
+@pytest.mark.system
+@pytest.mark.alone
 def test_each_fault_is_named_and_no_healthy_kernel_is_blamed(project):
     require(len(os.sched_getaffinity(0)) > 1, "needs two cores")
     project.write("kernels.py", KERNELS)
