@@ -90,9 +90,15 @@ def headline(table: Table, ranked: list[Fastest | NoneRecommended]) -> Headline:
     )
 
 
+def axis_of_the_size(table: Table) -> list[str]:
+    """The size, and the parameters that are zipped with it."""
+    size = size_name(table)
+    return [name for axis in table.sweep.axes if size in axis for name in axis]
+
+
 def _loses(winner: Fastest, elsewhere: Fastest, table: Table) -> bool:
     """A setting that is zipped with the size has no rival value."""
-    zipped = [name for axis in table.sweep.axes if size_name(table) in axis for name in axis]
+    zipped = axis_of_the_size(table)
     names = [name for name in table.setting_names if name not in zipped]
     close = [elsewhere.best, *elsewhere.tied, *elsewhere.undecided]
     return all(values_of(result, names) != values_of(winner.best, names) for result in close)
@@ -111,11 +117,8 @@ def _span(table: Table) -> Span:
 
 
 def _over_sizes(table: Table, results: list[Result]) -> Span:
-    ends, fastest, slowest = (
-        (results[0], results[-1]),
-        min(results, key=_mean),
-        max(results, key=_mean),
-    )
+    ends = results[0], results[-1]
+    fastest, slowest = min(results, key=_mean), max(results, key=_mean)
     has_a_dip = all(end is not fastest and table.is_faster(fastest, end) for end in ends)
     has_a_peak = all(end is not slowest and table.is_faster(end, slowest) for end in ends)
     if has_a_dip or has_a_peak:

@@ -69,13 +69,13 @@ def _pointer(context: Any, builder: Any, array_type: Any, arguments: Any, kind: 
 def _broadcast(context: Any, builder: Any, value: Any, given: Any, kind: Vector) -> Any:
     if isinstance(given, Vector):
         return value
-    empty = ir.Constant(context.get_value_type(kind), ir.Undefined)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, given, kind.element), _INT32(0)
-    )
-    return builder.shuffle_vector(
-        first, empty, ir.Constant(ir.VectorType(_INT32, kind.lanes), None)
-    )
+    return everywhere(builder, context.cast(builder, value, given, kind.element), kind.lanes)
+
+
+def everywhere(builder: Any, number: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(number.type, lanes), ir.Undefined)
+    first = builder.insert_element(empty, number, _INT32(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, lanes), None))
 
 
 def _loader(lanes_of: Callable[[Any], int]) -> Any:

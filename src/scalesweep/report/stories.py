@@ -7,10 +7,9 @@ from scalesweep.analysis.causes import Cause
 from scalesweep.analysis.costs import SlowLayout
 from scalesweep.analysis.explored import Found
 from scalesweep.analysis.findings import Finding
-from scalesweep.analysis.growth import size_name
 from scalesweep.analysis.histories import Difference, Trend
 from scalesweep.analysis.machines import Gathered, faster_machines
-from scalesweep.analysis.overview import AtTheLargest, headline
+from scalesweep.analysis.overview import AtTheLargest, axis_of_the_size, headline
 from scalesweep.analysis.ranking import Fastest, NoneRecommended
 from scalesweep.analysis.scaling import WeakScaling
 from scalesweep.analysis.table import Table
@@ -109,11 +108,6 @@ def _repeated(findings: Sequence[Finding], own: Sequence[Statement]) -> set[int]
     return repeated | {id(f) for f in findings if isinstance(f, SlowLayout) and f.slow.id in told}
 
 
-def _is_zipped(table: Table) -> bool:
-    """Whether the size grows with something else, as in a sweep that is made for weak scaling."""
-    return any(size_name(table) in axis and len(axis) > 1 for axis in table.sweep.axes)
-
-
 def _verdict(table: Table, findings: Sequence[Finding]) -> str:
     """It answers what the sweep varies."""
     if not findings:
@@ -126,7 +120,8 @@ def _verdict(table: Table, findings: Sequence[Finding]) -> str:
     if not answers:
         chosen = headline(table, ranked)
         best = chosen.largest.best if isinstance(chosen, AtTheLargest) else None
-        of_the_best = [found for found in weak if best in found.series and _is_zipped(table)]
+        is_zipped = len(axis_of_the_size(table)) > 1
+        of_the_best = [found for found in weak if is_zipped and best in found.series]
         return " ".join(word(found, table).text for found in (chosen, *of_the_best[:1]))
     answers.sort(key=lambda found: not (isinstance(found, Difference) and found.link.differs_in))
     texts = [word(found, table).text for found in answers[:_MOST_IN_A_VERDICT]]

@@ -162,11 +162,6 @@ def _places(
         ]
 
 
-def _everywhere(builder: Any, number: Any, vector: Any) -> Lanes:
-    first = builder.insert_element(ir.Constant(vector, None), number, ir.IntType(32)(0))
-    return Lanes(builder, first).shuffled([0] * vector.count)
-
-
 @cache
 def stepper(periods: tuple[int, ...]) -> Any:
     """Takes what the steppers of `leapfrog` take. Its arrays must be aligned to whole vectors."""
@@ -189,8 +184,8 @@ def stepper(periods: tuple[int, ...]) -> Any:
             pulls = [Lanes(builder, builder.load(at)) for (at,) in places(bodies, range(3, 4))]
             velocity = _Rows(builder, places(bodies, range(4, 7)))
             acceleration = _Rows(builder, places(results, range(3)))
-            forces = _Forces(_everywhere(builder, arguments[3], vector))
-            whole = _everywhere(builder, arguments[4], vector)
+            forces = _Forces(Lanes(builder, simd.everywhere(builder, arguments[3], width)))
+            whole = Lanes(builder, simd.everywhere(builder, arguments[4], width))
             half = whole * whole.filled(0.5)
             with cgutils.for_range(builder, arguments[5]):
                 velocity.add(half, acceleration)

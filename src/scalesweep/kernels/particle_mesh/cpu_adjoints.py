@@ -8,7 +8,7 @@ from numba import uint64
 from scalesweep.devices.simd import inlined, lane, load4, store, total
 from scalesweep.kernels.particle_mesh.cpu_loops import is_guard, slope
 from scalesweep.kernels.particle_mesh.cpu_rows import (
-    along,
+    cells_of,
     locate_row,
     loop,
     may_reach,
@@ -52,8 +52,7 @@ def paint_vectors(
             locate_row(displacement, x, y, buffers)
             _spaced_out(vectors, x, y, row)
             for z in range(nz):
-                near, far, fx = along(buffers, 3 * z, plane)
-                ys, zs = along(buffers, 3 * z + 1, line), along(buffers, 3 * z + 2, 4)
+                (near, far, fx), ys, zs = cells_of(buffers, z, plane, line, 4)
                 vector = load4(row, 4 * z)
                 if near - low < high - low:
                     _add_square(mesh, near, ys, zs, vector - vector * fx)
@@ -127,8 +126,7 @@ def read_with_slopes(
             locate_row(displacement, x, y, buffers)
             _spaced_out(vectors, x, y, row)
             for z in range(nz):
-                near, far, fx = along(buffers, 3 * z, plane)
-                ys, zs = along(buffers, 3 * z + 1, line), along(buffers, 3 * z + 2, 4)
+                (near, far, fx), ys, zs = cells_of(buffers, z, plane, line, 4)
                 value, by_y, by_z = _square_with_slopes(mesh, near, ys, zs)
                 far_value, far_by_y, far_by_z = _square_with_slopes(mesh, far, ys, zs)
                 by_x, vector = far_value - value, load4(row, 4 * z)

@@ -11,7 +11,7 @@ from numba import njit, uint64
 from scalesweep.devices.simd import halves, inlined, lane, load2, load4, load8, store
 from scalesweep.kernels.particle_mesh import noise
 from scalesweep.kernels.particle_mesh.cpu_rows import (
-    along,
+    cells_of,
     locate_row,
     loop,
     may_reach,
@@ -96,11 +96,7 @@ def paint(
             # Neighbours' pairs of cells overlap, and a load must wait for a store that it overlaps.
             for start in range(_INTERLEAVED):
                 for z in range(start, nz, _INTERLEAVED):
-                    near, far, fx = along(buffers, 3 * z, plane)
-                    ys, (cell, _, fz) = (
-                        along(buffers, 3 * z + 1, line),
-                        along(buffers, 3 * z + 2, 1),
-                    )
+                    (near, far, fx), ys, (cell, _, fz) = cells_of(buffers, z, plane, line, 1)
                     weight = weights[uint64(((x * ny + y) * nz + z) * weight_step)]
                     shares = (on_the_cell + towards_the_next * fz) * weight
                     if near - low < high - low:  # Unsigned, so this tests both ends.
@@ -248,8 +244,7 @@ def kick_and_drift(
         for y in range(ny):
             locate_row(displacement, x, y, buffers)
             for z in range(nz):
-                near, far, fx = along(buffers, 3 * z, plane)
-                ys, (cell, _, fz) = along(buffers, 3 * z + 1, line), along(buffers, 3 * z + 2, 4)
+                (near, far, fx), ys, (cell, _, fz) = cells_of(buffers, z, plane, line, 4)
                 both = _between(
                     _read_square(mesh, near + cell, ys), _read_square(mesh, far + cell, ys), fx
                 )

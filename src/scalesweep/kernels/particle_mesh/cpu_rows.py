@@ -64,10 +64,17 @@ def locate_row(displacement: Any, x: int, y: int, buffers: Any) -> None:
 
 
 @inlined
-def along(buffers: Any, place: int, stride: int) -> Any:
+def _along(buffers: Any, place: int, stride: int) -> Any:
     """The two cells' offsets along one axis, and the fraction."""
     at = uint64(place)
     return buffers[1][at] * uint64(stride), buffers[2][at] * uint64(stride), buffers[3][at]
+
+
+@inlined
+def cells_of(buffers: Any, z: int, plane: int, line: int, cell: int) -> Any:
+    """Of a located row's particle, along x, y and z, which have the given strides."""
+    at = 3 * z
+    return _along(buffers, at, plane), _along(buffers, at + 1, line), _along(buffers, at + 2, cell)
 
 
 @inlined

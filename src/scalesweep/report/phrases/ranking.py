@@ -72,7 +72,8 @@ def caveats(found: Fastest, table: Table) -> Iterator[str]:
         yield f"Pending: {found.pending:,} of its {found.settings_tried:,} settings."
     if not best.is_checked:
         yield "Its answer is unchecked."
-    for name, value in list(found.past_limits.items())[:1]:
+    if found.past_limits:
+        name, value = next(iter(found.past_limits.items()))
         study = table.sweep.study
         finer = (
             f" Sweep {listing(study.approximations, 2)} to meet it." if study.approximations else ""
