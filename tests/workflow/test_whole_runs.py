@@ -83,7 +83,6 @@ def test_the_examples(project, opencl_device):
     )
 
 
-@pytest.mark.system
 def test_the_built_in_studies_draw_their_own_figures(project):
     mesh = {"mesh": 8, "box": 24, "steps": 2, "converged_steps": 0, "layout": "2x2"}
     mesh["variant"] = "xla"  # It compiles sooner.
