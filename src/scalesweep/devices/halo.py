@@ -1,5 +1,7 @@
 """Halo exchange inside `shard_map`, of any width: a halo may reach over several shards."""
 
+import itertools
+
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -66,14 +68,31 @@ def reduce_halo(
     """The transpose of `exchange_halo`: adds each halo cell to the cell that it stands for."""
     before, after = _sides(width)
     length = padded.shape[axis] - before - after
-    block = lax.slice_in_dim(padded, before, before + length, axis=axis)
-    pieces = [
-        (before - (h - 1) * length - n, n, -h, length - n) for h, n in _reaches(before, length)
-    ]
-    pieces += [(before + h * length, n, h, 0) for h, n in _reaches(after, length)]
-    for source, cells, hops, target in pieces:
+    parts = [(0, lax.slice_in_dim(padded, before, before + length, axis=axis))]
+
+    def receive(source: int, cells: int, hops: int, target: int) -> None:
         piece = lax.slice_in_dim(padded, source, source + cells, axis=axis)
-        place = (*[slice(None)] * (axis % padded.ndim), slice(target, target + cells))
-        summed = block[place] + _shifted(piece, name, hops, periodic)
-        block = lax.dynamic_update_slice_in_dim(block, summed, target, axis)
-    return block
+        parts.append((target, _shifted(piece, name, hops, periodic)))
+
+    for hops, cells in _reaches(before, length):
+        receive(before - (hops - 1) * length - cells, cells, -hops, length - cells)
+    for hops, cells in _reaches(after, length):
+        receive(before + hops * length, cells, hops, 0)
+    return _overlaid(parts, axis)
+
+
+def _overlaid(parts: list[tuple[int, jax.Array]], axis: int) -> jax.Array:
+    """The sum of arrays that each start at their own place along `axis`.
+
+    XLA writes each stretch of a concatenation once. Updates in place cost it several copies.
+    """
+    edges = {edge for start, part in parts for edge in (start, start + part.shape[axis])}
+    stretches = []
+    for low, high in itertools.pairwise(sorted(edges)):
+        covering = [
+            lax.slice_in_dim(part, low - start, high - start, axis=axis)
+            for start, part in parts
+            if start <= low < start + part.shape[axis]
+        ]
+        stretches.append(sum(covering[1:], covering[0]))
+    return jnp.concatenate(stretches, axis)

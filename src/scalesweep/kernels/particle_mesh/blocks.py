@@ -13,6 +13,8 @@ from scalesweep.kernels.particle_mesh.frames import GUARD, Frame
 from scalesweep.kernels.particle_mesh.xla_particles import difference, padded
 
 NAMES = ("x", "y")
+_EXCHANGE_ORDER = (1, 0)
+"""Pieces along x are contiguous, so the final concatenation is cheapest along it."""
 
 
 def _is_split(axis: int) -> bool:
@@ -47,14 +49,14 @@ reversible_derivative.defvjp(_derivative_forward, _derivative_backward)
 
 def extended(block: jax.Array, frame: Frame) -> jax.Array:
     """Over its frame, with the neighbours' cells."""
-    for axis in filter(_is_split, range(2)):
+    for axis in filter(_is_split, _EXCHANGE_ORDER):
         block = exchange_halo(block, frame.margins[axis], NAMES[axis], axis=axis)
     return block
 
 
 def folded(field: jax.Array, frame: Frame, dropped: int = 0) -> jax.Array:
     """The transpose of `extended`, which leaves out the outermost `dropped` cells."""
-    for axis in filter(_is_split, range(2)):
+    for axis in filter(_is_split, _EXCHANGE_ORDER):
         kept = lax.slice_in_dim(field, dropped, field.shape[axis] - dropped, axis=axis)
         field = reduce_halo(kept, frame.margins[axis] - dropped, NAMES[axis], axis=axis)
     return field
