@@ -14,6 +14,7 @@ from scalesweep.kernels.particle_mesh import (
     compile_run,
     halo_search,
     noise,
+    numba_particles,
     plain,
 )
 from scalesweep.kernels.particle_mesh.diagnostics import Diagnostics
@@ -139,6 +140,25 @@ def test_one_seed_is_one_universe_on_every_layout_and_variant(layout, halo, chan
         "all-reduce",
     }
     assert max(c.bytes for c in collectives(run.program) if c.kind == "all-reduce") < 100
+
+
+@pytest.mark.parametrize("scale", [0, 1])
+def test_no_particle_reads_the_rows_of_a_wide_halo_that_get_no_force(scale, monkeypatch):
+    """At rest, each particle sits on its cell and reads the next one with a share of zero."""
+    field = scale * ThreadedSimulation(SMALL).linear_field()
+    known, call_on_host = ThreadedSimulation(SMALL).run(field), numba_particles.call_on_host
+
+    def with_spoilt_scratch(work, *arguments, **options):
+        def spoilt(each, *arrays):
+            arrays[-1].fill(np.nan)
+            work(each, *arrays)
+
+        return call_on_host(spoilt, *arguments, **options)
+
+    monkeypatch.setattr(numba_particles, "call_on_host", with_spoilt_scratch)
+    simulation = ShardedSimulation(SMALL, "2x2", halo=12)
+    found = jax.jit(simulation.run)(simulation.put(field))
+    np.testing.assert_allclose(found.displacement, known.displacement, atol=1e-9)
 
 
 def test_a_snapshot_is_the_end_of_a_run_to_that_scale_factor():

@@ -81,7 +81,7 @@ def _forward(
 
     def step(index: jax.Array, state: Any) -> Any:
         x, v, needed = state
-        x, v = leg.gravity.kick(x, v, kicks[index])
+        x, v = leg.gravity.kick(x, v, kicks[index], jnp.max(needed))
         return x, v, jnp.maximum(needed, blocks.reach(x))
 
     def to_snapshot(state: Any, span: Any) -> tuple[Any, jax.Array]:

@@ -123,16 +123,19 @@ def slope(far_behind: Any, behind: Any, ahead: Any, far_ahead: Any, real: Any) -
 
 
 @loop
-def gradient(first: int, stop: int, potential: Any, fourth: Any, guards: Any, mesh: Any) -> None:
+def gradient(
+    first: int, stop: int, potential: Any, fourth: Any, guards: Any, unread: Any, mesh: Any
+) -> None:
     """`mesh` has four components, so that a cell's force is one vector load.
 
     The last is a copy of `fourth`. All are zero in the `guards` rows at the ends of x and y.
+    The `unread` rows there are not written at all.
     """
     nx, ny, nz = potential.shape
     real, row = potential.dtype.type, np.empty(nz + 4, potential.dtype)
     cells = mesh.reshape(mesh.shape[0], mesh.shape[1], -1)
-    for x in range(first, stop):
-        for y in range(ny):
+    for x in range(max(first, unread[0]), min(stop, nx - unread[0])):
+        for y in range(unread[1], ny - unread[1]):
             out = cells[x, y]
             if is_guard(x, y, nx, ny, guards):
                 for at in range(4 * nz + 4):

@@ -24,10 +24,15 @@ class Gravity:
     def paint(self, x: jax.Array, weights: jax.Array) -> jax.Array:
         return blocks.folded(self.particles.paint(x, weights), self.particles.frame, GUARD)
 
-    def kick(self, x: jax.Array, v: jax.Array, factors: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """With the factors (α, β, drift): v ← αv + βF, then x ← x + drift·v."""
+    def kick(
+        self, x: jax.Array, v: jax.Array, factors: jax.Array, reach: Any = jnp.inf
+    ) -> tuple[jax.Array, jax.Array]:
+        """With the factors (α, β, drift): v ← αv + βF, then x ← x + drift·v.
+
+        If no particle needs more halo than `reach`, the force beyond it need not be worked out.
+        """
         potential = self._potential(self.paint(x, jnp.ones((), x.dtype)) - 1)
-        x, v = self.particles.kick(potential, x, v, factors)
+        x, v = self.particles.kick(potential, x, v, factors, jnp.asarray(reach, x.dtype))
         return x, v
 
     def force(self, x: jax.Array) -> jax.Array:

@@ -47,16 +47,17 @@ class NumbaParticles:
 
     @_differentiable
     def kick(
-        self, potential: jax.Array, x: jax.Array, v: jax.Array, factors: jax.Array
+        self, potential: jax.Array, x: jax.Array, v: jax.Array, factors: jax.Array, reach: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         constants = self._constants(x)
 
         def work(each: Each, potential: np.ndarray, factors: np.ndarray, *arrays: Any) -> None:
-            *_, x, v, mesh = arrays
-            each(len(mesh), cpu_loops.gradient, potential, potential, self._guards, mesh)
+            _, _, reach, x, v, mesh = arrays
+            unread = self._beyond(float(reach))
+            each(len(mesh), cpu_loops.gradient, potential, potential, self._guards, unread, mesh)
             each(len(x), cpu_loops.kick_and_drift, mesh, constants, *factors, x, v)
 
-        inputs, outputs = [potential, factors, x, v], [x, v, self._vector_mesh(x)]
+        inputs, outputs = [potential, factors, x, v, reach], [x, v, self._vector_mesh(x)]
         x, v, _ = call_on_host(work, self.threads, inputs, outputs, in_place={2: 0, 3: 1})
         return x, v
 
@@ -85,7 +86,7 @@ class NumbaParticles:
 
         def work(each: Each, potential: np.ndarray, field: np.ndarray, *arrays: Any) -> None:
             *by_particle, mesh = arrays
-            each(len(mesh), cpu_loops.gradient, potential, field, self._guards, mesh)
+            each(len(mesh), cpu_loops.gradient, potential, field, self._guards, (0, 0), mesh)
             each(len(arrays[0]), cpu_adjoints.read_with_slopes, mesh, constants, *by_particle)
 
         inputs = [potential, field, displacement, vectors]
@@ -97,6 +98,13 @@ class NumbaParticles:
     @property
     def _guards(self) -> tuple[int, ...]:
         return tuple(GUARD if margin else 0 for margin in self.frame.margins[:2])
+
+    def _beyond(self, reach: float) -> tuple[int, ...]:
+        """The rows at each end of x and y that no particle reads, even with a share of zero."""
+        return tuple(
+            int(margin - reach - 1) if 0 <= reach < margin - 1 else 0
+            for margin in self.frame.margins[:2]
+        )
 
     def _constants(self, like: jax.Array) -> np.ndarray:
         return row_constants(self.frame.block, self.frame.margins, like.dtype)

@@ -42,7 +42,7 @@ class ThreadedSimulation:
 
     def _solve(self, contrast: np.ndarray) -> None:
         potential = self._filtered(contrast, cpu_loops.inverse_laplacian)
-        self._each(cpu_loops.gradient, potential, potential, (0, 0), self._mesh_force)
+        self._each(cpu_loops.gradient, potential, potential, (0, 0), (0, 0), self._mesh_force)
 
     def paint(self, displacement: np.ndarray, weights: Any = None) -> np.ndarray:
         """`weights` is one number, or one per particle."""
