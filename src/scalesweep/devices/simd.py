@@ -133,6 +133,19 @@ def stream(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Starts to fetch an element into the second-level cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        to_read, second_level, as_data = map(_INT32, (0, 2, 1))
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), place, to_read, second_level, as_data)
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def finish_streaming(_: Any) -> Any:
     """Other threads see streamed stores only after this."""
 

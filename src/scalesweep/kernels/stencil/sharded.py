@@ -56,23 +56,24 @@ class Difference:
         kernel = {"compiler": self._of_whole, "halo": by_block, "tuned": by_block}[variant]
         field = jax.ShapeDtypeStruct(self._padded, self._dtype, sharding=sharding)
         self._reuses_buffer, self._buffer = variant == "tuned", None
-        self.compiled = (
-            jax.jit(
-                lambda field, buffer: kernel(field),
-                out_shardings=sharding,
-                # A fresh output costs several times the arithmetic, in page faults.
-                donate_argnums=1,
-                keep_unused=True,
-            )
-            .lower(field, field if self._reuses_buffer else None)
-            .compile()
+        # Calls go through `jit`: a compiled program that calls into Python has no fast dispatch.
+        self._jitted = jax.jit(
+            lambda field, buffer: kernel(field),
+            in_shardings=sharding,
+            out_shardings=sharding,
+            # A fresh output costs several times the arithmetic, in page faults.
+            donate_argnums=1,
+            keep_unused=True,
         )
+        self.compiled = self._jitted.lower(field, field if self._reuses_buffer else None).compile()
 
     def __call__(self, field: jax.Array) -> jax.Array:
         refuse_inherited("JAX")
+        if field.shape != self._padded or jnp.result_type(field) != self._dtype:
+            raise TypeError(f"the field must be {self._dtype} of shape {self._padded}: use `put`")
         if self._reuses_buffer and self._buffer is None:
             self._buffer = jnp.zeros_like(field)  # type: ignore[assignment]
-        result = self.compiled(field, self._buffer)
+        result = self._jitted(field, self._buffer)
         self._buffer = result if self._reuses_buffer else None
         return result
 

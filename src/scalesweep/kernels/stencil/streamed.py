@@ -12,10 +12,17 @@ from numba import njit
 
 from scalesweep.devices import simd
 from scalesweep.devices.host_loops import Each, call_on_host
-from scalesweep.devices.simd import finish_streaming, inlined, lanes, load, store, stream
+from scalesweep.devices.simd import finish_streaming, inlined, lanes, load, prefetch, store, stream
 from scalesweep.kernels.stencil.scheme import Scheme
 
 _loop = njit(nogil=True, no_cfunc_wrapper=True)
+_LINE_BYTES, _LINES_PER_PAGE = 64, 64
+_VECTORS_PER_LINE = _LINE_BYTES // simd.VECTOR_BYTES
+_LINES_AHEAD = 16
+_STREAMS = 8
+"""Parts of a thread's range that advance together. The processor fetches ahead in each page."""
+_STAGGER = _LINES_PER_PAGE // _STREAMS
+"""A load waits for a recent store at the same place in any page, so the parts keep apart."""
 
 
 @inlined
@@ -28,24 +35,41 @@ def _difference(field: Any, at: int, terms: Any) -> Any:
     return total
 
 
+@inlined
+def _stream_line(field: Any, line: int, terms: Any, aligned: int, out: Any) -> None:
+    """A cache line that is written in pieces may go to memory in pieces."""
+    width = _VECTORS_PER_LINE * lanes(out)
+    for piece in range(_VECTORS_PER_LINE):
+        at = aligned + line * width + piece * lanes(out)
+        stream(out, at, _difference(field, at, terms))
+
+
 @_loop
 def _fill(first: int, stop: int, field: Any, terms: Any, span: Any, out: Any) -> None:
-    """Whole vectors from `aligned` on. Two ordinary stores, which overlap them, do the ends."""
-    (start, aligned, end), width = span, lanes(out)
-    for at in range(aligned + first * width, aligned + stop * width, width):
-        stream(out, at, _difference(field, at, terms))
+    """Whole cache lines from `aligned` on. Ordinary stores, which overlap them, do the ends."""
+    (start, aligned, end), width = span, _VECTORS_PER_LINE * lanes(out)
+    length = (stop - first) // _STREAMS
+    length = max(0, length - (length - _STAGGER) % _LINES_PER_PAGE)
+    front = aligned + field.size - end + _LINES_AHEAD * width
+    for line in range(first, first + length):
+        for part in range(_STREAMS):
+            prefetch(field, front + (line + part * length) * width)
+            _stream_line(field, line + part * length, terms, aligned, out)
+    for line in range(first + _STREAMS * length, stop):
+        _stream_line(field, line, terms, aligned, out)
     finish_streaming()
-    if first == 0:
-        store(out, start, _difference(field, start, terms))
-    if aligned + (stop + 1) * width > end:
-        store(out, end - width, _difference(field, end - width, terms))
+    for piece in range(0, width, lanes(out)):
+        if first == 0:
+            store(out, start + piece, _difference(field, start + piece, terms))
+        if aligned + (stop + 1) * width > end:
+            store(out, end - width + piece, _difference(field, end - width + piece, terms))
 
 
 def can_stream(block: jax.Array, axis: int, scheme: Scheme) -> bool:
-    """There must be some whole vectors between the two borders."""
+    """There must be some whole cache lines between the two borders."""
     inner_rows = block.shape[axis] - sum(scheme.reach)
     return (
-        inner_rows * block.size // block.shape[axis] * block.dtype.itemsize >= 2 * simd.VECTOR_BYTES
+        inner_rows * block.size // block.shape[axis] * block.dtype.itemsize >= 2 * _LINE_BYTES
     )
 
 
@@ -58,7 +82,7 @@ def streamed_difference(
     """
     step, (before, after) = math.prod(block.shape[axis + 1 :]), scheme.reach
     start, end = before * step, block.size - after * step
-    real, width = block.dtype.type, simd.VECTOR_BYTES // block.dtype.itemsize
+    real, width = block.dtype.type, _LINE_BYTES // block.dtype.itemsize
     # The sign goes into the difference, or equal values would give -0.
     terms = tuple(
         (k * step, 0, real(weight)) if weight > 0 else (0, k * step, real(-weight))
