@@ -102,10 +102,16 @@ def test_a_field_beyond_the_cache_is_streamed(given, monkeypatch):
 def test_streaming_is_numpys_diff_to_the_bit(threads, monkeypatch):
     monkeypatch.setattr(sharded, "streaming_pays", lambda *_: True)
     monkeypatch.setattr(sharded, "threads_per_device", lambda _: threads)
-    for shape, axis in (((13, 11), 0), ((3, 17), 1), ((2, 3), 0)):
+    for shape, axis in (((13, 11), 0), ((3, 17), 1), ((2, 3), 0), ((139, 131), 0), ((67, 71), 1)):
         field, difference = np.random.default_rng(0).random(shape), Difference(shape, axis=axis)
         found = difference.get(difference(difference.put(field)))
         np.testing.assert_array_equal(found, np.diff(field, axis=axis, prepend=0))
+
+
+@pytest.mark.parametrize("field", [np.ones((8, 9)), np.ones((8, 8), np.float32)])
+def test_a_field_of_another_shape_or_type_is_refused(field):
+    with pytest.raises(TypeError, match=r"float64 of shape \(8, 8\): use `put`"):
+        Difference((8, 8))(field)
 
 
 @pytest.mark.parametrize(

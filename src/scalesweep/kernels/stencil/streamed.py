@@ -68,9 +68,7 @@ def _fill(first: int, stop: int, field: Any, terms: Any, span: Any, out: Any) ->
 def can_stream(block: jax.Array, axis: int, scheme: Scheme) -> bool:
     """There must be some whole cache lines between the two borders."""
     inner_rows = block.shape[axis] - sum(scheme.reach)
-    return (
-        inner_rows * block.size // block.shape[axis] * block.dtype.itemsize >= 2 * _LINE_BYTES
-    )
+    return inner_rows * block.size // block.shape[axis] * block.dtype.itemsize >= 2 * _LINE_BYTES
 
 
 def streamed_difference(
