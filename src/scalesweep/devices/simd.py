@@ -56,6 +56,12 @@ def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any)
     )
 
 
+def align_stack(builder: Any) -> None:
+    """Or a spilt register may straddle two pages, and a loop take half as long again."""
+    builder.function.attributes.add("noinline")
+    builder.function.attributes.alignstack = VECTOR_BYTES
+
+
 def _suffix(kind: Vector) -> str:
     return f"v{kind.lanes}f{kind.element.bitwidth}"
 

@@ -171,6 +171,7 @@ def stepper(periods: tuple[int, ...]) -> Any:
         _: Any, state: Any, out: Any, count: Any, softening2: Any, dt: Any, steps: Any
     ) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            simd.align_stack(builder)
             bodies = context.make_array(state)(context, builder, arguments[0])
             results = context.make_array(out)(context, builder, arguments[1])
             stride = builder.extract_value(bodies.shape, 1)
