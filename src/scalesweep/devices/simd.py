@@ -191,19 +191,6 @@ def lane(_: Any, vector: Any, index: Any) -> Any:
 
 
 @intrinsic
-def one_at(_: Any, vector: Any, index: Any) -> Any:
-    """The vector with 1 in that lane; unchanged if there is no such lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        positions = ir.Constant(arguments[0].type, [float(n) for n in range(vector.lanes)])
-        wanted = _broadcast(context, builder, arguments[1], types.intp, vector)
-        ones = ir.Constant(arguments[0].type, [1.0] * vector.lanes)
-        return builder.select(builder.fcmp_ordered("==", positions, wanted), ones, arguments[0])
-
-    return vector(vector, types.intp), emit
-
-
-@intrinsic
 def total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         element = context.get_value_type(vector.element)

@@ -1,9 +1,5 @@
 """r⁻³ from r², for a vector of pairs."""
 
-from typing import Any
-
-from numba.extending import intrinsic
-
 from scalesweep.devices import simd
 from scalesweep.devices.lanes import Lanes
 
@@ -31,14 +27,3 @@ def inverse_cube(squared: Lanes, turn: int) -> Lanes:
         return squared.filled(1) / (squared * squared.sqrt())
     terms = series_terms(simd.ESTIMATE_BITS, squared.bits)
     return refined(squared, squared.rsqrt_estimate(), terms)
-
-
-def for_numba(turn: int) -> Any:
-    @intrinsic
-    def of_vector(_: Any, squared: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return inverse_cube(Lanes(builder, arguments[0]), turn).value
-
-        return squared(squared), emit
-
-    return of_vector

@@ -6,25 +6,23 @@ vectors. A short last group is repeated until it fills its vector.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from scalesweep.devices import simd
-from scalesweep.devices.lanes import Lanes
+from scalesweep.devices.lanes import Lanes, Place, Variable
 from scalesweep.kernels.nbody.inverse_cube import inverse_cube
+from scalesweep.kernels.nbody.triples import Triple, minus, plus, plus_scaled, softened_square
 
 MOST_BODIES = 32
 """The code grows with the pairs, and so does the time to compile it."""
-
-Triple = list[Lanes]
 
 
 def periods(count: int, width: int) -> tuple[int, ...]:
@@ -54,14 +52,6 @@ def _shuffled(vectors: Triple, sources: Sequence[int]) -> Triple:
     return [part.shuffled(sources) for part in vectors]
 
 
-def _plus(left: Triple, right: Triple) -> Triple:
-    return [a + b for a, b in zip(left, right, strict=True)]
-
-
-def _plus_scaled(sums: Triple, factor: Lanes, vectors: Triple) -> Triple:
-    return [total.plus_product(factor, part) for total, part in zip(sums, vectors, strict=True)]
-
-
 class _Forces:
     def __init__(self, softening2: Lanes) -> None:
         self._softening2, self._turns = softening2, itertools.count()
@@ -79,14 +69,11 @@ class _Forces:
         self, one: _Group, other: _Group, on_one: Triple, on_other: Triple
     ) -> tuple[Triple, Triple]:
         """Lane by lane."""
-        offset = [far - near for far, near in zip(other.position, one.position, strict=True)]
-        squared = self._softening2
-        for part in offset:
-            squared = squared.plus_product(part, part)
-        factor = inverse_cube(squared, next(self._turns))
+        offset = minus(other.position, one.position)
+        factor = inverse_cube(softened_square(offset, self._softening2), next(self._turns))
         return (
-            _plus_scaled(on_one, factor * other.pull, offset),
-            _plus_scaled(on_other, -(factor * one.pull), offset),
+            plus_scaled(on_one, factor * other.pull, offset),
+            plus_scaled(on_other, -(factor * one.pull), offset),
         )
 
     def _meet_earlier(
@@ -99,10 +86,10 @@ class _Forces:
             swapped, reaction = group.shuffled(swap), self._zero
             for index, other in enumerate(earlier):
                 sums[index], reaction = self._meet(other, swapped, sums[index], reaction)
-            on_group = _plus(on_group, _shuffled(reaction, swap))
+            on_group = plus(on_group, _shuffled(reaction, swap))
         # Each repeat has met other bodies. This gives all of them the same sum, to the last bit.
         while period < self._width:
-            on_group = _plus(on_group, _shuffled(on_group, self._swap(period)))
+            on_group = plus(on_group, _shuffled(on_group, self._swap(period)))
             period *= 2
         return on_group
 
@@ -111,7 +98,7 @@ class _Forces:
             turned = group.shuffled(self._rotation(shift))
             on_group, reaction = self._meet(group, turned, on_group, self._zero)
             if 2 * shift < period:  # Half a turn holds each pair twice.
-                on_group = _plus(on_group, _shuffled(reaction, self._rotation(-shift)))
+                on_group = plus(on_group, _shuffled(reaction, self._rotation(-shift)))
         return on_group
 
     def _swap(self, flip: int) -> list[int]:
@@ -124,47 +111,31 @@ class _Forces:
 class _Rows:
     """Three rows of an array, held in registers from construction until `write_back`."""
 
-    def __init__(self, builder: Any, places: list[list[Any]]) -> None:
-        self._builder, self._places = builder, places
-        self._held = [
-            [cgutils.alloca_once_value(builder, builder.load(at)) for at in group]
-            for group in places
-        ]
+    def __init__(self, rows: list[Place], groups: int) -> None:
+        self._places = [[row + group * row.width for row in rows] for group in range(groups)]
+        self._held = [[Variable(at.load()) for at in group] for group in self._places]
 
     def get(self) -> list[Triple]:
-        return [
-            [Lanes(self._builder, self._builder.load(at)) for at in group] for group in self._held
-        ]
+        return [[part.get() for part in group] for group in self._held]
 
     def set(self, groups: list[Triple]) -> None:
-        self._store(groups, self._held)
+        for held, part in zip(itertools.chain(*self._held), itertools.chain(*groups), strict=True):
+            held.set(part)
 
     def add(self, factor: Lanes, rates: "_Rows") -> None:
         pairs = zip(self.get(), rates.get(), strict=True)
-        self.set([_plus_scaled(now, factor, rate) for now, rate in pairs])
+        self.set([plus_scaled(now, factor, rate) for now, rate in pairs])
 
     def write_back(self) -> None:
-        self._store(self.get(), self._places)
-
-    def _store(self, groups: list[Triple], places: list[list[Any]]) -> None:
-        for part, at in zip(itertools.chain(*groups), itertools.chain(*places), strict=True):
-            self._builder.store(part.value, at)
-
-
-def _places(
-    builder: Any, data: Any, stride: Any, groups: int, rows: range, vector: Any
-) -> Iterator[list[Any]]:
-    starts = [builder.gep(data, [builder.mul(stride, stride.type(row))]) for row in rows]
-    for group in range(groups):
-        column = stride.type(group * vector.count)
-        yield [
-            builder.bitcast(builder.gep(start, [column]), vector.as_pointer()) for start in starts
-        ]
+        for at, held in zip(
+            itertools.chain(*self._places), itertools.chain(*self._held), strict=True
+        ):
+            at.store(held.get())
 
 
 @cache
 def stepper(periods: tuple[int, ...]) -> Any:
-    """Takes what the steppers of `leapfrog` take. Its arrays must be aligned to whole vectors."""
+    """Takes what the steppers of `leapfrog` take."""
 
     @intrinsic
     def take_steps(
@@ -176,15 +147,10 @@ def stepper(periods: tuple[int, ...]) -> Any:
             results = context.make_array(out)(context, builder, arguments[1])
             stride = builder.extract_value(bodies.shape, 1)
             width = simd.VECTOR_BYTES * 8 // state.dtype.bitwidth
-            vector = ir.VectorType(context.get_value_type(state.dtype), width)
-
-            def places(array: Any, rows: range) -> list[list[Any]]:
-                return list(_places(builder, array.data, stride, len(periods), rows, vector))
-
-            position = _Rows(builder, places(bodies, range(3)))
-            pulls = [Lanes(builder, builder.load(at)) for (at,) in places(bodies, range(3, 4))]
-            velocity = _Rows(builder, places(bodies, range(4, 7)))
-            acceleration = _Rows(builder, places(results, range(3)))
+            rows, group_count = Place(builder, bodies.data, width).rows(stride, 7), len(periods)
+            position, velocity = _Rows(rows[:3], group_count), _Rows(rows[4:], group_count)
+            pulls = [(rows[3] + group * width).load() for group in range(group_count)]
+            acceleration = _Rows(Place(builder, results.data, width).rows(stride, 3), group_count)
             forces = _Forces(Lanes(builder, simd.everywhere(builder, arguments[3], width)))
             whole = Lanes(builder, simd.everywhere(builder, arguments[4], width))
             half = whole * whole.filled(0.5)
@@ -194,8 +160,8 @@ def stepper(periods: tuple[int, ...]) -> Any:
                 groups = list(map(_Group, position.get(), pulls))
                 acceleration.set(forces.accelerations(groups, periods))
                 velocity.add(half, acceleration)
-            for rows in (position, velocity, acceleration):
-                rows.write_back()
+            for held in (position, velocity, acceleration):
+                held.write_back()
 
         return types.void(state, out, count, state.dtype, state.dtype, types.intp), emit
 
