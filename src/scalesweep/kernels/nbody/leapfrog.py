@@ -15,6 +15,7 @@ from scalesweep.kernels.nbody import loops, packed, tuned
 
 _FAR = 1e6
 """Where the padding bodies sit, in units of the system's size."""
+_PAGE_BYTES = 4096
 
 
 @cache
@@ -61,10 +62,14 @@ def _time_loop(take_steps: Any) -> Any:
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Zeros that start on a page.
+
+    No vector then straddles two cache lines, and no load follows a store to the same place in
+    another page, for which it would wait.
+    """
     size = int(np.prod(shape)) * dtype.itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+    raw = np.zeros(size + _PAGE_BYTES, np.uint8)
+    return raw[-raw.ctypes.data % _PAGE_BYTES :][:size].view(dtype).reshape(shape)
 
 
 class CpuLeapfrog:
