@@ -71,6 +71,19 @@ def test_painting_and_the_force_also_go_in_forward_mode():
         assert miss(jax.jvp(function, [x], [direction])[1], difference) < 1e-6
 
 
+def test_a_runs_initial_displacement_also_goes_in_forward_mode():
+    simulation = ShardedSimulation(replace(SMALL, steps=1, snapshots=(1.0,)), "2x1", halo=4)
+    field, direction = map(simulation.put, np.random.default_rng(0).normal(size=(2, *SMALL.mesh)))
+
+    @jax.jit
+    def start_and_slope(field):
+        return jax.jvp(lambda given: simulation.run(given).lpt_displacement, [field], [direction])
+
+    # 2LPT is quadratic in the field, so a central difference of any length is exact.
+    difference = (start_and_slope(field + direction)[0] - start_and_slope(field - direction)[0]) / 2
+    assert miss(start_and_slope(field)[1], difference) < 1e-12
+
+
 def test_a_gradients_memory_does_not_grow_with_the_steps():
     def temporaries(steps):
         simulation = ShardedSimulation(Setup(mesh=(16, 16, 16), cell=4.0, steps=steps, lpt_order=1))

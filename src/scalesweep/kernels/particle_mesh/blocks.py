@@ -34,17 +34,17 @@ def derivative(block: jax.Array, axis: int) -> jax.Array:
     return difference(padded(block, axis, (2, 2), "wrap"), axis)
 
 
-def _derivative_forward(block: jax.Array, axis: int) -> tuple[jax.Array, None]:
-    return derivative(block, axis), None
+reversible_derivative = jax.custom_jvp(derivative, nondiff_argnums=(1,))
+"""For reverse mode, where JAX's own transpose would hold a padded copy for each term."""
 
 
-def _derivative_backward(axis: int, _: None, by_slope: jax.Array) -> tuple[jax.Array]:
-    return (-derivative(by_slope, axis),)
-
-
-reversible_derivative = jax.custom_vjp(derivative, nondiff_argnums=(1,))
-"""For reverse mode alone. JAX's own transpose would hold a padded copy for each term."""
-reversible_derivative.defvjp(_derivative_forward, _derivative_backward)
+@reversible_derivative.defjvp
+def _minus_its_transpose(
+    axis: int, given: tuple[jax.Array], tangents: tuple[jax.Array]
+) -> tuple[jax.Array, jax.Array]:
+    """A central difference is just that. Reverse mode transposes it back into the cheap form."""
+    transposed = jax.linear_transpose(lambda block: derivative(block, axis), *given)
+    return derivative(*given, axis), -transposed(*tangents)[0]
 
 
 def extended(block: jax.Array, frame: Frame) -> jax.Array:
