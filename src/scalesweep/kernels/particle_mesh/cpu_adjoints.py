@@ -9,6 +9,7 @@ from scalesweep.devices.simd import inlined, lane, load4, store, total
 from scalesweep.kernels.particle_mesh.cpu_loops import is_guard, slope
 from scalesweep.kernels.particle_mesh.cpu_rows import (
     cells_of,
+    fetch_next_plane,
     locate_row,
     loop,
     may_reach,
@@ -52,7 +53,9 @@ def paint_vectors(
             locate_row(displacement, x, y, buffers)
             _spaced_out(vectors, x, y, row)
             for z in range(nz):
-                (near, far, fx), ys, zs = cells_of(buffers, z, plane, line, 4)
+                touched = cells_of(buffers, z, plane, line, 4)
+                fetch_next_plane(mesh, touched, plane)
+                (near, far, fx), ys, zs = touched
                 vector = load4(row, 4 * z)
                 if near - low < high - low:
                     _add_square(mesh, near, ys, zs, vector - vector * fx)
@@ -126,7 +129,9 @@ def read_with_slopes(
             locate_row(displacement, x, y, buffers)
             _spaced_out(vectors, x, y, row)
             for z in range(nz):
-                (near, far, fx), ys, zs = cells_of(buffers, z, plane, line, 4)
+                touched = cells_of(buffers, z, plane, line, 4)
+                fetch_next_plane(mesh, touched, plane)
+                (near, far, fx), ys, zs = touched
                 value, by_y, by_z = _square_with_slopes(mesh, near, ys, zs)
                 far_value, far_by_y, far_by_z = _square_with_slopes(mesh, far, ys, zs)
                 by_x, vector = far_value - value, load4(row, 4 * z)

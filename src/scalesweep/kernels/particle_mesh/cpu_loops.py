@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numba import njit, uint64
 
-from scalesweep.devices.simd import halves, inlined, lane, load2, load4, load8, store
+from scalesweep.devices.simd import halves, inlined, lane, load2, load4, load8, prefetch, store
 from scalesweep.kernels.particle_mesh import noise
 from scalesweep.kernels.particle_mesh.cpu_rows import (
     cells_of,
+    fetch_next_plane,
     locate_row,
     loop,
     may_reach,
@@ -84,7 +85,9 @@ def paint(
     low, high = uint64(first * plane), uint64(stop * plane)
     for at in range(low, high):
         density[at] = 0
-    margin, weight_step = (len(mesh) - nx) // 2, 1 if len(weights) > 1 else 0
+    margin, row_weights = (len(mesh) - nx) // 2, np.empty(nz, mesh.dtype)
+    for z in range(nz):
+        row_weights[z] = weights[0]
     pairs = np.empty(4, mesh.dtype)
     pairs[0], pairs[1], pairs[2], pairs[3] = 1, 0, -1, 1
     on_the_cell, towards_the_next = load2(pairs, 0), load2(pairs, 2)
@@ -93,12 +96,16 @@ def paint(
             continue
         for y in range(ny):
             locate_row(displacement, x, y, buffers)
+            if len(weights) > 1:
+                for z in range(nz):
+                    row_weights[z] = weights[(x * ny + y) * nz + z]
             # Neighbours' pairs of cells overlap, and a load must wait for a store that it overlaps.
             for start in range(_INTERLEAVED):
                 for z in range(start, nz, _INTERLEAVED):
-                    (near, far, fx), ys, (cell, _, fz) = cells_of(buffers, z, plane, line, 1)
-                    weight = weights[uint64(((x * ny + y) * nz + z) * weight_step)]
-                    shares = (on_the_cell + towards_the_next * fz) * weight
+                    touched = cells_of(buffers, z, plane, line, 1)
+                    fetch_next_plane(density, touched, plane)
+                    (near, far, fx), ys, (cell, _, fz) = touched
+                    shares = (on_the_cell + towards_the_next * fz) * row_weights[uint64(z)]
                     if near - low < high - low:  # Unsigned, so this tests both ends.
                         _add_square(density, near + cell, ys, shares - shares * fx)
                     if far - low < high - low:
@@ -247,7 +254,12 @@ def kick_and_drift(
         for y in range(ny):
             locate_row(displacement, x, y, buffers)
             for z in range(nz):
-                (near, far, fx), ys, (cell, _, fz) = cells_of(buffers, z, plane, line, 4)
+                # Memory delivers the next row, and this one's velocities, while the force is read.
+                prefetch(displacement, 3 * ((x * ny + y + 1) * nz + z))
+                prefetch(velocity, 3 * ((x * ny + y) * nz + z))
+                touched = cells_of(buffers, z, plane, line, 4)
+                fetch_next_plane(mesh, touched, plane)
+                (near, far, fx), ys, (cell, _, fz) = touched
                 both = _between(
                     _read_square(mesh, near + cell, ys), _read_square(mesh, far + cell, ys), fx
                 )

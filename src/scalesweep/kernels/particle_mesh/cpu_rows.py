@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 from numba import njit, uint64
 
-from scalesweep.devices.simd import clipped, floor, inlined, lanes, load, store, store_indices
+from scalesweep.devices.simd import (
+    clipped,
+    floor,
+    inlined,
+    lanes,
+    load,
+    prefetch,
+    store,
+    store_indices,
+)
 
 loop = njit(nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
 _LENGTH, _INVERSE, _IS_X, _IS_Y, _HOME, _LOWEST, _HIGHEST = range(7)
@@ -75,6 +84,13 @@ def cells_of(buffers: Any, z: int, plane: int, line: int, cell: int) -> Any:
     """Of a located row's particle, along x, y and z, which have the given strides."""
     at = 3 * z
     return _along(buffers, at, plane), _along(buffers, at + 1, line), _along(buffers, at + 2, cell)
+
+
+@inlined
+def fetch_next_plane(mesh: Any, cells: Any, plane: int) -> None:
+    """The next plane's particles move much as these do, in an order that no processor foresees."""
+    (_, far_x, _), (_, far_y, _), (near_z, _, _) = cells
+    prefetch(mesh, far_x + far_y + near_z + uint64(plane))
 
 
 @inlined
