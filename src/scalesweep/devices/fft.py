@@ -31,11 +31,10 @@ class PencilFFT:
         _, ny, nz = self._shape
         if self._whole:
             return jnp.fft.irfftn(spectrum, self._shape)
-        spectrum = self._turn(jnp.fft.ifft(spectrum).transpose(2, 0, 1), 0, split=0, join=2)
-        spectrum = self._turn(
-            jnp.fft.ifft(spectrum[..., :ny]).transpose(0, 2, 1), 1, split=1, join=2
-        )
-        return jnp.fft.irfft(spectrum[..., : nz // 2 + 1], nz)
+        # XLA is slow to join pieces along the last axis, so each turn comes before its transpose.
+        spectrum = self._turn(jnp.fft.ifft(spectrum), 0, split=2, join=1)[:, :ny]
+        spectrum = self._turn(jnp.fft.ifft(spectrum.transpose(2, 0, 1)), 1, split=2, join=1)
+        return jnp.fft.irfft(spectrum[:, : nz // 2 + 1].transpose(0, 2, 1), nz)
 
     def modes(self) -> tuple[jax.Array, jax.Array, jax.Array]:
         """The signed mode numbers along x, y and z, shaped to broadcast against a spectrum."""
