@@ -89,6 +89,20 @@ def test_forces_match_jaxpm_to_rounding():
         assert miss(ThreadedSimulation(LIKE_JAXPM, threads).force(x), known) < 1e-14
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_painting_gives_the_same_bits_on_any_number_of_threads(dtype):
+    setup, random = Setup(mesh=(48, 6, 9), cell=2.0, dtype=dtype), np.random.default_rng(0)
+    weights = random.random(setup.mesh)
+    for reach in (0.9, 2, 3.7, 100):
+        x = random.uniform(-reach, reach, (*setup.mesh, 3)).astype(dtype)
+        alone = ThreadedSimulation(setup, 1).paint(x, weights)
+        assert miss(alone, plain.paint(x.astype(float), weights)) < 10 * np.finfo(dtype).eps
+        for threads in (2, 3, 7):
+            np.testing.assert_array_equal(
+                ThreadedSimulation(setup, threads).paint(x, weights), alone
+            )
+
+
 @pytest.mark.parametrize(
     "changes",
     [

@@ -10,6 +10,7 @@ from scalesweep.kernels.particle_mesh.cpu_loops import is_guard, slope
 from scalesweep.kernels.particle_mesh.cpu_rows import (
     cells_of,
     fetch_next_plane,
+    is_within,
     locate_row,
     loop,
     may_reach,
@@ -43,8 +44,8 @@ def paint_vectors(
     nx, ny, nz, _ = displacement.shape
     cells, buffers, row = mesh.reshape(-1), row_buffers(constants), np.empty(4 * nz, mesh.dtype)
     plane, line = 4 * mesh.shape[1] * mesh.shape[2], 4 * mesh.shape[2]
-    low, high = uint64(first * plane), uint64(stop * plane)
-    for at in range(low, high):
+    owned = uint64(first * plane), uint64(stop * plane)
+    for at in range(owned[0], owned[1]):
         cells[at] = 0
     for x in range(nx):
         if not may_reach(x + (len(mesh) - nx) // 2, reach[x], first, stop, len(mesh)):
@@ -57,9 +58,9 @@ def paint_vectors(
                 fetch_next_plane(mesh, touched, plane)
                 (near, far, fx), ys, zs = touched
                 vector = load4(row, 4 * z)
-                if near - low < high - low:
+                if is_within(near, owned):
                     _add_square(mesh, near, ys, zs, vector - vector * fx)
-                if far - low < high - low:
+                if is_within(far, owned):
                     _add_square(mesh, far, ys, zs, vector * fx)
 
 

@@ -13,10 +13,12 @@ from scalesweep.kernels.particle_mesh import noise
 from scalesweep.kernels.particle_mesh.cpu_rows import (
     cells_of,
     fetch_next_plane,
+    is_within,
     locate_row,
     loop,
     may_reach,
     row_buffers,
+    stays_within,
 )
 
 _threefry = njit(inline="always")(noise.threefry)
@@ -65,10 +67,31 @@ def reach_by_plane(each: Any, displacement: np.ndarray, threads: int) -> np.ndar
 
 @inlined
 def _add_square(density: Any, corner: Any, y: Any, shares: Any) -> None:
-    """`shares` are those of two cells along z."""
-    far = shares * y[2]
-    store(density, corner + y[0], load2(density, corner + y[0]) + (shares - far))
-    store(density, corner + y[1], load2(density, corner + y[1]) + far)
+    """`shares` are those of two cells along z.
+
+    Each sum has one product of its own, so it is fused alike wherever this is inlined.
+    """
+    near, far, fraction = corner + y[0], corner + y[1], y[2]
+    store(density, near, load2(density, near) + shares * (density.dtype.type(1) - fraction))
+    store(density, far, load2(density, far) + shares * fraction)
+
+
+@inlined
+def _paint_row(mesh: Any, buffers: Any, weights: Any, pairs: Any, owned: Any) -> None:
+    """`owned` is the range of flat places that may be written, or None for all of them."""
+    plane, line = mesh.shape[1] * mesh.shape[2], mesh.shape[2]
+    on_the_cell, towards_the_next = load2(pairs, 0), load2(pairs, 2)
+    # Neighbours' pairs of cells overlap, and a load must wait for a store that it overlaps.
+    for start in range(_INTERLEAVED):
+        for z in range(start, len(weights), _INTERLEAVED):
+            touched = cells_of(buffers, z, plane, line, 1)
+            fetch_next_plane(mesh, touched, plane)
+            (near, far, fx), ys, (cell, _, fz) = touched
+            shares = (on_the_cell + towards_the_next * fz) * weights[uint64(z)]
+            if owned is None or is_within(near, owned):
+                _add_square(mesh, near + cell, ys, shares * (mesh.dtype.type(1) - fx))
+            if owned is None or is_within(far, owned):
+                _add_square(mesh, far + cell, ys, shares * fx)
 
 
 @loop
@@ -82,34 +105,26 @@ def paint(
     nx, ny, nz, _ = displacement.shape
     density, buffers = mesh.reshape(-1), row_buffers(constants)
     plane, line = mesh.shape[1] * mesh.shape[2], mesh.shape[2]
-    low, high = uint64(first * plane), uint64(stop * plane)
-    for at in range(low, high):
+    owned = uint64(first * plane), uint64(stop * plane)
+    for at in range(owned[0], owned[1]):
         density[at] = 0
-    margin, row_weights = (len(mesh) - nx) // 2, np.empty(nz, mesh.dtype)
+    pairs, row_weights = np.empty(4, mesh.dtype), np.empty(nz, mesh.dtype)
+    pairs[0], pairs[1], pairs[2], pairs[3] = 1, 0, -1, 1
     for z in range(nz):
         row_weights[z] = weights[0]
-    pairs = np.empty(4, mesh.dtype)
-    pairs[0], pairs[1], pairs[2], pairs[3] = 1, 0, -1, 1
-    on_the_cell, towards_the_next = load2(pairs, 0), load2(pairs, 2)
     for x in range(nx):
-        if not may_reach(x + margin, reach[x], first, stop, len(mesh)):
+        home = x + (len(mesh) - nx) // 2
+        if not may_reach(home, reach[x], first, stop, len(mesh)):
             continue
         for y in range(ny):
             locate_row(displacement, x, y, buffers)
             if len(weights) > 1:
                 for z in range(nz):
                     row_weights[z] = weights[(x * ny + y) * nz + z]
-            # Neighbours' pairs of cells overlap, and a load must wait for a store that it overlaps.
-            for start in range(_INTERLEAVED):
-                for z in range(start, nz, _INTERLEAVED):
-                    touched = cells_of(buffers, z, plane, line, 1)
-                    fetch_next_plane(density, touched, plane)
-                    (near, far, fx), ys, (cell, _, fz) = touched
-                    shares = (on_the_cell + towards_the_next * fz) * row_weights[uint64(z)]
-                    if near - low < high - low:  # Unsigned, so this tests both ends.
-                        _add_square(density, near + cell, ys, shares - shares * fx)
-                    if far - low < high - low:
-                        _add_square(density, far + cell, ys, shares * fx)
+            if stays_within(home, reach[x], first, stop, len(mesh)):
+                _paint_row(mesh, buffers, row_weights, pairs, None)
+            else:
+                _paint_row(mesh, buffers, row_weights, pairs, owned)
     for row in range(first * plane, stop * plane, line):  # The cell past a row's end is its first.
         density[row] += density[row + nz]
 

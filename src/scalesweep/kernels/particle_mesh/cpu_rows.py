@@ -98,3 +98,14 @@ def may_reach(home: int, reach: Any, first: int, stop: int, planes: int) -> bool
     """Whether particles of that plane, which move no further, may touch one of the given planes."""
     gap = min((first - home) % planes, (home - stop + 1) % planes)
     return first <= home < stop or not gap > reach + 1
+
+
+@inlined
+def stays_within(home: int, reach: Any, first: int, stop: int, planes: int) -> bool:
+    """Whether those particles are sure to touch no other planes than the given ones."""
+    return bool(stop - first == planes or first + reach + 1 < home < stop - reach - 2)
+
+
+@inlined
+def is_within(place: Any, bounds: Any) -> bool:
+    return bool(place - bounds[0] < bounds[1] - bounds[0])  # Unsigned, so this tests both ends.
