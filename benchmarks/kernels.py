@@ -136,7 +136,7 @@ def contests() -> dict[str, list[tuple[int, list[Rival]]]]:
     return {
         "stencil": [(40, stencils)],
         "nbody": [(40, classic), (10, large)],
-        "run": meshes(["1x1", "2x4", "numba"], 5),
+        "run": meshes(["1x1", "2x4", "numba"], 15),
         "gradient": meshes(["1x1"], 3, gradient=True),
     }
 
