@@ -1,9 +1,12 @@
+import jax
 import numpy as np
 import pytest
 
 from scalesweep.devices import caches
 from scalesweep.kernels.stencil import Difference, Scheme, sharded, streamed
 from support import miss, run_study
+
+FIELD = np.random.default_rng(0).random((16, 24))
 
 
 @pytest.mark.parametrize("variant", ["compiler", "halo", "tuned"])
@@ -108,10 +111,37 @@ def test_streaming_is_numpys_diff_to_the_bit(threads, monkeypatch):
         np.testing.assert_array_equal(found, np.diff(field, axis=axis, prepend=0))
 
 
-@pytest.mark.parametrize("field", [np.ones((8, 9)), np.ones((8, 8), np.float32)])
-def test_a_field_of_another_shape_or_type_is_refused(field):
-    with pytest.raises(TypeError, match=r"float64 of shape \(8, 8\): use `put`"):
-        Difference((8, 8))(field)
+@pytest.fixture(params=[False, True], ids=["ordinary", "streamed"])
+def difference(request, monkeypatch):
+    monkeypatch.setattr(sharded, "streaming_pays", lambda *_: request.param)
+    return Difference(FIELD.shape, "2x2")
+
+
+def test_a_refused_call_leaves_a_difference_usable(difference):
+    field = difference.put(FIELD)
+    for misuse in (
+        lambda: difference(FIELD[1:]),
+        lambda: difference(FIELD.astype("float32")),
+        lambda: jax.jit(difference)(field),
+    ):
+        with pytest.raises(TypeError):
+            misuse()
+        np.testing.assert_array_equal(difference(field), np.diff(FIELD, axis=0, prepend=0))
+
+
+def test_a_difference_keeps_its_precision_when_jax_is_switched_to_32_bits(difference):
+    field = difference.put(FIELD)
+    difference(field)
+    with jax.enable_x64(False):
+        found = difference.get(difference(field))
+    np.testing.assert_array_equal(found, np.diff(FIELD, axis=0, prepend=0))
+
+
+def test_a_difference_takes_its_own_result(difference):
+    once = difference(difference.put(FIELD))
+    twice = difference(once)
+    np.testing.assert_array_equal(once, np.diff(FIELD, axis=0, prepend=0))
+    np.testing.assert_array_equal(twice, np.diff(once, axis=0, prepend=0))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """A difference compiled for one shape and mesh."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import jax
@@ -17,13 +17,29 @@ from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split
 from scalesweep.devices.threads import threads_per_device
 from scalesweep.kernels.stencil.scheme import Scheme
 
+Program = Callable[[jax.Array, jax.Array | None], jax.Array]
+
+
+def _never_retraced(jitted: Program, like: jax.ShapeDtypeStruct) -> Program:
+    """Like a compiled program, it keeps its precision and refuses other arguments."""
+    has_x64 = jax.config.read("jax_enable_x64")
+
+    def call(field: jax.Array, buffer: jax.Array | None) -> jax.Array:
+        with jax.enable_x64(has_x64):
+            fits = np.shape(field) == like.shape and jnp.result_type(field) == like.dtype
+            if isinstance(field, jax.core.Tracer) or not fits:
+                raise TypeError(f"the field must be {like.dtype} of shape {like.shape}: use `put`")
+            return jitted(field, buffer)
+
+    return call
+
 
 class Difference:
     """Call it on a field from `put`, and read the result with `get`.
 
     On the devices each axis is padded at its end to a multiple of the layout. The `tuned` variant
-    writes each result into the buffer of the one before, which is then no longer valid. On a CPU
-    it bypasses the cache when the field and the result do not fit there.
+    writes each result into the buffer of the one before, which is then no longer valid, unless it
+    is the field. On a CPU it bypasses the cache when the field and the result do not fit there.
     """
 
     def __init__(
@@ -55,9 +71,9 @@ class Difference:
         )
         kernel = {"compiler": self._of_whole, "halo": by_block, "tuned": by_block}[variant]
         field = jax.ShapeDtypeStruct(self._padded, self._dtype, sharding=sharding)
-        self._reuses_buffer, self._buffer = variant == "tuned", None
-        # Calls go through `jit`: a compiled program that calls into Python has no fast dispatch.
-        self._jitted = jax.jit(
+        self._reuses_buffer = variant == "tuned"
+        self._buffer: jax.Array | None = None
+        jitted = jax.jit(
             lambda field, buffer: kernel(field),
             in_shardings=sharding,
             out_shardings=sharding,
@@ -65,17 +81,17 @@ class Difference:
             donate_argnums=1,
             keep_unused=True,
         )
-        self.compiled = self._jitted.lower(field, field if self._reuses_buffer else None).compile()
+        self.compiled = jitted.lower(field, field if self._reuses_buffer else None).compile()
+        # A compiled program that calls into Python has no fast dispatch, but `jit` has.
+        self._program = _never_retraced(jitted, field) if self._may_stream else self.compiled
 
     def __call__(self, field: jax.Array) -> jax.Array:
         refuse_inherited("JAX")
-        if field.shape != self._padded or jnp.result_type(field) != self._dtype:
-            raise TypeError(f"the field must be {self._dtype} of shape {self._padded}: use `put`")
-        if self._reuses_buffer and self._buffer is None:
-            self._buffer = jnp.zeros_like(field)  # type: ignore[assignment]
-        result = self._jitted(field, self._buffer)
-        self._buffer = result if self._reuses_buffer else None
-        return result
+        if not self._reuses_buffer:
+            return self._program(field, None)
+        is_free = self._buffer is not None and self._buffer is not field
+        self._buffer = self._program(field, self._buffer if is_free else jnp.zeros_like(field))
+        return self._buffer
 
     def put(self, field: Any) -> jax.Array:
         """`field` is an array, or anything with a `shape` that gives blocks when sliced."""
