@@ -89,6 +89,13 @@ def test_forces_match_jaxpm_to_rounding():
         assert miss(ThreadedSimulation(LIKE_JAXPM, threads).force(x), known) < 1e-14
 
 
+def test_a_force_leaves_the_displacement_as_it_was_even_with_a_nan():
+    x = np.zeros((4, 4, 4, 3), np.float32)
+    x[0, 0, 0, 0] = np.nan
+    assert np.isnan(ThreadedSimulation(Setup(mesh=(4, 4, 4), cell=1.0)).force(x)).all()
+    assert np.count_nonzero(x) == 1
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_painting_gives_the_same_bits_on_any_number_of_threads(dtype):
     setup, random = Setup(mesh=(48, 6, 9), cell=2.0, dtype=dtype), np.random.default_rng(0)

@@ -84,6 +84,14 @@ def test_a_runs_initial_displacement_also_goes_in_forward_mode():
     assert miss(start_and_slope(field)[1], difference) < 1e-12
 
 
+def test_a_run_without_steps_also_goes_in_forward_mode():
+    simulation = ShardedSimulation(replace(SMALL, snapshots=(SMALL.a_start,), lpt_order=1))
+    field, direction = np.random.default_rng(0).normal(size=(2, *SMALL.mesh))
+    density = jax.jit(lambda given: simulation.run(given).density)
+    difference = (density(field + 1e-7 * direction) - density(field - 1e-7 * direction)) / 2e-7
+    assert miss(jax.jvp(density, [field], [direction])[1], difference) < 1e-6
+
+
 def test_a_gradients_memory_does_not_grow_with_the_steps():
     def temporaries(steps):
         simulation = ShardedSimulation(Setup(mesh=(16, 16, 16), cell=4.0, steps=steps, lpt_order=1))

@@ -42,6 +42,8 @@ def evolve(
     weights: jax.Array,
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The last displacement, each snapshot's density, and the halo that each particle needed."""
+    if not len(factors):  # The hand-written adjoints would rule out forward mode for no gain.
+        return x, jnp.stack([gravity.paint(x, weights)] * len(setup.snapshots)), blocks.reach(x)
     densities, needed, first = [], blocks.reach(x), 0
     for counts in _legs(setup):
         if counts == (0,):

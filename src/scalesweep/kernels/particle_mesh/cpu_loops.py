@@ -284,4 +284,5 @@ def kick_and_drift(
             position, speed = flat[x, y], speeds[x, y]
             for place in range(3 * nz):
                 speed[place] = alpha * speed[place] + beta * forces[place]
-                position[place] += drift * speed[place]
+                if drift:  # Even no drift would write a force's NaN into the caller's array.
+                    position[place] += drift * speed[place]
