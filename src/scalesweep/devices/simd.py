@@ -57,7 +57,10 @@ def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any)
 
 
 def align_stack(builder: Any) -> None:
-    """Or a spilt register may straddle two pages, and a loop take half as long again."""
+    """Gives the function an aligned frame of its own, so it is never inlined.
+
+    A spilt register could otherwise straddle two pages, and a loop take half as long again.
+    """
     builder.function.attributes.add("noinline")
     builder.function.attributes.alignstack = VECTOR_BYTES
 

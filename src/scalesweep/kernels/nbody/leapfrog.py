@@ -64,8 +64,8 @@ def _time_loop(take_steps: Any) -> Any:
 def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Zeros that start on a page.
 
-    No vector then straddles two cache lines, and no load follows a store to the same place in
-    another page, for which it would wait.
+    No vector then straddles two cache lines. A load also waits for a recent store to the same place
+    in another page, and how often that happens no longer depends on malloc.
     """
     size = int(np.prod(shape)) * dtype.itemsize
     raw = np.zeros(size + _PAGE_BYTES, np.uint8)

@@ -42,7 +42,7 @@ reversible_derivative = jax.custom_jvp(derivative, nondiff_argnums=(1,))
 def _minus_its_transpose(
     axis: int, given: tuple[jax.Array], tangents: tuple[jax.Array]
 ) -> tuple[jax.Array, jax.Array]:
-    """A central difference is just that. Reverse mode transposes it back into the cheap form."""
+    """A central difference equals minus its transpose, which reverse mode turns back again."""
     transposed = jax.linear_transpose(lambda block: derivative(block, axis), *given)
     return derivative(*given, axis), -transposed(*tangents)[0]
 

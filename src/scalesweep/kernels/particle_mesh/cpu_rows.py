@@ -102,7 +102,7 @@ def may_reach(home: int, reach: Any, first: int, stop: int, planes: int) -> bool
 
 @inlined
 def stays_within(home: int, reach: Any, first: int, stop: int, planes: int) -> bool:
-    """Whether those particles are sure to touch no other planes than the given ones."""
+    """Whether particles of that plane, which move no further, touch only the given planes."""
     return bool(stop - first == planes or first + reach + 1 < home < stop - reach - 2)
 
 

@@ -25,14 +25,14 @@ class Gravity:
         return blocks.folded(self.particles.paint(x, weights), self.particles.frame, GUARD)
 
     def kick(
-        self, x: jax.Array, v: jax.Array, factors: jax.Array, reach: Any = jnp.inf
+        self, x: jax.Array, v: jax.Array, factors: jax.Array, halo: Any = jnp.inf
     ) -> tuple[jax.Array, jax.Array]:
         """With the factors (α, β, drift): v ← αv + βF, then x ← x + drift·v.
 
-        If no particle needs more halo than `reach`, the force beyond it need not be worked out.
+        If no particle needs more than this `halo`, the force beyond it need not be worked out.
         """
         potential = self._potential(self.paint(x, jnp.ones((), x.dtype)) - 1)
-        x, v = self.particles.kick(potential, x, v, factors, jnp.asarray(reach, x.dtype))
+        x, v = self.particles.kick(potential, x, v, factors, jnp.asarray(halo, x.dtype))
         return x, v
 
     def force(self, x: jax.Array) -> jax.Array:

@@ -47,17 +47,17 @@ class NumbaParticles:
 
     @_differentiable
     def kick(
-        self, potential: jax.Array, x: jax.Array, v: jax.Array, factors: jax.Array, reach: jax.Array
+        self, potential: jax.Array, x: jax.Array, v: jax.Array, factors: jax.Array, halo: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         constants = self._constants(x)
 
         def work(each: Each, potential: np.ndarray, factors: np.ndarray, *arrays: Any) -> None:
-            _, _, reach, x, v, mesh = arrays
-            unread = self._beyond(float(reach))
+            _, _, halo, x, v, mesh = arrays
+            unread = self._beyond(float(halo))
             each(len(mesh), cpu_loops.gradient, potential, potential, self._guards, unread, mesh)
             each(len(x), cpu_loops.kick_and_drift, mesh, constants, *factors, x, v)
 
-        inputs, outputs = [potential, factors, x, v, reach], [x, v, self._vector_mesh(x)]
+        inputs, outputs = [potential, factors, x, v, halo], [x, v, self._vector_mesh(x)]
         x, v, _ = call_on_host(work, self.threads, inputs, outputs, in_place={2: 0, 3: 1})
         return x, v
 
@@ -99,10 +99,10 @@ class NumbaParticles:
     def _guards(self) -> tuple[int, ...]:
         return tuple(GUARD if margin else 0 for margin in self.frame.margins[:2])
 
-    def _beyond(self, reach: float) -> tuple[int, ...]:
+    def _beyond(self, halo: float) -> tuple[int, ...]:
         """The rows at each end of x and y that no particle reads, even with a share of zero."""
         return tuple(
-            int(margin - reach - 1) if 0 <= reach < margin - 1 else 0
+            int(margin - halo - 1) if 0 <= halo < margin - 1 else 0
             for margin in self.frame.margins[:2]
         )
 

@@ -67,9 +67,9 @@ class XlaParticles:
         return mesh
 
     def kick(
-        self, potential: jax.Array, x: jax.Array, v: jax.Array, factors: jax.Array, reach: jax.Array
+        self, potential: jax.Array, x: jax.Array, v: jax.Array, factors: jax.Array, halo: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
-        """v ← αv + βF, then x ← x + drift·v. Fixed shapes can make no use of `reach`."""
+        """v ← αv + βF, then x ← x + drift·v. Fixed shapes can make no use of `halo`."""
         alpha, beta, drift = factors
         force = sum(
             value * math.prod(shares)

@@ -48,9 +48,10 @@ def _stream_line(field: Any, line: int, terms: Any, aligned: int, out: Any) -> N
 def _fill(first: int, stop: int, field: Any, terms: Any, span: Any, out: Any) -> None:
     """Whole cache lines from `aligned` on. Ordinary stores, which overlap them, do the ends."""
     (start, aligned, end), width = span, _VECTORS_PER_LINE * lanes(out)
-    length = (stop - first) // _STREAMS
-    length = max(0, length - (length - _STAGGER) % _LINES_PER_PAGE)
-    front = aligned + field.size - end + _LINES_AHEAD * width
+    pages = ((stop - first) // _STREAMS - _STAGGER) // _LINES_PER_PAGE
+    length = max(0, pages * _LINES_PER_PAGE + _STAGGER)
+    furthest_term = field.size - end  # Only this term reads lines that are not yet in the cache.
+    front = aligned + furthest_term + _LINES_AHEAD * width
     for line in range(first, first + length):
         for part in range(_STREAMS):
             prefetch(field, front + (line + part * length) * width)
