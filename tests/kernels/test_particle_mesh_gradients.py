@@ -92,6 +92,27 @@ def test_a_run_without_steps_also_goes_in_forward_mode():
     assert miss(jax.jvp(density, [field], [direction])[1], difference) < 1e-6
 
 
+@pytest.mark.parametrize(
+    ("layout", "changes"),
+    [
+        ("2x1", {"a_start": 0.02, "snapshots": (0.02, 0.03, 0.12, 1.0)}),
+        ("1x1", {"integrator": "leapfrog", "snapshots": (1.0,), "steps": 2}),
+    ],
+)
+def test_a_derivative_by_the_weights_alone_goes_in_either_mode(layout, changes):
+    simulation = ShardedSimulation(replace(SMALL, lpt_order=1, **changes), layout, halo=4)
+    field, weights, direction = np.random.default_rng(0).normal(size=(3, *SMALL.mesh))
+
+    def density(given):
+        return simulation.run(0.1 * field, given).density
+
+    # The density is linear in the weights, so its slope is the density of the direction.
+    known = np.asarray(jax.jit(density)(direction))
+    assert miss(jax.jvp(jax.jit(density), [weights], [direction])[1], known) < 1e-12
+    gradient = jax.jit(jax.grad(lambda given: (density(given) * known).sum()))(weights)
+    assert np.vdot(gradient, direction) == pytest.approx(np.sum(known**2), rel=1e-12)
+
+
 def test_a_gradients_memory_does_not_grow_with_the_steps():
     def temporaries(steps):
         simulation = ShardedSimulation(Setup(mesh=(16, 16, 16), cell=4.0, steps=steps, lpt_order=1))

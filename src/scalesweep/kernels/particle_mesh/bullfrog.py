@@ -4,7 +4,9 @@ Its gradient runs them backwards in time, as pmwd does (Li et al. 2024), so no s
 """
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -13,6 +15,7 @@ import numpy as np
 from jax import lax
 
 from scalesweep.kernels.particle_mesh import blocks
+from scalesweep.kernels.particle_mesh.forward_mode import plain_by_weights
 from scalesweep.kernels.particle_mesh.gravity import Gravity, paint
 from scalesweep.kernels.particle_mesh.setup import Setup, bullfrog_factors
 
@@ -44,10 +47,23 @@ def evolve(
     """The last displacement, each snapshot's density, and the halo that each particle needed."""
     if not len(factors):  # The hand-written adjoints would rule out forward mode for no gain.
         return x, jnp.stack([gravity.paint(x, weights)] * len(setup.snapshots)), blocks.reach(x)
+    with_adjoints = partial(_through_legs, setup, gravity, paint, _steps)
+    plain = partial(_through_legs, setup, gravity, Gravity.paint, _forward)
+    return plain_by_weights(with_adjoints, plain)(x, v, factors, weights)
+
+
+def _through_legs(
+    setup: Setup,
+    gravity: Gravity,
+    painter: Callable[..., jax.Array],
+    stepper: Callable[..., tuple[jax.Array, ...]],
+    *arrays: jax.Array,
+) -> tuple[jax.Array, jax.Array, jax.Array]:
+    x, v, factors, weights = arrays
     densities, needed, first = [], blocks.reach(x), 0
     for counts in _legs(setup):
         if counts == (0,):
-            densities.append(paint(gravity, x, weights)[None])
+            densities.append(painter(gravity, x, weights)[None])
             continue
         half, alpha, beta = factors[first : first + sum(counts)].T
         leg, first = _Leg(gravity, counts), first + sum(counts)
@@ -57,7 +73,7 @@ def evolve(
         # The leg's first α is applied here, so that it is never undone.
         x, v = x + half[0] * v, alpha[0] * v
         kicks = jnp.stack([alpha.at[0].set(1), beta, drift], axis=1)
-        x, v, density, reach = _steps(leg, x, v, half[starts].at[0].set(0), kicks, weights)
+        x, v, density, reach = stepper(leg, x, v, half[starts].at[0].set(0), kicks, weights)
         densities.append(density)
         needed = jnp.maximum(needed, lax.stop_gradient(reach))
     return x, jnp.concatenate(densities), needed

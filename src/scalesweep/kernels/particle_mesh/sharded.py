@@ -15,6 +15,7 @@ from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split
 from scalesweep.devices.threads import threads_per_device
 from scalesweep.kernels.particle_mesh import blocks, bullfrog, gravity, noise
 from scalesweep.kernels.particle_mesh.cosmology import Cosmology
+from scalesweep.kernels.particle_mesh.forward_mode import plain_by_weights
 from scalesweep.kernels.particle_mesh.gravity import Gravity
 from scalesweep.kernels.particle_mesh.setup import (
     Result,
@@ -198,9 +199,10 @@ class ShardedSimulation:
 
         setup, start = self.setup, begun.lpt_displacement
         force = self.on_blocks(lambda x: gravity.force(self._gravity(x), x), SPLIT)
-        paint = self.on_blocks(
+        with_adjoint = self.on_blocks(
             lambda x, w: gravity.paint(self._gravity(x), x, w), SPLIT, _spec(weights)
         )
+        paint = plain_by_weights(with_adjoint, self.paint)
 
         def to_snapshot(state: Any, span: Any) -> tuple[Any, Any]:
             (x, p, watched), *steps = ode.advance(setup, cosmology, force, self._watch, state, span)
