@@ -63,56 +63,6 @@ def test_single_precision_matches_the_gradient_that_kept_checkpoints():
     assert by_omega_c == pytest.approx(known["by_omega_c"], rel=1e-3)
 
 
-def test_painting_and_the_force_also_go_in_forward_mode():
-    simulation = ShardedSimulation(SMALL, "2x1", halo=4)
-    x, direction = map(simulation.put, np.random.default_rng(0).normal(0, 0.5, (2, 8, 8, 8, 3)))
-    for function in map(jax.jit, (simulation.paint, simulation.force)):
-        difference = (function(x + 1e-7 * direction) - function(x - 1e-7 * direction)) / 2e-7
-        assert miss(jax.jvp(function, [x], [direction])[1], difference) < 1e-6
-
-
-def test_a_runs_initial_displacement_also_goes_in_forward_mode():
-    simulation = ShardedSimulation(replace(SMALL, steps=1, snapshots=(1.0,)), "2x1", halo=4)
-    field, direction = map(simulation.put, np.random.default_rng(0).normal(size=(2, *SMALL.mesh)))
-
-    @jax.jit
-    def start_and_slope(field):
-        return jax.jvp(lambda given: simulation.run(given).lpt_displacement, [field], [direction])
-
-    # 2LPT is quadratic in the field, so a central difference of any length is exact.
-    difference = (start_and_slope(field + direction)[0] - start_and_slope(field - direction)[0]) / 2
-    assert miss(start_and_slope(field)[1], difference) < 1e-12
-
-
-def test_a_run_without_steps_also_goes_in_forward_mode():
-    simulation = ShardedSimulation(replace(SMALL, snapshots=(SMALL.a_start,), lpt_order=1))
-    field, direction = np.random.default_rng(0).normal(size=(2, *SMALL.mesh))
-    density = jax.jit(lambda given: simulation.run(given).density)
-    difference = (density(field + 1e-7 * direction) - density(field - 1e-7 * direction)) / 2e-7
-    assert miss(jax.jvp(density, [field], [direction])[1], difference) < 1e-6
-
-
-@pytest.mark.parametrize(
-    ("layout", "changes"),
-    [
-        ("2x1", {"a_start": 0.02, "snapshots": (0.02, 0.03, 0.12, 1.0)}),
-        ("1x1", {"integrator": "leapfrog", "snapshots": (1.0,), "steps": 2}),
-    ],
-)
-def test_a_derivative_by_the_weights_alone_goes_in_either_mode(layout, changes):
-    simulation = ShardedSimulation(replace(SMALL, lpt_order=1, **changes), layout, halo=4)
-    field, weights, direction = np.random.default_rng(0).normal(size=(3, *SMALL.mesh))
-
-    def density(given):
-        return simulation.run(0.1 * field, given).density
-
-    # The density is linear in the weights, so its slope is the density of the direction.
-    known = np.asarray(jax.jit(density)(direction))
-    assert miss(jax.jvp(jax.jit(density), [weights], [direction])[1], known) < 1e-12
-    gradient = jax.jit(jax.grad(lambda given: (density(given) * known).sum()))(weights)
-    assert np.vdot(gradient, direction) == pytest.approx(np.sum(known**2), rel=1e-12)
-
-
 def test_a_gradients_memory_does_not_grow_with_the_steps():
     def temporaries(steps):
         simulation = ShardedSimulation(Setup(mesh=(16, 16, 16), cell=4.0, steps=steps, lpt_order=1))

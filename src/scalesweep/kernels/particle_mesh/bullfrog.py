@@ -4,7 +4,7 @@ Its gradient runs them backwards in time, as pmwd does (Li et al. 2024), so no s
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 from jax import lax
 
 from scalesweep.kernels.particle_mesh import blocks
-from scalesweep.kernels.particle_mesh.forward_mode import plain_by_weights
+from scalesweep.kernels.particle_mesh.derivatives import apart_by_weights, with_adjoint
 from scalesweep.kernels.particle_mesh.gravity import Gravity, paint
 from scalesweep.kernels.particle_mesh.setup import Setup, bullfrog_factors
 
@@ -45,25 +45,20 @@ def evolve(
     weights: jax.Array,
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The last displacement, each snapshot's density, and the halo that each particle needed."""
-    if not len(factors):  # The hand-written adjoints would rule out forward mode for no gain.
-        return x, jnp.stack([gravity.paint(x, weights)] * len(setup.snapshots)), blocks.reach(x)
-    with_adjoints = partial(_through_legs, setup, gravity, paint, _steps)
-    plain = partial(_through_legs, setup, gravity, Gravity.paint, _forward)
-    return plain_by_weights(with_adjoints, plain)(x, v, factors, weights)
+    by_snapshot = [(count,) for count in setup.step_counts().tolist()]
+    together = partial(_through_legs, gravity, _legs(setup), _steps)
+    apart = partial(_through_legs, gravity, by_snapshot, _steps_then_paint)
+    return apart_by_weights(together, apart, x, v, factors, weights)
 
 
 def _through_legs(
-    setup: Setup,
-    gravity: Gravity,
-    painter: Callable[..., jax.Array],
-    stepper: Callable[..., tuple[jax.Array, ...]],
-    *arrays: jax.Array,
+    gravity: Gravity, legs: Sequence[tuple[int, ...]], stepper: Any, *arrays: jax.Array
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
     x, v, factors, weights = arrays
     densities, needed, first = [], blocks.reach(x), 0
-    for counts in _legs(setup):
+    for counts in legs:
         if counts == (0,):
-            densities.append(painter(gravity, x, weights)[None])
+            densities.append(paint(gravity, x, weights)[None])
             continue
         half, alpha, beta = factors[first : first + sum(counts)].T
         leg, first = _Leg(gravity, counts), first + sum(counts)
@@ -77,6 +72,19 @@ def _through_legs(
         densities.append(density)
         needed = jnp.maximum(needed, lax.stop_gradient(reach))
     return x, jnp.concatenate(densities), needed
+
+
+def _steps(leg: _Leg, *arrays: jax.Array) -> tuple[jax.Array, ...]:
+    return with_adjoint(partial(_forward, leg), partial(_backward, leg), *arrays)
+
+
+def _steps_then_paint(leg: _Leg, *arrays: jax.Array) -> tuple[jax.Array, ...]:
+    """For a leg of one snapshot. With the weights left out of the steps, a derivative by them
+    can itself be differentiated in reverse mode, which the steps' adjoint cannot.
+    """
+    *motion, weights = arrays
+    x, v, _, needed = _steps(leg, *motion, jnp.ones((), weights.dtype))
+    return x, v, paint(leg.gravity, x, weights)[None], needed
 
 
 def _legs(setup: Setup) -> list[tuple[int, ...]]:
@@ -115,13 +123,9 @@ def _forward(
     return x, v, density, needed
 
 
-def _keeping_the_end(leg: _Leg, x: jax.Array, v: jax.Array, *constants: Any) -> tuple[Any, Any]:
-    found = _forward(leg, x, v, *constants)
-    return found, (*found[:2], *constants)
-
-
-def _backward(leg: _Leg, kept: Any, by_results: Any) -> tuple[jax.Array, ...]:
-    x, v, leads, kicks, weights = kept
+def _backward(leg: _Leg, given: Any, results: Any, by_results: Any) -> tuple[jax.Array, ...]:
+    _, _, leads, kicks, weights = given
+    x, v, _, _ = results
     by_x, by_v, by_densities, _ = by_results
 
     def undo_drift(state: Any, drift: jax.Array) -> tuple[Any, jax.Array]:
@@ -152,7 +156,3 @@ def _backward(leg: _Leg, kept: Any, by_results: Any) -> tuple[jax.Array, ...]:
     spans = leads, *leg.spans, by_densities
     (state, by_kicks, by_weights), by_leads = lax.scan(from_snapshot, end, spans, reverse=True)
     return state[2], state[3], by_leads, by_kicks, by_weights
-
-
-_steps = jax.custom_vjp(_forward, nondiff_argnums=(0,))
-_steps.defvjp(_keeping_the_end, _backward)

@@ -1,13 +1,13 @@
 """Painting and the force on one device's block, each with its adjoint written out."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 
 from scalesweep.kernels.particle_mesh import blocks
+from scalesweep.kernels.particle_mesh.derivatives import with_adjoint
 from scalesweep.kernels.particle_mesh.frames import GUARD
 from scalesweep.kernels.particle_mesh.xla_particles import XlaParticles
 
@@ -64,32 +64,15 @@ class Gravity:
         return blocks.extended(blocks.potential(source), self.particles.frame)
 
 
-@partial(jax.custom_vjp, nondiff_argnums=(0,))
 def paint(gravity: Gravity, x: jax.Array, weights: jax.Array) -> jax.Array:
-    return gravity.paint(x, weights)
+    def adjoint(given: Any, _: jax.Array, by_density: jax.Array) -> tuple[jax.Array, ...]:
+        return gravity.paint_adjoint(given[0], given[1], by_density)
+
+    return with_adjoint(gravity.paint, adjoint, x, weights)
 
 
-def _paint_forward(gravity: Gravity, x: jax.Array, weights: jax.Array) -> tuple[Any, Any]:
-    return gravity.paint(x, weights), (x, weights)
-
-
-def _paint_backward(gravity: Gravity, kept: Any, by_density: jax.Array) -> tuple[Any, Any]:
-    x, weights = kept
-    return gravity.paint_adjoint(x, weights, by_density)
-
-
-@partial(jax.custom_vjp, nondiff_argnums=(0,))
 def force(gravity: Gravity, x: jax.Array) -> jax.Array:
-    return gravity.force(x)
+    def adjoint(given: Any, _: jax.Array, by_force: jax.Array) -> tuple[jax.Array, ...]:
+        return gravity.force_adjoint(given[0], by_force)[1:]
 
-
-def _force_forward(gravity: Gravity, x: jax.Array) -> tuple[Any, Any]:
-    return gravity.force(x), x
-
-
-def _force_backward(gravity: Gravity, x: jax.Array, by_force: jax.Array) -> tuple[Any]:
-    return (gravity.force_adjoint(x, by_force)[1],)
-
-
-paint.defvjp(_paint_forward, _paint_backward)
-force.defvjp(_force_forward, _force_backward)
+    return with_adjoint(gravity.force, adjoint, x)

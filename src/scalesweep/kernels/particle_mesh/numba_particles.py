@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import jax
@@ -11,6 +11,7 @@ import numpy as np
 from scalesweep.devices.host_loops import Each, call_on_host
 from scalesweep.kernels.particle_mesh import cpu_adjoints, cpu_loops
 from scalesweep.kernels.particle_mesh.cpu_rows import row_constants
+from scalesweep.kernels.particle_mesh.derivatives import with_slope_of
 from scalesweep.kernels.particle_mesh.frames import GUARD, Frame
 from scalesweep.kernels.particle_mesh.xla_particles import XlaParticles
 
@@ -21,9 +22,7 @@ def _differentiable(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def call(self: "NumbaParticles", *arrays: jax.Array) -> Any:
         plain = getattr(XlaParticles(self.frame, "cpu"), method.__name__)
-        tuned = jax.custom_jvp(lambda *given: method(self, *given))
-        tuned.defjvp(lambda given, tangents: jax.jvp(plain, given, tangents))
-        return tuned(*arrays)
+        return with_slope_of(plain, partial(method, self), *arrays)
 
     return call
 

@@ -15,7 +15,6 @@ from scalesweep.devices.mesh import from_blocks, make_mesh, require_dtype, split
 from scalesweep.devices.threads import threads_per_device
 from scalesweep.kernels.particle_mesh import blocks, bullfrog, gravity, noise
 from scalesweep.kernels.particle_mesh.cosmology import Cosmology
-from scalesweep.kernels.particle_mesh.forward_mode import plain_by_weights
 from scalesweep.kernels.particle_mesh.gravity import Gravity
 from scalesweep.kernels.particle_mesh.setup import (
     Result,
@@ -77,7 +76,8 @@ class ShardedSimulation:
 
     def _weights(self, given: Any, displacement: jax.Array) -> jax.Array:
         """The loops read them unchecked."""
-        weights, particles = jnp.asarray(given, displacement.dtype), displacement.shape[:3]
+        # The copy, which is free under `jit`, converts a NumPy tangent. `shard_map` refuses one.
+        weights, particles = jnp.array(given, displacement.dtype), displacement.shape[:3]
         if weights.shape not in ((), particles):
             raise TypeError(f"the weights have shape {weights.shape}, for particles of {particles}")
         return weights
@@ -165,7 +165,7 @@ class ShardedSimulation:
         setup, given = self.setup, {"omega_c": omega_c, "sigma8": sigma8}
         cosmology = replace(setup.cosmology, **{k: v for k, v in given.items() if v is not None})
         field = self.linear_field(cosmology) if initial_field is None else initial_field
-        start, velocity = self._lpt(field, cosmology, blocks.reversible_derivative)
+        start, velocity = self._lpt(jnp.array(field), cosmology, blocks.reversible_derivative)
         weights = self._weights(weights, start)
         advance = self._by_bullfrog if setup.integrator == "bullfrog" else self._by_diffrax
         return advance(Result(field, start, None, None, 0, 0), velocity, weights, cosmology)
@@ -199,10 +199,9 @@ class ShardedSimulation:
 
         setup, start = self.setup, begun.lpt_displacement
         force = self.on_blocks(lambda x: gravity.force(self._gravity(x), x), SPLIT)
-        with_adjoint = self.on_blocks(
+        paint = self.on_blocks(
             lambda x, w: gravity.paint(self._gravity(x), x, w), SPLIT, _spec(weights)
         )
-        paint = plain_by_weights(with_adjoint, self.paint)
 
         def to_snapshot(state: Any, span: Any) -> tuple[Any, Any]:
             (x, p, watched), *steps = ode.advance(setup, cosmology, force, self._watch, state, span)
