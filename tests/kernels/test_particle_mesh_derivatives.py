@@ -37,6 +37,19 @@ def test_painting_and_the_force_go_in_forward_mode():
         assert miss(slope, central_difference(function, x, direction)) < 1e-6
 
 
+def test_a_runs_initial_displacement_goes_in_forward_mode():
+    simulation = ShardedSimulation(replace(SMALL, steps=1, lpt_order=2), "2x1", halo=4)
+    field, direction = map(simulation.put, np.random.default_rng(0).normal(size=(2, *SMALL.mesh)))
+
+    @jax.jit
+    def start_and_slope(field):
+        return jax.jvp(lambda given: simulation.run(given).lpt_displacement, [field], [direction])
+
+    # 2LPT is quadratic in the field, so a central difference of any length is exact.
+    difference = (start_and_slope(field + direction)[0] - start_and_slope(field - direction)[0]) / 2
+    assert miss(start_and_slope(field)[1], difference) < 1e-12
+
+
 @pytest.mark.parametrize(
     ("layout", "changes"), [("2x1", {"lpt_order": 2}), ("1x1", {"snapshots": (SMALL.a_start,)})]
 )
@@ -48,7 +61,7 @@ def test_a_run_goes_in_forward_mode(layout, changes):
 @pytest.mark.parametrize(
     ("layout", "changes"),
     [
-        ("2x1", {"a_start": 0.02, "snapshots": (0.02, 0.12, 1.0)}),
+        ("2x1", {"a_start": 0.02, "snapshots": (0.02, 0.03, 0.12, 1.0), "steps": 5}),
         ("1x1", {"integrator": "leapfrog"}),
     ],
 )
@@ -60,6 +73,7 @@ def test_a_derivative_by_the_weights_alone_goes_in_either_mode(layout, changes):
 
     # The density is linear in the weights, so its slope is the density of the direction.
     known = np.asarray(jax.jit(density)(DIRECTION))
+    assert miss(jax.jvp(jax.jit(density), [WEIGHTS], [DIRECTION])[1], known) < 1e-12
     slope = jax.jit(lambda weights: jax.jvp(density, [weights], [DIRECTION])[1])
     assert miss(slope(WEIGHTS), known) < 1e-12
     gradient = jax.jit(jax.grad(lambda weights: (density(weights) * known).sum()))(WEIGHTS)

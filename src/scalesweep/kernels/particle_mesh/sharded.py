@@ -30,7 +30,7 @@ SPLIT, WHOLE = PartitionSpec(*blocks.NAMES), PartitionSpec()
 
 
 class ShardedSimulation:
-    """`run` is a pure function: jit it, and differentiate it in reverse mode."""
+    """`run` is a pure function: jit it, batch it and differentiate it."""
 
     def __init__(
         self,
@@ -165,6 +165,7 @@ class ShardedSimulation:
         setup, given = self.setup, {"omega_c": omega_c, "sigma8": sigma8}
         cosmology = replace(setup.cosmology, **{k: v for k, v in given.items() if v is not None})
         field = self.linear_field(cosmology) if initial_field is None else initial_field
+        # The field is copied for the same reason as the weights.
         start, velocity = self._lpt(jnp.array(field), cosmology, blocks.reversible_derivative)
         weights = self._weights(weights, start)
         advance = self._by_bullfrog if setup.integrator == "bullfrog" else self._by_diffrax
