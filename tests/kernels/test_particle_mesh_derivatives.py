@@ -98,3 +98,10 @@ def test_a_batch_of_runs_has_a_gradient():
     fields, directions = np.stack([FIELD, WEIGHTS]), np.stack([DIRECTION, FIELD])
     known = central_difference(lambda fields: both(fields)[0], fields, directions)
     assert np.vdot(both(fields)[1], directions) == pytest.approx(known, rel=1e-5)
+
+
+def test_a_run_and_its_gradient_can_be_exported():
+    both = jax.jit(jax.value_and_grad(loss_of()))
+    exported = jax.export.export(both)(FIELD)
+    for found, known in zip(exported.call(FIELD), both(FIELD), strict=True):
+        assert miss(found, known) < 1e-12

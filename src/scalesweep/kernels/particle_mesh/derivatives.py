@@ -17,8 +17,8 @@ OfArrays = Callable[..., Any]
 
 
 def with_slope_of(plain: OfArrays, tuned: OfArrays, *arrays: jax.Array) -> Any:
-    """Calls `tuned`. To differentiate it, JAX takes `plain`, which gives the same result."""
-    return _call(_Rules(tuned, partial(jax.jvp, plain)), arrays)
+    """Calls `tuned`. To differentiate or export it, JAX takes `plain`, which equals it."""
+    return _call(_Rules(tuned, partial(jax.jvp, plain), for_export=plain), arrays)
 
 
 def with_adjoint(function: OfArrays, adjoint: OfArrays, *arrays: jax.Array) -> Any:
@@ -64,6 +64,7 @@ class _Rules(NamedTuple):
     run: OfArrays
     jvp: OfArrays
     transpose: OfArrays | None = None
+    for_export: OfArrays | None = None
 
 
 def _call(rules: _Rules, arrays: Any, like: Any = None) -> Any:
@@ -77,6 +78,12 @@ def _call(rules: _Rules, arrays: Any, like: Any = None) -> Any:
 
 def _run(*arrays: jax.Array, rules: _Rules, types: Any) -> list[jax.Array]:
     return jax.tree.leaves(rules.run(*arrays))
+
+
+def _lower(context: Any, *arrays: Any, rules: _Rules, types: Any) -> Any:
+    if rules.for_export and context.module_context.lowering_parameters.for_export:
+        rules = rules._replace(run=rules.for_export)
+    return mlir.lower_fun(_run)(context, *arrays, rules=rules, types=types)
 
 
 def _jvp(given: Any, tangents: Any, rules: _Rules, types: Any) -> tuple[Any, Any]:
@@ -102,7 +109,7 @@ _CALL = Primitive("scalesweep_call")
 _CALL.multiple_results = True
 _CALL.def_impl(_run)
 _CALL.def_abstract_eval(lambda *arrays, rules, types: types)
-mlir.register_lowering(_CALL, mlir.lower_fun(_run))
+mlir.register_lowering(_CALL, _lower)
 ad.primitive_jvps[_CALL] = _jvp
 ad.primitive_transposes[_CALL] = _transpose
 batching.primitive_batchers[_CALL] = _batch
