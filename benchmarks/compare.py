@@ -11,7 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from scalesweep.cli.comparing import against
-from scalesweep.plan.config import validate
+from scalesweep.config.keys import validate
 from scalesweep.wording import factor
 
 UNCHANGED, PLANTED = 20, 5

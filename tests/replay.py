@@ -6,18 +6,18 @@ from pathlib import Path
 
 from scalesweep import strategies
 from scalesweep.analysis.findings import analyse
-from scalesweep.analysis.table import make_table
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.answers import Shape
+from scalesweep.engine.planning.spaces import whole_space
 from scalesweep.model.contests import Contest
 from scalesweep.model.rounds import Meeting
 from scalesweep.model.sweeps import Description, Roles, Sweep
-from scalesweep.plan.config import SweepConfig
-from scalesweep.plan.finds import finds
-from scalesweep.plan.questions import Shape
-from scalesweep.plan.searches import searches
-from scalesweep.plan.spaces import whole_space
 from scalesweep.report.phrases import word
 from scalesweep.store.format import store_name
-from scalesweep.strategies.lineups import strategy_of
+from scalesweep.strategies.find.planning import finds
+from scalesweep.strategies.grid.contests import strategy_of
+from scalesweep.strategies.search.planning import searches
+from scalesweep.tables.table import make_table
 from support import made_up_entry, made_up_round
 
 

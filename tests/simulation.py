@@ -4,15 +4,15 @@ import math
 import random
 
 from scalesweep import strategies
-from scalesweep.analysis.standings import standings, times_of
-from scalesweep.measure.disturbance import Disturbance
-from scalesweep.measure.protocol import Samples
-from scalesweep.measure.series import Series
-from scalesweep.measure.turns import take_turns
+from scalesweep.engine.heats.disturbance import Disturbance
+from scalesweep.engine.heats.series import Series
+from scalesweep.engine.heats.turns import take_turns
 from scalesweep.model.contests import Contest, Slot
 from scalesweep.model.points import Allocation
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
+from scalesweep.tables.standings import standings, times_of
+from scalesweep.worker.protocol import Samples
 from support import made_up_entry, made_up_round
 
 LATER_ROUND = Slot(made_up_entry({}), 1)

@@ -15,19 +15,19 @@ import pytest
 import yaml
 
 import scalesweep
-from scalesweep.analysis.table import make_table
-from scalesweep.measure.protocol import Finish, Order, TakeTurn
-from scalesweep.measure.worker import Worker
+from scalesweep.engine.planning.answers import Shape
 from scalesweep.model.contests import Entry, Limits, Slot
 from scalesweep.model.points import Identity, Point
 from scalesweep.model.rounds import Machine, Round, judge
 from scalesweep.model.sweeps import Description, Manifest, Sweep
-from scalesweep.plan.inspector import SweepResolver, load
-from scalesweep.plan.questions import Shape
-from scalesweep.plan.roles import roles_among
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import store_name, study_folder
 from scalesweep.store.rounds import pack
+from scalesweep.tables.table import make_table
+from scalesweep.worker.function.inspection import SweepResolver, load
+from scalesweep.worker.function.roles import roles_among
+from scalesweep.worker.function.round import Worker
+from scalesweep.worker.protocol import Finish, Order, TakeTurn
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"

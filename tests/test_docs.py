@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from scalesweep.plan.config import Config, Measure, ReportConfig, SweepConfig
-from scalesweep.plan.inspector import SweepResolver, load
-from scalesweep.plan.questions import Shape
-from scalesweep.plan.studies import built_in_studies
+from scalesweep.config.keys import Config, Measure, ReportConfig, SweepConfig
+from scalesweep.engine.planning.answers import Shape
+from scalesweep.targets.function.planning import built_in_studies
+from scalesweep.worker.function.inspection import SweepResolver, load
 from support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/*.md")]

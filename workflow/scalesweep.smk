@@ -1,5 +1,5 @@
 # The whole workflow, to include or to use as a module. docs/architecture.md explains the stages.
-from scalesweep.pipeline.run import Run
+from scalesweep.pipeline.workflow import Run
 
 sweeps = Run(workflow, config)
 

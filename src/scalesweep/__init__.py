@@ -6,9 +6,9 @@ from scalesweep.interface import Check, Output, Skip, Study, Trial, shared_refer
 from scalesweep.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from scalesweep.analysis.export import load
     from scalesweep.pipeline.files import workflow_path
     from scalesweep.store.datasets import open_point
+    from scalesweep.tables.export import load
 
 __all__ = [
     "Check",
@@ -25,5 +25,5 @@ __all__ = [
 # Lazy, so that a kernel's process neither loads them nor takes them into its id.
 __getattr__ = lazy_names(
     __name__,
-    {"load": "analysis.export", "open_point": "store.datasets", "workflow_path": "pipeline.files"},
+    {"load": "tables.export", "open_point": "store.datasets", "workflow_path": "pipeline.files"},
 )

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep.analysis.comparison import compare
-from scalesweep.analysis.table import read_tables
-from scalesweep.report.comparison_page import comparison_markdown, comparison_text
+from scalesweep.comparison.changes import compare
+from scalesweep.comparison.page import comparison_markdown, comparison_text
+from scalesweep.tables.table import read_tables
 from support import HOST, Project, made_up_table
 
 KERNEL = """
@@ -86,7 +86,7 @@ def test_points_that_share_their_parameters_are_all_listed():
 
 
 def test_the_ratio_is_that_of_the_times_shown_and_machines_are_named(monkeypatch):
-    monkeypatch.setattr("scalesweep.analysis.outputs._differing", lambda *_: [])
+    monkeypatch.setattr("scalesweep.comparison.outputs._differing", lambda *_: [])
     other = {"machine": replace(HOST, processor="Other CPU")}
     old = made_up_table([({"n": "<b>|*"}, [1, 1, 8])])
     (change,) = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])

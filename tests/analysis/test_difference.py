@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from scalesweep.analysis.difference import Times, ratio_apart, time_ratio
-from scalesweep.analysis.intervals import across_rounds, t_quantile
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import Meeting
 from scalesweep.model.sweeps import MOST_ROUNDS, RISK, Rules
+from scalesweep.stats.intervals import across_rounds, t_quantile
+from scalesweep.stats.ratios import Times, ratio_apart, time_ratio
 from support import made_up_round
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.analysis.findings import analyse
-from scalesweep.analysis.health import health
-from scalesweep.analysis.laws import fit_law
+from scalesweep.findings.ceilings import Ceilings
+from scalesweep.findings.health import health
 from scalesweep.model.rounds import Meeting
 from scalesweep.report.phrases import word
 from scalesweep.report.phrases.health import word_health
+from scalesweep.stats.laws import fit_law
 from support import HOST, made_up_table
 
 MACHINE = Ceilings(

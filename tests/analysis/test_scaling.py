@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep.analysis.export import as_rows
 from scalesweep.analysis.findings import analyse
 from scalesweep.report.phrases import word
+from scalesweep.tables.export import as_rows
 from support import HOST, made_up_table
 
 

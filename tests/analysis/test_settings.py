@@ -2,9 +2,9 @@
 
 import pytest
 
-from scalesweep.analysis.growth import size_name
-from scalesweep.analysis.overview import headline, undeclared_parameters
-from scalesweep.analysis.ranking import fastest
+from scalesweep.findings.fastest import fastest
+from scalesweep.findings.growth import size_name
+from scalesweep.findings.overview import headline, undeclared_parameters
 from scalesweep.model.rounds import Sketch
 from scalesweep.report.phrases import word
 from support import made_up_table

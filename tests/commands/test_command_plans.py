@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from scalesweep.config.errors import ConfigError
+from scalesweep.engine.planning.jobs import make_tickets
+from scalesweep.engine.planning.pending import find_pending
+from scalesweep.engine.planning.plan import make_plan
 from scalesweep.pipeline.invocation import load_config
-from scalesweep.pipeline.jobs import make_tickets
 from scalesweep.pipeline.requests import cluster_resources
-from scalesweep.plan.contests import make_plan
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.pending import find_pending
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import scalesweep
-from scalesweep.runners.shell import run_script
+from scalesweep.worker.command.shell import run_script
 from support import DATA, ROOT, require
 
 SOLVER = """

@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 
 from scalesweep import conditions
-from scalesweep.analysis.printed import values_of
-from scalesweep.analysis.readings import interpreted
+from scalesweep.config.keys import SweepConfig
 from scalesweep.model.commands import Run, Transcript
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import Meeting, status_of
 from scalesweep.model.sweeps import Rules
-from scalesweep.plan.command_checks import reading_of
-from scalesweep.plan.config import SweepConfig
-from scalesweep.runners.shell import kept_text, readable
+from scalesweep.targets.command.printed import values_of
+from scalesweep.targets.command.readings import interpreted
+from scalesweep.targets.command.refusals import reading_of
+from scalesweep.worker.command.shell import kept_text, readable
 from support import made_up_round
 
 

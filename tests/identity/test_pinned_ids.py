@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from scalesweep.engine.planning.plan import make_plan
 from scalesweep.pipeline.invocation import load_config
-from scalesweep.plan.contests import make_plan
 from scalesweep.store.codec import to_json
 from support import Repository
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from scalesweep import Check, Output, Trial, shared_reference
-from scalesweep.measure.checks.outputs import outputs_to_store
-from scalesweep.measure.waiting import waiter_for
+from scalesweep.worker.function.checks.outputs import outputs_to_store
+from scalesweep.worker.function.waiting import waiter_for
 from support import run_trial
 
 

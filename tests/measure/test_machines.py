@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from scalesweep import Skip
+from scalesweep.engine import machine
 from scalesweep.kernels.gpe.clocks import _device_seconds
-from scalesweep.measure import cgroups, machine
-from scalesweep.measure.protocol import Order
 from scalesweep.model.contests import Slot
-from scalesweep.runtimes.jax import Jax
+from scalesweep.worker import cgroups
+from scalesweep.worker.function.runtimes.jax import Jax
+from scalesweep.worker.protocol import Order
 from support import made_up_entry, run_study
 
 

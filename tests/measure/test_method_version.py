@@ -2,16 +2,16 @@
 
 import ast
 
+from scalesweep.identity.sources import PACKAGE, digest, syntax_tree
 from scalesweep.model.points import METHOD_VERSION
-from scalesweep.sources import PACKAGE, digest, syntax_tree
 
 TIMING_CODE = [
-    *(f"measure/{name}.py" for name in ("command_worker", "series", "timing", "turns", "waiting")),
-    *("analysis/samples.py", "analysis/timelines.py", "runners/command.py", "runners/shell.py"),
-    *("measure/disturbance.py", "measure/worker.py", "measure/checks/*.py"),
-    *("runtimes/*.py", "runners/python.py"),
+    *(f"engine/heats/{name}.py" for name in ("disturbance", "series", "turns")),
+    *(f"worker/function/{name}.py" for name in ("arguments", "round", "timing", "waiting")),
+    *("stats/samples.py", "stats/timelines.py", "worker/command/*.py"),
+    *("worker/function/checks/*.py", "worker/function/runtimes/*.py"),
 ]
-DECIDED = (2, "7380c1c21689")
+DECIDED = (2, "f2198f9fddb2")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from scalesweep import Trial
-from scalesweep.analysis.samples import flags, median_interval
-from scalesweep.measure.compiling import Compilations
-from scalesweep.measure.machine import choose_cpus, share_of
-from scalesweep.measure.timing import Sampler
+from scalesweep.engine.machine import choose_cpus, share_of
 from scalesweep.model.rounds import Cpu
-from scalesweep.runtimes.base import Team
+from scalesweep.stats.samples import flags, median_interval
+from scalesweep.worker.function.compiling import Compilations
+from scalesweep.worker.function.runtimes.base import Team
+from scalesweep.worker.function.timing import Sampler
 
 
 class Clock:

@@ -5,11 +5,11 @@ from collections import Counter
 import psutil
 import pytest
 
-from scalesweep.analysis.samples import has_pauses
-from scalesweep.measure import cgroups
-from scalesweep.measure.disturbance import Counters, Disturbance, which_disturbed
-from scalesweep.measure.turns import take_turns
+from scalesweep.engine.heats.disturbance import Counters, Disturbance, which_disturbed
+from scalesweep.engine.heats.turns import take_turns
 from scalesweep.model.rounds import Measurement
+from scalesweep.stats.samples import has_pauses
+from scalesweep.worker import cgroups
 from simulation import Host, Process, steady
 
 

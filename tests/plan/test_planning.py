@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.schema import schema
+from scalesweep.engine.planning.cases import point_id
+from scalesweep.engine.planning.expansion import combinations, count_points
+from scalesweep.engine.planning.pending import find_pending
+from scalesweep.engine.planning.plan import make_plan
 from scalesweep.pipeline.invocation import load_config
-from scalesweep.plan.contests import make_plan
-from scalesweep.plan.entries import point_id
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.expansion import combinations, count_points
-from scalesweep.plan.pending import find_pending
-from scalesweep.plan.schema import schema
-from scalesweep.plan.studies import Inspector, built_in_studies
+from scalesweep.targets.function.planning import Inspector, built_in_studies
 from support import DOT, IDENTITY, ROOT
 
 
@@ -181,7 +181,7 @@ def test_twin_files_in_two_folders_are_two_points():
 
 def test_a_librarys_version_changes_the_id(monkeypatch):
     before = ids(plan("sweeps: {s: {study: dot.py}}"))
-    monkeypatch.setattr("scalesweep.plan.studies.release_of", lambda name: "0.0")
+    monkeypatch.setattr("scalesweep.targets.function.planning.release_of", lambda name: "0.0")
     assert ids(plan("sweeps: {s: {study: dot.py}}")) != before
 
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from scalesweep.repository.exports import Exporter
-from scalesweep.repository.git import GitError, checked_out, repository_root
-from scalesweep.repository.names import resolve
+from scalesweep.identity.git import GitError, checked_out, repository_root
+from scalesweep.strategies.revisions.repository.checkouts import Exporter
+from scalesweep.strategies.revisions.repository.names import resolve
 from support import Repository
 
 

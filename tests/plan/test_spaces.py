@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.ranges import to_axis
+from scalesweep.engine.planning.plan import make_plan
 from scalesweep.pipeline.invocation import load_config
-from scalesweep.plan.contests import make_plan
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.ranges import to_axis
 
 LINE = "command: 'x {a} {b}'"
 WIDE = "{from: 1, to: 1000000, step: 1}"

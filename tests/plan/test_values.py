@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.inspector import SweepResolver, load
-from scalesweep.plan.questions import Shape
-from scalesweep.plan.reading import read_file
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.reading import read_file
+from scalesweep.engine.planning.answers import Shape
+from scalesweep.worker.function.inspection import SweepResolver, load
 from support import made_up_table
 
 PRELUDE = """

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from scalesweep.analysis.findings import analyse
-from scalesweep.analysis.machines import gather
+from scalesweep.findings.summary import joint_story, story_of
 from scalesweep.report.phrases import Statement
-from scalesweep.report.stories import joint_story, story_of
+from scalesweep.tables.machines import gather
 from support import made_up_table
 
 

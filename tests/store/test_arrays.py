@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from scalesweep import Output
-from scalesweep.store import arrays as writer
+from scalesweep.worker import arrays as writer
 
 KINDS = ["?", "u1", "i8", ">i4", "f2", "f4", "f8", "c16"]
 SHAPES = arrays.array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=7)

@@ -9,9 +9,9 @@ import pytest
 import xarray as xr
 
 import scalesweep
-from scalesweep.analysis.comparison import compare
-from scalesweep.analysis.table import read_tables
+from scalesweep.comparison.changes import compare
 from scalesweep.store.format import DamagedStore, StoreError
+from scalesweep.tables.table import read_tables
 from support import DATA
 
 RESULTS = DATA / "format_1"

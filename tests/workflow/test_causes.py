@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep.analysis.causes import causes
-from scalesweep.analysis.ceilings import Ceilings, shares
-from scalesweep.measure.counters import EventCounters
+from scalesweep.findings.causes import causes
+from scalesweep.findings.ceilings import Ceilings, shares
 from scalesweep.model.rounds import Effort, Threads
+from scalesweep.worker.counters import EventCounters
 from support import HOST, made_up_table, require
 
 KERNELS = """

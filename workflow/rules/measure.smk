@@ -16,5 +16,5 @@ rule measure:
     shell:
         # exec makes Snakemake the job's parent, whose end the job then notices.
         # Descriptor 3 is for the progress bar, which does not belong in the log.
-        "exec {params.python:q} -Pm scalesweep.measure.job {input.ticket:q} {output:q}"
+        "exec {params.python:q} -Pm scalesweep.engine.job {input.ticket:q} {output:q}"
         " 3>&2 2> >(tee {log:q} >&2)"

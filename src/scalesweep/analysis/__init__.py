@@ -1,1 +1,1 @@
-"""From tables to findings: pure functions, no plotting."""
+"""What is yet to be split up."""

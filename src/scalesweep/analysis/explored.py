@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scalesweep.analysis.difference import Times
-from scalesweep.analysis.influence import setting_axes
-from scalesweep.analysis.lines import Line, answer_of
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.scouting import ranked_scores
-from scalesweep.analysis.surrogate import encode, importance
-from scalesweep.analysis.table import Table
-from scalesweep.model.courses import Course, Find
+from scalesweep.findings.influence import setting_axes
+from scalesweep.model.states import Course, Find
+from scalesweep.stats.ratios import Times
+from scalesweep.strategies.find.bisection import Line, answer_of
+from scalesweep.strategies.search.screening import ranked_scores
+from scalesweep.strategies.search.surrogate import encode, importance
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table
 
 FEWEST_FOR_IMPORTANCE = 15
 LEAST_EXPLAINED = 0.3

@@ -1,20 +1,20 @@
 """Every analysis of one sweep, in the order in which the report gives them."""
 
-from scalesweep.analysis import (
-    accuracy,
+from scalesweep.analysis import explored
+from scalesweep.findings import (
     causes,
     ceilings,
     costs,
-    explored,
     growth,
-    histories,
     hotspots,
     influence,
     overview,
-    ranking,
     scaling,
 )
-from scalesweep.analysis.table import Table
+from scalesweep.findings import fastest as ranking
+from scalesweep.findings import pareto as accuracy
+from scalesweep.strategies.revisions import findings as histories
+from scalesweep.tables.table import Table
 
 Finding = (
     ranking.Fastest

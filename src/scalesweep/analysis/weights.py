@@ -2,12 +2,13 @@
 
 import math
 
-from scalesweep.analysis import accuracy, causes, ceilings, costs, growth, overview, scaling
 from scalesweep.analysis.explored import Coverage
 from scalesweep.analysis.findings import Finding
-from scalesweep.analysis.histories import Difference, Trend
-from scalesweep.analysis.hotspots import Hotspots, NoProfile
-from scalesweep.analysis.influence import Influence
+from scalesweep.findings import causes, ceilings, costs, growth, overview, scaling
+from scalesweep.findings import pareto as accuracy
+from scalesweep.findings.hotspots import Hotspots, NoProfile
+from scalesweep.findings.influence import Influence
+from scalesweep.strategies.revisions.findings import Difference, Trend
 
 OF_A_STUDY = 3.0
 """What a study says of its own results."""

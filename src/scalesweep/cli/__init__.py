@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from scalesweep.plan.errors import ConfigError
+from scalesweep.config.errors import ConfigError
 from scalesweep.store.format import StoreError
 
 app = typer.Typer(
@@ -41,7 +41,7 @@ def _plain_errors() -> Iterator[None]:
 
 
 def _core_count(cores: str | None) -> int:
-    from scalesweep.measure.machine import usable_cores
+    from scalesweep.engine.machine import usable_cores
 
     if cores is None or cores.lower() == "all":
         return usable_cores(None)
@@ -95,7 +95,7 @@ def status(
     ] = None,
 ) -> None:
     """Say what a run would measure, why, and for about how long."""
-    from scalesweep.cli.stores import config_from, describe_pending
+    from scalesweep.cli.status import config_from, describe_pending
 
     with _plain_errors():
         config = config_from(configfile, directory, overrides or [])
@@ -133,7 +133,7 @@ def prune(
 ) -> None:
     """List stored points that neither the configs nor the last report use."""
     from scalesweep.cli.pruning import prune_stores
-    from scalesweep.cli.stores import config_from
+    from scalesweep.cli.status import config_from
 
     with _plain_errors():
         configs = (
@@ -174,7 +174,7 @@ def compare(
     two cannot be compared.
     """
     from scalesweep.cli import comparing
-    from scalesweep.cli.stores import config_from
+    from scalesweep.cli.status import config_from
 
     with _plain_errors():
         if against and not old:

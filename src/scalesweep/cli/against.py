@@ -6,21 +6,21 @@ It adds stores, and leaves the tables and the report as they are.
 import sys
 import uuid
 
-from scalesweep.analysis.table import Table, build_tables
-from scalesweep.measure.job import Job, end_on_signals
-from scalesweep.measure.rival import JobFailure
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config, SweepConfig
+from scalesweep.engine.heats.rival import JobFailure
+from scalesweep.engine.job import Job, end_on_signals
+from scalesweep.engine.planning.jobs import make_tickets
+from scalesweep.engine.planning.pending import find_pending
+from scalesweep.engine.planning.plan import make_plan
+from scalesweep.engine.specs import STOP, Receipt
 from scalesweep.model.revisions import WORKING
-from scalesweep.pipeline.jobs import make_tickets
 from scalesweep.pipeline.state import RUNS
-from scalesweep.plan.config import Config, SweepConfig
-from scalesweep.plan.contests import make_plan
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.pending import find_pending
 from scalesweep.store.format import RESULTS, StoreError
+from scalesweep.store.index import Shelf
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.measured import as_measured, with_later_points
-from scalesweep.store.shelf import Shelf
-from scalesweep.store.tickets import STOP, Receipt
+from scalesweep.tables.table import Table, build_tables
 
 _LEAST_MARGIN = 1e-3
 

@@ -7,11 +7,11 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.inspector import SweepResolver, load
-from scalesweep.plan.questions import Shape
-from scalesweep.plan.studies import Inspector, built_in_studies
+from scalesweep.config.errors import ConfigError
+from scalesweep.engine.planning.answers import Shape
+from scalesweep.targets.function.planning import Inspector, built_in_studies
 from scalesweep.wording import aligned, label
+from scalesweep.worker.function.inspection import SweepResolver, load
 
 _WORDS = {
     int: "integer",

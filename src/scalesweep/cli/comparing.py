@@ -4,12 +4,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.analysis.comparison import Change, compare, compare_revisions
-from scalesweep.analysis.table import read_tables
 from scalesweep.cli.against import measure_against, why_left_out
-from scalesweep.plan.config import Config
-from scalesweep.report.comparison_page import comparison_markdown, comparison_page, comparison_text
+from scalesweep.comparison.changes import Change, compare, compare_revisions
+from scalesweep.comparison.page import comparison_markdown, comparison_page, comparison_text
+from scalesweep.config.keys import Config
 from scalesweep.store.format import StoreError, write_whole
+from scalesweep.tables.table import read_tables
 
 
 @dataclass(frozen=True, kw_only=True)

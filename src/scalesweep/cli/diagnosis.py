@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from scalesweep.devices import opencl
-from scalesweep.measure.machine import available_cpus, describe_host
+from scalesweep.engine.machine import available_cpus, describe_host
 from scalesweep.wording import counted
 
 _LIST_JAX = (

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from scalesweep.model.courses import Search
+from scalesweep.engine.planning.pending import Pending
+from scalesweep.engine.specs import Ticket
 from scalesweep.model.revisions import Revisions
+from scalesweep.model.states import Search
 from scalesweep.pipeline.requests import cluster_resources, nodes_of
-from scalesweep.plan.pending import Pending
-from scalesweep.store.tickets import Ticket
 from scalesweep.wording import aligned, counted, listing, number
 
 MOST_LISTED = 40

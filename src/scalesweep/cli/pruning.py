@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config
+from scalesweep.engine.planning.plan import make_plan
 from scalesweep.model.sweeps import Manifest
-from scalesweep.plan.config import Config
-from scalesweep.plan.contests import make_plan
-from scalesweep.plan.errors import ConfigError
 from scalesweep.store.format import (
     EXPORTS,
     MANIFEST,

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
+from scalesweep.config.errors import ConfigError
 from scalesweep.pipeline.state import REPORT, for_the_terminal
-from scalesweep.plan.errors import ConfigError
 from scalesweep.report.page import Destination, write_report
 from scalesweep.store.format import RESULTS
 

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
+from scalesweep.config.errors import ConfigError
 from scalesweep.pipeline.files import shipped
-from scalesweep.plan.errors import ConfigError
 
 _STARTER = Path(__file__).parent / "starter"
 

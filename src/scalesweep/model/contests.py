@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from scalesweep.model.commands import Build, Program
-from scalesweep.model.courses import Exploration
 from scalesweep.model.points import Allocation, Cell, Identity, Point
 from scalesweep.model.revisions import Tree
 from scalesweep.model.rounds import Round
+from scalesweep.model.states import Exploration
 from scalesweep.model.sweeps import Roles, Rules, Sweep
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Literal
 
 from scalesweep.model.commands import Reading
-from scalesweep.model.courses import Course, Find, Search
 from scalesweep.model.points import Allocation, Layout, Parameters, Point
 from scalesweep.model.revisions import Revisions
+from scalesweep.model.states import Course, Find, Search
 
 FORMAT_VERSION = 2
 MOST_ROUNDS = 20

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scalesweep.measure.machine import usable_cores
-from scalesweep.plan.config import Config, validate
-from scalesweep.plan.errors import ConfigError
-from scalesweep.plan.reading import merge, read_file
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config, validate
+from scalesweep.config.reading import merge, read_file
+from scalesweep.engine.machine import usable_cores
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 NO_NODE_CORES = (

@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from scalesweep.engine.specs import read_ticket
 from scalesweep.store.format import RESULTS, write_whole
-from scalesweep.store.shelf import Shelf
-from scalesweep.store.tickets import read_ticket
+from scalesweep.store.index import Shelf
 
 
 class Losses(logging.Filter):

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from scalesweep.measure.machine import memory_limit_bytes
-from scalesweep.store.tickets import Ticket
+from scalesweep.engine.machine import memory_limit_bytes
+from scalesweep.engine.specs import Ticket
 
 _SPARE_MEMORY_MB = 1000
 _SPARE_MINUTES = 5

@@ -6,7 +6,6 @@ import sys
 import textwrap
 from pathlib import Path
 
-from scalesweep.loading import report_file, report_sources
 from scalesweep.model.sweeps import Manifest
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import (
@@ -18,9 +17,10 @@ from scalesweep.store.format import (
     modified,
     study_folder,
 )
-from scalesweep.store.shelf import Shelf
+from scalesweep.store.index import Shelf
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.wording import counted
+from scalesweep.worker.function.loading import report_file, report_sources
 
 PLANS = WORK / "plans"
 RUNS = WORK / "runs"

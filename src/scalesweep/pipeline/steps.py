@@ -7,6 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from scalesweep.engine.specs import Receipt
 from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline.state import PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
@@ -19,10 +20,9 @@ from scalesweep.store.format import (
     explain_write_error,
     write_whole,
 )
+from scalesweep.store.index import Shelf
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
-from scalesweep.store.shelf import Shelf
-from scalesweep.store.tickets import Receipt
 
 
 def _rewrite(plan_file: Path, planned: Manifest) -> None:
@@ -33,9 +33,9 @@ def _rewrite(plan_file: Path, planned: Manifest) -> None:
 
 
 def tables(plan_file: str, run_folder: str) -> None:
-    from scalesweep.analysis.export import summary_csv, sweep_dataset
-    from scalesweep.analysis.table import build_tables
     from scalesweep.store.datasets import write_sweeps
+    from scalesweep.tables.export import summary_csv, sweep_dataset
+    from scalesweep.tables.table import build_tables
 
     planned, shelf = read_manifest(Path(plan_file)), Shelf(RESULTS)
     unstored: Receipt = {}
@@ -66,7 +66,7 @@ def report() -> None:
 
 
 def strict(verdict: str) -> None:
-    from scalesweep.analysis.table import read_tables
+    from scalesweep.tables.table import read_tables
 
     failed = []
     for table in read_tables(RESULTS):

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.analysis.difference import Ratio
-from scalesweep.analysis.export import as_rows, metric_columns, unit_of
-from scalesweep.analysis.resources import speedups
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, is_number
 from scalesweep.model.rounds import PAUSES
 from scalesweep.report.phrases.statement import times
 from scalesweep.report.rows import Rows, status_shown
+from scalesweep.stats.ratios import Ratio
+from scalesweep.tables.export import as_rows, metric_columns, unit_of
+from scalesweep.tables.hardware import speedups
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, is_number
 from scalesweep.wording import byte_count, duration, number
 
 _HEADINGS = {

@@ -4,12 +4,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from scalesweep.analysis.ceilings import shares
 from scalesweep.analysis.findings import analyse
-from scalesweep.analysis.machines import Gathered
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table
-from scalesweep.loading import import_report
+from scalesweep.findings.ceilings import shares
+from scalesweep.findings.summary import joint_story, story_of
 from scalesweep.report import figures
 from scalesweep.report.cells import point_grid
 from scalesweep.report.figures.evidence import ceiling_figure
@@ -19,8 +16,11 @@ from scalesweep.report.pictures import Draw, Picture, pictures
 from scalesweep.report.rows import Rows
 from scalesweep.report.scaling_tables import scaling_tables
 from scalesweep.report.sections import Common, Section
-from scalesweep.report.stories import joint_story, story_of
 from scalesweep.report.view import SweepView
+from scalesweep.tables.machines import Gathered
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table
+from scalesweep.worker.function.loading import import_report
 
 
 def draw_ceilings(shared: Common) -> Section:

@@ -9,7 +9,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from scalesweep.analysis.results import Result
+from scalesweep.tables.results import Result
 
 MOST_MARKS = 400
 _RADIUS = 6

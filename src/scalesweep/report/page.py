@@ -9,10 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from scalesweep.analysis.ceilings import read_ceilings
-from scalesweep.analysis.health import health, status_counts
-from scalesweep.analysis.machines import gather
-from scalesweep.analysis.table import Table, build_tables
+from scalesweep.findings.ceilings import read_ceilings
+from scalesweep.findings.health import health, status_counts
 from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS, Manifest, Presentation
 from scalesweep.report.html import render
 from scalesweep.report.phrases.health import word_health
@@ -20,6 +18,8 @@ from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections
 from scalesweep.store.format import file_name, write_whole
 from scalesweep.store.unfinished import latest_manifest
+from scalesweep.tables.machines import gather
+from scalesweep.tables.table import Table, build_tables
 from scalesweep.wording import counted
 
 MOST_HEADLINES = 12

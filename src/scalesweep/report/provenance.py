@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from scalesweep.analysis.table import Table
 from scalesweep.model.rounds import Machine
+from scalesweep.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table
+from scalesweep.identity.sources import digest
 from scalesweep.report.phrases.statement import named
-from scalesweep.sources import digest
 from scalesweep.store.format import log_name, store_name, study_folder
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table
 from scalesweep.wording import duration
 
 MOST_LOG_LINKS = 1000

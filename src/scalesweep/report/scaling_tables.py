@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from scalesweep.analysis.difference import Ratio
-from scalesweep.analysis.export import csv_text
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.scaling import StrongScaling, WeakScaling, strong_scaling, weak_scaling
-from scalesweep.analysis.table import Table
+from scalesweep.findings.scaling import StrongScaling, WeakScaling, strong_scaling, weak_scaling
 from scalesweep.report.quoting import latex_table, markdown_table
+from scalesweep.stats.ratios import Ratio
+from scalesweep.tables.export import csv_text
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table
 from scalesweep.wording import number
 
 _MEASURES = {

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.analysis.ceilings import Ceilings
-from scalesweep.analysis.hotspots import path_of
-from scalesweep.analysis.machines import Gathered
-from scalesweep.loading import report_file, report_sources
+from scalesweep.findings.ceilings import Ceilings
+from scalesweep.findings.hotspots import path_of
+from scalesweep.identity.sources import content_digest
 from scalesweep.model.sweeps import Presentation
 from scalesweep.report.phrases import Statement
-from scalesweep.sources import content_digest
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import modified
+from scalesweep.tables.machines import Gathered
+from scalesweep.worker.function.loading import report_file, report_sources
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import xarray as xr
 
-from scalesweep.analysis.difference import Ratio
-from scalesweep.analysis.export import Row, as_rows
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.stats.ratios import Ratio
 from scalesweep.store.datasets import open_point
+from scalesweep.tables.export import Row, as_rows
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import assignments
 
 

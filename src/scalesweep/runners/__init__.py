@@ -11,7 +11,7 @@ from scalesweep.interface import Trial
 from scalesweep.model.contests import Entry
 
 RUNNERS = {
-    "python": "scalesweep.runners.python",
+    "python": "scalesweep.worker.function.arguments",
     "calibration": "scalesweep.runners.calibration",
 }
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from scalesweep.sources import digest
+from scalesweep.identity.sources import digest
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import WORK, write_whole
 

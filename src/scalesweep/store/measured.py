@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+from scalesweep.engine.specs import Receipt
 from scalesweep.model.points import Point
 from scalesweep.model.sweeps import Manifest, Rules, Sweep
+from scalesweep.store.checkpoints import as_explored
 from scalesweep.store.format import CALIBRATION, study_folder
-from scalesweep.store.shelf import Shelf
-from scalesweep.store.tickets import Receipt
-from scalesweep.store.trails import as_explored
+from scalesweep.store.index import Shelf
 
 
 def as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:

@@ -8,9 +8,9 @@ from scalesweep.model.points import Point
 from scalesweep.model.rounds import PENDING
 from scalesweep.model.sweeps import Manifest, Sweep
 from scalesweep.store.format import CALIBRATION, MANIFEST, UNFINISHED, StoreError, study_folder
+from scalesweep.store.index import Shelf
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
-from scalesweep.store.shelf import Shelf
 
 
 def latest_manifest(results: Path) -> Manifest:

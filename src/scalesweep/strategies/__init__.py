@@ -6,7 +6,11 @@ So it goes on after a kill with no state of its own, and a finished one proposes
 from collections.abc import Callable
 
 from scalesweep.model.contests import Contest, History, Proposal
-from scalesweep.strategies import find, grid, history, race, search
+from scalesweep.strategies import owed as grid
+from scalesweep.strategies import race
+from scalesweep.strategies.find import strategy as find
+from scalesweep.strategies.revisions import strategy as history
+from scalesweep.strategies.search import strategy as search
 
 STRATEGIES: dict[str, Callable[[Contest, History], Proposal | None]] = {
     "grid": grid.propose,

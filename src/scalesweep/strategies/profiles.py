@@ -1,9 +1,9 @@
 """Which points get a round under the profiler, once their timing is done."""
 
-from scalesweep.analysis.scouting import finalists
 from scalesweep.model.contests import Contest, Entry, History
 from scalesweep.model.rounds import status_of
-from scalesweep.strategies.grid import stored
+from scalesweep.strategies.owed import stored
+from scalesweep.strategies.search.screening import finalists
 
 
 def to_profile(contest: Contest, history: History) -> list[Entry]:

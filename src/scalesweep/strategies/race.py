@@ -1,13 +1,13 @@
 """After a first round of every point, further rounds only where the verdict is open."""
 
-from scalesweep.analysis.difference import Ratio
-from scalesweep.analysis.readings import interpreted
-from scalesweep.analysis.results import typical_seconds
-from scalesweep.analysis.scouting import Rounds
-from scalesweep.analysis.standings import Standing, is_ranked, standings, times_of
 from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
 from scalesweep.model.sweeps import MOST_ROUNDS, ROUNDS_FOR_A_TIE
-from scalesweep.strategies import grid
+from scalesweep.stats.ratios import Ratio
+from scalesweep.strategies import owed as grid
+from scalesweep.strategies.search.screening import Rounds
+from scalesweep.tables.results import typical_seconds
+from scalesweep.tables.standings import Standing, is_ranked, standings, times_of
+from scalesweep.targets.command.readings import interpreted
 
 
 def propose(contest: Contest, history: History) -> Proposal | None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.table import is_number
 from scalesweep.report.style import Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
+from scalesweep.tables.table import is_number
 from scalesweep.wording import duration
 
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")

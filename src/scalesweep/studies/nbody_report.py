@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from scalesweep.analysis.table import grouped
 from scalesweep.report.style import Drawing, legend, panels, shortened
 from scalesweep.report.view import SweepView
+from scalesweep.tables.table import grouped
 from scalesweep.wording import number
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Normalize
 
-from scalesweep.analysis.table import grouped
 from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.report.style import NEUTRAL, Drawing, legend, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
+from scalesweep.tables.table import grouped
 from scalesweep.wording import counted, number
 
 Point = dict[str, Any]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from scalesweep.analysis.table import grouped
 from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.report.phrases.costs import traffic
 from scalesweep.report.phrases.statement import times
 from scalesweep.report.style import Drawing, panels
 from scalesweep.report.view import SweepView
+from scalesweep.tables.table import grouped
 from scalesweep.wording import duration
 
 

@@ -2,26 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from scalesweep.analysis.ceilings import Share
 from scalesweep.analysis.explored import Coverage, Found
 from scalesweep.analysis.findings import Finding
-from scalesweep.analysis.histories import Difference
-from scalesweep.analysis.hotspots import Hotspots
-from scalesweep.analysis.influence import Influence
-from scalesweep.analysis.ranking import limits_for
-from scalesweep.analysis.resources import resources
-from scalesweep.analysis.table import Table
-from scalesweep.report.figures import (
-    evidence,
-    exploring,
-    flames,
-    histories,
-    scaling,
-    settings,
-    times,
-)
+from scalesweep.findings.ceilings import Share
+from scalesweep.findings.fastest import limits_for
+from scalesweep.findings.hotspots import Hotspots
+from scalesweep.findings.influence import Influence
+from scalesweep.report.figures import evidence, exploring, flames, scaling, settings, times
 from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
+from scalesweep.strategies.revisions import figures as histories
+from scalesweep.strategies.revisions.findings import Difference
+from scalesweep.tables.hardware import resources
+from scalesweep.tables.table import Table
 
 MOST_FLAME_GRAPHS = 3
 FEW_POINTS = 12

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.colors import ListedColormap
 
-from scalesweep.analysis.accuracy import trade_offs
-from scalesweep.analysis.ceilings import Ceilings, Share
-from scalesweep.analysis.table import Table, grouped, values_of
 from scalesweep.devices.layouts import ranks_and_groups
+from scalesweep.findings.ceilings import Ceilings, Share
+from scalesweep.findings.pareto import trade_offs
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
     MARKERS,
@@ -23,6 +22,7 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
+from scalesweep.tables.table import Table, grouped, values_of
 from scalesweep.wording import assignments, byte_count, number
 
 MOST_LINES = 8

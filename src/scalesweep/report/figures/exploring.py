@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 
 from scalesweep.analysis.explored import Coverage, Found
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.scouting import ranked_scores
-from scalesweep.analysis.table import Table, is_number
 from scalesweep.report.figures.times import curve, reading
 from scalesweep.report.marks import mark_each
 from scalesweep.report.style import (
@@ -23,6 +20,9 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
+from scalesweep.strategies.search.screening import ranked_scores
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, is_number
 
 MOST_PANELS = 4
 _ERROR_FLOOR = 1e-17

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.analysis.hotspots import Hotspots
-from scalesweep.analysis.table import Table
+from scalesweep.findings.hotspots import Hotspots
 from scalesweep.report.marks import mark
 from scalesweep.report.style import PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
+from scalesweep.tables.table import Table
 from scalesweep.wording import duration
 
 MOST_LEVELS = 20

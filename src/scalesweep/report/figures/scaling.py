@@ -5,16 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.resources import (
-    Resource,
-    fastest_by_count,
-    gain,
-    resources,
-    series,
-    weak_series,
-)
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table
 from scalesweep.report.marks import mark_each
 from scalesweep.report.style import (
     MARKERS,
@@ -27,6 +17,16 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
+from scalesweep.tables.hardware import (
+    Resource,
+    fastest_by_count,
+    gain,
+    resources,
+    series,
+    weak_series,
+)
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table
 
 MOST_LINES = 8
 _WIDEST_LINEAR_RANGE = 8

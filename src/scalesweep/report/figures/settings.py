@@ -7,12 +7,12 @@ import numpy as np
 import seaborn
 from matplotlib.colors import LogNorm
 
-from scalesweep.analysis.influence import Influence, setting_axes
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, grouped, is_number
+from scalesweep.findings.influence import Influence, setting_axes
 from scalesweep.report.marks import mark
 from scalesweep.report.style import PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, grouped, is_number
 from scalesweep.wording import duration
 
 _MOST_WRITTEN_CELLS = 36

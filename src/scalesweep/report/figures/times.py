@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import seaborn
 
-from scalesweep.analysis.growth import magnitude, size_name
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, grouped, is_number
+from scalesweep.findings.growth import magnitude, size_name
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
     MARKERS,
@@ -22,6 +20,8 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, grouped, is_number
 from scalesweep.wording import duration
 
 MOST_LABELLED_POINTS = 24

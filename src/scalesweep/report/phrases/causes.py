@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from scalesweep.analysis.causes import Case, Cause
-from scalesweep.analysis.table import Table
+from scalesweep.findings.causes import Case, Cause
 from scalesweep.report.phrases.costs import traffic
 from scalesweep.report.phrases.statement import Statement, capitalised, sentence, times, word
+from scalesweep.tables.table import Table
 from scalesweep.wording import byte_count, counted, listing, number
 
 _UNEVEN = 1.3

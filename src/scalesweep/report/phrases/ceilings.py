@@ -1,8 +1,8 @@
 """Shares of the machine's limits."""
 
-from scalesweep.analysis.ceilings import AboveCeiling, CeilingUnknown, ClosestToCeiling
-from scalesweep.analysis.table import Table
+from scalesweep.findings.ceilings import AboveCeiling, CeilingUnknown, ClosestToCeiling
 from scalesweep.report.phrases.statement import Statement, named, word
+from scalesweep.tables.table import Table
 from scalesweep.wording import byte_count, listing, number
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scalesweep.analysis.costs import CompileCost, EarlyReturn, SlowLayout
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.findings.costs import CompileCost, EarlyReturn, SlowLayout
 from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import byte_count, counted, duration, number
 
 

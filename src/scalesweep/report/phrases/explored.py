@@ -3,10 +3,10 @@
 from typing import Any
 
 from scalesweep.analysis.explored import Coverage, Found
-from scalesweep.analysis.table import Table
 from scalesweep.model.rounds import BUSY
 from scalesweep.report.phrases.overview import what_matters
 from scalesweep.report.phrases.statement import Statement, capitalised, named, sentence, word
+from scalesweep.tables.table import Table
 from scalesweep.wording import counted, factor, listing, number
 
 

@@ -1,8 +1,8 @@
 """Growth with size, and predictions from it."""
 
-from scalesweep.analysis.growth import GrowthUnknown, Prediction, SizeLaw
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.findings.growth import GrowthUnknown, Prediction, SizeLaw
 from scalesweep.report.phrases.statement import Statement, sentence, word
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import duration, number
 
 

@@ -1,6 +1,6 @@
 """What to know before trusting a run's numbers."""
 
-from scalesweep.analysis.health import Concern, MixedHardware
+from scalesweep.findings.health import Concern, MixedHardware
 from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.report.phrases.statement import Statement
 from scalesweep.wording import counted, listing

@@ -1,12 +1,12 @@
 """What revisions did to a point."""
 
-from scalesweep.analysis.difference import Ratio
-from scalesweep.analysis.histories import Difference, Trend
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, values_of
 from scalesweep.model.revisions import WORKING, Revision
 from scalesweep.model.rounds import BUSY
 from scalesweep.report.phrases.statement import Statement, named, word
+from scalesweep.stats.ratios import Ratio
+from scalesweep.strategies.revisions.findings import Difference, Trend
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import counted, factor
 
 

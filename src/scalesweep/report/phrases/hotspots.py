@@ -1,8 +1,8 @@
 """What the profiles show."""
 
-from scalesweep.analysis.hotspots import Hotspots, NoProfile
-from scalesweep.analysis.table import Table
+from scalesweep.findings.hotspots import Hotspots, NoProfile
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.tables.table import Table
 from scalesweep.wording import duration, listing
 
 

@@ -1,8 +1,8 @@
 """Which of several machines is the faster."""
 
-from scalesweep.analysis.machines import FasterMachine
-from scalesweep.analysis.table import Table, values_of
 from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
+from scalesweep.tables.machines import FasterMachine
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import duration
 
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from scalesweep.analysis.influence import Influence
-from scalesweep.analysis.overview import AtTheLargest, InferredSettings, NotRanked, Overview, Span
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.findings.influence import Influence
+from scalesweep.findings.overview import AtTheLargest, InferredSettings, NotRanked, Overview, Span
 from scalesweep.model.rounds import BUSY, PAUSES
 from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import duration, listing
 
 _WORTH_NAMING = 0.05

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from scalesweep.analysis.accuracy import TradeOff
-from scalesweep.analysis.ranking import Fastest, NoneRecommended
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.scouting import is_one_problem
-from scalesweep.analysis.standings import is_ranked
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.findings.fastest import Fastest, NoneRecommended
+from scalesweep.findings.pareto import TradeOff
 from scalesweep.model.rounds import BUSY, PAUSES, PENDING, SLOW_FIRST_CALL
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
+from scalesweep.strategies.search.screening import is_one_problem
+from scalesweep.tables.results import Result
+from scalesweep.tables.standings import is_ranked
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import duration, factor, listing
 
 

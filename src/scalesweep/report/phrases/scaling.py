@@ -1,7 +1,7 @@
 """Strong and weak scaling, and where threads pay."""
 
-from scalesweep.analysis.growth import size_name
-from scalesweep.analysis.scaling import (
+from scalesweep.findings.growth import size_name
+from scalesweep.findings.scaling import (
     GOOD_EFFICIENCY,
     BestSplit,
     ScalingUnknown,
@@ -11,8 +11,8 @@ from scalesweep.analysis.scaling import (
     WeakScaling,
     largest_efficient,
 )
-from scalesweep.analysis.table import Table, values_of
 from scalesweep.report.phrases.statement import Statement, named, percent, sentence, times, word
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import counted
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any
 
-from scalesweep.analysis.difference import Ratio
-from scalesweep.analysis.results import Result
-from scalesweep.analysis.table import Table, values_of
+from scalesweep.stats.ratios import Ratio
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, values_of
 from scalesweep.wording import assignments, factor
 
 

@@ -1,0 +1,166 @@
+"""`scalesweep status`: a config beside the stores that exist."""
+
+import json
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from scalesweep.cli.jobs import describe_further_points, describe_jobs
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config
+from scalesweep.config.reading import read_assignments
+from scalesweep.engine.planning.jobs import make_tickets
+from scalesweep.engine.planning.pending import MISSING, find_pending
+from scalesweep.engine.planning.plan import make_plan
+from scalesweep.model.contests import Entry
+from scalesweep.model.points import Parameters
+from scalesweep.model.rounds import Round
+from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
+from scalesweep.store.format import (
+    RESULTS,
+    STORE_SUFFIX,
+    DamagedStore,
+    store_name,
+)
+from scalesweep.store.rounds import read_round
+from scalesweep.wording import aligned, counted, duration
+
+MOST_LISTED = 40
+_CAUSES = {
+    "code": "code changed",
+    "files": "input changed",
+    "depends": "input changed",
+    "libraries": "library changed",
+    "machine": "machine label changed",
+}
+
+
+def config_from(files: list[Path] | None, directory: Path, overrides: Sequence[str] = ()) -> Config:
+    defaults = [folder / DEFAULT_CONFIG for folder in (directory, Path())]
+    default = next((path for path in defaults if path.exists()), defaults[0])
+    if not files and not default.exists():
+        raise ConfigError(f"There is no {default}. Name the config with --configfile.")
+    return load_config(files or [], read_assignments(overrides), default)
+
+
+def _key(study: str, parameters: Parameters) -> str:
+    return json.dumps([study, parameters], sort_keys=True)
+
+
+def _history() -> dict[str, list[Round]]:
+    found = defaultdict(list)
+    for path in RESULTS.glob(f"**/*{STORE_SUFFIX}"):
+        with suppress(DamagedStore):
+            record = read_round(path)
+            found[_key(record.study, record.parameters)].append(record)
+    return found
+
+
+def _cause(entry: Entry, earlier: list[Round]) -> str:
+    """By the stored point with the same parameters that differs least, and the newest of those."""
+
+    def differences(record: Round) -> list[str]:
+        return [
+            n for n, value in vars(entry.identity).items() if getattr(record.identity, n) != value
+        ]
+
+    if entry.changed:
+        return f"{entry.changed} changed"
+    if not earlier:
+        return "new point"
+    if all(found.identity.method != entry.identity.method for found in earlier):
+        return "method changed"
+    nearest = min(
+        sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
+    )
+    causes = dict.fromkeys(_CAUSES.get(name, f"{name} changed") for name in differences(nearest))
+    return ", ".join(causes) or "new round"
+
+
+def describe_pending(config: Config, cores: int) -> str:
+    plan = make_plan(config, cores, on_cluster=cores == config.node_cores)
+    pending, history = find_pending(plan), _history()
+    by_study = defaultdict(list)
+    for record in (record for records in history.values() for record in records):
+        by_study[record.study].append(record.wall_seconds)
+    typical = {study: statistics.median(times) for study, times in by_study.items()}
+    rows, estimates = [], []
+    for due in pending.due.values():
+        entry = due.slot.entry
+        earlier = history.get(_key(entry.study, entry.point.parameters), [])
+        estimate = (
+            statistics.median(r.wall_seconds for r in earlier)
+            if earlier
+            else None
+            if entry.program
+            else typical.get(entry.study)
+        )
+        rows.append(
+            [
+                due.slot.title,
+                _cause(entry, earlier) if due.reason == MISSING else due.reason,
+                duration(estimate) if estimate else "?",
+            ]
+        )
+        estimates.append(estimate)
+    unmeasured = Counter(
+        point.unmeasured
+        for sweep in plan.manifest.sweeps
+        for point in sweep.points
+        if point.unmeasured
+    )
+    wanted = {
+        store_name(entry.folder, entry.id, index)
+        for contest in plan.contests
+        for entry in contest.entries
+        for index in plan.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+    }
+    lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
+    for (status, message), count in unmeasured.most_common(3):
+        outcome = "would be skipped" if status == "skipped" else "cannot run"
+        lines.append(f"{counted(count, 'point')} {outcome}: {message}")
+    further = describe_further_points(pending)
+    if pending.unprofiled:
+        further.append(f"{counted(len(pending.unprofiled), 'point')} to profile.")
+    lines += further
+    if not rows:
+        if further and cores == config.node_cores:
+            lines += ["", describe_jobs(make_tickets(pending, plan, cores), {})]
+        return "\n".join(lines if further else [*lines, "Nothing to run."])
+    causes = ", ".join(
+        f"{cause}: {count:,}" for cause, count in Counter(row[1] for row in rows).items()
+    )
+    known = [estimate for estimate in estimates if estimate]
+    time = (
+        f"about {duration(sum(known))}, going by earlier runs"
+        if known
+        else "unknown until the study has run once"
+    )
+    if known and len(known) < len(rows):
+        time += (
+            f", plus {counted(len(rows) - len(known), 'round')} of studies that have not run yet"
+        )
+    if any(c.strategy == "race" and c.entries[1:] for group in pending.groups for c in group):
+        time += f". Close calls add rounds, up to {MOST_ROUNDS} for a point"
+    listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
+        "\n…" if rows[MOST_LISTED:] else ""
+    )
+    jobs = []
+    if cores == config.node_cores:
+        by_point: defaultdict[str, list[float | None]] = defaultdict(list)
+        for due, estimate in zip(pending.due.values(), estimates, strict=True):
+            by_point[due.slot.entry.id].append(estimate)
+        jobs = ["", describe_jobs(make_tickets(pending, plan, cores), by_point)]
+    return "\n".join(
+        [
+            listed,
+            "",
+            *lines,
+            f"{counted(len(rows), 'round')} to run ({causes}).",
+            f"Estimated time: {time}.",
+            *jobs,
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Old against new, point by point."""

@@ -1,0 +1,146 @@
+"""Old against new, point by point: two results folders, or two revisions that took turns."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+from scalesweep.comparison.matching import Side, matched
+from scalesweep.comparison.outputs import judge_outputs
+from scalesweep.stats.ratios import Ratio, ratio_apart
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, values_of
+from scalesweep.wording import assignments, listing
+
+FALSE_ALARMS = 0.05
+"""The chance that any unchanged point in a comparison of folders is called changed."""
+ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."
+TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
+AT_THE_CAP = (
+    "At the cap of rounds, noise still hides some verdicts. Raise --margin or measure.seconds."
+)
+ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
+NO_BASE = "Where the old side did not run, nothing was compared. --require-verdict fails on that."
+SAME_CODE = "A point with no interval runs the same code on both sides, and was measured once."
+
+
+@dataclass
+class Change:
+    title: str
+    verdict: str
+    """faster, slower, same, inconclusive, or "only in old" and "only in new"."""
+    old_seconds: float = math.nan
+    new_seconds: float = math.nan
+    ratio: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """Notes that many points share, and that are given once."""
+    broken: bool = False
+    """Its outputs changed, or it was ok and now fails."""
+    is_skipped: bool = False
+    """On both sides, as a point is that wants more cores than there are."""
+
+    @property
+    def is_regression(self) -> bool:
+        return self.broken or self.verdict == "slower"
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.verdict != "inconclusive" or self.is_skipped
+
+    @property
+    def was_timed(self) -> bool:
+        return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
+
+    def set_times(self, old: Result, ratio: Ratio, margin: float) -> None:
+        """The two times are such that the ratio is theirs."""
+        self.verdict = ratio.outcome(margin)
+        self.old_seconds = math.exp(old.times.alone().mean)
+        self.new_seconds = self.old_seconds * ratio.value
+        self.ratio, self.low, self.high = ratio.value, ratio.low, ratio.high
+
+
+def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Change]:
+    """Within `margin` either way, a time counts as the same."""
+    pairs = list(matched(old, new))
+    tested = sum(all(side and side.result.is_timed for side in pair) for pair in pairs)
+    changes = []
+    for before, after in pairs:
+        if before and after:
+            changes.append(_between_folders(before.result, after, tested, margin))
+        elif alone := before or after:
+            changes.append(Change(alone.title, "only in old" if before else "only in new"))
+    return changes
+
+
+def _between_folders(old: Result, new: Side, tested: int, margin: float) -> Change:
+    change = _apart_from_time(old, new, new.title)
+    before, after = old.point.parameters, new.result.point.parameters
+    for name in before.keys() & after.keys():
+        if repr(before[name]) != repr(after[name]):
+            change.remarks.append(
+                f"The default of {name} was {before[name]}, and is {after[name]}."
+            )
+    if old.is_timed and new.result.is_timed:
+        ratio = ratio_apart(new.result.times, old.times, FALSE_ALARMS / tested)
+        change.set_times(old, ratio, margin)
+        if change.verdict == "inconclusive":
+            change.remarks.append(ONE_ROUND if ratio.rounds == 1 else TOO_WIDE)
+        if (was := _machines(old)) != (now := _machines(new.result)):
+            change.remarks.append(f"The machines differ. Old: {was}. New: {now}.")
+    return change
+
+
+def compare_revisions(tables: list[Table]) -> list[Change]:
+    """Of sweeps with two revisions each."""
+    return [_between_revisions(old, new, t) for t in tables for old, new in t.problems]
+
+
+def _between_revisions(old: Result, new: Result, table: Table) -> Change:
+    swept = table.sweep.swept[:-1]  # The last is the revision.
+    title = f"{table.sweep.name} {assignments(values_of(new, swept))}".strip()
+    change = _apart_from_time(old, Side(table.sweep, new), title)
+    if new.is_timed and not old.is_timed:
+        change.remarks.append(NO_BASE)
+    elif old.is_timed and old.id == new.id:
+        change.verdict, change.ratio = "same", 1.0
+        change.remarks.append(SAME_CODE)
+    elif old.is_timed and new.is_timed:
+        change.set_times(old, table.ratio(new, old), table.sweep.precision)
+        if change.verdict == "inconclusive":
+            change.remarks.append(ONCE if table.sweep.rounds == 1 else AT_THE_CAP)
+    return change
+
+
+def _apart_from_time(old: Result, new: Side, title: str) -> Change:
+    change = Change(title, "inconclusive", old.seconds, new.result.seconds)
+    change.is_skipped = old.status == new.result.status == "skipped"
+    if (was := old.status) != (now := new.result.status):
+        change.notes.append(f"Status changed from {was} to {now}.")
+        change.broken = was == "ok" and now != "skipped"
+        change.notes += _reason(new.result if now != "ok" else old)
+    if not (old.is_timed and new.result.is_timed):
+        change.notes = change.notes or [f"No times: {now} in both.", *_reason(new.result)]
+    elif (outputs := judge_outputs(old, new.result, new.sweep)).note:
+        change.notes.append(outputs.note)
+        change.broken |= outputs.have_changed
+    return change
+
+
+def _reason(failed: Result) -> list[str]:
+    return [line[:200] for line in failed.message.splitlines()[:1]]
+
+
+def _machines(result: Result) -> str:
+    names = {
+        f"{r.machine.hardware} ({r.identity.machine}, {r.machine.host})" for r in result.rounds
+    }
+    return listing(sorted(names), 2, " and ")
+
+
+def tally(changes: list[Change]) -> str:
+    counts = Counter(change.verdict for change in changes)
+    broken = sum(change.broken for change in changes)
+    text = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    return text + (f"; {broken} with changed outputs or a new failure." if broken else ".")

@@ -1,0 +1,69 @@
+"""A comparison, for the terminal, as a page and as Markdown."""
+
+import math
+
+from scalesweep.comparison.changes import Change, tally
+from scalesweep.report.cells import Cell, Grid, cell
+from scalesweep.report.html import render
+from scalesweep.report.quoting import for_markdown, markdown_table
+from scalesweep.wording import aligned, number
+
+HEADINGS = ["point", "verdict", "old", "new", "new / old", "interval", "notes"]
+MOST_MARKDOWN_ROWS = 200
+"""A comment on a pull request holds about 65,000 characters."""
+
+
+def change_grid(changes: list[Change]) -> Grid:
+    """Regressions first."""
+    rows = [
+        [
+            Cell(change.title),
+            Cell(change.verdict),
+            cell(change.old_seconds, "s"),
+            cell(change.new_seconds, "s"),
+            cell(change.ratio),
+            Cell(
+                "" if math.isnan(change.low) else f"{number(change.low)} to {number(change.high)}"
+            ),
+            Cell(" ".join(change.notes)),
+        ]
+        for change in sorted(changes, key=lambda change: not change.is_regression)
+    ]
+    return Grid(HEADINGS, rows)
+
+
+def _remarks(changes: list[Change]) -> list[str]:
+    return list(dict.fromkeys(remark for change in changes for remark in change.remarks))
+
+
+def comparison_page(
+    old: str, new: str, changes: list[Change], margin: float, side_by_side: bool = False
+) -> str:
+    return render(
+        "comparison.html",
+        old=old,
+        new=new,
+        grid=change_grid(changes),
+        tally=tally(changes),
+        remarks=_remarks(changes),
+        margin=margin,
+        side_by_side=side_by_side,
+    )
+
+
+def comparison_text(changes: list[Change]) -> str:
+    rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
+    return "\n".join([aligned([HEADINGS, *rows]), "", tally(changes), *_remarks(changes)])
+
+
+def comparison_markdown(old: str, new: str, changes: list[Change], margin: float) -> str:
+    rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
+    paragraphs = [
+        f"### scalesweep: {tally(changes)}",
+        for_markdown(f"From {old} to {new}. Times within {margin:.0%} count as the same."),
+        markdown_table(HEADINGS, rows[:MOST_MARKDOWN_ROWS]),
+        *map(for_markdown, _remarks(changes)),
+    ]
+    if left_out := len(rows[MOST_MARKDOWN_ROWS:]):
+        paragraphs.append(f"The page has {left_out:,} more points.")
+    return "\n\n".join(paragraphs) + "\n"

@@ -1,0 +1,68 @@
+"""Reading a range, such as {from: 8, to: 256, times: 2}."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from scalesweep.model.ranges import Range
+from scalesweep.worker.function.values import as_list, guess
+
+LONGEST = 10**15
+HOW_TO_WRITE = "A range is written {from: 8, to: 64, step: 8} or {from: 8, to: 64, times: 2}"
+_ROUNDING = Decimal("1e-9")
+"""Of a step, so that a step of 0.3333333333333333 still reaches 1 and gets no further."""
+
+
+def to_axis(given: Any) -> Sequence[Any]:
+    """Any other mapping is one value, for a parameter that takes a mapping."""
+    if not isinstance(given, Mapping):
+        return as_list(given)
+    keys = {str(key).strip().lower(): value for key, value in given.items()}
+    if not ({"from", "to"} <= keys.keys() and keys.keys() & {"step", "times"}):
+        return [given]
+    if len(keys) > 3:
+        raise ValueError(f"it has too many keys. {HOW_TO_WRITE}")
+    numbers = {key: _number(key, value) for key, value in keys.items()}
+    start, stop = (Decimal(str(numbers[key])) for key in ("from", "to"))
+    starts_whole = isinstance(numbers["from"], int)
+    if "step" in numbers:
+        return _arithmetic(start, stop, Decimal(str(numbers["step"])), starts_whole)
+    return _geometric(start, stop, Decimal(str(numbers["times"])), starts_whole)
+
+
+def hint_for(value: Any) -> str:
+    """What to add to the refusal of a value that may have been meant as a range."""
+    return f". {HOW_TO_WRITE}, under 'grid' or 'zip'" if isinstance(value, Mapping) else ""
+
+
+def _number(key: str, given: Any) -> int | float:
+    value = guess(str(given))
+    if isinstance(value, bool) or not isinstance(value, int | float) or abs(value) == math.inf:
+        raise ValueError(f"{key} = {given!r}: expected a finite number")
+    return value
+
+
+def _arithmetic(start: Decimal, stop: Decimal, step: Decimal, starts_whole: bool) -> Range:
+    if not step or (step < 0 and start < stop):
+        raise ValueError(f"a step of {step} never leads from {start} to {stop}")
+    step = abs(step) if start <= stop else -abs(step)
+    is_whole = starts_whole and step == int(step)
+    length = _length((stop - start) / step, exact=is_whole)
+    return Range(start, stop, step, is_geometric=False, is_whole=is_whole, length=length)
+
+
+def _geometric(start: Decimal, stop: Decimal, times: Decimal, starts_whole: bool) -> Range:
+    if start * stop <= 0 or times <= 0 or times == 1 or (times < 1 and abs(start) < abs(stop)):
+        raise ValueError(f"multiplying by {times} never leads from {start} to {stop}")
+    factor = max(times, 1 / times)
+    length = _length(abs((stop / start).ln()) / factor.ln(), exact=False)
+    found = Range(start, stop, factor, is_geometric=True, is_whole=False, length=length)
+    is_whole = starts_whole and all(found[at].is_integer() for at in (min(1, length - 1), -1))
+    return Range(start, stop, factor, is_geometric=True, is_whole=is_whole, length=length)
+
+
+def _length(steps: Decimal, exact: bool) -> int:
+    if steps >= LONGEST:
+        raise ValueError(f"it has more than {LONGEST:,} values, the limit")
+    return int(steps if exact else steps + _ROUNDING) + 1

@@ -1,0 +1,1 @@
+"""Planning, and running heats until no strategy asks for more."""

@@ -1,0 +1,34 @@
+"""Noticing when a file that a point's id covers is no longer what it was at planning."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from scalesweep.identity.sources import content_digest, source_digest
+from scalesweep.model.contests import Entry
+from scalesweep.store.format import stamp
+
+
+class Guard:
+    def __init__(self) -> None:
+        self._confirmed: dict[tuple[str, str], list[int]] = {}
+
+    def changed_file(self, entry: Entry) -> str | None:
+        for files, digest in ((entry.sources, source_digest), (entry.inputs, content_digest)):
+            for name, planned in files.items():
+                if not self._matches(name, planned, digest):
+                    return name
+        return None
+
+    def stamps(self, entry: Entry) -> list[list[int] | None]:
+        """As last seen. A file that was edited and put back has a new one."""
+        return [self._confirmed.get(file) for file in (entry.sources | entry.inputs).items()]
+
+    def _matches(self, name: str, planned: str, digest: Callable[[Path], str]) -> bool:
+        try:
+            now = stamp(Path(name))
+            if self._confirmed.get((name, planned)) != now and digest(Path(name)) != planned:
+                return False
+        except (OSError, SyntaxError):
+            return False
+        self._confirmed[name, planned] = now
+        return True

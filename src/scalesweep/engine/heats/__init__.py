@@ -1,0 +1,1 @@
+"""Seating rivals, supervising their processes, and letting them take turns."""

@@ -1,0 +1,139 @@
+"""A heat's turns: their order, their length, and when there have been enough."""
+
+import math
+import random
+import statistics
+from collections.abc import Sequence
+from typing import Protocol
+
+from scalesweep.engine.heats.series import Series
+from scalesweep.model.contests import Slot
+from scalesweep.model.rounds import Measurement
+from scalesweep.stats.samples import median_interval, spread
+from scalesweep.worker.function.timing import LONG_RUN, MANY_CALLS
+
+TURN_SECONDS = 0.012
+"""Short enough that the machine's speed hardly changes from one rival's turn to the next."""
+LONG_CALL = 0.025
+"""From this many seconds, waking threads and refilling caches hardly count in a call."""
+FEWEST_TURNS = 3
+EARLY_STOP_SHARE = 0.1
+"""Of the budget, which is spent however steady the times are, unless it holds `MANY_CALLS`."""
+ENOUGH_TURNS = 8
+ENOUGH_SAMPLES = 15
+MOST_TEXT = 8_000_000
+"""Of a command's outputs in one round. They are all stored."""
+TIGHT_ALONE = (0.01, 0.05)
+"""Half the interval of a median at which sampling may stop, at first and at last. It loosens as
+the budget is spent, because on a restless machine a longer process tells little more."""
+TIGHT_RATIO = (0.6, 2.6)
+"""The same for a ratio, in units of the precision."""
+FAR_BEHIND = 1.5
+"""A scout stops if its best turn takes this many times as long as the leader's worst."""
+WATCHED_SAMPLES = 10
+WATCHED_BUDGETS = 5
+"""A kernel that is watched for pauses gives that many samples, within that many budgets."""
+
+
+class Player(Protocol):
+    slot: Slot
+    series: Series
+    ending: Measurement | None
+    sample_seconds: float
+
+    def take_turn(self, seconds: float, lead_in: int) -> None: ...
+
+
+def take_turns(
+    players: Sequence[Player], budget: float, precision: float, generator: random.Random
+) -> None:
+    _play_cycles(players, budget, precision, generator)
+    standing = [player for player in players if player.ending is None]
+    for player in standing:
+        if player.slot.has_paused:
+            _watch_for_pauses(player, budget)
+    # An early stop could miss a rare pause, which matters only for whoever would win.
+    is_first = any(p.slot.round == 0 and not p.slot.is_scouting for p in standing)
+    if len(standing) > 1 and is_first:
+        for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
+            _watch_for_pauses(player, budget)
+            if player.ending is None and not player.series.pauses:
+                break
+
+
+def _watch_for_pauses(player: Player, budget: float) -> None:
+    series = player.series
+    while player.ending is None and series.wall_seconds < WATCHED_BUDGETS * budget:
+        has_seen_enough = series.wall_seconds >= budget and series.calls >= WATCHED_SAMPLES
+        if has_seen_enough or series.kept_text > MOST_TEXT:
+            return
+        player.take_turn(budget / 10, lead_in=0)
+
+
+def _play_cycles(
+    players: Sequence[Player], budget: float, precision: float, generator: random.Random
+) -> None:
+    """In each cycle, everyone who is still playing has one turn, in a new order."""
+    length = min(TURN_SECONDS, budget / 10)
+    # A long call needs no lead-in. Near that length all are treated alike.
+    quickest = min((player.sample_seconds for player in players), default=0.0)
+    lead_in_below = 2 * LONG_CALL if quickest < LONG_CALL and len(players) > 1 else 0.0
+    playing = list(players)
+    while playing:
+        # With turns all alike, a pause on every nth call could fall into every lead-in.
+        seconds, lead_in = length * generator.uniform(0.5, 1.5), generator.choice((1, 1, 2))
+        for player in generator.sample(playing, len(playing)):
+            player.take_turn(seconds, lead_in if player.sample_seconds < lead_in_below else 0)
+            player.series.shared = len(player.series)
+        playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
+        if any(player.slot.is_scouting for player in playing):
+            playing = _without_the_hopeless(playing, players)
+        if playing and _is_settled([player.series for player in playing], budget, precision):
+            return
+
+
+def _without_the_hopeless(playing: list[Player], players: Sequence[Player]) -> list[Player]:
+    """Ends the heat, if that leaves only a guest. A new rival may be fast because it is wrong."""
+    sound = [player for player in players if player.ending is None and player.slot.round != 0]
+    if not sound:
+        return playing
+    leader = min(sound, key=lambda player: statistics.median(player.series.medians)).series
+    for player in playing:
+        series = player.series
+        if player.slot.is_scouting and (len(series) > 1 or series.wall_seconds >= LONG_RUN):
+            series.stopped_early = min(series.medians) > FAR_BEHIND * max(leader.medians)
+    hopeful = [player for player in playing if not player.series.stopped_early]
+    return [] if all(player.slot.is_guest for player in hopeful) else hopeful
+
+
+def _is_spent(series: Series, budget: float) -> bool:
+    enough = len(series) >= FEWEST_TURNS or series.wall_seconds >= LONG_RUN
+    return enough and (series.wall_seconds >= budget or series.kept_text > MOST_TEXT)
+
+
+def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -> bool:
+    """Disturbed turns do not count here, which is how they come to be repeated."""
+    if any(s.wall_seconds < EARLY_STOP_SHARE * budget and s.calls < MANY_CALLS for s in all_series):
+        return False
+    samples = [series.samples(series.calm) for series in all_series]
+    if min(map(len, samples)) < ENOUGH_SAMPLES:
+        return False
+    leader = min(all_series, key=lambda series: statistics.median(series.medians))
+    spent = min(1.0, leader.wall_seconds / budget) if budget else 1.0
+    if len(all_series) == 1:
+        return spread(samples[0]) <= _between(*TIGHT_ALONE, spent)
+    wanted = precision * _between(*TIGHT_RATIO, spent)
+    return all(_is_tight(s, leader, wanted) for s in all_series if s is not leader)
+
+
+def _between(first: float, last: float, share: float) -> float:
+    return first + share * (last - first)
+
+
+def _is_tight(series: Series, leader: Series, wanted: float) -> bool:
+    ratios = series.ratios(leader, series.calm_with(leader))
+    if len(ratios) < ENOUGH_TURNS:
+        return False
+    low, high = median_interval(ratios)
+    gap = abs(math.log(statistics.median(ratios)))
+    return math.log(high / low) / 2 <= max(wanted, gap / 10)

@@ -1,0 +1,185 @@
+"""The command behind the rule `measure`: runs a ticket's contests until none asks for more."""
+
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+from scalesweep import strategies
+from scalesweep.engine.heats.heat import Heats
+from scalesweep.engine.heats.launch import is_under_slurm
+from scalesweep.engine.heats.rival import JobFailure
+from scalesweep.engine.profiling import take_profile
+from scalesweep.engine.progress.lines import Progress
+from scalesweep.engine.recorder import Ledger
+from scalesweep.engine.specs import STOP, Ticket, read_ticket
+from scalesweep.model.contests import Contest, Lineup, Proposal
+from scalesweep.model.points import Cell
+from scalesweep.model.rounds import NOT_GUARANTEED
+from scalesweep.store.checkpoints import write_trail
+from scalesweep.store.codec import to_json
+from scalesweep.store.format import RESULTS, explain_write_error, write_whole
+from scalesweep.store.locking import mark_as_live
+from scalesweep.store.profiles import profile_path
+from scalesweep.strategies.grid.contests import contests_of
+from scalesweep.strategies.profiles import to_profile
+from scalesweep.tables.settings import inferred_settings
+
+_TERMINAL = 3
+"""The descriptor under which the rule passes on Snakemake's standard error."""
+
+
+class Job:
+    def __init__(self, ticket: Ticket, stop: Path, terminal: TextIO | None = None) -> None:
+        self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
+        self._progress = Progress(ticket, terminal)
+        self._heats = Heats(self.ledger, self._progress, ticket.node_cores is not None, stop)
+        os.environ.update(ticket.environment)
+        if ticket.node_cores and not is_under_slurm():
+            print(NOT_GUARANTEED, file=sys.stderr)
+        self._started = time.monotonic()
+        self._run = stop.parent.name
+        self._last_took: dict[str, float] = {}
+        self._midway: dict[int, tuple[Proposal, Iterator[bool]]] = {}
+        self._stalled: set[str | None] = set()
+        self._wanted_in_full = {
+            entry.id for each in ticket.contests if not each.rules.scouted for entry in each.entries
+        }
+
+    def run(self) -> None:
+        with closing(self._progress):
+            for contest in self._time_all():
+                self._profile(contest)
+
+    def _time_all(self) -> list[Contest]:
+        """Each contest has a heat before any has its next, so that its heats are far apart."""
+        contests, advanced = list(self.ticket.contests), True
+        while advanced:
+            advanced = False
+            for place, contest in enumerate(contests):
+                if self._is_midway(contest):
+                    advanced = True
+                elif further := self._advance(contest):
+                    contests[place], advanced = further, True
+            for lineup in () if self._midway else self.ticket.lineups:
+                contests = [each for each in contests if each.sweep != lineup.sweep.name]
+                contests += self._as_the_answers_show(lineup)
+        return contests
+
+    def _profile(self, contest: Contest) -> None:
+        for entry in to_profile(contest, self.ledger.history(contest)) if contest.profile else ():
+            path = profile_path(RESULTS, entry.folder, entry.id)
+            if not (path.exists() or self._heats.must_stop() or self.ledger.refusal(entry)):
+                profile = take_profile(entry, on_cluster=self.ticket.node_cores is not None)
+                write_whole(path, to_json(profile))
+                self._progress.profiled(entry, profile.failure)
+
+    def _as_the_answers_show(self, lineup: Lineup) -> Iterator[Contest]:
+        inferred = inferred_settings(
+            lineup.sweep, lambda point: self.ledger.first_round(lineup.entries[point.id])
+        )
+        return contests_of(lineup, inferred)
+
+    def _advance(self, contest: Contest) -> Contest | None:
+        """The contest as it is afterwards, or None if it had nothing to do."""
+        started = time.monotonic()
+        if explorer := self.ticket.explorers.get(str(contest.sweep)):
+            reviewed = explorer.review(contest, self.ledger.measured_in)
+            if reviewed is not contest:
+                return self._noted(reviewed, started)
+        proposal = strategies.propose(contest, self.ledger.history(contest))
+        if proposal is None or self._heats.must_stop():
+            if self._progress.dashboard:
+                self._progress.dashboard.settled(contest)
+            return None
+        if (proposal.is_race or proposal.cells) and not self._has_time_for(contest):
+            self._progress.out_of_time(contest)
+            return None
+        if proposal.cells:
+            return self._grown(contest, proposal.cells, started)
+        self._measure(contest, proposal)
+        self._last_took[contest.title] = time.monotonic() - started
+        return contest if proposal.is_race else self._noted(contest, started)
+
+    def _measure(self, contest: Contest, proposal: Proposal) -> None:
+        slots = [
+            replace(slot, is_scouting=False, patience=None)
+            if slot.is_scouting and slot.entry.id in self._wanted_in_full
+            else slot
+            for slot in proposal.slots
+        ]
+        self._progress.begin(contest, proposal)
+        heats = self._heats.run(replace(proposal, slots=slots), contest.rules)
+        if contest.exploration or proposal.is_race:
+            list(heats)
+        elif next(heats, False):
+            self._midway[id(contest)] = proposal, heats
+        self._show_the_leader(contest)
+
+    def _show_the_leader(self, contest: Contest) -> None:
+        if self._progress.dashboard:
+            self._progress.dashboard.heats_ended(contest, self.ledger.history(contest))
+
+    def _is_midway(self, contest: Contest) -> bool:
+        """If so, it goes on with its first rounds."""
+        if id(contest) not in self._midway:
+            return False
+        proposal, heats = self._midway[id(contest)]
+        self._progress.begin(contest, proposal)
+        if not next(heats, False):
+            del self._midway[id(contest)]
+        self._show_the_leader(contest)
+        return True
+
+    def _grown(self, contest: Contest, cells: list[Cell], started: float) -> Contest | None:
+        if contest.sweep in self._stalled:
+            return None
+        if grown := self.ticket.explorers[str(contest.sweep)].grow(contest, cells):
+            return self._noted(grown, started)
+        self._stalled.add(contest.sweep)
+        return None
+
+    def _noted(self, contest: Contest, started: float) -> Contest:
+        if contest.exploration is None:
+            return contest
+        exploration = contest.exploration.having_spent(time.monotonic() - started)
+        write_trail(exploration, self._run)
+        return replace(contest, exploration=exploration)
+
+    def _has_time_for(self, contest: Contest) -> bool:
+        """A cluster job asks for the time of the rounds that were known. A race must fit in it."""
+        if self.ticket.node_cores is None or contest.title not in self._last_took:
+            return True
+        elapsed = time.monotonic() - self._started
+        return elapsed + 1.5 * self._last_took[contest.title] < self.ticket.allowed_seconds
+
+
+def end_on_signals() -> None:
+    """By an exception, so that each heat ends its processes."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+
+
+def main() -> None:
+    end_on_signals()
+    terminal = os.fdopen(_TERMINAL, "w") if os.isatty(_TERMINAL) else None
+    try:
+        mark_as_live()
+        ticket = Path(sys.argv[1])
+        job = Job(read_ticket(ticket), ticket.with_name(STOP), terminal)
+        job.run()
+        write_whole(Path(sys.argv[2]), json.dumps(job.ledger.receipt))
+    except JobFailure as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(explain_write_error(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""Which contests must run, judged from the stores themselves."""
+
+from dataclasses import dataclass, field
+
+from scalesweep import strategies
+from scalesweep.engine.planning.plan import Plan
+from scalesweep.model.contests import Contest, Entry, Slot
+from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
+from scalesweep.store.cache import Cache
+from scalesweep.store.format import RESULTS, DamagedStore, store_name
+from scalesweep.store.index import Shelf
+from scalesweep.store.profiles import profile_path
+from scalesweep.store.rounds import read_round
+from scalesweep.strategies.owed import owed
+from scalesweep.strategies.profiles import to_profile
+
+MISSING = "not measured"
+CLOSE_CALL = "close call"
+_MOST_REMEMBERED = 200_000
+
+
+@dataclass(frozen=True)
+class Due:
+    slot: Slot
+    reason: str
+
+
+@dataclass
+class Pending:
+    groups: list[list[Contest]] = field(default_factory=list)
+    """Contests that share a point stay together: a round for one may reopen the other."""
+    due: dict[str, Due] = field(default_factory=dict)
+    """By store, so that a point in two sweeps is there once. A race may add to these."""
+    replacing: dict[str, str] = field(default_factory=dict)
+    """Stores that exist but no longer count, each with the reason."""
+    exploring: list[Contest] = field(default_factory=list)
+    """The searches and finds that have not ended."""
+    unprofiled: set[str] = field(default_factory=set)
+    """The ids of points that lack nothing but their profile."""
+
+
+class _Survey:
+    def __init__(self, shelf: Shelf, retry: bool, measure_all: bool) -> None:
+        self.shelf, self.retry, self.measure_all = shelf, retry, measure_all
+        self.pending = Pending()
+        self.verified = Cache("verified", bool, _MOST_REMEMBERED)
+        self.finished = Cache("finished", bool, spare=1000)
+
+    def is_open(self, contest: Contest) -> bool:
+        state = self._state(contest)
+        if state is not None and state in self.finished:
+            return False
+        history = {entry.id: self._rounds(entry, contest) for entry in contest.entries}
+        proposal = strategies.propose(contest, history)
+        if proposal is None:
+            if unprofiled := [e.id for e in to_profile(contest, history) if not _has_profile(e)]:
+                self.pending.unprofiled.update(unprofiled)
+                return True
+            self.finished.put(state, True)
+            return False
+        if contest.exploration:
+            self.pending.exploring.append(contest)
+        usual = CLOSE_CALL if proposal.is_race else MISSING
+        for slot in owed(contest, history) or proposal.slots:
+            if slot.round is not None:
+                store = store_name(slot.entry.folder, slot.entry.id, slot.round)
+                reason = self.pending.replacing.get(store, usual)
+                self.pending.due.setdefault(store, Due(slot, reason))
+        return True
+
+    def _state(self, contest: Contest) -> list[object] | None:
+        """All that decides whether a contest is finished. None if it plainly is not."""
+        state: list[object] = [contest.strategy, vars(contest.rules), self.retry]
+        if exploration := contest.exploration:
+            state += [exploration.aim, exploration.course]
+        for entry in contest.entries:
+            stamps = self.shelf.stamps(entry.folder, entry.id)
+            if self.measure_all or not stamps:
+                return None
+            state += [entry.id, stamps, vars(entry.limits)]
+            if contest.profile:
+                state.append(_has_profile(entry))
+        return state
+
+    def _rounds(self, entry: Entry, contest: Contest) -> list[Round | None]:
+        stamps = self.shelf.stamps(entry.folder, entry.id)
+        return [
+            self._round(entry, index, stamps[index], contest) if index in stamps else None
+            for index in self.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+        ]
+
+    def _round(self, entry: Entry, index: int, stamp: list[int], contest: Contest) -> Round | None:
+        """Checksums are verified only when a store's size or times have changed."""
+        store = store_name(entry.folder, entry.id, index)
+        if self.measure_all:
+            self.pending.replacing[store] = "--forceall"
+            return None
+        unseen = [store, stamp] not in self.verified
+        try:
+            found = read_round(RESULTS / store, verify=unseen)
+        except DamagedStore:
+            self.pending.replacing[store] = "damaged store"
+            return None
+        if unseen:
+            self.verified.put([store, stamp], True)
+        reason = _reason_to_repeat(entry, found, self.retry)
+        if STOPPED_EARLY in found.flags and not contest.rules.scouted:
+            reason = "a search stopped it early"
+        if reason:
+            self.pending.replacing[store] = reason
+            return None
+        return found
+
+
+def _has_profile(entry: Entry) -> bool:
+    return profile_path(RESULTS, entry.folder, entry.id).exists()
+
+
+def find_pending(plan: Plan, measure_all: bool = False) -> Pending:
+    survey = _Survey(plan.shelf, plan.config.retry, measure_all)
+    is_open = [survey.is_open(contest) for contest in plan.contests]
+    if any(is_open):
+        survey.pending.groups = [
+            [plan.contests[place] for place in group]
+            for group in _sharing_points(plan.contests)
+            if any(is_open[place] for place in group)
+        ]
+    survey.verified.save()
+    survey.finished.save()
+    return survey.pending
+
+
+def _sharing_points(contests: list[Contest]) -> list[list[int]]:
+    """The contests' places, in groups between which no point is shared."""
+    group_of = [{place} for place in range(len(contests))]
+    first_user: dict[str, int] = {}
+    for place, contest in enumerate(contests):
+        for entry in contest.entries:
+            other = first_user.setdefault(entry.id, place)
+            if other not in group_of[place]:
+                joined = group_of[other] | group_of[place]
+                for member in joined:
+                    group_of[member] = joined
+    return [sorted(group) for place, group in enumerate(group_of) if place == min(group)]
+
+
+def _reason_to_repeat(entry: Entry, found: Round, retry: bool) -> str | None:
+    limits = entry.limits
+    if found.interrupted:
+        return "killed from outside"
+    if found.status == "timeout" and limits.timeout > found.timeout:
+        return "timeout raised"
+    more_memory = (limits.memory_gb or 0) > found.memory_gb * (1 + 1e-9)
+    more_memory |= limits.default_memory and not found.default_memory
+    if more_memory and (found.status == "out_of_memory" or found.short_of_memory):
+        return "memory_gb raised"
+    return "retry" if retry and (found.status != "ok" or BUSY in found.flags) else None

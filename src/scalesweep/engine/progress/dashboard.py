@@ -1,0 +1,73 @@
+"""What the progress bar says: the work that is left, the present contest and its leader."""
+
+import time
+from typing import TextIO
+
+from scalesweep.engine.progress.bar import Bar, Outlook
+from scalesweep.engine.specs import Ticket
+from scalesweep.model.contests import Contest, History, Proposal
+from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.strategies.race import leader
+from scalesweep.wording import duration
+
+
+class Dashboard:
+    def __init__(self, terminal: TextIO, ticket: Ticket) -> None:
+        self.bar = Bar(terminal)
+        self._to_choose = {
+            contest.title: each.most_points
+            for contest in ticket.contests
+            if (each := contest.exploration)
+        }
+        self._done, self._total = 0, ticket.total + sum(self._to_choose.values())
+        self._rounds, self._started = 0, time.monotonic()
+        self._races: dict[str, int] = {}
+        """By contest: how many more rounds it may take. A settled one has none."""
+        self._doing = self._leading = self._title = ""
+        self._is_racing = False
+
+    def begin(self, contest: Contest, proposal: Proposal) -> None:
+        self._title, self._is_racing = contest.title, proposal.is_race
+        self._doing = f"Measuring {contest.title}"
+        if proposal.is_race:
+            rounds = [slot.round for slot in proposal.slots if slot.round is not None]
+            self._races[contest.title] = sum(MOST_ROUNDS - index for index in rounds)
+            self._doing = f"Settling a close call in {contest.title}"
+        self._show()
+
+    def round_ended(self) -> None:
+        self._rounds += 1
+        if not self._is_racing:
+            self._done += 1
+            if self._to_choose.get(self._title):
+                self._to_choose[self._title] -= 1
+        self._show()
+
+    def heats_ended(self, contest: Contest, history: History) -> None:
+        if not (contest.exploration and not contest.rules.scouted) and (
+            best := leader(contest, history)
+        ):
+            entry, seconds = best
+            self._leading = f"Leading in {contest.title}: {entry.setting}, at {duration(seconds)}"
+            self._show()
+
+    def settled(self, contest: Contest) -> None:
+        self._total -= self._to_choose.pop(contest.title, 0)
+        if contest.title in self._races:
+            self._races[contest.title] = 0
+
+    def doing(self, text: str) -> None:
+        self._doing = text
+        self._show()
+
+    def _show(self) -> None:
+        pace = (time.monotonic() - self._started) / self._rounds if self._rounds else None
+        if self._done < self._total or not self._races:
+            total = max(self._total, self._done)
+            outlook = Outlook(self._done, total, "round", pace and pace * (total - self._done))
+        else:
+            left = list(self._races.values())
+            outlook = Outlook(
+                left.count(0), len(left), "close call", pace and pace * sum(left), True
+            )
+        self.bar.show(outlook, self._doing, self._leading)

@@ -1,0 +1,1 @@
+"""What the results show, a file each. `base.Finding` is the interface."""

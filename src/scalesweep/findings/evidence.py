@@ -1,0 +1,58 @@
+"""What the system counted for a point, over its rounds, as rates that name a fault."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scalesweep.model.rounds import Effort
+from scalesweep.stats.ratios import calm_rounds
+from scalesweep.tables.results import Result
+
+SHORTEST_SECONDS = 0.03
+"""Of all timed calls together. The system divides its time by ticks of several milliseconds."""
+WORKING = 0.1
+"""A thread that is busy for this share of the time takes part in the work."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    call_seconds: float
+    cores_used: float
+    system_share: float
+    """Of its CPU time."""
+    compile_share: float
+    """Of its wall time."""
+    faults: float
+    waits: float
+    """Both in one call."""
+    busy: list[float]
+    """The shares of the threads that work, the largest first."""
+    queued: float
+    has_helper_processes: bool
+
+
+def evidence_of(result: Result) -> Evidence | None:
+    rounds = calm_rounds(result.rounds)[0]
+    efforts = [found.effort for found in rounds if found.effort]
+
+    def total(part: Callable[[Effort], float]) -> float:
+        return sum(map(part, efforts))
+
+    wall, calls = total(lambda e: e.wall_seconds), total(lambda e: e.calls)
+    if wall < SHORTEST_SECONDS:
+        return None
+    seen = [found.threads for found in rounds if found.threads]
+    elsewhere = statistics.median([threads.in_other_processes for threads in seen] or [0.0])
+    cpu, is_command = total(lambda e: e.cpu_seconds), bool(rounds[0].transcripts)
+    return Evidence(
+        call_seconds=wall / calls,
+        # A pool's processes are still alive, so their time is not yet in their parent's.
+        cores_used=cpu / wall + (0.0 if is_command else elsewhere),
+        system_share=total(lambda e: e.system_seconds) / max(cpu, wall / 2),
+        compile_share=total(lambda e: e.compile_seconds) / wall,
+        faults=total(lambda e: e.page_faults) / calls,
+        waits=total(lambda e: e.waits) / calls,
+        busy=[share for threads in seen[:1] for share in threads.busy if share >= WORKING],
+        queued=statistics.median([threads.queued for threads in seen] or [0.0]),
+        has_helper_processes=elsewhere >= WORKING and not is_command,
+    )

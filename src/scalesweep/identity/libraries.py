@@ -1,0 +1,64 @@
+"""Which installed distribution a file belongs to, and what stands for a distribution's content."""
+
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from scalesweep.identity.sources import digest
+
+PLUMBING = frozenset(
+    {
+        *("annotated_types", "jinja2", "markupsafe", "psutil", "pydantic", "pydantic_core"),
+        *("rattler", "typing_extensions", "typing_inspection"),
+    }
+)
+"""The engine imports these for itself, outside the timed calls."""
+
+
+def release_of(name: str) -> str | None:
+    """Its version. One from a folder, a file or a repository can change under the same version."""
+    try:
+        distribution = metadata.distribution(name)
+    except metadata.PackageNotFoundError:
+        return None
+    if distribution.read_text("direct_url.json") is None:
+        return distribution.version
+    lines = (distribution.read_text("RECORD") or "").splitlines()
+    # Scripts, byte code and the installer's notes differ from one installation to the next.
+    own = [
+        line
+        for line in lines
+        if not line.startswith("..") and ".dist-info/" not in line and "__pycache__" not in line
+    ]
+    return f"{distribution.version} ({digest(sorted(own))[:8]})"
+
+
+def owners_of(path: Path) -> list[str] | None:
+    """The distributions behind an installed file: none for plumbing, and None for other files."""
+    for folder in filter(None, sys.path):
+        if str(path).startswith(f"{folder}/"):
+            top = path.relative_to(folder).parts[0]
+            if top.endswith("-info") or top.removesuffix(".py") in PLUMBING:
+                return []
+            if owners := _owners(folder, top):
+                return owners
+    return None
+
+
+@cache
+def _owners(folder: str, top: str) -> list[str]:
+    return [distribution.name for distribution, tops in _installed(folder) if top in tops]
+
+
+@cache
+def _installed(folder: str) -> list[tuple[metadata.Distribution, set[str]]]:
+    """Each with the names that it put into the folder. `packages_distributions` takes a second."""
+    found = []
+    for distribution in metadata.distributions(path=[folder]):
+        listing = distribution.read_text("RECORD")
+        if listing is None and folder.endswith("-packages"):  # Elsewhere it is a source tree.
+            listing = distribution.read_text("top_level.txt")
+        lines = (listing or "").splitlines()
+        found.append((distribution, {line.partition("/")[0].partition(",")[0] for line in lines}))
+    return found

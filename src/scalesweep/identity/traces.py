@@ -1,0 +1,105 @@
+"""From the files that a process opened to its footprint: less its own, and less the system's."""
+
+import json
+import os
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from scalesweep.identity.libraries import owners_of
+from scalesweep.identity.present import Present
+from scalesweep.identity.sources import PACKAGE, is_engine_file
+from scalesweep.model.points import Footprint
+from scalesweep.store.format import EXPORTS, RESULTS, WORK
+from scalesweep.worker.tracing import LOG, times_and_size
+
+CHANGED_MEANWHILE = "changed while in use"
+"""In place of a digest. It matches no file, so the next run measures the point again."""
+_SYSTEM = ("/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr")
+_MORE_SYSTEM = ("/var/cache", "/var/lib", "/var/run", "~/.cache", "~/.config", "~/.nv")
+_USERS = ("/usr/local", "/usr/src", "/run/media", "/dev/shm", ".")
+
+
+@dataclass(frozen=True)
+class Sightings:
+    read: dict[str, list[int] | None]
+    """By absolute path, with its times and size at first sight. None where there was no file."""
+    written: set[str]
+
+
+def read_sightings(folder: Path, started_ns: int) -> Sightings:
+    """`started_ns` is by the file system's clock."""
+    read: dict[str, list[int] | None] = {}
+    written, lines = set(), []
+    with suppress(FileNotFoundError):
+        lines = (folder / LOG).read_bytes().splitlines()
+    for line in lines:
+        with suppress(ValueError):  # Processes on several hosts may have torn a line.
+            use, path, then = json.loads(line)
+            read.setdefault(path, then)
+            if use == "write" or _made_meanwhile(path, then, use == "either", started_ns):
+                written.add(path)
+    return Sightings({path: then for path, then in read.items() if path not in written}, written)
+
+
+def _made_meanwhile(path: str, then: list[int] | None, may_write: bool, started_ns: int) -> bool:
+    """By compiled code or a child, whose writing nobody heard. Source is edited by people."""
+    if path.endswith(".py"):
+        return False
+    now = times_and_size(path)
+    if then is None or now is None:
+        return then != now
+    return min(then[:2]) >= started_ns or (may_write and then[1:] != now[1:])
+
+
+def footprint_of(sightings: Sightings, present: Present, leaving_out: Collection[str]) -> Footprint:
+    """`leaving_out` are absolute paths."""
+    files: dict[str, str | None] = {}
+    libraries: dict[str, str | None] = {}
+    for path, then in sightings.read.items():
+        kind = None if path in leaving_out else _classify(path, Path.cwd())
+        if isinstance(kind, list):
+            libraries |= {name: present.release_of(name) for name in kind}
+        elif kind is not None and (then is None or Path(path).is_file()):
+            digest, now = present.digest_of(kind), times_and_size(path)
+            files[kind] = digest if (then or [])[1:] == (now or [])[1:] else CHANGED_MEANWHILE
+    has_outside = any(Path(name).is_absolute() for name in files)
+    return Footprint(
+        files=dict(sorted(files.items())),
+        libraries=dict(sorted(libraries.items())),
+        folder=str(Path.cwd()) if has_outside else "",
+    )
+
+
+@cache
+def _classify(name: str, here: Path) -> str | list[str] | None:
+    """The name that a file counts under, or its distributions, or None if it does not count."""
+    path = Path(name)
+    if is_engine_file(path):
+        return None
+    if not path.is_relative_to(PACKAGE) and (owners := owners_of(path)) is not None:
+        return owners
+    counts = _roots(here)
+    nearest = next((parent for parent in path.parents if parent in counts), None)
+    if nearest and not counts[nearest]:
+        return None
+    return str(path.relative_to(here)) if path.is_relative_to(here) else name
+
+
+@cache
+def _roots(here: Path) -> dict[Path, bool]:
+    """Whether the files below each count. The nearest of these folders decides."""
+    caches = [os.environ.get(f"XDG_{kind}_HOME") for kind in ("CACHE", "CONFIG")]
+    python = [sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)]
+    roots = {_absolute(name): False for name in (*_SYSTEM, *_MORE_SYSTEM, *filter(None, caches))}
+    roots |= {_absolute(name): True for name in _USERS}
+    roots |= {_absolute(name): False for name in (*python, str(WORK), f"{RESULTS}/.partial")}
+    roots |= {Path(folder): True for folder in sys.path if folder.endswith("-packages")}
+    return roots | {here: True, _absolute(EXPORTS): True}
+
+
+def _absolute(name: str | Path) -> Path:
+    return Path(name).expanduser().absolute()

@@ -1,1 +1,0 @@
-"""Measuring rounds in fresh processes: heats, supervision, timing and the machine's facts."""

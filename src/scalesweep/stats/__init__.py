@@ -1,0 +1,1 @@
+"""Ratios, intervals and fits. Nothing here knows of sweeps."""

@@ -1,0 +1,1 @@
+"""What the strategies share that choose their next points from the earlier ones."""

@@ -1,0 +1,1 @@
+"""The smallest or largest value that qualifies."""

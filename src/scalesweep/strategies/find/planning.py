@@ -1,0 +1,70 @@
+"""The lines along which a sweep's finds bisect."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import FindConfig
+from scalesweep.engine.planning.spaces import is_allowed, problem_spaces
+from scalesweep.model.ranges import Range
+from scalesweep.model.spaces import Axis, Space
+from scalesweep.model.states import Course, Exploration, Find
+from scalesweep.tables.table import is_number
+from scalesweep.wording import label, suggestion
+
+LONGEST_SIFTED = 100_000
+
+
+def finds(given: FindConfig, whole: Space, most: int) -> list[Exploration]:
+    aim = Find(along=given.along, smallest=bool(given.smallest), rivals=list(given.faster))
+    columns = {name: column for axis in whole.axes for name, column in axis.columns.items()}
+    if aim.along not in columns:
+        hint = suggestion(aim.along, columns) if columns else "Give its values under 'grid'."
+        raise ConfigError(f"find: '{aim.along}' is not swept. {hint}")
+    axes = [_from_the_safe_end(next(a for a in whole.axes if aim.along in a.columns), aim)]
+    if aim.rivals:
+        axes.append(Axis({name: columns[name] for name in aim.rivals}, rows=[0, 1]))
+    found = []
+    for space in map(_sifted, problem_spaces(whole, axes, most)):
+        if size := len(space.axes[0]):
+            held = {name: space.held[name] for name in space.held_rows}
+            found.append(Exploration(aim=aim, space=space, course=Course(held=held, size=size)))
+    return found
+
+
+def _from_the_safe_end(axis: Axis, aim: Find) -> Axis:
+    """That is the end which should qualify: the largest value, if the smallest is wanted."""
+    column = axis.columns[aim.along]
+    if isinstance(column, Range):
+        rising = axis.rows if column.rises else axis.rows[::-1]
+    else:
+        rising = sorted(axis.rows, key=lambda row: _magnitude(aim.along, column[row]))
+    return replace(axis, rows=rising[::-1] if aim.smallest else rising)
+
+
+def _magnitude(name: str, value: Any) -> float:
+    lengths = value if isinstance(value, list) else [value]
+    if not all(map(is_number, lengths)):
+        raise ConfigError(f"find: {name} = {label(value)!r} is no number, so it has no order.")
+    return float(math.prod(lengths))
+
+
+def _sifted(space: Space) -> Space:
+    """Keeps the places at which the conditions allow every side."""
+    line, *rivals = space.axes
+    sides = [(0,), (1,)] if rivals else [()]
+
+    def is_kept(place: int) -> bool:
+        return all(is_allowed(space, (place, *side)) for side in sides)
+
+    if space.is_free(line):
+        rows = line.rows if is_kept(0) else []
+    elif len(line) <= LONGEST_SIFTED:
+        rows = [row for place, row in enumerate(line.rows) if is_kept(place)]
+    else:
+        raise ConfigError(
+            f"find: its axis has {len(line):,} values, and with a condition on it the limit is "
+            f"{LONGEST_SIFTED:,}. Let the range itself say where it ends."
+        )
+    return replace(space, axes=[replace(line, rows=rows), *rivals])

@@ -1,0 +1,1 @@
+"""Every combination of a sweep's values."""

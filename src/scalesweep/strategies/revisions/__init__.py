@@ -1,0 +1,1 @@
+"""Each point at several git revisions."""

@@ -1,0 +1,95 @@
+"""Time over revisions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from scalesweep.model.revisions import Revisions
+from scalesweep.report.marks import mark, mark_each
+from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
+from scalesweep.report.view import SweepView
+from scalesweep.strategies.revisions.findings import Difference
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table
+from scalesweep.wording import factor
+
+MOST_PANELS = 4
+MOST_NAMED_STEPS = 4
+
+
+def history_figures(
+    table: Table, view: SweepView, revisions: Revisions, steps: Sequence[Difference]
+) -> Iterator[Drawing]:
+    """Problems that have a step come first."""
+    stepped = {step.after for step in steps}
+    problems = [problem for problem in table.problems if any(r.is_timed for r in problem)]
+    problems = sorted(problems, key=stepped.isdisjoint)[:MOST_PANELS]
+    if not problems:
+        return
+    figure, all_axes = panels(len(problems), columns=1, size=(5.6, 2.6))
+    for axes, problem in zip(all_axes, problems, strict=True):
+        _draw_times(axes, problem, table, revisions)
+        if revisions.is_range:
+            _mark_steps(axes, [step for step in steps if step.after in problem], revisions)
+        axes.set_title(shortened(view._named(problem[0], table.problem_names)))
+        axes.set_ylabel(view._label("seconds", "time per run"))
+    caption = (
+        "Time at each revision that was measured. Bars are 95% intervals of the ratio to the "
+        "first. A hollow marker is a wrong answer, and a cross a revision that did not run."
+    )
+    yield figure, caption
+
+
+def _draw_times(axes: Any, problem: list[Result], table: Table, revisions: Revisions) -> None:
+    timed = [result for result in problem if result.is_timed]
+    x, y = [result.place for result in timed], np.array([result.seconds for result in timed])
+    bars = np.array([_bar(result, timed[0], table) for result in timed]).T * y
+    axes.errorbar(x, y, bars, color=NEUTRAL, marker="o", ls="-" if revisions.is_range else "")
+    wrong = [result for result in timed if result.status != "ok"]
+    places, times = [r.place for r in wrong], [r.seconds for r in wrong]
+    axes.plot(places, times, "o", color=NEUTRAL, mfc="white", zorder=3)
+    failed = [result.place for result in problem if not result.is_timed]
+    axes.plot(
+        failed, [0.05] * len(failed), "x", color=PALETTE[3], transform=axes.get_xaxis_transform()
+    )
+    log_axis(axes, "y", time=True)
+    axes.set_xlim(-0.5, len(revisions.listed) - 0.5)
+    mark_each(axes, timed, x, y)
+    for result in problem:
+        if not result.is_timed:
+            mark(axes, result, (result.place, 0.05), transform=axes.get_xaxis_transform())
+    if revisions.is_range:
+        axes.set_xlabel(f"commits after {revisions.listed[0].name}")
+        axes.locator_params("x", integer=True)
+    else:
+        names = [shortened(revision.name, 16) for revision in revisions.listed]
+        axes.set_xticks(range(len(names)), names, rotation=0 if len(names) < 6 else 90)
+
+
+def _bar(result: Result, base: Result, table: Table) -> tuple[float, float]:
+    """Below and above, as shares of its time."""
+    if result.id == base.id:
+        return 0.0, 0.0
+    ratio = table.ratio(result, base)
+    return max(0.0, 1 - ratio.low / ratio.value), min(ratio.high / ratio.value - 1, 9.0)
+
+
+def _mark_steps(axes: Any, steps: list[Difference], revisions: Revisions) -> None:
+    for index, step in enumerate(steps):
+        revision, ratio = revisions.listed[step.link.after], step.link.ratio
+        axes.axvline(step.link.after - 0.5, color=PALETTE[0], lw=1, zorder=1)
+        if index < MOST_NAMED_STEPS:
+            size = "another answer" if "answer" in step.link.differs_in else step.after.status
+            if ratio and "time" in step.link.differs_in:
+                size = factor(ratio.value, ratio.low, ratio.high)
+            is_late = step.link.after > len(revisions.listed) / 2
+            axes.annotate(
+                f" {shortened(revision.subject, 36)}: {size} ",
+                (step.link.after - 0.5, 0.93 - 0.08 * index),
+                xycoords=axes.get_xaxis_transform(),
+                ha="right" if is_late else "left",
+                size="small",
+                bbox={"color": "white", "pad": 0},
+                color=PALETTE[0],
+            )

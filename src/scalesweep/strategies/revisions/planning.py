@@ -1,0 +1,131 @@
+"""A sweep with `revisions`: for each of its points a course, taken up where its trail ends."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config
+from scalesweep.engine.planning.answers import Answer, Question
+from scalesweep.engine.planning.expansion import nothing_left
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.spaces import is_allowed, problem_spaces, whole_space
+from scalesweep.identity.git import GitError, repository_root
+from scalesweep.identity.sources import digest
+from scalesweep.model.contests import Entry
+from scalesweep.model.revisions import FIRST_FEW, Revision, Revisions
+from scalesweep.model.spaces import Space
+from scalesweep.model.states import Course, Exploration
+from scalesweep.model.sweeps import Description
+from scalesweep.store.checkpoints import read_trail
+from scalesweep.strategies.revisions.cells import RevisionExplorer, resolver
+from scalesweep.strategies.revisions.checkout_planning import TreePlanner, with_paths_for_exports
+from scalesweep.strategies.revisions.repository.checkouts import Exporter
+from scalesweep.strategies.revisions.repository.names import resolve
+
+
+@dataclass(frozen=True)
+class Histories:
+    explorer: RevisionExplorer
+    description: Description
+    explorations: list[Exploration]
+    entries: dict[str, Entry]
+
+
+@contextmanager
+def _git_errors() -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        raise ConfigError(f"revisions: {error}") from None
+
+
+def plan_histories(
+    name: str, config: Config, question: Question, on_cluster: bool, allowance: Allowance
+) -> Histories:
+    with _git_errors():
+        root = repository_root()
+        revisions = resolve(root, config.sweeps[name].revisions or [])
+        sweep = with_paths_for_exports(config.sweeps[name], root)
+        planner = TreePlanner(
+            name=name,
+            config=config.model_copy(update={"sweeps": {name: sweep}}),
+            question=question,
+            exporter=Exporter(root, _text_that_names_files(config)),
+            on_cluster=on_cluster,
+        )
+        newest, outline = _outline(planner, revisions)
+        whole = whole_space(sweep, outline.checked)
+        spaces = [s for s in problem_spaces(whole, [], config.max_points) if is_allowed(s, ())]
+        if not spaces:
+            raise nothing_left(outline.checked)
+        explorations = [_exploration(name, revisions, space) for space in spaces]
+        allowance.take(sweep, sum(each.most_points for each in explorations))
+        rows = [space.held_rows for space in spaces]
+        answer, models = planner.plan(newest, rows)
+        for found in answer.combinations:
+            if found.refusal:
+                raise ConfigError(found.refusal)
+        explorer = RevisionExplorer(planner=planner, revisions=revisions, rows=rows, models=models)
+        description = replace(outline.description, settings=[], undeclared=[], plain={})
+        return Histories(explorer, description, *_resumed(explorer, explorations))
+
+
+def _text_that_names_files(config: Config) -> str:
+    """Of all sweeps, since they share their exports."""
+    sweeps = config.sweeps.values()
+    return repr([[s.build, s.command, s.depends, s.fixed, s.grid, s.zip] for s in sweeps])
+
+
+def _outline(planner: TreePlanner, revisions: Revisions) -> tuple[Revision, Answer]:
+    """By the newest revision that takes the sweep. What none takes is a mistake in the config."""
+    errors = []
+    for place in sorted(_first_places(revisions, []), reverse=True):
+        try:
+            return revisions.listed[place], planner.plan(revisions.listed[place], [])[0]
+        except ConfigError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _exploration(name: str, revisions: Revisions, space: Space) -> Exploration:
+    """A range that grows at its tip keeps its trail."""
+    held = {key: space.held[key] for key in space.held_rows}
+    trail = digest([name, revisions.listed[0].commit, revisions.is_range, space.held_rows, held])
+    course = Course(held=held, size=len(revisions.listed), trail=trail[:16])
+    return Exploration(aim=revisions, space=space, course=course)
+
+
+def _first_places(revisions: Revisions, visited: list[int]) -> list[int]:
+    """Those that are measured whatever the times, with the base first."""
+    size = len(revisions.listed)
+    if not revisions.is_range:
+        return list(range(size))
+    places = {0, size - 1, *(place for place in visited if place < size)}
+    while places != set(range(size)):
+        low, high = max(pairwise(sorted(places)), key=lambda gap: gap[1] - gap[0])
+        if len(places) >= FIRST_FEW and high - low <= size / 3:
+            break
+        places.add((low + high) // 2)
+    return sorted(places)
+
+
+def _resumed(
+    explorer: RevisionExplorer, explorations: list[Exploration]
+) -> tuple[list[Exploration], dict[str, Entry]]:
+    current, resumed, all_entries = resolver(), [], dict[str, Entry]()
+    for exploration in explorations:
+        steps = read_trail(exploration.course.trail).steps
+        visited = [
+            step.cell[0]
+            for step in steps
+            if step.cell[0] < exploration.course.size
+            and current(explorer.entry(exploration, step.cell[0])).id == step.id
+        ]
+        places = _first_places(explorer.revisions, visited)
+        entries = [current(explorer.entry(exploration, place)) for place in places]
+        for entry in entries:
+            all_entries.setdefault(entry.id, entry)
+        resumed.append(exploration.extended([(p,) for p in places], [e.point for e in entries]))
+    return resumed, all_entries

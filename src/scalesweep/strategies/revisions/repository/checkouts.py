@@ -1,0 +1,168 @@
+"""A folder for each revision: the files of its commit, and those that it lacks."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from scalesweep.identity.git import GitError, git, git_list
+from scalesweep.identity.sources import content_digest, digest
+from scalesweep.model.revisions import WORKING, Revision
+from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.format import EXPORTS, WORK, write_whole
+from scalesweep.store.locking import one_at_a_time
+from scalesweep.strategies.revisions.repository.overlay import is_code, lent_files, optional_imports
+from scalesweep.strategies.revisions.repository.working import WorkingTree, survey
+
+LARGEST_COPY, MOST_COPIED = 20e6, 200e6
+"""In bytes, of one untracked file and of all. Beyond them, a link stands for the file."""
+_SUBMODULE = "160000"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What was put into an export, by path from its root. A build may have added more."""
+
+    own: dict[str, str] = field(default_factory=dict)
+    """The digests of a commit's files."""
+    optional: list[str] = field(default_factory=list)
+    """The modules that its code tries to import."""
+    lent: dict[str, list[int]] = field(default_factory=dict)
+    """The stamps of the working tree's files, as they were taken over."""
+    lent_digests: dict[str, str] = field(default_factory=dict)
+    """Of those of them that were copied."""
+
+
+def read_contents(export: Path) -> Contents | None:
+    with suppress(OSError, ValueError):
+        contents = from_json(Contents, export.with_suffix(".json").read_bytes())
+        return contents if export.is_dir() else None
+    return None
+
+
+def clean_for_build(export: Path, key: str) -> None:
+    """`make` misses a change of flags, and the user's own `make clean` cannot reach an export."""
+    note, contents = export.with_suffix(".built"), read_contents(export)
+    if contents and not (note.exists() and note.read_text() == key):
+        _remove_what_was_made(export, contents)
+        write_whole(note, key)
+
+
+def _remove_what_was_made(export: Path, contents: Contents) -> None:
+    for name in set(_files_below(export)).difference(contents.own, contents.lent):
+        if WORK.name not in Path(name).parts:
+            (export / name).unlink()
+
+
+class Exporter:
+    def __init__(self, root: Path, named: str) -> None:
+        """`named` is the config's text that may name a source which a revision lacks."""
+        self.root, self.named, self._folder = root, named, EXPORTS.absolute()
+
+    @cached_property
+    def working(self) -> WorkingTree:
+        return survey(self.root)
+
+    def export(self, revision: Revision) -> tuple[Path, Contents]:
+        folder = self._folder / (revision.commit[:16] or WORKING)
+        with one_at_a_time(self._folder / "lock"):
+            write_whole(self._folder / ".gitignore", "*\n")
+            before = read_contents(folder)
+            contents = self._lend(revision, folder, before or self._check_out(revision, folder))
+            if contents != before:
+                write_whole(folder.with_suffix(".json"), to_json(contents))
+        return folder, contents
+
+    def _check_out(self, revision: Revision, folder: Path) -> Contents:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        if revision.commit:
+            _write_commit(self.root, revision.commit, folder)
+        own = {name: _digest(folder / name) for name in _files_below(folder)}
+        return Contents(own, optional_imports(folder, own))
+
+    def _lend(self, revision: Revision, folder: Path, before: Contents) -> Contents:
+        names = lent_files(
+            self.root, revision, before.own.keys(), before.optional, self.working, self.named
+        )
+        stamps = {name: _stamp(self.root / name) for name in names}
+        kept = {
+            name
+            for name, stamp in before.lent.items()
+            if stamps.get(name) == stamp and os.path.lexists(folder / name)
+        }
+        for name in before.lent.keys() - kept:
+            (folder / name).unlink(missing_ok=True)
+        digests = {name: text for name, text in before.lent_digests.items() if name in kept}
+        linked = self._too_large(stamps)
+        for name in stamps.keys() - kept:
+            _take_over(self.root / name, folder / name, as_link=name in linked)
+            if name not in linked:
+                digests[name] = _digest(folder / name)
+        contents = Contents(before.own, before.optional, stamps, digests)
+        changed, tracked = (stamps.keys() | before.lent.keys()) - kept, set(self.working.tracked)
+        if any(name in tracked or is_code(name) for name in changed):
+            _remove_what_was_made(folder, contents)
+        return contents
+
+    def _too_large(self, stamps: dict[str, list[int]]) -> set[str]:
+        """With the Python environments, which are folders."""
+        linked, total = set(), 0
+        for name in sorted(stamps.keys() & self.working.untracked, key=lambda n: stamps[n][0]):
+            path, size = self.root / name, stamps[name][0]
+            total += size
+            is_whole = not path.is_symlink() and (path.is_dir() or not os.access(path, os.R_OK))
+            if is_whole or size > LARGEST_COPY or total > MOST_COPIED:
+                linked.add(name)
+        return linked
+
+
+def _stamp(path: Path) -> list[int]:
+    status = path.lstat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def _digest(path: Path) -> str:
+    return digest(str(path.readlink())) if path.is_symlink() else content_digest(path)
+
+
+def _files_below(folder: Path) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in files + folders):
+            if path.is_symlink() or path.is_file():
+                yield str(path.relative_to(folder))
+
+
+def _take_over(source: Path, target: Path, as_link: bool) -> None:
+    """A copy gets the present time, so that `make` sees it as new."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.is_dir() and not target.is_symlink():
+        shutil.rmtree(target)
+    target.unlink(missing_ok=True)
+    if as_link:
+        target.symlink_to(source)
+    else:
+        shutil.copy(source, target, follow_symlinks=False)
+
+
+def _write_commit(repository: Path, commit: str, folder: Path) -> None:
+    """By an index of our own. `git archive` would leave out what is marked export-ignore."""
+    with tempfile.TemporaryDirectory() as temporary:
+        index = {"GIT_INDEX_FILE": str(Path(temporary) / "index")}
+        plain = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]
+        git(repository, *plain, "read-tree", "--no-recurse-submodules", commit, variables=index)
+        git(repository, *plain, "checkout-index", "--all", f"--prefix={folder}/", variables=index)
+    for line in git_list(repository, "ls-tree", "-r", commit):
+        facts, _, name = line.partition("\t")
+        mode, _, inner = facts.split()
+        if mode == _SUBMODULE and (repository / name / ".git").exists():
+            try:
+                _write_commit(repository / name, inner, folder / name)
+            except GitError:
+                raise GitError(
+                    f"the submodule {name} lacks its commit {inner[:10]}. Run `git fetch` in it."
+                ) from None

@@ -1,0 +1,85 @@
+"""The files of the working tree that an export may take over."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from scalesweep.identity.git import GitError, git_list
+from scalesweep.store.format import MANIFEST, POINTS, RESULTS, WORK
+
+MOST_UNTRACKED = 20_000
+_PRODUCT = re.compile(r"\.(o|obj|a|so(\.\d+)*|mod|smod|gch|pch|d|pyc|nb[ic]|class|jar|rlib)$")
+_CACHES = re.compile(
+    rf"\.git|{re.escape(WORK.name)}|\.snakemake|__pycache__|node_modules|\.\w+_cache|\.[nt]ox|"
+    r"CMakeFiles|.*\.egg-info"
+)
+_OF_A_BUILD_FOLDER = ("CMakeCache.txt", "build.ninja", "CACHEDIR.TAG", "config.status")
+_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass(frozen=True)
+class WorkingTree:
+    """Paths are from the repository's root."""
+
+    tracked: list[str]
+    untracked: list[str]
+    """Ignored ones too, but nothing that was built. A Python environment stands as one path."""
+
+
+def survey(root: Path) -> WorkingTree:
+    tracked = [
+        name
+        for name in dict.fromkeys(git_list(root, "ls-files", "--recurse-submodules"))
+        if _is_one_file(root / name) and not is_our_own(root, name)
+    ]
+    known, untracked = set(tracked), list[str]()
+    for name in _below(root, root, RESULTS.absolute()):
+        if name not in known and not is_built(root / name):
+            untracked.append(name)
+        if len(untracked) > MOST_UNTRACKED:
+            raise GitError(
+                f"{root} has more than {MOST_UNTRACKED:,} untracked files, the limit. Move large "
+                "folders of data out of it, and leave a symbolic link."
+            )
+    return WorkingTree(tracked, untracked)
+
+
+def _is_one_file(path: Path) -> bool:
+    return path.is_symlink() or path.is_file()
+
+
+def is_our_own(root: Path, name: str) -> bool:
+    """`git add --all` takes these too."""
+    in_a_cache = not {WORK.name, ".snakemake", "__pycache__"}.isdisjoint(Path(name).parts)
+    return in_a_cache or (root / name).is_relative_to(RESULTS.absolute())
+
+
+def _below(folder: Path, root: Path, results: Path) -> Iterator[str]:
+    children = []
+    with suppress(PermissionError):
+        children = sorted(folder.iterdir())
+    for path in children:
+        if _CACHES.fullmatch(path.name) or path == results:
+            continue
+        if _is_one_file(path) or _holds(path, _OF_AN_ENVIRONMENT):
+            yield str(path.relative_to(root))
+        elif path.is_dir() and not _holds(path, _OF_A_BUILD_FOLDER) and not _is_of_results(path):
+            yield from _below(path, root, results)
+
+
+def _holds(folder: Path, names: tuple[str, ...]) -> bool:
+    return any(os.path.exists(folder / name) for name in names)  # noqa: PTH110  (it never raises)
+
+
+def _is_of_results(folder: Path) -> bool:
+    return _holds(folder, (MANIFEST,)) and _holds(folder, (POINTS,))
+
+
+def is_built(path: Path) -> bool:
+    """Such a file was made from the working tree's code, so no revision may run it as its own."""
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_PRODUCT.search(path.name)) or file.read(4) == b"\x7fELF"
+    return False

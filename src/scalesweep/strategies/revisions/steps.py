@@ -1,0 +1,62 @@
+"""How revisions of one point differ. The strategy and the report both go by this."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from scalesweep.model.sweeps import Rules
+from scalesweep.stats.ratios import Outcome, Ratio, Times, time_ratio
+from scalesweep.tables.answers import answers_differ
+
+Aspect = Literal["status", "answer", "time"]
+
+
+@dataclass(frozen=True)
+class State:
+    status: str
+    times: Times | None
+    """None unless it ran to its end."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """Two revisions, by their places."""
+
+    before: int
+    after: int
+    differs_in: list[Aspect]
+    ratio: Ratio | None = None
+    """The later time over the earlier. None unless both have a time of their own."""
+    outcome: Outcome | None = None
+
+
+def link(states: Mapping[int, State], before: int, after: int, rules: Rules) -> Link:
+    old, new = states[before], states[after]
+    aspects: list[Aspect] = ["status"] if old.status != new.status else []
+    if not (old.times and new.times) or old.times.id == new.times.id:
+        return Link(before=before, after=after, differs_in=aspects)
+    if answers_differ(old.times.rounds, new.times.rounds, rules.tolerance):
+        aspects.append("answer")
+    ratio = time_ratio(new.times, old.times, rules.risk)
+    outcome = ratio.outcome(rules.precision)
+    if outcome in ("faster", "slower"):
+        aspects.append("time")
+    return Link(before=before, after=after, differs_in=aspects, ratio=ratio, outcome=outcome)
+
+
+def links(states: Mapping[int, State], is_range: bool, rules: Rules) -> Iterator[Link]:
+    """Of a list, the base with each other. Of a range, neighbours, also across those that fail."""
+    places = sorted(states)
+    if is_range:
+        timed = [place for place in places if states[place].times]
+        pairs = sorted({*pairwise(places), *pairwise(timed)})
+    else:
+        pairs = [(0, place) for place in places[1:]]
+    return (link(states, before, after, rules) for before, after in pairs)
+
+
+def overall(states: Mapping[int, State], rules: Rules) -> Link:
+    """From the first revision that is correct to the last."""
+    places = sorted(place for place in states if states[place].status == "ok") or [0]
+    return link(states, places[0], places[-1], rules)

@@ -1,0 +1,1 @@
+"""The best setting of a large space, within a budget."""

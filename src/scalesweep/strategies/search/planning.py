@@ -1,0 +1,122 @@
+"""Where each of a sweep's searches may look."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import SearchConfig
+from scalesweep.engine.planning.spaces import all_cells, is_allowed, problem_spaces
+from scalesweep.model.points import Cell, Parameters
+from scalesweep.model.spaces import Axis, Space
+from scalesweep.model.states import Course, Exploration, Search
+from scalesweep.model.sweeps import Description
+from scalesweep.tables.settings import is_the_size
+from scalesweep.wording import label
+
+MOST_COUNTED = 50_000
+"""Combinations of the axes that the conditions mention. Of more, a sample is drawn."""
+MOST_COUNTED_IF_RARE = 1_100_000
+MOST_DRAWN = 100_000
+FEWEST_FOUND, ENOUGH_FOUND = 200, 2_000
+_NEAR_THE_START = 1_000
+
+
+@dataclass(frozen=True)
+class _Survey:
+    allowed: list[Cell]
+    size: int
+    is_exact: bool
+
+
+def searches(given: SearchConfig, whole: Space, study: Description, most: int) -> list[Exploration]:
+    spaces = list(problem_spaces(whole, _searched_axes(whole, study), most))
+    aim = Search(points=given.points or most // len(spaces), minutes=given.minutes, seed=given.seed)
+    surveys: dict[str, _Survey] = {}
+    found = []
+    for space in spaces:
+        key = repr([value for name, value in space.held.items() if name in space.sieve.names])
+        survey = surveys[key] = surveys.get(key) or _survey(space)
+        if survey.allowed:
+            plain = tuple(_plain_place(axis, study.plain) for axis in space.axes)
+            held = {name: space.held[name] for name in space.held_rows}
+            exploration = Exploration(
+                aim=aim,
+                space=space,
+                course=Course(held=held, size=survey.size, size_is_exact=survey.is_exact),
+                allowed=survey.allowed,
+                plain=plain if is_allowed(space, plain) else min(survey.allowed),
+            )
+            found.append(exploration)
+    if not found and not survey.is_exact:
+        raise ConfigError(
+            f"'where' allows none of {MOST_DRAWN:,} settings that were drawn at random. If it "
+            "allows any, narrow the ranges around them."
+        )
+    return found
+
+
+def _searched_axes(whole: Space, study: Description) -> list[Axis]:
+    """An undeclared parameter is taken for a setting, for as long as the answers agree."""
+    has_answers = study.reading is None or bool(study.reading.agree)
+    undeclared = {name for name in study.undeclared if not is_the_size(name, study)}
+    axes = [axis for axis in whole.axes if {*study.settings, *undeclared} >= axis.columns.keys()]
+    assumed = [name for axis in axes for name in axis.columns if name in undeclared]
+    if not axes or (assumed and not has_answers):
+        names = ", ".join(assumed or whole.names) or "tile"
+        raise ConfigError(
+            "a 'search' must know which swept parameters are settings, and so leave the problem "
+            f"as it is. Name them, as in `settings: [{names}]`."
+        )
+    return axes
+
+
+def _survey(space: Space) -> _Survey:
+    lengths = [1 if space.is_free(axis) else len(axis) for axis in space.axes]
+    bound = math.prod(lengths)
+    if bound > MOST_COUNTED:
+        survey = _sampled(space, lengths, _anywhere)
+        if len(survey.allowed) >= FEWEST_FOUND:
+            return survey
+        if bound > MOST_COUNTED_IF_RARE:
+            return max(
+                survey, _sampled(space, lengths, _mostly_small), key=lambda s: len(s.allowed)
+            )
+    allowed = [cell for cell in all_cells(lengths) if is_allowed(space, cell)]
+    return _Survey(allowed, len(allowed) * (space.size // bound), is_exact=True)
+
+
+def _anywhere(length: int, generator: random.Random) -> tuple[int, float]:
+    """A place, and the chance of drawing it."""
+    return generator.randrange(length), 1 / length
+
+
+def _mostly_small(length: int, generator: random.Random) -> tuple[int, float]:
+    """A limit on a product leaves only the start of each long range."""
+    place = min(int((length + 1) ** generator.random()), length) - 1
+    return place, math.log((place + 2) / (place + 1), length + 1)
+
+
+def _sampled(
+    space: Space, lengths: list[int], draw: Callable[[int, random.Random], tuple[int, float]]
+) -> _Survey:
+    generator, allowed, weight, draws = random.Random(0), list[Cell](), 0.0, 0
+    while draws < MOST_DRAWN and len(allowed) < ENOUGH_FOUND:
+        draws += 1
+        cell, chances = zip(*(draw(length, generator) for length in lengths), strict=True)
+        if is_allowed(space, cell):
+            allowed.append(cell)
+            weight += 1 / math.prod(chances)
+    size = round(weight / draws) * (space.size // math.prod(lengths))
+    return _Survey(sorted(set(allowed)), max(size, len(set(allowed))), is_exact=False)
+
+
+def _plain_place(axis: Axis, plain: Parameters) -> int:
+    """That of the study's plain values, or else the first."""
+
+    def differences(place: int) -> int:
+        values = axis.at(place)
+        return sum(label(values[name]) != label(plain[name]) for name in values if name in plain)
+
+    return min(range(min(len(axis), _NEAR_THE_START)), key=differences)

@@ -1,0 +1,1 @@
+"""From stored rounds to results, verdicts and rows."""

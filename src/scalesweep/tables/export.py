@@ -1,0 +1,214 @@
+"""Tables as rows: summary.csv, a DataFrame, and datasets over a sweep's axes."""
+
+import csv
+import io
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scalesweep.store.columns import (
+    ADDED_COLUMNS,
+    DETAIL_COLUMNS,
+    LEADING_COLUMNS,
+    MEASURED_COLUMNS,
+    PREFIX,
+    RESERVED_COLUMNS,
+)
+from scalesweep.store.unfinished import latest_manifest
+from scalesweep.tables.hardware import Speedup, speedups
+from scalesweep.tables.results import Result
+from scalesweep.tables.table import Table, build_tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+Row = dict[str, Any]
+"""A result as users get it, by the columns of summary.csv."""
+_UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_mb": "MB"}
+
+
+def added_columns(tables: list[Table]) -> list[str]:
+    taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
+    interval = {"relative", "relative_low", "relative_high"}
+    if taken & interval:  # Or two of them would read as the interval of the study's own column.
+        taken |= interval
+    return [PREFIX + name if name in taken else name for name in ADDED_COLUMNS]
+
+
+def as_rows(tables: list[Table]) -> list[Row]:
+    added = added_columns(tables)
+    return [
+        _row(table, result) | dict(zip(added, _added_values(table, result), strict=True))
+        for table in tables
+        for result in table.results
+    ]
+
+
+def _added_values(table: Table, result: Result) -> tuple[str | float, ...]:
+    standing: tuple[str | float, ...] = ("", math.nan, math.nan, math.nan)
+    if result.standing:
+        relative = result.standing.relative
+        standing = (result.standing.verdict, relative.value, relative.low, relative.high)
+    speedup = speedups(table).get(result, Speedup(math.nan, math.nan))
+    scaling = (
+        result.cores,
+        speedup.value,
+        speedup.efficiency,
+        result.cores * result.seconds / 3600,
+    )
+    return (*standing, result.mean_seconds, *scaling, table.machine)
+
+
+def _row(table: Table, result: Result) -> Row:
+    row: Row = {
+        "sweep": table.sweep.name,
+        "study": table.sweep.study.name,
+        "id": result.id,
+        "store": result.store,
+        "status": result.status,
+        "message": result.message,
+        **result.values,
+        **{name: getattr(result, name) for name in MEASURED_COLUMNS},
+        "error_tolerance": result.error_tolerance,
+        "return_seconds": result.return_seconds,
+        "warmup_seconds": result.warmup_seconds,
+        "cpu_ratio": result.cpu_ratio,
+        "device_memory_mb": result.device_memory_mb,
+        "measured_rounds": len(result.rounds) if result.is_timed else math.nan,
+        "sample_count": sum(r.samples or 0 for r in result.rounds) if result.is_timed else math.nan,
+        "timing_flags": ", ".join(sorted(result.flags)),
+        "ran_on": result.ran_on,
+    }
+    for name, value in result.metrics.items():
+        row[metric_column(table, name)] = math.nan if value is None else value
+    return row
+
+
+def metric_column(table: Table, name: str) -> str:
+    return f"metric_{name}" if name in RESERVED_COLUMNS or name in table.parameters else name
+
+
+def metric_columns(table: Table) -> list[str]:
+    names = dict.fromkeys(name for result in table.results for name in result.metrics)
+    return [metric_column(table, name) for name in names]
+
+
+def _columns(tables: list[Table]) -> list[str]:
+    parameters = [name for table in tables for name in table.parameters]
+    metrics = [name for table in tables for name in metric_columns(table)]
+    ordered = [*LEADING_COLUMNS, *parameters, *MEASURED_COLUMNS, *metrics, *DETAIL_COLUMNS]
+    ordered += added_columns(tables)
+    return list(dict.fromkeys(ordered))
+
+
+def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
+    """A row per point and sweep, with the columns of summary.csv. It also works in mid-run."""
+    import pandas as pd
+
+    tables = build_tables(latest_manifest(Path(results)), Path(results))
+    return pd.DataFrame(as_rows(tables), columns=_columns(tables))
+
+
+def summary_csv(tables: list[Table]) -> str:
+    names = _columns(tables)
+    return csv_text([names, *([row.get(name) for name in names] for row in as_rows(tables))])
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; the apostrophe keeps it text."""
+    if isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def unit_of(table: Table, name: str) -> str:
+    usual = (unit for ending, unit in _UNITS_BY_ENDING.items() if name.endswith(ending))
+    return table.sweep.study.units.get(name) or next(usual, "")
+
+
+def _array(values: list[Any]) -> np.ndarray:
+    numeric = all(isinstance(value, int | float) for value in values)
+    array = np.array(values) if numeric else np.array([], object)
+    return array if array.dtype != object else np.array([_text(value) for value in values], str)
+
+
+def _text(value: Any) -> str:
+    return "" if value is None or value != value else str(value)
+
+
+def _variable_name(column: str, taken: list[str]) -> str:
+    """To Zarr, a slash starts a group."""
+    name = column.replace("/", "_").replace("\\", "_")
+    while name != column and name in taken:
+        name += "_"
+    return name
+
+
+@dataclass
+class _Frame:
+    """Where a sweep's rows lie in its dataset."""
+
+    sizes: dict[str, int] = field(default_factory=dict)
+    coords: dict[str, Any] = field(default_factory=dict)
+    places: list[list[int]] = field(default_factory=list)
+
+    def add(self, dim: str, names: list[str], rows: list[Row], table: Table) -> None:
+        keys = [tuple(row[name] for name in names) for row in rows]
+        positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+        for name, values in zip(names, zip(*positions, strict=True), strict=True):
+            self.coords[name] = (dim, _array(list(values)), {"units": unit_of(table, name)})
+        self.sizes[dim] = len(positions)
+        self.places.append([positions[key] for key in keys])
+
+
+def sweep_dataset(table: Table) -> "xr.Dataset":
+    """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty.
+
+    A sparse sweep has one dimension, along its points.
+    """
+    import xarray as xr
+
+    rows, columns, frame = as_rows([table]), _columns([table]), _Frame()
+    for axis in [table.sweep.swept] if table.sweep.is_sparse else table.sweep.axes:
+        dim = "point" if table.sweep.is_sparse else "_".join(axis)
+        while [dim] != axis and dim in columns:
+            dim += "_zip"
+        frame.add(dim, axis, rows, table)
+    dims, shape, coords, places = (
+        list(frame.sizes),
+        list(frame.sizes.values()),
+        frame.coords,
+        frame.places,
+    )
+    variables: dict[str, Any] = {}
+    *_, machine = added_columns([table])
+    for name in columns:
+        if name not in ("sweep", "study", machine, *table.parameters):
+            column = _array([row.get(name, math.nan) for row in rows])
+            is_text = column.dtype.kind == "U"
+            cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
+            cells[tuple(places)] = column if places else column[0]
+            variables[_variable_name(name, [*variables, *columns, *dims])] = (
+                dims,
+                cells,
+                {"units": unit_of(table, name)},
+            )
+    attributes = {
+        "sweep": table.sweep.name,
+        "study": table.sweep.study.name,
+        "machine": table.machine,
+        "fixed": {name: value for name, value in table.constant.items() if name not in coords},
+    }
+    return xr.Dataset(variables, coords, attributes)

@@ -1,0 +1,207 @@
+"""From a point's rounds to its one result."""
+
+import json
+import math
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from scalesweep.model.points import Allocation, Point
+from scalesweep.model.rounds import (
+    BUSY,
+    PAUSES,
+    SLOW_FIRST_CALL,
+    STOPPED_EARLY,
+    Machine,
+    Metric,
+    Round,
+)
+from scalesweep.stats.intervals import across_rounds
+from scalesweep.stats.ratios import GROSS_APART, Times, calm_rounds
+from scalesweep.tables.standings import Standing, times_of
+from scalesweep.wording import label, number
+
+NOISY_ROUNDS = 1.15
+"""Rounds whose medians differ by more than this factor mark a point as noisy."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    """One point of one sweep. Without a time, its numbers are NaN."""
+
+    point: Point
+    place: int = 0
+    """Of its revision, among those of its sweep."""
+    spelled_out: frozenset[str] = frozenset()
+    """Parameters whose cells are JSON, because their plain values look alike."""
+    allocation: Allocation
+    store: str
+    """The path of its first round, or empty."""
+    rounds: Sequence[Round]
+    was_scouted: bool = False
+    """Its first round only chose it for a search's final, and may have been lucky."""
+    status: str
+    message: str
+    standing: Standing | None = None
+    """None where it is not ranked."""
+    seconds: float = math.nan
+    seconds_low: float = math.nan
+    seconds_high: float = math.nan
+    mean_seconds: float = math.nan
+    compile_seconds: float = math.nan
+    return_seconds: float = math.nan
+    warmup_seconds: float = math.nan
+    cpu_ratio: float = math.nan
+    peak_memory_mb: float = math.nan
+    device_memory_mb: float = math.nan
+    error: float = math.nan
+    error_tolerance: float = math.nan
+    flags: frozenset[str] = frozenset()
+    metrics: dict[str, Metric] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return self.point.id
+
+    @property
+    def is_timed(self) -> bool:
+        return self.status in ("ok", "inaccurate")
+
+    @property
+    def is_checked(self) -> bool:
+        return not math.isnan(self.error)
+
+    @property
+    def machine(self) -> Machine:
+        return self.rounds[0].machine
+
+    @property
+    def cores(self) -> int:
+        return self.allocation.cores(self.machine.nodes if self.rounds else 1)
+
+    @property
+    def ran_on(self) -> str:
+        machines = [found.machine for found in self.rounds] if self.is_timed else []
+        return " + ".join(sorted({_hardware(machine) for machine in machines}))
+
+    @property
+    def was_given_up(self) -> bool:
+        """By a search, as far behind the leader. That is no fault of the point's."""
+        return self.status == "timeout" and any(STOPPED_EARLY in r.flags for r in self.rounds)
+
+    @property
+    def timed_rounds(self) -> Sequence[Round]:
+        return self.rounds[1:] if self.was_scouted and self.rounds[1:] else self.rounds
+
+    @cached_property
+    def times(self) -> Times:
+        return times_of(self.id, self.allocation, self.timed_rounds)
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """Its parameters, each as one table cell."""
+        return {
+            name: json.dumps(value, ensure_ascii=False)
+            if name in self.spelled_out
+            else label(value)
+            for name, value in self.point.parameters.items()
+        }
+
+    def __getitem__(self, parameter: str) -> Any:
+        return self.values[parameter]
+
+
+def typical_seconds(rounds: Sequence[Round]) -> float:
+    return _typical([found.seconds for found in calm_rounds(rounds)[0]])
+
+
+def with_times(result: Result, tolerance: float | None, seconds: float | None) -> Result:
+    """`seconds` replaces its own median, where turns with a rival tell it better."""
+    rounds, (counted, busy) = result.rounds, calm_rounds(result.timed_rounds)
+    own = typical_seconds(result.timed_rounds)
+    seconds = seconds or own
+    low, high = _interval(counted)
+    flags = _flags(counted) | ({BUSY} if busy else set())
+    rates = {name: amount / seconds for name, amount in rounds[0].rates.items()}
+    return replace(
+        result,
+        message=" ".join(filter(None, [result.message, _hint(counted, flags)])),
+        seconds=seconds,
+        # The interval also holds what its own rounds measured.
+        seconds_low=low * min(1, seconds / own),
+        seconds_high=high * max(1, seconds / own),
+        mean_seconds=_typical([found.mean_seconds for found in counted]) * (seconds / own),
+        return_seconds=_typical([found.return_seconds for found in counted]) * (seconds / own),
+        compile_seconds=_typical([found.compile_seconds for found in rounds]),
+        warmup_seconds=_typical([found.warmup_seconds for found in rounds]),
+        cpu_ratio=_typical([found.cpu_ratio for found in counted]),
+        peak_memory_mb=_worst([found.peak_memory_mb for found in rounds]),
+        device_memory_mb=_worst([found.device_memory_mb for found in rounds]),
+        error=_worst([found.error for found in rounds]),
+        error_tolerance=_typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
+        flags=frozenset(flags),
+        metrics={**rates, **_metrics(rounds)},
+    )
+
+
+def _interval(rounds: Sequence[Round]) -> tuple[float, float]:
+    if len(rounds) == 1:
+        return rounds[0].seconds_low or math.nan, rounds[0].seconds_high or math.nan
+    medians = [found.seconds or math.nan for found in rounds]
+    low, high = across_rounds(medians)
+    return max(low, min(medians) / GROSS_APART), min(high, max(medians) * GROSS_APART)
+
+
+def _flags(rounds: Sequence[Round]) -> set[str]:
+    """What is said of the kernel must show in half of its rounds: once may be the machine."""
+    counts = Counter(flag for found in rounds for flag in found.flags)
+    flags = {
+        flag
+        for flag, count in counts.items()
+        if flag not in (PAUSES, SLOW_FIRST_CALL) or 2 * count >= len(rounds)
+    }
+    medians = [found.seconds or math.nan for found in rounds]
+    return flags | {"noisy"} if max(medians) > NOISY_ROUNDS * min(medians) else flags
+
+
+def _hint(rounds: Sequence[Round], flags: set[str]) -> str:
+    if SLOW_FIRST_CALL not in flags:
+        return ""
+    factor = _typical([found.first_call_seconds for found in rounds]) / typical_seconds(rounds)
+    return (
+        f"The first call took {number(factor)}x as long as the later ones, and nothing was "
+        "compiled. If `run` changes its input, `reset` may be missing."
+    )
+
+
+def _metrics(rounds: Sequence[Round]) -> dict[str, Metric]:
+    """The median of a number that varies from round to round, and else the first value."""
+    metrics = {}
+    for name in dict.fromkeys(name for found in rounds for name in found.metrics):
+        values = [found.metrics[name] for found in rounds if name in found.metrics]
+        numbers = [value for value in values if isinstance(value, int | float)]
+        if len(set(numbers)) < 2:
+            metrics[name] = values[0]
+        else:
+            metrics[name] = (
+                math.nan if any(map(math.isnan, numbers)) else statistics.median(numbers)
+            )
+    return metrics
+
+
+def _typical(values: Sequence[float | None]) -> float:
+    return statistics.median([value for value in values if value is not None] or [math.nan])
+
+
+def _worst(values: Sequence[float | None]) -> float:
+    known = [value for value in values if value is not None]
+    return math.nan if any(map(math.isnan, known)) else max(known, default=math.nan)
+
+
+def _hardware(machine: Machine) -> str:
+    if machine.simulated_devices:
+        return f"{machine.devices} simulated devices on {machine.hardware}"
+    return machine.hardware

@@ -1,0 +1,224 @@
+"""A sweep's results, read from its stores. No output array is read."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from scalesweep.model.points import Point
+from scalesweep.model.rounds import BUSY, PAUSES, PENDING, Round, status_of
+from scalesweep.model.sweeps import Manifest, Roles, Rules, Sweep
+from scalesweep.stats.ratios import Ratio, time_ratio
+from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
+from scalesweep.store.manifest import read_manifest
+from scalesweep.store.rounds import read_round
+from scalesweep.strategies.revisions.rows import by_revision
+from scalesweep.strategies.search.screening import search_standings
+from scalesweep.tables.results import Result, typical_seconds, with_times
+from scalesweep.tables.settings import inferred_settings
+from scalesweep.tables.standings import Standing, is_ranked, standings
+from scalesweep.targets.command.readings import interpreted
+from scalesweep.wording import label
+
+Values = dict[str, Any]
+"""Some of a point's parameters, each as one table cell."""
+
+
+class _ByName(Protocol):
+    def __getitem__(self, name: str, /) -> Any: ...
+
+
+Named = TypeVar("Named", bound=_ByName)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    sweep: Sweep
+    results: list[Result]
+    problems: list[list[Result]]
+    """The results in groups that are ranked together."""
+    machine: str = "local"
+    is_unfinished: bool = False
+    """Its run is going on, or was stopped."""
+
+    @property
+    def roles(self) -> Roles:
+        return self.sweep.study.roles
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(self.sweep.points[0].parameters)
+
+    @cached_property
+    def varying(self) -> list[str]:
+        """The swept parameters that take more than one value."""
+        return [name for name in self.sweep.swept if len({r[name] for r in self.results}) > 1]
+
+    @cached_property
+    def constant(self) -> Values:
+        first = self.results[0]
+        same = (n for n in self.parameters if all(r[n] == first[n] for r in self.results))
+        return values_of(first, same)
+
+    @cached_property
+    def setting_names(self) -> list[str]:
+        return [name for name in self.varying if name in self.sweep.study.settings]
+
+    @cached_property
+    def problem_names(self) -> list[str]:
+        return self.others(*self.setting_names)
+
+    def others(self, *varied: str | None) -> list[str]:
+        return [name for name in self.varying if name not in varied]
+
+    @cached_property
+    def timed(self) -> list[Result]:
+        return [result for result in self.results if result.is_timed]
+
+    @cached_property
+    def ok(self) -> list[Result]:
+        return [result for result in self.results if result.status == "ok"]
+
+    @cached_property
+    def pending(self) -> list[Result]:
+        return [result for result in self.results if result.status == PENDING]
+
+    @cached_property
+    def calm(self) -> list[Result]:
+        """Correct, and measured while the machine was not busy. Only these show how time scales."""
+        return [result for result in self.ok if BUSY not in result.flags]
+
+    def ratio(self, one: Result, other: Result) -> Ratio:
+        """The time of one over that of the other."""
+        return time_ratio(one.times, other.times, self.sweep.rules().risk)
+
+    def is_faster(self, one: Result, other: Result) -> bool:
+        """Beyond noise, and by more than the sweep's precision."""
+        return self.ratio(one, other).outcome(self.sweep.precision) == "faster"
+
+
+def grouped(points: Iterable[Named], names: Sequence[str]) -> list[list[Named]]:
+    groups: dict[tuple[Any, ...], list[Named]] = {}
+    for point in points:
+        groups.setdefault(tuple(point[name] for name in names), []).append(point)
+    return list(groups.values())
+
+
+def values_of(point: _ByName, names: Iterable[str]) -> Values:
+    return {name: point[name] for name in names}
+
+
+def seconds(result: Result) -> float:
+    return result.seconds
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and not math.isnan(value)
+
+
+def read_tables(results: Path) -> list[Table]:
+    """As the last run that finished left them."""
+    return build_tables(read_manifest(results / MANIFEST), results)
+
+
+def build_tables(manifest: Manifest, results: Path) -> list[Table]:
+    @cache
+    def read(store: str) -> Round:
+        try:
+            return read_round(results / store)
+        except FileNotFoundError:
+            raise StoreError(
+                f"{results / store} is missing. `snakemake` measures it again."
+            ) from None
+
+    tables = (make_table(sweep, read, results) for sweep in manifest.sweeps)
+    is_unfinished = bool(manifest.unfinished_run)
+    return [replace(t, machine=manifest.machine, is_unfinished=is_unfinished) for t in tables]
+
+
+def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Table:
+    folder = study_folder(sweep.study.name)
+
+    def first_round(point: Point) -> Round | None:
+        return read(store_name(folder, point.id, 0)) if 0 in point.rounds else None
+
+    sweep = sweep.with_settings(inferred_settings(sweep, first_round))
+    spelled_out = _look_alike(sweep)
+    problems = []
+    for problem in sweep.problems():
+        untimed, rules = [], sweep.rules(problem)
+        stores = {p.id: [store_name(folder, p.id, index) for index in p.rounds] for p in problem}
+        read_rounds = interpreted({key: list(map(read, s)) for key, s in stores.items()}, rules)
+        for point in problem:
+            rounds = read_rounds[point.id]
+            status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
+            result = Result(
+                point=point,
+                spelled_out=spelled_out,
+                allocation=sweep.study.roles.allocation(point.parameters),
+                store=str(results / stores[point.id][0]) if rounds else "",
+                rounds=rounds,
+                was_scouted=rules.scouted,
+                status=status,
+                message=message,
+            )
+            untimed.append(result)
+        problems.append(list(_judged(untimed, rules, sweep)))
+    if sweep.revisions:
+        sweep, problems = by_revision(sweep, problems)
+        return Table(sweep, [result for problem in problems for result in problem], problems)
+    by_id = {result.id: result for problem in problems for result in problem}
+    if sweep.find:  # In the order of its axis, not of the bisection.
+        return Table(sweep, list(by_id.values()), problems)
+    return Table(sweep, [by_id[point.id] for point in sweep.points], problems)
+
+
+def _look_alike(sweep: Sweep) -> frozenset[str]:
+    """The parameters of which two values would share a cell, as true and 1 would, or 7 and "7"."""
+    names = set()
+    for name in sweep.swept:
+        values = {repr(point.parameters[name]): point.parameters[name] for point in sweep.points}
+        cells = [label(value) for value in values.values()]
+        if len(set(cells)) < len(cells) or len(set(map(str, cells))) < len(cells):
+            names.add(name)
+    return frozenset(names)
+
+
+def _standings(problem: list[Result], rules: Rules, sweep: Sweep) -> dict[str, Standing]:
+    """A find that asks what is correct has not timed its points against each other."""
+    if len(problem) < 2 or (sweep.find and not sweep.find.rivals):
+        return {}
+    ranked = [result for result in problem if is_ranked(result.rounds, rules)]
+    if rules.scouted:
+        rounds = {result.id: result.rounds for result in problem}
+        return search_standings(rounds, {r.id: r.times.cores for r in ranked}, rules)
+    return standings([result.times for result in ranked], rules)
+
+
+def _judged(problem: list[Result], rules: Rules, sweep: Sweep) -> Iterator[Result]:
+    """Gives the results of one problem their verdicts and their times."""
+    verdicts = _standings(problem, rules, sweep)
+    best = next((r for r in problem if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
+    for result in problem:
+        if result.is_timed:
+            result = replace(result, standing=verdicts.get(result.id))
+            is_rival = best is not None and best.id != result.id
+            paced = _at_the_pace_of(best, result, rules) if best and is_rival else None
+            result = with_times(result, rules.tolerance, paced)
+        yield result
+
+
+def _at_the_pace_of(best: Result, result: Result, rules: Rules) -> float | None:
+    """Its time had the machine been as fast as in the best's rounds.
+
+    Rivals leave a race at different moments, so their own medians could contradict the verdict.
+    """
+    ratio = time_ratio(result.times, best.times, rules.risk)
+    if result.standing and not result.standing.is_finalist:
+        ratio = replace(result.standing.relative, side_by_side=True)
+    pauses = any(PAUSES in found.flags for found in (*result.rounds, *best.rounds))
+    if pauses or not ratio.side_by_side:
+        return None
+    return typical_seconds(best.timed_rounds) * ratio.value

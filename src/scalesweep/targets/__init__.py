@@ -1,0 +1,1 @@
+"""What a sweep measures. `base.Target` is the interface."""

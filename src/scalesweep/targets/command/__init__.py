@@ -1,0 +1,1 @@
+"""Any program that a shell line starts."""

@@ -1,0 +1,144 @@
+"""Building a command's program, once for each set of the values that the build uses."""
+
+import os
+import re
+import shlex
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scalesweep.engine.heats.launch import in_its_tree
+from scalesweep.engine.heats.processes import ProcessGroup
+from scalesweep.engine.machine import describe_host
+from scalesweep.identity.sources import digest
+from scalesweep.model.commands import OUT
+from scalesweep.model.contests import Entry
+from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.format import WORK, write_whole
+from scalesweep.store.locking import one_at_a_time
+from scalesweep.strategies.revisions.repository.checkouts import clean_for_build
+from scalesweep.targets.command.printed import ending
+from scalesweep.wording import number
+from scalesweep.worker.command.placeholders import fill_line, fill_text, names_in, words_of
+from scalesweep.worker.command.shell import readable
+
+BUILDS = WORK / "builds"
+_COMPILER = re.compile(
+    r"(\S*[/-])?(mpi\w*(\+\+)?|g?cc|CC|[gc]\+\+|clang(\+\+)?|gfortran|flang|f9\d|ftn|ic(p?[cx])|if(ort|x)"
+    r"|nv(cc?|c\+\+|fortran)|hipcc|rustc|cargo|go)([-.][\w.]+)?"
+)
+_BUILD_TOOLS = {"make", "gmake", "cmake", "ninja"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Built:
+    folder: str = ""
+    seconds: float | None = None
+    compiler: str = ""
+    modules: list[str] = field(default_factory=list)
+    failure: str = ""
+    log: str = ""
+
+
+class Builds:
+    def __init__(self) -> None:
+        self._done: dict[str, Built] = {}
+        self._last_in_the_tree: dict[str | None, str] = {}
+        """The key of the build that each working directory holds."""
+
+    def is_due(self, entry: Entry) -> bool:
+        if entry.build is None:
+            return False
+        if OUT not in names_in(entry.build.line):
+            return entry.build.key != self._last_in_the_tree.get(entry.working_directory)
+        return entry.build.key not in self._done and _stored(_folder(entry)) is None
+
+    def ensure(self, entry: Entry) -> Built:
+        """Without {out} it builds in the user's tree, where nothing shows whether it is current."""
+        if entry.build is None:
+            return Built()
+        key = entry.build.key
+        if self.is_due(entry):
+            with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
+                if self.is_due(entry):
+                    self._done[key] = _build(entry)
+            if entry.tree or OUT not in names_in(entry.build.line):
+                self._last_in_the_tree[entry.working_directory] = key
+        return self._done.get(key) or _stored(_folder(entry)) or self.ensure(entry)
+
+
+def _folder(entry: Entry) -> Path:
+    """By processor too, because of flags such as -march=native."""
+    assert entry.build is not None
+    return (BUILDS / digest([entry.build.key, describe_host().processor])[:16]).absolute()
+
+
+def _stored(folder: Path) -> Built | None:
+    """A folder that has moved is built again, since a program may hold its path."""
+    with suppress(OSError, ValueError):
+        built = from_json(Built, folder.with_suffix(".json").read_bytes())
+        return built if built.folder == str(folder) and folder.is_dir() else None
+    return None
+
+
+def _build(entry: Entry) -> Built:
+    assert entry.build is not None
+    folder, line = _folder(entry), entry.build.line
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    if entry.tree:
+        clean_for_build(Path(entry.tree.root), entry.build.key)
+    values, facts = {**entry.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
+    own = {name: fill_text(text, values) for name, text in entry.build.env.items()}
+    script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
+    started = time.monotonic()
+    code, log = _run(script, in_its_tree(entry, dict(os.environ) | own), entry)
+    seconds = time.monotonic() - started
+    if code != 0:
+        return Built(failure=_explain(code, log, entry.limits.timeout), log=log)
+    modules, compiler = "", ""
+    with suppress(OSError, ValueError):
+        modules, compiler, *_ = readable(facts.read_bytes()).split("\n")
+    built = Built(
+        folder=str(folder),
+        seconds=seconds,
+        compiler=compiler,
+        modules=list(filter(None, modules.split(":"))),
+    )
+    write_whole(folder.with_suffix(".json"), to_json(built))
+    return built
+
+
+def _noting_facts(words: list[str], facts: Path) -> str:
+    """Asked in the build's own shell and at its end, since the line may load modules."""
+    named = [word.rpartition("=")[2] for word in words]
+    found = (
+        word for word in named if _COMPILER.fullmatch(word) and not word.endswith((".c", ".f90"))
+    )
+    fallback = '"${CC:-${FC:-cc}}"' if _BUILD_TOOLS & set(words) or "$CC" in words else "true"
+    compiler = next(map(shlex.quote, found), fallback)
+    asking = f'{{ echo "${{LOADEDMODULES:-}}"; {compiler} --version || true; }} 2>/dev/null'
+    return f"trap {shlex.quote(f'{asking} >{shlex.quote(str(facts))}')} EXIT; exec </dev/null >&2; "
+
+
+def _run(script: str, environment: dict[str, str], entry: Entry) -> tuple[int | None, str]:
+    group = ProcessGroup([["bash", "-ec", script]], environment, entry.working_directory)
+    deadline = time.monotonic() + entry.limits.timeout
+    try:
+        while group.exit_codes() == [None] and time.monotonic() < deadline:
+            group.receive(0.05)
+        (code,) = group.exit_codes()
+    finally:
+        group.end()
+    return code, readable(group.log.text().encode())
+
+
+def _explain(code: int | None, log: str, timeout: float) -> str:
+    if code is None:
+        return f"The build was stopped after {number(timeout)} s. Raise measure.timeout."
+    # Later errors tend to follow from the first.
+    first = re.search(r"^.*\berror\b.*:.*$", log, re.MULTILINE | re.IGNORECASE)
+    cause = f" {first[0][:300]}\n" if first else " "
+    return f"The build failed with exit code {code}.{cause}{ending(log)}"

@@ -1,0 +1,236 @@
+"""A command sweep's points, builds and programs. Unlike a study, it has nothing to import."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import SweepConfig
+from scalesweep.config.ranges import hint_for
+from scalesweep.engine.planning.answers import Answer, Combination, Shape
+from scalesweep.engine.planning.expansion import Axes, all_allowed, check_where, ends_of_ranges
+from scalesweep.identity.depends import is_recipe, sources_among
+from scalesweep.identity.sources import digest
+from scalesweep.model.commands import COMMAND, LAUNCH, OUT, SCRATCH, Build, Program
+from scalesweep.model.points import Parameters
+from scalesweep.model.spaces import Rows
+from scalesweep.model.sweeps import Description, Roles
+from scalesweep.store.columns import RESERVED_COLUMNS
+from scalesweep.targets.command.refusals import check_placeholders, reading_of
+from scalesweep.wording import assignments, suggestion
+from scalesweep.worker.command.placeholders import (
+    PLACEHOLDER,
+    as_text,
+    fill_text,
+    names_in,
+    paths_in,
+    words_of,
+)
+from scalesweep.worker.function.values import guess, to_integer
+
+_SETTINGS = ("threads", "ranks", "variant")
+LARGEST_TEMPLATE = 10_000_000
+_BUILD_VARIABLE = re.compile(
+    r"(\w+_)?(CC|CXX|FC|F77|F90)|\w*FLAGS|LD|LDLIBS|LIBS|C?PATH|LIBRARY_PATH|CMAKE_\w+"
+)
+
+
+class CommandSweep:
+    def __init__(self, sweep: SweepConfig, digest_of: Callable[[Path], str], cores: int) -> None:
+        self._sweep, self._digest_of, self._cores = sweep, digest_of, cores
+        given = [*sweep.fixed, *sweep.zip, *sweep.grid]
+        has_ranks = "ranks" in given or LAUNCH in names_in(sweep.command)
+        self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
+        for name in self._names:
+            if name in RESERVED_COLUMNS or not re.fullmatch(r"\w+", name):
+                raise ConfigError(
+                    f"the parameter '{name}' must be one word that is no result column's name."
+                )
+        self._reading = reading_of(sweep, self._names)
+        self.program = Program(
+            command=sweep.command,
+            launcher=sweep.launcher,
+            env=sweep.env,
+            templates={name: _template(name, file) for name, file in sweep.templates.items()},
+            files=sorted({source.file for source in sweep.read.values() if source.file}),
+            patterns=[source.pattern for source in sweep.read.values()],
+        )
+        check_placeholders(sweep, self.program.templates, self._names)
+        self._which, self._named = cache(shutil.which), cache(sources_among)
+        self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
+        self._variables = os.environ | sweep.env
+        self._mentions = cache(_mentioned_names)
+
+    @property
+    def code(self) -> str:
+        return digest([self._sweep.build, replace(self.program, patterns=[])])
+
+    def answer(self, shape: Shape, chosen: list[Rows] | None = None) -> Answer:
+        if chosen is None:
+            checked = self._checked(shape, shape.grid, shape.zip)
+            points = [self._point(values) for values in all_allowed(checked)]
+            first = points[0]
+        else:
+            checked = self._checked(shape, ends_of_ranges(shape.grid), ends_of_ranges(shape.zip))
+            axes = shape.grid | shape.zip
+            first, *points = (
+                self._point(checked.fixed | {n: self._value(n, axes[n][rows[n]]) for n in axes})
+                for rows in [dict.fromkeys(axes, 0), *chosen]
+            )
+        return Answer(
+            description=self._describe(first.parameters),
+            combinations=points,
+            distributions=[],
+            inputs={},
+            checked=checked,
+        )
+
+    def _checked(self, shape: Shape, grid: Axes, zipped: Axes) -> Shape:
+        usual = {"ranks": 1, "threads": 1} if "ranks" in self._names else {"threads": "all"}
+        fixed = {name: value for name, value in usual.items() if name not in {*grid, *zipped}}
+        checked = replace(
+            shape,
+            fixed=self._values(fixed | shape.fixed),
+            grid={name: [self._value(name, v) for v in axis] for name, axis in grid.items()},
+            zip={name: [self._value(name, v) for v in axis] for name, axis in zipped.items()},
+            exclude=[self._values(rule) for rule in shape.exclude],
+        )
+        check_where(checked)
+        return checked
+
+    def _values(self, given: Parameters) -> Parameters:
+        return {name: self._value(name, value) for name, value in given.items()}
+
+    def _value(self, name: str, given: Any) -> Any:
+        self._require_parameter("exclude", name)
+        try:
+            if name == "threads" and str(given).lower() == "all":
+                return "all" if "ranks" in self._names else self._cores
+            if name in ("threads", "ranks"):
+                return _count(given)
+            if isinstance(given, dict):
+                raise ValueError("expected one value or a list")
+            if self._is_split(name):
+                shlex.split(as_text(given))
+            return guess(given)
+        except ValueError as error:
+            raise ConfigError(f"{name} = {given!r}: {error}{hint_for(given)}.") from None
+
+    def _is_split(self, name: str) -> bool:
+        lines = "\n".join([self._sweep.command, self._sweep.build, self._sweep.launcher or ""])
+        return (name, ":words") in PLACEHOLDER.findall(lines)
+
+    def _point(self, values: Parameters) -> Combination:
+        if values["threads"] == "all":
+            values["threads"] = max(1, self._cores // values["ranks"])
+        parameters = {name: values[name] for name in self._names}
+        return Combination(parameters=parameters)
+
+    def _describe(self, first: Parameters) -> Description:
+        sweep = self._sweep
+        for name in sweep.settings or []:
+            self._require_parameter("settings", name)
+        settings = [n for n in self._names if n in _SETTINGS or n in (sweep.settings or [])]
+        if sweep.size is not None:
+            self._require_parameter("size", sweep.size)
+        if sweep.size in settings:
+            raise ConfigError(f"size = '{sweep.size}': a setting cannot also be the size.")
+        swept = [name for name in [*sweep.zip, *sweep.grid] if name not in settings]
+        return Description(
+            name=COMMAND,
+            roles=Roles(
+                threads="threads",
+                ranks="ranks" if "ranks" in self._names else None,
+                variant="variant" if "variant" in self._names else None,
+            ),
+            settings=settings,
+            undeclared=swept if sweep.settings is None else [],
+            plain={name: first[name] for name in settings},
+            size=sweep.size,
+            approximations=[],
+            limits={},
+            units={sweep.time: sweep.time_unit} if sweep.time else {},
+            given=dict.fromkeys([*sweep.fixed, *sweep.zip, *sweep.grid]),
+            reading=self._reading,
+        )
+
+    def _require_parameter(self, key: str, name: str) -> None:
+        if name not in self._names:
+            hint = suggestion(name, self._names)
+            raise ConfigError(f"'{key}' names '{name}', which is no parameter. {hint}")
+
+    def programs(self, values: Parameters) -> list[str]:
+        """The digests of those that are found on the PATH. A round records the others itself."""
+        path = fill_text(self._sweep.env.get("PATH", os.environ.get("PATH", "")), values)
+        words = [word for word in words_of(self._sweep.command, values) if word[:1].isalpha()]
+        found = (self._which(word, path=path) for word in words if "/" not in word)
+        return [self._digest_of(Path(file)) for file in found if file and os.access(file, os.R_OK)]
+
+    def build(
+        self, values: Parameters, depends: dict[str, str], machine: str
+    ) -> tuple[Build | None, dict[str, str]]:
+        """With the digests of the sources that its line names."""
+        if not (line := self._sweep.build):
+            return None, {}
+        in_the_line = {name: values[name] for name in values if name in names_in(line)}
+        sources = self._sources(line, in_the_line)
+        env = self._build_env((*depends, *sources))
+        names = names_in(line).union(*map(names_in, env.values()))
+        used = {name: value for name, value in values.items() if name in names}
+        if (known := self._builds.get(repr(used))) is None:
+            if OUT not in names and set(used) - set(self._sweep.fixed):
+                raise ConfigError(
+                    f"build: it uses {', '.join(used)} but not {{out}}, so its programs would "
+                    "overwrite each other. Let it write to {out}."
+                )
+            key = digest([line, used, env, depends, sources, machine, self._sweep.resources])
+            build = Build(key=key, line=line, env=env, setting=assignments(used))
+            known = self._builds[repr(used)] = build, sources
+        return known
+
+    def _sources(self, line: str, values: Parameters) -> dict[str, str]:
+        paths = paths_in(line, values, self._variables)
+        files = self._named(tuple(words_of(line, values)), tuple(paths))
+        return {file: self._digest_of(Path(file)) for file in files}
+
+    def _build_env(self, files: tuple[str, ...]) -> dict[str, str]:
+        """A swept variable that only a run reads, such as OMP_PROC_BIND, must cause no build."""
+        mentioned = self._mentions(self._sweep.build, files)
+        return {
+            name: text
+            for name, text in self._sweep.env.items()
+            if SCRATCH not in names_in(text)
+            and (
+                names_in(text).isdisjoint(self._names)
+                or name in mentioned
+                or _BUILD_VARIABLE.fullmatch(name)
+            )
+        }
+
+
+def _count(given: Any) -> int:
+    if (count := to_integer(given)) < 1:
+        raise ValueError("expected a whole number from 1")
+    return count
+
+
+def _template(name: str, file: str) -> str:
+    if Path(name).is_absolute() or ".." in Path(name).parts:
+        raise ConfigError(f"templates: '{name}' must be a name inside {{scratch}}.")
+    if not Path(file).is_file():
+        raise ConfigError(f"templates: '{file}': no such file (paths start from {Path.cwd()}).")
+    if Path(file).stat().st_size > LARGEST_TEMPLATE:
+        raise ConfigError(f"templates: '{file}' is larger than 10 MB, the limit.")
+    return Path(file).read_bytes().decode(errors="surrogateescape")
+
+
+def _mentioned_names(line: str, files: tuple[str, ...]) -> set[str]:
+    """The variables of the line, and every word of a Makefile or script behind it."""
+    recipes = [Path(file).read_text(errors="replace") for file in files if is_recipe(file)]
+    return {*re.findall(r"\$[({]?(\w+)", line), *re.findall(r"\w+", "\n".join(recipes))}

@@ -1,0 +1,109 @@
+"""What is refused in a command sweep before anything runs."""
+
+import difflib
+import re
+from collections.abc import Collection, Mapping
+
+from scalesweep import conditions
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import SweepConfig
+from scalesweep.identity.sources import digest
+from scalesweep.model.commands import LAUNCH, OUT, SCRATCH, Pattern, Reading
+from scalesweep.wording import suggestion
+from scalesweep.worker.command.placeholders import names_in
+
+_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
+_BRACED = re.compile(r"(?<!\$)\{([A-Za-z_][\w-]*)(:\w[\w.]*)?\}")
+_AWK = ("print", "next", "exit", "getline")
+
+
+def reading_of(sweep: SweepConfig, parameters: Collection[str]) -> Reading:
+    for name, source in sweep.read.items():
+        if not name.isidentifier() or name in parameters:
+            raise ConfigError(f"read: '{name}' must be one word that is no parameter's name.")
+        try:
+            re.compile(source.pattern)
+        except re.error as error:
+            raise ConfigError(
+                f"read: {name} = '{source.pattern}': not a pattern: {error}."
+            ) from None
+    for key, names in (("time", filter(None, [sweep.time])), ("agree", sweep.agree)):
+        for name in names:
+            if name not in sweep.read:
+                hint = suggestion(name, sweep.read) if sweep.read else "Add a pattern for it."
+                raise ConfigError(f"{key}: '{name}' is not among the values of 'read'. {hint}")
+    if "time_unit" in sweep.model_fields_set and not sweep.time:
+        raise ConfigError("'time_unit' needs 'time', the value of 'read' that it is the unit of.")
+    for condition in sweep.require:
+        _check_condition(condition, [*sweep.read, *parameters])
+    patterns = {name: Pattern(regex=s.pattern, file=s.file) for name, s in sweep.read.items()}
+    return Reading(
+        patterns=patterns,
+        time=sweep.time,
+        seconds_per_unit=_SECONDS[sweep.time_unit],
+        require=sweep.require,
+        agree=sweep.agree,
+        digest=digest([patterns, sweep.time, sweep.require, sweep.agree])[:12],
+    )
+
+
+def _check_condition(condition: str, known: list[str]) -> None:
+    try:
+        unknown = conditions.names_in(condition) - set(known)
+    except ValueError as error:
+        raise ConfigError(f"require: '{condition[:200]}': {error}") from None
+    for name in sorted(unknown):
+        raise ConfigError(
+            f"require: '{condition}': '{name}' is no value of 'read' and no parameter. "
+            + suggestion(name, known)
+        )
+
+
+def check_placeholders(
+    sweep: SweepConfig, templates: Mapping[str, str], parameters: Collection[str]
+) -> None:
+    at_a_run = {"command": sweep.command} | {f"env: {k}": text for k, text in sweep.env.items()}
+    at_a_run |= {f"templates: {name}": text for name, text in templates.items()}
+    at_a_run |= {f"read: {name}": source.file or "" for name, source in sweep.read.items()}
+    texts = at_a_run | {"build": sweep.build, "launcher": sweep.launcher or ""}
+    for key, text in texts.items():
+        own = ["nodes", "ranks_per_node"] if key == "launcher" else [OUT, SCRATCH, LAUNCH]
+        _refuse_near_misses(key, text, [*parameters, *own])
+    used = {name for text in texts.values() for name in names_in(text)}
+    used |= {name for condition in sweep.require for name in conditions.names_in(condition)}
+    if LAUNCH in names_in(sweep.command):
+        used.add("ranks")
+    elif sweep.launcher is not None:
+        raise ConfigError("'launcher' says what {launch} stands for, but the command has none.")
+    for name in sorted(set(parameters) - used - {"threads"}):
+        remedy = "{launch} before the program" if name == "ranks" else f"{{{name}}} in the command"
+        raise ConfigError(f"the parameter '{name}' is used nowhere. Put {remedy}, or drop it.")
+    _check_folders(sweep, used, templates, parameters)
+
+
+def _refuse_near_misses(key: str, text: str, known: list[str]) -> None:
+    by_lower_case = {name.lower(): name for name in known}
+    for match in _BRACED.finditer(text):
+        name, form = match[1], match[2]
+        if name in known and form not in (None, ":words"):
+            raise ConfigError(f"{key}: {match[0]}: write {{{name}}} or {{{name}:words}}.")
+        near = difflib.get_close_matches(name.lower(), by_lower_case, 1, cutoff=0.75)
+        if near and name not in known and name not in _AWK:
+            meant = by_lower_case[near[0]]
+            raise ConfigError(f"{key}: {match[0]} is no parameter. Did you mean {{{meant}}}?")
+
+
+def _check_folders(
+    sweep: SweepConfig, used: set[str], templates: Mapping[str, str], parameters: Collection[str]
+) -> None:
+    for name in sorted({OUT, SCRATCH, LAUNCH} & set(parameters)):
+        raise ConfigError(f"{{{name}}} has a meaning of its own. Rename the parameter '{name}'.")
+    if OUT in used and not sweep.build:
+        raise ConfigError("{out} is the build's folder, but there is no 'build'. Use {scratch}.")
+    for name in sorted({SCRATCH, LAUNCH} & names_in(sweep.build)):
+        raise ConfigError(f"build: {{{name}}} belongs to a run. A build writes to {{out}}.")
+    if templates and SCRATCH not in used:
+        example = f"{{scratch}}/{next(iter(templates))}"
+        raise ConfigError(
+            f"'templates' are filled into {{scratch}}. Let the command read {example}."
+        )

@@ -1,0 +1,1 @@
+"""A study: a Python module with a `prepare`."""

@@ -1,0 +1,1 @@
+"""All that runs in the measured process. It needs only Python 3.10 and `scalesweep.interface`."""

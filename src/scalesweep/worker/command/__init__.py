@@ -1,0 +1,1 @@
+"""Running a shell line under the clock."""

@@ -1,0 +1,63 @@
+"""A program that a shell line starts. Each run gets a fresh scratch folder."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from scalesweep.model.commands import SCRATCH, Program, Run
+from scalesweep.worker.command.placeholders import Values, fill_line, fill_text
+from scalesweep.worker.command.shell import Ended, kept_text, run_script
+
+LIVE_OUTPUT = "output"
+"""A link by which the supervisor can show what a run that hangs has printed."""
+_CLOCK_STEP = 0.02
+"""A file system's times may be this coarse."""
+
+
+def run_once(
+    program: Program, values: Values, environment: Mapping[str, str], folder: Path
+) -> tuple[Run, Ended]:
+    scratch = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
+    values = {**values, SCRATCH: str(scratch)}
+    for name, text in program.templates.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_bytes(fill_text(text, values).encode(errors="surrogateescape"))
+    own = {name: fill_text(text, values) for name, text in program.env.items()}
+    paths = {name: Path(fill_text(name, values)) for name in program.files}
+    before = {name: _settled_time(path) for name, path in paths.items()}
+    with tempfile.TemporaryFile() as output:
+        (folder / LIVE_OUTPUT).unlink(missing_ok=True)
+        (folder / LIVE_OUTPUT).symlink_to(f"/proc/{os.getpid()}/fd/{output.fileno()}")
+        ended = run_script(fill_line(program.command, values), {**environment, **own}, output)
+        printed = kept_text(output, program.patterns)
+    files = {name: _written(path, before[name], program) for name, path in paths.items()}
+    shutil.rmtree(scratch, ignore_errors=True)
+    return Run(wall_seconds=ended.wall_seconds, output=printed, files=files), ended
+
+
+def output_so_far(folder: Path) -> str:
+    with suppress(OSError), (folder / LIVE_OUTPUT).open("rb") as file:
+        return kept_text(file, [])
+    return ""
+
+
+def _settled_time(path: Path) -> int | None:
+    """Waits until a new write would get another time."""
+    with suppress(OSError):
+        changed = path.stat().st_ctime_ns
+        if time.time() - changed / 1e9 < _CLOCK_STEP:
+            time.sleep(_CLOCK_STEP)
+        return changed
+    return None
+
+
+def _written(path: Path, before: int | None, program: Program) -> str | None:
+    """None for a file that an earlier run has left, which is not this one's answer."""
+    with suppress(OSError), path.open("rb") as file:
+        if path.stat().st_ctime_ns != before:
+            return kept_text(file, program.patterns)
+    return None

@@ -1,0 +1,1 @@
+"""Inspecting and measuring a study: a Python module with a `prepare`."""

@@ -1,0 +1,135 @@
+"""A few numbers that stand for a result, so that points can be told to solve the same problem."""
+
+import hashlib
+import math
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from scalesweep.model.rounds import TIMING_NAME, Sketch
+from scalesweep.worker.function.checks.comparing import norm
+from scalesweep.worker.function.checks.parts import (
+    FINEST,
+    Record,
+    is_floating,
+    is_of,
+    is_sparse,
+    is_spread,
+    plain,
+    tolerance_of,
+)
+from scalesweep.worker.function.waiting import children_of
+
+_SLOTS = 8
+_MOST_PARTS = 20_000
+_BLOCK = 1 << 16
+
+
+def sketch_of(result: Any, asked: object, own_seconds: float | None = None) -> Sketch | None:
+    """None for a result that holds nothing, or something that has no such summary.
+
+    It leaves out what a clock has read: `own_seconds`, and numbers that are named as times.
+    """
+    with suppress(Exception):  # It is only a hint, and must not fail a point.
+        sketcher = _Sketcher(asked, own_seconds)
+        if _is_a_modest_tree(result):
+            sketcher.add(plain(result))
+            return sketcher.finish()
+    return None
+
+
+def _is_a_modest_tree(result: Any) -> bool:
+    """Objects that point at each other have more paths than could be walked."""
+    waiting = [result]
+    for _ in range(_MOST_PARTS):
+        if not waiting or len(waiting) > _MOST_PARTS:
+            return not waiting
+        children = (children_of(waiting.pop()) or {}).values()
+        waiting += [child for child in children if not isinstance(child, int | float | str)]
+    return False
+
+
+def _is_one_float(part: Any) -> bool:
+    return isinstance(part, float | np.floating)
+
+
+class _Sketcher:
+    """Floating parts keep their norm and a weighted sum. All else goes into a digest."""
+
+    def __init__(self, asked: object, own_seconds: float | None) -> None:
+        self._asked, self._own_seconds, self._exact = asked, own_seconds, hashlib.sha256()
+        self._norms, self._sums = [0.0] * _SLOTS, [0.0] * _SLOTS
+        self._values = self._floating_parts = 0
+        self._tolerance = FINEST
+
+    def finish(self) -> Sketch | None:
+        used = min(self._floating_parts, _SLOTS)
+        sketch = Sketch(
+            exact=self._exact.hexdigest()[:16],
+            norms=self._norms[:used],
+            sums=self._sums[:used],
+            tolerance=self._tolerance,
+        )
+        return sketch if self._values else None
+
+    def add(self, part: Any) -> None:
+        if is_spread(part):
+            raise TypeError("no process holds all of it")
+        if (
+            isinstance(part, dict)
+            or is_of(part, "pandas", "DataFrame")
+            or hasattr(part, "data_vars")
+        ):
+            for key in sorted(part, key=repr):
+                self._exact.update(repr(key).encode())
+                if not (TIMING_NAME.search(str(key)) and _is_one_float(part[key])):
+                    self.add(part[key])
+        elif _is_one_float(part) and part == self._own_seconds:
+            return
+        elif self._has_separate_items(part):
+            for item in part:
+                self.add(item)
+        elif is_sparse(part):
+            matrix = part.tocoo(copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            self.add([np.array(matrix.shape), *matrix.coords, matrix.data])
+        elif np.ma.isMaskedArray(part):
+            self.add([np.ma.getmaskarray(part), part.compressed()])
+        elif part is not None:
+            self._add_array(np.asarray(part))
+
+    def _has_separate_items(self, part: Any) -> bool:
+        if isinstance(part, Record) and self._own_seconds is not None:
+            return True
+        return isinstance(part, list) and (type(part) is list or len(set(map(type, part))) > 1)
+
+    def _add_array(self, array: np.ndarray) -> None:
+        self._exact.update(repr(array.shape).encode())
+        # A lone True says that it worked, not what it worked on.
+        self._values += 0 if array.dtype == bool and array.size == 1 else array.size
+        if array.dtype.names:
+            self.add({name: array[name] for name in array.dtype.names})
+        elif is_floating(array.dtype):
+            self._add_floating(array.ravel())
+        elif array.dtype.kind in "biu":
+            for start in range(0, array.size, _BLOCK):
+                self._exact.update(array.flat[start : start + _BLOCK].astype(np.int64).tobytes())
+        elif all(item is None for item in array.flat):
+            self._values -= array.size
+        else:
+            self._exact.update(repr(array.tolist()).encode())
+
+    def _add_floating(self, values: np.ndarray) -> None:
+        slot = self._floating_parts % _SLOTS
+        self._floating_parts += 1
+        self._tolerance = max(self._tolerance, tolerance_of(values.dtype, self._asked))
+        # They follow no pattern that a shifted or shuffled result could share.
+        weights = np.cos(np.arange(min(2 * values.size, 2 * _BLOCK), dtype=float) ** 2)
+        for index, start in enumerate(range(0, values.size, _BLOCK)):
+            block = values[start : start + _BLOCK]
+            block = block.astype(complex if block.dtype.kind == "c" else float).view(float)
+            block[~np.isfinite(block)] = 0
+            self._norms[slot] = math.hypot(self._norms[slot], norm(block))
+            self._sums[slot] += math.cos(index**2) * float(block @ weights[: block.size])

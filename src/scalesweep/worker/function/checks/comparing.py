@@ -1,0 +1,299 @@
+"""Comparing a result with its expected value, part by part."""
+
+import math
+import reprlib
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from scalesweep.interface import Check
+from scalesweep.worker.function.checks.parts import (
+    FINEST,
+    Record,
+    Row,
+    blocks,
+    is_floating,
+    is_labelled,
+    is_of,
+    is_sparse,
+    is_spread,
+    plain,
+    tolerance_of,
+    unit_of,
+)
+
+NOTHING_COMPARED = (
+    "Neither the result nor the expected value holds anything to compare. `run` and `expected` "
+    "must return what they compute; a call such as x.sort() returns None."
+)
+_SMALL_BESIDE = 1e-4
+_BLOCK = 1 << 20
+
+
+class _Mismatch(Exception):
+    """A difference that no tolerance excuses."""
+
+
+@dataclass(frozen=True)
+class _Miss:
+    """Of one floating part."""
+
+    place: str
+    error: float
+    tolerance: float
+
+
+def compare(result: Any, expected: Any, asked: object = None) -> Check:
+    """Both are `plain`. The error is the largest of any part, whatever its own tolerance."""
+    comparison = _Comparison(asked)
+    try:
+        comparison.add("result", result, expected)
+    except _Mismatch as mismatch:
+        return Check(math.inf, tolerance=FINEST, note=str(mismatch))
+    if not comparison.values:
+        raise ValueError(NOTHING_COMPARED)
+    if comparison.values == comparison.nans:
+        return Check(math.nan, tolerance=FINEST, note="So does the expected value, and no number.")
+    misses = comparison.misses or [_Miss("result", 0.0, FINEST)]
+    if broken := next((miss for miss in misses if math.isnan(miss.error)), None):
+        note = "" if broken.place == "result" else f"It is in {broken.place}."
+        return Check(math.nan, tolerance=broken.tolerance, note=note)
+    largest = max(misses, key=lambda miss: (miss.error, miss.tolerance))
+    worst = max(misses, key=lambda miss: miss.error / miss.tolerance)
+    if worst.error <= worst.tolerance:
+        return Check(largest.error, tolerance=largest.tolerance)
+    note = "" if worst.place == "result" else f"{worst.place} is off by {worst.error:.2g}."
+    return Check(largest.error, tolerance=worst.tolerance, note=note)
+
+
+class _Comparison:
+    def __init__(self, asked: object) -> None:
+        self._asked = asked
+        self.misses: list[_Miss] = []
+        self.values = self.nans = 0
+
+    def add(self, place: str, found: Any, known: Any) -> None:
+        if found is None or known is None:
+            _require(found is known, place, found, known)
+        elif is_labelled(found) or is_labelled(known):
+            self._labelled(place, found, known)
+        elif isinstance(found, dict) or isinstance(known, dict):
+            self._named(place, found, known)
+        elif isinstance(found, Row) and isinstance(known, Row):
+            self._rows(place, found, known)
+        elif isinstance(found, list) and isinstance(known, list):
+            _require_shape(place, (len(found),), (len(known),))
+            for index, pair in enumerate(zip(found, known, strict=True)):
+                self.add(f"{place}[{index}]", *pair)
+        elif is_sparse(found) or is_sparse(known):
+            self._sparse(place, found, known)
+        elif np.ma.isMaskedArray(found) or np.ma.isMaskedArray(known):
+            self._masked(place, np.ma.asarray(found), np.ma.asarray(known))
+        else:
+            if unit_of(found) is not None and unit_of(known) is not None:
+                known = known.to(unit_of(found))
+            self._arrays(place, _as_array(place, found), _as_array(place, known))
+
+    def _named(self, place: str, found: Any, known: Any) -> None:
+        _require(isinstance(found, dict) and isinstance(known, dict), place, found, known)
+        for key in sorted(found.keys() ^ known.keys(), key=repr):
+            side = "the result" if key in found else "the expected value"
+            raise _Mismatch(f"Only {side} has {place.removeprefix('result')}[{key!r}].")
+        for key in found:
+            self.add(f"{place}[{key!r}]", found[key], known[key])
+
+    def _rows(self, place: str, found: Row, known: Row) -> None:
+        """Its floats are one vector. A count or a name beside them must match exactly."""
+        _require_shape(place, (len(found),), (len(known),))
+        floating = []
+        for index, pair in enumerate(zip(found, known, strict=True)):
+            kinds = {type(pair[0]), type(pair[1])}
+            is_count = type(pair[0]) is int and type(pair[1]) is float and pair[1].is_integer()
+            is_count = is_count and abs(pair[1]) < 2**53
+            if kinds & {float, complex} and kinds <= {float, complex, int, bool} and not is_count:
+                floating.append(pair)
+            else:
+                _require(pair[0] == pair[1], f"{place}[{index}]", *pair)
+                self.values += pair[0] is not None
+        if floating:
+            self._floating(place, *(np.array(floating) * 1.0).T)
+        if floating and isinstance(found, Record):
+            self._each_for_itself(place, *(np.array(floating) * 1.0).T)
+
+    def _each_for_itself(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
+        """A huge item hides no miss in a small one, beyond what could be its rounding."""
+        found, known = found[np.isfinite(known)], known[np.isfinite(known)]
+        if known.any():
+            scales = np.maximum(np.abs(known), _SMALL_BESIDE * np.abs(known).max())
+            error = float((np.abs(found - known) / scales).max())
+            self.misses.append(_Miss(place, error, tolerance_of(found.dtype, self._asked)))
+
+    def _labelled(self, place: str, found: Any, known: Any) -> None:
+        if is_of(found, "xarray", "Dataset") or is_of(known, "xarray", "Dataset"):
+            self._named(place, *(_variables(side) for side in (found, known)))
+        elif all(is_of(side, "xarray", "DataArray") for side in (found, known)):
+            _require(set(found.dims) == set(known.dims), f"{place}.dims", found.dims, known.dims)
+            known = known.transpose(*found.dims)
+            labels = [{n: plain(c.values) for n, c in s.coords.items()} for s in (found, known)]
+            self._labels(f"{place}.coords", *labels)
+            self.add(place, plain(found.values), plain(known.values))
+        elif all(is_of(side, "pandas", "DataFrame", "Series") for side in (found, known)):
+            self._pandas(place, found, known)
+        else:  # One side has no labels to hold the other to.
+            self.add(
+                place, *(plain(np.asarray(s)) if is_labelled(s) else s for s in (found, known))
+            )
+
+    def _pandas(self, place: str, found: Any, known: Any) -> None:
+        _require_shape(place, found.shape, known.shape)
+        for name, one, other in zip(("index", "columns"), found.axes, known.axes, strict=False):
+            if not one.equals(other):
+                self._labels(f"{place}.{name}", plain(one.to_numpy()), plain(other.to_numpy()))
+        if found.ndim == 2:
+            for at, name in enumerate(found.columns):
+                self._pandas(f"{place}[{name!r}]", found.iloc[:, at], known.iloc[:, at])
+            return
+        present = found.notna().to_numpy()
+        if not np.array_equal(present, known.notna()):
+            raise _Mismatch(f"{place} has missing values in other places than expected.")
+        self.add(place, *(plain(side[present].to_numpy()) for side in (found, known)))
+
+    def _labels(self, place: str, found: Any, known: Any) -> None:
+        """Labels must agree, but they are no answer."""
+        counts = self.values, self.nans
+        self.add(place, found, known)
+        for key in found if isinstance(found, dict) else ():
+            self._labels(f"{place}[{key!r}]", found[key], known[key])
+        if all(
+            getattr(side, "dtype", None) == np.float64 and side.size > 1 for side in (found, known)
+        ):
+            # Times since 1970 are so large that a whole step would pass for rounding.
+            slack = 1e-6 * np.ptp(known) + 4 * np.spacing(np.abs(known))
+            if (np.abs(found - known) > slack).any():
+                raise _Mismatch(f"{place} has other labels than expected.")
+        self.values, self.nans = counts
+
+    def _sparse(self, place: str, found: Any, known: Any) -> None:
+        """By the values wherever either has one, so that the storage does not count."""
+        from scipy.sparse import csr_array
+
+        found, known = (s if is_sparse(s) else _as_array(place, s) for s in (found, known))
+        _require_shape(place, found.shape, known.shape)
+        found, known = (csr_array(side.reshape(-1, side.shape[-1])) for side in (found, known))
+        rows, columns = ((found != 0) + (known != 0)).nonzero()
+        self.values += min(1, math.prod(found.shape))
+        if len(rows):
+            self._arrays(place, found[rows, columns], known[rows, columns])
+
+    def _masked(self, place: str, found: Any, known: Any) -> None:
+        _require_shape(place, found.shape, known.shape)
+        if found.dtype.names or known.dtype.names:
+            self._fields(place, found, known)
+            return
+        if not np.array_equal(np.ma.getmaskarray(found), np.ma.getmaskarray(known)):
+            raise _Mismatch(f"{place} has another mask than expected.")
+        self.add(place, plain(found.compressed()), plain(known.compressed()))
+
+    def _fields(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
+        tables = ({n: plain(side[n]) for n in side.dtype.names or ()} for side in (found, known))
+        self._named(place, *tables)
+
+    def _arrays(self, place: str, found: Any, known: Any) -> None:
+        _require_shape(place, found.shape, known.shape)
+        if found.dtype.names or known.dtype.names:
+            self._fields(place, found, known)
+        elif _are_floating(found, known):
+            self._floating(place, found, known)
+        else:
+            for at, block in blocks(found):
+                self._exact(place, block, known[at])
+
+    def _exact(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
+        self.values += found.size
+        same = np.asarray(found == known)
+        if found.dtype.kind in "mM" and known.dtype.kind in "mM":
+            same |= np.isnat(found) & np.isnat(known)
+        if not same.all():
+            at = np.unravel_index(np.argmin(same), same.shape)
+            index = str([int(i) for i in at]) if at else ""
+            _require(False, place + index, found.item(*at), known.item(*at))
+
+    def _floating(self, place: str, found: Any, known: Any) -> None:
+        precision = found.dtype if is_floating(found.dtype) else known.dtype
+        for at, block in blocks(found):
+            error = self._relative_error(place, np.ravel(block), np.ravel(known[at]))
+            self.misses.append(_Miss(place, error, tolerance_of(precision, self._asked)))
+
+    def _relative_error(self, place: str, result: np.ndarray, expected: np.ndarray) -> float:
+        """In the L2 norm, or the absolute error where all that is expected is zero."""
+        self.values += result.size
+        miss = size = 0.0
+        for start in range(0, result.size, _BLOCK):
+            found, known = (_widened(array[start : start + _BLOCK]) for array in (result, expected))
+            finite = np.isfinite(found) & np.isfinite(known)
+            if not finite.all():
+                if (np.isnan(found) & ~np.isnan(known)).any():
+                    return math.nan
+                if not np.array_equal(found[~finite], known[~finite], equal_nan=True):
+                    raise _Mismatch(f"{place} and its expected value differ in infinities or NaNs.")
+                self.nans += int(np.isnan(known).sum())
+                found, known = found[finite], known[finite]
+            miss, size = math.hypot(miss, norm(found - known)), math.hypot(size, norm(known))
+        return miss / size if size else miss
+
+
+def norm(values: np.ndarray) -> float:
+    """Scaled first, so that 1e200 does not overflow and 1e-200 does not vanish."""
+    scale = float(np.abs(values).max(initial=0))
+    return scale * float(np.linalg.norm(values / scale)) if 0 < scale < math.inf else scale
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    kind = np.result_type(values, np.float64) if values.dtype.kind in "fc" else np.float64
+    return values.astype(kind, copy=False)
+
+
+def _are_floating(found: Any, known: Any) -> bool:
+    """One is floating, and the other holds numbers. A huge integer is an object to NumPy."""
+
+    def holds_numbers(array: Any) -> bool:
+        if array.dtype == object:
+            return all(isinstance(value, Integral) for value in array.flat)
+        return array.dtype.kind in "biu" or is_floating(array.dtype)
+
+    is_count = found.dtype.kind in "iu" and type(known) is np.ndarray and known.dtype == np.float64
+    if is_count and (np.abs(known) < 2**53).all() and (known == known.round()).all():
+        return False  # Counts, though the reference holds them as floats.
+    sides = (found, known)
+    return any(is_floating(side.dtype) for side in sides) and all(map(holds_numbers, sides))
+
+
+def _variables(value: Any) -> Any:
+    return dict(value.data_vars) if is_of(value, "xarray", "Dataset") else value
+
+
+def _as_array(place: str, value: Any) -> Any:
+    if is_spread(value):
+        return value
+    if isinstance(value, str | bytes):  # NumPy's own text drops NULs at the end.
+        return np.array(value, object)
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise _Mismatch(
+            f"{place} is an array on one side, and uneven lists on the other."
+        ) from None
+
+
+def _require_shape(place: str, found: tuple[int, ...], known: tuple[int, ...]) -> None:
+    if found != known:
+        raise _Mismatch(f"{place} has shape {found}, and the expected value {known}.")
+
+
+def _require(agree: bool, place: str, found: Any, known: Any) -> None:
+    if not agree:
+        raise _Mismatch(
+            f"{place} is {reprlib.repr(found)} where {reprlib.repr(known)} is expected."
+        )

@@ -1,0 +1,103 @@
+"""The arrays and metrics that a round stores."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from scalesweep.interface import Output, Trial
+from scalesweep.model.rounds import Metric
+from scalesweep.worker.function.checks.parts import is_spread, numeric, numeric_parts
+from scalesweep.worker.function.waiting import to_host
+
+LONGEST_NAME = 200
+"""In bytes. A metric's name is a folder in its sweep's Zarr."""
+LONGEST_TEXT = 10_000
+_NOT_IN_ZARR = {"bfloat16": np.float32, "float128": np.float64, "complex256": np.complex128}
+
+
+def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]:
+    if level == "none":
+        return {}
+    if trial.outputs is not None:
+        given = dict(trial.outputs(result))
+    else:
+        given = {"_".join(("result", *path)): a for path, a in numeric_parts(result).items()}
+    stored: dict[str, Output] = {}
+    lengths: dict[str, int] = {"sample": -1}
+    for given_name, output in given.items():
+        name = re.sub(r"\W", "_", given_name)
+        if not isinstance(output, Output):
+            dims = [f"{name}_axis{axis}" for axis in range(np.ndim(to_host(output)))]
+            output = Output(output, dims, summary=not dims)
+        if level == "all" or output.summary:
+            if name in stored or name.startswith("sample_"):
+                raise ValueError(f"the output name '{given_name}' is taken")
+            stored[name] = _storable(name, output, lengths)
+    return stored
+
+
+def _storable(name: str, output: Output, lengths: dict[str, int]) -> Output:
+    """Refuses here what would give a store that does not open."""
+    data = numeric(output.data)
+    if output.coordinate:
+        data = np.asarray(output.data, str) if data is None else data
+        if data.ndim != 1:
+            raise ValueError(f"output '{name}' is a coordinate, so it must have one dimension")
+    if data is None or data.ndim != len(output.dims):
+        raise ValueError(f"output '{name}' must be a numeric array with one name per dimension")
+    if data.dtype.name in _NOT_IN_ZARR:
+        data = data.astype(_NOT_IN_ZARR[data.dtype.name])
+    for dim, length in zip(output.dims, output.shape or data.shape, strict=True):
+        if lengths.setdefault(dim, length) != length:
+            raise ValueError(f"output '{name}': dimension '{dim}' is in use with another length")
+    return replace(output, data=data)
+
+
+def metrics_to_store(given: Mapping[Any, Any]) -> tuple[dict[str, Metric], list[str]]:
+    """Those that fit a table's cell, and a sentence on each of the others."""
+    if not hasattr(given, "items"):
+        raise TypeError(f"metrics and rates must be values by name, not {given!r:.100}")
+    kept, refusals = {}, []
+    for name, value in given.items():
+        try:
+            kept[_name(name)] = _metric(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            refusals.append(f"The metric {name!r:.60} is left out: {error}.")
+    return kept, refusals
+
+
+def rates_to_store(given: Mapping[Any, Any]) -> tuple[dict[str, float], list[str]]:
+    kept, refusals = metrics_to_store(given)
+    amounts = {name: float(v) for name, v in kept.items() if isinstance(v, int | float)}
+    others = [
+        f"The rate {name!r} is left out: it is no number." for name in kept if name not in amounts
+    ]
+    return amounts, refusals + others
+
+
+def _name(given: Any) -> str:
+    name = str(given)
+    if not name.isprintable() or name[:1] in ("", ".") or len(name.encode()) > LONGEST_NAME:
+        raise ValueError("its name must be short, printable, and not start with a dot")
+    return name
+
+
+def _metric(value: Any) -> Metric:
+    value = value if is_spread(value) else to_host(value)
+    if getattr(value, "size", None) == 1 and hasattr(value, "item"):
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        if len(value) > LONGEST_TEXT:
+            raise ValueError(f"it has more than {LONGEST_TEXT:,} characters")
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, Integral) and abs(int(value)) < 2**63:
+        return int(value)
+    if isinstance(value, complex) or hasattr(value, "__len__") or not hasattr(value, "__float__"):
+        raise TypeError(f"it must be one real number or a text, not {type(value).__name__}")
+    return float(value)

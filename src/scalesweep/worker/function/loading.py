@@ -1,0 +1,119 @@
+"""Finding and importing a study, and reading its signature."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import typing
+from enum import Enum
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from scalesweep.interface import Study
+
+BUILT_IN = "scalesweep.studies"
+_RELIED_ON = (
+    *("array", "bisect", "decimal", "fractions", "hashlib", "locale", "random", "select"),
+    *("selectors", "shutil", "socket", "statistics", "subprocess", "threading", "uuid", "zipfile"),
+)
+"""Standard modules that libraries import late. A user's file of such a name must not hide one."""
+
+
+def module_name(study: str) -> str:
+    """The importable name of a built-in study, a file or a `package.module`."""
+    if study.endswith(".py"):
+        return Path(study).stem
+    if (Path(__file__).parents[2] / "studies" / f"{study}.py").is_file():
+        return f"{BUILT_IN}.{study}"
+    return study
+
+
+def search_folders(study: str) -> list[str]:
+    """Where a study's own imports are looked for, ahead of the installed packages."""
+    if study.endswith(".py"):
+        return [str(Path(study).absolute().parent), str(Path.cwd())]
+    return [] if module_name(study).startswith(BUILT_IN) else [str(Path.cwd())]
+
+
+def import_study(study: str) -> ModuleType:
+    folders = search_folders(study)
+    for name in _RELIED_ON:
+        if any(Path(folder, f"{name}.py").exists() for folder in folders):
+            importlib.import_module(name)
+    sys.path[:0] = folders
+    if study.endswith(".py"):
+        return import_file(Path(study))
+    return importlib.import_module(module_name(study))
+
+
+def import_file(path: Path) -> ModuleType:
+    # A file called random.py must not replace the module that is already in use.
+    name = f"{path.stem}_study" if path.stem in sys.modules else path.stem
+    spec = importlib.util.spec_from_file_location(name, path.absolute())
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def declared_facts(module: ModuleType) -> Study:
+    return getattr(module, "STUDY", Study())
+
+
+def signature(module: ModuleType) -> dict[str, inspect.Parameter]:
+    """The parameters of `prepare`. One without an annotation has the type of its default."""
+    hints = typing.get_type_hints(module.prepare, include_extras=True)
+    parameters = {}
+    for name, parameter in inspect.signature(module.prepare).parameters.items():
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        annotation = hints.get(name, _type_of(parameter.default))
+        if parameter.default is None:
+            annotation = typing.Optional[annotation]  # noqa: UP045  (not every annotation has `|`)
+        parameters[name] = parameter.replace(annotation=annotation)
+    return parameters
+
+
+def _type_of(default: Any) -> Any:
+    if isinstance(default, Path):
+        return Path
+    if isinstance(default, tuple):
+        return tuple[Any, ...]
+    if getattr(default, "shape", None) == ():  # A scalar of NumPy's.
+        default = default.item()
+    return type(default) if isinstance(default, bool | int | float | str | list | Enum) else Any
+
+
+def import_report(study: str) -> ModuleType | None:
+    path = report_file(study)
+    if path is None:
+        return None
+    sys.path[:0] = search_folders(study)
+    return (
+        import_file(path)
+        if study.endswith(".py")
+        else importlib.import_module(f"{module_name(study)}_report")
+    )
+
+
+def report_sources() -> list[Path]:
+    """The code and templates that every report is made by."""
+    found = (
+        path
+        for part in ("analysis", "findings", "report", "stats", "strategies", "tables", "targets")
+        for path in (Path(__file__).parents[2] / part).rglob("*.*")
+    )
+    return sorted(path for path in found if path.suffix != ".pyc")
+
+
+def report_file(study: str) -> Path | None:
+    """`NAME_report.py` beside a study holds its own figures. Editing it reruns no point."""
+    if study.endswith(".py"):
+        path = Path(study).with_name(f"{Path(study).stem}_report.py")
+        return path if path.is_file() else None
+    from scalesweep.identity.sources import find_module  # The kernel's process does without it.
+
+    name = f"{module_name(study)}_report"
+    spec = dict(find_module(name, search_folders(study))).get(name)
+    return Path(spec.origin) if spec and spec.origin else None

@@ -1,0 +1,31 @@
+"""Numba."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from scalesweep.model.contests import Entry
+from scalesweep.worker.function.runtimes.base import Runtime
+
+
+class Numba(Runtime):
+    compiler = "numba"
+
+    def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
+        # Its cache misses edits to a callee in another file, and would hide compile times.
+        return {"NUMBA_NUM_THREADS": str(threads), "NUMBA_CACHE_DIR": str(scratch / "numba")}
+
+    def watch_compiler(self, record: Callable[[float], None]) -> None:
+        from numba.core import event
+
+        starts: list[float] = []
+
+        class Timer(event.Listener):
+            def on_start(self, _: object) -> None:
+                starts.append(time.perf_counter())
+
+            def on_end(self, _: object) -> None:
+                record(time.perf_counter() - starts.pop())
+
+        # Unlike "numba:compile", the lock is also held for ufuncs and cfuncs.
+        event.register("numba:compiler_lock", Timer())

@@ -1,0 +1,181 @@
+"""Calling a kernel under the clock, in its own process."""
+
+import inspect
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from scalesweep.interface import Trial
+from scalesweep.model.rounds import Effort
+from scalesweep.worker.function.runtimes.base import Team
+from scalesweep.worker.function.waiting import awaited, require_done, waiter_for
+from scalesweep.worker.protocol import Samples
+from scalesweep.worker.resource_usage import Tally
+
+SHORTEST_SAMPLE = 1e-3
+WARM_UP_SHARE = 0.05
+MANY_CALLS = 10_000
+"""After so many, a kernel is warm however little time they took."""
+LONG_RUN = 20.0
+"""A first call of this many seconds gets no warm-up, and so much sampling may be one sample."""
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Seconds for all its calls together, in the slowest process."""
+
+    returned: float
+    finished: float
+    wall: float
+    """With the resets."""
+
+
+class Sampler:
+    def __init__(
+        self, trial: Trial, team: Team, clock: Callable[[], float] = time.perf_counter
+    ) -> None:
+        self._run, self._wait = trial.run, trial.wait
+        self._trial, self._team, self._clock = trial, team, clock
+        self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
+        self.calls_per_sample = 1
+        self.first_call = self.warmup = self.sample_seconds = 0.0
+        self.result: Any = None
+        self.own_seconds: float | None = None
+        """Both of the last call."""
+
+    @property
+    def cpu_ratio(self) -> float:
+        return self._tally.cpu_seconds / self._timed_seconds if self._timed_seconds else math.nan
+
+    @property
+    def effort(self) -> Effort:
+        return self._tally.effort(self._calls, self._timed_seconds)
+
+    @property
+    def call_wall_seconds(self) -> float:
+        """The mean by the wall clock, whichever clock the samples go by."""
+        return self._timed_seconds / max(1, self._calls)
+
+    def once(self) -> Samples:
+        sample = self._first_call()
+        return Samples([sample.finished], [sample.returned], calls=1)
+
+    def warm_up(self, budget: float) -> None:
+        """Caches, thread pools and lazily mapped pages settle, and short calls find their batch."""
+        first = self._first_call()
+        self.first_call, self.sample_seconds = first.finished, first.wall
+        # A first call that compiled says nothing of how many calls the clock needs.
+        settled = first.wall >= LONG_RUN
+        while not settled:
+            self.sample_seconds = self._sample().wall
+            self.warmup += self.sample_seconds
+            if self.sample_seconds < SHORTEST_SAMPLE:
+                self.calls_per_sample *= 2
+            else:
+                settled = self.warmup >= budget * WARM_UP_SHARE or self._calls >= MANY_CALLS
+        self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
+
+    def turn(self, seconds: float, lead_in: int) -> Samples:
+        """At least one sample, and then as many as fill that much wall time."""
+        # A pause in the lead-in must not use up the turn, or it could fall there every time.
+        elapsed = sum(min(self._sample().wall, self.sample_seconds) for _ in range(lead_in))
+        taken: list[_Sample] = []
+        while not taken or elapsed < seconds:
+            taken.append(self._sample())
+            elapsed += taken[-1].wall
+        return Samples(
+            finished=[sample.finished / self.calls_per_sample for sample in taken],
+            returned=[sample.returned / self.calls_per_sample for sample in taken],
+            calls=len(taken) * self.calls_per_sample,
+        )
+
+    def _first_call(self) -> _Sample:
+        """It shows whether the kernel forks, and how its result must be waited for."""
+        forked: list[bool] = []
+        os.register_at_fork(after_in_parent=lambda: forked.append(True))
+        self._run = leaving_forks_behind(self._learn_to_run)
+        self._wait = self._trial.wait or self._learn_to_wait
+        sample = self._sample()
+        if not self._trial.wait:
+            require_done(self.result)
+        self._run = leaving_forks_behind(self._run) if forked else self._run
+        return sample
+
+    def _learn_to_run(self) -> Any:
+        run = self._run = self._trial.run
+        result = run()
+        if inspect.isawaitable(result) and not self._trial.wait:
+            self._run = lambda: awaited(run())
+            return awaited(result)
+        return result
+
+    def _learn_to_wait(self, result: Any) -> None:
+        self._wait = waiter_for(result)
+        if self._wait:
+            self._wait(result)
+
+    def _sample(self) -> _Sample:
+        run, wait, clock, trial = self._run, self._wait, self._clock, self._trial
+        # With nothing to do between calls, the clock is read once for all of them.
+        if wait or trial.reset or trial.seconds:
+            groups, repeats = self.calls_per_sample, range(1)
+        else:
+            groups, repeats = 1, range(self.calls_per_sample)
+        returned = finished = 0.0
+        self._team.barrier()
+        began = clock()
+        for _ in range(groups):
+            result = self.result = None  # Two results alive would double the peak memory.
+            if trial.reset:
+                self._reset(trial.reset)
+            self._tally.add_this_process(-1)
+            outer_started = clock()
+            started = clock()
+            for _ in repeats:
+                result = run()
+            back = done = clock()
+            if wait:
+                wait(result)
+                done = clock() if self._wait else back
+            self._timed_seconds += clock() - outer_started
+            self._tally.add_this_process(+1)
+            self.result = result
+            if trial.seconds:
+                self.own_seconds = _own_time(trial.seconds(result))
+                finished = returned = finished + self.own_seconds
+            else:
+                returned += back - started
+                finished += done - started
+        self._calls += self.calls_per_sample
+        return _Sample(*self._team.largest([returned, finished, clock() - began]))
+
+    def _reset(self, reset: Callable[[], Any]) -> None:
+        state = awaited(reset())
+        if wait := waiter_for(state):  # Or an upload would run on into the timed region.
+            wait(state)
+        self._team.barrier()
+
+
+def _own_time(given: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < (seconds := float(given)) < math.inf:
+            return seconds
+    raise ValueError(f"Trial.seconds must give a positive number of seconds, not {given!r}")
+
+
+def leaving_forks_behind(function: Callable[[], Any]) -> Callable[[], Any]:
+    """A forked child that returns from `function` ends, and does not go on measuring."""
+    owner = os.getpid()
+
+    def guarded() -> Any:
+        try:
+            return function()
+        finally:
+            if os.getpid() != owner:
+                os._exit(0)
+
+    return guarded
