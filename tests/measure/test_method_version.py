@@ -2,8 +2,9 @@
 
 import ast
 
-from scalesweep.identity.sources import PACKAGE, digest, syntax_tree
+from scalesweep.identity.sources import PACKAGE, syntax_tree
 from scalesweep.model.points import METHOD_VERSION
+from scalesweep.store.digests import digest
 
 TIMING_CODE = [
     *(f"engine/heats/{name}.py" for name in ("disturbance", "series", "turns")),
@@ -11,7 +12,7 @@ TIMING_CODE = [
     *("stats/samples.py", "stats/timelines.py", "worker/command/*.py"),
     *("worker/function/checks/*.py", "worker/function/runtimes/*.py"),
 ]
-DECIDED = (2, "f2198f9fddb2")
+DECIDED = (2, "8cb1946d9688")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.schema import schema
-from scalesweep.engine.planning.cases import point_id
 from scalesweep.engine.planning.expansion import combinations, count_points
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
+from scalesweep.identity.ids import point_id
 from scalesweep.pipeline.invocation import load_config
 from scalesweep.targets.function.planning import Inspector, built_in_studies
-from support import DOT, IDENTITY, ROOT
+from support import DOT, ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -181,7 +181,7 @@ def test_twin_files_in_two_folders_are_two_points():
 
 def test_a_librarys_version_changes_the_id(monkeypatch):
     before = ids(plan("sweeps: {s: {study: dot.py}}"))
-    monkeypatch.setattr("scalesweep.targets.function.planning.release_of", lambda name: "0.0")
+    monkeypatch.setattr("scalesweep.identity.ids.release_of", lambda name: "0.0")
     assert ids(plan("sweeps: {s: {study: dot.py}}")) != before
 
 
@@ -277,5 +277,5 @@ parameters = st.dictionaries(st.text(max_size=3), st.integers() | st.text(max_si
 
 @given(parameters, parameters)
 def test_ids_ignore_order_and_tell_points_apart(one, other):
-    assert point_id("s", one, IDENTITY) == point_id("s", dict(reversed(one.items())), IDENTITY)
-    assert (point_id("s", one, IDENTITY) == point_id("s", other, IDENTITY)) == (one == other)
+    assert point_id("s", one, "") == point_id("s", dict(reversed(one.items())), "")
+    assert (point_id("s", one, "") == point_id("s", other, "")) == (one == other)

@@ -2,6 +2,7 @@ import json
 import shutil
 import warnings
 import zipfile
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,13 @@ import xarray as xr
 
 import scalesweep
 from scalesweep.comparison.changes import compare
+from scalesweep.store.checkpoints import read_trail
+from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.digests import digest
 from scalesweep.store.format import DamagedStore, StoreError
+from scalesweep.store.manifest import read_manifest
+from scalesweep.store.names import stored_as
+from scalesweep.store.rounds import read_round
 from scalesweep.tables.table import read_tables
 from support import DATA
 
@@ -108,3 +115,47 @@ def test_no_flipped_bit_or_cut_gives_other_numbers(tmp_path):
         except DamagedStore:
             noticed += 1
     assert noticed > 150
+
+
+STRATEGIES = DATA / "format_2_strategies"
+
+
+def test_searches_finds_revisions_and_commands_of_format_2_open_whole():
+    frame, written = scalesweep.load(STRATEGIES), pd.read_csv(STRATEGIES / "summary.csv")
+    assert frame.columns.tolist() == written.columns.tolist()
+    assert frame["verdict"].tolist() == written["verdict"].fillna("").tolist()
+    assert frame["status"].tolist() == written["status"].tolist()
+    assert frame["seconds"].tolist() == pytest.approx(written["seconds"].tolist())
+
+
+def test_every_stored_name_is_read_and_written_again():
+    """A field that lost its stored name would silently take its default."""
+    for path in STRATEGIES.glob("points/*/*"):
+        stored = json.loads(zipfile.ZipFile(path).read(".zattrs"))
+        assert stored.items() <= json.loads(to_json(read_round(path))).items()
+    manifest = STRATEGIES / "manifest.json"
+    assert json.loads(to_json(read_manifest(manifest))) == json.loads(manifest.read_text())
+    for path in STRATEGIES.glob("trails/*"):
+        assert json.loads(to_json(read_trail(path.stem, STRATEGIES))) == json.loads(
+            path.read_text()
+        )
+
+
+def test_a_field_cannot_be_added_or_renamed_by_accident():
+    @dataclass
+    class Released:
+        code: str
+
+    @dataclass
+    class Later:
+        source: str
+        cold: bool = False
+
+    with pytest.raises(TypeError, match="no stored names"):
+        digest(Released("a"))
+    with pytest.raises(TypeError, match=r"\['code', 'cold', 'source'\]"):
+        stored_as(Later, "code")
+    stored_as(Released, "code")
+    stored_as(Later, "", source="code", added="cold")
+    assert digest(Later("a")) == digest(Released("a")) != digest(Later("a", cold=True))
+    assert from_json(Later, to_json(Released("a"))) == Later("a")

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from scalesweep.identity.sources import content_digest, source_digest
+from scalesweep.identity.sources import source_digest
 from scalesweep.model.contests import Entry
+from scalesweep.store.digests import content_digest
 from scalesweep.store.format import stamp
 
 

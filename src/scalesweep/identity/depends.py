@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.identity.sources import COMPILED_SOURCE, RECIPE, digest, plain_path
+from scalesweep.identity.sources import COMPILED_SOURCE, RECIPE, plain_path
+from scalesweep.store.digests import digest
 from scalesweep.store.format import RESULTS
 
 MOST_FILES = 20_000

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from scalesweep.identity.present import Present
-from scalesweep.identity.sources import digest
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Footprint
 from scalesweep.store.cache import Cache
+from scalesweep.store.digests import digest
 from scalesweep.store.format import DamagedStore, store_name
 from scalesweep.store.index import Shelf
 from scalesweep.store.rounds import read_round
@@ -59,7 +59,7 @@ class Generations:
                     index.footprints[key] = before.footprints[key]
                 else:
                     footprint = self._read(store_name(folder, point_id, round_index))
-                    index.footprints[key := digest(vars(footprint))[:12]] = footprint
+                    index.footprints[key := digest(footprint)[:12]] = footprint
                 index.stores[name] = key
                 changed |= changes(key)
         if index.stores != before.stores:

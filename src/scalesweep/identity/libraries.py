@@ -5,7 +5,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from scalesweep.identity.sources import digest
+from scalesweep.store.digests import digest
 
 PLUMBING = frozenset(
     {

@@ -5,9 +5,10 @@ from functools import cache
 from pathlib import Path
 
 from scalesweep.identity.libraries import release_of
-from scalesweep.identity.sources import content_digest, source_digest
+from scalesweep.identity.sources import source_digest
 from scalesweep.model.points import Footprint
 from scalesweep.store.cache import Cache
+from scalesweep.store.digests import content_digest
 from scalesweep.store.format import stamp
 
 

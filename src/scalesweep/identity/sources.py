@@ -1,8 +1,6 @@
 """Which source files and libraries a study depends on, and digests of them."""
 
 import ast
-import hashlib
-import json
 import os
 import re
 import sys
@@ -13,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from scalesweep.store.digests import content_digest, digest
+
 PACKAGE = Path(__file__).parents[1]
 HEADER = re.compile(r"\.(h|hh|hpp|hxx|h\+\+|cuh|inc|inl|[ti]pp|tcc|fh|fi|def)$", re.IGNORECASE)
 COMPILED_SOURCE = re.compile(
@@ -20,7 +20,7 @@ COMPILED_SOURCE = re.compile(
     re.IGNORECASE,
 )
 RECIPE = re.compile(r"\.(sh|py|mk|cmake)$|makefile|cmakelists|make\.inc$", re.IGNORECASE)
-_KERNEL_CODE = ("studies", "kernels", "devices", "inputs", "runners/calibration.py")
+_KERNEL_CODE = ("studies", "kernels", "devices", "inputs")
 _FACTS = ("settings", "plain", "size", "approximations", "limits", "units")
 """The fields of `Study` that no round depends on."""
 
@@ -35,15 +35,6 @@ def plain_path(name: str) -> str:
     """One spelling for a file, and one that stays the same when the working directory moves."""
     path = Path(os.path.normpath(name))
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=vars).encode()).hexdigest()[:32]
-
-
-def content_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def source_digest(path: Path) -> str:

@@ -19,6 +19,13 @@ class Range(Sequence[Any]):
     is_whole: bool
     length: int
 
+    def __repr__(self) -> str:
+        """It is hashed into the names of checkpoints, so it must not follow the fields' names."""
+        return (
+            f"Range(start={self.start!r}, stop={self.stop!r}, step={self.step!r}, "
+            f"is_geometric={self.is_geometric}, is_whole={self.is_whole}, length={self.length})"
+        )
+
     def __len__(self) -> int:
         return self.length
 

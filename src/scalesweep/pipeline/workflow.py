@@ -26,7 +26,6 @@ from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
 from scalesweep.engine.specs import STOP, Ticket, read_ticket
-from scalesweep.identity.sources import digest
 from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline import requests
 from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
@@ -41,6 +40,7 @@ from scalesweep.pipeline.state import (
 )
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.codec import to_json
+from scalesweep.store.digests import digest
 from scalesweep.store.format import (
     RESULTS,
     UNFINISHED,

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from scalesweep.identity.sources import digest
 from scalesweep.report.phrases.statement import named
+from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
 from scalesweep.tables.results import Result
 from scalesweep.tables.table import Table

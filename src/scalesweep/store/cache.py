@@ -5,11 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from scalesweep.identity.sources import digest
 from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 
 T = TypeVar("T")
+
+
+def _key(inputs: Any) -> str:
+    return digest(json.dumps(inputs, sort_keys=True, default=vars))
 
 
 class Cache(Generic[T]):
@@ -33,7 +37,7 @@ class Cache(Generic[T]):
         return None
 
     def put(self, inputs: Any, value: T) -> None:
-        self._used[digest(inputs)] = to_json(value)
+        self._used[_key(inputs)] = to_json(value)
         self._changed = True
 
     def save(self) -> None:
@@ -44,7 +48,7 @@ class Cache(Generic[T]):
                 write_whole(self._path, json.dumps(kept))
 
     def _text(self, inputs: Any) -> str | None:
-        key = digest(inputs)
+        key = _key(inputs)
         if key in self._unused:
             self._used[key] = self._unused.pop(key)
         return self._used.get(key)

@@ -10,6 +10,7 @@ from scalesweep.model.states import Exploration, Step
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import RESULTS, write_whole
+from scalesweep.store.names import stored_as
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,9 @@ class Trail:
     """The one that wrote it."""
     steps: list[Step] = field(default_factory=list)
     points: dict[str, Point] = field(default_factory=dict)
+
+
+stored_as(Trail, "run steps points")
 
 
 def _path(name: str, results: Path = RESULTS) -> Path:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+import scalesweep.store.names  # noqa: F401  (It gives the types their stored names.)
+
 T = TypeVar("T")
 
 
@@ -17,7 +19,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 def to_json(value: Any) -> str:
     """NaN is written as Python writes it, and text that is no valid Unicode is kept."""
     kind: Any = type(value)
-    return json.dumps(_adapter(kind).dump_python(value, warnings=False))
+    return json.dumps(_adapter(kind).dump_python(value, by_alias=True, warnings=False))
 
 
 def from_json(kind: type[T], text: str | bytes) -> T:

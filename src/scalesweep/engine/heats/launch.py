@@ -5,10 +5,10 @@ import socket
 import sys
 from pathlib import Path
 
-from scalesweep.identity.sources import digest
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
 from scalesweep.model.contests import Entry
 from scalesweep.model.points import Allocation
+from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK
 from scalesweep.worker.command.mpi import srun_step
 

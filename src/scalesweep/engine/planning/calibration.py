@@ -1,14 +1,24 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
-from scalesweep.engine.planning.cases import point_id
+from scalesweep.identity.ids import point_id, versions
 from scalesweep.model.contests import Contest, Entry, Limits
 from scalesweep.model.points import METHOD_VERSION, Identity, Point
 from scalesweep.model.sweeps import Rules
+from scalesweep.store.digests import digest
 from scalesweep.store.format import CALIBRATION
-from scalesweep.targets.function.planning import Inspector, versions
+from scalesweep.targets.function.planning import Inspector
+from scalesweep.worker.function.loading import BUILT_IN
 from scalesweep.worker.function.roles import roles_among
 
-_PROBES = "scalesweep.runners.calibration"
+PROBES = "scalesweep.studies._calibration"
+_PROBES_AS_RELEASED = {
+    "3.11": "5fad1f2550171a332d3173833f875efa",
+    "3.12": "0fa2b479bea345cf0381ae38968f5188",
+    "3.13": "216402183da2ef27e5df34efd603f733",
+    "3.14": "216402183da2ef27e5df34efd603f733",
+}
+"""What stands for that module in the id, by Python's version. It only hands on what the kernels
+measure, so it counts as release 3a5fba3 hashed it, and stored calibrations hold."""
 _SIZED_BY_THE_POINT = ("mem_mb", "runtime", "gpu")
 
 
@@ -33,12 +43,15 @@ def calibration_contests(
 
 
 def _entry(platform: str, machine: str, cores: int, inspector: Inspector) -> Entry:
-    source = inspector.source(_PROBES)
+    source = inspector.source(PROBES)
+    libraries = versions(source.libraries)
+    kernels = {n: text for n, text in source.by_module.items() if not n.startswith(BUILT_IN)}
+    probes = {"scalesweep.runners.calibration": _PROBES_AS_RELEASED.get(libraries["python"])}
     parameters = {"threads": cores, "platform": platform}
     roles = roles_among(parameters)
     identity = Identity(
-        code=source.code,
-        libraries=versions(source.libraries),
+        code=digest(kernels | probes),
+        libraries=libraries,
         machine=machine,
         seconds=0,
         placement="compact",
@@ -51,9 +64,9 @@ def _entry(platform: str, machine: str, cores: int, inspector: Inspector) -> Ent
         method=METHOD_VERSION,
     )
     return Entry(
-        point=Point(id=point_id(CALIBRATION, parameters, identity), parameters=parameters),
+        point=Point(id=point_id(CALIBRATION, parameters, digest(identity)), parameters=parameters),
         title=CALIBRATION,
-        runner="calibration",
+        runner="python",
         study=CALIBRATION,
         folder=CALIBRATION,
         roles=roles,

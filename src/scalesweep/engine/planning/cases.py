@@ -7,24 +7,17 @@ from typing import Any
 from scalesweep.config.keys import Config
 from scalesweep.engine.planning.answers import Answer, Combination
 from scalesweep.identity.depends import depended_on
-from scalesweep.identity.sources import digest, plain_path
+from scalesweep.identity.ids import point_id, versions
+from scalesweep.identity.sources import plain_path
 from scalesweep.model.commands import COMMAND
 from scalesweep.model.contests import Entry, Limits
 from scalesweep.model.points import METHOD_VERSION, Allocation, Identity, Parameters, Point
+from scalesweep.store.digests import digest
 from scalesweep.store.format import study_folder
 from scalesweep.targets.command.planning import CommandSweep
-from scalesweep.targets.function.planning import Inspector, Source, versions
+from scalesweep.targets.function.planning import Inspector, Source
 from scalesweep.wording import assignments, counted
 from scalesweep.worker.command.placeholders import fill_text, names_in
-
-
-def point_id(study: str, parameters: Parameters, identity: Identity) -> str:
-    return _id(study, parameters, digest(vars(identity)))
-
-
-def _id(study: str, parameters: Parameters, identity_digest: str) -> str:
-    """The letter keeps spreadsheets from seeing a number."""
-    return "p" + digest([study, parameters, identity_digest])[:19]
 
 
 def _by_content(value: Any, digests: dict[str, str]) -> Any:
@@ -71,10 +64,10 @@ class EntryMaker:
             node_cores,
         )
         self._measure = measure = config.measure_for(sweep)
-        self._source = Source({}, command.code, []) if command else inspector.source(sweep.study)
+        self._source = Source({}, {}, []) if command else inspector.source(sweep.study)
         digests, self._depends = depended_on(sweep.depends, inspector.input_digest)
         self._identity = Identity(
-            code=self._source.code,
+            code=command.code if command else self._source.code,
             libraries={} if command else versions(answer.distributions),
             machine=config.machine,
             seconds=measure.seconds,
@@ -88,7 +81,7 @@ class EntryMaker:
             once=measure.once,
             method=METHOD_VERSION,
         )
-        self.identity_digest = digest(vars(self._identity))
+        self.identity_digest = digest(self._identity)
         self._limits = Limits(
             timeout=measure.timeout,
             memory_gb=measure.memory_gb,
@@ -116,10 +109,10 @@ class EntryMaker:
         known = self._answer.inputs
         by_content = values | {name: _by_content(values[name], known) for name in found.files}
         sources = sources | {file: known[file] for files in found.files.values() for file in files}
-        key = _id(
+        key = point_id(
             self._plain_study,
             by_content,
-            self.identity_digest if is_shared else digest(vars(identity)),
+            self.identity_digest if is_shared else digest(identity),
         )
         swept = {name: values[name] for name in [*self._sweep.zip, *self._sweep.grid]}
         refused = ("skipped", found.refusal) if found.refusal else None

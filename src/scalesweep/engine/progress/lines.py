@@ -7,6 +7,7 @@ from scalesweep.engine.specs import Ticket
 from scalesweep.model.contests import Contest, Entry, Proposal, Slot
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.model.states import Exploration, Find, Search
+from scalesweep.store.format import CALIBRATION
 from scalesweep.wording import duration, listing
 
 
@@ -60,7 +61,7 @@ class Progress:
         if not found.seconds:
             first, *rest = message.split("\n")
             line += ", " + " ".join([first[:200], *(last.strip()[:200] for last in rest[-1:])])
-        elif slot.entry.runner != "calibration":
+        elif slot.entry.study != CALIBRATION:
             line += f", {duration(found.seconds)}"
         if BUSY in found.flags:
             line += " (the machine is busy)"

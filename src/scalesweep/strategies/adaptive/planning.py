@@ -11,13 +11,14 @@ from scalesweep.engine.planning.expansion import nothing_left
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.spaces import whole_space
 from scalesweep.identity.generations import Generations
-from scalesweep.identity.sources import digest, plain_path
+from scalesweep.identity.sources import plain_path
 from scalesweep.model.commands import Reading
 from scalesweep.model.contests import Contest, Entry
 from scalesweep.model.points import Cell
 from scalesweep.model.states import Exploration, Find, Search
 from scalesweep.model.sweeps import Rules
 from scalesweep.store.checkpoints import read_trail
+from scalesweep.store.digests import digest
 from scalesweep.store.index import Shelf
 from scalesweep.strategies.adaptive.cells import SweepExplorer
 from scalesweep.strategies.find.planning import finds

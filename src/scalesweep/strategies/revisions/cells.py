@@ -9,8 +9,8 @@ from functools import cache
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.generations import Generations
 from scalesweep.identity.git import GitError
+from scalesweep.identity.ids import id_from
 from scalesweep.identity.present import Present
-from scalesweep.identity.sources import digest
 from scalesweep.model.contests import Contest, Entry
 from scalesweep.model.points import Cell, Point
 from scalesweep.model.revisions import Revisions, Tree
@@ -72,7 +72,7 @@ class RevisionExplorer:
             failure = ("error", str(error))
         points = (
             Point(
-                id="p" + digest([model.id, revision.commit, "failed"])[:19],
+                id=id_from([model.id, revision.commit, "failed"]),
                 parameters=model.point.parameters,
                 unmeasured=failure,
             )

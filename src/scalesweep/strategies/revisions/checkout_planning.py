@@ -10,10 +10,11 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.engine.planning.answers import Answer, Question
 from scalesweep.engine.planning.cases import EntryMaker, as_planned
-from scalesweep.identity.sources import digest
+from scalesweep.identity.ids import id_from
 from scalesweep.model.contests import Entry
 from scalesweep.model.revisions import Revision, Tree
 from scalesweep.model.spaces import Rows
+from scalesweep.store.digests import digest
 from scalesweep.strategies.revisions.isolation import stray_message
 from scalesweep.strategies.revisions.repository.checkouts import Contents, Exporter
 from scalesweep.strategies.revisions.repository.imports import import_folders
@@ -119,9 +120,7 @@ class TreePlanner:
         def absolute(files: dict[str, str]) -> dict[str, str]:
             return {os.path.normpath(Path(tree.folder, name)): text for name, text in files.items()}
 
-        point = replace(
-            as_planned(entry, self.question.cores), id="p" + digest([entry.id, mark])[:19]
-        )
+        point = replace(as_planned(entry, self.question.cores), id=id_from([entry.id, mark]))
         entry = replace(
             entry,
             point=point,

@@ -12,13 +12,13 @@ from scalesweep.engine.planning.expansion import nothing_left
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.spaces import is_allowed, problem_spaces, whole_space
 from scalesweep.identity.git import GitError, repository_root
-from scalesweep.identity.sources import digest
 from scalesweep.model.contests import Entry
 from scalesweep.model.revisions import FIRST_FEW, Revision, Revisions
 from scalesweep.model.spaces import Space
 from scalesweep.model.states import Course, Exploration
 from scalesweep.model.sweeps import Description
 from scalesweep.store.checkpoints import read_trail
+from scalesweep.store.digests import digest
 from scalesweep.strategies.revisions.cells import RevisionExplorer, resolver
 from scalesweep.strategies.revisions.checkout_planning import TreePlanner, with_paths_for_exports
 from scalesweep.strategies.revisions.repository.checkouts import Exporter

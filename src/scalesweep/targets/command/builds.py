@@ -12,10 +12,10 @@ from pathlib import Path
 from scalesweep.engine.heats.launch import in_its_tree
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.machine import describe_host
-from scalesweep.identity.sources import digest
 from scalesweep.model.commands import OUT
 from scalesweep.model.contests import Entry
 from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.strategies.revisions.repository.checkouts import clean_for_build

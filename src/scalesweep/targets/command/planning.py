@@ -16,12 +16,12 @@ from scalesweep.config.ranges import hint_for
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import Axes, all_allowed, check_where, ends_of_ranges
 from scalesweep.identity.depends import is_recipe, sources_among
-from scalesweep.identity.sources import digest
 from scalesweep.model.commands import COMMAND, LAUNCH, OUT, SCRATCH, Build, Program
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description, Roles
 from scalesweep.store.columns import RESERVED_COLUMNS
+from scalesweep.store.digests import digest
 from scalesweep.targets.command.refusals import check_placeholders, reading_of
 from scalesweep.wording import assignments, suggestion
 from scalesweep.worker.command.placeholders import (

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
-from scalesweep.identity.sources import digest
 from scalesweep.model.commands import LAUNCH, OUT, SCRATCH, Pattern, Reading
+from scalesweep.store.digests import digest
 from scalesweep.wording import suggestion
 from scalesweep.worker.command.placeholders import names_in
 

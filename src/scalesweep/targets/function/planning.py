@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import platform
 import subprocess
 import sys
 import tempfile
@@ -14,12 +13,13 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.answers import Answer, Question
-from scalesweep.identity.libraries import PLUMBING, release_of
+from scalesweep.identity.libraries import PLUMBING
 from scalesweep.identity.present import Present
-from scalesweep.identity.sources import PACKAGE, Dependencies, content_digest, digest, source_digest
+from scalesweep.identity.sources import PACKAGE, Dependencies, source_digest
 from scalesweep.identity.traces import footprint_of, read_sightings
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_json
+from scalesweep.store.digests import content_digest, digest
 from scalesweep.wording import suggestion
 from scalesweep.worker.function.loading import module_name, search_folders
 
@@ -36,8 +36,12 @@ def built_in_studies() -> list[str]:
 class Source:
     digests: dict[str, str]
     """By path."""
-    code: str
+    by_module: dict[str, str]
     libraries: list[str]
+
+    @property
+    def code(self) -> str:
+        return digest(self.by_module)
 
 
 class Inspector:
@@ -78,7 +82,7 @@ class Inspector:
         companions = {_COMPANIONS[top] for top in found.libraries & _COMPANIONS.keys()}
         return Source(
             digests={str(path): self.source_digest(path) for path in found.files.values()},
-            code=digest({key: self.source_digest(path) for key, path in found.files.items()}),
+            by_module={key: self.source_digest(path) for key, path in found.files.items()},
             libraries=sorted((found.libraries | companions) - PLUMBING),
         )
 
@@ -119,11 +123,6 @@ class Inspector:
         with suppress(OSError):
             return all(self.content_digest(Path(f)) == was for f, was in answer.inputs.items())
         return False
-
-
-def versions(distributions: list[str]) -> dict[str, str]:
-    python = ".".join(platform.python_version_tuple()[:2])
-    return {"python": python} | {name: str(release_of(name)) for name in distributions}
 
 
 def _installation_stamp() -> list[str]:

@@ -13,7 +13,7 @@ from scalesweep.worker.function.loading import import_study, signature
 
 
 def load(entry: Entry, threads: int) -> Callable[[], Trial]:
-    module = import_study(entry.study)
+    module = import_study("_calibration" if entry.study == "calibration" else entry.study)
     arguments = {}
     for name, parameter in signature(module).items():
         value = entry.point.parameters[name]

@@ -17,13 +17,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scalesweep import interface, runners
+from scalesweep import interface
 from scalesweep.engine import machine
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.model.contests import Entry
 from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Rank, Sketch, agree
 from scalesweep.store.format import DiskFailure, explain_write_error
 from scalesweep.worker.counters import EventCounters
+from scalesweep.worker.function import arguments
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Device, Team
@@ -104,7 +105,7 @@ class Worker:
 
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
-        prepare = leaving_forks_behind(lambda: runners.load(self.entry, threads))()
+        prepare = leaving_forks_behind(lambda: arguments.load(self.entry, threads))()
         baseline_mb, started = machine.process_memory_mb("VmRSS"), time.perf_counter()
         trial = leaving_forks_behind(prepare)()
         self._note(baseline_memory_mb=baseline_mb, prepare_seconds=time.perf_counter() - started)

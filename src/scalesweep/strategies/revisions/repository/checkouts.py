@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from scalesweep.identity.git import GitError, git, git_list
-from scalesweep.identity.sources import content_digest, digest
 from scalesweep.model.revisions import WORKING, Revision
 from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import EXPORTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.strategies.revisions.repository.overlay import is_code, lent_files, optional_imports

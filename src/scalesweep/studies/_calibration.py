@@ -3,20 +3,18 @@
 The probes keep their own times. The check is that they did the work that they count.
 """
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from scalesweep.interface import Check, Output, Trial
+from scalesweep import Check, Output, Trial
 from scalesweep.kernels.ceilings.probe import Probed
-from scalesweep.model.contests import Entry
 
 
-def load(entry: Entry, threads: int) -> Callable[[], Trial]:
+def prepare(threads: int, platform: str) -> Trial:
     @cache
     def probed() -> Probed:
-        if entry.allocation.gpus:
+        if platform == "gpu":
             from scalesweep.kernels.ceilings.device import probe_device
 
             return probe_device("gpu")
@@ -24,7 +22,7 @@ def load(entry: Entry, threads: int) -> Callable[[], Trial]:
 
         return probe_host(threads)
 
-    return lambda: Trial(
+    return Trial(
         run=lambda: None,
         check=lambda _: Check(probed().error, tolerance=1e-3),
         outputs=lambda _: _outputs(probed()),

@@ -1,0 +1,22 @@
+"""A point's id."""
+
+import platform
+from typing import Any
+
+from scalesweep.identity.libraries import release_of
+from scalesweep.model.points import Parameters
+from scalesweep.store.digests import digest
+
+
+def point_id(study: str, parameters: Parameters, identity_digest: str) -> str:
+    return id_from([study, parameters, identity_digest])
+
+
+def id_from(covered: list[Any]) -> str:
+    """The letter keeps spreadsheets from seeing a number."""
+    return "p" + digest(covered)[:19]
+
+
+def versions(distributions: list[str]) -> dict[str, str]:
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"python": python} | {name: str(release_of(name)) for name in distributions}
