@@ -86,11 +86,9 @@ def main() -> None:
         configure(100, count // 100)
         planning = timed(*RUN, "--dry-run")
         for contest in make_plan(load_config([], {}, Path("config/config.yaml")), 1).contests:
-            (entry,) = contest.entries
-            copy = dataclasses.replace(model, id=entry.id, parameters=entry.point.parameters)
-            pack(
-                Path("results/group"), copy, Path("results", store_name(entry.folder, entry.id, 0))
-            )
+            (case,) = contest.cases
+            copy = dataclasses.replace(model, id=case.id, parameters=case.point.parameters)
+            pack(Path("results/group"), copy, Path("results", store_name(case.folder, case.id, 0)))
         tables, report, unchanged = timed(*RUN, "results/summary.csv"), timed(*RUN), timed(*RUN)
         bare_planning, bare_unchanged = bare(count)
         print(

@@ -10,7 +10,7 @@ from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.spaces import whole_space
 from scalesweep.model.contests import Contest
-from scalesweep.model.rounds import Meeting
+from scalesweep.model.rounds import PairedRatio
 from scalesweep.model.sweeps import Description, Roles, Sweep
 from scalesweep.report.phrases import word
 from scalesweep.store.format import store_name
@@ -18,7 +18,7 @@ from scalesweep.strategies.find.planning import finds
 from scalesweep.strategies.grid.contests import strategy_of
 from scalesweep.strategies.search.planning import searches
 from scalesweep.tables.table import make_table
-from support import made_up_entry, made_up_round
+from support import made_up_case, made_up_round
 
 
 class Replay:
@@ -28,7 +28,7 @@ class Replay:
     """
 
     def __init__(self, cost, sieve=None, rounds="auto", **keys):
-        self.cost, self.luck, self.pace = cost, lambda slot: 1, lambda: 1
+        self.cost, self.luck, self.pace = cost, lambda request: 1, lambda: 1
         given = SweepConfig(study="made_up.py", **keys)
         whole = whole_space(given, Shape(grid=given.grid, where=given.where))
         whole = replace(whole, sieve=sieve or whole.sieve)
@@ -55,7 +55,7 @@ class Replay:
             points=[],
             **{strategy_of(self.exploration): self.exploration.aim},
         )
-        self.entries, self.history, self.heats = {}, {}, 0
+        self.cases, self.history, self.heats = {}, {}, 0
 
     def run(self):
         while proposal := strategies.propose(self._contest(), self.history):
@@ -68,61 +68,64 @@ class Replay:
     def _contest(self):
         return Contest(
             title="replay",
-            entries=list(self.entries.values()),
+            cases=list(self.cases.values()),
             rules=self.sweep.rules(),
             strategy=strategy_of(self.exploration),
             exploration=self.exploration,
         )
 
     def _grow(self, cells):
-        entries = [made_up_entry(self.exploration.space.at(cell), repr(cell)) for cell in cells]
+        cases = [made_up_case(self.exploration.space.at(cell), repr(cell)) for cell in cells]
         owed = 1 if self.sweep.search or self.sweep.rounds == "auto" else self.sweep.rounds
-        for entry in entries:
-            assert entry.id not in self.entries
-            self.entries[entry.id] = entry
-            if self._time(entry) is not None:
-                self.history[entry.id] = [None] * owed
-        self.exploration = self.exploration.extended(cells, [entry.point for entry in entries])
+        for case in cases:
+            assert case.id not in self.cases
+            self.cases[case.id] = case
+            if self._time(case) is not None:
+                self.history[case.id] = [None] * owed
+        self.exploration = self.exploration.extended(cells, [case.point for case in cases])
 
-    def _time(self, entry):
-        return self.cost(**{n: entry.point.parameters[n] for n in self.sweep.swept})
+    def _time(self, case):
+        return self.cost(**{n: case.point.parameters[n] for n in self.sweep.swept})
 
     def _heat(self, proposal):
         self.heats, pace = self.heats + 1, self.pace()
-        times = {slot.entry.id: self._time(slot.entry) * self.luck(slot) for slot in proposal.slots}
-        if proposal.anchor:
-            times.setdefault(proposal.anchor.id, self._time(proposal.anchor))
-        for slot in proposal.slots:
-            if not slot.is_guest:
-                found = self._round(slot, times, pace)
-                self.history[slot.entry.id][slot.round : slot.round + 1] = [found]
+        times = {
+            request.case.id: self._time(request.case) * self.luck(request)
+            for request in proposal.requests
+        }
+        if proposal.reference:
+            times.setdefault(proposal.reference.id, self._time(proposal.reference))
+        for request in proposal.requests:
+            if not request.is_reference:
+                found = self._round(request, times, pace)
+                self.history[request.case.id][request.round : request.round + 1] = [found]
         self.exploration = self.exploration.having_spent(0 if proposal.is_race else len(times))
 
-    def _round(self, slot, times, pace):
-        own = times[slot.entry.id]
+    def _round(self, request, times, pace):
+        own = times[request.case.id]
         if math.isnan(own):
-            return made_up_round(slot.entry.point, 1, slot.round, status="error")
+            return made_up_round(request.case.point, 1, request.round, status="error")
         rivals = {
-            key: Meeting(ratio=abs(own / time), turns=10, busy=False, by_means=False)
+            key: PairedRatio(ratio=abs(own / time), turns=10, busy=False, by_means=False)
             for key, time in times.items()
-            if key != slot.entry.id and not math.isnan(time)
+            if key != request.case.id and not math.isnan(time)
         }
         fields = {"error": float(own < 0), "heat": str(self.heats), "rivals": rivals}
-        return made_up_round(slot.entry.point, abs(own) * pace, slot.round, **fields)
+        return made_up_round(request.case.point, abs(own) * pace, request.round, **fields)
 
     def table(self):
         points = [
-            replace(entry.point, rounds=tuple(range(len(self.history[key]))))
+            replace(case.point, rounds=tuple(range(len(self.history[key]))))
             if key in self.history
-            else replace(entry.point, unmeasured=("skipped", "Refused."))
-            for key, entry in self.entries.items()
+            else replace(case.point, unmeasured=("skipped", "Refused."))
+            for key, case in self.cases.items()
         ]
         stores = {
             store_name("points/made_up", found.id, found.round): found
             for rounds in self.history.values()
             for found in rounds
         }
-        sweep = replace(self.sweep, points=points, courses=[self.exploration.course])
+        sweep = replace(self.sweep, points=points, states=[self.exploration.state])
         return make_table(sweep, stores.get, Path())
 
     def best(self):

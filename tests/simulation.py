@@ -7,15 +7,15 @@ from scalesweep import strategies
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.turns import take_turns
-from scalesweep.model.contests import Contest, Slot
+from scalesweep.model.contests import Contest, Request
 from scalesweep.model.points import Allocation
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
 from scalesweep.tables.standings import standings, times_of
 from scalesweep.worker.protocol import Samples
-from support import made_up_entry, made_up_round
+from support import made_up_case, made_up_round
 
-LATER_ROUND = Slot(made_up_entry({}), 1)
+LATER_ROUND = Request(made_up_case({}), 1)
 
 
 class Host:
@@ -43,8 +43,8 @@ class Process:
 
     ending = None
 
-    def __init__(self, host, cost, slot=LATER_ROUND):
-        self.slot = slot
+    def __init__(self, host, cost, request=LATER_ROUND):
+        self.request = request
         self.host, self.cost, self.series, self.calls = host, cost, Series(), 0
         self.offset = host.random.lognormvariate(0, host.offsets)
         host.now += 0.3
@@ -78,9 +78,9 @@ class Race:
         self.rules, self.history, self.heats = Rules(rounds=rounds, **rules), {}, []
 
     def contest(self):
-        entries = [made_up_entry({"threads": self.threads.get(n, 1)}, n) for n in self.costs]
+        cases = [made_up_case({"threads": self.threads.get(n, 1)}, n) for n in self.costs]
         strategy = "race" if self.rules.rounds == "auto" else "grid"
-        return Contest(title="race", entries=entries, rules=self.rules, strategy=strategy)
+        return Contest(title="race", cases=cases, rules=self.rules, strategy=strategy)
 
     def run(self):
         contest = self.contest()
@@ -88,9 +88,9 @@ class Race:
             first = 1 if self.rules.rounds == "auto" else self.rules.rounds
             self.history.setdefault(name, [None] * first)
         while proposal := strategies.propose(contest, self.history):
-            slots = self.host.random.sample(proposal.slots, len(proposal.slots))
-            for start in range(0, len(slots), self.seats):
-                self._heat(slots[start : start + self.seats])
+            requests = self.host.random.sample(proposal.requests, len(proposal.requests))
+            for start in range(0, len(requests), self.seats):
+                self._heat(requests[start : start + self.seats])
         return self.standings()
 
     def standings(self):
@@ -106,26 +106,29 @@ class Race:
     def rounds(self):
         return {name: len(found) for name, found in self.history.items()}
 
-    def _heat(self, slots):
+    def _heat(self, requests):
         processes = {
-            slot.entry.id: Process(self.host, self.costs[slot.entry.id], slot) for slot in slots
+            request.case.id: Process(self.host, self.costs[request.case.id], request)
+            for request in requests
         }
         take_turns(list(processes.values()), 1.0, self.rules.precision, self.host.random)
         self.heats.append(set(processes))
-        for slot in slots:
-            if not slot.is_guest:
-                own = processes[slot.entry.id].series
+        for request in requests:
+            if not request.is_reference:
+                own = processes[request.case.id].series
                 found = own.complete(Measurement(status="ok"))
                 rivals = {
-                    n: own.meeting(p.series) for n, p in processes.items() if p.series is not own
+                    n: own.paired_ratio(p.series)
+                    for n, p in processes.items()
+                    if p.series is not own
                 }
                 stored = made_up_round(
-                    slot.entry.point,
+                    request.case.point,
                     found.seconds,
-                    slot.round,
+                    request.round,
                     mean_seconds=found.mean_seconds,
                     flags=found.flags,
                     heat=str(len(self.heats)),
                     rivals=rivals,
                 )
-                self.history[slot.entry.id][slot.round : slot.round + 1] = [stored]
+                self.history[request.case.id][request.round : request.round + 1] = [stored]

@@ -16,7 +16,7 @@ import yaml
 
 import scalesweep
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.model.contests import Entry, Limits, Slot
+from scalesweep.model.contests import Case, Limits, Request
 from scalesweep.model.points import Identity, Point
 from scalesweep.model.rounds import Machine, Round, judge
 from scalesweep.model.sweeps import Description, Manifest, Sweep
@@ -186,10 +186,10 @@ IDENTITY = Identity(
 )
 
 
-def made_up_entry(parameters, name="p0", study="made_up.py", runner="python", **identity):
+def made_up_case(parameters, name="p0", study="made_up.py", runner="python", **identity):
     parameters = {"threads": 1} | parameters
     roles = roles_among(parameters)
-    return Entry(
+    return Case(
         point=Point(id=name, parameters=parameters),
         title=name,
         runner=runner,
@@ -204,9 +204,9 @@ def made_up_entry(parameters, name="p0", study="made_up.py", runner="python", **
     )
 
 
-def run_entry(entry, spoil=lambda result: result, trial=None):
+def run_case(case, spoil=lambda result: result, trial=None):
     """One round by the real worker, in this process. `spoil` plants a fault in the result."""
-    order = Order(slot=Slot(entry, 0), on_cluster=False, coordinator="")
+    order = Order(request=Request(case, 0), on_cluster=False, coordinator="")
     commands = iter([TakeTurn(0, lead_in=0), Finish()])
     with tempfile.TemporaryDirectory() as scratch:
         worker = Worker(order, 0, Path(scratch), send=lambda _: None, receive=commands.__next__)
@@ -222,12 +222,12 @@ def run_entry(entry, spoil=lambda result: result, trial=None):
 
 
 def run_trial(trial, **parameters):
-    return run_entry(made_up_entry(parameters), trial=trial)
+    return run_case(made_up_case(parameters), trial=trial)
 
 
 def run_study(name, spoil=lambda result: result, **given):
     (point,) = SweepResolver(load(name), 1, Shape(fixed=given)).points()
-    return run_entry(made_up_entry(point.parameters, study=name, files=point.files), spoil)
+    return run_case(made_up_case(point.parameters, study=name, files=point.files), spoil)
 
 
 HOST = Machine(

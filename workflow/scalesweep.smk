@@ -1,7 +1,7 @@
 # The whole workflow, to include or to use as a module. docs/architecture.md explains the stages.
-from scalesweep.pipeline.workflow import Run
+from scalesweep.pipeline.workflow import WorkflowRun
 
-sweeps = Run(workflow, config)
+sweeps = WorkflowRun(workflow, config)
 
 
 include: "rules/runtime.smk"

@@ -6,7 +6,7 @@ import pytest
 import scipy.stats
 
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import Meeting
+from scalesweep.model.rounds import PairedRatio
 from scalesweep.model.sweeps import MOST_ROUNDS, RISK, Rules
 from scalesweep.stats.intervals import across_rounds, t_quantile
 from scalesweep.stats.ratios import Times, ratio_apart, time_ratio
@@ -18,7 +18,7 @@ def times(name, seconds, **ratios):
     rounds = []
     for index, time in enumerate(seconds):
         rivals = {
-            rival: Meeting(ratio=found[index], turns=20, busy=False, by_means=False)
+            rival: PairedRatio(ratio=found[index], turns=20, busy=False, by_means=False)
             for rival, found in ratios.items()
         }
         point = Point(id=name, parameters={})
@@ -48,16 +48,19 @@ def test_a_heat_with_unsteady_turns_weighs_less():
     assert 1 < found.low < 1.1 < found.high < 1.2
 
 
-def test_a_guest_is_compared_from_its_rivals_rounds():
-    member, guest = times("member", [9, 1, 5], guest=[1.2, 1.2, 1.2]), times("guest", [3, 3, 3])
-    one, other = time_ratio(member, guest, 0.05), time_ratio(guest, member, 0.05)
+def test_a_reference_is_compared_from_its_rivals_rounds():
+    member, reference = (
+        times("member", [9, 1, 5], reference=[1.2, 1.2, 1.2]),
+        times("reference", [3, 3, 3]),
+    )
+    one, other = time_ratio(member, reference, 0.05), time_ratio(reference, member, 0.05)
     assert (one.value, one.low) == pytest.approx((1 / other.value, 1 / other.high))
     assert (one.outcome(0.05), other.outcome(0.05)) == ("slower", "faster")
 
 
 def test_heats_are_linked_through_a_shared_rival_whatever_the_machine_did():
-    one = times("one", [1, 1, 1], anchor=[1.5, 1.51, 1.49])
-    other = times("other", [2, 2, 2], anchor=[1.0, 1.01, 0.99])
+    one = times("one", [1, 1, 1], reference=[1.5, 1.51, 1.49])
+    other = times("other", [2, 2, 2], reference=[1.0, 1.01, 0.99])
     found = time_ratio(one, other, 0.05)
     assert found.side_by_side
     assert 1.4 < found.low < 1.5 < found.high < 1.6

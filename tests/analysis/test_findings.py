@@ -7,7 +7,7 @@ import pytest
 from scalesweep.analysis.findings import analyse
 from scalesweep.findings.ceilings import Ceilings
 from scalesweep.findings.health import health
-from scalesweep.model.rounds import Meeting
+from scalesweep.model.rounds import PairedRatio
 from scalesweep.report.phrases import word
 from scalesweep.report.phrases.health import word_health
 from scalesweep.stats.laws import fit_law
@@ -111,8 +111,8 @@ def test_a_kernel_that_pauses_is_not_recommended_on_its_median():
 
 def test_times_agree_with_the_verdict_though_the_rivals_left_the_race_at_other_moments():
     def beside_the_first(ratio):
-        meeting = Meeting(ratio=ratio, turns=20, busy=False, by_means=False)
-        return {"rivals": {"p730": meeting}}
+        paired_ratio = PairedRatio(ratio=ratio, turns=20, busy=False, by_means=False)
+        return {"rivals": {"p730": paired_ratio}}
 
     points = [({"variant": "a"}, [2, 2, 1]), ({"variant": "b"}, [1.8], beside_the_first(1.8))]
     best, other = made_up_table(points, "s").results

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.engine.planning.jobs import make_tickets
+from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.pipeline.invocation import load_config
-from scalesweep.pipeline.requests import cluster_resources
+from scalesweep.pipeline.resources import cluster_resources
 
 
 @pytest.fixture(autouse=True)
@@ -24,8 +24,8 @@ def plan(sweep, node_cores=None):
     return make_plan(config, node_cores or 2, on_cluster=bool(node_cores))
 
 
-def entries(sweep, **where):
-    return [entry for contest in plan(sweep, **where).contests for entry in contest.entries]
+def cases(sweep, **where):
+    return [case for contest in plan(sweep, **where).contests for case in contest.cases]
 
 
 @pytest.mark.parametrize(
@@ -65,26 +65,26 @@ def test_what_a_commands_id_covers(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path('bin').absolute()}:{os.environ['PATH']}")
     sweep = """command: 'solver {scratch}/deck.in {out}', build: 'cc main.c -o {out}/x',
         depends: [src, 'data/*.txt'], templates: deck.in"""
-    seen = [entries(sweep)[0].id]
+    seen = [cases(sweep)[0].id]
     Path("src/a.o").write_text("2")
-    assert entries(sweep + ", read: {t: a}, time: t, require: t > 0, agree: t")[0].id == seen[0]
+    assert cases(sweep + ", read: {t: a}, time: t, require: t > 0, agree: t")[0].id == seen[0]
     for name in files:
         Path(name).write_text("22")
-        seen.append(entries(sweep)[0].id)
+        seen.append(cases(sweep)[0].id)
     seen += [
-        entries(sweep.replace(old, new))[0].id for old, new in (("cc", "cc -g"), ("ver", "ver -v"))
+        cases(sweep.replace(old, new))[0].id for old, new in (("cc", "cc -g"), ("ver", "ver -v"))
     ]
     assert len(set(seen)) == len(seen)
 
 
 def test_a_build_is_shared_by_the_points_that_use_the_same_values():
     Path("Makefile").write_text("all: ; cc $(OPT)")
-    found = entries("""command: '{out}/x {n}', build: 'make TO={out}',
+    found = cases("""command: '{out}/x {n}', build: 'make TO={out}',
         env: {OMP_PROC_BIND: '{bind}', OPT: '{opt}'},
         grid: {n: [1, 2], bind: [close, spread], opt: [-O1, -O2]}""")
-    assert len({entry.id for entry in found}) == 8
-    assert {entry.build.setting for entry in found} == {"opt=-O1", "opt=-O2"}
-    assert len({entry.build.key for entry in found}) == 2
+    assert len({case.id for case in found}) == 8
+    assert {case.build.setting for case in found} == {"opt=-O1", "opt=-O2"}
+    assert len({case.build.key for case in found}) == 2
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ def test_a_builds_recipe_is_found_and_gets_its_variables(build, file, text):
     sweep = (
         f"command: '{{out}}/x', build: '{build}', env: {{OPT: '{{o}}'}}, grid: {{o: [-O1, -O2]}}"
     )
-    before = {entry.build.key for entry in entries(sweep)}
+    before = {case.build.key for case in cases(sweep)}
     Path(file).write_text(text + " ")
-    assert len(before | {entry.build.key for entry in entries(sweep)}) == 4
+    assert len(before | {case.build.key for case in cases(sweep)}) == 4
 
 
 def test_more_ranks_than_the_job_has_are_skipped():
@@ -116,14 +116,14 @@ def test_more_ranks_than_the_job_has_are_skipped():
 
 def requests(sweep, profile=None, node_cores=64):
     planned = plan(sweep, node_cores)
-    tickets = make_tickets(find_pending(planned), planned, node_cores)
-    return [cluster_resources(ticket, (profile or {}).get) for ticket in tickets]
+    specs = make_specs(find_pending(planned), planned, node_cores)
+    return [cluster_resources(spec, (profile or {}).get) for spec in specs]
 
 
 def test_nodes_follow_from_ranks_and_threads_and_equal_allocations_are_shared():
     sweep = "command: '{launch} x', zip: {ranks: [1, 64, 16, 256, 96], threads: [1, 1, 4, 1, 2]}"
     assert [job["nodes"] for job in requests(sweep)] == [1, 4, 3]
-    per_node = [entry.allocation.ranks_per_node for entry in entries(sweep, node_cores=64)]
+    per_node = [case.allocation.ranks_per_node for case in cases(sweep, node_cores=64)]
     assert per_node == [1, 64, 16, 64, 32]
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from scalesweep import conditions
 from scalesweep.config.keys import SweepConfig
-from scalesweep.model.commands import Run, Transcript
+from scalesweep.model.commands import CommandRun, Transcript
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import Meeting, status_of
+from scalesweep.model.rounds import PairedRatio, status_of
 from scalesweep.model.sweeps import Rules
 from scalesweep.targets.command.printed import values_of
 from scalesweep.targets.command.readings import interpreted
@@ -23,13 +23,13 @@ def reading(**keys):
 
 
 def transcript(*values):
-    runs = [Run(wall_seconds=1, output=f"v = {value}") for value in values]
+    runs = [CommandRun(wall_seconds=1, output=f"v = {value}") for value in values]
     return Transcript(runs=runs, calm=list(range(len(runs))), shared=len(runs))
 
 
 def rounds(**values):
     """One heat. The wall clock saw no difference."""
-    met = dict.fromkeys(values, Meeting(ratio=1, turns=1, busy=False, by_means=False))
+    met = dict.fromkeys(values, PairedRatio(ratio=1, turns=1, busy=False, by_means=False))
     return {
         key: [
             made_up_round(
@@ -37,7 +37,7 @@ def rounds(**values):
                 1.0,
                 error=None,
                 transcripts={key: transcript(*printed)},
-                rivals={other: meeting for other, meeting in met.items() if other != key},
+                rivals={other: paired_ratio for other, paired_ratio in met.items() if other != key},
             )
         ]
         for key, printed in values.items()
@@ -62,7 +62,7 @@ def statuses(problem, tolerance=None, **keys):
     ],
 )
 def test_a_value_as_programs_print_it(output, value):
-    found = values_of(Run(wall_seconds=1, output=readable(output)), reading())
+    found = values_of(CommandRun(wall_seconds=1, output=readable(output)), reading())
     assert repr(found) == repr({"v": value})
 
 
@@ -71,18 +71,20 @@ def test_the_last_match_survives_in_an_output_too_long_to_keep():
     text = kept_text(io.BytesIO(b"v = 1\n" + noise + b"v = 2\n" + noise + b"end"), [r"v = (\S+)"])
     assert len(text) < 2e6
     assert text.endswith("end")
-    assert values_of(Run(wall_seconds=1, output=text), reading()) == {"v": 2}
+    assert values_of(CommandRun(wall_seconds=1, output=text), reading()) == {"v": 2}
 
 
-def test_ratios_come_from_the_programs_clock_and_a_guests_too():
+def test_ratios_come_from_the_programs_clock_and_a_references_too():
     problem = rounds(a=[10, 20, 10], b=[30, 60, 30])
     (own,) = problem["a"]
-    with_guest = own.transcripts | {"guest": transcript(5, 10, 5)}
-    problem["a"] = [replace(own, transcripts=with_guest, rivals=own.rivals | {"guest": None})]
+    with_reference = own.transcripts | {"reference": transcript(5, 10, 5)}
+    problem["a"] = [
+        replace(own, transcripts=with_reference, rivals=own.rivals | {"reference": None})
+    ]
     read = interpreted(problem, Rules(rounds=1, reading=reading(time="v", time_unit="ms")))
     (a,), (b,) = read.values()
     assert (a.seconds, b.seconds, a.metrics["wall_seconds"]) == (0.01, 0.03, 1.0)
-    assert (b.rivals["a"].ratio, a.rivals["guest"].ratio) == pytest.approx((3, 2))
+    assert (b.rivals["a"].ratio, a.rivals["reference"].ratio) == pytest.approx((3, 2))
     assert statuses(rounds(a=[0]), time="v")[0][0] == "error"
 
 

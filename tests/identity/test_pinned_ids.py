@@ -142,7 +142,7 @@ def test_those_of_studies_and_of_the_calibration(planned):
     version = "{}.{}".format(*sys.version_info)
     if version not in OF_STUDIES:
         pytest.skip(f"the release never ran on Python {version}")
-    (calibration,) = planned.contests[-1].entries
+    (calibration,) = planned.contests[-1].cases
     assert names(planned, "study", "search", "revisions") == OF_STUDIES[version]
     assert calibration.identity.code == CALIBRATION_CODE[version]
     assert " ".join(calibration.identity.libraries) == "python jax jaxlib llvmlite numba numpy"

@@ -10,11 +10,11 @@ import pytest
 from scalesweep import Skip
 from scalesweep.engine import machine
 from scalesweep.kernels.gpe.clocks import _device_seconds
-from scalesweep.model.contests import Slot
+from scalesweep.model.contests import Request
 from scalesweep.worker import cgroups
 from scalesweep.worker.function.runtimes.jax import Jax
 from scalesweep.worker.protocol import Order
-from support import made_up_entry, run_study
+from support import made_up_case, run_study
 
 
 @pytest.mark.parametrize(
@@ -54,25 +54,25 @@ def test_an_arm_processor_has_a_name(tmp_path, monkeypatch):
 
 
 def test_locally_each_process_gets_a_gpu_of_its_own(monkeypatch):
-    entry = made_up_entry({"layout": "2", "platform": "gpu", "processes": 2})
-    entry = replace(entry, allocation=replace(entry.allocation, processes_per_node=1))
+    case = made_up_case({"layout": "2", "platform": "gpu", "processes": 2})
+    case = replace(case, allocation=replace(case.allocation, processes_per_node=1))
     asked = []
     monkeypatch.setattr("jax.distributed.initialize", lambda *_, **how: asked.append(how))
     for on_cluster in (False, True):
-        order = Order(slot=Slot(entry, 0), on_cluster=on_cluster, coordinator="")
+        order = Order(request=Request(case, 0), on_cluster=on_cluster, coordinator="")
         with pytest.raises(Skip, match=r"JAX says: .*gpu"):
-            Jax().start(order.entry, 1, "")
+            Jax().start(order.case, 1, "")
     assert [how["local_device_ids"] for how in asked] == [[1], [0]]
 
 
 def test_a_gpu_that_jax_took_unasked_is_recorded(monkeypatch):
-    entry = made_up_entry({})
-    assert Jax().device(entry) is None
+    case = made_up_case({})
+    assert Jax().device(case) is None
     gpu = SimpleNamespace(device_kind="Big GPU", memory_stats=dict)
     bridge = SimpleNamespace(backends_are_initialized=lambda: True, default_backend=lambda: "gpu")
     monkeypatch.setattr("jax.local_devices", lambda: [gpu])
     monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
-    assert Jax().device(entry).name == "Big GPU"
+    assert Jax().device(case).name == "Big GPU"
 
 
 def test_platform_cpu_takes_no_opencl_gpu(opencl_device, monkeypatch):

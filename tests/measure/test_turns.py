@@ -32,7 +32,7 @@ def test_a_call_longer_than_a_turn_is_a_turn():
     short, long = heat(host, 0.001, 3.0)
     assert long.calls == 1 + len(long.series) == 4
     assert all(bool(lead_in) == (process is short) for process, lead_in in host.turns)
-    assert long.series.meeting(short.series).turns == 3
+    assert long.series.paired_ratio(short.series).turns == 3
 
 
 def test_steady_times_stop_early_and_noisy_ones_at_the_budget():
@@ -49,9 +49,9 @@ def test_disturbed_turns_are_repeated_and_left_out():
     found = one.series.complete(Measurement(status="ok"))
     assert [turn.disturbed for turn in found.turns[:6]] == [True] * 6
     assert found.turns[0].wait_seconds == pytest.approx(found.turns[0].wall_seconds / 2, rel=1e-3)
-    meeting = one.series.meeting(other.series)
-    assert (meeting.turns, meeting.busy) == (len(one.series) - 7, False)
-    assert meeting.turns >= 8
+    paired_ratio = one.series.paired_ratio(other.series)
+    assert (paired_ratio.turns, paired_ratio.busy) == (len(one.series) - 7, False)
+    assert paired_ratio.turns >= 8
     assert "busy" not in found.flags
 
 
@@ -61,7 +61,7 @@ def test_a_machine_that_stays_busy_is_named_within_the_budget():
     one, other = heat(host, 0.002, 0.002)
     assert one.series.wall_seconds < 1.1
     assert "busy" in one.series.complete(Measurement(status="ok")).flags
-    assert one.series.meeting(other.series).busy
+    assert one.series.paired_ratio(other.series).busy
 
 
 @pytest.mark.parametrize(

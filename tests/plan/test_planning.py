@@ -197,7 +197,7 @@ def test_the_reports_facts_change_no_id_but_are_read():
 def test_a_point_in_two_sweeps_gets_the_larger_memory_limit():
     sweeps = ", ".join(f"s{n}: {{study: dot.py, measure: {{memory_gb: {n}}}}}" for n in (1, 3, 2))
     contests = plan(f"sweeps: {{{sweeps}}}").contests
-    assert [contest.entries[0].limits.memory_gb for contest in contests] == [3, 3, 3]
+    assert [contest.cases[0].limits.memory_gb for contest in contests] == [3, 3, 3]
 
 
 def test_an_input_counts_by_content_not_by_name():

@@ -1,11 +1,11 @@
-"""Names of revisions, and what an export holds."""
+"""Names of revisions, and what a checkout holds."""
 
 import subprocess
 
 import pytest
 
 from scalesweep.identity.git import GitError, checked_out, repository_root
-from scalesweep.strategies.revisions.repository.checkouts import Exporter
+from scalesweep.strategies.revisions.repository.checkouts import Checkouts
 from scalesweep.strategies.revisions.repository.names import resolve
 from support import Repository
 
@@ -72,7 +72,7 @@ def test_no_git_no_repository_and_a_shallow_clone(repository, tmp_path, monkeypa
 
 def exported(repository, name, named=""):
     (revision,) = resolve(repository.folder, [name]).listed
-    folder, _ = Exporter(repository.folder, named).export(revision)
+    folder, _ = Checkouts(repository.folder, named).checkout(revision)
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(p.relative_to(folder)): p.read_text() for p in files if p.name[0] != "."}
 
@@ -87,9 +87,9 @@ def test_a_revision_gets_what_it_lacks_but_nothing_that_would_replace_its_code(r
     repository.commit("b", later)
     for name in ("data/mesh.txt", "build/CMakeCache.txt", "a.o"):
         repository.write(name, "new")
-    lent = {"bench.c": "", "data/mesh.txt": "new"}
-    assert exported(repository, "HEAD~1", "cc bench.c") == own | lent
-    assert exported(repository, "working").keys() == {*later, *lent, "after.py", "hidden"}
+    overlaid = {"bench.c": "", "data/mesh.txt": "new"}
+    assert exported(repository, "HEAD~1", "cc bench.c") == own | overlaid
+    assert exported(repository, "working").keys() == {*later, *overlaid, "after.py", "hidden"}
     (repository.folder / "data/mesh.txt").unlink()
     repository.write("bench.c", "edited")
     assert exported(repository, "HEAD~1", "cc bench.c") == own | {"bench.c": "edited"}
@@ -109,7 +109,7 @@ def test_a_submodule_is_exported_at_its_own_commit(repository, tmp_path):
     assert exported(repository, "working") == {"library/x.h": "new"}
 
 
-def test_moved_code_and_optional_modules_are_not_lent(repository):
+def test_moved_code_and_optional_modules_are_not_overlaid(repository):
     trying = "try:\n    from fast import run\nexcept ImportError:\n    run = None\n"
     own = {"src/solver.py": trying, "include/p.hh": "old"}
     repository.commit("a", own)

@@ -54,7 +54,7 @@ def test_the_limit_counts_what_the_condition_leaves():
 
 def test_a_search_plans_only_its_first_points():
     sweep = plan(f"{LINE}, grid: {{a: {WIDE}, b: {WIDE}}}, settings: [a, b], search: {{points: 9}}")
-    assert (sweep.courses[0].size, len(sweep.points)) == (10**12, 4)
+    assert (sweep.states[0].size, len(sweep.points)) == (10**12, 4)
     assert sweep.points[0].parameters == {"a": 1, "b": 1, "threads": 2}
 
 

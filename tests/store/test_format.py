@@ -11,7 +11,7 @@ import xarray as xr
 
 import scalesweep
 from scalesweep.comparison.changes import compare
-from scalesweep.store.checkpoints import read_trail
+from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import DamagedStore, StoreError
@@ -136,7 +136,7 @@ def test_every_stored_name_is_read_and_written_again():
     manifest = STRATEGIES / "manifest.json"
     assert json.loads(to_json(read_manifest(manifest))) == json.loads(manifest.read_text())
     for path in STRATEGIES.glob("trails/*"):
-        assert json.loads(to_json(read_trail(path.stem, STRATEGIES))) == json.loads(
+        assert json.loads(to_json(read_checkpoint(path.stem, STRATEGIES))) == json.loads(
             path.read_text()
         )
 

@@ -84,7 +84,7 @@ def test_a_point_that_failed_once_leaves_the_race():
     race.rules = replace(race.rules, rounds="auto")
     race.history["a"][1] = replace(race.history["a"][1], error=1.0)
     proposal = strategies.propose(race.contest(), race.history)
-    assert {slot.entry.id for slot in proposal.slots} == {"b", "slow"}
+    assert {request.case.id for request in proposal.requests} == {"b", "slow"}
 
 
 @pytest.mark.parametrize("period", [2, 3, 5])

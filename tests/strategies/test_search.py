@@ -24,7 +24,7 @@ def search(cost=bowl, grid=GRID, points=60, seed=0, **keys):
 
 
 def cells(replay):
-    return [step.cell for step in replay.exploration.course.steps]
+    return [step.cell for step in replay.exploration.state.steps]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -49,7 +49,7 @@ def test_it_learns_to_avoid_failures_and_never_recommends_a_wrong_answer():
 
 def test_a_lucky_first_round_does_not_win():
     replay = search(lambda x: 1 + x / 5, {"x": list(range(8))})
-    replay.luck = lambda slot: 0.1 if (slot.entry.id, slot.round) == ("(6,)", 0) else 1
+    replay.luck = lambda request: 0.1 if (request.case.id, request.round) == ("(6,)", 0) else 1
     assert replay.run().best()["x"] == 0
     (lucky,) = (result for result in replay.table().results if result["x"] == 6)
     assert (lucky.standing.verdict, lucky.seconds) == ("slower", pytest.approx(2.2))
@@ -74,7 +74,7 @@ def test_a_number_of_rounds_is_for_the_final():
 
 def test_minutes_end_it():
     replay = Replay(bowl, grid=GRID, search={"minutes": 1}).run()
-    assert 40 <= replay.exploration.course.seconds <= 50
+    assert 40 <= replay.exploration.state.seconds <= 50
     assert replay.best().status == "ok"
 
 
@@ -102,4 +102,4 @@ def test_it_says_which_parameters_matter_and_nothing_of_noise():
 def test_a_condition_that_leaves_little_of_a_large_space(last, where, size):
     axis = {"from": 1, "to": last, "step": 1}
     replay = search(lambda x, y: 1, {"x": axis, "y": axis}, where=where)
-    assert replay.exploration.course.size == pytest.approx(size, rel=0.15)
+    assert replay.exploration.state.size == pytest.approx(size, rel=0.15)

@@ -8,7 +8,7 @@ import pytest
 
 from scalesweep.findings.causes import causes
 from scalesweep.findings.ceilings import Ceilings, shares
-from scalesweep.model.rounds import Effort, Threads
+from scalesweep.model.rounds import ResourceUsage, Threads
 from scalesweep.worker.counters import EventCounters
 from support import HOST, made_up_table, require
 
@@ -85,19 +85,21 @@ def test_each_fault_is_named_and_no_healthy_kernel_is_blamed(project):
         assert by_id.get(row.id) in ({wanted, None} if may_be_withheld else {wanted}), row.fault
 
 
-HEALTHY_EFFORT = Effort(
+HEALTHY_USAGE = ResourceUsage(
     calls=10, wall_seconds=1, cpu_seconds=1, system_seconds=0, page_faults=0, waits=0, preemptions=0
 )
 
 
 def named(points, machines=()):
     table = made_up_table(points)
-    return [(c.name, c.case.result["threads"]) for c in causes(table, shares(table, machines), [])]
+    return [
+        (c.name, c.symptoms.result["threads"]) for c in causes(table, shares(table, machines), [])
+    ]
 
 
 def test_a_point_that_does_not_scale_is_serial_unless_the_machine_was_busy():
     fields = {
-        "effort": HEALTHY_EFFORT,
+        "usage": HEALTHY_USAGE,
         "threads": Threads(busy=[1], queued=0, in_other_processes=0),
     }
     assert named([({"threads": n}, 0.1, fields) for n in (1, 4)]) == [("serial", 4)]
@@ -113,14 +115,14 @@ def test_only_a_large_array_at_the_ceiling_is_memory_bound(size, seconds, wanted
     ceilings = Ceilings(
         HOST.hardware, [1], [1e4, 1e6, 1e8], [[1e11, 5e10, 1e10]], [1e10], [1e10], [0]
     )
-    fields = {"effort": HEALTHY_EFFORT, "bytes_moved": size, "working_set_bytes": size}
+    fields = {"usage": HEALTHY_USAGE, "bytes_moved": size, "working_set_bytes": size}
     assert [name for name, _ in named([({"n": 1}, seconds, fields)], [ceilings])] == wanted
 
 
 def test_a_program_may_report_its_own_communication():
-    effort = replace(HEALTHY_EFFORT, cpu_seconds=2)
+    usage = replace(HEALTHY_USAGE, cpu_seconds=2)
     points = [
-        ({"n": n, "threads": 2}, 1.0, {"effort": effort, "metrics": {"comm_seconds": n / 10}})
+        ({"n": n, "threads": 2}, 1.0, {"usage": usage, "metrics": {"comm_seconds": n / 10}})
         for n in (1, 6)
     ]
     assert named(points) == [("communication", 2)]
@@ -128,8 +130,8 @@ def test_a_program_may_report_its_own_communication():
 
 @pytest.mark.parametrize(("own_seconds", "wanted"), [(0.1, [("waiting", 1)]), (0.025, [])])
 def test_what_happens_outside_a_kernels_own_clock_gets_no_blame(own_seconds, wanted):
-    effort = replace(HEALTHY_EFFORT, cpu_seconds=0.25, waits=10)
-    assert named([({"n": 1}, own_seconds, {"effort": effort, "own_clock": True})]) == wanted
+    usage = replace(HEALTHY_USAGE, cpu_seconds=0.25, waits=10)
+    assert named([({"n": 1}, own_seconds, {"usage": usage, "own_clock": True})]) == wanted
 
 
 def test_counters_count_and_a_missing_one_is_left_out():

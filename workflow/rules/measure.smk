@@ -1,8 +1,8 @@
 rule measure:
-    """Run a ticket's contests, each round in a fresh process. Kernels log to results/logs/STUDY/."""
+    """Run a job's contests, each round in a fresh process. Kernels log to results/logs/STUDY/."""
     input:
         sweeps.runtime_needed,
-        ticket=".scalesweep/runs/{run}/{job}.ticket",
+        spec=".scalesweep/runs/{run}/{job}.spec",
     output:
         ".scalesweep/runs/{run}/{job}.receipt",
     log:
@@ -16,5 +16,5 @@ rule measure:
     shell:
         # exec makes Snakemake the job's parent, whose end the job then notices.
         # Descriptor 3 is for the progress bar, which does not belong in the log.
-        "exec {params.python:q} -Pm scalesweep.engine.job {input.ticket:q} {output:q}"
+        "exec {params.python:q} -Pm scalesweep.engine.job {input.spec:q} {output:q}"
         " 3>&2 2> >(tee {log:q} >&2)"

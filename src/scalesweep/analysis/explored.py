@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from scalesweep.findings.influence import setting_axes
-from scalesweep.model.states import Course, Find
+from scalesweep.model.states import Find, SearchState
 from scalesweep.stats.ratios import Times
-from scalesweep.strategies.find.bisection import Line, answer_of
+from scalesweep.strategies.find.bisection import Bisection, answer_of
 from scalesweep.strategies.search.screening import ranked_scores
 from scalesweep.strategies.search.surrogate import encode, importance
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 FEWEST_FOR_IMPORTANCE = 15
 LEAST_EXPLAINED = 0.3
@@ -21,8 +21,8 @@ LEAST_EXPLAINED = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class Coverage:
-    course: Course
-    results: list[Result]
+    state: SearchState
+    results: list[PointResult]
     shares: dict[str, float]
     """Of the differences in time, by parameter, the largest first. Empty if that is not known."""
 
@@ -30,18 +30,18 @@ class Coverage:
 @dataclass(frozen=True, kw_only=True)
 class Found:
     aim: Find
-    course: Course
-    line: Line
-    results: dict[int, list[Result]]
+    state: SearchState
+    line: Bisection
+    results: dict[int, list[PointResult]]
     """By place: the point, or in a crossover those of `than` and `faster`."""
 
 
-def coverage(table: Table) -> Iterator[Coverage]:
-    for course, results in zip(table.sweep.courses, table.problems, strict=True):
-        yield Coverage(course=course, results=results, shares=_shares(table, results))
+def coverage(table: SweepTable) -> Iterator[Coverage]:
+    for state, results in zip(table.sweep.states, table.problems, strict=True):
+        yield Coverage(state=state, results=results, shares=_shares(table, results))
 
 
-def _shares(table: Table, results: list[Result]) -> dict[str, float]:
+def _shares(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
     scores = ranked_scores({result.id: result.rounds for result in results}, table.sweep.rules())
     ranked = [result for result in results if result.id in scores]
     axes = setting_axes(table)
@@ -57,14 +57,14 @@ def _shares(table: Table, results: list[Result]) -> dict[str, float]:
     return dict(sorted(named, key=lambda pair: -pair[1]))
 
 
-def found_values(table: Table, aim: Find) -> Iterator[Found]:
+def found_values(table: SweepTable, aim: Find) -> Iterator[Found]:
     by_id, rules = {result.id: result for result in table.results}, table.sweep.rules()
-    for course in table.sweep.courses:
-        results = {at: [by_id[key] for key in ids] for at, ids in course.ids_by_place().items()}
+    for state in table.sweep.states:
+        results = {at: [by_id[key] for key in ids] for at, ids in state.ids_by_place().items()}
         answers = {
             place: answer_of([r.times if r.rounds else Times(r.id, []) for r in sides], rules)
             for place, sides in results.items()
             if len(sides) == (2 if aim.rivals else 1)
         }
-        line = Line.of(course.size, answers, rules)
-        yield Found(aim=aim, course=course, line=line, results=results)
+        line = Bisection.of(state.size, answers, rules)
+        yield Found(aim=aim, state=state, line=line, results=results)

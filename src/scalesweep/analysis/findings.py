@@ -14,7 +14,7 @@ from scalesweep.findings import (
 from scalesweep.findings import fastest as ranking
 from scalesweep.findings import pareto as accuracy
 from scalesweep.strategies.revisions import findings as histories
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 
 Finding = (
     ranking.Fastest
@@ -48,7 +48,7 @@ Finding = (
 )
 
 
-def analyse(table: Table, machines: list[ceilings.Ceilings]) -> list[Finding]:
+def analyse(table: SweepTable, machines: list[ceilings.Ceilings]) -> list[Finding]:
     """A search or a find leaves gaps in every series, so it shows no law of scaling or growth."""
     if table.pending and not any(result.rounds for result in table.results):
         return []

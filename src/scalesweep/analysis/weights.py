@@ -51,7 +51,7 @@ def weight(finding: Finding) -> float:
 
 def _of_a_cause(cause: causes.Cause) -> float:
     """What limits the best matters, and otherwise a cause matters by the time that it costs."""
-    standing = cause.case.result.standing
+    standing = cause.symptoms.result.standing
     is_best = standing is None or standing.verdict == "best"
     is_slower = standing is not None and standing.verdict == "slower"
     return max(2.6 if is_best else 0, (1.5 if is_slower else 0.4) + math.log2(cause.factor))

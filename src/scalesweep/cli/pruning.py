@@ -10,7 +10,7 @@ from scalesweep.config.keys import Config
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.model.sweeps import Manifest
 from scalesweep.store.format import (
-    EXPORTS,
+    CHECKOUTS,
     MANIFEST,
     POINTS,
     RESULTS,
@@ -36,7 +36,7 @@ def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
                 missing_ok=True
             )
         if delete:  # A run makes those again that it needs.
-            shutil.rmtree(EXPORTS, ignore_errors=True)
+            shutil.rmtree(CHECKOUTS, ignore_errors=True)
     if not unused:
         return "Every stored point is used by the config or by the last report."
     amount = f"{counted(len(unused), 'store')} ({size})"

@@ -11,10 +11,10 @@ from scalesweep.cli.jobs import describe_further_points, describe_jobs
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
 from scalesweep.config.reading import read_assignments
-from scalesweep.engine.planning.jobs import make_tickets
+from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import MOST_ROUNDS
@@ -59,19 +59,19 @@ def _history() -> dict[str, list[Round]]:
     return found
 
 
-def _cause(entry: Entry, earlier: list[Round]) -> str:
+def _cause(case: Case, earlier: list[Round]) -> str:
     """By the stored point with the same parameters that differs least, and the newest of those."""
 
     def differences(record: Round) -> list[str]:
         return [
-            n for n, value in vars(entry.identity).items() if getattr(record.identity, n) != value
+            n for n, value in vars(case.identity).items() if getattr(record.identity, n) != value
         ]
 
-    if entry.changed:
-        return f"{entry.changed} changed"
+    if case.changed:
+        return f"{case.changed} changed"
     if not earlier:
         return "new point"
-    if all(found.identity.method != entry.identity.method for found in earlier):
+    if all(found.identity.method != case.identity.method for found in earlier):
         return "method changed"
     nearest = min(
         sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
@@ -89,19 +89,19 @@ def describe_pending(config: Config, cores: int) -> str:
     typical = {study: statistics.median(times) for study, times in by_study.items()}
     rows, estimates = [], []
     for due in pending.due.values():
-        entry = due.slot.entry
-        earlier = history.get(_key(entry.study, entry.point.parameters), [])
+        case = due.request.case
+        earlier = history.get(_key(case.study, case.point.parameters), [])
         estimate = (
             statistics.median(r.wall_seconds for r in earlier)
             if earlier
             else None
-            if entry.program
-            else typical.get(entry.study)
+            if case.program
+            else typical.get(case.study)
         )
         rows.append(
             [
-                due.slot.title,
-                _cause(entry, earlier) if due.reason == MISSING else due.reason,
+                due.request.title,
+                _cause(case, earlier) if due.reason == MISSING else due.reason,
                 duration(estimate) if estimate else "?",
             ]
         )
@@ -113,10 +113,10 @@ def describe_pending(config: Config, cores: int) -> str:
         if point.unmeasured
     )
     wanted = {
-        store_name(entry.folder, entry.id, index)
+        store_name(case.folder, case.id, index)
         for contest in plan.contests
-        for entry in contest.entries
-        for index in plan.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+        for case in contest.cases
+        for index in plan.store_index.rounds_wanted(case.folder, case.id, contest.rules)
     }
     lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
     for (status, message), count in unmeasured.most_common(3):
@@ -128,7 +128,7 @@ def describe_pending(config: Config, cores: int) -> str:
     lines += further
     if not rows:
         if further and cores == config.node_cores:
-            lines += ["", describe_jobs(make_tickets(pending, plan, cores), {})]
+            lines += ["", describe_jobs(make_specs(pending, plan, cores), {})]
         return "\n".join(lines if further else [*lines, "Nothing to run."])
     causes = ", ".join(
         f"{cause}: {count:,}" for cause, count in Counter(row[1] for row in rows).items()
@@ -143,7 +143,7 @@ def describe_pending(config: Config, cores: int) -> str:
         time += (
             f", plus {counted(len(rows) - len(known), 'round')} of studies that have not run yet"
         )
-    if any(c.strategy == "race" and c.entries[1:] for group in pending.groups for c in group):
+    if any(c.strategy == "race" and c.cases[1:] for group in pending.groups for c in group):
         time += f". Close calls add rounds, up to {MOST_ROUNDS} for a point"
     listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
         "\n…" if rows[MOST_LISTED:] else ""
@@ -152,8 +152,8 @@ def describe_pending(config: Config, cores: int) -> str:
     if cores == config.node_cores:
         by_point: defaultdict[str, list[float | None]] = defaultdict(list)
         for due, estimate in zip(pending.due.values(), estimates, strict=True):
-            by_point[due.slot.entry.id].append(estimate)
-        jobs = ["", describe_jobs(make_tickets(pending, plan, cores), by_point)]
+            by_point[due.request.case.id].append(estimate)
+        jobs = ["", describe_jobs(make_specs(pending, plan, cores), by_point)]
     return "\n".join(
         [
             listed,

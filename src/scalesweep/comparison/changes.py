@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from scalesweep.comparison.matching import Side, matched
 from scalesweep.comparison.outputs import judge_outputs
 from scalesweep.stats.ratios import Ratio, ratio_apart
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments, listing
 
 FALSE_ALARMS = 0.05
@@ -53,7 +53,7 @@ class Change:
     def was_timed(self) -> bool:
         return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
 
-    def set_times(self, old: Result, ratio: Ratio, margin: float) -> None:
+    def set_times(self, old: PointResult, ratio: Ratio, margin: float) -> None:
         """The two times are such that the ratio is theirs."""
         self.verdict = ratio.outcome(margin)
         self.old_seconds = math.exp(old.times.alone().mean)
@@ -61,7 +61,7 @@ class Change:
         self.ratio, self.low, self.high = ratio.value, ratio.low, ratio.high
 
 
-def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Change]:
+def compare(old: list[SweepTable], new: list[SweepTable], margin: float = 0.1) -> list[Change]:
     """Within `margin` either way, a time counts as the same."""
     pairs = list(matched(old, new))
     tested = sum(all(side and side.result.is_timed for side in pair) for pair in pairs)
@@ -74,7 +74,7 @@ def compare(old: list[Table], new: list[Table], margin: float = 0.1) -> list[Cha
     return changes
 
 
-def _between_folders(old: Result, new: Side, tested: int, margin: float) -> Change:
+def _between_folders(old: PointResult, new: Side, tested: int, margin: float) -> Change:
     change = _apart_from_time(old, new, new.title)
     before, after = old.point.parameters, new.result.point.parameters
     for name in before.keys() & after.keys():
@@ -92,12 +92,12 @@ def _between_folders(old: Result, new: Side, tested: int, margin: float) -> Chan
     return change
 
 
-def compare_revisions(tables: list[Table]) -> list[Change]:
+def compare_revisions(tables: list[SweepTable]) -> list[Change]:
     """Of sweeps with two revisions each."""
     return [_between_revisions(old, new, t) for t in tables for old, new in t.problems]
 
 
-def _between_revisions(old: Result, new: Result, table: Table) -> Change:
+def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) -> Change:
     swept = table.sweep.swept[:-1]  # The last is the revision.
     title = f"{table.sweep.name} {assignments(values_of(new, swept))}".strip()
     change = _apart_from_time(old, Side(table.sweep, new), title)
@@ -113,7 +113,7 @@ def _between_revisions(old: Result, new: Result, table: Table) -> Change:
     return change
 
 
-def _apart_from_time(old: Result, new: Side, title: str) -> Change:
+def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
     change = Change(title, "inconclusive", old.seconds, new.result.seconds)
     change.is_skipped = old.status == new.result.status == "skipped"
     if (was := old.status) != (now := new.result.status):
@@ -128,11 +128,11 @@ def _apart_from_time(old: Result, new: Side, title: str) -> Change:
     return change
 
 
-def _reason(failed: Result) -> list[str]:
+def _reason(failed: PointResult) -> list[str]:
     return [line[:200] for line in failed.message.splitlines()[:1]]
 
 
-def _machines(result: Result) -> str:
+def _machines(result: PointResult) -> str:
     names = {
         f"{r.machine.hardware} ({r.identity.machine}, {r.machine.host})" for r in result.rounds
     }

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scalesweep.model.sweeps import Sweep
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments
 
 
 @dataclass(frozen=True, eq=False)
 class Side:
     sweep: Sweep
-    result: Result
+    result: PointResult
 
     @property
     def title(self) -> str:
@@ -25,7 +25,7 @@ class Side:
 Pair = tuple[Side | None, Side | None]
 
 
-def matched(old: list[Table], new: list[Table]) -> Iterator[Pair]:
+def matched(old: list[SweepTable], new: list[SweepTable]) -> Iterator[Pair]:
     """Every point of either, by study and parameters. One in several sweeps counts once."""
     before, after = _by_key(old, new), _by_key(new, old)
     pairs = [p for key in after | before for p in _paired(before.get(key, []), after.get(key, []))]
@@ -59,7 +59,7 @@ def _study(sweep: Sweep) -> str:
     return sweep.name if sweep.study.reading else Path(sweep.study.name).name
 
 
-def _by_key(tables: list[Table], others: list[Table]) -> dict[str, list[Side]]:
+def _by_key(tables: list[SweepTable], others: list[SweepTable]) -> dict[str, list[Side]]:
     found: dict[str, dict[tuple[str, str], Side]] = {}
     for table in tables:
         sweep = table.sweep

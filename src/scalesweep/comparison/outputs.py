@@ -9,7 +9,7 @@ from scalesweep.model.rounds import TIMING_NAME
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.datasets import open_point
 from scalesweep.tables.answers import answers_differ, are_comparable
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 from scalesweep.wording import listing
 from scalesweep.worker.function.loading import BUILT_IN, module_name
 
@@ -24,7 +24,7 @@ class Outputs:
     have_changed: bool = False
 
 
-def judge_outputs(old: Result, new: Result, sweep: Sweep) -> Outputs:
+def judge_outputs(old: PointResult, new: PointResult, sweep: Sweep) -> Outputs:
     differing = _differing(old, new)
     is_another_answer = answers_differ(old.rounds, new.rounds, sweep.tolerance)
     if is_another_answer and not differing:
@@ -36,7 +36,7 @@ def judge_outputs(old: Result, new: Result, sweep: Sweep) -> Outputs:
     return Outputs(f"Outputs changed: {listing(differing)}.", have_changed=True)
 
 
-def _excuse(old: Result, new: Result, sweep: Sweep, is_another_answer: bool) -> str:
+def _excuse(old: PointResult, new: PointResult, sweep: Sweep, is_another_answer: bool) -> str:
     """Format 1 does not say who checked a point, but the built-in studies check their own."""
     firsts = old.rounds[0], new.rounds[0]
     if not all(found.repeatable for found in firsts):
@@ -51,7 +51,7 @@ def _excuse(old: Result, new: Result, sweep: Sweep, is_another_answer: bool) -> 
     return ""
 
 
-def _differing(old: Result, new: Result) -> list[str]:
+def _differing(old: PointResult, new: PointResult) -> list[str]:
     """Of those that both runs kept. Two right answers may each be a tolerance off the truth."""
     before, after = open_point(old.store), open_point(new.store)
     differing = []
@@ -72,7 +72,7 @@ def _differing(old: Result, new: Result) -> list[str]:
     return differing
 
 
-def _may_be_a_time(output: xr.DataArray, result: Result) -> bool:
+def _may_be_a_time(output: xr.DataArray, result: PointResult) -> bool:
     """A result that holds the kernel's own clock is judged by its answer, which leaves that out."""
     name = str(output.name)
     if output.attrs.get("timing") or (output.size == 1 and TIMING_NAME.search(name)):

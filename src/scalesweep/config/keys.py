@@ -62,7 +62,7 @@ def _study_name(name: str) -> str:
     return name.lower() if name.lower() in built_in_studies() else name
 
 
-class Section(BaseModel):
+class Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     @model_validator(mode="before")
@@ -77,7 +77,7 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
 
-class Measure(Section):
+class Measure(Keys):
     rounds: Annotated[Count | Literal["auto"], BeforeValidator(_rounds)] = "auto"
     """Fresh processes per point: as many as the verdict needs, up to 20, or exactly this many."""
     precision: Annotated[float, Field(gt=0, lt=1)] = DEFAULT_PRECISION
@@ -102,7 +102,7 @@ class Measure(Section):
     """On a cluster: how many points share an allocation. They still run one at a time."""
 
 
-class ReadFrom(Section):
+class ReadFrom(Keys):
     pattern: Text
     """A regular expression. Its first group, in its last match, is the value."""
     file: Text | None = None
@@ -117,7 +117,7 @@ def _by_own_names(given: Any) -> Any:
     return given if isinstance(given, Mapping) else {Path(str(f)).name: f for f in as_list(given)}
 
 
-class SearchConfig(Section):
+class SearchConfig(Keys):
     points: Count | None = None
     """How many settings to measure, per problem."""
     minutes: Positive | None = None
@@ -131,7 +131,7 @@ class SearchConfig(Section):
         return self
 
 
-class FindConfig(Section):
+class FindConfig(Keys):
     smallest: Text | None = None
     """The parameter whose smallest qualifying value is wanted."""
     largest: Text | None = None
@@ -155,7 +155,7 @@ class FindConfig(Section):
         return self
 
 
-class SweepConfig(Section):
+class SweepConfig(Keys):
     study: Annotated[Text, AfterValidator(_study_name)] = ""
     """A built-in name, my_kernel.py or package.module."""
     command: Text = ""
@@ -248,7 +248,7 @@ class SweepConfig(Section):
         return self.study in built_in_studies()
 
 
-class ReportConfig(Section):
+class ReportConfig(Keys):
     title: Text = ""
     """The page's heading."""
     labels: dict[Text, Text] = {}
@@ -259,7 +259,7 @@ class ReportConfig(Section):
     """Of the figures as files. PDF and PNG are as wide as a journal's column."""
 
 
-class Config(Section):
+class Config(Keys):
     sweeps: dict[Annotated[Text, Field(min_length=1, max_length=60)], SweepConfig]
     machine: Text = "local"
     """A label. Points measured under different labels never mix."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scalesweep.identity.sources import source_digest
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.store.digests import content_digest
 from scalesweep.store.format import stamp
 
@@ -13,16 +13,16 @@ class Guard:
     def __init__(self) -> None:
         self._confirmed: dict[tuple[str, str], list[int]] = {}
 
-    def changed_file(self, entry: Entry) -> str | None:
-        for files, digest in ((entry.sources, source_digest), (entry.inputs, content_digest)):
+    def changed_file(self, case: Case) -> str | None:
+        for files, digest in ((case.sources, source_digest), (case.inputs, content_digest)):
             for name, planned in files.items():
                 if not self._matches(name, planned, digest):
                     return name
         return None
 
-    def stamps(self, entry: Entry) -> list[list[int] | None]:
+    def stamps(self, case: Case) -> list[list[int] | None]:
         """As last seen. A file that was edited and put back has a new one."""
-        return [self._confirmed.get(file) for file in (entry.sources | entry.inputs).items()]
+        return [self._confirmed.get(file) for file in (case.sources | case.inputs).items()]
 
     def _matches(self, name: str, planned: str, digest: Callable[[Path], str]) -> bool:
         try:

@@ -1,4 +1,4 @@
-"""The command behind the rule `measure`: runs a ticket's contests until none asks for more."""
+"""The command behind the rule `measure`: runs a spec's contests until none asks for more."""
 
 import json
 import os
@@ -17,12 +17,12 @@ from scalesweep.engine.heats.launch import is_under_slurm
 from scalesweep.engine.heats.rival import JobFailure
 from scalesweep.engine.profiling import take_profile
 from scalesweep.engine.progress.lines import Progress
-from scalesweep.engine.recorder import Ledger
-from scalesweep.engine.specs import STOP, Ticket, read_ticket
-from scalesweep.model.contests import Contest, Lineup, Proposal
+from scalesweep.engine.recorder import Recorder
+from scalesweep.engine.specs import STOP, JobSpec, read_spec
+from scalesweep.model.contests import Contest, Proposal, SweepPlan
 from scalesweep.model.points import Cell
 from scalesweep.model.rounds import NOT_GUARANTEED
-from scalesweep.store.checkpoints import write_trail
+from scalesweep.store.checkpoints import write_checkpoint
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import RESULTS, explain_write_error, write_whole
 from scalesweep.store.locking import mark_as_live
@@ -36,12 +36,12 @@ _TERMINAL = 3
 
 
 class Job:
-    def __init__(self, ticket: Ticket, stop: Path, terminal: TextIO | None = None) -> None:
-        self.ticket, self.ledger = ticket, Ledger(ticket.replacing)
-        self._progress = Progress(ticket, terminal)
-        self._heats = Heats(self.ledger, self._progress, ticket.node_cores is not None, stop)
-        os.environ.update(ticket.environment)
-        if ticket.node_cores and not is_under_slurm():
+    def __init__(self, spec: JobSpec, stop: Path, terminal: TextIO | None = None) -> None:
+        self.spec, self.recorder = spec, Recorder(spec.replacing)
+        self._progress = Progress(spec, terminal)
+        self._heats = Heats(self.recorder, self._progress, spec.node_cores is not None, stop)
+        os.environ.update(spec.environment)
+        if spec.node_cores and not is_under_slurm():
             print(NOT_GUARANTEED, file=sys.stderr)
         self._started = time.monotonic()
         self._run = stop.parent.name
@@ -49,7 +49,7 @@ class Job:
         self._midway: dict[int, tuple[Proposal, Iterator[bool]]] = {}
         self._stalled: set[str | None] = set()
         self._wanted_in_full = {
-            entry.id for each in ticket.contests if not each.rules.scouted for entry in each.entries
+            case.id for each in spec.contests if not each.rules.screened for case in each.cases
         }
 
     def run(self) -> None:
@@ -59,7 +59,7 @@ class Job:
 
     def _time_all(self) -> list[Contest]:
         """Each contest has a heat before any has its next, so that its heats are far apart."""
-        contests, advanced = list(self.ticket.contests), True
+        contests, advanced = list(self.spec.contests), True
         while advanced:
             advanced = False
             for place, contest in enumerate(contests):
@@ -67,33 +67,33 @@ class Job:
                     advanced = True
                 elif further := self._advance(contest):
                     contests[place], advanced = further, True
-            for lineup in () if self._midway else self.ticket.lineups:
-                contests = [each for each in contests if each.sweep != lineup.sweep.name]
-                contests += self._as_the_answers_show(lineup)
+            for sweep_plan in () if self._midway else self.spec.sweep_plans:
+                contests = [each for each in contests if each.sweep != sweep_plan.sweep.name]
+                contests += self._as_the_answers_show(sweep_plan)
         return contests
 
     def _profile(self, contest: Contest) -> None:
-        for entry in to_profile(contest, self.ledger.history(contest)) if contest.profile else ():
-            path = profile_path(RESULTS, entry.folder, entry.id)
-            if not (path.exists() or self._heats.must_stop() or self.ledger.refusal(entry)):
-                profile = take_profile(entry, on_cluster=self.ticket.node_cores is not None)
+        for case in to_profile(contest, self.recorder.history(contest)) if contest.profile else ():
+            path = profile_path(RESULTS, case.folder, case.id)
+            if not (path.exists() or self._heats.must_stop() or self.recorder.refusal(case)):
+                profile = take_profile(case, on_cluster=self.spec.node_cores is not None)
                 write_whole(path, to_json(profile))
-                self._progress.profiled(entry, profile.failure)
+                self._progress.profiled(case, profile.failure)
 
-    def _as_the_answers_show(self, lineup: Lineup) -> Iterator[Contest]:
+    def _as_the_answers_show(self, sweep_plan: SweepPlan) -> Iterator[Contest]:
         inferred = inferred_settings(
-            lineup.sweep, lambda point: self.ledger.first_round(lineup.entries[point.id])
+            sweep_plan.sweep, lambda point: self.recorder.first_round(sweep_plan.cases[point.id])
         )
-        return contests_of(lineup, inferred)
+        return contests_of(sweep_plan, inferred)
 
     def _advance(self, contest: Contest) -> Contest | None:
         """The contest as it is afterwards, or None if it had nothing to do."""
         started = time.monotonic()
-        if explorer := self.ticket.explorers.get(str(contest.sweep)):
-            reviewed = explorer.review(contest, self.ledger.measured_in)
+        if explorer := self.spec.explorers.get(str(contest.sweep)):
+            reviewed = explorer.review(contest, self.recorder.measured_in)
             if reviewed is not contest:
                 return self._noted(reviewed, started)
-        proposal = strategies.propose(contest, self.ledger.history(contest))
+        proposal = strategies.propose(contest, self.recorder.history(contest))
         if proposal is None or self._heats.must_stop():
             if self._progress.dashboard:
                 self._progress.dashboard.settled(contest)
@@ -108,14 +108,14 @@ class Job:
         return contest if proposal.is_race else self._noted(contest, started)
 
     def _measure(self, contest: Contest, proposal: Proposal) -> None:
-        slots = [
-            replace(slot, is_scouting=False, patience=None)
-            if slot.is_scouting and slot.entry.id in self._wanted_in_full
-            else slot
-            for slot in proposal.slots
+        requests = [
+            replace(request, is_screening=False, patience=None)
+            if request.is_screening and request.case.id in self._wanted_in_full
+            else request
+            for request in proposal.requests
         ]
         self._progress.begin(contest, proposal)
-        heats = self._heats.run(replace(proposal, slots=slots), contest.rules)
+        heats = self._heats.run(replace(proposal, requests=requests), contest.rules)
         if contest.exploration or proposal.is_race:
             list(heats)
         elif next(heats, False):
@@ -124,7 +124,7 @@ class Job:
 
     def _show_the_leader(self, contest: Contest) -> None:
         if self._progress.dashboard:
-            self._progress.dashboard.heats_ended(contest, self.ledger.history(contest))
+            self._progress.dashboard.heats_ended(contest, self.recorder.history(contest))
 
     def _is_midway(self, contest: Contest) -> bool:
         """If so, it goes on with its first rounds."""
@@ -140,7 +140,7 @@ class Job:
     def _grown(self, contest: Contest, cells: list[Cell], started: float) -> Contest | None:
         if contest.sweep in self._stalled:
             return None
-        if grown := self.ticket.explorers[str(contest.sweep)].grow(contest, cells):
+        if grown := self.spec.explorers[str(contest.sweep)].grow(contest, cells):
             return self._noted(grown, started)
         self._stalled.add(contest.sweep)
         return None
@@ -149,15 +149,15 @@ class Job:
         if contest.exploration is None:
             return contest
         exploration = contest.exploration.having_spent(time.monotonic() - started)
-        write_trail(exploration, self._run)
+        write_checkpoint(exploration, self._run)
         return replace(contest, exploration=exploration)
 
     def _has_time_for(self, contest: Contest) -> bool:
         """A cluster job asks for the time of the rounds that were known. A race must fit in it."""
-        if self.ticket.node_cores is None or contest.title not in self._last_took:
+        if self.spec.node_cores is None or contest.title not in self._last_took:
             return True
         elapsed = time.monotonic() - self._started
-        return elapsed + 1.5 * self._last_took[contest.title] < self.ticket.allowed_seconds
+        return elapsed + 1.5 * self._last_took[contest.title] < self.spec.allowed_seconds
 
 
 def end_on_signals() -> None:
@@ -171,10 +171,10 @@ def main() -> None:
     terminal = os.fdopen(_TERMINAL, "w") if os.isatty(_TERMINAL) else None
     try:
         mark_as_live()
-        ticket = Path(sys.argv[1])
-        job = Job(read_ticket(ticket), ticket.with_name(STOP), terminal)
+        spec = Path(sys.argv[1])
+        job = Job(read_spec(spec), spec.with_name(STOP), terminal)
         job.run()
-        write_whole(Path(sys.argv[2]), json.dumps(job.ledger.receipt))
+        write_whole(Path(sys.argv[2]), json.dumps(job.recorder.receipt))
     except JobFailure as error:
         sys.exit(str(error))
     except OSError as error:

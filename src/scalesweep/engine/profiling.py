@@ -10,7 +10,7 @@ from pathlib import Path
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.machine import room_bytes
-from scalesweep.model.contests import Entry, Slot
+from scalesweep.model.contests import Case, Request
 from scalesweep.store.profiles import Profile
 from scalesweep.targets.command.builds import Built
 
@@ -24,10 +24,10 @@ _THREAD_PLUMBING = re.compile(
 )
 
 
-def take_profile(entry: Entry, on_cluster: bool) -> Profile:
-    if launch.uses_srun(entry.allocation, on_cluster):
+def take_profile(case: Case, on_cluster: bool) -> Profile:
+    if launch.uses_srun(case.allocation, on_cluster):
         return Profile(failure="py-spy cannot reach processes that srun has started.")
-    rival = Rival(Slot(entry, None, is_profiled=True), on_cluster, [], room_bytes([entry.limits]))
+    rival = Rival(Request(case, None, is_profiled=True), on_cluster, [], room_bytes([case.limits]))
     try:
         rival.prepare(in_a_heat=False, built=Built())
         return Profile(failure=rival.ending.message) if rival.ending else _record(rival)

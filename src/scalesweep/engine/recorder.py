@@ -9,12 +9,12 @@ import numpy as np
 
 from scalesweep.engine.guard import Guard
 from scalesweep.engine.heats.rival import Rival
-from scalesweep.engine.specs import Receipt
-from scalesweep.engine.tracer import Usage
+from scalesweep.engine.specs import JobStatus
+from scalesweep.engine.tracer import Tracer
 from scalesweep.identity.git import checked_out
 from scalesweep.interface import Output
-from scalesweep.model.contests import Contest, Entry, History, Slot
-from scalesweep.model.points import Footprint
+from scalesweep.model.contests import Case, Contest, History, Request
+from scalesweep.model.points import TracedDependencies
 from scalesweep.model.revisions import Tree
 from scalesweep.model.rounds import Measurement, Round
 from scalesweep.model.sweeps import Rules
@@ -26,7 +26,7 @@ from scalesweep.store.format import (
     store_name,
     write_whole,
 )
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.rounds import read_round
 from scalesweep.strategies.revisions.isolation import from_its_folder, stray, stray_message
 from scalesweep.worker.arrays import write_arrays
@@ -34,13 +34,13 @@ from scalesweep.worker.arrays import write_arrays
 _MOST_ATTEMPTS = 3
 
 
-class Ledger:
+class Recorder:
     def __init__(self, replacing: dict[str, int | None]) -> None:
-        self.receipt: Receipt = {}
+        self.receipt: JobStatus = {}
         self.measured_in: dict[str, Tree] = {}
         self._checked_out = checked_out(Path())
-        self._shelf, self._guard = Shelf(RESULTS), Guard()
-        self._usage = Usage()
+        self._store_index, self._guard = StoreIndex(RESULTS), Guard()
+        self._tracer = Tracer()
         self._files_used: dict[str, dict[str, str | None]] = {}
         self._rounds: dict[str, Round | None] = {
             store: None for store, time in replacing.items() if modified(RESULTS / store) == time
@@ -50,22 +50,22 @@ class Ledger:
 
     def history(self, contest: Contest) -> History:
         return {
-            entry.id: [
-                self._round(store_name(entry.folder, entry.id, index))
-                for index in self._shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+            case.id: [
+                self._round(store_name(case.folder, case.id, index))
+                for index in self._store_index.rounds_wanted(case.folder, case.id, contest.rules)
             ]
-            for entry in contest.entries
-            if entry.id not in self.receipt
+            for case in contest.cases
+            if case.id not in self.receipt
         }
 
-    def first_round(self, entry: Entry) -> Round | None:
-        return self._round(store_name(entry.folder, entry.id, 0))
+    def first_round(self, case: Case) -> Round | None:
+        return self._round(store_name(case.folder, case.id, 0))
 
-    def has(self, slot: Slot) -> bool:
-        entry = slot.entry
-        if slot.round is None:
+    def has(self, request: Request) -> bool:
+        case = request.case
+        if request.round is None:
             return False
-        return self._round(store_name(entry.folder, entry.id, slot.round)) is not None
+        return self._round(store_name(case.folder, case.id, request.round)) is not None
 
     def _round(self, store: str) -> Round | None:
         if store not in self._rounds:
@@ -74,77 +74,77 @@ class Ledger:
                 self._rounds[store] = read_round(RESULTS / store)
         return self._rounds[store]
 
-    def refusal(self, entry: Entry) -> Measurement | None:
+    def refusal(self, case: Case) -> Measurement | None:
         """Why a point may not start. Ask just before it does."""
-        if changed := self._guard.changed_file(entry):
-            return self._give_up(entry, _edited(changed))
-        self._usage.drop_stale_references(entry)
-        self._stamps_at_start[entry.id] = self._guard.stamps(entry)
+        if changed := self._guard.changed_file(case):
+            return self._give_up(case, _edited(changed))
+        self._tracer.drop_stale_references(case)
+        self._stamps_at_start[case.id] = self._guard.stamps(case)
         return None
 
     def enter(
         self, rival: Rival, found: Measurement, heat: str, met: list[Rival], rules: Rules
     ) -> Measurement | None:
         """Stores a round if it can be trusted. Returns what counts, or None to try again."""
-        entry = rival.entry
+        case = rival.case
         if found.status == "skipped":
-            return self._give_up(entry, found)
-        if changed := self._guard.changed_file(entry):
-            return self._give_up(entry, _edited(changed))
+            return self._give_up(case, found)
+        if changed := self._guard.changed_file(case):
+            return self._give_up(case, _edited(changed))
         # A file that was edited and put back may have been read in between.
-        if self._guard.stamps(entry) != self._stamps_at_start[entry.id]:
-            self._attempts[entry.id] += 1
-            if self._attempts[entry.id] >= _MOST_ATTEMPTS:
-                return self._give_up(entry, _edited("A source file"))
+        if self._guard.stamps(case) != self._stamps_at_start[case.id]:
+            self._attempts[case.id] += 1
+            if self._attempts[case.id] >= _MOST_ATTEMPTS:
+                return self._give_up(case, _edited("A source file"))
             return None
-        footprint = self._usage.footprint(entry, rival.scratch, rival.started_ns)
-        if tree := entry.tree:
-            if name := stray(footprint, tree, self._usage.present):
-                return self._give_up(
-                    entry, Measurement(status="error", message=stray_message(name))
-                )
-            footprint = from_its_folder(footprint, tree, is_built=entry.build is not None)
-            self.measured_in[entry.id] = tree
-        if changed := self._differs_from_earlier_rounds(entry, footprint):
-            return self._give_up(entry, _edited(changed))
-        commit, dirty = self._version(entry)
+        traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
+        if tree := case.tree:
+            if name := stray(traced, tree, self._tracer.present):
+                return self._give_up(case, Measurement(status="error", message=stray_message(name)))
+            traced = from_its_folder(traced, tree, is_built=case.build is not None)
+            self.measured_in[case.id] = tree
+        if changed := self._differs_from_earlier_rounds(case, traced):
+            return self._give_up(case, _edited(changed))
+        commit, dirty = self._version(case)
         stored = replace(
-            _as_round(found, rival), footprint=footprint, heat=heat, commit=commit, dirty=dirty
+            _as_round(found, rival), traced=traced, heat=heat, commit=commit, dirty=dirty
         )
         if found.status == "ok":
-            meetings = {other.entry.id: rival.series.meeting(other.series) for other in met}
-            stored = replace(stored, rivals=meetings)
+            paired_ratios = {
+                other.case.id: rival.series.paired_ratio(other.series) for other in met
+            }
+            stored = replace(stored, rivals=paired_ratios)
         if found.status == "ok" and rules.reading:
-            kept = [rival, *(other for other in met if other.slot.is_guest)]
-            transcripts = {each.entry.id: each.series.transcript() for each in kept}
+            kept = [rival, *(other for other in met if other.request.is_reference)]
+            transcripts = {each.case.id: each.series.transcript() for each in kept}
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
         self._store(rival, stored)
         return stored
 
-    def _version(self, entry: Entry) -> tuple[str, bool | None]:
-        if entry.tree and entry.tree.revision.commit:
-            return entry.tree.revision.commit, False
+    def _version(self, case: Case) -> tuple[str, bool | None]:
+        if case.tree and case.tree.revision.commit:
+            return case.tree.revision.commit, False
         return self._checked_out
 
-    def _differs_from_earlier_rounds(self, entry: Entry, footprint: Footprint) -> str | None:
-        earlier = self._files_used.setdefault(entry.id, {})
-        for name, digest in footprint.files.items():
+    def _differs_from_earlier_rounds(self, case: Case, traced: TracedDependencies) -> str | None:
+        earlier = self._files_used.setdefault(case.id, {})
+        for name, digest in traced.files.items():
             if digest and earlier.setdefault(name, digest) != digest:
                 return name
         return None
 
-    def _give_up(self, entry: Entry, found: Measurement) -> Measurement:
-        self.receipt[entry.id] = (found.status, found.message)
+    def _give_up(self, case: Case, found: Measurement) -> Measurement:
+        self.receipt[case.id] = (found.status, found.message)
         return found
 
     def _store(self, rival: Rival, found: Round) -> None:
-        entry, arrays = rival.entry, rival.scratch / "group"
-        store = store_name(entry.folder, entry.id, found.round)
+        case, arrays = rival.case, rival.scratch / "group"
+        store = store_name(case.folder, case.id, found.round)
         write_whole(RESULTS / log_name(store), rival.log)
         if found.status == "ok":
             write_arrays(arrays, _raw_samples(rival))
         self._rounds[store] = found
-        self._shelf.add(entry.folder, found, arrays)
+        self._store_index.add(case.folder, found, arrays)
 
 
 def _edited(name: str) -> Measurement:
@@ -162,18 +162,18 @@ def _raw_samples(rival: Rival) -> dict[str, Output]:
 
 
 def _as_round(found: Measurement, rival: Rival) -> Round:
-    entry, slot = rival.entry, rival.slot
-    assert slot.round is not None
+    case, request = rival.case, rival.request
+    assert request.round is not None
     return Round(
         **vars(found),
-        id=entry.id,
-        round=slot.round,
-        study=entry.study,
-        parameters=entry.point.parameters,
-        identity=entry.identity,
-        timeout=entry.limits.timeout,
+        id=case.id,
+        round=request.round,
+        study=case.study,
+        parameters=case.point.parameters,
+        identity=case.identity,
+        timeout=case.limits.timeout,
         memory_gb=rival.memory_limit / 1e9,
-        default_memory=entry.limits.default_memory,
+        default_memory=case.limits.default_memory,
         started=rival.started,
         wall_seconds=rival.wall_seconds,
     )

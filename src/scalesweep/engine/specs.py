@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.model.contests import Contest, Entry, Explorer, Lineup
+from scalesweep.model.contests import Case, Contest, Explorer, SweepPlan
 from scalesweep.store.format import write_whole
 
 STOP = "stop"
-"""A file of this name beside the tickets asks the jobs to end after their present heat."""
-Receipt = dict[str, tuple[str, str]]
+"""A file of this name beside the specs asks the jobs to end after their present heat."""
+JobStatus = dict[str, tuple[str, str]]
 """Status and message by point id."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ticket:
+class JobSpec:
     contests: list[Contest]
-    lineups: list[Lineup] = field(default_factory=list)
+    sweep_plans: list[SweepPlan] = field(default_factory=list)
     """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
     explorers: Mapping[str, Explorer] = field(default_factory=dict)
     """By sweep."""
@@ -34,14 +34,14 @@ class Ticket:
     what is left to do."""
 
     @property
-    def entries(self) -> list[Entry]:
-        return [entry for contest in self.contests for entry in contest.entries]
+    def cases(self) -> list[Case]:
+        return [case for contest in self.contests for case in contest.cases]
 
     def write(self, path: Path) -> None:
-        """A ticket lives for one run. Pickle writes what its entries share only once."""
+        """A spec lives for one run. Pickle writes what its cases share only once."""
         write_whole(path, pickle.dumps(self))
 
 
-def read_ticket(path: Path) -> Ticket:
-    ticket: Ticket = pickle.loads(path.read_bytes())
-    return ticket
+def read_spec(path: Path) -> JobSpec:
+    spec: JobSpec = pickle.loads(path.read_bytes())
+    return spec

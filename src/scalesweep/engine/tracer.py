@@ -1,4 +1,4 @@
-"""The footprints of a job's rounds, and of the references that they share."""
+"""The traces of a job's rounds, and of the references that they share."""
 
 import os
 from contextlib import suppress
@@ -6,51 +6,51 @@ from pathlib import Path
 
 from scalesweep.engine.heats.launch import reference_folder
 from scalesweep.identity.present import Present
-from scalesweep.identity.traces import Sightings, footprint_of, read_sightings
-from scalesweep.model.contests import Entry
-from scalesweep.model.points import Footprint
+from scalesweep.identity.traces import FileTrace, read_trace, traced_of
+from scalesweep.model.contests import Case
+from scalesweep.model.points import TracedDependencies
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import write_whole
 
 
-class Usage:
+class Tracer:
     def __init__(self) -> None:
         self.present = Present()
         self._written: set[str] = set()
         """By any round so far. A file that points share as a cache is no input."""
         self._cleared: set[Path] = set()
 
-    def drop_stale_references(self, entry: Entry) -> None:
-        folder = reference_folder(entry)
+    def drop_stale_references(self, case: Case) -> None:
+        folder = reference_folder(case)
         if folder not in self._cleared:
             self._cleared.add(folder)
             for reference in folder.glob("*.npz"):
-                made_from = _footprint_beside(reference)
+                made_from = _traced_beside(reference)
                 if made_from is None or self.present.changes(made_from):
                     reference.unlink(missing_ok=True)
                     reference.with_suffix(".json").unlink(missing_ok=True)
 
-    def footprint(self, entry: Entry, scratch: Path, started_ns: int) -> Footprint:
-        """What the entry's id covers already is left out."""
-        sightings = read_sightings(scratch, started_ns)
-        self._written |= sightings.written
-        covered = {os.path.abspath(name) for name in entry.sources | entry.inputs}  # noqa: PTH100
-        if entry.tree:  # Its use of the working tree must show.
-            covered = {name for name in covered if Path(name).is_relative_to(entry.tree.root)}
-        own = footprint_of(sightings, self.present, covered | self._written)
+    def traced(self, case: Case, scratch: Path, started_ns: int) -> TracedDependencies:
+        """What the case's id covers already is left out."""
+        trace = read_trace(scratch, started_ns)
+        self._written |= trace.written
+        covered = {os.path.abspath(name) for name in case.sources | case.inputs}  # noqa: PTH100
+        if case.tree:  # Its use of the working tree must show.
+            covered = {name for name in covered if Path(name).is_relative_to(case.tree.root)}
+        own = traced_of(trace, self.present, covered | self._written)
         self.present.save()
-        return _with_references(own, sightings, reference_folder(entry))
+        return _with_references(own, trace, reference_folder(case))
 
 
-def _with_references(own: Footprint, sightings: Sightings, folder: Path) -> Footprint:
+def _with_references(own: TracedDependencies, trace: FileTrace, folder: Path) -> TracedDependencies:
     """A round that finds a reference ready depends on all that the round which made it used."""
-    for path in map(Path, sightings.written):
+    for path in map(Path, trace.written):
         if path.parent == folder and path.exists():
             with suppress(OSError):
                 write_whole(path.with_suffix(".json"), to_json(own))
-    for path in map(Path, sightings.read):
-        if path.parent == folder and (made_from := _footprint_beside(path)):
-            own = Footprint(
+    for path in map(Path, trace.read):
+        if path.parent == folder and (made_from := _traced_beside(path)):
+            own = TracedDependencies(
                 files=made_from.files | own.files,
                 libraries=made_from.libraries | own.libraries,
                 folder=own.folder or made_from.folder,
@@ -58,7 +58,7 @@ def _with_references(own: Footprint, sightings: Sightings, folder: Path) -> Foot
     return own
 
 
-def _footprint_beside(reference: Path) -> Footprint | None:
+def _traced_beside(reference: Path) -> TracedDependencies | None:
     with suppress(OSError, ValueError):
-        return from_json(Footprint, reference.with_suffix(".json").read_bytes())
+        return from_json(TracedDependencies, reference.with_suffix(".json").read_bytes())
     return None

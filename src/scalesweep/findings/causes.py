@@ -13,8 +13,8 @@ from scalesweep.findings.evidence import Evidence, evidence_of
 from scalesweep.findings.scaling import GOOD_EFFICIENCY
 from scalesweep.model.rounds import BUSY
 from scalesweep.tables.hardware import cores, speedups
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 MOST_CAUSES = 200
 LARGE_SHARE = 0.25
@@ -32,10 +32,10 @@ _COMMUNICATION = re.compile(r"(comm|communication|mpi)(_time|_seconds)?", re.IGN
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class Symptoms:
     """A point, with all that may explain it."""
 
-    result: Result
+    result: PointResult
     evidence: Evidence
     efficiency: float | None
     """None unless the sweep varies the cores."""
@@ -73,89 +73,91 @@ class Case:
 @dataclass(frozen=True)
 class Cause:
     name: str
-    case: Case
+    symptoms: Symptoms
 
     @property
     def factor(self) -> float:
         """How much faster the point could be without it, at the most."""
-        evidence = self.case.evidence
+        evidence = self.symptoms.evidence
         useful_share = {
             "page_faults": 1 - evidence.system_share,
             "recompiles": 1 - evidence.compile_share,
             "waiting": evidence.cores_used,
-            "serial": evidence.cores_used / self.case.result.cores,
-            "imbalance": evidence.cores_used / self.case.result.cores,
+            "serial": evidence.cores_used / self.symptoms.result.cores,
+            "imbalance": evidence.cores_used / self.symptoms.result.cores,
         }.get(self.name, 0)
-        return min(how_far_behind(self.case), 1 / max(useful_share, 1e-9))
+        return min(how_far_behind(self.symptoms), 1 / max(useful_share, 1e-9))
 
 
-def _recompiles(case: Case) -> bool:
-    return case.evidence.compile_share >= LARGE_SHARE
+def _recompiles(symptoms: Symptoms) -> bool:
+    return symptoms.evidence.compile_share >= LARGE_SHARE
 
 
-def _oversubscribed(case: Case) -> bool:
-    evidence, count = case.evidence, case.result.cores
+def _oversubscribed(symptoms: Symptoms) -> bool:
+    evidence, count = symptoms.evidence, symptoms.result.cores
     is_full = evidence.cores_used >= FULL_USE * count
-    return case.is_on_quiet_cores and is_full and evidence.queued >= FULL_USE * count
+    return symptoms.is_on_quiet_cores and is_full and evidence.queued >= FULL_USE * count
 
 
-def _communication(case: Case) -> bool:
-    if case.slow_layout:
-        sides = case.slow_layout.slow, case.slow_layout.fast
+def _communication(symptoms: Symptoms) -> bool:
+    if symptoms.slow_layout:
+        sides = symptoms.slow_layout.slow, symptoms.slow_layout.fast
         slow, fast = (result.metrics.get("collective_bytes") for result in sides)
         if isinstance(slow, int | float) and isinstance(fast, int | float) and slow > 2 * fast:
             return True
-    if case.reported_communication is not None:
-        return case.result.cores > 1 and case.reported_communication >= LARGE_SHARE
-    evidence = case.evidence
+    if symptoms.reported_communication is not None:
+        return symptoms.result.cores > 1 and symptoms.reported_communication >= LARGE_SHARE
+    evidence = symptoms.evidence
     is_spread = evidence.has_helper_processes or (
-        case.result.allocation.ranks > 1 and case.scales_badly
+        symptoms.result.allocation.ranks > 1 and symptoms.scales_badly
     )
     is_chatty = evidence.waits / evidence.call_seconds >= MANY_WAITS
     return (
-        case.counts_what_is_timed
+        symptoms.counts_what_is_timed
         and is_spread
         and is_chatty
         and evidence.system_share >= LARGE_SHARE
     )
 
 
-def _page_faults(case: Case) -> bool:
-    evidence = case.evidence
+def _page_faults(symptoms: Symptoms) -> bool:
+    evidence = symptoms.evidence
     system_seconds = evidence.system_share * evidence.cores_used * evidence.call_seconds
     explains_it = evidence.faults >= max(1, system_seconds / SLOWEST_FAULT)
     return evidence.system_share >= LARGE_SHARE and explains_it
 
 
-def _waiting(case: Case) -> bool:
-    evidence = case.evidence
+def _waiting(symptoms: Symptoms) -> bool:
+    evidence = symptoms.evidence
     is_idle = evidence.cores_used + evidence.queued < 0.5 and evidence.waits >= 0.5
-    return is_idle and not case.result.machine.gpus and not case.result.machine.device
+    return is_idle and not symptoms.result.machine.gpus and not symptoms.result.machine.device
 
 
-def _serial(case: Case) -> bool:
-    return case.should_be_parallel and ONE_CORE[0] <= case.evidence.cores_used <= ONE_CORE[1]
+def _serial(symptoms: Symptoms) -> bool:
+    return (
+        symptoms.should_be_parallel and ONE_CORE[0] <= symptoms.evidence.cores_used <= ONE_CORE[1]
+    )
 
 
-def _imbalance(case: Case) -> bool:
+def _imbalance(symptoms: Symptoms) -> bool:
     """Threads that hand a lock to and fro also leave cores idle, but they wait far more often."""
-    evidence, count = case.evidence, case.result.cores
+    evidence, count = symptoms.evidence, symptoms.result.cores
     is_partly_idle = ONE_CORE[1] < evidence.cores_used < FULL_USE * count
     is_uneven = (
         evidence.waits / evidence.call_seconds < MANY_WAITS and evidence.queued < LARGE_SHARE
     )
-    has_cores_to_fill = case.scales_badly or len(evidence.busy) >= count
-    return case.should_be_parallel and has_cores_to_fill and is_partly_idle and is_uneven
+    has_cores_to_fill = symptoms.scales_badly or len(evidence.busy) >= count
+    return symptoms.should_be_parallel and has_cores_to_fill and is_partly_idle and is_uneven
 
 
-def _memory_bound(case: Case) -> bool:
-    share = case.ceiling
+def _memory_bound(symptoms: Symptoms) -> bool:
+    share = symptoms.ceiling
     if share is None or share.bound != "memory":
         return False
     return share.is_out_of_cache and share.share >= NEAR_THE_CEILING
 
 
-_RULES: dict[str, Callable[[Case], bool]] = {
+_RULES: dict[str, Callable[[Symptoms], bool]] = {
     "recompiles": _recompiles,
     "communication": _communication,
     "oversubscribed": _oversubscribed,
@@ -169,23 +171,27 @@ _RULES: dict[str, Callable[[Case], bool]] = {
 _WITHOUT_COUNTS = {name: _RULES[name] for name in ("communication", "memory_bound")}
 
 
-def causes(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout]) -> list[Cause]:
+def causes(
+    table: SweepTable, shares: Sequence[Share], layouts: Sequence[SlowLayout]
+) -> list[Cause]:
     """Those that cost the most come first."""
     found = []
-    for case in _cases(table, shares, layouts):
-        rules = _RULES if case.counts_what_is_timed else _WITHOUT_COUNTS
-        if name := next((name for name, holds in rules.items() if holds(case)), None):
-            found.append(Cause(name, case))
-    found.sort(key=lambda cause: (-cause.factor, -cause.case.result.seconds))
+    for symptoms in _all_symptoms(table, shares, layouts):
+        rules = _RULES if symptoms.counts_what_is_timed else _WITHOUT_COUNTS
+        if name := next((name for name, holds in rules.items() if holds(symptoms)), None):
+            found.append(Cause(name, symptoms))
+    found.sort(key=lambda cause: (-cause.factor, -cause.symptoms.result.seconds))
     return found[:MOST_CAUSES]
 
 
-def how_far_behind(case: Case) -> float:
-    standing = case.result.standing
-    return max(standing.relative.value if standing else 1.0, 1 / (case.efficiency or 1.0))
+def how_far_behind(symptoms: Symptoms) -> float:
+    standing = symptoms.result.standing
+    return max(standing.relative.value if standing else 1.0, 1 / (symptoms.efficiency or 1.0))
 
 
-def _cases(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout]) -> Iterator[Case]:
+def _all_symptoms(
+    table: SweepTable, shares: Sequence[Share], layouts: Sequence[SlowLayout]
+) -> Iterator[Symptoms]:
     ceilings = {share.result: share for share in shares}
     slow_layouts = {found.slow: found for found in layouts}
     gains = speedups(table) if cores(table) else {}
@@ -193,7 +199,7 @@ def _cases(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout])
     for result in table.ok:
         evidence = evidence_of(result)
         if evidence and not (reading and evidence.call_seconds < LONG_ENOUGH_RUN):
-            yield Case(
+            yield Symptoms(
                 result=result,
                 evidence=evidence,
                 efficiency=gains[result].efficiency if result in gains else None,
@@ -204,7 +210,7 @@ def _cases(table: Table, shares: Sequence[Share], layouts: Sequence[SlowLayout])
             )
 
 
-def _reported_communication(table: Table, result: Result) -> float | None:
+def _reported_communication(table: SweepTable, result: PointResult) -> float | None:
     """From a value such as `comm_time`, in the unit of the program's own clock.
 
     Where a command has no such clock, only a name like `comm_seconds` tells the unit.

@@ -11,8 +11,8 @@ from scalesweep.model.sweeps import Manifest
 from scalesweep.store.datasets import open_point
 from scalesweep.store.format import CALIBRATION, store_name
 from scalesweep.store.rounds import read_round
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Ceilings:
 
 @dataclass(frozen=True)
 class Share:
-    result: Result
+    result: PointResult
     bandwidth: float
     flops: float
     """The ceilings that apply to this point."""
@@ -78,7 +78,7 @@ def read_ceilings(manifest: Manifest, results: Path) -> list[Ceilings]:
     return machines
 
 
-def shares(table: Table, machines: list[Ceilings]) -> list[Share]:
+def shares(table: SweepTable, machines: list[Ceilings]) -> list[Share]:
     by_hardware = {ceilings.hardware: ceilings for ceilings in machines}
     found = []
     for result in table.ok:
@@ -90,11 +90,11 @@ def shares(table: Table, machines: list[Ceilings]) -> list[Share]:
     return found
 
 
-def _is_counted(result: Result) -> bool:
+def _is_counted(result: PointResult) -> bool:
     return bool(result.rounds[0].bytes_moved or result.rounds[0].operations)
 
 
-def _share(table: Table, result: Result, ceilings: Ceilings) -> Share:
+def _share(table: SweepTable, result: PointResult, ceilings: Ceilings) -> Share:
     """Every doubt is settled towards the higher ceiling, so that a share is never flattered."""
     first, copies = result.rounds[0], result.machine.gpus or result.machine.nodes
     counts = slice(int(np.searchsorted(ceilings.threads, result.allocation.threads)) + 1)
@@ -113,7 +113,7 @@ def _share(table: Table, result: Result, ceilings: Ceilings) -> Share:
     )
 
 
-def _is_out_of_cache(result: Result, ceilings: Ceilings) -> bool:
+def _is_out_of_cache(result: PointResult, ceilings: Ceilings) -> bool:
     """At its size, the machine's bandwidth has fallen to about that of main memory."""
     first, one_thread = result.rounds[0], ceilings.bandwidth[0]
     size = first.working_set_bytes or first.bytes_moved or 0
@@ -121,7 +121,7 @@ def _is_out_of_cache(result: Result, ceilings: Ceilings) -> bool:
 
 
 def ceiling_findings(
-    table: Table, machines: list[Ceilings]
+    table: SweepTable, machines: list[Ceilings]
 ) -> Iterator[ClosestToCeiling | AboveCeiling | CeilingUnknown]:
     found = shares(table, machines)
     if not found and table.ok and not table.sweep.study.reading:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scalesweep.findings.fastest import Fastest
 from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, grouped, seconds
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, grouped, seconds
 
 SLOW_LAYOUT = 1.5
 WORTH_MENTIONING_SECONDS = 0.05
@@ -15,15 +15,15 @@ WORTH_MENTIONING_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class SlowLayout:
-    slow: Result
-    fast: Result
+    slow: PointResult
+    fast: PointResult
     ratio: Ratio
     held: list[str]
 
 
 @dataclass(frozen=True)
 class EarlyReturn:
-    result: Result
+    result: PointResult
 
     @property
     def ratio(self) -> float:
@@ -32,13 +32,13 @@ class EarlyReturn:
 
 @dataclass(frozen=True)
 class CompileCost:
-    best: Result
-    plain: Result
+    best: PointResult
+    plain: PointResult
     calls_to_repay: int | None
     """None where the best is not clearly faster than the plain setting, or compiles no longer."""
 
 
-def slow_layouts(table: Table) -> Iterator[SlowLayout]:
+def slow_layouts(table: SweepTable) -> Iterator[SlowLayout]:
     if table.roles.layout not in table.varying:
         return
     held = table.others(table.roles.layout)
@@ -54,13 +54,13 @@ def slow_layouts(table: Table) -> Iterator[SlowLayout]:
                 yield SlowLayout(slow, fast, ratio, held)
 
 
-def early_returns(table: Table) -> Iterator[EarlyReturn]:
+def early_returns(table: SweepTable) -> Iterator[EarlyReturn]:
     early = [EarlyReturn(r) for r in table.ok if 0 < r.return_seconds < r.seconds / 2]
     if early:
         yield max(early, key=lambda found: found.ratio)
 
 
-def compile_costs(table: Table, winners: list[Fastest]) -> Iterator[CompileCost]:
+def compile_costs(table: SweepTable, winners: list[Fastest]) -> Iterator[CompileCost]:
     """The longest-running problem first."""
     for winner in sorted(winners, key=lambda winner: -winner.best.seconds):
         best, plain, calls = winner.best, winner.plain, None

@@ -4,9 +4,9 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scalesweep.model.rounds import Effort
+from scalesweep.model.rounds import ResourceUsage
 from scalesweep.stats.ratios import calm_rounds
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 
 SHORTEST_SECONDS = 0.03
 """Of all timed calls together. The system divides its time by ticks of several milliseconds."""
@@ -31,12 +31,12 @@ class Evidence:
     has_helper_processes: bool
 
 
-def evidence_of(result: Result) -> Evidence | None:
+def evidence_of(result: PointResult) -> Evidence | None:
     rounds = calm_rounds(result.rounds)[0]
-    efforts = [found.effort for found in rounds if found.effort]
+    usages = [found.usage for found in rounds if found.usage]
 
-    def total(part: Callable[[Effort], float]) -> float:
-        return sum(map(part, efforts))
+    def total(part: Callable[[ResourceUsage], float]) -> float:
+        return sum(map(part, usages))
 
     wall, calls = total(lambda e: e.wall_seconds), total(lambda e: e.calls)
     if wall < SHORTEST_SECONDS:

@@ -6,9 +6,9 @@ from typing import Any
 
 from scalesweep.model.rounds import PAUSES, PENDING
 from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Verdict
-from scalesweep.tables.table import Table, is_number, seconds
+from scalesweep.tables.table import SweepTable, is_number, seconds
 from scalesweep.wording import label
 
 _NO_FAULT = ("ok", "skipped", PENDING)
@@ -16,18 +16,18 @@ _NO_FAULT = ("ok", "skipped", PENDING)
 
 @dataclass(frozen=True, kw_only=True)
 class Fastest:
-    best: Result
-    plain: Result
+    best: PointResult
+    plain: PointResult
     gain: Ratio | None
     """The plain setting's time over the best's, if they are two."""
     gain_is_clear: bool
-    tied: list[Result]
-    undecided: list[Result]
-    pausing: list[Result]
+    tied: list[PointResult]
+    undecided: list[PointResult]
+    pausing: list[PointResult]
     """Faster by their median, but not by their mean."""
-    too_coarse: list[Result]
+    too_coarse: list[PointResult]
     """Faster, and correct by the check, but past the study's limits."""
-    unsound: list[Result]
+    unsound: list[PointResult]
     """Wrong, or failed. A search counts its own."""
     limits: dict[str, float]
     past_limits: dict[str, float]
@@ -39,21 +39,21 @@ class Fastest:
 
 @dataclass(frozen=True)
 class NoneRecommended:
-    problem: list[Result]
+    problem: list[PointResult]
     limits: dict[str, float]
 
 
-def limits_for(table: Table, results: list[Result]) -> dict[str, float]:
+def limits_for(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
     return table.sweep.rules([result.point for result in results]).limits
 
 
-def plain_result(table: Table, results: list[Result]) -> Result:
+def plain_result(table: SweepTable, results: list[PointResult]) -> PointResult:
     """The study's plain values, then the first variant, on the fewest threads and devices."""
     variant = table.roles.variant
     wanted = {variant: results[0][variant]} if variant else {}
     wanted |= {name: label(value) for name, value in table.sweep.study.plain.items()}
 
-    def distance(result: Result) -> tuple[Any, ...]:
+    def distance(result: PointResult) -> tuple[Any, ...]:
         differences = [result[name] != value for name, value in wanted.items()]
         allocation = result.allocation
         return (
@@ -67,7 +67,7 @@ def plain_result(table: Table, results: list[Result]) -> Result:
     return min(results, key=distance)
 
 
-def fastest(table: Table) -> Iterator[Fastest | NoneRecommended]:
+def fastest(table: SweepTable) -> Iterator[Fastest | NoneRecommended]:
     for problem in table.problems:
         correct = [result for result in problem if result.status == "ok"]
         # A problem with one setting is not ranked.
@@ -79,12 +79,12 @@ def fastest(table: Table) -> Iterator[Fastest | NoneRecommended]:
             yield NoneRecommended(problem, limits_for(table, problem))
 
 
-def _with_verdict(problem: list[Result], verdict: Verdict) -> list[Result]:
+def _with_verdict(problem: list[PointResult], verdict: Verdict) -> list[PointResult]:
     found = [result for result in problem if result.standing and result.standing.verdict == verdict]
     return sorted(found, key=seconds)
 
 
-def _past_limits(table: Table, result: Result) -> dict[str, float]:
+def _past_limits(table: SweepTable, result: PointResult) -> dict[str, float]:
     limits = table.sweep.study.limits
     found: dict[str, Any] = {name: result.metrics.get(name) for name in limits}
     return {
@@ -92,7 +92,9 @@ def _past_limits(table: Table, result: Result) -> dict[str, float]:
     }
 
 
-def _fastest(table: Table, problem: list[Result], best: Result, plain: Result) -> Fastest:
+def _fastest(
+    table: SweepTable, problem: list[PointResult], best: PointResult, plain: PointResult
+) -> Fastest:
     reading = table.sweep.study.reading
     shorter = [r for r in problem if r.status == "ok" and r.seconds < best.seconds]
     return Fastest(

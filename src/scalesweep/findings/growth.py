@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from scalesweep.stats.laws import PowerLaw, fit_law
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.settings import may_be_the_size
-from scalesweep.tables.table import Table, grouped, is_number
+from scalesweep.tables.table import SweepTable, grouped, is_number
 
 FITTED_SIZES = 6
 """The largest ones."""
@@ -18,7 +18,7 @@ WIDEST_DOUBT = 0.5
 TRUSTED_MISS = 0.5
 
 
-def magnitude(result: Result, name: str) -> float:
+def magnitude(result: PointResult, name: str) -> float:
     """A parameter's number, or the product of its lengths. NaN for anything else."""
     value: Any = result.point.parameters[name]
     if isinstance(value, list) and value and all(type(length) is int for length in value):
@@ -27,7 +27,7 @@ def magnitude(result: Result, name: str) -> float:
 
 
 @lru_cache(maxsize=1)  # It reads every result, and is asked for each.
-def size_name(table: Table) -> str | None:
+def size_name(table: SweepTable) -> str | None:
     """The swept parameter that the study calls its size, or else one that is named like a size."""
     named = (name for name in table.problem_names if may_be_the_size(name, table.sweep))
     return next(
@@ -35,7 +35,7 @@ def size_name(table: Table) -> str | None:
     )
 
 
-def elements(table: Table, result: Result) -> float:
+def elements(table: SweepTable, result: PointResult) -> float:
     return result.rounds[0].elements or magnitude(result, size_name(table) or "")
 
 
@@ -45,7 +45,7 @@ class SizeLaw:
     sizes: list[float]
     times: list[float]
     unit: str
-    example: Result
+    example: PointResult
     held: list[str]
 
 
@@ -66,7 +66,7 @@ class GrowthUnknown:
     size: str | None
 
 
-def size_laws(table: Table) -> Iterator[SizeLaw | Prediction | GrowthUnknown]:
+def size_laws(table: SweepTable) -> Iterator[SizeLaw | Prediction | GrowthUnknown]:
     size = size_name(table)
     laws = list(_laws(table, size)) if size else []
     for law in laws:
@@ -76,7 +76,7 @@ def size_laws(table: Table) -> Iterator[SizeLaw | Prediction | GrowthUnknown]:
         yield GrowthUnknown(size or table.sweep.study.size)
 
 
-def _laws(table: Table, size: str) -> Iterator[SizeLaw]:
+def _laws(table: SweepTable, size: str) -> Iterator[SizeLaw]:
     held = table.others(size)
     for results in grouped(table.calm, held):
         by_size = dict(sorted((elements(table, result), result.seconds) for result in results))

@@ -14,14 +14,14 @@ from scalesweep.model.rounds import (
     UNRESERVED,
 )
 from scalesweep.model.sweeps import Sweep
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 
 @dataclass(frozen=True)
 class Concern:
     kind: str
-    results: list[Result]
+    results: list[PointResult]
     sweeps: list[str]
 
 
@@ -30,12 +30,12 @@ class MixedHardware:
     kinds: list[str]
 
 
-def _was_apart(result: Result) -> bool:
+def _was_apart(result: PointResult) -> bool:
     standing = result.standing
     return standing is not None and standing.is_finalist and not standing.relative.side_by_side
 
 
-_CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
+_CONCERNS: dict[str, Callable[[PointResult, Sweep], bool]] = {
     "failed": lambda result, _: (
         not result.is_timed
         and result.status not in ("skipped", PENDING)
@@ -59,19 +59,19 @@ _CONCERNS: dict[str, Callable[[Result, Sweep], bool]] = {
 }
 
 
-def _unique(tables: list[Table]) -> list[tuple[Result, Sweep]]:
+def _unique(tables: list[SweepTable]) -> list[tuple[PointResult, Sweep]]:
     """A point in two sweeps counts once, under its worse status."""
     pairs = [(result, table) for table in tables for result in table.results]
     pairs.sort(key=lambda pair: pair[0].status != "ok")
     return list({(t.machine, result.id): (result, t.sweep) for result, t in pairs}.values())
 
 
-def status_counts(tables: list[Table]) -> dict[str, int]:
+def status_counts(tables: list[SweepTable]) -> dict[str, int]:
     counts = Counter(result.status for result, _ in _unique(tables))
     return {status: counts[status] for status in (*STATUSES, PENDING) if counts[status]}
 
 
-def health(tables: list[Table]) -> Iterator[Concern | MixedHardware]:
+def health(tables: list[SweepTable]) -> Iterator[Concern | MixedHardware]:
     points = _unique(tables)
     for kind, applies in _CONCERNS.items():
         if found := [(result, sweep) for result, sweep in points if applies(result, sweep)]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from scalesweep.findings.fastest import Fastest
 from scalesweep.store.format import study_folder
 from scalesweep.store.profiles import Profile, profile_path, read_profile
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 MOST_FUNCTIONS = 3
 LEAST_SHARE = 0.05
@@ -20,7 +20,7 @@ _PRIVATE_HELPER = re.compile(r"_\w+ \(.*/")
 
 @dataclass(frozen=True, kw_only=True)
 class Hotspots:
-    profiles: dict[Result, Profile]
+    profiles: dict[PointResult, Profile]
     """The best's, and then the plain setting's if that is clearly slower."""
     functions: dict[str, list[float]]
     """Seconds of one call in each of those, with the largest difference first."""
@@ -32,12 +32,12 @@ class NoProfile:
     path: Path | None = None
 
 
-def path_of(result: Result) -> Path:
+def path_of(result: PointResult) -> Path:
     folder = study_folder(result.rounds[0].study)
     return profile_path(Path(result.store).parents[2], folder, result.id)
 
 
-def hotspots(table: Table, winners: Sequence[Fastest]) -> Iterator[Hotspots | NoProfile]:
+def hotspots(table: SweepTable, winners: Sequence[Fastest]) -> Iterator[Hotspots | NoProfile]:
     """The longest-running problem first."""
     if not table.sweep.profile:
         return
@@ -53,7 +53,7 @@ def hotspots(table: Table, winners: Sequence[Fastest]) -> Iterator[Hotspots | No
             yield Hotspots(profiles=profiles, functions=_most_different(profiles))
 
 
-def _most_different(profiles: dict[Result, Profile]) -> dict[str, list[float]]:
+def _most_different(profiles: dict[PointResult, Profile]) -> dict[str, list[float]]:
     times = [_seconds_by_function(profile, r.seconds) for r, profile in profiles.items()]
     best, plain = times if times[1:] else (Counter[str](), times[0])
     gaps = {name: abs(plain.get(name, 0) - best.get(name, 0)) for name in [*plain, *best]}

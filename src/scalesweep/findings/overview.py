@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from scalesweep.findings.fastest import Fastest, NoneRecommended
 from scalesweep.findings.growth import magnitude, size_name
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.settings import open_axes
-from scalesweep.tables.table import Table, grouped, values_of
+from scalesweep.tables.table import SweepTable, grouped, values_of
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Overview:
 
     winners: list[Fastest]
     problems: int
-    wins: list[tuple[Result, int]]
+    wins: list[tuple[PointResult, int]]
     """Each winning setting, by one of its points, with its number of wins. The most come first."""
-    always_good: Result | None
+    always_good: PointResult | None
     """A setting that is the best, or tied with it, wherever there is a best."""
 
 
@@ -48,8 +48,8 @@ class AtTheLargest:
 class Span:
     """Where no setting varies: the two points that show what the time depends on."""
 
-    first: Result
-    last: Result
+    first: PointResult
+    last: PointResult
     held: list[str]
     is_steady: bool = True
     """If not, the ends of the range of sizes are not the extremes of the time."""
@@ -58,7 +58,7 @@ class Span:
 Headline = Fastest | NoneRecommended | AtTheLargest | Overview | Span
 
 
-def undeclared_parameters(table: Table) -> Iterator[InferredSettings | NotRanked]:
+def undeclared_parameters(table: SweepTable) -> Iterator[InferredSettings | NotRanked]:
     study = table.sweep.study
     if inferred := [name for name in study.undeclared if name in study.settings]:
         yield InferredSettings(inferred)
@@ -67,7 +67,7 @@ def undeclared_parameters(table: Table) -> Iterator[InferredSettings | NotRanked
         yield NotRanked([name for name in left if name != size_name(table)])
 
 
-def headline(table: Table, ranked: list[Fastest | NoneRecommended]) -> Headline:
+def headline(table: SweepTable, ranked: list[Fastest | NoneRecommended]) -> Headline:
     """The only problem, or the largest where they differ only in size. No other speaks for all."""
     winners = [found for found in ranked if isinstance(found, Fastest)]
     if table.ok and all(len(problem) == 1 for problem in table.problems):
@@ -90,13 +90,13 @@ def headline(table: Table, ranked: list[Fastest | NoneRecommended]) -> Headline:
     )
 
 
-def axis_of_the_size(table: Table) -> list[str]:
+def axis_of_the_size(table: SweepTable) -> list[str]:
     """The size, and the parameters that are zipped with it."""
     size = size_name(table)
     return [name for axis in table.sweep.axes if size in axis for name in axis]
 
 
-def _loses(winner: Fastest, elsewhere: Fastest, table: Table) -> bool:
+def _loses(winner: Fastest, elsewhere: Fastest, table: SweepTable) -> bool:
     """A setting that is zipped with the size has no rival value."""
     zipped = axis_of_the_size(table)
     names = [name for name in table.setting_names if name not in zipped]
@@ -104,7 +104,7 @@ def _loses(winner: Fastest, elsewhere: Fastest, table: Table) -> bool:
     return all(values_of(result, names) != values_of(winner.best, names) for result in close)
 
 
-def _span(table: Table) -> Span:
+def _span(table: SweepTable) -> Span:
     """Where size varies with something else, that is compared at the largest size."""
     size, results = size_name(table), table.ok
     if size:
@@ -116,7 +116,7 @@ def _span(table: Table) -> Span:
     return Span(min(results, key=_mean), max(reversed(results), key=_mean), [size] if size else [])
 
 
-def _over_sizes(table: Table, results: list[Result]) -> Span:
+def _over_sizes(table: SweepTable, results: list[PointResult]) -> Span:
     ends = results[0], results[-1]
     fastest, slowest = min(results, key=_mean), max(results, key=_mean)
     has_a_dip = all(end is not fastest and table.is_faster(fastest, end) for end in ends)
@@ -126,5 +126,5 @@ def _over_sizes(table: Table, results: list[Result]) -> Span:
     return Span(*ends, held=[])
 
 
-def _mean(result: Result) -> float:
+def _mean(result: PointResult) -> float:
     return result.times.alone().mean

@@ -19,15 +19,15 @@ from scalesweep.tables.hardware import (
     series,
     weak_series,
 )
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, grouped, seconds
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, grouped, seconds
 
 GOOD_EFFICIENCY = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
 class StrongScaling:
-    series: list[Result]
+    series: list[PointResult]
     held: list[str]
     noun: str
     counts: list[int]
@@ -65,12 +65,12 @@ class ScalingUnknown:
 class ScalingWithheld:
     """Other work takes more from a point on many cores than from one on few."""
 
-    busy: list[Result]
+    busy: list[PointResult]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WeakScaling:
-    series: list[Result]
+    series: list[PointResult]
     held: list[str]
     noun: str
     counts: list[int]
@@ -84,8 +84,8 @@ class WeakScaling:
 
 @dataclass(frozen=True, kw_only=True)
 class BestSplit:
-    best: Result
-    second: Result
+    best: PointResult
+    second: PointResult
     ratio: Ratio
     """The second's time over the best's."""
     names: list[str]
@@ -95,8 +95,8 @@ class BestSplit:
 class ThreadPair:
     """The fewest threads, and the best of the larger counts, at one size."""
 
-    few: Result
-    many: Result
+    few: PointResult
+    many: PointResult
     speedup: Ratio
 
 
@@ -109,7 +109,7 @@ class ThreadThreshold:
     helps_from: ThreadPair | None
 
 
-def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | ScalingWithheld]:
+def strong_scaling(table: SweepTable) -> Iterator[StrongScaling | ScalingUnknown | ScalingWithheld]:
     """The longest-running problem first."""
     found = [
         StrongScaling(
@@ -132,7 +132,7 @@ def strong_scaling(table: Table) -> Iterator[StrongScaling | ScalingUnknown | Sc
         yield ScalingUnknown()
 
 
-def _speedups(table: Table, line: list[Result]) -> list[Ratio]:
+def _speedups(table: SweepTable, line: list[PointResult]) -> list[Ratio]:
     return [gain(table, line[0], result) for result in line]
 
 
@@ -140,7 +140,7 @@ def largest_efficient(counts: list[int], efficiencies: list[float]) -> int:
     return max(n for n, share in zip(counts, efficiencies, strict=True) if share >= GOOD_EFFICIENCY)
 
 
-def weak_scaling(table: Table) -> Iterator[WeakScaling]:
+def weak_scaling(table: SweepTable) -> Iterator[WeakScaling]:
     for resource in resources(table):
         for weak in weak_series(table, resource):
             line = fastest_by_count(weak.results, resource)
@@ -154,7 +154,7 @@ def weak_scaling(table: Table) -> Iterator[WeakScaling]:
             )
 
 
-def best_splits(table: Table) -> Iterator[BestSplit]:
+def best_splits(table: SweepTable) -> Iterator[BestSplit]:
     """For each count of cores that was split into ranks and threads in several ways."""
     resource = cores(table)
     if resource is None or len(resource.parameters) < 2:
@@ -172,7 +172,7 @@ def best_splits(table: Table) -> Iterator[BestSplit]:
                 )
 
 
-def thread_threshold(table: Table) -> Iterator[ThreadThreshold]:
+def thread_threshold(table: SweepTable) -> Iterator[ThreadThreshold]:
     size, name = size_name(table), table.roles.threads
     if size is None or name not in table.varying:
         return
@@ -191,7 +191,7 @@ def thread_threshold(table: Table) -> Iterator[ThreadThreshold]:
 
 
 def _threshold(
-    table: Table, pairs: list[ThreadPair], size: str, held: list[str]
+    table: SweepTable, pairs: list[ThreadPair], size: str, held: list[str]
 ) -> ThreadThreshold:
     helps_from = None
     for pair in reversed(pairs):

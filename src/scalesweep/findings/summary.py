@@ -14,7 +14,7 @@ from scalesweep.findings.scaling import WeakScaling
 from scalesweep.report.phrases import Statement, word
 from scalesweep.strategies.revisions.findings import Difference, Trend
 from scalesweep.tables.machines import Gathered, faster_machines
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import counted
 
 MOST_LEADING = 3
@@ -58,7 +58,7 @@ class Story:
         return " ".join([self.verdict, *qualifying])
 
 
-def story_of(table: Table, findings: Sequence[Finding], own: Sequence[Statement]) -> Story:
+def story_of(table: SweepTable, findings: Sequence[Finding], own: Sequence[Statement]) -> Story:
     """`own` are what the study says itself."""
     statements = [word(found, table) for found in findings]
     verdict, repeated = _verdict(table, findings), _repeated(findings, own)
@@ -86,7 +86,7 @@ def joint_story(gathered: Gathered, stories: list[Story]) -> Story:
     return Story(verdict, told, statements)
 
 
-def _on(table: Table, said: Statement) -> Statement:
+def _on(table: SweepTable, said: Statement) -> Statement:
     data = said.data | {"machine": table.machine} if isinstance(said.data, dict) else said.data
     return replace(said, text=f"On {table.machine}: {said.text}", data=data)
 
@@ -102,13 +102,13 @@ def _topic(found: Finding, said: Statement) -> str:
 def _repeated(findings: Sequence[Finding], own: Sequence[Statement]) -> set[int]:
     """A slow layout may be told by its study, as a cause, or plainly. The first of those stays."""
     told = [said.data.get("id") for said in own if isinstance(said.data, dict)]
-    blamed = [f for f in findings if isinstance(f, Cause) and f.case.slow_layout]
-    repeated = {id(cause) for cause in blamed if cause.case.result.id in told}
-    told += [cause.case.result.id for cause in blamed if cause.name == "communication"]
+    blamed = [f for f in findings if isinstance(f, Cause) and f.symptoms.slow_layout]
+    repeated = {id(cause) for cause in blamed if cause.symptoms.result.id in told}
+    told += [cause.symptoms.result.id for cause in blamed if cause.name == "communication"]
     return repeated | {id(f) for f in findings if isinstance(f, SlowLayout) and f.slow.id in told}
 
 
-def _verdict(table: Table, findings: Sequence[Finding]) -> str:
+def _verdict(table: SweepTable, findings: Sequence[Finding]) -> str:
     """It answers what the sweep varies."""
     if not findings:
         return f"Nothing is measured yet. Pending: {counted(len(table.pending), 'point')}."

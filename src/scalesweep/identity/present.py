@@ -1,4 +1,4 @@
-"""The files and libraries as they are now, to hold a stored footprint against."""
+"""The files and libraries as they are now, to hold a stored traced against."""
 
 import os
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scalesweep.identity.libraries import release_of
 from scalesweep.identity.sources import source_digest
-from scalesweep.model.points import Footprint
+from scalesweep.model.points import TracedDependencies
 from scalesweep.store.cache import Cache
 from scalesweep.store.digests import content_digest
 from scalesweep.store.format import stamp
@@ -37,14 +37,14 @@ class Present:
             self._digests.put(key, known := content_digest(path))
         return known
 
-    def changes(self, footprint: Footprint) -> dict[str, object]:
+    def changes(self, traced: TracedDependencies) -> dict[str, object]:
         """What is no longer as it was, by name, each with what it is now."""
         changed: dict[str, object] = {}
-        for name, was in footprint.files.items():
-            now = {self.digest_of(place) for place in _places(name, footprint.folder)} - {None}
+        for name, was in traced.files.items():
+            now = {self.digest_of(place) for place in _places(name, traced.folder)} - {None}
             if now != {was} - {None}:
                 changed[name] = sorted(map(str, now))
-        for name, release in footprint.libraries.items():
+        for name, release in traced.libraries.items():
             if self.release_of(name) != release:
                 changed[name] = self.release_of(name)
         return changed

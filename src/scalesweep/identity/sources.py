@@ -110,7 +110,7 @@ def _statements(node: Any) -> Iterator[Any]:
 
 
 @dataclass
-class Dependencies:
+class ImportClosure:
     """The closure of a module's import statements, found without running any of them."""
 
     folders: Sequence[str]

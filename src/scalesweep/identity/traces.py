@@ -1,4 +1,4 @@
-"""From the files that a process opened to its footprint: less its own, and less the system's."""
+"""From the files that a process opened to its traced: less its own, and less the system's."""
 
 import json
 import os
@@ -12,8 +12,8 @@ from pathlib import Path
 from scalesweep.identity.libraries import owners_of
 from scalesweep.identity.present import Present
 from scalesweep.identity.sources import PACKAGE, is_engine_file
-from scalesweep.model.points import Footprint
-from scalesweep.store.format import EXPORTS, RESULTS, WORK
+from scalesweep.model.points import TracedDependencies
+from scalesweep.store.format import CHECKOUTS, RESULTS, WORK
 from scalesweep.worker.tracing import LOG, times_and_size
 
 CHANGED_MEANWHILE = "changed while in use"
@@ -24,13 +24,13 @@ _USERS = ("/usr/local", "/usr/src", "/run/media", "/dev/shm", ".")
 
 
 @dataclass(frozen=True)
-class Sightings:
+class FileTrace:
     read: dict[str, list[int] | None]
     """By absolute path, with its times and size at first sight. None where there was no file."""
     written: set[str]
 
 
-def read_sightings(folder: Path, started_ns: int) -> Sightings:
+def read_trace(folder: Path, started_ns: int) -> FileTrace:
     """`started_ns` is by the file system's clock."""
     read: dict[str, list[int] | None] = {}
     written, lines = set(), []
@@ -42,7 +42,7 @@ def read_sightings(folder: Path, started_ns: int) -> Sightings:
             read.setdefault(path, then)
             if use == "write" or _made_meanwhile(path, then, use == "either", started_ns):
                 written.add(path)
-    return Sightings({path: then for path, then in read.items() if path not in written}, written)
+    return FileTrace({path: then for path, then in read.items() if path not in written}, written)
 
 
 def _made_meanwhile(path: str, then: list[int] | None, may_write: bool, started_ns: int) -> bool:
@@ -55,11 +55,13 @@ def _made_meanwhile(path: str, then: list[int] | None, may_write: bool, started_
     return min(then[:2]) >= started_ns or (may_write and then[1:] != now[1:])
 
 
-def footprint_of(sightings: Sightings, present: Present, leaving_out: Collection[str]) -> Footprint:
+def traced_of(
+    trace: FileTrace, present: Present, leaving_out: Collection[str]
+) -> TracedDependencies:
     """`leaving_out` are absolute paths."""
     files: dict[str, str | None] = {}
     libraries: dict[str, str | None] = {}
-    for path, then in sightings.read.items():
+    for path, then in trace.read.items():
         kind = None if path in leaving_out else _classify(path, Path.cwd())
         if isinstance(kind, list):
             libraries |= {name: present.release_of(name) for name in kind}
@@ -67,7 +69,7 @@ def footprint_of(sightings: Sightings, present: Present, leaving_out: Collection
             digest, now = present.digest_of(kind), times_and_size(path)
             files[kind] = digest if (then or [])[1:] == (now or [])[1:] else CHANGED_MEANWHILE
     has_outside = any(Path(name).is_absolute() for name in files)
-    return Footprint(
+    return TracedDependencies(
         files=dict(sorted(files.items())),
         libraries=dict(sorted(libraries.items())),
         folder=str(Path.cwd()) if has_outside else "",
@@ -98,7 +100,7 @@ def _roots(here: Path) -> dict[Path, bool]:
     roots |= {_absolute(name): True for name in _USERS}
     roots |= {_absolute(name): False for name in (*python, str(WORK), f"{RESULTS}/.partial")}
     roots |= {Path(folder): True for folder in sys.path if folder.endswith("-packages")}
-    return roots | {here: True, _absolute(EXPORTS): True}
+    return roots | {here: True, _absolute(CHECKOUTS): True}
 
 
 def _absolute(name: str | Path) -> Path:

@@ -53,7 +53,7 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class CommandRun:
     wall_seconds: float
     output: str
     files: dict[str, str | None] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Run:
 class Transcript:
     """A round's runs, one for each turn."""
 
-    runs: list[Run]
+    runs: list[CommandRun]
     calm: list[int]
     """The places of those that were not disturbed."""
     shared: int

@@ -22,7 +22,7 @@ class Limits:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class Case:
     """A point as a job gets it."""
 
     point: Point
@@ -74,17 +74,17 @@ class Contest:
 
     sweep: str | None = None
     title: str
-    entries: list[Entry]
+    cases: list[Case]
     rules: Rules
     strategy: str
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
     profile: bool = False
     exploration: Exploration | None = None
-    """Set for a search, a find or a history. Its entries are the points chosen so far."""
+    """Set for a search, a find or a history. Its cases are the points chosen so far."""
 
     def among(self, ids: Collection[str]) -> "Contest":
-        return replace(self, entries=[entry for entry in self.entries if entry.id in ids])
+        return replace(self, cases=[case for case in self.cases if case.id in ids])
 
 
 class Explorer(Protocol):
@@ -101,11 +101,11 @@ class Explorer(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lineup:
+class SweepPlan:
     """A sweep with all that is needed to make its contests."""
 
     sweep: Sweep
-    entries: dict[str, Entry]
+    cases: dict[str, Case]
     resources: dict[str, int | str]
     batch: int
     explorations: list[Exploration] = field(default_factory=list)
@@ -116,40 +116,40 @@ History = Mapping[str, Sequence[Round | None]]
 
 
 @dataclass(frozen=True, eq=False)
-class Slot:
+class Request:
     """One round of one point, to be measured."""
 
-    entry: Entry
+    case: Case
     round: int | None
-    """None for a guest: it takes its turns so that others can be compared with it, and is checked,
-    but stores no round of its own."""
+    """None for a reference: it takes its turns so that others can be compared with it, and is
+    checked, but stores no round of its own."""
     has_paused: bool = False
     """It must not stop before it could see pauses, mostly since an earlier round saw some."""
-    is_scouting: bool = False
+    is_screening: bool = False
     """It may be stopped early if it is far behind."""
     patience: float | None = None
     """Seconds after which it counts as far behind, even if it has no time yet."""
     is_profiled: bool = False
 
     @property
-    def is_guest(self) -> bool:
+    def is_reference(self) -> bool:
         return self.round is None
 
     @property
     def title(self) -> str:
-        return f"{self.entry.title}, round {self.round + 1}" if self.round else self.entry.title
+        return f"{self.case.title}, round {self.round + 1}" if self.round else self.case.title
 
 
 @dataclass(frozen=True)
 class Proposal:
     """What a strategy wants measured next."""
 
-    slots: list[Slot]
-    anchor: Entry | None = None
-    """The rival that every heat holds, should the slots not fit into one."""
+    requests: list[Request]
+    reference: Case | None = None
+    """The rival that every heat holds, should the requests not fit into one."""
     is_race: bool = False
     """These rounds were not owed: they are to settle a close call."""
     place: str = ""
     """Where in a find these rounds are, in words."""
     cells: list[Cell] = field(default_factory=list)
-    """In place of slots: cells of the contest's space that are to become its next points."""
+    """In place of requests: cells of the contest's space that are to become its next points."""

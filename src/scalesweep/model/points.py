@@ -100,7 +100,7 @@ class Identity:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Footprint:
+class TracedDependencies:
     """What a round imported, read and loaded, beyond the files that its identity covers."""
 
     files: dict[str, str | None] = field(default_factory=dict)

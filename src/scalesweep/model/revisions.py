@@ -27,7 +27,7 @@ class Revisions:
 
 @dataclass(frozen=True, kw_only=True)
 class Tree:
-    """The export of a revision. All paths are absolute."""
+    """The checkout of a revision. All paths are absolute."""
 
     revision: Revision
     repository: str

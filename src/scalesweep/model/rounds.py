@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from scalesweep.model.commands import Transcript
-from scalesweep.model.points import Footprint, Identity, Parameters
+from scalesweep.model.points import Identity, Parameters, TracedDependencies
 from scalesweep.model.sweeps import FORMAT_VERSION
 
 STATUSES = ("ok", "inaccurate", "error", "crashed", "timeout", "out_of_memory", "skipped")
@@ -103,7 +103,7 @@ class Turn:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Meeting:
+class PairedRatio:
     """A round beside one rival's, in the same heat."""
 
     ratio: float
@@ -129,7 +129,7 @@ class Sketch:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Effort:
+class ResourceUsage:
     """What the system counted, added up over the timed calls."""
 
     calls: int
@@ -179,7 +179,7 @@ class Measurement:
     samples: int | None = None
     calls_per_sample: int | None = None
     cpu_ratio: float | None = None
-    effort: Effort | None = None
+    usage: ResourceUsage | None = None
     threads: Threads | None = None
     flags: list[str] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
@@ -221,14 +221,14 @@ class Round(Measurement):
     default_memory: bool
     started: str
     wall_seconds: float
-    footprint: Footprint = field(default_factory=Footprint)
+    traced: TracedDependencies = field(default_factory=TracedDependencies)
     commit: str = ""
     dirty: bool | None = None
     """Whether a tracked file differed from the commit. None outside a git repository."""
     heat: str = ""
-    rivals: dict[str, Meeting] = field(default_factory=dict)
+    rivals: dict[str, PairedRatio] = field(default_factory=dict)
     transcripts: dict[str, Transcript] = field(default_factory=dict)
-    """Of a command, by id: its own, and those of guests, which store none."""
+    """Of a command, by id: its own, and those of references, which store none."""
     reading: str = ""
     """The digest of the reading that was in force."""
 

@@ -39,7 +39,7 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Course:
+class SearchState:
     """The points that one search, find or history has chosen, in the order of choice."""
 
     held: Parameters
@@ -48,7 +48,7 @@ class Course:
     """How many settings, values or revisions there are to choose from."""
     size_is_exact: bool = True
     steps: list[Step] = field(default_factory=list)
-    trail: str = ""
+    checkpoint: str = ""
     """The name of the file that remembers its steps."""
 
     @property
@@ -73,11 +73,11 @@ class Course:
 
 @dataclass(frozen=True, kw_only=True)
 class Exploration:
-    """A course, with all that is needed to go on with it."""
+    """A state, with all that is needed to go on with it."""
 
     aim: Search | Find | Revisions
     space: "Space"
-    course: Course
+    state: SearchState
     points: dict[str, Point] = field(default_factory=dict)
     """Those of its steps, by id."""
     allowed: list[Cell] = field(default_factory=list)
@@ -87,19 +87,19 @@ class Exploration:
     @property
     def most_points(self) -> int:
         if isinstance(self.aim, Search):
-            return min(self.aim.points, self.course.size)
-        halvings = math.ceil(math.log2(self.course.size))
+            return min(self.aim.points, self.state.size)
+        halvings = math.ceil(math.log2(self.state.size))
         if isinstance(self.aim, Revisions):  # A range gets room for two steps.
-            size = self.course.size
+            size = self.state.size
             return min(size, FIRST_FEW + 2 * halvings) if self.aim.is_range else size
         return 2 * (2 * halvings + 3) if self.aim.rivals else halvings + 3
 
     def extended(self, cells: Sequence[Cell], points: Sequence[Point]) -> "Exploration":
         steps = [Step(cell=cell, id=point.id) for cell, point in zip(cells, points, strict=True)]
-        course = replace(self.course, steps=[*self.course.steps, *steps])
-        return replace(self, course=course, points=self.points | {p.id: p for p in points})
+        state = replace(self.state, steps=[*self.state.steps, *steps])
+        return replace(self, state=state, points=self.points | {p.id: p for p in points})
 
     def having_spent(self, seconds: float) -> "Exploration":
-        *earlier, last = self.course.steps
+        *earlier, last = self.state.steps
         steps = [*earlier, replace(last, seconds=last.seconds + seconds)]
-        return replace(self, course=replace(self.course, steps=steps))
+        return replace(self, state=replace(self.state, steps=steps))

@@ -8,7 +8,7 @@ from typing import Literal
 from scalesweep.model.commands import Reading
 from scalesweep.model.points import Allocation, Layout, Parameters, Point
 from scalesweep.model.revisions import Revisions
-from scalesweep.model.states import Course, Find, Search
+from scalesweep.model.states import Find, Search, SearchState
 
 FORMAT_VERSION = 2
 MOST_ROUNDS = 20
@@ -81,7 +81,7 @@ class Rules:
     limits: dict[str, float] = field(default_factory=dict)
     """Bounds on metrics, which a point must meet to be ranked."""
     reading: Reading | None = None
-    scouted: bool = False
+    screened: bool = False
     """In a search, every point has a first round, and only the later ones decide the winner."""
     answers_must_agree: bool = False
     """A search has taken an undeclared parameter for a setting."""
@@ -107,7 +107,7 @@ class Sweep:
     search: Search | None = None
     find: Find | None = None
     revisions: Revisions | None = None
-    courses: list[Course] = field(default_factory=list)
+    states: list[SearchState] = field(default_factory=list)
     is_sparse: bool = False
     """Its grid has far more cells than it has points."""
 
@@ -130,16 +130,16 @@ class Sweep:
         return list(groups.values())
 
     def _explored_problems(self) -> list[list[Point]]:
-        groups = [course.ids if self.search else course.ids_in_line for course in self.courses]
+        groups = [state.ids if self.search else state.ids_in_line for state in self.states]
         if self.find and self.find.rivals:
-            groups = [ids for course in self.courses for ids in course.ids_by_place().values()]
+            groups = [ids for state in self.states for ids in state.ids_by_place().values()]
         points = {point.id: point for point in self.points}
         return [[points[key] for key in dict.fromkeys(ids)] for ids in groups]
 
     def before_any_step(self) -> "Sweep":
         if not self.explores:
             return self
-        return replace(self, points=[], courses=[replace(c, steps=[]) for c in self.courses])
+        return replace(self, points=[], states=[replace(c, steps=[]) for c in self.states])
 
     def with_settings(self, names: Sequence[str]) -> "Sweep":
         if not names:
@@ -159,7 +159,7 @@ class Sweep:
             tolerance=self.tolerance,
             limits=self.study.limits if traded else {},
             reading=self.study.reading,
-            scouted=self.search is not None,
+            screened=self.search is not None,
             answers_must_agree=bool(self.search and self.study.undeclared),
         )
 

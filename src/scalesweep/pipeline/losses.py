@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from scalesweep.engine.specs import read_ticket
+from scalesweep.engine.specs import read_spec
 from scalesweep.store.format import RESULTS, write_whole
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 
 
 class Losses(logging.Filter):
@@ -29,10 +29,10 @@ class Losses(logging.Filter):
 
     def report(self, plan_file: str, run_folder: Path) -> None:
         lost = {Path(name): why for name, why in self._reasons.items() if not Path(name).exists()}
-        shelf = Shelf(RESULTS)
+        store_index = StoreIndex(RESULTS)
         for receipt, reason in lost.items():
-            entries = read_ticket(receipt.with_suffix(".ticket")).entries
-            unmeasured = [entry.id for entry in entries if not shelf.stamps(entry.folder, entry.id)]
+            cases = read_spec(receipt.with_suffix(".spec")).cases
+            unmeasured = [case.id for case in cases if not store_index.stamps(case.folder, case.id)]
             write_whole(receipt, json.dumps(dict.fromkeys(unmeasured, _status(reason))))
         steps = [sys.executable, "-Pm", "scalesweep.pipeline.steps"]
         if lost and subprocess.run([*steps, "tables", plan_file, run_folder]).returncode == 0:

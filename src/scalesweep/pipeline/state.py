@@ -17,7 +17,7 @@ from scalesweep.store.format import (
     modified,
     study_folder,
 )
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.wording import counted
 from scalesweep.worker.function.loading import report_file, report_sources
@@ -28,26 +28,27 @@ REPORT = RESULTS / "report.html"
 FINDINGS = RESULTS / "findings.json"
 
 
-def _table_inputs(plan_file: Path, planned: Manifest, shelf: Shelf) -> list[object]:
+def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> list[object]:
     """The plan, whose name is its digest, its stores, and the tables that no rule lists."""
     inputs: list[object] = [plan_file.name, modified(RESULTS / MANIFEST)]
-    inputs += [shelf.stamps(CALIBRATION, point.id) for point in planned.calibration]
+    inputs += [store_index.stamps(CALIBRATION, point.id) for point in planned.calibration]
     for sweep in planned.sweeps:
         folder = study_folder(sweep.study.name)
         inputs += [
-            shelf.stamps(folder, point.id) for point in sorted(sweep.points, key=lambda p: p.id)
+            store_index.stamps(folder, point.id)
+            for point in sorted(sweep.points, key=lambda p: p.id)
         ]
         inputs.append(modified(RESULTS / f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata"))
     return inputs
 
 
-def tables_are_current(plan_file: Path, planned: Manifest, shelf: Shelf) -> bool:
-    return _table_inputs(plan_file, planned, shelf) in Cache("tables", bool, spare=0)
+def tables_are_current(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> bool:
+    return _table_inputs(plan_file, planned, store_index) in Cache("tables", bool, spare=0)
 
 
-def note_tables(plan_file: Path, planned: Manifest, shelf: Shelf) -> None:
+def note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
     made = Cache("tables", bool, spare=0)
-    made.put(_table_inputs(plan_file, planned, shelf), True)
+    made.put(_table_inputs(plan_file, planned, store_index), True)
     made.save()
 
 

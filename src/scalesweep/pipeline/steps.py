@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from scalesweep.engine.specs import Receipt
+from scalesweep.engine.specs import JobStatus
 from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline.state import PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
@@ -20,7 +20,7 @@ from scalesweep.store.format import (
     explain_write_error,
     write_whole,
 )
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
 
@@ -37,20 +37,20 @@ def tables(plan_file: str, run_folder: str) -> None:
     from scalesweep.tables.export import summary_csv, sweep_dataset
     from scalesweep.tables.table import build_tables
 
-    planned, shelf = read_manifest(Path(plan_file)), Shelf(RESULTS)
-    unstored: Receipt = {}
+    planned, store_index = read_manifest(Path(plan_file)), StoreIndex(RESULTS)
+    unstored: JobStatus = {}
     for receipt in Path(run_folder).glob("*.receipt"):
         unstored |= {key: tuple(why) for key, why in json.loads(receipt.read_bytes()).items()}
     if any(sweep.explores for sweep in planned.sweeps):
-        planned = with_later_points(planned, Path(run_folder).name, shelf, unstored)
+        planned = with_later_points(planned, Path(run_folder).name, store_index, unstored)
         _rewrite(Path(plan_file), planned)
-    manifest = as_measured(planned, shelf, unstored)
+    manifest = as_measured(planned, store_index, unstored)
     built = build_tables(manifest, RESULTS)
     write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
     write_whole(RESULTS / MANIFEST, to_json(manifest))
     write_whole(RESULTS / "summary.csv", summary_csv(built))
     (RESULTS / UNFINISHED).unlink(missing_ok=True)
-    note_tables(Path(plan_file), planned, shelf)
+    note_tables(Path(plan_file), planned, store_index)
     # This job holds Snakemake's lock and follows all measuring, so nothing here is in use.
     leftovers = [RESULTS / ".partial", *(run for run in RUNS.glob("*") if run != Path(run_folder))]
     for leftover in leftovers:

@@ -1,7 +1,7 @@
 """One Snakemake run, as the rules see it.
 
 Stores are not outputs of any rule: Snakemake deletes the outputs of a job that fails, and a
-finished point must never be lost. Planning looks at the stores, and writes a ticket for each job
+finished point must never be lost. Planning looks at the stores, and writes a spec for each job
 that is needed. The job's output is a receipt.
 """
 
@@ -21,15 +21,15 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.engine.planning.jobs import make_tickets
+from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
-from scalesweep.engine.specs import STOP, Ticket, read_ticket
+from scalesweep.engine.specs import STOP, JobSpec, read_spec
 from scalesweep.model.sweeps import Manifest
-from scalesweep.pipeline import requests
 from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
 from scalesweep.pipeline.losses import Losses
+from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.state import (
     PLANS,
     RUNS,
@@ -49,14 +49,14 @@ from scalesweep.store.format import (
     explain_write_error,
     write_whole,
 )
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.manifest import read_manifest
 
 RUNTIME_READY = "opencl.ready"
 
 
-class Run:
+class WorkflowRun:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow = workflow
         self.plan_file = str(PLANS / "none.json")
@@ -65,9 +65,9 @@ class Run:
         self._report_sources: list[str] = []
         self.verdict: list[str] = []
         self.on_cluster = self._install_opencl = False
-        self._ticket = cache(lambda run, job: read_ticket(RUNS / run / f"{job}.ticket"))
+        self._spec = cache(lambda run, job: read_spec(RUNS / run / f"{job}.spec"))
         if not workflow.is_main_process:
-            return  # A job on a cluster node goes by its ticket alone.
+            return  # A job on a cluster node goes by its spec alone.
         try:
             self._plan(read_invocation(workflow, config))
         except (ConfigError, StoreError) as error:
@@ -84,11 +84,11 @@ class Run:
         plan = make_plan(config, invocation.cores, invocation.command, invocation.on_cluster)
         pending = find_pending(plan, invocation.measure_all)
         node_cores = invocation.cores if invocation.on_cluster else None
-        for index, ticket in enumerate(make_tickets(pending, plan, node_cores)):
-            ticket.write(self.folder / f"{index}.ticket")
+        for index, spec in enumerate(make_specs(pending, plan, node_cores)):
+            spec.write(self.folder / f"{index}.spec")
             self.receipts.append(str(self.folder / f"{index}.receipt"))
         self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
-        self._write_plan(plan.manifest, plan.shelf, invocation.executes)
+        self._write_plan(plan.manifest, plan.store_index, invocation.executes)
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:
@@ -110,7 +110,7 @@ class Run:
             losses.report(self.plan_file, self.folder)
             if any(sweep.explores for sweep in manifest.sweeps):
                 manifest = read_manifest(Path(self.plan_file))
-            if tables_are_current(Path(self.plan_file), manifest, Shelf(RESULTS)):
+            if tables_are_current(Path(self.plan_file), manifest, StoreIndex(RESULTS)):
                 print("\n" + "\n".join(closing_lines()), file=sys.stderr)
 
     def _pass_on_sigterm(self) -> None:
@@ -125,14 +125,18 @@ class Run:
                     (self.folder / STOP).touch()
                 return
 
-    def _write_plan(self, manifest: Manifest, shelf: Shelf, executes: bool) -> None:
+    def _write_plan(self, manifest: Manifest, store_index: StoreIndex, executes: bool) -> None:
         """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""
         # The name must outlast the points that a search adds during the run.
         sweeps = [sweep.before_any_step() for sweep in manifest.sweeps]
         path = PLANS / f"{digest(to_json(replace(manifest, command='', sweeps=sweeps)))}.json"
         self.plan_file = str(path)
         is_unfinished = bool(self.receipts) or (RESULTS / UNFINISHED).exists()
-        if is_unfinished or not path.exists() or not tables_are_current(path, manifest, shelf):
+        if (
+            is_unfinished
+            or not path.exists()
+            or not tables_are_current(path, manifest, store_index)
+        ):
             if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
                 tempfile.TemporaryFile(dir=RESULTS).close()
             write_whole(path, to_json(manifest))
@@ -140,14 +144,14 @@ class Run:
             unfinished = replace(manifest, unfinished_run=self.folder.name)
             write_whole(RESULTS / UNFINISHED, to_json(unfinished))
 
-    def ticket(self, wildcards: Any) -> Ticket:
-        return self._ticket(wildcards.run, wildcards.job)
+    def spec(self, wildcards: Any) -> JobSpec:
+        return self._spec(wildcards.run, wildcards.job)
 
     def runtime_needed(self, wildcards: Any) -> list[str]:
-        ticket = self.ticket(wildcards)
+        spec = self.spec(wildcards)
         needed = self._install_opencl and (
-            any(entry.needs_opencl for entry in ticket.entries)
-            or any(explorer.may_need_opencl for explorer in ticket.explorers.values())
+            any(case.needs_opencl for case in spec.cases)
+            or any(explorer.may_need_opencl for explorer in spec.explorers.values())
         )
         return [str(RUNS / wildcards.run / RUNTIME_READY)] if needed else []
 
@@ -164,12 +168,12 @@ class Run:
         """Locally a job takes every core, which is what keeps all other jobs off the machine."""
         if not (self.workflow.remote_exec or self.workflow.non_local_exec):
             return self.local_cores(wildcards)
-        if (node_cores := self.ticket(wildcards).node_cores) is None:
+        if (node_cores := self.spec(wildcards).node_cores) is None:
             raise SystemExit(f"scalesweep: {NO_NODE_CORES}")
         return node_cores
 
     def resources(self) -> dict[str, Callable[..., Any]]:
-        names = (*RESOURCES, *SLURM_RESOURCES, *requests.NAMES)
+        names = (*RESOURCES, *SLURM_RESOURCES, *NAMES)
         return {name: self._resource(name) for name in names}
 
     def _resource(self, name: str) -> Callable[..., Any]:
@@ -185,10 +189,10 @@ class Run:
                 context = {"input": input, "attempt": attempt, "threads": threads}
                 return given.evaluate(wildcards, async_run=async_run, **context).value
 
-            ticket = self.ticket(wildcards)
-            if not ticket.node_cores:
+            spec = self.spec(wildcards)
+            if not spec.node_cores:
                 return 0 if name == "mem_mb" else None  # Snakemake takes no None for memory.
-            own = requests.cluster_resources(ticket, default)
+            own = cluster_resources(spec, default)
             return own[name] if name in own else default(name)
 
         return value

@@ -11,8 +11,8 @@ from scalesweep.report.rows import Rows, status_shown
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.export import as_rows, metric_columns, unit_of
 from scalesweep.tables.hardware import speedups
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, is_number
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, is_number
 from scalesweep.wording import byte_count, duration, number
 
 _HEADINGS = {
@@ -64,7 +64,10 @@ def cell(value: Any, unit: str = "") -> Cell:
 
 
 def point_grid(
-    table: Table, ceiling_shares: dict[Result, float], links: Rows, labels: Mapping[str, str]
+    table: SweepTable,
+    ceiling_shares: dict[PointResult, float],
+    links: Rows,
+    labels: Mapping[str, str],
 ) -> Grid:
     """Correct points come first."""
     results, rows = table.results, as_rows([table])
@@ -100,7 +103,7 @@ def point_grid(
     )
 
 
-def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
+def _scaling_columns(table: SweepTable) -> list[tuple[str, list[Cell]]]:
     if not (gains := speedups(table)):
         return []
     found = [gains.get(result) for result in table.results]
@@ -111,7 +114,7 @@ def _scaling_columns(table: Table) -> list[tuple[str, list[Cell]]]:
     ]
 
 
-def _relative(result: Result) -> Cell:
+def _relative(result: PointResult) -> Cell:
     if result.standing is None:
         return Cell("")
     return _ratio_cell(result.standing.relative)
@@ -122,7 +125,9 @@ def _ratio_cell(ratio: Ratio) -> Cell:
     return Cell(text, float(f"{ratio.value:.4g}"))
 
 
-def _parameter_column(table: Table, name: str, labels: Mapping[str, str]) -> tuple[str, list[Cell]]:
+def _parameter_column(
+    table: SweepTable, name: str, labels: Mapping[str, str]
+) -> tuple[str, list[Cell]]:
     """A parameter is shown as it was given, never rounded."""
     values, unit = [result[name] for result in table.results], unit_of(table, name)
     cells = [Cell("" if v is None else str(v), v if is_number(v) else None) for v in values]
@@ -130,7 +135,7 @@ def _parameter_column(table: Table, name: str, labels: Mapping[str, str]) -> tup
 
 
 def _measured_column(
-    table: Table, name: str, values: list[Any], labels: Mapping[str, str]
+    table: SweepTable, name: str, values: list[Any], labels: Mapping[str, str]
 ) -> tuple[str, list[Cell]]:
     heading, unit = _HEADINGS.get(name, name), unit_of(table, name)
     if unit and unit not in _WITH_OWN_UNIT:

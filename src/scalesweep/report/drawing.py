@@ -18,8 +18,8 @@ from scalesweep.report.scaling_tables import scaling_tables
 from scalesweep.report.sections import Common, Section
 from scalesweep.report.view import SweepView
 from scalesweep.tables.machines import Gathered
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 from scalesweep.worker.function.loading import import_report
 
 
@@ -32,7 +32,7 @@ def draw_ceilings(shared: Common) -> Section:
     return Section(html=html, figures=[picture.files for picture in drawn])
 
 
-def _no_link(result: Result) -> tuple[str, str]:
+def _no_link(result: PointResult) -> tuple[str, str]:
     return "", ""
 
 
@@ -78,14 +78,14 @@ def draw_sweep(gathered: Gathered, variants: Mapping[str, int], shared: Common) 
     )
 
 
-def _own(table: Table, name: str, view: SweepView) -> Iterable[Any]:
+def _own(table: SweepTable, name: str, view: SweepView) -> Iterable[Any]:
     """What a function in the study's NAME_report.py adds."""
     module = import_report(table.sweep.study.name) if table.timed else None
     found: Iterable[Any] = getattr(module, name, lambda _: ())(view)
     return found
 
 
-def _own_findings(table: Table, view: SweepView) -> list[Statement]:
+def _own_findings(table: SweepTable, view: SweepView) -> list[Statement]:
     try:
         given = _own(table, "findings", view)
         said: list[Any] = [(item, {}) if isinstance(item, str) else item for item in given]
@@ -107,9 +107,9 @@ def _by_heading(statements: list[Statement]) -> dict[str, list[Statement]]:
     return kinds
 
 
-def _by_message(table: Table) -> list[list[Result]]:
+def _by_message(table: SweepTable) -> list[list[PointResult]]:
     """Failures first."""
-    groups: dict[tuple[str, str], list[Result]] = {}
+    groups: dict[tuple[str, str], list[PointResult]] = {}
     for result in sorted(table.results, key=lambda result: result.status == "ok"):
         if result.message:
             groups.setdefault((result.status, result.message), []).append(result)

@@ -9,21 +9,21 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 
 MOST_MARKS = 400
 _RADIUS = 6
 """In typographic points, as all of an SVG's lengths are."""
 _CROWDED = 5
 Place = tuple[float, float]
-Link = Callable[[Result], tuple[str, str]]
+Link = Callable[[PointResult], tuple[str, str]]
 """Gives the address of a result's row, and its description."""
 
 
 @dataclass(frozen=True)
 class _Mark:
     transform: Any
-    subject: Result | str
+    subject: PointResult | str
     corners: list[Place]
     """One for a dot, and two for a box."""
 
@@ -31,12 +31,14 @@ class _Mark:
 _MARKS: WeakKeyDictionary[Figure, list[_Mark]] = WeakKeyDictionary()
 
 
-def mark(axes: Any, subject: Result | str, *corners: Place, transform: Any = None) -> None:
+def mark(axes: Any, subject: PointResult | str, *corners: Place, transform: Any = None) -> None:
     found = _Mark(transform or axes.transData, subject, list(corners))
     _MARKS.setdefault(axes.figure, []).append(found)
 
 
-def mark_each(axes: Any, results: Iterable[Result], x: Iterable[Any], y: Iterable[Any]) -> None:
+def mark_each(
+    axes: Any, results: Iterable[PointResult], x: Iterable[Any], y: Iterable[Any]
+) -> None:
     for result, *place in zip(results, x, y, strict=True):
         mark(axes, result, (place[0], place[1]))
 
@@ -53,10 +55,10 @@ def overlay(figure: Figure, link: Link) -> str:
     return "".join(elements)
 
 
-def _shapes(figure: Figure) -> Iterator[tuple[Result | str, str]]:
+def _shapes(figure: Figure) -> Iterator[tuple[PointResult | str, str]]:
     """In a crowd, marks that hide each other count once, and then every so-manieth is kept."""
     marks, height = _MARKS.get(figure, []), 72 * figure.get_figheight()
-    shapes: dict[object, tuple[Result | str, str]] = {}
+    shapes: dict[object, tuple[PointResult | str, str]] = {}
     for index, each in enumerate(marks):
         corners = each.transform.transform(each.corners) * (72 / figure.dpi) * [1, -1] + [0, height]
         if not np.isfinite(corners).all():

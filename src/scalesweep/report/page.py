@@ -19,7 +19,7 @@ from scalesweep.report.sections import Common, Section, Sections
 from scalesweep.store.format import file_name, write_whole
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.tables.machines import gather
-from scalesweep.tables.table import Table, build_tables
+from scalesweep.tables.table import SweepTable, build_tables
 from scalesweep.wording import counted
 
 MOST_HEADLINES = 12
@@ -100,7 +100,7 @@ def _joint(presentations: list[Presentation]) -> Presentation:
 
 
 def _sections(
-    tables: list[Table], shared: Common, cache: Path
+    tables: list[SweepTable], shared: Common, cache: Path
 ) -> tuple[dict[str, Section], Section]:
     variants = list(dict.fromkeys(name for table in tables for name in _variants(table)))
     places = {name: place for place, name in enumerate(variants)}
@@ -114,7 +114,7 @@ def _sections(
     return sections, ceilings
 
 
-def _variants(table: Table) -> list[str]:
+def _variants(table: SweepTable) -> list[str]:
     name = table.roles.variant
     return [str(result[name]) for result in table.results] if name else []
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scalesweep.model.rounds import Machine
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Provenance:
     days: str
 
 
-def provenance(tables: list[Table]) -> Provenance:
+def provenance(tables: list[SweepTable]) -> Provenance:
     rounds = [found for table in tables for result in table.results for found in result.rounds]
     kinds: dict[tuple[str, str | None, str], list[Machine]] = {}
     versions: dict[str, set[str]] = {}

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from scalesweep.report.phrases.statement import named
 from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import duration
 
 MOST_LOG_LINKS = 1000
@@ -16,12 +16,12 @@ MOST_LOG_LINKS = 1000
 
 
 class Rows:
-    def __init__(self, table: Table, title: str, page_folder: Path) -> None:
+    def __init__(self, table: SweepTable, title: str, page_folder: Path) -> None:
         self._table, self._page_folder = table, page_folder
         self._prefix = f"r{digest(title)[:6]}"
-        self.anchors: dict[Result, str] = {}
+        self.anchors: dict[PointResult, str] = {}
 
-    def link(self, result: Result) -> tuple[str, str]:
+    def link(self, result: PointResult) -> tuple[str, str]:
         anchor = self.anchors.setdefault(result, f"{self._prefix}-{len(self.anchors)}")
         facts = [duration(result.seconds)] if result.is_timed else []
         facts.append(status_shown(result))
@@ -29,7 +29,7 @@ class Rows:
             facts.append(result.standing.verdict)
         return anchor, f"{named(result, self._table.varying)}\n{', '.join(facts)}".strip()
 
-    def log_of(self, result: Result) -> str:
+    def log_of(self, result: PointResult) -> str:
         """The address of the log of its first round that failed, or else of its first."""
         is_wanted = result in self.anchors or result.status != "ok"
         if not result.rounds or not (is_wanted or len(self._table.results) <= MOST_LOG_LINKS):
@@ -40,5 +40,5 @@ class Rows:
         return quote(os.path.relpath(results / log_name(store), self._page_folder))
 
 
-def status_shown(result: Result) -> str:
+def status_shown(result: PointResult) -> str:
     return "unchecked" if result.status == "ok" and not result.is_checked else result.status

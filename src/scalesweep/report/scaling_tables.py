@@ -7,8 +7,8 @@ from scalesweep.findings.scaling import StrongScaling, WeakScaling, strong_scali
 from scalesweep.report.quoting import latex_table, markdown_table
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.export import csv_text
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import number
 
 _MEASURES = {
@@ -21,7 +21,7 @@ _MEASURES = {
 
 @dataclass(frozen=True)
 class _Line:
-    result: Result
+    result: PointResult
     count: int
     speedup: Ratio
     efficiency: Ratio
@@ -46,7 +46,7 @@ class ScalingTable:
         }
 
 
-def scaling_tables(table: Table, labels: Mapping[str, str]) -> Iterator[ScalingTable]:
+def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[ScalingTable]:
     if table.sweep.explores:
         return
     kinds: dict[tuple[str, str], list[_Line]] = {}

@@ -9,14 +9,14 @@ import xarray as xr
 from scalesweep.stats.ratios import Ratio
 from scalesweep.store.datasets import open_point
 from scalesweep.tables.export import Row, as_rows
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments
 
 
 @dataclass(frozen=True)
 class SweepView:
-    _table: Table
+    _table: SweepTable
     _variants: Mapping[str, int]
     """Each variant's place in the palette, the same in every sweep."""
     _labels: Mapping[str, str] = field(default_factory=dict)
@@ -30,21 +30,21 @@ class SweepView:
     def varying(self) -> list[str]:
         return self._table.varying
 
-    def title(self, point: Row | Result, leaving_out: Sequence[str] = ()) -> str:
+    def title(self, point: Row | PointResult, leaving_out: Sequence[str] = ()) -> str:
         return assignments(values_of(point, self._table.others(*leaving_out)))
 
     def _label(self, name: str, usual: str = "") -> str:
         """What the config's `report.labels` calls a parameter or a column."""
         return self._labels.get(name, usual or name)
 
-    def _named(self, point: Result, names: Sequence[str]) -> str:
+    def _named(self, point: PointResult, names: Sequence[str]) -> str:
         return assignments({self._label(name): point[name] for name in names})
 
     def outputs(self, point: Row, *names: str) -> xr.Dataset:
         """Those of the named outputs that the point stored. No others are read."""
         return open_point(point["store"], names)
 
-    def colour(self, point: Row | Result) -> str:
+    def colour(self, point: Row | PointResult) -> str:
         from scalesweep.report.style import NEUTRAL, PALETTE
 
         variant = self._table.roles.variant

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scalesweep.model.rounds import BUSY, PAUSES, Meeting, Round
+from scalesweep.model.rounds import BUSY, PAUSES, PairedRatio, Round
 from scalesweep.stats.intervals import t_quantile
 
 LEAST_SCATTER = 0.005
@@ -85,11 +85,11 @@ class Times:
 
     def __init__(self, point_id: str, rounds: Sequence[Round], cores: int = 1) -> None:
         self.id, self.rounds, self.cores = point_id, rounds, cores
-        self.meetings: dict[str, dict[str, Meeting]] = {}
+        self.paired_ratios: dict[str, dict[str, PairedRatio]] = {}
         """By rival and heat."""
         for found in rounds:
-            for rival, meeting in found.rivals.items():
-                self.meetings.setdefault(rival, {})[found.heat] = meeting
+            for rival, paired_ratio in found.rivals.items():
+                self.paired_ratios.setdefault(rival, {})[found.heat] = paired_ratio
 
     def alone(self) -> _Leg:
         rounds, busy = calm_rounds(self.rounds)
@@ -109,10 +109,10 @@ def calm_rounds(rounds: Sequence[Round]) -> tuple[Sequence[Round], bool]:
 def time_ratio(one: Times, other: Times, risk: float) -> Ratio:
     """The interval misses the true ratio with a chance of `risk`."""
     most = min(len(one.rounds), len(other.rounds))
-    direct = _direct_meetings(one, other)
+    direct = _direct_paired_ratios(one, other)
     link = _shared_rival(one, other) if len(direct) < ENOUGH_HEATS else None
     linked = min(map(len, link)) if link else 0
-    # A single meeting shows no scatter, where two through a third rival do.
+    # A single paired_ratio shows no scatter, where two through a third rival do.
     if _are_enough(len(direct), most) and not len(direct) < 2 <= linked:
         ratio = _combine(_leg(direct), None, risk, side_by_side=True)
     elif link and _are_enough(linked, most):
@@ -137,30 +137,35 @@ def _are_enough(count: int, out_of: int) -> bool:
     return count >= max(1, min(ENOUGH_HEATS, out_of / 2))
 
 
-def _direct_meetings(one: Times, other: Times) -> list[Meeting]:
-    """A guest stores nothing, so each side may know of heats that the other does not."""
-    theirs = other.meetings.get(one.id, {})
-    turned = {heat: replace(meeting, ratio=1 / meeting.ratio) for heat, meeting in theirs.items()}
-    return list((turned | one.meetings.get(other.id, {})).values())
+def _direct_paired_ratios(one: Times, other: Times) -> list[PairedRatio]:
+    """A reference stores nothing, so each side may know of heats that the other does not."""
+    theirs = other.paired_ratios.get(one.id, {})
+    turned = {
+        heat: replace(paired_ratio, ratio=1 / paired_ratio.ratio)
+        for heat, paired_ratio in theirs.items()
+    }
+    return list((turned | one.paired_ratios.get(other.id, {})).values())
 
 
-def _shared_rival(one: Times, other: Times) -> tuple[list[Meeting], list[Meeting]] | None:
-    """The meetings of each with the rival that both have met most often."""
+def _shared_rival(one: Times, other: Times) -> tuple[list[PairedRatio], list[PairedRatio]] | None:
+    """The paired_ratios of each with the rival that both have met most often."""
     links = [
-        (list(one.meetings[rival].values()), list(other.meetings[rival].values()))
-        for rival in sorted(one.meetings.keys() & other.meetings.keys())
+        (list(one.paired_ratios[rival].values()), list(other.paired_ratios[rival].values()))
+        for rival in sorted(one.paired_ratios.keys() & other.paired_ratios.keys())
     ]
     return max(links, key=lambda link: min(map(len, link)), default=None)
 
 
-def _leg(meetings: list[Meeting]) -> _Leg:
-    calm = [meeting for meeting in meetings if not meeting.busy]
-    used = calm if _are_enough(len(calm), len(meetings)) else meetings
+def _leg(paired_ratios: list[PairedRatio]) -> _Leg:
+    calm = [paired_ratio for paired_ratio in paired_ratios if not paired_ratio.busy]
+    used = calm if _are_enough(len(calm), len(paired_ratios)) else paired_ratios
     steady = all(m.turns >= STEADY_TURNS and not m.busy and not m.by_means for m in used)
-    widened = math.log(GROSS_SIDE_BY_SIDE) + min(meeting.doubt for meeting in used)
+    widened = math.log(GROSS_SIDE_BY_SIDE) + min(paired_ratio.doubt for paired_ratio in used)
     gross = min(widened if steady else math.inf, math.log(GROSS_APART))
-    weights = [1 / (USUAL_SCATTER**2 + (meeting.doubt / 2) ** 2) for meeting in used]
-    return _Leg([math.log(meeting.ratio) for meeting in used], weights, gross, used is not calm)
+    weights = [1 / (USUAL_SCATTER**2 + (paired_ratio.doubt / 2) ** 2) for paired_ratio in used]
+    return _Leg(
+        [math.log(paired_ratio.ratio) for paired_ratio in used], weights, gross, used is not calm
+    )
 
 
 def _combine(above: _Leg, below: _Leg | None, risk: float, side_by_side: bool) -> Ratio:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from scalesweep.model.rounds import BUSY, PAUSES, Measurement, Meeting
+from scalesweep.model.rounds import BUSY, PAUSES, Measurement, PairedRatio
 from scalesweep.stats.samples import flags, has_pauses, median_interval
 
 ENOUGH_CALM_TURNS = 8
@@ -57,7 +57,7 @@ class Timeline:
     def mean(self) -> float:
         return statistics.fmean(self.samples(self.counted_places))
 
-    def meeting(self, rival: "Timeline") -> Meeting:
+    def paired_ratio(self, rival: "Timeline") -> PairedRatio:
         places, busy = _usable(self.calm_with(rival), min(self.shared, rival.shared))
         by_means = self.pauses or rival.pauses
         if by_means:
@@ -66,7 +66,9 @@ class Timeline:
             logs = [math.log(ratio) for ratio in self.ratios(rival, places)]
             low, high = median_interval(logs)
             ratio, doubt = math.exp(statistics.median(logs)), (high - low) / 2
-        return Meeting(ratio=ratio, doubt=doubt, turns=len(places), busy=busy, by_means=by_means)
+        return PairedRatio(
+            ratio=ratio, doubt=doubt, turns=len(places), busy=busy, by_means=by_means
+        )
 
     def timed(self, found: Found) -> Found:
         counted = self.samples(self.counted_places)

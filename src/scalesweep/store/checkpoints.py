@@ -14,30 +14,30 @@ from scalesweep.store.names import stored_as
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trail:
+class Checkpoint:
     run: str = ""
     """The one that wrote it."""
     steps: list[Step] = field(default_factory=list)
     points: dict[str, Point] = field(default_factory=dict)
 
 
-stored_as(Trail, "run steps points")
+stored_as(Checkpoint, "run steps points")
 
 
 def _path(name: str, results: Path = RESULTS) -> Path:
     return results / "trails" / f"{name}.json"
 
 
-def read_trail(name: str, results: Path = RESULTS) -> Trail:
-    """Without one, the course starts again, and takes up the stored points that it comes to."""
+def read_checkpoint(name: str, results: Path = RESULTS) -> Checkpoint:
+    """Without one, the state starts again, and takes up the stored points that it comes to."""
     with suppress(OSError, ValueError):
-        return from_json(Trail, _path(name, results).read_bytes())
-    return Trail()
+        return from_json(Checkpoint, _path(name, results).read_bytes())
+    return Checkpoint()
 
 
-def write_trail(exploration: Exploration, run: str) -> None:
-    trail = Trail(run=run, steps=exploration.course.steps, points=exploration.points)
-    write_whole(_path(exploration.course.trail), to_json(trail))
+def write_checkpoint(exploration: Exploration, run: str) -> None:
+    checkpoint = Checkpoint(run=run, steps=exploration.state.steps, points=exploration.points)
+    write_whole(_path(exploration.state.checkpoint), to_json(checkpoint))
 
 
 def as_explored(
@@ -46,13 +46,13 @@ def as_explored(
     """With the steps that a run's jobs took after it was planned."""
     if not sweep.explores:
         return sweep
-    points, courses = {point.id: point for point in sweep.points}, []
-    for course in sweep.courses:
-        trail = read_trail(course.trail, results)
-        if trail.run == run:
-            points |= {key: point for key, point in trail.points.items() if has_result(point)}
-            courses.append(replace(course, steps=[s for s in trail.steps if s.id in points]))
+    points, states = {point.id: point for point in sweep.points}, []
+    for state in sweep.states:
+        checkpoint = read_checkpoint(state.checkpoint, results)
+        if checkpoint.run == run:
+            points |= {key: point for key, point in checkpoint.points.items() if has_result(point)}
+            states.append(replace(state, steps=[s for s in checkpoint.steps if s.id in points]))
         else:
-            courses.append(course)
-    ids = dict.fromkeys(key for course in courses for key in course.ids)
-    return replace(sweep, courses=courses, points=[points[key] for key in ids])
+            states.append(state)
+    ids = dict.fromkeys(key for state in states for key in state.ids)
+    return replace(sweep, states=states, points=[points[key] for key in ids])

@@ -8,8 +8,8 @@ from scalesweep.model.sweeps import FORMAT_VERSION
 
 RESULTS = Path("results")
 WORK = Path(".scalesweep")
-"""Caches and tickets. Deleting this folder loses no result."""
-EXPORTS = WORK / "revisions"
+"""Caches and specs. Deleting this folder loses no result."""
+CHECKOUTS = WORK / "revisions"
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished.json"
 """The plan of a run that has not made its tables yet."""

@@ -15,7 +15,7 @@ from scalesweep.store.rounds import pack, read_round
 _STORE_NAME = re.compile(rf"(\w+)\.r(0|[1-9][0-9]*){re.escape(STORE_SUFFIX)}")
 
 
-class Shelf:
+class StoreIndex:
     """Each folder is listed once, when it is first asked about."""
 
     def __init__(self, results: Path) -> None:
@@ -33,7 +33,7 @@ class Shelf:
 
     def rounds_wanted(self, folder: str, point_id: str, rules: Rules) -> range:
         """The rounds that count for a point, whether they are stored yet or not."""
-        if rules.rounds != "auto" and not rules.scouted:
+        if rules.rounds != "auto" and not rules.screened:
             return range(rules.rounds)
         stored = max(self.stamps(folder, point_id), default=0) + 1
         if rules.rounds == "auto":

@@ -3,26 +3,29 @@
 from dataclasses import replace
 from functools import partial
 
-from scalesweep.engine.specs import Receipt
+from scalesweep.engine.specs import JobStatus
 from scalesweep.model.points import Point
 from scalesweep.model.sweeps import Manifest, Rules, Sweep
 from scalesweep.store.checkpoints import as_explored
 from scalesweep.store.format import CALIBRATION, study_folder
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 
 
-def as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:
+def as_measured(planned: Manifest, store_index: StoreIndex, unstored: JobStatus) -> Manifest:
     """Says of each point which rounds it has, or why it has none."""
 
     def measured(point: Point, folder: str, rules: Rules) -> Point:
-        rounds = tuple(shelf.rounds_wanted(folder, point.id, rules))
+        rounds = tuple(store_index.rounds_wanted(folder, point.id, rules))
         # A job that was lost may have left only some of them.
         rounds = (
-            tuple(index for index in rounds if index in shelf.stamps(folder, point.id)) or rounds
+            tuple(index for index in rounds if index in store_index.stamps(folder, point.id))
+            or rounds
         )
         unmeasured = point.unmeasured or unstored.get(point.id)
         if unmeasured:  # A round that cannot run here hides none that ran elsewhere.
-            rounds = tuple(index for index in rounds if shelf.is_whole(folder, point.id, index))
+            rounds = tuple(
+                index for index in rounds if store_index.is_whole(folder, point.id, index)
+            )
             if unmeasured[0] != "skipped" or not rounds:
                 return replace(point, unmeasured=unmeasured)
         return replace(point, rounds=rounds, unmeasured=None)
@@ -35,15 +38,17 @@ def as_measured(planned: Manifest, shelf: Shelf, unstored: Receipt) -> Manifest:
     return replace(planned, sweeps=sweeps, calibration=calibration)
 
 
-def with_later_points(planned: Manifest, run: str, shelf: Shelf, unstored: Receipt) -> Manifest:
+def with_later_points(
+    planned: Manifest, run: str, store_index: StoreIndex, unstored: JobStatus
+) -> Manifest:
     """Those that the run's searches, finds and histories chose."""
 
     def has_result(sweep: Sweep, point: Point) -> bool:
-        is_stored = shelf.stamps(study_folder(sweep.study.name), point.id)
+        is_stored = store_index.stamps(study_folder(sweep.study.name), point.id)
         return bool(is_stored or point.unmeasured or point.id in unstored)
 
     sweeps = [
-        as_explored(sweep, run, shelf.results, partial(has_result, sweep))
+        as_explored(sweep, run, store_index.results, partial(has_result, sweep))
         for sweep in planned.sweeps
     ]
     return replace(planned, sweeps=sweeps)

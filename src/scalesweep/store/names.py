@@ -10,21 +10,21 @@ from typing import Any
 
 from pydantic import ConfigDict, with_config
 
-from scalesweep.model.commands import Pattern, Program, Reading, Run, Transcript
-from scalesweep.model.points import Footprint, Identity, Point
+from scalesweep.model.commands import CommandRun, Pattern, Program, Reading, Transcript
+from scalesweep.model.points import Identity, Point, TracedDependencies
 from scalesweep.model.revisions import Revision, Revisions
 from scalesweep.model.rounds import (
     Cpu,
-    Effort,
     Machine,
-    Meeting,
+    PairedRatio,
     Rank,
+    ResourceUsage,
     Round,
     Sketch,
     Threads,
     Turn,
 )
-from scalesweep.model.states import Course, Find, Search, Step
+from scalesweep.model.states import Find, Search, SearchState, Step
 from scalesweep.model.sweeps import Description, Manifest, Presentation, Roles, Sweep
 
 
@@ -78,7 +78,7 @@ stored_as(
 )
 
 # A round.
-stored_as(Footprint, "files libraries folder")
+stored_as(TracedDependencies, "files libraries folder")
 stored_as(Cpu, "id socket core")
 stored_as(Rank, "node cpus gpus")
 stored_as(
@@ -87,15 +87,15 @@ stored_as(
     "platform device devices simulated_devices processes nodes environment compiler modules ranks",
 )
 stored_as(Turn, "seconds wall_seconds wait_seconds steal_seconds throttled_seconds disturbed")
-stored_as(Meeting, "ratio doubt turns busy by_means")
+stored_as(PairedRatio, "ratio doubt turns busy by_means")
 stored_as(Sketch, "exact norms sums tolerance")
 stored_as(
-    Effort,
+    ResourceUsage,
     "calls wall_seconds cpu_seconds system_seconds page_faults waits preemptions compile_seconds "
     "counters",
 )
 stored_as(Threads, "busy queued in_other_processes")
-stored_as(Run, "wall_seconds output files")
+stored_as(CommandRun, "wall_seconds output files")
 stored_as(Transcript, "runs calm shared")
 stored_as(
     Round,
@@ -106,14 +106,14 @@ stored_as(
     "short_of_memory elements bytes_moved working_set_bytes operations metrics rates machine "
     "format_version id round study parameters identity timeout memory_gb default_memory started "
     "wall_seconds commit dirty heat rivals transcripts reading",
-    effort="effort",
-    footprint="footprint",
+    usage="effort",
+    traced="footprint",
 )
 
 # The manifest.
 stored_as(Point, "id parameters rounds unmeasured")
 stored_as(Step, "cell id seconds")
-stored_as(Course, "held size size_is_exact steps", trail="trail")
+stored_as(SearchState, "held size size_is_exact steps", checkpoint="trail")
 stored_as(Roles, "threads layout platform processes number_type variant ranks")
 stored_as(
     Description,
@@ -123,7 +123,7 @@ stored_as(
     Sweep,
     "name study axes rounds precision tolerance allow_inaccurate profile points search find "
     "revisions is_sparse",
-    courses="courses",
+    states="courses",
 )
 stored_as(Presentation, "title labels formats")
 stored_as(Manifest, "format_version machine command sweeps calibration presentation unfinished_run")

@@ -8,7 +8,7 @@ from scalesweep.model.points import Point
 from scalesweep.model.rounds import PENDING
 from scalesweep.model.sweeps import Manifest, Sweep
 from scalesweep.store.format import CALIBRATION, MANIFEST, UNFINISHED, StoreError, study_folder
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
 
@@ -17,14 +17,16 @@ def latest_manifest(results: Path) -> Manifest:
     planned = None
     with suppress(StoreError):  # Also if the run ends in this very moment.
         planned = read_manifest(results / UNFINISHED)
-    return _so_far(planned, Shelf(results)) if planned else read_manifest(results / MANIFEST)
+    return _so_far(planned, StoreIndex(results)) if planned else read_manifest(results / MANIFEST)
 
 
-def _so_far(planned: Manifest, shelf: Shelf) -> Manifest:
-    measured = as_measured(with_later_points(planned, planned.unfinished_run, shelf, {}), shelf, {})
+def _so_far(planned: Manifest, store_index: StoreIndex) -> Manifest:
+    measured = as_measured(
+        with_later_points(planned, planned.unfinished_run, store_index, {}), store_index, {}
+    )
 
     def marked(point: Point, folder: str) -> Point:
-        if point.unmeasured or 0 in shelf.stamps(folder, point.id):
+        if point.unmeasured or 0 in store_index.stamps(folder, point.id):
             return point
         return replace(point, rounds=(), unmeasured=(PENDING, "Not measured yet."))
 
@@ -42,8 +44,8 @@ def _without_untaken_steps(sweep: Sweep) -> Sweep:
     if not sweep.explores or not taken:
         return sweep
     kept = {p.id: p for p in sweep.points if not p.unmeasured or p.unmeasured[0] != PENDING}
-    courses = [
-        replace(course, steps=[step for step in course.steps if step.id in kept])
-        for course in sweep.courses
+    states = [
+        replace(state, steps=[step for step in state.steps if step.id in kept])
+        for state in sweep.states
     ]
-    return replace(sweep, points=list(kept.values()), courses=[c for c in courses if c.steps])
+    return replace(sweep, points=list(kept.values()), states=[c for c in states if c.steps])

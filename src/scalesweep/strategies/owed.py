@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
+from scalesweep.model.contests import Case, Contest, History, Proposal, Request
 from scalesweep.model.rounds import PAUSES, Round
 
 
@@ -10,31 +10,31 @@ def stored(history: History) -> dict[str, list[Round]]:
     return {key: [found for found in rounds if found] for key, rounds in history.items()}
 
 
-def slot_for(entry: Entry, index: int | None, history: History) -> Slot:
-    paused = any(found and PAUSES in found.flags for found in history[entry.id])
-    return Slot(entry, index, has_paused=paused)
+def request_for(case: Case, index: int | None, history: History) -> Request:
+    paused = any(found and PAUSES in found.flags for found in history[case.id])
+    return Request(case, index, has_paused=paused)
 
 
-def owed(contest: Contest, history: History) -> list[Slot]:
-    slots = []
-    for entry in contest.entries:
-        missing = [index for index, found in enumerate(history.get(entry.id, ())) if found is None]
-        has_paused = bool(missing) and slot_for(entry, None, history).has_paused
-        slots += [Slot(entry, index, has_paused) for index in missing]
-    return slots
+def owed(contest: Contest, history: History) -> list[Request]:
+    requests = []
+    for case in contest.cases:
+        missing = [index for index, found in enumerate(history.get(case.id, ())) if found is None]
+        has_paused = bool(missing) and request_for(case, None, history).has_paused
+        requests += [Request(case, index, has_paused) for index in missing]
+    return requests
 
 
 def propose(contest: Contest, history: History) -> Proposal | None:
-    earliest: dict[str, Slot] = {}
-    for slot in owed(contest, history):
-        earliest.setdefault(slot.entry.id, slot)
+    earliest: dict[str, Request] = {}
+    for request in owed(contest, history):
+        earliest.setdefault(request.case.id, request)
     if not earliest:
         return None
-    return Proposal(list(earliest.values()), anchor=_most_met(earliest, history))
+    return Proposal(list(earliest.values()), reference=_most_met(earliest, history))
 
 
-def _most_met(slots: dict[str, Slot], history: History) -> Entry | None:
+def _most_met(requests: dict[str, Request], history: History) -> Case | None:
     """The rival that linked the earlier heats links the next ones too, so that their ratios add."""
-    rounds = [found for key in slots for found in history[key] if found]
-    met = Counter(rival for found in rounds for rival in found.rivals if rival in slots)
-    return slots[met.most_common(1)[0][0]].entry if met else None
+    rounds = [found for key in requests for found in history[key] if found]
+    met = Counter(rival for found in rounds for rival in found.rivals if rival in requests)
+    return requests[met.most_common(1)[0][0]].case if met else None

@@ -1,17 +1,17 @@
 """Which points get a round under the profiler, once their timing is done."""
 
-from scalesweep.model.contests import Contest, Entry, History
+from scalesweep.model.contests import Case, Contest, History
 from scalesweep.model.rounds import status_of
 from scalesweep.strategies.owed import stored
 from scalesweep.strategies.search.screening import finalists
 
 
-def to_profile(contest: Contest, history: History) -> list[Entry]:
+def to_profile(contest: Contest, history: History) -> list[Case]:
     """py-spy reads only Python's processes, so a command has no profile."""
     if not contest.profile or contest.rules.reading:
         return []
     rounds, tolerance = stored(history), contest.rules.tolerance
     wanted = {key for key, own in rounds.items() if own and status_of(own, tolerance)[0] == "ok"}
-    if contest.rules.scouted:
+    if contest.rules.screened:
         wanted = set(finalists(rounds, contest.rules))
-    return [entry for entry in contest.entries if entry.id in wanted]
+    return [case for case in contest.cases if case.id in wanted]

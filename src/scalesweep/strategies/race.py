@@ -1,6 +1,6 @@
 """After a first round of every point, further rounds only where the verdict is open."""
 
-from scalesweep.model.contests import Contest, Entry, History, Proposal, Slot
+from scalesweep.model.contests import Case, Contest, History, Proposal, Request
 from scalesweep.model.sweeps import MOST_ROUNDS, ROUNDS_FOR_A_TIE
 from scalesweep.stats.ratios import Ratio
 from scalesweep.strategies import owed as grid
@@ -23,32 +23,32 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
     if len(history) < 2 or is_only_read_anew(contest, history):
         return None
     ranked, table = _ranked(contest, interpreted(grid.stored(history), contest.rules))
-    best = next((entry for entry in ranked if table[entry.id].verdict == "best"), None)
+    best = next((case for case in ranked if table[case.id].verdict == "best"), None)
     if best is None:
         return None
     rivals = [
-        entry
-        for entry in ranked
-        if table[entry.id].verdict == "undecided"
-        and may_go_on(table[entry.id].relative, (entry, best), contest, history)
+        case
+        for case in ranked
+        if table[case.id].verdict == "undecided"
+        and may_go_on(table[case.id].relative, (case, best), contest, history)
     ]
-    slots = [next_slot(entry, history) for entry in (best, *rivals)]
-    return Proposal(slots, anchor=best, is_race=True) if rivals else None
+    requests = [next_request(case, history) for case in (best, *rivals)]
+    return Proposal(requests, reference=best, is_race=True) if rivals else None
 
 
-def _ranked(contest: Contest, rounds: Rounds) -> tuple[list[Entry], dict[str, Standing]]:
-    ranked = [e for e in contest.entries if is_ranked(rounds.get(e.id, ()), contest.rules)]
+def _ranked(contest: Contest, rounds: Rounds) -> tuple[list[Case], dict[str, Standing]]:
+    ranked = [e for e in contest.cases if is_ranked(rounds.get(e.id, ()), contest.rules)]
     times = [times_of(e.id, e.allocation, rounds[e.id]) for e in ranked]
     return ranked, standings(times, contest.rules)
 
 
-def leader(contest: Contest, history: History) -> tuple[Entry, float] | None:
+def leader(contest: Contest, history: History) -> tuple[Case, float] | None:
     """The best so far among several settings, and its time."""
     rounds = interpreted(grid.stored(history), contest.rules)
     ranked, table = _ranked(contest, rounds)
-    for entry in ranked if contest.entries[1:] else ():
-        if table[entry.id].verdict == "best":
-            return entry, typical_seconds(rounds[entry.id])
+    for case in ranked if contest.cases[1:] else ():
+        if table[case.id].verdict == "best":
+            return case, typical_seconds(rounds[case.id])
     return None
 
 
@@ -58,13 +58,13 @@ def is_only_read_anew(contest: Contest, history: History) -> bool:
     return contest.rules.reading is not None and contest.rules.reading.digest not in readings
 
 
-def next_slot(entry: Entry, history: History) -> Slot:
-    """At the cap, a point can still pace a newer rival, as a guest."""
-    count = len(history[entry.id])
-    return grid.slot_for(entry, count if count < MOST_ROUNDS else None, history)
+def next_request(case: Case, history: History) -> Request:
+    """At the cap, a point can still pace a newer rival, as a reference."""
+    count = len(history[case.id])
+    return grid.request_for(case, count if count < MOST_ROUNDS else None, history)
 
 
-def may_go_on(ratio: Ratio, pair: tuple[Entry, Entry], contest: Contest, history: History) -> bool:
+def may_go_on(ratio: Ratio, pair: tuple[Case, Case], contest: Contest, history: History) -> bool:
     looks_tied = max(ratio.value, 1 / ratio.value) <= 1 + contest.rules.precision
     cap = ROUNDS_FOR_A_TIE if looks_tied else MOST_ROUNDS
-    return ratio.rounds < cap and any(len(history[entry.id]) < MOST_ROUNDS for entry in pair)
+    return ratio.rounds < cap and any(len(history[case.id]) < MOST_ROUNDS for case in pair)

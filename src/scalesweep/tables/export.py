@@ -21,8 +21,8 @@ from scalesweep.store.columns import (
 )
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.tables.hardware import Speedup, speedups
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, build_tables
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, build_tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,7 @@ Row = dict[str, Any]
 _UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_mb": "MB"}
 
 
-def added_columns(tables: list[Table]) -> list[str]:
+def added_columns(tables: list[SweepTable]) -> list[str]:
     taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
     interval = {"relative", "relative_low", "relative_high"}
     if taken & interval:  # Or two of them would read as the interval of the study's own column.
@@ -41,7 +41,7 @@ def added_columns(tables: list[Table]) -> list[str]:
     return [PREFIX + name if name in taken else name for name in ADDED_COLUMNS]
 
 
-def as_rows(tables: list[Table]) -> list[Row]:
+def as_rows(tables: list[SweepTable]) -> list[Row]:
     added = added_columns(tables)
     return [
         _row(table, result) | dict(zip(added, _added_values(table, result), strict=True))
@@ -50,7 +50,7 @@ def as_rows(tables: list[Table]) -> list[Row]:
     ]
 
 
-def _added_values(table: Table, result: Result) -> tuple[str | float, ...]:
+def _added_values(table: SweepTable, result: PointResult) -> tuple[str | float, ...]:
     standing: tuple[str | float, ...] = ("", math.nan, math.nan, math.nan)
     if result.standing:
         relative = result.standing.relative
@@ -65,7 +65,7 @@ def _added_values(table: Table, result: Result) -> tuple[str | float, ...]:
     return (*standing, result.mean_seconds, *scaling, table.machine)
 
 
-def _row(table: Table, result: Result) -> Row:
+def _row(table: SweepTable, result: PointResult) -> Row:
     row: Row = {
         "sweep": table.sweep.name,
         "study": table.sweep.study.name,
@@ -90,16 +90,16 @@ def _row(table: Table, result: Result) -> Row:
     return row
 
 
-def metric_column(table: Table, name: str) -> str:
+def metric_column(table: SweepTable, name: str) -> str:
     return f"metric_{name}" if name in RESERVED_COLUMNS or name in table.parameters else name
 
 
-def metric_columns(table: Table) -> list[str]:
+def metric_columns(table: SweepTable) -> list[str]:
     names = dict.fromkeys(name for result in table.results for name in result.metrics)
     return [metric_column(table, name) for name in names]
 
 
-def _columns(tables: list[Table]) -> list[str]:
+def _columns(tables: list[SweepTable]) -> list[str]:
     parameters = [name for table in tables for name in table.parameters]
     metrics = [name for table in tables for name in metric_columns(table)]
     ordered = [*LEADING_COLUMNS, *parameters, *MEASURED_COLUMNS, *metrics, *DETAIL_COLUMNS]
@@ -115,7 +115,7 @@ def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
     return pd.DataFrame(as_rows(tables), columns=_columns(tables))
 
 
-def summary_csv(tables: list[Table]) -> str:
+def summary_csv(tables: list[SweepTable]) -> str:
     names = _columns(tables)
     return csv_text([names, *([row.get(name) for name in names] for row in as_rows(tables))])
 
@@ -133,7 +133,7 @@ def _cell(value: Any) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def unit_of(table: Table, name: str) -> str:
+def unit_of(table: SweepTable, name: str) -> str:
     usual = (unit for ending, unit in _UNITS_BY_ENDING.items() if name.endswith(ending))
     return table.sweep.study.units.get(name) or next(usual, "")
 
@@ -164,7 +164,7 @@ class _Frame:
     coords: dict[str, Any] = field(default_factory=dict)
     places: list[list[int]] = field(default_factory=list)
 
-    def add(self, dim: str, names: list[str], rows: list[Row], table: Table) -> None:
+    def add(self, dim: str, names: list[str], rows: list[Row], table: SweepTable) -> None:
         keys = [tuple(row[name] for name in names) for row in rows]
         positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
         for name, values in zip(names, zip(*positions, strict=True), strict=True):
@@ -173,7 +173,7 @@ class _Frame:
         self.places.append([positions[key] for key in keys])
 
 
-def sweep_dataset(table: Table) -> "xr.Dataset":
+def sweep_dataset(table: SweepTable) -> "xr.Dataset":
     """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty.
 
     A sparse sweep has one dimension, along its points.

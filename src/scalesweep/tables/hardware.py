@@ -8,8 +8,8 @@ from functools import lru_cache
 from scalesweep.findings.growth import elements, size_name
 from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import SAME_TIME, Ratio
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, grouped, seconds
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, grouped, seconds
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class Resource:
 
     parameters: list[str]
     noun: str
-    count: Callable[[Result], int]
+    count: Callable[[PointResult], int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WeakSeries:
-    results: list[Result]
+    results: list[PointResult]
     held: list[str]
     power: int
     """The work is taken to be the size to this power."""
@@ -41,7 +41,7 @@ class Speedup:
         return self.ratio.times(self.value / self.ratio.value)
 
 
-def cores(table: Table) -> Resource | None:
+def cores(table: SweepTable) -> Resource | None:
     """A node's processes share its threads, so they add cores only by adding nodes."""
     roles, spans_nodes = table.roles, any(result.machine.nodes > 1 for result in table.ok)
     names = [roles.ranks, roles.threads, roles.processes if spans_nodes else None]
@@ -50,7 +50,7 @@ def cores(table: Table) -> Resource | None:
     return Resource(swept, noun, lambda result: result.cores) if swept else None
 
 
-def resources(table: Table) -> list[Resource]:
+def resources(table: SweepTable) -> list[Resource]:
     """Simulated devices add no hardware."""
     found, layout = list(filter(None, [cores(table)])), table.roles.layout
     if layout is not None and layout in table.varying and any(r.machine.gpus for r in table.ok):
@@ -58,25 +58,25 @@ def resources(table: Table) -> list[Resource]:
     return [resource for resource in found if len(set(map(resource.count, table.ok))) > 1]
 
 
-def calm_groups(table: Table, *varied: str) -> Iterator[list[Result]]:
+def calm_groups(table: SweepTable, *varied: str) -> Iterator[list[PointResult]]:
     for results in grouped(table.ok, table.others(*varied)):
         if not any(BUSY in result.flags for result in results):
             yield results
 
 
-def series(table: Table, resource: Resource) -> Iterator[list[Result]]:
+def series(table: SweepTable, resource: Resource) -> Iterator[list[PointResult]]:
     """Points that differ in that hardware alone: the fastest at each count, in order."""
     for results in calm_groups(table, *resource.parameters):
         if len(line := fastest_by_count(results, resource)) > 1:
             yield line
 
 
-def fastest_by_count(results: list[Result], resource: Resource) -> list[Result]:
+def fastest_by_count(results: list[PointResult], resource: Resource) -> list[PointResult]:
     best = {resource.count(r): r for r in sorted(results, key=seconds, reverse=True)}
     return [best[count] for count in sorted(best)]
 
 
-def weak_series(table: Table, resource: Resource) -> Iterator[WeakSeries]:
+def weak_series(table: SweepTable, resource: Resource) -> Iterator[WeakSeries]:
     """Where the size is zipped with the hardware, and the work for each unit stays the same."""
     axis = next((axis for axis in table.sweep.axes if size_name(table) in axis), [])
     if set(axis).isdisjoint(resource.parameters):
@@ -93,14 +93,14 @@ def weak_series(table: Table, resource: Resource) -> Iterator[WeakSeries]:
                 break
 
 
-def gain(table: Table, base: Result, result: Result) -> Ratio:
+def gain(table: SweepTable, base: PointResult, result: PointResult) -> Ratio:
     return SAME_TIME if result is base else table.ratio(base, result)
 
 
 @lru_cache(maxsize=1)  # Each of a sweep's tables and figures asks.
-def speedups(table: Table) -> dict[Result, Speedup]:
+def speedups(table: SweepTable) -> dict[PointResult, Speedup]:
     """Over the fastest point on the fewest cores. In weak scaling, for the work done."""
-    found: dict[Result, Speedup] = {}
+    found: dict[PointResult, Speedup] = {}
     if (resource := cores(table)) is None:
         return found
     for results in calm_groups(table, *resource.parameters):

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from scalesweep.model.sweeps import RISK
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.store.columns import PREFIX
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, grouped, seconds
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, grouped, seconds
 
 
 @dataclass(frozen=True)
 class Gathered:
     title: str
-    parts: list[Table]
+    parts: list[SweepTable]
     """One for each machine. Settings are ranked within these."""
-    whole: Table
+    whole: SweepTable
     """For figures and tables. Of several parts, its first axis is the machine."""
 
 
@@ -23,14 +23,14 @@ class Gathered:
 class FasterMachine:
     """The best points of the two best machines, in one problem."""
 
-    fast: Result
-    slow: Result
+    fast: PointResult
+    slow: PointResult
     ratio: Ratio
 
 
-def gather(tables: list[Table]) -> list[Gathered]:
+def gather(tables: list[SweepTable]) -> list[Gathered]:
     """Sweeps that choose their own points have too few in common to be drawn together."""
-    alike: dict[object, list[Table]] = {}
+    alike: dict[object, list[SweepTable]] = {}
     for table in tables:
         sweep = table.sweep
         key = sweep.name, frozenset(table.parameters), table.machine if sweep.explores else None
@@ -45,11 +45,11 @@ def gather(tables: list[Table]) -> list[Gathered]:
     return found
 
 
-def _joined(parts: list[Table]) -> Table:
+def _joined(parts: list[SweepTable]) -> SweepTable:
     first = parts[0]
     axis = PREFIX + "machine" if "machine" in first.parameters else "machine"
 
-    def on(machine: str, result: Result) -> Result:
+    def on(machine: str, result: PointResult) -> PointResult:
         parameters = {axis: machine} | result.point.parameters
         return replace(result, point=replace(result.point, parameters=parameters))
 
@@ -64,10 +64,10 @@ def _joined(parts: list[Table]) -> Table:
         points=[result.point for result in results],
         study=replace(first.sweep.study, settings=list(settings)),
     )
-    return Table(sweep, results, problems)
+    return SweepTable(sweep, results, problems)
 
 
-def faster_machines(whole: Table) -> Iterator[FasterMachine]:
+def faster_machines(whole: SweepTable) -> Iterator[FasterMachine]:
     """In the longest problem that they share, and in the longest that each other one wins."""
     (axis,) = whole.sweep.axes[0]
     bests = [

@@ -29,7 +29,7 @@ NOISY_ROUNDS = 1.15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Result:
+class PointResult:
     """One point of one sweep. Without a time, its numbers are NaN."""
 
     point: Point
@@ -41,7 +41,7 @@ class Result:
     store: str
     """The path of its first round, or empty."""
     rounds: Sequence[Round]
-    was_scouted: bool = False
+    was_screened: bool = False
     """Its first round only chose it for a search's final, and may have been lucky."""
     status: str
     message: str
@@ -94,7 +94,7 @@ class Result:
 
     @property
     def timed_rounds(self) -> Sequence[Round]:
-        return self.rounds[1:] if self.was_scouted and self.rounds[1:] else self.rounds
+        return self.rounds[1:] if self.was_screened and self.rounds[1:] else self.rounds
 
     @cached_property
     def times(self) -> Times:
@@ -118,7 +118,7 @@ def typical_seconds(rounds: Sequence[Round]) -> float:
     return _typical([found.seconds for found in calm_rounds(rounds)[0]])
 
 
-def with_times(result: Result, tolerance: float | None, seconds: float | None) -> Result:
+def with_times(result: PointResult, tolerance: float | None, seconds: float | None) -> PointResult:
     """`seconds` replaces its own median, where turns with a rival tell it better."""
     rounds, (counted, busy) = result.rounds, calm_rounds(result.timed_rounds)
     own = typical_seconds(result.timed_rounds)

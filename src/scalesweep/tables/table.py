@@ -16,7 +16,7 @@ from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
 from scalesweep.strategies.revisions.rows import by_revision
 from scalesweep.strategies.search.screening import search_standings
-from scalesweep.tables.results import Result, typical_seconds, with_times
+from scalesweep.tables.results import PointResult, typical_seconds, with_times
 from scalesweep.tables.settings import inferred_settings
 from scalesweep.tables.standings import Standing, is_ranked, standings
 from scalesweep.targets.command.readings import interpreted
@@ -34,10 +34,10 @@ Named = TypeVar("Named", bound=_ByName)
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class SweepTable:
     sweep: Sweep
-    results: list[Result]
-    problems: list[list[Result]]
+    results: list[PointResult]
+    problems: list[list[PointResult]]
     """The results in groups that are ranked together."""
     machine: str = "local"
     is_unfinished: bool = False
@@ -74,27 +74,27 @@ class Table:
         return [name for name in self.varying if name not in varied]
 
     @cached_property
-    def timed(self) -> list[Result]:
+    def timed(self) -> list[PointResult]:
         return [result for result in self.results if result.is_timed]
 
     @cached_property
-    def ok(self) -> list[Result]:
+    def ok(self) -> list[PointResult]:
         return [result for result in self.results if result.status == "ok"]
 
     @cached_property
-    def pending(self) -> list[Result]:
+    def pending(self) -> list[PointResult]:
         return [result for result in self.results if result.status == PENDING]
 
     @cached_property
-    def calm(self) -> list[Result]:
+    def calm(self) -> list[PointResult]:
         """Correct, and measured while the machine was not busy. Only these show how time scales."""
         return [result for result in self.ok if BUSY not in result.flags]
 
-    def ratio(self, one: Result, other: Result) -> Ratio:
+    def ratio(self, one: PointResult, other: PointResult) -> Ratio:
         """The time of one over that of the other."""
         return time_ratio(one.times, other.times, self.sweep.rules().risk)
 
-    def is_faster(self, one: Result, other: Result) -> bool:
+    def is_faster(self, one: PointResult, other: PointResult) -> bool:
         """Beyond noise, and by more than the sweep's precision."""
         return self.ratio(one, other).outcome(self.sweep.precision) == "faster"
 
@@ -110,7 +110,7 @@ def values_of(point: _ByName, names: Iterable[str]) -> Values:
     return {name: point[name] for name in names}
 
 
-def seconds(result: Result) -> float:
+def seconds(result: PointResult) -> float:
     return result.seconds
 
 
@@ -118,12 +118,12 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and not math.isnan(value)
 
 
-def read_tables(results: Path) -> list[Table]:
+def read_tables(results: Path) -> list[SweepTable]:
     """As the last run that finished left them."""
     return build_tables(read_manifest(results / MANIFEST), results)
 
 
-def build_tables(manifest: Manifest, results: Path) -> list[Table]:
+def build_tables(manifest: Manifest, results: Path) -> list[SweepTable]:
     @cache
     def read(store: str) -> Round:
         try:
@@ -138,7 +138,7 @@ def build_tables(manifest: Manifest, results: Path) -> list[Table]:
     return [replace(t, machine=manifest.machine, is_unfinished=is_unfinished) for t in tables]
 
 
-def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Table:
+def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> SweepTable:
     folder = study_folder(sweep.study.name)
 
     def first_round(point: Point) -> Round | None:
@@ -154,13 +154,13 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
         for point in problem:
             rounds = read_rounds[point.id]
             status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
-            result = Result(
+            result = PointResult(
                 point=point,
                 spelled_out=spelled_out,
                 allocation=sweep.study.roles.allocation(point.parameters),
                 store=str(results / stores[point.id][0]) if rounds else "",
                 rounds=rounds,
-                was_scouted=rules.scouted,
+                was_screened=rules.screened,
                 status=status,
                 message=message,
             )
@@ -168,11 +168,11 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Tab
         problems.append(list(_judged(untimed, rules, sweep)))
     if sweep.revisions:
         sweep, problems = by_revision(sweep, problems)
-        return Table(sweep, [result for problem in problems for result in problem], problems)
+        return SweepTable(sweep, [result for problem in problems for result in problem], problems)
     by_id = {result.id: result for problem in problems for result in problem}
     if sweep.find:  # In the order of its axis, not of the bisection.
-        return Table(sweep, list(by_id.values()), problems)
-    return Table(sweep, [by_id[point.id] for point in sweep.points], problems)
+        return SweepTable(sweep, list(by_id.values()), problems)
+    return SweepTable(sweep, [by_id[point.id] for point in sweep.points], problems)
 
 
 def _look_alike(sweep: Sweep) -> frozenset[str]:
@@ -186,18 +186,18 @@ def _look_alike(sweep: Sweep) -> frozenset[str]:
     return frozenset(names)
 
 
-def _standings(problem: list[Result], rules: Rules, sweep: Sweep) -> dict[str, Standing]:
+def _standings(problem: list[PointResult], rules: Rules, sweep: Sweep) -> dict[str, Standing]:
     """A find that asks what is correct has not timed its points against each other."""
     if len(problem) < 2 or (sweep.find and not sweep.find.rivals):
         return {}
     ranked = [result for result in problem if is_ranked(result.rounds, rules)]
-    if rules.scouted:
+    if rules.screened:
         rounds = {result.id: result.rounds for result in problem}
         return search_standings(rounds, {r.id: r.times.cores for r in ranked}, rules)
     return standings([result.times for result in ranked], rules)
 
 
-def _judged(problem: list[Result], rules: Rules, sweep: Sweep) -> Iterator[Result]:
+def _judged(problem: list[PointResult], rules: Rules, sweep: Sweep) -> Iterator[PointResult]:
     """Gives the results of one problem their verdicts and their times."""
     verdicts = _standings(problem, rules, sweep)
     best = next((r for r in problem if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
@@ -210,7 +210,7 @@ def _judged(problem: list[Result], rules: Rules, sweep: Sweep) -> Iterator[Resul
         yield result
 
 
-def _at_the_pace_of(best: Result, result: Result, rules: Rules) -> float | None:
+def _at_the_pace_of(best: PointResult, result: PointResult, rules: Rules) -> float | None:
     """Its time had the machine been as fast as in the best's rounds.
 
     Rivals leave a race at different moments, so their own medians could contradict the verdict.

@@ -9,7 +9,7 @@ import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from scalesweep.model.contests import Entry, Slot
+from scalesweep.model.contests import Case, Request
 from scalesweep.model.rounds import Measurement
 
 
@@ -17,7 +17,7 @@ from scalesweep.model.rounds import Measurement
 class Order:
     """What a worker reads from its scratch folder when it starts."""
 
-    slot: Slot
+    request: Request
     on_cluster: bool
     """In a job of SLURM, where srun can reach its other nodes."""
     built: str = ""
@@ -28,11 +28,9 @@ class Order:
     """The address at which a point's processes meet."""
 
     @property
-    def entry(self) -> Entry:
-        entry = self.slot.entry
-        return (
-            entry if self.on_cluster else replace(entry, allocation=entry.allocation.on_one_node())
-        )
+    def case(self) -> Case:
+        case = self.request.case
+        return case if self.on_cluster else replace(case, allocation=case.allocation.on_one_node())
 
 
 @dataclass(frozen=True)

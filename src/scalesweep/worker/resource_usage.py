@@ -4,7 +4,7 @@ import resource
 import time
 from dataclasses import dataclass
 
-from scalesweep.model.rounds import Effort
+from scalesweep.model.rounds import ResourceUsage
 
 
 @dataclass
@@ -30,5 +30,5 @@ class Tally:
         # This clock is finer than the two times in the usage.
         self.cpu_seconds += sign * (time.process_time() - own.ru_utime - own.ru_stime)
 
-    def effort(self, calls: int, wall_seconds: float) -> Effort:
-        return Effort(calls=calls, wall_seconds=wall_seconds, **vars(self))
+    def usage(self, calls: int, wall_seconds: float) -> ResourceUsage:
+        return ResourceUsage(calls=calls, wall_seconds=wall_seconds, **vars(self))

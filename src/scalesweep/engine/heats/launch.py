@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.model.points import Allocation
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK
@@ -30,42 +30,42 @@ def coordinator(allocation: Allocation, by_srun: bool) -> str:
     return f"{host}:{port}"
 
 
-def commands(entry: Entry, scratch: Path, by_srun: bool) -> list[list[str]]:
-    allocation, module = entry.allocation, "command" if entry.program else "function"
+def commands(case: Case, scratch: Path, by_srun: bool) -> list[list[str]]:
+    allocation, module = case.allocation, "command" if case.program else "function"
     # -B: no stale byte code for a study that is edited twice in a second. -P: no shadowed library.
     worker = [sys.executable, "-BPum", f"scalesweep.worker.{module}.round", str(scratch)]
-    if not by_srun or entry.program:
+    if not by_srun or case.program:
         return [[*worker, str(rank)] for rank in range(allocation.processes)]
     step = srun_step(allocation.nodes, allocation.processes, allocation.processes_per_node)
     return [[*step, *worker]]
 
 
-def reference_folder(entry: Entry) -> Path:
-    identity = entry.identity
+def reference_folder(case: Case) -> Path:
+    identity = case.identity
     inputs = [identity.files, identity.depends, identity.env]
-    covered = [entry.study, identity.code, identity.libraries, *inputs]
-    if entry.tree:
-        covered.append(entry.tree.root)
+    covered = [case.study, identity.code, identity.libraries, *inputs]
+    if case.tree:
+        covered.append(case.tree.root)
     return (WORK / "references" / digest(covered)).absolute()
 
 
-def environment(entry: Entry, memory_limit: float, by_srun: bool) -> dict[str, str]:
-    if entry.program:  # The sweep's variables are the program's, not the worker's.
-        return in_its_tree(entry, dict(os.environ))
-    allocation = entry.allocation
+def environment(case: Case, memory_limit: float, by_srun: bool) -> dict[str, str]:
+    if case.program:  # The sweep's variables are the program's, not the worker's.
+        return in_its_tree(case, dict(os.environ))
+    allocation = case.allocation
     sharing = allocation.processes_per_node if by_srun else allocation.processes
     own = {
         MEMORY_LIMIT_VARIABLE: str(memory_limit / sharing),
-        REFERENCE_FOLDER_VARIABLE: str(reference_folder(entry)),
+        REFERENCE_FOLDER_VARIABLE: str(reference_folder(case)),
     }
     # The sweep's variables are there from the start, because the loader reads some of them.
-    return in_its_tree(entry, dict(os.environ) | own | entry.identity.env)
+    return in_its_tree(case, dict(os.environ) | own | case.identity.env)
 
 
-def in_its_tree(entry: Entry, variables: dict[str, str]) -> dict[str, str]:
+def in_its_tree(case: Case, variables: dict[str, str]) -> dict[str, str]:
     """A revision's code is found before that of an editable install."""
-    if entry.tree is None:
+    if case.tree is None:
         return variables
-    folders = [*entry.tree.python_path, variables.get("PYTHONPATH")]
+    folders = [*case.tree.python_path, variables.get("PYTHONPATH")]
     search_path = os.pathsep.join(filter(None, folders))
-    return variables | {"PWD": entry.tree.folder, "PYTHONPATH": search_path}
+    return variables | {"PWD": case.tree.folder, "PYTHONPATH": search_path}

@@ -17,8 +17,8 @@ from scalesweep.engine.heats.endings import may_be_the_rivals_fault, outcome
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
-from scalesweep.model.commands import Run
-from scalesweep.model.contests import Slot
+from scalesweep.model.commands import CommandRun
+from scalesweep.model.contests import Request
 from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import RESULTS
@@ -53,10 +53,12 @@ class JobFailure(Exception):
 class Rival:
     """While it works, its rivals are stopped. Only its own time counts toward its timeout."""
 
-    def __init__(self, slot: Slot, on_cluster: bool, heat: Sequence["Rival"], room: float) -> None:
+    def __init__(
+        self, request: Request, on_cluster: bool, heat: Sequence["Rival"], room: float
+    ) -> None:
         """`heat` grows as rivals are seated. All of them together must stay within `room`."""
-        self.slot, self.entry, self._heat, self._room = slot, slot.entry, heat, room
-        self.memory_limit = memory_limit_bytes(self.entry.limits)
+        self.request, self.case, self._heat, self._room = request, request.case, heat, room
+        self.memory_limit = memory_limit_bytes(self.case.limits)
         self.started = datetime.now(UTC).isoformat(timespec="seconds")
         self.series = Series()
         self.ending: Measurement | None = None
@@ -72,7 +74,7 @@ class Rival:
         self.scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial")).absolute()
         self.started_ns = self.scratch.stat().st_mtime_ns
         """By the file system's clock."""
-        self._by_srun = launch.uses_srun(self.entry.allocation, on_cluster)
+        self._by_srun = launch.uses_srun(self.case.allocation, on_cluster)
         self._group: ProcessGroup | None = None
         self._phase, self._built = "starting", Built()
         self._is_unreserved = on_cluster and not launch.is_under_slurm()
@@ -88,12 +90,12 @@ class Rival:
         return self._group.members[0].pid
 
     def prepare(self, in_a_heat: bool, built: Built) -> None:
-        entry, allocation, self._built = self.entry, self.entry.allocation, built
+        case, allocation, self._built = self.case, self.case.allocation, built
         if built.failure:
             self.log, self.ending = built.log, Measurement(status="error", message=built.failure)
             return
         nodes = allocation.nodes if self._by_srun else 1
-        needed = 0 if allocation.gpus else entry.least_memory_bytes / nodes
+        needed = 0 if allocation.gpus else case.least_memory_bytes / nodes
         if needed > self.memory_limit:
             self.log = (
                 f"Needs at least {byte_count(needed)}, and the limit is "
@@ -104,7 +106,7 @@ class Rival:
             return
         address = launch.coordinator(allocation, self._by_srun)
         order = Order(
-            slot=self.slot,
+            request=self.request,
             on_cluster=self._by_srun,
             in_a_heat=in_a_heat,
             coordinator=address,
@@ -113,9 +115,9 @@ class Rival:
         (self.scratch / "order").write_bytes(pickle.dumps(order))
         self._stop_the_others()
         self._group = ProcessGroup(
-            launch.commands(entry, self.scratch, self._by_srun),
-            launch.environment(entry, self.memory_limit, self._by_srun),
-            entry.working_directory,
+            launch.commands(case, self.scratch, self._by_srun),
+            launch.environment(case, self.memory_limit, self._by_srun),
+            case.working_directory,
         )
         if ready := self._run_until(Ready):
             self._cpus, self.sample_seconds = ready.cpus, ready.sample_seconds
@@ -126,19 +128,19 @@ class Rival:
         assert self._group is not None
         self._stop_the_others()
         before = Counters(self._group.processes, self._cpus)
-        kind: type[Samples | Ran] = Ran if self.entry.program else Samples
+        kind: type[Samples | Ran] = Ran if self.case.program else Samples
         reply = self._run_until(kind, TakeTurn(seconds, lead_in))
         if reply is None:
             return
         after = Counters(self._group.processes, self._cpus)
         disturbance = after.since(before)
-        if self.entry.program:
+        if self.case.program:
             self.series.threads.look_away()
         else:
             self.series.threads.add(before.threads, after.threads, disturbance.wall, self.pid)
         if isinstance(reply, Ran):
             self.series.keep(
-                Run(wall_seconds=reply.wall_seconds, output=reply.output, files=reply.files)
+                CommandRun(wall_seconds=reply.wall_seconds, output=reply.output, files=reply.files)
             )
             disturbance = disturbance.of_a_run(reply.wait_seconds, sees_all=not self._by_srun)
             reply = Samples([reply.wall_seconds], [reply.wall_seconds], calls=1)
@@ -213,11 +215,11 @@ class Rival:
             self._end(self._reported(codes))
         elif self._is_past_its_memory(group):
             self._end(self._out_of_memory(self._phase))
-        elif self.wall_seconds > (timeout := self.entry.limits.timeout):
+        elif self.wall_seconds > (timeout := self.case.limits.timeout):
             message = (
                 f"Stopped after {number(timeout)} s, while {self._phase}. Raise measure.timeout."
             )
-            if self.entry.program:
+            if self.case.program:
                 printed = output_so_far(self.scratch)
                 group.log.add(printed.encode())
                 message += f" {ending(printed)}"
@@ -226,10 +228,10 @@ class Rival:
                     " If it waits for a lock that other settings hold, set measure.paired: false."
                 )
             self._end(Measurement(status="timeout", message=message))
-        elif self.slot.patience and self.wall_seconds > self.slot.patience:
+        elif self.request.patience and self.wall_seconds > self.request.patience:
             message = (
-                f"The search stopped it after {number(self.slot.patience)} s, while {self._phase}, "
-                "since the leader's whole round takes a tenth of that or less."
+                f"The search stopped it after {number(self.request.patience)} s, while "
+                f"{self._phase}, since the leader's whole round takes a tenth of that or less."
             )
             self._end(Measurement(status="timeout", message=message, flags=[STOPPED_EARLY]))
 
@@ -239,7 +241,7 @@ class Rival:
             limit = min(limit, self._room - sum(rival.held_bytes for rival in company))
         used = group.memory_bytes()
         self.peak_bytes = max(self.peak_bytes, used)
-        if self.entry.program and self._cpus:
+        if self.case.program and self._cpus:
             self._largest_sum = max(self._largest_sum, used - group.own_memory_bytes())
         return used > limit and group.memory_bytes(exact=True) > limit
 
@@ -248,7 +250,7 @@ class Rival:
         reports = [from_json(Measurement, path.read_bytes()) for path in files]
         if any((report.peak_memory_mb or 0) * 1e6 > self.memory_limit for report in reports):
             return self._out_of_memory("timing")
-        return outcome(reports, codes, self.entry.allocation.processes, self._phase)
+        return outcome(reports, codes, self.case.allocation.processes, self._phase)
 
     def _out_of_memory(self, phase: str) -> Measurement:
         limit = byte_count(self.memory_limit)
@@ -259,7 +261,7 @@ class Rival:
         self._end_processes()
         if may_be_the_rivals_fault(found):
             self.crowded_out_by = len(self._company())
-        if self.entry.program:
+        if self.case.program:
             found = self._of_a_command(found)
         flags = [*found.flags, UNRESERVED] if self._is_unreserved else found.flags
         self.ending = replace(found, flags=flags, machine=describe_host(found.machine))

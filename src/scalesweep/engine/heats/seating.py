@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.machine import room_bytes
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 
 MOST_RIVALS = 16
 """With more, a cycle of turns is too long for the machine's speed to stay the same."""
@@ -18,45 +18,45 @@ class Seating:
         self._evictions: Counter[str] = Counter()
         self._loners: set[str] = set()
 
-    def can_share(self, entry: Entry) -> bool:
+    def can_share(self, case: Case) -> bool:
         """Several processes cannot be stopped as one, and a single call has no turns."""
-        takes_turns = entry.identity.paired and not entry.identity.once
-        return takes_turns and entry.allocation.processes == 1 and entry.id not in self._loners
+        takes_turns = case.identity.paired and not case.identity.once
+        return takes_turns and case.allocation.processes == 1 and case.id not in self._loners
 
-    def fits(self, entry: Entry, seated: Sequence[Rival], room: float) -> bool:
+    def fits(self, case: Case, seated: Sequence[Rival], room: float) -> bool:
         """Until a point has run, it is taken to be as large as the largest of its rivals."""
         if not seated:
             return True
-        if entry.program:  # Between its runs, a command holds no memory.
+        if case.program:  # Between its runs, a command holds no memory.
             return len(seated) < MOST_RIVALS
-        needs = [self._need(rival.entry, rival.peak_bytes) for rival in seated]
+        needs = [self._need(rival.case, rival.peak_bytes) for rival in seated]
         on_device = [rival.device_share for rival in seated]
         if sum(on_device) + max(on_device) > _FULL_DEVICE:
             return False
-        return len(seated) < MOST_RIVALS and sum(needs) + self._expected(entry, max(needs)) <= room
+        return len(seated) < MOST_RIVALS and sum(needs) + self._expected(case, max(needs)) <= room
 
-    def could_meet(self, known: Entry, other: Entry) -> bool:
+    def could_meet(self, known: Case, other: Case) -> bool:
         need, room = self._need(known, 0), room_bytes([known.limits, other.limits])
         fits = known.program is not None or need + self._expected(other, need) <= room
         return self.can_share(known) and fits
 
     def learn(self, rival: Rival) -> None:
-        self._needs[rival.entry.id] = self._need(rival.entry, rival.peak_bytes)
+        self._needs[rival.case.id] = self._need(rival.case, rival.peak_bytes)
 
     def evict(self, rival: Rival, company: int) -> None:
         """It gets one more try among fewer, and then runs alone."""
-        key = rival.entry.id
+        key = rival.case.id
         self._needs[key] = 2 * rival.peak_bytes
         self._evictions[key] += 1
         if company == 1 or self._evictions[key] > 1:
             self._loners.add(key)
 
-    def keep_apart(self, entry: Entry) -> None:
-        self._loners.add(entry.id)
+    def keep_apart(self, case: Case) -> None:
+        self._loners.add(case.id)
 
-    def _need(self, entry: Entry, seen: float) -> float:
-        return max(seen, self._needs.get(entry.id, 0.0))
+    def _need(self, case: Case, seen: float) -> float:
+        return max(seen, self._needs.get(case.id, 0.0))
 
-    def _expected(self, entry: Entry, like_its_rivals: float) -> float:
-        on_host = 0 if entry.allocation.gpus else entry.least_memory_bytes
-        return self._needs.get(entry.id) or max(on_host, like_its_rivals)
+    def _expected(self, case: Case, like_its_rivals: float) -> float:
+        on_host = 0 if case.allocation.gpus else case.least_memory_bytes
+        return self._needs.get(case.id) or max(on_host, like_its_rivals)

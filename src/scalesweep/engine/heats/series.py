@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scalesweep.engine.heats.disturbance import Disturbance, which_disturbed
 from scalesweep.engine.heats.threads import ThreadTally
-from scalesweep.model.commands import Run, Transcript
+from scalesweep.model.commands import CommandRun, Transcript
 from scalesweep.model.rounds import SLOW_FIRST_CALL, STOPPED_EARLY, Measurement, Turn
 from scalesweep.stats.timelines import Timeline
 from scalesweep.worker.protocol import Samples
@@ -20,7 +20,7 @@ class Series(Timeline):
         super().__init__()
         self._samples: list[Samples] = []
         self._disturbances: list[Disturbance] = []
-        self._runs: list[Run] = []
+        self._runs: list[CommandRun] = []
         self.wall_seconds, self.calls = 0.0, 0
         self.threads = ThreadTally()
         self.stopped_early = False
@@ -35,7 +35,7 @@ class Series(Timeline):
         self.calls += samples.calls
         self.calm = [at for at, hit in enumerate(which_disturbed(self._disturbances)) if not hit]
 
-    def keep(self, run: Run) -> None:
+    def keep(self, run: CommandRun) -> None:
         self._runs.append(run)
         self.kept_text += len(run.output) + sum(len(text or "") for text in run.files.values())
 

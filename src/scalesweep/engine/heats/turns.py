@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from scalesweep.engine.heats.series import Series
-from scalesweep.model.contests import Slot
+from scalesweep.model.contests import Request
 from scalesweep.model.rounds import Measurement
 from scalesweep.stats.samples import median_interval, spread
 from scalesweep.worker.function.timing import LONG_RUN, MANY_CALLS
@@ -29,14 +29,14 @@ the budget is spent, because on a restless machine a longer process tells little
 TIGHT_RATIO = (0.6, 2.6)
 """The same for a ratio, in units of the precision."""
 FAR_BEHIND = 1.5
-"""A scout stops if its best turn takes this many times as long as the leader's worst."""
+"""A screened point stops if its best turn takes this many times as long as the leader's worst."""
 WATCHED_SAMPLES = 10
 WATCHED_BUDGETS = 5
 """A kernel that is watched for pauses gives that many samples, within that many budgets."""
 
 
 class Player(Protocol):
-    slot: Slot
+    request: Request
     series: Series
     ending: Measurement | None
     sample_seconds: float
@@ -50,10 +50,10 @@ def take_turns(
     _play_cycles(players, budget, precision, generator)
     standing = [player for player in players if player.ending is None]
     for player in standing:
-        if player.slot.has_paused:
+        if player.request.has_paused:
             _watch_for_pauses(player, budget)
     # An early stop could miss a rare pause, which matters only for whoever would win.
-    is_first = any(p.slot.round == 0 and not p.slot.is_scouting for p in standing)
+    is_first = any(p.request.round == 0 and not p.request.is_screening for p in standing)
     if len(standing) > 1 and is_first:
         for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
             _watch_for_pauses(player, budget)
@@ -86,24 +86,24 @@ def _play_cycles(
             player.take_turn(seconds, lead_in if player.sample_seconds < lead_in_below else 0)
             player.series.shared = len(player.series)
         playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
-        if any(player.slot.is_scouting for player in playing):
+        if any(player.request.is_screening for player in playing):
             playing = _without_the_hopeless(playing, players)
         if playing and _is_settled([player.series for player in playing], budget, precision):
             return
 
 
 def _without_the_hopeless(playing: list[Player], players: Sequence[Player]) -> list[Player]:
-    """Ends the heat, if that leaves only a guest. A new rival may be fast because it is wrong."""
-    sound = [player for player in players if player.ending is None and player.slot.round != 0]
+    """Ends the heat if only the reference is left. A new rival may be fast because it is wrong."""
+    sound = [player for player in players if player.ending is None and player.request.round != 0]
     if not sound:
         return playing
     leader = min(sound, key=lambda player: statistics.median(player.series.medians)).series
     for player in playing:
         series = player.series
-        if player.slot.is_scouting and (len(series) > 1 or series.wall_seconds >= LONG_RUN):
+        if player.request.is_screening and (len(series) > 1 or series.wall_seconds >= LONG_RUN):
             series.stopped_early = min(series.medians) > FAR_BEHIND * max(leader.medians)
     hopeful = [player for player in playing if not player.series.stopped_early]
-    return [] if all(player.slot.is_guest for player in hopeful) else hopeful
+    return [] if all(player.request.is_reference for player in hopeful) else hopeful
 
 
 def _is_spent(series: Series, budget: float) -> bool:

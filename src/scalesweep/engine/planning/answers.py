@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.model.points import Footprint, Parameters
+from scalesweep.model.points import Parameters, TracedDependencies
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
 
@@ -59,5 +59,5 @@ class Answer:
     """Digests of all input files, by path."""
     checked: Shape = field(default_factory=Shape)
     """For a search or a find: the checked values and defaults. Of a range, only its ends."""
-    footprint: Footprint = field(default_factory=Footprint)
+    traced: TracedDependencies = field(default_factory=TracedDependencies)
     """Of the process that answered. The answer is kept until something in it changes."""

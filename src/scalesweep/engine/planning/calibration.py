@@ -1,7 +1,7 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
 from scalesweep.identity.ids import point_id, versions
-from scalesweep.model.contests import Contest, Entry, Limits
+from scalesweep.model.contests import Case, Contest, Limits
 from scalesweep.model.points import METHOD_VERSION, Identity, Point
 from scalesweep.model.sweeps import Rules
 from scalesweep.store.digests import digest
@@ -28,12 +28,12 @@ def calibration_contests(
     """Each runs on the resources of the first sweep that uses its platform."""
     first_users: dict[str, Contest] = {}
     for contest in contests:
-        for entry in contest.entries:
-            first_users.setdefault("gpu" if entry.on_jax_gpu else "cpu", contest)
+        for case in contest.cases:
+            first_users.setdefault("gpu" if case.on_jax_gpu else "cpu", contest)
     return [
         Contest(
             title=CALIBRATION,
-            entries=[_entry(platform, machine, cores, inspector)],
+            cases=[_case(platform, machine, cores, inspector)],
             rules=Rules(rounds=1),
             strategy="grid",
             resources={k: v for k, v in user.resources.items() if k not in _SIZED_BY_THE_POINT},
@@ -42,7 +42,7 @@ def calibration_contests(
     ]
 
 
-def _entry(platform: str, machine: str, cores: int, inspector: Inspector) -> Entry:
+def _case(platform: str, machine: str, cores: int, inspector: Inspector) -> Case:
     source = inspector.source(PROBES)
     libraries = versions(source.libraries)
     kernels = {n: text for n, text in source.by_module.items() if not n.startswith(BUILT_IN)}
@@ -63,7 +63,7 @@ def _entry(platform: str, machine: str, cores: int, inspector: Inspector) -> Ent
         once=True,
         method=METHOD_VERSION,
     )
-    return Entry(
+    return Case(
         point=Point(id=point_id(CALIBRATION, parameters, digest(identity)), parameters=parameters),
         title=CALIBRATION,
         runner="python",

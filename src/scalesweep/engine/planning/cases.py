@@ -10,7 +10,7 @@ from scalesweep.identity.depends import depended_on
 from scalesweep.identity.ids import point_id, versions
 from scalesweep.identity.sources import plain_path
 from scalesweep.model.commands import COMMAND
-from scalesweep.model.contests import Entry, Limits
+from scalesweep.model.contests import Case, Limits
 from scalesweep.model.points import METHOD_VERSION, Allocation, Identity, Parameters, Point
 from scalesweep.store.digests import digest
 from scalesweep.store.format import study_folder
@@ -29,11 +29,11 @@ def _by_content(value: Any, digests: dict[str, str]) -> Any:
     return digests.get(value, value) if isinstance(value, str) else value
 
 
-def as_planned(entry: Entry, cores: int) -> Point:
+def as_planned(case: Case, cores: int) -> Point:
     """It is skipped if it needs more cores than a job has."""
-    allocation = entry.allocation
+    allocation = case.allocation
     if allocation.cores_per_node <= cores:
-        return entry.point
+        return case.point
     wanted = counted(allocation.threads, "thread")
     if allocation.ranks:
         wanted = f"{counted(allocation.ranks_per_node, 'rank')} of {wanted} on one node"
@@ -41,10 +41,10 @@ def as_planned(entry: Entry, cores: int) -> Point:
         f"Wants {wanted}, but the job has "
         f"{counted(cores, 'core')}. Raise --cores, or node_cores on a cluster."
     )
-    return replace(entry.point, unmeasured=("skipped", reason))
+    return replace(case.point, unmeasured=("skipped", reason))
 
 
-class EntryMaker:
+class CaseMaker:
     """For one sweep. `node_cores` is set on a cluster."""
 
     def __init__(
@@ -91,14 +91,14 @@ class EntryMaker:
         self._plain_study, self._folder = plain_path(self._study), study_folder(self._study)
         self._fills_env = any(map(names_in, sweep.env.values()))
 
-    def entries(self) -> list[Entry]:
+    def cases(self) -> list[Case]:
         """Two spellings of a point are one."""
-        entries: dict[str, Entry] = {}
-        for entry in map(self.entry, self._answer.combinations):
-            entries.setdefault(entry.id, entry)
-        return list(entries.values())
+        cases: dict[str, Case] = {}
+        for case in map(self.case, self._answer.combinations):
+            cases.setdefault(case.id, case)
+        return list(cases.values())
 
-    def entry(self, found: Combination) -> Entry:
+    def case(self, found: Combination) -> Case:
         values, description = found.parameters, self._answer.description
         allocation = self._allocation(values)
         build, sources = None, dict[str, str]()
@@ -117,7 +117,7 @@ class EntryMaker:
         swept = {name: values[name] for name in [*self._sweep.zip, *self._sweep.grid]}
         refused = ("skipped", found.refusal) if found.refusal else None
         imports_opencl = "pyopencl" in self._source.libraries
-        return Entry(
+        return Case(
             point=Point(id=key, parameters=values, unmeasured=refused),
             title=f"{self._name} {assignments(swept)}".strip(),
             setting=assignments({n: v for n, v in swept.items() if n in description.settings}),

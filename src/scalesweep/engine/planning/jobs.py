@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from scalesweep.engine.planning.pending import CLOSE_CALL, Pending
 from scalesweep.engine.planning.plan import Plan
-from scalesweep.engine.specs import Ticket
-from scalesweep.model.contests import Contest, Entry, Lineup
+from scalesweep.engine.specs import JobSpec
+from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.model.states import Search
 from scalesweep.store.format import RESULTS, modified
 from scalesweep.strategies.search.screening import BY_OWN_TIME, BY_TURNS
@@ -20,7 +20,7 @@ _USUAL_MEMORY_GB = 4
 _USUAL_GB_PER_CORE = 1
 
 
-def make_tickets(pending: Pending, plan: Plan, node_cores: int | None) -> list[Ticket]:
+def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[JobSpec]:
     """Locally one job runs everything: only one could run at a time, and each costs a second."""
     if node_cores:
         jobs = [list(map(_with_memory_limits, job)) for job in _cluster_jobs(pending.groups)]
@@ -28,67 +28,67 @@ def make_tickets(pending: Pending, plan: Plan, node_cores: int | None) -> list[T
         jobs = (
             [[contest for group in pending.groups for contest in group]] if pending.groups else []
         )
-    job_of = {e.id: place for place, job in enumerate(jobs) for c in job for e in c.entries}
+    job_of = {e.id: place for place, job in enumerate(jobs) for c in job for e in c.cases}
     stores: list[list[str]] = [[] for _ in jobs]
     for store, due in pending.due.items():
-        stores[job_of[due.slot.entry.id]].append(store)
-    tickets: list[Ticket] = []
-    listed = {e.id for job in jobs for c in job if not c.exploration for e in c.entries}
+        stores[job_of[due.request.case.id]].append(store)
+    specs: list[JobSpec] = []
+    listed = {e.id for job in jobs for c in job if not c.exploration for e in c.cases}
     owed = {
         store
         for store, due in pending.due.items()
-        if due.reason != CLOSE_CALL and due.slot.entry.id in listed
+        if due.reason != CLOSE_CALL and due.request.case.id in listed
     }
     first = 0
     for contests, due_stores in zip(jobs, stores, strict=True):
-        ticket = Ticket(
+        spec = JobSpec(
             contests=contests,
-            lineups=[] if node_cores else _unsettled(plan.lineups, contests),
+            sweep_plans=[] if node_cores else _unsettled(plan.sweep_plans, contests),
             explorers={
                 c.sweep: plan.explorers[c.sweep] for c in contests if c.sweep in plan.explorers
             },
-            allowed_seconds=_allowed_seconds([pending.due[s].slot.entry for s in due_stores])
+            allowed_seconds=_allowed_seconds([pending.due[s].request.case for s in due_stores])
             + sum(map(_seconds_to_explore, contests))
-            + sum(e.limits.timeout for c in contests if c.profile for e in c.entries),
+            + sum(e.limits.timeout for c in contests if c.profile for e in c.cases),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
             first=first,
             total=len(owed),
             node_cores=node_cores,
             replacing={s: modified(RESULTS / s) for s in due_stores if s in pending.replacing},
         )
-        tickets.append(ticket)
+        specs.append(spec)
         first += len(owed.intersection(due_stores))
-    return tickets
+    return specs
 
 
-def _allowed_seconds(rounds: list[Entry]) -> float:
-    builds = {entry.build.key: entry for entry in rounds if entry.build}
-    return sum(entry.limits.timeout for entry in [*rounds, *builds.values()])
+def _allowed_seconds(rounds: list[Case]) -> float:
+    builds = {case.build.key: case for case in rounds if case.build}
+    return sum(case.limits.timeout for case in [*rounds, *builds.values()])
 
 
 def _seconds_to_explore(contest: Contest) -> float:
     """For the points that a search or a find has yet to choose, and for a search's final."""
     if (exploration := contest.exploration) is None:
         return 0.0
-    aim, timeout = exploration.aim, contest.entries[0].limits.timeout
-    to_choose = max(0, exploration.most_points - len(exploration.course.steps))
+    aim, timeout = exploration.aim, contest.cases[0].limits.timeout
+    to_choose = max(0, exploration.most_points - len(exploration.state.steps))
     each = 1 if contest.rules.rounds == "auto" else contest.rules.rounds
     if not isinstance(aim, Search):
         return to_choose * each * timeout
-    scouting = min(to_choose * timeout, 60 * (aim.minutes or math.inf))
-    return scouting + (1 + BY_TURNS + BY_OWN_TIME) * each * timeout
+    screening = min(to_choose * timeout, 60 * (aim.minutes or math.inf))
+    return screening + (1 + BY_TURNS + BY_OWN_TIME) * each * timeout
 
 
-def _unsettled(lineups: list[Lineup], contests: list[Contest]) -> list[Lineup]:
+def _unsettled(sweep_plans: list[SweepPlan], contests: list[Contest]) -> list[SweepPlan]:
     running = {contest.sweep for contest in contests}
-    return [each for each in lineups if each.sweep.name in running and open_axes(each.sweep)]
+    return [each for each in sweep_plans if each.sweep.name in running and open_axes(each.sweep)]
 
 
 def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:
     """A job holds a whole contest, and further ones of its kind up to `batch` points."""
     job: list[Contest] = []
     for group in groups:
-        points = {entry.id for contest in job + group for entry in contest.entries}
+        points = {case.id for contest in job + group for case in contest.cases}
         if job and (_kind(job[0]) != _kind(group[0]) or len(points) > job[0].batch):
             yield job
             job = []
@@ -98,21 +98,21 @@ def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:
 
 
 def _kind(contest: Contest) -> object:
-    return contest.batch, contest.resources, contest.entries[0].allocation.job_shape
+    return contest.batch, contest.resources, contest.cases[0].allocation.job_shape
 
 
 def _with_memory_limits(contest: Contest) -> Contest:
     """Or SLURM would kill the job long before the supervisor saw an overrun."""
-    entries = []
-    for entry in contest.entries:
-        limits = replace(entry.limits, cluster_default_gb=_usual_memory_gb(entry))
-        entries.append(replace(entry, limits=limits))
-    return replace(contest, entries=entries)
+    cases = []
+    for case in contest.cases:
+        limits = replace(case.limits, cluster_default_gb=_usual_memory_gb(case))
+        cases.append(replace(case, limits=limits))
+    return replace(contest, cases=cases)
 
 
-def _usual_memory_gb(entry: Entry) -> float:
-    allocation = entry.allocation
-    on_host = 0 if allocation.gpus else entry.least_memory_bytes / allocation.nodes / 1e9
-    if entry.program:
+def _usual_memory_gb(case: Case) -> float:
+    allocation = case.allocation
+    on_host = 0 if allocation.gpus else case.least_memory_bytes / allocation.nodes / 1e9
+    if case.program:
         return max(_USUAL_MEMORY_GB, _USUAL_GB_PER_CORE * allocation.cores_per_node)
     return _USUAL_MEMORY_GB * allocation.processes_per_node + 8 * on_host  # The check needs room.

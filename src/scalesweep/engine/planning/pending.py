@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from scalesweep import strategies
 from scalesweep.engine.planning.plan import Plan
-from scalesweep.model.contests import Contest, Entry, Slot
+from scalesweep.model.contests import Case, Contest, Request
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import RESULTS, DamagedStore, store_name
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
 from scalesweep.strategies.owed import owed
@@ -21,7 +21,7 @@ _MOST_REMEMBERED = 200_000
 
 @dataclass(frozen=True)
 class Due:
-    slot: Slot
+    request: Request
     reason: str
 
 
@@ -40,58 +40,58 @@ class Pending:
 
 
 class _Survey:
-    def __init__(self, shelf: Shelf, retry: bool, measure_all: bool) -> None:
-        self.shelf, self.retry, self.measure_all = shelf, retry, measure_all
+    def __init__(self, store_index: StoreIndex, retry: bool, measure_all: bool) -> None:
+        self.store_index, self.retry, self.measure_all = store_index, retry, measure_all
         self.pending = Pending()
         self.verified = Cache("verified", bool, _MOST_REMEMBERED)
         self.finished = Cache("finished", bool, spare=1000)
 
     def is_open(self, contest: Contest) -> bool:
-        state = self._state(contest)
-        if state is not None and state in self.finished:
+        fingerprint = self._fingerprint(contest)
+        if fingerprint is not None and fingerprint in self.finished:
             return False
-        history = {entry.id: self._rounds(entry, contest) for entry in contest.entries}
+        history = {case.id: self._rounds(case, contest) for case in contest.cases}
         proposal = strategies.propose(contest, history)
         if proposal is None:
             if unprofiled := [e.id for e in to_profile(contest, history) if not _has_profile(e)]:
                 self.pending.unprofiled.update(unprofiled)
                 return True
-            self.finished.put(state, True)
+            self.finished.put(fingerprint, True)
             return False
         if contest.exploration:
             self.pending.exploring.append(contest)
         usual = CLOSE_CALL if proposal.is_race else MISSING
-        for slot in owed(contest, history) or proposal.slots:
-            if slot.round is not None:
-                store = store_name(slot.entry.folder, slot.entry.id, slot.round)
+        for request in owed(contest, history) or proposal.requests:
+            if request.round is not None:
+                store = store_name(request.case.folder, request.case.id, request.round)
                 reason = self.pending.replacing.get(store, usual)
-                self.pending.due.setdefault(store, Due(slot, reason))
+                self.pending.due.setdefault(store, Due(request, reason))
         return True
 
-    def _state(self, contest: Contest) -> list[object] | None:
+    def _fingerprint(self, contest: Contest) -> list[object] | None:
         """All that decides whether a contest is finished. None if it plainly is not."""
-        state: list[object] = [contest.strategy, vars(contest.rules), self.retry]
+        fingerprint: list[object] = [contest.strategy, vars(contest.rules), self.retry]
         if exploration := contest.exploration:
-            state += [exploration.aim, exploration.course]
-        for entry in contest.entries:
-            stamps = self.shelf.stamps(entry.folder, entry.id)
+            fingerprint += [exploration.aim, exploration.state]
+        for case in contest.cases:
+            stamps = self.store_index.stamps(case.folder, case.id)
             if self.measure_all or not stamps:
                 return None
-            state += [entry.id, stamps, vars(entry.limits)]
+            fingerprint += [case.id, stamps, vars(case.limits)]
             if contest.profile:
-                state.append(_has_profile(entry))
-        return state
+                fingerprint.append(_has_profile(case))
+        return fingerprint
 
-    def _rounds(self, entry: Entry, contest: Contest) -> list[Round | None]:
-        stamps = self.shelf.stamps(entry.folder, entry.id)
+    def _rounds(self, case: Case, contest: Contest) -> list[Round | None]:
+        stamps = self.store_index.stamps(case.folder, case.id)
         return [
-            self._round(entry, index, stamps[index], contest) if index in stamps else None
-            for index in self.shelf.rounds_wanted(entry.folder, entry.id, contest.rules)
+            self._round(case, index, stamps[index], contest) if index in stamps else None
+            for index in self.store_index.rounds_wanted(case.folder, case.id, contest.rules)
         ]
 
-    def _round(self, entry: Entry, index: int, stamp: list[int], contest: Contest) -> Round | None:
+    def _round(self, case: Case, index: int, stamp: list[int], contest: Contest) -> Round | None:
         """Checksums are verified only when a store's size or times have changed."""
-        store = store_name(entry.folder, entry.id, index)
+        store = store_name(case.folder, case.id, index)
         if self.measure_all:
             self.pending.replacing[store] = "--forceall"
             return None
@@ -103,8 +103,8 @@ class _Survey:
             return None
         if unseen:
             self.verified.put([store, stamp], True)
-        reason = _reason_to_repeat(entry, found, self.retry)
-        if STOPPED_EARLY in found.flags and not contest.rules.scouted:
+        reason = _reason_to_repeat(case, found, self.retry)
+        if STOPPED_EARLY in found.flags and not contest.rules.screened:
             reason = "a search stopped it early"
         if reason:
             self.pending.replacing[store] = reason
@@ -112,12 +112,12 @@ class _Survey:
         return found
 
 
-def _has_profile(entry: Entry) -> bool:
-    return profile_path(RESULTS, entry.folder, entry.id).exists()
+def _has_profile(case: Case) -> bool:
+    return profile_path(RESULTS, case.folder, case.id).exists()
 
 
 def find_pending(plan: Plan, measure_all: bool = False) -> Pending:
-    survey = _Survey(plan.shelf, plan.config.retry, measure_all)
+    survey = _Survey(plan.store_index, plan.config.retry, measure_all)
     is_open = [survey.is_open(contest) for contest in plan.contests]
     if any(is_open):
         survey.pending.groups = [
@@ -135,8 +135,8 @@ def _sharing_points(contests: list[Contest]) -> list[list[int]]:
     group_of = [{place} for place in range(len(contests))]
     first_user: dict[str, int] = {}
     for place, contest in enumerate(contests):
-        for entry in contest.entries:
-            other = first_user.setdefault(entry.id, place)
+        for case in contest.cases:
+            other = first_user.setdefault(case.id, place)
             if other not in group_of[place]:
                 joined = group_of[other] | group_of[place]
                 for member in joined:
@@ -144,8 +144,8 @@ def _sharing_points(contests: list[Contest]) -> list[list[int]]:
     return [sorted(group) for place, group in enumerate(group_of) if place == min(group)]
 
 
-def _reason_to_repeat(entry: Entry, found: Round, retry: bool) -> str | None:
-    limits = entry.limits
+def _reason_to_repeat(case: Case, found: Round, retry: bool) -> str | None:
+    limits = case.limits
     if found.interrupted:
         return "killed from outside"
     if found.status == "timeout" and limits.timeout > found.timeout:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from scalesweep.config.keys import Config
 from scalesweep.engine.planning.calibration import calibration_contests
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.model.contests import Contest, Entry, Explorer, Limits, Lineup
+from scalesweep.model.contests import Case, Contest, Explorer, Limits, SweepPlan
 from scalesweep.model.sweeps import Manifest, Presentation
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import RESULTS, study_folder
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.grid.contests import contests_of
 from scalesweep.tables.settings import inferred_settings, open_axes
 from scalesweep.targets.function.planning import Inspector
@@ -20,26 +20,26 @@ class Plan:
     config: Config
     manifest: Manifest
     contests: list[Contest]
-    lineups: list[Lineup]
+    sweep_plans: list[SweepPlan]
     explorers: dict[str, Explorer]
     """By sweep."""
-    shelf: Shelf
+    store_index: StoreIndex
     """The stores, as planning found them."""
 
 
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
     """`cores` is what a job has, and what `threads: all` stands for."""
-    inspector, shelf = Inspector(), Shelf(RESULTS)
-    planner = SweepPlanner(config, cores, on_cluster, inspector, shelf)
-    lineups = [planner.lineup(name) for name in config.sweeps]
+    inspector, store_index = Inspector(), StoreIndex(RESULTS)
+    planner = SweepPlanner(config, cores, on_cluster, inspector, store_index)
+    sweep_plans = [planner.sweep_plan(name) for name in config.sweeps]
     inspector.present.save()
-    _widen_shared_limits([lineup.entries for lineup in lineups])
+    _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests: list[Contest] = []
     kept = Cache("settings", list[str], spare=100)
-    for lineup in lineups:
+    for sweep_plan in sweep_plans:
         # A cluster's jobs are cut before any answer is known, and a later run must agree with them.
-        inferred = [] if on_cluster else _inferred(lineup, shelf, kept)
-        contests += contests_of(lineup, inferred, on_cluster)
+        inferred = [] if on_cluster else _inferred(sweep_plan, store_index, kept)
+        contests += contests_of(sweep_plan, inferred, on_cluster)
     kept.save()
     calibration = []
     if config.calibrate:
@@ -47,23 +47,25 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
     manifest = Manifest(
         machine=config.machine,
         command=command,
-        sweeps=[lineup.sweep for lineup in lineups],
-        calibration=[entry.point for contest in calibration for entry in contest.entries],
+        sweeps=[sweep_plan.sweep for sweep_plan in sweep_plans],
+        calibration=[case.point for contest in calibration for case in contest.cases],
         presentation=Presentation(**config.report.model_dump()),
     )
-    return Plan(config, manifest, contests + calibration, lineups, planner.explorers, shelf)
+    return Plan(
+        config, manifest, contests + calibration, sweep_plans, planner.explorers, store_index
+    )
 
 
-def _widen_shared_limits(sweeps: list[dict[str, Entry]]) -> None:
+def _widen_shared_limits(sweeps: list[dict[str, Case]]) -> None:
     """A point in two sweeps is measured once, under the more generous limits."""
     widest: dict[str, Limits] = {}
-    for entries in sweeps:
-        for key, entry in entries.items():
-            widest[key] = _wider(widest[key], entry.limits) if key in widest else entry.limits
-    for entries in sweeps:
-        for key, entry in entries.items():
-            if entry.limits is not widest[key]:
-                entries[key] = replace(entry, limits=widest[key])
+    for cases in sweeps:
+        for key, case in cases.items():
+            widest[key] = _wider(widest[key], case.limits) if key in widest else case.limits
+    for cases in sweeps:
+        for key, case in cases.items():
+            if case.limits is not widest[key]:
+                cases[key] = replace(case, limits=widest[key])
 
 
 def _wider(one: Limits, other: Limits) -> Limits:
@@ -74,13 +76,13 @@ def _wider(one: Limits, other: Limits) -> Limits:
     )
 
 
-def _inferred(lineup: Lineup, shelf: Shelf, kept: Cache[list[str]]) -> list[str]:
-    sweep, folder = lineup.sweep, study_folder(lineup.sweep.study.name)
+def _inferred(sweep_plan: SweepPlan, store_index: StoreIndex, kept: Cache[list[str]]) -> list[str]:
+    sweep, folder = sweep_plan.sweep, study_folder(sweep_plan.sweep.study.name)
     if not (axes := open_axes(sweep)):
         return []
-    stamps = [[point.id, shelf.stamps(folder, point.id).get(0)] for point in sweep.points]
+    stamps = [[point.id, store_index.stamps(folder, point.id).get(0)] for point in sweep.points]
     inputs = [axes, sweep.axes, sweep.study.settings, sweep.rules(), stamps]
     if (names := kept.get(inputs)) is None:
-        names = inferred_settings(sweep, lambda point: shelf.first_round(folder, point.id))
+        names = inferred_settings(sweep, lambda point: store_index.first_round(folder, point.id))
         kept.put(inputs, names)
     return names

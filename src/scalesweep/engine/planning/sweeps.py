@@ -1,4 +1,4 @@
-"""From each sweep of a config to its lineup: its points, and all that measuring them needs."""
+"""From each sweep of a config to its sweep_plan: its points, and all that measuring them needs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,16 +7,16 @@ from dataclasses import replace
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.engine.planning.answers import Question, Shape
-from scalesweep.engine.planning.cases import EntryMaker, as_planned
+from scalesweep.engine.planning.cases import CaseMaker, as_planned
 from scalesweep.engine.planning.expansion import count_points
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.identity.generations import Generations
-from scalesweep.model.contests import Entry, Explorer, Lineup
+from scalesweep.model.contests import Case, Explorer, SweepPlan
 from scalesweep.model.states import Find, Search
 from scalesweep.model.sweeps import Description, Sweep
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.adaptive.cells import SweepExplorer
-from scalesweep.strategies.adaptive.planning import CoursePlanner
+from scalesweep.strategies.adaptive.planning import SearchStatePlanner
 from scalesweep.strategies.revisions.planning import plan_histories
 from scalesweep.targets.command.planning import CommandSweep
 from scalesweep.targets.function.planning import Inspector
@@ -37,12 +37,19 @@ def _naming(sweep: str) -> Iterator[None]:
 
 class SweepPlanner:
     def __init__(
-        self, config: Config, cores: int, on_cluster: bool, inspector: Inspector, shelf: Shelf
+        self,
+        config: Config,
+        cores: int,
+        on_cluster: bool,
+        inspector: Inspector,
+        store_index: StoreIndex,
     ) -> None:
         self._config, self._cores, self._on_cluster = config, cores, on_cluster
         self._inspector, self._allowance = inspector, Allowance(config)
-        self._generations = Generations(shelf, inspector.present)
-        self._courses = CoursePlanner(inspector, shelf, self._generations, self._allowance)
+        self._generations = Generations(store_index, inspector.present)
+        self._states = SearchStatePlanner(
+            inspector, store_index, self._generations, self._allowance
+        )
         self.explorers: dict[str, Explorer] = {}
         self._questions = {name: self._question(name) for name in config.sweeps}
         self._answers = inspector.ask(
@@ -76,7 +83,7 @@ class SweepPlanner:
             chosen=[] if sweep.explores else None,
         )
 
-    def lineup(self, name: str) -> Lineup:
+    def sweep_plan(self, name: str) -> SweepPlan:
         given, question, command = self._config.sweeps[name], self._questions[name], None
         with _naming(name):
             if given.revisions:
@@ -86,16 +93,16 @@ class SweepPlanner:
                 self._answers[name] = command.answer(question.shape, question.chosen)
             return self._explored(name) if given.explores else self._listed(name, command)
 
-    def _listed(self, name: str, command: CommandSweep | None) -> Lineup:
+    def _listed(self, name: str, command: CommandSweep | None) -> SweepPlan:
         config, answer = self._config, self._answers[name]
         if config.sweeps[name].where:
             self._allowance.take(config.sweeps[name], len(answer.combinations))
         node_cores = self._cores if self._on_cluster else None
-        maker = EntryMaker(name, config, answer, self._inspector, command, node_cores)
-        entries = {entry.id: entry for entry in map(self._generations.current, maker.entries())}
-        return self._lineup(name, answer.description, entries)
+        maker = CaseMaker(name, config, answer, self._inspector, command, node_cores)
+        cases = {case.id: case for case in map(self._generations.current, maker.cases())}
+        return self._sweep_plan(name, answer.description, cases)
 
-    def _explored(self, name: str) -> Lineup:
+    def _explored(self, name: str) -> SweepPlan:
         explorer = SweepExplorer(
             name=name,
             config=self._config,
@@ -104,33 +111,33 @@ class SweepPlanner:
             cores=self._cores,
             on_cluster=self._on_cluster,
         )
-        courses = self._courses.plan(explorer)
-        self.explorers[name] = courses.explorer
-        entries = {key: courses.entries[key] for e in courses.explorations for key in e.course.ids}
-        lineup = self._lineup(name, courses.explorer.outline.description, entries)
-        aim = courses.explorations[0].aim
+        states = self._states.plan(explorer)
+        self.explorers[name] = states.explorer
+        cases = {key: states.cases[key] for e in states.explorations for key in e.state.ids}
+        sweep_plan = self._sweep_plan(name, states.explorer.outline.description, cases)
+        aim = states.explorations[0].aim
         sweep = replace(
-            lineup.sweep,
+            sweep_plan.sweep,
             search=aim if isinstance(aim, Search) else None,
             find=aim if isinstance(aim, Find) else None,
-            courses=[exploration.course for exploration in courses.explorations],
+            states=[exploration.state for exploration in states.explorations],
         )
-        return replace(lineup, sweep=sweep, explorations=courses.explorations)
+        return replace(sweep_plan, sweep=sweep, explorations=states.explorations)
 
-    def _by_revision(self, name: str) -> Lineup:
+    def _by_revision(self, name: str) -> SweepPlan:
         question = self._questions[name]
         found = plan_histories(name, self._config, question, self._on_cluster, self._allowance)
         self.explorers[name], revisions = found.explorer, found.explorer.revisions
-        lineup = self._lineup(name, found.description, found.entries)
+        sweep_plan = self._sweep_plan(name, found.description, found.cases)
         sweep = replace(
-            lineup.sweep,
+            sweep_plan.sweep,
             revisions=revisions,
-            courses=[exploration.course for exploration in found.explorations],
+            states=[exploration.state for exploration in found.explorations],
             is_sparse=revisions.is_range,
         )
-        return replace(lineup, sweep=sweep, explorations=found.explorations)
+        return replace(sweep_plan, sweep=sweep, explorations=found.explorations)
 
-    def _lineup(self, name: str, study: Description, entries: dict[str, Entry]) -> Lineup:
+    def _sweep_plan(self, name: str, study: Description, cases: dict[str, Case]) -> SweepPlan:
         given = self._config.sweeps[name]
         measure = self._config.measure_for(given)
         axes = [[key] for key in given.grid]
@@ -146,10 +153,10 @@ class SweepPlanner:
             tolerance=given.tolerance,
             profile=measure.profile,
             allow_inaccurate=given.allow_inaccurate or bool(given.find and not given.find.faster),
-            points=[as_planned(entry, self._cores) for entry in entries.values()],
+            points=[as_planned(case, self._cores) for case in cases.values()],
             is_sparse=given.explores or cells > self._config.max_points,
         )
-        return Lineup(sweep=sweep, entries=entries, resources=given.resources, batch=measure.batch)
+        return SweepPlan(sweep=sweep, cases=cases, resources=given.resources, batch=measure.batch)
 
 
 def _check_resources(sweep: SweepConfig) -> None:

@@ -4,7 +4,7 @@ import time
 from typing import TextIO
 
 from scalesweep.engine.progress.bar import Bar, Outlook
-from scalesweep.engine.specs import Ticket
+from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Contest, History, Proposal
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.strategies.race import leader
@@ -12,14 +12,14 @@ from scalesweep.wording import duration
 
 
 class Dashboard:
-    def __init__(self, terminal: TextIO, ticket: Ticket) -> None:
+    def __init__(self, terminal: TextIO, spec: JobSpec) -> None:
         self.bar = Bar(terminal)
         self._to_choose = {
             contest.title: each.most_points
-            for contest in ticket.contests
+            for contest in spec.contests
             if (each := contest.exploration)
         }
-        self._done, self._total = 0, ticket.total + sum(self._to_choose.values())
+        self._done, self._total = 0, spec.total + sum(self._to_choose.values())
         self._rounds, self._started = 0, time.monotonic()
         self._races: dict[str, int] = {}
         """By contest: how many more rounds it may take. A settled one has none."""
@@ -30,7 +30,7 @@ class Dashboard:
         self._title, self._is_racing = contest.title, proposal.is_race
         self._doing = f"Measuring {contest.title}"
         if proposal.is_race:
-            rounds = [slot.round for slot in proposal.slots if slot.round is not None]
+            rounds = [request.round for request in proposal.requests if request.round is not None]
             self._races[contest.title] = sum(MOST_ROUNDS - index for index in rounds)
             self._doing = f"Settling a close call in {contest.title}"
         self._show()
@@ -44,11 +44,11 @@ class Dashboard:
         self._show()
 
     def heats_ended(self, contest: Contest, history: History) -> None:
-        if not (contest.exploration and not contest.rules.scouted) and (
+        if not (contest.exploration and not contest.rules.screened) and (
             best := leader(contest, history)
         ):
-            entry, seconds = best
-            self._leading = f"Leading in {contest.title}: {entry.setting}, at {duration(seconds)}"
+            case, seconds = best
+            self._leading = f"Leading in {contest.title}: {case.setting}, at {duration(seconds)}"
             self._show()
 
     def settled(self, contest: Contest) -> None:

@@ -3,8 +3,8 @@
 import sys
 from typing import TextIO
 
-from scalesweep.engine.specs import Ticket
-from scalesweep.model.contests import Contest, Entry, Proposal, Slot
+from scalesweep.engine.specs import JobSpec
+from scalesweep.model.contests import Case, Contest, Proposal, Request
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.model.states import Exploration, Find, Search
 from scalesweep.store.format import CALIBRATION
@@ -17,13 +17,13 @@ class Progress:
     On a terminal a bar takes the place of those that tell of nothing unusual.
     """
 
-    def __init__(self, ticket: Ticket, terminal: TextIO | None) -> None:
-        self._position, self._total = ticket.first, ticket.total
+    def __init__(self, spec: JobSpec, terminal: TextIO | None) -> None:
+        self._position, self._total = spec.first, spec.total
         self.dashboard = None
         if terminal:
             from scalesweep.engine.progress.dashboard import Dashboard
 
-            self.dashboard = Dashboard(terminal, ticket)
+            self.dashboard = Dashboard(terminal, spec)
         self._tolerance: float | None = None
         self._racing = self._must_agree = False
         self._measured: set[str] = set()
@@ -34,34 +34,34 @@ class Progress:
         self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
         self._must_agree = bool(contest.rules.reading and contest.rules.reading.agree)
         self._steps = _step_labels(contest.exploration) if contest.exploration else {}
-        entries = [slot.entry for slot in proposal.slots]
+        cases = [request.case for request in proposal.requests]
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
-            brings_back = len({entry.id in self._measured for entry in entries}) > 1
+            brings_back = len({case.id in self._measured for case in cases}) > 1
             self._say(
-                f"{title}: {self._why_again(entries, contest.rules.scouted)}.", not brings_back
+                f"{title}: {self._why_again(cases, contest.rules.screened)}.", not brings_back
             )
         if self.dashboard:
             self.dashboard.begin(contest, proposal)
-        self._measured.update(entry.id for entry in entries)
+        self._measured.update(case.id for case in cases)
 
-    def _why_again(self, entries: list[Entry], is_final: bool) -> str:
-        new = [entry.setting for entry in entries if entry.id in self._measured]
-        old = [entry.setting for entry in entries if entry.id not in self._measured]
+    def _why_again(self, cases: list[Case], is_final: bool) -> str:
+        new = [case.setting for case in cases if case.id in self._measured]
+        old = [case.setting for case in cases if case.id not in self._measured]
         if is_final:
             return f"the final, in a fresh round of {_settings(new + old)}"
         if new and old:
             return f"measuring {_settings(old)} again, to settle a close call with {_settings(new)}"
         return f"not yet decided, so another round of {_settings(new + old)}"
 
-    def round_ended(self, slot: Slot, found: Measurement) -> None:
+    def round_ended(self, request: Request, found: Measurement) -> None:
         status, message = judge(found, self._tolerance)
         # Whether it agrees is known only once the plain setting has run.
-        line = f"{slot.title}: {'ran' if status == 'ok' and self._must_agree else status}"
+        line = f"{request.title}: {'ran' if status == 'ok' and self._must_agree else status}"
         if not found.seconds:
             first, *rest = message.split("\n")
             line += ", " + " ".join([first[:200], *(last.strip()[:200] for last in rest[-1:])])
-        elif slot.entry.study != CALIBRATION:
+        elif request.case.study != CALIBRATION:
             line += f", {duration(found.seconds)}"
         if BUSY in found.flags:
             line += " (the machine is busy)"
@@ -70,24 +70,24 @@ class Progress:
         is_routine = status == "ok" and BUSY not in found.flags
         if self.dashboard:
             self.dashboard.round_ended()
-        if slot.entry.id in self._steps and not self._racing:
-            self._say(f"[{self._steps[slot.entry.id]}] {line}", is_routine)
+        if request.case.id in self._steps and not self._racing:
+            self._say(f"[{self._steps[request.case.id]}] {line}", is_routine)
         elif not self._racing:
             self._position += 1
             self._say(f"[{self._position}/{self._total}] {line}", is_routine)
         elif status != "ok":
             self._say(line)
 
-    def building(self, entry: Entry) -> None:
-        assert entry.build is not None
-        self._say(f"Building with {entry.build.setting}." if entry.build.setting else "Building.")
+    def building(self, case: Case) -> None:
+        assert case.build is not None
+        self._say(f"Building with {case.build.setting}." if case.build.setting else "Building.")
 
-    def profiled(self, entry: Entry, failure: str) -> None:
+    def profiled(self, case: Case, failure: str) -> None:
         self._say(
-            f"{entry.title}: {f'no profile. {failure}' if failure else 'profiled'}", not failure
+            f"{case.title}: {f'no profile. {failure}' if failure else 'profiled'}", not failure
         )
         if self.dashboard:
-            self.dashboard.doing(f"Profiled {entry.title}")
+            self.dashboard.doing(f"Profiled {case.title}")
 
     def out_of_time(self, contest: Contest) -> None:
         self._say_once(
@@ -122,7 +122,7 @@ def _step_labels(exploration: Exploration) -> dict[str, str]:
     form = "find {}" if isinstance(aim, Find) else "revision {}"
     if isinstance(aim, Search):
         form = "search {}" if aim.minutes else f"search {{}}/{exploration.most_points}"
-    return {key: form.format(number) for number, key in enumerate(exploration.course.ids, 1)}
+    return {key: form.format(number) for number, key in enumerate(exploration.state.ids, 1)}
 
 
 def _settings(names: list[str]) -> str:

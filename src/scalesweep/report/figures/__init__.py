@@ -14,13 +14,15 @@ from scalesweep.report.view import SweepView
 from scalesweep.strategies.revisions import figures as histories
 from scalesweep.strategies.revisions.findings import Difference
 from scalesweep.tables.hardware import resources
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 
 MOST_FLAME_GRAPHS = 3
 FEW_POINTS = 12
 
 
-def main_figures(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:
+def main_figures(
+    table: SweepTable, view: SweepView, findings: Sequence[Finding]
+) -> Iterator[Drawing]:
     if not table.timed:
         return
     if revisions := table.sweep.revisions:
@@ -45,7 +47,9 @@ def main_figures(table: Table, view: SweepView, findings: Sequence[Finding]) -> 
         yield flames.flame_figure(table, view, profiled)
 
 
-def _of_a_grid(table: Table, view: SweepView, findings: Sequence[Finding]) -> Iterator[Drawing]:
+def _of_a_grid(
+    table: SweepTable, view: SweepView, findings: Sequence[Finding]
+) -> Iterator[Drawing]:
     of_times = times.time_figures(table, view)
     strong, weak = scaling.strong_figures(table, view), scaling.weak_figures(table, view)
     trade_offs = evidence.pareto_figures(table, view)
@@ -68,7 +72,7 @@ def _of_a_grid(table: Table, view: SweepView, findings: Sequence[Finding]) -> It
         yield from drawings
 
 
-def _is_about_scaling(table: Table) -> bool:
+def _is_about_scaling(table: SweepTable) -> bool:
     return any(
         set(table.setting_names) <= set(resource.parameters)
         and len(set(map(resource.count, table.ok))) > 2
@@ -76,6 +80,6 @@ def _is_about_scaling(table: Table) -> bool:
     )
 
 
-def last_figures(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
+def last_figures(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
     yield from evidence.roofline(table, view, shares)
     yield from evidence.mesh_figures(table)

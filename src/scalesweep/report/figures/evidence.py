@@ -22,7 +22,7 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
-from scalesweep.tables.table import Table, grouped, values_of
+from scalesweep.tables.table import SweepTable, grouped, values_of
 from scalesweep.wording import assignments, byte_count, number
 
 MOST_LINES = 8
@@ -30,7 +30,7 @@ MOST_DRAWN_DEVICES = 64
 _ERROR_FLOOR = 1e-17
 
 
-def roofline(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
+def roofline(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
     found = [share for share in shares if share.bytes_per_second and share.operations_per_second]
     if not found:
         return
@@ -77,7 +77,7 @@ def roofline(table: Table, view: SweepView, shares: list[Share]) -> Iterator[Dra
     )
 
 
-def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
+def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     trades = list(itertools.islice(trade_offs(table), 3))
     if not trades:
         return
@@ -130,7 +130,7 @@ def pareto_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
     yield figure, caption + " An error of zero is drawn a decade below the smallest other." * exact
 
 
-def mesh_figures(table: Table) -> Iterator[Drawing]:
+def mesh_figures(table: SweepTable) -> Iterator[Drawing]:
     wanted = dict.fromkeys(
         (result.allocation.layout.counts, result.values.get("axis", 0))
         for result in table.results

@@ -21,8 +21,8 @@ from scalesweep.report.style import (
 )
 from scalesweep.report.view import SweepView
 from scalesweep.strategies.search.screening import ranked_scores
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, is_number
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, is_number
 
 MOST_PANELS = 4
 _ERROR_FLOOR = 1e-17
@@ -32,7 +32,9 @@ def _panels_for(count: int) -> tuple[Any, list[Any]]:
     return panels(count, columns=2, size=(3.0, 2.4) if count > 1 else (5.2, 2.6))
 
 
-def progress_figures(table: Table, view: SweepView, searches: list[Coverage]) -> Iterator[Drawing]:
+def progress_figures(
+    table: SweepTable, view: SweepView, searches: list[Coverage]
+) -> Iterator[Drawing]:
     searches = [each for each in searches if any(r.status == "ok" for r in each.results)]
     if not (searches := searches[-MOST_PANELS:]):
         return
@@ -55,7 +57,7 @@ def progress_figures(table: Table, view: SweepView, searches: list[Coverage]) ->
     yield figure, "The search's first round of each setting. Fresh rounds then chose the winner."
 
 
-def find_figures(table: Table, view: SweepView, finds: list[Found]) -> Iterator[Drawing]:
+def find_figures(table: SweepTable, view: SweepView, finds: list[Found]) -> Iterator[Drawing]:
     finds = [found for found in finds if any(r.is_timed for r in _points(found))][:MOST_PANELS]
     if not finds:
         return
@@ -70,7 +72,7 @@ def find_figures(table: Table, view: SweepView, finds: list[Found]) -> Iterator[
         if found.line.outcome == "found":
             edge = found.results[found.line.edge][0]
             axes.axvline(places[edge], color=PALETTE[3], lw=1, zorder=1, label="the value found")
-        axes.set_title(shortened(view._named(_points(found)[0], list(found.course.held))))
+        axes.set_title(shortened(view._named(_points(found)[0], list(found.state.held))))
     legend(figure)
     along = view._label(finds[0].aim.along)
     if by_error:
@@ -82,13 +84,13 @@ def find_figures(table: Table, view: SweepView, finds: list[Found]) -> Iterator[
         yield figure, f"Median time at each {along} that was tried. {reading(timed)}"
 
 
-def _points(found: Found) -> list[Result]:
+def _points(found: Found) -> list[PointResult]:
     """From the smallest value up."""
     places = sorted(found.results, reverse=found.aim.smallest)
     return [result for place in places for result in found.results[place]]
 
 
-def _along(axes: Any, view: SweepView, found: Found) -> dict[Result, float]:
+def _along(axes: Any, view: SweepView, found: Found) -> dict[PointResult, float]:
     name, results = found.aim.along, _points(found)
     values = list(dict.fromkeys(result[name] for result in results))
     axes.set_xlabel(view._label(name))
@@ -101,7 +103,7 @@ def _along(axes: Any, view: SweepView, found: Found) -> dict[Result, float]:
     return {result: result[name] for result in results}
 
 
-def _times(axes: Any, view: SweepView, found: Found, places: dict[Result, float]) -> None:
+def _times(axes: Any, view: SweepView, found: Found, places: dict[PointResult, float]) -> None:
     for side in range(2 if found.aim.rivals else 1):
         own = {sides[side] for sides in found.results.values() if sides[side:]}
         if results := [result for result in places if result in own and result.is_timed]:
@@ -112,7 +114,7 @@ def _times(axes: Any, view: SweepView, found: Found, places: dict[Result, float]
     log_axis(axes, "y", time=True)
 
 
-def _errors(axes: Any, view: SweepView, found: Found, places: dict[Result, float]) -> None:
+def _errors(axes: Any, view: SweepView, found: Found, places: dict[PointResult, float]) -> None:
     results = [result for result in places if result.is_timed]
     floor = max(_ERROR_FLOOR, min((r.error for r in results if r.error), default=0) / 10)
     x, y = [places[result] for result in results], [max(r.error, floor) for r in results]

@@ -9,7 +9,7 @@ from scalesweep.findings.hotspots import Hotspots
 from scalesweep.report.marks import mark
 from scalesweep.report.style import PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import duration
 
 MOST_LEVELS = 20
@@ -26,7 +26,7 @@ class _Box:
     width: float
 
 
-def flame_figure(table: Table, view: SweepView, found: Hotspots) -> Drawing:
+def flame_figure(table: SweepTable, view: SweepView, found: Hotspots) -> Drawing:
     graphs = {}
     for result, profile in found.profiles.items():
         total = sum(profile.stacks.values())

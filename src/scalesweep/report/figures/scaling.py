@@ -25,8 +25,8 @@ from scalesweep.tables.hardware import (
     series,
     weak_series,
 )
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 MOST_LINES = 8
 _WIDEST_LINEAR_RANGE = 8
@@ -34,7 +34,7 @@ _LONGEST_BAR = 3
 """As a factor. An interval may be open at one end."""
 
 
-def strong_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
+def strong_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     for resource in resources(table):
         if lines := sorted(series(table, resource), key=lambda line: -line[0].seconds):
             held = table.others(*resource.parameters)
@@ -52,7 +52,7 @@ def strong_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
             yield figure, f"{caption} {_reading(lines)}"
 
 
-def weak_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
+def weak_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     for resource in resources(table):
         if found := list(weak_series(table, resource)):
             lines = [fastest_by_count(weak.results, resource) for weak in found]
@@ -65,16 +65,16 @@ def weak_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
             yield figure, f"{caption} {_reading(lines)}"
 
 
-def _reading(lines: list[list[Result]]) -> str:
+def _reading(lines: list[list[PointResult]]) -> str:
     more = f" The {MOST_LINES} longest of {len(lines):,} series are drawn."
     return "Bars are 95% intervals." + (more if lines[MOST_LINES:] else "")
 
 
 def _plot(
-    table: Table,
+    table: SweepTable,
     view: SweepView,
     resource: Resource,
-    lines: list[list[Result]],
+    lines: list[list[PointResult]],
     held: Sequence[str],
 ) -> tuple[Any, Any, list[int]]:
     """Each line's first time over its others."""

@@ -11,15 +11,15 @@ from scalesweep.findings.influence import Influence, setting_axes
 from scalesweep.report.marks import mark
 from scalesweep.report.style import PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, grouped, is_number
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, grouped, is_number
 from scalesweep.wording import duration
 
 _MOST_WRITTEN_CELLS = 36
 _MOST_TICKS = 8
 
 
-def influence_figures(table: Table, view: SweepView, found: Influence) -> Iterator[Drawing]:
+def influence_figures(table: SweepTable, view: SweepView, found: Influence) -> Iterator[Drawing]:
     axes_by_name = setting_axes(table)
     ranked = [result for result in found.results if result.standing]
     if len(axes_by_name) < 2 or not ranked or (len(axes_by_name) > 2 and not found.shares):
@@ -45,7 +45,7 @@ def influence_figures(table: Table, view: SweepView, found: Influence) -> Iterat
     yield figure, f"With {where}: {caption[0].lower()}{caption[1:]}" if where else caption
 
 
-def _places(results: list[Result], names: list[str]) -> dict[tuple[Any, ...], int]:
+def _places(results: list[PointResult], names: list[str]) -> dict[tuple[Any, ...], int]:
     values = list(dict.fromkeys(tuple(result[name] for name in names) for result in results))
     if all(is_number(value[0]) for value in values):
         values.sort(key=lambda value: value[0])
@@ -53,7 +53,7 @@ def _places(results: list[Result], names: list[str]) -> dict[tuple[Any, ...], in
 
 
 def _heat_map(
-    axes: Any, view: SweepView, results: list[Result], across: list[str], down: list[str]
+    axes: Any, view: SweepView, results: list[PointResult], across: list[str], down: list[str]
 ) -> None:
     columns, rows = _places(results, across), _places(results, down)
     times, shown = np.full((len(rows), len(columns)), np.nan), {}
@@ -90,7 +90,7 @@ def _heat_map(
     axes.grid(False)
 
 
-def _is_best(result: Result) -> bool:
+def _is_best(result: PointResult) -> bool:
     return result.standing is not None and result.standing.verdict == "best"
 
 

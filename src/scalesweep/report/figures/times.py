@@ -20,8 +20,8 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, grouped, is_number
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, grouped, is_number
 from scalesweep.wording import duration
 
 MOST_LABELLED_POINTS = 24
@@ -29,7 +29,7 @@ MOST_SERIES = 8
 MOST_PANELS = 6
 
 
-def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
+def time_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     if arrangement := _as_curves(table):
         yield _curves(table, view, *arrangement)
     elif len(table.timed) <= MOST_LABELLED_POINTS:
@@ -38,11 +38,11 @@ def time_figures(table: Table, view: SweepView) -> Iterator[Drawing]:
         yield _by_axis(table, view)
 
 
-def shows_each_point(table: Table) -> bool:
+def shows_each_point(table: SweepTable) -> bool:
     return bool(_as_curves(table)) or len(table.timed) <= MOST_LABELLED_POINTS
 
 
-def _as_curves(table: Table) -> tuple[str, list[str], list[str]] | None:
+def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
     """The parameter along the axis, those that make the curves, and those that make the panels."""
     if (along := _numeric_axis(table)) is None:
         return None
@@ -56,7 +56,7 @@ def _as_curves(table: Table) -> tuple[str, list[str], list[str]] | None:
     return None
 
 
-def reading(results: Sequence[Result]) -> str:
+def reading(results: Sequence[PointResult]) -> str:
     text = "Bars are 95% intervals"
     if all(len(result.rounds) == 1 for result in results):
         text += " within one round, which leave out how processes differ"
@@ -67,7 +67,7 @@ def reading(results: Sequence[Result]) -> str:
     return f"{text}."
 
 
-def _numeric_axis(table: Table) -> str | None:
+def _numeric_axis(table: SweepTable) -> str | None:
     """A parameter whose values spread along a logarithmic axis, the size if it can be."""
     for name in filter(None, [size_name(table), *table.varying]):
         values = {result[name]: magnitude(result, name) for result in table.timed}
@@ -82,14 +82,14 @@ def _numeric_axis(table: Table) -> str | None:
     return None
 
 
-def _bars(results: list[Result]) -> np.ndarray:
+def _bars(results: list[PointResult]) -> np.ndarray:
     return np.array(
         [[r.seconds - r.seconds_low, r.seconds_high - r.seconds] for r in results]
     ).T.clip(0)
 
 
 def _curves(
-    table: Table, view: SweepView, along: str, series: list[str], split: list[str]
+    table: SweepTable, view: SweepView, along: str, series: list[str], split: list[str]
 ) -> Drawing:
     groups = grouped(table.timed, split)
     size = (3.0, 2.6) if groups[1:] else (5.2, 2.9)
@@ -111,7 +111,7 @@ def _curves(
     return figure, f"Median time against {view._label(along)}. {reading(table.timed)}"
 
 
-def curve(axes: Any, results: list[Result], x: Sequence[float], **look: Any) -> None:
+def curve(axes: Any, results: list[PointResult], x: Sequence[float], **look: Any) -> None:
     """The line joins the correct points only."""
     look["rasterized"] = len(results) > 200
     places, y = np.array(x), np.array([result.seconds for result in results])
@@ -125,7 +125,7 @@ def curve(axes: Any, results: list[Result], x: Sequence[float], **look: Any) -> 
     mark_each(axes, results, x, y)
 
 
-def _dots(table: Table, view: SweepView) -> Drawing:
+def _dots(table: SweepTable, view: SweepView) -> Drawing:
     results = [
         result
         for problem in table.problems
@@ -170,7 +170,7 @@ def _row_label(parts: list[str], most: int) -> str:
     return "\n".join(lines)
 
 
-def _by_axis(table: Table, view: SweepView) -> Drawing:
+def _by_axis(table: SweepTable, view: SweepView) -> Drawing:
     figure, all_axes = panels(len(table.varying), sharey=True)
     times = [result.seconds for result in table.ok]
     for axes, name in zip(all_axes, table.varying, strict=True):

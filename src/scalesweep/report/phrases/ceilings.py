@@ -2,12 +2,12 @@
 
 from scalesweep.findings.ceilings import AboveCeiling, CeilingUnknown, ClosestToCeiling
 from scalesweep.report.phrases.statement import Statement, named, word
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import byte_count, listing, number
 
 
 @word.register
-def _closest(found: ClosestToCeiling, table: Table) -> Statement:
+def _closest(found: ClosestToCeiling, table: SweepTable) -> Statement:
     best = found.best
     if best.bound == "memory":
         rates = f"{byte_count(best.bytes_per_second)}/s of {byte_count(best.bandwidth)}/s"
@@ -21,7 +21,7 @@ def _closest(found: ClosestToCeiling, table: Table) -> Statement:
 
 
 @word.register
-def _above(found: AboveCeiling, table: Table) -> Statement:
+def _above(found: AboveCeiling, table: SweepTable) -> Statement:
     worst = max(share.share for share in found.shares)
     names = listing((named(s.result, table.varying) or "the point" for s in found.shares), 3, "; ")
     text = (
@@ -33,7 +33,7 @@ def _above(found: AboveCeiling, table: Table) -> Statement:
 
 
 @word.register
-def _unknown(found: CeilingUnknown, table: Table) -> Statement:
+def _unknown(found: CeilingUnknown, table: SweepTable) -> Statement:
     if found.counted:
         lack = "this hardware has no calibration (`calibrate: true`)"
     else:

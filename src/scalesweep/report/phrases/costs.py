@@ -5,7 +5,7 @@ from typing import Any
 
 from scalesweep.findings.costs import CompileCost, EarlyReturn, SlowLayout
 from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import byte_count, counted, duration, number
 
 
@@ -19,7 +19,7 @@ def traffic(metrics: Mapping[str, Any]) -> str:
 
 
 @word.register
-def _slow_layout(found: SlowLayout, table: Table) -> Statement:
+def _slow_layout(found: SlowLayout, table: SweepTable) -> Statement:
     slow, fast = str(found.slow.allocation.layout), str(found.fast.allocation.layout)
     text = f"layout {slow} takes {times(found.ratio)} as long as {fast}."
     programs = found.slow.metrics, found.fast.metrics
@@ -35,7 +35,7 @@ def _slow_layout(found: SlowLayout, table: Table) -> Statement:
 
 
 @word.register
-def _early_return(found: EarlyReturn, table: Table) -> Statement:
+def _early_return(found: EarlyReturn, table: SweepTable) -> Statement:
     result = found.result
     text = (
         f"the call returns after {duration(result.return_seconds)}, but its work ends after "
@@ -46,7 +46,7 @@ def _early_return(found: EarlyReturn, table: Table) -> Statement:
 
 
 @word.register
-def _compile_cost(found: CompileCost, table: Table) -> Statement:
+def _compile_cost(found: CompileCost, table: SweepTable) -> Statement:
     best, calls = found.best, found.calls_to_repay
     name = named(best, table.setting_names) or "the kernel"
     text = f"{name} compiles in {duration(best.compile_seconds)}"

@@ -6,33 +6,33 @@ from scalesweep.analysis.explored import Coverage, Found
 from scalesweep.model.rounds import BUSY
 from scalesweep.report.phrases.overview import what_matters
 from scalesweep.report.phrases.statement import Statement, capitalised, named, sentence, word
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import counted, factor, listing, number
 
 
 @word.register
-def _coverage(found: Coverage, table: Table) -> Statement:
-    course = found.course
+def _coverage(found: Coverage, table: SweepTable) -> Statement:
+    state = found.state
     measured = [result for result in found.results if result.status != "skipped"]
-    share = min(1.0, len(measured) / course.size)
-    if course.size_is_exact and len(course.steps) >= course.size:
-        text = f"the search tried all {counted(course.size, 'setting')}."
+    share = min(1.0, len(measured) / state.size)
+    if state.size_is_exact and len(state.steps) >= state.size:
+        text = f"the search tried all {counted(state.size, 'setting')}."
     else:
-        size = f"{course.size:,}" if course.size_is_exact else f"about {_roughly(course.size)}"
+        size = f"{state.size:,}" if state.size_is_exact else f"about {_roughly(state.size)}"
         text = f"the search measured {len(measured):,} of {size} settings ({_percent(share)})"
         text += ", so a faster one may exist." if any(r.standing for r in measured) else "."
     if unsound := sum(r.status != "ok" and not r.was_given_up for r in measured):
         text += f" Of those, {unsound:,} failed or gave a wrong answer."
     data = {
-        "problem": course.held,
+        "problem": state.held,
         "measured": len(measured),
-        "space": course.size,
-        "space_is_exact": course.size_is_exact,
+        "space": state.size,
+        "space_is_exact": state.size_is_exact,
         "share": share,
         "importance": found.shares,
     }
     text = f"{text} {_what_matters(found.shares, table)}".strip()
-    return Statement("search", sentence(found.results[0], list(course.held), text), data)
+    return Statement("search", sentence(found.results[0], list(state.held), text), data)
 
 
 def _roughly(count: int) -> str:
@@ -43,7 +43,7 @@ def _percent(share: float) -> str:
     return "under 0.01%" if share < 1e-4 else f"{number(100 * share)}%"
 
 
-def _what_matters(shares: dict[str, float], table: Table) -> str:
+def _what_matters(shares: dict[str, float], table: SweepTable) -> str:
     if len(table.setting_names) < 2:
         return ""
     if not shares:
@@ -52,10 +52,10 @@ def _what_matters(shares: dict[str, float], table: Table) -> str:
 
 
 @word.register
-def _found(found: Found, table: Table) -> Statement:
+def _found(found: Found, table: SweepTable) -> Statement:
     line, words = found.line, _Words(found, table)
     data: dict[str, Any] = {
-        "problem": found.course.held,
+        "problem": found.state.held,
         "parameter": found.aim.along,
         "outcome": line.outcome,
         "value": None,
@@ -67,12 +67,12 @@ def _found(found: Found, table: Table) -> Statement:
             ends = [line.edge, min(line.clearly_beyond, line.size - 1)]
             data["range"] = [words.value(at) for at in sorted(ends, reverse=found.aim.smallest)]
     first = next(iter(found.results.values()))[0]
-    text = sentence(first, list(found.course.held), " ".join([words.outcome(), *words.caveats()]))
+    text = sentence(first, list(found.state.held), " ".join([words.outcome(), *words.caveats()]))
     return Statement("found", text, data, supported=data["value"] is not None)
 
 
 class _Words:
-    def __init__(self, found: Found, table: Table) -> None:
+    def __init__(self, found: Found, table: SweepTable) -> None:
         self._found, self._line, self._table = found, found.line, table
         self._along = found.aim.along
         self._extreme = "smallest" if found.aim.smallest else "largest"

@@ -2,12 +2,12 @@
 
 from scalesweep.findings.growth import GrowthUnknown, Prediction, SizeLaw
 from scalesweep.report.phrases.statement import Statement, sentence, word
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import duration, number
 
 
 @word.register
-def _size_law(found: SizeLaw, table: Table) -> Statement:
+def _size_law(found: SizeLaw, table: SweepTable) -> Statement:
     law, unit = found.law, found.unit
     low, high = law.exponent - law.doubt, law.exponent + law.doubt
     text = (
@@ -23,7 +23,7 @@ def _size_law(found: SizeLaw, table: Table) -> Statement:
 
 
 @word.register
-def _prediction(found: Prediction, table: Table) -> Statement:
+def _prediction(found: Prediction, table: SweepTable) -> Statement:
     law, miss = found.basis, found.held_out_error
     tested = (
         f"Held out, the largest measured size was predicted {abs(miss):.0%} too "
@@ -42,7 +42,7 @@ def _prediction(found: Prediction, table: Table) -> Statement:
 
 
 @word.register
-def _unknown(found: GrowthUnknown, table: Table) -> Statement:
+def _unknown(found: GrowthUnknown, table: SweepTable) -> Statement:
     text = (
         f"Growth with size is unknown: put five or more values of "
         f"{found.size or 'a size parameter'}, spanning a factor of ten, in this sweep's grid."

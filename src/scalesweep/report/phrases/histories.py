@@ -5,12 +5,12 @@ from scalesweep.model.rounds import BUSY
 from scalesweep.report.phrases.statement import Statement, named, word
 from scalesweep.stats.ratios import Ratio
 from scalesweep.strategies.revisions.findings import Difference, Trend
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted, factor
 
 
-def _revision(result: Result, table: Table) -> Revision:
+def _revision(result: PointResult, table: SweepTable) -> Revision:
     assert table.sweep.revisions is not None
     return table.sweep.revisions.listed[result.place]
 
@@ -19,13 +19,13 @@ def _with_subject(revision: Revision) -> str:
     return f'{revision.name} ("{revision.subject}")' if revision.commit else revision.name
 
 
-def _about(result: Result, table: Table, text: str) -> str:
+def _about(result: PointResult, table: SweepTable, text: str) -> str:
     """A revision's name keeps its letter case."""
     return f"With {named(result, table.problem_names)}: {text}" if table.problem_names else text
 
 
 @word.register
-def _difference(found: Difference, table: Table) -> Statement:
+def _difference(found: Difference, table: SweepTable) -> Statement:
     link, ratio = found.link, found.link.ratio
     old, new = _revision(found.before, table), _revision(found.after, table)
     is_range = bool(table.sweep.revisions and table.sweep.revisions.is_range)
@@ -58,7 +58,7 @@ def _why_not_closer(found: Difference) -> str:
     return f"The cause may also lie in the {between} between them, which gave no time."
 
 
-def _what_it_does(found: Difference, other: str, table: Table) -> str:
+def _what_it_does(found: Difference, other: str, table: SweepTable) -> str:
     link, before, after = found.link, found.before, found.after
     if "status" in link.differs_in:
         failing = after if after.status != "ok" else before
@@ -92,7 +92,7 @@ def _time(ratio: Ratio, other: str, precision: float) -> str:
 
 
 @word.register
-def _trend(found: Trend, table: Table) -> Statement:
+def _trend(found: Trend, table: SweepTable) -> Statement:
     assert table.sweep.revisions is not None
     whole, listed = found.whole, len(table.sweep.revisions.listed)
     first, last = _revision(whole.before, table), _revision(whole.after, table)

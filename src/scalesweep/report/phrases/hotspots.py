@@ -2,7 +2,7 @@
 
 from scalesweep.findings.hotspots import Hotspots, NoProfile
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
-from scalesweep.tables.table import Table
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import duration, listing
 
 
@@ -11,7 +11,7 @@ def _roughly(seconds: float) -> str:
 
 
 @word.register
-def _hotspots(found: Hotspots, table: Table) -> Statement:
+def _hotspots(found: Hotspots, table: SweepTable) -> Statement:
     best, *plain = found.profiles
     functions = found.functions.items()
     if not functions:
@@ -32,6 +32,6 @@ def _hotspots(found: Hotspots, table: Table) -> Statement:
 
 
 @word.register
-def _no_profile(found: NoProfile, table: Table) -> Statement:
+def _no_profile(found: NoProfile, table: SweepTable) -> Statement:
     again = f" Delete {found.path} to try again." if found.path else ""
     return Statement("profile", f"There is no profile: {found.reason}{again}", supported=False)

@@ -2,12 +2,12 @@
 
 from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
 from scalesweep.tables.machines import FasterMachine
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import duration
 
 
 @word.register
-def _faster_machine(found: FasterMachine, table: Table) -> Statement:
+def _faster_machine(found: FasterMachine, table: SweepTable) -> Statement:
     (axis,) = table.sweep.axes[0]
     fast, slow, ratio = found.fast, found.slow, found.ratio
     held = [name for name in table.problem_names if name != axis]

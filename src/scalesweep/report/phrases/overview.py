@@ -6,8 +6,8 @@ from scalesweep.findings.influence import Influence
 from scalesweep.findings.overview import AtTheLargest, InferredSettings, NotRanked, Overview, Span
 from scalesweep.model.rounds import BUSY, PAUSES
 from scalesweep.report.phrases.statement import Statement, named, sentence, times, word
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import duration, listing
 
 _WORTH_NAMING = 0.05
@@ -18,7 +18,7 @@ def _key(names: list[str]) -> str:
 
 
 @word.register
-def _inferred(found: InferredSettings, table: Table) -> Statement:
+def _inferred(found: InferredSettings, table: SweepTable) -> Statement:
     text = (
         f"The answers agree across {listing(found.names)}, so that is ranked as a setting. Add "
         f"{_key(found.names)} to the sweep to confirm it, or `settings: []` to rule it out."
@@ -27,7 +27,7 @@ def _inferred(found: InferredSettings, table: Table) -> Statement:
 
 
 @word.register
-def _not_ranked(found: NotRanked, table: Table) -> Statement:
+def _not_ranked(found: NotRanked, table: SweepTable) -> Statement:
     text = (
         f"The values of {listing(found.names)} are not ranked, because their answers are not seen "
         f"to agree. If they are ways to run one problem, add {_key(found.names)} to the sweep."
@@ -36,7 +36,7 @@ def _not_ranked(found: NotRanked, table: Table) -> Statement:
 
 
 @word.register
-def _influence(found: Influence, table: Table) -> Statement:
+def _influence(found: Influence, table: SweepTable) -> Statement:
     first = found.results[0]
     text = sentence(first, table.problem_names, what_matters(found.shares))
     data = {"problem": values_of(first, table.problem_names), "importance": found.shares}
@@ -51,7 +51,7 @@ def what_matters(shares: dict[str, float]) -> str:
 
 
 @word.register
-def _at_the_largest(found: AtTheLargest, table: Table) -> Statement:
+def _at_the_largest(found: AtTheLargest, table: SweepTable) -> Statement:
     text = word(found.largest, table).text
     if found.upsets:
         best = found.upsets[-1].best
@@ -72,7 +72,7 @@ def _fault(status: str) -> str:
 
 
 @word.register
-def _span(found: Span, table: Table) -> Statement:
+def _span(found: Span, table: SweepTable) -> Statement:
     first, last, varied = found.first, found.last, table.others(*found.held)
     if first is last:
         interval = f"{duration(first.seconds_low)} to {duration(first.seconds_high)}"
@@ -92,7 +92,7 @@ def _span(found: Span, table: Table) -> Statement:
     return Statement("fastest", text)
 
 
-def _from_to(first: Result, last: Result, varied: list[str], table: Table) -> str:
+def _from_to(first: PointResult, last: PointResult, varied: list[str], table: SweepTable) -> str:
     ratio = table.ratio(last, first)
     one, other = (f"{_counted_time(r)} with {named(r, varied)}" for r in (first, last))
     outcome = ratio.outcome(table.sweep.precision)
@@ -105,7 +105,7 @@ def _from_to(first: Result, last: Result, varied: list[str], table: Table) -> st
     )
 
 
-def _counted_time(result: Result) -> str:
+def _counted_time(result: PointResult) -> str:
     """The one that its ratios go by."""
     if PAUSES in result.flags:
         return f"a mean of {duration(result.mean_seconds)}"
@@ -113,7 +113,7 @@ def _counted_time(result: Result) -> str:
 
 
 @word.register
-def _overview(found: Overview, table: Table) -> Statement:
+def _overview(found: Overview, table: SweepTable) -> Statement:
     problems, winners = f"{found.problems:,} problems", found.winners
     if not winners:
         return Statement("fastest", f"No setting is recommended in any of the {problems}.")
@@ -125,7 +125,7 @@ def _overview(found: Overview, table: Table) -> Statement:
     return Statement("fastest", " ".join(sentences))
 
 
-def _winners(found: Overview, table: Table) -> str:
+def _winners(found: Overview, table: SweepTable) -> str:
     kind = "correct" if all(winner.best.is_checked for winner in found.winners) else "(unchecked)"
     opening = f"Of the {found.problems:,} problems, the fastest {kind} setting is"
     if found.always_good and found.wins[1:]:

@@ -8,14 +8,14 @@ from scalesweep.findings.pareto import TradeOff
 from scalesweep.model.rounds import BUSY, PAUSES, PENDING, SLOW_FIRST_CALL
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
 from scalesweep.strategies.search.screening import is_one_problem
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import is_ranked
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import duration, factor, listing
 
 
 @word.register
-def _fastest(found: Fastest, table: Table) -> Statement:
+def _fastest(found: Fastest, table: SweepTable) -> Statement:
     best, plain, setting = found.best, found.plain, table.setting_names
     if found.settings_tried == 1:
         text = f"it takes {duration(best.seconds)}"
@@ -44,17 +44,17 @@ def _fastest(found: Fastest, table: Table) -> Statement:
     return Statement("fastest", sentence(best, table.problem_names, text), data)
 
 
-def _settings(results: list[Result], table: Table) -> str:
+def _settings(results: list[PointResult], table: SweepTable) -> str:
     return listing((named(result, table.setting_names) for result in results), 3, "; ")
 
 
-def _relative(result: Result) -> str:
+def _relative(result: PointResult) -> str:
     assert result.standing is not None
     ratio = result.standing.relative
     return factor(ratio.value, ratio.low, ratio.high)
 
 
-def _close_rivals(found: Fastest, table: Table) -> Iterator[str]:
+def _close_rivals(found: Fastest, table: SweepTable) -> Iterator[str]:
     if found.tied:
         yield f"Tied within {100 * table.sweep.precision:g}%: {_settings(found.tied, table)}."
     if found.undecided:
@@ -66,7 +66,7 @@ def _close_rivals(found: Fastest, table: Table) -> Iterator[str]:
         yield "Among ties, it uses the fewest cores."
 
 
-def caveats(found: Fastest, table: Table) -> Iterator[str]:
+def caveats(found: Fastest, table: SweepTable) -> Iterator[str]:
     best = found.best
     if found.pending:
         yield f"Pending: {found.pending:,} of its {found.settings_tried:,} settings."
@@ -101,13 +101,13 @@ def caveats(found: Fastest, table: Table) -> Iterator[str]:
 
 
 @word.register
-def _none_recommended(found: NoneRecommended, table: Table) -> Statement:
+def _none_recommended(found: NoneRecommended, table: SweepTable) -> Statement:
     first, reason = found.problem[0], why_none(found, table)
     data = {"problem": values_of(first, table.problem_names), "reason": sentence(first, [], reason)}
     return Statement("fastest", sentence(first, table.problem_names, reason), data, supported=False)
 
 
-def why_none(found: NoneRecommended, table: Table) -> str:
+def why_none(found: NoneRecommended, table: SweepTable) -> str:
     rules = table.sweep.rules()
     if pending := sum(result.status == PENDING for result in found.problem):
         return f"no setting is recommended yet. Pending: {pending:,} of {len(found.problem):,}."
@@ -117,7 +117,7 @@ def why_none(found: NoneRecommended, table: Table) -> str:
             f"the search stopped, because the answers are not seen to agree across {names}. List "
             f"those that are ways to run one problem, as in `settings: [{names}]`."
         )
-    if rules.scouted and any(is_ranked(result.rounds, rules) for result in found.problem):
+    if rules.screened and any(is_ranked(result.rounds, rules) for result in found.problem):
         return "the search has not reached its final. The next run goes on with it."
     if any(result.status == "ok" for result in found.problem):
         finer = listing(name for name in table.sweep.study.approximations if name in table.varying)
@@ -139,7 +139,7 @@ def _limits(limits: dict[str, float]) -> str:
 
 
 @word.register
-def _trade_off(found: TradeOff, table: Table) -> Statement:
+def _trade_off(found: TradeOff, table: SweepTable) -> Statement:
     front, steps = found.front, []
     for result in front:
         costs = f"{duration(result.seconds)}, {found.errors[result]:.2g}"

@@ -12,12 +12,12 @@ from scalesweep.findings.scaling import (
     largest_efficient,
 )
 from scalesweep.report.phrases.statement import Statement, named, percent, sentence, times, word
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted
 
 
 @word.register
-def _strong(found: StrongScaling, table: Table) -> Statement:
+def _strong(found: StrongScaling, table: SweepTable) -> Statement:
     counts, efficiencies, first = found.counts, found.efficiencies, found.series[0]
     efficiency = found.ratios[-1].times(counts[0] / counts[-1])
     text = (
@@ -61,7 +61,7 @@ def _where_it_stays_efficient(counts: list[int], efficiencies: list[float], noun
 
 
 @word.register
-def _split(found: BestSplit, table: Table) -> Statement:
+def _split(found: BestSplit, table: SweepTable) -> Statement:
     best, ratio, held = found.best, found.ratio, table.others(*found.names)
     one, other = named(best, found.names), named(found.second, found.names)
     outcome = ratio.outcome(table.sweep.precision)
@@ -82,7 +82,7 @@ def _split(found: BestSplit, table: Table) -> Statement:
 
 
 @word.register
-def _unknown(found: ScalingUnknown, table: Table) -> Statement:
+def _unknown(found: ScalingUnknown, table: SweepTable) -> Statement:
     name = table.roles.ranks or table.roles.threads
     text = (
         f"Scaling with cores is unknown: add `{name}: [1, 2, 4]`, "
@@ -92,7 +92,7 @@ def _unknown(found: ScalingUnknown, table: Table) -> Statement:
 
 
 @word.register
-def _withheld(found: ScalingWithheld, table: Table) -> Statement:
+def _withheld(found: ScalingWithheld, table: SweepTable) -> Statement:
     text = (
         f"The machine was busy during {counted(len(found.busy), 'point')}, so nothing is claimed "
         "about their scaling. Measure them again when it is quiet, with `--config retry=true`."
@@ -102,7 +102,7 @@ def _withheld(found: ScalingWithheld, table: Table) -> Statement:
 
 
 @word.register
-def _weak(found: WeakScaling, table: Table) -> Statement:
+def _weak(found: WeakScaling, table: SweepTable) -> Statement:
     first = found.series[0]
     work = "size" if found.power == 1 else f"{size_name(table)}{'²³'[found.power - 2]}"
     text = (
@@ -122,7 +122,7 @@ def _weak(found: WeakScaling, table: Table) -> Statement:
 
 
 @word.register
-def _threshold(found: ThreadThreshold, table: Table) -> Statement:
+def _threshold(found: ThreadThreshold, table: SweepTable) -> Statement:
     size, first, helps, parts = found.size, found.pairs[0].few, found.helps_from, []
     if found.hurting:
         pair = found.hurting[0]

@@ -7,8 +7,8 @@ from functools import singledispatch
 from typing import Any
 
 from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table, values_of
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments, factor
 
 
@@ -23,11 +23,11 @@ class Statement:
 
 
 @singledispatch
-def word(finding: object, table: Table) -> Statement:
+def word(finding: object, table: SweepTable) -> Statement:
     raise TypeError(f"no words for {type(finding).__name__}")
 
 
-def named(result: Result, names: Sequence[str]) -> str:
+def named(result: PointResult, names: Sequence[str]) -> str:
     return assignments(values_of(result, names))
 
 
@@ -40,7 +40,7 @@ def percent(ratio: Ratio) -> str:
     return f"{ratio.value:.0%} ({ratio.low:.0%} {high})"
 
 
-def sentence(result: Result, held: Sequence[str], text: str) -> str:
+def sentence(result: PointResult, held: Sequence[str], text: str) -> str:
     """Says first which group of points it is about."""
     if held:
         return f"With {named(result, held)}: {text}"

@@ -1,4 +1,4 @@
-"""A sweep's searches or finds, each taken up where its trail ends."""
+"""A sweep's searches or finds, each taken up where its checkpoint ends."""
 
 import itertools
 from collections import Counter
@@ -13,13 +13,13 @@ from scalesweep.engine.planning.spaces import whole_space
 from scalesweep.identity.generations import Generations
 from scalesweep.identity.sources import plain_path
 from scalesweep.model.commands import Reading
-from scalesweep.model.contests import Contest, Entry
+from scalesweep.model.contests import Case, Contest
 from scalesweep.model.points import Cell
 from scalesweep.model.states import Exploration, Find, Search
 from scalesweep.model.sweeps import Rules
-from scalesweep.store.checkpoints import read_trail
+from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.digests import digest
-from scalesweep.store.index import Shelf
+from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.adaptive.cells import SweepExplorer
 from scalesweep.strategies.find.planning import finds
 from scalesweep.strategies.grid.contests import strategy_of
@@ -28,41 +28,45 @@ from scalesweep.targets.function.planning import Inspector
 
 _SHORT_AXIS = 16
 _MOST_OPENINGS = {"search": 8, "find": 40}
-"""How often a course may choose again, while all that it has chosen is skipped."""
+"""How often a state may choose again, while all that it has chosen is skipped."""
 
 
 @dataclass(frozen=True)
 class Courses:
     explorer: SweepExplorer
     explorations: list[Exploration]
-    entries: dict[str, Entry]
+    cases: dict[str, Case]
 
 
-class CoursePlanner:
+class SearchStatePlanner:
     def __init__(
-        self, inspector: Inspector, shelf: Shelf, generations: Generations, allowance: Allowance
+        self,
+        inspector: Inspector,
+        store_index: StoreIndex,
+        generations: Generations,
+        allowance: Allowance,
     ) -> None:
-        self._inspector, self._shelf, self._generations = inspector, shelf, generations
+        self._inspector, self._store_index, self._generations = inspector, store_index, generations
         self._allowance = allowance
-        self._trails: Counter[str] = Counter()
+        self._checkpoints: Counter[str] = Counter()
 
     def plan(self, explorer: SweepExplorer) -> Courses:
         explorations = self._explorations(explorer)
         explorer = self._settled(explorer, explorations[0])
         if explorer.on_cluster:
             self._require_one_allocation(explorer, explorations)
-        courses = Courses(explorer, [self._named(explorer, each) for each in explorations], {})
-        self._resume(courses)
+        states = Courses(explorer, [self._named(explorer, each) for each in explorations], {})
+        self._resume(states)
         for _ in range(_MOST_OPENINGS[strategy_of(explorations[0])]):
-            self._open(courses)
+            self._open(states)
         # What the study refuses everywhere is a mistake in the config.
         fitting = [
-            e for e in courses.entries.values() if e.allocation.cores_per_node <= explorer.cores
+            e for e in states.cases.values() if e.allocation.cores_per_node <= explorer.cores
         ]
-        refusals = [entry.point.unmeasured[1] for entry in fitting if entry.point.unmeasured]
+        refusals = [case.point.unmeasured[1] for case in fitting if case.point.unmeasured]
         if refusals and len(refusals) == len(fitting):
             raise ConfigError(refusals[0])
-        return courses
+        return states
 
     def _explorations(self, explorer: SweepExplorer) -> list[Exploration]:
         sweep, outline = explorer.config.sweeps[explorer.name], explorer.outline
@@ -92,7 +96,7 @@ class CoursePlanner:
         return replace(explorer, identity=identity)
 
     def _named(self, explorer: SweepExplorer, exploration: Exploration) -> Exploration:
-        """A trail holds for one space and one seed, under any budget and any name of the sweep."""
+        """A checkpoint holds for one space and seed, under any budget and any name of the sweep."""
         aim, space = exploration.aim, exploration.space
         key = digest(
             [
@@ -103,56 +107,54 @@ class CoursePlanner:
                 [space.held, list(space.sieve.where), space.sieve.exclude],
             ]
         )[:16]
-        self._trails[key] += 1
-        course = replace(exploration.course, trail=f"{key}-{self._trails[key]}")
-        return replace(exploration, course=course)
+        self._checkpoints[key] += 1
+        state = replace(exploration.state, checkpoint=f"{key}-{self._checkpoints[key]}")
+        return replace(exploration, state=state)
 
-    def _resume(self, courses: Courses) -> None:
+    def _resume(self, states: Courses) -> None:
         """A step no longer counts if its point has another id now, which has not been measured."""
-        trails = [read_trail(each.course.trail).steps for each in courses.explorations]
-        planned = self._entries(courses, [[step.cell for step in steps] for steps in trails])
-        for place, exploration in enumerate(courses.explorations):
+        checkpoints = [read_checkpoint(each.state.checkpoint).steps for each in states.explorations]
+        planned = self._cases(states, [[step.cell for step in steps] for steps in checkpoints])
+        for place, exploration in enumerate(states.explorations):
             kept = [
-                (replace(step, id=entry.id), entry)
-                for step, entry in zip(trails[place], planned[place], strict=True)
-                if step.id == entry.id or self._shelf.stamps(entry.folder, entry.id)
+                (replace(step, id=case.id), case)
+                for step, case in zip(checkpoints[place], planned[place], strict=True)
+                if step.id == case.id or self._store_index.stamps(case.folder, case.id)
             ]
             if isinstance(exploration.aim, Search):
                 kept = kept[: exploration.aim.points]
-            courses.entries.update({entry.id: entry for _, entry in kept})
-            courses.explorations[place] = replace(
+            states.cases.update({case.id: case for _, case in kept})
+            states.explorations[place] = replace(
                 exploration,
-                course=replace(exploration.course, steps=[step for step, _ in kept]),
-                points={entry.id: entry.point for _, entry in kept},
+                state=replace(exploration.state, steps=[step for step, _ in kept]),
+                points={case.id: case.point for _, case in kept},
             )
 
-    def _open(self, courses: Courses) -> None:
-        """A job needs a point to go by, so a course that has none to measure chooses here."""
-        reading = courses.explorer.outline.description.reading
-        chosen = [_first_cells(each, reading) for each in courses.explorations]
-        for place, entries in enumerate(self._entries(courses, chosen)):
-            courses.entries.update({entry.id: entry for entry in entries})
-            points = [entry.point for entry in entries]
-            courses.explorations[place] = courses.explorations[place].extended(
-                chosen[place], points
-            )
+    def _open(self, states: Courses) -> None:
+        """A job needs a point to go by, so a state that has none to measure chooses here."""
+        reading = states.explorer.outline.description.reading
+        chosen = [_first_cells(each, reading) for each in states.explorations]
+        for place, cases in enumerate(self._cases(states, chosen)):
+            states.cases.update({case.id: case for case in cases})
+            points = [case.point for case in cases]
+            states.explorations[place] = states.explorations[place].extended(chosen[place], points)
 
-    def _entries(self, courses: Courses, cells: list[list[Cell]]) -> list[list[Entry]]:
-        """For the cells of each course, from one question to the study."""
+    def _cases(self, states: Courses, cells: list[list[Cell]]) -> list[list[Case]]:
+        """For the cells of each state, from one question to the study."""
         rows = [
             exploration.space.rows_at(cell)
-            for exploration, own in zip(courses.explorations, cells, strict=True)
+            for exploration, own in zip(states.explorations, cells, strict=True)
             for cell in own
         ]
-        entries = map(self._generations.current, courses.explorer.entries(rows, self._inspector))
-        return [list(itertools.islice(entries, len(own))) for own in cells]
+        cases = map(self._generations.current, states.explorer.cases(rows, self._inspector))
+        return [list(itertools.islice(cases, len(own))) for own in cells]
 
     def _require_one_allocation(self, explorer: SweepExplorer, found: list[Exploration]) -> None:
         roles = explorer.outline.description.roles
         hardware = {roles.threads, roles.ranks, roles.processes, roles.platform, roles.layout}
         corners = [list(_corners(exploration, hardware)) for exploration in found]
-        for entries in self._entries(Courses(explorer, found, {}), corners):
-            if len({entry.allocation.job_shape for entry in entries}) > 1:
+        for cases in self._cases(Courses(explorer, found, {}), corners):
+            if len({case.allocation.job_shape for case in cases}) > 1:
                 raise ConfigError(
                     "a search or a find runs in one cluster job, but these points need different "
                     "numbers of nodes or GPUs. Give each of those a sweep of its own."
@@ -163,7 +165,7 @@ def _first_cells(exploration: Exploration, reading: Reading | None) -> list[Cell
     if not all(point.unmeasured for point in exploration.points.values()):
         return []
     strategy, rules = strategy_of(exploration), Rules(rounds=1, reading=reading)
-    contest = Contest(title="", entries=[], rules=rules, strategy=strategy, exploration=exploration)
+    contest = Contest(title="", cases=[], rules=rules, strategy=strategy, exploration=exploration)
     proposal = strategies.propose(contest, {})
     return proposal.cells if proposal else []
 

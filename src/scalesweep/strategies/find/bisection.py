@@ -37,14 +37,14 @@ def answer_of(sides: Sequence[Times], rules: Rules) -> Answer:
 
 
 @dataclass(frozen=True)
-class Line:
+class Bisection:
     size: int
     answers: Mapping[int, Answer]
     needs_reference: bool = False
     """The others are held to the answer nearest to the safe end, so that one must be found."""
 
     @classmethod
-    def of(cls, size: int, answers: Mapping[int, Answer], rules: Rules) -> "Line":
+    def of(cls, size: int, answers: Mapping[int, Answer], rules: Rules) -> "Bisection":
         return cls(size, answers, needs_reference=bool(rules.reading and rules.reading.agree))
 
     def places(self, *kinds: Answer) -> list[int]:

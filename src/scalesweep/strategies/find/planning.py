@@ -9,7 +9,7 @@ from scalesweep.config.keys import FindConfig
 from scalesweep.engine.planning.spaces import is_allowed, problem_spaces
 from scalesweep.model.ranges import Range
 from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import Course, Exploration, Find
+from scalesweep.model.states import Exploration, Find, SearchState
 from scalesweep.tables.table import is_number
 from scalesweep.wording import label, suggestion
 
@@ -29,7 +29,7 @@ def finds(given: FindConfig, whole: Space, most: int) -> list[Exploration]:
     for space in map(_sifted, problem_spaces(whole, axes, most)):
         if size := len(space.axes[0]):
             held = {name: space.held[name] for name in space.held_rows}
-            found.append(Exploration(aim=aim, space=space, course=Course(held=held, size=size)))
+            found.append(Exploration(aim=aim, space=space, state=SearchState(held=held, size=size)))
     return found
 
 

@@ -7,7 +7,7 @@ from scalesweep.model.states import Exploration, Find
 from scalesweep.stats.ratios import Times
 from scalesweep.strategies import owed as grid
 from scalesweep.strategies import race
-from scalesweep.strategies.find.bisection import Line, answer_of
+from scalesweep.strategies.find.bisection import Bisection, answer_of
 from scalesweep.tables.standings import times_of
 from scalesweep.targets.command.readings import interpreted
 from scalesweep.wording import assignments
@@ -29,19 +29,19 @@ def propose(contest: Contest, history: History) -> Proposal | None:
 
 
 def _open_pair(contest: Contest, exploration: Exploration, history: History) -> Proposal | None:
-    for place, ids in exploration.course.ids_by_place().items():
+    for place, ids in exploration.state.ids_by_place().items():
         of_the_pair = {key: history[key] for key in ids if key in history}
         if proposal := race.propose(contest.among(ids), of_the_pair):
             return replace(proposal, place=assignments(exploration.space.axes[0].at(place)))
     return None
 
 
-def _line(contest: Contest, exploration: Exploration, history: History) -> Line:
-    stored, places = grid.stored(history), exploration.course.ids_by_place()
+def _line(contest: Contest, exploration: Exploration, history: History) -> Bisection:
+    stored, places = grid.stored(history), exploration.state.ids_by_place()
     # A command's `agree` holds within a pair, or else along the whole line.
-    groups = [ids for ids in places.values() if ids[1:]] or [exploration.course.ids_in_line]
-    allocations = {entry.id: entry.allocation for entry in contest.entries}
-    times = {key: Times(key, []) for key in exploration.course.ids}
+    groups = [ids for ids in places.values() if ids[1:]] or [exploration.state.ids_in_line]
+    allocations = {case.id: case.allocation for case in contest.cases}
+    times = {key: Times(key, []) for key in exploration.state.ids}
     for ids in groups:
         read = interpreted({key: stored[key] for key in ids if stored.get(key)}, contest.rules)
         times |= {key: times_of(key, allocations[key], rounds) for key, rounds in read.items()}
@@ -49,4 +49,4 @@ def _line(contest: Contest, exploration: Exploration, history: History) -> Line:
         place: answer_of([times[key] for key in ids], contest.rules)
         for place, ids in places.items()
     }
-    return Line.of(exploration.course.size, answers, contest.rules)
+    return Bisection.of(exploration.state.size, answers, contest.rules)

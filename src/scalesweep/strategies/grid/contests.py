@@ -1,9 +1,9 @@
-"""From a sweep's entries to its contests, which follow from what counts as a setting."""
+"""From a sweep's cases to its contests, which follow from what counts as a setting."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from scalesweep.model.contests import Contest, Entry, Lineup
+from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.model.revisions import Revisions
 from scalesweep.model.states import Exploration, Find, Search
 from scalesweep.model.sweeps import Sweep
@@ -15,19 +15,19 @@ ROUNDS_ACROSS_JOBS = 3
 
 
 def contests_of(
-    lineup: Lineup, inferred: Sequence[str] = (), on_cluster: bool = False
+    sweep_plan: SweepPlan, inferred: Sequence[str] = (), on_cluster: bool = False
 ) -> Iterator[Contest]:
-    sweep = lineup.sweep.with_settings(inferred)
+    sweep = sweep_plan.sweep.with_settings(inferred)
     if sweep.explores:
-        yield from _exploring_contests(lineup)
+        yield from _exploring_contests(sweep_plan)
         return
     settings = [name for name in sweep.swept if name in sweep.study.settings]
     others = [name for name in sweep.swept if name not in settings]
     for problem in in_covering_order(sweep.problems(), _problem_axes(sweep)):
         values = {name: problem[0].parameters[name] for name in others}
-        runnable = [lineup.entries[point.id] for point in problem if not point.unmeasured]
+        runnable = [sweep_plan.cases[point.id] for point in problem if not point.unmeasured]
         if inferred:
-            runnable = [_named_by(settings, entry) for entry in runnable]
+            runnable = [_named_by(settings, case) for case in runnable]
         parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
         if len(parts) > 1:
             rules = replace(rules, least_rounds=ROUNDS_ACROSS_JOBS)
@@ -35,11 +35,11 @@ def contests_of(
             yield Contest(
                 sweep=sweep.name,
                 title=f"{sweep.name} {assignments(values)}".strip(),
-                entries=part,
+                cases=part,
                 rules=rules,
                 strategy="race" if rules.rounds == "auto" else "grid",
-                resources=lineup.resources,
-                batch=lineup.batch,
+                resources=sweep_plan.resources,
+                batch=sweep_plan.batch,
                 profile=sweep.profile,
             )
 
@@ -53,31 +53,31 @@ def strategy_of(exploration: Exploration) -> str:
     return {Search: "search", Find: "find", Revisions: "history"}[type(exploration.aim)]
 
 
-def _exploring_contests(lineup: Lineup) -> Iterator[Contest]:
-    sweep = lineup.sweep
-    for exploration in lineup.explorations:
+def _exploring_contests(sweep_plan: SweepPlan) -> Iterator[Contest]:
+    sweep = sweep_plan.sweep
+    for exploration in sweep_plan.explorations:
         runnable = [key for key, point in exploration.points.items() if not point.unmeasured]
         if runnable:
             yield Contest(
                 sweep=sweep.name,
-                title=f"{sweep.name} {assignments(exploration.course.held)}".strip(),
-                entries=[lineup.entries[key] for key in runnable],
+                title=f"{sweep.name} {assignments(exploration.state.held)}".strip(),
+                cases=[sweep_plan.cases[key] for key in runnable],
                 rules=sweep.rules(),
                 strategy=strategy_of(exploration),
-                resources=lineup.resources,
-                batch=lineup.batch,
+                resources=sweep_plan.resources,
+                batch=sweep_plan.batch,
                 profile=sweep.profile,
                 exploration=exploration,
             )
 
 
-def _named_by(settings: list[str], entry: Entry) -> Entry:
-    return replace(entry, setting=assignments({n: entry.point.parameters[n] for n in settings}))
+def _named_by(settings: list[str], case: Case) -> Case:
+    return replace(case, setting=assignments({n: case.point.parameters[n] for n in settings}))
 
 
-def _by_allocation(entries: list[Entry], on_cluster: bool) -> list[list[Entry]]:
+def _by_allocation(cases: list[Case], on_cluster: bool) -> list[list[Case]]:
     """On a cluster, points that need other nodes or GPUs are separate jobs."""
-    parts: dict[object, list[Entry]] = {}
-    for entry in entries:
-        parts.setdefault(entry.allocation.job_shape if on_cluster else None, []).append(entry)
+    parts: dict[object, list[Case]] = {}
+    for case in cases:
+        parts.setdefault(case.allocation.job_shape if on_cluster else None, []).append(case)
     return list(parts.values())

@@ -10,8 +10,8 @@ from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.strategies.revisions.findings import Difference
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import factor
 
 MOST_PANELS = 4
@@ -19,7 +19,7 @@ MOST_NAMED_STEPS = 4
 
 
 def history_figures(
-    table: Table, view: SweepView, revisions: Revisions, steps: Sequence[Difference]
+    table: SweepTable, view: SweepView, revisions: Revisions, steps: Sequence[Difference]
 ) -> Iterator[Drawing]:
     """Problems that have a step come first."""
     stepped = {step.after for step in steps}
@@ -41,7 +41,9 @@ def history_figures(
     yield figure, caption
 
 
-def _draw_times(axes: Any, problem: list[Result], table: Table, revisions: Revisions) -> None:
+def _draw_times(
+    axes: Any, problem: list[PointResult], table: SweepTable, revisions: Revisions
+) -> None:
     timed = [result for result in problem if result.is_timed]
     x, y = [result.place for result in timed], np.array([result.seconds for result in timed])
     bars = np.array([_bar(result, timed[0], table) for result in timed]).T * y
@@ -67,7 +69,7 @@ def _draw_times(axes: Any, problem: list[Result], table: Table, revisions: Revis
         axes.set_xticks(range(len(names)), names, rotation=0 if len(names) < 6 else 90)
 
 
-def _bar(result: Result, base: Result, table: Table) -> tuple[float, float]:
+def _bar(result: PointResult, base: PointResult, table: SweepTable) -> tuple[float, float]:
     """Below and above, as shares of its time."""
     if result.id == base.id:
         return 0.0, 0.0

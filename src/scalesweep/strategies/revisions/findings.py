@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.model.revisions import Revisions
-from scalesweep.strategies.revisions.steps import Link, State, links, overall
-from scalesweep.tables.results import Result
-from scalesweep.tables.table import Table
+from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,8 +14,8 @@ class Difference:
     """Between two revisions. It is a step if they differ in anything."""
 
     link: Link
-    before: Result
-    after: Result
+    before: PointResult
+    after: PointResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,22 +23,24 @@ class Trend:
     """Over a whole range."""
 
     whole: Difference
-    results: list[Result]
+    results: list[PointResult]
     steps: int
     undecided: int
     """How many neighbours are neither shown to differ nor shown to be the same."""
 
 
-def differences(table: Table, revisions: Revisions) -> Iterator[Difference | Trend]:
+def differences(table: SweepTable, revisions: Revisions) -> Iterator[Difference | Trend]:
     for problem in table.problems:
         yield from _of_one_point(problem, table, revisions)
 
 
 def _of_one_point(
-    problem: list[Result], table: Table, revisions: Revisions
+    problem: list[PointResult], table: SweepTable, revisions: Revisions
 ) -> Iterator[Difference | Trend]:
     results, rules = {result.place: result for result in problem}, table.sweep.rules()
-    states = {at: State(r.status, r.times if r.is_timed else None) for at, r in results.items()}
+    states = {
+        at: RevisionState(r.status, r.times if r.is_timed else None) for at, r in results.items()
+    }
 
     def difference(link: Link) -> Difference:
         return Difference(link=link, before=results[link.before], after=results[link.after])

@@ -1,4 +1,4 @@
-"""A sweep with `revisions`: for each of its points a course, taken up where its trail ends."""
+"""A sweep with `revisions`: for each of its points a state, taken up where its checkpoint ends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,16 +12,16 @@ from scalesweep.engine.planning.expansion import nothing_left
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.spaces import is_allowed, problem_spaces, whole_space
 from scalesweep.identity.git import GitError, repository_root
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.model.revisions import FIRST_FEW, Revision, Revisions
 from scalesweep.model.spaces import Space
-from scalesweep.model.states import Course, Exploration
+from scalesweep.model.states import Exploration, SearchState
 from scalesweep.model.sweeps import Description
-from scalesweep.store.checkpoints import read_trail
+from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.digests import digest
 from scalesweep.strategies.revisions.cells import RevisionExplorer, resolver
-from scalesweep.strategies.revisions.checkout_planning import TreePlanner, with_paths_for_exports
-from scalesweep.strategies.revisions.repository.checkouts import Exporter
+from scalesweep.strategies.revisions.checkout_planning import TreePlanner, with_paths_for_checkouts
+from scalesweep.strategies.revisions.repository.checkouts import Checkouts
 from scalesweep.strategies.revisions.repository.names import resolve
 
 
@@ -30,7 +30,7 @@ class Histories:
     explorer: RevisionExplorer
     description: Description
     explorations: list[Exploration]
-    entries: dict[str, Entry]
+    cases: dict[str, Case]
 
 
 @contextmanager
@@ -47,12 +47,12 @@ def plan_histories(
     with _git_errors():
         root = repository_root()
         revisions = resolve(root, config.sweeps[name].revisions or [])
-        sweep = with_paths_for_exports(config.sweeps[name], root)
+        sweep = with_paths_for_checkouts(config.sweeps[name], root)
         planner = TreePlanner(
             name=name,
             config=config.model_copy(update={"sweeps": {name: sweep}}),
             question=question,
-            exporter=Exporter(root, _text_that_names_files(config)),
+            checkouts=Checkouts(root, _text_that_names_files(config)),
             on_cluster=on_cluster,
         )
         newest, outline = _outline(planner, revisions)
@@ -73,7 +73,7 @@ def plan_histories(
 
 
 def _text_that_names_files(config: Config) -> str:
-    """Of all sweeps, since they share their exports."""
+    """Of all sweeps, since they share their checkouts."""
     sweeps = config.sweeps.values()
     return repr([[s.build, s.command, s.depends, s.fixed, s.grid, s.zip] for s in sweeps])
 
@@ -90,11 +90,13 @@ def _outline(planner: TreePlanner, revisions: Revisions) -> tuple[Revision, Answ
 
 
 def _exploration(name: str, revisions: Revisions, space: Space) -> Exploration:
-    """A range that grows at its tip keeps its trail."""
+    """A range that grows at its tip keeps its checkpoint."""
     held = {key: space.held[key] for key in space.held_rows}
-    trail = digest([name, revisions.listed[0].commit, revisions.is_range, space.held_rows, held])
-    course = Course(held=held, size=len(revisions.listed), trail=trail[:16])
-    return Exploration(aim=revisions, space=space, course=course)
+    checkpoint = digest(
+        [name, revisions.listed[0].commit, revisions.is_range, space.held_rows, held]
+    )
+    state = SearchState(held=held, size=len(revisions.listed), checkpoint=checkpoint[:16])
+    return Exploration(aim=revisions, space=space, state=state)
 
 
 def _first_places(revisions: Revisions, visited: list[int]) -> list[int]:
@@ -113,19 +115,19 @@ def _first_places(revisions: Revisions, visited: list[int]) -> list[int]:
 
 def _resumed(
     explorer: RevisionExplorer, explorations: list[Exploration]
-) -> tuple[list[Exploration], dict[str, Entry]]:
-    current, resumed, all_entries = resolver(), [], dict[str, Entry]()
+) -> tuple[list[Exploration], dict[str, Case]]:
+    current, resumed, all_cases = resolver(), [], dict[str, Case]()
     for exploration in explorations:
-        steps = read_trail(exploration.course.trail).steps
+        steps = read_checkpoint(exploration.state.checkpoint).steps
         visited = [
             step.cell[0]
             for step in steps
-            if step.cell[0] < exploration.course.size
-            and current(explorer.entry(exploration, step.cell[0])).id == step.id
+            if step.cell[0] < exploration.state.size
+            and current(explorer.case(exploration, step.cell[0])).id == step.id
         ]
         places = _first_places(explorer.revisions, visited)
-        entries = [current(explorer.entry(exploration, place)) for place in places]
-        for entry in entries:
-            all_entries.setdefault(entry.id, entry)
-        resumed.append(exploration.extended([(p,) for p in places], [e.point for e in entries]))
-    return resumed, all_entries
+        cases = [current(explorer.case(exploration, place)) for place in places]
+        for case in cases:
+            all_cases.setdefault(case.id, case)
+        resumed.append(exploration.extended([(p,) for p in places], [e.point for e in cases]))
+    return resumed, all_cases

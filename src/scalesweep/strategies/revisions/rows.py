@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 
-from scalesweep.model.states import Course
+from scalesweep.model.states import SearchState
 from scalesweep.model.sweeps import Sweep
 from scalesweep.stats.ratios import SAME_TIME
 from scalesweep.store.columns import PREFIX
-from scalesweep.tables.results import Result
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing
 
 _AXIS = "revision"
 
 
-def by_revision(sweep: Sweep, problems: list[list[Result]]) -> tuple[Sweep, list[list[Result]]]:
+def by_revision(
+    sweep: Sweep, problems: list[list[PointResult]]
+) -> tuple[Sweep, list[list[PointResult]]]:
     """The sweep gets the revision as a parameter, which is its only setting."""
     results = [result for problem in problems for result in problem]
     taken = {name for result in results for name in (*result.point.parameters, *result.metrics)}
     axis = PREFIX + _AXIS if _AXIS in taken else _AXIS
-    pairs = zip(sweep.courses, problems, strict=True)
-    rows = [_rows(sweep, course, problem, axis) for course, problem in pairs]
+    pairs = zip(sweep.states, problems, strict=True)
+    rows = [_rows(sweep, state, problem, axis) for state, problem in pairs]
     expanded = replace(
         sweep,
         points=[result.point for problem in rows for result in problem],
@@ -28,12 +30,14 @@ def by_revision(sweep: Sweep, problems: list[list[Result]]) -> tuple[Sweep, list
     return expanded, rows
 
 
-def _rows(sweep: Sweep, course: Course, problem: list[Result], axis: str) -> list[Result]:
+def _rows(
+    sweep: Sweep, state: SearchState, problem: list[PointResult], axis: str
+) -> list[PointResult]:
     assert sweep.revisions is not None
-    by_id, rows = {result.id: result for result in problem}, list[Result]()
+    by_id, rows = {result.id: result for result in problem}, list[PointResult]()
     # A parameter may have come or gone.
     usual = {name: value for result in problem for name, value in result.point.parameters.items()}
-    for place, (key,) in course.ids_by_place().items():
+    for place, (key,) in state.ids_by_place().items():
         result, name = by_id[key], sweep.revisions.listed[place].name
         point = replace(result.point, parameters=usual | result.point.parameters | {axis: name})
         standing = result.standing

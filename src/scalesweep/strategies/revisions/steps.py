@@ -13,7 +13,7 @@ Aspect = Literal["status", "answer", "time"]
 
 
 @dataclass(frozen=True)
-class State:
+class RevisionState:
     status: str
     times: Times | None
     """None unless it ran to its end."""
@@ -31,7 +31,7 @@ class Link:
     outcome: Outcome | None = None
 
 
-def link(states: Mapping[int, State], before: int, after: int, rules: Rules) -> Link:
+def link(states: Mapping[int, RevisionState], before: int, after: int, rules: Rules) -> Link:
     old, new = states[before], states[after]
     aspects: list[Aspect] = ["status"] if old.status != new.status else []
     if not (old.times and new.times) or old.times.id == new.times.id:
@@ -45,7 +45,7 @@ def link(states: Mapping[int, State], before: int, after: int, rules: Rules) -> 
     return Link(before=before, after=after, differs_in=aspects, ratio=ratio, outcome=outcome)
 
 
-def links(states: Mapping[int, State], is_range: bool, rules: Rules) -> Iterator[Link]:
+def links(states: Mapping[int, RevisionState], is_range: bool, rules: Rules) -> Iterator[Link]:
     """Of a list, the base with each other. Of a range, neighbours, also across those that fail."""
     places = sorted(states)
     if is_range:
@@ -56,7 +56,7 @@ def links(states: Mapping[int, State], is_range: bool, rules: Rules) -> Iterator
     return (link(states, before, after, rules) for before, after in pairs)
 
 
-def overall(states: Mapping[int, State], rules: Rules) -> Link:
+def overall(states: Mapping[int, RevisionState], rules: Rules) -> Link:
     """From the first revision that is correct to the last."""
     places = sorted(place for place in states if states[place].status == "ok") or [0]
     return link(states, places[0], places[-1], rules)

@@ -71,9 +71,9 @@ def _beside_a_leader(cells: Sequence[Cell], leaders: Sequence[Cell]) -> np.ndarr
 def _candidates(
     exploration: Exploration, leaders: Sequence[Cell], generator: random.Random
 ) -> Iterator[Cell]:
-    space, course = exploration.space, exploration.course
+    space, state = exploration.space, exploration.state
     free = [len(axis) if space.is_free(axis) else 1 for axis in space.axes]
-    if course.size_is_exact and course.size <= MOST_CANDIDATES:
+    if state.size_is_exact and state.size <= MOST_CANDIDATES:
         for cell in exploration.allowed:
             yield from itertools.product(*map(range, cell, np.add(cell, free).tolist()))
         return

@@ -10,7 +10,7 @@ from scalesweep.config.keys import SearchConfig
 from scalesweep.engine.planning.spaces import all_cells, is_allowed, problem_spaces
 from scalesweep.model.points import Cell, Parameters
 from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import Course, Exploration, Search
+from scalesweep.model.states import Exploration, Search, SearchState
 from scalesweep.model.sweeps import Description
 from scalesweep.tables.settings import is_the_size
 from scalesweep.wording import label
@@ -44,7 +44,7 @@ def searches(given: SearchConfig, whole: Space, study: Description, most: int) -
             exploration = Exploration(
                 aim=aim,
                 space=space,
-                course=Course(held=held, size=survey.size, size_is_exact=survey.is_exact),
+                state=SearchState(held=held, size=survey.size, size_is_exact=survey.is_exact),
                 allowed=survey.allowed,
                 plain=plain if is_allowed(space, plain) else min(survey.allowed),
             )

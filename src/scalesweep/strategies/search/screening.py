@@ -18,7 +18,7 @@ Rounds = Mapping[str, Sequence[Round]]
 def scores(rounds: Rounds) -> dict[str, float]:
     """Logarithms of the first rounds' times, by id, had the machine kept its first speed.
 
-    The leader is a guest in each heat, so a chain of ratios leads back to the first one.
+    The leader is a reference in each heat, so a chain of ratios leads back to the first one.
     """
     found: dict[str, float] = {}
     for key, own in rounds.items():

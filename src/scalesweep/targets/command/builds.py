@@ -13,7 +13,7 @@ from scalesweep.engine.heats.launch import in_its_tree
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.machine import describe_host
 from scalesweep.model.commands import OUT
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
@@ -48,31 +48,31 @@ class Builds:
         self._last_in_the_tree: dict[str | None, str] = {}
         """The key of the build that each working directory holds."""
 
-    def is_due(self, entry: Entry) -> bool:
-        if entry.build is None:
+    def is_due(self, case: Case) -> bool:
+        if case.build is None:
             return False
-        if OUT not in names_in(entry.build.line):
-            return entry.build.key != self._last_in_the_tree.get(entry.working_directory)
-        return entry.build.key not in self._done and _stored(_folder(entry)) is None
+        if OUT not in names_in(case.build.line):
+            return case.build.key != self._last_in_the_tree.get(case.working_directory)
+        return case.build.key not in self._done and _stored(_folder(case)) is None
 
-    def ensure(self, entry: Entry) -> Built:
+    def ensure(self, case: Case) -> Built:
         """Without {out} it builds in the user's tree, where nothing shows whether it is current."""
-        if entry.build is None:
+        if case.build is None:
             return Built()
-        key = entry.build.key
-        if self.is_due(entry):
+        key = case.build.key
+        if self.is_due(case):
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
-                if self.is_due(entry):
-                    self._done[key] = _build(entry)
-            if entry.tree or OUT not in names_in(entry.build.line):
-                self._last_in_the_tree[entry.working_directory] = key
-        return self._done.get(key) or _stored(_folder(entry)) or self.ensure(entry)
+                if self.is_due(case):
+                    self._done[key] = _build(case)
+            if case.tree or OUT not in names_in(case.build.line):
+                self._last_in_the_tree[case.working_directory] = key
+        return self._done.get(key) or _stored(_folder(case)) or self.ensure(case)
 
 
-def _folder(entry: Entry) -> Path:
+def _folder(case: Case) -> Path:
     """By processor too, because of flags such as -march=native."""
-    assert entry.build is not None
-    return (BUILDS / digest([entry.build.key, describe_host().processor])[:16]).absolute()
+    assert case.build is not None
+    return (BUILDS / digest([case.build.key, describe_host().processor])[:16]).absolute()
 
 
 def _stored(folder: Path) -> Built | None:
@@ -83,21 +83,21 @@ def _stored(folder: Path) -> Built | None:
     return None
 
 
-def _build(entry: Entry) -> Built:
-    assert entry.build is not None
-    folder, line = _folder(entry), entry.build.line
+def _build(case: Case) -> Built:
+    assert case.build is not None
+    folder, line = _folder(case), case.build.line
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    if entry.tree:
-        clean_for_build(Path(entry.tree.root), entry.build.key)
-    values, facts = {**entry.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
-    own = {name: fill_text(text, values) for name, text in entry.build.env.items()}
+    if case.tree:
+        clean_for_build(Path(case.tree.root), case.build.key)
+    values, facts = {**case.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
+    own = {name: fill_text(text, values) for name, text in case.build.env.items()}
     script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
     started = time.monotonic()
-    code, log = _run(script, in_its_tree(entry, dict(os.environ) | own), entry)
+    code, log = _run(script, in_its_tree(case, dict(os.environ) | own), case)
     seconds = time.monotonic() - started
     if code != 0:
-        return Built(failure=_explain(code, log, entry.limits.timeout), log=log)
+        return Built(failure=_explain(code, log, case.limits.timeout), log=log)
     modules, compiler = "", ""
     with suppress(OSError, ValueError):
         modules, compiler, *_ = readable(facts.read_bytes()).split("\n")
@@ -123,9 +123,9 @@ def _noting_facts(words: list[str], facts: Path) -> str:
     return f"trap {shlex.quote(f'{asking} >{shlex.quote(str(facts))}')} EXIT; exec </dev/null >&2; "
 
 
-def _run(script: str, environment: dict[str, str], entry: Entry) -> tuple[int | None, str]:
-    group = ProcessGroup([["bash", "-ec", script]], environment, entry.working_directory)
-    deadline = time.monotonic() + entry.limits.timeout
+def _run(script: str, environment: dict[str, str], case: Case) -> tuple[int | None, str]:
+    group = ProcessGroup([["bash", "-ec", script]], environment, case.working_directory)
+    deadline = time.monotonic() + case.limits.timeout
     try:
         while group.exit_codes() == [None] and time.monotonic() < deadline:
             group.receive(0.05)

@@ -4,7 +4,7 @@ import math
 import re
 from contextlib import suppress
 
-from scalesweep.model.commands import Pattern, Reading, Run
+from scalesweep.model.commands import CommandRun, Pattern, Reading
 from scalesweep.numerals import printed_float
 
 Printed = dict[str, int | float | str]
@@ -14,7 +14,7 @@ class Unreadable(Exception):
     """The message is the point's."""
 
 
-def values_of(run: Run, reading: Reading) -> Printed:
+def values_of(run: CommandRun, reading: Reading) -> Printed:
     return {name: _value(name, pattern, run) for name, pattern in reading.patterns.items()}
 
 
@@ -34,7 +34,7 @@ def ending(text: str, of: str = "The output") -> str:
     return f"{of} ends with:\n{last}" if last else f"{of} is empty."
 
 
-def _value(name: str, pattern: Pattern, run: Run) -> int | float | str:
+def _value(name: str, pattern: Pattern, run: CommandRun) -> int | float | str:
     text = run.files[pattern.file] if pattern.file else run.output
     if text is None:
         raise Unreadable(

@@ -83,14 +83,16 @@ class _Reader:
         """The stored ratios are those of the wall times."""
         if found.status != "ok":
             return found
-        own, meetings = self._timelines[found.id, found.heat], {}
+        own, paired_ratios = self._timelines[found.id, found.heat], {}
         for rival in found.rivals:
             with suppress(Unreadable):
-                if guest := found.transcripts.get(rival):
-                    meetings[rival] = own.meeting(self._timeline(guest, self._read(guest)))
+                if reference := found.transcripts.get(rival):
+                    paired_ratios[rival] = own.paired_ratio(
+                        self._timeline(reference, self._read(reference))
+                    )
                 elif (rival, found.heat) in self._timelines:
-                    meetings[rival] = own.meeting(self._timelines[rival, found.heat])
-        return replace(found, rivals=meetings)
+                    paired_ratios[rival] = own.paired_ratio(self._timelines[rival, found.heat])
+        return replace(found, rivals=paired_ratios)
 
     def _unmet(self, values: Printed) -> str:
         for condition in self._reading.require:

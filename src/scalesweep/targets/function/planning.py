@@ -15,8 +15,8 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.answers import Answer, Question
 from scalesweep.identity.libraries import PLUMBING
 from scalesweep.identity.present import Present
-from scalesweep.identity.sources import PACKAGE, Dependencies, source_digest
-from scalesweep.identity.traces import footprint_of, read_sightings
+from scalesweep.identity.sources import PACKAGE, ImportClosure, source_digest
+from scalesweep.identity.traces import read_trace, traced_of
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_json
 from scalesweep.store.digests import content_digest, digest
@@ -57,7 +57,7 @@ class Inspector:
         self._kept = Cache("studies", Answer, spare=8)
 
     def _source(self, study: str) -> Source:
-        found = Dependencies([*search_folders(study), *self._import_folders])
+        found = ImportClosure([*search_folders(study), *self._import_folders])
         name = module_name(study)
         try:
             if study.endswith(".py"):
@@ -118,7 +118,7 @@ class Inspector:
         return [[self.content_digest(Path(file)) for file in files], pickle.dumps(question).hex()]
 
     def _inputs_unchanged(self, answer: Answer) -> bool:
-        if self.present.changes(answer.footprint):
+        if self.present.changes(answer.traced):
             return False
         with suppress(OSError):
             return all(self.content_digest(Path(f)) == was for f, was in answer.inputs.items())
@@ -151,12 +151,10 @@ def _inspect(questions: Mapping[str, Question], present: Present) -> dict[str, A
                 f"sweep '{first_sweep}': inspecting '{first.study}' failed: {lines[-1]}"
             )
         replies = from_json(list[Answer | str], reply.read_bytes())
-        footprint = footprint_of(
-            read_sightings(Path(folder), asked.stat().st_mtime_ns), present, ()
-        )
+        traced = traced_of(read_trace(Path(folder), asked.stat().st_mtime_ns), present, ())
     answers = {}
     for name, answer in zip(questions, replies, strict=True):
         if isinstance(answer, str):
             raise ConfigError(f"sweep '{name}': {answer}")
-        answers[name] = replace(answer, footprint=footprint)
+        answers[name] = replace(answer, traced=traced)
     return answers

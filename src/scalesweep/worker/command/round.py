@@ -13,8 +13,8 @@ from pathlib import Path
 from scalesweep.engine import machine
 from scalesweep.engine.heats.endings import OUTSIDE_SIGNALS
 from scalesweep.interface import Skip
-from scalesweep.model.commands import LAUNCH, OUT, Run
-from scalesweep.model.rounds import Effort, Machine, Measurement
+from scalesweep.model.commands import LAUNCH, OUT, CommandRun
+from scalesweep.model.rounds import Machine, Measurement, ResourceUsage
 from scalesweep.store.format import explain_write_error
 from scalesweep.targets.command.printed import ending
 from scalesweep.worker.command import mpi
@@ -44,10 +44,10 @@ _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal
 class CommandWorker:
     def __init__(self, order: Order, scratch: Path, channel: Channel) -> None:
         self._order, self._scratch, self._channel = order, scratch, channel
-        self._entry, self._allocation = order.entry, order.entry.allocation
-        assert self._entry.program is not None
-        self._program = self._entry.program
-        self._values = {**self._entry.point.parameters, OUT: order.built}
+        self._case, self._allocation = order.case, order.case.allocation
+        assert self._case.program is not None
+        self._program = self._case.program
+        self._values = {**self._case.point.parameters, OUT: order.built}
         self._files, self._notes = FileWatcher(scratch), scratch / "ranks"
         self._environment = dict(os.environ)
         self._machine = Machine(nodes=self._allocation.nodes, processes=self._allocation.ranks or 1)
@@ -67,10 +67,10 @@ class CommandWorker:
         return replace(found, machine=self._machine)
 
     def _set_up(self) -> list[int]:
-        entry, allocation = self._entry, self._allocation
-        cpus = machine.take_cpus(allocation.cores_per_node, entry.identity.placement, 0, 1)
-        self._environment |= HostLibraries().environment(entry, allocation.threads, self._scratch)
-        variables = self._environment | entry.identity.env
+        case, allocation = self._case, self._allocation
+        cpus = machine.take_cpus(allocation.cores_per_node, case.identity.placement, 0, 1)
+        self._environment |= HostLibraries().environment(case, allocation.threads, self._scratch)
+        variables = self._environment | case.identity.env
         path = fill_text(variables.get("PATH", ""), self._values)
         words = self._named_paths()
         programs = [found for word in words if (found := shutil.which(word, path=path))]
@@ -106,7 +106,7 @@ class CommandWorker:
         self._channel.send(Ready(cpus=cpus, sample_seconds=0, peak_bytes=0, device_share=0))
         while isinstance(self._channel.receive(), TakeTurn):
             run, ended = self._run()
-            may_be_cold = not self._runs and not self._entry.identity.once
+            may_be_cold = not self._runs and not self._case.identity.once
             if may_be_cold and not ended.code and ended.wall_seconds < WARM_UP_BELOW:
                 run, ended = self._run()
             if ended.code:
@@ -116,26 +116,26 @@ class CommandWorker:
             self._runs.append(ended)
             self._counted.update(self._counters.since_the_start())
             self._channel.send(Ran(**vars(run), wait_seconds=ended.wait_seconds))
-        effort = self._effort()
+        usage = self._usage()
         return Measurement(
             status="ok",
             calls_per_sample=1,
-            cpu_ratio=effort.cpu_seconds / effort.wall_seconds if effort else None,
-            effort=effort,
+            cpu_ratio=usage.cpu_seconds / usage.wall_seconds if usage else None,
+            usage=usage,
             peak_memory_mb=self._peak_bytes / 1e6 or None,
         )
 
-    def _effort(self) -> Effort | None:
+    def _usage(self) -> ResourceUsage | None:
         """The ranks that srun starts are no children of this process."""
         if not self._runs or (self._order.on_cluster and self._allocation.ranks):
             return None
         tally = Tally()
         for ended in self._runs:
             tally.add(ended.usage)
-        effort = tally.effort(len(self._runs), sum(ended.wall_seconds for ended in self._runs))
-        return replace(effort, counters=dict(self._counted))
+        usage = tally.usage(len(self._runs), sum(ended.wall_seconds for ended in self._runs))
+        return replace(usage, counters=dict(self._counted))
 
-    def _run(self) -> tuple[Run, Ended]:
+    def _run(self) -> tuple[CommandRun, Ended]:
         self._counters.start()
         run, ended = run_once(self._program, self._values, self._environment, self._scratch)
         ranks, of_the_ranks = mpi.read_notes(self._notes)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from scalesweep.model.commands import SCRATCH, Program, Run
+from scalesweep.model.commands import SCRATCH, CommandRun, Program
 from scalesweep.worker.command.placeholders import Values, fill_line, fill_text
 from scalesweep.worker.command.shell import Ended, kept_text, run_script
 
@@ -20,7 +20,7 @@ _CLOCK_STEP = 0.02
 
 def run_once(
     program: Program, values: Values, environment: Mapping[str, str], folder: Path
-) -> tuple[Run, Ended]:
+) -> tuple[CommandRun, Ended]:
     scratch = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
     values = {**values, SCRATCH: str(scratch)}
     for name, text in program.templates.items():
@@ -36,7 +36,7 @@ def run_once(
         printed = kept_text(output, program.patterns)
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
     shutil.rmtree(scratch, ignore_errors=True)
-    return Run(wall_seconds=ended.wall_seconds, output=printed, files=files), ended
+    return CommandRun(wall_seconds=ended.wall_seconds, output=printed, files=files), ended
 
 
 def output_so_far(folder: Path) -> str:

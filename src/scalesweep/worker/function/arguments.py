@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any, Literal
 
 from scalesweep.interface import Trial
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.worker.function.loading import import_study, signature
 
 
-def load(entry: Entry, threads: int) -> Callable[[], Trial]:
-    module = import_study("_calibration" if entry.study == "calibration" else entry.study)
+def load(case: Case, threads: int) -> Callable[[], Trial]:
+    module = import_study("_calibration" if case.study == "calibration" else case.study)
     arguments = {}
     for name, parameter in signature(module).items():
-        value = entry.point.parameters[name]
-        if name == entry.roles.threads:
+        value = case.point.parameters[name]
+        if name == case.roles.threads:
             value = threads
-        elif name in entry.identity.files and isinstance(value, str):
+        elif name in case.identity.files and isinstance(value, str):
             value = Path(value)
-        elif name != entry.roles.layout and not _has_type(value, parameter.annotation):
+        elif name != case.roles.layout and not _has_type(value, parameter.annotation):
             from pydantic import TypeAdapter  # Its import takes longer than many a whole round.
 
             value = TypeAdapter(parameter.annotation).validate_python(value)

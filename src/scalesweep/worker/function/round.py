@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from scalesweep import interface
 from scalesweep.engine import machine
 from scalesweep.interface import Output, Skip, Trial
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.model.rounds import COMPILED_WHILE_TIMED, Measurement, Rank, Sketch, agree
 from scalesweep.store.format import DiskFailure, explain_write_error
 from scalesweep.worker.counters import EventCounters
@@ -61,7 +61,7 @@ class Worker:
         send: Callable[[Message], None],
         receive: Callable[[], Message | None],
     ) -> None:
-        self.order, self.entry, self.rank = order, order.entry, rank
+        self.order, self.case, self.rank = order, order.case, rank
         self._scratch, self._send, self._receive = scratch, send, receive
         self.team, self._compilations = Team(), Compilations()
         self._files = FileWatcher(scratch, self._tell_of_overwrite if order.in_a_heat else None)
@@ -80,12 +80,12 @@ class Worker:
 
     def set_up(self) -> None:
         """Takes the point's cores and devices, before any numerical library starts."""
-        entry, allocation = self.entry, self.entry.allocation
+        case, allocation = self.case, self.case.allocation
         on_node = allocation.processes_per_node
-        cpus = machine.take_cpus(allocation.threads, entry.identity.placement, self.rank, on_node)
+        cpus = machine.take_cpus(allocation.threads, case.identity.placement, self.rank, on_node)
         for runtime in RUNTIMES:
-            os.environ.update(runtime.environment(entry, len(cpus), self._scratch))
-        os.environ.update(entry.identity.env)
+            os.environ.update(runtime.environment(case, len(cpus), self._scratch))
+        os.environ.update(case.identity.env)
         # NumPy, now that its threads are set, and before a study's neighbour could shadow it.
         import scalesweep.worker.function.checks.judging  # noqa: F401
 
@@ -101,11 +101,11 @@ class Worker:
             ranks=[Rank(node=machine.node_name(), cpus=cpus, gpus=machine.visible_gpus())],
         )
         for runtime in RUNTIMES:
-            self.team = runtime.start(entry, self.rank, self.order.coordinator) or self.team
+            self.team = runtime.start(case, self.rank, self.order.coordinator) or self.team
 
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
-        prepare = leaving_forks_behind(lambda: arguments.load(self.entry, threads))()
+        prepare = leaving_forks_behind(lambda: arguments.load(self.case, threads))()
         baseline_mb, started = machine.process_memory_mb("VmRSS"), time.perf_counter()
         trial = leaving_forks_behind(prepare)()
         self._note(baseline_memory_mb=baseline_mb, prepare_seconds=time.perf_counter() - started)
@@ -138,9 +138,9 @@ class Worker:
         gc.collect()
         machine.reset_peak_memory()
         sampler = Sampler(trial, self.team)
-        once = self.entry.identity.once
+        once = self.case.identity.once
         if not once:
-            sampler.warm_up(self.entry.identity.seconds)
+            sampler.warm_up(self.case.identity.seconds)
             if trial.expected is None or trial.check:  # Nothing else shows that it is repeatable.
                 self._early_answer = self._answer(sampler.result, sampler.own_seconds)
         compiled_before = self._compilations.seconds()
@@ -150,18 +150,18 @@ class Worker:
         self.tell(self._ready(sampler))
         while isinstance(command := self._receive(), TakeTurn):
             self.tell(sampler.once() if once else sampler.turn(command.seconds, command.lead_in))
-        effort = replace(
-            sampler.effort,
+        usage = replace(
+            sampler.usage,
             compile_seconds=self._compilations.seconds() - compiled_before,
             counters=self._counters.since_the_start(),
         )
         self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
         (peak_mb,) = self.team.largest([max(machine.process_memory_mb("VmHWM"), children_mb)])
-        device = _device(self.entry)
+        device = _device(self.case)
         self._note_compiling(trial, sampler, compiled_before)
         self._note(
-            effort=effort,
+            usage=usage,
             own_clock=trial.seconds is not None,
             call_wall_seconds=sampler.call_wall_seconds,
             calls_per_sample=sampler.calls_per_sample,
@@ -178,11 +178,11 @@ class Worker:
     def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
         from scalesweep.worker.function.checks.answers import sketch_of
 
-        is_first = self.order.slot.round == 0
-        return sketch_of(result, self.entry.number_type, own_seconds) if is_first else None
+        is_first = self.order.request.round == 0
+        return sketch_of(result, self.case.number_type, own_seconds) if is_first else None
 
     def _ready(self, sampler: Sampler) -> Ready:
-        device = _device(self.entry)
+        device = _device(self.case)
         return Ready(
             cpus=self.found.machine.cpus_used,
             sample_seconds=sampler.sample_seconds,
@@ -207,10 +207,10 @@ class Worker:
         from scalesweep.worker.function.checks import judging, outputs
 
         self.tell(Phase("checking"))
-        asked, is_first = self.entry.number_type, self.order.slot.round == 0
+        asked, is_first = self.case.number_type, self.order.request.round == 0
         verdict = judging.judge(trial, result, expectation, asked)
         # Several processes would all have to call the kernel again, and only some may have failed.
-        may_repeat = self.entry.allocation.processes == 1
+        may_repeat = self.case.allocation.processes == 1
         if verdict and judging.fails(verdict) and may_repeat and trial.reset and not trial.check:
             with suppress(Exception):  # A result that cannot be copied is judged as it is.
                 result = copy.deepcopy(result)
@@ -232,11 +232,11 @@ class Worker:
             metrics=metrics,
             rates=rates,
         )
-        level = self.entry.identity.outputs if is_first else "none"
+        level = self.case.identity.outputs if is_first else "none"
         arrays = outputs.outputs_to_store(trial, result, level)
         if verdict and judging.fails(verdict) and may_repeat:
             arrays = {name: replace(o, data=o.data.copy()) for name, o in arrays.items()}
-            is_quick = not self.entry.identity.once and (self.found.call_wall_seconds or 0) < 1
+            is_quick = not self.case.identity.once and (self.found.call_wall_seconds or 0) < 1
             notes.insert(0, judging.cause_of_a_miss(trial, result, expectation, is_quick))
         notes = [str(verdict.note) if verdict else "", *notes, *more_notes]
         self._note(message=" ".join(filter(None, notes)))
@@ -286,8 +286,8 @@ def _count(value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _device(entry: Entry) -> Device | None:
-    return next(filter(None, (runtime.device(entry) for runtime in RUNTIMES)), None)
+def _device(case: Case) -> Device | None:
+    return next(filter(None, (runtime.device(case) for runtime in RUNTIMES)), None)
 
 
 def _children_peak_mb() -> float:
@@ -310,7 +310,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     machine.be_first_to_go()
     order = pickle.loads((scratch / "order").read_bytes())
-    if order.slot.is_profiled:
+    if order.request.is_profiled:
         machine.let_the_job_trace_this()
     worker = Worker(order, rank, scratch, channel.send, channel.receive)
     worker.store(worker.measure())

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.interface import Trial
-from scalesweep.model.rounds import Effort
+from scalesweep.model.rounds import ResourceUsage
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.waiting import awaited, require_done, waiter_for
 from scalesweep.worker.protocol import Samples
@@ -52,8 +52,8 @@ class Sampler:
         return self._tally.cpu_seconds / self._timed_seconds if self._timed_seconds else math.nan
 
     @property
-    def effort(self) -> Effort:
-        return self._tally.effort(self._calls, self._timed_seconds)
+    def usage(self) -> ResourceUsage:
+        return self._tally.usage(self._calls, self._timed_seconds)
 
     @property
     def call_wall_seconds(self) -> float:

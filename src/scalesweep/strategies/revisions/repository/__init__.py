@@ -1,1 +1,1 @@
-"""The user's git repository: its revisions, and exports of them. Nothing here writes to it."""
+"""The user's git repository: its revisions, and checkouts of them. Nothing here writes to it."""

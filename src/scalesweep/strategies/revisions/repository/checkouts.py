@@ -13,9 +13,13 @@ from scalesweep.identity.git import GitError, git, git_list
 from scalesweep.model.revisions import WORKING, Revision
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import content_digest, digest
-from scalesweep.store.format import EXPORTS, WORK, write_whole
+from scalesweep.store.format import CHECKOUTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
-from scalesweep.strategies.revisions.repository.overlay import is_code, lent_files, optional_imports
+from scalesweep.strategies.revisions.repository.overlay import (
+    is_code,
+    optional_imports,
+    overlaid_files,
+)
 from scalesweep.strategies.revisions.repository.working import WorkingTree, survey
 
 LARGEST_COPY, MOST_COPIED = 20e6, 200e6
@@ -25,54 +29,54 @@ _SUBMODULE = "160000"
 
 @dataclass(frozen=True)
 class Contents:
-    """What was put into an export, by path from its root. A build may have added more."""
+    """What was put into a checkout, by path from its root. A build may have added more."""
 
     own: dict[str, str] = field(default_factory=dict)
     """The digests of a commit's files."""
     optional: list[str] = field(default_factory=list)
     """The modules that its code tries to import."""
-    lent: dict[str, list[int]] = field(default_factory=dict)
+    overlaid: dict[str, list[int]] = field(default_factory=dict)
     """The stamps of the working tree's files, as they were taken over."""
-    lent_digests: dict[str, str] = field(default_factory=dict)
+    overlaid_digests: dict[str, str] = field(default_factory=dict)
     """Of those of them that were copied."""
 
 
-def read_contents(export: Path) -> Contents | None:
+def read_contents(checkout: Path) -> Contents | None:
     with suppress(OSError, ValueError):
-        contents = from_json(Contents, export.with_suffix(".json").read_bytes())
-        return contents if export.is_dir() else None
+        contents = from_json(Contents, checkout.with_suffix(".json").read_bytes())
+        return contents if checkout.is_dir() else None
     return None
 
 
-def clean_for_build(export: Path, key: str) -> None:
-    """`make` misses a change of flags, and the user's own `make clean` cannot reach an export."""
-    note, contents = export.with_suffix(".built"), read_contents(export)
+def clean_for_build(checkout: Path, key: str) -> None:
+    """`make` misses a change of flags, and the user's own `make clean` cannot reach a checkout."""
+    note, contents = checkout.with_suffix(".built"), read_contents(checkout)
     if contents and not (note.exists() and note.read_text() == key):
-        _remove_what_was_made(export, contents)
+        _remove_what_was_made(checkout, contents)
         write_whole(note, key)
 
 
-def _remove_what_was_made(export: Path, contents: Contents) -> None:
-    for name in set(_files_below(export)).difference(contents.own, contents.lent):
+def _remove_what_was_made(checkout: Path, contents: Contents) -> None:
+    for name in set(_files_below(checkout)).difference(contents.own, contents.overlaid):
         if WORK.name not in Path(name).parts:
-            (export / name).unlink()
+            (checkout / name).unlink()
 
 
-class Exporter:
+class Checkouts:
     def __init__(self, root: Path, named: str) -> None:
         """`named` is the config's text that may name a source which a revision lacks."""
-        self.root, self.named, self._folder = root, named, EXPORTS.absolute()
+        self.root, self.named, self._folder = root, named, CHECKOUTS.absolute()
 
     @cached_property
     def working(self) -> WorkingTree:
         return survey(self.root)
 
-    def export(self, revision: Revision) -> tuple[Path, Contents]:
+    def checkout(self, revision: Revision) -> tuple[Path, Contents]:
         folder = self._folder / (revision.commit[:16] or WORKING)
         with one_at_a_time(self._folder / "lock"):
             write_whole(self._folder / ".gitignore", "*\n")
             before = read_contents(folder)
-            contents = self._lend(revision, folder, before or self._check_out(revision, folder))
+            contents = self._overlay(revision, folder, before or self._check_out(revision, folder))
             if contents != before:
                 write_whole(folder.with_suffix(".json"), to_json(contents))
         return folder, contents
@@ -85,26 +89,29 @@ class Exporter:
         own = {name: _digest(folder / name) for name in _files_below(folder)}
         return Contents(own, optional_imports(folder, own))
 
-    def _lend(self, revision: Revision, folder: Path, before: Contents) -> Contents:
-        names = lent_files(
+    def _overlay(self, revision: Revision, folder: Path, before: Contents) -> Contents:
+        names = overlaid_files(
             self.root, revision, before.own.keys(), before.optional, self.working, self.named
         )
         stamps = {name: _stamp(self.root / name) for name in names}
         kept = {
             name
-            for name, stamp in before.lent.items()
+            for name, stamp in before.overlaid.items()
             if stamps.get(name) == stamp and os.path.lexists(folder / name)
         }
-        for name in before.lent.keys() - kept:
+        for name in before.overlaid.keys() - kept:
             (folder / name).unlink(missing_ok=True)
-        digests = {name: text for name, text in before.lent_digests.items() if name in kept}
+        digests = {name: text for name, text in before.overlaid_digests.items() if name in kept}
         linked = self._too_large(stamps)
         for name in stamps.keys() - kept:
             _take_over(self.root / name, folder / name, as_link=name in linked)
             if name not in linked:
                 digests[name] = _digest(folder / name)
         contents = Contents(before.own, before.optional, stamps, digests)
-        changed, tracked = (stamps.keys() | before.lent.keys()) - kept, set(self.working.tracked)
+        changed, tracked = (
+            (stamps.keys() | before.overlaid.keys()) - kept,
+            set(self.working.tracked),
+        )
         if any(name in tracked or is_code(name) for name in changed):
             _remove_what_was_made(folder, contents)
         return contents

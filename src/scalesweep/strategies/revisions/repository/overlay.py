@@ -13,14 +13,14 @@ _TRIED_IMPORTS = re.compile(r"try:\s*((?:\s*(?:from|import) .*\n)+)")
 _LARGEST_RECIPE = 1e6
 
 
-def optional_imports(export: Path, own: Collection[str]) -> list[str]:
+def optional_imports(checkout: Path, own: Collection[str]) -> list[str]:
     """The names that a revision's own code tries to import, and does without."""
-    texts = (_text(export / name) for name in own if name.endswith(".py"))
+    texts = (_text(checkout / name) for name in own if name.endswith(".py"))
     lines = (lines for text in texts for lines in _TRIED_IMPORTS.findall(text))
     return sorted({word for text in lines for word in re.findall(r"\w+", text)})
 
 
-def lent_files(
+def overlaid_files(
     root: Path,
     revision: Revision,
     own: Collection[str],
@@ -81,7 +81,7 @@ def _text(path: Path) -> str:
 
 
 def _renamed_since(root: Path, commit: str) -> set[str]:
-    """The new names of code that the commit has under another. Lent, it would run in its place."""
+    """The new names of code that the commit has under another. It would run in its place."""
     fields = git_list(
         root, "diff-index", "--find-renames", "--diff-filter=R", "--name-only", commit
     )

@@ -1,4 +1,4 @@
-"""The files of the working tree that an export may take over."""
+"""The files of the working tree that a checkout may take over."""
 
 import os
 import re

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scalesweep.model.contests import Entry
+from scalesweep.model.contests import Case
 from scalesweep.worker.function.runtimes.base import Runtime
 
 _THREAD_VARIABLES = (
@@ -16,5 +16,5 @@ _THREAD_VARIABLES = (
 
 
 class HostLibraries(Runtime):
-    def environment(self, entry: Entry, threads: int, scratch: Path) -> dict[str, str]:
+    def environment(self, case: Case, threads: int, scratch: Path) -> dict[str, str]:
         return dict.fromkeys(_THREAD_VARIABLES, str(threads))
