@@ -27,6 +27,7 @@ from scalesweep.tables.table import make_table
 from scalesweep.worker.function.inspection import SweepResolver, load
 from scalesweep.worker.function.roles import roles_among
 from scalesweep.worker.function.round import Worker
+from scalesweep.worker.plain_arrays import PlainArray
 from scalesweep.worker.protocol import Finish, Order, TakeTurn
 
 ROOT = Path(__file__).parents[1]
@@ -204,6 +205,12 @@ def made_up_case(parameters, name="p0", study="made_up.py", runner="python", **i
     )
 
 
+def as_numpy(data):
+    if isinstance(data, PlainArray):
+        return np.frombuffer(data.tobytes(), data.dtype.str).reshape(data.shape)
+    return data
+
+
 def run_case(case, spoil=lambda result: result, trial=None):
     """One round by the real worker, in this process. `spoil` plants a fault in the result."""
     order = Order(request=Request(case, 0), on_cluster=False, coordinator="")
@@ -215,7 +222,7 @@ def run_case(case, spoil=lambda result: result, trial=None):
         if trial:
             worker.prepare = lambda threads: trial
         stored = worker.run_trial(threads=1)
-    outputs = {key: o.data[tuple(map(slice, o.shape or ()))] for key, o in stored.items()}
+    outputs = {key: as_numpy(o.data)[tuple(map(slice, o.shape or ()))] for key, o in stored.items()}
     found = worker.found
     status, message = judge(found, None)
     return Outcome(found.error, status == "ok", message, found.metrics, outputs, found.answer)

@@ -3,7 +3,7 @@ from support import made_up_case, run_case
 
 
 def test_the_host_probes_do_the_work_that_they_count():
-    found = run_case(made_up_case({}, runner="calibration"))
+    found = run_case(made_up_case({"platform": "cpu"}, study="_calibration"))
     assert found.error < 1e-5
     assert found.outputs["bandwidth"].shape == (1, len(found.outputs["working_set"]))
 

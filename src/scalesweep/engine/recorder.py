@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from scalesweep.engine.guard import Guard
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.specs import JobStatus
@@ -30,6 +28,7 @@ from scalesweep.store.index import StoreIndex
 from scalesweep.store.rounds import read_round
 from scalesweep.strategies.revisions.isolation import from_its_folder, stray, stray_message
 from scalesweep.worker.arrays import write_arrays
+from scalesweep.worker.plain_arrays import PlainArray
 
 _MOST_ATTEMPTS = 3
 
@@ -156,7 +155,7 @@ def _raw_samples(rival: Rival) -> dict[str, Output]:
     counted = rival.series.counted()
     series = {"sample_seconds": counted.finished, "sample_return_seconds": counted.returned}
     return {
-        name: Output(np.array(values), ["sample"], units="s", timing=True)
+        name: Output(PlainArray.of(values), ["sample"], units="s", timing=True)
         for name, values in series.items()
     }
 

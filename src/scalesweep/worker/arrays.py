@@ -4,15 +4,16 @@ Such an array is two small JSON files and its chunks' raw bytes. Importing the l
 would take longer than many a whole round.
 """
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from scalesweep.interface import Output
+from scalesweep.worker.plain_arrays import PlainArray, np
 
 CHUNK_BYTES = 8_000_000
 
@@ -30,6 +31,8 @@ def write_arrays(
     for name, output in outputs.items():
         if _is_spread(output.data):
             _write_shards(group / name, output)
+        elif leader and isinstance(output.data, PlainArray) and output.data.size:
+            _write_chunk(group / name, [0] * output.data.ndim, output.data)
         elif leader:
             _write_chunks(group / name, output)
 
@@ -46,6 +49,8 @@ def _chunk_shape(output: Output) -> list[int]:
     data = output.data
     if _is_spread(data):  # One chunk per shard, so that no two processes write the same file.
         return list(data.sharding.shard_shape(data.shape))
+    if isinstance(data, PlainArray):
+        return [max(1, length) for length in data.shape]
     chunk = [max(1, length) for length in _shape(output)]
     for axis, length in enumerate(chunk):
         pieces = math.ceil(math.prod(chunk) * data.dtype.itemsize / CHUNK_BYTES)
@@ -102,5 +107,5 @@ def _write_chunks(folder: Path, output: Output) -> None:
         _write_chunk(folder, place, block)
 
 
-def _write_chunk(folder: Path, place: Sequence[int], block: np.ndarray) -> None:
+def _write_chunk(folder: Path, place: Sequence[int], block: Any) -> None:
     (folder / (".".join(map(str, place)) or "0")).write_bytes(block.tobytes())

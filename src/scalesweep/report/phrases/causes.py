@@ -28,8 +28,8 @@ def _page_faults(point: Symptoms) -> str:
 def _serial(point: Symptoms) -> str:
     if (working := len(point.evidence.busy)) > 1:
         return (
-            f"its {working} threads work one at a time, and keep {_cores(point)} busy. They share a "
-            "lock, such as Python's GIL: use processes, or compiled code that releases it."
+            f"its {working} threads work one at a time, and keep {_cores(point)} busy. They share "
+            "a lock, such as Python's GIL: use processes, or compiled code that releases it."
         )
     return (
         f"one thread does the work, and keeps {_cores(point)} busy. Make its main loop parallel, "
@@ -64,8 +64,8 @@ def _oversubscribed(point: Symptoms) -> str:
 
 def _waiting(point: Symptoms) -> str:
     return (
-        f"it computes for only {point.evidence.cores_used:.0%} of the time, and otherwise sleeps or "
-        "waits for I/O. Move that out of the timed part, or overlap it with the work."
+        f"it computes for only {point.evidence.cores_used:.0%} of the time, and otherwise sleeps "
+        "or waits for I/O. Move that out of the timed part, or overlap it with the work."
     )
 
 

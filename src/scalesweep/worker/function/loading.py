@@ -3,8 +3,11 @@
 import importlib
 import importlib.util
 import inspect
+import itertools
+import os
 import sys
 import typing
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from types import ModuleType
@@ -13,11 +16,12 @@ from typing import Any
 from scalesweep.interface import Study
 
 BUILT_IN = "scalesweep.studies"
-_RELIED_ON = (
-    *("array", "bisect", "decimal", "fractions", "hashlib", "locale", "random", "select"),
-    *("selectors", "shutil", "socket", "statistics", "subprocess", "threading", "uuid", "zipfile"),
-)
-"""Standard modules that libraries import late. A user's file of such a name must not hide one."""
+_RELIED_ON = """
+    array ast bisect bz2 cmath contextvars copy ctypes datetime decimal difflib fcntl fractions
+    hashlib heapq locale lzma numbers numpy pickle platform random select selectors shutil socket
+    statistics struct subprocess tempfile textwrap threading uuid weakref zipfile zlib
+""".split()  # noqa: SIM905
+"""Modules that are imported late. A user's file or package of such a name must not hide one."""
 
 
 def module_name(study: str) -> str:
@@ -38,9 +42,10 @@ def search_folders(study: str) -> list[str]:
 
 def import_study(study: str) -> ModuleType:
     folders = search_folders(study)
-    for name in _RELIED_ON:
-        if any(Path(folder, f"{name}.py").exists() for folder in folders):
-            importlib.import_module(name)
+    for folder, name, end in itertools.product(folders, _RELIED_ON, (".py", "/__init__.py")):
+        if os.path.exists(f"{folder}/{name}{end}"):  # noqa: PTH110  (Path takes far longer)
+            with suppress(ImportError):
+                importlib.import_module(name)
     sys.path[:0] = folders
     if study.endswith(".py"):
         return import_file(Path(study))

@@ -86,8 +86,6 @@ class Worker:
         for runtime in RUNTIMES:
             os.environ.update(runtime.environment(case, len(cpus), self._scratch))
         os.environ.update(case.identity.env)
-        # NumPy, now that its threads are set, and before a study's neighbour could shadow it.
-        import scalesweep.worker.function.checks.judging  # noqa: F401
 
         self._compilations.watch(RUNTIMES)
         self._files.watch()

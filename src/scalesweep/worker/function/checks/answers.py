@@ -1,11 +1,14 @@
 """A few numbers that stand for a result, so that points can be told to solve the same problem."""
 
+from __future__ import annotations
+
 import hashlib
 import math
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from operator import mul
 from typing import Any
-
-import numpy as np
 
 from scalesweep.model.rounds import TIMING_NAME, Sketch
 from scalesweep.worker.function.checks.comparing import norm
@@ -13,6 +16,7 @@ from scalesweep.worker.function.checks.parts import (
     FINEST,
     Record,
     is_floating,
+    is_masked,
     is_of,
     is_sparse,
     is_spread,
@@ -20,6 +24,7 @@ from scalesweep.worker.function.checks.parts import (
     tolerance_of,
 )
 from scalesweep.worker.function.waiting import children_of
+from scalesweep.worker.plain_arrays import PlainArray, is_array_like, np
 
 _SLOTS = 8
 _MOST_PARTS = 20_000
@@ -51,7 +56,7 @@ def _is_a_modest_tree(result: Any) -> bool:
 
 
 def _is_one_float(part: Any) -> bool:
-    return isinstance(part, float | np.floating)
+    return isinstance(part, float) or is_of(part, "numpy", "floating")
 
 
 class _Sketcher:
@@ -95,15 +100,38 @@ class _Sketcher:
             matrix.sum_duplicates()
             matrix.eliminate_zeros()
             self.add([np.array(matrix.shape), *matrix.coords, matrix.data])
-        elif np.ma.isMaskedArray(part):
+        elif is_masked(part):
             self.add([np.ma.getmaskarray(part), part.compressed()])
-        elif part is not None:
+        elif is_array_like(part):
             self._add_array(np.asarray(part))
+        elif part is not None:
+            self._add_plain(part)
 
     def _has_separate_items(self, part: Any) -> bool:
         if isinstance(part, Record) and self._own_seconds is not None:
             return True
         return isinstance(part, list) and (type(part) is list or len(set(map(type, part))) > 1)
+
+    def _add_plain(self, part: Any) -> None:
+        """As `_add_array` would take one of Python's own values, or a list of one kind of them."""
+        items, numbers = part if isinstance(part, list) else [part], PlainArray.of(part)
+        kind = numbers.dtype.kind if numbers else "O"
+        self._exact.update(repr((len(part),) if items is part else ()).encode())
+        is_nothing = bool(items) and all(item is None for item in items)
+        self._values += 0 if is_nothing or (kind == "b" and len(items) == 1) else len(items)
+        if numbers and kind in "fc":
+            self._add_floats(numbers.reals())
+        elif kind in "biu":
+            self._exact.update(b"".join((n % 2**64).to_bytes(8, sys.byteorder) for n in items))
+        elif not is_nothing:
+            self._exact.update(repr(part.rstrip(b"\0") if type(part) is bytes else part).encode())
+
+    def _add_floats(self, values: Sequence[float]) -> None:
+        slot = self._next_slot("float64")
+        weights = [math.cos(at**2) for at in range(min(len(values), _BLOCK))]
+        for index, start in enumerate(range(0, len(values), _BLOCK)):
+            block = [v if math.isfinite(v) else 0.0 for v in values[start : start + _BLOCK]]
+            self._add_block(slot, index, math.hypot(*block), sum(map(mul, block, weights)))
 
     def _add_array(self, array: np.ndarray) -> None:
         self._exact.update(repr(array.shape).encode())
@@ -122,14 +150,20 @@ class _Sketcher:
             self._exact.update(repr(array.tolist()).encode())
 
     def _add_floating(self, values: np.ndarray) -> None:
-        slot = self._floating_parts % _SLOTS
-        self._floating_parts += 1
-        self._tolerance = max(self._tolerance, tolerance_of(values.dtype, self._asked))
+        slot = self._next_slot(values.dtype.name)
         # They follow no pattern that a shifted or shuffled result could share.
         weights = np.cos(np.arange(min(2 * values.size, 2 * _BLOCK), dtype=float) ** 2)
         for index, start in enumerate(range(0, values.size, _BLOCK)):
             block = values[start : start + _BLOCK]
             block = block.astype(complex if block.dtype.kind == "c" else float).view(float)
             block[~np.isfinite(block)] = 0
-            self._norms[slot] = math.hypot(self._norms[slot], norm(block))
-            self._sums[slot] += math.cos(index**2) * float(block @ weights[: block.size])
+            self._add_block(slot, index, norm(block), float(block @ weights[: block.size]))
+
+    def _next_slot(self, type_name: str) -> int:
+        self._floating_parts += 1
+        self._tolerance = max(self._tolerance, tolerance_of(type_name, self._asked))
+        return (self._floating_parts - 1) % _SLOTS
+
+    def _add_block(self, slot: int, index: int, size: float, weighted_sum: float) -> None:
+        self._norms[slot] = math.hypot(self._norms[slot], size)
+        self._sums[slot] += math.cos(index**2) * weighted_sum

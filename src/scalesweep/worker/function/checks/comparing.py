@@ -1,12 +1,14 @@
 """Comparing a result with its expected value, part by part."""
 
+from __future__ import annotations
+
+import cmath
 import math
 import reprlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
-
-import numpy as np
 
 from scalesweep.interface import Check
 from scalesweep.worker.function.checks.parts import (
@@ -16,6 +18,7 @@ from scalesweep.worker.function.checks.parts import (
     blocks,
     is_floating,
     is_labelled,
+    is_masked,
     is_of,
     is_sparse,
     is_spread,
@@ -23,13 +26,18 @@ from scalesweep.worker.function.checks.parts import (
     tolerance_of,
     unit_of,
 )
+from scalesweep.worker.plain_arrays import is_array_like, np
 
 NOTHING_COMPARED = (
     "Neither the result nor the expected value holds anything to compare. `run` and `expected` "
     "must return what they compute; a call such as x.sort() returns None."
 )
+_ODD_VALUES = "{} and its expected value differ in infinities or NaNs."
 _SMALL_BESIDE = 1e-4
 _BLOCK = 1 << 20
+
+
+_Pair = tuple[Any, Any]
 
 
 class _Mismatch(Exception):
@@ -89,12 +97,16 @@ class _Comparison:
                 self.add(f"{place}[{index}]", *pair)
         elif is_sparse(found) or is_sparse(known):
             self._sparse(place, found, known)
-        elif np.ma.isMaskedArray(found) or np.ma.isMaskedArray(known):
+        elif is_masked(found) or is_masked(known):
             self._masked(place, np.ma.asarray(found), np.ma.asarray(known))
         else:
             if unit_of(found) is not None and unit_of(known) is not None:
                 known = known.to(unit_of(found))
-            self._arrays(place, _as_array(place, found), _as_array(place, known))
+            if is_array_like(found) or is_array_like(known):
+                self._arrays(place, _as_array(place, found), _as_array(place, known))
+            else:
+                _require_shape(place, _shape(found), _shape(known))
+                self._items(place, [(found, known)], lambda _: place)
 
     def _named(self, place: str, found: Any, known: Any) -> None:
         _require(isinstance(found, dict) and isinstance(known, dict), place, found, known)
@@ -105,30 +117,48 @@ class _Comparison:
             self.add(f"{place}[{key!r}]", found[key], known[key])
 
     def _rows(self, place: str, found: Row, known: Row) -> None:
-        """Its floats are one vector. A count or a name beside them must match exactly."""
         _require_shape(place, (len(found),), (len(known),))
-        floating = []
-        for index, pair in enumerate(zip(found, known, strict=True)):
-            kinds = {type(pair[0]), type(pair[1])}
-            is_count = type(pair[0]) is int and type(pair[1]) is float and pair[1].is_integer()
-            is_count = is_count and abs(pair[1]) < 2**53
-            if kinds & {float, complex} and kinds <= {float, complex, int, bool} and not is_count:
-                floating.append(pair)
-            else:
-                _require(pair[0] == pair[1], f"{place}[{index}]", *pair)
-                self.values += pair[0] is not None
-        if floating:
-            self._floating(place, *(np.array(floating) * 1.0).T)
-        if floating and isinstance(found, Record):
-            self._each_for_itself(place, *(np.array(floating) * 1.0).T)
+        floating = self._items(place, zip(found, known, strict=True), lambda at: f"{place}[{at}]")
+        if isinstance(found, Record):
+            self._each_for_itself(place, floating)
 
-    def _each_for_itself(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
+    def _items(self, place: str, pairs: Iterable[_Pair], name: Callable[[int], str]) -> list[_Pair]:
+        """Their floats are one vector, whose finite pairs it returns. The rest must be equal."""
+        floating = []
+        for index, (found, known) in enumerate(pairs):
+            if _are_floats(found, known):
+                floating.append((found, known))
+            else:
+                if not found == known:  # noqa: SIM201  (A class may define only this.)
+                    _require(False, name(index), found, known)
+                self.values += found is not None
+        finite = [pair for pair in floating if cmath.isfinite(pair[0]) and cmath.isfinite(pair[1])]
+        if floating:
+            self._note_miss(place, self._error_of_floats(place, floating, finite))
+        return finite
+
+    def _error_of_floats(self, place: str, pairs: list[_Pair], finite: list[_Pair]) -> float:
+        """As `_relative_error`, for Python's own numbers."""
+        self.values += len(pairs)
+        if len(finite) < len(pairs):
+            if any(found != found and known == known for found, known in pairs):
+                return math.nan
+            odd = [pair for pair in pairs if not all(map(cmath.isfinite, pair))]
+            if any(found != known and found == found for found, known in odd):
+                raise _Mismatch(_ODD_VALUES.format(place))
+            self.nans += sum(known != known for _, known in odd)
+        miss = math.hypot(*(abs(found - known) for found, known in finite))
+        size = math.hypot(*(abs(known) for _, known in finite))
+        return miss / size if size else miss
+
+    def _each_for_itself(self, place: str, pairs: list[_Pair]) -> None:
         """A huge item hides no miss in a small one, beyond what could be its rounding."""
-        found, known = found[np.isfinite(known)], known[np.isfinite(known)]
-        if known.any():
-            scales = np.maximum(np.abs(known), _SMALL_BESIDE * np.abs(known).max())
-            error = float((np.abs(found - known) / scales).max())
-            self.misses.append(_Miss(place, error, tolerance_of(found.dtype, self._asked)))
+        if least := _SMALL_BESIDE * max((abs(known) for _, known in pairs), default=0):
+            misses = (abs(found - known) / max(abs(known), least) for found, known in pairs)
+            self._note_miss(place, max(misses))
+
+    def _note_miss(self, place: str, error: float) -> None:
+        self.misses.append(_Miss(place, error, tolerance_of("float64", self._asked)))
 
     def _labelled(self, place: str, found: Any, known: Any) -> None:
         if is_of(found, "xarray", "Dataset") or is_of(known, "xarray", "Dataset"):
@@ -224,7 +254,7 @@ class _Comparison:
         precision = found.dtype if is_floating(found.dtype) else known.dtype
         for at, block in blocks(found):
             error = self._relative_error(place, np.ravel(block), np.ravel(known[at]))
-            self.misses.append(_Miss(place, error, tolerance_of(precision, self._asked)))
+            self.misses.append(_Miss(place, error, tolerance_of(precision.name, self._asked)))
 
     def _relative_error(self, place: str, result: np.ndarray, expected: np.ndarray) -> float:
         """In the L2 norm, or the absolute error where all that is expected is zero."""
@@ -237,7 +267,7 @@ class _Comparison:
                 if (np.isnan(found) & ~np.isnan(known)).any():
                     return math.nan
                 if not np.array_equal(found[~finite], known[~finite], equal_nan=True):
-                    raise _Mismatch(f"{place} and its expected value differ in infinities or NaNs.")
+                    raise _Mismatch(_ODD_VALUES.format(place))
                 self.nans += int(np.isnan(known).sum())
                 found, known = found[finite], known[finite]
             miss, size = math.hypot(miss, norm(found - known)), math.hypot(size, norm(known))
@@ -253,6 +283,15 @@ def norm(values: np.ndarray) -> float:
 def _widened(values: np.ndarray) -> np.ndarray:
     kind = np.result_type(values, np.float64) if values.dtype.kind in "fc" else np.float64
     return values.astype(kind, copy=False)
+
+
+def _are_floats(found: Any, known: Any) -> bool:
+    """One is floating and the other a number, unless the reference holds a count as a float."""
+    if isinstance(found, float | complex):
+        return isinstance(known, int | float | complex)
+    is_count = type(found) is int and type(known) is float and known.is_integer()
+    is_count = is_count and abs(known) < 2**53
+    return isinstance(found, int) and isinstance(known, float | complex) and not is_count
 
 
 def _are_floating(found: Any, known: Any) -> bool:
@@ -285,6 +324,11 @@ def _as_array(place: str, value: Any) -> Any:
         raise _Mismatch(
             f"{place} is an array on one side, and uneven lists on the other."
         ) from None
+
+
+def _shape(value: Any) -> tuple[int, ...]:
+    """Of nested lists, going by their first items."""
+    return (len(value), *_shape(next(iter(value), None))) if isinstance(value, list) else ()
 
 
 def _require_shape(place: str, found: tuple[int, ...], known: tuple[int, ...]) -> None:

@@ -3,20 +3,18 @@
 import ctypes
 import functools
 import gc
-import pickle
-import tempfile
+import sys
 import types
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from scalesweep.interface import Skip, Trial, memory_limit_bytes
 from scalesweep.store.format import DiskFailure, explain_write_error
 from scalesweep.worker.function.checks.parts import Row, is_of, is_spread, map_parts, plain
 from scalesweep.worker.function.waiting import awaited, children_of
+from scalesweep.worker.plain_arrays import np
 
 _GUARDED_SHARE = 0.2
 """Of the memory limit: the most that copies of the inputs may take."""
@@ -31,6 +29,7 @@ class Expectation:
     def __init__(self, trial: Trial, scratch: Path | None) -> None:
         self._trial, self._scratch = trial, scratch
         self._tree: Any = None
+        self._file: Any = None
         self.is_early = False
         """False for an `expected` that works only after a run."""
 
@@ -64,14 +63,17 @@ class Expectation:
         return plain(list(value) if isinstance(value, Iterator) else value)
 
     def kept(self) -> Any:
+        if self._file is None:
+            return self._tree
+        import pickle
+
         self._file.seek(0)
         return map_parts(lambda p: pickle.load(self._file) if p is _ON_DISK else p, self._tree)
 
     def _put_away(self, value: Any) -> None:
         try:
-            self._file = tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
+            self._file = None
             self._tree = map_parts(self._put_part_away, value)
-            self._file.flush()
         except OSError as error:
             raise DiskFailure(explain_write_error(error)) from error
         self.is_early = True
@@ -79,7 +81,12 @@ class Expectation:
     def _put_part_away(self, part: Any) -> Any:
         if is_spread(part) or not (isinstance(part, Row | set | bytearray) or _is_array(part)):
             return part
+        import pickle  # A single number needs no file, and these imports cost it a tenth more.
+        import tempfile
+
+        self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
         pickle.dump(part, self._file, pickle.HIGHEST_PROTOCOL)
+        self._file.flush()
         return _ON_DISK
 
 
@@ -92,7 +99,8 @@ def _inputs_restored(run: Any) -> Iterator[None]:
     """A reference that works in place must not hand the kernel a problem that is already solved."""
     room, copies = _GUARDED_SHARE * memory_limit_bytes(), list[tuple[Any, Any]]()
     for value in within_reach(run):
-        if type(value) is np.ndarray and value.flags.writeable and value.nbytes <= room:
+        is_ndarray = "numpy" in sys.modules and type(value) is np.ndarray
+        if is_ndarray and value.flags.writeable and value.nbytes <= room:
             room -= value.nbytes
             copies.append((value, value.copy(order="K")))
         elif type(value) in _CONTAINERS or is_of(value, "pandas", "DataFrame", "Series"):
@@ -106,7 +114,7 @@ def _inputs_restored(run: Any) -> Iterator[None]:
 
 
 def _restore(value: Any, before: Any) -> None:
-    if isinstance(value, np.ndarray):
+    if is_of(value, "numpy", "ndarray"):
         # Writing to pages that nobody has touched would add them to the kernel's memory.
         if not np.array_equal(value, before, equal_nan=value.dtype.kind in "fc"):
             value[...] = before

@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from scalesweep.interface import Check, Trial
 from scalesweep.worker.function.checks.comparing import compare
 from scalesweep.worker.function.checks.expecting import Expectation
@@ -17,13 +15,16 @@ from scalesweep.worker.function.checks.parts import (
     TOLERANCES,
     blocks,
     is_floating,
+    is_masked,
+    is_of,
     map_parts,
     numeric,
     numeric_parts,
     plain,
     tolerance_of,
 )
-from scalesweep.worker.function.waiting import awaited, leaves, to_host, waiter_for
+from scalesweep.worker.function.waiting import awaited, leaves, waiter_for
+from scalesweep.worker.plain_arrays import PlainArray, np
 
 _FALSE = "The check returned False."
 CHANGED_INPUTS = "`run` changed its inputs. Give the Trial a `reset` that restores them."
@@ -57,24 +58,24 @@ def _own_check(trial: Trial, result: Any) -> Check:
     except AssertionError as failure:
         return Check(math.inf, note=f"The check failed: {_text_of(failure)}")
     if isinstance(said, Check):
-        if isinstance(said.error, bool | np.bool_):
+        if isinstance(said.error, bool) or is_of(said.error, "numpy", "bool_"):
             return replace(
                 said,
                 error=0.0 if said.error else math.inf,
                 note=said.note or ("" if said.error else _FALSE),
             )
         return said
-    if said is np.ma.masked:
+    if is_of(said, "numpy.ma.core", "MaskedConstant"):
         return Check(math.inf, note="The check found only masked values.")
     if said is None:
         if not __debug__:
             raise ValueError("check returned nothing, and PYTHONOPTIMIZE turns assertions off")
         return Check(0.0)
-    values = np.asarray(to_host(said))
-    if values.dtype == bool and values.size:
+    values = numeric(said)
+    if values is not None and values.dtype.kind == "b" and values.size:
         return Check(0.0) if values.all() else Check(math.inf, note=_FALSE)
     with suppress(TypeError, ValueError):
-        return Check(float(values.item()))
+        return Check(float(said if values is None else values.item()))
     raise TypeError(
         f"check must return an error, a Check, True or False, or nothing, not {said!r:.100}"
     )
@@ -91,16 +92,22 @@ def _detached(result: Any) -> Any:
 
 
 def _holds_nan(result: Any) -> bool:
-    visible = (v.compressed() if np.ma.isMaskedArray(v) else v for _, v in leaves(result))
+    visible = (v.compressed() if is_masked(v) else v for _, v in leaves(result))
     arrays = (array for array in map(numeric, visible) if array is not None)
-    return any(np.isnan(block).any() for array in arrays for _, block in blocks(array))
+    return any(_has_nan(block) for array in arrays for _, block in blocks(array))
+
+
+def _has_nan(block: Any) -> bool:
+    if isinstance(block, PlainArray):
+        return any(value != value for value in block.values)
+    return bool(np.isnan(block).any())
 
 
 def _coarsest(result: Any, asked: object) -> float:
     if str(asked) in TOLERANCES:
         return TOLERANCES[str(asked)]
     kinds = [array.dtype for array in numeric_parts(result).values()]
-    return max((tolerance_of(kind, None) for kind in kinds if is_floating(kind)), default=FINEST)
+    return max((tolerance_of(k.name, None) for k in kinds if is_floating(k)), default=FINEST)
 
 
 def is_all_double(result: Any) -> bool:

@@ -6,17 +6,16 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from scalesweep.interface import Output, Trial
 from scalesweep.model.rounds import Metric
 from scalesweep.worker.function.checks.parts import is_spread, numeric, numeric_parts
 from scalesweep.worker.function.waiting import to_host
+from scalesweep.worker.plain_arrays import np
 
 LONGEST_NAME = 200
 """In bytes. A metric's name is a folder in its sweep's Zarr."""
 LONGEST_TEXT = 10_000
-_NOT_IN_ZARR = {"bfloat16": np.float32, "float128": np.float64, "complex256": np.complex128}
+_NOT_IN_ZARR = {"bfloat16": "float32", "float128": "float64", "complex256": "complex128"}
 
 
 def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]:
@@ -31,8 +30,11 @@ def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]
     for given_name, output in given.items():
         name = re.sub(r"\W", "_", given_name)
         if not isinstance(output, Output):
-            dims = [f"{name}_axis{axis}" for axis in range(np.ndim(to_host(output)))]
-            output = Output(output, dims, summary=not dims)
+            array = numeric(output)
+            dims = [f"{name}_axis{axis}" for axis in range(getattr(array, "ndim", 0))]
+            output = Output(
+                output if array is None else array, dims, summary=array is not None and not dims
+            )
         if level == "all" or output.summary:
             if name in stored or name.startswith("sample_"):
                 raise ValueError(f"the output name '{given_name}' is taken")

@@ -1,16 +1,18 @@
 """A result as plain dicts and lists of parts, and the precision of each part."""
 
+from __future__ import annotations
+
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Set, ValuesView
 from datetime import date, timedelta
 from enum import Enum
+from importlib.util import find_spec
 from numbers import Number
 from typing import Any
 
-import numpy as np
-
 from scalesweep.worker.function.waiting import children_of, leaves, to_host
+from scalesweep.worker.plain_arrays import PlainArray, is_array_like, np
 
 TOLERANCES = {
     "bfloat16": 3e-2,
@@ -21,12 +23,9 @@ TOLERANCES = {
     "complex128": 1e-9,
 }
 _PYTHONS_OWN = {bool, int, float, complex, str, type(None)}
-_AS_GOOD = (np.bool_, np.integer, np.float64, np.complex128, np.str_)
 _LONGEST_RECORD = 8
 FINEST = TOLERANCES["float64"]
-_WHOLES = (
-    str | bytes | Number | Enum | np.generic | date | timedelta | Set | np.ma.MaskedArray | None
-)
+_WHOLES = str | bytes | Number | Enum | date | timedelta | Set | None
 
 
 class Row(list[Any]):
@@ -43,7 +42,10 @@ def _row(values: Any) -> Any:
     is_record = isinstance(values, tuple) and len(values) <= _LONGEST_RECORD
     if kinds <= _PYTHONS_OWN:
         return Record(values) if is_record else Row(values)
-    if all(kind in _PYTHONS_OWN or issubclass(kind, _AS_GOOD) for kind in kinds):
+    if "numpy" not in sys.modules:
+        return None
+    as_good = (np.bool_, np.integer, np.float64, np.complex128, np.str_)
+    if all(kind in _PYTHONS_OWN or issubclass(kind, as_good) for kind in kinds):
         items = [item.item() if isinstance(item, np.generic) else item for item in values]
         return Record(items) if is_record else Row(items)
     return np.array(values) if len(kinds) == 1 and issubclass(kinds.pop(), np.inexact) else None
@@ -51,7 +53,9 @@ def _row(values: Any) -> Any:
 
 def plain(value: Any, above: tuple[int, ...] = ()) -> Any:
     """With every container a new dict or list, and every array on the host."""
-    if isinstance(value, _WHOLES) or is_labelled(value) or is_sparse(value) or is_spread(value):
+    if isinstance(value, _WHOLES) or is_of(value, "numpy", "generic") or is_masked(value):
+        return value
+    if is_labelled(value) or is_sparse(value) or is_spread(value):
         return value
     if id(value) in above:
         return f"a reference {len(above) - above.index(id(value))} levels up"
@@ -98,6 +102,10 @@ def unit_of(value: Any) -> Any:
     return getattr(value, "unit", getattr(value, "units", None))
 
 
+def is_masked(value: Any) -> bool:
+    return is_of(value, "numpy.ma", "MaskedArray")
+
+
 def is_sparse(value: Any) -> bool:
     return is_of(value, "scipy.sparse", "sparray", "spmatrix")
 
@@ -119,17 +127,28 @@ def is_floating(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "fc" or dtype.name == "bfloat16"
 
 
-def tolerance_of(dtype: np.dtype[Any], asked: object) -> float:
+def tolerance_of(type_name: str, asked: object) -> float:
     """By the precision that was asked for, if any, so that a silent fall to float32 fails."""
-    return TOLERANCES.get(str(asked)) or TOLERANCES.get(dtype.name, FINEST)
+    return TOLERANCES.get(str(asked)) or TOLERANCES.get(type_name, FINEST)
 
 
 def numeric(leaf: Any) -> Any:
     """The leaf as an array, or None if it holds no numbers. Spread arrays stay on their devices."""
-    if is_spread(leaf):
+    if isinstance(leaf, PlainArray) or is_spread(leaf):
         return leaf
-    array = np.asarray(to_host(leaf))
+    leaf = to_host(leaf)
+    array: Any = (
+        None if is_array_like(leaf) and not isinstance(leaf, tuple) else PlainArray.of(leaf)
+    )
+    if array is None:
+        if not (isinstance(leaf, list) or is_array_like(leaf)) or not _has_numpy():
+            return None
+        array = np.asarray(leaf)
     return array if array.dtype.kind in "biu" or is_floating(array.dtype) else None
+
+
+def _has_numpy() -> bool:
+    return "numpy" in sys.modules or find_spec("numpy") is not None
 
 
 def numeric_parts(result: Any) -> dict[tuple[str, ...], Any]:
