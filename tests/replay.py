@@ -11,13 +11,14 @@ from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.spaces import whole_space
 from scalesweep.model.contests import Contest
 from scalesweep.model.rounds import PairedRatio
-from scalesweep.model.sweeps import Description, Roles, Sweep
+from scalesweep.model.sweeps import Description, Sweep
 from scalesweep.report.phrases import word
 from scalesweep.store.format import store_name
 from scalesweep.strategies.find.planning import finds
 from scalesweep.strategies.grid.contests import strategy_of
 from scalesweep.strategies.search.planning import searches
 from scalesweep.tables.table import make_table
+from scalesweep.worker.allocation import Roles
 from support import made_up_case, made_up_round
 
 

@@ -8,10 +8,10 @@ from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.turns import take_turns
 from scalesweep.model.contests import Contest, Request
-from scalesweep.model.points import Allocation
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
 from scalesweep.tables.standings import standings, times_of
+from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.protocol import Samples
 from support import made_up_case, made_up_round
 

@@ -8,6 +8,7 @@ import tempfile
 import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,20 +16,23 @@ import pytest
 import yaml
 
 import scalesweep
+from scalesweep.engine.heats import launch
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.model.contests import Case, Limits, Request
 from scalesweep.model.points import Identity, Point
-from scalesweep.model.rounds import Machine, Round, judge
+from scalesweep.model.rounds import Round, judge
 from scalesweep.model.sweeps import Description, Manifest, Sweep
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import store_name, study_folder
 from scalesweep.store.rounds import pack
 from scalesweep.tables.table import make_table
+from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.inspection import SweepResolver, load
 from scalesweep.worker.function.roles import roles_among
-from scalesweep.worker.function.round import Worker
+from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.plain_arrays import PlainArray
-from scalesweep.worker.protocol import Finish, Order, TakeTurn
+from scalesweep.worker.protocol import Finish, TakeTurn
+from scalesweep.worker.report import Machine
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -187,13 +191,13 @@ IDENTITY = Identity(
 )
 
 
-def made_up_case(parameters, name="p0", study="made_up.py", runner="python", **identity):
+def made_up_case(parameters, name="p0", study="made_up.py", **identity):
     parameters = {"threads": 1} | parameters
     roles = roles_among(parameters)
     return Case(
         point=Point(id=name, parameters=parameters),
         title=name,
-        runner=runner,
+        task=StudyTask(study, tuple(identity.get("files", ()))),
         study=study,
         folder=study_folder(study),
         roles=roles,
@@ -211,12 +215,16 @@ def as_numpy(data):
     return data
 
 
+def order_for(case, by_srun=False):
+    return launch.order(Request(case, 0), case.task.for_the_worker(), by_srun, in_a_heat=False)
+
+
 def run_case(case, spoil=lambda result: result, trial=None):
     """One round by the real worker, in this process. `spoil` plants a fault in the result."""
-    order = Order(request=Request(case, 0), on_cluster=False, coordinator="")
     commands = iter([TakeTurn(0, lead_in=0), Finish()])
+    channel = SimpleNamespace(send=lambda _: None, receive=commands.__next__)
     with tempfile.TemporaryDirectory() as scratch:
-        worker = Worker(order, 0, Path(scratch), send=lambda _: None, receive=commands.__next__)
+        worker = FunctionWorker(order_for(case), 0, Path(scratch), channel)
         take_turns = worker.take_turns
         worker.take_turns = lambda trial: spoil(take_turns(trial))
         if trial:

@@ -1,22 +1,22 @@
 """Values, numbers and lists as people read them."""
 
-import difflib
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
+from scalesweep.worker.wording import assignments, counted, label, listing, suggestion
 
-def label(value: Any) -> Any:
-    """A parameter's value as one table cell: lengths become `64x128`."""
-    if isinstance(value, list | tuple):
-        if value and all(type(item) is int for item in value):
-            return value[0] if len(value) == 1 else "x".join(map(str, value))
-        return "[" + ", ".join(str(label(item)) for item in value) + "]"
-    return str(value) if isinstance(value, dict) else value
-
-
-def assignments(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={label(value)}" for name, value in values.items())
+__all__ = [
+    "aligned",
+    "assignments",
+    "byte_count",
+    "counted",
+    "duration",
+    "factor",
+    "label",
+    "listing",
+    "number",
+    "suggestion",
+]
 
 
 def number(value: float) -> str:
@@ -49,23 +49,6 @@ def duration(seconds: float) -> str:
 
 def byte_count(count: float) -> str:
     return _with_prefix(count, {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12})
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listing(items: Iterable[Any], most: int = 6, separator: str = ", ") -> str:
-    texts = [str(item) for item in items]
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return separator.join(texts[:most]) + more
-
-
-def suggestion(typed: Any, known: Iterable[Any]) -> str:
-    """The nearest name to a typo, or else all the names."""
-    names = [str(name) for name in known]
-    nearest = difflib.get_close_matches(str(typed).lower(), names, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listing(names, 30)}."
 
 
 def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:

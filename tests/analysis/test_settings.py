@@ -5,8 +5,8 @@ import pytest
 from scalesweep.findings.fastest import fastest
 from scalesweep.findings.growth import size_name
 from scalesweep.findings.overview import headline, undeclared_parameters
-from scalesweep.model.rounds import Sketch
 from scalesweep.report.phrases import word
+from scalesweep.worker.report import Sketch
 from support import made_up_table
 
 

@@ -83,8 +83,8 @@ def test_a_build_is_shared_by_the_points_that_use_the_same_values():
         env: {OMP_PROC_BIND: '{bind}', OPT: '{opt}'},
         grid: {n: [1, 2], bind: [close, spread], opt: [-O1, -O2]}""")
     assert len({case.id for case in found}) == 8
-    assert {case.build.setting for case in found} == {"opt=-O1", "opt=-O2"}
-    assert len({case.build.key for case in found}) == 2
+    assert {case.task.build.setting for case in found} == {"opt=-O1", "opt=-O2"}
+    assert len({case.task.build.key for case in found}) == 2
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ def test_a_builds_recipe_is_found_and_gets_its_variables(build, file, text):
     sweep = (
         f"command: '{{out}}/x', build: '{build}', env: {{OPT: '{{o}}'}}, grid: {{o: [-O1, -O2]}}"
     )
-    before = {case.build.key for case in cases(sweep)}
+    before = {case.task.build.key for case in cases(sweep)}
     Path(file).write_text(text + " ")
-    assert len(before | {case.build.key for case in cases(sweep)}) == 4
+    assert len(before | {case.task.build.key for case in cases(sweep)}) == 4
 
 
 def test_more_ranks_than_the_job_has_are_skipped():

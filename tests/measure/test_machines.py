@@ -10,11 +10,9 @@ import pytest
 from scalesweep import Skip
 from scalesweep.engine import machine
 from scalesweep.kernels.gpe.clocks import _device_seconds
-from scalesweep.model.contests import Request
 from scalesweep.worker import cgroups
 from scalesweep.worker.function.runtimes.jax import Jax
-from scalesweep.worker.protocol import Order
-from support import made_up_case, run_study
+from support import made_up_case, order_for, run_study
 
 
 @pytest.mark.parametrize(
@@ -59,20 +57,20 @@ def test_locally_each_process_gets_a_gpu_of_its_own(monkeypatch):
     asked = []
     monkeypatch.setattr("jax.distributed.initialize", lambda *_, **how: asked.append(how))
     for on_cluster in (False, True):
-        order = Order(request=Request(case, 0), on_cluster=on_cluster, coordinator="")
+        order = order_for(case, by_srun=on_cluster)
         with pytest.raises(Skip, match=r"JAX says: .*gpu"):
-            Jax().start(order.case, 1, "")
+            Jax().start(order, 1)
     assert [how["local_device_ids"] for how in asked] == [[1], [0]]
 
 
 def test_a_gpu_that_jax_took_unasked_is_recorded(monkeypatch):
-    case = made_up_case({})
-    assert Jax().device(case) is None
+    order = order_for(made_up_case({}))
+    assert Jax().device(order) is None
     gpu = SimpleNamespace(device_kind="Big GPU", memory_stats=dict)
     bridge = SimpleNamespace(backends_are_initialized=lambda: True, default_backend=lambda: "gpu")
     monkeypatch.setattr("jax.local_devices", lambda: [gpu])
     monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
-    assert Jax().device(case).name == "Big GPU"
+    assert Jax().device(order).name == "Big GPU"
 
 
 def test_platform_cpu_takes_no_opencl_gpu(opencl_device, monkeypatch):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from scalesweep import Trial
-from scalesweep.engine.machine import choose_cpus, share_of
-from scalesweep.model.rounds import Cpu
 from scalesweep.stats.samples import flags, median_interval
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler
+from scalesweep.worker.host import choose_cpus, share_of
+from scalesweep.worker.report import Cpu
 
 
 class Clock:

@@ -8,8 +8,9 @@ import pytest
 
 from scalesweep.findings.causes import causes
 from scalesweep.findings.ceilings import Ceilings, shares
-from scalesweep.model.rounds import ResourceUsage, Threads
+from scalesweep.model.rounds import Threads
 from scalesweep.worker.counters import EventCounters
+from scalesweep.worker.report import ResourceUsage
 from support import HOST, made_up_table, require
 
 KERNELS = """

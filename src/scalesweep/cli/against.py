@@ -8,7 +8,7 @@ import uuid
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
-from scalesweep.engine.heats.rival import JobFailure
+from scalesweep.engine.heats.site import JobFailure
 from scalesweep.engine.job import Job, end_on_signals
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import find_pending

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from scalesweep.devices import opencl
-from scalesweep.engine.machine import available_cpus, describe_host
+from scalesweep.engine.machine import describe_host
 from scalesweep.wording import counted
+from scalesweep.worker.host import available_cpus
 
 _LIST_JAX = (
     "import jax; print(*(f'{d.platform}: {d.device_kind}' for d in jax.devices()), sep='; ')"

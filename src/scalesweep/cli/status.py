@@ -27,6 +27,7 @@ from scalesweep.store.format import (
 )
 from scalesweep.store.rounds import read_round
 from scalesweep.wording import aligned, counted, duration
+from scalesweep.worker.report import Status
 
 MOST_LISTED = 40
 _CAUSES = {
@@ -94,9 +95,9 @@ def describe_pending(config: Config, cores: int) -> str:
         estimate = (
             statistics.median(r.wall_seconds for r in earlier)
             if earlier
-            else None
-            if case.program
             else typical.get(case.study)
+            if case.task.runs_python
+            else None
         )
         rows.append(
             [
@@ -120,7 +121,7 @@ def describe_pending(config: Config, cores: int) -> str:
     }
     lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
     for (status, message), count in unmeasured.most_common(3):
-        outcome = "would be skipped" if status == "skipped" else "cannot run"
+        outcome = "would be skipped" if status == Status.SKIPPED else "cannot run"
         lines.append(f"{counted(count, 'point')} {outcome}: {message}")
     further = describe_further_points(pending)
     if pending.unprofiled:

@@ -10,6 +10,7 @@ from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments, listing
+from scalesweep.worker.report import Status
 
 FALSE_ALARMS = 0.05
 """The chance that any unchanged point in a comparison of folders is called changed."""
@@ -115,11 +116,11 @@ def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) ->
 
 def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
     change = Change(title, "inconclusive", old.seconds, new.result.seconds)
-    change.is_skipped = old.status == new.result.status == "skipped"
+    change.is_skipped = old.status == new.result.status == Status.SKIPPED
     if (was := old.status) != (now := new.result.status):
         change.notes.append(f"Status changed from {was} to {now}.")
-        change.broken = was == "ok" and now != "skipped"
-        change.notes += _reason(new.result if now != "ok" else old)
+        change.broken = was == Status.OK and now != Status.SKIPPED
+        change.notes += _reason(new.result if now != Status.OK else old)
     if not (old.is_timed and new.result.is_timed):
         change.notes = change.notes or [f"No times: {now} in both.", *_reason(new.result)]
     elif (outputs := judge_outputs(old, new.result, new.sweep)).note:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from scalesweep.model.rounds import TIMING_NAME
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.datasets import open_point
 from scalesweep.tables.answers import answers_differ, are_comparable
 from scalesweep.tables.results import PointResult
 from scalesweep.wording import listing
 from scalesweep.worker.function.loading import BUILT_IN, module_name
+from scalesweep.worker.report import TIMING_NAME, Status
 
 _TOLERANCE_BY_DIGITS = {3: 1e-2, 6: 1e-4}
 _FINEST = 1e-9
@@ -41,7 +41,7 @@ def _excuse(old: PointResult, new: PointResult, sweep: Sweep, is_another_answer:
     firsts = old.rounds[0], new.rounds[0]
     if not all(found.repeatable for found in firsts):
         return "they do so from call to call"
-    if not (old.status == new.status == "ok" and old.is_checked and new.is_checked):
+    if not (old.status == new.status == Status.OK and old.is_checked and new.is_checked):
         return ""
     is_built_in = module_name(sweep.study.name).startswith(BUILT_IN)
     if is_built_in or any(found.own_check for found in firsts):

@@ -14,7 +14,7 @@ from typing import TextIO
 from scalesweep import strategies
 from scalesweep.engine.heats.heat import Heats
 from scalesweep.engine.heats.launch import is_under_slurm
-from scalesweep.engine.heats.rival import JobFailure
+from scalesweep.engine.heats.site import JobFailure, Site
 from scalesweep.engine.profiling import take_profile
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
@@ -24,12 +24,13 @@ from scalesweep.model.points import Cell
 from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.store.checkpoints import write_checkpoint
 from scalesweep.store.codec import to_json
-from scalesweep.store.format import RESULTS, explain_write_error, write_whole
+from scalesweep.store.format import RESULTS, write_whole
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.profiles import profile_path
 from scalesweep.strategies.grid.contests import contests_of
 from scalesweep.strategies.profiles import to_profile
 from scalesweep.tables.settings import inferred_settings
+from scalesweep.worker.protocol import explain_write_error
 
 _TERMINAL = 3
 """The descriptor under which the rule passes on Snakemake's standard error."""
@@ -39,7 +40,9 @@ class Job:
     def __init__(self, spec: JobSpec, stop: Path, terminal: TextIO | None = None) -> None:
         self.spec, self.recorder = spec, Recorder(spec.replacing)
         self._progress = Progress(spec, terminal)
-        self._heats = Heats(self.recorder, self._progress, spec.node_cores is not None, stop)
+        on_cluster = spec.node_cores is not None
+        self._site = Site(say=self._progress.say, on_cluster=on_cluster, parent=os.getppid())
+        self._heats = Heats(self.recorder, self._progress, self._site, stop)
         os.environ.update(spec.environment)
         if spec.node_cores and not is_under_slurm():
             print(NOT_GUARANTEED, file=sys.stderr)
@@ -76,7 +79,7 @@ class Job:
         for case in to_profile(contest, self.recorder.history(contest)) if contest.profile else ():
             path = profile_path(RESULTS, case.folder, case.id)
             if not (path.exists() or self._heats.must_stop() or self.recorder.refusal(case)):
-                profile = take_profile(case, on_cluster=self.spec.node_cores is not None)
+                profile = take_profile(case, self._site)
                 write_whole(path, to_json(profile))
                 self._progress.profiled(case, profile.failure)
 

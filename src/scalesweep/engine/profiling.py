@@ -9,10 +9,10 @@ from pathlib import Path
 
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.rival import Rival
+from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.machine import room_bytes
 from scalesweep.model.contests import Case, Request
 from scalesweep.store.profiles import Profile
-from scalesweep.targets.command.builds import Built
 
 SECONDS = 2.0
 _PY_SPY = Path(sysconfig.get_path("scripts"), "py-spy")
@@ -24,12 +24,14 @@ _THREAD_PLUMBING = re.compile(
 )
 
 
-def take_profile(case: Case, on_cluster: bool) -> Profile:
-    if launch.uses_srun(case.allocation, on_cluster):
+def take_profile(case: Case, site: Site) -> Profile:
+    if launch.uses_srun(case.allocation, site.on_cluster):
         return Profile(failure="py-spy cannot reach processes that srun has started.")
-    rival = Rival(Request(case, None, is_profiled=True), on_cluster, [], room_bytes([case.limits]))
+    rival = case.task.rival(
+        Request(case, None, is_profiled=True), Seat(site, [], room_bytes([case.limits]))
+    )
     try:
-        rival.prepare(in_a_heat=False, built=Built())
+        rival.prepare(in_a_heat=False)
         return Profile(failure=rival.ending.message) if rival.ending else _record(rival)
     finally:
         rival.discard()

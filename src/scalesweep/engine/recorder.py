@@ -29,6 +29,7 @@ from scalesweep.store.rounds import read_round
 from scalesweep.strategies.revisions.isolation import from_its_folder, stray, stray_message
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.plain_arrays import PlainArray
+from scalesweep.worker.report import Status
 
 _MOST_ATTEMPTS = 3
 
@@ -86,7 +87,7 @@ class Recorder:
     ) -> Measurement | None:
         """Stores a round if it can be trusted. Returns what counts, or None to try again."""
         case = rival.case
-        if found.status == "skipped":
+        if found.status == Status.SKIPPED:
             return self._give_up(case, found)
         if changed := self._guard.changed_file(case):
             return self._give_up(case, _edited(changed))
@@ -99,8 +100,10 @@ class Recorder:
         traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
         if tree := case.tree:
             if name := stray(traced, tree, self._tracer.present):
-                return self._give_up(case, Measurement(status="error", message=stray_message(name)))
-            traced = from_its_folder(traced, tree, is_built=case.build is not None)
+                return self._give_up(
+                    case, Measurement(status=Status.ERROR, message=stray_message(name))
+                )
+            traced = from_its_folder(traced, tree, is_built=bool(case.task.build_key))
             self.measured_in[case.id] = tree
         if changed := self._differs_from_earlier_rounds(case, traced):
             return self._give_up(case, _edited(changed))
@@ -108,12 +111,12 @@ class Recorder:
         stored = replace(
             _as_round(found, rival), traced=traced, heat=heat, commit=commit, dirty=dirty
         )
-        if found.status == "ok":
+        if found.status == Status.OK:
             paired_ratios = {
                 other.case.id: rival.series.paired_ratio(other.series) for other in met
             }
             stored = replace(stored, rivals=paired_ratios)
-        if found.status == "ok" and rules.reading:
+        if found.status == Status.OK and rules.reading:
             kept = [rival, *(other for other in met if other.request.is_reference)]
             transcripts = {each.case.id: each.series.transcript() for each in kept}
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
@@ -140,7 +143,7 @@ class Recorder:
         case, arrays = rival.case, rival.scratch / "group"
         store = store_name(case.folder, case.id, found.round)
         write_whole(RESULTS / log_name(store), rival.log)
-        if found.status == "ok":
+        if found.status == Status.OK:
             write_arrays(arrays, _raw_samples(rival))
         self._rounds[store] = found
         self._store_index.add(case.folder, found, arrays)
@@ -148,7 +151,7 @@ class Recorder:
 
 def _edited(name: str) -> Measurement:
     message = f"{name} changed during the run, so nothing was stored. Run again."
-    return Measurement(status="error", message=message)
+    return Measurement(status=Status.ERROR, message=message)
 
 
 def _raw_samples(rival: Rival) -> dict[str, Output]:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from scalesweep.model.contests import Case, Contest, Explorer, SweepPlan
 from scalesweep.store.format import write_whole
+from scalesweep.worker.report import Status
 
 STOP = "stop"
 """A file of this name beside the specs asks the jobs to end after their present heat."""
-JobStatus = dict[str, tuple[str, str]]
+JobStatus = dict[str, tuple[Status, str]]
 """Status and message by point id."""
 
 

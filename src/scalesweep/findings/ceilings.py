@@ -13,6 +13,7 @@ from scalesweep.store.format import CALIBRATION, store_name
 from scalesweep.store.rounds import read_round
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def read_ceilings(manifest: Manifest, results: Path) -> list[Ceilings]:
     for point in manifest.calibration:
         for store in (results / store_name(CALIBRATION, point.id, index) for index in point.rounds):
             found = read_round(store)
-            if judge(found, None)[0] == "ok":
+            if judge(found, None)[0] == Status.OK:
                 data = open_point(store)
                 arrays = {name: data[name].values.tolist() for name in names}
                 machines.append(Ceilings(found.machine.hardware, **arrays))

@@ -4,9 +4,9 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scalesweep.model.rounds import ResourceUsage
 from scalesweep.stats.ratios import calm_rounds
 from scalesweep.tables.results import PointResult
+from scalesweep.worker.report import ResourceUsage
 
 SHORTEST_SECONDS = 0.03
 """Of all timed calls together. The system divides its time by ticks of several milliseconds."""

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.model.rounds import PAUSES, PENDING
+from scalesweep.model.rounds import PAUSES
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Verdict
 from scalesweep.tables.table import SweepTable, is_number, seconds
 from scalesweep.wording import label
+from scalesweep.worker.report import Status
 
-_NO_FAULT = ("ok", "skipped", PENDING)
+_NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +70,7 @@ def plain_result(table: SweepTable, results: list[PointResult]) -> PointResult:
 
 def fastest(table: SweepTable) -> Iterator[Fastest | NoneRecommended]:
     for problem in table.problems:
-        correct = [result for result in problem if result.status == "ok"]
+        correct = [result for result in problem if result.status == Status.OK]
         # A problem with one setting is not ranked.
         best = _with_verdict(problem, "best") if problem[1:] else correct
         if best:
@@ -96,7 +97,7 @@ def _fastest(
     table: SweepTable, problem: list[PointResult], best: PointResult, plain: PointResult
 ) -> Fastest:
     reading = table.sweep.study.reading
-    shorter = [r for r in problem if r.status == "ok" and r.seconds < best.seconds]
+    shorter = [r for r in problem if r.status == Status.OK and r.seconds < best.seconds]
     return Fastest(
         best=best,
         plain=plain,
@@ -112,7 +113,7 @@ def _fastest(
         limits=limits_for(table, problem),
         past_limits=_past_limits(table, best),
         settings_tried=len(problem),
-        pending=sum(result.status == PENDING for result in problem),
+        pending=sum(result.status == Status.PENDING for result in problem),
         lacks_its_reference=bool(reading and reading.agree)
-        and problem[0].status not in ("ok", PENDING),
+        and problem[0].status not in (Status.OK, Status.PENDING),
     )

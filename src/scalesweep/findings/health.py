@@ -4,18 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from scalesweep.model.rounds import (
-    BUSY,
-    COMPILED_WHILE_TIMED,
-    PAUSES,
-    PENDING,
-    SLOW_FIRST_CALL,
-    STATUSES,
-    UNRESERVED,
-)
+from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL, UNRESERVED
 from scalesweep.model.sweeps import Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.worker.report import COMPILED_WHILE_TIMED, Status
 
 
 @dataclass(frozen=True)
@@ -38,13 +31,13 @@ def _was_apart(result: PointResult) -> bool:
 _CONCERNS: dict[str, Callable[[PointResult, Sweep], bool]] = {
     "failed": lambda result, _: (
         not result.is_timed
-        and result.status not in ("skipped", PENDING)
+        and result.status not in (Status.SKIPPED, Status.PENDING)
         and not result.was_given_up
     ),
-    "inaccurate": lambda r, sweep: r.status == "inaccurate" and not sweep.allow_inaccurate,
-    "explored": lambda result, sweep: result.status == "inaccurate" and sweep.allow_inaccurate,
-    "skipped": lambda result, _: result.status == "skipped",
-    "unchecked": lambda result, _: result.status == "ok" and not result.is_checked,
+    "inaccurate": lambda r, sweep: r.status == Status.INACCURATE and not sweep.allow_inaccurate,
+    "explored": lambda result, sweep: result.status == Status.INACCURATE and sweep.allow_inaccurate,
+    "skipped": lambda result, _: result.status == Status.SKIPPED,
+    "unchecked": lambda result, _: result.status == Status.OK and not result.is_checked,
     "busy": lambda result, _: BUSY in result.flags,
     "pauses": lambda result, _: PAUSES in result.flags,
     "slow_first_call": lambda result, _: SLOW_FIRST_CALL in result.flags,
@@ -62,13 +55,13 @@ _CONCERNS: dict[str, Callable[[PointResult, Sweep], bool]] = {
 def _unique(tables: list[SweepTable]) -> list[tuple[PointResult, Sweep]]:
     """A point in two sweeps counts once, under its worse status."""
     pairs = [(result, table) for table in tables for result in table.results]
-    pairs.sort(key=lambda pair: pair[0].status != "ok")
+    pairs.sort(key=lambda pair: pair[0].status != Status.OK)
     return list({(t.machine, result.id): (result, t.sweep) for result, t in pairs}.values())
 
 
 def status_counts(tables: list[SweepTable]) -> dict[str, int]:
     counts = Counter(result.status for result, _ in _unique(tables))
-    return {status: counts[status] for status in (*STATUSES, PENDING) if counts[status]}
+    return {status: counts[status] for status in Status if counts[status]}
 
 
 def health(tables: list[SweepTable]) -> Iterator[Concern | MixedHardware]:

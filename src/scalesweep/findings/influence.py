@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from scalesweep.findings.growth import magnitude, size_name
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped
+from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def main_problem(table: SweepTable) -> list[PointResult]:
     size = size_name(table)
 
     def weight(problem: list[PointResult]) -> tuple[bool, float, float]:
-        times = [result.seconds for result in problem if result.status == "ok"]
+        times = [result.seconds for result in problem if result.status == Status.OK]
         return bool(times), magnitude(problem[0], size) if size else 0, min(times, default=0)
 
     return max(table.problems, key=weight)

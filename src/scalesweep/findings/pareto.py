@@ -8,6 +8,7 @@ from typing import Any
 from scalesweep.findings.fastest import limits_for
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped, is_number
+from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class TradeOff:
     def front(self) -> list[PointResult]:
         """The correct points that no other beats on both time and error, fastest first."""
         front: list[PointResult] = []
-        correct = [result for result in self.errors if result.status == "ok"]
+        correct = [result for result in self.errors if result.status == Status.OK]
         for result in sorted(correct, key=lambda r: (r.seconds, self.errors[r])):
             if not front or self.errors[result] < self.errors[front[-1]]:
                 front.append(result)
@@ -34,11 +35,11 @@ def trade_offs(table: SweepTable) -> Iterator[TradeOff]:
     held = [name for name in table.problem_names if name not in number_types]
     for results in grouped(table.timed, held):
         limits = limits_for(table, results)
-        if limits or number_types or any(result.status == "inaccurate" for result in results):
+        if limits or number_types or any(result.status == Status.INACCURATE for result in results):
             measure = next(iter(limits), "error")
             found: dict[PointResult, Any] = {
                 r: r.error if measure == "error" else r.metrics.get(measure) for r in results
             }
             errors = {r: e for r, e in found.items() if is_number(e) and math.isfinite(e)}
-            if len(errors) > 1 and any(result.status == "ok" for result in errors):
+            if len(errors) > 1 and any(result.status == Status.OK for result in errors):
                 yield TradeOff(errors, measure, table.setting_names + number_types, held)

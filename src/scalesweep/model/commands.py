@@ -2,35 +2,8 @@
 
 from dataclasses import dataclass, field
 
-OUT, SCRATCH, LAUNCH = "out", "scratch", "launch"
-"""The placeholders that are no parameters."""
 COMMAND = "command"
 """In place of a study's name."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Program:
-    """All texts still have their placeholders."""
-
-    command: str
-    launcher: str | None
-    env: dict[str, str]
-    templates: dict[str, str]
-    """Contents, by name in the scratch folder."""
-    files: list[str]
-    """Those that a run writes and whose text is kept."""
-    patterns: list[str]
-    """No part of the id. They only say what to save from an output too long to keep whole."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Build:
-    key: str
-    """The same for all points that can share it."""
-    line: str
-    env: dict[str, str]
-    setting: str
-    """The values that it uses, in words."""
 
 
 @dataclass(frozen=True, kw_only=True)

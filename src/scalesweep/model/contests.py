@@ -2,14 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from scalesweep.model.commands import Build, Program
-from scalesweep.model.points import Allocation, Cell, Identity, Point
+from scalesweep.model.points import Cell, Identity, Point
 from scalesweep.model.revisions import Tree
 from scalesweep.model.rounds import Round
 from scalesweep.model.states import Exploration
-from scalesweep.model.sweeps import Roles, Rules, Sweep
+from scalesweep.model.sweeps import Rules, Sweep
+from scalesweep.worker.allocation import Allocation, Roles
+
+if TYPE_CHECKING:
+    from scalesweep.targets.base import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +32,7 @@ class Case:
     title: str
     setting: str = ""
     """What tells it from its rivals, in words."""
-    runner: str
+    task: "Task"
     study: str
     folder: str
     """Of its stores, from the results folder."""
@@ -40,8 +43,6 @@ class Case:
     sources: dict[str, str]
     inputs: dict[str, str]
     """Digests by path, as they were at planning."""
-    program: Program | None = None
-    build: Build | None = None
     tree: Tree | None = None
     """Where it runs, if it is of a revision."""
     least_memory_bytes: float = 0
@@ -56,12 +57,6 @@ class Case:
     @property
     def working_directory(self) -> str | None:
         return self.tree.folder if self.tree else None
-
-    @property
-    def number_type(self) -> object:
-        """The precision that was asked for, such as float32."""
-        name = self.roles.number_type
-        return self.point.parameters[name] if name else None
 
     @property
     def on_jax_gpu(self) -> bool:

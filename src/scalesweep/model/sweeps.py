@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Literal
 
 from scalesweep.model.commands import Reading
-from scalesweep.model.points import Allocation, Layout, Parameters, Point
+from scalesweep.model.points import Parameters, Point
 from scalesweep.model.revisions import Revisions
 from scalesweep.model.states import Find, Search, SearchState
+from scalesweep.worker.allocation import Roles
 
 FORMAT_VERSION = 2
 MOST_ROUNDS = 20
@@ -21,32 +22,6 @@ RISK = 0.05
 """The chance that a ratio's interval misses the truth."""
 DEFAULT_PRECISION = 0.05
 Rounds = int | Literal["auto"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Roles:
-    """The names of the parameters that mean something to the engine. Planning chooses them."""
-
-    threads: str
-    layout: str | None = None
-    platform: str | None = None
-    processes: str | None = None
-    number_type: str | None = None
-    variant: str | None = None
-    ranks: str | None = None
-
-    def allocation(self, given: Parameters, processes_per_node: int | None = None) -> Allocation:
-        processes = given[self.processes] if self.processes else 1
-        ranks = given[self.ranks] if self.ranks else 0
-        return Allocation(
-            threads=given[self.threads],
-            ranks=ranks,
-            ranks_per_node=min(processes_per_node or ranks, ranks) or 1,
-            processes=processes,
-            processes_per_node=min(processes_per_node or processes, processes),
-            layout=Layout.parse(given[self.layout]) if self.layout else None,
-            platform=given[self.platform] if self.platform else "cpu" if self.layout else None,
-        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from scalesweep.engine.specs import read_spec
 from scalesweep.store.format import RESULTS, write_whole
 from scalesweep.store.index import StoreIndex
+from scalesweep.worker.report import Status
 
 
 class Losses(logging.Filter):
@@ -39,12 +40,14 @@ class Losses(logging.Filter):
             subprocess.run([*steps, "report"])
 
 
-def _status(reason: str) -> tuple[str, str]:
+def _status(reason: str) -> tuple[Status, str]:
     again = "The next run submits it again."
     if refusal := re.search(
         r"sbatch failed\. The error message was '(.*?)'\.\n", reason, re.DOTALL
     ):
         said = " ".join(refusal[1].replace("sbatch: error: ", "").split())
-        return "error", f"The scheduler refused its job: {said}. {again}"
+        return Status.ERROR, f"The scheduler refused its job: {said}. {again}"
     said = " ".join(reason.partition("For further error")[0].split())[:500]
-    return "crashed", " ".join(filter(None, ["Its job ended before it was measured.", said, again]))
+    return Status.CRASHED, " ".join(
+        filter(None, ["Its job ended before it was measured.", said, again])
+    )

@@ -11,18 +11,12 @@ from scalesweep.engine.specs import JobStatus
 from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline.state import PLANS, REPORT, RUNS, note_tables
 from scalesweep.store.codec import to_json
-from scalesweep.store.format import (
-    MANIFEST,
-    RESULTS,
-    UNFINISHED,
-    WORK,
-    StoreError,
-    explain_write_error,
-    write_whole,
-)
+from scalesweep.store.format import MANIFEST, RESULTS, UNFINISHED, WORK, StoreError, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
+from scalesweep.worker.protocol import explain_write_error
+from scalesweep.worker.report import Status
 
 
 def _rewrite(plan_file: Path, planned: Manifest) -> None:
@@ -70,9 +64,9 @@ def strict(verdict: str) -> None:
 
     failed = []
     for table in read_tables(RESULTS):
-        passing = {"ok", "skipped"}
+        passing = {Status.OK, Status.SKIPPED}
         if table.sweep.allow_inaccurate:
-            passing.add("inaccurate")
+            passing.add(Status.INACCURATE)
         if count := sum(r.status not in passing and not r.was_given_up for r in table.results):
             failed.append(f"{count} in '{table.sweep.name}'")
     if failed:

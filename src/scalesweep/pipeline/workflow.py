@@ -41,17 +41,11 @@ from scalesweep.pipeline.state import (
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.codec import to_json
 from scalesweep.store.digests import digest
-from scalesweep.store.format import (
-    RESULTS,
-    UNFINISHED,
-    WORK,
-    StoreError,
-    explain_write_error,
-    write_whole,
-)
+from scalesweep.store.format import RESULTS, UNFINISHED, WORK, StoreError, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.manifest import read_manifest
+from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
 

@@ -14,6 +14,7 @@ from scalesweep.tables.hardware import speedups
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, is_number
 from scalesweep.wording import byte_count, duration, number
+from scalesweep.worker.report import Status
 
 _HEADINGS = {
     "seconds": "time",
@@ -94,7 +95,7 @@ def point_grid(
     if len({result.ran_on for result in table.timed}) > 1:
         columns += measured("ran_on")
     filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
-    order = sorted(range(len(results)), key=lambda place: results[place].status != "ok")
+    order = sorted(range(len(results)), key=lambda place: results[place].status != Status.OK)
     anchors = (links.anchors.get(results[place]) for place in order)
     return Grid(
         [heading for heading, _ in filled],

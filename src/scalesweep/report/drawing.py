@@ -21,6 +21,7 @@ from scalesweep.tables.machines import Gathered
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.function.loading import import_report
+from scalesweep.worker.report import Status
 
 
 def draw_ceilings(shared: Common) -> Section:
@@ -110,7 +111,7 @@ def _by_heading(statements: list[Statement]) -> dict[str, list[Statement]]:
 def _by_message(table: SweepTable) -> list[list[PointResult]]:
     """Failures first."""
     groups: dict[tuple[str, str], list[PointResult]] = {}
-    for result in sorted(table.results, key=lambda result: result.status == "ok"):
+    for result in sorted(table.results, key=lambda result: result.status == Status.OK):
         if result.message:
             groups.setdefault((result.status, result.message), []).append(result)
     return list(groups.values())

@@ -10,6 +10,7 @@ from scalesweep.store.format import log_name, store_name, study_folder
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import duration
+from scalesweep.worker.report import Status
 
 MOST_LOG_LINKS = 1000
 """In a larger sweep only failures and marked points get one, which keeps the page small."""
@@ -31,14 +32,16 @@ class Rows:
 
     def log_of(self, result: PointResult) -> str:
         """The address of the log of its first round that failed, or else of its first."""
-        is_wanted = result in self.anchors or result.status != "ok"
+        is_wanted = result in self.anchors or result.status != Status.OK
         if not result.rounds or not (is_wanted or len(self._table.results) <= MOST_LOG_LINKS):
             return ""
-        found = next((found for found in result.rounds if found.status != "ok"), result.rounds[0])
+        found = next(
+            (found for found in result.rounds if found.status != Status.OK), result.rounds[0]
+        )
         store = store_name(study_folder(found.study), result.id, found.round)
         results = Path(result.store).parents[2]
         return quote(os.path.relpath(results / log_name(store), self._page_folder))
 
 
 def status_shown(result: PointResult) -> str:
-    return "unchecked" if result.status == "ok" and not result.is_checked else result.status
+    return "unchecked" if result.status == Status.OK and not result.is_checked else result.status

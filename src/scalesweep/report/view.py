@@ -12,6 +12,7 @@ from scalesweep.tables.export import Row, as_rows
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments
+from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class SweepView:
     @cached_property
     def points(self) -> list[Row]:
         """Those that have a time, each a mapping with the columns of summary.csv."""
-        return [row for row in as_rows([self._table]) if row["status"] in ("ok", "inaccurate")]
+        return [
+            row for row in as_rows([self._table]) if row["status"] in (Status.OK, Status.INACCURATE)
+        ]
 
     @property
     def varying(self) -> list[str]:

@@ -26,10 +26,6 @@ class DamagedStore(StoreError):
     pass
 
 
-class DiskFailure(Exception):
-    """A worker cannot write its scratch files, which is not the point's fault."""
-
-
 def require_known_version(version: int, path: Path) -> None:
     if version > FORMAT_VERSION:
         raise StoreError(
@@ -68,12 +64,6 @@ def write_whole(path: Path, content: str | bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def explain_write_error(error: OSError) -> str:
-    place = f" {error.filename}" if error.filename else " the results"
-    reason = os.strerror(error.errno) if error.errno else error
-    return f"Cannot write{place}: {reason}. Earlier results are whole: mend this and run again."
 
 
 def modified(path: Path) -> int | None:

@@ -9,6 +9,7 @@ from scalesweep.model.sweeps import Manifest, Rules, Sweep
 from scalesweep.store.checkpoints import as_explored
 from scalesweep.store.format import CALIBRATION, study_folder
 from scalesweep.store.index import StoreIndex
+from scalesweep.worker.report import Status
 
 
 def as_measured(planned: Manifest, store_index: StoreIndex, unstored: JobStatus) -> Manifest:
@@ -26,7 +27,7 @@ def as_measured(planned: Manifest, store_index: StoreIndex, unstored: JobStatus)
             rounds = tuple(
                 index for index in rounds if store_index.is_whole(folder, point.id, index)
             )
-            if unmeasured[0] != "skipped" or not rounds:
+            if unmeasured[0] != Status.SKIPPED or not rounds:
                 return replace(point, unmeasured=unmeasured)
         return replace(point, rounds=rounds, unmeasured=None)
 

@@ -10,22 +10,15 @@ from typing import Any
 
 from pydantic import ConfigDict, with_config
 
-from scalesweep.model.commands import CommandRun, Pattern, Program, Reading, Transcript
+from scalesweep.model.commands import CommandRun, Pattern, Reading, Transcript
 from scalesweep.model.points import Identity, Point, TracedDependencies
 from scalesweep.model.revisions import Revision, Revisions
-from scalesweep.model.rounds import (
-    Cpu,
-    Machine,
-    PairedRatio,
-    Rank,
-    ResourceUsage,
-    Round,
-    Sketch,
-    Threads,
-    Turn,
-)
+from scalesweep.model.rounds import PairedRatio, Round, Threads, Turn
 from scalesweep.model.states import Find, Search, SearchState, Step
-from scalesweep.model.sweeps import Description, Manifest, Presentation, Roles, Sweep
+from scalesweep.model.sweeps import Description, Manifest, Presentation, Sweep
+from scalesweep.worker.allocation import Roles
+from scalesweep.worker.command.program import Program
+from scalesweep.worker.report import Cpu, Machine, Rank, ResourceUsage, Sketch
 
 
 @dataclass(frozen=True)

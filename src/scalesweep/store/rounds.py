@@ -11,6 +11,7 @@ from pathlib import Path
 from scalesweep.model.rounds import Round
 from scalesweep.store.codec import from_fields, to_json
 from scalesweep.store.format import DamagedStore, require_known_version
+from scalesweep.worker.report import Status
 
 
 def pack(group: Path, found: Round, destination: Path) -> None:
@@ -21,7 +22,7 @@ def pack(group: Path, found: Round, destination: Path) -> None:
             archive.writestr(".zgroup", json.dumps({"zarr_format": 2}))
             packing = zipfile.ZIP_DEFLATED if found.transcripts else zipfile.ZIP_STORED
             archive.writestr(".zattrs", to_json(found), packing)
-            if found.status == "ok":
+            if found.status == Status.OK:
                 for member in sorted(group.glob("*/*")):
                     archive.write(member, member.relative_to(group))
         file.flush()

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import PENDING
 from scalesweep.model.sweeps import Manifest, Sweep
 from scalesweep.store.format import CALIBRATION, MANIFEST, UNFINISHED, StoreError, study_folder
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
+from scalesweep.worker.report import Status
 
 
 def latest_manifest(results: Path) -> Manifest:
@@ -28,7 +28,7 @@ def _so_far(planned: Manifest, store_index: StoreIndex) -> Manifest:
     def marked(point: Point, folder: str) -> Point:
         if point.unmeasured or 0 in store_index.stamps(folder, point.id):
             return point
-        return replace(point, rounds=(), unmeasured=(PENDING, "Not measured yet."))
+        return replace(point, rounds=(), unmeasured=(Status.PENDING, "Not measured yet."))
 
     sweeps = []
     for sweep in measured.sweeps:
@@ -43,7 +43,7 @@ def _without_untaken_steps(sweep: Sweep) -> Sweep:
     taken = {point.id for point in sweep.points if point.rounds}
     if not sweep.explores or not taken:
         return sweep
-    kept = {p.id: p for p in sweep.points if not p.unmeasured or p.unmeasured[0] != PENDING}
+    kept = {p.id: p for p in sweep.points if not p.unmeasured or p.unmeasured[0] != Status.PENDING}
     states = [
         replace(state, steps=[step for step in state.steps if step.id in kept])
         for state in sweep.states

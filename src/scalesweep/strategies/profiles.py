@@ -4,14 +4,16 @@ from scalesweep.model.contests import Case, Contest, History
 from scalesweep.model.rounds import status_of
 from scalesweep.strategies.owed import stored
 from scalesweep.strategies.search.screening import finalists
+from scalesweep.worker.report import Status
 
 
 def to_profile(contest: Contest, history: History) -> list[Case]:
-    """py-spy reads only Python's processes, so a command has no profile."""
-    if not contest.profile or contest.rules.reading:
+    if not contest.profile:
         return []
     rounds, tolerance = stored(history), contest.rules.tolerance
-    wanted = {key for key, own in rounds.items() if own and status_of(own, tolerance)[0] == "ok"}
+    wanted = {
+        key for key, own in rounds.items() if own and status_of(own, tolerance)[0] == Status.OK
+    }
     if contest.rules.screened:
         wanted = set(finalists(rounds, contest.rules))
-    return [case for case in contest.cases if case.id in wanted]
+    return [case for case in contest.cases if case.id in wanted and case.task.runs_python]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scalesweep.model.rounds import Round, agree
+from scalesweep.model.rounds import Round
+from scalesweep.worker.report import agree
 
 
 def are_comparable(old: Sequence[Round], new: Sequence[Round]) -> bool:

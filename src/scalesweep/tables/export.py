@@ -71,7 +71,7 @@ def _row(table: SweepTable, result: PointResult) -> Row:
         "study": table.sweep.study.name,
         "id": result.id,
         "store": result.store,
-        "status": result.status,
+        "status": str(result.status),
         "message": result.message,
         **result.values,
         **{name: getattr(result, name) for name in MEASURED_COLUMNS},

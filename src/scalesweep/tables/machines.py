@@ -8,6 +8,7 @@ from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.store.columns import PREFIX
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped, seconds
+from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def faster_machines(whole: SweepTable) -> Iterator[FasterMachine]:
         result
         for problem in whole.problems
         for result in problem
-        if result.status == "ok"
+        if result.status == Status.OK
         and (len(problem) == 1 or (result.standing and result.standing.verdict == "best"))
     ]
     groups = grouped(bests, [name for name in whole.problem_names if name != axis])

@@ -9,20 +9,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from scalesweep.model.points import Allocation, Point
-from scalesweep.model.rounds import (
-    BUSY,
-    PAUSES,
-    SLOW_FIRST_CALL,
-    STOPPED_EARLY,
-    Machine,
-    Metric,
-    Round,
-)
+from scalesweep.model.points import Point
+from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL, STOPPED_EARLY, Round
 from scalesweep.stats.intervals import across_rounds
 from scalesweep.stats.ratios import GROSS_APART, Times, calm_rounds
 from scalesweep.tables.standings import Standing, times_of
 from scalesweep.wording import label, number
+from scalesweep.worker.allocation import Allocation
+from scalesweep.worker.report import Machine, Metric, Status
 
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
@@ -43,7 +37,7 @@ class PointResult:
     rounds: Sequence[Round]
     was_screened: bool = False
     """Its first round only chose it for a search's final, and may have been lucky."""
-    status: str
+    status: Status
     message: str
     standing: Standing | None = None
     """None where it is not ranked."""
@@ -68,7 +62,7 @@ class PointResult:
 
     @property
     def is_timed(self) -> bool:
-        return self.status in ("ok", "inaccurate")
+        return self.status in (Status.OK, Status.INACCURATE)
 
     @property
     def is_checked(self) -> bool:
@@ -90,7 +84,7 @@ class PointResult:
     @property
     def was_given_up(self) -> bool:
         """By a search, as far behind the leader. That is no fault of the point's."""
-        return self.status == "timeout" and any(STOPPED_EARLY in r.flags for r in self.rounds)
+        return self.status == Status.TIMEOUT and any(STOPPED_EARLY in r.flags for r in self.rounds)
 
     @property
     def timed_rounds(self) -> Sequence[Round]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import Round, agree, judge
+from scalesweep.model.rounds import Round, judge
 from scalesweep.model.sweeps import Description, Sweep
 from scalesweep.targets.command.readings import interpreted_alone
+from scalesweep.worker.report import Status, agree
 
 FirstRound = Callable[[Point], Round | None]
 _SIZE_WORDS = re.compile(
@@ -55,7 +56,7 @@ def _leaves_the_answer(axis: Sequence[str], merged: Sweep, first_round: FirstRou
         for point in problem:
             found = first_round(point)
             found = found and interpreted_alone(found, rules)
-            if found and judge(found, merged.tolerance)[0] == "ok":
+            if found and judge(found, merged.tolerance)[0] == Status.OK:
                 earliest = earliest or found
                 if not have_one_answer(found, earliest):
                     return False

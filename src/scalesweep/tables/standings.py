@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from scalesweep.model.points import Allocation
 from scalesweep.model.rounds import Round, status_of
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.ratios import Ratio, Times, time_ratio
+from scalesweep.worker.allocation import Allocation
+from scalesweep.worker.report import Status
 
 Verdict = Literal["best", "tied", "slower", "undecided"]
 _VERDICTS: Mapping[str, Verdict] = {"same": "tied", "slower": "slower"}
@@ -28,7 +29,7 @@ class Standing:
 
 def is_ranked(rounds: Sequence[Round], rules: Rules) -> bool:
     """Correct in every round, and within the study's limits in every round."""
-    if not rounds or status_of(rounds, rules.tolerance)[0] != "ok":
+    if not rounds or status_of(rounds, rules.tolerance)[0] != Status.OK:
         return False
     return all(
         isinstance(value := found.metrics.get(name), int | float) and value <= most

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import BUSY, PAUSES, PENDING, Round, status_of
-from scalesweep.model.sweeps import Manifest, Roles, Rules, Sweep
+from scalesweep.model.rounds import BUSY, PAUSES, Round, status_of
+from scalesweep.model.sweeps import Manifest, Rules, Sweep
 from scalesweep.stats.ratios import Ratio, time_ratio
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
@@ -21,6 +21,8 @@ from scalesweep.tables.settings import inferred_settings
 from scalesweep.tables.standings import Standing, is_ranked, standings
 from scalesweep.targets.command.readings import interpreted
 from scalesweep.wording import label
+from scalesweep.worker.allocation import Roles
+from scalesweep.worker.report import Status
 
 Values = dict[str, Any]
 """Some of a point's parameters, each as one table cell."""
@@ -79,11 +81,11 @@ class SweepTable:
 
     @cached_property
     def ok(self) -> list[PointResult]:
-        return [result for result in self.results if result.status == "ok"]
+        return [result for result in self.results if result.status == Status.OK]
 
     @cached_property
     def pending(self) -> list[PointResult]:
-        return [result for result in self.results if result.status == PENDING]
+        return [result for result in self.results if result.status == Status.PENDING]
 
     @cached_property
     def calm(self) -> list[PointResult]:

@@ -6,47 +6,82 @@ hosts. The worker takes them for itself before the study is imported.
 
 import json
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
-from scalesweep.model.contests import Case, Request
-from scalesweep.model.rounds import Measurement
+from scalesweep.worker.allocation import Allocation, Layout, Roles
+
+_MARK = b"scalesweep "
 
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
     """What a worker reads from its scratch folder when it starts."""
 
-    request: Request
-    on_cluster: bool
+    worker: str
+    """Its class, as `package.module:Name`."""
+    task: dict[str, Any]
+    """What only that class understands."""
+    parameters: dict[str, Any]
+    roles: Roles
+    allocation: Allocation
+    on_jax_gpu: bool
+    env: dict[str, str]
+    placement: str
+    seconds: float
+    once: bool
+    outputs: str
+    is_first: bool
+    """Only a point's first round keeps its outputs and its answer."""
+    is_profiled: bool = False
+    on_cluster: bool = False
     """In a job of SLURM, where srun can reach its other nodes."""
-    built: str = ""
-    """The folder of a command's build."""
     in_a_heat: bool = False
     """Rivals may be alive beside it."""
-    coordinator: str
+    coordinator: str = ""
     """The address at which a point's processes meet."""
 
     @property
-    def case(self) -> Case:
-        case = self.request.case
-        return case if self.on_cluster else replace(case, allocation=case.allocation.on_one_node())
+    def number_type(self) -> object:
+        """The precision that was asked for, such as float32."""
+        return self.parameters[self.roles.number_type] if self.roles.number_type else None
+
+    def write(self, scratch: Path) -> None:
+        (scratch / "order").write_text(json.dumps(self, default=vars))
+
+    @classmethod
+    def read(cls, scratch: Path) -> "Order":
+        given = json.loads((scratch / "order").read_bytes())
+        if layout := given["allocation"]["layout"]:
+            given["allocation"]["layout"] = Layout(tuple(layout["counts"]))
+        nested = {"roles": Roles(**given["roles"]), "allocation": Allocation(**given["allocation"])}
+        return cls(**given | nested)
+
+
+class Message:
+    """Its fields are JSON values."""
+
+    kinds: ClassVar[dict[str, type["Message"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Message.kinds[cls.__name__] = cls
 
 
 @dataclass(frozen=True)
-class Phase:
+class Phase(Message):
     """Tells where a point was, should it end there."""
 
     name: str
 
 
 @dataclass(frozen=True)
-class Overwrites:
+class Overwrites(Message):
     path: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ready:
+class Ready(Message):
     """The kernel is prepared and warm."""
 
     cpus: list[int]
@@ -58,14 +93,14 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class TakeTurn:
+class TakeTurn(Message):
     seconds: float
     lead_in: int
     """Untimed samples to begin with, which wake the threads and refill the caches."""
 
 
 @dataclass(frozen=True)
-class Samples:
+class Samples(Message):
     """Seconds per call, of one turn."""
 
     finished: list[float]
@@ -73,29 +108,14 @@ class Samples:
     calls: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ran:
-    """A command's turn."""
-
-    wall_seconds: float
-    output: str
-    files: dict[str, str | None]
-    wait_seconds: float
-
-
 @dataclass(frozen=True)
-class Finish:
+class Finish(Message):
     """Check the last result, store what is kept of it, and end."""
 
 
 @dataclass(frozen=True)
-class CannotStore:
+class CannotStore(Message):
     reason: str
-
-
-Message = Phase | Overwrites | Ready | TakeTurn | Samples | Ran | Finish | CannotStore
-_KINDS = {kind.__name__: kind for kind in Message.__args__}  # type: ignore[attr-defined]
-_MARK = b"scalesweep "
 
 
 def encode(message: Message) -> bytes:
@@ -107,13 +127,7 @@ def decode(line: bytes) -> Message | None:
     if _MARK + b"[" not in line:
         return None
     kind, fields = json.loads(line.partition(_MARK)[2])
-    message: Message = _KINDS[kind](**fields)
-    return message
-
-
-def leave_report(found: Measurement, scratch: Path, rank: int) -> None:
-    (scratch / f"{rank}.partial").write_text(json.dumps(asdict(found)))
-    (scratch / f"{rank}.partial").rename(scratch / f"{rank}.json")
+    return Message.kinds[kind](**fields)
 
 
 class Channel:
@@ -133,3 +147,13 @@ class Channel:
         if not line:  # The supervisor is gone.
             os._exit(1)
         return decode(line)
+
+
+class DiskFailure(Exception):
+    """A worker cannot write its scratch files, which is not the point's fault."""
+
+
+def explain_write_error(error: OSError) -> str:
+    place = f" {error.filename}" if error.filename else " the results"
+    reason = os.strerror(error.errno) if error.errno else error
+    return f"Cannot write{place}: {reason}. Earlier results are whole: mend this and run again."

@@ -4,7 +4,7 @@ import resource
 import time
 from dataclasses import dataclass
 
-from scalesweep.model.rounds import ResourceUsage
+from scalesweep.worker.report import ResourceUsage
 
 
 @dataclass

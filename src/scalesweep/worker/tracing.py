@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -119,6 +118,8 @@ class FileWatcher:
             self._note("read", name)
 
     def _started(self, command: list[Any], folder: Any) -> None:
+        import shutil  # It loads three compressors, which most rounds can do without.
+
         whole = [os.fsdecode(word) for word in command]
         words = [*whole, *(piece.strip("'\"<>;") for word in whole for piece in word.split())]
         for word in dict.fromkeys([shutil.which(whole[0]) or "", *words]):

@@ -4,8 +4,8 @@ import signal
 from dataclasses import replace
 
 from scalesweep.model.rounds import Measurement
+from scalesweep.worker.report import OUTSIDE_SIGNALS, Status
 
-OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _SRUN_OUT_OF_MEMORY = 253
 _SIGNS_OF_A_HELD_RESOURCE = (
     "address already in use",
@@ -20,32 +20,34 @@ def outcome(
     reports: list[Measurement], codes: list[int | None], processes: int, phase: str
 ) -> Measurement:
     """`reports` are what the ranks wrote, and `codes` those of the ranks or of their one srun."""
-    if len(reports) == processes and all(report.status == "ok" for report in reports):
+    if len(reports) == processes and all(report.status == Status.OK for report in reports):
         ranks = [rank for report in reports for rank in report.machine.ranks]
         return replace(reports[0], machine=replace(reports[0].machine, ranks=ranks))
     through_srun = len(codes) < processes
     if through_srun and codes == [_SRUN_OUT_OF_MEMORY]:
         message = f"SLURM ended it for want of memory while {phase}. Raise measure.memory_gb."
-        return Measurement(status="out_of_memory", message=message)
+        return Measurement(status=Status.OUT_OF_MEMORY, message=message)
     signals = [number for code in codes if (number := _signal_behind(code))]
-    failures = [report for report in reports if report.status != "ok"]
+    failures = [report for report in reports if report.status != Status.OK]
     if failures and (through_srun or not signals):
         return failures[0]
     if not signals:
         code = next((code for code in codes if code is not None), 0)
         message = f"The process ended with exit code {code} and no result, while {phase}."
-        return Measurement(status="crashed", message=message)
+        return Measurement(status=Status.CRASHED, message=message)
     interrupted = any(found in OUTSIDE_SIGNALS for found in signals)
     message = f"Killed by {signal.Signals(signals[0]).name} while {phase}."
     if interrupted:
         message += " That signal comes from outside, so the next run measures this point again."
-    return Measurement(status="crashed", message=message, interrupted=interrupted)
+    return Measurement(status=Status.CRASHED, message=message, interrupted=interrupted)
 
 
 def may_be_the_rivals_fault(found: Measurement) -> bool:
     """Stopped rivals keep their memory, ports and locks, and a GPU that takes only one process."""
     held = any(sign in found.message.lower() for sign in _SIGNS_OF_A_HELD_RESOURCE)
-    return found.status in ("out_of_memory", "skipped") or (found.status == "error" and held)
+    return found.status in (Status.OUT_OF_MEMORY, Status.SKIPPED) or (
+        found.status == Status.ERROR and held
+    )
 
 
 def _signal_behind(code: int | None) -> int | None:

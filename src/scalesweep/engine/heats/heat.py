@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
+from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.heats.turns import take_turns
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
@@ -15,24 +16,21 @@ from scalesweep.engine.recorder import Recorder
 from scalesweep.model.contests import Case, Proposal, Request
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Rules
-from scalesweep.targets.command.builds import Builds
 from scalesweep.targets.command.readings import interpreted_alone
+from scalesweep.worker.report import Status
 
 ROUNDS_IN_A_ROW = 30
 
 
 class Heats:
-    def __init__(
-        self, recorder: Recorder, progress: Progress, on_cluster: bool, stop: Path
-    ) -> None:
-        self.recorder, self.progress, self.on_cluster, self._stop = (
+    def __init__(self, recorder: Recorder, progress: Progress, site: Site, stop: Path) -> None:
+        self.recorder, self.progress, self.site, self._stop = (
             recorder,
             progress,
-            on_cluster,
+            site,
             stop,
         )
         self.seating, self.generator = Seating(), random.Random()
-        self.builds = Builds()
 
     def must_stop(self) -> bool:
         return self._stop.exists()
@@ -112,13 +110,10 @@ class _Heat:
         if refusal := self._heats.recorder.refusal(request.case):
             self._heats.progress.round_ended(request, refusal)
             return
-        if self._heats.builds.is_due(request.case):
-            self._heats.progress.building(request.case)
-        built = self._heats.builds.ensure(request.case)
-        rival = Rival(request, self._heats.on_cluster, self._seated, self._room)
+        rival = request.case.task.rival(request, Seat(self._heats.site, self._seated, self._room))
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
-        rival.prepare(has_rivals and self._heats.seating.can_share(request.case), built)
+        rival.prepare(has_rivals and self._heats.seating.can_share(request.case))
         if clashes := rival.clashes():
             self._separate(rival, clashes)
         elif rival.ending is None:
@@ -148,7 +143,7 @@ class _Heat:
         heats.seating.learn(rival)
         if request.is_reference:
             return
-        if found.status == "ok":
+        if found.status == Status.OK:
             found = rival.series.complete(found)
         met = [other for other in self._seated if other is not rival and other.is_sound]
         if counted := heats.recorder.enter(rival, found, self._id, met, self._rules):

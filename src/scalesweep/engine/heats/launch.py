@@ -4,13 +4,16 @@ import os
 import socket
 import sys
 from pathlib import Path
+from typing import Any
 
+from scalesweep.identity.sources import PACKAGE
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
-from scalesweep.model.contests import Case
-from scalesweep.model.points import Allocation
+from scalesweep.model.contests import Case, Request
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK
+from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.command.mpi import srun_step
+from scalesweep.worker.protocol import Order
 
 
 def is_under_slurm() -> bool:
@@ -21,7 +24,7 @@ def uses_srun(allocation: Allocation, on_cluster: bool) -> bool:
     return bool(allocation.processes > 1 or allocation.ranks) and on_cluster and is_under_slurm()
 
 
-def coordinator(allocation: Allocation, by_srun: bool) -> str:
+def _coordinator(allocation: Allocation, by_srun: bool) -> str:
     if allocation.processes == 1:
         return ""
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -30,11 +33,36 @@ def coordinator(allocation: Allocation, by_srun: bool) -> str:
     return f"{host}:{port}"
 
 
+def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool) -> Order:
+    case, identity = request.case, request.case.identity
+    return Order(
+        worker=case.task.worker,
+        task=task,
+        parameters=case.point.parameters,
+        roles=case.roles,
+        allocation=case.allocation if by_srun else case.allocation.on_one_node(),
+        on_jax_gpu=case.on_jax_gpu,
+        env=identity.env,
+        placement=identity.placement,
+        seconds=identity.seconds,
+        once=identity.once,
+        outputs=identity.outputs,
+        is_first=request.round == 0,
+        is_profiled=request.is_profiled,
+        on_cluster=by_srun,
+        in_a_heat=in_a_heat,
+        coordinator=_coordinator(case.allocation, by_srun),
+    )
+
+
+def python_line(module: str) -> list[str]:
+    """-B: no stale byte code for a study that is edited twice in a second."""
+    return [sys.executable, "-Bu", str(PACKAGE / "worker/start.py"), module]
+
+
 def commands(case: Case, scratch: Path, by_srun: bool) -> list[list[str]]:
-    allocation, module = case.allocation, "command" if case.program else "function"
-    # -B: no stale byte code for a study that is edited twice in a second. -P: no shadowed library.
-    worker = [sys.executable, "-BPum", f"scalesweep.worker.{module}.round", str(scratch)]
-    if not by_srun or case.program:
+    allocation, worker = case.allocation, [*python_line("scalesweep.worker.round"), str(scratch)]
+    if not (by_srun and case.task.runs_python):
         return [[*worker, str(rank)] for rank in range(allocation.processes)]
     step = srun_step(allocation.nodes, allocation.processes, allocation.processes_per_node)
     return [[*step, *worker]]
@@ -49,9 +77,7 @@ def reference_folder(case: Case) -> Path:
     return (WORK / "references" / digest(covered)).absolute()
 
 
-def environment(case: Case, memory_limit: float, by_srun: bool) -> dict[str, str]:
-    if case.program:  # The sweep's variables are the program's, not the worker's.
-        return in_its_tree(case, dict(os.environ))
+def variables(case: Case, memory_limit: float, by_srun: bool) -> dict[str, str]:
     allocation = case.allocation
     sharing = allocation.processes_per_node if by_srun else allocation.processes
     own = {
@@ -59,7 +85,7 @@ def environment(case: Case, memory_limit: float, by_srun: bool) -> dict[str, str
         REFERENCE_FOLDER_VARIABLE: str(reference_folder(case)),
     }
     # The sweep's variables are there from the start, because the loader reads some of them.
-    return in_its_tree(case, dict(os.environ) | own | case.identity.env)
+    return own | case.identity.env
 
 
 def in_its_tree(case: Case, variables: dict[str, str]) -> dict[str, str]:

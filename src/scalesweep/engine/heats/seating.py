@@ -27,7 +27,7 @@ class Seating:
         """Until a point has run, it is taken to be as large as the largest of its rivals."""
         if not seated:
             return True
-        if case.program:  # Between its runs, a command holds no memory.
+        if not case.task.holds_memory:
             return len(seated) < MOST_RIVALS
         needs = [self._need(rival.case, rival.peak_bytes) for rival in seated]
         on_device = [rival.device_share for rival in seated]
@@ -37,7 +37,7 @@ class Seating:
 
     def could_meet(self, known: Case, other: Case) -> bool:
         need, room = self._need(known, 0), room_bytes([known.limits, other.limits])
-        fits = known.program is not None or need + self._expected(other, need) <= room
+        fits = not known.task.holds_memory or need + self._expected(other, need) <= room
         return self.can_share(known) and fits
 
     def learn(self, rival: Rival) -> None:

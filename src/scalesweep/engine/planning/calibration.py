@@ -7,6 +7,7 @@ from scalesweep.model.sweeps import Rules
 from scalesweep.store.digests import digest
 from scalesweep.store.format import CALIBRATION
 from scalesweep.targets.function.planning import Inspector
+from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.loading import BUILT_IN
 from scalesweep.worker.function.roles import roles_among
 
@@ -66,7 +67,7 @@ def _case(platform: str, machine: str, cores: int, inspector: Inspector) -> Case
     return Case(
         point=Point(id=point_id(CALIBRATION, parameters, digest(identity)), parameters=parameters),
         title=CALIBRATION,
-        runner="python",
+        task=StudyTask(PROBES),
         study=CALIBRATION,
         folder=CALIBRATION,
         roles=roles,

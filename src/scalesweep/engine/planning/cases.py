@@ -9,15 +9,18 @@ from scalesweep.engine.planning.answers import Answer, Combination
 from scalesweep.identity.depends import depended_on
 from scalesweep.identity.ids import point_id, versions
 from scalesweep.identity.sources import plain_path
-from scalesweep.model.commands import COMMAND
 from scalesweep.model.contests import Case, Limits
-from scalesweep.model.points import METHOD_VERSION, Allocation, Identity, Parameters, Point
+from scalesweep.model.points import METHOD_VERSION, Identity, Parameters, Point
 from scalesweep.store.digests import digest
 from scalesweep.store.format import study_folder
 from scalesweep.targets.command.planning import CommandSweep
+from scalesweep.targets.command.task import CommandTask
 from scalesweep.targets.function.planning import Inspector, Source
+from scalesweep.targets.function.task import StudyTask
 from scalesweep.wording import assignments, counted
-from scalesweep.worker.command.placeholders import fill_text, names_in
+from scalesweep.worker.allocation import Allocation
+from scalesweep.worker.placeholders import fill_text, names_in
+from scalesweep.worker.report import Status
 
 
 def _by_content(value: Any, digests: dict[str, str]) -> Any:
@@ -41,7 +44,7 @@ def as_planned(case: Case, cores: int) -> Point:
         f"Wants {wanted}, but the job has "
         f"{counted(cores, 'core')}. Raise --cores, or node_cores on a cluster."
     )
-    return replace(case.point, unmeasured=("skipped", reason))
+    return replace(case.point, unmeasured=(Status.SKIPPED, reason))
 
 
 class CaseMaker:
@@ -115,13 +118,15 @@ class CaseMaker:
             self.identity_digest if is_shared else digest(identity),
         )
         swept = {name: values[name] for name in [*self._sweep.zip, *self._sweep.grid]}
-        refused = ("skipped", found.refusal) if found.refusal else None
+        refused = (Status.SKIPPED, found.refusal) if found.refusal else None
         imports_opencl = "pyopencl" in self._source.libraries
         return Case(
             point=Point(id=key, parameters=values, unmeasured=refused),
             title=f"{self._name} {assignments(swept)}".strip(),
             setting=assignments({n: v for n, v in swept.items() if n in description.settings}),
-            runner=COMMAND if self._command else "python",
+            task=CommandTask(self._command.program, build)
+            if self._command
+            else StudyTask(self._study, tuple(found.files)),
             study=self._study,
             folder=self._folder,
             roles=description.roles,
@@ -130,8 +135,6 @@ class CaseMaker:
             limits=self._limits,
             sources=self._source.digests,
             inputs=self._depends | sources if sources else self._depends,
-            program=self._command.program if self._command else None,
-            build=build,
             least_memory_bytes=found.memory_bytes,
             needs_opencl=imports_opencl if found.needs_opencl is None else found.needs_opencl,
         )

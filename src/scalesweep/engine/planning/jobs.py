@@ -16,8 +16,6 @@ from scalesweep.tables.settings import open_axes
 
 _CLEARED = ("SLURM_CONF", "SLURM_MPI_TYPE")
 """Snakemake's plugin clears these inside a job, and srun needs them."""
-_USUAL_MEMORY_GB = 4
-_USUAL_GB_PER_CORE = 1
 
 
 def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[JobSpec]:
@@ -62,7 +60,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
 
 
 def _allowed_seconds(rounds: list[Case]) -> float:
-    builds = {case.build.key: case for case in rounds if case.build}
+    builds = {case.task.build_key: case for case in rounds if case.task.build_key}
     return sum(case.limits.timeout for case in [*rounds, *builds.values()])
 
 
@@ -105,14 +103,6 @@ def _with_memory_limits(contest: Contest) -> Contest:
     """Or SLURM would kill the job long before the supervisor saw an overrun."""
     cases = []
     for case in contest.cases:
-        limits = replace(case.limits, cluster_default_gb=_usual_memory_gb(case))
+        limits = replace(case.limits, cluster_default_gb=case.task.usual_memory_gb(case))
         cases.append(replace(case, limits=limits))
     return replace(contest, cases=cases)
-
-
-def _usual_memory_gb(case: Case) -> float:
-    allocation = case.allocation
-    on_host = 0 if allocation.gpus else case.least_memory_bytes / allocation.nodes / 1e9
-    if case.program:
-        return max(_USUAL_MEMORY_GB, _USUAL_GB_PER_CORE * allocation.cores_per_node)
-    return _USUAL_MEMORY_GB * allocation.processes_per_node + 8 * on_host  # The check needs room.

@@ -13,6 +13,7 @@ from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
 from scalesweep.strategies.owed import owed
 from scalesweep.strategies.profiles import to_profile
+from scalesweep.worker.report import Status
 
 MISSING = "not measured"
 CLOSE_CALL = "close call"
@@ -148,10 +149,10 @@ def _reason_to_repeat(case: Case, found: Round, retry: bool) -> str | None:
     limits = case.limits
     if found.interrupted:
         return "killed from outside"
-    if found.status == "timeout" and limits.timeout > found.timeout:
+    if found.status == Status.TIMEOUT and limits.timeout > found.timeout:
         return "timeout raised"
     more_memory = (limits.memory_gb or 0) > found.memory_gb * (1 + 1e-9)
     more_memory |= limits.default_memory and not found.default_memory
-    if more_memory and (found.status == "out_of_memory" or found.short_of_memory):
+    if more_memory and (found.status == Status.OUT_OF_MEMORY or found.short_of_memory):
         return "memory_gb raised"
-    return "retry" if retry and (found.status != "ok" or BUSY in found.flags) else None
+    return "retry" if retry and (found.status != Status.OK or BUSY in found.flags) else None

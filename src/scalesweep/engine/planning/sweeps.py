@@ -21,7 +21,7 @@ from scalesweep.strategies.revisions.planning import plan_histories
 from scalesweep.targets.command.planning import CommandSweep
 from scalesweep.targets.function.planning import Inspector
 from scalesweep.wording import suggestion
-from scalesweep.worker.command.placeholders import fill_text, names_in
+from scalesweep.worker.placeholders import fill_text, names_in
 
 RESOURCES = ("mem_mb", "runtime", "gpu", "gpu_model", "gres", "constraint", "qos")
 SLURM_RESOURCES = ("slurm_partition", "slurm_account", "slurm_extra")

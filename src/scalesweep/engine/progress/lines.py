@@ -9,6 +9,7 @@ from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.model.states import Exploration, Find, Search
 from scalesweep.store.format import CALIBRATION
 from scalesweep.wording import duration, listing
+from scalesweep.worker.report import Status
 
 
 class Progress:
@@ -38,9 +39,7 @@ class Progress:
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
             brings_back = len({case.id in self._measured for case in cases}) > 1
-            self._say(
-                f"{title}: {self._why_again(cases, contest.rules.screened)}.", not brings_back
-            )
+            self.say(f"{title}: {self._why_again(cases, contest.rules.screened)}.", not brings_back)
         if self.dashboard:
             self.dashboard.begin(contest, proposal)
         self._measured.update(case.id for case in cases)
@@ -67,23 +66,19 @@ class Progress:
             line += " (the machine is busy)"
         if STOPPED_EARLY in found.flags and found.seconds:
             line += " (far behind, so stopped early)"
-        is_routine = status == "ok" and BUSY not in found.flags
+        is_routine = status == Status.OK and BUSY not in found.flags
         if self.dashboard:
             self.dashboard.round_ended()
         if request.case.id in self._steps and not self._racing:
-            self._say(f"[{self._steps[request.case.id]}] {line}", is_routine)
+            self.say(f"[{self._steps[request.case.id]}] {line}", is_routine)
         elif not self._racing:
             self._position += 1
-            self._say(f"[{self._position}/{self._total}] {line}", is_routine)
-        elif status != "ok":
-            self._say(line)
-
-    def building(self, case: Case) -> None:
-        assert case.build is not None
-        self._say(f"Building with {case.build.setting}." if case.build.setting else "Building.")
+            self.say(f"[{self._position}/{self._total}] {line}", is_routine)
+        elif status != Status.OK:
+            self.say(line)
 
     def profiled(self, case: Case, failure: str) -> None:
-        self._say(
+        self.say(
             f"{case.title}: {f'no profile. {failure}' if failure else 'profiled'}", not failure
         )
         if self.dashboard:
@@ -103,9 +98,9 @@ class Progress:
     def _say_once(self, line: str) -> None:
         if line not in self._said:
             self._said.add(line)
-            self._say(line)
+            self.say(line)
 
-    def _say(self, line: str, is_routine: bool = False) -> None:
+    def say(self, line: str, is_routine: bool = False) -> None:
         if not self.dashboard:
             print(line, file=sys.stderr, flush=True)
         elif not is_routine:

@@ -24,6 +24,7 @@ from scalesweep.report.style import (
 from scalesweep.report.view import SweepView
 from scalesweep.tables.table import SweepTable, grouped, values_of
 from scalesweep.wording import assignments, byte_count, number
+from scalesweep.worker.report import Status
 
 MOST_LINES = 8
 MOST_DRAWN_DEVICES = 64
@@ -93,7 +94,9 @@ def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
             linewidth=0.8,
         )
         colours = [view.colour(result) for result in results]
-        fills = [view.colour(result) if result.status == "ok" else "white" for result in results]
+        fills = [
+            view.colour(result) if result.status == Status.OK else "white" for result in results
+        ]
         axes.scatter(
             *zip(*places.values(), strict=True),
             edgecolors=colours,

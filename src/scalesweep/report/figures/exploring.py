@@ -23,6 +23,7 @@ from scalesweep.report.view import SweepView
 from scalesweep.strategies.search.screening import ranked_scores
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, is_number
+from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
 _ERROR_FLOOR = 1e-17
@@ -35,7 +36,7 @@ def _panels_for(count: int) -> tuple[Any, list[Any]]:
 def progress_figures(
     table: SweepTable, view: SweepView, searches: list[Coverage]
 ) -> Iterator[Drawing]:
-    searches = [each for each in searches if any(r.status == "ok" for r in each.results)]
+    searches = [each for each in searches if any(r.status == Status.OK for r in each.results)]
     if not (searches := searches[-MOST_PANELS:]):
         return
     figure, all_axes = _panels_for(len(searches))
@@ -118,7 +119,7 @@ def _errors(axes: Any, view: SweepView, found: Found, places: dict[PointResult, 
     results = [result for result in places if result.is_timed]
     floor = max(_ERROR_FLOOR, min((r.error for r in results if r.error), default=0) / 10)
     x, y = [places[result] for result in results], [max(r.error, floor) for r in results]
-    fills = [PALETTE[0] if result.status == "ok" else (1, 1, 1) for result in results]
+    fills = [PALETTE[0] if result.status == Status.OK else (1, 1, 1) for result in results]
     axes.scatter(x, y, c=np.array(fills), edgecolors=[PALETTE[0]], zorder=3)
     mark_each(axes, results, x, y)
     if tolerance := results[0].error_tolerance:

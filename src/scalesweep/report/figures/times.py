@@ -23,6 +23,7 @@ from scalesweep.report.view import SweepView
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped, is_number
 from scalesweep.wording import duration
+from scalesweep.worker.report import Status
 
 MOST_LABELLED_POINTS = 24
 MOST_SERIES = 8
@@ -62,7 +63,7 @@ def reading(results: Sequence[PointResult]) -> str:
         text += " within one round, which leave out how processes differ"
     if any("few samples" in result.flags and len(result.rounds) == 1 for result in results):
         text += ", or the range of under six samples"
-    if any(result.status != "ok" for result in results):
+    if any(result.status != Status.OK for result in results):
         text += ". A hollow marker is a wrong answer"
     return f"{text}."
 
@@ -115,7 +116,7 @@ def curve(axes: Any, results: list[PointResult], x: Sequence[float], **look: Any
     """The line joins the correct points only."""
     look["rasterized"] = len(results) > 200
     places, y = np.array(x), np.array([result.seconds for result in results])
-    correct, bars = np.array([result.status == "ok" for result in results]), _bars(results)
+    correct, bars = np.array([result.status == Status.OK for result in results]), _bars(results)
     if correct.any():
         plain = {"marker": ""} if look["rasterized"] else {}
         axes.errorbar(places[correct], y[correct], bars[:, correct], **look | plain)
@@ -129,17 +130,19 @@ def _dots(table: SweepTable, view: SweepView) -> Drawing:
     results = [
         result
         for problem in table.problems
-        for result in sorted(problem, key=lambda result: (result.status != "ok", result.seconds))
+        for result in sorted(
+            problem, key=lambda result: (result.status != Status.OK, result.seconds)
+        )
         if result.is_timed
     ]
-    results.sort(key=lambda result: result.status != "ok")
+    results.sort(key=lambda result: result.status != Status.OK)
     most = 24 if is_for_print() else 44
     labels = [_row_label([view._named(r, [name]) for name in table.varying], most) for r in results]
     lines = max((label.count("\n") for label in labels), default=0)
     figure, (axes,) = panels(size=(5.2, 0.5 + (0.27 + 0.17 * lines) * len(results)))
     for place, result in enumerate(results):
         colour = view.colour(result)
-        fill: Any = colour if result.status == "ok" else "white"
+        fill: Any = colour if result.status == Status.OK else "white"
         axes.errorbar(
             result.seconds, place, xerr=_bars([result]), color=colour, marker="o", mfc=fill
         )

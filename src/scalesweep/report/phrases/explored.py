@@ -8,12 +8,13 @@ from scalesweep.report.phrases.overview import what_matters
 from scalesweep.report.phrases.statement import Statement, capitalised, named, sentence, word
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import counted, factor, listing, number
+from scalesweep.worker.report import Status
 
 
 @word.register
 def _coverage(found: Coverage, table: SweepTable) -> Statement:
     state = found.state
-    measured = [result for result in found.results if result.status != "skipped"]
+    measured = [result for result in found.results if result.status != Status.SKIPPED]
     share = min(1.0, len(measured) / state.size)
     if state.size_is_exact and len(state.steps) >= state.size:
         text = f"the search tried all {counted(state.size, 'setting')}."
@@ -21,7 +22,7 @@ def _coverage(found: Coverage, table: SweepTable) -> Statement:
         size = f"{state.size:,}" if state.size_is_exact else f"about {_roughly(state.size)}"
         text = f"the search measured {len(measured):,} of {size} settings ({_percent(share)})"
         text += ", so a faster one may exist." if any(r.standing for r in measured) else "."
-    if unsound := sum(r.status != "ok" and not r.was_given_up for r in measured):
+    if unsound := sum(r.status != Status.OK and not r.was_given_up for r in measured):
         text += f" Of those, {unsound:,} failed or gave a wrong answer."
     data = {
         "problem": state.held,
@@ -149,7 +150,7 @@ class _Words:
 
     def _why_not(self, place: int) -> str:
         sides, answer = self._found.results[place], self._line.answers[place]
-        if unsound := [result for result in sides if result.status != "ok"]:
+        if unsound := [result for result in sides if result.status != Status.OK]:
             who = named(unsound[0], [self._along, *self._found.aim.rivals])
             return f"With {who}, the status is {unsound[0].status}."
         if answer == "failed" or not self._found.aim.rivals:
@@ -161,7 +162,7 @@ class _Words:
         line, said = self._line, []
         if line.outcome == "found" and line.answers[0] == "failed":
             said.append(self._why_not(0))
-        if skipped := [result for result in self._results if result.status == "skipped"]:
+        if skipped := [result for result in self._results if result.status == Status.SKIPPED]:
             said.append(f"Skipped: {counted(len(skipped), 'point')}. {skipped[0].message}")
         if any(result.is_timed and not result.is_checked for result in self._results):
             said.append("The answers are unchecked.")

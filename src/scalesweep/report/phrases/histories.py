@@ -8,6 +8,7 @@ from scalesweep.strategies.revisions.findings import Difference, Trend
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted, factor
+from scalesweep.worker.report import Status
 
 
 def _revision(result: PointResult, table: SweepTable) -> Revision:
@@ -61,10 +62,10 @@ def _why_not_closer(found: Difference) -> str:
 def _what_it_does(found: Difference, other: str, table: SweepTable) -> str:
     link, before, after = found.link, found.before, found.after
     if "status" in link.differs_in:
-        failing = after if after.status != "ok" else before
+        failing = after if after.status != Status.OK else before
         reason = failing.message.partition("\n")[0][:200].rstrip(".")
         reason = reason.replace("the plain setting's", "the base's")
-        if after.status == "ok":
+        if after.status == Status.OK:
             return f"passes again. The status of {other} is {before.status}: {reason}."
         return f"has the status {after.status}, where {other} has {before.status}: {reason}."
     if before.id == after.id:
@@ -74,7 +75,7 @@ def _what_it_does(found: Difference, other: str, table: SweepTable) -> str:
     text = _time(link.ratio, other, table.sweep.precision)
     if "answer" in link.differs_in:
         text = f"gives another answer, and {text}"
-    if after.status != "ok":
+    if after.status != Status.OK:
         text += " Both are inaccurate."
     if BUSY in before.flags | after.flags:
         text += " The machine was busy with other work."

@@ -9,6 +9,7 @@ from scalesweep.report.phrases.statement import Statement, named, sentence, time
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import duration, listing
+from scalesweep.worker.report import Status
 
 _WORTH_NAMING = 0.05
 
@@ -67,8 +68,8 @@ def _at_the_largest(found: AtTheLargest, table: SweepTable) -> Statement:
     return Statement("fastest", text)
 
 
-def _fault(status: str) -> str:
-    return "too coarse" if status == "ok" else status
+def _fault(status: Status) -> str:
+    return "too coarse" if status == Status.OK else status
 
 
 @word.register
@@ -85,7 +86,7 @@ def _span(found: Span, table: SweepTable) -> Statement:
             text += " It does not rise or fall steadily with the size."
         if not (first.is_checked and last.is_checked):
             text += " The answers are unchecked."
-    if others := Counter(result.status for result in table.results if result.status != "ok"):
+    if others := Counter(result.status for result in table.results if result.status != Status.OK):
         text += f" Left out: {listing(f'{count:,} {status}' for status, count in others.items())}."
     if BUSY in first.flags | last.flags:
         text += " The machine was busy with other work."

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from scalesweep.findings.fastest import Fastest, NoneRecommended
 from scalesweep.findings.pareto import TradeOff
-from scalesweep.model.rounds import BUSY, PAUSES, PENDING, SLOW_FIRST_CALL
+from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL
 from scalesweep.report.phrases.statement import Statement, named, sentence, word
 from scalesweep.strategies.search.screening import is_one_problem
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import is_ranked
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import duration, factor, listing
+from scalesweep.worker.report import Status
 
 
 @word.register
@@ -109,7 +110,7 @@ def _none_recommended(found: NoneRecommended, table: SweepTable) -> Statement:
 
 def why_none(found: NoneRecommended, table: SweepTable) -> str:
     rules = table.sweep.rules()
-    if pending := sum(result.status == PENDING for result in found.problem):
+    if pending := sum(result.status == Status.PENDING for result in found.problem):
         return f"no setting is recommended yet. Pending: {pending:,} of {len(found.problem):,}."
     if not is_one_problem({result.id: result.rounds for result in found.problem}, rules):
         names = ", ".join(table.sweep.study.undeclared)
@@ -119,7 +120,7 @@ def why_none(found: NoneRecommended, table: SweepTable) -> str:
         )
     if rules.screened and any(is_ranked(result.rounds, rules) for result in found.problem):
         return "the search has not reached its final. The next run goes on with it."
-    if any(result.status == "ok" for result in found.problem):
+    if any(result.status == Status.OK for result in found.problem):
         finer = listing(name for name in table.sweep.study.approximations if name in table.varying)
         return (
             f"no setting is shown to be accurate enough ({_limits(found.limits)}). Sweep finer "

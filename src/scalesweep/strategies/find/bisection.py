@@ -11,6 +11,7 @@ from scalesweep.model.rounds import status_of
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.ratios import Times, time_ratio
 from scalesweep.tables.standings import is_ranked
+from scalesweep.worker.report import Status
 
 Answer = Literal["yes", "no", "unclear", "failed", "skipped"]
 """`unclear` is for two settings that are tied, or that noise does not let be told apart."""
@@ -26,7 +27,7 @@ def answer_of(sides: Sequence[Times], rules: Rules) -> Answer:
         return "skipped"
     if not all(is_ranked(side.rounds, rules) for side in sides):
         rounds = sides[0].rounds
-        ran = rounds and status_of(rounds, rules.tolerance)[0] in ("ok", "inaccurate")
+        ran = rounds and status_of(rounds, rules.tolerance)[0] in (Status.OK, Status.INACCURATE)
         return "no" if ran and len(sides) == 1 else "failed"
     if len(sides) == 1:
         return "yes"

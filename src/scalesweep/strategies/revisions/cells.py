@@ -19,6 +19,7 @@ from scalesweep.model.states import Exploration
 from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.revisions.checkout_planning import TreePlanner
+from scalesweep.worker.report import Status
 
 Resolver = Callable[[Case], Case]
 
@@ -69,7 +70,7 @@ class RevisionExplorer:
         try:
             return self.planner.plan(revision, self.rows)[1]
         except ConfigError as error:
-            failure = ("error", str(error))
+            failure = (Status.ERROR, str(error))
         points = (
             Point(
                 id=id_from([model.id, revision.commit, "failed"]),

@@ -129,10 +129,10 @@ class TreePlanner:
             identity=replace(case.identity, depends=[*case.identity.depends, mark]),
             sources=absolute(case.sources),
             inputs=absolute(case.inputs),
-            build=case.build and replace(case.build, key=digest([case.build.key, mark])),
+            task=case.task.marked(mark),
             tree=tree,
         )
-        for path in map(Path, case.inputs if case.build else ()):
+        for path in map(Path, case.inputs if case.task.build_key else ()):
             if path.is_relative_to(tree.repository) and not path.is_relative_to(tree.root):
                 raise ConfigError(stray_message(str(path)))
         return case

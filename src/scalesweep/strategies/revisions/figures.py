@@ -13,6 +13,7 @@ from scalesweep.strategies.revisions.findings import Difference
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import factor
+from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
 MOST_NAMED_STEPS = 4
@@ -48,7 +49,7 @@ def _draw_times(
     x, y = [result.place for result in timed], np.array([result.seconds for result in timed])
     bars = np.array([_bar(result, timed[0], table) for result in timed]).T * y
     axes.errorbar(x, y, bars, color=NEUTRAL, marker="o", ls="-" if revisions.is_range else "")
-    wrong = [result for result in timed if result.status != "ok"]
+    wrong = [result for result in timed if result.status != Status.OK]
     places, times = [r.place for r in wrong], [r.seconds for r in wrong]
     axes.plot(places, times, "o", color=NEUTRAL, mfc="white", zorder=3)
     failed = [result.place for result in problem if not result.is_timed]

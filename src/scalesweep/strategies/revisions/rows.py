@@ -8,6 +8,7 @@ from scalesweep.stats.ratios import SAME_TIME
 from scalesweep.store.columns import PREFIX
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing
+from scalesweep.worker.report import Status
 
 _AXIS = "revision"
 
@@ -41,7 +42,7 @@ def _rows(
         result, name = by_id[key], sweep.revisions.listed[place].name
         point = replace(result.point, parameters=usual | result.point.parameters | {axis: name})
         standing = result.standing
-        if standing is None and result.status == "ok" and len(problem) == 1:
+        if standing is None and result.status == Status.OK and len(problem) == 1:
             standing = Standing("best", SAME_TIME)
         if standing and standing.verdict == "best" and any(row.id == key for row in rows):
             standing = Standing("tied", SAME_TIME)

@@ -8,13 +8,14 @@ from typing import Literal
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.ratios import Outcome, Ratio, Times, time_ratio
 from scalesweep.tables.answers import answers_differ
+from scalesweep.worker.report import Status
 
 Aspect = Literal["status", "answer", "time"]
 
 
 @dataclass(frozen=True)
 class RevisionState:
-    status: str
+    status: Status
     times: Times | None
     """None unless it ran to its end."""
 
@@ -58,5 +59,5 @@ def links(states: Mapping[int, RevisionState], is_range: bool, rules: Rules) -> 
 
 def overall(states: Mapping[int, RevisionState], rules: Rules) -> Link:
     """From the first revision that is correct to the last."""
-    places = sorted(place for place in states if states[place].status == "ok") or [0]
+    places = sorted(place for place in states if states[place].status == Status.OK) or [0]
     return link(states, places[0], places[-1], rules)

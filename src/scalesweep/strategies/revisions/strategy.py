@@ -11,6 +11,7 @@ from scalesweep.strategies import race
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
 from scalesweep.tables.standings import times_of
 from scalesweep.targets.command.readings import interpreted
+from scalesweep.worker.report import Status
 
 
 def propose(contest: Contest, history: History) -> Proposal | None:
@@ -41,10 +42,10 @@ def _states(
     read, states = interpreted(stored, contest.rules), {}
     allocations = {case.id: case.allocation for case in contest.cases}
     for step in exploration.state.steps:
-        status, times = (exploration.points[step.id].unmeasured or ["error"])[0], None
+        status, times = (exploration.points[step.id].unmeasured or [Status.ERROR])[0], None
         if rounds := read.get(step.id):
             status = status_of(rounds, contest.rules.tolerance)[0]
-            if status in ("ok", "inaccurate"):
+            if status in (Status.OK, Status.INACCURATE):
                 times = times_of(step.id, allocations[step.id], rounds)
         states[step.cell[0]] = RevisionState(status, times)
     return states

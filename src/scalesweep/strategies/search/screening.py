@@ -9,6 +9,7 @@ from scalesweep.model.sweeps import Rules
 from scalesweep.stats.ratios import Times, time_ratio
 from scalesweep.tables.settings import have_one_answer
 from scalesweep.tables.standings import Standing, is_ranked, standings
+from scalesweep.worker.report import Status
 
 BY_TURNS, BY_OWN_TIME = 4, 2
 """How many finalists each measure names. Both can be lucky, but not in the same way."""
@@ -22,7 +23,7 @@ def scores(rounds: Rounds) -> dict[str, float]:
     """
     found: dict[str, float] = {}
     for key, own in rounds.items():
-        if own and own[0].status == "ok":
+        if own and own[0].status == Status.OK:
             met = own[0].rivals
             links = [found[rival] + math.log(met[rival].ratio) for rival in met if rival in found]
             found[key] = statistics.median(links) if links else _own_score(own)

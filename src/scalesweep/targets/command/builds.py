@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,17 +13,16 @@ from pathlib import Path
 from scalesweep.engine.heats.launch import in_its_tree
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.machine import describe_host
-from scalesweep.model.commands import OUT
 from scalesweep.model.contests import Case
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.strategies.revisions.repository.checkouts import clean_for_build
-from scalesweep.targets.command.printed import ending
 from scalesweep.wording import number
-from scalesweep.worker.command.placeholders import fill_line, fill_text, names_in, words_of
-from scalesweep.worker.command.shell import readable
+from scalesweep.worker.command.program import OUT
+from scalesweep.worker.command.shell import ending, readable
+from scalesweep.worker.placeholders import fill_line, fill_text, names_in, words_of
 
 BUILDS = WORK / "builds"
 _COMPILER = re.compile(
@@ -30,6 +30,16 @@ _COMPILER = re.compile(
     r"|nv(cc?|c\+\+|fortran)|hipcc|rustc|cargo|go)([-.][\w.]+)?"
 )
 _BUILD_TOOLS = {"make", "gmake", "cmake", "ninja"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    key: str
+    """The same for all points that can share it."""
+    line: str
+    env: dict[str, str]
+    setting: str
+    """The values that it uses, in words."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,31 +58,26 @@ class Builds:
         self._last_in_the_tree: dict[str | None, str] = {}
         """The key of the build that each working directory holds."""
 
-    def is_due(self, case: Case) -> bool:
-        if case.build is None:
-            return False
-        if OUT not in names_in(case.build.line):
-            return case.build.key != self._last_in_the_tree.get(case.working_directory)
-        return case.build.key not in self._done and _stored(_folder(case)) is None
-
-    def ensure(self, case: Case) -> Built:
+    def ensure(self, build: Build, case: Case, say: Callable[[str], None]) -> Built:
         """Without {out} it builds in the user's tree, where nothing shows whether it is current."""
-        if case.build is None:
-            return Built()
-        key = case.build.key
-        if self.is_due(case):
+        if self._is_due(build, case):
+            say(f"Building with {build.setting}." if build.setting else "Building.")
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
-                if self.is_due(case):
-                    self._done[key] = _build(case)
-            if case.tree or OUT not in names_in(case.build.line):
-                self._last_in_the_tree[case.working_directory] = key
-        return self._done.get(key) or _stored(_folder(case)) or self.ensure(case)
+                if self._is_due(build, case):
+                    self._done[build.key] = _build(build, case)
+            if case.tree or OUT not in names_in(build.line):
+                self._last_in_the_tree[case.working_directory] = build.key
+        return self._done.get(build.key) or _stored(_folder(build)) or self.ensure(build, case, say)
+
+    def _is_due(self, build: Build, case: Case) -> bool:
+        if OUT not in names_in(build.line):
+            return build.key != self._last_in_the_tree.get(case.working_directory)
+        return build.key not in self._done and _stored(_folder(build)) is None
 
 
-def _folder(case: Case) -> Path:
+def _folder(build: Build) -> Path:
     """By processor too, because of flags such as -march=native."""
-    assert case.build is not None
-    return (BUILDS / digest([case.build.key, describe_host().processor])[:16]).absolute()
+    return (BUILDS / digest([build.key, describe_host().processor])[:16]).absolute()
 
 
 def _stored(folder: Path) -> Built | None:
@@ -83,15 +88,14 @@ def _stored(folder: Path) -> Built | None:
     return None
 
 
-def _build(case: Case) -> Built:
-    assert case.build is not None
-    folder, line = _folder(case), case.build.line
+def _build(build: Build, case: Case) -> Built:
+    folder, line = _folder(build), build.line
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     if case.tree:
-        clean_for_build(Path(case.tree.root), case.build.key)
+        clean_for_build(Path(case.tree.root), build.key)
     values, facts = {**case.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
-    own = {name: fill_text(text, values) for name, text in case.build.env.items()}
+    own = {name: fill_text(text, values) for name, text in build.env.items()}
     script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
     started = time.monotonic()
     code, log = _run(script, in_its_tree(case, dict(os.environ) | own), case)

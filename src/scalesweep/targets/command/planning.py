@@ -16,15 +16,19 @@ from scalesweep.config.ranges import hint_for
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import Axes, all_allowed, check_where, ends_of_ranges
 from scalesweep.identity.depends import is_recipe, sources_among
-from scalesweep.model.commands import COMMAND, LAUNCH, OUT, SCRATCH, Build, Program
+from scalesweep.model.commands import COMMAND
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
-from scalesweep.model.sweeps import Description, Roles
+from scalesweep.model.sweeps import Description
 from scalesweep.store.columns import RESERVED_COLUMNS
 from scalesweep.store.digests import digest
+from scalesweep.targets.command.builds import Build
 from scalesweep.targets.command.refusals import check_placeholders, reading_of
 from scalesweep.wording import assignments, suggestion
-from scalesweep.worker.command.placeholders import (
+from scalesweep.worker.allocation import Roles
+from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH, Program
+from scalesweep.worker.function.values import guess, to_integer
+from scalesweep.worker.placeholders import (
     PLACEHOLDER,
     as_text,
     fill_text,
@@ -32,7 +36,6 @@ from scalesweep.worker.command.placeholders import (
     paths_in,
     words_of,
 )
-from scalesweep.worker.function.values import guess, to_integer
 
 _SETTINGS = ("threads", "ranks", "variant")
 LARGEST_TEMPLATE = 10_000_000

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from scalesweep.model.commands import CommandRun, Pattern, Reading
 from scalesweep.numerals import printed_float
+from scalesweep.worker.command.shell import ending
 
 Printed = dict[str, int | float | str]
 
@@ -27,11 +28,6 @@ def own_seconds(values: Printed, reading: Reading) -> float:
             "number alone, and the program print enough digits."
         )
     return value * reading.seconds_per_unit
-
-
-def ending(text: str, of: str = "The output") -> str:
-    last = "\n".join(text.rstrip().splitlines()[-8:])[-800:]
-    return f"{of} ends with:\n{last}" if last else f"{of} is empty."
 
 
 def _value(name: str, pattern: Pattern, run: CommandRun) -> int | float | str:

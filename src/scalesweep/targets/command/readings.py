@@ -11,12 +11,13 @@ from dataclasses import replace
 
 from scalesweep import conditions
 from scalesweep.model.commands import Reading, Transcript
-from scalesweep.model.rounds import UNRESERVED, Metric, Round, Sketch, status_of
+from scalesweep.model.rounds import UNRESERVED, Round, status_of
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.columns import PREFIX
 from scalesweep.targets.command.printed import Printed, Unreadable, own_seconds, values_of
 from scalesweep.wording import assignments
+from scalesweep.worker.report import Metric, Sketch, Status
 
 DEFAULT_TOLERANCE = 1e-9
 WALL_SECONDS = "wall_seconds"
@@ -33,7 +34,7 @@ def interpreted(problem: Rounds, rules: Rules) -> Rounds:
         read = {
             key: [reader.with_rivals(found) for found in rounds] for key, rounds in read.items()
         }
-    sound = [key for key, rounds in read.items() if rounds and status_of(rounds, 0)[0] == "ok"]
+    sound = [key for key, rounds in read.items() if rounds and status_of(rounds, 0)[0] == Status.OK]
     if rules.reading.agree and sound[1:]:
         firsts = [read[key][0] for key in sound]
         plain = next(filter(reader.agrees_with_itself, firsts), firsts[0])
@@ -53,7 +54,7 @@ class _Reader:
         """Both by id and heat."""
 
     def alone(self, found: Round) -> Round:
-        if found.status != "ok":
+        if found.status != Status.OK:
             return found
         transcript, key = found.transcripts[found.id], (found.id, found.heat)
         try:
@@ -61,7 +62,7 @@ class _Reader:
             if self._reading.time:
                 self._timelines[key] = self._timeline(transcript, runs)
         except Unreadable as error:
-            return replace(found, status="error", message=str(error), seconds=None)
+            return replace(found, status=Status.ERROR, message=str(error), seconds=None)
         found = replace(found, metrics=_typical(runs), answer=self._sketch(runs[0]))
         if self._reading.require:
             unmet = (self._unmet(found.parameters | values) for values in runs)
@@ -81,7 +82,7 @@ class _Reader:
 
     def with_rivals(self, found: Round) -> Round:
         """The stored ratios are those of the wall times."""
-        if found.status != "ok":
+        if found.status != Status.OK:
             return found
         own, paired_ratios = self._timelines[found.id, found.heat], {}
         for rival in found.rivals:

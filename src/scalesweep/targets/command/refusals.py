@@ -7,10 +7,11 @@ from collections.abc import Collection, Mapping
 from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
-from scalesweep.model.commands import LAUNCH, OUT, SCRATCH, Pattern, Reading
+from scalesweep.model.commands import Pattern, Reading
 from scalesweep.store.digests import digest
 from scalesweep.wording import suggestion
-from scalesweep.worker.command.placeholders import names_in
+from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH
+from scalesweep.worker.placeholders import names_in
 
 _SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
 _BRACED = re.compile(r"(?<!\$)\{([A-Za-z_][\w-]*)(:\w[\w.]*)?\}")

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.interface import Skip
-from scalesweep.model.points import Allocation
-from scalesweep.model.rounds import Rank
+from scalesweep.worker.allocation import Allocation
+from scalesweep.worker.report import Rank
 
 OPEN_MPI, MPICH = "Open MPI", "MPICH"
 ENVIRONMENT = {

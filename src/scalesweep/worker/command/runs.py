@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from scalesweep.model.commands import SCRATCH, CommandRun, Program
-from scalesweep.worker.command.placeholders import Values, fill_line, fill_text
+from scalesweep.worker.command.program import SCRATCH, Program, Ran
 from scalesweep.worker.command.shell import Ended, kept_text, run_script
+from scalesweep.worker.placeholders import Values, fill_line, fill_text
 
 LIVE_OUTPUT = "output"
 """A link by which the supervisor can show what a run that hangs has printed."""
@@ -20,7 +20,7 @@ _CLOCK_STEP = 0.02
 
 def run_once(
     program: Program, values: Values, environment: Mapping[str, str], folder: Path
-) -> tuple[CommandRun, Ended]:
+) -> tuple[Ran, Ended]:
     scratch = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
     values = {**values, SCRATCH: str(scratch)}
     for name, text in program.templates.items():
@@ -36,7 +36,12 @@ def run_once(
         printed = kept_text(output, program.patterns)
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
     shutil.rmtree(scratch, ignore_errors=True)
-    return CommandRun(wall_seconds=ended.wall_seconds, output=printed, files=files), ended
+    return Ran(
+        wall_seconds=ended.wall_seconds,
+        output=printed,
+        files=files,
+        wait_seconds=ended.wait_seconds,
+    ), ended
 
 
 def output_so_far(folder: Path) -> str:

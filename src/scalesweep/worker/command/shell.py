@@ -114,3 +114,8 @@ def _last_match(pattern: str, text: str) -> str:
         start = text.rfind("\n", 0, match.start()) + 1
         return text[start : match.end()] + text[match.end() :].partition("\n")[0] + "\n"
     return ""
+
+
+def ending(text: str, of: str = "The output") -> str:
+    last = "\n".join(text.rstrip().splitlines()[-8:])[-800:]
+    return f"{of} ends with:\n{last}" if last else f"{of} is empty."

@@ -1,32 +1,29 @@
-"""A study in Python: a module with a `prepare`."""
+"""From a point's JSON values to the arguments that `prepare` declares."""
 
 import types
 import typing
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
-from scalesweep.interface import Trial
-from scalesweep.model.contests import Case
-from scalesweep.worker.function.loading import import_study, signature
+from scalesweep.worker.function.loading import signature
+from scalesweep.worker.protocol import Order
 
 
-def load(case: Case, threads: int) -> Callable[[], Trial]:
-    module = import_study("_calibration" if case.study == "calibration" else case.study)
+def arguments_for(module: ModuleType, order: Order, threads: int) -> dict[str, Any]:
     arguments = {}
     for name, parameter in signature(module).items():
-        value = case.point.parameters[name]
-        if name == case.roles.threads:
+        value = order.parameters[name]
+        if name == order.roles.threads:
             value = threads
-        elif name in case.identity.files and isinstance(value, str):
+        elif name in order.task["files"] and isinstance(value, str):
             value = Path(value)
-        elif name != case.roles.layout and not _has_type(value, parameter.annotation):
-            from pydantic import TypeAdapter  # Its import takes longer than many a whole round.
+        elif name != order.roles.layout and not _has_type(value, parameter.annotation):
+            from scalesweep.worker.function.values import revived  # Most studies do without it.
 
-            value = TypeAdapter(parameter.annotation).validate_python(value)
+            value = revived(value, parameter.annotation)
         arguments[name] = value
-    return partial(module.prepare, **arguments)
+    return arguments
 
 
 def _has_type(value: Any, annotation: Any) -> bool:
@@ -36,4 +33,6 @@ def _has_type(value: Any, annotation: Any) -> bool:
         return any(type(choice) is type(value) and choice == value for choice in arguments)
     if origin in (typing.Union, types.UnionType):
         return any(_has_type(value, option) for option in arguments)
+    if origin is list and type(value) is list:
+        return all(_has_type(item, (*arguments, Any)[0]) for item in value)
     return annotation is Any or annotation is type(value)

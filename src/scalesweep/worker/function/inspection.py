@@ -23,17 +23,17 @@ from scalesweep.config.ranges import hint_for
 from scalesweep.engine.planning.answers import Answer, Combination, Question, Shape
 from scalesweep.engine.planning.expansion import Axes, all_allowed, check_where, ends_of_ranges
 from scalesweep.interface import Study
-from scalesweep.model.points import Layout
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
 from scalesweep.store.codec import to_json
 from scalesweep.store.columns import RESERVED_COLUMNS
 from scalesweep.store.digests import content_digest
-from scalesweep.wording import assignments, suggestion
+from scalesweep.worker.allocation import Layout
 from scalesweep.worker.function.loading import BUILT_IN, declared_facts, import_study, signature
 from scalesweep.worker.function.roles import USUAL_SETTINGS, choose_roles, with_common_parameters
 from scalesweep.worker.function.values import as_list, as_written, coerce, to_layout
 from scalesweep.worker.tracing import FileWatcher
+from scalesweep.worker.wording import assignments, suggestion
 
 
 class SweepResolver:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
-from scalesweep.model.sweeps import Roles
+from scalesweep.worker.allocation import Roles
 from scalesweep.worker.function.values import to_layout
 
 USUAL_SETTINGS = ("threads", "layout", "variant", "platform", "processes")

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.interface import Trial
-from scalesweep.model.rounds import ResourceUsage
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.waiting import awaited, require_done, waiter_for
 from scalesweep.worker.protocol import Samples
+from scalesweep.worker.report import ResourceUsage
 from scalesweep.worker.resource_usage import Tally
 
 SHORTEST_SAMPLE = 1e-3

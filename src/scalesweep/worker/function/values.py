@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from scalesweep.conditions import is_same
-from scalesweep.wording import suggestion
+from scalesweep.worker.wording import suggestion
 
 _TIMES = re.compile(r"\s*[x×*]\s*", re.IGNORECASE)
 
@@ -176,3 +176,7 @@ _SCALAR_READERS: dict[Any, Any] = {
     Path: _to_file,
     Any: guess,
 }
+
+
+def revived(value: Any, annotation: Any) -> Any:
+    return TypeAdapter(annotation).validate_python(value)

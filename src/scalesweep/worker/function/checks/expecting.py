@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.interface import Skip, Trial, memory_limit_bytes
-from scalesweep.store.format import DiskFailure, explain_write_error
 from scalesweep.worker.function.checks.parts import Row, is_of, is_spread, map_parts, plain
 from scalesweep.worker.function.waiting import awaited, children_of
 from scalesweep.worker.plain_arrays import np
+from scalesweep.worker.protocol import DiskFailure, explain_write_error
 
 _GUARDED_SHARE = 0.2
 """Of the memory limit: the most that copies of the inputs may take."""

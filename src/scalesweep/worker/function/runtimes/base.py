@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scalesweep.model.contests import Case
+from scalesweep.worker.protocol import Order
 
 
 class Team:
@@ -41,11 +41,11 @@ class Runtime:
     compiler: str | None = None
     """The package whose import makes `watch_compiler` possible."""
 
-    def environment(self, case: Case, threads: int, scratch: Path) -> dict[str, str]:
+    def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
         """Variables that must be set before the library starts. `scratch` lasts for one round."""
         return {}
 
-    def start(self, case: Case, rank: int, coordinator: str) -> Team | None:
+    def start(self, order: Order, rank: int) -> Team | None:
         """Joins the point's other processes. Raises Skip where devices are missing."""
         return None
 
@@ -58,7 +58,7 @@ class Runtime:
     def to_host(self, value: Any) -> Any:
         return value
 
-    def device(self, case: Case) -> Device | None:
+    def device(self, order: Order) -> Device | None:
         return None
 
     def is_missing(self, error: Exception) -> bool:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from scalesweep.model.contests import Case
 from scalesweep.worker.function.runtimes.base import Runtime
+from scalesweep.worker.protocol import Order
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -16,5 +16,5 @@ _THREAD_VARIABLES = (
 
 
 class HostLibraries(Runtime):
-    def environment(self, case: Case, threads: int, scratch: Path) -> dict[str, str]:
+    def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
         return dict.fromkeys(_THREAD_VARIABLES, str(threads))

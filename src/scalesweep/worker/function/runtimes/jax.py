@@ -6,21 +6,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from scalesweep.interface import Skip
-from scalesweep.model.contests import Case
-from scalesweep.model.points import Allocation
-from scalesweep.wording import counted
+from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.function.runtimes.base import Device, Runtime, Team
+from scalesweep.worker.protocol import Order
+from scalesweep.worker.wording import counted
 
 
 class Jax(Runtime):
     packages = ("jax", "jaxlib")
     compiler = "jax"
 
-    def environment(self, case: Case, threads: int, scratch: Path) -> dict[str, str]:
-        allocation = case.allocation
+    def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
+        allocation = order.allocation
         # With the cache on, a compile time would depend on what ran before.
         variables = {"JAX_ENABLE_COMPILATION_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}
-        if case.number_type in ("float64", "complex128"):
+        if order.number_type in ("float64", "complex128"):
             variables["JAX_ENABLE_X64"] = "1"
         if allocation.platform != "cpu":  # With none named, JAX takes a GPU if there is one.
             variables["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
@@ -33,12 +33,12 @@ class Jax(Runtime):
             variables["PJRT_NPROC"] = str(max(threads, devices))
         return variables
 
-    def start(self, case: Case, rank: int, coordinator: str) -> Team | None:
+    def start(self, order: Order, rank: int) -> Team | None:
         team = None
-        if case.allocation.processes > 1:
-            team = JaxTeam(case.allocation, rank, coordinator)
-        if case.on_jax_gpu:
-            _require_gpus(case.allocation.gpus)
+        if order.allocation.processes > 1:
+            team = JaxTeam(order.allocation, rank, order.coordinator)
+        if order.on_jax_gpu:
+            _require_gpus(order.allocation.gpus)
         return team
 
     def watch_compiler(self, record: Callable[[float], None]) -> None:
@@ -50,9 +50,9 @@ class Jax(Runtime):
 
         jax.monitoring.register_event_duration_secs_listener(listen)
 
-    def device(self, case: Case) -> Device | None:
+    def device(self, order: Order) -> Device | None:
         """Of this process's GPUs, the one with the largest peak."""
-        if not case.on_jax_gpu and not _has_taken_a_gpu():
+        if not order.on_jax_gpu and not _has_taken_a_gpu():
             return None
         import jax
 

@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from scalesweep.model.contests import Case
 from scalesweep.worker.function.runtimes.base import Runtime
+from scalesweep.worker.protocol import Order
 
 
 class Numba(Runtime):
     compiler = "numba"
 
-    def environment(self, case: Case, threads: int, scratch: Path) -> dict[str, str]:
+    def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
         # Its cache misses edits to a callee in another file, and would hide compile times.
         return {"NUMBA_NUM_THREADS": str(threads), "NUMBA_CACHE_DIR": str(scratch / "numba")}
 

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from scalesweep.model.contests import Case
 from scalesweep.worker.function.runtimes.base import Runtime
+from scalesweep.worker.protocol import Order
 
 
 class OpenCL(Runtime):
     packages = ("pyopencl",)
     compiler = "pyopencl"
 
-    def environment(self, case: Case, threads: int, scratch: Path) -> dict[str, str]:
+    def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
         return {
             "POCL_MAX_PTHREAD_COUNT": str(threads),
             "POCL_CPU_MAX_CU_COUNT": str(threads),

@@ -1,0 +1,33 @@
+"""A shell line as a worker gets it, and what a run of it gives."""
+
+from dataclasses import dataclass
+
+from scalesweep.worker.protocol import Message
+
+OUT, SCRATCH, LAUNCH = "out", "scratch", "launch"
+"""The placeholders that are no parameters."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    """All texts still have their placeholders."""
+
+    command: str
+    launcher: str | None
+    env: dict[str, str]
+    templates: dict[str, str]
+    """Contents, by name in the scratch folder."""
+    files: list[str]
+    """Those that a run writes and whose text is kept."""
+    patterns: list[str]
+    """No part of the id. They only say what to save from an output too long to keep whole."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ran(Message):
+    """A command's turn."""
+
+    wall_seconds: float
+    output: str
+    files: dict[str, str | None]
+    wait_seconds: float

@@ -1,0 +1,175 @@
+"""What a worker reports of its round. docs/results-format.md defines each field."""
+
+import re
+import signal
+from dataclasses import dataclass, field
+from enum import Enum
+
+TIMING_NAME = re.compile(
+    r"(^|[\W_])((run|wall|cpu)?time|timing|seconds|secs?|elapsed|duration|wall|[mun]s)($|[\W_])",
+    re.I,
+)
+"""A single number of such a name is a reading of a clock, and no part of an answer."""
+COMPILED_WHILE_TIMED = "compiled while timed"
+OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+class Status(str, Enum):  # noqa: UP042  (StrEnum needs Python 3.11)
+    OK = "ok"
+    INACCURATE = "inaccurate"
+    ERROR = "error"
+    CRASHED = "crashed"
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out_of_memory"
+    SKIPPED = "skipped"
+    PENDING = "pending"
+    """An unfinished run has not reached the point."""
+
+    __str__ = str.__str__
+
+
+Metric = bool | int | float | str | None
+
+
+@dataclass(frozen=True)
+class Cpu:
+    id: int
+    socket: int
+    core: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rank:
+    """Where one of a point's processes ran."""
+
+    node: str
+    cpus: list[int]
+    gpus: str = ""
+    """As the scheduler made them visible."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine:
+    """The host, and what a round used of it. One that failed early leaves the defaults."""
+
+    host: str = ""
+    processor: str = ""
+    vector_units: str = ""
+    logical_cpus: int | None = None
+    topology: list[Cpu] = field(default_factory=list)
+    memory_gb: float | None = None
+    system: str = ""
+    python: str = ""
+    load: float | None = None
+    cpus_used: list[int] = field(default_factory=list)
+    platform: str = "cpu"
+    device: str | None = None
+    devices: int = 1
+    simulated_devices: bool = False
+    processes: int = 1
+    nodes: int = 1
+    environment: dict[str, str] = field(default_factory=dict)
+    compiler: str = ""
+    modules: list[str] = field(default_factory=list)
+    ranks: list[Rank] = field(default_factory=list)
+
+    @property
+    def hardware(self) -> str:
+        return self.device or self.processor
+
+    @property
+    def shares_cores(self) -> bool:
+        """Two of the CPUs that were used are hyperthreads of one core."""
+        used = [cpu for cpu in self.topology if cpu.id in self.cpus_used]
+        return len({(cpu.socket, cpu.core) for cpu in used}) < len(used)
+
+    @property
+    def gpus(self) -> int:
+        return self.devices if self.platform == "gpu" else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sketch:
+    """Enough of a result to tell whether another is the same answer."""
+
+    exact: str
+    """A digest of its shapes, and of all that is not floating."""
+    norms: list[float]
+    sums: list[float]
+    """Of its floating parts. The sums are weighted by position."""
+    tolerance: float
+
+
+def agree(one: Sketch | None, other: Sketch | None) -> bool:
+    """Each may be off by its tolerance, and a weighted sum by a few times that of the norm."""
+    if (
+        one is None
+        or other is None
+        or (one.exact, len(one.norms)) != (other.exact, len(other.norms))
+    ):
+        return False
+    share = 4 * max(one.tolerance, other.tolerance)
+    return all(
+        max(abs(norm - other_norm), abs(total - other_total)) <= share * max(norm, other_norm)
+        for norm, other_norm, total, other_total in zip(
+            one.norms, other.norms, one.sums, other.sums, strict=True
+        )
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceUsage:
+    """What the system counted, added up over the timed calls."""
+
+    calls: int
+    wall_seconds: float
+    cpu_seconds: float
+    system_seconds: float
+    page_faults: int
+    waits: int
+    preemptions: int
+    """Context switches that it asked for, and those that it did not."""
+    compile_seconds: float = 0.0
+    counters: dict[str, float] = field(default_factory=dict)
+    """The processor's own, where the host has them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """How a round ended, and what its own process saw."""
+
+    status: Status
+    message: str = ""
+    interrupted: bool = False
+    own_clock: bool = False
+    call_wall_seconds: float | None = None
+    prepare_seconds: float | None = None
+    compile_seconds: float | None = None
+    warmup_seconds: float | None = None
+    first_call_seconds: float | None = None
+    has_reset: bool = False
+    calls_per_sample: int | None = None
+    cpu_ratio: float | None = None
+    usage: ResourceUsage | None = None
+    flags: list[str] = field(default_factory=list)
+    peak_memory_mb: float | None = None
+    baseline_memory_mb: float | None = None
+    device_memory_mb: float | None = None
+    error: float | None = None
+    tolerance: float | None = None
+    answer: Sketch | None = None
+    own_check: bool = False
+    """It was judged by the study's `check`, not by an expected value."""
+    repeatable: bool = True
+    """False if two of its calls were seen to give different answers."""
+    all_double: bool = False
+    """Every floating part of the result has double precision."""
+    short_of_memory: bool = False
+    """The check did less than it could have under a higher memory limit."""
+    elements: float | None = None
+    bytes_moved: float | None = None
+    working_set_bytes: float | None = None
+    operations: float | None = None
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    rates: dict[str, float] = field(default_factory=dict)
+    machine: Machine = field(default_factory=Machine)
