@@ -14,8 +14,8 @@ from contextlib import chdir
 from pathlib import Path
 
 from scalesweep.cli.starter_files import write_starter
+from scalesweep.config.loading import load_config
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.pipeline.invocation import load_config
 from scalesweep.store.format import store_name
 from scalesweep.store.rounds import pack, read_round
 

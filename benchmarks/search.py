@@ -7,9 +7,11 @@ a setting that failed. A score is the table's best time over that of the recomme
 """
 
 import argparse
+import io
 import statistics
 import sys
 import time
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pandas as pd
@@ -43,7 +45,8 @@ def scores_on(path: Path, points: int, seeds: int) -> tuple[list[float], float]:
             search={"points": points, "seed": seed},
         )
         started = time.perf_counter()
-        replay.run()
+        with redirect_stderr(io.StringIO()):
+            replay.run()
         spent += time.perf_counter() - started
         scores.append(table["ms"].min() / replay.best().seconds)
     return scores, spent / seeds / points

@@ -1,19 +1,26 @@
-"""A noisy machine with no process: the real turns, ratios and strategies on simulated times."""
+"""A noisy machine with no process: the real job, heats and strategies on simulated times."""
 
 import math
 import random
+from dataclasses import replace
 
-from scalesweep import strategies
 from scalesweep.engine.heats.disturbance import Disturbance
+from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.series import Series
-from scalesweep.engine.heats.turns import take_turns
+from scalesweep.engine.heats.site import Site
+from scalesweep.engine.job import Job
+from scalesweep.engine.recorder import Recorder
+from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Contest, Request
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
+from scalesweep.strategies.grid.strategy import Grid
 from scalesweep.tables.standings import standings, times_of
+from scalesweep.targets.base import Task
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.protocol import Samples
-from support import made_up_case, made_up_round
+from scalesweep.worker.report import Status
+from support import HOST, made_up_case
 
 LATER_ROUND = Request(made_up_case({}), 1)
 
@@ -41,7 +48,7 @@ class Host:
 class Process:
     """`cost` gives the work of each call. Every process has an offset of its own."""
 
-    ending = None
+    ending, error = None, 0.0
 
     def __init__(self, host, cost, request=LATER_ROUND):
         self.request = request
@@ -70,27 +77,98 @@ def steady(seconds):
     return lambda _: seconds
 
 
-class Race:
-    """A contest that can be run, changed and run again, as a results folder can."""
+class SimulatedRival(Rival):
+    """`start` gives what takes its turns, or None for a point that fails at once."""
 
-    def __init__(self, host, costs, threads=None, rounds="auto", seats=16, **rules):
-        self.host, self.costs, self.threads, self.seats = host, costs, threads or {}, seats
-        self.rules, self.history, self.heats = Rules(rounds=rounds, **rules), {}, []
+    def prepare(self, in_a_heat):
+        self._process, self.wall_seconds = self.case.task.start(self.request, self._seat.heat), 1
+        if self._process is None:
+            self.ending = Measurement(status=Status.ERROR)
+        else:
+            self.series, self.sample_seconds = self._process.series, self._process.sample_seconds
+
+    def take_turn(self, seconds, lead_in):
+        self._process.take_turn(seconds, lead_in)
+
+    def finish(self):
+        error = self._process.error
+        self.ending = Measurement(status=Status.OK, error=error, tolerance=1e-9, machine=HOST)
+
+
+class SimulatedTask(Task):
+    def __init__(self, start):
+        self.start = start
+
+    def for_the_worker(self):
+        return {}
+
+    def rival(self, request, seat):
+        return SimulatedRival(request, seat)
+
+
+def simulated_case(parameters, name, start, paired=True):
+    case = made_up_case(parameters, name, seconds=1.0, paired=paired)
+    return replace(case, task=SimulatedTask(start))
+
+
+class MemoryRecorder(Recorder):
+    """It keeps its rounds from one job to the next, as a results folder would."""
+
+    def __init__(self):
+        super().__init__({}, "simulated")
+        self.rounds = {}
+
+    def refusal(self, case):
+        return None
+
+    def vouched_for(self, rival, found):
+        return found
+
+    def store(self, rival, found):
+        self.rounds.setdefault(found.id, []).append(found)
+        self.stores.points(rival.case.folder).setdefault(found.id, {})[found.round] = []
+
+    def checkpoint(self, exploration):
+        pass
+
+
+def run_job(contests, recorder, site, allowed_seconds=math.inf, **more):
+    spec = JobSpec(
+        contests=contests,
+        allowed_seconds=allowed_seconds,
+        first=0,
+        total=0,
+        node_cores=None,
+        replacing={},
+        **more,
+    )
+    return Job(spec, recorder, site).run()
+
+
+class Race:
+    """A contest that can be run, changed and run again."""
+
+    def __init__(self, host, costs, threads=None, rounds="auto", paired=True, **rules):
+        self.host, self.costs, self.threads, self.paired = host, costs, threads or {}, paired
+        self.rules, self.recorder = Rules(rounds=rounds, **rules), MemoryRecorder()
+        self.history, self.heats = self.recorder.rounds, []
 
     def contest(self):
-        cases = [made_up_case({"threads": self.threads.get(n, 1)}, n) for n in self.costs]
-        strategy = "race" if self.rules.rounds == "auto" else "grid"
-        return Contest(title="race", cases=cases, rules=self.rules, strategy=strategy)
+        cases = [
+            simulated_case({"threads": self.threads.get(name, 1)}, name, self._start, self.paired)
+            for name in self.costs
+        ]
+        return Contest(title="race", cases=cases, rules=self.rules, strategy=Grid())
 
-    def run(self):
-        contest = self.contest()
-        for name in self.costs:
-            first = 1 if self.rules.rounds == "auto" else self.rules.rounds
-            self.history.setdefault(name, [None] * first)
-        while proposal := strategies.propose(contest, self.history):
-            requests = self.host.random.sample(proposal.requests, len(proposal.requests))
-            for start in range(0, len(requests), self.seats):
-                self._heat(requests[start : start + self.seats])
+    def _start(self, request, seated):
+        if not seated:
+            self.heats.append(set())
+        self.heats[-1].add(request.case.id)
+        return Process(self.host, self.costs[request.case.id], request)
+
+    def run(self, on_cluster=False, **spec):
+        site = Site(on_cluster=on_cluster, clock=lambda: self.host.now, generator=self.host.random)
+        run_job([self.contest()], self.recorder, site, **spec)
         return self.standings()
 
     def standings(self):
@@ -105,30 +183,3 @@ class Race:
 
     def rounds(self):
         return {name: len(found) for name, found in self.history.items()}
-
-    def _heat(self, requests):
-        processes = {
-            request.case.id: Process(self.host, self.costs[request.case.id], request)
-            for request in requests
-        }
-        take_turns(list(processes.values()), 1.0, self.rules.precision, self.host.random)
-        self.heats.append(set(processes))
-        for request in requests:
-            if not request.is_reference:
-                own = processes[request.case.id].series
-                found = own.complete(Measurement(status="ok"))
-                rivals = {
-                    n: own.paired_ratio(p.series)
-                    for n, p in processes.items()
-                    if p.series is not own
-                }
-                stored = made_up_round(
-                    request.case.point,
-                    found.seconds,
-                    request.round,
-                    mean_seconds=found.mean_seconds,
-                    flags=found.flags,
-                    heat=str(len(self.heats)),
-                    rivals=rivals,
-                )
-                self.history[request.case.id][request.round : request.round + 1] = [stored]

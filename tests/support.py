@@ -22,12 +22,15 @@ from scalesweep.model.contests import Case, Limits, Request
 from scalesweep.model.points import Identity, Point
 from scalesweep.model.rounds import Round, judge
 from scalesweep.model.sweeps import Description, Manifest, Sweep
-from scalesweep.store.codec import to_json
 from scalesweep.store.format import store_name, study_folder
+from scalesweep.store.manifest import manifest_text
 from scalesweep.store.rounds import pack
+from scalesweep.strategies.grid.strategy import Grid
 from scalesweep.tables.table import make_table
+from scalesweep.targets.function.asking import answer_by
 from scalesweep.targets.function.task import StudyTask
-from scalesweep.worker.function.inspection import SweepResolver, load
+from scalesweep.worker.function.inspection import Inspection
+from scalesweep.worker.function.questions import Describe
 from scalesweep.worker.function.roles import roles_among
 from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.plain_arrays import PlainArray
@@ -240,8 +243,13 @@ def run_trial(trial, **parameters):
     return run_case(made_up_case(parameters), trial=trial)
 
 
+def answer_of(study, shape):
+    """What planning learns from a study, without a process of its own."""
+    return answer_by(Inspection().reply, Describe(study=study), shape, None)
+
+
 def run_study(name, spoil=lambda result: result, **given):
-    (point,) = SweepResolver(load(name), 1, Shape(fixed=given)).points()
+    (point,) = answer_of(name, Shape(fixed=given)).combinations
     return run_case(made_up_case(point.parameters, study=name, files=point.files), spoil)
 
 
@@ -282,19 +290,17 @@ def made_up_round(point, seconds, index=0, **fields):
     )
 
 
+def made_up_description(roles, **facts):
+    usual = {"settings": ["threads", "variant", "layout", "ranks"], "plain": {}, "size": None}
+    usual |= {"approximations": [], "limits": {}, "units": {}}
+    return Description(name="made_up.py", roles=roles, **usual | facts)
+
+
 def made_up_table(points, name="made_up", axes=None, **facts):
     """From (parameters, seconds or a list of them, other fields of each round or of all).
 
     One time stands for three rounds that agree.
     """
-    study = {
-        "settings": ["threads", "variant", "layout", "ranks"],
-        "plain": {},
-        "size": None,
-        "approximations": [],
-        "limits": {},
-        "units": {},
-    }
     made, stores = [], {}
     for place, (parameters, seconds, *more) in enumerate(points):
         times = seconds if isinstance(seconds, list) else [seconds] * 3
@@ -312,7 +318,8 @@ def made_up_table(points, name="made_up", axes=None, **facts):
     roles = replace(roles_among(made[0].parameters), ranks=ranks)
     sweep = Sweep(
         name=name,
-        study=Description(name="made_up.py", roles=roles, **study | facts),
+        study=made_up_description(roles, **facts),
+        strategy=Grid(),
         axes=axes or [[key] for key in points[0][0]],
         rounds=3,
         points=made,
@@ -332,7 +339,7 @@ def stored(results, tables, **manifest):
             )
     fields = {"machine": "test", "command": "snakemake"} | manifest
     (results / "manifest.json").write_text(
-        to_json(Manifest(sweeps=[t.sweep for t in tables], **fields))
+        manifest_text(Manifest(sweeps=[t.sweep for t in tables], **fields))
     )
     return results
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from scalesweep.config.keys import Config, Measure, ReportConfig, SweepConfig
-from scalesweep.engine.planning.answers import Shape
-from scalesweep.targets.function.planning import built_in_studies
+from scalesweep.config.keys import Config, Measure, ReportConfig, sweep_model
+from scalesweep.targets.function.sources import built_in_studies
 from scalesweep.worker.function.inspection import SweepResolver, load
+from scalesweep.worker.function.questions import Describe
 from support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/*.md")]
@@ -32,9 +32,11 @@ def test_links(page):
 
 def test_every_key_and_parameter_is_documented():
     keys = {
-        key for model in (Config, Measure, ReportConfig, SweepConfig) for key in model.model_fields
+        key
+        for model in (Config, Measure, ReportConfig, sweep_model())
+        for key in model.model_fields
     }
-    resolvers = [SweepResolver(load(study), 1, Shape()) for study in built_in_studies()]
+    resolvers = [SweepResolver(load(study), Describe(study=study)) for study in built_in_studies()]
     parameters = {name for resolver in resolvers for name in resolver.parameters}
     for names, page in ((keys, "config/README.md"), (parameters, "docs/studies.md")):
         assert [name for name in names if f"| `{name}` |" not in (ROOT / page).read_text()] == []

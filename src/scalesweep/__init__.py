@@ -6,6 +6,7 @@ from scalesweep.interface import Check, Output, Skip, Study, Trial, shared_refer
 from scalesweep.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from scalesweep.engine.local import run
     from scalesweep.pipeline.files import workflow_path
     from scalesweep.store.datasets import open_point
     from scalesweep.tables.export import load
@@ -18,6 +19,7 @@ __all__ = [
     "Trial",
     "load",
     "open_point",
+    "run",
     "shared_reference",
     "workflow_path",
 ]
@@ -25,5 +27,10 @@ __all__ = [
 # Lazy, so that a kernel's process neither loads them nor takes them into its id.
 __getattr__ = lazy_names(
     __name__,
-    {"load": "tables.export", "open_point": "store.datasets", "workflow_path": "pipeline.files"},
+    {
+        "run": "engine.local",
+        "load": "tables.export",
+        "open_point": "store.datasets",
+        "workflow_path": "pipeline.files",
+    },
 )

@@ -10,6 +10,7 @@ from typing import Any
 import simpleeval
 
 from scalesweep.wording import assignments, label
+from scalesweep.worker.function.values import is_same
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
@@ -46,7 +47,7 @@ def _tree(condition: str) -> ast.expr:
     return tree
 
 
-def names_in(condition: str) -> set[str]:
+def names_used(condition: str) -> set[str]:
     """Raises ValueError for what is no condition."""
     nodes = list(ast.walk(_tree(condition)))
     called = [node.func for node in nodes if isinstance(node, ast.Call)]
@@ -79,20 +80,13 @@ def _evaluator() -> simpleeval.SimpleEval:
     return simpleeval.SimpleEval(functions=_FUNCTIONS)
 
 
-def is_same(one: Any, other: Any) -> bool:
-    """Unlike `==`, this tells true from 1."""
-    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(is_same, one, other))
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
-
-
 class Sieve:
     """A sweep's `where` and `exclude`. They see each value as a table shows it."""
 
     def __init__(
         self, where: Sequence[str] = (), exclude: Sequence[Mapping[str, Any]] = ()
     ) -> None:
-        self.where = {condition: sorted(names_in(condition)) for condition in where}
+        self.where = {condition: sorted(names_used(condition)) for condition in where}
         self.exclude = exclude
         self.names = set[str]().union(*self.where.values(), *exclude)
         self._answers: dict[tuple[Any, ...], bool] = {}

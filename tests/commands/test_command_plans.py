@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.loading import load_config
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.pipeline.invocation import load_config
 from scalesweep.pipeline.resources import cluster_resources
 
 

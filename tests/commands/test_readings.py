@@ -6,20 +6,19 @@ from dataclasses import replace
 import pytest
 
 from scalesweep import conditions
-from scalesweep.config.keys import SweepConfig
-from scalesweep.model.commands import CommandRun, Transcript
+from scalesweep.config.keys import sweep_model
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import PairedRatio, status_of
 from scalesweep.model.sweeps import Rules
-from scalesweep.targets.command.printed import values_of
-from scalesweep.targets.command.readings import interpreted
+from scalesweep.model.transcripts import CommandRun, Transcript
+from scalesweep.targets.command.printed import printed_values
 from scalesweep.targets.command.refusals import reading_of
 from scalesweep.worker.command.shell import kept_text, readable
 from support import made_up_round
 
 
 def reading(**keys):
-    return reading_of(SweepConfig(command="x", read={"v": r"v = (\S+)"}, **keys), ["n"])
+    return reading_of(sweep_model()(command="x", read={"v": r"v = (\S+)"}, **keys), ["n"])
 
 
 def transcript(*values):
@@ -45,7 +44,7 @@ def rounds(**values):
 
 
 def statuses(problem, tolerance=None, **keys):
-    read = interpreted(problem, Rules(rounds=1, tolerance=tolerance, reading=reading(**keys)))
+    read = Rules(rounds=1, tolerance=tolerance, reading=reading(**keys)).read(problem)
     return [status_of(found, tolerance) for found in read.values()]
 
 
@@ -62,7 +61,7 @@ def statuses(problem, tolerance=None, **keys):
     ],
 )
 def test_a_value_as_programs_print_it(output, value):
-    found = values_of(CommandRun(wall_seconds=1, output=readable(output)), reading())
+    found = printed_values(CommandRun(wall_seconds=1, output=readable(output)), reading().patterns)
     assert repr(found) == repr({"v": value})
 
 
@@ -71,7 +70,7 @@ def test_the_last_match_survives_in_an_output_too_long_to_keep():
     text = kept_text(io.BytesIO(b"v = 1\n" + noise + b"v = 2\n" + noise + b"end"), [r"v = (\S+)"])
     assert len(text) < 2e6
     assert text.endswith("end")
-    assert values_of(CommandRun(wall_seconds=1, output=text), reading()) == {"v": 2}
+    assert printed_values(CommandRun(wall_seconds=1, output=text), reading().patterns) == {"v": 2}
 
 
 def test_ratios_come_from_the_programs_clock_and_a_references_too():
@@ -81,7 +80,7 @@ def test_ratios_come_from_the_programs_clock_and_a_references_too():
     problem["a"] = [
         replace(own, transcripts=with_reference, rivals=own.rivals | {"reference": None})
     ]
-    read = interpreted(problem, Rules(rounds=1, reading=reading(time="v", time_unit="ms")))
+    read = Rules(rounds=1, reading=reading(time="v", time_unit="ms")).read(problem)
     (a,), (b,) = read.values()
     assert (a.seconds, b.seconds, a.metrics["wall_seconds"]) == (0.01, 0.03, 1.0)
     assert (b.rivals["a"].ratio, a.rivals["reference"].ratio) == pytest.approx((3, 2))
@@ -111,14 +110,12 @@ def test_runs_that_all_blew_up_do_not_agree(printed):
 
 
 def test_a_value_named_like_the_wall_time_keeps_its_name():
-    sweep = SweepConfig(command="x", read={"wall_seconds": r"v = (\S+)"}, time="wall_seconds")
-    ((found,),) = interpreted(
-        rounds(a=[7]), Rules(rounds=1, reading=reading_of(sweep, []))
-    ).values()
+    sweep = sweep_model()(command="x", read={"wall_seconds": r"v = (\S+)"}, time="wall_seconds")
+    ((found,),) = Rules(rounds=1, reading=reading_of(sweep, [])).read(rounds(a=[7])).values()
     assert found.metrics == {"wall_seconds": 7, "scalesweep_wall_seconds": 1}
 
 
 @pytest.mark.parametrize("text", ["x.real > 0", "open('f') > 0", "x = 1", "x + 1", "[x][0] > 1"])
 def test_a_condition_is_arithmetic_and_nothing_more(text):
     with pytest.raises(ValueError, match=r"condition|compares nothing"):
-        conditions.names_in(text)
+        conditions.names_used(text)

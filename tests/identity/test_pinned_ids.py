@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from scalesweep.config.loading import load_config
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.pipeline.invocation import load_config
-from scalesweep.store.codec import to_json
+from scalesweep.store.manifest import manifest_text
 from support import Repository
 
 STUDY = """
@@ -121,7 +121,7 @@ def planned(tmp_path_factory):
 
 
 def stored_sweeps(plan):
-    return {sweep["name"]: sweep for sweep in json.loads(to_json(plan.manifest))["sweeps"]}
+    return {sweep["name"]: sweep for sweep in json.loads(manifest_text(plan.manifest))["sweeps"]}
 
 
 def names(plan, *sweeps):

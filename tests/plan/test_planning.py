@@ -5,17 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.loading import load_config
 from scalesweep.config.schema import schema
-from scalesweep.engine.planning.expansion import combinations, count_points
+from scalesweep.engine.planning.answers import Shape
+from scalesweep.engine.planning.expansion import count_points, rows_wanted
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.identity.ids import point_id
-from scalesweep.pipeline.invocation import load_config
-from scalesweep.targets.function.planning import Inspector, built_in_studies
+from scalesweep.identity.sources import source_digest
+from scalesweep.targets.function.sources import built_in_studies, source_of
 from support import DOT, ROOT
 
 
@@ -231,20 +233,20 @@ def test_a_package_module_follows_relative_imports():
 
 def test_names_that_a_package_imports_lazily_count():
     Path("halos.py").write_text("from scalesweep.devices import exchange_halo\n" + DOT)
-    source = Inspector().source("halos.py")
+    source = source_of("halos.py", source_digest)
     assert any(name.endswith("devices/halo.py") for name in source.digests)
     assert source.libraries == ["jax", "jaxlib", "numpy"]
 
 
 @pytest.mark.parametrize("study", built_in_studies())
 def test_a_built_in_study_depends_on_its_own_kernels_and_on_no_report(study):
-    files = [Path(name) for name in Inspector().source(study).digests]
+    files = [Path(name) for name in source_of(study, source_digest).digests]
     kernels = {path.parent.name for path in files if path.parent.parent.name == "kernels"}
     assert kernels == {study} - {"collectives"}
     assert not [
         path
         for path in files
-        if "report" in path.stem or path.parent.name in ("report", "analysis")
+        if "report" in path.stem or path.parent.name in ("report", "findings", "tables")
     ]
     assert any(path.suffix == ".cl" for path in files) == (study == "gpe")
 
@@ -265,7 +267,9 @@ axis = st.lists(st.integers(0, 5), min_size=1, max_size=4, unique=True)
 @given(st.dictionaries(st.sampled_from("abc"), axis), axis, st.integers(0, 5))
 def test_expansion_is_the_product_less_the_excluded(grid, zipped, banned):
     pair = {"y": zipped, "z": [-value for value in zipped]}
-    found = [tuple(point.values()) for point in combinations({}, grid, pair, [{"y": banned}])]
+    assume(zipped != [banned])
+    wanted = rows_wanted(Shape(grid=grid, zip=pair, exclude=[{"y": banned}]), None)
+    found = [tuple((pair | grid)[name][row] for name, row in rows.items()) for rows in wanted]
     assert found == [
         (y, -y, *rest) for y in zipped if y != banned for rest in itertools.product(*grid.values())
     ]

@@ -18,7 +18,7 @@ def repository(tmp_path, monkeypatch):
 
 
 def subjects(repository, text):
-    return [(r.subject, r.follows) for r in resolve(repository.folder, [text]).listed]
+    return [(r.subject, r.follows) for r in resolve(repository.folder, [text])]
 
 
 def test_a_range_starts_at_its_base_and_follows_first_parents(repository):
@@ -71,7 +71,7 @@ def test_no_git_no_repository_and_a_shallow_clone(repository, tmp_path, monkeypa
 
 
 def exported(repository, name, named=""):
-    (revision,) = resolve(repository.folder, [name]).listed
+    (revision,) = resolve(repository.folder, [name])
     folder, _ = Checkouts(repository.folder, named).checkout(revision)
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(p.relative_to(folder)): p.read_text() for p in files if p.name[0] != "."}

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.loading import load_config
 from scalesweep.config.ranges import to_axis
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.pipeline.invocation import load_config
 
 LINE = "command: 'x {a} {b}'"
 WIDE = "{from: 1, to: 1000000, step: 1}"

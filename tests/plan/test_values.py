@@ -9,8 +9,7 @@ import pytest
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.reading import read_file
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.worker.function.inspection import SweepResolver, load
-from support import made_up_table
+from support import answer_of, made_up_table
 
 PRELUDE = """
 import enum, math
@@ -34,9 +33,9 @@ def read(text):
     return read_file(Path("c.yaml"))
 
 
-def resolver(signature, sweep="{}"):
+def answer(signature, sweep="{}"):
     Path("named.py").write_text(f"{PRELUDE}\ndef prepare({signature}): ...")
-    return SweepResolver(load("named.py"), 1, Shape(**read(sweep)))
+    return answer_of("named.py", Shape(**read(sweep)))
 
 
 @pytest.mark.parametrize(
@@ -59,7 +58,7 @@ def resolver(signature, sweep="{}"):
     ],
 )
 def test_a_value_is_what_was_meant(signature, sweep, values):
-    found = [point.parameters["x"] for point in resolver(signature, sweep).points()]
+    found = [point.parameters["x"] for point in answer(signature, sweep).combinations]
     assert repr(found) == repr(values)
 
 
@@ -84,11 +83,13 @@ def test_values_that_look_alike_get_cells_of_their_own():
     ],
 )
 def test_a_name_is_the_engines_only_with_its_kind_of_value(signature, sweep, roles):
-    found = resolver(signature, sweep)
+    found = answer(signature, sweep)
     assert {
-        name for name in ("layout", "platform", "processes") if getattr(found.roles, name)
+        name
+        for name in ("layout", "platform", "processes")
+        if getattr(found.description.roles, name)
     } == roles
-    assert found.roles.allocation(found.points()[0].parameters).processes == 1
+    assert found.description.roles.allocation(found.combinations[0].parameters).processes == 1
 
 
 def doubling(opening, closing):

@@ -15,7 +15,7 @@ from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import DamagedStore, StoreError
-from scalesweep.store.manifest import read_manifest
+from scalesweep.store.manifest import manifest_text, read_manifest
 from scalesweep.store.names import stored_as
 from scalesweep.store.rounds import read_round
 from scalesweep.tables.table import read_tables
@@ -134,7 +134,7 @@ def test_every_stored_name_is_read_and_written_again():
         stored = json.loads(zipfile.ZipFile(path).read(".zattrs"))
         assert stored.items() <= json.loads(to_json(read_round(path))).items()
     manifest = STRATEGIES / "manifest.json"
-    assert json.loads(to_json(read_manifest(manifest))) == json.loads(manifest.read_text())
+    assert json.loads(manifest_text(read_manifest(manifest))) == json.loads(manifest.read_text())
     for path in STRATEGIES.glob("trails/*"):
         assert json.loads(to_json(read_checkpoint(path.stem, STRATEGIES))) == json.loads(
             path.read_text()

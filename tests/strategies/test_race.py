@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep import strategies
 from scalesweep.model.sweeps import MOST_ROUNDS
 from simulation import Host, Race, steady
 
@@ -20,7 +19,7 @@ def test_a_thousand_contests_of_twins_on_a_drifting_machine():
 
 
 def test_without_turns_the_interval_shows_it():
-    found = [Race(Host(seed), TWINS, seats=1).run() for seed in range(60)]
+    found = [Race(Host(seed), TWINS, paired=False).run() for seed in range(60)]
     assert sum("slower" in (f["a"].verdict, f["b"].verdict) for f in found) <= 3
     assert sum(f["slow"].verdict == "undecided" for f in found) > 30
     assert not any(
@@ -39,7 +38,7 @@ def test_a_race_that_cannot_be_decided_ends_at_the_cap_and_stays_ended():
     race = Race(Host(0), {"a": steady(0.01), "b": steady(0.01)}, precision=1e-4)
     assert sorted(race.verdicts().values()) == ["best", "undecided"]
     assert race.rounds() == {"a": MOST_ROUNDS, "b": MOST_ROUNDS}
-    assert strategies.propose(race.contest(), race.history) is None
+    assert race.contest().propose(race.history) is None
 
 
 def test_a_new_value_brings_an_old_rival_back_only_for_a_close_call():
@@ -83,7 +82,7 @@ def test_a_point_that_failed_once_leaves_the_race():
     race.run()
     race.rules = replace(race.rules, rounds="auto")
     race.history["a"][1] = replace(race.history["a"][1], error=1.0)
-    proposal = strategies.propose(race.contest(), race.history)
+    proposal = race.contest().propose(race.history)
     assert {request.case.id for request in proposal.requests} == {"b", "slow"}
 
 

@@ -61,7 +61,7 @@ def test_a_seed_repeats_it_and_a_larger_budget_goes_on():
     assert cells(first) == cells(again) != cells(other)
     heats = first.heats
     assert first.run().heats == heats
-    first.exploration = replace(first.exploration, aim=replace(first.exploration.aim, points=30))
+    first.strategy = replace(first.strategy, points=30)
     assert cells(first.run())[:24] == cells(again)
     assert len(cells(first)) == 30
 

@@ -16,7 +16,7 @@ from support import DOT, Project, clean_environment, require
 
 pytestmark = pytest.mark.system
 VARIANTS = ["a", "b", "c"]
-ROLES = {"supervisor": "scalesweep.engine.job", "kernel": "scalesweep.worker.round"}
+ROLES = {"supervisor": "measure", "kernel": "scalesweep.worker.round"}
 
 
 def working_in(folder):

@@ -4,7 +4,7 @@ rule measure:
         sweeps.runtime_needed,
         spec=".scalesweep/runs/{run}/{job}.spec",
     output:
-        ".scalesweep/runs/{run}/{job}.receipt",
+        ".scalesweep/runs/{run}/{job}.status",
     log:
         ".scalesweep/runs/{run}/{job}.log",
     priority: sweeps.priority
@@ -16,5 +16,5 @@ rule measure:
     shell:
         # exec makes Snakemake the job's parent, whose end the job then notices.
         # Descriptor 3 is for the progress bar, which does not belong in the log.
-        "exec {params.python:q} -Pm scalesweep.engine.job {input.spec:q} {output:q}"
+        "exec {params.python:q} -Pm scalesweep.pipeline.steps measure {input.spec:q} {output:q}"
         " 3>&2 2> >(tee {log:q} >&2)"

@@ -1,7 +1,7 @@
 rule tables:
     """Gather the stores into summary.csv, sweeps/NAME.zarr and manifest.json."""
     input:
-        sweeps.receipts,
+        sweeps.status_files,
         plan=sweeps.plan_file,
     output:
         report("results/summary.csv", category="Results"),

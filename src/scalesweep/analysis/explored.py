@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from scalesweep.findings.influence import setting_axes
-from scalesweep.model.states import Find, SearchState
+from scalesweep.model.states import SearchState
 from scalesweep.stats.ratios import Times
 from scalesweep.strategies.find.bisection import Bisection, answer_of
+from scalesweep.strategies.find.strategy import Find
 from scalesweep.strategies.search.screening import ranked_scores
-from scalesweep.strategies.search.surrogate import encode, importance
+from scalesweep.strategies.search.surrogate import features_of, importance
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 
@@ -48,7 +49,8 @@ def _shares(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
     if len(ranked) < FEWEST_FOR_IMPORTANCE or np.std(list(scores.values())) < table.sweep.precision:
         return {}
     blocks = [
-        np.hstack([encode([r[name] for r in ranked]) for name in axis]) for axis in axes.values()
+        np.hstack([features_of([r[name] for r in ranked]) for name in axis])
+        for axis in axes.values()
     ]
     explained, shares = importance(blocks, np.array([scores[result.id] for result in ranked]))
     if explained < LEAST_EXPLAINED:

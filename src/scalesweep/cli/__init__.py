@@ -95,7 +95,8 @@ def status(
     ] = None,
 ) -> None:
     """Say what a run would measure, why, and for about how long."""
-    from scalesweep.cli.status import config_from, describe_pending
+    from scalesweep.cli.status import describe_pending
+    from scalesweep.config.loading import config_from
 
     with _plain_errors():
         config = config_from(configfile, directory, overrides or [])
@@ -133,7 +134,7 @@ def prune(
 ) -> None:
     """List stored points that neither the configs nor the last report use."""
     from scalesweep.cli.pruning import prune_stores
-    from scalesweep.cli.status import config_from
+    from scalesweep.config.loading import config_from
 
     with _plain_errors():
         configs = (
@@ -174,7 +175,7 @@ def compare(
     two cannot be compared.
     """
     from scalesweep.cli import comparing
-    from scalesweep.cli.status import config_from
+    from scalesweep.config.loading import config_from
 
     with _plain_errors():
         if against and not old:

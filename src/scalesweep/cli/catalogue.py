@@ -8,13 +8,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.engine.planning.answers import Shape
-from scalesweep.targets.function.planning import Inspector, built_in_studies
+from scalesweep.identity.sources import source_digest
+from scalesweep.store.columns import RESERVED_COLUMNS
+from scalesweep.targets.function.sources import built_in_studies, source_of
 from scalesweep.wording import aligned, label
-from scalesweep.worker.function.inspection import SweepResolver, load
+from scalesweep.worker.function.inspection import Mistake, SweepResolver, load
+from scalesweep.worker.function.questions import Describe
+from scalesweep.worker.function.values import Count
 
 _WORDS = {
     int: "integer",
+    Count: "integer",
     float: "number",
     str: "text",
     bool: "true, false",
@@ -28,13 +32,16 @@ def describe_studies(names: list[str] | None) -> str:
 
 
 def _describe(name: str) -> str:
-    Inspector().source(name)  # Names the nearest study if there is no such one.
-    module = load(name)
-    resolver = SweepResolver(module, cores=1, shape=Shape())
+    source_of(name, source_digest)  # Names the nearest study if there is no such one.
     try:
-        defaults = resolver.points()[0].parameters
+        module = load(name)
+        resolver = SweepResolver(module, Describe(study=name, reserved=list(RESERVED_COLUMNS)))
+    except Mistake as error:
+        raise ConfigError(str(error)) from None
+    try:
+        defaults = resolver.point(resolver.fixed)["parameters"]
         defaults["threads"] = resolver.parameters["threads"].default
-    except ConfigError:  # Some parameter has no default.
+    except Mistake:  # Some parameter has no default.
         defaults = {key: parameter.default for key, parameter in resolver.parameters.items()}
     rows = [["parameter", "default", "unit", "takes"]]
     for key, parameter in resolver.parameters.items():

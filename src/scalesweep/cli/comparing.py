@@ -1,15 +1,21 @@
 """`scalesweep compare`: of two folders, or of a revision and the working tree."""
 
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.cli.against import measure_against, why_left_out
 from scalesweep.comparison.changes import Change, compare, compare_revisions
 from scalesweep.comparison.page import comparison_markdown, comparison_page, comparison_text
 from scalesweep.config.keys import Config
-from scalesweep.store.format import StoreError, write_whole
-from scalesweep.tables.table import read_tables
+from scalesweep.engine.heats.processes import end_on_signals
+from scalesweep.engine.runs import Run
+from scalesweep.store.format import RESULTS, StoreError, write_whole
+from scalesweep.store.index import StoreIndex
+from scalesweep.store.locking import mark_as_live
+from scalesweep.store.measured import as_measured, with_later_points
+from scalesweep.strategies.revisions.against import two_sided, why_left_out
+from scalesweep.tables.table import build_tables, read_tables
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +56,15 @@ def of_folders(old: Path, new: Path, margin: float) -> Comparison:
 
 
 def against(revision: str, config: Config, cores: int, margin: float) -> Comparison:
+    """It adds stores, and leaves the tables and the report as they are."""
     for name, sweep in config.sweeps.items():
         if reason := why_left_out(sweep):
             print(f"The sweep '{name}' is left out, since {reason}.", file=sys.stderr)
-    changes = compare_revisions(measure_against(config, revision, cores, margin))
+    end_on_signals()
+    with os.fdopen(mark_as_live()):
+        run = Run(two_sided(config, revision, margin), cores)
+        unstored, stores = run.measure(), StoreIndex(RESULTS)
+    explored = with_later_points(run.plan.manifest, run.folder.name, stores, unstored)
+    changes = compare_revisions(build_tables(as_measured(explored, stores, unstored), RESULTS))
     new = "the working tree"
     return Comparison(old=revision, new=new, changes=changes, margin=margin, side_by_side=True)

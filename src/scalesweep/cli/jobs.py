@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.revisions import Revisions
-from scalesweep.model.states import Search
 from scalesweep.pipeline.resources import cluster_resources, nodes_of
 from scalesweep.wording import aligned, counted, listing, number
 
@@ -13,23 +11,9 @@ MOST_LISTED = 40
 
 
 def describe_further_points(pending: Pending) -> list[str]:
-    """A line for each sweep whose search or find goes on."""
-    lines = {}
-    for contest in pending.exploring:
-        assert contest.exploration is not None
-        aim, most = contest.exploration.aim, contest.exploration.most_points
-        if isinstance(aim, Revisions):
-            if aim.is_range:
-                lines[contest.sweep] = f"{contest.sweep}: each step adds a bisection's commits."
-            continue
-        budget = f"up to {counted(most, 'point')}"
-        if isinstance(aim, Search) and aim.minutes:
-            budget = f"up to {aim.minutes:g} minutes"
-        lines[contest.sweep] = (
-            f"{contest.sweep}: the {contest.strategy} chooses its points as it goes, and spends "
-            f"{budget} on a problem."
-        )
-    return list(lines.values())
+    """A line for each sweep that goes on choosing points."""
+    said = {c.sweep: c.strategy.outlook(c.exploration) for c in pending.exploring if c.exploration}
+    return [f"{sweep}: {outlook}" for sweep, outlook in said.items() if outlook]
 
 
 def describe_jobs(specs: list[JobSpec], estimates: Mapping[str, Sequence[float | None]]) -> str:
@@ -46,6 +30,6 @@ def describe_jobs(specs: list[JobSpec], estimates: Mapping[str, Sequence[float |
         expected += [s and cores * s / 3600 for key in points for s in estimates.get(key, ())]
     table = aligned([["job", "points", "nodes", "minutes", "core-hours"], *rows[:MOST_LISTED]])
     total = f"{counted(len(specs), 'job')}, asking for at most {number(allowed)} core-hours."
-    if all(expected) and not any(spec.explorers for spec in specs):
+    if all(expected) and not any(spec.cells for spec in specs):
         total += f" Going by earlier runs, they use about {number(sum(filter(None, expected)))}."
     return "\n".join([table + ("\n…" if rows[MOST_LISTED:] else ""), total])

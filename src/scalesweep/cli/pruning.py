@@ -26,7 +26,7 @@ from scalesweep.wording import byte_count, counted
 
 
 def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
-    with no_run_live() if delete else nullcontext():
+    with no_run_live("deleted") if delete else nullcontext():
         unused = _unused(configs, cores)
         size = byte_count(sum(path.stat().st_size for path in unused))
         for path in unused if delete else ():

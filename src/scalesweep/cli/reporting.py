@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.pipeline.state import REPORT, for_the_terminal
+from scalesweep.engine.outputs import REPORT, for_the_terminal
 from scalesweep.report.page import Destination, write_report
 from scalesweep.store.format import RESULTS
 

@@ -3,14 +3,10 @@
 import json
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from scalesweep.cli.jobs import describe_further_points, describe_jobs
-from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
-from scalesweep.config.reading import read_assignments
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
 from scalesweep.engine.planning.plan import make_plan
@@ -18,7 +14,6 @@ from scalesweep.model.contests import Case
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import MOST_ROUNDS
-from scalesweep.pipeline.invocation import DEFAULT_CONFIG, load_config
 from scalesweep.store.format import (
     RESULTS,
     STORE_SUFFIX,
@@ -37,14 +32,6 @@ _CAUSES = {
     "libraries": "library changed",
     "machine": "machine label changed",
 }
-
-
-def config_from(files: list[Path] | None, directory: Path, overrides: Sequence[str] = ()) -> Config:
-    defaults = [folder / DEFAULT_CONFIG for folder in (directory, Path())]
-    default = next((path for path in defaults if path.exists()), defaults[0])
-    if not files and not default.exists():
-        raise ConfigError(f"There is no {default}. Name the config with --configfile.")
-    return load_config(files or [], read_assignments(overrides), default)
 
 
 def _key(study: str, parameters: Parameters) -> str:
@@ -144,7 +131,8 @@ def describe_pending(config: Config, cores: int) -> str:
         time += (
             f", plus {counted(len(rows) - len(known), 'round')} of studies that have not run yet"
         )
-    if any(c.strategy == "race" and c.cases[1:] for group in pending.groups for c in group):
+    plain = [contest for group in pending.groups for contest in group if not contest.exploration]
+    if any(contest.rules.rounds == "auto" and contest.cases[1:] for contest in plain):
         time += f". Close calls add rounds, up to {MOST_ROUNDS} for a point"
     listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
         "\n…" if rows[MOST_LISTED:] else ""

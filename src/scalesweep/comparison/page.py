@@ -3,7 +3,7 @@
 import math
 
 from scalesweep.comparison.changes import Change, tally
-from scalesweep.report.cells import Cell, Grid, cell
+from scalesweep.report.cells import PageTable, TableCell, cell
 from scalesweep.report.html import render
 from scalesweep.report.quoting import for_markdown, markdown_table
 from scalesweep.wording import aligned, number
@@ -13,23 +13,23 @@ MOST_MARKDOWN_ROWS = 200
 """A comment on a pull request holds about 65,000 characters."""
 
 
-def change_grid(changes: list[Change]) -> Grid:
+def change_grid(changes: list[Change]) -> PageTable:
     """Regressions first."""
     rows = [
         [
-            Cell(change.title),
-            Cell(change.verdict),
+            TableCell(change.title),
+            TableCell(change.verdict),
             cell(change.old_seconds, "s"),
             cell(change.new_seconds, "s"),
             cell(change.ratio),
-            Cell(
+            TableCell(
                 "" if math.isnan(change.low) else f"{number(change.low)} to {number(change.high)}"
             ),
-            Cell(" ".join(change.notes)),
+            TableCell(" ".join(change.notes)),
         ]
         for change in sorted(changes, key=lambda change: not change.is_regression)
     ]
-    return Grid(HEADINGS, rows)
+    return PageTable(HEADINGS, rows)
 
 
 def _remarks(changes: list[Change]) -> list[str]:

@@ -6,10 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from scalesweep.model.ranges import Range
-from scalesweep.worker.function.values import as_list, guess
+from scalesweep.worker.function.values import HOW_TO_WRITE, as_list, guess
 
 LONGEST = 10**15
-HOW_TO_WRITE = "A range is written {from: 8, to: 64, step: 8} or {from: 8, to: 64, times: 2}"
 _ROUNDING = Decimal("1e-9")
 """Of a step, so that a step of 0.3333333333333333 still reaches 1 and gets no further."""
 
@@ -29,11 +28,6 @@ def to_axis(given: Any) -> Sequence[Any]:
     if "step" in numbers:
         return _arithmetic(start, stop, Decimal(str(numbers["step"])), starts_whole)
     return _geometric(start, stop, Decimal(str(numbers["times"])), starts_whole)
-
-
-def hint_for(value: Any) -> str:
-    """What to add to the refusal of a value that may have been meant as a range."""
-    return f". {HOW_TO_WRITE}, under 'grid' or 'zip'" if isinstance(value, Mapping) else ""
 
 
 def _number(key: str, given: Any) -> int | float:

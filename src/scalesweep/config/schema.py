@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from scalesweep.config.keys import Config
+from scalesweep.config.keys import config_model
 
 
 def schema() -> dict[str, Any]:
@@ -11,7 +11,10 @@ def schema() -> dict[str, Any]:
 
     The workflow also reads the looser spellings that config/README.md lists.
     """
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **config_model().model_json_schema(),
+    }
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.machine import room_bytes
-from scalesweep.model.contests import Case, Request
+from scalesweep.model.contests import Case, Contest, History, Request, stored_rounds
 from scalesweep.store.profiles import Profile
 
 SECONDS = 2.0
@@ -24,11 +24,17 @@ _THREAD_PLUMBING = re.compile(
 )
 
 
+def to_profile(contest: Contest, history: History) -> list[Case]:
+    """py-spy reads only Python's processes."""
+    wanted = contest.strategy.to_profile(contest, stored_rounds(history)) if contest.profile else ()
+    return [case for case in contest.cases if case.id in wanted and case.task.runs_python]
+
+
 def take_profile(case: Case, site: Site) -> Profile:
     if launch.uses_srun(case.allocation, site.on_cluster):
         return Profile(failure="py-spy cannot reach processes that srun has started.")
     rival = case.task.rival(
-        Request(case, None, is_profiled=True), Seat(site, [], room_bytes([case.limits]))
+        Request(case, None, is_profiled=True), Seat(site, [], print, room_bytes([case.limits]))
     )
     try:
         rival.prepare(in_a_heat=False)

@@ -3,19 +3,20 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from scalesweep.engine.guard import Guard
 from scalesweep.engine.heats.rival import Rival
-from scalesweep.engine.specs import JobStatus
 from scalesweep.engine.tracer import Tracer
 from scalesweep.identity.git import checked_out
 from scalesweep.interface import Output
-from scalesweep.model.contests import Case, Contest, History, Request
+from scalesweep.model.contests import Case, Contest, Exploration, History, Request
 from scalesweep.model.points import TracedDependencies
-from scalesweep.model.revisions import Tree
 from scalesweep.model.rounds import Measurement, Round
 from scalesweep.model.sweeps import Rules
+from scalesweep.model.workspaces import Stray, Workspace
+from scalesweep.store.checkpoints import write_checkpoint
 from scalesweep.store.format import (
     RESULTS,
     DamagedStore,
@@ -25,8 +26,8 @@ from scalesweep.store.format import (
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
+from scalesweep.store.measured import JobStatus
 from scalesweep.store.rounds import read_round
-from scalesweep.strategies.revisions.isolation import from_its_folder, stray, stray_message
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.plain_arrays import PlainArray
 from scalesweep.worker.report import Status
@@ -35,11 +36,11 @@ _MOST_ATTEMPTS = 3
 
 
 class Recorder:
-    def __init__(self, replacing: dict[str, int | None]) -> None:
-        self.receipt: JobStatus = {}
-        self.measured_in: dict[str, Tree] = {}
-        self._checked_out = checked_out(Path())
-        self._store_index, self._guard = StoreIndex(RESULTS), Guard()
+    def __init__(self, replacing: dict[str, int | None], run: str) -> None:
+        self._run = run
+        self.unstored: JobStatus = {}
+        self.measured_in: dict[str, Workspace] = {}
+        self.stores, self._guard = StoreIndex(RESULTS), Guard()
         self._tracer = Tracer()
         self._files_used: dict[str, dict[str, str | None]] = {}
         self._rounds: dict[str, Round | None] = {
@@ -48,14 +49,18 @@ class Recorder:
         self._stamps_at_start: dict[str, object] = {}
         self._attempts: Counter[str] = Counter()
 
+    @cached_property
+    def _checked_out(self) -> tuple[str, bool | None]:
+        return checked_out(Path())
+
     def history(self, contest: Contest) -> History:
         return {
             case.id: [
                 self._round(store_name(case.folder, case.id, index))
-                for index in self._store_index.rounds_wanted(case.folder, case.id, contest.rules)
+                for index in self.stores.rounds_wanted(case.folder, case.id, contest.rules)
             ]
             for case in contest.cases
-            if case.id not in self.receipt
+            if case.id not in self.unstored
         }
 
     def first_round(self, case: Case) -> Round | None:
@@ -74,6 +79,9 @@ class Recorder:
                 self._rounds[store] = read_round(RESULTS / store)
         return self._rounds[store]
 
+    def checkpoint(self, exploration: Exploration) -> None:
+        write_checkpoint(exploration, self._run)
+
     def refusal(self, case: Case) -> Measurement | None:
         """Why a point may not start. Ask just before it does."""
         if changed := self._guard.changed_file(case):
@@ -86,31 +94,11 @@ class Recorder:
         self, rival: Rival, found: Measurement, heat: str, met: list[Rival], rules: Rules
     ) -> Measurement | None:
         """Stores a round if it can be trusted. Returns what counts, or None to try again."""
-        case = rival.case
         if found.status == Status.SKIPPED:
-            return self._give_up(case, found)
-        if changed := self._guard.changed_file(case):
-            return self._give_up(case, _edited(changed))
-        # A file that was edited and put back may have been read in between.
-        if self._guard.stamps(case) != self._stamps_at_start[case.id]:
-            self._attempts[case.id] += 1
-            if self._attempts[case.id] >= _MOST_ATTEMPTS:
-                return self._give_up(case, _edited("A source file"))
-            return None
-        traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
-        if tree := case.tree:
-            if name := stray(traced, tree, self._tracer.present):
-                return self._give_up(
-                    case, Measurement(status=Status.ERROR, message=stray_message(name))
-                )
-            traced = from_its_folder(traced, tree, is_built=bool(case.task.build_key))
-            self.measured_in[case.id] = tree
-        if changed := self._differs_from_earlier_rounds(case, traced):
-            return self._give_up(case, _edited(changed))
-        commit, dirty = self._version(case)
-        stored = replace(
-            _as_round(found, rival), traced=traced, heat=heat, commit=commit, dirty=dirty
-        )
+            return self._give_up(rival.case, found)
+        stored = self.vouched_for(rival, _as_round(found, rival, heat))
+        if not isinstance(stored, Round):
+            return stored and self._give_up(rival.case, stored)
         if found.status == Status.OK:
             paired_ratios = {
                 other.case.id: rival.series.paired_ratio(other.series) for other in met
@@ -120,13 +108,29 @@ class Recorder:
             kept = [rival, *(other for other in met if other.request.is_reference)]
             transcripts = {each.case.id: each.series.transcript() for each in kept}
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
-        self._store(rival, stored)
+        self._rounds[store_name(rival.case.folder, stored.id, stored.round)] = stored
+        self.store(rival, stored)
         return stored
 
-    def _version(self, case: Case) -> tuple[str, bool | None]:
-        if case.tree and case.tree.revision.commit:
-            return case.tree.revision.commit, False
-        return self._checked_out
+    def vouched_for(self, rival: Rival, found: Round) -> Measurement | None:
+        """The round with what it used, or why its point is given up, or None to try again."""
+        case, workspace = rival.case, rival.case.workspace
+        if changed := self._guard.changed_file(case):
+            return _edited(changed)
+        # A file that was edited and put back may have been read in between.
+        if self._guard.stamps(case) != self._stamps_at_start[case.id]:
+            self._attempts[case.id] += 1
+            return _edited("A source file") if self._attempts[case.id] >= _MOST_ATTEMPTS else None
+        traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
+        try:
+            traced = workspace.own(traced, self._tracer.present, bool(case.task.build_key))
+        except Stray as error:
+            return Measurement(status=Status.ERROR, message=str(error))
+        self.measured_in[case.id] = workspace
+        if changed := self._differs_from_earlier_rounds(case, traced):
+            return _edited(changed)
+        commit, dirty = (workspace.commit, False) if workspace.commit else self._checked_out
+        return replace(found, traced=traced, commit=commit, dirty=dirty)
 
     def _differs_from_earlier_rounds(self, case: Case, traced: TracedDependencies) -> str | None:
         earlier = self._files_used.setdefault(case.id, {})
@@ -136,17 +140,16 @@ class Recorder:
         return None
 
     def _give_up(self, case: Case, found: Measurement) -> Measurement:
-        self.receipt[case.id] = (found.status, found.message)
+        self.unstored[case.id] = (found.status, found.message)
         return found
 
-    def _store(self, rival: Rival, found: Round) -> None:
+    def store(self, rival: Rival, found: Round) -> None:
         case, arrays = rival.case, rival.scratch / "group"
         store = store_name(case.folder, case.id, found.round)
         write_whole(RESULTS / log_name(store), rival.log)
         if found.status == Status.OK:
             write_arrays(arrays, _raw_samples(rival))
-        self._rounds[store] = found
-        self._store_index.add(case.folder, found, arrays)
+        self.stores.add(case.folder, found, arrays)
 
 
 def _edited(name: str) -> Measurement:
@@ -163,12 +166,13 @@ def _raw_samples(rival: Rival) -> dict[str, Output]:
     }
 
 
-def _as_round(found: Measurement, rival: Rival) -> Round:
+def _as_round(found: Measurement, rival: Rival, heat: str) -> Round:
     case, request = rival.case, rival.request
     assert request.round is not None
     return Round(
         **vars(found),
         id=case.id,
+        heat=heat,
         round=request.round,
         study=case.study,
         parameters=case.point.parameters,

@@ -1,18 +1,19 @@
-"""Tickets tell a job which contests to run; receipts say which points left no store."""
+"""A spec tells a job which contests to run, and its status which points left no store."""
 
 import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from scalesweep.model.contests import Case, Contest, Explorer, SweepPlan
+from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import write_whole
-from scalesweep.worker.report import Status
+
+if TYPE_CHECKING:
+    from scalesweep.strategies.adaptive.cells import CellPlanner
 
 STOP = "stop"
 """A file of this name beside the specs asks the jobs to end after their present heat."""
-JobStatus = dict[str, tuple[Status, str]]
-"""Status and message by point id."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,11 +21,13 @@ class JobSpec:
     contests: list[Contest]
     sweep_plans: list[SweepPlan] = field(default_factory=list)
     """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
-    explorers: Mapping[str, Explorer] = field(default_factory=dict)
+    cells: Mapping[str, "CellPlanner"] = field(default_factory=dict)
     """By sweep."""
     allowed_seconds: float
     """The timeouts of the rounds and builds that are known to be due, added up."""
     environment: dict[str, str] = field(default_factory=dict)
+    needs_opencl: bool = False
+    """A runtime is to be installed first, should there be no device."""
     first: int
     total: int
     """The place of those rounds among the run's, for the progress lines."""

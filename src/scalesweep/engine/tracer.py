@@ -35,8 +35,7 @@ class Tracer:
         trace = read_trace(scratch, started_ns)
         self._written |= trace.written
         covered = {os.path.abspath(name) for name in case.sources | case.inputs}  # noqa: PTH100
-        if case.tree:  # Its use of the working tree must show.
-            covered = {name for name in covered if Path(name).is_relative_to(case.tree.root)}
+        covered = set(filter(case.workspace.holds, covered))  # Its use of any other must show.
         own = traced_of(trace, self.present, covered | self._written)
         self.present.save()
         return _with_references(own, trace, reference_folder(case))

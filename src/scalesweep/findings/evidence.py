@@ -10,7 +10,7 @@ from scalesweep.worker.report import ResourceUsage
 
 SHORTEST_SECONDS = 0.03
 """Of all timed calls together. The system divides its time by ticks of several milliseconds."""
-WORKING = 0.1
+WORKING_SHARE = 0.1
 """A thread that is busy for this share of the time takes part in the work."""
 
 
@@ -52,7 +52,7 @@ def evidence_of(result: PointResult) -> Evidence | None:
         compile_share=total(lambda e: e.compile_seconds) / wall,
         faults=total(lambda e: e.page_faults) / calls,
         waits=total(lambda e: e.waits) / calls,
-        busy=[share for threads in seen[:1] for share in threads.busy if share >= WORKING],
+        busy=[share for threads in seen[:1] for share in threads.busy if share >= WORKING_SHARE],
         queued=statistics.median([threads.queued for threads in seen] or [0.0]),
-        has_helper_processes=elsewhere >= WORKING and not is_command,
+        has_helper_processes=elsewhere >= WORKING_SHARE and not is_command,
     )

@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from scalesweep.store.digests import digest
+from scalesweep.store.format import modified
 
 PLUMBING = frozenset(
     {
@@ -14,6 +15,9 @@ PLUMBING = frozenset(
     }
 )
 """The engine imports these for itself, outside the timed calls."""
+
+
+Installation = tuple[tuple[str, int | None], ...]
 
 
 def release_of(name: str) -> str | None:
@@ -34,25 +38,30 @@ def release_of(name: str) -> str | None:
     return f"{distribution.version} ({digest(sorted(own))[:8]})"
 
 
-def owners_of(path: Path) -> list[str] | None:
+def installation() -> Installation:
+    """Changes when a package comes or goes. What is known of the packages is cached under it."""
+    return tuple((f, modified(Path(f)) if f.endswith("-packages") else None) for f in sys.path if f)
+
+
+def owners_of(path: Path, installed: Installation) -> list[str] | None:
     """The distributions behind an installed file: none for plumbing, and None for other files."""
-    for folder in filter(None, sys.path):
+    for folder, time in installed:
         if str(path).startswith(f"{folder}/"):
             top = path.relative_to(folder).parts[0]
             if top.endswith("-info") or top.removesuffix(".py") in PLUMBING:
                 return []
-            if owners := _owners(folder, top):
+            if owners := _owners(folder, time, top):
                 return owners
     return None
 
 
 @cache
-def _owners(folder: str, top: str) -> list[str]:
-    return [distribution.name for distribution, tops in _installed(folder) if top in tops]
+def _owners(folder: str, time: int | None, top: str) -> list[str]:
+    return [distribution.name for distribution, tops in _installed(folder, time) if top in tops]
 
 
 @cache
-def _installed(folder: str) -> list[tuple[metadata.Distribution, set[str]]]:
+def _installed(folder: str, _: int | None) -> list[tuple[metadata.Distribution, set[str]]]:
     """Each with the names that it put into the folder. `packages_distributions` takes a second."""
     found = []
     for distribution in metadata.distributions(path=[folder]):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from scalesweep.identity.libraries import owners_of
+from scalesweep.identity.libraries import Installation, installation, owners_of
 from scalesweep.identity.present import Present
 from scalesweep.identity.sources import PACKAGE, is_engine_file
 from scalesweep.model.points import TracedDependencies
@@ -61,8 +61,9 @@ def traced_of(
     """`leaving_out` are absolute paths."""
     files: dict[str, str | None] = {}
     libraries: dict[str, str | None] = {}
+    here, installed = Path.cwd(), installation()
     for path, then in trace.read.items():
-        kind = None if path in leaving_out else _classify(path, Path.cwd())
+        kind = None if path in leaving_out else _classify(path, here, installed)
         if isinstance(kind, list):
             libraries |= {name: present.release_of(name) for name in kind}
         elif kind is not None and (then is None or Path(path).is_file()):
@@ -77,12 +78,12 @@ def traced_of(
 
 
 @cache
-def _classify(name: str, here: Path) -> str | list[str] | None:
+def _classify(name: str, here: Path, installed: Installation) -> str | list[str] | None:
     """The name that a file counts under, or its distributions, or None if it does not count."""
     path = Path(name)
     if is_engine_file(path):
         return None
-    if not path.is_relative_to(PACKAGE) and (owners := owners_of(path)) is not None:
+    if not path.is_relative_to(PACKAGE) and (owners := owners_of(path, installed)) is not None:
         return owners
     counts = _roots(here)
     nearest = next((parent for parent in path.parents if parent in counts), None)

@@ -1,17 +1,21 @@
 """Contests: points that are compared, with all that is needed to measure them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Self
 
-from scalesweep.model.points import Cell, Identity, Point
-from scalesweep.model.revisions import Tree
-from scalesweep.model.rounds import Round
-from scalesweep.model.states import Exploration
+from scalesweep.model.points import Cell, Identity, Parameters, Point
+from scalesweep.model.rounds import PAUSES, Round
+from scalesweep.model.spaces import Space
+from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Rules, Sweep
+from scalesweep.model.workspaces import HERE, Workspace
+from scalesweep.wording import assignments
 from scalesweep.worker.allocation import Allocation, Roles
 
 if TYPE_CHECKING:
+    from scalesweep.strategies.adaptive.cells import CellPlanner
+    from scalesweep.strategies.base import Strategy
     from scalesweep.targets.base import Task
 
 
@@ -43,8 +47,7 @@ class Case:
     sources: dict[str, str]
     inputs: dict[str, str]
     """Digests by path, as they were at planning."""
-    tree: Tree | None = None
-    """Where it runs, if it is of a revision."""
+    workspace: Workspace = HERE
     least_memory_bytes: float = 0
     needs_opencl: bool = False
     changed: str = ""
@@ -55,12 +58,33 @@ class Case:
         return self.point.id
 
     @property
-    def working_directory(self) -> str | None:
-        return self.tree.folder if self.tree else None
-
-    @property
     def on_jax_gpu(self) -> bool:
         return bool(self.allocation.gpus) and not self.needs_opencl
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploration:
+    """A search state, with all that is needed to go on from it."""
+
+    space: Space
+    state: SearchState
+    most_points: int
+    cases: dict[str, Case] = field(default_factory=dict)
+    """Those of its steps, by id."""
+
+    def with_steps(self, steps: Sequence[Step], new: Iterable[Case] = ()) -> Self:
+        known = {case.id: case for case in reversed([*self.cases.values(), *new])}
+        cases = {step.id: known[step.id] for step in steps}
+        return replace(self, state=replace(self.state, steps=list(steps)), cases=cases)
+
+    def extended(self, cells: Sequence[Cell], cases: Sequence[Case]) -> Self:
+        steps = [Step(cell=cell, id=case.id) for cell, case in zip(cells, cases, strict=True)]
+        return self.with_steps([*self.state.steps, *steps], cases)
+
+    def having_spent(self, seconds: float) -> Self:
+        *earlier, last = self.state.steps
+        steps = [*earlier, replace(last, seconds=last.seconds + seconds)]
+        return replace(self, state=replace(self.state, steps=steps))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,28 +95,37 @@ class Contest:
     title: str
     cases: list[Case]
     rules: Rules
-    strategy: str
+    strategy: "Strategy"
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
     profile: bool = False
     exploration: Exploration | None = None
-    """Set for a search, a find or a history. Its cases are the points chosen so far."""
+    """Set if the strategy chooses its points. The cases are then those chosen so far."""
+
+    def propose(self, history: "History") -> "Proposal | None":
+        return self.strategy.propose(self, history)
+
+    def owed(self, history: "History") -> list["Request"]:
+        """The rounds that every point gets, whatever the times."""
+        return [
+            Request.given(history, case, index)
+            for case in self.cases
+            for index, found in enumerate(history.get(case.id, ()))
+            if found is None
+        ]
+
+    def exploring(self, exploration: Exploration) -> "Contest":
+        """On a cluster the job's memory is already asked for, so new cases keep the old limits."""
+        known, limits = {case.id: case for case in self.cases}, self.cases[0].limits
+        cases = [
+            known.get(key) or replace(case, limits=limits)
+            for key, case in exploration.cases.items()
+            if not case.point.unmeasured
+        ]
+        return replace(self, cases=cases, exploration=exploration)
 
     def among(self, ids: Collection[str]) -> "Contest":
         return replace(self, cases=[case for case in self.cases if case.id in ids])
-
-
-class Explorer(Protocol):
-    """Lets a job plan the points that a search or a find chooses."""
-
-    @property
-    def may_need_opencl(self) -> bool: ...
-
-    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest | None:
-        """None if the study is no longer what it was at planning."""
-
-    def review(self, contest: Contest, measured_in: Mapping[str, Tree]) -> Contest:
-        """After rounds have shown what their points really use. `measured_in` is by id."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +137,32 @@ class SweepPlan:
     resources: dict[str, int | str]
     batch: int
     explorations: list[Exploration] = field(default_factory=list)
+    cells: "CellPlanner | None" = None
+    """It lets a job plan the points that the strategy chooses."""
+
+    def contests(self, inferred: Sequence[str] = (), on_cluster: bool = False) -> list[Contest]:
+        """`inferred` are the further parameters that the answers show to be settings."""
+        return list(self.sweep.strategy.contests(self, inferred, on_cluster))
+
+    def contest(self, held: Parameters, cases: list[Case], rules: Rules) -> Contest:
+        return Contest(
+            sweep=self.sweep.name,
+            title=f"{self.sweep.name} {assignments(held)}".strip(),
+            cases=cases,
+            rules=rules,
+            strategy=self.sweep.strategy,
+            resources=self.resources,
+            batch=self.batch,
+            profile=self.sweep.profile,
+        )
 
 
 History = Mapping[str, Sequence[Round | None]]
 """The rounds of each point that can run here, by id. None stands for one that is still owed."""
+
+
+def stored_rounds(history: History) -> dict[str, list[Round]]:
+    return {key: [found for found in rounds if found] for key, rounds in history.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +180,11 @@ class Request:
     patience: float | None = None
     """Seconds after which it counts as far behind, even if it has no time yet."""
     is_profiled: bool = False
+
+    @classmethod
+    def given(cls, history: History, case: Case, index: int | None) -> "Request":
+        paused = any(found and PAUSES in found.flags for found in history[case.id])
+        return cls(case, index, has_paused=paused)
 
     @property
     def is_reference(self) -> bool:
@@ -145,6 +205,6 @@ class Proposal:
     is_race: bool = False
     """These rounds were not owed: they are to settle a close call."""
     place: str = ""
-    """Where in a find these rounds are, in words."""
+    """Where in its space these rounds are, in words."""
     cells: list[Cell] = field(default_factory=list)
     """In place of requests: cells of the contest's space that are to become its next points."""

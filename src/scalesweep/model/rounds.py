@@ -1,12 +1,12 @@
 """One round of one point. docs/results-format.md defines each field."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from scalesweep.model.commands import Transcript
 from scalesweep.model.points import Identity, Parameters, TracedDependencies
 from scalesweep.model.sweeps import FORMAT_VERSION
+from scalesweep.model.transcripts import Transcript
 from scalesweep.worker.report import Report, Status
 
 BUSY = "busy"
@@ -100,6 +100,9 @@ class Round(Measurement):
     """Of a command, by id: its own, and those of references, which store none."""
     reading: str = ""
     """The digest of the reading that was in force."""
+
+
+RoundsById = Mapping[str, Sequence[Round]]
 
 
 def judge(found: Measurement, tolerance: float | None) -> tuple[Status, str]:

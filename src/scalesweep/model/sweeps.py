@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from scalesweep.model.commands import Reading
 from scalesweep.model.points import Parameters, Point
-from scalesweep.model.revisions import Revisions
-from scalesweep.model.states import Find, Search, SearchState
+from scalesweep.model.states import SearchState
 from scalesweep.worker.allocation import Roles
+
+if TYPE_CHECKING:
+    from scalesweep.model.rounds import Round, RoundsById
+    from scalesweep.strategies.base import Strategy
+    from scalesweep.targets.base import Reading
+else:  # The manifest's reader finds their classes in the registry.
+    Strategy = Reading = Any
 
 FORMAT_VERSION = 2
 MOST_ROUNDS = 20
@@ -21,7 +26,7 @@ RISK_OF_A_LOOK = 0.005
 RISK = 0.05
 """The chance that a ratio's interval misses the truth."""
 DEFAULT_PRECISION = 0.05
-Rounds = int | Literal["auto"]
+RoundCount = int | Literal["auto"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,14 +46,14 @@ class Description:
     given: Parameters | None = None
     """The parameters that the config sets, each with its default or None. Format 1 lacks it."""
     reading: Reading | None = None
-    """Set for a command."""
+    """Set for a target whose stores hold text, and not values."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     """How the points of one problem are measured and judged."""
 
-    rounds: Rounds
+    rounds: RoundCount
     least_rounds: int = 1
     """Of `auto`."""
     precision: float = DEFAULT_PRECISION
@@ -57,7 +62,7 @@ class Rules:
     """Bounds on metrics, which a point must meet to be ranked."""
     reading: Reading | None = None
     screened: bool = False
-    """In a search, every point has a first round, and only the later ones decide the winner."""
+    """Every point has a brief first round, and only the later ones decide the winner."""
     answers_must_agree: bool = False
     """A search has taken an undeclared parameter for a setting."""
 
@@ -66,29 +71,46 @@ class Rules:
         """For one look at an interval. A race looks after every round, so the looks share it."""
         return RISK_OF_A_LOOK if self.rounds == "auto" else RISK
 
+    def read(self, problem: "RoundsById") -> "RoundsById":
+        """Stored rounds as the sweep reads them. The plain setting's come first."""
+        return self.reading.apply(problem, self.tolerance) if self.reading else problem
+
+    def read_alone(self, found: "Round") -> "Round":
+        return self.read({found.id: [found]})[found.id][0]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep:
     name: str
     study: Description
+    strategy: Strategy
     axes: list[list[str]]
     """Each axis is one `grid` parameter, or all the `zip` parameters."""
-    rounds: Rounds
+    rounds: RoundCount
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_inaccurate: bool = False
     profile: bool = False
     points: list[Point]
-    search: Search | None = None
-    find: Find | None = None
-    revisions: Revisions | None = None
     states: list[SearchState] = field(default_factory=list)
     is_sparse: bool = False
     """Its grid has far more cells than it has points."""
 
     @property
     def explores(self) -> bool:
-        return bool(self.search or self.find or self.revisions)
+        return self.strategy.adapts
+
+    @property
+    def search(self) -> Any:
+        return self.strategy if self.strategy.key == "search" else None
+
+    @property
+    def find(self) -> Any:
+        return self.strategy if self.strategy.key == "find" else None
+
+    @property
+    def revisions(self) -> Any:
+        return self.strategy if self.strategy.key == "revisions" else None
 
     @cached_property
     def swept(self) -> list[str]:
@@ -96,20 +118,7 @@ class Sweep:
 
     def problems(self) -> list[list[Point]]:
         """The points in groups that differ only in settings, and so are ranked together."""
-        if self.explores:
-            return self._explored_problems()
-        names = [name for name in self.swept if name not in self.study.settings]
-        groups: dict[str, list[Point]] = {}
-        for point in self.points:
-            groups.setdefault(_key(point, names), []).append(point)
-        return list(groups.values())
-
-    def _explored_problems(self) -> list[list[Point]]:
-        groups = [state.ids if self.search else state.ids_in_line for state in self.states]
-        if self.find and self.find.rivals:
-            groups = [ids for state in self.states for ids in state.ids_by_place().values()]
-        points = {point.id: point for point in self.points}
-        return [[points[key] for key in dict.fromkeys(ids)] for ids in groups]
+        return self.strategy.problems(self)
 
     def before_any_step(self) -> "Sweep":
         if not self.explores:
@@ -122,25 +131,7 @@ class Sweep:
         return replace(self, study=replace(self.study, settings=[*self.study.settings, *names]))
 
     def rules(self, problem: Sequence[Point] = ()) -> Rules:
-        # Where settings trade accuracy for time, passing the check is not enough.
-        traded = len({_key(point, self.study.approximations) for point in problem}) > 1
-        if self.revisions:
-            traded = False
-        elif self.explores:  # Its rules must not change as points are added.
-            traded = not set(self.swept).isdisjoint(self.study.approximations)
-        return Rules(
-            rounds=self.rounds,
-            precision=self.precision,
-            tolerance=self.tolerance,
-            limits=self.study.limits if traded else {},
-            reading=self.study.reading,
-            screened=self.search is not None,
-            answers_must_agree=bool(self.search and self.study.undeclared),
-        )
-
-
-def _key(point: Point, names: Sequence[str]) -> str:
-    return repr([point.parameters[name] for name in names])
+        return self.strategy.rules(self, problem)
 
 
 @dataclass(frozen=True, kw_only=True)

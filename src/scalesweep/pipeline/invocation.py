@@ -2,17 +2,17 @@
 
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
-from scalesweep.config.reading import merge, read_file
+from scalesweep.config.loading import DEFAULT_CONFIG, load_config
+from scalesweep.config.reading import read_file
 from scalesweep.engine.machine import usable_cores
 
-DEFAULT_CONFIG = Path("config/config.yaml")
 NO_NODE_CORES = (
     "On a cluster the config needs 'node_cores': the physical cores of one node, for example "
     "'node_cores: 64'."
@@ -29,14 +29,6 @@ class Invocation:
     is_brief: bool
     """Snakemake's account of its jobs would tell the user nothing."""
     command: str
-
-
-def load_config(files: Sequence[Path], overrides: Mapping[str, Any], default: Path) -> Config:
-    """The default config counts only while nothing else has sweeps, so none of its own leak in."""
-    layers = [*map(read_file, files), overrides]
-    if not any("sweeps" in layer for layer in layers) and default.exists():
-        layers.insert(0, read_file(default))
-    return validate(merge(layers))
 
 
 def _config(workflow: Any, config: Mapping[str, Any]) -> Config:

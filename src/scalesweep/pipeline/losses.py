@@ -16,25 +16,25 @@ from scalesweep.worker.report import Status
 class Losses(logging.Filter):
     """Snakemake tells why a job failed only in its log."""
 
-    def __init__(self, receipts: list[str]) -> None:
+    def __init__(self, status_files: list[str]) -> None:
         super().__init__()
-        self._receipts, self._reasons = receipts, dict[str, str]()
+        self._status_files, self._reasons = status_files, dict[str, str]()
 
     def filter(self, record: logging.LogRecord) -> bool:
         if getattr(record, "event", None) == "job_error":
             outputs = " ".join(map(str, getattr(record, "output", ())))
-            for receipt in self._receipts:
-                if receipt in outputs:
-                    self._reasons[receipt] = str(getattr(record, "rule_msg", None) or "")
+            for status_file in self._status_files:
+                if status_file in outputs:
+                    self._reasons[status_file] = str(getattr(record, "rule_msg", None) or "")
         return True
 
     def report(self, plan_file: str, run_folder: Path) -> None:
         lost = {Path(name): why for name, why in self._reasons.items() if not Path(name).exists()}
         store_index = StoreIndex(RESULTS)
-        for receipt, reason in lost.items():
-            cases = read_spec(receipt.with_suffix(".spec")).cases
+        for status_file, reason in lost.items():
+            cases = read_spec(status_file.with_suffix(".spec")).cases
             unmeasured = [case.id for case in cases if not store_index.stamps(case.folder, case.id)]
-            write_whole(receipt, json.dumps(dict.fromkeys(unmeasured, _status(reason))))
+            write_whole(status_file, json.dumps(dict.fromkeys(unmeasured, _status(reason))))
         steps = [sys.executable, "-Pm", "scalesweep.pipeline.steps"]
         if lost and subprocess.run([*steps, "tables", plan_file, run_folder]).returncode == 0:
             subprocess.run([*steps, "report"])

@@ -1,91 +1,87 @@
-"""The commands behind the rules that follow the measuring."""
+"""The commands behind the rules: python -m scalesweep.pipeline.steps STEP ARGUMENT..."""
 
 import gc
 import json
 import os
-import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from scalesweep.engine.specs import JobStatus
-from scalesweep.model.sweeps import Manifest
-from scalesweep.pipeline.state import PLANS, REPORT, RUNS, note_tables
-from scalesweep.store.codec import to_json
-from scalesweep.store.format import MANIFEST, RESULTS, UNFINISHED, WORK, StoreError, write_whole
-from scalesweep.store.index import StoreIndex
-from scalesweep.store.manifest import read_manifest
-from scalesweep.store.measured import as_measured, with_later_points
+from scalesweep.engine import outputs
+from scalesweep.engine.heats.launch import is_under_slurm
+from scalesweep.engine.heats.processes import end_on_signals
+from scalesweep.engine.heats.site import Site
+from scalesweep.engine.job import Job
+from scalesweep.engine.recorder import Recorder
+from scalesweep.engine.specs import STOP, read_spec
+from scalesweep.model.rounds import NOT_GUARANTEED
+from scalesweep.store.codec import from_json
+from scalesweep.store.format import StoreError, write_whole
+from scalesweep.store.locking import mark_as_live
+from scalesweep.store.measured import JobStatus
 from scalesweep.worker.protocol import explain_write_error
-from scalesweep.worker.report import Status
+
+_TERMINAL = 3
+"""The descriptor under which the rule passes on Snakemake's standard error."""
+_HAS_A_TERMINAL = os.isatty(_TERMINAL)
+_PARENT = os.getppid()
 
 
-def _rewrite(plan_file: Path, planned: Manifest) -> None:
-    """The plan keeps the time that Snakemake saw."""
-    before = plan_file.stat()
-    write_whole(plan_file, to_json(planned))
-    os.utime(plan_file, ns=(before.st_atime_ns, before.st_mtime_ns))
+def measure(spec_file: Path, status_file: Path) -> None:
+    end_on_signals()
+    mark_as_live()
+    spec = read_spec(spec_file)
+    os.environ.update(spec.environment)
+    if spec.node_cores and not is_under_slurm():
+        print(NOT_GUARANTEED, file=sys.stderr)
+    site = Site(
+        on_cluster=spec.node_cores is not None,
+        terminal=os.fdopen(_TERMINAL, "w") if _HAS_A_TERMINAL else None,
+        must_stop=spec_file.with_name(STOP).exists,
+        parent=_PARENT,
+    )
+    recorder = Recorder(spec.replacing, spec_file.parent.name)
+    Job(spec, recorder, site).run()
+    write_whole(status_file, json.dumps(recorder.unstored))
 
 
-def tables(plan_file: str, run_folder: str) -> None:
-    from scalesweep.store.datasets import write_sweeps
-    from scalesweep.tables.export import summary_csv, sweep_dataset
-    from scalesweep.tables.table import build_tables
-
-    planned, store_index = read_manifest(Path(plan_file)), StoreIndex(RESULTS)
-    unstored: JobStatus = {}
-    for receipt in Path(run_folder).glob("*.receipt"):
-        unstored |= {key: tuple(why) for key, why in json.loads(receipt.read_bytes()).items()}
-    if any(sweep.explores for sweep in planned.sweeps):
-        planned = with_later_points(planned, Path(run_folder).name, store_index, unstored)
-        _rewrite(Path(plan_file), planned)
-    manifest = as_measured(planned, store_index, unstored)
-    built = build_tables(manifest, RESULTS)
-    write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
-    write_whole(RESULTS / MANIFEST, to_json(manifest))
-    write_whole(RESULTS / "summary.csv", summary_csv(built))
-    (RESULTS / UNFINISHED).unlink(missing_ok=True)
-    note_tables(Path(plan_file), planned, store_index)
-    # This job holds Snakemake's lock and follows all measuring, so nothing here is in use.
-    leftovers = [RESULTS / ".partial", *(run for run in RUNS.glob("*") if run != Path(run_folder))]
-    for leftover in leftovers:
-        shutil.rmtree(leftover, ignore_errors=True)
-    for old_plan in set(PLANS.glob("*")) - {Path(plan_file)}:
-        old_plan.unlink()
+def tables(plan_file: Path, run_folder: Path) -> None:
+    gc.disable()  # It would spend a third of the time on a large sweep's rounds, which all stay.
+    unstored = JobStatus()
+    for path in run_folder.glob("*.status"):
+        unstored |= from_json(JobStatus, path.read_bytes())
+    outputs.write_tables(plan_file, run_folder.name, unstored)
 
 
 def report() -> None:
-    from scalesweep.report.page import Destination, write_report
+    gc.disable()
+    outputs.write_the_report()
 
-    write_report([RESULTS], Destination(REPORT, RESULTS, WORK))
+
+def strict(verdict: Path) -> None:
+    outputs.require_no_failure()
+    write_whole(verdict, "")
 
 
-def strict(verdict: str) -> None:
-    from scalesweep.tables.table import read_tables
-
-    failed = []
-    for table in read_tables(RESULTS):
-        passing = {Status.OK, Status.SKIPPED}
-        if table.sweep.allow_inaccurate:
-            passing.add(Status.INACCURATE)
-        if count := sum(r.status not in passing and not r.was_given_up for r in table.results):
-            failed.append(f"{count} in '{table.sweep.name}'")
-    if failed:
-        sys.exit(f"strict: points that are neither ok nor skipped: {', '.join(failed)}.")
-    write_whole(Path(verdict), "")
+_STEPS: dict[str, Callable[..., None]] = {
+    "measure": measure,
+    "tables": tables,
+    "report": report,
+    "strict": strict,
+}
 
 
 def main() -> None:
-    step, *arguments = sys.argv[1:]
-    gc.disable()  # It would spend a third of the time on a large sweep's rounds, which all stay.
+    step, *paths = sys.argv[1:]
     try:
-        {"tables": tables, "report": report, "strict": strict}[step](*arguments)  # type: ignore[operator]
+        _STEPS[step](*map(Path, paths))
     except StoreError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
         sys.exit(explain_write_error(error))
-    gc.freeze()  # Or Python would go through them all as it exits.
+    gc.freeze()  # Or Python would go through all those rounds as it exits.
 
 
 if __name__ == "__main__":

@@ -2,35 +2,23 @@
 
 Stores are not outputs of any rule: Snakemake deletes the outputs of a job that fails, and a
 finished point must never be lost. Planning looks at the stores, and writes a spec for each job
-that is needed. The job's output is a receipt.
+that is needed. The job's output is its status.
 """
 
 import atexit
 import json
 import logging
 import sys
-import tempfile
 import threading
 import time
-import uuid
 from collections.abc import Callable, Mapping
 from contextlib import chdir, suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.engine.planning.jobs import make_specs
-from scalesweep.engine.planning.pending import find_pending
-from scalesweep.engine.planning.plan import make_plan
-from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
-from scalesweep.engine.specs import STOP, JobSpec, read_spec
-from scalesweep.model.sweeps import Manifest
-from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
-from scalesweep.pipeline.losses import Losses
-from scalesweep.pipeline.resources import NAMES, cluster_resources
-from scalesweep.pipeline.state import (
+from scalesweep.engine.outputs import (
     PLANS,
     RUNS,
     closing_lines,
@@ -38,10 +26,15 @@ from scalesweep.pipeline.state import (
     stopping_lines,
     tables_are_current,
 )
+from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
+from scalesweep.engine.runs import Run
+from scalesweep.engine.specs import STOP, JobSpec, read_spec
+from scalesweep.model.sweeps import Manifest
+from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
+from scalesweep.pipeline.losses import Losses
+from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.terminal import Terminal
-from scalesweep.store.codec import to_json
-from scalesweep.store.digests import digest
-from scalesweep.store.format import RESULTS, UNFINISHED, WORK, StoreError, write_whole
+from scalesweep.store.format import RESULTS, WORK, StoreError
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.manifest import read_manifest
@@ -54,11 +47,11 @@ class WorkflowRun:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow = workflow
         self.plan_file = str(PLANS / "none.json")
-        self.folder = RUNS / uuid.uuid4().hex[:12]
-        self.receipts: list[str] = []
+        self.folder = RUNS / "none"
+        self.status_files: list[str] = []
         self._report_sources: list[str] = []
         self.verdict: list[str] = []
-        self.on_cluster = self._install_opencl = False
+        self.on_cluster = False
         self._spec = cache(lambda run, job: read_spec(RUNS / run / f"{job}.spec"))
         if not workflow.is_main_process:
             return  # A job on a cluster node goes by its spec alone.
@@ -75,19 +68,23 @@ class WorkflowRun:
         config = invocation.config
         if invocation.executes:
             mark_as_live()
-        plan = make_plan(config, invocation.cores, invocation.command, invocation.on_cluster)
-        pending = find_pending(plan, invocation.measure_all)
-        node_cores = invocation.cores if invocation.on_cluster else None
-        for index, spec in enumerate(make_specs(pending, plan, node_cores)):
+        run = Run(
+            config,
+            invocation.cores,
+            invocation.command,
+            invocation.on_cluster,
+            invocation.measure_all,
+        )
+        plan, self.folder, self.on_cluster = run.plan, run.folder, invocation.on_cluster
+        for index, spec in enumerate(run.specs):
             spec.write(self.folder / f"{index}.spec")
-            self.receipts.append(str(self.folder / f"{index}.receipt"))
-        self.on_cluster, self._install_opencl = invocation.on_cluster, config.install_opencl
-        self._write_plan(plan.manifest, plan.store_index, invocation.executes)
+            self.status_files.append(str(self.folder / f"{index}.status"))
+        self.plan_file = str(run.announce(invocation.executes))
         self._report_sources = report_files(plan.manifest)
         self.verdict = [str(WORK / "strict.passed")] if config.strict else []
         if invocation.executes:
             threading.Thread(target=self._pass_on_sigterm, daemon=True).start()
-            losses = Losses(self.receipts if self.on_cluster else [])
+            losses = Losses(self.status_files if self.on_cluster else [])
             terminal, logger = Terminal(invocation.is_brief), logging.getLogger("snakemake.logging")
             logger.addFilter(losses)
             terminal.attach(logger)
@@ -112,45 +109,22 @@ class WorkflowRun:
 
         It offers no hook for this, and replaces any handler that is set while parsing.
         """
-        while self.receipts:
+        while self.status_files:
             time.sleep(0.5)
             if getattr(getattr(self.workflow, "scheduler", None), "_user_kill", None):
                 with suppress(OSError):
                     (self.folder / STOP).touch()
                 return
 
-    def _write_plan(self, manifest: Manifest, store_index: StoreIndex, executes: bool) -> None:
-        """Its time tells Snakemake whether the tables are stale, with or without `.snakemake/`."""
-        # The name must outlast the points that a search adds during the run.
-        sweeps = [sweep.before_any_step() for sweep in manifest.sweeps]
-        path = PLANS / f"{digest(to_json(replace(manifest, command='', sweeps=sweeps)))}.json"
-        self.plan_file = str(path)
-        is_unfinished = bool(self.receipts) or (RESULTS / UNFINISHED).exists()
-        if (
-            is_unfinished
-            or not path.exists()
-            or not tables_are_current(path, manifest, store_index)
-        ):
-            if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
-                tempfile.TemporaryFile(dir=RESULTS).close()
-            write_whole(path, to_json(manifest))
-        if executes and is_unfinished:
-            unfinished = replace(manifest, unfinished_run=self.folder.name)
-            write_whole(RESULTS / UNFINISHED, to_json(unfinished))
-
     def spec(self, wildcards: Any) -> JobSpec:
         return self._spec(wildcards.run, wildcards.job)
 
     def runtime_needed(self, wildcards: Any) -> list[str]:
-        spec = self.spec(wildcards)
-        needed = self._install_opencl and (
-            any(case.needs_opencl for case in spec.cases)
-            or any(explorer.may_need_opencl for explorer in spec.explorers.values())
-        )
-        return [str(RUNS / wildcards.run / RUNTIME_READY)] if needed else []
+        is_needed = self.spec(wildcards).needs_opencl
+        return [str(RUNS / wildcards.run / RUNTIME_READY)] if is_needed else []
 
     def priority(self, wildcards: Any) -> int:
-        return len(self.receipts) - int(wildcards.job)
+        return len(self.status_files) - int(wildcards.job)
 
     def report_sources(self, wildcards: Any) -> list[str]:
         return self._report_sources

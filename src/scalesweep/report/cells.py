@@ -7,7 +7,7 @@ from typing import Any
 
 from scalesweep.model.rounds import PAUSES
 from scalesweep.report.phrases.statement import times
-from scalesweep.report.rows import Rows, status_shown
+from scalesweep.report.rows import RowLinks, status_shown
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.export import as_rows, metric_columns, unit_of
 from scalesweep.tables.hardware import speedups
@@ -37,7 +37,7 @@ _WITH_OWN_UNIT = {
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str
     order: float | None = None
     """What it sorts by, if it is a number."""
@@ -45,20 +45,20 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Grid:
+class PageTable:
     headings: list[str]
-    rows: list[list[Cell]]
+    rows: list[list[TableCell]]
     anchors: dict[int, str] = field(default_factory=dict)
     """The ids of rows, by their place."""
 
 
-def cell(value: Any, unit: str = "") -> Cell:
+def cell(value: Any, unit: str = "") -> TableCell:
     if not is_number(value):
-        return Cell("" if value is None or value != value else str(value))
+        return TableCell("" if value is None or value != value else str(value))
     if not math.isfinite(value):
-        return Cell(str(value), math.copysign(1e308, value))
+        return TableCell(str(value), math.copysign(1e308, value))
     exact = f"{value:,}" if isinstance(value, int) else number(value)
-    return Cell(
+    return TableCell(
         _WITH_OWN_UNIT[unit](value) if unit in _WITH_OWN_UNIT else exact,
         value if isinstance(value, int) else float(f"{value:.4g}"),
     )
@@ -67,22 +67,22 @@ def cell(value: Any, unit: str = "") -> Cell:
 def point_grid(
     table: SweepTable,
     ceiling_shares: dict[PointResult, float],
-    links: Rows,
+    links: RowLinks,
     labels: Mapping[str, str],
-) -> Grid:
+) -> PageTable:
     """Correct points come first."""
     results, rows = table.results, as_rows([table])
 
-    def measured(*names: str) -> list[tuple[str, list[Cell]]]:
+    def measured(*names: str) -> list[tuple[str, list[TableCell]]]:
         return [
             _measured_column(table, name, [row.get(name) for row in rows], labels) for name in names
         ]
 
     columns = [
         *(_parameter_column(table, name, labels) for name in table.sweep.swept),
-        ("status", [Cell(status_shown(result)) for result in results]),
-        ("verdict", [Cell(r.standing.verdict if r.standing else "") for r in results]),
-        ("log", [Cell("log" if log else "", link=log) for log in map(links.log_of, results)]),
+        ("status", [TableCell(status_shown(result)) for result in results]),
+        ("verdict", [TableCell(r.standing.verdict if r.standing else "") for r in results]),
+        ("log", [TableCell("log" if log else "", link=log) for log in map(links.log_of, results)]),
         *measured("seconds", "seconds_low", "seconds_high"),
         ("mean", [cell(r.mean_seconds if PAUSES in r.flags else None, "s") for r in results]),
         ("over the best", [_relative(result) for result in results]),
@@ -97,47 +97,50 @@ def point_grid(
     filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
     order = sorted(range(len(results)), key=lambda place: results[place].status != Status.OK)
     anchors = (links.anchors.get(results[place]) for place in order)
-    return Grid(
+    return PageTable(
         [heading for heading, _ in filled],
         [[cells[place] for _, cells in filled] for place in order],
         {place: anchor for place, anchor in enumerate(anchors) if anchor},
     )
 
 
-def _scaling_columns(table: SweepTable) -> list[tuple[str, list[Cell]]]:
+def _scaling_columns(table: SweepTable) -> list[tuple[str, list[TableCell]]]:
     if not (gains := speedups(table)):
         return []
     found = [gains.get(result) for result in table.results]
     return [
         ("cores", [cell(result.cores) for result in table.results]),
-        ("speed-up", [_ratio_cell(gain.with_interval) if gain else Cell("") for gain in found]),
+        (
+            "speed-up",
+            [_ratio_cell(gain.with_interval) if gain else TableCell("") for gain in found],
+        ),
         ("efficiency", [cell(gain and gain.efficiency, "share") for gain in found]),
     ]
 
 
-def _relative(result: PointResult) -> Cell:
+def _relative(result: PointResult) -> TableCell:
     if result.standing is None:
-        return Cell("")
+        return TableCell("")
     return _ratio_cell(result.standing.relative)
 
 
-def _ratio_cell(ratio: Ratio) -> Cell:
+def _ratio_cell(ratio: Ratio) -> TableCell:
     text = number(ratio.value) if ratio.low == ratio.high else times(ratio)
-    return Cell(text, float(f"{ratio.value:.4g}"))
+    return TableCell(text, float(f"{ratio.value:.4g}"))
 
 
 def _parameter_column(
     table: SweepTable, name: str, labels: Mapping[str, str]
-) -> tuple[str, list[Cell]]:
+) -> tuple[str, list[TableCell]]:
     """A parameter is shown as it was given, never rounded."""
     values, unit = [result[name] for result in table.results], unit_of(table, name)
-    cells = [Cell("" if v is None else str(v), v if is_number(v) else None) for v in values]
+    cells = [TableCell("" if v is None else str(v), v if is_number(v) else None) for v in values]
     return labels.get(name, f"{name} ({unit})" if unit else name), cells
 
 
 def _measured_column(
     table: SweepTable, name: str, values: list[Any], labels: Mapping[str, str]
-) -> tuple[str, list[Cell]]:
+) -> tuple[str, list[TableCell]]:
     heading, unit = _HEADINGS.get(name, name), unit_of(table, name)
     if unit and unit not in _WITH_OWN_UNIT:
         heading += f" ({unit})"

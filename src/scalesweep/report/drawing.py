@@ -11,16 +11,16 @@ from scalesweep.report import figures
 from scalesweep.report.cells import point_grid
 from scalesweep.report.figures.evidence import ceiling_figure
 from scalesweep.report.html import render
+from scalesweep.report.own import import_report
 from scalesweep.report.phrases import Statement
 from scalesweep.report.pictures import Draw, Picture, pictures
-from scalesweep.report.rows import Rows
+from scalesweep.report.rows import RowLinks
 from scalesweep.report.scaling_tables import scaling_tables
 from scalesweep.report.sections import Common, Section
 from scalesweep.report.view import SweepView
 from scalesweep.tables.machines import Gathered
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.function.loading import import_report
 from scalesweep.worker.report import Status
 
 
@@ -39,7 +39,10 @@ def _no_link(result: PointResult) -> tuple[str, str]:
 
 def draw_sweep(gathered: Gathered, variants: Mapping[str, int], shared: Common) -> Section:
     table, labels = gathered.whole, shared.presentation.labels
-    view, rows = SweepView(table, variants, labels), Rows(table, gathered.title, shared.page_folder)
+    view, rows = (
+        SweepView(table, variants, labels),
+        RowLinks(table, gathered.title, shared.page_folder),
+    )
     ceiling_shares = shares(table, shared.all_ceilings)
     findings = [analyse(part, shared.ceilings[part.machine]) for part in gathered.parts]
     own = [_own_findings(part, SweepView(part, variants)) for part in gathered.parts]

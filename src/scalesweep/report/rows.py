@@ -16,7 +16,7 @@ MOST_LOG_LINKS = 1000
 """In a larger sweep only failures and marked points get one, which keeps the page small."""
 
 
-class Rows:
+class RowLinks:
     def __init__(self, table: SweepTable, title: str, page_folder: Path) -> None:
         self._table, self._page_folder = table, page_folder
         self._prefix = f"r{digest(title)[:6]}"

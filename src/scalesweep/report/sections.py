@@ -7,13 +7,13 @@ from pathlib import Path
 from scalesweep.findings.ceilings import Ceilings
 from scalesweep.findings.hotspots import path_of
 from scalesweep.model.sweeps import Presentation
+from scalesweep.report.own import report_file, report_sources
 from scalesweep.report.phrases import Statement
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json
 from scalesweep.store.digests import content_digest
 from scalesweep.store.format import modified
 from scalesweep.tables.machines import Gathered
-from scalesweep.worker.function.loading import report_file, report_sources
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,12 +1,13 @@
-"""Trails: the steps that searches and finds have taken, from which a later run goes on."""
+"""Checkpoints: the steps that a strategy has taken, from which a later run goes on."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scalesweep.model.contests import Exploration
 from scalesweep.model.points import Point
-from scalesweep.model.states import Exploration, Step
+from scalesweep.model.states import Step
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import RESULTS, write_whole
@@ -29,14 +30,15 @@ def _path(name: str, results: Path = RESULTS) -> Path:
 
 
 def read_checkpoint(name: str, results: Path = RESULTS) -> Checkpoint:
-    """Without one, the state starts again, and takes up the stored points that it comes to."""
+    """Without one, it starts again, and takes up the stored points that it comes to."""
     with suppress(OSError, ValueError):
         return from_json(Checkpoint, _path(name, results).read_bytes())
     return Checkpoint()
 
 
 def write_checkpoint(exploration: Exploration, run: str) -> None:
-    checkpoint = Checkpoint(run=run, steps=exploration.state.steps, points=exploration.points)
+    points = {key: case.point for key, case in exploration.cases.items()}
+    checkpoint = Checkpoint(run=run, steps=exploration.state.steps, points=points)
     write_whole(_path(exploration.state.checkpoint), to_json(checkpoint))
 
 

@@ -18,8 +18,12 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 def to_json(value: Any) -> str:
     """NaN is written as Python writes it, and text that is no valid Unicode is kept."""
+    return json.dumps(to_fields(value))
+
+
+def to_fields(value: Any) -> Any:
     kind: Any = type(value)
-    return json.dumps(_adapter(kind).dump_python(value, by_alias=True, warnings=False))
+    return _adapter(kind).dump_python(value, by_alias=True, warnings=False)
 
 
 def from_json(kind: type[T], text: str | bytes) -> T:

@@ -19,7 +19,7 @@ STORE_SUFFIX = ".zarr.zip"
 
 
 class StoreError(Exception):
-    """Results that cannot be read. The message is for the user."""
+    """Results that cannot be read or written. The message is for the user."""
 
 
 class DamagedStore(StoreError):

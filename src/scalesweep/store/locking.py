@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,10 +17,16 @@ def _open() -> int:
     return os.open(_LOCK, os.O_RDWR | os.O_CREAT, 0o666)
 
 
-def mark_as_live() -> None:
-    """For as long as this process lives."""
+def mark_as_live() -> int:
+    """Until the descriptor that it returns is closed, or this process ends."""
+    lock = _open()
     with suppress(OSError):  # Some clusters' file systems have no locks.
-        fcntl.flock(_open(), fcntl.LOCK_SH)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print("Waiting for another scalesweep in this folder to end.", file=sys.stderr)
+            fcntl.flock(lock, fcntl.LOCK_SH)
+    return lock
 
 
 @contextmanager
@@ -32,13 +39,13 @@ def one_at_a_time(lock: Path) -> Iterator[None]:
 
 
 @contextmanager
-def no_run_live() -> Iterator[None]:
+def no_run_live(left_undone: str) -> Iterator[None]:
     """A run that starts meanwhile waits."""
     lock = _open()
     try:
         if _is_held(lock):
             raise StoreError(
-                "A run is live in this folder, so nothing is deleted. Let it end first."
+                f"A run is live in this folder, so nothing is {left_undone}. Let it end first."
             )
         yield
     finally:

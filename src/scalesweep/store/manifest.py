@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.model.sweeps import Manifest
-from scalesweep.store.codec import from_fields
+from scalesweep.registry import STRATEGIES, TARGETS
+from scalesweep.store.codec import from_fields, to_fields
 from scalesweep.store.format import StoreError, require_known_version
 
 _FORMAT_1_ROLES = {
@@ -24,6 +25,8 @@ def read_manifest(path: Path) -> Manifest:
         require_known_version(fields["format_version"], path)
         if fields["format_version"] == 1:
             _upgrade_format_1(fields)
+        for sweep in fields["sweeps"]:
+            _restore_what_is_registered(sweep)
         return from_fields(Manifest, fields)
     except (FileNotFoundError, NotADirectoryError):
         raise StoreError(
@@ -32,6 +35,25 @@ def read_manifest(path: Path) -> Manifest:
         ) from None
     except (ValueError, KeyError) as error:
         raise StoreError(f"{path} is damaged ({error}). Run `snakemake` to rewrite it.") from None
+
+
+def manifest_text(manifest: Manifest) -> str:
+    """A sweep has each strategy's key, and all but its own are null."""
+    fields = to_fields(manifest)
+    for sweep, stored in zip(manifest.sweeps, fields["sweeps"], strict=True):
+        del stored["strategy"]
+        for kind in filter(lambda kind: kind.key, STRATEGIES):
+            stored[kind.key] = to_fields(sweep.strategy) if type(sweep.strategy) is kind else None
+        stored["study"]["reading"] = to_fields(sweep.study.reading)
+    return json.dumps(fields)
+
+
+def _restore_what_is_registered(sweep: dict[str, Any]) -> None:
+    kind = next((k for k in STRATEGIES if sweep.get(k.key) is not None), STRATEGIES.kinds[0])
+    sweep["strategy"], study = from_fields(kind, sweep.get(kind.key, {})), sweep["study"]
+    for target in TARGETS:
+        if target.reading and target.key == study["name"] and study.get("reading"):
+            study["reading"] = from_fields(target.reading, study["reading"])
 
 
 def _upgrade_format_1(fields: dict[str, Any]) -> None:

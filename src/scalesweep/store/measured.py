@@ -3,13 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from scalesweep.engine.specs import JobStatus
 from scalesweep.model.points import Point
 from scalesweep.model.sweeps import Manifest, Rules, Sweep
 from scalesweep.store.checkpoints import as_explored
 from scalesweep.store.format import CALIBRATION, study_folder
 from scalesweep.store.index import StoreIndex
 from scalesweep.worker.report import Status
+
+JobStatus = dict[str, tuple[Status, str]]
+"""Status and message by point id."""
 
 
 def as_measured(planned: Manifest, store_index: StoreIndex, unstored: JobStatus) -> Manifest:

@@ -10,14 +10,12 @@ from typing import Any
 
 from pydantic import ConfigDict, with_config
 
-from scalesweep.model.commands import CommandRun, Pattern, Reading, Transcript
 from scalesweep.model.points import Identity, Point, TracedDependencies
-from scalesweep.model.revisions import Revision, Revisions
 from scalesweep.model.rounds import PairedRatio, Round, Threads, Turn
-from scalesweep.model.states import Find, Search, SearchState, Step
+from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Description, Manifest, Presentation, Sweep
+from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.worker.allocation import Roles
-from scalesweep.worker.command.program import Program
 from scalesweep.worker.report import Cpu, Machine, Rank, ResourceUsage, Sketch
 
 
@@ -114,16 +112,8 @@ stored_as(
 )
 stored_as(
     Sweep,
-    "name study axes rounds precision tolerance allow_inaccurate profile points search find "
-    "revisions is_sparse",
+    "name study axes rounds precision tolerance allow_inaccurate profile points is_sparse strategy",
     states="courses",
 )
 stored_as(Presentation, "title labels formats")
 stored_as(Manifest, "format_version machine command sweeps calibration presentation unfinished_run")
-stored_as(Search, "points minutes seed")
-stored_as(Find, "along smallest rivals")
-stored_as(Revision, "name commit subject follows")
-stored_as(Revisions, "listed is_range")
-stored_as(Program, "command launcher env templates files patterns")
-stored_as(Pattern, "regex file")
-stored_as(Reading, "patterns time seconds_per_unit require agree digest")

@@ -1,28 +1,45 @@
-"""After a first round of every point, further rounds only where the verdict is open."""
+"""The rounds that every point is owed, and then further ones only where the verdict is open."""
 
-from scalesweep.model.contests import Case, Contest, History, Proposal, Request
+from collections import Counter
+
+from scalesweep.model.contests import Case, Contest, History, Proposal, Request, stored_rounds
+from scalesweep.model.rounds import RoundsById
 from scalesweep.model.sweeps import MOST_ROUNDS, ROUNDS_FOR_A_TIE
 from scalesweep.stats.ratios import Ratio
-from scalesweep.strategies import owed as grid
-from scalesweep.strategies.search.screening import Rounds
 from scalesweep.tables.results import typical_seconds
 from scalesweep.tables.standings import Standing, is_ranked, standings, times_of
-from scalesweep.targets.command.readings import interpreted
 
 
 def propose(contest: Contest, history: History) -> Proposal | None:
     """With a number of rounds, there is no race."""
-    proposal = grid.propose(contest, history)
+    proposal = owed_rounds(contest, history)
     if proposal is None and contest.rules.rounds == "auto":
         return _close_calls(contest, history)
     return proposal
+
+
+def owed_rounds(contest: Contest, history: History) -> Proposal | None:
+    """One of each point at a time."""
+    earliest: dict[str, Request] = {}
+    for request in contest.owed(history):
+        earliest.setdefault(request.case.id, request)
+    if not earliest:
+        return None
+    return Proposal(list(earliest.values()), reference=_most_met(earliest, history))
+
+
+def _most_met(requests: dict[str, Request], history: History) -> Case | None:
+    """The rival that linked the earlier heats links the next ones too, so that their ratios add."""
+    rounds = [found for key in requests for found in history[key] if found]
+    met = Counter(rival for found in rounds for rival in found.rivals if rival in requests)
+    return requests[met.most_common(1)[0][0]].case if met else None
 
 
 def _close_calls(contest: Contest, history: History) -> Proposal | None:
     """The best meets those that are neither clearly slower nor clearly tied."""
     if len(history) < 2 or is_only_read_anew(contest, history):
         return None
-    ranked, table = _ranked(contest, interpreted(grid.stored(history), contest.rules))
+    ranked, table = _ranked(contest, contest.rules.read(stored_rounds(history)))
     best = next((case for case in ranked if table[case.id].verdict == "best"), None)
     if best is None:
         return None
@@ -36,7 +53,7 @@ def _close_calls(contest: Contest, history: History) -> Proposal | None:
     return Proposal(requests, reference=best, is_race=True) if rivals else None
 
 
-def _ranked(contest: Contest, rounds: Rounds) -> tuple[list[Case], dict[str, Standing]]:
+def _ranked(contest: Contest, rounds: RoundsById) -> tuple[list[Case], dict[str, Standing]]:
     ranked = [e for e in contest.cases if is_ranked(rounds.get(e.id, ()), contest.rules)]
     times = [times_of(e.id, e.allocation, rounds[e.id]) for e in ranked]
     return ranked, standings(times, contest.rules)
@@ -44,7 +61,7 @@ def _ranked(contest: Contest, rounds: Rounds) -> tuple[list[Case], dict[str, Sta
 
 def leader(contest: Contest, history: History) -> tuple[Case, float] | None:
     """The best so far among several settings, and its time."""
-    rounds = interpreted(grid.stored(history), contest.rules)
+    rounds = contest.rules.read(stored_rounds(history))
     ranked, table = _ranked(contest, rounds)
     for case in ranked if contest.cases[1:] else ():
         if table[case.id].verdict == "best":
@@ -61,7 +78,7 @@ def is_only_read_anew(contest: Contest, history: History) -> bool:
 def next_request(case: Case, history: History) -> Request:
     """At the cap, a point can still pace a newer rival, as a reference."""
     count = len(history[case.id])
-    return grid.request_for(case, count if count < MOST_ROUNDS else None, history)
+    return Request.given(history, case, count if count < MOST_ROUNDS else None)
 
 
 def may_go_on(ratio: Ratio, pair: tuple[Case, Case], contest: Contest, history: History) -> bool:

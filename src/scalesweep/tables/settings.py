@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import Round, judge
 from scalesweep.model.sweeps import Description, Sweep
-from scalesweep.targets.command.readings import interpreted_alone
 from scalesweep.worker.report import Status, agree
 
 FirstRound = Callable[[Point], Round | None]
@@ -55,7 +54,7 @@ def _leaves_the_answer(axis: Sequence[str], merged: Sweep, first_round: FirstRou
         earliest, values = None, set()
         for point in problem:
             found = first_round(point)
-            found = found and interpreted_alone(found, rules)
+            found = found and rules.read_alone(found)
             if found and judge(found, merged.tolerance)[0] == Status.OK:
                 earliest = earliest or found
                 if not have_one_answer(found, earliest):

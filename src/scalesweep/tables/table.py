@@ -14,12 +14,8 @@ from scalesweep.stats.ratios import Ratio, time_ratio
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
-from scalesweep.strategies.revisions.rows import by_revision
-from scalesweep.strategies.search.screening import search_standings
 from scalesweep.tables.results import PointResult, typical_seconds, with_times
 from scalesweep.tables.settings import inferred_settings
-from scalesweep.tables.standings import Standing, is_ranked, standings
-from scalesweep.targets.command.readings import interpreted
 from scalesweep.wording import label
 from scalesweep.worker.allocation import Roles
 from scalesweep.worker.report import Status
@@ -152,7 +148,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Swe
     for problem in sweep.problems():
         untimed, rules = [], sweep.rules(problem)
         stores = {p.id: [store_name(folder, p.id, index) for index in p.rounds] for p in problem}
-        read_rounds = interpreted({key: list(map(read, s)) for key, s in stores.items()}, rules)
+        read_rounds = rules.read({key: list(map(read, s)) for key, s in stores.items()})
         for point in problem:
             rounds = read_rounds[point.id]
             status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
@@ -168,13 +164,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Swe
             )
             untimed.append(result)
         problems.append(list(_judged(untimed, rules, sweep)))
-    if sweep.revisions:
-        sweep, problems = by_revision(sweep, problems)
-        return SweepTable(sweep, [result for problem in problems for result in problem], problems)
-    by_id = {result.id: result for problem in problems for result in problem}
-    if sweep.find:  # In the order of its axis, not of the bisection.
-        return SweepTable(sweep, list(by_id.values()), problems)
-    return SweepTable(sweep, [by_id[point.id] for point in sweep.points], problems)
+    return sweep.strategy.table(sweep, problems)
 
 
 def _look_alike(sweep: Sweep) -> frozenset[str]:
@@ -188,20 +178,9 @@ def _look_alike(sweep: Sweep) -> frozenset[str]:
     return frozenset(names)
 
 
-def _standings(problem: list[PointResult], rules: Rules, sweep: Sweep) -> dict[str, Standing]:
-    """A find that asks what is correct has not timed its points against each other."""
-    if len(problem) < 2 or (sweep.find and not sweep.find.rivals):
-        return {}
-    ranked = [result for result in problem if is_ranked(result.rounds, rules)]
-    if rules.screened:
-        rounds = {result.id: result.rounds for result in problem}
-        return search_standings(rounds, {r.id: r.times.cores for r in ranked}, rules)
-    return standings([result.times for result in ranked], rules)
-
-
 def _judged(problem: list[PointResult], rules: Rules, sweep: Sweep) -> Iterator[PointResult]:
     """Gives the results of one problem their verdicts and their times."""
-    verdicts = _standings(problem, rules, sweep)
+    verdicts = sweep.strategy.standings(problem, rules) if problem[1:] else {}
     best = next((r for r in problem if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
     for result in problem:
         if result.is_timed:

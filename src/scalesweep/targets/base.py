@@ -1,11 +1,20 @@
 """What the engine asks of a target."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from scalesweep.config.fields import Keys
+from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat
+from scalesweep.engine.planning.answers import Answer, Combination
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Request
+from scalesweep.model.rounds import RoundsById
+from scalesweep.model.spaces import Rows
 
 USUAL_MEMORY_GB = 4
 
@@ -43,3 +52,81 @@ class Task(ABC):
         return (
             USUAL_MEMORY_GB * allocation.processes_per_node + 8 * on_host
         )  # The check needs room.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What one point needs beyond its values."""
+
+    task: Task
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """Digests that its id covers, by what they are."""
+    sources: dict[str, str] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+    """Digests by path, of Python's source and of other files. They must not change in a run."""
+    opencl: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(ABC):
+    """It is applied whenever rounds are read, so changing it reruns nothing."""
+
+    time: str | None
+    """The value that is the program's own clock."""
+    agree: list[str]
+    """The values that make its answer."""
+    digest: str
+
+    @abstractmethod
+    def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById: ...
+
+
+class Target(ABC):
+    """What one sweep measures, for one pass of planning."""
+
+    key: ClassVar[str]
+    """The key of a sweep that chooses this target."""
+    keys: ClassVar[type[Keys]]
+    """That key, and the others that belong to it."""
+    reading: ClassVar[type[Reading] | None] = None
+    """With one, its descriptions must have `key` as their name, by which a manifest tells it."""
+    traces_its_sources: ClassVar[bool] = True
+    """Otherwise nobody sees which of a revision's files it depends on."""
+
+    def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
+        self.planner, self.snapshot = planner, snapshot
+
+    @classmethod
+    def built_in_name(cls, sweep: SweepConfig) -> str:
+        """Set if what it measures is part of scalesweep, and none of the user's code."""
+        return ""
+
+    @classmethod
+    def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
+        """Those of its keys that hold paths, with each of them moved."""
+        return {}
+
+    @classmethod
+    def lines(cls, sweep: SweepConfig) -> list[str]:
+        """Other texts, in which files may be named."""
+        return []
+
+    @property
+    @abstractmethod
+    def code(self) -> str:
+        """The digest of what is measured, which is part of every id."""
+
+    @property
+    def may_need_opencl(self) -> bool:
+        return False
+
+    def libraries(self, answer: Answer) -> dict[str, str]:
+        """The versions that are part of every id."""
+        return {}
+
+    @abstractmethod
+    def answer(self, chosen: list[Rows] | None) -> Answer:
+        """For the chosen combinations, or else for all. Raises ConfigError."""
+
+    @abstractmethod
+    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs: ...

@@ -14,7 +14,7 @@ COMPILED_WHILE_TIMED = "compiled while timed"
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-class Status(str, Enum):  # noqa: UP042  (StrEnum needs Python 3.11)
+class Status(str, Enum):
     OK = "ok"
     INACCURATE = "inaccurate"
     ERROR = "error"

@@ -1,10 +1,8 @@
 """Measuring a proposal in heats: rivals are prepared one after another, then take turns."""
 
-import random
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
@@ -16,28 +14,19 @@ from scalesweep.engine.recorder import Recorder
 from scalesweep.model.contests import Case, Proposal, Request
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Rules
-from scalesweep.targets.command.readings import interpreted_alone
 from scalesweep.worker.report import Status
 
 ROUNDS_IN_A_ROW = 30
 
 
 class Heats:
-    def __init__(self, recorder: Recorder, progress: Progress, site: Site, stop: Path) -> None:
-        self.recorder, self.progress, self.site, self._stop = (
-            recorder,
-            progress,
-            site,
-            stop,
-        )
-        self.seating, self.generator = Seating(), random.Random()
-
-    def must_stop(self) -> bool:
-        return self._stop.exists()
+    def __init__(self, recorder: Recorder, progress: Progress, site: Site) -> None:
+        self.recorder, self.progress, self.site = recorder, progress, site
+        self.seating = Seating()
 
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
         """Yields now and then in a large proposal, so that other contests need not wait for it."""
-        waiting = self.generator.sample(proposal.requests, len(proposal.requests))
+        waiting = self.site.generator.sample(proposal.requests, len(proposal.requests))
         if proposal.reference and self.seating.can_share(proposal.reference):
             waiting.sort(
                 key=lambda request: (
@@ -46,7 +35,7 @@ class Heats:
                 )
             )
         reference, waited = proposal.reference, len(waiting)
-        while any(not request.is_reference for request in waiting) and not self.must_stop():
+        while any(not request.is_reference for request in waiting) and not self.site.must_stop():
             with ExitStack() as cleanup:
                 heat = _Heat(self, waiting, rules, cleanup)
                 heat.seat(reference)
@@ -99,7 +88,9 @@ class _Heat:
         if identity.once:
             self._seated[0].take_turn(0, lead_in=0)
         else:
-            take_turns(self._seated, identity.seconds, self._rules.precision, self._heats.generator)
+            take_turns(
+                self._seated, identity.seconds, self._rules.precision, self._heats.site.generator
+            )
         # Failures and references first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.request.is_reference)):
             if rival.ending is None:
@@ -110,7 +101,9 @@ class _Heat:
         if refusal := self._heats.recorder.refusal(request.case):
             self._heats.progress.round_ended(request, refusal)
             return
-        rival = request.case.task.rival(request, Seat(self._heats.site, self._seated, self._room))
+        rival = request.case.task.rival(
+            request, Seat(self._heats.site, self._seated, self._heats.progress.say, self._room)
+        )
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
         rival.prepare(has_rivals and self._heats.seating.can_share(request.case))
@@ -148,7 +141,7 @@ class _Heat:
         met = [other for other in self._seated if other is not rival and other.is_sound]
         if counted := heats.recorder.enter(rival, found, self._id, met, self._rules):
             if isinstance(counted, Round):
-                counted = interpreted_alone(counted, self._rules)
+                counted = self._rules.read_alone(counted)
             heats.progress.round_ended(request, counted)
             if counted.seconds and heats.seating.can_share(request.case):
                 self._times[counted.seconds] = request.case

@@ -15,6 +15,8 @@ from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.command.mpi import srun_step
 from scalesweep.worker.protocol import Order
 
+START = PACKAGE / "worker/start.py"
+
 
 def is_under_slurm() -> bool:
     return "SLURM_JOB_ID" in os.environ
@@ -57,7 +59,7 @@ def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool
 
 def python_line(module: str) -> list[str]:
     """-B: no stale byte code for a study that is edited twice in a second."""
-    return [sys.executable, "-Bu", str(PACKAGE / "worker/start.py"), module]
+    return [sys.executable, "-Bu", str(START), module]
 
 
 def commands(case: Case, scratch: Path, by_srun: bool) -> list[list[str]]:
@@ -72,8 +74,8 @@ def reference_folder(case: Case) -> Path:
     identity = case.identity
     inputs = [identity.files, identity.depends, identity.env]
     covered = [case.study, identity.code, identity.libraries, *inputs]
-    if case.tree:
-        covered.append(case.tree.root)
+    if case.workspace.folder:
+        covered.append(case.workspace.folder)
     return (WORK / "references" / digest(covered)).absolute()
 
 
@@ -86,12 +88,3 @@ def variables(case: Case, memory_limit: float, by_srun: bool) -> dict[str, str]:
     }
     # The sweep's variables are there from the start, because the loader reads some of them.
     return own | case.identity.env
-
-
-def in_its_tree(case: Case, variables: dict[str, str]) -> dict[str, str]:
-    """A revision's code is found before that of an editable install."""
-    if case.tree is None:
-        return variables
-    folders = [*case.tree.python_path, variables.get("PYTHONPATH")]
-    search_path = os.pathsep.join(filter(None, folders))
-    return variables | {"PWD": case.tree.folder, "PYTHONPATH": search_path}

@@ -5,9 +5,11 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import pairwise
 
 import psutil
 
@@ -23,6 +25,16 @@ trap '' HUP INT TERM
 while read -r line; do targets=$line; done
 kill -TERM $targets; kill -CONT $targets; sleep 0.3; kill -KILL $targets
 """
+
+
+@contextmanager
+def adopting_orphans() -> Iterator[None]:
+    """Daemons that leave a group are then handed to this process, which can find them."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 0)
 
 
 class Log:
@@ -43,7 +55,7 @@ class Log:
 
 
 class ProcessGroup:
-    """Only one group runs at a time, so a new descendant of this process belongs to that one."""
+    """Only one group runs at a time, so an orphan that this process is handed is that one's."""
 
     def __init__(
         self,
@@ -51,8 +63,6 @@ class ProcessGroup:
         environment: Mapping[str, str],
         folder: str | None = None,
     ) -> None:
-        # Daemons that leave the group are handed to this process, which can then find them.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
         self._watchdog = subprocess.Popen(
             ["sh", "-c", _WATCHDOG],
             stdin=subprocess.PIPE,
@@ -192,7 +202,7 @@ class ProcessGroup:
         for pid in pids - self._known_pids:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
-                if any(parent.pid == os.getpid() for parent in process.parents()):
+                if self._is_ours(process):
                     newcomers.append(process)
         self._known_pids = pids
         alive = [process for process in self.processes if process.pid in pids]
@@ -201,6 +211,16 @@ class ProcessGroup:
             targets = [-self.members[0].pid, *(process.pid for process in self.processes)]
             _write(self._watchdog, " ".join(map(str, targets)).encode() + b"\n")
         return newcomers
+
+    def _is_ours(self, process: psutil.Process) -> bool:
+        """A script or a notebook that measures may have children of its own, and start more."""
+        line = [process, *process.parents()]
+        child = next((one for one, parent in pairwise(line) if parent.pid == os.getpid()), None)
+        if child is None or child in self.processes:
+            return child is not None
+        with suppress(ProcessLookupError):
+            return child.pid not in self._known_pids and os.getpgid(child.pid) != os.getpgrp()
+        return False
 
 
 def _write(child: subprocess.Popen[bytes], line: bytes) -> None:
@@ -213,3 +233,9 @@ def _is_awake(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING)
     return False
+
+
+def end_on_signals() -> None:
+    """By an exception, so that each heat ends its processes."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))

@@ -97,8 +97,8 @@ class Rival:
         self._stop_the_others()
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun),
-            launch.in_its_tree(case, dict(os.environ) | self.variables()),
-            case.working_directory,
+            case.workspace.variables(dict(os.environ) | self.variables()),
+            case.workspace.folder,
         )
         if isinstance(ready := self._exchange(None), Ready):
             self.cpus, self.sample_seconds = ready.cpus, ready.sample_seconds

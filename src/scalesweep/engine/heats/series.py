@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from scalesweep.engine.heats.disturbance import Disturbance, which_disturbed
 from scalesweep.engine.heats.threads import ThreadTally
-from scalesweep.model.commands import CommandRun, Transcript
 from scalesweep.model.rounds import SLOW_FIRST_CALL, STOPPED_EARLY, Measurement, Turn
+from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.worker.protocol import Samples
 

@@ -1,9 +1,13 @@
 """What a rival knows of the job and the heat that it is in."""
 
 import os
+import random
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+from scalesweep.store.format import StoreError
 
 if TYPE_CHECKING:
     from scalesweep.engine.heats.rival import Rival
@@ -11,16 +15,21 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class JobFailure(Exception):
+class JobFailure(StoreError):
     """Not the point's fault, so nothing is stored and the next run tries again."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Site:
-    """Of one job."""
+    """Where and how one job runs."""
 
-    say: Callable[[str], None]
     on_cluster: bool = False
+    terminal: TextIO | None = None
+    """Where a progress bar may be drawn."""
+    must_stop: Callable[[], bool] = lambda: False
+    """Asked between heats."""
+    clock: Callable[[], float] = time.monotonic
+    generator: random.Random = field(default_factory=random.Random)
     parent: int | None = None
     """The process whose end is the job's end too."""
     _shared: dict[type, Any] = field(default_factory=dict)
@@ -40,5 +49,6 @@ class Seat:
     site: Site
     heat: Sequence["Rival"]
     """It grows as rivals are seated."""
+    say: Callable[[str], None]
     room: float
     """The bytes that all of them together must stay within."""

@@ -1,11 +1,11 @@
-"""What the planner asks the subprocess that imports a study, and what it answers."""
+"""A sweep's values, and what its target says of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scalesweep.model.points import Parameters, TracedDependencies
-from scalesweep.model.spaces import Rows
+from scalesweep.model.ranges import Range
 from scalesweep.model.sweeps import Description
 
 
@@ -20,21 +20,16 @@ class Shape:
     where: list[str] = field(default_factory=list)
     most_points: int = 20_000
 
+    def written_out(self, ends_only: bool) -> "Shape":
+        """With a list for each range."""
 
-@dataclass(frozen=True, kw_only=True)
-class Question:
-    study: str
-    cores: int
-    libraries: list[str]
-    shape: Shape
-    python_path: str = ""
-    """From the sweep's `env`."""
-    in_env: list[str] = field(default_factory=list)
-    """Parameters that `env` uses, which `prepare` need not take."""
-    settings: list[str] | None = None
-    size: str | None = None
-    chosen: list[Rows] | None = None
-    """Of a search or a find: the only combinations that are wanted."""
+        def listed(axes: dict[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+            return {
+                name: [axis[0], axis[-1]] if ends_only and isinstance(axis, Range) else list(axis)
+                for name, axis in axes.items()
+            }
+
+        return replace(self, grid=listed(self.grid), zip=listed(self.zip))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,17 +42,17 @@ class Combination:
     memory_bytes: float = 0.0
     needs_opencl: bool | None = False
     refusal: str = ""
-    """Why the study takes no such point, if a search or a find has chosen it."""
+    """Why the study takes no such point, if a strategy has chosen it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     description: Description
     combinations: list[Combination]
-    distributions: list[str]
-    inputs: dict[str, str]
+    distributions: list[str] = field(default_factory=list)
+    inputs: dict[str, str] = field(default_factory=dict)
     """Digests of all input files, by path."""
     checked: Shape = field(default_factory=Shape)
-    """For a search or a find: the checked values and defaults. Of a range, only its ends."""
+    """The checked values and defaults. Of a range that is explored, only its ends."""
     traced: TracedDependencies = field(default_factory=TracedDependencies)
     """Of the process that answered. The answer is kept until something in it changes."""

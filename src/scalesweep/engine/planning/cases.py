@@ -2,25 +2,23 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scalesweep.config.keys import Config
 from scalesweep.engine.planning.answers import Answer, Combination
 from scalesweep.identity.depends import depended_on
-from scalesweep.identity.ids import point_id, versions
+from scalesweep.identity.ids import point_id
 from scalesweep.identity.sources import plain_path
 from scalesweep.model.contests import Case, Limits
 from scalesweep.model.points import METHOD_VERSION, Identity, Parameters, Point
 from scalesweep.store.digests import digest
 from scalesweep.store.format import study_folder
-from scalesweep.targets.command.planning import CommandSweep
-from scalesweep.targets.command.task import CommandTask
-from scalesweep.targets.function.planning import Inspector, Source
-from scalesweep.targets.function.task import StudyTask
 from scalesweep.wording import assignments, counted
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.placeholders import fill_text, names_in
 from scalesweep.worker.report import Status
+
+if TYPE_CHECKING:
+    from scalesweep.targets.base import Target
 
 
 def _by_content(value: Any, digests: dict[str, str]) -> Any:
@@ -32,47 +30,29 @@ def _by_content(value: Any, digests: dict[str, str]) -> Any:
     return digests.get(value, value) if isinstance(value, str) else value
 
 
-def as_planned(case: Case, cores: int) -> Point:
-    """It is skipped if it needs more cores than a job has."""
-    allocation = case.allocation
+def _too_few_cores(allocation: Allocation, cores: int) -> str:
     if allocation.cores_per_node <= cores:
-        return case.point
+        return ""
     wanted = counted(allocation.threads, "thread")
     if allocation.ranks:
         wanted = f"{counted(allocation.ranks_per_node, 'rank')} of {wanted} on one node"
-    reason = (
+    return (
         f"Wants {wanted}, but the job has "
         f"{counted(cores, 'core')}. Raise --cores, or node_cores on a cluster."
     )
-    return replace(case.point, unmeasured=(Status.SKIPPED, reason))
 
 
 class CaseMaker:
-    """For one sweep. `node_cores` is set on a cluster."""
+    """For one answer of one sweep's target."""
 
-    def __init__(
-        self,
-        name: str,
-        config: Config,
-        answer: Answer,
-        inspector: Inspector,
-        command: CommandSweep | None,
-        node_cores: int | None,
-    ) -> None:
-        sweep = self._sweep = config.sweeps[name]
-        self._name, self._answer, self._command, self._node_cores = (
-            name,
-            answer,
-            command,
-            node_cores,
-        )
-        self._measure = measure = config.measure_for(sweep)
-        self._source = Source({}, {}, []) if command else inspector.source(sweep.study)
-        digests, self._depends = depended_on(sweep.depends, inspector.input_digest)
+    def __init__(self, target: "Target", answer: Answer) -> None:
+        self._target, self._planner, self._answer = target, target.planner, answer
+        sweep, measure = self._planner.given, self._planner.measure
+        digests, self._depends = depended_on(sweep.depends, target.snapshot.input_digest)
         self._identity = Identity(
-            code=command.code if command else self._source.code,
-            libraries={} if command else versions(answer.distributions),
-            machine=config.machine,
+            code=target.code,
+            libraries=target.libraries(answer),
+            machine=self._planner.machine,
             seconds=measure.seconds,
             placement=measure.placement,
             outputs=sweep.outputs,
@@ -95,75 +75,59 @@ class CaseMaker:
         self._fills_env = any(map(names_in, sweep.env.values()))
 
     def cases(self) -> list[Case]:
-        """Two spellings of a point are one."""
-        cases: dict[str, Case] = {}
-        for case in map(self.case, self._answer.combinations):
-            cases.setdefault(case.id, case)
-        return list(cases.values())
+        return list(map(self._case, self._answer.combinations))
 
-    def case(self, found: Combination) -> Case:
-        values, description = found.parameters, self._answer.description
-        allocation = self._allocation(values)
-        build, sources = None, dict[str, str]()
-        if self._command:
-            build, sources = self._command.build(values, self._depends, self._identity.machine)
-        identity = self._identity_of(found, allocation, sources)
-        is_shared = identity is self._identity
-        known = self._answer.inputs
+    def _case(self, found: Combination) -> Case:
+        values, description, sweep = found.parameters, self._answer.description, self._planner.given
+        allocation, known = self._allocation(values), self._answer.inputs
+        needs = self._target.needs(found, self._answer, self._depends)
+        identity = self._identity_of(values, allocation, needs.files)
         by_content = values | {name: _by_content(values[name], known) for name in found.files}
-        sources = sources | {file: known[file] for files in found.files.values() for file in files}
-        key = point_id(
-            self._plain_study,
-            by_content,
-            self.identity_digest if is_shared else digest(identity),
-        )
-        swept = {name: values[name] for name in [*self._sweep.zip, *self._sweep.grid]}
-        refused = (Status.SKIPPED, found.refusal) if found.refusal else None
-        imports_opencl = "pyopencl" in self._source.libraries
+        covered = self.identity_digest if identity is self._identity else digest(identity)
+        swept = {name: values[name] for name in [*sweep.zip, *sweep.grid]}
+        reason = _too_few_cores(allocation, self._planner.cores) or found.refusal
         return Case(
-            point=Point(id=key, parameters=values, unmeasured=refused),
-            title=f"{self._name} {assignments(swept)}".strip(),
+            point=Point(
+                id=point_id(self._plain_study, by_content, covered),
+                parameters=values,
+                unmeasured=(Status.SKIPPED, reason) if reason else None,
+            ),
+            title=f"{self._planner.name} {assignments(swept)}".strip(),
             setting=assignments({n: v for n, v in swept.items() if n in description.settings}),
-            task=CommandTask(self._command.program, build)
-            if self._command
-            else StudyTask(self._study, tuple(found.files)),
+            task=needs.task,
             study=self._study,
             folder=self._folder,
             roles=description.roles,
             identity=identity,
             allocation=allocation,
             limits=self._limits,
-            sources=self._source.digests,
-            inputs=self._depends | sources if sources else self._depends,
+            sources=needs.sources,
+            inputs=self._depends | needs.inputs if needs.inputs else self._depends,
             least_memory_bytes=found.memory_bytes,
-            needs_opencl=imports_opencl if found.needs_opencl is None else found.needs_opencl,
+            needs_opencl=needs.opencl,
         )
 
     def _allocation(self, values: Parameters) -> Allocation:
         """Ranks take as few nodes as hold them, in equal shares."""
-        roles, per_node = self._answer.description.roles, self._measure.processes_per_node
-        if roles.ranks and not self._node_cores:
+        roles, per_node = self._answer.description.roles, self._planner.measure.processes_per_node
+        if roles.ranks and not self._planner.on_cluster:
             per_node = None
-        elif roles.ranks and self._node_cores and not per_node:
-            most = max(1, self._node_cores // values[roles.threads])
+        elif roles.ranks and not per_node:
+            most = max(1, self._planner.cores // values[roles.threads])
             per_node = math.ceil(values[roles.ranks] / math.ceil(values[roles.ranks] / most))
         return roles.allocation(values, per_node)
 
     def _identity_of(
-        self, found: Combination, allocation: Allocation, sources: dict[str, str]
+        self, values: Parameters, allocation: Allocation, files: dict[str, list[str]]
     ) -> Identity:
-        identity, known = self._identity, self._answer.inputs
-        if found.files:
-            digests = {name: [known[file] for file in files] for name, files in found.files.items()}
-            identity = replace(identity, files=digests)
-        if self._command:
-            programs = self._command.programs(found.parameters)
-            identity = replace(identity, files={"programs": programs, "build": [*sources.values()]})
+        identity = replace(self._identity, files=files) if files else self._identity
         if self._fills_env:
-            env = {name: fill_text(text, found.parameters) for name, text in identity.env.items()}
+            env = {name: fill_text(text, values) for name, text in identity.env.items()}
             identity = replace(identity, env=env)
         if allocation.processes > 1:
-            identity = replace(identity, processes_per_node=self._measure.processes_per_node)
+            identity = replace(
+                identity, processes_per_node=self._planner.measure.processes_per_node
+            )
         elif allocation.nodes > 1:
             identity = replace(identity, processes_per_node=allocation.ranks_per_node)
         return identity

@@ -3,16 +3,17 @@
 import difflib
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from scalesweep import conditions
-from scalesweep.conditions import Sieve, is_same
+from scalesweep.conditions import Sieve
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.model.points import Parameters
-from scalesweep.model.ranges import Range
+from scalesweep.model.points import Cell, Parameters
+from scalesweep.model.spaces import Rows
 from scalesweep.wording import suggestion
+from scalesweep.worker.function.values import is_same
 
 Axes = Mapping[str, Sequence[Any]]
 
@@ -32,24 +33,10 @@ def count_points(fixed: Mapping[str, Any], grid: Axes, zipped: Axes) -> int:
     return math.prod(map(len, [*grid.values(), *list(zipped.values())[:1]]))
 
 
-def combinations(
-    fixed: Mapping[str, Any], grid: Axes, zipped: Axes, exclude: Sequence[Mapping[str, Any]]
-) -> Iterator[dict[str, Any]]:
-    rows = list(zip(*zipped.values(), strict=True)) or [()]
-    for row, *cell in itertools.product(rows, *grid.values()):
-        values = {**fixed, **dict(zip([*zipped, *grid], [*row, *cell], strict=True))}
-        if not any(all(is_same(values[name], rule[name]) for name in rule) for rule in exclude):
-            yield values
-
-
-def ends_of_ranges(axes: Axes) -> Axes:
-    return {name: [v[0], v[-1]] if isinstance(v, Range) else v for name, v in axes.items()}
-
-
-def check_where(checked: Shape) -> None:
+def _check_where(checked: Shape) -> None:
     known = {name: [value] for name, value in checked.fixed.items()} | checked.grid | checked.zip
     for condition in checked.where:
-        for name in sorted(conditions.names_in(condition) - known.keys()):
+        for name in sorted(conditions.names_used(condition) - known.keys()):
             is_a_value = any(name in values for values in known.values())
             hint = f"Text needs quotes: '{name}'." if is_a_value else suggestion(name, known)
             raise ConfigError(f"where: {condition}: '{name}' is no parameter. {hint}")
@@ -67,12 +54,18 @@ def nothing_left(shape: Shape) -> ConfigError:
     return ConfigError(f"{' and '.join(keys)} {verb} every point, so the sweep is empty.")
 
 
-def all_allowed(checked: Shape, as_json: Callable[[Any], Any] = lambda v: v) -> list[Parameters]:
-    sieve, allowed = Sieve(checked.where), list[Parameters]()
-    for values in combinations(checked.fixed, checked.grid, checked.zip, checked.exclude):
+def rows_wanted(checked: Shape, chosen: list[Rows] | None) -> list[Rows]:
+    """Those that a strategy has chosen, or else all that `exclude` and `where` leave."""
+    _check_where(checked)
+    if chosen is not None:
+        return chosen
+    sieve, allowed = Sieve(checked.where), list[Rows]()
+    for rows, values in _combinations(checked):
+        if any(all(is_same(values[name], rule[name]) for name in rule) for rule in checked.exclude):
+            continue
         try:
-            if not sieve.where or sieve.passes({n: as_json(values[n]) for n in sieve.names}):
-                allowed.append(values)
+            if sieve.passes(values):
+                allowed.append(rows)
         except ValueError as error:
             raise ConfigError(str(error)) from None
         if len(allowed) > checked.most_points:
@@ -83,3 +76,14 @@ def all_allowed(checked: Shape, as_json: Callable[[Any], Any] = lambda v: v) -> 
     if not allowed:
         raise nothing_left(checked)
     return allowed
+
+
+def _combinations(shape: Shape) -> Iterator[tuple[Rows, Parameters]]:
+    axes, zipped = shape.zip | shape.grid, max(map(len, shape.zip.values()), default=1)
+    for row, *cell in all_cells([zipped, *map(len, shape.grid.values())]):
+        rows = dict(zip(axes, [row] * len(shape.zip) + cell, strict=True))
+        yield rows, shape.fixed | {name: axes[name][at] for name, at in rows.items()}
+
+
+def all_cells(lengths: Sequence[int]) -> Iterator[Cell]:
+    return itertools.product(*map(range, lengths))

@@ -1,6 +1,5 @@
 """Grouping pending contests into jobs."""
 
-import math
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,9 +8,7 @@ from scalesweep.engine.planning.pending import CLOSE_CALL, Pending
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Case, Contest, SweepPlan
-from scalesweep.model.states import Search
 from scalesweep.store.format import RESULTS, modified
-from scalesweep.strategies.search.screening import BY_OWN_TIME, BY_TURNS
 from scalesweep.tables.settings import open_axes
 
 _CLEARED = ("SLURM_CONF", "SLURM_MPI_TYPE")
@@ -37,18 +34,20 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
         for store, due in pending.due.items()
         if due.reason != CLOSE_CALL and due.request.case.id in listed
     }
-    first = 0
+    first, cells = 0, {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
     for contests, due_stores in zip(jobs, stores, strict=True):
+        own_cells = {c.sweep: cells[c.sweep] for c in contests if c.sweep in cells}
+        uses_opencl = [case.needs_opencl for contest in contests for case in contest.cases]
+        uses_opencl += [each.may_need_opencl for each in own_cells.values()]
         spec = JobSpec(
             contests=contests,
             sweep_plans=[] if node_cores else _unsettled(plan.sweep_plans, contests),
-            explorers={
-                c.sweep: plan.explorers[c.sweep] for c in contests if c.sweep in plan.explorers
-            },
+            cells=own_cells,
             allowed_seconds=_allowed_seconds([pending.due[s].request.case for s in due_stores])
-            + sum(map(_seconds_to_explore, contests))
+            + sum(c.strategy.seconds_to_explore(c) for c in contests)
             + sum(e.limits.timeout for c in contests if c.profile for e in c.cases),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
+            needs_opencl=plan.config.install_opencl and any(uses_opencl),
             first=first,
             total=len(owed),
             node_cores=node_cores,
@@ -62,19 +61,6 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
 def _allowed_seconds(rounds: list[Case]) -> float:
     builds = {case.task.build_key: case for case in rounds if case.task.build_key}
     return sum(case.limits.timeout for case in [*rounds, *builds.values()])
-
-
-def _seconds_to_explore(contest: Contest) -> float:
-    """For the points that a search or a find has yet to choose, and for a search's final."""
-    if (exploration := contest.exploration) is None:
-        return 0.0
-    aim, timeout = exploration.aim, contest.cases[0].limits.timeout
-    to_choose = max(0, exploration.most_points - len(exploration.state.steps))
-    each = 1 if contest.rules.rounds == "auto" else contest.rules.rounds
-    if not isinstance(aim, Search):
-        return to_choose * each * timeout
-    screening = min(to_choose * timeout, 60 * (aim.minutes or math.inf))
-    return screening + (1 + BY_TURNS + BY_OWN_TIME) * each * timeout
 
 
 def _unsettled(sweep_plans: list[SweepPlan], contests: list[Contest]) -> list[SweepPlan]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from scalesweep import strategies
 from scalesweep.engine.planning.plan import Plan
+from scalesweep.engine.profiling import to_profile
 from scalesweep.model.contests import Case, Contest, Request
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.store.cache import Cache
@@ -11,8 +11,6 @@ from scalesweep.store.format import RESULTS, DamagedStore, store_name
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
-from scalesweep.strategies.owed import owed
-from scalesweep.strategies.profiles import to_profile
 from scalesweep.worker.report import Status
 
 MISSING = "not measured"
@@ -35,7 +33,7 @@ class Pending:
     replacing: dict[str, str] = field(default_factory=dict)
     """Stores that exist but no longer count, each with the reason."""
     exploring: list[Contest] = field(default_factory=list)
-    """The searches and finds that have not ended."""
+    """Those that may choose further points."""
     unprofiled: set[str] = field(default_factory=set)
     """The ids of points that lack nothing but their profile."""
 
@@ -52,7 +50,7 @@ class _Survey:
         if fingerprint is not None and fingerprint in self.finished:
             return False
         history = {case.id: self._rounds(case, contest) for case in contest.cases}
-        proposal = strategies.propose(contest, history)
+        proposal = contest.propose(history)
         if proposal is None:
             if unprofiled := [e.id for e in to_profile(contest, history) if not _has_profile(e)]:
                 self.pending.unprofiled.update(unprofiled)
@@ -62,7 +60,7 @@ class _Survey:
         if contest.exploration:
             self.pending.exploring.append(contest)
         usual = CLOSE_CALL if proposal.is_race else MISSING
-        for request in owed(contest, history) or proposal.requests:
+        for request in contest.owed(history) or proposal.requests:
             if request.round is not None:
                 store = store_name(request.case.folder, request.case.id, request.round)
                 reason = self.pending.replacing.get(store, usual)
@@ -71,9 +69,14 @@ class _Survey:
 
     def _fingerprint(self, contest: Contest) -> list[object] | None:
         """All that decides whether a contest is finished. None if it plainly is not."""
-        fingerprint: list[object] = [contest.strategy, vars(contest.rules), self.retry]
+        fingerprint: list[object] = [
+            contest.strategy.key,
+            contest.strategy,
+            vars(contest.rules),
+            self.retry,
+        ]
         if exploration := contest.exploration:
-            fingerprint += [exploration.aim, exploration.state]
+            fingerprint += [exploration.state]
         for case in contest.cases:
             stamps = self.store_index.stamps(case.folder, case.id)
             if self.measure_all or not stamps:

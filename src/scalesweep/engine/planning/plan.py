@@ -1,18 +1,21 @@
 """The plan: every sweep's points with their ids, grouped into contests."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
-from scalesweep.engine.planning.calibration import calibration_contests
-from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.model.contests import Case, Contest, Explorer, Limits, SweepPlan
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.model.sweeps import Manifest, Presentation
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import RESULTS, study_folder
 from scalesweep.store.index import StoreIndex
-from scalesweep.strategies.grid.contests import contests_of
 from scalesweep.tables.settings import inferred_settings, open_axes
-from scalesweep.targets.function.planning import Inspector
+from scalesweep.targets.function.calibration import calibration_contests
 
 
 @dataclass(frozen=True)
@@ -21,29 +24,34 @@ class Plan:
     manifest: Manifest
     contests: list[Contest]
     sweep_plans: list[SweepPlan]
-    explorers: dict[str, Explorer]
-    """By sweep."""
     store_index: StoreIndex
     """The stores, as planning found them."""
 
 
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
     """`cores` is what a job has, and what `threads: all` stands for."""
-    inspector, store_index = Inspector(), StoreIndex(RESULTS)
-    planner = SweepPlanner(config, cores, on_cluster, inspector, store_index)
-    sweep_plans = [planner.sweep_plan(name) for name in config.sweeps]
-    inspector.present.save()
+    store_index, allowance = StoreIndex(RESULTS.absolute()), Allowance(config.max_points)
+    planners = [_planner(name, config, cores, on_cluster) for name in config.sweeps]
+    for planner in planners:  # What is too large is refused before any study is imported.
+        with _naming(planner.name):
+            planner.given.strategy.reserve(planner, allowance)
+            check_resources(planner.given)
+    sweep_plans = []
+    with Snapshot(store_index) as snapshot:
+        for planner in planners:
+            with _naming(planner.name):
+                sweep_plans.append(planner.given.strategy.plan(planner, snapshot, allowance))
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests: list[Contest] = []
     kept = Cache("settings", list[str], spare=100)
     for sweep_plan in sweep_plans:
         # A cluster's jobs are cut before any answer is known, and a later run must agree with them.
         inferred = [] if on_cluster else _inferred(sweep_plan, store_index, kept)
-        contests += contests_of(sweep_plan, inferred, on_cluster)
+        contests += sweep_plan.contests(inferred, on_cluster)
     kept.save()
     calibration = []
     if config.calibrate:
-        calibration = calibration_contests(contests, config.machine, cores, inspector)
+        calibration = calibration_contests(contests, config.machine, cores)
     manifest = Manifest(
         machine=config.machine,
         command=command,
@@ -51,9 +59,28 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
         calibration=[case.point for contest in calibration for case in contest.cases],
         presentation=Presentation(**config.report.model_dump()),
     )
-    return Plan(
-        config, manifest, contests + calibration, sweep_plans, planner.explorers, store_index
+    return Plan(config, manifest, contests + calibration, sweep_plans, store_index)
+
+
+def _planner(name: str, config: Config, cores: int, on_cluster: bool) -> SweepPlanner:
+    return SweepPlanner(
+        name=name,
+        given=config.sweeps[name],
+        measure=config.measure_for(config.sweeps[name]),
+        machine=config.machine,
+        max_points=config.max_points,
+        cores=cores,
+        on_cluster=on_cluster,
+        all_sweeps=list(config.sweeps.values()),
     )
+
+
+@contextmanager
+def _naming(sweep: str) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"sweep '{sweep}': {error}") from None
 
 
 def _widen_shared_limits(sweeps: list[dict[str, Case]]) -> None:

@@ -7,7 +7,6 @@ from scalesweep.engine.progress.bar import Bar, Outlook
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Contest, History, Proposal
 from scalesweep.model.sweeps import MOST_ROUNDS
-from scalesweep.strategies.race import leader
 from scalesweep.wording import duration
 
 
@@ -44,9 +43,7 @@ class Dashboard:
         self._show()
 
     def heats_ended(self, contest: Contest, history: History) -> None:
-        if not (contest.exploration and not contest.rules.screened) and (
-            best := leader(contest, history)
-        ):
+        if best := contest.strategy.leader(contest, history):
             case, seconds = best
             self._leading = f"Leading in {contest.title}: {case.setting}, at {duration(seconds)}"
             self._show()

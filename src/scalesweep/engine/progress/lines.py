@@ -6,7 +6,6 @@ from typing import TextIO
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Case, Contest, Proposal, Request
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
-from scalesweep.model.states import Exploration, Find, Search
 from scalesweep.store.format import CALIBRATION
 from scalesweep.wording import duration, listing
 from scalesweep.worker.report import Status
@@ -34,7 +33,7 @@ class Progress:
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
         self._must_agree = bool(contest.rules.reading and contest.rules.reading.agree)
-        self._steps = _step_labels(contest.exploration) if contest.exploration else {}
+        self._steps = _step_labels(contest)
         cases = [request.case for request in proposal.requests]
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
@@ -111,13 +110,11 @@ class Progress:
             self.dashboard.bar.close()
 
 
-def _step_labels(exploration: Exploration) -> dict[str, str]:
+def _step_labels(contest: Contest) -> dict[str, str]:
     """By id. These are counted apart, since nobody knows in advance how many there will be."""
-    aim = exploration.aim
-    form = "find {}" if isinstance(aim, Find) else "revision {}"
-    if isinstance(aim, Search):
-        form = "search {}" if aim.minutes else f"search {{}}/{exploration.most_points}"
-    return {key: form.format(number) for number, key in enumerate(exploration.state.ids, 1)}
+    if (each := contest.exploration) is None:
+        return {}
+    return {key: contest.strategy.step_label(each, n) for n, key in enumerate(each.state.ids, 1)}
 
 
 def _settings(names: list[str]) -> str:

@@ -1,10 +1,10 @@
 """What revisions did to a point."""
 
-from scalesweep.model.revisions import WORKING, Revision
 from scalesweep.model.rounds import BUSY
 from scalesweep.report.phrases.statement import Statement, named, word
 from scalesweep.stats.ratios import Ratio
 from scalesweep.strategies.revisions.findings import Difference, Trend
+from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted, factor

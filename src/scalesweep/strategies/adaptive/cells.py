@@ -1,84 +1,99 @@
-"""Planning the cells that a search or a find chooses, before a run and inside its jobs alike."""
+"""Planning the cells that a strategy chooses, before a run and inside its jobs alike."""
 
-import sys
-from collections.abc import Mapping, Sequence
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import Config
-from scalesweep.engine.planning.answers import Answer, Question
-from scalesweep.engine.planning.cases import CaseMaker, as_planned
-from scalesweep.identity.generations import Generations
-from scalesweep.model.contests import Case, Contest
+from scalesweep.engine.planning.cases import CaseMaker
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import Case, Contest, Exploration
 from scalesweep.model.points import Cell
-from scalesweep.model.revisions import Tree
-from scalesweep.model.spaces import Rows
+from scalesweep.model.spaces import Space
+from scalesweep.model.states import Step
+from scalesweep.model.sweeps import Description
+from scalesweep.model.workspaces import Workspace
+from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
-from scalesweep.targets.command.planning import CommandSweep
-from scalesweep.targets.function.planning import Inspector
+
+Wanted = Sequence[tuple[Space, Cell]]
+
+
+class CellPlanner(ABC):
+    """It travels in a job's spec."""
+
+    may_need_opencl: bool
+
+    @abstractmethod
+    def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
+        """One for each cell, under its present id. Raises ConfigError."""
+
+    def review(self, contest: Contest, measured_in: Mapping[str, Workspace]) -> Contest:
+        """After rounds have shown what their points really use. `measured_in` is by id."""
+        return contest
+
+    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest:
+        assert contest.exploration is not None
+        with Snapshot(StoreIndex(RESULTS.absolute())) as snapshot:
+            (grown,) = self.extended([contest.exploration], [cells], snapshot)
+        return contest.exploring(grown)
+
+    def extended(
+        self,
+        explorations: Sequence[Exploration],
+        cells: Sequence[Sequence[Cell]],
+        snapshot: Snapshot,
+    ) -> list[Exploration]:
+        """Each by its own cells, from one question to the target."""
+        pairs = list(zip(explorations, cells, strict=True))
+        cases = iter(self.cases([(e.space, cell) for e, own in pairs for cell in own], snapshot))
+        return [each.extended(own, list(itertools.islice(cases, len(own)))) for each, own in pairs]
+
+    def resumed(
+        self,
+        explorations: Sequence[Exploration],
+        snapshot: Snapshot,
+        is_wanted: Callable[[Step], bool] = lambda _: True,
+    ) -> list[Exploration]:
+        """Each where its checkpoint ends.
+
+        A step no longer counts if its point has another id now, which has not been measured.
+        """
+        taken = [
+            list(filter(is_wanted, read_checkpoint(each.state.checkpoint).steps))
+            for each in explorations
+        ]
+        planned = self.extended(explorations, [[s.cell for s in own] for own in taken], snapshot)
+        return [
+            each.with_steps(
+                [
+                    replace(then, id=now.id)
+                    for then, now in zip(own, each.state.steps, strict=True)
+                    if then.id == now.id
+                    or snapshot.stores.stamps(each.cases[now.id].folder, now.id)
+                ]
+            )
+            for each, own in zip(planned, taken, strict=True)
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepExplorer:
-    """It travels in a spec, so it holds nothing that it has read from a file."""
-
-    name: str
-    config: Config
-    question: Question
-    outline: Answer
-    """What the study says of the sweep before any cell is chosen."""
-    cores: int
-    on_cluster: bool
-    identity: str = ""
+class CellsOfOneTarget(CellPlanner):
+    planner: SweepPlanner
+    description: Description
+    identity: str
     """The digest of what all its ids cover, as it was at planning."""
+    may_need_opencl: bool
 
-    @property
-    def may_need_opencl(self) -> bool:
-        return "pyopencl" in self.question.libraries
-
-    def maker(self, inspector: Inspector, answer: Answer) -> CaseMaker:
-        node_cores = self.cores if self.on_cluster else None
-        answer = replace(self.outline, inputs=answer.inputs)
-        command = self._command(inspector)
-        return CaseMaker(self.name, self.config, answer, inspector, command, node_cores)
-
-    def cases(self, rows: list[Rows], inspector: Inspector, remember: bool = True) -> list[Case]:
-        """One for each of the rows."""
-        if not rows:
+    def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
+        if not wanted:
             return []
-        question = replace(self.question, chosen=rows, libraries=[])
-        if command := self._command(inspector):
-            answer = command.answer(question.shape, rows)
-        elif remember:
-            answer = inspector.ask({self.name: question})[self.name]
-        else:
-            answer = inspector.ask_once(self.name, question)
-        cases = map(self.maker(inspector, answer).case, answer.combinations)
-        return [replace(case, point=as_planned(case, self.cores)) for case in cases]
-
-    def _command(self, inspector: Inspector) -> CommandSweep | None:
-        sweep = self.config.sweeps[self.name]
-        return CommandSweep(sweep, inspector.input_digest, self.cores) if sweep.command else None
-
-    def review(self, contest: Contest, measured_in: Mapping[str, Tree]) -> Contest:
-        return contest
-
-    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest | None:
-        exploration, inspector = contest.exploration, Inspector()
-        assert exploration is not None
-        try:
-            if self.maker(inspector, self.outline).identity_digest != self.identity:
-                raise ConfigError("its code or its inputs changed during the run.")
-            rows = [exploration.space.rows_at(cell) for cell in cells]
-            planned = self.cases(rows, inspector, remember=False)
-        except ConfigError as error:
-            print(f"{contest.title} stops here: {error} Run again.", file=sys.stderr)
-            return None
-        planned = list(map(Generations(StoreIndex(RESULTS), inspector.present).current, planned))
-        cases = {case.id: case for case in contest.cases}
-        for case in planned:
-            if not case.point.unmeasured:  # On a cluster, the job's memory is already asked for.
-                cases.setdefault(case.id, replace(case, limits=contest.cases[0].limits))
-        exploration = exploration.extended(cells, [case.point for case in planned])
-        return replace(contest, cases=list(cases.values()), exploration=exploration)
+        target = self.planner.target(snapshot)
+        answer = target.answer([space.rows_at(cell) for space, cell in wanted])
+        maker = CaseMaker(target, replace(answer, description=self.description))
+        if maker.identity_digest != self.identity:
+            raise ConfigError("its code or its inputs changed during the run.")
+        return list(map(snapshot.current, maker.cases()))

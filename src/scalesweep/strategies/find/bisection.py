@@ -13,15 +13,15 @@ from scalesweep.stats.ratios import Times, time_ratio
 from scalesweep.tables.standings import is_ranked
 from scalesweep.worker.report import Status
 
-Answer = Literal["yes", "no", "unclear", "failed", "skipped"]
+Qualifies = Literal["yes", "no", "unclear", "failed", "skipped"]
 """`unclear` is for two settings that are tied, or that noise does not let be told apart."""
 Outcome = Literal["found", "all", "none", "unmeasured", "not_monotonic", "unfinished"]
-_BY_RATIO: Mapping[str, Answer] = {"faster": "yes", "slower": "no"}
+_BY_RATIO: Mapping[str, Qualifies] = {"faster": "yes", "slower": "no"}
 REACH = 8
 """How far on either side of a skipped value another is looked for."""
 
 
-def answer_of(sides: Sequence[Times], rules: Rules) -> Answer:
+def answer_of(sides: Sequence[Times], rules: Rules) -> Qualifies:
     """Whether one point is correct, or whether the second of two is clearly the faster."""
     if not any(side.rounds for side in sides):
         return "skipped"
@@ -40,15 +40,15 @@ def answer_of(sides: Sequence[Times], rules: Rules) -> Answer:
 @dataclass(frozen=True)
 class Bisection:
     size: int
-    answers: Mapping[int, Answer]
+    answers: Mapping[int, Qualifies]
     needs_reference: bool = False
     """The others are held to the answer nearest to the safe end, so that one must be found."""
 
     @classmethod
-    def of(cls, size: int, answers: Mapping[int, Answer], rules: Rules) -> "Bisection":
+    def of(cls, size: int, answers: Mapping[int, Qualifies], rules: Rules) -> "Bisection":
         return cls(size, answers, needs_reference=bool(rules.reading and rules.reading.agree))
 
-    def places(self, *kinds: Answer) -> list[int]:
+    def places(self, *kinds: Qualifies) -> list[int]:
         return sorted(place for place, answer in self.answers.items() if answer in kinds)
 
     @property

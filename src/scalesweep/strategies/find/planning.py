@@ -2,22 +2,25 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import FindConfig
-from scalesweep.engine.planning.spaces import is_allowed, problem_spaces
+from scalesweep.model.contests import Exploration
 from scalesweep.model.ranges import Range
 from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import Exploration, Find, SearchState
+from scalesweep.model.states import SearchState
+from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
 from scalesweep.tables.table import is_number
 from scalesweep.wording import label, suggestion
+
+if TYPE_CHECKING:
+    from scalesweep.strategies.find.strategy import Find
 
 LONGEST_SIFTED = 100_000
 
 
-def finds(given: FindConfig, whole: Space, most: int) -> list[Exploration]:
-    aim = Find(along=given.along, smallest=bool(given.smallest), rivals=list(given.faster))
+def finds(aim: "Find", whole: Space, most: int) -> list[Exploration]:
+    """A cell is a place from the safe end, and then 0 for `than` or 1 for `faster`."""
     columns = {name: column for axis in whole.axes for name, column in axis.columns.items()}
     if aim.along not in columns:
         hint = suggestion(aim.along, columns) if columns else "Give its values under 'grid'."
@@ -29,11 +32,13 @@ def finds(given: FindConfig, whole: Space, most: int) -> list[Exploration]:
     for space in map(_sifted, problem_spaces(whole, axes, most)):
         if size := len(space.axes[0]):
             held = {name: space.held[name] for name in space.held_rows}
-            found.append(Exploration(aim=aim, space=space, state=SearchState(held=held, size=size)))
+            state, halvings = SearchState(held=held, size=size), math.ceil(math.log2(size))
+            points = 2 * (2 * halvings + 3) if aim.rivals else halvings + 3
+            found.append(Exploration(space=space, state=state, most_points=points))
     return found
 
 
-def _from_the_safe_end(axis: Axis, aim: Find) -> Axis:
+def _from_the_safe_end(axis: Axis, aim: "Find") -> Axis:
     """That is the end which should qualify: the largest value, if the smallest is wanted."""
     column = axis.columns[aim.along]
     if isinstance(column, Range):

@@ -1,31 +1,112 @@
 """Bisecting along one axis. Each value is decided before the next is chosen."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from scalesweep.model.contests import Contest, History, Proposal
-from scalesweep.model.states import Exploration, Find
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import (
+    Contest,
+    Exploration,
+    History,
+    Proposal,
+    SweepPlan,
+    stored_rounds,
+)
+from scalesweep.model.spaces import Space
+from scalesweep.model.states import SearchState
+from scalesweep.model.sweeps import Description, Rules, Sweep
 from scalesweep.stats.ratios import Times
-from scalesweep.strategies import owed as grid
+from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
+from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.find.bisection import Bisection, answer_of
-from scalesweep.tables.standings import times_of
-from scalesweep.targets.command.readings import interpreted
+from scalesweep.strategies.find.keys import FindConfig, FindKeys
+from scalesweep.strategies.find.planning import finds
+from scalesweep.strategies.race import owed_rounds
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.standings import Standing, times_of
+from scalesweep.tables.table import SweepTable
 from scalesweep.wording import assignments
 
 
-def propose(contest: Contest, history: History) -> Proposal | None:
-    exploration = contest.exploration
-    assert exploration is not None and isinstance(exploration.aim, Find)
-    if exploration.aim.rivals:
-        proposal = _open_pair(contest, exploration, history)
-    else:
-        proposal = grid.propose(contest, history)
-    if proposal:
-        return proposal
-    place = _line(contest, exploration, history).next_place()
-    if place is None:
+@dataclass(frozen=True, kw_only=True)
+class Find(Adaptive):
+    key, keys = "find", FindKeys
+    most_openings = 40
+
+    along: str
+    smallest: bool
+    rivals: list[str] = field(default_factory=list)
+    """The parameters of `faster` and `than`. Without any, a value qualifies by being correct."""
+
+    @classmethod
+    def check(cls, sweep: SweepConfig) -> None:
+        """A crossover measures its two settings, whatever else the grid lists for them."""
+        given = _given(sweep)
+        for name, faster in given.faster.items():
+            if name in sweep.fixed or name in sweep.zip or name == given.along:
+                raise ValueError(f"find: '{name}' is in 'faster', so it needs an axis of its own")
+            sweep.grid[name] = [given.than[name], faster]
+
+    @classmethod
+    def explorations(
+        cls, planner: SweepPlanner, whole: Space, study: Description, allowance: Allowance
+    ) -> tuple[Self, list[Exploration]]:
+        given = _given(planner.given)
+        aim = cls(along=given.along, smallest=bool(given.smallest), rivals=list(given.faster))
+        found = finds(aim, whole, planner.max_points)
+        allowance.take(sum(each.most_points for each in found), planner.measure.rounds)
+        return aim, found
+
+    @classmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
+        """One that asks what is correct is bound to meet wrong answers."""
+        plan = super().plan(planner, snapshot, allowance)
+        if _given(planner.given).faster:
+            return plan
+        return replace(plan, sweep=replace(plan.sweep, allow_inaccurate=True))
+
+    def described(self, study: Description, explored: list[str]) -> Description:
+        return super().described(study, self.rivals or explored)
+
+    def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
+        return state.ids_by_place().values() if self.rivals else [state.ids_in_line]
+
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        exploration = contest.exploration
+        assert exploration is not None
+        if self.rivals:
+            proposal = _open_pair(contest, exploration, history)
+        else:
+            proposal = owed_rounds(contest, history)
+        if proposal or (place := _line(contest, exploration, history).next_place()) is None:
+            return proposal
+        return Proposal([], cells=[(place, 0), (place, 1)] if self.rivals else [(place,)])
+
+    def leader(self, contest: Contest, history: History) -> None:
         return None
-    return Proposal([], cells=[(place, 0), (place, 1)] if exploration.aim.rivals else [(place,)])
+
+    def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
+        """One that asks what is correct has not timed its points against each other."""
+        return super().standings(problem, rules) if self.rivals else {}
+
+    def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
+        """In the order of its axis, not of the bisection."""
+        by_id = {result.id: result for problem in problems for result in problem}
+        return SweepTable(sweep, list(by_id.values()), problems)
+
+
+stored_as(Find, "along smallest rivals")
+
+
+def _given(sweep: SweepConfig) -> FindConfig:
+    given = sweep.own(FindKeys).find
+    assert given is not None
+    return given
 
 
 def _open_pair(contest: Contest, exploration: Exploration, history: History) -> Proposal | None:
@@ -37,13 +118,13 @@ def _open_pair(contest: Contest, exploration: Exploration, history: History) -> 
 
 
 def _line(contest: Contest, exploration: Exploration, history: History) -> Bisection:
-    stored, places = grid.stored(history), exploration.state.ids_by_place()
+    stored, places = stored_rounds(history), exploration.state.ids_by_place()
     # A command's `agree` holds within a pair, or else along the whole line.
     groups = [ids for ids in places.values() if ids[1:]] or [exploration.state.ids_in_line]
     allocations = {case.id: case.allocation for case in contest.cases}
     times = {key: Times(key, []) for key in exploration.state.ids}
     for ids in groups:
-        read = interpreted({key: stored[key] for key in ids if stored.get(key)}, contest.rules)
+        read = contest.rules.read({key: stored[key] for key in ids if stored.get(key)})
         times |= {key: times_of(key, allocations[key], rounds) for key, rounds in read.items()}
     answers = {
         place: answer_of([times[key] for key in ids], contest.rules)

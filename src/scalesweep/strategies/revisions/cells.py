@@ -1,121 +1,105 @@
-"""The points of a sweep's revisions, before a run and inside its jobs alike."""
+"""The points of a sweep's revisions. A cell is a revision's place in their list."""
 
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import chdir
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.generations import Generations
 from scalesweep.identity.git import GitError
 from scalesweep.identity.ids import id_from
 from scalesweep.identity.present import Present
+from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest
 from scalesweep.model.points import Cell, Point
-from scalesweep.model.revisions import Revisions, Tree
-from scalesweep.model.spaces import Rows
-from scalesweep.model.states import Exploration
+from scalesweep.model.spaces import Rows, Space
+from scalesweep.model.workspaces import HERE, Workspace
 from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
-from scalesweep.strategies.revisions.checkout_planning import TreePlanner
+from scalesweep.strategies.adaptive.cells import CellPlanner, Wanted
+from scalesweep.strategies.revisions.checkout_planning import CheckoutPlanner
+from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.worker.report import Status
 
-Resolver = Callable[[Case], Case]
 
-
-def resolver() -> Resolver:
+class _InCheckouts:
     """Gives a case the id under which stored rounds hold for its own revision's files."""
-    store_index = StoreIndex(RESULTS.absolute())
 
-    @cache
-    def generations(folder: str) -> Generations:
-        with chdir(folder):
-            present = Present()
-        return Generations(store_index, present)
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._stores, self._generations = snapshot.stores, dict[str, Generations]()
 
-    def current(case: Case) -> Case:
-        if case.tree is None:
+    def current(self, case: Case) -> Case:
+        if (folder := case.workspace.folder) is None:
             return case
-        known = generations(case.tree.folder)
-        with chdir(case.tree.folder):
-            return known.current(case)
+        if folder not in self._generations:
+            with chdir(folder):
+                present = Present()
+            self._generations[folder] = Generations(self._stores, present)
+        with chdir(folder):
+            return self._generations[folder].current(case)
 
-    return current
+
+@contextmanager
+def plain_git_errors(opening: str = "") -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        raise ConfigError(f"{opening}{error}") from None
 
 
 @dataclass(frozen=True, kw_only=True)
-class RevisionExplorer:
-    """A revision is exported and planned once, for all problems, when the first one wants it."""
+class RevisionCells(CellPlanner):
+    """A revision is checked out and planned once, for all problems, when the first wants it."""
 
-    planner: TreePlanner
-    revisions: Revisions
+    planner: CheckoutPlanner
+    listed: list[Revision]
     rows: list[Rows]
     models: list[Case]
     """A case for each of the rows, to stand in where a revision has none of its own."""
+    may_need_opencl: bool
     _planned: dict[int, list[Case]] = field(default_factory=dict)
-    _reviewed: set[tuple[int, str]] = field(default_factory=set)
+    _reviewed: set[tuple[Cell, str]] = field(default_factory=set)
 
-    @property
-    def may_need_opencl(self) -> bool:
-        return any(case.needs_opencl for case in self.models)
+    def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
+        current = snapshot.shared(_InCheckouts).current
+        return [current(self._case(space, cell)) for space, cell in wanted]
 
-    def case(self, exploration: Exploration, place: int) -> Case:
+    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest:
+        with plain_git_errors():
+            return super().grow(contest, cells)
+
+    def _case(self, space: Space, cell: Cell) -> Case:
+        (place,) = cell
         if place not in self._planned:
-            self._planned[place] = self._plan(place)
-        return self._planned[place][self.rows.index(exploration.space.held_rows)]
+            self._planned[place] = self._plan(self.listed[place])
+        return self._planned[place][self.rows.index(space.held_rows)]
 
-    def _plan(self, place: int) -> list[Case]:
-        revision = self.revisions.listed[place]
+    def _plan(self, revision: Revision) -> list[Case]:
         try:
             return self.planner.plan(revision, self.rows)[1]
         except ConfigError as error:
             failure = (Status.ERROR, str(error))
-        points = (
-            Point(
-                id=id_from([model.id, revision.commit, "failed"]),
-                parameters=model.point.parameters,
-                unmeasured=failure,
-            )
-            for model in self.models
-        )
-        pairs = zip(self.models, points, strict=True)
-        return [replace(model, point=point, tree=None) for model, point in pairs]
 
-    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest | None:
-        exploration, current = contest.exploration, resolver()
-        assert exploration is not None
-        try:
-            cases = [current(self.case(exploration, place)) for (place,) in cells]
-        except GitError as error:
-            print(f"{contest.title} stops here: {error}", file=sys.stderr)
-            return None
-        return _with(contest, exploration.extended(cells, [e.point for e in cases]), cases)
+        def failed(model: Case) -> Case:
+            key = id_from([model.id, revision.commit, "failed"])
+            point = Point(id=key, parameters=model.point.parameters, unmeasured=failure)
+            return replace(model, point=point, workspace=HERE)
 
-    def review(self, contest: Contest, measured_in: Mapping[str, Tree]) -> Contest:
+        return list(map(failed, self.models))
+
+    def review(self, contest: Contest, measured_in: Mapping[str, Workspace]) -> Contest:
         """Revisions that shared a point part, if its round has used a file in which they differ."""
-        exploration, current = contest.exploration, resolver()
+        exploration = contest.exploration
         assert exploration is not None
         steps, parted = list(exploration.state.steps), []
         for index, step in enumerate(steps):
-            if step.id in measured_in and (step.cell[0], step.id) not in self._reviewed:
-                self._reviewed.add((step.cell[0], step.id))
-                case = self.case(exploration, step.cell[0])
-                if case.tree != measured_in[step.id] and current(case).id != step.id:
-                    parted.append(current(case))
-                    steps[index] = replace(step, id=parted[-1].id)
-        if not parted:
-            return contest
-        points = exploration.points | {case.id: case.point for case in parted}
-        state = replace(exploration.state, steps=steps)
-        return _with(contest, replace(exploration, state=state, points=points), parted)
-
-
-def _with(contest: Contest, exploration: Exploration, added: list[Case]) -> Contest:
-    """On a cluster the job's memory is already asked for, so all keep the first one's limits."""
-    cases = {case.id: case for case in contest.cases}
-    for case in added:
-        if not case.point.unmeasured:
-            cases.setdefault(case.id, replace(case, limits=contest.cases[0].limits))
-    in_order = [cases[key] for key in exploration.state.ids if key in cases]
-    return replace(contest, cases=in_order, exploration=exploration)
+            if step.id in measured_in and (step.cell, step.id) not in self._reviewed:
+                self._reviewed.add((step.cell, step.id))
+                if self._case(exploration.space, step.cell).workspace == measured_in[step.id]:
+                    continue
+                with Snapshot(StoreIndex(RESULTS.absolute())) as snapshot:
+                    (case,) = self.cases([(exploration.space, step.cell)], snapshot)
+                if case.id != step.id:
+                    parted.append(case)
+                    steps[index] = replace(step, id=case.id)
+        return contest.exploring(exploration.with_steps(steps, parted)) if parted else contest

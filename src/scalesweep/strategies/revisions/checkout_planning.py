@@ -7,21 +7,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import Config, SweepConfig
-from scalesweep.engine.planning.answers import Answer, Question
-from scalesweep.engine.planning.cases import CaseMaker, as_planned
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.answers import Answer
+from scalesweep.engine.planning.cases import CaseMaker
+from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import id_from
+from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case
-from scalesweep.model.revisions import Revision, Tree
 from scalesweep.model.spaces import Rows
 from scalesweep.store.digests import digest
-from scalesweep.strategies.revisions.isolation import stray_message
+from scalesweep.store.format import RESULTS
+from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts, Contents
+from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.repository.imports import import_folders
 from scalesweep.strategies.revisions.repository.overlay import is_code
 from scalesweep.strategies.revisions.repository.working import is_our_own
-from scalesweep.targets.command.planning import CommandSweep
-from scalesweep.targets.function.planning import Inspector
+from scalesweep.strategies.revisions.workspace import Checkout, stray_message
 
 _FOR_READERS = re.compile(
     r"(^|/)(docs?|\.github)/|\.(md|rst|html|png|jpg|svg|pdf)$"
@@ -37,73 +39,48 @@ def with_paths_for_checkouts(sweep: SweepConfig, root: Path) -> SweepConfig:
         path = Path(name).absolute().parent.resolve() / Path(name).name
         return os.path.relpath(path) if path.is_relative_to(root) else str(path)
 
-    paths = {
-        "study": moved(sweep.study) if sweep.study.endswith(".py") else sweep.study,
-        "depends": list(map(moved, sweep.depends)),
-        "templates": {name: moved(file) for name, file in sweep.templates.items()},
-    }
+    paths = sweep.target.paths(sweep, moved) | {"depends": list(map(moved, sweep.depends))}
     return sweep.model_copy(update=paths)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreePlanner:
-    name: str
-    config: Config
-    question: Question
+class CheckoutPlanner:
+    planner: SweepPlanner
     checkouts: Checkouts
-    on_cluster: bool
 
     def plan(self, revision: Revision, rows: list[Rows]) -> tuple[Answer, list[Case]]:
         """A case for each of the rows. Raises ConfigError if the revision cannot have any."""
-        checkout, contents = self.checkouts.checkout(revision)
-        tree = self._tree(revision, checkout)
-        Path(tree.folder).mkdir(parents=True, exist_ok=True)
+        root, contents = self.checkouts.checkout(revision)
+        checkout, stores = self._workspace(revision, root), StoreIndex(RESULTS.absolute())
+        Path(checkout.folder).mkdir(parents=True, exist_ok=True)
         try:
-            with chdir(tree.folder):
-                answer, cases = self._cases(tree, rows)
+            with chdir(checkout.folder), Snapshot(stores, checkout.python_path) as snapshot:
+                target = self.planner.target(snapshot)
+                answer = target.answer(rows)
+                cases = CaseMaker(target, answer).cases()
         except ConfigError as error:
-            text = str(error).removeprefix(f"sweep '{self.name}': ")
-            text = text.replace(f"Paths start from {tree.folder}.", "").replace(f"{tree.root}/", "")
-            raise ConfigError(f"at {revision.name}: {text.strip()}") from None
-        mark = (
-            self._sources_digest(revision, contents) if answer.description.reading else "revision"
-        )
-        return answer, [self._placed(case, tree, mark) for case in cases]
+            text = str(error).replace(f"Paths start from {checkout.folder}.", "")
+            raise ConfigError(
+                f"at {revision.name}: {text.replace(f'{root}/', '').strip()}"
+            ) from None
+        mark = "revision" if target.traces_its_sources else self._sources_digest(revision, contents)
+        return answer, [_placed(case, revision, checkout, mark) for case in cases]
 
-    def _tree(self, revision: Revision, checkout: Path) -> Tree:
-        root = self.checkouts.root
-        folders = [checkout / folder for folder in import_folders(root, self.question.python_path)]
-        return Tree(
-            revision=revision,
-            repository=str(root),
-            root=str(checkout),
-            folder=str(checkout / Path.cwd().relative_to(root)),
+    def _workspace(self, revision: Revision, root: Path) -> Checkout:
+        repository = self.checkouts.root
+        folders = [root / each for each in import_folders(repository, self.planner.python_path)]
+        return Checkout(
+            commit=revision.commit,
+            repository=str(repository),
+            root=str(root),
+            folder=str(root / Path.cwd().relative_to(repository)),
             python_path=[str(folder) for folder in folders if folder.is_dir()],
         )
-
-    def _cases(self, tree: Tree, rows: list[Rows]) -> tuple[Answer, list[Case]]:
-        inspector, command = Inspector(tree.python_path), None
-        sweep, cores = self.config.sweeps[self.name], self.question.cores
-        if sweep.command:
-            command = CommandSweep(sweep, inspector.input_digest, cores)
-            answer = command.answer(self.question.shape, rows)
-        else:
-            question = replace(
-                self.question,
-                study=sweep.study,
-                chosen=rows,
-                libraries=inspector.source(sweep.study).libraries,
-                python_path=os.pathsep.join([*tree.python_path, self.question.python_path]),
-            )
-            answer = inspector.ask({self.name: question})[self.name]
-        node_cores = cores if self.on_cluster else None
-        maker = CaseMaker(self.name, self.config, answer, inspector, command, node_cores)
-        return answer, list(map(maker.case, answer.combinations))
 
     def _sources_digest(self, revision: Revision, contents: Contents) -> str:
         """Nobody sees what a build reads, so all counts that might. `depends` narrows that."""
         versioned = contents.own if revision.commit else set(self.checkouts.working.tracked)
-        is_declared = bool(self.config.sweeps[self.name].depends)
+        is_declared = bool(self.planner.given.depends)
 
         def counts(name: str) -> bool:
             if name in versioned:
@@ -116,23 +93,24 @@ class TreePlanner:
             {n: text for n, text in files.items() if counts(n) and not is_our_own(root, n)}
         )
 
-    def _placed(self, case: Case, tree: Tree, mark: str) -> Case:
-        def absolute(files: dict[str, str]) -> dict[str, str]:
-            return {os.path.normpath(Path(tree.folder, name)): text for name, text in files.items()}
 
-        point = replace(as_planned(case, self.question.cores), id=id_from([case.id, mark]))
-        case = replace(
-            case,
-            point=point,
-            title=f"{case.title} at {tree.revision.name}",
-            setting=tree.revision.name,
-            identity=replace(case.identity, depends=[*case.identity.depends, mark]),
-            sources=absolute(case.sources),
-            inputs=absolute(case.inputs),
-            task=case.task.marked(mark),
-            tree=tree,
-        )
-        for path in map(Path, case.inputs if case.task.build_key else ()):
-            if path.is_relative_to(tree.repository) and not path.is_relative_to(tree.root):
-                raise ConfigError(stray_message(str(path)))
-        return case
+def _placed(case: Case, revision: Revision, checkout: Checkout, mark: str) -> Case:
+    def absolute(files: dict[str, str]) -> dict[str, str]:
+        return {os.path.normpath(Path(checkout.folder, name)): text for name, text in files.items()}
+
+    point = replace(case.point, id=id_from([case.id, mark]))
+    case = replace(
+        case,
+        point=point,
+        title=f"{case.title} at {revision.name}",
+        setting=revision.name,
+        identity=replace(case.identity, depends=[*case.identity.depends, mark]),
+        sources=absolute(case.sources),
+        inputs=absolute(case.inputs),
+        task=case.task.marked(mark),
+        workspace=checkout,
+    )
+    for path in map(Path, case.inputs if case.task.build_key else ()):
+        if path.is_relative_to(checkout.repository) and not path.is_relative_to(checkout.root):
+            raise ConfigError(stray_message(str(path)))
+    return case

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.model.revisions import Revisions
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.strategies.revisions.findings import Difference
+from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import factor

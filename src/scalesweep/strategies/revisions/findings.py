@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scalesweep.model.revisions import Revisions
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
+from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 

@@ -1,84 +1,81 @@
-"""A sweep with `revisions`: for each of its points a state, taken up where its checkpoint ends."""
+"""For each point of a sweep with `revisions`, those of them that a run starts from."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import Config
-from scalesweep.engine.planning.answers import Answer, Question
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.answers import Answer
 from scalesweep.engine.planning.expansion import nothing_left
 from scalesweep.engine.planning.limits import Allowance
-from scalesweep.engine.planning.spaces import is_allowed, problem_spaces, whole_space
-from scalesweep.identity.git import GitError, repository_root
-from scalesweep.model.contests import Case
-from scalesweep.model.revisions import FIRST_FEW, Revision, Revisions
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import Exploration, SweepPlan
 from scalesweep.model.spaces import Space
-from scalesweep.model.states import Exploration, SearchState
-from scalesweep.model.sweeps import Description
-from scalesweep.store.checkpoints import read_checkpoint
+from scalesweep.model.states import SearchState
 from scalesweep.store.digests import digest
-from scalesweep.strategies.revisions.cells import RevisionExplorer, resolver
-from scalesweep.strategies.revisions.checkout_planning import TreePlanner, with_paths_for_checkouts
+from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces, whole_space
+from scalesweep.strategies.revisions.cells import RevisionCells
+from scalesweep.strategies.revisions.checkout_planning import (
+    CheckoutPlanner,
+    with_paths_for_checkouts,
+)
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
-from scalesweep.strategies.revisions.repository.names import resolve
+from scalesweep.strategies.revisions.repository.commits import Revision
+
+if TYPE_CHECKING:
+    from scalesweep.strategies.revisions.strategy import Revisions
+
+FIRST_FEW = 5
+"""Of a range: its ends, and three between."""
 
 
-@dataclass(frozen=True)
-class Histories:
-    explorer: RevisionExplorer
-    description: Description
-    explorations: list[Exploration]
-    cases: dict[str, Case]
+def plan_revisions(
+    revisions: "Revisions",
+    root: Path,
+    planner: SweepPlanner,
+    snapshot: Snapshot,
+    allowance: Allowance,
+) -> SweepPlan:
+    checkouts = Checkouts(root, _text_that_names_files(planner.all_sweeps))
+    moved = replace(planner, given=with_paths_for_checkouts(planner.given, root))
+    inside = CheckoutPlanner(planner=moved, checkouts=checkouts)
+    newest, outline = _outline(inside, revisions)
+    whole = whole_space(planner.given, outline.checked)
+    spaces = [s for s in problem_spaces(whole, [], planner.max_points) if is_allowed(s, ())]
+    if not spaces:
+        raise nothing_left(outline.checked)
+    found = [_exploration(planner.name, revisions, space) for space in spaces]
+    allowance.take(sum(each.most_points for each in found), planner.measure.rounds)
+    rows = [space.held_rows for space in spaces]
+    answer, models = inside.plan(newest, rows)
+    for combination in answer.combinations:
+        if combination.refusal:
+            raise ConfigError(combination.refusal)
+    cells = RevisionCells(
+        planner=inside,
+        listed=revisions.listed,
+        rows=rows,
+        models=models,
+        may_need_opencl=any(case.needs_opencl for case in models),
+    )
+    resumed = cells.resumed(found, snapshot, lambda step: step.cell[0] < len(revisions.listed))
+    first = [[(at,) for at in _first_places(revisions, e.state.ids_by_place())] for e in resumed]
+    study = replace(outline.description, settings=[], undeclared=[], plain={})
+    plan = revisions.planned(planner, study, cells.extended(found, first, snapshot), cells)
+    return replace(plan, sweep=replace(plan.sweep, is_sparse=revisions.is_range))
 
 
-@contextmanager
-def _git_errors() -> Iterator[None]:
-    try:
-        yield
-    except GitError as error:
-        raise ConfigError(f"revisions: {error}") from None
-
-
-def plan_histories(
-    name: str, config: Config, question: Question, on_cluster: bool, allowance: Allowance
-) -> Histories:
-    with _git_errors():
-        root = repository_root()
-        revisions = resolve(root, config.sweeps[name].revisions or [])
-        sweep = with_paths_for_checkouts(config.sweeps[name], root)
-        planner = TreePlanner(
-            name=name,
-            config=config.model_copy(update={"sweeps": {name: sweep}}),
-            question=question,
-            checkouts=Checkouts(root, _text_that_names_files(config)),
-            on_cluster=on_cluster,
-        )
-        newest, outline = _outline(planner, revisions)
-        whole = whole_space(sweep, outline.checked)
-        spaces = [s for s in problem_spaces(whole, [], config.max_points) if is_allowed(s, ())]
-        if not spaces:
-            raise nothing_left(outline.checked)
-        explorations = [_exploration(name, revisions, space) for space in spaces]
-        allowance.take(sweep, sum(each.most_points for each in explorations))
-        rows = [space.held_rows for space in spaces]
-        answer, models = planner.plan(newest, rows)
-        for found in answer.combinations:
-            if found.refusal:
-                raise ConfigError(found.refusal)
-        explorer = RevisionExplorer(planner=planner, revisions=revisions, rows=rows, models=models)
-        description = replace(outline.description, settings=[], undeclared=[], plain={})
-        return Histories(explorer, description, *_resumed(explorer, explorations))
-
-
-def _text_that_names_files(config: Config) -> str:
+def _text_that_names_files(sweeps: Sequence[SweepConfig]) -> str:
     """Of all sweeps, since they share their checkouts."""
-    sweeps = config.sweeps.values()
-    return repr([[s.build, s.command, s.depends, s.fixed, s.grid, s.zip] for s in sweeps])
+    return repr([[s.target.lines(s), s.depends, s.fixed, s.grid, s.zip] for s in sweeps])
 
 
-def _outline(planner: TreePlanner, revisions: Revisions) -> tuple[Revision, Answer]:
+def _outline(planner: CheckoutPlanner, revisions: "Revisions") -> tuple[Revision, Answer]:
     """By the newest revision that takes the sweep. What none takes is a mistake in the config."""
     errors = []
     for place in sorted(_first_places(revisions, []), reverse=True):
@@ -89,45 +86,28 @@ def _outline(planner: TreePlanner, revisions: Revisions) -> tuple[Revision, Answ
     raise errors[0]
 
 
-def _exploration(name: str, revisions: Revisions, space: Space) -> Exploration:
+def _exploration(name: str, revisions: "Revisions", space: Space) -> Exploration:
     """A range that grows at its tip keeps its checkpoint."""
     held = {key: space.held[key] for key in space.held_rows}
     checkpoint = digest(
         [name, revisions.listed[0].commit, revisions.is_range, space.held_rows, held]
     )
     state = SearchState(held=held, size=len(revisions.listed), checkpoint=checkpoint[:16])
-    return Exploration(aim=revisions, space=space, state=state)
+    most = state.size
+    if revisions.is_range:  # It gets room for two steps.
+        most = min(most, FIRST_FEW + 2 * math.ceil(math.log2(most)))
+    return Exploration(space=space, state=state, most_points=most)
 
 
-def _first_places(revisions: Revisions, visited: list[int]) -> list[int]:
+def _first_places(revisions: "Revisions", visited: Iterable[int]) -> list[int]:
     """Those that are measured whatever the times, with the base first."""
     size = len(revisions.listed)
     if not revisions.is_range:
         return list(range(size))
-    places = {0, size - 1, *(place for place in visited if place < size)}
+    places = {0, size - 1, *visited}
     while places != set(range(size)):
         low, high = max(pairwise(sorted(places)), key=lambda gap: gap[1] - gap[0])
         if len(places) >= FIRST_FEW and high - low <= size / 3:
             break
         places.add((low + high) // 2)
     return sorted(places)
-
-
-def _resumed(
-    explorer: RevisionExplorer, explorations: list[Exploration]
-) -> tuple[list[Exploration], dict[str, Case]]:
-    current, resumed, all_cases = resolver(), [], dict[str, Case]()
-    for exploration in explorations:
-        steps = read_checkpoint(exploration.state.checkpoint).steps
-        visited = [
-            step.cell[0]
-            for step in steps
-            if step.cell[0] < exploration.state.size
-            and current(explorer.case(exploration, step.cell[0])).id == step.id
-        ]
-        places = _first_places(explorer.revisions, visited)
-        cases = [current(explorer.case(exploration, place)) for place in places]
-        for case in cases:
-            all_cases.setdefault(case.id, case)
-        resumed.append(exploration.extended([(p,) for p in places], [e.point for e in cases]))
-    return resumed, all_cases

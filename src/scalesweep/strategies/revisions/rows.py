@@ -6,6 +6,7 @@ from scalesweep.model.states import SearchState
 from scalesweep.model.sweeps import Sweep
 from scalesweep.stats.ratios import SAME_TIME
 from scalesweep.store.columns import PREFIX
+from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing
 from scalesweep.worker.report import Status
@@ -14,14 +15,14 @@ _AXIS = "revision"
 
 
 def by_revision(
-    sweep: Sweep, problems: list[list[PointResult]]
+    sweep: Sweep, listed: list[Revision], problems: list[list[PointResult]]
 ) -> tuple[Sweep, list[list[PointResult]]]:
     """The sweep gets the revision as a parameter, which is its only setting."""
     results = [result for problem in problems for result in problem]
     taken = {name for result in results for name in (*result.point.parameters, *result.metrics)}
     axis = PREFIX + _AXIS if _AXIS in taken else _AXIS
     pairs = zip(sweep.states, problems, strict=True)
-    rows = [_rows(sweep, state, problem, axis) for state, problem in pairs]
+    rows = [_rows(listed, state, problem, axis) for state, problem in pairs]
     expanded = replace(
         sweep,
         points=[result.point for problem in rows for result in problem],
@@ -32,14 +33,13 @@ def by_revision(
 
 
 def _rows(
-    sweep: Sweep, state: SearchState, problem: list[PointResult], axis: str
+    listed: list[Revision], state: SearchState, problem: list[PointResult], axis: str
 ) -> list[PointResult]:
-    assert sweep.revisions is not None
     by_id, rows = {result.id: result for result in problem}, list[PointResult]()
     # A parameter may have come or gone.
     usual = {name: value for result in problem for name, value in result.point.parameters.items()}
     for place, (key,) in state.ids_by_place().items():
-        result, name = by_id[key], sweep.revisions.listed[place].name
+        result, name = by_id[key], listed[place].name
         point = replace(result.point, parameters=usual | result.point.parameters | {axis: name})
         standing = result.standing
         if standing is None and result.status == Status.OK and len(problem) == 1:

@@ -1,48 +1,111 @@
 """One point at several revisions. In a range, each difference is bisected down to its commit."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from scalesweep.model.contests import Case, Contest, History, Proposal
-from scalesweep.model.revisions import Revisions
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.git import repository_root
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import (
+    Case,
+    Contest,
+    Exploration,
+    History,
+    Proposal,
+    SweepPlan,
+    stored_rounds,
+)
+from scalesweep.model.points import Point
 from scalesweep.model.rounds import status_of
-from scalesweep.model.states import Exploration
-from scalesweep.strategies import owed as grid
+from scalesweep.model.sweeps import Sweep
+from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
+from scalesweep.strategies.adaptive.strategy import Adaptive
+from scalesweep.strategies.race import owed_rounds
+from scalesweep.strategies.revisions.cells import plain_git_errors
+from scalesweep.strategies.revisions.keys import RevisionsKeys
+from scalesweep.strategies.revisions.planning import plan_revisions
+from scalesweep.strategies.revisions.repository.commits import Revision
+from scalesweep.strategies.revisions.repository.names import is_a_range, resolve
+from scalesweep.strategies.revisions.rows import by_revision
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import times_of
-from scalesweep.targets.command.readings import interpreted
+from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
 
 
-def propose(contest: Contest, history: History) -> Proposal | None:
-    """The earliest revision that runs is in every heat, so that any two can be compared."""
-    exploration = contest.exploration
-    assert exploration is not None and isinstance(exploration.aim, Revisions)
-    states, is_range = _states(contest, exploration, history), exploration.aim.is_range
-    cases = {case.id: case for case in contest.cases}
-    timed = {at: cases[state.times.id] for at, state in sorted(states.items()) if state.times}
-    reference = next(iter(timed.values()), None)
-    if proposal := grid.propose(contest, history):
-        return replace(proposal, reference=reference or proposal.requests[0].case)
-    found = list(links(states, is_range, contest.rules))
-    if is_range and (middles := _middles(found, states)):
-        return Proposal([], cells=[(place,) for place in middles])
-    if contest.rules.rounds != "auto" or race.is_only_read_anew(contest, history):
+@dataclass(frozen=True, kw_only=True)
+class Revisions(Adaptive):
+    key, keys = "revisions", RevisionsKeys
+
+    listed: list[Revision]
+    """The first is the base."""
+    is_range: bool = False
+
+    @classmethod
+    def check(cls, sweep: SweepConfig) -> None:
+        if name := sweep.target.built_in_name(sweep):
+            raise ValueError(f"'{name}' is built in, so it has no 'revisions' of yours")
+
+    @classmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
+        names = planner.given.own(RevisionsKeys).revisions or []
+        with plain_git_errors("revisions: "):
+            root = repository_root()
+            revisions = cls(listed=resolve(root, names), is_range=is_a_range(names))
+            return plan_revisions(revisions, root, planner, snapshot, allowance)
+
+    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
+        return False
+
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        """The earliest revision that runs is in every heat, so that any two can be compared."""
+        exploration = contest.exploration
+        assert exploration is not None
+        states, is_range = _states(contest, exploration, history), self.is_range
+        cases = {case.id: case for case in contest.cases}
+        timed = {at: cases[state.times.id] for at, state in sorted(states.items()) if state.times}
+        reference = next(iter(timed.values()), None)
+        if proposal := owed_rounds(contest, history):
+            return replace(proposal, reference=reference or proposal.requests[0].case)
+        found = list(links(states, is_range, contest.rules))
+        if is_range and (middles := _middles(found, states)):
+            return Proposal([], cells=[(place,) for place in middles])
+        if contest.rules.rounds != "auto" or race.is_only_read_anew(contest, history):
+            return None
+        if racers := _racers([*found, overall(states, contest.rules)], timed, contest, history):
+            requests = [race.next_request(case, history) for case in racers]
+            return Proposal(requests, reference=reference, is_race=True)
+        return None if is_range else race.propose(contest, history)
+
+    def leader(self, contest: Contest, history: History) -> None:
         return None
-    if racers := _racers([*found, overall(states, contest.rules)], timed, contest, history):
-        requests = [race.next_request(case, history) for case in racers]
-        return Proposal(requests, reference=reference, is_race=True)
-    return None if is_range else race.propose(contest, history)
+
+    def step_label(self, exploration: Exploration, number: int) -> str:
+        return f"revision {number}"
+
+    def outlook(self, exploration: Exploration) -> str:
+        return "each step adds a bisection's commits." if self.is_range else ""
+
+    def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
+        sweep, problems = by_revision(sweep, self.listed, problems)
+        return SweepTable(sweep, [result for problem in problems for result in problem], problems)
+
+
+stored_as(Revisions, "listed is_range")
 
 
 def _states(
     contest: Contest, exploration: Exploration, history: History
 ) -> dict[int, RevisionState]:
-    stored = {key: rounds for key, rounds in grid.stored(history).items() if rounds}
-    read, states = interpreted(stored, contest.rules), {}
+    stored = {key: rounds for key, rounds in stored_rounds(history).items() if rounds}
+    read, states = contest.rules.read(stored), {}
     allocations = {case.id: case.allocation for case in contest.cases}
     for step in exploration.state.steps:
-        status, times = (exploration.points[step.id].unmeasured or [Status.ERROR])[0], None
+        status, times = (exploration.cases[step.id].point.unmeasured or [Status.ERROR])[0], None
         if rounds := read.get(step.id):
             status = status_of(rounds, contest.rules.tolerance)[0]
             if status in (Status.OK, Status.INACCURATE):

@@ -10,8 +10,8 @@ import numpy as np
 
 from scalesweep.model.points import Cell
 from scalesweep.model.spaces import Space
-from scalesweep.model.states import Exploration
-from scalesweep.strategies.search.surrogate import Forecast, encode
+from scalesweep.strategies.search.planning import SearchSpace
+from scalesweep.strategies.search.surrogate import Forecast, features_of
 
 MOST_CANDIDATES = 20_000
 """Of a larger space, a sample is looked at, and the neighbours of the best."""
@@ -21,7 +21,7 @@ NEIGHBOURS = 200
 
 
 def next_cells(
-    exploration: Exploration, scores: Mapping[Cell, float], count: int, seed: int, at_random: bool
+    exploration: SearchSpace, scores: Mapping[Cell, float], count: int, seed: int, at_random: bool
 ) -> list[Cell]:
     """`scores` are logarithms of times for all cells so far, and infinite for failures."""
     generator = random.Random(f"{seed} {len(scores)}")
@@ -47,7 +47,7 @@ def next_cells(
 
 
 def cells_near_the_plain(
-    exploration: Exploration, tried: Collection[Cell], seed: int
+    exploration: SearchSpace, tried: Collection[Cell], seed: int
 ) -> list[Cell]:
     """It, or the next to stand in for it as the reference of `agree`, each time further away."""
     plain, generator = exploration.plain, random.Random(f"{seed} {len(tried)}")
@@ -69,7 +69,7 @@ def _beside_a_leader(cells: Sequence[Cell], leaders: Sequence[Cell]) -> np.ndarr
 
 
 def _candidates(
-    exploration: Exploration, leaders: Sequence[Cell], generator: random.Random
+    exploration: SearchSpace, leaders: Sequence[Cell], generator: random.Random
 ) -> Iterator[Cell]:
     space, state = exploration.space, exploration.state
     free = [len(axis) if space.is_free(axis) else 1 for axis in space.axes]
@@ -102,5 +102,7 @@ def _features(space: Space, cells: Sequence[Cell]) -> np.ndarray:
     for axis, places in zip(space.axes, np.array(cells).T, strict=True):
         distinct, index = np.unique(places, return_inverse=True)
         rows = [axis.rows[place] for place in distinct.tolist()]
-        blocks += [encode([column[row] for row in rows])[index] for column in axis.columns.values()]
+        blocks += [
+            features_of([column[row] for row in rows])[index] for column in axis.columns.values()
+        ]
     return np.hstack(blocks)

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import SearchConfig
-from scalesweep.engine.planning.spaces import all_cells, is_allowed, problem_spaces
+from scalesweep.engine.planning.expansion import all_cells
+from scalesweep.model.contests import Exploration
 from scalesweep.model.points import Cell, Parameters
 from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import Exploration, Search, SearchState
+from scalesweep.model.states import SearchState
 from scalesweep.model.sweeps import Description
+from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
 from scalesweep.tables.settings import is_the_size
 from scalesweep.wording import label
 
@@ -24,25 +25,35 @@ _NEAR_THE_START = 1_000
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Allowed:
     allowed: list[Cell]
     size: int
     is_exact: bool
 
 
-def searches(given: SearchConfig, whole: Space, study: Description, most: int) -> list[Exploration]:
+@dataclass(frozen=True, kw_only=True)
+class SearchSpace(Exploration):
+    allowed: list[Cell]
+    """All or many of the cells that the conditions allow, with each free axis at 0."""
+    plain: Cell
+
+
+def searches(
+    points: int | None, whole: Space, study: Description, most: int
+) -> tuple[int, list[Exploration]]:
+    """With the points that each may take, if none were given."""
     spaces = list(problem_spaces(whole, _searched_axes(whole, study), most))
-    aim = Search(points=given.points or most // len(spaces), minutes=given.minutes, seed=given.seed)
-    surveys: dict[str, _Survey] = {}
-    found = []
+    points = points or most // len(spaces)
+    surveys: dict[str, _Allowed] = {}
+    found: list[Exploration] = []
     for space in spaces:
         key = repr([value for name, value in space.held.items() if name in space.sieve.names])
         survey = surveys[key] = surveys.get(key) or _survey(space)
         if survey.allowed:
             plain = tuple(_plain_place(axis, study.plain) for axis in space.axes)
             held = {name: space.held[name] for name in space.held_rows}
-            exploration = Exploration(
-                aim=aim,
+            exploration = SearchSpace(
+                most_points=min(points, survey.size),
                 space=space,
                 state=SearchState(held=held, size=survey.size, size_is_exact=survey.is_exact),
                 allowed=survey.allowed,
@@ -54,7 +65,7 @@ def searches(given: SearchConfig, whole: Space, study: Description, most: int) -
             f"'where' allows none of {MOST_DRAWN:,} settings that were drawn at random. If it "
             "allows any, narrow the ranges around them."
         )
-    return found
+    return points, found
 
 
 def _searched_axes(whole: Space, study: Description) -> list[Axis]:
@@ -72,7 +83,7 @@ def _searched_axes(whole: Space, study: Description) -> list[Axis]:
     return axes
 
 
-def _survey(space: Space) -> _Survey:
+def _survey(space: Space) -> _Allowed:
     lengths = [1 if space.is_free(axis) else len(axis) for axis in space.axes]
     bound = math.prod(lengths)
     if bound > MOST_COUNTED:
@@ -84,7 +95,7 @@ def _survey(space: Space) -> _Survey:
                 survey, _sampled(space, lengths, _mostly_small), key=lambda s: len(s.allowed)
             )
     allowed = [cell for cell in all_cells(lengths) if is_allowed(space, cell)]
-    return _Survey(allowed, len(allowed) * (space.size // bound), is_exact=True)
+    return _Allowed(allowed, len(allowed) * (space.size // bound), is_exact=True)
 
 
 def _anywhere(length: int, generator: random.Random) -> tuple[int, float]:
@@ -100,7 +111,7 @@ def _mostly_small(length: int, generator: random.Random) -> tuple[int, float]:
 
 def _sampled(
     space: Space, lengths: list[int], draw: Callable[[int, random.Random], tuple[int, float]]
-) -> _Survey:
+) -> _Allowed:
     generator, allowed, weight, draws = random.Random(0), list[Cell](), 0.0, 0
     while draws < MOST_DRAWN and len(allowed) < ENOUGH_FOUND:
         draws += 1
@@ -109,7 +120,7 @@ def _sampled(
             allowed.append(cell)
             weight += 1 / math.prod(chances)
     size = round(weight / draws) * (space.size // math.prod(lengths))
-    return _Survey(sorted(set(allowed)), max(size, len(set(allowed))), is_exact=False)
+    return _Allowed(sorted(set(allowed)), max(size, len(set(allowed))), is_exact=False)
 
 
 def _plain_place(axis: Axis, plain: Parameters) -> int:

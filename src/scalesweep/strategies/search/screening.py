@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 
-from scalesweep.model.rounds import Round
+from scalesweep.model.rounds import Round, RoundsById
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.ratios import Times, time_ratio
 from scalesweep.tables.settings import have_one_answer
@@ -13,10 +13,9 @@ from scalesweep.worker.report import Status
 
 BY_TURNS, BY_OWN_TIME = 4, 2
 """How many finalists each measure names. Both can be lucky, but not in the same way."""
-Rounds = Mapping[str, Sequence[Round]]
 
 
-def scores(rounds: Rounds) -> dict[str, float]:
+def scores(rounds: RoundsById) -> dict[str, float]:
     """Logarithms of the first rounds' times, by id, had the machine kept its first speed.
 
     The leader is a reference in each heat, so a chain of ratios leads back to the first one.
@@ -34,18 +33,18 @@ def _own_score(rounds: Sequence[Round]) -> float:
     return Times("", rounds[:1]).alone().mean
 
 
-def ranked_scores(rounds: Rounds, rules: Rules) -> dict[str, float]:
+def ranked_scores(rounds: RoundsById, rules: Rules) -> dict[str, float]:
     return {key: score for key, score in scores(rounds).items() if is_ranked(rounds[key], rules)}
 
 
-def is_one_problem(rounds: Rounds, rules: Rules) -> bool:
+def is_one_problem(rounds: RoundsById, rules: Rules) -> bool:
     if not rules.answers_must_agree:
         return True
     firsts = [own[0] for own in rounds.values() if is_ranked(own, rules)]
     return all(have_one_answer(firsts[0], found) for found in firsts[1:])
 
 
-def finalists(rounds: Rounds, rules: Rules) -> list[str]:
+def finalists(rounds: RoundsById, rules: Rules) -> list[str]:
     """With the plain setting, which is the first, so that the gain over it is measured fairly."""
     scored = ranked_scores(rounds, rules) if is_one_problem(rounds, rules) else {}
     chosen = {
@@ -56,7 +55,9 @@ def finalists(rounds: Rounds, rules: Rules) -> list[str]:
     return [key for key in scored if key in chosen]
 
 
-def search_standings(rounds: Rounds, cores: Mapping[str, int], rules: Rules) -> dict[str, Standing]:
+def search_standings(
+    rounds: RoundsById, cores: Mapping[str, int], rules: Rules
+) -> dict[str, Standing]:
     """Empty until the final has been run. `cores` are those of the points that are ranked."""
     fresh = [Times(key, rounds[key][1:], cores[key]) for key in finalists(rounds, rules)]
     if not fresh or not all(times.rounds for times in fresh):

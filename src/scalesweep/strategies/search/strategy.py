@@ -1,15 +1,41 @@
 """Screening a space of settings within a budget, and then a final among the best few."""
 
 import math
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
-from scalesweep.model.contests import Contest, History, Proposal, Request
-from scalesweep.model.points import Cell
-from scalesweep.model.states import Search, SearchState
-from scalesweep.strategies import owed as grid
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.model.contests import (
+    Contest,
+    Exploration,
+    History,
+    Proposal,
+    Request,
+    stored_rounds,
+)
+from scalesweep.model.points import Cell, Point
+from scalesweep.model.rounds import RoundsById
+from scalesweep.model.spaces import Space
+from scalesweep.model.states import SearchState, Step
+from scalesweep.model.sweeps import Description, Rules, Sweep
+from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
-from scalesweep.strategies.search.screening import Rounds, finalists, is_one_problem, ranked_scores
-from scalesweep.targets.command.readings import interpreted
+from scalesweep.strategies.adaptive.strategy import Adaptive
+from scalesweep.strategies.race import owed_rounds
+from scalesweep.strategies.search.keys import SearchKeys
+from scalesweep.strategies.search.planning import SearchSpace, searches
+from scalesweep.strategies.search.screening import (
+    BY_OWN_TIME,
+    BY_TURNS,
+    finalists,
+    is_one_problem,
+    ranked_scores,
+    search_standings,
+)
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.standings import Standing, is_ranked
 
 BATCH = 4
 """Cells that are chosen together, and share a heat with the leader."""
@@ -20,21 +46,80 @@ PATIENCE, LEAST_PATIENCE = 10, 15.0
 """A round is stopped after this many times the leader's, or after so many seconds if more."""
 
 
-def propose(contest: Contest, history: History) -> Proposal | None:
-    rounds = interpreted(grid.stored(history), contest.rules)
-    if proposal := grid.propose(contest, history):
-        return _screening(proposal, contest, rounds)
-    if cells := _next_cells(contest, rounds):
-        return Proposal([], cells=cells)
-    return _final(contest, history, rounds)
+@dataclass(frozen=True, kw_only=True)
+class Search(Adaptive):
+    key, keys = "search", SearchKeys
+
+    points: int
+    minutes: float | None = None
+    """Both are per problem, and the first to run out ends it."""
+    seed: int = 0
+
+    @classmethod
+    def explorations(
+        cls, planner: SweepPlanner, whole: Space, study: Description, allowance: Allowance
+    ) -> tuple[Self, list[Exploration]]:
+        given = planner.given.own(SearchKeys).search
+        assert given is not None
+        points, found = searches(given.points, whole, study, planner.max_points)
+        if given.points:
+            most = sum(each.most_points for each in found)
+            allowance.take(most, "auto", "Lower the search's 'points'")
+        return cls(points=points, minutes=given.minutes, seed=given.seed), found
+
+    def described(self, study: Description, explored: list[str]) -> Description:
+        assumed = [name for name in explored if name not in study.settings]
+        return replace(study, settings=explored, undeclared=assumed)
+
+    def checkpoint_terms(self) -> object:
+        return self.seed
+
+    def within_budget(self, steps: list[Step]) -> list[Step]:
+        return steps[: self.points]
+
+    def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
+        return [state.ids]
+
+    def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
+        must_agree = bool(sweep.study.undeclared)
+        return replace(super().rules(sweep, problem), screened=True, answers_must_agree=must_agree)
+
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        rounds = contest.rules.read(stored_rounds(history))
+        if proposal := owed_rounds(contest, history):
+            return _screening(proposal, contest, rounds)
+        if cells := _next_cells(contest, rounds):
+            return Proposal([], cells=cells)
+        return _final(contest, history, rounds)
+
+    def to_profile(self, contest: Contest, rounds: RoundsById) -> Collection[str]:
+        return finalists(rounds, contest.rules)
+
+    def step_label(self, exploration: Exploration, number: int) -> str:
+        return f"search {number}" + ("" if self.minutes else f"/{exploration.most_points}")
+
+    def budget_in_words(self, exploration: Exploration) -> str:
+        return f"{self.minutes:g} minutes" if self.minutes else super().budget_in_words(exploration)
+
+    def seconds_to_explore(self, contest: Contest) -> float:
+        screening = self.points_left(contest) * contest.cases[0].limits.timeout
+        final = (1 + BY_TURNS + BY_OWN_TIME) * self.seconds_for_a_point(contest)
+        return min(screening, 60 * (self.minutes or math.inf)) + final
+
+    def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
+        cores = {r.id: r.times.cores for r in problem if is_ranked(r.rounds, rules)}
+        return search_standings({result.id: result.rounds for result in problem}, cores, rules)
+
+
+stored_as(Search, "points minutes seed")
 
 
 def _terms(contest: Contest) -> tuple[Search, SearchState]:
-    assert contest.exploration is not None and isinstance(contest.exploration.aim, Search)
-    return contest.exploration.aim, contest.exploration.state
+    assert contest.exploration is not None and isinstance(contest.strategy, Search)
+    return contest.strategy, contest.exploration.state
 
 
-def _screening(proposal: Proposal, contest: Contest, rounds: Rounds) -> Proposal:
+def _screening(proposal: Proposal, contest: Contest, rounds: RoundsById) -> Proposal:
     scores = ranked_scores(rounds, contest.rules)
     leader = min(
         (e for e in contest.cases if e.id in scores), key=lambda e: scores[e.id], default=None
@@ -58,14 +143,14 @@ def budget_in_points(aim: Search, state: SearchState) -> int:
     return most
 
 
-def _next_cells(contest: Contest, rounds: Rounds) -> list[Cell]:
+def _next_cells(contest: Contest, rounds: RoundsById) -> list[Cell]:
     aim, state = _terms(contest)
     budget = budget_in_points(aim, state)
     if len(state.steps) >= budget or not is_one_problem(rounds, contest.rules):
         return []
     from scalesweep.strategies.search.choosing import cells_near_the_plain, next_cells
 
-    assert contest.exploration is not None
+    assert isinstance(contest.exploration, SearchSpace)
     scores = ranked_scores(rounds, contest.rules)
     if not scores and contest.rules.reading and contest.rules.reading.agree:
         tried = [step.cell for step in state.steps]
@@ -79,7 +164,7 @@ def _next_cells(contest: Contest, rounds: Rounds) -> list[Cell]:
     )
 
 
-def _final(contest: Contest, history: History, rounds: Rounds) -> Proposal | None:
+def _final(contest: Contest, history: History, rounds: RoundsById) -> Proposal | None:
     """An ordinary contest of the finalists, in which their first rounds do not count."""
     ids, wanted = finalists(rounds, contest.rules), contest.rules.rounds
     owed = 1 if wanted == "auto" else wanted
@@ -99,7 +184,7 @@ def _as_stored(request: Request) -> Request:
     )
 
 
-def _is_out_of_time(contest: Contest, rounds: Rounds) -> bool:
+def _is_out_of_time(contest: Contest, rounds: RoundsById) -> bool:
     aim, state = _terms(contest)
     in_finals = sum(found.wall_seconds for own in rounds.values() for found in own[1:])
     return aim.minutes is not None and state.seconds + in_finals >= 60 * aim.minutes

@@ -19,7 +19,7 @@ _FEW_VALUES = 64
 _FOLDS = 5
 
 
-def encode(values: Sequence[Any]) -> np.ndarray:
+def features_of(values: Sequence[Any]) -> np.ndarray:
     """A row of features for each of one parameter's values."""
     cells = [label(value) for value in values]
     if not all(isinstance(cell, int | float) and math.isfinite(cell) for cell in cells):

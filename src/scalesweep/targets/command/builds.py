@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.engine.heats.launch import in_its_tree
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.machine import describe_host
 from scalesweep.model.contests import Case
@@ -18,7 +17,6 @@ from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
-from scalesweep.strategies.revisions.repository.checkouts import clean_for_build
 from scalesweep.wording import number
 from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
@@ -65,13 +63,13 @@ class Builds:
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
                 if self._is_due(build, case):
                     self._done[build.key] = _build(build, case)
-            if case.tree or OUT not in names_in(build.line):
-                self._last_in_the_tree[case.working_directory] = build.key
+            if case.workspace.folder or OUT not in names_in(build.line):
+                self._last_in_the_tree[case.workspace.folder] = build.key
         return self._done.get(build.key) or _stored(_folder(build)) or self.ensure(build, case, say)
 
     def _is_due(self, build: Build, case: Case) -> bool:
         if OUT not in names_in(build.line):
-            return build.key != self._last_in_the_tree.get(case.working_directory)
+            return build.key != self._last_in_the_tree.get(case.workspace.folder)
         return build.key not in self._done and _stored(_folder(build)) is None
 
 
@@ -92,13 +90,12 @@ def _build(build: Build, case: Case) -> Built:
     folder, line = _folder(build), build.line
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    if case.tree:
-        clean_for_build(Path(case.tree.root), build.key)
+    case.workspace.before_a_build(build.key)
     values, facts = {**case.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
     own = {name: fill_text(text, values) for name, text in build.env.items()}
     script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
     started = time.monotonic()
-    code, log = _run(script, in_its_tree(case, dict(os.environ) | own), case)
+    code, log = _run(script, case.workspace.variables(dict(os.environ) | own), case)
     seconds = time.monotonic() - started
     if code != 0:
         return Built(failure=_explain(code, log, case.limits.timeout), log=log)
@@ -128,7 +125,7 @@ def _noting_facts(words: list[str], facts: Path) -> str:
 
 
 def _run(script: str, environment: dict[str, str], case: Case) -> tuple[int | None, str]:
-    group = ProcessGroup([["bash", "-ec", script]], environment, case.working_directory)
+    group = ProcessGroup([["bash", "-ec", script]], environment, case.workspace.folder)
     deadline = time.monotonic() + case.limits.timeout
     try:
         while group.exit_codes() == [None] and time.monotonic() < deadline:

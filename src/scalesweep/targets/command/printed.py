@@ -2,32 +2,44 @@
 
 import math
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
-from scalesweep.model.commands import CommandRun, Pattern, Reading
+from scalesweep.model.transcripts import CommandRun
 from scalesweep.numerals import printed_float
+from scalesweep.store.names import stored_as
 from scalesweep.worker.command.shell import ending
 
 Printed = dict[str, int | float | str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    regex: str
+    file: str | None = None
+    """None for the program's output."""
+
+
+stored_as(Pattern, "regex file")
 
 
 class Unreadable(Exception):
     """The message is the point's."""
 
 
-def values_of(run: CommandRun, reading: Reading) -> Printed:
-    return {name: _value(name, pattern, run) for name, pattern in reading.patterns.items()}
+def printed_values(run: CommandRun, patterns: Mapping[str, Pattern]) -> Printed:
+    return {name: _value(name, pattern, run) for name, pattern in patterns.items()}
 
 
-def own_seconds(values: Printed, reading: Reading) -> float:
-    assert reading.time is not None
-    value = values[reading.time]
+def own_time(values: Printed, name: str) -> float:
+    value = values[name]
     if isinstance(value, str) or not 0 < value < math.inf:
         raise Unreadable(
-            f"time: '{reading.time}' is {value!r}, not a positive number. Let its pattern take the "
+            f"time: '{name}' is {value!r}, not a positive number. Let its pattern take the "
             "number alone, and the program print enough digits."
         )
-    return value * reading.seconds_per_unit
+    return value
 
 
 def _value(name: str, pattern: Pattern, run: CommandRun) -> int | float | str:

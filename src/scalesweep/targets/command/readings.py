@@ -5,49 +5,58 @@ A store holds only wall times and text. All else is worked out here, each time.
 
 import math
 import statistics
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from scalesweep import conditions
-from scalesweep.model.commands import Reading, Transcript
-from scalesweep.model.rounds import UNRESERVED, Round, status_of
-from scalesweep.model.sweeps import Rules
+from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
+from scalesweep.model.transcripts import Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.columns import PREFIX
-from scalesweep.targets.command.printed import Printed, Unreadable, own_seconds, values_of
+from scalesweep.store.names import stored_as
+from scalesweep.targets.base import Reading
+from scalesweep.targets.command.printed import (
+    Pattern,
+    Printed,
+    Unreadable,
+    own_time,
+    printed_values,
+)
 from scalesweep.wording import assignments
 from scalesweep.worker.report import Metric, Sketch, Status
 
 DEFAULT_TOLERANCE = 1e-9
 WALL_SECONDS = "wall_seconds"
-Rounds = Mapping[str, Sequence[Round]]
 
 
-def interpreted(problem: Rounds, rules: Rules) -> Rounds:
-    """By id, with the plain setting first. A study's rounds are what they are."""
-    if rules.reading is None:
-        return problem
-    reader = _Reader(rules.reading, rules.tolerance)
-    read = {key: [reader.alone(found) for found in rounds] for key, rounds in problem.items()}
-    if rules.reading.time:
-        read = {
-            key: [reader.with_rivals(found) for found in rounds] for key, rounds in read.items()
-        }
-    sound = [key for key, rounds in read.items() if rounds and status_of(rounds, 0)[0] == Status.OK]
-    if rules.reading.agree and sound[1:]:
-        firsts = [read[key][0] for key in sound]
-        plain = next(filter(reader.agrees_with_itself, firsts), firsts[0])
-        read |= {key: [reader.held_to(plain, found) for found in read[key]] for key in sound}
-    return read
+@dataclass(frozen=True, kw_only=True)
+class OutputReading(Reading):
+    patterns: dict[str, Pattern]
+    seconds_per_unit: float
+    require: list[str]
+
+    def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById:
+        reader = _Reader(self, tolerance)
+        read = {key: [reader.alone(found) for found in rounds] for key, rounds in problem.items()}
+        if self.time:
+            read = {
+                key: [reader.with_rivals(found) for found in rounds] for key, rounds in read.items()
+            }
+        sound = [
+            key for key, rounds in read.items() if rounds and status_of(rounds, 0)[0] == Status.OK
+        ]
+        if self.agree and sound[1:]:
+            firsts = [read[key][0] for key in sound]
+            plain = next(filter(reader.agrees_with_itself, firsts), firsts[0])
+            read |= {key: [reader.held_to(plain, found) for found in read[key]] for key in sound}
+        return read
 
 
-def interpreted_alone(found: Round, rules: Rules) -> Round:
-    return interpreted({found.id: [found]}, rules)[found.id][0]
+stored_as(OutputReading, "patterns time seconds_per_unit require agree digest")
 
 
 class _Reader:
-    def __init__(self, reading: Reading, tolerance: float | None) -> None:
+    def __init__(self, reading: OutputReading, tolerance: float | None) -> None:
         self._reading, self._tolerance = reading, tolerance
         self._values: dict[tuple[str, str], list[Printed]] = {}
         self._timelines: dict[tuple[str, str], Timeline] = {}
@@ -71,12 +80,13 @@ class _Reader:
         return _on_its_own_clock(found, self._timelines[key]) if self._reading.time else found
 
     def _read(self, transcript: Transcript) -> list[Printed]:
-        return [values_of(run, self._reading) for run in transcript.runs]
+        return [printed_values(run, self._reading.patterns) for run in transcript.runs]
 
     def _timeline(self, transcript: Transcript, runs: list[Printed]) -> Timeline:
-        timeline = Timeline()
+        timeline, reading = Timeline(), self._reading
+        assert reading.time is not None
         for values in runs:
-            timeline.add_turn([own_seconds(values, self._reading)])
+            timeline.add_turn([own_time(values, reading.time) * reading.seconds_per_unit])
         timeline.calm, timeline.shared = transcript.calm, transcript.shared
         return timeline
 
@@ -103,7 +113,7 @@ class _Reader:
                 verdict = "does not hold"
             except ValueError as error:
                 verdict = f"cannot be worked out ({error})"
-            used = {name: values[name] for name in sorted(conditions.names_in(condition))}
+            used = {name: values[name] for name in sorted(conditions.names_used(condition))}
             return f"require: {condition} {verdict}, with {assignments(used)}."
         return ""
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping
 
 from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import SweepConfig
-from scalesweep.model.commands import Pattern, Reading
 from scalesweep.store.digests import digest
+from scalesweep.targets.command.keys import CommandSweep
+from scalesweep.targets.command.printed import Pattern
+from scalesweep.targets.command.readings import OutputReading
 from scalesweep.wording import suggestion
 from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH
 from scalesweep.worker.placeholders import names_in
@@ -18,7 +19,7 @@ _BRACED = re.compile(r"(?<!\$)\{([A-Za-z_][\w-]*)(:\w[\w.]*)?\}")
 _AWK = ("print", "next", "exit", "getline")
 
 
-def reading_of(sweep: SweepConfig, parameters: Collection[str]) -> Reading:
+def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReading:
     for name, source in sweep.read.items():
         if not name.isidentifier() or name in parameters:
             raise ConfigError(f"read: '{name}' must be one word that is no parameter's name.")
@@ -38,7 +39,7 @@ def reading_of(sweep: SweepConfig, parameters: Collection[str]) -> Reading:
     for condition in sweep.require:
         _check_condition(condition, [*sweep.read, *parameters])
     patterns = {name: Pattern(regex=s.pattern, file=s.file) for name, s in sweep.read.items()}
-    return Reading(
+    return OutputReading(
         patterns=patterns,
         time=sweep.time,
         seconds_per_unit=_SECONDS[sweep.time_unit],
@@ -50,7 +51,7 @@ def reading_of(sweep: SweepConfig, parameters: Collection[str]) -> Reading:
 
 def _check_condition(condition: str, known: list[str]) -> None:
     try:
-        unknown = conditions.names_in(condition) - set(known)
+        unknown = conditions.names_used(condition) - set(known)
     except ValueError as error:
         raise ConfigError(f"require: '{condition[:200]}': {error}") from None
     for name in sorted(unknown):
@@ -61,7 +62,7 @@ def _check_condition(condition: str, known: list[str]) -> None:
 
 
 def check_placeholders(
-    sweep: SweepConfig, templates: Mapping[str, str], parameters: Collection[str]
+    sweep: CommandSweep, templates: Mapping[str, str], parameters: Collection[str]
 ) -> None:
     at_a_run = {"command": sweep.command} | {f"env: {k}": text for k, text in sweep.env.items()}
     at_a_run |= {f"templates: {name}": text for name, text in templates.items()}
@@ -71,7 +72,7 @@ def check_placeholders(
         own = ["nodes", "ranks_per_node"] if key == "launcher" else [OUT, SCRATCH, LAUNCH]
         _refuse_near_misses(key, text, [*parameters, *own])
     used = {name for text in texts.values() for name in names_in(text)}
-    used |= {name for condition in sweep.require for name in conditions.names_in(condition)}
+    used |= {name for condition in sweep.require for name in conditions.names_used(condition)}
     if LAUNCH in names_in(sweep.command):
         used.add("ranks")
     elif sweep.launcher is not None:
@@ -95,7 +96,7 @@ def _refuse_near_misses(key: str, text: str, known: list[str]) -> None:
 
 
 def _check_folders(
-    sweep: SweepConfig, used: set[str], templates: Mapping[str, str], parameters: Collection[str]
+    sweep: CommandSweep, used: set[str], templates: Mapping[str, str], parameters: Collection[str]
 ) -> None:
     for name in sorted({OUT, SCRATCH, LAUNCH} & set(parameters)):
         raise ConfigError(f"{{{name}}} has a meaning of its own. Rename the parameter '{name}'.")

@@ -7,9 +7,9 @@ from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat
-from scalesweep.model.commands import CommandRun
 from scalesweep.model.contests import Case, Request
 from scalesweep.model.rounds import Measurement
+from scalesweep.model.transcripts import CommandRun
 from scalesweep.store.digests import digest
 from scalesweep.targets.base import USUAL_MEMORY_GB, Task
 from scalesweep.targets.command.builds import Build, Builds, Built
@@ -36,7 +36,7 @@ class CommandTask(Task):
     def rival(self, request: Request, seat: Seat) -> Rival:
         built = Built()
         if self.build:
-            built = seat.site.shared(Builds).ensure(self.build, request.case, seat.site.say)
+            built = seat.site.shared(Builds).ensure(self.build, request.case, seat.say)
         return CommandRival(request, seat, built)
 
     @property

@@ -88,37 +88,3 @@ def _type_of(default: Any) -> Any:
     if getattr(default, "shape", None) == ():  # A scalar of NumPy's.
         default = default.item()
     return type(default) if isinstance(default, bool | int | float | str | list | Enum) else Any
-
-
-def import_report(study: str) -> ModuleType | None:
-    path = report_file(study)
-    if path is None:
-        return None
-    sys.path[:0] = search_folders(study)
-    return (
-        import_file(path)
-        if study.endswith(".py")
-        else importlib.import_module(f"{module_name(study)}_report")
-    )
-
-
-def report_sources() -> list[Path]:
-    """The code and templates that every report is made by."""
-    found = (
-        path
-        for part in ("analysis", "findings", "report", "stats", "strategies", "tables", "targets")
-        for path in (Path(__file__).parents[2] / part).rglob("*.*")
-    )
-    return sorted(path for path in found if path.suffix != ".pyc")
-
-
-def report_file(study: str) -> Path | None:
-    """`NAME_report.py` beside a study holds its own figures. Editing it reruns no point."""
-    if study.endswith(".py"):
-        path = Path(study).with_name(f"{Path(study).stem}_report.py")
-        return path if path.is_file() else None
-    from scalesweep.identity.sources import find_module  # The kernel's process does without it.
-
-    name = f"{module_name(study)}_report"
-    spec = dict(find_module(name, search_folders(study))).get(name)
-    return Path(spec.origin) if spec and spec.origin else None

@@ -5,19 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from inspect import Parameter
-from typing import Annotated, Any, Literal
-
-from annotated_types import Ge
+from typing import Any, Literal
 
 from scalesweep.worker.allocation import Roles
-from scalesweep.worker.function.values import to_layout
+from scalesweep.worker.function.values import Count, device_counts
 
 USUAL_SETTINGS = ("threads", "layout", "variant", "platform", "processes")
-_Count = Annotated[int, Ge(1)]
 _TYPES_AND_DEFAULTS: dict[str, tuple[Any, Any]] = {
-    "threads": (_Count | Literal["all"], "all"),
+    "threads": (Count | Literal["all"], "all"),
     "platform": (Literal["cpu", "gpu"], "cpu"),
-    "processes": (_Count, 1),
+    "processes": (Count, 1),
 }
 
 
@@ -85,5 +82,5 @@ def _is_of_devices(layout: Parameter, given: Sequence[Any]) -> bool:
 def _axes(value: Any) -> int:
     """Zero for what is no layout of devices."""
     with suppress(ValueError):
-        return len(to_layout(value).split("x"))
+        return len(device_counts(value))
     return 0

@@ -1,26 +1,83 @@
-"""Turning what people type into values of a parameter's type."""
+"""Turning what people type into values of a parameter's type, and those into JSON and back.
+
+Python's ordinary types are read here. Any other is left to pydantic, which only a study that
+declares one needs in its interpreter.
+"""
 
 import math
 import re
+import sys
 import types
 import typing
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
-
-from scalesweep.conditions import is_same
 from scalesweep.worker.wording import suggestion
 
+HOW_TO_WRITE = "A range is written {from: 8, to: 64, step: 8} or {from: 8, to: 64, times: 2}"
 _TIMES = re.compile(r"\s*[x×*]\s*", re.IGNORECASE)
 
 
 class Quoted(str):
     """Text that is meant as text. It is read as a number only where text is not allowed."""
+
+
+class Count(int):
+    """As an annotation: a whole number from 1."""
+
+
+def tagged(value: Any) -> Any:
+    """A config's value as JSON, in which quoted text is still told from the rest."""
+    if isinstance(value, dict):
+        return {"items": {str(key): tagged(item) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        return [tagged(item) for item in value]
+    return {"quoted": value} if isinstance(value, Quoted) else as_json(value)
+
+
+def untagged(value: Any) -> Any:
+    if isinstance(value, list):
+        return [untagged(item) for item in value]
+    if isinstance(value, dict) and "items" in value:
+        return {key: untagged(item) for key, item in value["items"].items()}
+    return Quoted(value["quoted"]) if isinstance(value, dict) else value
+
+
+def as_json(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return as_json(value.value)
+    if type(value) in (bool, int, float, type(None)):
+        return value
+    if isinstance(value, str | Path):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {str(key): as_json(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        return as_json(value.tolist())
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value, fallback=lambda of_numpy: of_numpy.tolist())
+
+
+def revived(value: Any, annotation: Any) -> Any:
+    """A value of the annotated type, from its JSON."""
+    if _is_ordinary(annotation):
+        with suppress(ValueError):  # `resolve` may have given what no config could.
+            return _read(as_written(value), annotation)
+    return _validated(value, annotation)
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """Unlike `==`, this tells true from 1."""
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def as_written(value: Any) -> Any:
@@ -57,18 +114,42 @@ def to_float(value: Any) -> float:
     raise ValueError("expected a finite number, or inf")
 
 
-def to_layout(value: Any) -> str:
+def to_count(value: Any) -> int:
+    if (count := to_integer(value)) < 1:
+        raise ValueError("Input should be greater than or equal to 1")
+    return count
+
+
+def device_counts(value: Any) -> tuple[int, ...]:
     with suppress(ValueError):
-        counts = [to_integer(count) for count in _lengths(value)]
-        if counts and min(counts) >= 1:
-            return "x".join(map(str, counts))
+        if counts := tuple(map(to_count, _lengths(value))):
+            return counts
     raise ValueError("expected device counts such as 2x4")
 
 
 def coerce(value: Any, annotation: Any) -> Any:
     """A value of the annotated type, or a ValueError that says what was expected."""
+    read = _read(value, annotation)
+    return read if _is_ordinary(annotation) else _validated(read, annotation)
+
+
+def _is_ordinary(annotation: Any) -> bool:
+    origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType, list, tuple, Sequence):
+        return all(kind in (..., type(None)) or _is_ordinary(kind) for kind in arguments)
+    if origin is dict:
+        return not arguments or (arguments[0] is str and _is_ordinary(arguments[1]))
+    is_enum = isinstance(origin, type) and issubclass(origin, Enum)
+    return is_enum or origin is Literal or origin in _SCALAR_READERS
+
+
+def _validated(value: Any, annotation: Any) -> Any:
     try:
-        return TypeAdapter(annotation).validate_python(_read(value, annotation))
+        from pydantic import TypeAdapter, ValidationError
+    except ImportError:
+        raise ValueError(f"its type, {annotation}, needs pydantic in {sys.executable}") from None
+    try:
+        return TypeAdapter(annotation).validate_python(value)
     except ValidationError as error:
         raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
@@ -89,8 +170,11 @@ def _read(value: Any, annotation: Any) -> Any:
         kinds = arguments if fixed_length else (arguments[:1] or (Any,)) * len(items)
         if len(kinds) != len(items):
             raise ValueError(f"expected {len(kinds)} values")
-        return [_read(item, kind) for item, kind in zip(items, kinds, strict=True)]
-    if origin is dict and isinstance(value, dict):
+        read = [_read(item, kind) for item, kind in zip(items, kinds, strict=True)]
+        return tuple(read) if origin is tuple else read
+    if origin is dict:
+        if not isinstance(value, dict):
+            raise ValueError("Input should be a valid dictionary")
         return {key: _read(item, (*arguments, Any, Any)[1]) for key, item in value.items()}
     return _SCALAR_READERS.get(origin, lambda given: given)(value)
 
@@ -144,11 +228,26 @@ def _to_text(value: Any) -> str:
     return str(value)
 
 
+def _to_truth(value: Any) -> bool:
+    if not isinstance(value, str | int | float):
+        raise ValueError("Input should be a valid boolean")
+    if value == 1 or str(value).lower() in ("1", "true", "t", "yes", "y", "on"):
+        return True
+    if value == 0 or str(value).lower() in ("0", "false", "f", "no", "n", "off"):
+        return False
+    raise ValueError("Input should be a valid boolean, unable to interpret input")
+
+
 def _to_file(value: Any) -> Path:
     path = Path(_to_text(value)).expanduser()
     if not path.is_file():
         raise ValueError(f"no such file (paths start from {Path.cwd()})")
     return path
+
+
+def hint_for(value: Any) -> str:
+    """What to add to the refusal of a value that may have been meant as a range."""
+    return f". {HOW_TO_WRITE}, under 'grid' or 'zip'" if isinstance(value, Mapping) else ""
 
 
 def guess(value: Any) -> Any:
@@ -170,13 +269,11 @@ def guess(value: Any) -> Any:
 
 
 _SCALAR_READERS: dict[Any, Any] = {
+    bool: _to_truth,
     int: to_integer,
+    Count: to_count,
     float: to_float,
     str: _to_text,
     Path: _to_file,
     Any: guess,
 }
-
-
-def revived(value: Any, annotation: Any) -> Any:
-    return TypeAdapter(annotation).validate_python(value)

@@ -10,11 +10,12 @@ from functools import cached_property
 from pathlib import Path
 
 from scalesweep.identity.git import GitError, git, git_list
-from scalesweep.model.revisions import WORKING, Revision
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import CHECKOUTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
+from scalesweep.store.names import stored_as
+from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.strategies.revisions.repository.overlay import (
     is_code,
     optional_imports,
@@ -39,6 +40,9 @@ class Contents:
     """The stamps of the working tree's files, as they were taken over."""
     overlaid_digests: dict[str, str] = field(default_factory=dict)
     """Of those of them that were copied."""
+
+
+stored_as(Contents, "own optional", overlaid="lent", overlaid_digests="lent_digests")
 
 
 def read_contents(checkout: Path) -> Contents | None:

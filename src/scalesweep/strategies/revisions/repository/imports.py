@@ -9,12 +9,17 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from scalesweep.identity.libraries import Installation, installation
 from scalesweep.identity.sources import PACKAGE
 
 
-@cache
 def installed_from(root: Path) -> dict[str, Path]:
     """By name, the distributions that were installed from inside it, each with its folder."""
+    return _installed_from(root, installation())
+
+
+@cache
+def _installed_from(root: Path, _: Installation) -> dict[str, Path]:
     found = {}
     for distribution in metadata.distributions():
         address = urlparse(json.loads(distribution.read_text("direct_url.json") or "{}").get("url"))

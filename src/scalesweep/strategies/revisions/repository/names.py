@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from scalesweep.identity.git import GitError, git, git_list
-from scalesweep.model.revisions import WORKING, Revision, Revisions
+from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.wording import suggestion
 
 MOST_COMMITS = 10_000
@@ -17,9 +17,13 @@ _SHALLOW = (
 )
 
 
-def resolve(root: Path, names: Sequence[str]) -> Revisions:
-    if not any(".." in name for name in names):
-        return Revisions(listed=[_revision(root, name) for name in dict.fromkeys(names)])
+def is_a_range(names: Sequence[str]) -> bool:
+    return any(".." in name for name in names)
+
+
+def resolve(root: Path, names: Sequence[str]) -> list[Revision]:
+    if not is_a_range(names):
+        return [_revision(root, name) for name in dict.fromkeys(names)]
     if names[1:]:
         raise GitError("a range such as v1.0..HEAD stands alone, not in a list with others.")
     if "..." in names[0]:
@@ -30,7 +34,7 @@ def resolve(root: Path, names: Sequence[str]) -> Revisions:
     listed = _first_parents(root, base, "HEAD" if tip == WORKING else tip)
     if tip == WORKING:
         listed.append(_revision(root, WORKING))
-    return Revisions(listed=listed, is_range=True)
+    return listed
 
 
 def _revision(root: Path, name: str) -> Revision:

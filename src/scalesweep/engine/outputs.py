@@ -1,26 +1,34 @@
-"""What the workflow keeps between runs to know whether its tables and report are current."""
+"""What follows the measuring: the tables, the report, and the last lines on the terminal."""
 
 import json
+import os
 import shutil
 import sys
 import textwrap
 from pathlib import Path
 
 from scalesweep.model.sweeps import Manifest
+from scalesweep.report.own import report_file, report_sources
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import (
     CALIBRATION,
     MANIFEST,
     RESULTS,
+    UNFINISHED,
     WORK,
+    StoreError,
     file_name,
     modified,
     study_folder,
+    write_whole,
 )
 from scalesweep.store.index import StoreIndex
+from scalesweep.store.manifest import manifest_text, read_manifest
+from scalesweep.store.measured import JobStatus, as_measured, with_later_points
 from scalesweep.store.unfinished import latest_manifest
+from scalesweep.tables.table import build_tables, read_tables
 from scalesweep.wording import counted
-from scalesweep.worker.function.loading import report_file, report_sources
+from scalesweep.worker.report import Status
 
 PLANS = WORK / "plans"
 RUNS = WORK / "runs"
@@ -46,10 +54,58 @@ def tables_are_current(plan_file: Path, planned: Manifest, store_index: StoreInd
     return _table_inputs(plan_file, planned, store_index) in Cache("tables", bool, spare=0)
 
 
-def note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
+def _note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
     made = Cache("tables", bool, spare=0)
     made.put(_table_inputs(plan_file, planned, store_index), True)
     made.save()
+
+
+def _rewrite(plan_file: Path, planned: Manifest) -> None:
+    """The plan keeps the time that Snakemake saw."""
+    before = plan_file.stat()
+    write_whole(plan_file, manifest_text(planned))
+    os.utime(plan_file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def write_tables(plan_file: Path, run: str, unstored: JobStatus) -> None:
+    """Its caller is the only run in the folder, so nothing that it clears away is in use."""
+    from scalesweep.store.datasets import write_sweeps
+    from scalesweep.tables.export import summary_csv, sweep_dataset
+
+    planned, store_index = read_manifest(plan_file), StoreIndex(RESULTS)
+    if any(sweep.explores for sweep in planned.sweeps):
+        planned = with_later_points(planned, run, store_index, unstored)
+        _rewrite(plan_file, planned)
+    manifest = as_measured(planned, store_index, unstored)
+    built = build_tables(manifest, RESULTS)
+    write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
+    write_whole(RESULTS / MANIFEST, manifest_text(manifest))
+    write_whole(RESULTS / "summary.csv", summary_csv(built))
+    (RESULTS / UNFINISHED).unlink(missing_ok=True)
+    _note_tables(plan_file, planned, store_index)
+    for leftover in [RESULTS / ".partial", *set(RUNS.glob("*")) - {RUNS / run}]:
+        shutil.rmtree(leftover, ignore_errors=True)
+    for old_plan in set(PLANS.glob("*")) - {plan_file}:
+        old_plan.unlink()
+
+
+def write_the_report() -> None:
+    from scalesweep.report.page import Destination, write_report
+
+    write_report([RESULTS], Destination(REPORT, RESULTS, WORK))
+
+
+def require_no_failure() -> None:
+    """For `strict`."""
+    failed = []
+    for table in read_tables(RESULTS):
+        passing = {Status.OK, Status.SKIPPED}
+        if table.sweep.allow_inaccurate:
+            passing.add(Status.INACCURATE)
+        if count := sum(r.status not in passing and not r.was_given_up for r in table.results):
+            failed.append(f"{count} in '{table.sweep.name}'")
+    if failed:
+        raise StoreError(f"strict: points that are neither ok nor skipped: {', '.join(failed)}.")
 
 
 def report_files(manifest: Manifest) -> list[str]:

@@ -1,12 +1,14 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
 from scalesweep.identity.ids import point_id, versions
+from scalesweep.identity.sources import source_digest
 from scalesweep.model.contests import Case, Contest, Limits
 from scalesweep.model.points import METHOD_VERSION, Identity, Point
 from scalesweep.model.sweeps import Rules
+from scalesweep.registry import STRATEGIES
 from scalesweep.store.digests import digest
 from scalesweep.store.format import CALIBRATION
-from scalesweep.targets.function.planning import Inspector
+from scalesweep.targets.function.sources import source_of
 from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.loading import BUILT_IN
 from scalesweep.worker.function.roles import roles_among
@@ -23,9 +25,7 @@ measure, so it counts as release 3a5fba3 hashed it, and stored calibrations hold
 _SIZED_BY_THE_POINT = ("mem_mb", "runtime", "gpu")
 
 
-def calibration_contests(
-    contests: list[Contest], machine: str, cores: int, inspector: Inspector
-) -> list[Contest]:
+def calibration_contests(contests: list[Contest], machine: str, cores: int) -> list[Contest]:
     """Each runs on the resources of the first sweep that uses its platform."""
     first_users: dict[str, Contest] = {}
     for contest in contests:
@@ -34,17 +34,17 @@ def calibration_contests(
     return [
         Contest(
             title=CALIBRATION,
-            cases=[_case(platform, machine, cores, inspector)],
+            cases=[_case(platform, machine, cores)],
             rules=Rules(rounds=1),
-            strategy="grid",
+            strategy=STRATEGIES.kinds[0](),
             resources={k: v for k, v in user.resources.items() if k not in _SIZED_BY_THE_POINT},
         )
         for platform, user in first_users.items()
     ]
 
 
-def _case(platform: str, machine: str, cores: int, inspector: Inspector) -> Case:
-    source = inspector.source(PROBES)
+def _case(platform: str, machine: str, cores: int) -> Case:
+    source = source_of(PROBES, source_digest)
     libraries = versions(source.libraries)
     kernels = {n: text for n, text in source.by_module.items() if not n.startswith(BUILT_IN)}
     probes = {"scalesweep.runners.calibration": _PROBES_AS_RELEASED.get(libraries["python"])}

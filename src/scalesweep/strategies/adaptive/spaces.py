@@ -1,12 +1,12 @@
 """A sweep's checked values as a space, cut into one smaller space for each problem."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from scalesweep.conditions import Sieve
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.answers import Shape
+from scalesweep.engine.planning.expansion import all_cells
 from scalesweep.model.points import Cell
 from scalesweep.model.ranges import Range
 from scalesweep.model.spaces import Axis, Space
@@ -21,10 +21,6 @@ def whole_space(sweep: SweepConfig, checked: Shape) -> Space:
         groups.append(sorted(sweep.zip))
     axes = [Axis.of({name: values[name] for name in group}) for group in sorted(groups)]
     return Space(axes, checked.fixed, sieve=Sieve(checked.where, checked.exclude))
-
-
-def all_cells(lengths: Sequence[int]) -> Iterator[Cell]:
-    return itertools.product(*map(range, lengths))
 
 
 def problem_spaces(whole: Space, explored: list[Axis], most: int) -> Iterator[Space]:

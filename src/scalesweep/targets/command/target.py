@@ -1,4 +1,4 @@
-"""A command sweep's points, builds and programs. Unlike a study, it has nothing to import."""
+"""A sweep that has a `command`. Unlike a study, it has nothing to import."""
 
 import os
 import re
@@ -8,26 +8,31 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
-from scalesweep.config.ranges import hint_for
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
-from scalesweep.engine.planning.expansion import Axes, all_allowed, check_where, ends_of_ranges
+from scalesweep.engine.planning.expansion import rows_wanted
+from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.depends import is_recipe, sources_among
-from scalesweep.model.commands import COMMAND
+from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
 from scalesweep.store.columns import RESERVED_COLUMNS
 from scalesweep.store.digests import digest
+from scalesweep.store.names import stored_as
+from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.command.builds import Build
+from scalesweep.targets.command.keys import CommandKeys, CommandSweep
+from scalesweep.targets.command.readings import OutputReading
 from scalesweep.targets.command.refusals import check_placeholders, reading_of
+from scalesweep.targets.command.task import CommandTask
 from scalesweep.wording import assignments, suggestion
 from scalesweep.worker.allocation import Roles
 from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH, Program
-from scalesweep.worker.function.values import guess, to_integer
+from scalesweep.worker.function.values import guess, hint_for, to_integer
 from scalesweep.worker.placeholders import (
     PLACEHOLDER,
     as_text,
@@ -44,9 +49,17 @@ _BUILD_VARIABLE = re.compile(
 )
 
 
-class CommandSweep:
-    def __init__(self, sweep: SweepConfig, digest_of: Callable[[Path], str], cores: int) -> None:
-        self._sweep, self._digest_of, self._cores = sweep, digest_of, cores
+stored_as(Program, "command launcher env templates files patterns")
+
+
+class Command(Target):
+    key, keys, reading = "command", CommandKeys, OutputReading
+    traces_its_sources = False
+
+    def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
+        super().__init__(planner, snapshot)
+        sweep = self._sweep = cast(CommandSweep, planner.given)
+        self._digest_of, self._cores = snapshot.input_digest, planner.cores
         given = [*sweep.fixed, *sweep.zip, *sweep.grid]
         has_ranks = "ranks" in given or LAUNCH in names_in(sweep.command)
         self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
@@ -56,7 +69,7 @@ class CommandSweep:
                     f"the parameter '{name}' must be one word that is no result column's name."
                 )
         self._reading = reading_of(sweep, self._names)
-        self.program = Program(
+        self._program = Program(
             command=sweep.command,
             launcher=sweep.launcher,
             env=sweep.env,
@@ -64,48 +77,53 @@ class CommandSweep:
             files=sorted({source.file for source in sweep.read.values() if source.file}),
             patterns=[source.pattern for source in sweep.read.values()],
         )
-        check_placeholders(sweep, self.program.templates, self._names)
+        check_placeholders(sweep, self._program.templates, self._names)
         self._which, self._named = cache(shutil.which), cache(sources_among)
         self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
         self._variables = os.environ | sweep.env
         self._mentions = cache(_mentioned_names)
 
+    @classmethod
+    def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
+        templates = sweep.own(CommandKeys).templates
+        return {"templates": {name: moved(file) for name, file in templates.items()}}
+
+    @classmethod
+    def lines(cls, sweep: SweepConfig) -> list[str]:
+        return [sweep.own(CommandKeys).build, sweep.own(CommandKeys).command]
+
     @property
     def code(self) -> str:
-        return digest([self._sweep.build, replace(self.program, patterns=[])])
+        return digest([self._sweep.build, replace(self._program, patterns=[])])
 
-    def answer(self, shape: Shape, chosen: list[Rows] | None = None) -> Answer:
-        if chosen is None:
-            checked = self._checked(shape, shape.grid, shape.zip)
-            points = [self._point(values) for values in all_allowed(checked)]
-            first = points[0]
-        else:
-            checked = self._checked(shape, ends_of_ranges(shape.grid), ends_of_ranges(shape.zip))
-            axes = shape.grid | shape.zip
-            first, *points = (
-                self._point(checked.fixed | {n: self._value(n, axes[n][rows[n]]) for n in axes})
-                for rows in [dict.fromkeys(axes, 0), *chosen]
-            )
+    def answer(self, chosen: list[Rows] | None) -> Answer:
+        shape = self.planner.shape
+        checked, axes = self._checked(shape.written_out(chosen is not None)), shape.grid | shape.zip
+        wanted = rows_wanted(checked, chosen)
+        first, *points = (
+            self._point(checked.fixed | {n: self._value(n, axes[n][rows[n]]) for n in axes})
+            for rows in [wanted[0] if chosen is None else dict.fromkeys(axes, 0), *wanted]
+        )
         return Answer(
-            description=self._describe(first.parameters),
-            combinations=points,
-            distributions=[],
-            inputs={},
-            checked=checked,
+            description=self._describe(first.parameters), combinations=points, checked=checked
         )
 
-    def _checked(self, shape: Shape, grid: Axes, zipped: Axes) -> Shape:
+    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+        build, sources = self._build(found.parameters, depends)
+        files = {"programs": self._programs(found.parameters), "build": [*sources.values()]}
+        return Needs(task=CommandTask(self._program, build), files=files, inputs=sources)
+
+    def _checked(self, shape: Shape) -> Shape:
+        grid, zipped = shape.grid, shape.zip
         usual = {"ranks": 1, "threads": 1} if "ranks" in self._names else {"threads": "all"}
         fixed = {name: value for name, value in usual.items() if name not in {*grid, *zipped}}
-        checked = replace(
+        return replace(
             shape,
             fixed=self._values(fixed | shape.fixed),
             grid={name: [self._value(name, v) for v in axis] for name, axis in grid.items()},
             zip={name: [self._value(name, v) for v in axis] for name, axis in zipped.items()},
             exclude=[self._values(rule) for rule in shape.exclude],
         )
-        check_where(checked)
-        return checked
 
     def _values(self, given: Parameters) -> Parameters:
         return {name: self._value(name, value) for name, value in given.items()}
@@ -146,7 +164,7 @@ class CommandSweep:
             raise ConfigError(f"size = '{sweep.size}': a setting cannot also be the size.")
         swept = [name for name in [*sweep.zip, *sweep.grid] if name not in settings]
         return Description(
-            name=COMMAND,
+            name=self.key,
             roles=Roles(
                 threads="threads",
                 ranks="ranks" if "ranks" in self._names else None,
@@ -168,15 +186,15 @@ class CommandSweep:
             hint = suggestion(name, self._names)
             raise ConfigError(f"'{key}' names '{name}', which is no parameter. {hint}")
 
-    def programs(self, values: Parameters) -> list[str]:
+    def _programs(self, values: Parameters) -> list[str]:
         """The digests of those that are found on the PATH. A round records the others itself."""
         path = fill_text(self._sweep.env.get("PATH", os.environ.get("PATH", "")), values)
         words = [word for word in words_of(self._sweep.command, values) if word[:1].isalpha()]
         found = (self._which(word, path=path) for word in words if "/" not in word)
         return [self._digest_of(Path(file)) for file in found if file and os.access(file, os.R_OK)]
 
-    def build(
-        self, values: Parameters, depends: dict[str, str], machine: str
+    def _build(
+        self, values: Parameters, depends: dict[str, str]
     ) -> tuple[Build | None, dict[str, str]]:
         """With the digests of the sources that its line names."""
         if not (line := self._sweep.build):
@@ -192,7 +210,8 @@ class CommandSweep:
                     f"build: it uses {', '.join(used)} but not {{out}}, so its programs would "
                     "overwrite each other. Let it write to {out}."
                 )
-            key = digest([line, used, env, depends, sources, machine, self._sweep.resources])
+            where = self.planner.machine, self._sweep.resources
+            key = digest([line, used, env, depends, sources, *where])
             build = Build(key=key, line=line, env=env, setting=assignments(used))
             known = self._builds[repr(used)] = build, sources
         return known

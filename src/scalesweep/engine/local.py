@@ -1,0 +1,76 @@
+"""`scalesweep.run`: a whole run in the caller's process, without Snakemake."""
+
+import importlib
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import chdir
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config, validate
+from scalesweep.config.reading import read_file
+from scalesweep.engine.heats.launch import START
+from scalesweep.engine.machine import usable_cores
+from scalesweep.engine.outputs import (
+    closing_lines,
+    require_no_failure,
+    write_tables,
+    write_the_report,
+)
+from scalesweep.engine.runs import Run
+from scalesweep.store.format import RESULTS
+from scalesweep.store.locking import no_run_live
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def run(
+    config: Mapping[str, Any] | str | os.PathLike[str],
+    directory: str | os.PathLike[str] = ".",
+    cores: int | None = None,
+) -> "pd.DataFrame":
+    """Measures what has changed, writes the tables and the report, and returns what `load` does.
+
+    `config` is a mapping or the path of a YAML file. The paths in it start from `directory`, which
+    gets the folder `results`. `cores` is as Snakemake's `--cores`, and all of them by default.
+    """
+    if getattr(sys.modules["__main__"], "__file__", None) == str(START):
+        raise ConfigError(
+            'a study must not call scalesweep.run. Put that under `if __name__ == "__main__":`.'
+        )
+    if cores not in (None, "all") and not (isinstance(cores, Integral) and cores >= 1):
+        raise ConfigError(f"cores = {cores!r}: expected a whole number from 1, or None for all.")
+    checked, command = _checked(config, Path(directory))
+    Path(directory).mkdir(parents=True, exist_ok=True)
+    with chdir(directory), no_run_live("measured"):
+        measure_and_tabulate(checked, usable_cores(None if cores == "all" else cores), command)
+        write_the_report()
+        print("\n" + "\n".join(closing_lines()), file=sys.stderr)
+        if checked.strict:
+            require_no_failure()
+    from scalesweep.tables.export import load
+
+    return load(Path(directory) / RESULTS)
+
+
+def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
+    importlib.invalidate_caches()  # The caller may have written a study a moment ago.
+    planned = Run(config, cores, command)
+    plan_file = planned.announce()
+    write_tables(plan_file, planned.folder.name, planned.measure())
+
+
+def _checked(config: Any, directory: Path) -> tuple[Config, str]:
+    """With the call, as the report shows it."""
+    if isinstance(config, Mapping):
+        return validate(config), "scalesweep.run"
+    if not isinstance(config, str | os.PathLike):
+        raise ConfigError(
+            f"config = {config!r:.80}: expected a mapping or the path of a YAML file."
+        )
+    path = next((p for p in (Path(config), directory / config) if p.exists()), Path(config))
+    return validate(read_file(path)), f"scalesweep.run({os.fspath(config)!r})"

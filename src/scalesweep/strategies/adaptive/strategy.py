@@ -1,0 +1,203 @@
+"""A strategy that visits a space cell by cell, with a search state for each problem."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.engine.planning.cases import CaseMaker
+from scalesweep.engine.planning.expansion import count_points, nothing_left
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.identity.sources import plain_path
+from scalesweep.model.contests import Contest, Exploration, SweepPlan
+from scalesweep.model.points import Cell, Point
+from scalesweep.model.spaces import Space
+from scalesweep.model.states import SearchState, Step
+from scalesweep.model.sweeps import Description, Rules, Sweep
+from scalesweep.store.digests import digest
+from scalesweep.strategies.adaptive.cells import CellPlanner, CellsOfOneTarget
+from scalesweep.strategies.adaptive.spaces import whole_space
+from scalesweep.strategies.base import Strategy
+from scalesweep.wording import counted
+
+_SHORT_AXIS = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adaptive(Strategy):
+    """A new one gives `explorations`, and a `propose` that asks for cells."""
+
+    adapts = True
+    most_openings: ClassVar[int] = 8
+    """How often it may choose again at planning, while all that it has chosen is skipped."""
+
+    @classmethod
+    def explorations(
+        cls, planner: SweepPlanner, whole: Space, study: Description, allowance: Allowance
+    ) -> tuple[Self, list[Exploration]]:
+        """Its terms, and for each problem the space that it may visit."""
+        raise NotImplementedError
+
+    def described(self, study: Description, explored: list[str]) -> Description:
+        """What is compared counts as a setting, and nothing else does."""
+        return replace(study, settings=explored, undeclared=[])
+
+    def checkpoint_terms(self) -> object:
+        """Those of its terms under which alone a checkpoint holds."""
+        return self
+
+    def within_budget(self, steps: list[Step]) -> list[Step]:
+        return steps
+
+    @classmethod
+    def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
+        count_points(planner.given.fixed, planner.given.grid, planner.given.zip)
+
+    @classmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
+        target = planner.target(snapshot)
+        outline = target.answer([])
+        whole = whole_space(planner.given, outline.checked)
+        strategy, found = cls.explorations(planner, whole, outline.description, allowance)
+        if not found:
+            raise nothing_left(outline.checked)
+        cells = CellsOfOneTarget(
+            planner=planner,
+            description=strategy.described(outline.description, found[0].space.names),
+            identity=CaseMaker(target, outline).identity_digest,
+            may_need_opencl=target.may_need_opencl,
+        )
+        if planner.on_cluster:
+            _require_one_allocation(cells, found, snapshot)
+        found = cells.resumed([strategy._named(e, cells, snapshot) for e in found], snapshot)
+        found = [each.with_steps(strategy.within_budget(each.state.steps)) for each in found]
+        found = strategy.opened(found, cells.description, cells, snapshot)
+        _require_a_point_that_is_taken(found, planner.cores)
+        return strategy.planned(planner, cells.description, found, cells)
+
+    def planned(
+        self,
+        planner: SweepPlanner,
+        study: Description,
+        found: list[Exploration],
+        cells: CellPlanner,
+    ) -> SweepPlan:
+        plan = planner.plan(self, study, (case for each in found for case in each.cases.values()))
+        sweep = replace(plan.sweep, states=[each.state for each in found], is_sparse=True)
+        return replace(plan, sweep=sweep, explorations=found, cells=cells)
+
+    def _named(self, each: Exploration, cells: CellsOfOneTarget, snapshot: Snapshot) -> Exploration:
+        """A checkpoint holds for one space, under any budget and any name of the sweep."""
+        space, uses = each.space, snapshot.shared(_uses_of_checkpoints)
+        key = digest(
+            [
+                plain_path(cells.description.name),
+                cells.identity,
+                self.checkpoint_terms(),
+                [repr(axis.columns) for axis in space.axes],
+                [space.held, list(space.sieve.where), space.sieve.exclude],
+            ]
+        )[:16]
+        uses[key] += 1
+        return replace(each, state=replace(each.state, checkpoint=f"{key}-{uses[key]}"))
+
+    def opened(
+        self, found: list[Exploration], study: Description, cells: CellPlanner, snapshot: Snapshot
+    ) -> list[Exploration]:
+        """A job needs a point to go by, so one that has none to measure chooses here."""
+        for _ in range(self.most_openings):
+            found = cells.extended(found, [self._first_cells(e, study) for e in found], snapshot)
+        return found
+
+    def _first_cells(self, each: Exploration, study: Description) -> list[Cell]:
+        if not all(case.point.unmeasured for case in each.cases.values()):
+            return []
+        rules = Rules(rounds=1, reading=study.reading)
+        contest = Contest(title="", cases=[], rules=rules, strategy=self, exploration=each)
+        proposal = contest.propose({})
+        return proposal.cells if proposal else []
+
+    def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
+        return [state.ids_in_line]
+
+    def problems(self, sweep: Sweep) -> list[list[Point]]:
+        points = {point.id: point for point in sweep.points}
+        groups = (ids for state in sweep.states for ids in self.ranked_together(state))
+        return [[points[key] for key in dict.fromkeys(ids)] for ids in groups]
+
+    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
+        """Its rules must not change as points are added."""
+        return not set(sweep.swept).isdisjoint(sweep.study.approximations)
+
+    def contests(
+        self, plan: SweepPlan, inferred: Sequence[str], on_cluster: bool
+    ) -> Iterator[Contest]:
+        for each in plan.explorations:
+            runnable = [
+                plan.cases[k] for k, case in each.cases.items() if not case.point.unmeasured
+            ]
+            if runnable:
+                contest = plan.contest(each.state.held, runnable, plan.sweep.rules())
+                yield replace(contest, exploration=each)
+
+    def outlook(self, exploration: Exploration) -> str:
+        budget = self.budget_in_words(exploration)
+        return (
+            f"the {self.key} chooses its points as it goes, and spends up to {budget} on a problem."
+        )
+
+    def budget_in_words(self, exploration: Exploration) -> str:
+        return counted(exploration.most_points, "point")
+
+    def seconds_to_explore(self, contest: Contest) -> float:
+        return self.points_left(contest) * self.seconds_for_a_point(contest)
+
+    def points_left(self, contest: Contest) -> int:
+        assert contest.exploration is not None
+        return max(0, contest.exploration.most_points - len(contest.exploration.state.steps))
+
+    def seconds_for_a_point(self, contest: Contest) -> float:
+        rounds = contest.rules.rounds
+        return (1 if rounds == "auto" else rounds) * contest.cases[0].limits.timeout
+
+
+def _uses_of_checkpoints(_: Snapshot) -> Counter[str]:
+    return Counter()
+
+
+def _require_a_point_that_is_taken(found: list[Exploration], cores: int) -> None:
+    """What the study refuses everywhere is a mistake in the config."""
+    cases = [
+        c for each in found for c in each.cases.values() if c.allocation.cores_per_node <= cores
+    ]
+    refusals = [case.point.unmeasured[1] for case in cases if case.point.unmeasured]
+    if refusals and len(refusals) == len(cases):
+        raise ConfigError(refusals[0])
+
+
+def _require_one_allocation(
+    cells: CellsOfOneTarget, found: list[Exploration], snapshot: Snapshot
+) -> None:
+    roles = cells.description.roles
+    hardware = {roles.threads, roles.ranks, roles.processes, roles.platform, roles.layout}
+    for each in cells.extended(found, [list(_corners(e, hardware)) for e in found], snapshot):
+        if len({case.allocation.job_shape for case in each.cases.values()}) > 1:
+            raise ConfigError(
+                "a search or a find runs in one cluster job, but these points need different "
+                "numbers of nodes or GPUs. Give each of those a sweep of its own."
+            )
+
+
+def _corners(exploration: Exploration, hardware: set[str | None]) -> Iterator[Cell]:
+    """Every value of a short axis of hardware, and the ends of a long one."""
+    places: list[Sequence[int]] = []
+    for axis in exploration.space.axes:
+        if hardware.isdisjoint(axis.columns):
+            places.append([0])
+        else:
+            places.append(range(len(axis)) if len(axis) <= _SHORT_AXIS else [0, len(axis) - 1])
+    return itertools.product(*places)

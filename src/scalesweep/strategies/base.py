@@ -1,0 +1,106 @@
+"""What the engine, the tables and the report ask of a strategy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from scalesweep.config.fields import Keys
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import Case, Contest, Exploration, History, Proposal, SweepPlan
+from scalesweep.model.points import Point
+from scalesweep.model.rounds import RoundsById, status_of
+from scalesweep.model.sweeps import Rules, Sweep
+from scalesweep.strategies import race
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.standings import Standing, is_ranked, standings
+from scalesweep.tables.table import SweepTable
+from scalesweep.worker.report import Status
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy(ABC):
+    """Its fields are its terms, which the manifest stores under its key.
+
+    `propose` is a pure function of a contest and its stored rounds. So a strategy goes on after a
+    kill with no state of its own, and a finished one proposes nothing.
+    """
+
+    key: ClassVar[str] = ""
+    """The key of a sweep that chooses this strategy."""
+    keys: ClassVar[type[Keys]] = Keys
+    adapts: ClassVar[bool] = False
+    """It chooses its points as it goes, and so leaves gaps in every series."""
+
+    # Planning.
+
+    @classmethod  # noqa: B027
+    def check(cls, sweep: SweepConfig) -> None:
+        """Raises ValueError where its key does not go with the sweep's others."""
+
+    @classmethod
+    @abstractmethod
+    def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
+        """Takes the points that can be counted from the config alone."""
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan: ...
+
+    @abstractmethod
+    def problems(self, sweep: Sweep) -> list[list[Point]]: ...
+
+    @abstractmethod
+    def contests(
+        self, plan: SweepPlan, inferred: Sequence[str], on_cluster: bool
+    ) -> Iterator[Contest]: ...
+
+    @abstractmethod
+    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
+        """Where settings trade accuracy for time, passing the check is not enough."""
+
+    def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
+        return Rules(
+            rounds=sweep.rounds,
+            precision=sweep.precision,
+            tolerance=sweep.tolerance,
+            limits=sweep.study.limits if self.trades_accuracy(sweep, problem) else {},
+            reading=sweep.study.reading,
+        )
+
+    # Measuring.
+
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        return race.propose(contest, history)
+
+    def leader(self, contest: Contest, history: History) -> tuple[Case, float] | None:
+        """The best so far and its time, for the progress bar."""
+        return race.leader(contest, history)
+
+    def to_profile(self, contest: Contest, rounds: RoundsById) -> Collection[str]:
+        """The ids of those that get a round under the profiler, once their timing is done."""
+        tolerance = contest.rules.tolerance
+        return {k for k, own in rounds.items() if own and status_of(own, tolerance)[0] == Status.OK}
+
+    def step_label(self, exploration: Exploration, number: int) -> str:
+        return f"{self.key} {number}"
+
+    def outlook(self, exploration: Exploration) -> str:
+        """What `status` says of the points that are yet to be chosen."""
+        return ""
+
+    def seconds_to_explore(self, contest: Contest) -> float:
+        """What a cluster job asks for beyond the rounds that are due."""
+        return 0.0
+
+    # Results.
+
+    def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
+        return standings([r.times for r in problem if is_ranked(r.rounds, rules)], rules)
+
+    def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
+        by_id = {result.id: result for problem in problems for result in problem}
+        return SweepTable(sweep, [by_id[point.id] for point in sweep.points], problems)

@@ -1,0 +1,93 @@
+"""Every combination gets its rounds, and the settings of each problem race."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.engine.planning.cases import CaseMaker
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.contests import Case, Contest, SweepPlan
+from scalesweep.model.points import Point
+from scalesweep.model.sweeps import Sweep
+from scalesweep.strategies.base import Strategy
+from scalesweep.strategies.grid.covering import in_covering_order
+from scalesweep.wording import assignments
+
+ROUNDS_ACROSS_JOBS = 3
+"""Rivals in separate cluster jobs cannot race, so `rounds: auto` gives each at least these."""
+MOST_SIFTED = 1_000_000
+"""Combinations, each of which `where` must look at."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid(Strategy):
+    @classmethod
+    def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
+        given, points, most = planner.given, planner.combinations, planner.max_points
+        longest = max(map(len, (given.grid | given.zip).values()), default=0)
+        if not given.where:
+            allowance.take(points, planner.measure.rounds)
+        elif points > max(MOST_SIFTED, most) or longest > most:
+            raise ConfigError(
+                f"its grid has {points:,} combinations before 'where'. The limit is "
+                f"{max(MOST_SIFTED, most):,}, and {most:,} values on one axis. Shorten it, or "
+                "add a 'search'."
+            )
+
+    @classmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
+        target = planner.target(snapshot)
+        answer = target.answer(None)
+        if planner.given.where:
+            allowance.take(len(answer.combinations), planner.measure.rounds)
+        cases = map(snapshot.current, CaseMaker(target, answer).cases())
+        return planner.plan(cls(), answer.description, cases)
+
+    def problems(self, sweep: Sweep) -> list[list[Point]]:
+        names = [name for name in sweep.swept if name not in sweep.study.settings]
+        groups: dict[str, list[Point]] = {}
+        for point in sweep.points:
+            groups.setdefault(_key(point, names), []).append(point)
+        return list(groups.values())
+
+    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
+        return len({_key(point, sweep.study.approximations) for point in problem}) > 1
+
+    def contests(
+        self, plan: SweepPlan, inferred: Sequence[str], on_cluster: bool
+    ) -> Iterator[Contest]:
+        sweep = plan.sweep.with_settings(inferred)
+        settings = [name for name in sweep.swept if name in sweep.study.settings]
+        others = [name for name in sweep.swept if name not in settings]
+        for problem in in_covering_order(sweep.problems(), _problem_axes(sweep)):
+            values = {name: problem[0].parameters[name] for name in others}
+            runnable = [plan.cases[point.id] for point in problem if not point.unmeasured]
+            if inferred:
+                runnable = [_named_by(settings, case) for case in runnable]
+            parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
+            if len(parts) > 1:
+                rules = replace(rules, least_rounds=ROUNDS_ACROSS_JOBS)
+            yield from (plan.contest(values, part, rules) for part in parts)
+
+
+def _key(point: Point, names: Sequence[str]) -> str:
+    return repr([point.parameters[name] for name in names])
+
+
+def _problem_axes(sweep: Sweep) -> list[list[str]]:
+    axes = ([name for name in axis if name not in sweep.study.settings] for axis in sweep.axes)
+    return [axis for axis in axes if axis]
+
+
+def _named_by(settings: list[str], case: Case) -> Case:
+    return replace(case, setting=assignments({n: case.point.parameters[n] for n in settings}))
+
+
+def _by_allocation(cases: list[Case], on_cluster: bool) -> list[list[Case]]:
+    """On a cluster, points that need other nodes or GPUs are separate jobs."""
+    parts: dict[object, list[Case]] = {}
+    for case in cases:
+        parts.setdefault(case.allocation.job_shape if on_cluster else None, []).append(case)
+    return list(parts.values())

@@ -1,0 +1,160 @@
+"""Asking a study about its sweeps, in a process of its own."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.engine.heats.launch import python_line
+from scalesweep.engine.planning.answers import Answer, Combination, Shape
+from scalesweep.engine.planning.expansion import rows_wanted
+from scalesweep.identity.present import Present
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.identity.sources import PACKAGE
+from scalesweep.identity.traces import read_trace, traced_of
+from scalesweep.model.points import TracedDependencies
+from scalesweep.model.spaces import Rows
+from scalesweep.model.sweeps import Description
+from scalesweep.store.cache import Cache
+from scalesweep.store.codec import from_fields
+from scalesweep.store.digests import digest
+from scalesweep.store.format import stamp
+from scalesweep.targets.function.sources import source_of
+from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
+from scalesweep.worker.function.values import tagged
+from scalesweep.worker.protocol import Message, decode, encode
+
+Ask = Callable[[Message], Message]
+
+
+def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | None) -> Answer:
+    """Without the digests of the input files."""
+    typed = shape.written_out(ends_only=chosen is not None)
+    sections = {name: getattr(typed, name) for name in ("fixed", "grid", "zip", "exclude")}
+    described = ask(replace(question, values=tagged(sections)))
+    if isinstance(described, Refused):
+        raise ConfigError(described.reason)
+    assert isinstance(described, Described)
+    checked, axes = replace(shape, **described.checked), shape.grid | shape.zip
+    rows = rows_wanted(checked, chosen)
+    values = {
+        name: {str(row): tagged(axis[row]) for row in {each[name] for each in rows}}
+        for name, axis in axes.items()
+    }
+    resolved = ask(Resolve(values=values, rows=rows))
+    assert isinstance(resolved, Resolved)
+    combinations = [Combination(**found) for found in resolved.combinations]
+    for found in combinations if chosen is None else ():
+        if found.refusal:
+            raise ConfigError(found.refusal)
+    return Answer(
+        description=from_fields(Description, described.description),
+        combinations=combinations,
+        distributions=described.distributions,
+        checked=Shape() if chosen is None else checked,
+    )
+
+
+class StudyProcess(ExitStack):
+    def __init__(self, study: str, python_path: str) -> None:
+        super().__init__()
+        self.study, self.python_path = study, python_path
+        self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self._started_ns = self._folder.stat().st_mtime_ns
+        search_path = os.pathsep.join(filter(None, [python_path, os.environ.get("PYTHONPATH")]))
+        with (self._folder / "log").open("wb") as log:
+            process = subprocess.Popen(
+                [*python_line("scalesweep.worker.function.inspection"), self._folder],
+                env=os.environ | {"PYTHONPATH": search_path},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
+        self._process = self.enter_context(process)
+        self.callback(process.kill)
+
+    def ask(self, question: Message) -> Message:
+        process = self._process
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):  # Its log tells the rest.
+            process.stdin.write(encode(question))
+            process.stdin.flush()
+        if reply := next(filter(None, map(decode, process.stdout)), None):
+            return reply
+        code, said = process.wait(), (self._folder / "log").read_text(errors="replace")
+        lines = said.strip().splitlines() or [f"exit code {code}"]
+        raise ConfigError(f"inspecting '{self.study}' failed: {lines[-1]}")
+
+    def traced(self, present: Present) -> TracedDependencies:
+        return traced_of(read_trace(self._folder, self._started_ns), present, ())
+
+
+class Studies:
+    """Their answers are cached. The last that was asked stays imported, for its other sweeps."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._kept = snapshot, Cache("studies", Answer, spare=32)
+        self._process: StudyProcess | None = None
+        self.source = cache(
+            lambda study: source_of(study, snapshot.source_digest, snapshot.import_folders)
+        )
+        snapshot.callback(self._kept.save)
+
+    def answer(
+        self, question: Describe, python_path: str, shape: Shape, chosen: list[Rows] | None
+    ) -> Answer:
+        # By the files' whole content, since a study's facts are no part of its code's digest.
+        files = [
+            self._snapshot.content_digest(Path(f)) for f in self.source(question.study).digests
+        ]
+        key = [
+            self._installation,
+            files,
+            question,
+            python_path,
+            pickle.dumps([shape, chosen]).hex(),
+        ]
+        if (answer := self._kept.get(key)) and self._still_holds(answer):
+            return answer
+        process = self._process_of(question.study, python_path)
+        answer = answer_by(process.ask, question, shape, chosen)
+        inputs = {f for each in answer.combinations for files in each.files.values() for f in files}
+        answer = replace(
+            answer,
+            inputs={file: self._snapshot.content_digest(Path(file)) for file in sorted(inputs)},
+            traced=process.traced(self._snapshot.present),
+        )
+        self._kept.put(key, answer)
+        return answer
+
+    def _process_of(self, study: str, python_path: str) -> StudyProcess:
+        if self._process and (self._process.study, self._process.python_path) == (
+            study,
+            python_path,
+        ):
+            return self._process
+        if self._process:
+            self._process.close()
+        self._process = self._snapshot.enter_context(StudyProcess(study, python_path))
+        return self._process
+
+    def _still_holds(self, answer: Answer) -> bool:
+        if self._snapshot.present.changes(answer.traced):
+            return False
+        with suppress(OSError):
+            digest_of = self._snapshot.content_digest
+            return all(digest_of(Path(file)) == was for file, was in answer.inputs.items())
+        return False
+
+    @cached_property
+    def _installation(self) -> str:
+        """Changes when scalesweep is edited, or a package is installed, upgraded or removed."""
+        packages = {path.name for folder in sys.path for path in Path(folder).glob("*-info")}
+        return digest([sorted(packages), sorted(map(stamp, PACKAGE.rglob("*.py")))])

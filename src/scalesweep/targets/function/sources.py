@@ -1,0 +1,63 @@
+"""The files and libraries that a study imports, found without running it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.identity.libraries import PLUMBING
+from scalesweep.identity.sources import PACKAGE, ImportClosure
+from scalesweep.store.digests import digest
+from scalesweep.wording import suggestion
+from scalesweep.worker.function.loading import module_name, search_folders
+
+# The compilers behind these libraries are released apart from them.
+_COMPANIONS = {"jax": "jaxlib", "numba": "llvmlite"}
+
+
+def built_in_studies() -> list[str]:
+    names = (path.stem for path in (PACKAGE / "studies").glob("[a-z]*.py"))
+    return sorted(name for name in names if not name.endswith("_report"))
+
+
+@dataclass(frozen=True)
+class Source:
+    digests: dict[str, str]
+    """By path."""
+    by_module: dict[str, str]
+    libraries: list[str]
+
+    @property
+    def code(self) -> str:
+        return digest(self.by_module)
+
+
+def source_of(
+    study: str, digest_of: Callable[[Path], str], import_folders: Sequence[str] = ()
+) -> Source:
+    found = ImportClosure([*search_folders(study), *import_folders])
+    name = module_name(study)
+    try:
+        if study.endswith(".py"):
+            if not Path(study).is_file():
+                near = [str(path) for path in Path(study).parent.glob("*.py")]
+                hint = suggestion(study, near) if near else f"Paths start from {Path.cwd()}."
+                raise ConfigError(f"study = '{study}': no such file. {hint}")
+            found.add_file("", Path(study))
+        elif all(part.isidentifier() for part in name.split(".")):
+            found.own_packages.add(name.partition(".")[0])
+            found.add_module(name)
+    except SyntaxError as error:
+        place = f"{error.filename}, line {error.lineno}"
+        raise ConfigError(f"study '{study}' has a syntax error ({place}): {error.msg}") from None
+    if not study.endswith(".py") and name not in found.files:
+        raise ConfigError(
+            f"study = '{study}': no built-in study, .py file or module has this name. "
+            + suggestion(study, built_in_studies())
+        )
+    companions = {_COMPANIONS[top] for top in found.libraries & _COMPANIONS.keys()}
+    return Source(
+        digests={str(path): digest_of(path) for path in found.files.values()},
+        by_module={key: digest_of(path) for key, path in found.files.items()},
+        libraries=sorted((found.libraries | companions) - PLUMBING),
+    )

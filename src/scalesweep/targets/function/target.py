@@ -1,0 +1,88 @@
+"""A sweep that has a `study`."""
+
+import os
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from scalesweep.config.fields import Keys, Text
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.answers import Answer, Combination
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.ids import versions
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.spaces import Rows
+from scalesweep.store.columns import RESERVED_COLUMNS
+from scalesweep.targets.base import Needs, Target
+from scalesweep.targets.function.asking import Studies
+from scalesweep.targets.function.sources import built_in_studies
+from scalesweep.targets.function.task import StudyTask
+from scalesweep.worker.function.questions import Describe
+from scalesweep.worker.placeholders import names_in
+
+
+def _study_name(name: str) -> str:
+    return name.lower() if name.lower() in built_in_studies() else name
+
+
+class StudyKeys(Keys):
+    study: Annotated[Text, AfterValidator(_study_name)] = ""
+    """A built-in name, my_kernel.py or package.module."""
+
+
+class Function(Target):
+    key, keys = "study", StudyKeys
+
+    def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
+        super().__init__(planner, snapshot)
+        self._study, self._studies = planner.given.own(StudyKeys).study, snapshot.shared(Studies)
+        self._source = self._studies.source(self._study)
+        self._task = cache(partial(StudyTask, self._study))
+
+    @classmethod
+    def built_in_name(cls, sweep: SweepConfig) -> str:
+        study = sweep.own(StudyKeys).study
+        return study if study in built_in_studies() else ""
+
+    @classmethod
+    def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
+        study = sweep.own(StudyKeys).study
+        return {"study": moved(study)} if study.endswith(".py") else {}
+
+    @property
+    def code(self) -> str:
+        return self._source.code
+
+    @property
+    def may_need_opencl(self) -> bool:
+        return "pyopencl" in self._source.libraries
+
+    def libraries(self, answer: Answer) -> dict[str, str]:
+        return versions(answer.distributions)
+
+    def answer(self, chosen: list[Rows] | None) -> Answer:
+        given, shape = self.planner.given, self.planner.shape
+        in_env = set[str]().union(*map(names_in, given.env.values()))
+        question = Describe(
+            study=self._study,
+            cores=self.planner.cores,
+            libraries=self._source.libraries,
+            reserved=list(RESERVED_COLUMNS),
+            in_env=[name for name in shape.fixed | shape.grid | shape.zip if name in in_env],
+            settings=given.settings,
+            size=given.size,
+        )
+        folders = [*self.snapshot.import_folders, self.planner.python_path]
+        return self._studies.answer(question, os.pathsep.join(filter(None, folders)), shape, chosen)
+
+    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+        known = answer.inputs
+        return Needs(
+            task=self._task(tuple(found.files)),
+            files={name: [known[file] for file in files] for name, files in found.files.items()},
+            sources=self._source.digests,
+            inputs={file: known[file] for files in found.files.values() for file in files},
+            opencl=self.may_need_opencl if found.needs_opencl is None else found.needs_opencl,
+        )
