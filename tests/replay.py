@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scalesweep.analysis.findings import analyse
 from scalesweep.config.keys import Measure, sweep_model
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.series import Series
@@ -14,7 +13,7 @@ from scalesweep.engine.heats.site import Site
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.report.phrases import word
+from scalesweep.findings.base import Analysis
 from scalesweep.store.format import store_name
 from scalesweep.strategies.adaptive.cells import CellPlanner
 from scalesweep.strategies.adaptive.spaces import whole_space
@@ -110,6 +109,5 @@ class Replay(CellPlanner):
         return best
 
     def said(self, kind):
-        table = self.table()
-        (found,) = (s for f in analyse(table, []) if (s := word(f, table)).kind == kind)
+        (found,) = (each for each in Analysis(self.table()).findings if each.kind == kind)
         return found

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
+    from scalesweep.findings.base import Finding
     from scalesweep.strategies.base import Strategy
     from scalesweep.targets.base import Target
 
@@ -45,3 +46,25 @@ STRATEGIES: "Registry[Strategy]" = Registry(
     "find.strategy:Find",
     "revisions.strategy:Revisions",
 )
+
+
+FINDINGS: "Registry[Finding]" = Registry(
+    "scalesweep.findings",
+    "settings:Undeclared",
+    "influence:Influence",
+    "causes.finding:Cause",
+    "hotspots:Hotspots",
+    "study:StudyRemark",
+    "slow_layouts:SlowLayout",
+    "thread_threshold:ThreadThreshold",
+    "weak_scaling:WeakScaling",
+    "strong_scaling:StrongScaling",
+    "splits:BestSplit",
+    "pareto:Pareto",
+    "ceilings:Ceiling",
+    "growth:SizeLaw",
+    "growth:Prediction",
+    "early_return:EarlyReturn",
+    "compilation:Compilation",
+)
+"""In the order of the page."""

@@ -4,13 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scalesweep.analysis.findings import analyse
-from scalesweep.findings.ceilings import Ceilings
+from scalesweep.findings.base import Analysis
 from scalesweep.findings.health import health
 from scalesweep.model.rounds import PairedRatio
-from scalesweep.report.phrases import word
-from scalesweep.report.phrases.health import word_health
 from scalesweep.stats.laws import fit_law
+from scalesweep.tables.ceilings import Ceilings
 from support import HOST, made_up_table
 
 MACHINE = Ceilings(
@@ -26,7 +24,7 @@ MACHINE = Ceilings(
 
 def found(kind, points, **facts):
     table = made_up_table(points, **facts)
-    said = [word(finding, table) for finding in analyse(table, [MACHINE])]
+    said = Analysis(table, [MACHINE]).findings
     return [statement for statement in said if statement.kind == kind]
 
 
@@ -199,7 +197,7 @@ def test_health():
             ({"n": 3}, 1, {"status": "crashed"}),
         ]
     )
-    assert [word_health(finding).kind for finding in health([table])] == [
+    assert [finding.kind for finding in health([table])] == [
         "failed",
         "noisy",
         "simulated",

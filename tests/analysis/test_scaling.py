@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep.analysis.findings import analyse
-from scalesweep.report.phrases import word
+from scalesweep.findings.base import Analysis
 from scalesweep.tables.export import as_rows
 from support import HOST, made_up_table
 
 
 def said(table, kind):
-    statements = [word(found, table) for found in analyse(table, [])]
+    statements = Analysis(table).findings
     return [statement for statement in statements if statement.kind == kind]
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from scalesweep.findings.fastest import fastest
-from scalesweep.findings.growth import size_name
-from scalesweep.findings.overview import headline, undeclared_parameters
-from scalesweep.report.phrases import word
+from scalesweep.findings.base import Analysis
+from scalesweep.findings.settings import Undeclared
+from scalesweep.findings.verdict import verdict
+from scalesweep.tables.sizes import size_name
 from scalesweep.worker.report import Sketch
 from support import made_up_table
 
@@ -15,8 +15,8 @@ def answer(value, **more):
 
 
 def said(table):
-    findings = [headline(table, list(fastest(table))), *undeclared_parameters(table)]
-    return " ".join(word(found, table).text for found in findings)
+    analysis = Analysis(table)
+    return " ".join([verdict(analysis), *(found.text for found in analysis.of(Undeclared))])
 
 
 def test_a_parameter_whose_answers_agree_is_a_setting_but_the_size_is_never_one():

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep.findings.causes import causes
-from scalesweep.findings.ceilings import Ceilings, shares
+from scalesweep.findings.base import Analysis
+from scalesweep.findings.causes.finding import Cause
 from scalesweep.model.rounds import Threads
+from scalesweep.tables.ceilings import Ceilings
 from scalesweep.worker.counters import EventCounters
 from scalesweep.worker.report import ResourceUsage
 from support import HOST, made_up_table, require
@@ -93,9 +94,7 @@ HEALTHY_USAGE = ResourceUsage(
 
 def named(points, machines=()):
     table = made_up_table(points)
-    return [
-        (c.name, c.symptoms.result["threads"]) for c in causes(table, shares(table, machines), [])
-    ]
+    return [(c.topic, c.point.result["threads"]) for c in Analysis(table, machines).of(Cause)]
 
 
 def test_a_point_that_does_not_scale_is_serial_unless_the_machine_was_busy():

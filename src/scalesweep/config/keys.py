@@ -32,7 +32,7 @@ OwnKeys = TypeVar("OwnKeys", bound=Keys)
 Values = Annotated[
     Sequence[Any], PlainValidator(to_axis, json_schema_input_type=list[Any] | dict[str, float])
 ]
-Resource = Annotated[int | str, Field(union_mode="left_to_right")]
+ResourceValue = Annotated[int | str, Field(union_mode="left_to_right")]
 
 
 def _named(rule: dict[str, Any]) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class SweepConfig(Keys):
     """Variables for the kernel's process. {name} stands for a parameter."""
     depends: Texts = []
     """Further files, folders or globs whose content is part of each point's id."""
-    resources: dict[str, Resource] = {}
+    resources: dict[str, ResourceValue] = {}
     """On a cluster: overrides for the job's resources."""
 
     @model_validator(mode="after")

@@ -7,8 +7,9 @@ import sys
 import textwrap
 from pathlib import Path
 
+from scalesweep.findings.study import report_file
 from scalesweep.model.sweeps import Manifest
-from scalesweep.report.own import report_file, report_sources
+from scalesweep.report.sections import report_sources
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import (
     CALIBRATION,
@@ -33,7 +34,7 @@ from scalesweep.worker.report import Status
 PLANS = WORK / "plans"
 RUNS = WORK / "runs"
 REPORT = RESULTS / "report.html"
-FINDINGS = RESULTS / "findings.json"
+FINDINGS_FILE = RESULTS / "findings.json"
 
 
 def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> list[object]:
@@ -117,7 +118,7 @@ def report_files(manifest: Manifest) -> list[str]:
 def closing_lines() -> list[str]:
     if REPORT.stat().st_mtime < (RESULTS / MANIFEST).stat().st_mtime:
         return []
-    return for_the_terminal(json.loads(FINDINGS.read_bytes())["headlines"], REPORT)
+    return for_the_terminal(json.loads(FINDINGS_FILE.read_bytes())["headlines"], REPORT)
 
 
 def stopping_lines() -> str:

@@ -1,133 +1,58 @@
-"""The machine's measured limits, and each point's share of them."""
+"""How close the points come to the machine's limits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from typing import Self
 
-import numpy as np
-
-from scalesweep.model.rounds import judge
-from scalesweep.model.sweeps import Manifest
-from scalesweep.store.datasets import open_point
-from scalesweep.store.format import CALIBRATION, store_name
-from scalesweep.store.rounds import read_round
-from scalesweep.tables.results import PointResult
+from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.findings.phrases import named
+from scalesweep.tables.ceilings import Share, is_counted
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
+from scalesweep.wording import byte_count, listing, number
 
 
-@dataclass(frozen=True)
-class Ceilings:
-    """One kind of hardware. The lists run over `threads`, and bandwidth over `working_set` too."""
+class Ceiling(Finding, kind="ceiling", heading="Share of the machine"):
+    needs = Basis.RANKING
 
-    hardware: str
-    threads: list[int]
-    working_set: list[float]
-    bandwidth: list[list[float]]
-    flops_float64: list[float]
-    flops_float32: list[float]
-    parallel_region: list[float]
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table, found = analysis.table, analysis.shares
+        if not found and table.ok and not table.sweep.study.reading:
+            yield cls._unknown(table)
+        if impossible := [share for share in found if share.share > 1]:
+            yield cls._above(impossible, table)
+        if possible := [share for share in found if share.share <= 1]:
+            yield cls._closest(max(possible, key=lambda share: share.share), found, table)
 
+    @classmethod
+    def _closest(cls, best: Share, found: list[Share], table: SweepTable) -> Self:
+        if best.bound == "memory":
+            rates = f"{byte_count(best.bytes_per_second)}/s of {byte_count(best.bandwidth)}/s"
+        else:
+            rates = (
+                f"{number(best.operations_per_second / 1e9)} of {number(best.flops / 1e9)} GFLOP/s"
+            )
+        name = named(best.result, table.varying)
+        subject = f"Closest to the machine's limit is {name}, at" if name else "The point reaches"
+        text = f"{subject} {best.share:.0%} of the {best.bound} ceiling ({rates})."
+        data = {"id": best.result.id, "shares": {s.result.id: s.share for s in found}}
+        return cls(text, data, weight=0.7 + 2 * best.share)
 
-@dataclass(frozen=True)
-class Share:
-    result: PointResult
-    bandwidth: float
-    flops: float
-    """The ceilings that apply to this point."""
-    bytes_per_second: float
-    operations_per_second: float
-    is_out_of_cache: bool
+    @classmethod
+    def _above(cls, found: list[Share], table: SweepTable) -> Self:
+        worst = max(share.share for share in found)
+        names = listing((named(s.result, table.varying) or "the point" for s in found), 3, "; ")
+        text = (
+            f"Up to {worst:.0%} of the ceiling ({names}), which cannot be: either the count of "
+            "bytes or operations is too high, or the machine was busy during calibration."
+        )
+        data = {"ids": [share.result.id for share in found]}
+        return cls(text, data, weight=0, supported=False)
 
-    @property
-    def bound(self) -> str:
-        by_memory = self.bytes_per_second / self.bandwidth > self.operations_per_second / self.flops
-        return "memory" if by_memory else "arithmetic"
-
-    @property
-    def share(self) -> float:
-        return max(self.bytes_per_second / self.bandwidth, self.operations_per_second / self.flops)
-
-
-@dataclass(frozen=True)
-class ClosestToCeiling:
-    best: Share
-    shares: list[Share]
-
-
-@dataclass(frozen=True)
-class AboveCeiling:
-    shares: list[Share]
-
-
-@dataclass(frozen=True)
-class CeilingUnknown:
-    counted: bool
-    """The study counts its bytes or operations, so it is the calibration that is missing."""
-
-
-def read_ceilings(manifest: Manifest, results: Path) -> list[Ceilings]:
-    names = [name for name in Ceilings.__dataclass_fields__ if name != "hardware"]
-    machines = []
-    for point in manifest.calibration:
-        for store in (results / store_name(CALIBRATION, point.id, index) for index in point.rounds):
-            found = read_round(store)
-            if judge(found, None)[0] == Status.OK:
-                data = open_point(store)
-                arrays = {name: data[name].values.tolist() for name in names}
-                machines.append(Ceilings(found.machine.hardware, **arrays))
-    return machines
-
-
-def shares(table: SweepTable, machines: list[Ceilings]) -> list[Share]:
-    by_hardware = {ceilings.hardware: ceilings for ceilings in machines}
-    found = []
-    for result in table.ok:
-        ceilings = by_hardware.get(result.machine.hardware)
-        if ceilings is None or not _is_counted(result):
-            continue
-        if result.machine.gpus or result.allocation.threads <= ceilings.threads[-1]:
-            found.append(_share(table, result, ceilings))
-    return found
-
-
-def _is_counted(result: PointResult) -> bool:
-    return bool(result.rounds[0].bytes_moved or result.rounds[0].operations)
-
-
-def _share(table: SweepTable, result: PointResult, ceilings: Ceilings) -> Share:
-    """Every doubt is settled towards the higher ceiling, so that a share is never flattered."""
-    first, copies = result.rounds[0], result.machine.gpus or result.machine.nodes
-    counts = slice(int(np.searchsorted(ceilings.threads, result.allocation.threads)) + 1)
-    level = np.searchsorted(ceilings.working_set, (first.working_set_bytes or 0) / copies, "right")
-    bandwidths = np.array(ceilings.bandwidth)[counts, max(level - 1, 0) :]
-    asked = result[table.roles.number_type] if table.roles.number_type else None
-    is_double = first.all_double if asked is None else asked in ("float64", "complex128")
-    peak = ceilings.flops_float64 if is_double else ceilings.flops_float32
-    return Share(
-        result,
-        bandwidth=copies * float(bandwidths.max()),
-        flops=copies * max(peak[counts]),
-        bytes_per_second=(first.bytes_moved or 0) / result.seconds,
-        operations_per_second=(first.operations or 0) / result.seconds,
-        is_out_of_cache=_is_out_of_cache(result, ceilings),
-    )
-
-
-def _is_out_of_cache(result: PointResult, ceilings: Ceilings) -> bool:
-    """At its size, the machine's bandwidth has fallen to about that of main memory."""
-    first, one_thread = result.rounds[0], ceilings.bandwidth[0]
-    size = first.working_set_bytes or first.bytes_moved or 0
-    return bool(np.interp(size, ceilings.working_set, one_thread) <= 1.5 * one_thread[-1])
-
-
-def ceiling_findings(
-    table: SweepTable, machines: list[Ceilings]
-) -> Iterator[ClosestToCeiling | AboveCeiling | CeilingUnknown]:
-    found = shares(table, machines)
-    if not found and table.ok and not table.sweep.study.reading:
-        yield CeilingUnknown(counted=any(map(_is_counted, table.ok)))
-    if impossible := [share for share in found if share.share > 1]:
-        yield AboveCeiling(impossible)
-    if possible := [share for share in found if share.share <= 1]:
-        yield ClosestToCeiling(max(possible, key=lambda share: share.share), found)
+    @classmethod
+    def _unknown(cls, table: SweepTable) -> Self:
+        if any(map(is_counted, table.ok)):
+            lack = "this hardware has no calibration (`calibrate: true`)"
+        else:
+            lack = "the study's Trial gives no `bytes_moved` or `operations`"
+        text = f"The share of the machine's ceiling is unknown: {lack}."
+        return cls(text, weight=0, supported=False)

@@ -1,22 +1,25 @@
 """The fastest correct setting for each problem."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.model.rounds import PAUSES
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import named, sentence
+from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Verdict
-from scalesweep.tables.table import SweepTable, is_number, seconds
-from scalesweep.wording import label
+from scalesweep.tables.table import SweepTable, is_number, seconds, values_of
+from scalesweep.wording import duration, factor, label, listing
 from scalesweep.worker.report import Status
 
 _NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fastest:
+class Winner:
     best: PointResult
     plain: PointResult
     gain: Ratio | None
@@ -36,16 +39,6 @@ class Fastest:
     settings_tried: int
     pending: int
     lacks_its_reference: bool
-
-
-@dataclass(frozen=True)
-class NoneRecommended:
-    problem: list[PointResult]
-    limits: dict[str, float]
-
-
-def limits_for(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
-    return table.sweep.rules([result.point for result in results]).limits
 
 
 def plain_result(table: SweepTable, results: list[PointResult]) -> PointResult:
@@ -68,16 +61,34 @@ def plain_result(table: SweepTable, results: list[PointResult]) -> PointResult:
     return min(results, key=distance)
 
 
-def fastest(table: SweepTable) -> Iterator[Fastest | NoneRecommended]:
-    for problem in table.problems:
-        correct = [result for result in problem if result.status == Status.OK]
-        # A problem with one setting is not ranked.
-        best = _with_verdict(problem, "best") if problem[1:] else correct
-        if best:
-            plain = correct[0] if table.sweep.search else plain_result(table, correct)
-            yield _fastest(table, problem, best[0], plain)
-        else:
-            yield NoneRecommended(problem, limits_for(table, problem))
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fastest(Finding, kind="fastest", heading="Fastest"):
+    is_an_answer = True
+
+    problem: list[PointResult]
+    winner: Winner | None = None
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        for problem in table.problems:
+            correct = [result for result in problem if result.status == Status.OK]
+            # A problem with one setting is not ranked.
+            if best := _with_verdict(problem, "best") if problem[1:] else correct:
+                plain = correct[0] if correct[0].was_screened else plain_result(table, correct)
+                winner = _winner(table, problem, best[0], plain)
+                yield cls(*_words(winner, table), weight=0, problem=problem, winner=winner)
+            else:
+                first, reason, held = problem[0], _why_none(problem, table), table.problem_names
+                data = {"problem": values_of(first, held), "reason": sentence(first, [], reason)}
+                text = sentence(first, held, reason)
+                yield cls(text, data, weight=0, supported=False, problem=problem)
+
+
+def winners(analysis: Analysis) -> list[Winner]:
+    """The longest-running problem first."""
+    found = [each.winner for each in analysis.of(Fastest) if each.winner]
+    return sorted(found, key=lambda winner: -winner.best.seconds)
 
 
 def _with_verdict(problem: list[PointResult], verdict: Verdict) -> list[PointResult]:
@@ -93,12 +104,12 @@ def _past_limits(table: SweepTable, result: PointResult) -> dict[str, float]:
     }
 
 
-def _fastest(
+def _winner(
     table: SweepTable, problem: list[PointResult], best: PointResult, plain: PointResult
-) -> Fastest:
+) -> Winner:
     reading = table.sweep.study.reading
     shorter = [r for r in problem if r.status == Status.OK and r.seconds < best.seconds]
-    return Fastest(
+    return Winner(
         best=best,
         plain=plain,
         gain=None if plain is best else table.ratio(plain, best),
@@ -109,11 +120,120 @@ def _fastest(
         ],
         too_coarse=[result for result in shorter if result.standing is None],
         pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
-        unsound=[] if table.sweep.search else [r for r in problem if r.status not in _NO_FAULT],
-        limits=limits_for(table, problem),
+        unsound=[] if best.was_screened else [r for r in problem if r.status not in _NO_FAULT],
+        limits=table.limits_for(problem),
         past_limits=_past_limits(table, best),
         settings_tried=len(problem),
         pending=sum(result.status == Status.PENDING for result in problem),
         lacks_its_reference=bool(reading and reading.agree)
         and problem[0].status not in (Status.OK, Status.PENDING),
     )
+
+
+def _words(found: Winner, table: SweepTable) -> tuple[str, dict[str, Any]]:
+    best, plain, setting = found.best, found.plain, table.setting_names
+    if found.settings_tried == 1:
+        text = f"it takes {duration(best.seconds)}"
+    else:
+        kind = "correct" if best.is_checked else "(unchecked)"
+        kind += " setting found" if best.was_screened else " setting"
+        kind += " so far" if found.pending else ""
+        text = f"the fastest {kind} is {named(best, setting)}, at {duration(best.seconds)}"
+    if (gain := found.gain) and found.gain_is_clear:
+        text += f", {factor(gain.value, gain.low, gain.high)} the speed of {named(plain, setting)}"
+    text = " ".join([f"{text}.", *_close_rivals(found, table), *_caveats(found, table)])
+    data = {
+        "problem": values_of(best, table.problem_names),
+        "id": best.id,
+        "setting": values_of(best, setting),
+        "seconds": best.seconds,
+        "checked": best.is_checked,
+        "settings_tried": found.settings_tried,
+        "plain": {"id": plain.id, "setting": values_of(plain, setting), "seconds": plain.seconds},
+        "gain": gain.value if gain else 1.0,
+        "gain_low": gain.low if gain else 1.0,
+        "gain_high": gain.high if gain else 1.0,
+        "tied": [values_of(result, setting) for result in found.tied],
+        "undecided": [values_of(result, setting) for result in found.undecided],
+    }
+    return sentence(best, table.problem_names, text), data
+
+
+def _settings(results: list[PointResult], table: SweepTable) -> str:
+    return listing((named(result, table.setting_names) for result in results), 3, "; ")
+
+
+def _relative(result: PointResult) -> str:
+    assert result.standing is not None
+    ratio = result.standing.relative
+    return factor(ratio.value, ratio.low, ratio.high)
+
+
+def _close_rivals(found: Winner, table: SweepTable) -> Iterator[str]:
+    if found.tied:
+        yield f"Tied within {100 * table.sweep.precision:g}%: {_settings(found.tied, table)}."
+    if found.undecided:
+        rivals = (
+            f"{named(r, table.setting_names)} takes {_relative(r)} as long" for r in found.undecided
+        )
+        yield f"Not decided by these rounds: {listing(rivals, 3, '; ')}."
+    if any(rival.times.cores > found.best.times.cores for rival in found.tied):
+        yield "Among ties, it uses the fewest cores."
+
+
+def _caveats(found: Winner, table: SweepTable) -> Iterator[str]:
+    best = found.best
+    if found.pending:
+        yield f"Pending: {found.pending:,} of its {found.settings_tried:,} settings."
+    if not best.is_checked:
+        yield "Its answer is unchecked."
+    if found.past_limits:
+        name, value = next(iter(found.past_limits.items()))
+        study = table.sweep.study
+        finer = (
+            f" Sweep {listing(study.approximations, 2)} to meet it." if study.approximations else ""
+        )
+        yield f"Its {name} is {value:.2g}, past the limit of {study.limits[name]:g}.{finer}"
+    if found.lacks_its_reference:
+        yield "The plain setting failed, so `agree` holds the answers to the next one that ran."
+    if found.unsound:
+        left_out = (f"{named(r, table.setting_names)} ({r.status})" for r in found.unsound)
+        yield f"Left out: {listing(left_out, 3, '; ')}."
+    if found.too_coarse:
+        coarse = _settings(found.too_coarse, table)
+        yield f"Faster but too coarse ({_limits(found.limits)}): {coarse}."
+    for result in [best, *found.pausing[:2]]:
+        if PAUSES in result.flags:
+            yield (
+                f"{named(result, table.setting_names) or 'It'} pauses now and then: its median is "
+                f"{duration(result.seconds)} but its mean is {duration(result.mean_seconds)}, "
+                "and the mean is what counts."
+            )
+    if SLOW_FIRST_CALL in best.flags:
+        yield "Its first call was far slower: if `run` changes its input, `reset` may be missing."
+    if BUSY in best.flags:
+        yield "The machine was busy with other work, so measure again before you quote this."
+
+
+def _why_none(problem: list[PointResult], table: SweepTable) -> str:
+    if pending := sum(result.status == Status.PENDING for result in problem):
+        return f"no setting is recommended yet. Pending: {pending:,} of {len(problem):,}."
+    if reason := table.sweep.strategy.why_no_winner(problem, table):
+        return reason
+    if any(result.status == Status.OK for result in problem):
+        finer = listing(name for name in table.sweep.study.approximations if name in table.varying)
+        return (
+            f"no setting is shown to be accurate enough ({_limits(table.limits_for(problem))}). "
+            f"Sweep finer values of {finer}."
+        )
+    nearest = min(problem, key=lambda r: r.error if r.is_checked else math.inf)
+    reason = nearest.message.partition("\n")[0][:200]
+    if len(problem) == 1:
+        return f"the point's status is {nearest.status}, so it is not recommended. {reason}".strip()
+    statuses = listing(dict.fromkeys(result.status for result in problem))
+    text = f"no setting gave a correct answer ({statuses}), so none is recommended."
+    return f"{text} {sentence(nearest, table.setting_names, reason)}" if reason else text
+
+
+def _limits(limits: dict[str, float]) -> str:
+    return "limits: " + ", ".join(f"{name} ≤ {most:g}" for name, most in limits.items())

@@ -1,15 +1,15 @@
 """How time grows with size: the exponent, and a prediction that is tested before it is made."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import sentence
 from scalesweep.stats.laws import PowerLaw, fit_law
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.settings import may_be_the_size
-from scalesweep.tables.table import SweepTable, grouped, is_number
+from scalesweep.tables.sizes import elements, size_name
+from scalesweep.tables.table import SweepTable, grouped, values_of
+from scalesweep.wording import duration, number
 
 FITTED_SIZES = 6
 """The largest ones."""
@@ -18,29 +18,8 @@ WIDEST_DOUBT = 0.5
 TRUSTED_MISS = 0.5
 
 
-def magnitude(result: PointResult, name: str) -> float:
-    """A parameter's number, or the product of its lengths. NaN for anything else."""
-    value: Any = result.point.parameters[name]
-    if isinstance(value, list) and value and all(type(length) is int for length in value):
-        value = math.prod(value)
-    return float(value) if is_number(value) and value > 0 else math.nan
-
-
-@lru_cache(maxsize=1)  # It reads every result, and is asked for each.
-def size_name(table: SweepTable) -> str | None:
-    """The swept parameter that the study calls its size, or else one that is named like a size."""
-    named = (name for name in table.problem_names if may_be_the_size(name, table.sweep))
-    return next(
-        (name for name in named if all(magnitude(r, name) > 0 for r in table.results)), None
-    )
-
-
-def elements(table: SweepTable, result: PointResult) -> float:
-    return result.rounds[0].elements or magnitude(result, size_name(table) or "")
-
-
 @dataclass(frozen=True, kw_only=True)
-class SizeLaw:
+class _Fit:
     law: PowerLaw
     sizes: list[float]
     times: list[float]
@@ -49,34 +28,23 @@ class SizeLaw:
     held: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Prediction:
-    basis: SizeLaw
-    size: float
-    seconds: float
-    held_out_error: float
-
-    @property
-    def is_trusted(self) -> bool:
-        return abs(self.held_out_error) <= TRUSTED_MISS
-
-
-@dataclass(frozen=True)
-class GrowthUnknown:
-    size: str | None
+class SizeLaw(Finding, kind="size_exponent", heading="Growth with size"):
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table, size = analysis.table, size_name(analysis.table)
+        fits = list(_fits(table, size)) if size else []
+        for fit in fits:
+            yield _law(fit)
+            yield _prediction(fit)
+        if not fits and table.ok and table.calm == table.ok:
+            yield _unknown(size or table.sweep.study.size, table)
 
 
-def size_laws(table: SweepTable) -> Iterator[SizeLaw | Prediction | GrowthUnknown]:
-    size = size_name(table)
-    laws = list(_laws(table, size)) if size else []
-    for law in laws:
-        yield law
-        yield _prediction(law)
-    if not laws and table.ok and table.calm == table.ok:
-        yield GrowthUnknown(size or table.sweep.study.size)
+class Prediction(Finding, kind="prediction", heading="Predictions"):
+    pass
 
 
-def _laws(table: SweepTable, size: str) -> Iterator[SizeLaw]:
+def _fits(table: SweepTable, size: str) -> Iterator[_Fit]:
     held = table.others(size)
     for results in grouped(table.calm, held):
         by_size = dict(sorted((elements(table, result), result.seconds) for result in results))
@@ -85,7 +53,7 @@ def _laws(table: SweepTable, size: str) -> Iterator[SizeLaw]:
         law = fit_law(sizes, times) if len(sizes) >= 4 and sizes[-1] >= 2 * sizes[0] else None
         if law and law.doubt <= WIDEST_DOUBT:
             usual_unit = "elements" if results[0].rounds[0].elements else size
-            yield SizeLaw(
+            yield _Fit(
                 law=law,
                 sizes=sizes,
                 times=times,
@@ -95,13 +63,48 @@ def _laws(table: SweepTable, size: str) -> Iterator[SizeLaw]:
             )
 
 
-def _prediction(basis: SizeLaw) -> Prediction:
-    """The step that is tested is the one that is made: from the sizes before to the next one."""
-    sizes, times = basis.sizes, basis.times
-    larger = sizes[-1] ** 2 / sizes[-2]
-    return Prediction(
-        basis=basis,
-        size=larger,
-        seconds=fit_law(sizes[1:], times[1:])(larger),
-        held_out_error=fit_law(sizes[:-1], times[:-1])(sizes[-1]) / times[-1] - 1,
+def _law(found: _Fit) -> Finding:
+    law, unit = found.law, found.unit
+    low, high = law.exponent - law.doubt, law.exponent + law.doubt
+    text = (
+        f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to "
+        f"{high:.2f}), for {unit} from {number(found.sizes[0])} to {number(found.sizes[-1])}."
     )
+    if law.overhead > 0.05 * found.times[0]:
+        text += f" That is on top of a fixed {duration(law.overhead)}."
+    held = values_of(found.example, found.held)
+    data = {"held": held, "exponent": law.exponent, "low": low, "high": high}
+    data["overhead"] = law.overhead
+    return SizeLaw(sentence(found.example, found.held, text), data, weight=2.5)
+
+
+def _prediction(fit: _Fit) -> Finding:
+    """The step that is tested is the one that is made: from the sizes before to the next one."""
+    sizes, times = fit.sizes, fit.times
+    miss = fit_law(sizes[:-1], times[:-1])(sizes[-1]) / times[-1] - 1
+    tested = (
+        f"Held out, the largest measured size was predicted {abs(miss):.0%} too "
+        f"{'high' if miss > 0 else 'low'}"
+    )
+    data = {"held": values_of(fit.example, fit.held), "held_out_error": miss}
+    if is_trusted := abs(miss) <= TRUSTED_MISS:
+        size = sizes[-1] ** 2 / sizes[-2]
+        predicted = fit_law(sizes[1:], times[1:])(size)
+        data |= {"size": size, "seconds": predicted}
+        text = (
+            f"predicted, not measured: {duration(predicted)} with {fit.unit} at {number(size)}. "
+            f"{tested}."
+        )
+    else:
+        text = f"no prediction is made. {tested}, so the law has not settled: sweep larger sizes."
+    return Prediction(sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted)
+
+
+def _unknown(size: str | None, table: SweepTable) -> Finding:
+    text = (
+        f"Growth with size is unknown: put five or more values of "
+        f"{size or 'a size parameter'}, spanning a factor of ten, in this sweep's grid."
+    )
+    if not size and table.problem_names:
+        text += " If it has one already, name that with the sweep's key `size`."
+    return SizeLaw(text, weight=0, supported=False)

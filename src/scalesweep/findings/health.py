@@ -4,23 +4,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL, UNRESERVED
+from scalesweep.findings.base import Statement
+from scalesweep.model.rounds import BUSY, NOT_GUARANTEED, PAUSES, SLOW_FIRST_CALL, UNRESERVED
 from scalesweep.model.sweeps import Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.wording import counted, listing
 from scalesweep.worker.report import COMPILED_WHILE_TIMED, Status
 
 
 @dataclass(frozen=True)
-class Concern:
+class _Concern:
     kind: str
-    results: list[PointResult]
-    sweeps: list[str]
+    applies: Callable[[PointResult, Sweep], bool]
+    words: str | Callable[[list[PointResult]], str]
 
 
-@dataclass(frozen=True)
-class MixedHardware:
-    kinds: list[str]
+def _why_skipped(results: list[PointResult]) -> str:
+    return f"skipped. {listing(dict.fromkeys(result.message for result in results), 2, ' ')}"
+
+
+def _sharing(results: list[PointResult]) -> str:
+    most = max((result.allocation for result in results), key=lambda each: each.devices)
+    sharing = f"{most.devices} devices on {counted(most.threads, 'core')}"
+    return f"simulated devices. {sharing} show overhead, not scaling."
 
 
 def _was_apart(result: PointResult) -> bool:
@@ -28,28 +35,96 @@ def _was_apart(result: PointResult) -> bool:
     return standing is not None and standing.is_finalist and not standing.relative.side_by_side
 
 
-_CONCERNS: dict[str, Callable[[PointResult, Sweep], bool]] = {
-    "failed": lambda result, _: (
-        not result.is_timed
-        and result.status not in (Status.SKIPPED, Status.PENDING)
-        and not result.was_given_up
+_CONCERNS = (
+    _Concern(
+        "failed",
+        lambda result, _: (
+            not result.is_timed
+            and result.status not in (Status.SKIPPED, Status.PENDING)
+            and (not result.was_given_up)
+        ),
+        "failed. The messages are in each sweep's section, the logs in results/logs.",
     ),
-    "inaccurate": lambda r, sweep: r.status == Status.INACCURATE and not sweep.allow_inaccurate,
-    "explored": lambda result, sweep: result.status == Status.INACCURATE and sweep.allow_inaccurate,
-    "skipped": lambda result, _: result.status == Status.SKIPPED,
-    "unchecked": lambda result, _: result.status == Status.OK and not result.is_checked,
-    "busy": lambda result, _: BUSY in result.flags,
-    "pauses": lambda result, _: PAUSES in result.flags,
-    "slow_first_call": lambda result, _: SLOW_FIRST_CALL in result.flags,
-    "compiled_while_timed": lambda result, _: COMPILED_WHILE_TIMED in result.flags,
-    "undecided": lambda r, _: r.standing is not None and r.standing.is_a_close_call,
-    "apart": lambda r, _: _was_apart(r),
-    "noisy": lambda result, _: not result.flags.isdisjoint({"noisy", "drift"}),
-    "one_round": lambda r, sweep: r.is_timed and len(r.rounds) == 1 and not sweep.explores,
-    "unreserved": lambda result, _: UNRESERVED in result.flags,
-    "siblings": lambda result, _: result.is_timed and result.machine.shares_cores,
-    "simulated": lambda result, _: result.is_timed and result.machine.simulated_devices,
-}
+    _Concern(
+        "inaccurate",
+        lambda r, sweep: r.status == Status.INACCURATE and (not sweep.allow_inaccurate),
+        "wrong answers, never recommended.",
+    ),
+    _Concern(
+        "explored",
+        lambda result, sweep: result.status == Status.INACCURATE and sweep.allow_inaccurate,
+        "wrong answers, which that sweep sets out to explore.",
+    ),
+    _Concern("skipped", lambda result, _: result.status == Status.SKIPPED, _why_skipped),
+    _Concern(
+        "unchecked",
+        lambda result, _: result.status == Status.OK and (not result.is_checked),
+        "unchecked, for want of an expected value or a command's `require` or `agree`.",
+    ),
+    _Concern(
+        "busy",
+        lambda result, _: BUSY in result.flags,
+        "the machine stayed busy with other work, or a CPU quota held the job back. These "
+        "times are too long, and nothing is claimed from them about scaling. Once it is quiet, "
+        "`--config retry=true` measures them again.",
+    ),
+    _Concern(
+        "pauses",
+        lambda result, _: PAUSES in result.flags,
+        "pauses now and then lift the mean time far above the median. These are ranked by "
+        "their mean, which is in the column mean_seconds.",
+    ),
+    _Concern(
+        "slow_first_call",
+        lambda result, _: SLOW_FIRST_CALL in result.flags,
+        "a first call far slower than the rest, with nothing compiled. If `run` "
+        "changes its input, `reset` may be missing.",
+    ),
+    _Concern(
+        "compiled_while_timed",
+        lambda result, _: COMPILED_WHILE_TIMED in result.flags,
+        "the time includes compilation, which went on in the timed calls.",
+    ),
+    _Concern(
+        "undecided",
+        lambda r, _: r.standing is not None and r.standing.is_a_close_call,
+        "neither shown to be slower than the best nor tied with it. A larger number in "
+        "measure.rounds narrows the intervals.",
+    ),
+    _Concern(
+        "apart",
+        lambda r, _: _was_apart(r),
+        "not measured in turns with the best, so a change in the machine's speed can pass "
+        "for a difference. Their intervals are wider for it.",
+    ),
+    _Concern(
+        "noisy",
+        lambda result, _: not result.flags.isdisjoint({"noisy", "drift"}),
+        "noisy or drifting times. Turns cancel most of that in a ratio, but not in a time.",
+    ),
+    _Concern(
+        "one_round",
+        lambda r, sweep: r.is_timed and len(r.rounds) == 1 and (not sweep.explores),
+        "one round each, so the interval of the time hides how processes differ. Set "
+        "measure.rounds to 5 before publishing.",
+    ),
+    _Concern(
+        "unreserved",
+        lambda result, _: UNRESERVED in result.flags,
+        f"run by another executor. {NOT_GUARANTEED}",
+    ),
+    _Concern(
+        "siblings",
+        lambda result, _: result.is_timed and result.machine.shares_cores,
+        "some of their cores are hyperthreads of one physical core, which lowers their "
+        "efficiency. Let --cores, or node_cores, count physical cores.",
+    ),
+    _Concern(
+        "simulated",
+        lambda result, _: result.is_timed and result.machine.simulated_devices,
+        _sharing,
+    ),
+)
 
 
 def _unique(tables: list[SweepTable]) -> list[tuple[PointResult, Sweep]]:
@@ -64,13 +139,16 @@ def status_counts(tables: list[SweepTable]) -> dict[str, int]:
     return {status: counts[status] for status in Status if counts[status]}
 
 
-def health(tables: list[SweepTable]) -> Iterator[Concern | MixedHardware]:
+def health(tables: list[SweepTable]) -> Iterator[Statement]:
     points = _unique(tables)
-    for kind, applies in _CONCERNS.items():
-        if found := [(result, sweep) for result, sweep in points if applies(result, sweep)]:
-            sweeps = list(dict.fromkeys(sweep.name for _, sweep in found))
-            yield Concern(kind, [result for result, _ in found], sweeps)
-    rounds = [found for result, _ in points if result.is_timed for found in result.rounds]
-    kinds = sorted({found.machine.hardware for found in rounds})
+    for concern in _CONCERNS:
+        if found := [(result, sweep) for result, sweep in points if concern.applies(result, sweep)]:
+            results, sweeps = [r for r, _ in found], dict.fromkeys(sweep.name for _, sweep in found)
+            words = concern.words if isinstance(concern.words, str) else concern.words(results)
+            text = f"{counted(len(results), 'point')} in {listing(sweeps, 4)}: {words}"
+            yield Statement(concern.kind, text, {"ids": [result.id for result in results]})
+    rounds = [each for result, _ in points if result.is_timed for each in result.rounds]
+    kinds = sorted({each.machine.hardware for each in rounds})
     if len(kinds) > len({table.machine for table in tables}):
-        yield MixedHardware(kinds)
+        text = f"Mixed hardware: {listing(kinds)}. The column ran_on says which point ran where."
+        yield Statement("mixed_hardware", text, {"hardware": kinds})

@@ -5,24 +5,12 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scalesweep.findings.growth import magnitude, size_name
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import sentence, what_matters
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, grouped
+from scalesweep.tables.sizes import magnitude, size_name
+from scalesweep.tables.table import SweepTable, grouped, values_of
 from scalesweep.worker.report import Status
-
-
-@dataclass(frozen=True)
-class Influence:
-    results: list[PointResult]
-    """Of one problem."""
-    shares: dict[str, float]
-    """Of the differences in time, by axis, the largest first."""
-
-
-def setting_axes(table: SweepTable) -> dict[str, list[str]]:
-    """Zipped parameters move together, so they count as one."""
-    axes = ([name for name in axis if name in table.setting_names] for axis in table.sweep.axes)
-    return {" with ".join(axis): axis for axis in axes if axis}
 
 
 def main_problem(table: SweepTable) -> list[PointResult]:
@@ -36,17 +24,28 @@ def main_problem(table: SweepTable) -> list[PointResult]:
     return max(table.problems, key=weight)
 
 
-def influences(table: SweepTable) -> Iterator[Influence]:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Influence(Finding, kind="importance", heading="Which settings matter"):
     """Each axis's main effect: how much of the variance of log time its values account for."""
-    axes, problem = setting_axes(table), main_problem(table)
-    ranked = [result for result in problem if result.standing]
-    differ = any(r.standing and r.standing.verdict == "slower" for r in ranked)
-    if len(axes) < 2 or not differ or len(ranked) <= len(axes) + 1 or table.pending:
-        return
-    effects = {name: _between_groups(grouped(ranked, axis)) for name, axis in axes.items()}
-    if total := sum(effects.values()):
-        ordered = sorted(effects, key=lambda name: -effects[name])
-        yield Influence(problem, {name: effects[name] / total for name in ordered})
+
+    problem: list[PointResult]
+    shares: dict[str, float]
+    """Of the differences in time, by axis, the largest first."""
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        axes, problem, held = table.setting_axes, main_problem(table), table.problem_names
+        ranked = [result for result in problem if result.standing]
+        differ = any(r.standing and r.standing.verdict == "slower" for r in ranked)
+        if len(axes) < 2 or not differ or len(ranked) <= len(axes) + 1 or table.pending:
+            return
+        effects = {name: _between_groups(grouped(ranked, axis)) for name, axis in axes.items()}
+        if total := sum(effects.values()):
+            shares = {n: effects[n] / total for n in sorted(effects, key=lambda n: -effects[n])}
+            data = {"problem": values_of(problem[0], held), "importance": shares}
+            text = sentence(problem[0], held, what_matters(shares))
+            yield cls(text, data, weight=1.2, problem=problem, shares=shares)
 
 
 def _between_groups(groups: list[list[PointResult]]) -> float:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.findings.fastest import limits_for
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import named, sentence
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, grouped, is_number
+from scalesweep.tables.table import SweepTable, grouped, is_number, values_of
+from scalesweep.wording import duration, listing
 from scalesweep.worker.report import Status
 
 
@@ -34,7 +36,7 @@ def trade_offs(table: SweepTable) -> Iterator[TradeOff]:
     number_types = [name for name in table.varying if name == table.roles.number_type]
     held = [name for name in table.problem_names if name not in number_types]
     for results in grouped(table.timed, held):
-        limits = limits_for(table, results)
+        limits = table.limits_for(results)
         if limits or number_types or any(result.status == Status.INACCURATE for result in results):
             measure = next(iter(limits), "error")
             found: dict[PointResult, Any] = {
@@ -43,3 +45,21 @@ def trade_offs(table: SweepTable) -> Iterator[TradeOff]:
             errors = {r: e for r, e in found.items() if is_number(e) and math.isfinite(e)}
             if len(errors) > 1 and any(result.status == Status.OK for result in errors):
                 yield TradeOff(errors, measure, table.setting_names + number_types, held)
+
+
+class Pareto(Finding, kind="pareto", heading="Error against time"):
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        for found in trade_offs(analysis.table):
+            front, steps = found.front, []
+            for result in front:
+                costs = f"{duration(result.seconds)}, {found.errors[result]:.2g}"
+                steps.append(f"{named(result, found.varied)} ({costs})")
+            best = listing(steps, 6, "; ")
+            text = f"no correct point beats these on both time and {found.measure}: {best}."
+            data = {
+                "held": values_of(front[0], found.held),
+                "error": found.measure,
+                "front": [result.id for result in front],
+            }
+            yield cls(sentence(front[0], found.held, text), data, weight=2.8 if front[1:] else 0)

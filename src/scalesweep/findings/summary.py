@@ -1,130 +1,97 @@
-"""What the page tells of a sweep: a verdict, at most three findings, and then the rest."""
+"""What the page says of a sweep: a verdict, at most three findings, and then the rest."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
 
-from scalesweep.analysis.explored import Found
-from scalesweep.analysis.findings import Finding
-from scalesweep.analysis.weights import OF_A_STUDY, WORTH_SHOWING, weight
-from scalesweep.findings.causes import Cause
-from scalesweep.findings.costs import SlowLayout
-from scalesweep.findings.fastest import Fastest, NoneRecommended
-from scalesweep.findings.overview import AtTheLargest, axis_of_the_size, headline
-from scalesweep.findings.scaling import WeakScaling
-from scalesweep.report.phrases import Statement, word
-from scalesweep.strategies.revisions.findings import Difference, Trend
-from scalesweep.tables.machines import Gathered, faster_machines
+from scalesweep.findings.base import WORTH_SHOWING, Analysis, Finding, Statement
+from scalesweep.findings.causes.finding import Cause
+from scalesweep.findings.fastest import Fastest
+from scalesweep.findings.machines import faster_machines
+from scalesweep.findings.slow_layouts import SlowLayout
+from scalesweep.findings.study import StudyRemark
+from scalesweep.findings.verdict import verdict
+from scalesweep.tables.machines import Gathered
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted
 
 MOST_LEADING = 3
-_MOST_IN_A_VERDICT = 2
-_QUALIFYING_KINDS = ("search", "settings")
-"""Without these a verdict could mislead, so the terminal gives them too."""
+_OPEN = "What these data cannot say"
 
 
 @dataclass(frozen=True)
-class Told:
-    statement: Statement
-    weight: float
-    topic: str
-    """Only one finding of a topic may lead."""
-
-
-@dataclass(frozen=True)
-class Story:
+class Summary:
     verdict: str
-    told: list[Told]
+    shown: list[Finding]
     """All but the verdict, and nothing twice."""
     statements: list[Statement]
     """For findings.json, which leaves nothing out."""
+    headings: list[str]
 
-    @property
-    def leading(self) -> list[Statement]:
-        by_topic: dict[str, Statement] = {}
-        for each in sorted(self.told, key=lambda each: -each.weight):
+    @cached_property
+    def leading(self) -> list[Finding]:
+        by_topic: dict[str, Finding] = {}
+        for each in sorted(self.shown, key=lambda each: -each.weight):
             if each.weight >= WORTH_SHOWING:
-                by_topic.setdefault(each.topic, each.statement)
+                by_topic.setdefault(each.topic or each.kind, each)
         return list(by_topic.values())[:MOST_LEADING]
 
     @property
-    def rest(self) -> list[Statement]:
-        leading = self.leading
-        return [each.statement for each in self.told if each.statement not in leading]
+    def rest(self) -> list[Finding]:
+        return [each for each in self.shown if each not in self.leading]
+
+    @property
+    def by_heading(self) -> dict[str, list[Finding]]:
+        """Of the rest."""
+        groups: dict[str, list[Finding]] = {heading: [] for heading in [*self.headings, _OPEN]}
+        for each in self.rest:
+            heading = each.heading if each.supported or each.is_an_answer else _OPEN
+            groups.setdefault(heading, []).append(each)
+        return {heading: group for heading, group in groups.items() if group}
 
     @property
     def headline(self) -> str:
-        qualifying = [said.text for said in self.leading if said.kind in _QUALIFYING_KINDS]
-        return " ".join([self.verdict, *qualifying])
+        return " ".join([self.verdict, *(each.text for each in self.leading if each.qualifies)])
 
 
-def story_of(table: SweepTable, findings: Sequence[Finding], own: Sequence[Statement]) -> Story:
-    """`own` are what the study says itself."""
-    statements = [word(found, table) for found in findings]
-    verdict, repeated = _verdict(table, findings), _repeated(findings, own)
-    told = [Told(said, OF_A_STUDY, "study") for said in own]
-    for found, said in zip(findings, statements, strict=True):
-        if id(found) not in repeated and said.text not in verdict:
-            told.append(Told(said, weight(found), _topic(found, said)))
-    return Story(verdict, told, [*own, *statements])
+def summary_of(analysis: Analysis, more: Sequence[StudyRemark] = ()) -> Summary:
+    own = [each for each in [*analysis.findings, *more] if isinstance(each, StudyRemark)]
+    ours = [each for each in analysis.findings if not isinstance(each, StudyRemark)]
+    said, repeated = verdict(analysis), _repeated(ours, own)
+    shown = [*own, *(each for each in ours if each not in repeated and each.text not in said)]
+    statements = [each.statement for each in [*own, *ours]]
+    return Summary(said, shown, statements, [kind.heading for kind in analysis.kinds])
 
 
-def joint_story(gathered: Gathered, stories: list[Story]) -> Story:
+def joint_summary(gathered: Gathered, summaries: list[Summary]) -> Summary:
     """The machines' own verdicts lead, under the one that compares them."""
-    if len(stories) == 1:
-        return stories[0]
-    across = [word(found, gathered.whole) for found in faster_machines(gathered.whole)]
-    told, statements = [], list(across)
-    for table, story in zip(gathered.parts, stories, strict=True):
-        own_verdict = _on(table, Statement("fastest", story.verdict))
-        told.append(Told(own_verdict, float("inf"), f"machine {table.machine}"))
-        told += [replace(each, statement=_on(table, each.statement)) for each in story.told]
-        statements += [_on(table, said) for said in story.statements]
-    verdict = (
-        " ".join(said.text for said in across) or "No problem has a correct point on two machines."
+    if len(summaries) == 1:
+        return summaries[0]
+    across = list(faster_machines(gathered.whole))
+    shown, statements = [], [each.statement for each in across]
+    for table, own in zip(gathered.parts, summaries, strict=True):
+        lead = Fastest(own.verdict, weight=math.inf, topic=f"machine {table.machine}", problem=[])
+        shown += [_on(table, each) for each in [lead, *own.shown]]
+        statements += [_on(table, each) for each in own.statements]
+    said = (
+        " ".join(each.text for each in across) or "No problem has a correct point on two machines."
     )
-    return Story(verdict, told, statements)
+    return Summary(said, shown, statements, summaries[0].headings)
 
 
-def _on(table: SweepTable, said: Statement) -> Statement:
+Said = TypeVar("Said", Finding, Statement)
+
+
+def _on(table: SweepTable, said: Said) -> Said:
     data = said.data | {"machine": table.machine} if isinstance(said.data, dict) else said.data
     return replace(said, text=f"On {table.machine}: {said.text}", data=data)
 
 
-def _topic(found: Finding, said: Statement) -> str:
-    if isinstance(found, Cause):
-        return found.name
-    if isinstance(found, Difference):
-        return said.text
-    return "strong_scaling" if said.kind == "thread_threshold" else said.kind
-
-
-def _repeated(findings: Sequence[Finding], own: Sequence[Statement]) -> set[int]:
+def _repeated(findings: Sequence[Finding], own: Sequence[Finding]) -> set[Finding]:
     """A slow layout may be told by its study, as a cause, or plainly. The first of those stays."""
-    told = [said.data.get("id") for said in own if isinstance(said.data, dict)]
-    blamed = [f for f in findings if isinstance(f, Cause) and f.symptoms.slow_layout]
-    repeated = {id(cause) for cause in blamed if cause.symptoms.result.id in told}
-    told += [cause.symptoms.result.id for cause in blamed if cause.name == "communication"]
-    return repeated | {id(f) for f in findings if isinstance(f, SlowLayout) and f.slow.id in told}
-
-
-def _verdict(table: SweepTable, findings: Sequence[Finding]) -> str:
-    """It answers what the sweep varies."""
-    if not findings:
-        return f"Nothing is measured yet. Pending: {counted(len(table.pending), 'point')}."
-    ranked = [found for found in findings if isinstance(found, Fastest | NoneRecommended)]
-    answers: list[Finding] = [f for f in findings if isinstance(f, Found | Difference | Trend)]
-    weak = [found for found in findings if isinstance(found, WeakScaling)]
-    if all(len(problem) == 1 for problem in table.problems):
-        answers += weak
-    if not answers:
-        chosen = headline(table, ranked)
-        best = chosen.largest.best if isinstance(chosen, AtTheLargest) else None
-        is_zipped = len(axis_of_the_size(table)) > 1
-        of_the_best = [found for found in weak if is_zipped and best in found.series]
-        return " ".join(word(found, table).text for found in (chosen, *of_the_best[:1]))
-    answers.sort(key=lambda found: not (isinstance(found, Difference) and found.link.differs_in))
-    texts = [word(found, table).text for found in answers[:_MOST_IN_A_VERDICT]]
-    if more := len(answers[_MOST_IN_A_VERDICT:]):
-        texts.append(f"The report has {more:,} more.")
-    return " ".join(texts)
+    told = [each.data.get("id") for each in own if isinstance(each.data, dict)]
+    blamed = [each for each in findings if isinstance(each, Cause) and each.point.slow_layout]
+    repeated: set[Finding] = {cause for cause in blamed if cause.point.result.id in told}
+    told += [cause.point.result.id for cause in blamed if cause.topic == "communication"]
+    return repeated | {f for f in findings if isinstance(f, SlowLayout) and f.slow.id in told}

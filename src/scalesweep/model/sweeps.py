@@ -100,18 +100,6 @@ class Sweep:
     def explores(self) -> bool:
         return self.strategy.adapts
 
-    @property
-    def search(self) -> Any:
-        return self.strategy if self.strategy.key == "search" else None
-
-    @property
-    def find(self) -> Any:
-        return self.strategy if self.strategy.key == "find" else None
-
-    @property
-    def revisions(self) -> Any:
-        return self.strategy if self.strategy.key == "revisions" else None
-
     @cached_property
     def swept(self) -> list[str]:
         return [name for axis in self.axes for name in axis]

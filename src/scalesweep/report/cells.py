@@ -5,28 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from scalesweep.findings.phrases import times
 from scalesweep.model.rounds import PAUSES
-from scalesweep.report.phrases.statement import times
 from scalesweep.report.rows import RowLinks, status_shown
 from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.export import as_rows, metric_columns, unit_of
+from scalesweep.tables.columns import COLUMNS, RESERVED_COLUMNS
+from scalesweep.tables.export import added_columns, as_rows, metric_columns, unit_of
 from scalesweep.tables.hardware import speedups
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, is_number
 from scalesweep.wording import byte_count, duration, number
 from scalesweep.worker.report import Status
 
-_HEADINGS = {
-    "seconds": "time",
-    "seconds_low": "95% from",
-    "seconds_high": "to",
-    "compile_seconds": "compile",
-    "return_seconds": "returns after",
-    "peak_memory_mb": "peak memory",
-    "device_memory_mb": "device memory",
-    "cpu_ratio": "CPU/wall",
-    "timing_flags": "flags",
-}
 _WITH_OWN_UNIT = {
     "s": duration,
     "B": byte_count,
@@ -91,6 +81,7 @@ def point_grid(
         ("of ceiling", [cell(ceiling_shares.get(result), "share") for result in results]),
         *measured("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
         *measured("cpu_ratio", "timing_flags", *metric_columns(table)),
+        *measured(*(name for name, each in added_columns([table]).items() if each.heading)),
     ]
     if len({result.ran_on for result in table.timed}) > 1:
         columns += measured("ran_on")
@@ -141,7 +132,8 @@ def _parameter_column(
 def _measured_column(
     table: SweepTable, name: str, values: list[Any], labels: Mapping[str, str]
 ) -> tuple[str, list[TableCell]]:
-    heading, unit = _HEADINGS.get(name, name), unit_of(table, name)
+    ours = added_columns([table]).get(name) or (COLUMNS[name] if name in RESERVED_COLUMNS else None)
+    heading, unit = (ours.heading if ours else "") or name, unit_of(table, name)
     if unit and unit not in _WITH_OWN_UNIT:
         heading += f" ({unit})"
     return labels.get(name, heading), [cell(value, unit) for value in values]

@@ -9,15 +9,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from scalesweep.findings.ceilings import read_ceilings
 from scalesweep.findings.health import health, status_counts
 from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS, Manifest, Presentation
 from scalesweep.report.html import render
-from scalesweep.report.phrases.health import word_health
 from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections
 from scalesweep.store.format import file_name, write_whole
 from scalesweep.store.unfinished import latest_manifest
+from scalesweep.tables.ceilings import read_ceilings
 from scalesweep.tables.machines import gather
 from scalesweep.tables.table import SweepTable, build_tables
 from scalesweep.wording import counted
@@ -45,7 +44,7 @@ def write_report(folders: Sequence[Path], to: Destination) -> list[str]:
     )
     sections, ceilings = _sections(tables, shared, to.cache)
     _save_files(to.folder, {file_name(name): s for name, s in sections.items()}, ceilings)
-    counts, concerns = status_counts(tables), [word_health(found) for found in health(tables)]
+    counts, concerns = status_counts(tables), list(health(tables))
     tally = f"{counted(sum(counts.values()), 'point')}: " + ", ".join(
         f"{n:,} {status}" for status, n in counts.items()
     )

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from scalesweep.report.phrases.statement import named
+from scalesweep.findings.phrases import named
 from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
 from scalesweep.tables.results import PointResult

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from scalesweep.findings.scaling import StrongScaling, WeakScaling, strong_scaling, weak_scaling
 from scalesweep.report.quoting import latex_table, markdown_table
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.export import csv_text
 from scalesweep.tables.results import PointResult
+from scalesweep.tables.scaling import ScalingSeries, strong_scaling, weak_scaling
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import number
 
@@ -51,10 +51,8 @@ def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[Sca
         return
     kinds: dict[tuple[str, str], list[_Line]] = {}
     for found in (*strong_scaling(table), *weak_scaling(table)):
-        if isinstance(found, StrongScaling | WeakScaling):
-            kind = "strong" if isinstance(found, StrongScaling) else "weak"
-            unit = "GPUs" if found.noun == "GPU" else "cores"
-            kinds.setdefault((kind, unit), []).extend(_lines(found))
+        kind, unit = "weak" if found.power else "strong", "GPUs" if found.noun == "GPU" else "cores"
+        kinds.setdefault((kind, unit), []).extend(_lines(found))
     for (kind, unit), lines in kinds.items():
         # A lone count of ranks or threads would only repeat the cores.
         names = [n for n in table.varying if any(e.result[n] != e.count for e in lines)]
@@ -66,10 +64,10 @@ def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[Sca
         yield ScalingTable(name, headings, rows, _csv(lines, names, unit.lower()))
 
 
-def _lines(found: StrongScaling | WeakScaling) -> Iterator[_Line]:
-    for result, count, ratio in zip(found.series, found.counts, found.ratios, strict=True):
+def _lines(found: ScalingSeries) -> Iterator[_Line]:
+    for result, count, ratio in zip(found.results, found.counts, found.ratios, strict=True):
         growth = count / found.counts[0]
-        if isinstance(found, WeakScaling):
+        if found.power:
             yield _Line(result, count, ratio.times(growth), ratio)
         else:
             yield _Line(result, count, ratio, ratio.times(1 / growth))

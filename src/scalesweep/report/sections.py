@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.findings.ceilings import Ceilings
+from scalesweep.findings.base import Statement
 from scalesweep.findings.hotspots import path_of
+from scalesweep.findings.study import report_file
+from scalesweep.identity.sources import PACKAGE
 from scalesweep.model.sweeps import Presentation
-from scalesweep.report.own import report_file, report_sources
-from scalesweep.report.phrases import Statement
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json
 from scalesweep.store.digests import content_digest
 from scalesweep.store.format import modified
+from scalesweep.tables.ceilings import Ceilings
 from scalesweep.tables.machines import Gathered
 
 
@@ -76,3 +77,10 @@ class Sections:
 
     def save(self) -> None:
         self._kept.save()
+
+
+def report_sources() -> list[Path]:
+    """The code and templates that every report is made by."""
+    parts = ("findings", "report", "stats", "strategies", "tables", "targets")
+    found = (path for part in parts for path in (PACKAGE / part).rglob("*.*"))
+    return sorted(path for path in found if path.suffix != ".pyc")

@@ -110,3 +110,7 @@ def shortened(text: Any, most: int = 48) -> str:
         if len(str(text)) <= most
         else f"{str(text)[: most // 2 - 1]}…{str(text)[-most // 2 :]}"
     )
+
+
+def small_panels(count: int) -> tuple[Any, list[Any]]:
+    return panels(count, columns=2, size=(3.0, 2.4) if count > 1 else (5.2, 2.6))

@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import xarray as xr
 
 from scalesweep.stats.ratios import Ratio
 from scalesweep.store.datasets import open_point
-from scalesweep.tables.export import Row, as_rows
+from scalesweep.tables.export import as_rows
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments
 from scalesweep.worker.report import Status
+
+Row = dict[str, Any]
+"""A point as a study's report gets it. Being public, it stays a plain mapping."""
 
 
 @dataclass(frozen=True)

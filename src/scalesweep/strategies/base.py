@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.findings.fastest import Fastest
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest, Exploration, History, Proposal, SweepPlan
 from scalesweep.model.points import Point
@@ -19,6 +21,10 @@ from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing, is_ranked, standings
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
+
+if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
+    from scalesweep.report.style import Drawing
+    from scalesweep.report.view import SweepView
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +39,8 @@ class Strategy(ABC):
     """The key of a sweep that chooses this strategy."""
     keys: ClassVar[type[Keys]] = Keys
     adapts: ClassVar[bool] = False
-    """It chooses its points as it goes, and so leaves gaps in every series."""
+    """It chooses its points as it goes."""
+    shows: ClassVar[Basis] = Basis.RANKING
 
     # Planning.
 
@@ -104,3 +111,17 @@ class Strategy(ABC):
     def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
         by_id = {result.id: result for problem in problems for result in problem}
         return SweepTable(sweep, [by_id[point.id] for point in sweep.points], problems)
+
+    def findings(self) -> Sequence[type[Finding]]:
+        """Those that answer its question. The registered ones follow them."""
+        return [Fastest]
+
+    def why_no_winner(self, problem: list[PointResult], table: SweepTable) -> str:
+        """Where the reason is the strategy's, and not the points'."""
+        return ""
+
+    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
+        """The first is the one that shows the verdict."""
+        from scalesweep.report.figures.times import time_figures
+
+        return time_figures(analysis.table, view)

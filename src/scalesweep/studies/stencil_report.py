@@ -5,8 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from scalesweep.devices.layouts import device_count, layout_shape
-from scalesweep.report.phrases.costs import traffic
-from scalesweep.report.phrases.statement import times
+from scalesweep.findings.phrases import times, traffic
 from scalesweep.report.style import Drawing, panels
 from scalesweep.report.view import SweepView
 from scalesweep.tables.table import grouped

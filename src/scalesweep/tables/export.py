@@ -11,83 +11,44 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scalesweep.store.columns import (
-    ADDED_COLUMNS,
-    DETAIL_COLUMNS,
-    LEADING_COLUMNS,
-    MEASURED_COLUMNS,
+from scalesweep.store.unfinished import latest_manifest
+from scalesweep.tables.columns import (
+    ADDED,
+    DETAIL,
+    LEADING,
+    MEASURED,
     PREFIX,
     RESERVED_COLUMNS,
+    Column,
 )
-from scalesweep.store.unfinished import latest_manifest
-from scalesweep.tables.hardware import Speedup, speedups
-from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, build_tables
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-Row = dict[str, Any]
-"""A result as users get it, by the columns of summary.csv."""
 _UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_mb": "MB"}
 
 
-def added_columns(tables: list[SweepTable]) -> list[str]:
+def added_columns(tables: list[SweepTable]) -> dict[str, Column]:
+    """By the names that they have beside these sweeps' own."""
     taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
     interval = {"relative", "relative_low", "relative_high"}
     if taken & interval:  # Or two of them would read as the interval of the study's own column.
         taken |= interval
-    return [PREFIX + name if name in taken else name for name in ADDED_COLUMNS]
+    return {PREFIX + each.name if each.name in taken else each.name: each for each in ADDED}
 
 
-def as_rows(tables: list[SweepTable]) -> list[Row]:
-    added = added_columns(tables)
+def as_rows(tables: list[SweepTable]) -> list[dict[str, Any]]:
+    """The results as users get them, by the columns of summary.csv."""
+    ours = {each.name: each for each in (*LEADING, *MEASURED, *DETAIL)} | added_columns(tables)
     return [
-        _row(table, result) | dict(zip(added, _added_values(table, result), strict=True))
+        {name: column.value(result, table) for name, column in ours.items()}
+        | result.values
+        | {metric_column(table, n): math.nan if v is None else v for n, v in result.metrics.items()}
         for table in tables
         for result in table.results
     ]
-
-
-def _added_values(table: SweepTable, result: PointResult) -> tuple[str | float, ...]:
-    standing: tuple[str | float, ...] = ("", math.nan, math.nan, math.nan)
-    if result.standing:
-        relative = result.standing.relative
-        standing = (result.standing.verdict, relative.value, relative.low, relative.high)
-    speedup = speedups(table).get(result, Speedup(math.nan, math.nan))
-    scaling = (
-        result.cores,
-        speedup.value,
-        speedup.efficiency,
-        result.cores * result.seconds / 3600,
-    )
-    return (*standing, result.mean_seconds, *scaling, table.machine)
-
-
-def _row(table: SweepTable, result: PointResult) -> Row:
-    row: Row = {
-        "sweep": table.sweep.name,
-        "study": table.sweep.study.name,
-        "id": result.id,
-        "store": result.store,
-        "status": str(result.status),
-        "message": result.message,
-        **result.values,
-        **{name: getattr(result, name) for name in MEASURED_COLUMNS},
-        "error_tolerance": result.error_tolerance,
-        "return_seconds": result.return_seconds,
-        "warmup_seconds": result.warmup_seconds,
-        "cpu_ratio": result.cpu_ratio,
-        "device_memory_mb": result.device_memory_mb,
-        "measured_rounds": len(result.rounds) if result.is_timed else math.nan,
-        "sample_count": sum(r.samples or 0 for r in result.rounds) if result.is_timed else math.nan,
-        "timing_flags": ", ".join(sorted(result.flags)),
-        "ran_on": result.ran_on,
-    }
-    for name, value in result.metrics.items():
-        row[metric_column(table, name)] = math.nan if value is None else value
-    return row
 
 
 def metric_column(table: SweepTable, name: str) -> str:
@@ -102,8 +63,8 @@ def metric_columns(table: SweepTable) -> list[str]:
 def _columns(tables: list[SweepTable]) -> list[str]:
     parameters = [name for table in tables for name in table.parameters]
     metrics = [name for table in tables for name in metric_columns(table)]
-    ordered = [*LEADING_COLUMNS, *parameters, *MEASURED_COLUMNS, *metrics, *DETAIL_COLUMNS]
-    ordered += added_columns(tables)
+    leading, measured, detail = ([c.name for c in part] for part in (LEADING, MEASURED, DETAIL))
+    ordered = [*leading, *parameters, *measured, *metrics, *detail, *added_columns(tables)]
     return list(dict.fromkeys(ordered))
 
 
@@ -164,7 +125,9 @@ class _Frame:
     coords: dict[str, Any] = field(default_factory=dict)
     places: list[list[int]] = field(default_factory=list)
 
-    def add(self, dim: str, names: list[str], rows: list[Row], table: SweepTable) -> None:
+    def add(
+        self, dim: str, names: list[str], rows: list[dict[str, Any]], table: SweepTable
+    ) -> None:
         keys = [tuple(row[name] for name in names) for row in rows]
         positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
         for name, values in zip(names, zip(*positions, strict=True), strict=True):
@@ -193,7 +156,7 @@ def sweep_dataset(table: SweepTable) -> "xr.Dataset":
         frame.places,
     )
     variables: dict[str, Any] = {}
-    *_, machine = added_columns([table])
+    (machine,) = (name for name, each in added_columns([table]).items() if each.name == "machine")
     for name in columns:
         if name not in ("sweep", "study", machine, *table.parameters):
             column = _array([row.get(name, math.nan) for row in rows])

@@ -1,14 +1,10 @@
 """One sweep as several machines measured it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from scalesweep.model.sweeps import RISK
-from scalesweep.stats.ratios import Ratio, ratio_apart
-from scalesweep.store.columns import PREFIX
+from scalesweep.tables.columns import PREFIX
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, grouped, seconds
-from scalesweep.worker.report import Status
+from scalesweep.tables.table import SweepTable
 
 
 @dataclass(frozen=True)
@@ -18,15 +14,6 @@ class Gathered:
     """One for each machine. Settings are ranked within these."""
     whole: SweepTable
     """For figures and tables. Of several parts, its first axis is the machine."""
-
-
-@dataclass(frozen=True)
-class FasterMachine:
-    """The best points of the two best machines, in one problem."""
-
-    fast: PointResult
-    slow: PointResult
-    ratio: Ratio
 
 
 def gather(tables: list[SweepTable]) -> list[Gathered]:
@@ -66,26 +53,3 @@ def _joined(parts: list[SweepTable]) -> SweepTable:
         study=replace(first.sweep.study, settings=list(settings)),
     )
     return SweepTable(sweep, results, problems)
-
-
-def faster_machines(whole: SweepTable) -> Iterator[FasterMachine]:
-    """In the longest problem that they share, and in the longest that each other one wins."""
-    (axis,) = whole.sweep.axes[0]
-    bests = [
-        result
-        for problem in whole.problems
-        for result in problem
-        if result.status == Status.OK
-        and (len(problem) == 1 or (result.standing and result.standing.verdict == "best"))
-    ]
-    groups = grouped(bests, [name for name in whole.problem_names if name != axis])
-    shared = [sorted(group, key=seconds) for group in groups if len(group) > 1]
-    shared.sort(key=lambda group: (len(group), group[0].seconds), reverse=True)
-    winners = set()
-    for place, (fast, slow, *_) in enumerate(shared):
-        ratio = ratio_apart(slow.times, fast.times, RISK)
-        is_clear = ratio.outcome(whole.sweep.precision) == "slower"
-        if place == 0 or (is_clear and fast[axis] not in winners):
-            yield FasterMachine(fast, slow, ratio)
-        if is_clear:
-            winners.add(fast[axis])

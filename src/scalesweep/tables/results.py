@@ -4,7 +4,7 @@ import json
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -47,10 +47,6 @@ class PointResult:
     mean_seconds: float = math.nan
     compile_seconds: float = math.nan
     return_seconds: float = math.nan
-    warmup_seconds: float = math.nan
-    cpu_ratio: float = math.nan
-    peak_memory_mb: float = math.nan
-    device_memory_mb: float = math.nan
     error: float = math.nan
     error_tolerance: float = math.nan
     flags: frozenset[str] = frozenset()
@@ -109,7 +105,7 @@ class PointResult:
 
 
 def typical_seconds(rounds: Sequence[Round]) -> float:
-    return _typical([found.seconds for found in calm_rounds(rounds)[0]])
+    return typical([found.seconds for found in calm_rounds(rounds)[0]])
 
 
 def with_times(result: PointResult, tolerance: float | None, seconds: float | None) -> PointResult:
@@ -127,15 +123,11 @@ def with_times(result: PointResult, tolerance: float | None, seconds: float | No
         # The interval also holds what its own rounds measured.
         seconds_low=low * min(1, seconds / own),
         seconds_high=high * max(1, seconds / own),
-        mean_seconds=_typical([found.mean_seconds for found in counted]) * (seconds / own),
-        return_seconds=_typical([found.return_seconds for found in counted]) * (seconds / own),
-        compile_seconds=_typical([found.compile_seconds for found in rounds]),
-        warmup_seconds=_typical([found.warmup_seconds for found in rounds]),
-        cpu_ratio=_typical([found.cpu_ratio for found in counted]),
-        peak_memory_mb=_worst([found.peak_memory_mb for found in rounds]),
-        device_memory_mb=_worst([found.device_memory_mb for found in rounds]),
-        error=_worst([found.error for found in rounds]),
-        error_tolerance=_typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
+        mean_seconds=typical([found.mean_seconds for found in counted]) * (seconds / own),
+        return_seconds=typical([found.return_seconds for found in counted]) * (seconds / own),
+        compile_seconds=typical([found.compile_seconds for found in rounds]),
+        error=worst([found.error for found in rounds]),
+        error_tolerance=typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
         flags=frozenset(flags),
         metrics={**rates, **_metrics(rounds)},
     )
@@ -164,7 +156,7 @@ def _flags(rounds: Sequence[Round]) -> set[str]:
 def _hint(rounds: Sequence[Round], flags: set[str]) -> str:
     if SLOW_FIRST_CALL not in flags:
         return ""
-    factor = _typical([found.first_call_seconds for found in rounds]) / typical_seconds(rounds)
+    factor = typical([found.first_call_seconds for found in rounds]) / typical_seconds(rounds)
     return (
         f"The first call took {number(factor)}x as long as the later ones, and nothing was "
         "compiled. If `run` changes its input, `reset` may be missing."
@@ -186,11 +178,11 @@ def _metrics(rounds: Sequence[Round]) -> dict[str, Metric]:
     return metrics
 
 
-def _typical(values: Sequence[float | None]) -> float:
+def typical(values: Iterable[float | None]) -> float:
     return statistics.median([value for value in values if value is not None] or [math.nan])
 
 
-def _worst(values: Sequence[float | None]) -> float:
+def worst(values: Iterable[float | None]) -> float:
     known = [value for value in values if value is not None]
     return math.nan if any(map(math.isnan, known)) else max(known, default=math.nan)
 

@@ -68,6 +68,15 @@ class SweepTable:
     def problem_names(self) -> list[str]:
         return self.others(*self.setting_names)
 
+    @cached_property
+    def setting_axes(self) -> dict[str, list[str]]:
+        """Zipped parameters move together, so they count as one."""
+        axes = ([name for name in axis if name in self.setting_names] for axis in self.sweep.axes)
+        return {" with ".join(axis): axis for axis in axes if axis}
+
+    def limits_for(self, results: list[PointResult]) -> dict[str, float]:
+        return self.sweep.rules([result.point for result in results]).limits
+
     def others(self, *varied: str | None) -> list[str]:
         return [name for name in self.varying if name not in varied]
 

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from scalesweep.devices.layouts import ranks_and_groups
-from scalesweep.findings.ceilings import Ceilings, Share
 from scalesweep.findings.pareto import trade_offs
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
@@ -22,6 +21,7 @@ from scalesweep.report.style import (
     shortened,
 )
 from scalesweep.report.view import SweepView
+from scalesweep.tables.ceilings import Ceilings, Share
 from scalesweep.tables.table import SweepTable, grouped, values_of
 from scalesweep.wording import assignments, byte_count, number
 from scalesweep.worker.report import Status

@@ -7,7 +7,6 @@ import numpy as np
 import seaborn
 from matplotlib.colors import LogNorm
 
-from scalesweep.findings.influence import Influence, setting_axes
 from scalesweep.report.marks import mark
 from scalesweep.report.style import PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
@@ -19,21 +18,23 @@ _MOST_WRITTEN_CELLS = 36
 _MOST_TICKS = 8
 
 
-def influence_figures(table: SweepTable, view: SweepView, found: Influence) -> Iterator[Drawing]:
-    axes_by_name = setting_axes(table)
-    ranked = [result for result in found.results if result.standing]
-    if len(axes_by_name) < 2 or not ranked or (len(axes_by_name) > 2 and not found.shares):
+def influence_figures(
+    table: SweepTable, view: SweepView, problem: list[PointResult], shares: dict[str, float]
+) -> Iterator[Drawing]:
+    axes_by_name = table.setting_axes
+    ranked = [result for result in problem if result.standing]
+    if len(axes_by_name) < 2 or not ranked or (len(axes_by_name) > 2 and not shares):
         return
-    figure, all_axes = panels(2 if found.shares else 1, size=(3.0, 2.7))
-    across, down = (axes_by_name[name] for name in list(found.shares or axes_by_name)[:2])
-    _heat_map(all_axes[-1], view, found.results, across, down)
+    figure, all_axes = panels(2 if shares else 1, size=(3.0, 2.7))
+    across, down = (axes_by_name[name] for name in list(shares or axes_by_name)[:2])
+    _heat_map(all_axes[-1], view, problem, across, down)
     where = view._named(ranked[0], table.problem_names)
     caption = "The fastest correct time at each pair of values. The best has a frame"
-    caption += ", and a cross is a pair with no correct point." if found.results != ranked else "."
-    if found.shares:
-        names = [shortened(view._label(name), 16) for name in found.shares]
+    caption += ", and a cross is a pair with no correct point." if problem != ranked else "."
+    if shares:
+        names = [shortened(view._label(name), 16) for name in shares]
         bars = all_axes[0].barh(
-            range(len(names)), list(found.shares.values()), 0.6, tick_label=names, color=PALETTE[0]
+            range(len(names)), list(shares.values()), 0.6, tick_label=names, color=PALETTE[0]
         )
         all_axes[0].bar_label(bars, fmt="{:.0%}", padding=2)
         all_axes[0].set(xlim=(0, 1.25), xticks=[], xlabel="share of the differences in time")

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import seaborn
 
-from scalesweep.findings.growth import magnitude, size_name
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
     MARKERS,
@@ -21,6 +20,7 @@ from scalesweep.report.style import (
 )
 from scalesweep.report.view import SweepView
 from scalesweep.tables.results import PointResult
+from scalesweep.tables.sizes import magnitude, size_name
 from scalesweep.tables.table import SweepTable, grouped, is_number
 from scalesweep.wording import duration
 from scalesweep.worker.report import Status

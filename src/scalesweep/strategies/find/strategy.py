@@ -1,12 +1,13 @@
 """Bisecting along one axis. Each value is decided before the next is chosen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import (
     Contest,
@@ -32,11 +33,16 @@ from scalesweep.tables.standings import Standing, times_of
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import assignments
 
+if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
+    from scalesweep.report.style import Drawing
+    from scalesweep.report.view import SweepView
+
 
 @dataclass(frozen=True, kw_only=True)
 class Find(Adaptive):
     key, keys = "find", FindKeys
     most_openings = 40
+    shows = Basis.POINTS
 
     along: str
     smallest: bool
@@ -98,6 +104,16 @@ class Find(Adaptive):
         """In the order of its axis, not of the bisection."""
         by_id = {result.id: result for problem in problems for result in problem}
         return SweepTable(sweep, list(by_id.values()), problems)
+
+    def findings(self) -> Sequence[type[Finding]]:
+        from scalesweep.strategies.find.findings import Found
+
+        return [Found]
+
+    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
+        from scalesweep.strategies.find.figures import figures
+
+        return figures(analysis, view)
 
 
 stored_as(Find, "along smallest rivals")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Basis
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.model.points import Point
@@ -14,6 +16,10 @@ from scalesweep.model.sweeps import Sweep
 from scalesweep.strategies.base import Strategy
 from scalesweep.strategies.grid.covering import in_covering_order
 from scalesweep.wording import assignments
+
+if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
+    from scalesweep.report.style import Drawing
+    from scalesweep.report.view import SweepView
 
 ROUNDS_ACROSS_JOBS = 3
 """Rivals in separate cluster jobs cannot race, so `rounds: auto` gives each at least these."""
@@ -23,6 +29,8 @@ MOST_SIFTED = 1_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Grid(Strategy):
+    shows = Basis.GRID
+
     @classmethod
     def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
         given, points, most = planner.given, planner.combinations, planner.max_points
@@ -70,6 +78,12 @@ class Grid(Strategy):
             if len(parts) > 1:
                 rules = replace(rules, least_rounds=ROUNDS_ACROSS_JOBS)
             yield from (plan.contest(values, part, rules) for part in parts)
+
+    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
+
+        from scalesweep.strategies.grid.figures import figures
+
+        return figures(analysis, view)
 
 
 def _key(point: Point, names: Sequence[str]) -> str:

@@ -1,14 +1,15 @@
 """Time over revisions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from scalesweep.findings.base import Analysis
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.strategies.revisions.findings import Difference
+from scalesweep.strategies.revisions.findings import Between, StepFound, revisions_of
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
@@ -19,10 +20,10 @@ MOST_PANELS = 4
 MOST_NAMED_STEPS = 4
 
 
-def history_figures(
-    table: SweepTable, view: SweepView, revisions: Revisions, steps: Sequence[Difference]
-) -> Iterator[Drawing]:
+def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     """Problems that have a step come first."""
+    table, revisions = analysis.table, revisions_of(analysis.table)
+    steps = [each.between for each in analysis.findings if isinstance(each, StepFound)]
     stepped = {step.after for step in steps}
     problems = [problem for problem in table.problems if any(r.is_timed for r in problem)]
     problems = sorted(problems, key=stepped.isdisjoint)[:MOST_PANELS]
@@ -78,7 +79,7 @@ def _bar(result: PointResult, base: PointResult, table: SweepTable) -> tuple[flo
     return max(0.0, 1 - ratio.low / ratio.value), min(ratio.high / ratio.value - 1, 9.0)
 
 
-def _mark_steps(axes: Any, steps: list[Difference], revisions: Revisions) -> None:
+def _mark_steps(axes: Any, steps: list[Between], revisions: Revisions) -> None:
     for index, step in enumerate(steps):
         revision, ratio = revisions.listed[step.link.after], step.link.ratio
         axes.axvline(step.link.after - 0.5, color=PALETTE[0], lw=1, zorder=1)

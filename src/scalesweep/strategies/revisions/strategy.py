@@ -1,11 +1,13 @@
 """One point at several revisions. In a range, each difference is bisected down to its commit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.identity.git import repository_root
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import (
@@ -36,10 +38,15 @@ from scalesweep.tables.standings import times_of
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
 
+if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
+    from scalesweep.report.style import Drawing
+    from scalesweep.report.view import SweepView
+
 
 @dataclass(frozen=True, kw_only=True)
 class Revisions(Adaptive):
     key, keys = "revisions", RevisionsKeys
+    shows = Basis.POINTS
 
     listed: list[Revision]
     """The first is the base."""
@@ -93,6 +100,16 @@ class Revisions(Adaptive):
     def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
         sweep, problems = by_revision(sweep, self.listed, problems)
         return SweepTable(sweep, [result for problem in problems for result in problem], problems)
+
+    def findings(self) -> Sequence[type[Finding]]:
+        from scalesweep.strategies.revisions.findings import RevisionRemark, StepFound
+
+        return [StepFound, RevisionRemark]
+
+    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
+        from scalesweep.strategies.revisions.figures import figures
+
+        return figures(analysis, view)
 
 
 stored_as(Revisions, "listed is_range")

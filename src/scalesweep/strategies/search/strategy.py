@@ -1,12 +1,13 @@
 """Screening a space of settings within a budget, and then a final among the best few."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Finding
 from scalesweep.model.contests import (
     Contest,
     Exploration,
@@ -36,6 +37,11 @@ from scalesweep.strategies.search.screening import (
 )
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing, is_ranked
+from scalesweep.tables.table import SweepTable
+
+if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
+    from scalesweep.report.style import Drawing
+    from scalesweep.report.view import SweepView
 
 BATCH = 4
 """Cells that are chosen together, and share a heat with the leader."""
@@ -109,6 +115,28 @@ class Search(Adaptive):
     def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
         cores = {r.id: r.times.cores for r in problem if is_ranked(r.rounds, rules)}
         return search_standings({result.id: result.rounds for result in problem}, cores, rules)
+
+    def why_no_winner(self, problem: list[PointResult], table: SweepTable) -> str:
+        rules = table.sweep.rules()
+        if not is_one_problem({result.id: result.rounds for result in problem}, rules):
+            names = ", ".join(table.sweep.study.undeclared)
+            return (
+                f"the search stopped, because the answers are not seen to agree across {names}. "
+                f"List those that are ways to run one problem, as in `settings: [{names}]`."
+            )
+        if any(is_ranked(result.rounds, rules) for result in problem):
+            return "the search has not reached its final. The next run goes on with it."
+        return ""
+
+    def findings(self) -> Sequence[type[Finding]]:
+        from scalesweep.strategies.search.findings import Coverage
+
+        return [*super().findings(), Coverage]
+
+    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
+        from scalesweep.strategies.search.figures import figures
+
+        return figures(analysis, view)
 
 
 stored_as(Search, "points minutes seed")

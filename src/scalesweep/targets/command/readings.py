@@ -12,8 +12,8 @@ from scalesweep import conditions
 from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
 from scalesweep.model.transcripts import Transcript
 from scalesweep.stats.timelines import Timeline
-from scalesweep.store.columns import PREFIX
 from scalesweep.store.names import stored_as
+from scalesweep.tables.columns import PREFIX
 from scalesweep.targets.base import Reading
 from scalesweep.targets.command.printed import (
     Pattern,

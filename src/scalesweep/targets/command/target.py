@@ -20,9 +20,9 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
-from scalesweep.store.columns import RESERVED_COLUMNS
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
+from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.command.builds import Build
 from scalesweep.targets.command.keys import CommandKeys, CommandSweep

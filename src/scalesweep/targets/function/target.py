@@ -14,7 +14,7 @@ from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.spaces import Rows
-from scalesweep.store.columns import RESERVED_COLUMNS
+from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.function.asking import Studies
 from scalesweep.targets.function.sources import built_in_studies

@@ -1,4 +1,4 @@
-"""A search's progress, and what a find saw along its axis."""
+"""What a find saw along its axis."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.explored import Coverage, Found
+from scalesweep.findings.base import Analysis
 from scalesweep.report.figures.times import curve, reading
 from scalesweep.report.marks import mark_each
 from scalesweep.report.style import (
@@ -16,53 +16,25 @@ from scalesweep.report.style import (
     Drawing,
     legend,
     log_axis,
-    panels,
     shortened,
+    small_panels,
 )
 from scalesweep.report.view import SweepView
-from scalesweep.strategies.search.screening import ranked_scores
+from scalesweep.strategies.find.findings import Found, Visited
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, is_number
+from scalesweep.tables.table import is_number
 from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
 _ERROR_FLOOR = 1e-17
 
 
-def _panels_for(count: int) -> tuple[Any, list[Any]]:
-    return panels(count, columns=2, size=(3.0, 2.4) if count > 1 else (5.2, 2.6))
-
-
-def progress_figures(
-    table: SweepTable, view: SweepView, searches: list[Coverage]
-) -> Iterator[Drawing]:
-    searches = [each for each in searches if any(r.status == Status.OK for r in each.results)]
-    if not (searches := searches[-MOST_PANELS:]):
-        return
-    figure, all_axes = _panels_for(len(searches))
-    for axes, search in zip(all_axes, searches, strict=True):
-        scores = ranked_scores({r.id: r.rounds for r in search.results}, table.sweep.rules())
-        places = {r: at for at, r in enumerate(search.results, 1) if r.id in scores}
-        x, y = list(places.values()), np.exp([scores[result.id] for result in places])
-        axes.plot(x, y, ".", color=PALETTE[0], label="a correct setting", rasterized=len(x) > 200)
-        axes.step(x, np.minimum.accumulate(y), where="post", color=NEUTRAL, label="fastest so far")
-        for result, place, seconds in zip(places, x, y, strict=True):
-            if result.standing and result.standing.verdict == "best":
-                axes.plot(place, seconds, "*", ms=11, color=PALETTE[3], label="won the final")
-        mark_each(axes, places, x, y)
-        axes.set(xlabel="settings tried", ylabel=view._label("seconds", "time per run"))
-        axes.set_title(shortened(view._named(search.results[0], table.problem_names)))
-        axes.locator_params("x", integer=True)
-        log_axis(axes, "y", time=True)
-    legend(figure)
-    yield figure, "The search's first round of each setting. Fresh rounds then chose the winner."
-
-
-def find_figures(table: SweepTable, view: SweepView, finds: list[Found]) -> Iterator[Drawing]:
+def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
+    finds = [each.visited for each in analysis.of(Found)]
     finds = [found for found in finds if any(r.is_timed for r in _points(found))][:MOST_PANELS]
     if not finds:
         return
-    figure, all_axes = _panels_for(len(finds))
+    figure, all_axes = small_panels(len(finds))
     timed = [result for found in finds for result in _points(found) if result.is_timed]
     # An error of 1 or 0 from a check that says only yes or no would show nothing.
     errors = {result.error for result in timed}
@@ -85,13 +57,13 @@ def find_figures(table: SweepTable, view: SweepView, finds: list[Found]) -> Iter
         yield figure, f"Median time at each {along} that was tried. {reading(timed)}"
 
 
-def _points(found: Found) -> list[PointResult]:
+def _points(found: Visited) -> list[PointResult]:
     """From the smallest value up."""
     places = sorted(found.results, reverse=found.aim.smallest)
     return [result for place in places for result in found.results[place]]
 
 
-def _along(axes: Any, view: SweepView, found: Found) -> dict[PointResult, float]:
+def _along(axes: Any, view: SweepView, found: Visited) -> dict[PointResult, float]:
     name, results = found.aim.along, _points(found)
     values = list(dict.fromkeys(result[name] for result in results))
     axes.set_xlabel(view._label(name))
@@ -104,7 +76,7 @@ def _along(axes: Any, view: SweepView, found: Found) -> dict[PointResult, float]
     return {result: result[name] for result in results}
 
 
-def _times(axes: Any, view: SweepView, found: Found, places: dict[PointResult, float]) -> None:
+def _times(axes: Any, view: SweepView, found: Visited, places: dict[PointResult, float]) -> None:
     for side in range(2 if found.aim.rivals else 1):
         own = {sides[side] for sides in found.results.values() if sides[side:]}
         if results := [result for result in places if result in own and result.is_timed]:
@@ -115,7 +87,7 @@ def _times(axes: Any, view: SweepView, found: Found, places: dict[PointResult, f
     log_axis(axes, "y", time=True)
 
 
-def _errors(axes: Any, view: SweepView, found: Found, places: dict[PointResult, float]) -> None:
+def _errors(axes: Any, view: SweepView, found: Visited, places: dict[PointResult, float]) -> None:
     results = [result for result in places if result.is_timed]
     floor = max(_ERROR_FLOOR, min((r.error for r in results if r.error), default=0) / 10)
     x, y = [places[result] for result in results], [max(r.error, floor) for r in results]

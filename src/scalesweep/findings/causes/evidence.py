@@ -4,8 +4,12 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from scalesweep.findings.slow_layouts import SlowLayout
+from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import calm_rounds
+from scalesweep.tables.ceilings import Share
 from scalesweep.tables.results import PointResult
+from scalesweep.tables.scaling import GOOD_EFFICIENCY
 from scalesweep.worker.report import ResourceUsage
 
 SHORTEST_SECONDS = 0.03
@@ -56,3 +60,45 @@ def evidence_of(result: PointResult) -> Evidence | None:
         queued=statistics.median([threads.queued for threads in seen] or [0.0]),
         has_helper_processes=elsewhere >= WORKING_SHARE and not is_command,
     )
+
+
+MOSTLY_TIMED = 0.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Symptoms:
+    """A point, with all that may explain it."""
+
+    result: PointResult
+    evidence: Evidence
+    efficiency: float | None
+    """None unless the sweep varies the cores."""
+    ceiling: Share | None
+    slow_layout: SlowLayout | None
+    has_own_clock: bool
+    reported_communication: float | None
+    """The share of its time that the program itself says it spent on that."""
+
+    @property
+    def scales_badly(self) -> bool:
+        return self.efficiency is not None and self.efficiency < GOOD_EFFICIENCY
+
+    @property
+    def counts_what_is_timed(self) -> bool:
+        """The system counts a whole call, of which a program's own clock may cover little."""
+        return (
+            not self.has_own_clock
+            or self.result.seconds >= MOSTLY_TIMED * self.evidence.call_seconds
+        )
+
+    @property
+    def is_on_quiet_cores(self) -> bool:
+        """Only then does its use of them tell anything. A GPU's host is meant to wait."""
+        machine = self.result.machine
+        return BUSY not in self.result.flags and not machine.gpus and machine.nodes == 1
+
+    @property
+    def should_be_parallel(self) -> bool:
+        """A study gets all cores unless it says otherwise, so having them shows nothing."""
+        tries = self.scales_badly or (self.efficiency is None and len(self.evidence.busy) > 1)
+        return self.result.cores > 1 and tries and self.is_on_quiet_cores

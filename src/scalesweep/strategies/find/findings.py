@@ -1,59 +1,60 @@
-"""What a search has seen, and what a find has found."""
+"""What a find has found."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.analysis.explored import Coverage, Found
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import named, sentence
 from scalesweep.model.rounds import BUSY
-from scalesweep.report.phrases.overview import what_matters
-from scalesweep.report.phrases.statement import Statement, capitalised, named, sentence, word
+from scalesweep.model.states import SearchState
+from scalesweep.stats.ratios import Times
+from scalesweep.strategies.find.bisection import Bisection, answer_of
+from scalesweep.strategies.find.strategy import Find
+from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted, factor, listing, number
+from scalesweep.wording import counted, factor, listing
 from scalesweep.worker.report import Status
 
 
-@word.register
-def _coverage(found: Coverage, table: SweepTable) -> Statement:
-    state = found.state
-    measured = [result for result in found.results if result.status != Status.SKIPPED]
-    share = min(1.0, len(measured) / state.size)
-    if state.size_is_exact and len(state.steps) >= state.size:
-        text = f"the search tried all {counted(state.size, 'setting')}."
-    else:
-        size = f"{state.size:,}" if state.size_is_exact else f"about {_roughly(state.size)}"
-        text = f"the search measured {len(measured):,} of {size} settings ({_percent(share)})"
-        text += ", so a faster one may exist." if any(r.standing for r in measured) else "."
-    if unsound := sum(r.status != Status.OK and not r.was_given_up for r in measured):
-        text += f" Of those, {unsound:,} failed or gave a wrong answer."
-    data = {
-        "problem": state.held,
-        "measured": len(measured),
-        "space": state.size,
-        "space_is_exact": state.size_is_exact,
-        "share": share,
-        "importance": found.shares,
-    }
-    text = f"{text} {_what_matters(found.shares, table)}".strip()
-    return Statement("search", sentence(found.results[0], list(state.held), text), data)
+@dataclass(frozen=True, kw_only=True)
+class Visited:
+    """Of one problem."""
+
+    aim: Find
+    state: SearchState
+    line: Bisection
+    results: dict[int, list[PointResult]]
+    """By place: the point, or in a crossover those of `than` and `faster`."""
 
 
-def _roughly(count: int) -> str:
-    return f"{round(count, 2 - len(str(count))):,}"
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Found(Finding, kind="found", heading="Found"):
+    is_an_answer = True
+
+    visited: Visited
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        return (_in_words(each, analysis.table) for each in _visited(analysis.table))
 
 
-def _percent(share: float) -> str:
-    return "under 0.01%" if share < 1e-4 else f"{number(100 * share)}%"
+def _visited(table: SweepTable) -> Iterator[Visited]:
+    aim = table.sweep.strategy
+    assert isinstance(aim, Find)
+    by_id, rules = {result.id: result for result in table.results}, table.sweep.rules()
+    for state in table.sweep.states:
+        results = {at: [by_id[key] for key in ids] for at, ids in state.ids_by_place().items()}
+        answers = {
+            place: answer_of([r.times if r.rounds else Times(r.id, []) for r in sides], rules)
+            for place, sides in results.items()
+            if len(sides) == (2 if aim.rivals else 1)
+        }
+        line = Bisection.of(state.size, answers, rules)
+        yield Visited(aim=aim, state=state, line=line, results=results)
 
 
-def _what_matters(shares: dict[str, float], table: SweepTable) -> str:
-    if len(table.setting_names) < 2:
-        return ""
-    if not shares:
-        return "These points do not show which parameters matter."
-    return capitalised(what_matters(shares))
-
-
-@word.register
-def _found(found: Found, table: SweepTable) -> Statement:
+def _in_words(found: Visited, table: SweepTable) -> Finding:
     line, words = found.line, _Words(found, table)
     data: dict[str, Any] = {
         "problem": found.state.held,
@@ -69,11 +70,11 @@ def _found(found: Found, table: SweepTable) -> Statement:
             data["range"] = [words.value(at) for at in sorted(ends, reverse=found.aim.smallest)]
     first = next(iter(found.results.values()))[0]
     text = sentence(first, list(found.state.held), " ".join([words.outcome(), *words.caveats()]))
-    return Statement("found", text, data, supported=data["value"] is not None)
+    return Found(text, data, weight=0, supported=data["value"] is not None, visited=found)
 
 
 class _Words:
-    def __init__(self, found: Found, table: SweepTable) -> None:
+    def __init__(self, found: Visited, table: SweepTable) -> None:
         self._found, self._line, self._table = found, found.line, table
         self._along = found.aim.along
         self._extreme = "smallest" if found.aim.smallest else "largest"

@@ -1,1 +1,0 @@
-"""What is yet to be split up."""

@@ -1,0 +1,95 @@
+"""The cause of each point. Where the evidence is weak, nothing is said."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.findings.causes.evidence import Symptoms, evidence_of
+from scalesweep.findings.causes.rules import RULES, Rule
+from scalesweep.findings.phrases import capitalised, sentence, times
+from scalesweep.findings.slow_layouts import SlowLayout
+from scalesweep.tables.hardware import cores, speedups
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
+
+MOST_CAUSES = 200
+LONG_ENOUGH_RUN = 0.1
+"""Seconds. In a shorter run of a program, its start is most of what is counted."""
+_COMMUNICATION = re.compile(r"(comm|communication|mpi)(_time|_seconds)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cause(Finding, kind="cause", heading="Why"):
+    """Its topic is the name of its rule."""
+
+    needs = Basis.RANKING
+
+    point: Symptoms
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        """Those that cost the most come first."""
+        found = []
+        for point in _symptoms(analysis):
+            rules = (rule for rule in RULES if point.counts_what_is_timed or not rule.needs_counts)
+            if rule := next((rule for rule in rules if rule.holds(point)), None):
+                found.append((rule, point, _most_gained(rule, point)))
+        found.sort(key=lambda each: (-each[2], -each[1].result.seconds))
+        return (_in_words(*each, analysis.table) for each in found[:MOST_CAUSES])
+
+
+def _most_gained(rule: Rule, point: Symptoms) -> float:
+    """The factor by which the point could be faster without the cause."""
+    standing = point.result.standing
+    behind = max(standing.relative.value if standing else 1.0, 1 / (point.efficiency or 1.0))
+    return min(behind, 1 / max(rule.useful_share(point), 1e-9))
+
+
+def _in_words(rule: Rule, point: Symptoms, gain: float, table: SweepTable) -> Finding:
+    """What limits the best matters, and otherwise a cause matters by the time that it costs."""
+    text, standing, weight = rule.words(point), point.result.standing, 0.4 + math.log2(gain)
+    if standing is None or standing.verdict == "best":
+        weight = max(2.6, weight)
+    elif standing.verdict == "slower":
+        weight = 1.5 + math.log2(gain)
+        text = f"it takes {times(standing.relative)} as long as the best. {capitalised(text)}"
+        if gain**2 < standing.relative.value:
+            text += " That explains only part of the gap."
+    data = {"id": point.result.id, "cause": rule.name, "evidence": vars(point.evidence)}
+    text = sentence(point.result, table.varying, text)
+    return Cause(text, data, weight=weight, topic=rule.name, point=point)
+
+
+def _symptoms(analysis: Analysis) -> Iterator[Symptoms]:
+    table, ceilings = analysis.table, {share.result: share for share in analysis.shares}
+    slow_layouts = {found.slow: found for found in analysis.of(SlowLayout)}
+    gains = speedups(table) if cores(table) else {}
+    reading = table.sweep.study.reading
+    for result in table.ok:
+        evidence = evidence_of(result)
+        if evidence and not (reading and evidence.call_seconds < LONG_ENOUGH_RUN):
+            yield Symptoms(
+                result=result,
+                evidence=evidence,
+                efficiency=gains[result].efficiency if result in gains else None,
+                ceiling=ceilings.get(result),
+                slow_layout=slow_layouts.get(result),
+                has_own_clock=bool(reading and reading.time) or result.rounds[0].own_clock,
+                reported_communication=_reported_communication(table, result),
+            )
+
+
+def _reported_communication(table: SweepTable, result: PointResult) -> float | None:
+    """From a value such as `comm_time`, in the unit of the program's own clock.
+
+    Where a command has no such clock, only a name like `comm_seconds` tells the unit.
+    """
+    reading = table.sweep.study.reading
+    total = result.metrics.get(reading.time) if reading and reading.time else result.seconds
+    for name, value in result.metrics.items():
+        has_a_unit = not reading or bool(reading.time) or name.lower().endswith("_seconds")
+        if has_a_unit and _COMMUNICATION.fullmatch(name) and isinstance(value, int | float):
+            return value / total if isinstance(total, int | float) and value < total else None
+    return None

@@ -1,0 +1,34 @@
+"""What the best setting's compilation costs, and when it is repaid."""
+
+import math
+from collections.abc import Iterator
+
+from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.findings.fastest import winners
+from scalesweep.findings.phrases import named, sentence
+from scalesweep.wording import counted, duration, number
+
+WORTH_MENTIONING_SECONDS = 0.05
+
+
+class Compilation(Finding, kind="compile", heading="Compilation"):
+    needs = Basis.RANKING
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        for winner in winners(analysis):
+            best, plain, calls = winner.best, winner.plain, None
+            if not best.compile_seconds >= WORTH_MENTIONING_SECONDS:
+                continue
+            name = named(best, table.setting_names) or "the kernel"
+            text = f"{name} compiles in {duration(best.compile_seconds)}"
+            extra = best.compile_seconds - plain.compile_seconds
+            if extra > 0 and best.seconds < plain.seconds and winner.gain_is_clear:
+                calls = max(1, math.ceil(extra / (plain.seconds - best.seconds)))
+                rival = named(plain, table.setting_names)
+                text += f", repaid after {counted(calls, 'call')} against {rival}."
+            else:
+                text += f", the time of {number(best.compile_seconds / best.seconds)} calls."
+            data = {"id": best.id, "compile_seconds": best.compile_seconds, "calls_to_repay": calls}
+            yield cls(sentence(best, table.problem_names, text), data, weight=0.5)

@@ -1,0 +1,22 @@
+"""A call that returns long before its work ends."""
+
+from collections.abc import Iterator
+
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import sentence
+from scalesweep.wording import duration
+
+
+class EarlyReturn(Finding, kind="early_return", heading="Time to return and time to finish"):
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        early = [result for result in table.ok if 0 < result.return_seconds < result.seconds / 2]
+        if ratios := {result: result.seconds / result.return_seconds for result in early}:
+            result = max(early, key=lambda result: ratios[result])
+            text = (
+                f"the call returns after {duration(result.return_seconds)}, but its work ends "
+                f"after {duration(result.seconds)}. A clock that did not wait would miss that."
+            )
+            data = {"id": result.id, "ratio": ratios[result]}
+            yield cls(sentence(result, table.varying, text), data, weight=0.8)

@@ -1,0 +1,44 @@
+"""Which figures a grid gets. The first is the one that shows its verdict."""
+
+from collections.abc import Iterator
+
+from scalesweep.findings.base import Analysis
+from scalesweep.findings.influence import Influence
+from scalesweep.report.figures import evidence, scaling, settings, times
+from scalesweep.report.style import Drawing
+from scalesweep.report.view import SweepView
+from scalesweep.tables.hardware import resources
+from scalesweep.tables.table import SweepTable
+
+FEW_POINTS = 12
+
+
+def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
+    table = analysis.table
+    of_times = times.time_figures(table, view)
+    strong, weak = scaling.strong_figures(table, view), scaling.weak_figures(table, view)
+    trade_offs = evidence.pareto_figures(table, view)
+    influences = (
+        drawing
+        for found in analysis.of(Influence)
+        for drawing in settings.influence_figures(table, view, found.problem, found.shares)
+    )
+    # Each of these runs once, so that one which is moved ahead is left out later.
+    yield from weak
+    if _is_about_scaling(table):
+        yield from strong
+    if table.limits_for(table.results):
+        yield from trade_offs
+    is_a_crowd = len(table.problems) == 1 and len(table.timed) > FEW_POINTS
+    if is_a_crowd or not times.shows_each_point(table):
+        yield from influences
+    for drawings in (of_times, strong, influences, trade_offs):
+        yield from drawings
+
+
+def _is_about_scaling(table: SweepTable) -> bool:
+    return any(
+        set(table.setting_names) <= set(resource.parameters)
+        and len(set(map(resource.count, table.ok))) > 2
+        for resource in resources(table)
+    )

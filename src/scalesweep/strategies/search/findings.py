@@ -1,0 +1,95 @@
+"""What a search has seen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import capitalised, sentence, what_matters
+from scalesweep.model.states import SearchState
+from scalesweep.strategies.search.screening import ranked_scores
+from scalesweep.strategies.search.surrogate import features_of, importance
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
+from scalesweep.wording import counted, number
+from scalesweep.worker.report import Status
+
+FEWEST_FOR_IMPORTANCE = 15
+LEAST_EXPLAINED = 0.3
+"""Of the variance among points that the model has not seen. Below it, nothing is said to matter."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Coverage(Finding, kind="search", heading="The search"):
+    qualifies = True
+
+    results: list[PointResult]
+    shares: dict[str, float]
+    """Of the differences in time, by parameter, the largest first. Empty if that is not known."""
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        for state, results in zip(table.sweep.states, table.problems, strict=True):
+            yield _in_words(state, results, _shares(table, results), table)
+
+
+def _shares(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
+    scores = ranked_scores({result.id: result.rounds for result in results}, table.sweep.rules())
+    ranked = [result for result in results if result.id in scores]
+    axes = table.setting_axes
+    if len(ranked) < FEWEST_FOR_IMPORTANCE or np.std(list(scores.values())) < table.sweep.precision:
+        return {}
+    blocks = [
+        np.hstack([features_of([r[name] for r in ranked]) for name in axis])
+        for axis in axes.values()
+    ]
+    explained, shares = importance(blocks, np.array([scores[result.id] for result in ranked]))
+    if explained < LEAST_EXPLAINED:
+        return {}
+    named = zip(axes, shares, strict=True)
+    return dict(sorted(named, key=lambda pair: -pair[1]))
+
+
+def _in_words(
+    state: SearchState, results: list[PointResult], shares: dict[str, float], table: SweepTable
+) -> Finding:
+    measured = [result for result in results if result.status != Status.SKIPPED]
+    share = min(1.0, len(measured) / state.size)
+    if state.size_is_exact and len(state.steps) >= state.size:
+        text = f"the search tried all {counted(state.size, 'setting')}."
+    else:
+        size = f"{state.size:,}" if state.size_is_exact else f"about {_roughly(state.size)}"
+        text = f"the search measured {len(measured):,} of {size} settings ({_percent(share)})"
+        text += ", so a faster one may exist." if any(r.standing for r in measured) else "."
+    if unsound := sum(r.status != Status.OK and not r.was_given_up for r in measured):
+        text += f" Of those, {unsound:,} failed or gave a wrong answer."
+    data = {
+        "problem": state.held,
+        "measured": len(measured),
+        "space": state.size,
+        "space_is_exact": state.size_is_exact,
+        "share": share,
+        "importance": shares,
+    }
+    text = f"{text} {_what_matters(shares, table)}".strip()
+    return Coverage(
+        sentence(results[0], list(state.held), text), data, weight=7, results=results, shares=shares
+    )
+
+
+def _roughly(count: int) -> str:
+    return f"{round(count, 2 - len(str(count))):,}"
+
+
+def _percent(share: float) -> str:
+    return "under 0.01%" if share < 1e-4 else f"{number(100 * share)}%"
+
+
+def _what_matters(shares: dict[str, float], table: SweepTable) -> str:
+    if len(table.setting_names) < 2:
+        return ""
+    if not shares:
+        return "These points do not show which parameters matter."
+    return capitalised(what_matters(shares))

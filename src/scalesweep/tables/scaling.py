@@ -1,0 +1,72 @@
+"""Series of points on more and more hardware."""
+
+from dataclasses import dataclass
+
+from scalesweep.stats.ratios import Ratio
+from scalesweep.tables.hardware import (
+    Resource,
+    fastest_by_count,
+    gain,
+    resources,
+    series,
+    weak_series,
+)
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
+
+GOOD_EFFICIENCY = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalingSeries:
+    results: list[PointResult]
+    held: list[str]
+    noun: str
+    counts: list[int]
+    ratios: list[Ratio]
+    """The first time over each."""
+    power: int = 0
+    """In weak scaling, the work is taken to be the size to this power."""
+
+    @property
+    def efficiencies(self) -> list[float]:
+        if self.power:
+            return [ratio.value for ratio in self.ratios]
+        pairs = zip(self.ratios, self.counts, strict=True)
+        return [ratio.value * self.counts[0] / count for ratio, count in pairs]
+
+    @property
+    def largest_efficient(self) -> int:
+        pairs = zip(self.counts, self.efficiencies, strict=True)
+        return max(count for count, share in pairs if share >= GOOD_EFFICIENCY)
+
+
+def strong_scaling(table: SweepTable) -> list[ScalingSeries]:
+    """The longest-running problem first."""
+    found = [
+        _measured(table, resource, line, table.others(*resource.parameters))
+        for resource in resources(table)
+        for line in series(table, resource)
+    ]
+    return sorted(found, key=lambda each: -each.results[0].seconds)
+
+
+def weak_scaling(table: SweepTable) -> list[ScalingSeries]:
+    return [
+        _measured(table, resource, fastest_by_count(weak.results, resource), weak.held, weak.power)
+        for resource in resources(table)
+        for weak in weak_series(table, resource)
+    ]
+
+
+def _measured(
+    table: SweepTable, resource: Resource, line: list[PointResult], held: list[str], power: int = 0
+) -> ScalingSeries:
+    return ScalingSeries(
+        results=line,
+        held=held,
+        noun=resource.noun,
+        counts=[resource.count(result) for result in line],
+        ratios=[gain(table, line[0], result) for result in line],
+        power=power,
+    )
