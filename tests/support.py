@@ -1,14 +1,19 @@
 """Ways to run the product that several test files share."""
 
+import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import textwrap
+import zipfile
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -16,15 +21,20 @@ import pytest
 import yaml
 
 import scalesweep
+from scalesweep.cli import app
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import validate
+from scalesweep.config.reading import read_file
 from scalesweep.engine.heats import launch
+from scalesweep.engine.local import measure_and_tabulate
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.model.contests import Case, Limits, Request
 from scalesweep.model.points import Identity, Point
 from scalesweep.model.rounds import Round, judge
 from scalesweep.model.sweeps import Description, Manifest, Sweep
-from scalesweep.store.format import store_name, study_folder
+from scalesweep.store.format import StoreError, store_name, study_folder
 from scalesweep.store.manifest import manifest_text
-from scalesweep.store.rounds import pack
+from scalesweep.store.rounds import pack, read_round
 from scalesweep.strategies.grid.strategy import Grid
 from scalesweep.tables.table import make_table
 from scalesweep.targets.function.asking import answer_by
@@ -72,11 +82,10 @@ def miss(found, known):
 
 
 class Project:
-    """A user's folder, run by the real `snakemake`."""
+    """A user's folder."""
 
     def __init__(self, folder):
         self.folder, self.output, self.environment = Path(folder), "", {}
-        self.prefix = []
 
     def write(self, name, text):
         path = self.folder / name
@@ -98,7 +107,6 @@ class Project:
         ]
         target = [] if report else ["--", "results/summary.csv"]
         return [
-            *self.prefix,
             BIN / "snakemake",
             *place,
             *(["--cores", cores] if cores else []),
@@ -121,17 +129,74 @@ class Project:
         assert succeeds is None or (done.returncode == 0) == succeeds, self.output
         return done.returncode
 
-    def run(self, *options, succeeds=True, **how):
+    def snakemake(self, *options, succeeds=True, **how):
         """The stores that this run wrote."""
         before = self.stores()
         self.call(self.command(*options, **how), succeeds)
+        return self._written_since(before)
+
+    def run(self, succeeds=True, report=False, cores=1, **overrides):
+        """As `snakemake`, but in this process, which saves some seconds of imports."""
+        before, failure = self.stores(), None
+        with self._as_a_user():
+            try:
+                config = read_file(Path("mine.yaml")) | overrides
+                if report:
+                    scalesweep.run(config, cores=cores)
+                else:
+                    measure_and_tabulate(validate(config), cores)
+            except (ConfigError, StoreError) as error:
+                print(failure := error)
+        assert (failure is None) == succeeds, self.output
+        return self._written_since(before)
+
+    def _written_since(self, before):
         return sorted(path for path, time in self.stores().items() if before.get(path) != time)
+
+    @contextmanager
+    def _as_a_user(self):
+        """In the folder, with the environment that a new process would have."""
+        said, environment = io.StringIO(), clean_environment(**self.environment)
+        added = filter(None, self.environment.get("PYTHONPATH", "").split(os.pathsep))
+        handlers = {number: signal.getsignal(number) for number in (1, 2, 15)}
+        with (
+            chdir(self.folder),
+            mock.patch.dict(os.environ, environment, clear=True),
+            mock.patch("sys.path", [*(str(self.folder / name) for name in added), *sys.path]),
+            redirect_stdout(said),
+            redirect_stderr(said),
+        ):
+            try:
+                yield
+            finally:
+                self.output = said.getvalue()
+                for number, handler in handlers.items():
+                    signal.signal(number, handler)
+
+    def make_calm(self):
+        """Rewrites the stores as if no other work had disturbed a turn."""
+        for path in self.stores():
+            found = read_round(path)
+            found = replace(
+                found,
+                flags=[flag for flag in found.flags if flag != "busy"],
+                rivals={key: replace(ratio, busy=False) for key, ratio in found.rivals.items()},
+                transcripts={
+                    key: replace(each, calm=list(range(len(each.runs))))
+                    for key, each in found.transcripts.items()
+                },
+            )
+            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+                zipfile.ZipFile(path).extractall(Path(scratch, "group"))
+                pack(Path(scratch, "group"), found, path)
 
     def stores(self):
         return {path: path.stat().st_mtime_ns for path in self.folder.glob("results/points/*/*")}
 
     def cli(self, *arguments, code=0):
-        assert self.call([BIN / "scalesweep", *arguments], None) == code, self.output
+        with self._as_a_user(), pytest.raises(SystemExit) as ended:
+            app(list(map(str, arguments)))
+        assert ended.value.code == code, self.output
         return self.output
 
     def summary(self):
@@ -365,7 +430,7 @@ def two_processes_agree_with_one(project, *options, measure=None, **top):
         for name, fixed in SHARDED.items()
     }
     project.configure(sweeps, measure={"seconds": 0.01, "rounds": 1} | (measure or {}), **top)
-    project.run(*options, cores=None if options else "1")
+    project.snakemake(*options, cores=None) if options else project.run()
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}, summary["message"].tolist()
     for study, output in zip(SHARDED, ("result", "result", "density"), strict=True):

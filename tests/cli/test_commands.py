@@ -1,6 +1,6 @@
 import re
 
-from support import DOT
+from support import BIN, DOT
 
 
 def test_studies_lists_parameters_defaults_and_units(project):
@@ -19,7 +19,8 @@ def test_studies_lists_parameters_defaults_and_units(project):
 
 
 def test_doctor(project, opencl_device):
-    said = project.cli("doctor")
+    project.call([BIN / "scalesweep", "doctor"])
+    said = project.output
     assert re.search(r"Cores +\d+ physical", said)
     assert "passes the self-test" in said
 

@@ -135,7 +135,7 @@ def test_a_parameter_reaches_a_python_studys_variables(project):
     )
     sweep = {"study": "bound.py", "env": {"OMP_PROC_BIND": "{bind}"}, "settings": []}
     project.configure({"s": sweep | {"grid": {"bind": ["close", "spread"]}}})
-    project.run(cores="2")
+    project.run(cores=2)
     assert project.summary()[["seen", "given"]].values.tolist() == [["close", 2], ["spread", 2]]
 
 
@@ -145,7 +145,7 @@ def test_init_for_a_command_gives_a_verdict(project):
     config = yaml.safe_load((project.folder / "config/config.yaml").read_text())
     config["sweeps"]["heat"]["grid"]["n"] = [64]
     project.configure(config["sweeps"], measure={"seconds": 0.01, "rounds": 1})
-    project.run(cores="2", report=True)
+    project.run(cores=2, report=True)
     assert set(project.summary()["status"]) == {"ok"}
     assert "The fastest correct setting is flags=-O3" in project.output
     assert "Compilers: cc" in (project.folder / "results/report.html").read_text()
@@ -159,13 +159,15 @@ def test_the_examples(project):
     for path in sorted(ROOT.glob("config/examples/commands/*.yaml")):
         sweeps |= yaml.safe_load(path.read_text())["sweeps"]
     project.configure(sweeps, strict=True, measure={"seconds": 0.01, "rounds": 1})
-    project.run(cores="2", report=True)
+    project.run(cores=2)
+    project.make_calm()  # On a busy machine, scaling is rightly withheld.
+    project.run(cores=2, report=True)
     summary = project.summary()
     assert summary.query("status != 'ok'")["cores"].tolist() == [4]
     assert summary.query("status == 'ok'")["error"].notna().all()
     found = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]
     assert "Unchecked" not in json.dumps(found)
-    assert {"weak_scaling"} <= {said["kind"] for said in found["weak"]} or "busy" in project.output
+    assert {"weak_scaling"} <= {said["kind"] for said in found["weak"]}
 
 
 @pytest.mark.system
@@ -182,7 +184,7 @@ def test_ranks_have_their_own_cores_under_both_mpis_and_none_outlives_a_timeout(
     }
     own = sweep | {"launcher": "mpiexec.mpich -np {ranks}", "grid": {"mpi": ["mpich"], "nap": [0]}}
     project.configure({"s": sweep, "own": own}, measure={"once": True, "timeout": 5})
-    project.run(cores="2")
+    project.run(cores=2)
     summary = project.summary()
     assert summary["status"].tolist() == ["ok", "timeout", "ok", "timeout", "ok"]
     for store in summary["store"][[0, 2]]:

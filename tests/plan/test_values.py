@@ -1,19 +1,27 @@
 """Parameters' names and values, from the config to what `prepare` gets."""
 
+import datetime
+import json
 import math
 import sys
 from pathlib import Path
+from typing import Any, Literal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import TypeAdapter, ValidationError
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.reading import read_file
 from scalesweep.engine.planning.answers import Shape
+from scalesweep.worker.function.values import as_json, coerce, revived
 from support import answer_of, made_up_table
 
 PRELUDE = """
-import enum, math
-from typing import Any, Literal
+import datetime, enum, math
+from typing import Annotated, Any, Literal
+from pydantic import Field
 import numpy as np
 
 class Order(enum.Enum):
@@ -60,6 +68,42 @@ def answer(signature, sweep="{}"):
 def test_a_value_is_what_was_meant(signature, sweep, values):
     found = [point.parameters["x"] for point in answer(signature, sweep).combinations]
     assert repr(found) == repr(values)
+
+
+ORDINARY = [
+    *(bool, int, float, str, Any, bool | None, int | float, list[int], tuple[int, float], dict),
+    *(tuple[int, ...], dict[str, bool], list[tuple[int, ...]] | None, Literal["a", 1], int | str),
+]
+TYPED = st.recursive(
+    st.sampled_from(["1", "0", "2.5", "yes", "Off", "none", "a", "2x3", 1, 0.0, 2, True, None]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("k"), inner),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(ORDINARY), TYPED)
+def test_an_ordinary_type_is_read_without_pydantic_as_with_it(annotation, typed):
+    adapter = TypeAdapter(annotation)
+    try:
+        value = coerce(typed, annotation)
+    except ValueError as error:
+        if annotation is bool:
+            with pytest.raises(ValidationError, match=str(error)):
+                adapter.validate_python(typed)
+        return
+    stored = json.loads(json.dumps(as_json(value)))
+    assert repr(adapter.validate_python(value)) == repr(value)
+    assert stored == adapter.dump_python(value, mode="json")
+    assert revived(stored, annotation) == adapter.validate_python(stored)
+
+
+def test_any_other_type_is_left_to_pydantic():
+    signature = "x: Annotated[int, Field(ge=2)] = 2, day: datetime.date = datetime.date(2026, 1, 2)"
+    (point,) = answer(signature).combinations
+    assert revived(point.parameters["day"], datetime.date) == datetime.date(2026, 1, 2)
+    with pytest.raises(ConfigError, match="greater than or equal to 2"):
+        answer(signature, "fixed: {x: 1}")
 
 
 def test_values_that_look_alike_get_cells_of_their_own():

@@ -4,8 +4,8 @@ import math
 import random
 
 import pytest
-from replay import Replay
 
+from replay import Replay
 from scalesweep.model.points import Point
 from scalesweep.strategies.grid.covering import in_covering_order
 

@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
+
 from replay import Replay
 
 WIDE = {"from": 1, "to": 1000, "step": 1}

@@ -77,14 +77,15 @@ def test_each_fault_is_named_and_no_healthy_kernel_is_blamed(project):
         "nap": {"command": "sleep 0.2"},
     }
     project.configure(sweeps, measure={"seconds": 0.5, "rounds": 3})
-    project.run(report=True, cores="2")
+    for _ in range(3):  # A busy round rightly gets no cause, so it is measured again.
+        if not project.run(report=True, cores=2, retry=True):
+            break
     said = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]
     found = [each["data"] for each in said["s"] + said["nap"] if each["kind"] == "cause"]
     by_id = {data["id"]: data["cause"] for data in found}
     for row in project.summary().fillna({"fault": "waiting", "timing_flags": ""}).itertuples():
         wanted = row.fault if row.fault in FAULTS else None
-        may_be_withheld = "busy" in row.timing_flags
-        assert by_id.get(row.id) in ({wanted, None} if may_be_withheld else {wanted}), row.fault
+        assert by_id.get(row.id) == wanted, (row.fault, row.timing_flags)
 
 
 HEALTHY_USAGE = ResourceUsage(
@@ -95,6 +96,27 @@ HEALTHY_USAGE = ResourceUsage(
 def named(points, machines=()):
     table = made_up_table(points)
     return [(c.topic, c.point.result["threads"]) for c in Analysis(table, machines).of(Cause)]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "counts", "busy", "queued", "elsewhere"),
+    [
+        ("page_faults", {"system_seconds": 0.8, "page_faults": 20_000}, [1], 0, 0),
+        ("waiting", {"cpu_seconds": 0.01, "waits": 10}, [0.01], 0, 0),
+        ("serial", {}, [0.5, 0.5], 0, 0),
+        ("imbalance", {"cpu_seconds": 1.4}, [1, 0.4], 0, 0),
+        ("oversubscribed", {"cpu_seconds": 2}, [0.25] * 8, 6, 0),
+        ("recompiles", {"compile_seconds": 0.9}, [1], 0, 0),
+        ("communication", {"system_seconds": 0.6, "waits": 20_000}, [0.5, 0.5], 0, 0.5),
+        (None, {}, [1], 0, 0),
+        (None, {"cpu_seconds": 1.95}, [1, 0.95], 0, 0),
+        (None, {"cpu_seconds": 0.02, "waits": 30}, [0.97, 0.96], 0, 1.93),
+    ],
+)
+def test_each_fault_is_named_from_its_counts(wanted, counts, busy, queued, elsewhere):
+    threads = Threads(busy=busy, queued=queued, in_other_processes=elsewhere)
+    fields = {"usage": replace(HEALTHY_USAGE, **counts), "threads": threads}
+    assert named([({"threads": 2}, 0.1, fields)]) == ([(wanted, 2)] if wanted else [])
 
 
 def test_a_point_that_does_not_scale_is_serial_unless_the_machine_was_busy():

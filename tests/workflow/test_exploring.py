@@ -33,10 +33,10 @@ def test_a_search_goes_on_from_what_is_stored_and_no_change_runs_nothing(project
     assert "measured 6 of 400,000,000 settings" in " ".join(project.output.split())
     assert dict(xr.open_zarr(project.folder / "results/sweeps/s.zarr").sizes) == {"point": 6}
 
-    project.run(report=True)
+    project.snakemake(report=True)
     assert "Nothing to be done" in project.output
     (project.folder / "results/summary.csv").unlink()
-    assert project.run() == []
+    assert project.snakemake() == []
     assert project.summary()["id"].tolist() == first["id"].tolist()
 
     before = project.stores()

@@ -97,8 +97,9 @@ def test_thirty_kills_lose_nothing_and_leave_nothing(project):
             if scalesweep.open_point(path).attrs["status"] == "ok"
         }
         if any(project.folder.glob(".snakemake/locks/*")):
-            project.run("--unlock")
-    project.run()
+            project.snakemake("--unlock")
+
+    project.snakemake()
     assert finished.items() <= project.stores().items()
     results = [
         float(scalesweep.open_point(project.folder / store)["result"])

@@ -10,6 +10,7 @@ from itertools import pairwise
 import pytest
 
 import scalesweep
+from scalesweep.worker.host import available_cpus, choose_cpus
 
 WATCHFUL = """
 import os, subprocess, time
@@ -210,19 +211,18 @@ def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):
     measure = {"rounds": 1, "seconds": 0.5}
     project.configure({"s": {"study": "spin.py", "grid": {"threads": [1, 2]}}}, measure=measure)
     spin = "import os, sys\nos.sched_setaffinity(0, [int(sys.argv[1])])\nwhile True: pass"
-    cpus = sorted(os.sched_getaffinity(0))[:2]
-    project.prefix = ["taskset", "--cpu-list", ",".join(map(str, cpus))]
+    cpus = choose_cpus(available_cpus(), 2, "compact")
     neighbours = [subprocess.Popen([sys.executable, "-c", spin, str(cpu)]) for cpu in cpus]
     try:
-        project.run(cores="2")
+        project.run(cores=2)
     finally:
         for neighbour in neighbours:
             neighbour.kill()
-    project.run(cores="2", report=True)
+    project.run(cores=2, report=True)
     assert project.summary()["timing_flags"].str.contains("busy").all()
     findings = json.loads((project.folder / "results/findings.json").read_text())
     assert "busy" in [found["kind"] for found in findings["health"]]
     (scaling,) = [found for found in findings["sweeps"]["s"] if found["kind"] == "strong_scaling"]
     assert not scaling["supported"]
     assert "The machine was busy" in scaling["text"]
-    assert len(project.run("--config", "retry=true", cores="2")) == 2
+    assert len(project.run(retry=True, cores=2)) == 2

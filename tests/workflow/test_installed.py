@@ -86,7 +86,7 @@ def test_as_a_module(project):
 def test_lint_finds_only_what_the_docs_explain(project):
     project.write("dot.py", DOT)
     project.configure({"s": {"study": "dot.py"}})
-    project.run("--lint", succeeds=None, report=True)
+    project.snakemake("--lint", succeeds=None, report=True)
     lints = {
         line.strip(" *:") for line in project.output.splitlines() if line.strip().startswith("* ")
     }

@@ -5,6 +5,7 @@ import os
 import shutil
 
 import numpy as np
+import pytest
 import xarray as xr
 
 import scalesweep
@@ -42,15 +43,14 @@ def test_only_changed_points_run(project):
     for path in (dot, helper, project.folder / "x.npy"):
         os.utime(path)
     summed.write_text(HELPED.replace("Sums a file.", "Adds up.") + "# A comment.\n")
-    shutil.rmtree(project.folder / ".snakemake")
-    assert project.run() == []
+    assert project.snakemake() == []
     assert "Nothing to be done" in project.output
 
     respelled = sweeps([2.0, "1"], name="renamed")
     respelled["renamed"] = {"fixed": {"threads": "all", "scale": 1}, **respelled["renamed"]}
     project.configure(dict(reversed(respelled.items())))
     shutil.rmtree(project.folder / ".scalesweep")
-    assert project.run() == []
+    assert project.snakemake() == []
     assert sorted(path.name for path in project.folder.glob("results/sweeps/*")) == [
         "renamed.zarr",
         "summed.zarr",
@@ -59,8 +59,9 @@ def test_only_changed_points_run(project):
 
     for sizes, expected in (([1, 2, 3], 1), ([1, 3], 0), ([1, 2, 3], 0)):
         project.configure(sweeps(sizes))
-        shutil.rmtree(project.folder / ".snakemake")
-        assert len(project.run()) == expected
+        shutil.rmtree(project.folder / ".snakemake", ignore_errors=True)
+        # Snakemake must notice by itself that a value has gone.
+        assert len(project.run() if 2 in sizes else project.snakemake()) == expected
         assert project.summary().query("sweep == 'dots'")["size"].tolist() == sizes
         assert (
             xr.open_zarr(project.folder / "results/sweeps/dots.zarr")["size"].values.tolist()
@@ -128,7 +129,7 @@ def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
     assert project.summary()["verdict"].tolist() == ["slower", "best"] * 2
     said = json.loads((project.folder / "results/findings.json").read_text())["headlines"][0]
     assert "setting is tile=20 in 2. The answers agree across tile" in said
-    assert project.run(report=True) == []
+    assert project.snakemake(report=True) == []
     assert "Nothing to be done" in project.output
 
 
@@ -137,14 +138,15 @@ def test_other_cores_neither_hide_nor_prune_what_is_stored(project):
     project.configure(
         {"all": {"study": "dot.py"}, "two": {"study": "dot.py", "fixed": {"size": 2, "threads": 2}}}
     )
-    project.run(cores="2")
-    assert len(project.run(cores="1")) == 1
+    project.run(cores=2)
+    assert len(project.run(cores=1)) == 1
     assert project.summary()["status"].tolist() == ["ok", "ok"]
     said = project.cli("prune", "--configfile", "mine.yaml", "--cores", "1", "--delete")
     assert "Every stored point is used" in said
 
 
-def test_prune_refuses_while_a_run_is_live(project):
+@pytest.mark.parametrize("by_snakemake", [True, False])
+def test_prune_refuses_while_a_run_is_live(project, by_snakemake):
     pruning = f"""
         import subprocess
         from scalesweep import Trial
@@ -156,5 +158,5 @@ def test_prune_refuses_while_a_run_is_live(project):
     """
     project.write("pruning.py", pruning)
     project.configure({"s": {"study": "pruning.py"}})
-    project.run()
+    project.snakemake() if by_snakemake else project.run(report=True)
     assert "A run is live" in project.summary()["said"][0]

@@ -56,7 +56,7 @@ def test_each_revision_runs_its_own_code_and_the_tree_is_untouched(repository):
     versions = [(a["commit"], a["dirty"]) for a in (scalesweep.open_point(s).attrs for s in stores)]
     assert versions == [(first, False), (head, False), (head, True)]
     assert "runs the same code" in repository.said("revision")[0]["text"]
-    repository.run(report=True)
+    repository.snakemake(report=True)
     assert "Nothing to be done" in repository.output
 
 
@@ -120,7 +120,7 @@ def test_a_range_is_bisected_to_the_commit_of_each_step(repository):
     page = (repository.folder / "results/report.html").read_text()
     assert "&lt;b&gt;commit 13" in page
     assert "<b>commit" not in page
-    repository.run(report=True)
+    repository.snakemake(report=True)
     assert "Nothing to be done" in repository.output
     repository.commit("one more", {"solver.py": solver(4, 8, edit=99)})
     repository.configure({"s": {"study": "study.py", "revisions": "HEAD~41.."}}, measure=ONE_ROUND)

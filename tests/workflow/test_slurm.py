@@ -61,7 +61,7 @@ def test_resources_batches_calibration_and_a_job_that_is_cancelled(cluster):
         node_cores=2,
         calibrate=True,
     )
-    assert len(cluster.run(*PROFILE, cores=None, report=True)) == 4
+    assert len(cluster.snakemake(*PROFILE, cores=None, report=True)) == 4
     summary = cluster.summary()
     assert summary["status"].tolist() == ["ok"] * 4 + ["skipped"]
     used = [
@@ -119,7 +119,7 @@ def test_mpi_gpus_a_heat_and_jobs_that_are_refused_or_lost(cluster):
     }
     cluster.configure(sweeps, node_cores=2, measure={"seconds": 0.01, "rounds": 1})
     assert "8 jobs, asking for at most" in cluster.cli("status", "--configfile", "mine.yaml")
-    cluster.run(*PROFILE, "--retries", "0", cores=None, report=True, succeeds=False)
+    cluster.snakemake(*PROFILE, "--retries", "0", cores=None, report=True, succeeds=False)
     rows = cluster.summary()
     statuses = ["ok"] * 3 + ["timeout", "ok", "ok", "ok", "skipped", "error", "crashed"]
     assert rows["status"].tolist() == statuses, rows["message"].tolist()
@@ -140,7 +140,7 @@ def test_mpi_gpus_a_heat_and_jobs_that_are_refused_or_lost(cluster):
 
 def test_another_executor_is_told_what_it_does_not_get(project):
     project.configure({"s": {"command": "{launch} true", "grid": {"ranks": [4]}}}, node_cores=2)
-    project.run("--jobs", "1", cores="2")
+    project.snakemake("--jobs", "1", cores="2")
     assert "Only under SLURM are nodes reserved" in project.output
     assert project.summary()["status"].tolist() == ["skipped"]
 
@@ -148,5 +148,5 @@ def test_another_executor_is_told_what_it_does_not_get(project):
 def test_without_node_cores_nothing_is_submitted(project):
     project.write("dot.py", DOT)
     project.configure({"s": {"study": "dot.py"}})
-    project.run(*PROFILE, cores=None, succeeds=False)
+    project.snakemake(*PROFILE, cores=None, succeeds=False)
     assert "needs 'node_cores'" in project.output

@@ -72,7 +72,7 @@ def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(proj
 
     project.write("unruly.py", UNRULY)
     configure()
-    project.run("--config", "strict=true", report=True, succeeds=False)
+    project.snakemake("--config", "strict=true", report=True, succeeds=False)
     summary = project.summary().set_index("way")
     assert summary["status"].to_dict() == EXPECTED
     assert "SIGSEGV while timing" in summary["message"]["segfaults"]
@@ -105,7 +105,7 @@ def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(proj
     ]
     busy = ways(s for s in project.stores() if "busy" in scalesweep.open_point(s).attrs["flags"])
     failed = {"exits", "hangs", "raises", "segfaults"}
-    assert failed <= set(ways(project.run("--config", "retry=true"))) <= failed.union(busy)
+    assert failed <= set(ways(project.run(retry=True))) <= failed.union(busy)
 
 
 def test_threads_are_enforced_and_memory_is_the_kernels(project):
@@ -150,6 +150,6 @@ def test_a_mistake_stops_everything_without_a_traceback(project, options):
     project.configure(
         {"good": {"study": "dot.py"}, "bad": {"study": "dot.py", "grid": {"sise": [1]}}}
     )
-    assert project.run(*options, succeeds=False, cores=None if options else "1") == []
+    assert project.snakemake(*options, succeeds=False, cores=None if options else "1") == []
     assert "sweep 'bad'" in project.output
     assert "Traceback" not in project.output

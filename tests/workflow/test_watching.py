@@ -72,13 +72,13 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_what_is_stored(project):
 
     project.write("go", "")
     project.configure(SWEEPS, report={"title": "Done"})
-    assert len(project.run(report=True)) >= 2
+    assert len(project.snakemake(report=True)) >= 2
     lines = project.output.splitlines()
     assert sum(line.startswith("[") for line in lines) == 5
     assert len(lines[: lines.index("")]) <= 5 + 3
     assert set(scalesweep.load(project.folder / "results")["status"]) == {"ok"}
     project.configure(SWEEPS, report={"title": "Renamed"})
-    assert project.run(report=True) == []
+    assert project.snakemake(report=True) == []
     assert "<h1>Renamed</h1>" in (project.folder / "results/report.html").read_text()
 
 
@@ -117,5 +117,5 @@ def test_a_profile_names_the_function_and_reruns_no_round(project):
     page = (project.folder / "results/report.html").read_text()
     assert "Flame graph" in page
     assert "_multiarray_umath" in page
-    project.run()
+    project.snakemake()
     assert "Nothing to be done" in project.output

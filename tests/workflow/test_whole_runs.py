@@ -28,7 +28,7 @@ def test_users_text_stays_text(tmp_path):
             }
         }
     )
-    project.run("--config", "strict=true", report=True)
+    project.snakemake("--config", "strict=true", report=True)
     with (project.folder / "results/summary.csv").open(newline="") as file:
         first, second = csv.DictReader(file)
     assert (first["sweep"], first["note"], second["note"]) == (f"'{ODD}", f"'{ODD}", "no")
@@ -48,17 +48,17 @@ def test_a_report_edit_redraws_only_that_sweep(project):
     project.write("other_report.py", "def findings(sweep):\n    yield open('said').read()\n")
     project.write("said", "Drawn first.")
     project.configure({"a": {"study": "dot.py"}, "b": {"study": "other.py"}})
-    assert project.run("--dry-run", report=True, cores=None) == []
-    project.run(report=True)
+    assert project.snakemake("--dry-run", report=True, cores=None) == []
+    project.snakemake(report=True)
     project.write("said", "Drawn again.")
     project.write(
         "dot_report.py", "def findings(sweep):\n    yield f'Size is {sweep.points[0][\"size\"]}.'\n"
     )
-    assert project.run(report=True) == []
+    assert project.snakemake(report=True) == []
     page = (project.folder / "results/report.html").read_text()
     assert "Size is 10." in page
     assert "Drawn first." in page
-    project.run("--report", "snakemake.html", report=True)
+    project.snakemake("--report", "snakemake.html", report=True)
     assert "summary.csv" in (project.folder / "snakemake.html").read_text()
 
 
@@ -72,7 +72,7 @@ def test_the_examples(project, opencl_device):
     sweeps = {name: sweep for each in examples for name, sweep in each.items()}
     sweeps["tiles"]["search"]["points"] = 2
     project.configure(sweeps)
-    project.run("--config", "strict=true", "measure={rounds: 1}", report=True)
+    project.run(strict=True, measure={"seconds": 0.01, "rounds": 1}, report=True)
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}
     assert summary["error"].notna().all()
@@ -115,7 +115,7 @@ def test_threads_limit_an_opencl_cpu_device(project, opencl_device):
     """,
     )
     project.configure({"s": {"study": "units.py", "fixed": {"threads": 1}}})
-    project.run(cores="2")
+    project.run(cores=2)
     assert project.summary()["error"].tolist() == [0]
 
 
@@ -168,7 +168,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
 @pytest.mark.system
 def test_the_quick_config(project, opencl_device):
     project.write("mine.yaml", "strict: true")
-    project.run(report=True, cores="2")
+    project.snakemake(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
     assert (project.folder / "results/report.html").stat().st_size < 8e6
     findings = json.loads((project.folder / "results/findings.json").read_text())

@@ -64,10 +64,21 @@ def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     write_tables(plan_file, planned.folder.name, planned.measure())
 
 
+def _as_typed(value: Any) -> Any:
+    """Python's and NumPy's own values, as a YAML file would give them."""
+    if isinstance(value, Mapping):
+        return {key: _as_typed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_typed(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return _as_typed(value.tolist()) if hasattr(value, "tolist") else value
+
+
 def _checked(config: Any, directory: Path) -> tuple[Config, str]:
     """With the call, as the report shows it."""
     if isinstance(config, Mapping):
-        return validate(config), "scalesweep.run"
+        return validate(_as_typed(config)), "scalesweep.run"
     if not isinstance(config, str | os.PathLike):
         raise ConfigError(
             f"config = {config!r:.80}: expected a mapping or the path of a YAML file."

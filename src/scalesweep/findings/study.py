@@ -10,7 +10,6 @@ from typing import Any, Self
 
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.identity.sources import find_module
-from scalesweep.report.view import SweepView
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.function.loading import import_file, module_name, search_folders
 
@@ -35,7 +34,7 @@ class StudyRemark(Finding, kind="study", heading="From this study"):
         return cls(text, weight=3, supported=False)
 
 
-def from_the_study(table: SweepTable, name: str, view: SweepView) -> Iterable[Any]:
+def from_the_study(table: SweepTable, name: str, view: Any) -> Iterable[Any]:
     """What a function in the study's NAME_report.py adds."""
     module = import_report(table.sweep.study.name) if table.timed else None
     found: Iterable[Any] = getattr(module, name, lambda _: ())(view)

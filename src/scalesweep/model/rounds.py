@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scalesweep.model.points import Identity, Parameters, TracedDependencies
-from scalesweep.model.sweeps import FORMAT_VERSION
 from scalesweep.model.transcripts import Transcript
 from scalesweep.worker.report import Report, Status
+
+FORMAT_VERSION = 2
 
 BUSY = "busy"
 PAUSES = "pauses"

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from scalesweep.model.points import Parameters, Point
+from scalesweep.model.rounds import FORMAT_VERSION
 from scalesweep.model.states import SearchState
 from scalesweep.worker.allocation import Roles
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 else:  # The manifest's reader finds their classes in the registry.
     Strategy = Reading = Any
 
-FORMAT_VERSION = 2
 MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
 ROUNDS_FOR_A_TIE = 10

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.findings.health import health, status_counts
-from scalesweep.model.sweeps import FORMAT_VERSION, MOST_ROUNDS, Manifest, Presentation
+from scalesweep.model.rounds import FORMAT_VERSION
+from scalesweep.model.sweeps import MOST_ROUNDS, Manifest, Presentation
 from scalesweep.report.html import render
 from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections

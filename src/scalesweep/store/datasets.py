@@ -8,7 +8,7 @@ from pathlib import Path
 import xarray as xr
 from zarr.storage import ZipStore
 
-from scalesweep.model.sweeps import FORMAT_VERSION
+from scalesweep.model.rounds import FORMAT_VERSION
 from scalesweep.store.format import file_name
 from scalesweep.store.rounds import noticing_damage, read_round
 

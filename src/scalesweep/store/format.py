@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from scalesweep.model.sweeps import FORMAT_VERSION
+from scalesweep.model.rounds import FORMAT_VERSION
 
 RESULTS = Path("results")
 WORK = Path(".scalesweep")

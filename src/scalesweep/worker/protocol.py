@@ -12,6 +12,10 @@ from typing import Any, ClassVar
 
 from scalesweep.worker.allocation import Allocation, Layout, Roles
 
+MANY_CALLS = 10_000
+"""After so many, a kernel is warm however little time they took."""
+LONG_RUN = 20.0
+"""A first call of this many seconds gets no warm-up, and so much sampling may be one sample."""
 _MARK = b"scalesweep "
 
 

@@ -10,7 +10,7 @@ from scalesweep.engine.heats.series import Series
 from scalesweep.model.contests import Request
 from scalesweep.model.rounds import Measurement
 from scalesweep.stats.samples import median_interval, spread
-from scalesweep.worker.function.timing import LONG_RUN, MANY_CALLS
+from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS
 
 TURN_SECONDS = 0.012
 """Short enough that the machine's speed hardly changes from one rival's turn to the next."""

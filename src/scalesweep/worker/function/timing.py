@@ -12,16 +12,12 @@ from typing import Any
 from scalesweep.interface import Trial
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.waiting import awaited, require_done, waiter_for
-from scalesweep.worker.protocol import Samples
+from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS, Samples
 from scalesweep.worker.report import ResourceUsage
 from scalesweep.worker.resource_usage import Tally
 
 SHORTEST_SAMPLE = 1e-3
 WARM_UP_SHARE = 0.05
-MANY_CALLS = 10_000
-"""After so many, a kernel is warm however little time they took."""
-LONG_RUN = 20.0
-"""A first call of this many seconds gets no warm-up, and so much sampling may be one sample."""
 
 
 @dataclass(frozen=True)
