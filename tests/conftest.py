@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -6,10 +7,31 @@ import pytest
 from support import IN_PROCESS_JAX, Project, require
 
 os.environ.update(IN_PROCESS_JAX)
+KERNELS = ("particle_mesh", "gpe", "nbody", "stencil")
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+
+# Compiling makes millions of objects, and each collection would go through all that stay.
+gc.set_threshold(100_000, 20, 100)
+
+
+@pytest.fixture(autouse=True)
+def _old_objects_are_left_alone():
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests of one kernel run in one process, which then compiles its loops once."""
+    for item in items:
+        kernel = next((name for name in KERNELS if name in item.path.name), None)
+        if item.get_closest_marker("system"):
+            continue
+        item.add_marker(pytest.mark.xdist_group(kernel or item.path.stem))
 
 
 @pytest.fixture

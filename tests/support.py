@@ -74,7 +74,19 @@ def require(present, what):
 
 
 def clean_environment(**more):
-    return {name: value for name, value in os.environ.items() if name not in IN_PROCESS_JAX} | more
+    usual = {name: value for name, value in os.environ.items() if name not in IN_PROCESS_JAX}
+    return usual | {"XLA_FLAGS": IN_PROCESS_JAX["XLA_FLAGS"]} | more
+
+
+@contextmanager
+def on_cores(count):
+    """Every run would take the first core, so two at once would find the machine busy."""
+    cpus, worker = sorted(os.sched_getaffinity(0)), os.environ.get("PYTEST_XDIST_WORKER", "gw0")
+    os.sched_setaffinity(0, [cpus[int(worker[2:]) % len(cpus)]] if count in (1, "1") else cpus)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cpus)
 
 
 def miss(found, known):
@@ -132,13 +144,14 @@ class Project:
     def snakemake(self, *options, succeeds=True, **how):
         """The stores that this run wrote."""
         before = self.stores()
-        self.call(self.command(*options, **how), succeeds)
+        with on_cores(how.get("cores", 1)):
+            self.call(self.command(*options, **how), succeeds)
         return self._written_since(before)
 
     def run(self, succeeds=True, report=False, cores=1, **overrides):
         """As `snakemake`, but in this process, which saves some seconds of imports."""
         before, failure = self.stores(), None
-        with self._as_a_user():
+        with self._as_a_user(), on_cores(cores):
             try:
                 config = read_file(Path("mine.yaml")) | overrides
                 if report:

@@ -13,7 +13,7 @@ from scalesweep.config.keys import validate
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.findings.base import Basis, Finding
-from scalesweep.model.contests import Exploration, Proposal
+from scalesweep.model.contests import Exploration, Proposal, stored_rounds
 from scalesweep.model.states import SearchState
 from scalesweep.registry import FINDINGS, STRATEGIES, TARGETS
 from scalesweep.store.digests import digest
@@ -83,7 +83,7 @@ class Descent(Adaptive):
     def propose(self, contest, history):
         if proposal := owed_rounds(contest, history):
             return proposal
-        times = [rounds[0].seconds for rounds in history.values()]
+        times = [own[0].seconds for own in contest.rules.read(stored_rounds(history)).values()]
         place = self.stride * len(times)
         falls = len(times) < 2 or times[-1] < times[-2]
         return (

@@ -168,6 +168,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
 @pytest.mark.system
 def test_the_quick_config(project, opencl_device):
     project.write("mine.yaml", "strict: true")
+    project.environment["XLA_FLAGS"] = ""  # As a user runs it.
     project.snakemake(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
     assert (project.folder / "results/report.html").stat().st_size < 8e6
