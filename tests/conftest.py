@@ -27,6 +27,7 @@ def _old_objects_are_left_alone():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests of one kernel run in one process, which then compiles its loops once."""
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
     for item in items:
         kernel = next((name for name in KERNELS if name in item.path.name), None)
         if item.get_closest_marker("system"):

@@ -68,6 +68,7 @@ def kill_at_some_moment(project, target, number, generator):
     run.wait(120)
 
 
+@pytest.mark.long
 def test_thirty_kills_lose_nothing_and_leave_nothing(project):
     project.write(
         "dot.py",
@@ -157,6 +158,7 @@ def test_a_disk_that_refuses_leaves_earlier_results_whole(tmp_path, mount, words
     assert len(project.run()) == 1
 
 
+@pytest.mark.long
 def test_eight_devices_on_one_core_finish_thirty_times(project):
     fixed = {"layout": "2x4", "threads": 1}
     project.configure(

@@ -33,6 +33,7 @@ def steady_parts(shown):
     return re.sub(timed, "\n", shown).splitlines()
 
 
+@pytest.mark.long
 def test_the_tutorial(project):
     for language, text in blocks("docs/tutorial.md", "console", "diff"):
         if language == "diff":

@@ -30,6 +30,7 @@ SWEEPS = {
 
 
 @pytest.mark.system
+@pytest.mark.alone
 def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_what_is_stored(project):
     project.write("k.py", HELD_UP)
     project.configure(SWEEPS)

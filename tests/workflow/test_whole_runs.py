@@ -83,6 +83,7 @@ def test_the_examples(project, opencl_device):
     )
 
 
+@pytest.mark.system
 def test_the_built_in_studies_draw_their_own_figures(project):
     mesh = {"mesh": 8, "box": 24, "steps": 2, "converged_steps": 0, "layout": "2x2"}
     mesh["variant"] = "xla"  # It compiles sooner.
@@ -166,6 +167,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
 
 
 @pytest.mark.system
+@pytest.mark.long
 def test_the_quick_config(project, opencl_device):
     project.write("mine.yaml", "strict: true")
     project.environment["XLA_FLAGS"] = ""  # As a user runs it.

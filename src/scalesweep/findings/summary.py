@@ -89,9 +89,9 @@ def _on(table: SweepTable, said: Said) -> Said:
 
 
 def _repeated(findings: Sequence[Finding], own: Sequence[Finding]) -> set[Finding]:
-    """A slow layout may be told by its study, as a cause, or plainly. The first of those stays."""
-    told = [each.data.get("id") for each in own if isinstance(each.data, dict)]
+    """A slow layout may be named by its study, as a cause, or plainly. The first of those stays."""
+    said = [each.data.get("id") for each in own if isinstance(each.data, dict)]
     blamed = [each for each in findings if isinstance(each, Cause) and each.point.slow_layout]
-    repeated: set[Finding] = {cause for cause in blamed if cause.point.result.id in told}
-    told += [cause.point.result.id for cause in blamed if cause.topic == "communication"]
-    return repeated | {f for f in findings if isinstance(f, SlowLayout) and f.slow.id in told}
+    repeated: set[Finding] = {cause for cause in blamed if cause.point.result.id in said}
+    said += [cause.point.result.id for cause in blamed if cause.topic == "communication"]
+    return repeated | {f for f in findings if isinstance(f, SlowLayout) and f.slow.id in said}
