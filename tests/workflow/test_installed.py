@@ -51,9 +51,9 @@ def test_init_gives_a_report(source, tmp_path):
     subprocess.run([*install, source(tmp_path / "source")], check=True)
     project = Project(tmp_path / "my study")
     subprocess.run([venv / "bin/scalesweep", "init", project.folder], check=True)
-    project.call(
-        [venv / "bin/snakemake", "--cores", "all", "--config", f"calibrate={source is wheel}"]
-    )
+    # The manual's tests race the starter's settings to the end.
+    once = [f"calibrate={source is wheel}", "measure={rounds: 1, seconds: 0.1}"]
+    project.call([venv / "bin/snakemake", "--cores", "all", "--config", *once])
     assert project.summary()["status"].tolist() == ["ok"] * 6
     assert "fastest correct setting" in (project.folder / "results/report.html").read_text()
 
