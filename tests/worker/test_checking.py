@@ -183,3 +183,10 @@ def test_a_reference_is_computed_once_and_again_if_damaged(tmp_path, monkeypatch
     for path in tmp_path.iterdir():
         path.write_bytes(path.read_bytes()[:60])
     assert ask("a") == 2
+
+
+@pytest.mark.parametrize("value", ["text", None, {"a": 1}])
+def test_an_output_that_is_no_number_is_refused_at_every_level(value):
+    for level in ("summary", "all"):
+        with pytest.raises(ValueError, match="must be a numeric array"):
+            outputs_to_store(Trial(lambda: 1, outputs=lambda _: {"x": value}), 1, level)

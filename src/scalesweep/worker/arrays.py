@@ -31,9 +31,11 @@ def write_arrays(
     for name, output in outputs.items():
         if _is_spread(output.data):
             _write_shards(group / name, output)
-        elif leader and isinstance(output.data, PlainArray) and output.data.size:
+        elif not leader or not output.data.size:
+            continue
+        elif isinstance(output.data, PlainArray):
             _write_chunk(group / name, [0] * output.data.ndim, output.data)
-        elif leader:
+        else:
             _write_chunks(group / name, output)
 
 

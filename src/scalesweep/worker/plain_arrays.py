@@ -6,6 +6,7 @@ import array
 import sys
 import typing
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 
@@ -93,8 +94,10 @@ def _type_of(values: Sequence[Any]) -> _Type:
 
 def is_array_like(value: Any) -> bool:
     """NumPy would make more of it than one object, and it is none of Python's lists or texts."""
-    kind = type(value)
-    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+    if any(hasattr(value, f"__array{way}__") for way in ("", "_interface", "_struct")):
         return True
-    is_sequence = hasattr(kind, "__len__") and hasattr(kind, "__getitem__")
-    return is_sequence and not isinstance(value, str | bytes | list | dict)
+    if isinstance(value, str | bytes | list | dict):
+        return False
+    with suppress(TypeError, ValueError, BufferError), memoryview(value):
+        return True
+    return hasattr(value, "__len__") and hasattr(type(value), "__getitem__")

@@ -59,6 +59,14 @@ def _is_one_float(part: Any) -> bool:
     return isinstance(part, float) or is_of(part, "numpy", "floating")
 
 
+def _has_odd_text(part: Any) -> bool:
+    """NumPy has its own reading of an enum of texts, and drops NULs at the end."""
+    return any(
+        isinstance(item, str) and (type(item) is not str or item.endswith("\0"))
+        for item in (part if isinstance(part, list) else [part])
+    )
+
+
 class _Sketcher:
     """Floating parts keep their norm and a weighted sum. All else goes into a digest."""
 
@@ -102,7 +110,7 @@ class _Sketcher:
             self.add([np.array(matrix.shape), *matrix.coords, matrix.data])
         elif is_masked(part):
             self.add([np.ma.getmaskarray(part), part.compressed()])
-        elif is_array_like(part):
+        elif is_array_like(part) or _has_odd_text(part):
             self._add_array(np.asarray(part))
         elif part is not None:
             self._add_plain(part)

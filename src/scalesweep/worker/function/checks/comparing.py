@@ -147,14 +147,14 @@ class _Comparison:
             if any(found != known and found == found for found, known in odd):
                 raise _Mismatch(_ODD_VALUES.format(place))
             self.nans += sum(known != known for _, known in odd)
-        miss = math.hypot(*(abs(found - known) for found, known in finite))
-        size = math.hypot(*(abs(known) for _, known in finite))
+        miss = math.hypot(*(_size(found - known) for found, known in finite))
+        size = math.hypot(*(_size(known) for _, known in finite))
         return miss / size if size else miss
 
     def _each_for_itself(self, place: str, pairs: list[_Pair]) -> None:
         """A huge item hides no miss in a small one, beyond what could be its rounding."""
-        if least := _SMALL_BESIDE * max((abs(known) for _, known in pairs), default=0):
-            misses = (abs(found - known) / max(abs(known), least) for found, known in pairs)
+        if least := _SMALL_BESIDE * max((_size(known) for _, known in pairs), default=0):
+            misses = (_size(found - known) / max(_size(known), least) for found, known in pairs)
             self._note_miss(place, max(misses))
 
     def _note_miss(self, place: str, error: float) -> None:
@@ -278,6 +278,11 @@ def norm(values: np.ndarray) -> float:
     """Scaled first, so that 1e200 does not overflow and 1e-200 does not vanish."""
     scale = float(np.abs(values).max(initial=0))
     return scale * float(np.linalg.norm(values / scale)) if 0 < scale < math.inf else scale
+
+
+def _size(number: complex) -> float:
+    """`abs` raises where this gives infinity."""
+    return math.hypot(number.real, number.imag)
 
 
 def _widened(values: np.ndarray) -> np.ndarray:

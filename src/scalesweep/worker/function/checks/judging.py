@@ -75,10 +75,14 @@ def _own_check(trial: Trial, result: Any) -> Check:
     if values is not None and values.dtype.kind == "b" and values.size:
         return Check(0.0) if values.all() else Check(math.inf, note=_FALSE)
     with suppress(TypeError, ValueError):
-        return Check(float(said if values is None else values.item()))
+        return Check(float(_only_item(said if values is None else values)))
     raise TypeError(
         f"check must return an error, a Check, True or False, or nothing, not {said!r:.100}"
     )
+
+
+def _only_item(values: Any) -> Any:
+    return values.item() if hasattr(values, "item") else values
 
 
 def _text_of(failure: AssertionError) -> str:

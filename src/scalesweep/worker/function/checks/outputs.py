@@ -9,7 +9,7 @@ from typing import Any
 from scalesweep.interface import Output, Trial
 from scalesweep.worker.function.checks.parts import is_spread, numeric, numeric_parts
 from scalesweep.worker.function.waiting import to_host
-from scalesweep.worker.plain_arrays import np
+from scalesweep.worker.plain_arrays import is_array_like, np
 from scalesweep.worker.report import Metric
 
 LONGEST_NAME = 200
@@ -32,9 +32,11 @@ def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]
         if not isinstance(output, Output):
             array = numeric(output)
             dims = [f"{name}_axis{axis}" for axis in range(getattr(array, "ndim", 0))]
-            output = Output(
-                output if array is None else array, dims, summary=array is not None and not dims
-            )
+            if array is None:  # It is refused below, at the levels that would store it.
+                is_single = not (isinstance(output, list) or is_array_like(output))
+            else:
+                is_single = not dims
+            output = Output(output if array is None else array, dims, summary=is_single)
         if level == "all" or output.summary:
             if name in stored or name.startswith("sample_"):
                 raise ValueError(f"the output name '{given_name}' is taken")
