@@ -1,6 +1,7 @@
 """Parameters' names and values, from the config to what `prepare` gets."""
 
 import datetime
+import enum
 import json
 import math
 import sys
@@ -96,6 +97,19 @@ def test_an_ordinary_type_is_read_without_pydantic_as_with_it(annotation, typed)
     assert repr(adapter.validate_python(value)) == repr(value)
     assert stored == adapter.dump_python(value, mode="json")
     assert revived(stored, annotation) == adapter.validate_python(stored)
+
+
+def test_only_null_is_revived_as_none():
+    pre = enum.Enum("Pre", {"NONE": "none"})
+    assert revived("none", pre | None) is pre.NONE
+    assert revived(None, pre | None) is None
+    assert revived(["none", None], tuple[Literal["none"] | None, ...]) == ("none", None)
+    assert revived(["README.md"], tuple[Path | str, ...]) == ("README.md",)
+
+
+def test_a_default_that_cannot_be_stored_is_named():
+    with pytest.raises(ConfigError, match="Unable to serialize unknown type"):
+        answer("op=math.sin")
 
 
 def test_any_other_type_is_left_to_pydantic():

@@ -26,6 +26,10 @@ class Quoted(str):
     """Text that is meant as text. It is read as a number only where text is not allowed."""
 
 
+class _Stored(Quoted):
+    """Text of a point's own JSON, where None is null and no word stands for it."""
+
+
 class Count(int):
     """As an annotation: a whole number from 1."""
 
@@ -62,14 +66,20 @@ def as_json(value: Any) -> Any:
         return as_json(value.tolist())
     from pydantic_core import to_jsonable_python
 
-    return to_jsonable_python(value, fallback=lambda of_numpy: of_numpy.tolist())
+    return to_jsonable_python(value, fallback=_listed)
+
+
+def _listed(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise ValueError(f"Unable to serialize unknown type: {type(value)}")
+    return value.tolist()
 
 
 def revived(value: Any, annotation: Any) -> Any:
     """A value of the annotated type, from its JSON."""
     if _is_ordinary(annotation):
         with suppress(ValueError):  # `resolve` may have given what no config could.
-            return _read(as_written(value), annotation)
+            return _read(as_written(value, _Stored), annotation)
     return _validated(value, annotation)
 
 
@@ -80,16 +90,16 @@ def is_same(one: Any, other: Any) -> bool:
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
-def as_written(value: Any) -> Any:
+def as_written(value: Any, text: type[Quoted] = Quoted) -> Any:
     """A value from a study's own code, whose types are no guesses."""
     if isinstance(value, Enum):
         return value
     if isinstance(value, str):
-        return Quoted(value)
+        return text(value)
     if isinstance(value, list | tuple):
-        return [as_written(item) for item in value]
+        return [as_written(item, text) for item in value]
     if isinstance(value, dict):
-        return {key: as_written(item) for key, item in value.items()}
+        return {key: as_written(item, text) for key, item in value.items()}
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -186,9 +196,11 @@ def _lengths(value: Any) -> list[Any]:
 
 
 def _read_any_of(value: Any, options: Sequence[Any]) -> Any:
-    if isinstance(value, Quoted) and (str in options or Any in options) and Path not in options:
+    is_stored = isinstance(value, _Stored)
+    is_text = is_stored or (isinstance(value, Quoted) and Path not in options)
+    if is_text and (str in options or Any in options):
         return str(value)
-    if type(None) in options and (value is None or str(value).lower() == "none"):
+    if type(None) in options and not is_stored and str(value).lower() == "none":
         return None
     reasons = []
     # A truth value accepts 1, and text and paths nearly anything, so they are tried last.
