@@ -3,7 +3,7 @@
 import importlib
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import chdir
 from numbers import Integral
 from pathlib import Path
@@ -68,8 +68,10 @@ def _as_typed(value: Any) -> Any:
     """Python's and NumPy's own values, as a YAML file would give them."""
     if isinstance(value, Mapping):
         return {key: _as_typed(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, list | tuple | range | Iterator):
         return [_as_typed(item) for item in value]
+    if isinstance(value, Set):
+        raise ConfigError(f"{value!r:.80} is a set, which has no order. Give a list.")
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return _as_typed(value.tolist()) if hasattr(value, "tolist") else value
@@ -83,5 +85,8 @@ def _checked(config: Any, directory: Path) -> tuple[Config, str]:
         raise ConfigError(
             f"config = {config!r:.80}: expected a mapping or the path of a YAML file."
         )
-    path = next((p for p in (Path(config), directory / config) if p.exists()), Path(config))
+    found = sorted({path.resolve() for path in (Path(config), directory / config) if path.exists()})
+    if found[1:]:
+        raise ConfigError(f"the config could be {found[0]} or {found[1]}. Give its whole path.")
+    path = directory / config if found and not Path(config).exists() else Path(config)
     return validate(read_file(path)), f"scalesweep.run({os.fspath(config)!r})"

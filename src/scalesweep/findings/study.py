@@ -2,10 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Self
 
 from scalesweep.findings.base import Analysis, Basis, Finding
@@ -34,23 +34,31 @@ class StudyRemark(Finding, kind="study", heading="From this study"):
         return cls(text, weight=3, supported=False)
 
 
-def from_the_study(table: SweepTable, name: str, view: Any) -> Iterable[Any]:
-    """What a function in the study's NAME_report.py adds."""
-    module = import_report(table.sweep.study.name) if table.timed else None
-    found: Iterable[Any] = getattr(module, name, lambda _: ())(view)
-    return found
-
-
-def import_report(study: str) -> ModuleType | None:
-    if (path := report_file(study)) is None:
-        return None
-    before = list(sys.path)
-    sys.path[:0] = search_folders(study)
-    try:
+def from_the_study(table: SweepTable, name: str, view: Any) -> Iterator[Any]:
+    """What a function in the study's NAME_report.py adds. It may import its neighbours."""
+    study = table.sweep.study.name
+    if not table.timed or (path := report_file(study)) is None:
+        return
+    with _importing_from(search_folders(study)):
         is_a_file = study.endswith(".py")
-        return import_file(path) if is_a_file else import_module(f"{module_name(study)}_report")
+        module = import_file(path) if is_a_file else import_module(f"{module_name(study)}_report")
+        yield from getattr(module, name, lambda _: ())(view)
+
+
+@contextmanager
+def _importing_from(folders: list[str]) -> Iterator[None]:
+    """Their modules are forgotten afterwards, since a later run may be of other files."""
+    path, modules = list(sys.path), set(sys.modules)
+    sys.path[:0] = folders
+    try:
+        yield
     finally:
-        sys.path[:] = before
+        sys.path[:] = path
+        for name in sys.modules.keys() - modules:
+            file, top = str(getattr(sys.modules[name], "__file__", "")), name.partition(".")[0]
+            places = tuple(f"{folder}/{top}{end}" for folder in folders for end in ("/", ".py"))
+            if file.endswith(".py") and file.startswith(places):
+                del sys.modules[name]
 
 
 def report_file(study: str) -> Path | None:

@@ -6,6 +6,7 @@ import selectors
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ LOG_LIMIT = 500_000
 """Bytes kept of the start of a kernel's output, and as many of its end."""
 _PR_SET_CHILD_SUBREAPER = 36
 _STOP_PATIENCE = 0.2
+_MARK = "SCALESWEEP_SUPERVISOR"
 _LAUNCHERS = ("srun", "mpiexec", "mpirun", "orterun", "prterun", "aprun", "jsrun")
 # Each line replaces the list of whom to end. The pipe closes however the supervisor ends, by
 # SIGKILL too. A stopped process acts on SIGTERM only once it is continued.
@@ -71,6 +73,7 @@ class ProcessGroup:
             process_group=0,
             bufsize=0,
         )
+        self._has_company = threading.active_count() > 1
         self.log, self.members = Log(), list[subprocess.Popen[bytes]]()
         self.processes: list[psutil.Process] = []
         """The members and all their descendants."""
@@ -85,7 +88,7 @@ class ProcessGroup:
                 stdin=subprocess.PIPE,
                 stdout=reply_sink,
                 stderr=output_sink,
-                env=environment,
+                env={**environment, _MARK: str(os.getpid())},
                 cwd=folder,
                 process_group=self.members[0].pid if self.members else 0,
                 bufsize=0,
@@ -200,7 +203,7 @@ class ProcessGroup:
             return []
         pids, newcomers = set(psutil.pids()), []
         for pid in pids - self._known_pids:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, ProcessLookupError):
                 process = psutil.Process(pid)
                 if self._is_ours(process):
                     newcomers.append(process)
@@ -218,9 +221,13 @@ class ProcessGroup:
         child = next((one for one, parent in pairwise(line) if parent.pid == os.getpid()), None)
         if child is None or child in self.processes:
             return child is not None
-        with suppress(ProcessLookupError):
-            return child.pid not in self._known_pids and os.getpgid(child.pid) != os.getpgrp()
-        return False
+        group = os.getpgid(child.pid)
+        if child.pid in self._known_pids or group == os.getpgrp():
+            return False
+        # Only another thread could have started it. A daemon may have overwritten the mark.
+        if not self._has_company or group == self.members[0].pid:
+            return True
+        return child.environ().get(_MARK) == str(os.getpid())
 
 
 def _write(child: subprocess.Popen[bytes], line: bytes) -> None:

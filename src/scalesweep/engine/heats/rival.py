@@ -58,7 +58,8 @@ class Rival:
         self.by_srun = launch.uses_srun(self.case.allocation, seat.site.on_cluster)
         self._group: ProcessGroup | None = None
         self._scratch: Path | None = None
-        self._phase, self.started_ns = "starting", 0
+        self._phase = "starting"
+        self.started_ns = 0
         """By the file system's clock."""
 
     @property

@@ -80,7 +80,6 @@ class Grid(Strategy):
             yield from (plan.contest(values, part, rules) for part in parts)
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-
         from scalesweep.strategies.grid.figures import figures
 
         return figures(analysis, view)

@@ -9,6 +9,7 @@ import sys
 import typing
 from contextlib import suppress
 from enum import Enum
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -47,9 +48,23 @@ def import_study(study: str) -> ModuleType:
             with suppress(ImportError):
                 importlib.import_module(name)
     sys.path[:0] = folders
+    SourceFileLoader.path_stats = _stats_unless_edited  # type: ignore[method-assign]
     if study.endswith(".py"):
         return import_file(Path(study))
     return importlib.import_module(module_name(study))
+
+
+def _stats_unless_edited(self: SourceFileLoader, path: str) -> dict[str, float]:
+    """Python trusts bytecode by the source's size and second, so it misses a quick edit.
+
+    An OSError makes it compile the source.
+    """
+    source = os.stat(path)  # noqa: PTH116
+    if not path.startswith((f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")):
+        cached = os.stat(importlib.util.cache_from_source(path))  # noqa: PTH116
+        if source.st_mtime_ns >= cached.st_mtime_ns:
+            raise OSError(f"{path} is newer than its bytecode")
+    return {"mtime": source.st_mtime, "size": source.st_size}
 
 
 def import_file(path: Path) -> ModuleType:

@@ -144,7 +144,6 @@ class FunctionWorker(Worker):
         return trial
 
     def expect(self, trial: Trial) -> Expectation:
-
         expectation, started = Expectation(trial, self.scratch), time.perf_counter()
         if trial.expected is not None and trial.check is None:
             self.tell(Phase("computing the expected value"))
@@ -200,7 +199,6 @@ class FunctionWorker(Worker):
         return sampler.result
 
     def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
-
         order = self.order
         return sketch_of(result, order.number_type, own_seconds) if order.is_first else None
 
