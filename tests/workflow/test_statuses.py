@@ -49,6 +49,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.system
 def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(project):
     def configure(memory_gb=0.3, timeout=2, **more):
         project.configure(
