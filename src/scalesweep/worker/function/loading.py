@@ -11,7 +11,7 @@ from contextlib import suppress
 from enum import Enum
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from scalesweep.interface import Study
@@ -48,23 +48,21 @@ def import_study(study: str) -> ModuleType:
             with suppress(ImportError):
                 importlib.import_module(name)
     sys.path[:0] = folders
-    SourceFileLoader.path_stats = _stats_unless_edited  # type: ignore[method-assign]
+    SourceFileLoader.get_code = _current_code  # type: ignore[method-assign, assignment]
     if study.endswith(".py"):
         return import_file(Path(study))
     return importlib.import_module(module_name(study))
 
 
-def _stats_unless_edited(self: SourceFileLoader, path: str) -> dict[str, float]:
-    """Python trusts bytecode by the source's size and second, so it misses a quick edit.
-
-    An OSError makes it compile the source.
-    """
-    source = os.stat(path)  # noqa: PTH116
+def _current_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+    """Python trusts bytecode by the source's size and second, so it misses a quick edit."""
+    path = str(self.path)
     if not path.startswith((f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")):
-        cached = os.stat(importlib.util.cache_from_source(path))  # noqa: PTH116
-        if source.st_mtime_ns >= cached.st_mtime_ns:
-            raise OSError(f"{path} is newer than its bytecode")
-    return {"mtime": source.st_mtime, "size": source.st_size}
+        with suppress(OSError):
+            cached = Path(importlib.util.cache_from_source(path))
+            if Path(path).stat().st_mtime_ns >= cached.stat().st_mtime_ns:
+                return self.source_to_code(self.get_data(path), path)
+    return super(SourceFileLoader, self).get_code(fullname)
 
 
 def import_file(path: Path) -> ModuleType:
