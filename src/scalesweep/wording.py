@@ -11,7 +11,6 @@ __all__ = [
     "byte_count",
     "counted",
     "duration",
-    "factor",
     "label",
     "listing",
     "number",
@@ -24,15 +23,6 @@ def number(value: float) -> str:
     if not math.isfinite(value):
         return str(value)
     return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:.3g}"
-
-
-def factor(value: float, low: float, high: float) -> str:
-    """A ratio with its interval, which may be open at one end."""
-    if low == 0:
-        return f"{number(value)}x (at most {number(high)})"
-    if high == math.inf:
-        return f"{number(value)}x (at least {number(low)})"
-    return f"{number(value)}x ({number(low)} to {number(high)})"
 
 
 def _with_prefix(value: float, units: Mapping[str, float]) -> str:

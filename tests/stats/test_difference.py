@@ -9,7 +9,8 @@ from scalesweep.model.points import Point
 from scalesweep.model.rounds import PairedRatio
 from scalesweep.model.sweeps import MOST_ROUNDS, RISK, Rules
 from scalesweep.stats.intervals import across_rounds, t_quantile
-from scalesweep.stats.ratios import Times, ratio_apart, time_ratio
+from scalesweep.stats.ratios import ratio_apart, time_ratio
+from scalesweep.stats.times import Times
 from support import made_up_round
 
 

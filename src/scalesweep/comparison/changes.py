@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 from scalesweep.comparison.matching import Side, matched
 from scalesweep.comparison.outputs import judge_outputs
+from scalesweep.findings.phrases import disagreement, times_alone
+from scalesweep.model.risks import Risk
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments, listing
 from scalesweep.worker.report import Status
 
-FALSE_ALARMS = 0.05
-"""The chance that any unchanged point in a comparison of folders is called changed."""
+BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict."
 ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."
 TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
 AT_THE_CAP = (
@@ -54,12 +55,15 @@ class Change:
     def was_timed(self) -> bool:
         return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
 
-    def set_times(self, old: PointResult, ratio: Ratio, margin: float) -> None:
-        """The two times are such that the ratio is theirs."""
+    def set_ratio(self, old: PointResult, new: PointResult, ratio: Ratio, margin: float) -> None:
         self.verdict = ratio.outcome(margin)
-        self.old_seconds = math.exp(old.times.alone().mean)
-        self.new_seconds = self.old_seconds * ratio.value
         self.ratio, self.low, self.high = ratio.value, ratio.low, ratio.high
+        if not ratio.has_interval:
+            self.notes.append(f"It is {times_alone(ratio)}.")
+        self.notes += filter(None, [disagreement(ratio, new, old)])
+        self.notes += [f"Warning: {words}" for words in new.warnings.values()]
+        if ratio.busy:
+            self.remarks.append(BUSY_MACHINE)
 
 
 def compare(old: list[SweepTable], new: list[SweepTable], margin: float = 0.1) -> list[Change]:
@@ -84,8 +88,8 @@ def _between_folders(old: PointResult, new: Side, tested: int, margin: float) ->
                 f"The default of {name} was {before[name]}, and is {after[name]}."
             )
     if old.is_timed and new.result.is_timed:
-        ratio = ratio_apart(new.result.times, old.times, FALSE_ALARMS / tested)
-        change.set_times(old, ratio, margin)
+        ratio = ratio_apart(new.result.times, old.times, Risk().shared_by(tested))
+        change.set_ratio(old, new.result, ratio, margin)
         if change.verdict == "inconclusive":
             change.remarks.append(ONE_ROUND if ratio.rounds == 1 else TOO_WIDE)
         if (was := _machines(old)) != (now := _machines(new.result)):
@@ -108,7 +112,7 @@ def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) ->
         change.verdict, change.ratio = "same", 1.0
         change.remarks.append(SAME_CODE)
     elif old.is_timed and new.is_timed:
-        change.set_times(old, table.ratio(new, old), table.sweep.precision)
+        change.set_ratio(old, new, table.ratio(new, old), table.sweep.precision)
         if change.verdict == "inconclusive":
             change.remarks.append(ONCE if table.sweep.rounds == 1 else AT_THE_CAP)
     return change

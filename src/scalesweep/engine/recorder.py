@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from scalesweep.engine.guard import Guard
-from scalesweep.engine.heats.rival import Rival
+from scalesweep.engine.heats.rival import HASH_SEED, Rival
 from scalesweep.engine.tracer import Tracer
 from scalesweep.identity.git import checked_out
 from scalesweep.interface import Output
@@ -105,7 +105,10 @@ class Recorder:
             }
             stored = replace(stored, rivals=paired_ratios)
         if found.status == Status.OK and rules.reading:
-            kept = [rival, *(other for other in met if other.request.is_reference)]
+            kept = [
+                rival,
+                *(other for other in met if other.request.is_reference or rules.spans_problems),
+            ]
             transcripts = {each.case.id: each.series.transcript() for each in kept}
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
         self._rounds[store_name(rival.case.folder, stored.id, stored.round)] = stored
@@ -173,6 +176,8 @@ def _as_round(found: Measurement, rival: Rival, heat: str) -> Round:
         **vars(found),
         id=case.id,
         heat=heat,
+        hash_seed="" if HASH_SEED in case.identity.env else rival.hash_seed,
+        attempt=request.replaces.attempt + 1 if request.replaces else 1,
         round=request.round,
         study=case.study,
         parameters=case.point.parameters,

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import named, sentence
-from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL
+from scalesweep.findings.phrases import disagreement, named, sentence, times, times_alone
+from scalesweep.findings.warnings import warnings_of
+from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Verdict
+from scalesweep.tables.standings import Verdict, plainest, yardstick
 from scalesweep.tables.table import SweepTable, is_number, seconds, values_of
-from scalesweep.wording import duration, factor, label, listing
+from scalesweep.wording import duration, listing
 from scalesweep.worker.report import Status
 
 _NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
@@ -25,10 +26,10 @@ class Winner:
     gain: Ratio | None
     """The plain setting's time over the best's, if they are two."""
     gain_is_clear: bool
+    yardstick: PointResult | None
+    """The verdict gives the gain over it: the plain setting, or else the runner-up."""
     tied: list[PointResult]
     undecided: list[PointResult]
-    pausing: list[PointResult]
-    """Faster by their median, but not by their mean."""
     too_coarse: list[PointResult]
     """Faster, and correct by the check, but past the study's limits."""
     unsound: list[PointResult]
@@ -42,23 +43,8 @@ class Winner:
 
 
 def plain_result(table: SweepTable, results: list[PointResult]) -> PointResult:
-    """The study's plain values, then the first variant, on the fewest threads and devices."""
-    variant = table.roles.variant
-    wanted = {variant: results[0][variant]} if variant else {}
-    wanted |= {name: label(value) for name, value in table.sweep.study.plain.items()}
-
-    def distance(result: PointResult) -> tuple[Any, ...]:
-        differences = [result[name] != value for name, value in wanted.items()]
-        allocation = result.allocation
-        return (
-            *differences,
-            allocation.threads,
-            allocation.devices,
-            allocation.processes,
-            allocation.ranks,
-        )
-
-    return min(results, key=distance)
+    plain = plainest([result.point for result in results], table.roles, table.sweep.study.plain)
+    return next(result for result in results if result.point is plain)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,7 +63,9 @@ class Fastest(Finding, kind="fastest", heading="Fastest"):
             if best := _with_verdict(problem, "best") if problem[1:] else correct:
                 plain = correct[0] if correct[0].was_screened else plain_result(table, correct)
                 winner = _winner(table, problem, best[0], plain)
-                yield cls(*_words(winner, table), weight=0, problem=problem, winner=winner)
+                text, data = _words(winner, table)
+                text = " ".join([text, *warnings_of([problem], table)])
+                yield cls(text, data, weight=0, problem=problem, winner=winner)
             else:
                 first, reason, held = problem[0], _why_none(problem, table), table.problem_names
                 data = {"problem": values_of(first, held), "reason": sentence(first, [], reason)}
@@ -109,7 +97,10 @@ def _winner(
 ) -> Winner:
     reading = table.sweep.study.reading
     shorter = [r for r in problem if r.status == Status.OK and r.seconds < best.seconds]
+    standings = {result.id: result.standing for result in problem if result.standing}
+    rival = yardstick(standings, plain.id, table.sweep.precision)
     return Winner(
+        yardstick=next((result for result in problem if result.id == rival), None),
         best=best,
         plain=plain,
         gain=None if plain is best else table.ratio(plain, best),
@@ -119,7 +110,6 @@ def _winner(
             r for r in _with_verdict(problem, "undecided") if r.standing and r.standing.is_finalist
         ],
         too_coarse=[result for result in shorter if result.standing is None],
-        pausing=[result for result in shorter if result.standing and PAUSES in result.flags],
         unsound=[] if best.was_screened else [r for r in problem if r.status not in _NO_FAULT],
         limits=table.limits_for(problem),
         past_limits=_past_limits(table, best),
@@ -139,9 +129,9 @@ def _words(found: Winner, table: SweepTable) -> tuple[str, dict[str, Any]]:
         kind += " setting found" if best.was_screened else " setting"
         kind += " so far" if found.pending else ""
         text = f"the fastest {kind} is {named(best, setting)}, at {duration(best.seconds)}"
-    if (gain := found.gain) and found.gain_is_clear:
-        text += f", {factor(gain.value, gain.low, gain.high)} the speed of {named(plain, setting)}"
-    text = " ".join([f"{text}.", *_close_rivals(found, table), *_caveats(found, table)])
+    gain, rival = found.gain, found.yardstick
+    text += gain_in_words(found, table)
+    text = " ".join([text, *_close_rivals(found, table), *_caveats(found, table)])
     data = {
         "problem": values_of(best, table.problem_names),
         "id": best.id,
@@ -153,20 +143,50 @@ def _words(found: Winner, table: SweepTable) -> tuple[str, dict[str, Any]]:
         "gain": gain.value if gain else 1.0,
         "gain_low": gain.low if gain else 1.0,
         "gain_high": gain.high if gain else 1.0,
+        "over": rival and _over(rival, table),
         "tied": [values_of(result, setting) for result in found.tied],
         "undecided": [values_of(result, setting) for result in found.undecided],
     }
     return sentence(best, table.problem_names, text), data
 
 
+def gain_in_words(found: Winner, table: SweepTable) -> str:
+    """It ends the sentence that gives the best's time."""
+    if (rival := found.yardstick) is None:
+        return "."
+    ratio, name = _ratio(rival), named(rival, table.setting_names)
+    name = name if rival is found.plain else f"the runner-up {name}"
+    if ratio.has_interval:
+        text = f", {times(ratio)} the speed of {name}."
+    else:
+        text = f". Its gain over {name} is {times_alone(ratio)}."
+    return f"{text} {disagreement(ratio, rival, found.best)}".rstrip()
+
+
+def _over(rival: PointResult, table: SweepTable) -> dict[str, Any]:
+    ratio = _ratio(rival)
+    return {
+        "id": rival.id,
+        "setting": values_of(rival, table.setting_names),
+        "seconds": rival.seconds,
+        "gain": ratio.value,
+        "gain_low": ratio.low,
+        "gain_high": ratio.high,
+        "rounds": ratio.rounds,
+    }
+
+
 def _settings(results: list[PointResult], table: SweepTable) -> str:
     return listing((named(result, table.setting_names) for result in results), 3, "; ")
 
 
-def _relative(result: PointResult) -> str:
+def _ratio(result: PointResult) -> Ratio:
     assert result.standing is not None
-    ratio = result.standing.relative
-    return factor(ratio.value, ratio.low, ratio.high)
+    return result.standing.relative
+
+
+def _behind(result: PointResult, table: SweepTable) -> str:
+    return f"{named(result, table.setting_names)} takes {times(_ratio(result))} as long"
 
 
 def _close_rivals(found: Winner, table: SweepTable) -> Iterator[str]:
@@ -174,7 +194,8 @@ def _close_rivals(found: Winner, table: SweepTable) -> Iterator[str]:
         yield f"Tied within {100 * table.sweep.precision:g}%: {_settings(found.tied, table)}."
     if found.undecided:
         rivals = (
-            f"{named(r, table.setting_names)} takes {_relative(r)} as long" for r in found.undecided
+            named(r, table.setting_names) if r is found.yardstick else _behind(r, table)
+            for r in found.undecided
         )
         yield f"Not decided by these rounds: {listing(rivals, 3, '; ')}."
     if any(rival.times.cores > found.best.times.cores for rival in found.tied):
@@ -202,15 +223,6 @@ def _caveats(found: Winner, table: SweepTable) -> Iterator[str]:
     if found.too_coarse:
         coarse = _settings(found.too_coarse, table)
         yield f"Faster but too coarse ({_limits(found.limits)}): {coarse}."
-    for result in [best, *found.pausing[:2]]:
-        if PAUSES in result.flags:
-            yield (
-                f"{named(result, table.setting_names) or 'It'} pauses now and then: its median is "
-                f"{duration(result.seconds)} but its mean is {duration(result.mean_seconds)}, "
-                "and the mean is what counts."
-            )
-    if SLOW_FIRST_CALL in best.flags:
-        yield "Its first call was far slower: if `run` changes its input, `reset` may be missing."
     if BUSY in best.flags:
         yield "The machine was busy with other work, so measure again before you quote this."
 
@@ -218,6 +230,8 @@ def _caveats(found: Winner, table: SweepTable) -> Iterator[str]:
 def _why_none(problem: list[PointResult], table: SweepTable) -> str:
     if pending := sum(result.status == Status.PENDING for result in problem):
         return f"no setting is recommended yet. Pending: {pending:,} of {len(problem):,}."
+    if leader := withheld(problem):
+        return _why_withheld(leader, problem, table)
     if reason := table.sweep.strategy.why_no_winner(problem, table):
         return reason
     if any(result.status == Status.OK for result in problem):
@@ -233,6 +247,23 @@ def _why_none(problem: list[PointResult], table: SweepTable) -> str:
     statuses = listing(dict.fromkeys(result.status for result in problem))
     text = f"no setting gave a correct answer ({statuses}), so none is recommended."
     return f"{text} {sentence(nearest, table.setting_names, reason)}" if reason else text
+
+
+def withheld(problem: list[PointResult]) -> PointResult | None:
+    """The leader of a problem that has no winner, since a rival stayed busy."""
+    leaders = (r for r in problem if r.standing and r.standing.leads)
+    return next((r for r in leaders if r.standing and r.standing.verdict != "best"), None)
+
+
+def _why_withheld(leader: PointResult, problem: list[PointResult], table: SweepTable) -> str:
+    rivals = [r for r in problem if r.standing and r.standing.is_finalist and r is not leader]
+    busy = sorted((result for result in rivals if BUSY in result.flags), key=seconds)
+    return (
+        f"no winner is named, because the machine stayed busy with other work during "
+        f"{_settings(busy, table)}. So far {named(leader, table.setting_names)} leads, at "
+        f"{duration(leader.seconds)}, and {_behind(busy[0], table)}. Once the machine is quiet, "
+        "`--config retry=true` measures again."
+    )
 
 
 def _limits(limits: dict[str, float]) -> str:

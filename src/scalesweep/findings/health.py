@@ -5,10 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from scalesweep.findings.base import Statement
-from scalesweep.model.rounds import BUSY, NOT_GUARANTEED, PAUSES, SLOW_FIRST_CALL, UNRESERVED
+from scalesweep.model.rounds import (
+    BUSY,
+    BY_THE_MEAN,
+    NOT_GUARANTEED,
+    SLOW_FIRST_CALL,
+    UNRESERVED,
+)
 from scalesweep.model.sweeps import Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.tables.warnings import RATIO_DISAGREES
 from scalesweep.wording import counted, listing
 from scalesweep.worker.report import COMPILED_WHILE_TIMED, Status
 
@@ -70,15 +77,15 @@ _CONCERNS = (
     ),
     _Concern(
         "pauses",
-        lambda result, _: PAUSES in result.flags,
-        "pauses now and then lift the mean time far above the median. These are ranked by "
-        "their mean, which is in the column mean_seconds.",
+        lambda result, _: not BY_THE_MEAN.isdisjoint(result.flags),
+        "pauses or uneven calls set the mean time apart from the median. Their time is the "
+        "mean, since that is what many calls cost.",
     ),
     _Concern(
         "slow_first_call",
         lambda result, _: SLOW_FIRST_CALL in result.flags,
-        "a first call far slower than the rest, with nothing compiled. If `run` "
-        "changes its input, `reset` may be missing.",
+        "a first call far slower than the rest, with nothing compiled. If a call changes its "
+        "input or fills a cache, `reset` may be missing, or a command's `before`.",
     ),
     _Concern(
         "compiled_while_timed",
@@ -98,6 +105,12 @@ _CONCERNS = (
         "for a difference. Their intervals are wider for it.",
     ),
     _Concern(
+        "ratio_disagrees",
+        lambda result, _: RATIO_DISAGREES in result.flags,
+        "their time and their ratio to the best disagree, since the machine's speed changed "
+        "between rounds. Go by the ratio where it comes from turns, which cancel that.",
+    ),
+    _Concern(
         "noisy",
         lambda result, _: not result.flags.isdisjoint({"noisy", "drift"}),
         "noisy or drifting times. Turns cancel most of that in a ratio, but not in a time.",
@@ -105,8 +118,8 @@ _CONCERNS = (
     _Concern(
         "one_round",
         lambda r, sweep: r.is_timed and len(r.rounds) == 1 and (not sweep.explores),
-        "one round each, so the interval of the time hides how processes differ. Set "
-        "measure.rounds to 5 before publishing.",
+        "one round each, so their times and ratios have no interval. To publish those, set "
+        "measure.rounds to 5.",
     ),
     _Concern(
         "unreserved",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scalesweep.findings.base import Finding
 from scalesweep.findings.phrases import named, sentence, times
-from scalesweep.model.sweeps import RISK
+from scalesweep.model.risks import Risk
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped, seconds, values_of
@@ -31,7 +31,7 @@ def faster_machines(whole: SweepTable) -> Iterator[FasterMachine]:
     shared.sort(key=lambda group: (len(group), group[0].seconds), reverse=True)
     winners = set()
     for place, (fast, slow, *_) in enumerate(shared):
-        ratio = ratio_apart(slow.times, fast.times, RISK)
+        ratio = ratio_apart(slow.times, fast.times, Risk())
         is_clear = ratio.outcome(whole.sweep.precision) == "slower"
         if place == 0 or (is_clear and fast[axis] not in winners):
             yield _in_words(fast, slow, ratio, whole)

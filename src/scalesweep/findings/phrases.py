@@ -1,14 +1,14 @@
 """Pieces of sentences that many findings share."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.scaling import GOOD_EFFICIENCY, ScalingSeries
 from scalesweep.tables.table import values_of
-from scalesweep.wording import assignments, byte_count, counted, factor, listing
+from scalesweep.wording import assignments, byte_count, counted, duration, listing, number
 
 
 def named(result: PointResult, names: Sequence[str]) -> str:
@@ -16,12 +16,44 @@ def named(result: PointResult, names: Sequence[str]) -> str:
 
 
 def times(ratio: Ratio) -> str:
-    return factor(ratio.value, ratio.low, ratio.high)
+    """For the middle of a sentence."""
+    if ratio.has_interval:
+        return f"{number(ratio.value)}x ({number(ratio.low)} to {number(ratio.high)})"
+    return f"about {roughly(ratio.value)}x ({basis(ratio)})"
+
+
+def times_alone(ratio: Ratio) -> str:
+    """For the end of a sentence, or a cell."""
+    return times(ratio) if ratio.has_interval else f"about {roughly(ratio.value)}x, {basis(ratio)}"
+
+
+def roughly(value: float) -> str:
+    return number(float(f"{value:.2g}"))
+
+
+def basis(ratio: Ratio) -> str:
+    """Why it has no interval."""
+    rounds = {1: "one round", 2: "two rounds"}.get(ratio.rounds, f"{ratio.rounds} rounds")
+    if ratio.busy:
+        return f"from {rounds} on a busy machine"
+    return (
+        f"from {rounds}" if ratio.rounds < ENOUGH_ROUNDS else f"from {rounds} that scatter widely"
+    )
+
+
+def disagreement(ratio: Ratio, one: PointResult, other: PointResult) -> str:
+    if not ratio.disagrees_with(one.times, other.times):
+        return ""
+    both = f"Their own times, {duration(one.seconds)} and {duration(other.seconds)}, disagree"
+    if ratio.side_by_side:
+        return f"{both} with that ratio, since the machine's speed changed. Turns cancel that."
+    return f"{both} with that ratio, since their rounds scatter."
 
 
 def percent(ratio: Ratio) -> str:
-    high = "or more" if ratio.high == math.inf else f"to {ratio.high:.0%}"
-    return f"{ratio.value:.0%} ({ratio.low:.0%} {high})"
+    if ratio.has_interval:
+        return f"{ratio.value:.0%} ({ratio.low:.0%} to {ratio.high:.0%})"
+    return f"about {ratio.value:.0%} ({basis(ratio)})"
 
 
 def sentence(result: PointResult, held: Sequence[str], text: str) -> str:

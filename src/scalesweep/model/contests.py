@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import TYPE_CHECKING, Self
 
 from scalesweep.model.points import Cell, Identity, Parameters, Point
-from scalesweep.model.rounds import PAUSES, Round
+from scalesweep.model.rounds import AMONG_RIVALS, ONE_SLOW_CALL, PAUSES, TWO_MODES, Round
 from scalesweep.model.spaces import Space
 from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Rules, Sweep
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from scalesweep.strategies.adaptive.cells import CellPlanner
     from scalesweep.strategies.base import Strategy
     from scalesweep.targets.base import Task
+
+
+_NEED_WATCHING = {PAUSES, ONE_SLOW_CALL, TWO_MODES}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +105,8 @@ class Contest:
     profile: bool = False
     exploration: Exploration | None = None
     """Set if the strategy chooses its points. The cases are then those chosen so far."""
+    across: Sweep | None = None
+    """Set if it holds a whole sweep, for the ratios that are quoted between its problems."""
 
     def propose(self, history: "History") -> "Proposal | None":
         return self.strategy.propose(self, history)
@@ -180,11 +186,22 @@ class Request:
     patience: float | None = None
     """Seconds after which it counts as far behind, even if it has no time yet."""
     is_profiled: bool = False
+    replaces: Round | None = None
+    """The stored round of that number, which was busy."""
+    failed_among_rivals: str = ""
+    """The warning of a point that must run alone for that reason."""
 
     @classmethod
     def given(cls, history: History, case: Case, index: int | None) -> "Request":
-        paused = any(found and PAUSES in found.flags for found in history[case.id])
-        return cls(case, index, has_paused=paused)
+        rounds = [found for found in history[case.id] if found]
+        signs = [not _NEED_WATCHING.isdisjoint(found.flags) for found in rounds]
+        alone = (found.warnings[AMONG_RIVALS] for found in rounds if AMONG_RIVALS in found.warnings)
+        return cls(
+            case,
+            index,
+            has_paused=any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs)),
+            failed_among_rivals=next(alone, ""),
+        )
 
     @property
     def is_reference(self) -> bool:
@@ -195,6 +212,14 @@ class Request:
         return f"{self.case.title}, round {self.round + 1}" if self.round else self.case.title
 
 
+class Why(StrEnum):
+    """Of a round that was not owed."""
+
+    CLOSE_CALL = "close call"
+    QUOTED = "to be quoted"
+    BUSY = "the machine was busy"
+
+
 @dataclass(frozen=True)
 class Proposal:
     """What a strategy wants measured next."""
@@ -202,9 +227,15 @@ class Proposal:
     requests: list[Request]
     reference: Case | None = None
     """The rival that every heat holds, should the requests not fit into one."""
-    is_race: bool = False
-    """These rounds were not owed: they are to settle a close call."""
+    why: Why | None = None
+    hash_seed: str = ""
+    """Of the stored rounds that these will be held against, if they do not meet them."""
     place: str = ""
     """Where in its space these rounds are, in words."""
     cells: list[Cell] = field(default_factory=list)
     """In place of requests: cells of the contest's space that are to become its next points."""
+
+    @property
+    def is_race(self) -> bool:
+        """Its rounds were not owed."""
+        return self.why is not None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scalesweep.model.points import Identity, Parameters, TracedDependencies
 from scalesweep.model.transcripts import Transcript
@@ -12,7 +12,14 @@ FORMAT_VERSION = 2
 
 BUSY = "busy"
 PAUSES = "pauses"
+ONE_SLOW_CALL = "one slow call"
+TWO_MODES = "two modes"
+UNEVEN = "uneven"
+BY_THE_MEAN = frozenset({PAUSES, TWO_MODES, UNEVEN})
+"""With one of these, the median of the calls is not what many of them cost."""
+GROWING = "growing"
 SLOW_FIRST_CALL = "slow first call"
+AMONG_RIVALS = "failed among rivals"
 STOPPED_EARLY = "stopped early"
 UNRESERVED = "node not reserved"
 _UNCHECKED = {
@@ -47,7 +54,24 @@ class PairedRatio:
     turns: int
     busy: bool
     by_means: bool
-    """One of the two pauses now and then, so their means were compared."""
+    """The calls of one of the two are uneven, so their means were compared."""
+    otherwise: float | None = None
+    """The ratio by the other of the two statistics."""
+
+    def by(self, means: bool) -> float:
+        return self.ratio if means == self.by_means else self.otherwise or self.ratio
+
+    def turned(self) -> "PairedRatio":
+        return replace(self, ratio=1 / self.ratio, otherwise=self.otherwise and 1 / self.otherwise)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Modes:
+    """Seconds, of calls that take either one time or another."""
+
+    fast: float
+    slow: float
+    slow_share: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +94,16 @@ class Measurement(Report):
     seconds_low: float | None = None
     seconds_high: float | None = None
     mean_seconds: float | None = None
+    modes: Modes | None = None
     return_seconds: float | None = None
     samples: int | None = None
     threads: Threads | None = None
     turns: list[Turn] = field(default_factory=list)
+
+    @property
+    def cost(self) -> float | None:
+        """The seconds of a call, going by this round alone."""
+        return self.seconds if BY_THE_MEAN.isdisjoint(self.flags) else self.mean_seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +126,9 @@ class Round(Measurement):
     dirty: bool | None = None
     """Whether a tracked file differed from the commit. None outside a git repository."""
     heat: str = ""
+    hash_seed: str = ""
+    attempt: int = 0
+    """From 1, since a busy round is measured again. Zero in a store that did not count them."""
     rivals: dict[str, PairedRatio] = field(default_factory=dict)
     transcripts: dict[str, Transcript] = field(default_factory=dict)
     """Of a command, by id: its own, and those of references, which store none."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from scalesweep.model.points import Parameters, Point
+from scalesweep.model.risks import Risk
 from scalesweep.model.rounds import FORMAT_VERSION
 from scalesweep.model.states import SearchState
 from scalesweep.worker.allocation import Roles
@@ -19,12 +20,6 @@ else:  # The manifest's reader finds their classes in the registry.
 
 MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
-ROUNDS_FOR_A_TIE = 10
-"""The cap for a rival whose ratio lies within the precision, where little is at stake."""
-RISK_OF_A_LOOK = 0.005
-"""Looks at growing data are far from independent, so twenty of these stay under `RISK`."""
-RISK = 0.05
-"""The chance that a ratio's interval misses the truth."""
 DEFAULT_PRECISION = 0.05
 RoundCount = int | Literal["auto"]
 
@@ -65,11 +60,14 @@ class Rules:
     """Every point has a brief first round, and only the later ones decide the winner."""
     answers_must_agree: bool = False
     """A search has taken an undeclared parameter for a setting."""
+    spans_problems: bool = False
+    """The rivals solve different problems, and meet only so that their ratio can be quoted."""
+    plain: Parameters = field(default_factory=dict)
+    """The study's plain values, against which a gain is given."""
 
     @property
-    def risk(self) -> float:
-        """For one look at an interval. A race looks after every round, so the looks share it."""
-        return RISK_OF_A_LOOK if self.rounds == "auto" else RISK
+    def risk(self) -> Risk:
+        return Risk(is_a_race=self.rounds == "auto")
 
     def read(self, problem: "RoundsById") -> "RoundsById":
         """Stored rounds as the sweep reads them. The plain setting's come first."""

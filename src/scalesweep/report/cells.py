@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.findings.phrases import times
-from scalesweep.model.rounds import PAUSES
+from scalesweep.findings.phrases import times_alone
 from scalesweep.report.rows import RowLinks, status_shown
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.columns import COLUMNS, RESERVED_COLUMNS
@@ -73,8 +72,8 @@ def point_grid(
         ("status", [TableCell(status_shown(result)) for result in results]),
         ("verdict", [TableCell(r.standing.verdict if r.standing else "") for r in results]),
         ("log", [TableCell("log" if log else "", link=log) for log in map(links.log_of, results)]),
-        *measured("seconds", "seconds_low", "seconds_high"),
-        ("mean", [cell(r.mean_seconds if PAUSES in r.flags else None, "s") for r in results]),
+        *measured("seconds"),
+        *_interval_columns(table, labels),
         ("over the best", [_relative(result) for result in results]),
         *_scaling_columns(table),
         *measured("error"),
@@ -93,6 +92,16 @@ def point_grid(
         [[cells[place] for _, cells in filled] for place in order],
         {place: anchor for place, anchor in enumerate(anchors) if anchor},
     )
+
+
+def _interval_columns(
+    table: SweepTable, labels: Mapping[str, str]
+) -> list[tuple[str, list[TableCell]]]:
+    ends = zip(*(result.interval or (None, None) for result in table.results), strict=True)
+    return [
+        _measured_column(table, name, list(values), labels)
+        for name, values in zip(("seconds_low", "seconds_high"), ends, strict=True)
+    ]
 
 
 def _scaling_columns(table: SweepTable) -> list[tuple[str, list[TableCell]]]:
@@ -116,7 +125,7 @@ def _relative(result: PointResult) -> TableCell:
 
 
 def _ratio_cell(ratio: Ratio) -> TableCell:
-    text = number(ratio.value) if ratio.low == ratio.high else times(ratio)
+    text = number(ratio.value) if ratio.low == ratio.high else times_alone(ratio)
     return TableCell(text, float(f"{ratio.value:.4g}"))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from scalesweep.findings.phrases import basis, percent, roughly
 from scalesweep.report.quoting import latex_table, markdown_table
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.export import csv_text
@@ -76,9 +77,11 @@ def _lines(found: ScalingSeries) -> Iterator[_Line]:
 def _shown(line: _Line) -> list[str]:
     gain, share = line.speedup, line.efficiency
     speedup, efficiency = number(gain.value), f"{share.value:.0%}"
-    if gain.low != gain.high:
+    if not gain.has_interval:
+        speedup, efficiency = f"about {roughly(gain.value)}, {basis(gain)}", f"about {efficiency}"
+    elif gain.low != gain.high:
         speedup += f" ({number(gain.low)} to {number(gain.high)})"
-        efficiency += f" ({share.low:.0%} to {share.high:.0%})"
+        efficiency = percent(share)
     times = number(line.result.seconds)
     return [str(line.count), times, speedup, efficiency, number(line.core_hours)]
 
@@ -90,7 +93,7 @@ def _csv(lines: list[_Line], names: Sequence[str], unit: str) -> str:
     for line in lines:
         result = line.result
         row = [*(result[name] for name in names), line.count]
-        row += [result.seconds, result.seconds_low, result.seconds_high]
+        row += [result.seconds, *(result.interval or (None, None))]
         for ratio in (line.speedup, line.efficiency):
             row += [ratio.value, ratio.low, ratio.high]
         rows.append([*row, line.core_hours])

@@ -1,27 +1,29 @@
 """The one test of whether two times differ, for races, reports and `compare` alike.
 
 The unit of replication is the process, so each round, or each heat, gives one number.
-docs/method.md has the reasons for the constants.
 """
 
 import math
 import statistics
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scalesweep.model.rounds import BUSY, PAUSES, PairedRatio, Round
+from scalesweep.model.risks import ENOUGH_ROUNDS, Risk
+from scalesweep.model.rounds import PairedRatio
 from scalesweep.stats.intervals import t_quantile
+from scalesweep.stats.times import Times, are_enough
 
 LEAST_SCATTER = 0.005
 """Rounds that agree better than this do so by luck."""
 USUAL_SCATTER = 0.015
 """Between processes. It only sets how much less a heat with unsteady turns weighs."""
-GROSS_SIDE_BY_SIDE = 1.5
-GROSS_APART = 3.0
-"""Factors by which identical processes are taken never to differ, with turns and without."""
+FAR_IN_TURNS, FAR_APART = 2.0, 3.0
+"""Factors past which a gap needs no second round, with steady turns and without."""
 STEADY_TURNS = 8
-ENOUGH_HEATS = 3
+WIDEST_QUOTED = 1.28
+"""From one end of an interval to the other. Rounded to three digits, that stays under 1.3."""
+DISAGREEING = 1.1
+FRESH_ROUNDS = 2
 
 Outcome = Literal["faster", "slower", "same", "inconclusive"]
 
@@ -31,42 +33,68 @@ class Ratio:
     """One time over another."""
 
     value: float
-    low: float
-    high: float
+    least: float
+    most: float
+    """What its outcome goes by. Only with `has_interval` are these measured, and shown."""
+    has_interval: bool
     rounds: int
     side_by_side: bool
     """It rests on turns, the two points' own or those with a shared rival."""
     busy: bool = False
 
+    @property
+    def low(self) -> float:
+        return self.least if self.has_interval else math.nan
+
+    @property
+    def high(self) -> float:
+        return self.most if self.has_interval else math.nan
+
+    @property
+    def is_fit_to_quote(self) -> bool:
+        return self.rounds >= ENOUGH_ROUNDS and self.high < WIDEST_QUOTED * self.low
+
     def times(self, factor: float) -> "Ratio":
         return replace(
-            self, value=factor * self.value, low=factor * self.low, high=factor * self.high
+            self, value=factor * self.value, least=factor * self.least, most=factor * self.most
         )
 
     def outcome(self, precision: float) -> Outcome:
         margin = 1 + precision
         if self.low >= 1 / margin and self.high <= margin:
             return "same"
-        if self.low > 1 and self.value > margin:
+        if self.least > 1 and self.value > margin:
             return "slower"
-        if self.high < 1 and self.value < 1 / margin:
+        if self.most < 1 and self.value < 1 / margin:
             return "faster"
         return "inconclusive"
 
+    def disagrees_with(self, one: Times, other: Times) -> bool:
+        """The machine's speed moves the two points' own times, and not a ratio from turns."""
+        gap = one.seconds / other.seconds / self.value
+        is_reversed = (self.least > 1 and one.seconds < other.seconds) or (
+            self.most < 1 and one.seconds > other.seconds
+        )
+        return is_reversed or max(gap, 1 / gap) > DISAGREEING
 
-SAME_TIME = Ratio(value=1.0, low=1.0, high=1.0, rounds=1, side_by_side=True)
+
+SAME_TIME = Ratio(value=1.0, least=1.0, most=1.0, has_interval=True, rounds=1, side_by_side=True)
 """Of a point to itself."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Leg:
-    """Independent measurements of the logarithm of one time or ratio."""
+    """Independent measurements of the logarithm of one time or ratio, the earliest first."""
 
     logs: list[float]
     weights: list[float]
-    gross: float
-    """How far, at the most, all of them together could be off."""
+    far: float
+    """The logarithm of the gap that any one of them settles."""
     busy: bool
+    has_many_turns: bool = False
+
+    def __getitem__(self, part: slice) -> "_Leg":
+        return replace(self, logs=self.logs[part], weights=self.weights[part])
 
     @property
     def mean(self) -> float:
@@ -80,75 +108,67 @@ class _Leg:
         return max(statistics.fmean(squares, self.weights) / (count - 1), LEAST_SCATTER**2 / count)
 
 
-class Times:
-    """A point's rounds, ready to be compared with another's."""
-
-    def __init__(self, point_id: str, rounds: Sequence[Round], cores: int = 1) -> None:
-        self.id, self.rounds, self.cores = point_id, rounds, cores
-        self.paired_ratios: dict[str, dict[str, PairedRatio]] = {}
-        """By rival and heat."""
-        for found in rounds:
-            for rival, paired_ratio in found.rivals.items():
-                self.paired_ratios.setdefault(rival, {})[found.heat] = paired_ratio
-
-    def alone(self) -> _Leg:
-        rounds, busy = calm_rounds(self.rounds)
-        # A kernel that pauses now and then costs its mean, whatever its median says.
-        pauses = any(PAUSES in found.flags for found in rounds)
-        times = [found.mean_seconds if pauses else found.seconds for found in rounds]
-        logs = [math.log(time or math.nan) for time in times]
-        return _Leg(logs, [1.0] * len(logs), math.log(GROSS_APART), busy=busy)
+def time_ratio(one: Times, other: Times, risk: Risk) -> Ratio:
+    legs, side_by_side = _legs(one, other)
+    return _ratio(one, other, legs, risk, side_by_side)
 
 
-def calm_rounds(rounds: Sequence[Round]) -> tuple[Sequence[Round], bool]:
-    """The rounds to go by, and whether the machine was too busy to leave enough calm ones."""
-    calm = [found for found in rounds if BUSY not in found.flags]
-    return (calm, False) if _are_enough(len(calm), len(rounds)) else (rounds, True)
-
-
-def time_ratio(one: Times, other: Times, risk: float) -> Ratio:
-    """The interval misses the true ratio with a chance of `risk`."""
-    most = min(len(one.rounds), len(other.rounds))
-    direct = _direct_paired_ratios(one, other)
-    link = _shared_rival(one, other) if len(direct) < ENOUGH_HEATS else None
-    linked = min(map(len, link)) if link else 0
-    # A single paired_ratio shows no scatter, where two through a third rival do.
-    if _are_enough(len(direct), most) and not len(direct) < 2 <= linked:
-        ratio = _combine(_leg(direct), None, risk, side_by_side=True)
-    elif link and _are_enough(linked, most):
-        ratio = _combine(_leg(link[0]), _leg(link[1]), risk, side_by_side=True)
-    else:
-        ratio = ratio_apart(one, other, risk)
-    if ratio.busy and one.cores != other.cores:
-        # A neighbour on one core can stall a parallel kernel without limit, and turns do not
-        # cancel that. So the point with more cores may really be any amount faster.
-        if one.cores > other.cores:
-            return replace(ratio, low=0.0, high=max(ratio.high, ratio.value * GROSS_APART))
-        return replace(ratio, low=min(ratio.low, ratio.value / GROSS_APART), high=math.inf)
-    return ratio
-
-
-def ratio_apart(one: Times, other: Times, risk: float) -> Ratio:
+def ratio_apart(one: Times, other: Times, risk: Risk) -> Ratio:
     """From the points' own times alone, as for two runs, whose heats were not the same."""
-    return _combine(one.alone(), other.alone(), risk, side_by_side=False)
+    return _ratio(one, other, [_alone(one), _alone(other)], risk, side_by_side=False)
 
 
-def _are_enough(count: int, out_of: int) -> bool:
-    return count >= max(1, min(ENOUGH_HEATS, out_of / 2))
+def is_confirmed(one: Times, other: Times, risk: Risk, precision: float) -> bool:
+    """Whether the rounds after those that first showed a difference show it again by themselves."""
+    legs, side_by_side = _legs(one, other)
+    for count in range(1, min(len(leg.logs) for leg in legs) - FRESH_ROUNDS + 1):
+        first = _combine([leg[:count] for leg in legs], risk, side_by_side).outcome(precision)
+        if first in ("faster", "slower"):
+            fresh = _combine([leg[count:] for leg in legs], Risk(), side_by_side)
+            return fresh.outcome(precision / 2) == first
+    return False
+
+
+def _ratio(one: Times, other: Times, legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
+    """A neighbour can slow a point without limit. Only many turns on equal cores cancel that."""
+    ratio = _combine(legs, risk, side_by_side)
+    if not ratio.busy or (one.cores == other.cores and all(leg.has_many_turns for leg in legs)):
+        return ratio
+    is_unclear = one.is_busy == other.is_busy
+    loses = one.cores >= other.cores if is_unclear else one.is_busy
+    gains = one.cores <= other.cores if is_unclear else other.is_busy
+    return replace(
+        ratio,
+        least=0.0 if loses else min(ratio.least, ratio.value / FAR_APART),
+        most=math.inf if gains else max(ratio.most, ratio.value * FAR_APART),
+        has_interval=False,
+    )
+
+
+def _legs(one: Times, other: Times) -> tuple[list[_Leg], bool]:
+    """The ratio is the first over the second, if there is one. With whether they are from turns."""
+    most, by_means = min(len(one.rounds), len(other.rounds)), one.by_the_mean or other.by_the_mean
+    direct = _direct_paired_ratios(one, other)
+    link = _shared_rival(one, other) if len(direct) < ENOUGH_ROUNDS else None
+    linked = min(map(len, link)) if link else 0
+    # A single heat shows no scatter, where two through a third rival do.
+    if are_enough(len(direct), most) and not len(direct) < 2 <= linked:
+        return [_in_turns(direct, by_means)], True
+    if link and are_enough(linked, most):
+        return [_in_turns(side, by_means) for side in link], True
+    return [_alone(one), _alone(other)], False
 
 
 def _direct_paired_ratios(one: Times, other: Times) -> list[PairedRatio]:
     """A reference stores nothing, so each side may know of heats that the other does not."""
-    theirs = other.paired_ratios.get(one.id, {})
-    turned = {
-        heat: replace(paired_ratio, ratio=1 / paired_ratio.ratio)
-        for heat, paired_ratio in theirs.items()
-    }
-    return list((turned | one.paired_ratios.get(other.id, {})).values())
+    theirs = {heat: each.turned() for heat, each in other.paired_ratios.get(one.id, {}).items()}
+    by_heat = theirs | one.paired_ratios.get(other.id, {})
+    started = {found.heat: found.started for found in (*other.rounds, *one.rounds)}
+    return [by_heat[heat] for heat in sorted(by_heat, key=started.__getitem__)]
 
 
 def _shared_rival(one: Times, other: Times) -> tuple[list[PairedRatio], list[PairedRatio]] | None:
-    """The paired_ratios of each with the rival that both have met most often."""
+    """The paired ratios of each with the rival that both have met most often."""
     links = [
         (list(one.paired_ratios[rival].values()), list(other.paired_ratios[rival].values()))
         for rival in sorted(one.paired_ratios.keys() & other.paired_ratios.keys())
@@ -156,35 +176,46 @@ def _shared_rival(one: Times, other: Times) -> tuple[list[PairedRatio], list[Pai
     return max(links, key=lambda link: min(map(len, link)), default=None)
 
 
-def _leg(paired_ratios: list[PairedRatio]) -> _Leg:
-    calm = [paired_ratio for paired_ratio in paired_ratios if not paired_ratio.busy]
-    used = calm if _are_enough(len(calm), len(paired_ratios)) else paired_ratios
-    steady = all(m.turns >= STEADY_TURNS and not m.busy and not m.by_means for m in used)
-    widened = math.log(GROSS_SIDE_BY_SIDE) + min(paired_ratio.doubt for paired_ratio in used)
-    gross = min(widened if steady else math.inf, math.log(GROSS_APART))
-    weights = [1 / (USUAL_SCATTER**2 + (paired_ratio.doubt / 2) ** 2) for paired_ratio in used]
+def _alone(times: Times) -> _Leg:
+    logs = list(map(math.log, times.of_each_round))
+    return _Leg(logs=logs, weights=[1.0] * len(logs), far=math.log(FAR_APART), busy=times.is_busy)
+
+
+def _in_turns(paired_ratios: list[PairedRatio], by_means: bool) -> _Leg:
+    calm = [each for each in paired_ratios if not each.busy]
+    used = calm if are_enough(len(calm), len(paired_ratios)) else paired_ratios
+    has_many_turns = all(each.turns >= STEADY_TURNS for each in used)
+    is_steady = has_many_turns and used is calm and not by_means
+    far = math.log(FAR_IN_TURNS) + min(each.doubt for each in used) if is_steady else math.inf
+    doubts = [0.0 if by_means else each.doubt for each in used]
     return _Leg(
-        [math.log(paired_ratio.ratio) for paired_ratio in used], weights, gross, used is not calm
+        logs=[math.log(each.by(by_means)) for each in used],
+        weights=[1 / (USUAL_SCATTER**2 + (doubt / 2) ** 2) for doubt in doubts],
+        far=min(far, math.log(FAR_APART)),
+        busy=used is not calm,
+        has_many_turns=has_many_turns,
     )
 
 
-def _combine(above: _Leg, below: _Leg | None, risk: float, side_by_side: bool) -> Ratio:
-    """Student's interval, or Welch's for two legs, but never wider than the gross bound."""
-    legs = [above, below] if below else [above]
+def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
+    """Student's interval, or Welch's for two legs. Without one, only a far gap has an outcome."""
+    above, below = legs[0], legs[1] if legs[1:] else None
     offsets = below.logs if below else [0.0]
-    centre = above.mean - (below.mean if below else 0.0)
-    gross = max(leg.gross for leg in legs)
-    low, high = min(above.logs) - max(offsets) - gross, max(above.logs) - min(offsets) + gross
-    rounds = min(len(leg.logs) for leg in legs)
-    if rounds > 1:
+    centre, far = above.mean - (below.mean if below else 0.0), max(leg.far for leg in legs)
+    least, most = min(above.logs) - max(offsets) - far, max(above.logs) - min(offsets) + far
+    rounds, has_interval = min(len(leg.logs) for leg in legs), False
+    if rounds > 1 and (chance := risk.at(rounds, is_far=least > 0 or most < 0)):
         variance = sum(leg.variance for leg in legs)
         freedom = variance**2 / sum(leg.variance**2 / (len(leg.logs) - 1) for leg in legs)
-        half = t_quantile(1 - risk, freedom) * math.sqrt(variance)
-        low, high = max(low, centre - half), min(high, centre + half)
+        half = t_quantile(1 - chance, freedom) * math.sqrt(variance)
+        # An interval from very few rounds may be too wide to say anything.
+        if has_interval := half < min(centre - least, most - centre):
+            least, most = centre - half, centre + half
     return Ratio(
         value=math.exp(centre),
-        low=math.exp(low),
-        high=math.exp(high),
+        least=math.exp(least),
+        most=math.exp(most),
+        has_interval=has_interval,
         rounds=rounds,
         side_by_side=side_by_side,
         busy=any(leg.busy for leg in legs),

@@ -3,11 +3,21 @@
 import math
 import statistics
 from collections.abc import Sequence
+from itertools import pairwise
+
+from scalesweep.model.rounds import GROWING, ONE_SLOW_CALL, PAUSES, TWO_MODES, UNEVEN, Modes
 
 NOISY = DRIFTING = 0.05
 PAUSE_FACTOR = 2
 """A sample this many times the median is a pause."""
 PAUSE_SHARE = 0.2
+JUMP = 1.25
+"""A factor between two samples in a row. The machine's speed changes in stretches, not so often."""
+FEWEST_JUMPS, JUMP_SHARE = 3, 0.12
+UNEVEN_GAP, TWO_MODES_GAP = 0.1, 0.03
+"""Between the mean and the median. The plainer the cause, the smaller the gap that counts."""
+GROWTH_STEP, GROWTH = 1.04, 1.25
+"""From each quarter of a round to the next, and from the first to the last."""
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:
@@ -23,8 +33,8 @@ def spread(values: Sequence[float]) -> float:
     return (high - low) / 2 / statistics.median(values)
 
 
-def has_pauses(values: Sequence[float]) -> bool:
-    """Whether pauses lift the mean well above the median.
+def _pauses(values: Sequence[float]) -> int:
+    """How many there are, if they lift the mean well above the median.
 
     A stretch of slow samples is the machine's doing, so each is also held to those around it.
     """
@@ -33,10 +43,51 @@ def has_pauses(values: Sequence[float]) -> bool:
         around = sorted(values[max(0, at - 3) : at + 4])
         if value > PAUSE_FACTOR * max(median, around[len(around) // 4]):
             excesses.append(value - median)
-    usual_total = median * len(values)
+    usual_total, count = median * len(values), len(excesses)
     if excesses and len(values) >= 10 and max(excesses) < usual_total:
         excesses.remove(max(excesses))  # So is one stall among many samples, unless it is huge.
-    return sum(excesses) > PAUSE_SHARE * usual_total
+    return count if sum(excesses) > PAUSE_SHARE * usual_total else 0
+
+
+def _gap_from_jumping(values: Sequence[float]) -> float:
+    """How far the mean is from the median, if the time often jumps from one call to the next."""
+    jumps = sum(max(pair) > JUMP * min(pair) for pair in pairwise(values))
+    if jumps < max(FEWEST_JUMPS, JUMP_SHARE * len(values)):
+        return 0.0
+    return abs(statistics.fmean(sorted(values)[1:-1]) / statistics.median(values) - 1)
+
+
+def two_modes(values: Sequence[float]) -> Modes | None:
+    """Two tight groups, cut at the widest gap that leaves a twentieth of them on each side."""
+    least, ordered = max(2, len(values) // 20), sorted(values)
+    if len(values) < 2 * least or _gap_from_jumping(values) <= TWO_MODES_GAP:
+        return None
+    # Over several samples at once, so that a few between the groups do not close the gap.
+    cuts = range(least, len(values) - least + 1)
+    cut = max(cuts, key=lambda at: ordered[at + least // 2] / ordered[at - 1 - least // 2])
+    groups = ordered[:cut], ordered[cut:]
+    fast, slow = map(statistics.median, groups)
+    widths = (group[len(group) * 3 // 4] / group[len(group) // 4] for group in groups)
+    if slow / fast < max(JUMP, max(widths) ** 4):
+        return None
+    return Modes(fast=fast, slow=slow, slow_share=len(groups[1]) / len(values))
+
+
+def unevenness(values: Sequence[float]) -> list[str]:
+    """The flags that say why the mean is not the median."""
+    pauses = _pauses(values)
+    raised = {ONE_SLOW_CALL: pauses == 1, PAUSES: pauses > 1, TWO_MODES: two_modes(values)}
+    found = [flag for flag, up in raised.items() if up]
+    return found or ([UNEVEN] if _gap_from_jumping(values) > UNEVEN_GAP else [])
+
+
+def _grows(values: Sequence[float]) -> bool:
+    """The fewer the samples, the more it takes."""
+    if (count := len(values)) < 4:
+        return False
+    quarters = [statistics.median(values[count * k // 4 : count * (k + 1) // 4]) for k in range(4)]
+    is_steady = all(later > GROWTH_STEP * earlier for earlier, later in pairwise(quarters))
+    return is_steady and quarters[-1] / quarters[0] > GROWTH ** (1 if count >= 12 else 2)
 
 
 def flags(values: Sequence[float]) -> list[str]:
@@ -51,4 +102,6 @@ def flags(values: Sequence[float]) -> list[str]:
         change = abs(statistics.median(late) / statistics.median(early) - 1)
         if change > DRIFTING and (late_low > early_high or early_low > late_high):
             found.append("drift")
+    if _grows(values):
+        found.append(GROWING)
     return found

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from scalesweep.model.rounds import BUSY, PAUSES, Measurement, PairedRatio
-from scalesweep.stats.samples import flags, has_pauses, median_interval
+from scalesweep.model.rounds import BUSY, BY_THE_MEAN, TWO_MODES, Measurement, PairedRatio
+from scalesweep.stats.samples import flags, median_interval, two_modes, unevenness
 
 ENOUGH_CALM_TURNS = 8
 Found = TypeVar("Found", bound=Measurement)
@@ -23,6 +23,7 @@ class Timeline:
         """The places of the turns that were not disturbed."""
         self.shared = 0
         """How many turns it took in the heat's cycles. Any later ones it took alone."""
+        self._judged: tuple[object, list[str]] = None, []
 
     def __len__(self) -> int:
         return len(self._by_turn)
@@ -50,39 +51,58 @@ class Timeline:
         return _usable(self.calm, len(self))[1]
 
     @property
-    def pauses(self) -> bool:
-        return has_pauses(self.samples(self.counted_places))
+    def unevenness(self) -> list[str]:
+        """On a busy machine, slow calls may be the neighbours' doing and not the kernel's."""
+        state = len(self), len(self.calm)
+        if self._judged[0] != state:
+            self._judged = state, [] if self.is_busy else unevenness(self.counted_samples)
+        return self._judged[1]
+
+    @property
+    def goes_by_the_mean(self) -> bool:
+        return not BY_THE_MEAN.isdisjoint(self.unevenness)
+
+    @property
+    def counted_samples(self) -> list[float]:
+        return self.samples(self.counted_places)
+
+    @property
+    def doubt_of_the_mean(self) -> float:
+        """Half its 95% interval, as a share of it."""
+        counted, mean = self.counted_samples, self.mean
+        return 2 * math.sqrt(math.fsum((value / mean - 1) ** 2 for value in counted)) / len(counted)
 
     @property
     def mean(self) -> float:
-        return statistics.fmean(self.samples(self.counted_places))
+        return statistics.fmean(self.counted_samples)
 
     def paired_ratio(self, rival: "Timeline") -> PairedRatio:
         places, busy = _usable(self.calm_with(rival), min(self.shared, rival.shared))
-        by_means = self.pauses or rival.pauses
-        if by_means:
-            ratio, doubt = self.mean / rival.mean, 0.0
-        else:
-            logs = [math.log(ratio) for ratio in self.ratios(rival, places)]
-            low, high = median_interval(logs)
-            ratio, doubt = math.exp(statistics.median(logs)), (high - low) / 2
+        logs = [math.log(ratio) for ratio in self.ratios(rival, places)]
+        low, high = median_interval(logs)
+        of_medians, of_means = math.exp(statistics.median(logs)), self.mean / rival.mean
+        by_means = self.goes_by_the_mean or rival.goes_by_the_mean
         return PairedRatio(
-            ratio=ratio, doubt=doubt, turns=len(places), busy=busy, by_means=by_means
+            ratio=of_means if by_means else of_medians,
+            otherwise=of_medians if by_means else of_means,
+            doubt=(high - low) / 2,
+            turns=len(places),
+            busy=busy,
+            by_means=by_means,
         )
 
     def timed(self, found: Found) -> Found:
-        counted = self.samples(self.counted_places)
+        counted = self.counted_samples
         low, high = median_interval(counted)
-        # On a busy machine, pauses may be the neighbours' and not the kernel's.
-        raised = {BUSY: self.is_busy, PAUSES: self.pauses and not self.is_busy}
         return replace(
             found,
             seconds=statistics.median(counted),
             seconds_low=low,
             seconds_high=high,
             mean_seconds=self.mean,
+            modes=two_modes(counted) if TWO_MODES in self.unevenness else None,
             samples=len(counted),
-            flags=found.flags + flags(counted) + [flag for flag, up in raised.items() if up],
+            flags=[*found.flags, *flags(counted), *([BUSY] if self.is_busy else self.unevenness)],
         )
 
 

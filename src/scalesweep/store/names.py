@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ConfigDict, with_config
 
 from scalesweep.model.points import Identity, Point, TracedDependencies
-from scalesweep.model.rounds import PairedRatio, Round, Threads, Turn
+from scalesweep.model.rounds import Modes, PairedRatio, Round, Threads, Turn
 from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Description, Manifest, Presentation, Sweep
 from scalesweep.model.transcripts import CommandRun, Transcript
@@ -78,7 +78,8 @@ stored_as(
     "platform device devices simulated_devices processes nodes environment compiler modules ranks",
 )
 stored_as(Turn, "seconds wall_seconds wait_seconds steal_seconds throttled_seconds disturbed")
-stored_as(PairedRatio, "ratio doubt turns busy by_means")
+stored_as(PairedRatio, "ratio doubt turns busy by_means", added="otherwise")
+stored_as(Modes, "fast slow slow_share")
 stored_as(Sketch, "exact norms sums tolerance")
 stored_as(
     ResourceUsage,
@@ -97,6 +98,7 @@ stored_as(
     "short_of_memory elements bytes_moved working_set_bytes operations metrics rates machine "
     "format_version id round study parameters identity timeout memory_gb default_memory started "
     "wall_seconds commit dirty heat rivals transcripts reading",
+    added="modes warnings hash_seed attempt",
     usage="effort",
     traced="footprint",
 )

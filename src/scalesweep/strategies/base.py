@@ -76,6 +76,7 @@ class Strategy(ABC):
             tolerance=sweep.tolerance,
             limits=sweep.study.limits if self.trades_accuracy(sweep, problem) else {},
             reading=sweep.study.reading,
+            plain=sweep.study.plain,
         )
 
     # Measuring.

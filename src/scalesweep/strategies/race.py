@@ -1,21 +1,100 @@
-"""The rounds that every point is owed, and then further ones only where the verdict is open."""
+"""The rounds that every point is owed, and further ones where they change what a reader learns."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
-from scalesweep.model.contests import Case, Contest, History, Proposal, Request, stored_rounds
-from scalesweep.model.rounds import RoundsById
-from scalesweep.model.sweeps import MOST_ROUNDS, ROUNDS_FOR_A_TIE
-from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.results import typical_seconds
-from scalesweep.tables.standings import Standing, is_ranked, standings, times_of
+from scalesweep.model.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
+from scalesweep.model.risks import ENOUGH_ROUNDS
+from scalesweep.model.rounds import BUSY, status_of
+from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.stats.ratios import Ratio, time_ratio
+from scalesweep.tables.standings import is_ranked, plainest, standings, times_of, yardstick
+from scalesweep.worker.report import Status
+
+ROUNDS_FOR_A_TIE = 5
+"""The cap for a rival whose ratio lies within the precision: either choice is a good one."""
+ROUNDS_FOR_A_QUOTE = 10
+"""The cap for narrowing an interval that decides nothing."""
+MOST_ATTEMPTS = 3
+"""At one round, while the machine is busy."""
+
+Pair = tuple[Case, Case]
 
 
-def propose(contest: Contest, history: History) -> Proposal | None:
-    """With a number of rounds, there is no race."""
-    proposal = owed_rounds(contest, history)
-    if proposal is None and contest.rules.rounds == "auto":
-        return _close_calls(contest, history)
-    return proposal
+class _Field:
+    """The correct points of a contest, as its stored rounds show them."""
+
+    def __init__(self, contest: Contest, history: History) -> None:
+        self.contest, self.history, rules = contest, history, contest.rules
+        rounds = rules.read(stored_rounds(history))
+        self.cases = {
+            case.id: case
+            for case in contest.cases
+            if rounds.get(case.id) and status_of(rounds[case.id], rules.tolerance)[0] == Status.OK
+        }
+        self.times = {
+            key: times_of(key, c.allocation, rounds[key]) for key, c in self.cases.items()
+        }
+        ranked = [times for times in self.times.values() if is_ranked(times.rounds, rules)]
+        self.standings = standings(ranked, rules)
+
+    @cached_property
+    def leader(self) -> Case | None:
+        return next((self.cases[key] for key, each in self.standings.items() if each.leads), None)
+
+    def close_calls(self) -> list[Pair]:
+        """The leader with those that are neither clearly slower nor clearly tied."""
+        if (best := self.leader) is None:
+            return []
+        return [
+            (best, self.cases[key])
+            for key, standing in self.standings.items()
+            if not standing.leads
+            and is_open(standing.relative, (best, self.cases[key]), self.contest, self.history)
+        ]
+
+    def gain(self) -> list[Pair]:
+        """The two whose ratio the verdict gives. The leader's time is quoted in any case."""
+        if (best := self.leader) is None:
+            return []
+        rules, points = self.contest.rules, [case.point for case in self.cases.values()]
+        plain = points[0] if rules.screened else plainest(points, best.roles, rules.plain)
+        return [(best, self.cases[yardstick(self.standings, plain.id, rules.precision) or best.id])]
+
+    def with_their_base(self, series: list[str]) -> list[Pair]:
+        times = [self.times[key] for key in series if key in self.times]
+        if len({each.cores for each in times}) < 2:
+            return []
+        base = min(times, key=lambda each: (each.cores, each.seconds))
+        return [(self.cases[base.id], self.cases[each.id]) for each in times if each is not base]
+
+    def lacks_rounds(self, pair: Pair) -> bool:
+        one, other = (self.times[case.id] for case in pair)
+        ratio = None if one is other else time_ratio(one, other, self.contest.rules.risk)
+        return is_unfit_to_quote(ratio, pair, self.history)
+
+
+def propose(
+    contest: Contest, history: History, gives_a_gain: bool = True, series: Iterable[list[str]] = ()
+) -> Proposal | None:
+    """`series` are the ids of the points in each scaling table."""
+    proposal = owed_rounds(contest, history) or busy_rounds(contest, history)
+    if proposal or len(contest.cases) < 2 or not may_race(contest, history):
+        return proposal
+    field = _Field(contest, history)
+    quoted = field.gain() if gives_a_gain else []
+    quoted += [pair for ids in series for pair in field.with_their_base(ids)]
+    close, unfit = field.close_calls(), list(filter(field.lacks_rounds, quoted))
+    return further_rounds(close, unfit, history, field.leader)
+
+
+def may_race(contest: Contest, history: History) -> bool:
+    """Not with a number of rounds, nor if a command's stored output is only read in another way."""
+    readings = {found.reading for rounds in history.values() for found in rounds if found}
+    reading = contest.rules.reading
+    return contest.rules.rounds == "auto" and (reading is None or reading.digest in readings)
 
 
 def owed_rounds(contest: Contest, history: History) -> Proposal | None:
@@ -25,54 +104,63 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
         earliest.setdefault(request.case.id, request)
     if not earliest:
         return None
-    return Proposal(list(earliest.values()), reference=_most_met(earliest, history))
+    requests = list(earliest.values())
+    return Proposal(
+        requests,
+        reference=_most_met(requests, [request.case for request in requests], history),
+        hash_seed=_seed_of_the_others(requests, history),
+    )
 
 
-def _most_met(requests: dict[str, Request], history: History) -> Case | None:
+def _seed_of_the_others(requests: list[Request], history: History) -> str:
+    """Points that were added later must not lose to the earlier ones through their seed."""
+    index = requests[0].round or 0
+    stored = (found for rounds in history.values() for found in rounds[index : index + 1] if found)
+    return next((found.hash_seed for found in stored), "")
+
+
+def _most_met(requests: list[Request], among: Sequence[Case], history: History) -> Case | None:
     """The rival that linked the earlier heats links the next ones too, so that their ratios add."""
-    rounds = [found for key in requests for found in history[key] if found]
-    met = Counter(rival for found in rounds for rival in found.rivals if rival in requests)
-    return requests[met.most_common(1)[0][0]].case if met else None
+    cases = {case.id: case for case in among if case.id in history}
+    rounds = [found for request in requests for found in history[request.case.id] if found]
+    met = Counter(rival for found in rounds for rival in found.rivals if rival in cases)
+    return cases[met.most_common(1)[0][0]] if met else None
 
 
-def _close_calls(contest: Contest, history: History) -> Proposal | None:
-    """The best meets those that are neither clearly slower nor clearly tied."""
-    if len(history) < 2 or is_only_read_anew(contest, history):
+def busy_rounds(contest: Contest, history: History) -> Proposal | None:
+    """A point with a round that stayed busy has shown that trying again does not help."""
+    requests = []
+    for case in contest.cases:
+        rounds = history.get(case.id, ())
+        busy = [(at, found) for at, found in enumerate(rounds) if found and BUSY in found.flags]
+        again = [(at, found) for at, found in busy if found.attempt]
+        if again and not case.identity.once and all(f.attempt < MOST_ATTEMPTS for _, f in again):
+            index, found = again[0]
+            requests.append(replace(Request.given(history, case, index), replaces=found))
+    if not requests:
         return None
-    ranked, table = _ranked(contest, contest.rules.read(stored_rounds(history)))
-    best = next((case for case in ranked if table[case.id].verdict == "best"), None)
-    if best is None:
+    return Proposal(requests, reference=_most_met(requests, contest.cases, history), why=Why.BUSY)
+
+
+def further_rounds(
+    close: list[Pair], unfit: list[Pair], history: History, reference: Case | None
+) -> Proposal | None:
+    cases = {case.id: case for pair in (*close, *unfit) for case in pair}
+    if not cases:
         return None
-    rivals = [
-        case
-        for case in ranked
-        if table[case.id].verdict == "undecided"
-        and may_go_on(table[case.id].relative, (case, best), contest, history)
-    ]
-    requests = [next_request(case, history) for case in (best, *rivals)]
-    return Proposal(requests, reference=best, is_race=True) if rivals else None
-
-
-def _ranked(contest: Contest, rounds: RoundsById) -> tuple[list[Case], dict[str, Standing]]:
-    ranked = [e for e in contest.cases if is_ranked(rounds.get(e.id, ()), contest.rules)]
-    times = [times_of(e.id, e.allocation, rounds[e.id]) for e in ranked]
-    return ranked, standings(times, contest.rules)
+    return Proposal(
+        [next_request(case, history) for case in cases.values()],
+        reference=cases.get(reference.id) if reference else None,
+        why=Why.CLOSE_CALL if close else Why.QUOTED,
+    )
 
 
 def leader(contest: Contest, history: History) -> tuple[Case, float] | None:
     """The best so far among several settings, and its time."""
-    rounds = contest.rules.read(stored_rounds(history))
-    ranked, table = _ranked(contest, rounds)
-    for case in ranked if contest.cases[1:] else ():
-        if table[case.id].verdict == "best":
-            return case, typical_seconds(rounds[case.id])
-    return None
-
-
-def is_only_read_anew(contest: Contest, history: History) -> bool:
-    """Reading a command's stored output in another way measures nothing."""
-    readings = {found.reading for rounds in history.values() for found in rounds if found}
-    return contest.rules.reading is not None and contest.rules.reading.digest not in readings
+    if contest.across or len(contest.cases) < 2:
+        return None
+    field = _Field(contest, history)
+    return (field.leader, field.times[field.leader.id].seconds) if field.leader else None
 
 
 def next_request(case: Case, history: History) -> Request:
@@ -81,7 +169,20 @@ def next_request(case: Case, history: History) -> Request:
     return Request.given(history, case, count if count < MOST_ROUNDS else None)
 
 
-def may_go_on(ratio: Ratio, pair: tuple[Case, Case], contest: Contest, history: History) -> bool:
-    looks_tied = max(ratio.value, 1 / ratio.value) <= 1 + contest.rules.precision
-    cap = ROUNDS_FOR_A_TIE if looks_tied else MOST_ROUNDS
-    return ratio.rounds < cap and any(len(history[case.id]) < MOST_ROUNDS for case in pair)
+def is_open(ratio: Ratio, pair: Pair, contest: Contest, history: History) -> bool:
+    """Whether a further round may settle which of the two is the faster."""
+    precision, fewest = contest.rules.precision, min(len(history[case.id]) for case in pair)
+    if ratio.outcome(precision) != "inconclusive" or fewest >= MOST_ROUNDS:
+        return False
+    if ratio.busy:
+        return fewest < (ROUNDS_FOR_A_TIE if ratio.has_interval else ENOUGH_ROUNDS)
+    looks_tied = max(ratio.value, 1 / ratio.value) <= 1 + precision
+    return ratio.rounds < (ROUNDS_FOR_A_TIE if looks_tied else MOST_ROUNDS)
+
+
+def is_unfit_to_quote(ratio: Ratio | None, pair: Pair, history: History) -> bool:
+    """Without a ratio, the time of one point is quoted."""
+    fewest = min(len(history[case.id]) for case in pair)
+    if ratio is None or ratio.busy:
+        return fewest < ENOUGH_ROUNDS
+    return not ratio.is_fit_to_quote and fewest < ROUNDS_FOR_A_QUOTE

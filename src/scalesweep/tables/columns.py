@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.model.rounds import Round
-from scalesweep.stats.ratios import calm_rounds
 from scalesweep.tables.hardware import speedups
 from scalesweep.tables.results import PointResult, typical, worst
 from scalesweep.tables.table import SweepTable
@@ -36,7 +35,7 @@ def _typical(of_a_round: Callable[[Round], float | None]) -> Value:
 
 
 def _typical_while_calm(of_a_round: Callable[[Round], float | None]) -> Value:
-    return _if_timed(lambda result: typical(map(of_a_round, calm_rounds(result.timed_rounds)[0])))
+    return _if_timed(lambda result: typical(map(of_a_round, result.times.counted)))
 
 
 def _worst(of_a_round: Callable[[Round], float | None]) -> Value:

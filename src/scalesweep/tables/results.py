@@ -10,14 +10,25 @@ from functools import cached_property
 from typing import Any
 
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import BUSY, PAUSES, SLOW_FIRST_CALL, STOPPED_EARLY, Round
+from scalesweep.model.rounds import (
+    BUSY,
+    BY_THE_MEAN,
+    GROWING,
+    ONE_SLOW_CALL,
+    PAUSES,
+    SLOW_FIRST_CALL,
+    STOPPED_EARLY,
+    UNEVEN,
+    Round,
+)
 from scalesweep.stats.intervals import across_rounds
-from scalesweep.stats.ratios import GROSS_APART, Times, calm_rounds
+from scalesweep.stats.times import Times
 from scalesweep.tables.standings import Standing, times_of
-from scalesweep.wording import label, number
+from scalesweep.wording import label
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.report import Machine, Metric, Status
 
+WIDEST_SHOWN = 9
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
 
@@ -50,6 +61,8 @@ class PointResult:
     error: float = math.nan
     error_tolerance: float = math.nan
     flags: frozenset[str] = frozenset()
+    warnings: dict[str, str] = field(default_factory=dict)
+    """A sentence for each flag that says why its time may mislead."""
     metrics: dict[str, Metric] = field(default_factory=dict)
 
     @property
@@ -90,6 +103,18 @@ class PointResult:
     def times(self) -> Times:
         return times_of(self.id, self.allocation, self.timed_rounds)
 
+    @property
+    def median_seconds(self) -> float:
+        return typical(found.seconds for found in self.times.counted)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Of its time, if its rounds give one that says anything."""
+        has_rounds = self.is_timed and len(self.times.counted) > 1
+        if has_rounds and self.seconds_high < WIDEST_SHOWN * self.seconds_low:
+            return self.seconds_low, self.seconds_high
+        return None
+
     @cached_property
     def values(self) -> dict[str, Any]:
         """Its parameters, each as one table cell."""
@@ -104,63 +129,49 @@ class PointResult:
         return self.values[parameter]
 
 
-def typical_seconds(rounds: Sequence[Round]) -> float:
-    return typical([found.seconds for found in calm_rounds(rounds)[0]])
-
-
-def with_times(result: PointResult, tolerance: float | None, seconds: float | None) -> PointResult:
-    """`seconds` replaces its own median, where turns with a rival tell it better."""
-    rounds, (counted, busy) = result.rounds, calm_rounds(result.timed_rounds)
-    own = typical_seconds(result.timed_rounds)
-    seconds = seconds or own
-    low, high = _interval(counted)
-    flags = _flags(counted) | ({BUSY} if busy else set())
-    rates = {name: amount / seconds for name, amount in rounds[0].rates.items()}
+def with_times(result: PointResult, tolerance: float | None) -> PointResult:
+    rounds, times = result.rounds, result.times
+    low, high = _interval(times)
+    rates = {name: amount / times.seconds for name, amount in rounds[0].rates.items()}
     return replace(
         result,
-        message=" ".join(filter(None, [result.message, _hint(counted, flags)])),
-        seconds=seconds,
-        # The interval also holds what its own rounds measured.
-        seconds_low=low * min(1, seconds / own),
-        seconds_high=high * max(1, seconds / own),
-        mean_seconds=typical([found.mean_seconds for found in counted]) * (seconds / own),
-        return_seconds=typical([found.return_seconds for found in counted]) * (seconds / own),
+        seconds=times.seconds,
+        seconds_low=low,
+        seconds_high=high,
+        mean_seconds=typical([found.mean_seconds for found in times.counted]),
+        return_seconds=typical([found.return_seconds for found in times.counted]),
         compile_seconds=typical([found.compile_seconds for found in rounds]),
         error=worst([found.error for found in rounds]),
         error_tolerance=typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
-        flags=frozenset(flags),
+        flags=frozenset(_flags(times)),
         metrics={**rates, **_metrics(rounds)},
     )
 
 
-def _interval(rounds: Sequence[Round]) -> tuple[float, float]:
-    if len(rounds) == 1:
-        return rounds[0].seconds_low or math.nan, rounds[0].seconds_high or math.nan
-    medians = [found.seconds or math.nan for found in rounds]
-    low, high = across_rounds(medians)
-    return max(low, min(medians) / GROSS_APART), min(high, max(medians) * GROSS_APART)
+def _interval(times: Times) -> tuple[float, float]:
+    """Of a single round it is that of the samples' median, which only summary.csv gives."""
+    if times.counted[1:]:
+        return across_rounds(times.of_each_round)
+    (found,) = times.counted
+    if times.by_the_mean:
+        return math.nan, math.nan
+    return found.seconds_low or math.nan, found.seconds_high or math.nan
 
 
-def _flags(rounds: Sequence[Round]) -> set[str]:
+def _flags(times: Times) -> set[str]:
     """What is said of the kernel must show in half of its rounds: once may be the machine."""
-    counts = Counter(flag for found in rounds for flag in found.flags)
-    flags = {
-        flag
-        for flag, count in counts.items()
-        if flag not in (PAUSES, SLOW_FIRST_CALL) or 2 * count >= len(rounds)
-    }
-    medians = [found.seconds or math.nan for found in rounds]
-    return flags | {"noisy"} if max(medians) > NOISY_ROUNDS * min(medians) else flags
-
-
-def _hint(rounds: Sequence[Round], flags: set[str]) -> str:
-    if SLOW_FIRST_CALL not in flags:
-        return ""
-    factor = typical([found.first_call_seconds for found in rounds]) / typical_seconds(rounds)
-    return (
-        f"The first call took {number(factor)}x as long as the later ones, and nothing was "
-        "compiled. If `run` changes its input, `reset` may be missing."
-    )
+    counts = Counter(flag for found in times.counted for flag in found.flags)
+    often = {flag for flag, count in counts.items() if 2 * count >= len(times.counted)}
+    flags = {flag for flag in counts if flag in often or flag != GROWING}
+    flags -= {BUSY, SLOW_FIRST_CALL, *BY_THE_MEAN}
+    if times.by_the_mean:
+        flags -= {ONE_SLOW_CALL}
+        flags |= often & BY_THE_MEAN or {
+            PAUSES if counts[PAUSES] or counts[ONE_SLOW_CALL] else UNEVEN
+        }
+    if max(times.of_each_round) > NOISY_ROUNDS * min(times.of_each_round):
+        flags.add("noisy")
+    return flags | {BUSY} if times.is_busy else flags
 
 
 def _metrics(rounds: Sequence[Round]) -> dict[str, Metric]:

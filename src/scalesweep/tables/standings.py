@@ -1,13 +1,16 @@
 """The verdicts within one contest. A race and the report both go by these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from scalesweep.model.points import Parameters, Point
+from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import Round, status_of
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.ratios import Ratio, Times, time_ratio
-from scalesweep.worker.allocation import Allocation
+from scalesweep.stats.ratios import SAME_TIME, Ratio, time_ratio
+from scalesweep.stats.times import Times
+from scalesweep.worker.allocation import Allocation, Roles
 from scalesweep.worker.report import Status
 
 Verdict = Literal["best", "tied", "slower", "undecided"]
@@ -21,10 +24,12 @@ class Standing:
     """Its time over the best's."""
     is_finalist: bool = True
     """False for a point that a search measured only once."""
+    leads: bool = False
+    """It is the best, or would be if no rival had stayed busy."""
 
     @property
     def is_a_close_call(self) -> bool:
-        return self.verdict == "undecided" and self.is_finalist
+        return self.verdict == "undecided" and self.is_finalist and not self.leads
 
 
 def is_ranked(rounds: Sequence[Round], rules: Rules) -> bool:
@@ -56,7 +61,34 @@ def standings(ranked: Sequence[Times], rules: Rules) -> dict[str, Standing]:
         key: Standing(_VERDICTS.get(ratio.outcome(rules.precision), "undecided"), ratio)
         for key, ratio in ratios.items()
     }
-    return found | {best.id: Standing("best", ratios[best.id])}
+    busy = [times.id for times in ranked if times.is_busy and times is not best]
+    found |= {key: Standing("undecided", ratios[key]) for key in busy}
+    return found | {best.id: Standing("undecided" if busy else "best", ratios[best.id], leads=True)}
+
+
+def plainest(points: Sequence[Point], roles: Roles, plain: Parameters) -> Point:
+    """The study's plain values, then the first variant, on the fewest threads and devices."""
+    wanted = {roles.variant: points[0].parameters[roles.variant]} if roles.variant else {}
+
+    def distance(point: Point) -> tuple[int, ...]:
+        differences = [point.parameters[name] != value for name, value in (wanted | plain).items()]
+        has = roles.allocation(point.parameters)
+        return (*differences, has.threads, has.devices, has.processes, has.ranks)
+
+    return min(points, key=distance)
+
+
+def yardstick(table: Mapping[str, Standing], plain: str, precision: float) -> str | None:
+    """The id over which the leader's gain is given: the plain setting's, or the runner-up's."""
+    rivals = {key: s.relative for key, s in table.items() if s.is_finalist and not s.leads}
+    if plain in rivals:
+        return plain
+
+    def behind(key: str) -> float:
+        """One that has had its rounds keeps its place, or each lucky rival would get them too."""
+        return rivals[key].value * (1 if rivals[key].rounds >= ENOUGH_ROUNDS else 1 + 2 * precision)
+
+    return min(rivals, key=behind, default=None)
 
 
 def _may_be_a_tie(ratio: Ratio, precision: float) -> bool:
@@ -66,7 +98,7 @@ def _may_be_a_tie(ratio: Ratio, precision: float) -> bool:
 
 def _leader(ranked: Sequence[Times], rules: Rules) -> tuple[Times, dict[str, Ratio]]:
     """Starts from the shortest time, which may be luck, and moves to whoever beat it in turns."""
-    leader, tried = min(ranked, key=lambda times: times.alone().mean), set()
+    leader, tried = min(ranked, key=lambda times: times.seconds), set()
     while True:
         ratios = _ratios_to(leader, ranked, rules)
         tried.add(leader.id)
@@ -77,7 +109,7 @@ def _leader(ranked: Sequence[Times], rules: Rules) -> tuple[Times, dict[str, Rat
 
 
 def _ratios_to(base: Times, ranked: Sequence[Times], rules: Rules) -> dict[str, Ratio]:
-    itself = Ratio(value=1.0, low=1.0, high=1.0, rounds=len(base.rounds), side_by_side=True)
+    itself = replace(SAME_TIME, rounds=len(base.rounds))
     return {
         times.id: itself if times is base else time_ratio(times, base, rules.risk)
         for times in ranked

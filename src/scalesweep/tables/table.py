@@ -1,21 +1,22 @@
 """A sweep's results, read from its stores. No output array is read."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from scalesweep.model.points import Point
-from scalesweep.model.rounds import BUSY, PAUSES, Round, status_of
+from scalesweep.model.rounds import BUSY, Round, status_of
 from scalesweep.model.sweeps import Manifest, Rules, Sweep
 from scalesweep.stats.ratios import Ratio, time_ratio
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
-from scalesweep.tables.results import PointResult, typical_seconds, with_times
+from scalesweep.tables.results import PointResult, with_times
 from scalesweep.tables.settings import inferred_settings
+from scalesweep.tables.warnings import with_warnings
 from scalesweep.wording import label
 from scalesweep.worker.allocation import Roles
 from scalesweep.worker.report import Status
@@ -172,7 +173,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Swe
                 message=message,
             )
             untimed.append(result)
-        problems.append(list(_judged(untimed, rules, sweep)))
+        problems.append(with_warnings(_judged(untimed, rules, sweep)))
     return sweep.strategy.table(sweep, problems)
 
 
@@ -187,28 +188,10 @@ def _look_alike(sweep: Sweep) -> frozenset[str]:
     return frozenset(names)
 
 
-def _judged(problem: list[PointResult], rules: Rules, sweep: Sweep) -> Iterator[PointResult]:
+def _judged(problem: list[PointResult], rules: Rules, sweep: Sweep) -> list[PointResult]:
     """Gives the results of one problem their verdicts and their times."""
     verdicts = sweep.strategy.standings(problem, rules) if problem[1:] else {}
-    best = next((r for r in problem if r.id in verdicts and verdicts[r.id].verdict == "best"), None)
-    for result in problem:
-        if result.is_timed:
-            result = replace(result, standing=verdicts.get(result.id))
-            is_rival = best is not None and best.id != result.id
-            paced = _at_the_pace_of(best, result, rules) if best and is_rival else None
-            result = with_times(result, rules.tolerance, paced)
-        yield result
-
-
-def _at_the_pace_of(best: PointResult, result: PointResult, rules: Rules) -> float | None:
-    """Its time had the machine been as fast as in the best's rounds.
-
-    Rivals leave a race at different moments, so their own medians could contradict the verdict.
-    """
-    ratio = time_ratio(result.times, best.times, rules.risk)
-    if result.standing and not result.standing.is_finalist:
-        ratio = replace(result.standing.relative, side_by_side=True)
-    pauses = any(PAUSES in found.flags for found in (*result.rounds, *best.rounds))
-    if pauses or not ratio.side_by_side:
-        return None
-    return typical_seconds(best.timed_rounds) * ratio.value
+    return [
+        with_times(replace(r, standing=verdicts.get(r.id)), rules.tolerance) if r.is_timed else r
+        for r in problem
+    ]

@@ -11,6 +11,7 @@ TIMING_NAME = re.compile(
 )
 """A single number of such a name is a reading of a clock, and no part of an answer."""
 COMPILED_WHILE_TIMED = "compiled while timed"
+BACKGROUND = "work in the background"
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -152,6 +153,8 @@ class Report:
     cpu_ratio: float | None = None
     usage: ResourceUsage | None = None
     flags: list[str] = field(default_factory=list)
+    warnings: dict[str, str] = field(default_factory=dict)
+    """Further flags, each with its sentence."""
     peak_memory_mb: float | None = None
     baseline_memory_mb: float | None = None
     device_memory_mb: float | None = None

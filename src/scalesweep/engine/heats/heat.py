@@ -35,16 +35,22 @@ class Heats:
                 )
             )
         reference, waited = proposal.reference, len(waiting)
+        # Points that must run alone are held against those of the first heat, so they get its seed.
+        first_seed = seed = proposal.hash_seed or self._new_seed()
         while any(not request.is_reference for request in waiting) and not self.site.must_stop():
             with ExitStack() as cleanup:
                 heat = _Heat(self, waiting, rules, cleanup)
-                heat.seat(reference)
+                heat.seat(reference, seed, first_seed)
                 heat.play()
             reference = reference or heat.fastest()
+            seed = self._new_seed() if heat.is_shared else seed
             if waiting and waited - len(waiting) >= ROUNDS_IN_A_ROW:
                 yield True
                 waiting = [request for request in waiting if not self.recorder.has(request)]
                 waited = len(waiting)
+
+    def _new_seed(self) -> str:
+        return str(self.site.generator.randrange(1, 2**32))
 
 
 class _Heat:
@@ -59,15 +65,18 @@ class _Heat:
         self._room = room_bytes([request.case.limits for request in waiting])
         self._seated: list[Rival] = []
         self._times: dict[float, Case] = {}
+        self.is_shared, self._seed = False, ""
 
     def fastest(self) -> Case | None:
         """Of those that could share a heat, to link the next heats to this one."""
         return self._times[min(self._times)] if self._times else None
 
-    def seat(self, reference: Case | None) -> None:
+    def seat(self, reference: Case | None, seed: str, seed_alone: str) -> None:
         seating, waiting = self._heats.seating, self._waiting
         first = next(request for request in waiting if not request.is_reference)
-        if not seating.can_share(first.case):
+        self.is_shared = seating.can_share(first.case)
+        self._seed = seed if self.is_shared else seed_alone
+        if not self.is_shared:
             waiting.remove(first)
             self._prepare(first)
             return
@@ -102,7 +111,8 @@ class _Heat:
             self._heats.progress.round_ended(request, refusal)
             return
         rival = request.case.task.rival(
-            request, Seat(self._heats.site, self._seated, self._heats.progress.say, self._room)
+            request,
+            Seat(self._heats.site, self._seated, self._heats.progress.say, self._room, self._seed),
         )
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)

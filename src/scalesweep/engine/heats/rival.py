@@ -36,6 +36,7 @@ from scalesweep.worker.protocol import (
 from scalesweep.worker.report import Status
 
 POLL_SECONDS = 0.1
+HASH_SEED = "PYTHONHASHSEED"
 
 
 class Rival:
@@ -45,6 +46,7 @@ class Rival:
         self.request, self.case, self._seat = request, request.case, seat
         self.memory_limit = memory_limit_bytes(self.case.limits)
         self.started = datetime.now(UTC).isoformat(timespec="seconds")
+        self.hash_seed = os.environ.get(HASH_SEED, seat.hash_seed)
         self.series = Series()
         self.ending: Measurement | None = None
         """Set once its processes are gone."""
@@ -98,7 +100,9 @@ class Rival:
         self._stop_the_others()
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun),
-            case.workspace.variables(dict(os.environ) | self.variables()),
+            case.workspace.variables(
+                dict(os.environ) | {HASH_SEED: self.hash_seed} | self.variables()
+            ),
             case.workspace.folder,
         )
         if isinstance(ready := self._exchange(None), Ready):

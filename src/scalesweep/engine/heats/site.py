@@ -52,3 +52,5 @@ class Seat:
     say: Callable[[str], None]
     room: float
     """The bytes that all of them together must stay within."""
+    hash_seed: str = "random"
+    """It sets the order of a Python set, which can change a time fivefold."""

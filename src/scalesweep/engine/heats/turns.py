@@ -8,7 +8,7 @@ from typing import Protocol
 
 from scalesweep.engine.heats.series import Series
 from scalesweep.model.contests import Request
-from scalesweep.model.rounds import Measurement
+from scalesweep.model.rounds import ONE_SLOW_CALL, Measurement
 from scalesweep.stats.samples import median_interval, spread
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS
 
@@ -50,14 +50,15 @@ def take_turns(
     _play_cycles(players, budget, precision, generator)
     standing = [player for player in players if player.ending is None]
     for player in standing:
-        if player.request.has_paused:
+        has_strayed = ONE_SLOW_CALL in player.series.unevenness and not player.request.is_screening
+        if player.request.has_paused or has_strayed:
             _watch_for_pauses(player, budget)
     # An early stop could miss a rare pause, which matters only for whoever would win.
     is_first = any(p.request.round == 0 and not p.request.is_screening for p in standing)
     if len(standing) > 1 and is_first:
         for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
             _watch_for_pauses(player, budget)
-            if player.ending is None and not player.series.pauses:
+            if player.ending is None and not player.series.goes_by_the_mean:
                 break
 
 
@@ -65,6 +66,8 @@ def _watch_for_pauses(player: Player, budget: float) -> None:
     series = player.series
     while player.ending is None and series.wall_seconds < WATCHED_BUDGETS * budget:
         has_seen_enough = series.wall_seconds >= budget and series.calls >= WATCHED_SAMPLES
+        # A single slow call either comes again, or fades among the others.
+        has_seen_enough = has_seen_enough and ONE_SLOW_CALL not in series.unevenness
         if has_seen_enough or series.kept_text > MOST_TEXT:
             return
         player.take_turn(budget / 10, lead_in=0)
@@ -136,4 +139,7 @@ def _is_tight(series: Series, leader: Series, wanted: float) -> bool:
         return False
     low, high = median_interval(ratios)
     gap = abs(math.log(statistics.median(ratios)))
-    return math.log(high / low) / 2 <= max(wanted, gap / 10)
+    allowed = max(wanted, gap / 10)
+    if math.log(high / low) / 2 > allowed:
+        return False
+    return all(s.doubt_of_the_mean <= allowed for s in (series, leader) if s.goes_by_the_mean)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scalesweep.engine.planning.pending import CLOSE_CALL, Pending
+from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Case, Contest, SweepPlan
@@ -30,9 +30,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
     specs: list[JobSpec] = []
     listed = {e.id for job in jobs for c in job if not c.exploration for e in c.cases}
     owed = {
-        store
-        for store, due in pending.due.items()
-        if due.reason != CLOSE_CALL and due.request.case.id in listed
+        store for store, due in pending.due.items() if due.is_owed and due.request.case.id in listed
     }
     first, cells = 0, {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
     for contests, due_stores in zip(jobs, stores, strict=True):

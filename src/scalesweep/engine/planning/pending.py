@@ -14,7 +14,6 @@ from scalesweep.store.rounds import read_round
 from scalesweep.worker.report import Status
 
 MISSING = "not measured"
-CLOSE_CALL = "close call"
 _MOST_REMEMBERED = 200_000
 
 
@@ -22,6 +21,7 @@ _MOST_REMEMBERED = 200_000
 class Due:
     request: Request
     reason: str
+    is_owed: bool = True
 
 
 @dataclass
@@ -59,12 +59,12 @@ class _Survey:
             return False
         if contest.exploration:
             self.pending.exploring.append(contest)
-        usual = CLOSE_CALL if proposal.is_race else MISSING
+        usual = str(proposal.why or MISSING)
         for request in contest.owed(history) or proposal.requests:
             if request.round is not None:
                 store = store_name(request.case.folder, request.case.id, request.round)
                 reason = self.pending.replacing.get(store, usual)
-                self.pending.due.setdefault(store, Due(request, reason))
+                self.pending.due.setdefault(store, Due(request, reason, not proposal.is_race))
         return True
 
     def _fingerprint(self, contest: Contest) -> list[object] | None:
@@ -72,6 +72,7 @@ class _Survey:
         fingerprint: list[object] = [
             contest.strategy.key,
             contest.strategy,
+            contest.across and [contest.across.axes, contest.across.study.size],
             vars(contest.rules),
             self.retry,
         ]
@@ -142,10 +143,11 @@ def _sharing_points(contests: list[Contest]) -> list[list[int]]:
         for case in contest.cases:
             other = first_user.setdefault(case.id, place)
             if other not in group_of[place]:
-                joined = group_of[other] | group_of[place]
-                for member in joined:
-                    group_of[member] = joined
-    return [sorted(group) for place, group in enumerate(group_of) if place == min(group)]
+                small, large = sorted((group_of[other], group_of[place]), key=len)
+                large |= small
+                for member in small:
+                    group_of[member] = large
+    return [sorted(group) for group in {id(group): group for group in group_of}.values()]
 
 
 def _reason_to_repeat(case: Case, found: Round, retry: bool) -> str | None:

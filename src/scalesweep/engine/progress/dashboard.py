@@ -5,9 +5,16 @@ from typing import TextIO
 
 from scalesweep.engine.progress.bar import Bar, Outlook
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.contests import Contest, History, Proposal
+from scalesweep.model.contests import Contest, History, Proposal, Why
+from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.wording import duration
+
+_DOING = {
+    Why.CLOSE_CALL: "Settling a close call in",
+    Why.QUOTED: "Narrowing the intervals of",
+    Why.BUSY: "Repeating a busy round of",
+}
 
 
 class Dashboard:
@@ -28,10 +35,11 @@ class Dashboard:
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._title, self._is_racing = contest.title, proposal.is_race
         self._doing = f"Measuring {contest.title}"
-        if proposal.is_race:
+        if proposal.why:
             rounds = [request.round for request in proposal.requests if request.round is not None]
-            self._races[contest.title] = sum(MOST_ROUNDS - index for index in rounds)
-            self._doing = f"Settling a close call in {contest.title}"
+            cap = MOST_ROUNDS if proposal.why is Why.CLOSE_CALL else ENOUGH_ROUNDS
+            self._races[contest.title] = sum(max(1, cap - index) for index in rounds)
+            self._doing = f"{_DOING[proposal.why]} {contest.title}"
         self._show()
 
     def round_ended(self) -> None:
@@ -64,7 +72,5 @@ class Dashboard:
             outlook = Outlook(self._done, total, "round", pace and pace * (total - self._done))
         else:
             left = list(self._races.values())
-            outlook = Outlook(
-                left.count(0), len(left), "close call", pace and pace * sum(left), True
-            )
+            outlook = Outlook(left.count(0), len(left), "race", pace and pace * sum(left), True)
         self.bar.show(outlook, self._doing, self._leading)

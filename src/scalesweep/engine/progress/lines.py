@@ -4,7 +4,7 @@ import sys
 from typing import TextIO
 
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.contests import Case, Contest, Proposal, Request
+from scalesweep.model.contests import Case, Contest, Proposal, Request, Why
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.store.format import CALIBRATION
 from scalesweep.wording import duration, listing
@@ -38,14 +38,21 @@ class Progress:
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
             brings_back = len({case.id in self._measured for case in cases}) > 1
-            self.say(f"{title}: {self._why_again(cases, contest.rules.screened)}.", not brings_back)
+            self.say(
+                f"{title}: {self._why_again(cases, proposal.why, contest.rules.screened)}.",
+                not brings_back,
+            )
         if self.dashboard:
             self.dashboard.begin(contest, proposal)
         self._measured.update(case.id for case in cases)
 
-    def _why_again(self, cases: list[Case], is_final: bool) -> str:
+    def _why_again(self, cases: list[Case], why: Why | None, is_final: bool) -> str:
         new = [case.setting for case in cases if case.id in self._measured]
         old = [case.setting for case in cases if case.id not in self._measured]
+        if why is Why.BUSY:
+            return f"the machine was busy, so measuring {_settings(new + old)} again"
+        if why is Why.QUOTED:
+            return f"another round of {_settings(new + old)}, for an interval to quote"
         if is_final:
             return f"the final, in a fresh round of {_settings(new + old)}"
         if new and old:
@@ -60,7 +67,7 @@ class Progress:
             first, *rest = message.split("\n")
             line += ", " + " ".join([first[:200], *(last.strip()[:200] for last in rest[-1:])])
         elif request.case.study != CALIBRATION:
-            line += f", {duration(found.seconds)}"
+            line += f", {duration(found.cost or found.seconds)}"
         if BUSY in found.flags:
             line += " (the machine is busy)"
         if STOPPED_EARLY in found.flags and found.seconds:
@@ -118,4 +125,4 @@ def _step_labels(contest: Contest) -> dict[str, str]:
 
 
 def _settings(names: list[str]) -> str:
-    return listing(names, 4, "; ")
+    return listing(filter(None, names), 4, "; ") or "it"

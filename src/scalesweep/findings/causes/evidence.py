@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from scalesweep.findings.slow_layouts import SlowLayout
 from scalesweep.model.rounds import BUSY
-from scalesweep.stats.ratios import calm_rounds
 from scalesweep.tables.ceilings import Share
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.scaling import GOOD_EFFICIENCY
@@ -36,7 +35,7 @@ class Evidence:
 
 
 def evidence_of(result: PointResult) -> Evidence | None:
-    rounds = calm_rounds(result.rounds)[0]
+    rounds = [found for found in result.rounds if BUSY not in found.flags]
     usages = [found.usage for found in rounds if found.usage]
 
     def total(part: Callable[[ResourceUsage], float]) -> float:

@@ -30,7 +30,6 @@ from scalesweep.tables.table import SweepTable
 
 MOST_LINES = 8
 _WIDEST_LINEAR_RANGE = 8
-_LONGEST_BAR = 3
 """As a factor. An interval may be open at one end."""
 
 
@@ -82,9 +81,7 @@ def _plot(
     for line, marker, colour in zip(lines[:MOST_LINES], MARKERS, PALETTE, strict=False):
         x, ratios = list(map(resource.count, line)), [gain(table, line[0], r) for r in line]
         y = np.array([ratio.value for ratio in ratios])
-        ends = np.array([[r.low, r.high] for r in ratios]).T.clip(
-            y / _LONGEST_BAR, y * _LONGEST_BAR
-        )
+        ends = np.array([[r.low, r.high] if r.has_interval else [r.value] * 2 for r in ratios]).T
         label = shortened(view._named(line[0], held))
         axes.errorbar(x, y, abs(ends - y), marker=marker, color=colour, capsize=2, label=label)
         mark_each(axes, line, x, y)

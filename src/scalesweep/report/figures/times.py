@@ -84,9 +84,8 @@ def _numeric_axis(table: SweepTable) -> str | None:
 
 
 def _bars(results: list[PointResult]) -> np.ndarray:
-    return np.array(
-        [[r.seconds - r.seconds_low, r.seconds_high - r.seconds] for r in results]
-    ).T.clip(0)
+    ends = np.array([result.interval or (result.seconds,) * 2 for result in results]).T
+    return np.asarray(abs(ends - [result.seconds for result in results]))
 
 
 def _curves(

@@ -9,7 +9,8 @@ from typing import Literal
 
 from scalesweep.model.rounds import status_of
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.ratios import Times, time_ratio
+from scalesweep.stats.ratios import time_ratio
+from scalesweep.stats.times import Times
 from scalesweep.tables.standings import is_ranked
 from scalesweep.worker.report import Status
 

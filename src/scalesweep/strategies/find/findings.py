@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import named, sentence
+from scalesweep.findings.phrases import named, sentence, times
 from scalesweep.model.rounds import BUSY
 from scalesweep.model.states import SearchState
-from scalesweep.stats.ratios import Times
+from scalesweep.stats.times import Times
 from scalesweep.strategies.find.bisection import Bisection, answer_of
 from scalesweep.strategies.find.strategy import Find
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted, factor, listing
+from scalesweep.wording import counted, listing
 from scalesweep.worker.report import Status
 
 
@@ -130,7 +130,7 @@ class _Words:
         if not self._found.aim.rivals:
             return ""
         ratio = self._table.ratio(*self._found.results[place])
-        return f", at {factor(ratio.value, ratio.low, ratio.high)} the speed"
+        return f", at {times(ratio)} the speed"
 
     def _beyond(self) -> str:
         line = self._line

@@ -20,7 +20,7 @@ from scalesweep.model.contests import (
 from scalesweep.model.spaces import Space
 from scalesweep.model.states import SearchState
 from scalesweep.model.sweeps import Description, Rules, Sweep
-from scalesweep.stats.ratios import Times
+from scalesweep.stats.times import Times
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
@@ -89,9 +89,13 @@ class Find(Adaptive):
             proposal = _open_pair(contest, exploration, history)
         else:
             proposal = owed_rounds(contest, history)
-        if proposal or (place := _line(contest, exploration, history).next_place()) is None:
+        if proposal:
             return proposal
-        return Proposal([], cells=[(place, 0), (place, 1)] if self.rivals else [(place,)])
+        line = _line(contest, exploration, history)
+        if (place := line.next_place()) is not None:
+            return Proposal([], cells=[(place, 0), (place, 1)] if self.rivals else [(place,)])
+        has_a_gain = self.rivals and line.outcome == "found"
+        return _open_pair(contest, exploration, history, quoted=line.edge) if has_a_gain else None
 
     def leader(self, contest: Contest, history: History) -> None:
         return None
@@ -125,10 +129,12 @@ def _given(sweep: SweepConfig) -> FindConfig:
     return given
 
 
-def _open_pair(contest: Contest, exploration: Exploration, history: History) -> Proposal | None:
+def _open_pair(
+    contest: Contest, exploration: Exploration, history: History, quoted: int | None = None
+) -> Proposal | None:
     for place, ids in exploration.state.ids_by_place().items():
         of_the_pair = {key: history[key] for key in ids if key in history}
-        if proposal := race.propose(contest.among(ids), of_the_pair):
+        if proposal := race.propose(contest.among(ids), of_the_pair, gives_a_gain=place == quoted):
             return replace(proposal, place=assignments(exploration.space.axes[0].at(place)))
     return None
 

@@ -10,10 +10,13 @@ from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.findings.base import Analysis, Basis
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, Contest, SweepPlan
+from scalesweep.model.contests import Case, Contest, History, Proposal, SweepPlan
 from scalesweep.model.points import Point
+from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.sweeps import Sweep
+from scalesweep.strategies import race
 from scalesweep.strategies.base import Strategy
+from scalesweep.strategies.grid import across
 from scalesweep.strategies.grid.covering import in_covering_order
 from scalesweep.wording import assignments
 
@@ -21,8 +24,6 @@ if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
     from scalesweep.report.style import Drawing
     from scalesweep.report.view import SweepView
 
-ROUNDS_ACROSS_JOBS = 3
-"""Rivals in separate cluster jobs cannot race, so `rounds: auto` gives each at least these."""
 MOST_SIFTED = 1_000_000
 """Combinations, each of which `where` must look at."""
 
@@ -66,18 +67,30 @@ class Grid(Strategy):
     def contests(
         self, plan: SweepPlan, inferred: Sequence[str], on_cluster: bool
     ) -> Iterator[Contest]:
+        """Points in separate cluster jobs cannot race, so each gets the rounds for a quote."""
         sweep = plan.sweep.with_settings(inferred)
         settings = [name for name in sweep.swept if name in sweep.study.settings]
-        others = [name for name in sweep.swept if name not in settings]
-        for problem in in_covering_order(sweep.problems(), _problem_axes(sweep)):
+        others, problems = [name for name in sweep.swept if name not in settings], sweep.problems()
+        quotes_across = across.may_quote_across(sweep, len(problems))
+        for problem in in_covering_order(problems, _problem_axes(sweep)):
             values = {name: problem[0].parameters[name] for name in others}
             runnable = [plan.cases[point.id] for point in problem if not point.unmeasured]
             if inferred:
                 runnable = [_named_by(settings, case) for case in runnable]
             parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
-            if len(parts) > 1:
-                rules = replace(rules, least_rounds=ROUNDS_ACROSS_JOBS)
+            if len(parts) > 1 or (on_cluster and quotes_across):
+                rules = replace(rules, least_rounds=ENOUGH_ROUNDS)
             yield from (plan.contest(values, part, rules) for part in parts)
+        runnable = [plan.cases[point.id] for point in sweep.points if not point.unmeasured]
+        if quotes_across and runnable and not on_cluster:
+            named = [_named_by(sweep.swept, case) for case in runnable]
+            whole = plan.contest({}, named, replace(sweep.rules(), spans_problems=True))
+            yield replace(whole, across=plan.sweep, profile=False)
+
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        if contest.across:
+            return across.propose(contest, contest.across, history)
+        return race.propose(contest, history, series=_scaling_series(contest.cases))
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
         from scalesweep.strategies.grid.figures import figures
@@ -104,3 +117,14 @@ def _by_allocation(cases: list[Case], on_cluster: bool) -> list[list[Case]]:
     for case in cases:
         parts.setdefault(case.allocation.job_shape if on_cluster else None, []).append(case)
     return list(parts.values())
+
+
+def _scaling_series(cases: list[Case]) -> Iterator[list[str]]:
+    """The ids of points that differ only in their hardware. Simulated devices are none."""
+    groups: dict[str, list[str]] = {}
+    for case in cases:
+        roles, on_gpus = case.roles, bool(case.allocation.gpus)
+        hardware = {roles.threads, roles.ranks, roles.layout if on_gpus else None}
+        others = [name for name in case.point.parameters if name not in hardware]
+        groups.setdefault(_key(case.point, others), []).append(case.id)
+    yield from groups.values()

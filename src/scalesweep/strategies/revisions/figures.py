@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from scalesweep.findings.base import Analysis
+from scalesweep.findings.phrases import times
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
 from scalesweep.report.view import SweepView
@@ -13,7 +14,6 @@ from scalesweep.strategies.revisions.findings import Between, StepFound, revisio
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import factor
 from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
@@ -76,7 +76,9 @@ def _bar(result: PointResult, base: PointResult, table: SweepTable) -> tuple[flo
     if result.id == base.id:
         return 0.0, 0.0
     ratio = table.ratio(result, base)
-    return max(0.0, 1 - ratio.low / ratio.value), min(ratio.high / ratio.value - 1, 9.0)
+    if not ratio.has_interval:
+        return 0.0, 0.0
+    return 1 - ratio.low / ratio.value, ratio.high / ratio.value - 1
 
 
 def _mark_steps(axes: Any, steps: list[Between], revisions: Revisions) -> None:
@@ -86,7 +88,7 @@ def _mark_steps(axes: Any, steps: list[Between], revisions: Revisions) -> None:
         if index < MOST_NAMED_STEPS:
             size = "another answer" if "answer" in step.link.differs_in else step.after.status
             if ratio and "time" in step.link.differs_in:
-                size = factor(ratio.value, ratio.low, ratio.high)
+                size = times(ratio)
             is_late = step.link.after > len(revisions.listed) / 2
             axes.annotate(
                 f" {shortened(revision.subject, 36)}: {size} ",

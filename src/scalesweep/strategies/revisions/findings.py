@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import named
+from scalesweep.findings.phrases import disagreement, named, times
 from scalesweep.model.rounds import BUSY
-from scalesweep.stats.ratios import Ratio
 from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted, factor
+from scalesweep.wording import counted
 from scalesweep.worker.report import Status
 
 
@@ -53,7 +52,7 @@ def _of_one_point(problem: list[PointResult], table: SweepTable) -> Iterator[Fin
     def between(link: Link) -> Between:
         return Between(link=link, before=results[link.before], after=results[link.after])
 
-    found = list(links(states, is_range, rules))
+    found = links(states, is_range, rules)
     steps = [link for link in found if link.differs_in]
     yield from (_difference(between(link), table) for link in (steps if is_range else found))
     if is_range or not found:
@@ -126,7 +125,9 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
         return f"runs the same code as {other}, so they share their measurements."
     if link.ratio is None:
         return f"has the status {after.status}, as {other} does."
-    text = _time(link.ratio, other, table.sweep.precision)
+    text = _time(link, other, table.sweep.precision)
+    if gap := disagreement(link.ratio, after, before):
+        text += f" {gap}"
     if "answer" in link.differs_in:
         text = f"gives another answer, and {text}"
     if after.status != Status.OK:
@@ -136,14 +137,15 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
     return text
 
 
-def _time(ratio: Ratio, other: str, precision: float) -> str:
-    size = f"it takes {factor(ratio.value, ratio.low, ratio.high)} as long"
+def _time(link: Link, other: str, precision: float) -> str:
+    assert link.ratio and link.outcome
+    size = f"it takes {times(link.ratio)} as long"
     return {
         "slower": f"is slower than {other}: {size}.",
         "faster": f"is faster than {other}: {size}.",
         "same": f"is as fast as {other}, within {100 * precision:g}%: {size}.",
         "inconclusive": f"is not shown to be faster or slower than {other}: {size}.",
-    }[ratio.outcome(precision)]
+    }[link.outcome]
 
 
 def _trend(whole: Between, measured: int, found: list[Link], table: SweepTable) -> Finding:

@@ -43,7 +43,7 @@ def _rows(
         point = replace(result.point, parameters=usual | result.point.parameters | {axis: name})
         standing = result.standing
         if standing is None and result.status == Status.OK and len(problem) == 1:
-            standing = Standing("best", SAME_TIME)
+            standing = Standing("best", SAME_TIME, leads=True)
         if standing and standing.verdict == "best" and any(row.id == key for row in rows):
             standing = Standing("tied", SAME_TIME)
         rows.append(replace(result, point=point, place=place, standing=standing))

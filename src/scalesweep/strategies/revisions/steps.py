@@ -1,12 +1,14 @@
 """How revisions of one point differ. The strategy and the report both go by this."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.ratios import Outcome, Ratio, Times, time_ratio
+from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed, time_ratio
+from scalesweep.stats.times import Times
 from scalesweep.tables.answers import answers_differ
 from scalesweep.worker.report import Status
 
@@ -30,34 +32,54 @@ class Link:
     ratio: Ratio | None = None
     """The later time over the earlier. None unless both have a time of their own."""
     outcome: Outcome | None = None
+    awaits_confirming: bool = False
 
 
-def link(states: Mapping[int, RevisionState], before: int, after: int, rules: Rules) -> Link:
+def _link(
+    states: Mapping[int, RevisionState], before: int, after: int, rules: Rules, risk: Risk
+) -> Link:
     old, new = states[before], states[after]
     aspects: list[Aspect] = ["status"] if old.status != new.status else []
     if not (old.times and new.times) or old.times.id == new.times.id:
         return Link(before=before, after=after, differs_in=aspects)
     if answers_differ(old.times.rounds, new.times.rounds, rules.tolerance):
         aspects.append("answer")
-    ratio = time_ratio(new.times, old.times, rules.risk)
+    ratio = time_ratio(new.times, old.times, risk)
     outcome = ratio.outcome(rules.precision)
     if outcome in ("faster", "slower"):
         aspects.append("time")
     return Link(before=before, after=after, differs_in=aspects, ratio=ratio, outcome=outcome)
 
 
-def links(states: Mapping[int, RevisionState], is_range: bool, rules: Rules) -> Iterator[Link]:
-    """Of a list, the base with each other. Of a range, neighbours, also across those that fail."""
+def links(states: Mapping[int, RevisionState], is_range: bool, rules: Rules) -> list[Link]:
+    """Of a list, the base with each other. Of a range, neighbours, also across those that fail.
+
+    The pairs share one risk. In a range that races, a step counts once fresh rounds show it again.
+    """
     places = sorted(states)
     if is_range:
         timed = [place for place in places if states[place].times]
         pairs = sorted({*pairwise(places), *pairwise(timed)})
     else:
         pairs = [(0, place) for place in places[1:]]
-    return (link(states, before, after, rules) for before, after in pairs)
+    risk = rules.risk.shared_by(len(pairs))
+    found = [_link(states, before, after, rules, risk) for before, after in pairs]
+    if not (is_range and risk.is_a_race):
+        return found
+    return [_if_confirmed(each, states, risk, rules.precision) for each in found]
+
+
+def _if_confirmed(
+    found: Link, states: Mapping[int, RevisionState], risk: Risk, precision: float
+) -> Link:
+    old, new = states[found.before].times, states[found.after].times
+    if not (old and new and "time" in found.differs_in) or is_confirmed(new, old, risk, precision):
+        return found
+    others: list[Aspect] = [aspect for aspect in found.differs_in if aspect != "time"]
+    return replace(found, differs_in=others, outcome="inconclusive", awaits_confirming=True)
 
 
 def overall(states: Mapping[int, RevisionState], rules: Rules) -> Link:
     """From the first revision that is correct to the last."""
     places = sorted(place for place in states if states[place].status == Status.OK) or [0]
-    return link(states, places[0], places[-1], rules)
+    return _link(states, places[0], places[-1], rules, rules.risk)

@@ -21,7 +21,7 @@ from scalesweep.model.contests import (
 )
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import status_of
-from scalesweep.model.sweeps import Sweep
+from scalesweep.model.sweeps import MOST_ROUNDS, Sweep
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
@@ -78,15 +78,28 @@ class Revisions(Adaptive):
         reference = next(iter(timed.values()), None)
         if proposal := owed_rounds(contest, history):
             return replace(proposal, reference=reference or proposal.requests[0].case)
-        found = list(links(states, is_range, contest.rules))
+        if proposal := race.busy_rounds(contest, history):
+            return proposal
+        found = links(states, is_range, contest.rules)
         if is_range and (middles := _middles(found, states)):
             return Proposal([], cells=[(place,) for place in middles])
-        if contest.rules.rounds != "auto" or race.is_only_read_anew(contest, history):
+        if not race.may_race(contest, history):
             return None
-        if racers := _racers([*found, overall(states, contest.rules)], timed, contest, history):
-            requests = [race.next_request(case, history) for case in racers]
-            return Proposal(requests, reference=reference, is_race=True)
-        return None if is_range else race.propose(contest, history)
+        whole = overall(states, contest.rules)
+        close = [
+            _pair(link, timed)
+            for link in [*found, whole]
+            if _is_open(link, timed, contest, history)
+        ]
+        quoted = [link for link in found if link.differs_in or not is_range]
+        unfit = [
+            _pair(link, timed)
+            for link in [*quoted, whole]
+            if link.ratio and race.is_unfit_to_quote(link.ratio, _pair(link, timed), history)
+        ]
+        if proposal := race.further_rounds(close, unfit, history, None):
+            return replace(proposal, reference=reference)
+        return None if is_range else race.propose(contest, history, gives_a_gain=False)
 
     def leader(self, contest: Contest, history: History) -> None:
         return None
@@ -133,17 +146,22 @@ def _states(
 
 def _middles(found: list[Link], states: dict[int, RevisionState]) -> list[int]:
     """Of the gaps across which something differs."""
-    gaps = (range(link.before + 1, link.after) for link in found if link.differs_in)
+    gaps = (
+        range(link.before + 1, link.after)
+        for link in found
+        if link.differs_in or link.awaits_confirming
+    )
     return [gap[len(gap) // 2] for gap in gaps if gap and not any(at in gap for at in states)]
 
 
-def _racers(
-    found: list[Link], timed: dict[int, Case], contest: Contest, history: History
-) -> list[Case]:
-    racers: dict[str, Case] = {}
-    for link in found:
-        if link.ratio and link.outcome == "inconclusive":
-            pair = timed[link.before], timed[link.after]
-            if race.may_go_on(link.ratio, pair, contest, history):
-                racers |= {case.id: case for case in pair}
-    return list(racers.values())
+def _pair(link: Link, timed: dict[int, Case]) -> race.Pair:
+    return timed[link.before], timed[link.after]
+
+
+def _is_open(link: Link, timed: dict[int, Case], contest: Contest, history: History) -> bool:
+    if link.ratio is None:
+        return False
+    pair = _pair(link, timed)
+    if link.awaits_confirming:
+        return min(len(history[case.id]) for case in pair) < MOST_ROUNDS
+    return race.is_open(link.ratio, pair, contest, history)

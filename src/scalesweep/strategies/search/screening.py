@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from scalesweep.model.rounds import Round, RoundsById
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.ratios import Times, time_ratio
+from scalesweep.stats.ratios import time_ratio
+from scalesweep.stats.times import Times
 from scalesweep.tables.settings import have_one_answer
 from scalesweep.tables.standings import Standing, is_ranked, standings
 from scalesweep.worker.report import Status
@@ -30,7 +31,7 @@ def scores(rounds: RoundsById) -> dict[str, float]:
 
 
 def _own_score(rounds: Sequence[Round]) -> float:
-    return Times("", rounds[:1]).alone().mean
+    return math.log(Times("", rounds[:1]).seconds)
 
 
 def ranked_scores(rounds: RoundsById, rules: Rules) -> dict[str, float]:
@@ -63,11 +64,11 @@ def search_standings(
     if not fresh or not all(times.rounds for times in fresh):
         return {}
     found, scored = standings(fresh, rules), ranked_scores(rounds, rules)
-    best = next(key for key, standing in found.items() if standing.verdict == "best")
+    best = next(key for key, standing in found.items() if standing.leads)
     best_times = Times(best, rounds[best][:1], cores[best])
     for key in scored.keys() - found.keys():
         ratio = time_ratio(Times(key, rounds[key][:1], cores[key]), best_times, rules.risk)
-        # The chain gives the better value. The interval keeps the width of the one look it had.
+        # The chain gives the better value. How far a gap must be stays that of the one look.
         ratio = ratio.times(math.exp(scored[key] - scored[best]) / ratio.value)
         is_slower = ratio.outcome(rules.precision) == "slower"
         found[key] = Standing("slower" if is_slower else "undecided", ratio, is_finalist=False)

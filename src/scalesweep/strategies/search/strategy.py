@@ -14,6 +14,7 @@ from scalesweep.model.contests import (
     History,
     Proposal,
     Request,
+    Why,
     stored_rounds,
 )
 from scalesweep.model.points import Cell, Point
@@ -200,7 +201,11 @@ def _final(contest: Contest, history: History, rounds: RoundsById) -> Proposal |
     proposal = race.propose(contest.among(ids), fresh)
     if proposal is None or (proposal.is_race and _is_out_of_time(contest, rounds)):
         return None
-    return replace(proposal, requests=list(map(_as_stored, proposal.requests)), is_race=True)
+    return replace(
+        proposal,
+        requests=list(map(_as_stored, proposal.requests)),
+        why=proposal.why or Why.CLOSE_CALL,
+    )
 
 
 def _as_stored(request: Request) -> Request:

@@ -1,0 +1,46 @@
+"""A point's rounds, and the one time that they come to."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from functools import cached_property
+
+from scalesweep.model.risks import ENOUGH_ROUNDS
+from scalesweep.model.rounds import BUSY, BY_THE_MEAN, ONE_SLOW_CALL, PairedRatio, Round
+
+
+class Times:
+    def __init__(self, point_id: str, rounds: Sequence[Round], cores: int = 1) -> None:
+        self.id, self.rounds, self.cores = point_id, rounds, cores
+        calm = [found for found in rounds if BUSY not in found.flags]
+        self.is_busy = not are_enough(len(calm), len(rounds))
+        """The machine left too few calm rounds."""
+        self.counted = rounds if self.is_busy else calm
+        self.paired_ratios: dict[str, dict[str, PairedRatio]] = {}
+        """By rival and heat."""
+        for found in rounds:
+            for rival, paired_ratio in found.rivals.items():
+                self.paired_ratios.setdefault(rival, {})[found.heat] = paired_ratio
+
+    @cached_property
+    def by_the_mean(self) -> bool:
+        """Uneven calls in half of its rounds. A single slow one counts only if it comes again."""
+        uneven = sum(not BY_THE_MEAN.isdisjoint(found.flags) for found in self.counted)
+        strays = sum(ONE_SLOW_CALL in found.flags for found in self.counted)
+        return (uneven > 0 or strays > 1) and 2 * (uneven + strays) >= len(self.counted)
+
+    @cached_property
+    def of_each_round(self) -> list[float]:
+        return [
+            (self.by_the_mean and found.mean_seconds) or found.seconds or math.nan
+            for found in self.counted
+        ]
+
+    @cached_property
+    def seconds(self) -> float:
+        """What a call costs. Every sentence, figure and table gives this."""
+        return statistics.median(self.of_each_round)
+
+
+def are_enough(count: int, out_of: int) -> bool:
+    return count >= max(1, min(ENOUGH_ROUNDS, out_of / 2))

@@ -1,0 +1,56 @@
+"""Ratios that a sweep quotes between its problems: the span of its times, and weak scaling.
+
+Such points are no rivals, but their ratio is only good if they take turns too.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from scalesweep.model.contests import Contest, History, Proposal, Why, stored_rounds
+from scalesweep.model.risks import ENOUGH_ROUNDS
+from scalesweep.model.sweeps import Sweep
+from scalesweep.store.format import store_name, study_folder
+from scalesweep.strategies import race
+from scalesweep.tables.scaling import weak_scaling
+from scalesweep.tables.spans import span
+from scalesweep.tables.table import SweepTable, make_table
+from scalesweep.worker.report import Status
+
+
+def may_quote_across(sweep: Sweep, problems: int) -> bool:
+    roles = sweep.study.roles
+    hardware = {roles.threads, roles.ranks, roles.processes, roles.layout}
+    is_weak = any(axis[1:] and not hardware.isdisjoint(axis) for axis in sweep.axes)
+    return sweep.rounds == "auto" and (problems == len(sweep.points) or (is_weak and problems > 1))
+
+
+def propose(contest: Contest, sweep: Sweep, history: History) -> Proposal | None:
+    """It waits for the first rounds, which belong to the contests of the problems."""
+    if not all(map(all, history.values())) or not race.may_race(contest, history):
+        return None
+    table, cases = _table(sweep, history), {case.id: case for case in contest.cases}
+    quoted = [(line.results[0], each) for line in weak_scaling(table) for each in line.results[1:]]
+    if ends := span(table):
+        quoted.append((ends.first, ends.last))
+    counts, stores = {key: len(rounds) for key, rounds in history.items()}, dict[str, bool]()
+    for one, other in quoted:
+        ratio = None if one is other else table.ratio(one, other)
+        if race.is_unfit_to_quote(ratio, (cases[one.id], cases[other.id]), history):
+            # One that has had its rounds only paces a newcomer, so that its results stay.
+            most = max(ENOUGH_ROUNDS - 1, min(counts[one.id], counts[other.id]))
+            stores |= {r.id: stores.get(r.id, False) or counts[r.id] <= most for r in (one, other)}
+    requests = [race.next_request(cases[key], history) for key in stores]
+    requests = [each if stores[each.case.id] else replace(each, round=None) for each in requests]
+    return Proposal(requests, reference=requests[0].case, why=Why.QUOTED) if requests else None
+
+
+def _table(sweep: Sweep, history: History) -> SweepTable:
+    rounds, folder = stored_rounds(history), study_folder(sweep.study.name)
+    points = [
+        replace(point, rounds=tuple(range(len(rounds[point.id]))))
+        if point.id in rounds
+        else replace(point, unmeasured=(Status.SKIPPED, ""))
+        for point in sweep.points
+    ]
+    by_store = {store_name(folder, r.id, r.round): r for own in rounds.values() for r in own}
+    return make_table(replace(sweep, points=points), by_store.__getitem__, Path())
