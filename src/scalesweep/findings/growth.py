@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import sentence
+from scalesweep.findings.phrases import named, sentence
+from scalesweep.model.rounds import BUSY
 from scalesweep.stats.laws import PowerLaw, fit_law
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.sizes import elements, size_name
+from scalesweep.tables.sizes import elements, is_largest, magnitude, size_name
 from scalesweep.tables.table import SweepTable, grouped, values_of
-from scalesweep.wording import duration, number
+from scalesweep.wording import counted, duration, listing, number
 
 FITTED_SIZES = 6
 """The largest ones."""
@@ -26,6 +27,8 @@ class _Fit:
     unit: str
     example: PointResult
     held: list[str]
+    has_the_largest: bool
+    """Of the sizes that were swept."""
 
 
 class SizeLaw(Finding, kind="size_exponent", heading="Growth with size"):
@@ -36,6 +39,13 @@ class SizeLaw(Finding, kind="size_exponent", heading="Growth with size"):
         for fit in fits:
             yield _law(fit)
             yield _prediction(fit)
+        if size and (busy := [result for result in table.ok if BUSY in result.flags]):
+            sizes = listing(dict.fromkeys(named(result, [size]) for result in busy), 4)
+            text = (
+                f"No law of growth uses the {counted(len(busy), 'point')} with {sizes} during "
+                "which the machine stayed busy. `--config retry=true` measures them again."
+            )
+            yield cls(text, {"ids": [r.id for r in busy]}, weight=2.6, supported=False)
         if not fits and table.ok and table.calm == table.ok:
             yield _unknown(size or table.sweep.study.size, table)
 
@@ -60,6 +70,7 @@ def _fits(table: SweepTable, size: str) -> Iterator[_Fit]:
                 unit=table.sweep.study.units.get("elements") or usual_unit,
                 example=results[0],
                 held=held,
+                has_the_largest=is_largest(table, max(results, key=lambda r: magnitude(r, size))),
             )
 
 
@@ -96,7 +107,10 @@ def _prediction(fit: _Fit) -> Finding:
             f"{tested}."
         )
     else:
-        text = f"no prediction is made. {tested}, so the law has not settled: sweep larger sizes."
+        advice = (
+            "sweep larger sizes" if fit.has_the_largest else "the larger sizes gave no time to use"
+        )
+        text = f"no prediction is made. {tested}, so the law has not settled: {advice}."
     return Prediction(sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted)
 
 

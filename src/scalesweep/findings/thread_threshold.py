@@ -9,7 +9,7 @@ from scalesweep.findings.phrases import sentence, times
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.hardware import Resource, series
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.sizes import elements, size_name
+from scalesweep.tables.sizes import elements, is_largest, size_name
 from scalesweep.tables.table import SweepTable, grouped, seconds, values_of
 
 
@@ -49,13 +49,18 @@ def _in_words(pairs: list[_Pair], size: str, held: list[str], table: SweepTable)
             f"hurt at {size}={pair.few[size]}, where {pair.many.allocation.threads} run at "
             f"{times(pair.speedup)} the speed of {pair.few.allocation.threads}"
         )
-    if helps is None:
+    if helps is None and not is_largest(table, pairs[-1].few):
+        parts.append(
+            f"do not clearly help at {size}={pairs[-1].few[size]}. The larger sizes are left out, "
+            "since a point there failed or the machine stayed busy"
+        )
+    elif helps is None:
         parts.append(
             f"do not clearly help at the largest size, {size}={pairs[-1].few[size]}; sweep "
             "larger ones, or raise measure.rounds"
         )
     else:
-        smallest = ", the smallest size tried" if helps is pairs[0] else ""
+        smallest = ", the smallest size compared" if helps is pairs[0] else ""
         parts.append(
             f"help from {size}={helps.few[size]}{smallest}, where "
             f"{helps.many.allocation.threads} run at {times(helps.speedup)} the speed"

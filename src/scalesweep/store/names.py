@@ -85,6 +85,7 @@ stored_as(
     ResourceUsage,
     "calls wall_seconds cpu_seconds system_seconds page_faults waits preemptions compile_seconds "
     "counters",
+    added="python_threads",
 )
 stored_as(Threads, "busy queued in_other_processes")
 stored_as(CommandRun, "wall_seconds output files")

@@ -29,6 +29,7 @@ from scalesweep.studies._coordinates import coordinate
 from scalesweep.studies._parameters import Count, Natural, Platform, Positive, record_count
 
 TOLERANCE = {"complex128": 1e-10, "complex64": 1e-3}
+MOST_DRIFT = 1e-3
 CHECKED_STEPS = 100
 CLOCKED_STEPS = 500
 Shape = Annotated[
@@ -174,11 +175,13 @@ def _metrics(
     problem: Problem, start: np.ndarray, final: np.ndarray, clocks: Clocks
 ) -> dict[str, Any]:
     before, after = problem.energy(start), problem.energy(final)
+    # In imaginary time the energy is meant to fall.
+    drift = max(after - before, 0.0) if problem.imaginary_time else abs(after - before)
     return {
         "norm_drift": abs(problem.norm(final) / problem.norm(start) - 1),
         "final_energy": after,
         "chemical_potential": problem.chemical_potential(final),
-        "energy_drift": abs(after - before) / (abs(before) or 1.0),
+        "energy_drift": drift / (abs(before) or 1.0),
         "step_enqueue_seconds": np.median(clocks.enqueue),
         "step_finish_seconds": np.median(clocks.finished),
         "step_device_seconds": np.median(sum(clocks.kernels.values())) if clocks.kernels else None,
@@ -252,6 +255,8 @@ def _memory_bytes(values: dict[str, Any]) -> float:
 
 STUDY = Study(
     settings=["device"],
+    approximations=["dt"],
+    limits={"energy_drift": MOST_DRIFT},
     plain={"variant": "numpy"},
     size="shape",
     units={"elements": "cells", "shape": "cells", "steps_per_second": "1/s", "device_bytes": "B"},

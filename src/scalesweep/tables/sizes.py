@@ -34,3 +34,9 @@ def axis_of_the_size(table: SweepTable) -> list[str]:
     """The size, and the parameters that are zipped with it."""
     size = size_name(table)
     return [name for axis in table.sweep.axes if size in axis for name in axis]
+
+
+def is_largest(table: SweepTable, result: PointResult) -> bool:
+    """Among all that were swept, whatever became of them."""
+    size = size_name(table) or ""
+    return magnitude(result, size) >= max(magnitude(each, size) for each in table.results)

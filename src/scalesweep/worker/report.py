@@ -133,6 +133,8 @@ class ResourceUsage:
     compile_seconds: float = 0.0
     counters: dict[str, float] = field(default_factory=dict)
     """The processor's own, where the host has them."""
+    python_threads: int | None = None
+    """Alive after its last turn. None for a command."""
 
 
 @dataclass(frozen=True, kw_only=True)

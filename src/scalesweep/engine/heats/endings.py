@@ -50,6 +50,13 @@ def may_be_the_rivals_fault(found: Measurement) -> bool:
     )
 
 
+def may_pass_alone(found: Measurement, was_idle: bool) -> bool:
+    """Being stopped breaks heartbeats, and a stopped rival holds on to its locks."""
+    if found.status == Status.TIMEOUT:
+        return was_idle
+    return found.status in (Status.ERROR, Status.CRASHED) and not found.interrupted
+
+
 def _signal_behind(code: int | None) -> int | None:
     if code is None:
         return None

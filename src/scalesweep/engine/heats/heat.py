@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
@@ -12,7 +13,7 @@ from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
 from scalesweep.model.contests import Case, Proposal, Request
-from scalesweep.model.rounds import Round
+from scalesweep.model.rounds import AMONG_RIVALS, SLOW_FIRST_CALL, Measurement, Round
 from scalesweep.model.sweeps import Rules
 from scalesweep.worker.report import Status
 
@@ -27,6 +28,9 @@ class Heats:
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
         """Yields now and then in a large proposal, so that other contests need not wait for it."""
         waiting = self.site.generator.sample(proposal.requests, len(proposal.requests))
+        for request in waiting:
+            if request.failed_among_rivals:
+                self.seating.keep_apart(request.case)
         if proposal.reference and self.seating.can_share(proposal.reference):
             waiting.sort(
                 key=lambda request: (
@@ -144,10 +148,15 @@ class _Heat:
                 self._waiting.insert(0, request)
             return
         heats.seating.learn(rival)
+        if rival.should_try_alone:
+            heats.seating.keep_apart(rival.case)
+            if not request.is_reference:
+                self._waiting.append(replace(request, failed_among_rivals=_among_rivals(found)))
+            return
         if request.is_reference:
             return
         if found.status == Status.OK:
-            found = rival.series.complete(found)
+            found = _with_earlier_attempts(rival.series.complete(found), request)
         met = [other for other in self._seated if other is not rival and other.is_sound]
         if counted := heats.recorder.enter(rival, found, self._id, met, self._rules):
             if isinstance(counted, Round):
@@ -156,3 +165,19 @@ class _Heat:
             if counted.seconds and heats.seating.can_share(request.case):
                 self._times[counted.seconds] = request.case
         rival.discard()
+
+
+def _among_rivals(failure: Measurement) -> str:
+    reason = failure.message.partition("\n")[0].partition(". ")[0][:200].rstrip(".")
+    return f"It failed among its rivals ({reason}) and passed alone, so it takes no turns."
+
+
+def _with_earlier_attempts(found: Measurement, request: Request) -> Measurement:
+    """A cache on disk shows only in the very first call of all."""
+    if words := request.failed_among_rivals:
+        found = replace(found, warnings=found.warnings | {AMONG_RIVALS: words})
+    earlier = request.replaces
+    if earlier and SLOW_FIRST_CALL in {*earlier.flags} - {*found.flags}:
+        flags = [*found.flags, SLOW_FIRST_CALL]
+        return replace(found, flags=flags, first_call_seconds=earlier.first_call_seconds)
+    return found

@@ -1,6 +1,5 @@
 """A group of child processes that can be stopped as one, and cannot outlive their supervisor."""
 
-import ctypes
 import os
 import selectors
 import signal
@@ -14,9 +13,10 @@ from itertools import pairwise
 
 import psutil
 
+from scalesweep.worker.background import adopt_orphans
+
 LOG_LIMIT = 500_000
 """Bytes kept of the start of a kernel's output, and as many of its end."""
-_PR_SET_CHILD_SUBREAPER = 36
 _STOP_PATIENCE = 0.2
 _MARK = "SCALESWEEP_SUPERVISOR"
 _LAUNCHERS = ("srun", "mpiexec", "mpirun", "orterun", "prterun", "aprun", "jsrun")
@@ -32,11 +32,11 @@ kill -TERM $targets; kill -CONT $targets; sleep 0.3; kill -KILL $targets
 @contextmanager
 def adopting_orphans() -> Iterator[None]:
     """Daemons that leave a group are then handed to this process, which can find them."""
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    adopt_orphans()
     try:
         yield
     finally:
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 0)
+        adopt_orphans(False)
 
 
 class Log:
@@ -135,6 +135,13 @@ class ProcessGroup:
         for process in self.processes:
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss if exact else process.memory_info().rss
+        return total
+
+    def cpu_seconds(self) -> float:
+        total = 0.0
+        for process in self.processes:
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
         return total
 
     def own_memory_bytes(self) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.disturbance import Counters
-from scalesweep.engine.heats.endings import may_be_the_rivals_fault, outcome
+from scalesweep.engine.heats.endings import may_be_the_rivals_fault, may_pass_alone, outcome
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import JobFailure, Seat
@@ -52,6 +52,7 @@ class Rival:
         """Set once its processes are gone."""
         self.crowded_out_by = 0
         """If it ended for want of what its rivals held: how many of them there were."""
+        self.should_try_alone = False
         self.wall_seconds = self.sample_seconds = 0.0
         self.peak_bytes = self.held_bytes = self.device_share = 0.0
         self.overwritten: set[str] = set()
@@ -148,9 +149,10 @@ class Rival:
         """Called now and then while it works."""
 
     def hint_at_a_timeout(self, group: ProcessGroup) -> str:
-        if not self._company():
-            return ""
-        return "If it waits for a lock that other settings hold, set measure.paired: false."
+        return ""
+
+    def could_suffer_from(self, rival: "Rival", found: Measurement) -> bool:
+        return True
 
     def completed(self, found: Measurement) -> Measurement:
         return found
@@ -243,9 +245,13 @@ class Rival:
         return Measurement(status=Status.OUT_OF_MEMORY, message=message)
 
     def _end(self, found: Measurement) -> None:
+        was_idle = self._group is not None and self._group.cpu_seconds() < self.wall_seconds / 2
         self._end_processes()
         if may_be_the_rivals_fault(found):
             self.crowded_out_by = len(self._company())
+        if may_pass_alone(found, was_idle) and not self.request.is_screening:
+            others = (rival for rival in self._seat.heat if rival is not self)
+            self.should_try_alone = any(self.could_suffer_from(rival, found) for rival in others)
         found = self.completed(found)
         is_unreserved = self._seat.site.on_cluster and not launch.is_under_slurm()
         flags = [*found.flags, UNRESERVED] if is_unreserved else found.flags

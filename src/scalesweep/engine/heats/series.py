@@ -11,8 +11,8 @@ from scalesweep.stats.timelines import Timeline
 from scalesweep.worker.protocol import Samples
 
 SLOW_FIRST_FACTOR = 4
-SLOW_FIRST_EXCESS = 1e-3
-"""Seconds. Cold caches and page faults alone explain a smaller excess."""
+SLOW_FIRST_EXCESS, SLOW_FIRST_RUN = 1e-3, 0.1
+"""Seconds, of a call and of a command. Cold caches alone explain a smaller excess."""
 
 
 class Series(Timeline):
@@ -52,7 +52,10 @@ class Series(Timeline):
     def complete(self, found: Measurement) -> Measurement:
         """Adds the times to what the worker reported."""
         found, calm = self.timed(found), set(self.calm)
-        flags = {SLOW_FIRST_CALL: _may_lack_a_reset(found), STOPPED_EARLY: self.stopped_early}
+        flags = {
+            SLOW_FIRST_CALL: _may_lack_a_reset(found, bool(self._runs)),
+            STOPPED_EARLY: self.stopped_early,
+        }
         return replace(
             found,
             return_seconds=statistics.median(self.counted().returned),
@@ -73,9 +76,10 @@ class Series(Timeline):
         )
 
 
-def _may_lack_a_reset(found: Measurement) -> bool:
+def _may_lack_a_reset(found: Measurement, is_command: bool) -> bool:
     """A kernel that changes its input does its real work only in the first call."""
-    if found.compile_seconds or found.has_reset or found.first_call_seconds is None:
+    is_explained = found.has_reset or (found.compile_seconds and not is_command)
+    if is_explained or found.first_call_seconds is None:
         return False
-    seconds = found.seconds or 0.0
-    return found.first_call_seconds > max(SLOW_FIRST_FACTOR * seconds, seconds + SLOW_FIRST_EXCESS)
+    seconds, excess = found.seconds or 0.0, SLOW_FIRST_RUN if is_command else SLOW_FIRST_EXCESS
+    return found.first_call_seconds > max(SLOW_FIRST_FACTOR * seconds, seconds + excess)

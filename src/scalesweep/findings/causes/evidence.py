@@ -27,7 +27,11 @@ class Evidence:
     """Of its wall time."""
     faults: float
     waits: float
-    """Both in one call."""
+    preemptions: float
+    """All three in one call."""
+    is_brief: bool
+    """Its calls together are too short for the system's own share to be known."""
+    python_threads: int | None
     busy: list[float]
     """The shares of the threads that work, the largest first."""
     queued: float
@@ -42,7 +46,7 @@ def evidence_of(result: PointResult) -> Evidence | None:
         return sum(map(part, usages))
 
     wall, calls = total(lambda e: e.wall_seconds), total(lambda e: e.calls)
-    if wall < SHORTEST_SECONDS:
+    if result.times.is_busy or not wall:
         return None
     seen = [found.threads for found in rounds if found.threads]
     elsewhere = statistics.median([threads.in_other_processes for threads in seen] or [0.0])
@@ -55,6 +59,9 @@ def evidence_of(result: PointResult) -> Evidence | None:
         compile_share=total(lambda e: e.compile_seconds) / wall,
         faults=total(lambda e: e.page_faults) / calls,
         waits=total(lambda e: e.waits) / calls,
+        preemptions=total(lambda e: e.preemptions) / calls,
+        is_brief=wall < SHORTEST_SECONDS,
+        python_threads=usages[0].python_threads,
         busy=[share for threads in seen[:1] for share in threads.busy if share >= WORKING_SHARE],
         queued=statistics.median([threads.queued for threads in seen] or [0.0]),
         has_helper_processes=elsewhere >= WORKING_SHARE and not is_command,
@@ -75,6 +82,8 @@ class Symptoms:
     ceiling: Share | None
     slow_layout: SlowLayout | None
     has_own_clock: bool
+    chooses_its_threads: bool
+    """Its code is known to use several cores where the problem is large enough."""
     reported_communication: float | None
     """The share of its time that the program itself says it spent on that."""
 
@@ -91,13 +100,13 @@ class Symptoms:
         )
 
     @property
-    def is_on_quiet_cores(self) -> bool:
+    def works_on_its_cores(self) -> bool:
         """Only then does its use of them tell anything. A GPU's host is meant to wait."""
         machine = self.result.machine
-        return BUSY not in self.result.flags and not machine.gpus and machine.nodes == 1
+        return not machine.gpus and machine.nodes == 1
 
     @property
     def should_be_parallel(self) -> bool:
         """A study gets all cores unless it says otherwise, so having them shows nothing."""
         tries = self.scales_badly or (self.efficiency is None and len(self.evidence.busy) > 1)
-        return self.result.cores > 1 and tries and self.is_on_quiet_cores
+        return self.result.cores > 1 and tries and self.works_on_its_cores

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.causes.evidence import Symptoms, evidence_of
-from scalesweep.findings.causes.rules import RULES, Rule
-from scalesweep.findings.phrases import capitalised, sentence, times
+from scalesweep.findings.causes.rules import LARGE_SHARE, ONE_CORE, RULES, Rule
+from scalesweep.findings.phrases import capitalised, named, sentence, times
 from scalesweep.findings.slow_layouts import SlowLayout
 from scalesweep.tables.hardware import cores, speedups
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.targets.function.sources import built_in_studies
 
 MOST_CAUSES = 200
 LONG_ENOUGH_RUN = 0.1
@@ -33,11 +34,21 @@ class Cause(Finding, kind="cause", heading="Why"):
         """Those that cost the most come first."""
         found = []
         for point in _symptoms(analysis):
-            rules = (rule for rule in RULES if point.counts_what_is_timed or not rule.needs_counts)
-            if rule := next((rule for rule in rules if rule.holds(point)), None):
+            if rule := next((r for r in RULES if _can_judge(r, point) and r.holds(point)), None):
                 found.append((rule, point, _most_gained(rule, point)))
         found.sort(key=lambda each: (-each[2], -each[1].result.seconds))
         return (_in_words(*each, analysis.table) for each in found[:MOST_CAUSES])
+
+
+def _can_judge(rule: Rule, point: Symptoms) -> bool:
+    """The single call of `once` is meant to hold the compilation, which then hides all else."""
+    first, evidence = point.result.rounds[0], point.evidence
+    if first.identity.once and evidence.compile_share >= LARGE_SHARE:
+        return False
+    is_a_start = bool(first.transcripts) and evidence.call_seconds < LONG_ENOUGH_RUN
+    if rule.needs_long_calls and (evidence.is_brief or is_a_start):
+        return False
+    return point.counts_what_is_timed or not rule.needs_counts
 
 
 def _most_gained(rule: Rule, point: Symptoms) -> float:
@@ -66,19 +77,20 @@ def _symptoms(analysis: Analysis) -> Iterator[Symptoms]:
     table, ceilings = analysis.table, {share.result: share for share in analysis.shares}
     slow_layouts = {found.slow: found for found in analysis.of(SlowLayout)}
     gains = speedups(table) if cores(table) else {}
-    reading = table.sweep.study.reading
-    for result in table.ok:
-        evidence = evidence_of(result)
-        if evidence and not (reading and evidence.call_seconds < LONG_ENOUGH_RUN):
-            yield Symptoms(
-                result=result,
-                evidence=evidence,
-                efficiency=gains[result].efficiency if result in gains else None,
-                ceiling=ceilings.get(result),
-                slow_layout=slow_layouts.get(result),
-                has_own_clock=bool(reading and reading.time) or result.rounds[0].own_clock,
-                reported_communication=_reported_communication(table, result),
-            )
+    reading, is_ours = table.sweep.study.reading, table.sweep.study.name in built_in_studies()
+    known = {result: evidence for result in table.ok if (evidence := evidence_of(result))}
+    parallel = {named(r, table.setting_names) for r in known if known[r].cores_used > ONE_CORE[1]}
+    for result, evidence in known.items():
+        yield Symptoms(
+            result=result,
+            evidence=evidence,
+            efficiency=gains[result].efficiency if result in gains else None,
+            ceiling=ceilings.get(result),
+            slow_layout=slow_layouts.get(result),
+            has_own_clock=bool(reading and reading.time) or result.rounds[0].own_clock,
+            chooses_its_threads=is_ours or named(result, table.setting_names) in parallel,
+            reported_communication=_reported_communication(table, result),
+        )
 
 
 def _reported_communication(table: SweepTable, result: PointResult) -> float | None:

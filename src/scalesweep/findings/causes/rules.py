@@ -28,6 +28,7 @@ class Rule:
     """Of its time: the least that would remain without the cause."""
     needs_counts: bool = True
     """It goes by what the system counted over whole calls."""
+    needs_long_calls: bool = True
 
 
 def _cores(point: Symptoms) -> str:
@@ -90,7 +91,7 @@ def _of_communication(point: Symptoms) -> str:
 def _oversubscribed(point: Symptoms) -> bool:
     evidence, count = point.evidence, point.result.cores
     is_full = evidence.cores_used >= FULL_USE * count
-    return point.is_on_quiet_cores and is_full and evidence.queued >= FULL_USE * count
+    return point.works_on_its_cores and is_full and evidence.queued >= FULL_USE * count
 
 
 def _of_oversubscribed(point: Symptoms) -> str:
@@ -110,6 +111,7 @@ def _of_oversubscribed(point: Symptoms) -> str:
 def _waiting(point: Symptoms) -> bool:
     evidence = point.evidence
     is_idle = evidence.cores_used + evidence.queued < 0.5 and evidence.waits >= 0.5
+    is_idle = is_idle and evidence.preemptions <= evidence.waits  # Or it waited for a CPU.
     return is_idle and not point.result.machine.gpus and not point.result.machine.device
 
 
@@ -154,7 +156,14 @@ def _of_memory_bound(point: Symptoms) -> str:
 
 
 def _serial(point: Symptoms) -> bool:
-    return point.should_be_parallel and ONE_CORE[0] <= point.evidence.cores_used <= ONE_CORE[1]
+    """A library's own threads may take turns for reasons that nobody can see from here."""
+    evidence = point.evidence
+    if len(evidence.busy) > 1:
+        is_explained = evidence.python_threads != 1 and not point.result.machine.simulated_devices
+    else:
+        is_explained = not point.chooses_its_threads
+    uses_one_core = ONE_CORE[0] <= evidence.cores_used <= ONE_CORE[1]
+    return point.should_be_parallel and uses_one_core and is_explained
 
 
 def _of_serial(point: Symptoms) -> str:
@@ -164,8 +173,8 @@ def _of_serial(point: Symptoms) -> str:
             "a lock, such as Python's GIL: use processes, or compiled code that releases it."
         )
     return (
-        f"one thread does the work, and keeps {_cores(point)} busy. Make its main loop parallel, "
-        "check that it is not held by Python's GIL, or give it one core."
+        f"one thread does the work, and keeps {_cores(point)} busy. Give it one core. If it is "
+        "meant to be parallel, check that nothing holds it back, such as Python's GIL."
     )
 
 
@@ -195,7 +204,13 @@ RULES = (
     Rule("recompiles", _recompiles, _of_recompiles, lambda point: 1 - point.evidence.compile_share),
     Rule("communication", _communication, _of_communication, needs_counts=False),
     Rule("oversubscribed", _oversubscribed, _of_oversubscribed),
-    Rule("waiting", _waiting, _of_waiting, lambda point: point.evidence.cores_used),
+    Rule(
+        "waiting",
+        _waiting,
+        _of_waiting,
+        lambda point: point.evidence.cores_used,
+        needs_long_calls=False,
+    ),
     Rule(
         "page_faults", _page_faults, _of_page_faults, lambda point: 1 - point.evidence.system_share
     ),

@@ -8,14 +8,17 @@ from pydantic import BeforeValidator
 
 from scalesweep.config.fields import AnyCase, Keys, Text, Texts
 from scalesweep.config.keys import SweepConfig
+from scalesweep.targets.command.printed import Take
 from scalesweep.worker.function.values import as_list
 
 
 class ReadFrom(Keys):
     pattern: Text
-    """A regular expression. Its first group, in its last match, is the value."""
+    """A regular expression. Its first group, in the match that `take` chooses, is the value."""
     file: Text | None = None
     """A file that the run writes. The default is the program's output."""
+    take: Annotated[Take, AnyCase] | None = None
+    """Which of several matches counts. The default is the last."""
 
 
 def _pattern_alone(given: Any) -> Any:
@@ -31,6 +34,10 @@ class CommandKeys(Keys):
     """In place of a study: a shell line, in which {name} stands for a parameter."""
     build: Text = ""
     """A shell line that makes the command's program in the folder {out}."""
+    before: Text = ""
+    """A shell line that is run before each run, and is not timed."""
+    after: Text = ""
+    """The same, after each run and once its values are read."""
     launcher: Text | None = None
     """What {launch} stands for, in place of mpiexec or srun."""
     templates: Annotated[dict[str, Text], BeforeValidator(_by_own_names)] = {}

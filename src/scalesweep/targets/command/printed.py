@@ -2,16 +2,27 @@
 
 import math
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+import statistics
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from scalesweep.model.transcripts import CommandRun
-from scalesweep.numerals import printed_float
 from scalesweep.store.names import stored_as
-from scalesweep.worker.command.shell import ending
+from scalesweep.targets.command.numbers import Ambiguous, Value
+from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending
 
-Printed = dict[str, int | float | str]
+Take = Literal["first", "last", "all", "sum", "min", "max", "median"]
+Printed = dict[str, list[Value]]
+"""By name. Only `take: all` gives more than one."""
+Parser = Callable[[str], Value]
+
+_REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
+    "sum": sum,
+    "min": min,
+    "max": max,
+    "median": statistics.median,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,55 +30,67 @@ class Pattern:
     regex: str
     file: str | None = None
     """None for the program's output."""
+    take: Take | None = None
+    """None for the last, where the config does not say so."""
 
 
-stored_as(Pattern, "regex file")
+stored_as(Pattern, "regex file", added="take")
 
 
 class Unreadable(Exception):
     """The message is the point's."""
 
 
-def printed_values(run: CommandRun, patterns: Mapping[str, Pattern]) -> Printed:
-    return {name: _value(name, pattern, run) for name, pattern in patterns.items()}
-
-
-def own_time(values: Printed, name: str) -> float:
-    value = values[name]
-    if isinstance(value, str) or not 0 < value < math.inf:
-        raise Unreadable(
-            f"time: '{name}' is {value!r}, not a positive number. Let its pattern take the "
-            "number alone, and the program print enough digits."
-        )
-    return value
-
-
-def _value(name: str, pattern: Pattern, run: CommandRun) -> int | float | str:
+def matches(name: str, pattern: Pattern, run: CommandRun) -> list[str]:
     text = run.files[pattern.file] if pattern.file else run.output
     if text is None:
         raise Unreadable(
             f"read: the run did not write {pattern.file}, where '{name}' is looked for. "
             + ending(run.output)
         )
-    last = None
-    for match in re.finditer(pattern.regex, text, re.MULTILINE):
-        last = match
-    if last is None:
+    found = list(re.finditer(pattern.regex, text, re.MULTILINE))
+    if not found:
         raise Unreadable(
             f"read: the pattern of '{name}', {pattern.regex}, finds nothing. "
             + ending(text, pattern.file or "The output")
         )
-    return _typed(next((group for group in last.groups() if group is not None), last[0]).strip())
+    gap = text.find(GAP) if len(text) > KEPT_BYTES / 4 else -1
+    if (
+        gap >= 0
+        and pattern.take not in (None, "last")
+        and (pattern.take != "first" or found[0].start() > gap)
+    ):
+        raise Unreadable(
+            f"read: '{name}' has `take: {pattern.take}`, but of a text over 2 MB only the last "
+            "match is kept. Let the command pass it through grep."
+        )
+    return [next((g for g in match.groups() if g is not None), match[0]).strip() for match in found]
 
 
-def _typed(text: str) -> int | float | str:
-    """`(\\S+)` also takes the comma or the full stop after a number."""
-    bare = text.rstrip(",;")
-    if re.fullmatch(r"[-+]?\d{1,18}", bare):
-        return int(bare)
-    if re.fullmatch(r"[0-9a-fA-F]{16,}", bare):  # A checksum, though it may read as a number.
-        return text
-    for candidate in (bare, bare.removesuffix(".")):
-        with suppress(ValueError):
-            return printed_float(candidate)
-    return text
+def taken(name: str, pattern: Pattern, run: CommandRun, parse: Parser) -> list[Value]:
+    found = matches(name, pattern, run)
+    if pattern.take in (None, "last", "first"):
+        return [parse(found[0 if pattern.take == "first" else -1])]
+    values = list(map(parse, found))
+    if pattern.take == "all":
+        return values
+    numbers = [as_number(f"read: '{name}'", value) for value in values]
+    return [math.nan if any(map(math.isnan, numbers)) else _REDUCTIONS[str(pattern.take)](numbers)]
+
+
+def as_number(who: str, value: Value) -> float:
+    if isinstance(value, Ambiguous):
+        raise Unreadable(f"{who}: {value.complaint}")
+    if isinstance(value, str):
+        raise Unreadable(f"{who} is {value!r}, which is no number.")
+    return value
+
+
+def own_time(values: Printed, name: str) -> float:
+    (value,) = values[name]
+    if isinstance(value, Ambiguous) or (not isinstance(value, str) and 0 < value < math.inf):
+        return as_number(f"time: '{name}'", value)
+    raise Unreadable(
+        f"time: '{name}' is {value!r}, not a positive number or a duration such as 950 ms, "
+        "2m 3.2s or 0:01:02. Check its pattern, and let the program print enough digits."
+    )

@@ -7,26 +7,34 @@ import math
 import statistics
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
 
 from scalesweep import conditions
-from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
+from scalesweep.model.rounds import SLOW_FIRST_CALL, UNRESERVED, Round, RoundsById, status_of
 from scalesweep.model.transcripts import Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
 from scalesweep.tables.columns import PREFIX
 from scalesweep.targets.base import Reading
+from scalesweep.targets.command.numbers import Ambiguous, Value, duration_in, typed
 from scalesweep.targets.command.printed import (
+    Parser,
     Pattern,
     Printed,
     Unreadable,
+    matches,
     own_time,
-    printed_values,
+    taken,
 )
-from scalesweep.wording import assignments
+from scalesweep.targets.command.requirements import EARLIER_MATCH, earlier_failure, unmet
+from scalesweep.wording import listing
 from scalesweep.worker.report import Metric, Sketch, Status
 
 DEFAULT_TOLERANCE = 1e-9
 WALL_SECONDS = "wall_seconds"
+MOST_LOOKED_AT = 1000
+"""Of the matches before the last, for a warning."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,26 +69,54 @@ class _Reader:
         self._values: dict[tuple[str, str], list[Printed]] = {}
         self._timelines: dict[tuple[str, str], Timeline] = {}
         """Both by id and heat."""
+        self._allowed = DEFAULT_TOLERANCE if tolerance is None else tolerance
+        texts = {name for each in reading.require for name, _ in conditions.texts_in(each)}
+        self._parsers: dict[str, Parser] = {
+            name: partial(typed, reads_commas=name not in texts) for name in reading.patterns
+        }
+        if reading.time:
+            self._parsers[reading.time] = partial(duration_in, reading.seconds_per_unit)
 
     def alone(self, found: Round) -> Round:
         if found.status != Status.OK:
             return found
-        transcript, key = found.transcripts[found.id], (found.id, found.heat)
+        transcript, key, require = (
+            found.transcripts[found.id],
+            (found.id, found.heat),
+            self._reading.require,
+        )
         try:
             runs = self._values[key] = self._read(transcript)
             if self._reading.time:
                 self._timelines[key] = self._timeline(transcript, runs)
+            failure = next(
+                filter(None, (unmet(require, run, found.parameters) for run in runs)), ""
+            )
         except Unreadable as error:
             return replace(found, status=Status.ERROR, message=str(error), seconds=None)
         found = replace(found, metrics=_typical(runs), answer=self._sketch(runs[0]))
-        if self._reading.require:
-            unmet = (self._unmet(found.parameters | values) for values in runs)
-            message = next(filter(None, unmet), "")
-            found = replace(found, error=math.inf if message else 0.0, message=message)
+        found = replace(found, message=failure or _doubt(runs[0]))
+        if require:
+            found = replace(found, error=math.inf if failure else 0.0)
+        if require and not failure and (words := self._earlier_failure(found, runs[0])):
+            found = replace(found, warnings=found.warnings | {EARLIER_MATCH: words})
         return _on_its_own_clock(found, self._timelines[key]) if self._reading.time else found
 
+    def _earlier_failure(self, found: Round, values: Printed) -> str:
+        run, every = found.transcripts[found.id].runs[0], dict(values)
+        for name, pattern in self._reading.patterns.items():
+            if pattern.take is None:
+                every[name] = list(
+                    map(self._parsers[name], matches(name, pattern, run)[-MOST_LOOKED_AT:])
+                )
+        return earlier_failure(self._reading.require, every, found.parameters)
+
     def _read(self, transcript: Transcript) -> list[Printed]:
-        return [printed_values(run, self._reading.patterns) for run in transcript.runs]
+        patterns = self._reading.patterns.items()
+        return [
+            {name: taken(name, pattern, run, self._parsers[name]) for name, pattern in patterns}
+            for run in transcript.runs
+        ]
 
     def _timeline(self, transcript: Transcript, runs: list[Printed]) -> Timeline:
         timeline, reading = Timeline(), self._reading
@@ -105,35 +141,25 @@ class _Reader:
                     paired_ratios[rival] = own.paired_ratio(self._timelines[rival, found.heat])
         return replace(found, rivals=paired_ratios)
 
-    def _unmet(self, values: Printed) -> str:
-        for condition in self._reading.require:
-            try:
-                if conditions.holds(condition, values):
-                    continue
-                verdict = "does not hold"
-            except ValueError as error:
-                verdict = f"cannot be worked out ({error})"
-            used = {name: values[name] for name in sorted(conditions.names_used(condition))}
-            return f"require: {condition} {verdict}, with {assignments(used)}."
-        return ""
-
     def agrees_with_itself(self, found: Round) -> bool:
         """One that prints NaN, or another answer in each run, is no measure for the rest."""
-        return not self.held_to(found, found).message
+        return (self.held_to(found, found).error or 0.0) <= self._allowed
 
     def held_to(self, plain: Round, found: Round) -> Round:
         known = self._values[plain.id, plain.heat][0]
         misses = [
-            (self._miss(values[name], known[name]), name, values[name])
+            (self._miss(value, wanted), name, value, wanted)
             for values in self._values[found.id, found.heat]
             for name in self._reading.agree
+            for value, wanted in zip_longest(values[name], known[name], fillvalue="missing")
         ]
-        error, name, value = max(misses, key=lambda miss: miss[0])
-        allowed = DEFAULT_TOLERANCE if self._tolerance is None else self._tolerance
-        message = f"agree: {name} is {value!r}, and the plain setting's is {known[name]!r}."
+        error, name, value, wanted = max(misses, key=lambda miss: miss[0])
+        failure = f"agree: {name} is {value!r}, and the plain setting's is {wanted!r}."
         if value != value or _is_overflow(value):
-            message = f"agree: {name} is {value!r}, which is no finite number."
-        message = message if error > allowed else ""
+            failure = f"agree: {name} is {value!r}, which is no finite number."
+        elif doubt := _doubt({name: [value, wanted]}):
+            failure += f" {doubt}"
+        message = failure if error > self._allowed else found.message
         return replace(found, error=error, tolerance=DEFAULT_TOLERANCE, message=message)
 
     def _miss(self, value: float | str, known: float | str) -> float:
@@ -147,7 +173,7 @@ class _Reader:
         return math.inf if are_counts else relative
 
     def _sketch(self, values: Printed) -> Sketch | None:
-        answers = [values[name] for name in self._reading.agree]
+        answers = [value for name in self._reading.agree for value in values[name]]
         numbers = [float(value) for value in answers if not isinstance(value, str)]
         sketch = Sketch(
             exact=repr([value for value in answers if isinstance(value, str)]),
@@ -164,17 +190,37 @@ def _is_overflow(value: float | str) -> bool:
 
 
 def _on_its_own_clock(found: Round, timeline: Timeline) -> Round:
-    timed = timeline.timed(replace(found, flags=[f for f in found.flags if f == UNRESERVED]))
+    timed = timeline.timed(
+        replace(found, flags=[f for f in found.flags if f in (UNRESERVED, SLOW_FIRST_CALL)])
+    )
     name = PREFIX + WALL_SECONDS if WALL_SECONDS in found.metrics else WALL_SECONDS
     metrics = {name: found.seconds} | found.metrics
-    return replace(timed, own_clock=True, return_seconds=timed.seconds, metrics=metrics)
+    return replace(
+        timed,
+        own_clock=True,
+        call_wall_seconds=found.seconds,
+        return_seconds=timed.seconds,
+        metrics=metrics,
+    )
 
 
 def _typical(runs: list[Printed]) -> dict[str, Metric]:
     """A number's median, which is a value that was really printed, or the last text."""
     typical: dict[str, Metric] = {}
-    for name, last in runs[-1].items():
-        numbers = [value for values in runs if not isinstance(value := values[name], str)]
+    for name in runs[-1]:
+        values = [_as_one(run[name]) for run in runs]
+        numbers = [value for value in values if not isinstance(value, str)]
         is_orderly = len(numbers) == len(runs) and not any(map(math.isnan, numbers))
-        typical[name] = statistics.median_low(numbers) if is_orderly else last
+        typical[name] = statistics.median_low(numbers) if is_orderly else values[-1]
     return typical
+
+
+def _as_one(values: list[Value]) -> Value:
+    if len(set(values)) == 1 and not isinstance(values[0], str):
+        return values[0]
+    return listing(map(str, dict.fromkeys(values)), 8)
+
+
+def _doubt(values: Printed) -> str:
+    doubts = (f"{n}: {v.complaint}" for n in values for v in values[n] if isinstance(v, Ambiguous))
+    return next(doubts, "")

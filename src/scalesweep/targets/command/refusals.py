@@ -8,13 +8,13 @@ from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.store.digests import digest
 from scalesweep.targets.command.keys import CommandSweep
+from scalesweep.targets.command.numbers import SECONDS
 from scalesweep.targets.command.printed import Pattern
 from scalesweep.targets.command.readings import OutputReading
 from scalesweep.wording import suggestion
 from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH
 from scalesweep.worker.placeholders import names_in
 
-_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
 _BRACED = re.compile(r"(?<!\$)\{([A-Za-z_][\w-]*)(:\w[\w.]*)?\}")
 _AWK = ("print", "next", "exit", "getline")
 
@@ -34,15 +34,19 @@ def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReadin
             if name not in sweep.read:
                 hint = suggestion(name, sweep.read) if sweep.read else "Add a pattern for it."
                 raise ConfigError(f"{key}: '{name}' is not among the values of 'read'. {hint}")
+    if sweep.time and sweep.read[sweep.time].take == "all":
+        raise ConfigError(f"time: '{sweep.time}' must be one number. Use `take: sum`, or another.")
     if "time_unit" in sweep.model_fields_set and not sweep.time:
         raise ConfigError("'time_unit' needs 'time', the value of 'read' that it is the unit of.")
     for condition in sweep.require:
         _check_condition(condition, [*sweep.read, *parameters])
-    patterns = {name: Pattern(regex=s.pattern, file=s.file) for name, s in sweep.read.items()}
+    patterns = {
+        name: Pattern(regex=s.pattern, file=s.file, take=s.take) for name, s in sweep.read.items()
+    }
     return OutputReading(
         patterns=patterns,
         time=sweep.time,
-        seconds_per_unit=_SECONDS[sweep.time_unit],
+        seconds_per_unit=SECONDS[sweep.time_unit],
         require=sweep.require,
         agree=sweep.agree,
         digest=digest([patterns, sweep.time, sweep.require, sweep.agree])[:12],
@@ -65,6 +69,7 @@ def check_placeholders(
     sweep: CommandSweep, templates: Mapping[str, str], parameters: Collection[str]
 ) -> None:
     at_a_run = {"command": sweep.command} | {f"env: {k}": text for k, text in sweep.env.items()}
+    at_a_run |= {"before": sweep.before, "after": sweep.after}
     at_a_run |= {f"templates: {name}": text for name, text in templates.items()}
     at_a_run |= {f"read: {name}": source.file or "" for name, source in sweep.read.items()}
     texts = at_a_run | {"build": sweep.build, "launcher": sweep.launcher or ""}
@@ -104,6 +109,8 @@ def _check_folders(
         raise ConfigError("{out} is the build's folder, but there is no 'build'. Use {scratch}.")
     for name in sorted({SCRATCH, LAUNCH} & names_in(sweep.build)):
         raise ConfigError(f"build: {{{name}}} belongs to a run. A build writes to {{out}}.")
+    if LAUNCH in names_in(sweep.before) | names_in(sweep.after):
+        raise ConfigError("{launch} belongs in the command, and not in 'before' or 'after'.")
     if templates and SCRATCH not in used:
         example = f"{{scratch}}/{next(iter(templates))}"
         raise ConfigError(

@@ -49,7 +49,7 @@ _BUILD_VARIABLE = re.compile(
 )
 
 
-stored_as(Program, "command launcher env templates files patterns")
+stored_as(Program, "command launcher env templates files patterns", added="before after")
 
 
 class Command(Target):
@@ -71,6 +71,8 @@ class Command(Target):
         self._reading = reading_of(sweep, self._names)
         self._program = Program(
             command=sweep.command,
+            before=sweep.before,
+            after=sweep.after,
             launcher=sweep.launcher,
             env=sweep.env,
             templates={name: _template(name, file) for name, file in sweep.templates.items()},
@@ -90,7 +92,8 @@ class Command(Target):
 
     @classmethod
     def lines(cls, sweep: SweepConfig) -> list[str]:
-        return [sweep.own(CommandKeys).build, sweep.own(CommandKeys).command]
+        keys = sweep.own(CommandKeys)
+        return [keys.build, keys.command, *filter(None, [keys.before, keys.after])]
 
     @property
     def code(self) -> str:
@@ -144,7 +147,7 @@ class Command(Target):
             raise ConfigError(f"{name} = {given!r}: {error}{hint_for(given)}.") from None
 
     def _is_split(self, name: str) -> bool:
-        lines = "\n".join([self._sweep.command, self._sweep.build, self._sweep.launcher or ""])
+        lines = "\n".join([*self.lines(self._sweep), self._sweep.launcher or ""])
         return (name, ":words") in PLACEHOLDER.findall(lines)
 
     def _point(self, values: Parameters) -> Combination:

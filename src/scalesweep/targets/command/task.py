@@ -92,6 +92,10 @@ class CommandRival(Rival):
         group.log.add(printed.encode())
         return ending(printed)
 
+    def could_suffer_from(self, rival: Rival, found: Measurement) -> bool:
+        """Runs never overlap, so only what an earlier one has left can do harm."""
+        return len(rival.series) > 0 and found.status != Status.TIMEOUT
+
     def completed(self, found: Measurement) -> Measurement:
         """The sum over its processes is known only from here, less the idle worker's share."""
         built = self._built

@@ -21,6 +21,8 @@ class Program:
     """Those that a run writes and whose text is kept."""
     patterns: list[str]
     """No part of the id. They only say what to save from an output too long to keep whole."""
+    before: str = ""
+    after: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,3 +33,5 @@ class Ran(Message):
     output: str
     files: dict[str, str | None]
     wait_seconds: float
+    background_seconds: float
+    """For which what it had started ran on."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from scalesweep.interface import Skip
 from scalesweep.worker import host
+from scalesweep.worker.background import ENDING, LONGEST_WAIT, adopt_orphans
 from scalesweep.worker.command import mpi
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once
@@ -18,7 +19,14 @@ from scalesweep.worker.command.shell import Ended, Failed, ending
 from scalesweep.worker.function.runtimes.host import HostLibraries
 from scalesweep.worker.placeholders import fill_text, names_in, paths_in, words_of
 from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
-from scalesweep.worker.report import OUTSIDE_SIGNALS, Machine, Report, ResourceUsage, Status
+from scalesweep.worker.report import (
+    BACKGROUND,
+    OUTSIDE_SIGNALS,
+    Machine,
+    Report,
+    ResourceUsage,
+    Status,
+)
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import FileWatcher
@@ -69,7 +77,9 @@ class CommandWorker(Worker):
         return cpus
 
     def _named_paths(self) -> list[str]:
-        return paths_in(self._program.command, self._values, self._environment | self._program.env)
+        program, variables = self._program, self._environment | self._program.env
+        lines = filter(None, [program.command, program.before, program.after])
+        return [path for line in lines for path in paths_in(line, self._values, variables)]
 
     def _launch(
         self, cpus: list[int], library: str | None, variables: dict[str, str], path: str
@@ -89,11 +99,15 @@ class CommandWorker(Worker):
     def _take_turns(self, cpus: list[int]) -> Report:
         self.tell(Phase("running"))
         self.tell(Ready(cpus=cpus, sample_seconds=0, peak_bytes=0, device_share=0))
+        adopt_orphans()
+        first_seconds, left_running = None, []
         while isinstance(self.channel.receive(), TakeTurn):
             run, ended = self._run()
-            may_be_cold = not self._runs and not self.order.once
-            if may_be_cold and not ended.code and ended.wall_seconds < WARM_UP_BELOW:
-                run, ended = self._run()
+            if not self._runs and not self.order.once:
+                first_seconds = ended.wall_seconds
+                if not ended.code and first_seconds < WARM_UP_BELOW:
+                    run, ended = self._run()
+            left_running.append(run.background_seconds)
             if ended.code:
                 # It may have failed for want of a file, and must run again once that is there.
                 self._files.note_named(self._named_paths(), missing=True)
@@ -105,6 +119,8 @@ class CommandWorker(Worker):
         return Report(
             status=Status.OK,
             calls_per_sample=1,
+            first_call_seconds=first_seconds,
+            warnings=_of_the_background(left_running),
             cpu_ratio=usage.cpu_seconds / usage.wall_seconds if usage else None,
             usage=usage,
             peak_memory_mb=self._peak_bytes / 1e6 or None,
@@ -130,6 +146,17 @@ class CommandWorker(Worker):
         self._last_output, self._peak_bytes = run.output, max(peaks)
         self._machine = replace(self._machine, ranks=ranks)
         return run, ended
+
+
+def _of_the_background(seconds: list[float]) -> dict[str, str]:
+    if (usual := sorted(seconds)[len(seconds) // 2] if seconds else 0) < ENDING:
+        return {}
+    how_long = f"over {LONGEST_WAIT:g}" if usual >= LONGEST_WAIT else f"{usual:.2g}"
+    words = (
+        f"Its runs leave work running in the background for {how_long} s, which is not timed. "
+        "End the line with `wait`, or start a server in `before`."
+    )
+    return {BACKGROUND: words}
 
 
 def _failure(code: int, output: str) -> Report:

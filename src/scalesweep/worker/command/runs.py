@@ -4,12 +4,14 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import IO
 
+from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
-from scalesweep.worker.command.shell import Ended, kept_text, run_script
+from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text, run_script
 from scalesweep.worker.placeholders import Values, fill_line, fill_text
 
 LIVE_OUTPUT = "output"
@@ -28,20 +30,41 @@ def run_once(
         (scratch / name).write_bytes(fill_text(text, values).encode(errors="surrogateescape"))
     own = {name: fill_text(text, values) for name, text in program.env.items()}
     paths = {name: Path(fill_text(name, values)) for name in program.files}
+    variables = {**environment, **own}
+    _run_untimed("before", fill_line(program.before, values), variables, folder)
     before = {name: _settled_time(path) for name, path in paths.items()}
-    with tempfile.TemporaryFile() as output:
-        (folder / LIVE_OUTPUT).unlink(missing_ok=True)
-        (folder / LIVE_OUTPUT).symlink_to(f"/proc/{os.getpid()}/fd/{output.fileno()}")
-        ended = run_script(fill_line(program.command, values), {**environment, **own}, output)
+    with _live_output(folder) as output:
+        background = Background()
+        ended = run_script(fill_line(program.command, values), variables, output)
+        background_seconds = background.wait(LONGEST_WAIT)
         printed = kept_text(output, program.patterns)
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
+    with suppress(Failed) if ended.code else nullcontext():  # The run's own failure says more.
+        _run_untimed("after", fill_line(program.after, values), variables, folder)
+    reap_orphans()
     shutil.rmtree(scratch, ignore_errors=True)
     return Ran(
         wall_seconds=ended.wall_seconds,
         output=printed,
         files=files,
         wait_seconds=ended.wait_seconds,
+        background_seconds=background_seconds,
     ), ended
+
+
+def _run_untimed(key: str, line: str, variables: Mapping[str, str], folder: Path) -> None:
+    if line:
+        with _live_output(folder) as output:
+            if code := run_script(line, variables, output).code:
+                raise Failed(f"{key}: exit code {code}. {ending(kept_text(output, []))}")
+
+
+@contextmanager
+def _live_output(folder: Path) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as output:
+        (folder / LIVE_OUTPUT).unlink(missing_ok=True)
+        (folder / LIVE_OUTPUT).symlink_to(f"/proc/{os.getpid()}/fd/{output.fileno()}")
+        yield output
 
 
 def output_so_far(folder: Path) -> str:

@@ -15,6 +15,7 @@ from typing import IO
 
 KEPT_BYTES = 500_000
 """Of the start of a long output, and as many of its end."""
+GAP = "[left out]\n"
 MOST_OUTPUT = 4e9
 # The clock starts once the shell is up, so that the shell's own start is no part of the time.
 _WAIT_FOR_THE_WORD = "echo >&0; read -r _; exec </dev/null; "
@@ -100,8 +101,7 @@ def kept_text(file: IO[bytes], patterns: Sequence[str]) -> str:
         for pattern in patterns:
             if lines := _last_match(pattern, overlap + piece):
                 saved[pattern] = (file.tell(), lines)
-    gap = "[left out]\n"
-    return gap.join([start, *(lines for _, lines in sorted(saved.values())), readable(file.read())])
+    return GAP.join([start, *(lines for _, lines in sorted(saved.values())), readable(file.read())])
 
 
 def _whole_lines(file: IO[bytes]) -> str:

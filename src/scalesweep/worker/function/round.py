@@ -18,6 +18,7 @@ from scalesweep import interface
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker import host
 from scalesweep.worker.arrays import write_arrays
+from scalesweep.worker.background import ENDING, Background, python_threads
 from scalesweep.worker.function.arguments import arguments_for
 from scalesweep.worker.function.checks import judging, outputs
 from scalesweep.worker.function.checks.answers import sketch_of
@@ -37,6 +38,7 @@ from scalesweep.worker.protocol import (
     TakeTurn,
 )
 from scalesweep.worker.report import (
+    BACKGROUND,
     COMPILED_WHILE_TIMED,
     Machine,
     Rank,
@@ -49,6 +51,10 @@ from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import FileWatcher
 
 _UNCHECKED = -1.0
+_LEAVES_WORK = (
+    "Its calls leave threads or processes running in the background, whose work is not timed. "
+    "Let `run` or `wait` wait for them."
+)
 # XLA, OpenCL, CuPy and PyTorch each have their own way to say it.
 _SIGNS_OF_NO_MEMORY = ("RESOURCE_EXHAUSTED", "MEM_OBJECT_ALLOCATION_FAILURE", "OutOfMemoryError")
 
@@ -169,12 +175,12 @@ class FunctionWorker(Worker):
             self._files.pause()
         self.counters.start()
         self.tell(self._ready(sampler))
-        while isinstance(command := self.channel.receive(), TakeTurn):
-            self.tell(sampler.once() if once else sampler.turn(command.seconds, command.lead_in))
+        leaves_work = self._answer_turns(sampler)
         usage = replace(
             sampler.usage,
             compile_seconds=self._compilations.seconds() - compiled_before,
             counters=self.counters.since_the_start(),
+            python_threads=max(1, len(python_threads())),
         )
         self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
@@ -184,6 +190,7 @@ class FunctionWorker(Worker):
         self.found = replace(
             self.found,
             usage=usage,
+            warnings={BACKGROUND: _LEAVES_WORK} if leaves_work else {},
             own_clock=trial.seconds is not None,
             call_wall_seconds=sampler.call_wall_seconds,
             calls_per_sample=sampler.calls_per_sample,
@@ -197,6 +204,17 @@ class FunctionWorker(Worker):
         self.note_machine(replace(self.found.machine, platform=platform, device=name))
         self._own_seconds = sampler.own_seconds
         return sampler.result
+
+    def _answer_turns(self, sampler: Sampler) -> bool:
+        """Whether most turns left new threads or processes running. A pool starts its own once."""
+        left: list[bool] = []
+        while isinstance(command := self.channel.receive(), TakeTurn):
+            background = Background()
+            once = self.order.once
+            samples = sampler.once() if once else sampler.turn(command.seconds, command.lead_in)
+            left.append(background.wait(ENDING) >= ENDING)
+            self.tell(samples)
+        return sum(left) > max(2, len(left) / 2)
 
     def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
         order = self.order

@@ -20,6 +20,7 @@ _GUARDED_SHARE = 0.2
 """Of the memory limit: the most that copies of the inputs may take."""
 _MOST_LOOKED_AT = 10_000
 _CONTAINERS = (list, dict, set, bytearray)
+_CACHE = type(functools.cache(int))
 _ON_DISK = object()
 
 
@@ -96,9 +97,11 @@ def _is_array(part: Any) -> bool:
 
 @contextmanager
 def _inputs_restored(run: Any) -> Iterator[None]:
-    """A reference that works in place must not hand the kernel a problem that is already solved."""
+    """A reference that works in place, or fills a cache, must not solve the kernel's problem."""
     room, copies = _GUARDED_SHARE * memory_limit_bytes(), list[tuple[Any, Any]]()
-    for value in within_reach(run):
+    reached = within_reach(run)
+    caches = {each: each.cache_info().misses for each in reached if type(each) is _CACHE}
+    for value in reached:
         is_ndarray = "numpy" in sys.modules and type(value) is np.ndarray
         if is_ndarray and value.flags.writeable and value.nbytes <= room:
             room -= value.nbytes
@@ -111,6 +114,9 @@ def _inputs_restored(run: Any) -> Iterator[None]:
         for value, before in copies:
             _restore(value, before)
         copies.clear()
+        for cache, misses in caches.items():
+            if cache.cache_info().misses != misses:
+                cache.cache_clear()
 
 
 def _restore(value: Any, before: Any) -> None:
@@ -146,8 +152,13 @@ def _held_by(value: Any) -> list[Any]:
         if "-packages" in value.__code__.co_filename:  # A library's globals are no inputs.
             return []
         named = [value.__globals__.get(name) for name in value.__code__.co_names]
+        modules = [vars(each) for each in named if isinstance(each, types.ModuleType)]
+        members = (module.get(name) for module in modules for name in value.__code__.co_names)
+        named += [member for member in members if _is_a_users_cache(member)]
         defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
         return [*named, *defaults, *gc.get_referents(*value.__closure__ or ())]
+    if type(value) is _CACHE:
+        return [value.__wrapped__]
     if isinstance(value, functools.partial):
         return [value.func, *value.args, *value.keywords.values()]
     if isinstance(value, types.MethodType | types.BuiltinMethodType):
@@ -157,6 +168,11 @@ def _held_by(value: Any) -> list[Any]:
     if isinstance(value, dict):
         return list(value.values())
     return [] if hasattr(value, "keys") else list((children_of(value) or {}).values())
+
+
+def _is_a_users_cache(value: Any) -> bool:
+    code = getattr(value.__wrapped__, "__code__", None) if type(value) is _CACHE else None
+    return code is not None and "-packages" not in code.co_filename
 
 
 def share_compiled_code(trial: Trial) -> bool:
