@@ -1,7 +1,6 @@
 # A quick tour of the built-in studies: under five minutes on two cores. README.md here lists every key.
 measure:
   seconds: 0.5   # sampling budget per round
-  rounds: 1      # keeps the tour short; remove it, and close calls race until they are decided
 
 sweeps:
   stencil:

@@ -35,7 +35,7 @@ class Job:
 
     def run(self) -> list[Contest]:
         """Returns the contests with the points that they have come to."""
-        with closing(self._progress), adopting_orphans():
+        with closing(self._progress), closing(self._heats.compile_caches), adopting_orphans():
             contests = self._time_all()
             for contest in contests:
                 self._profile(contest)

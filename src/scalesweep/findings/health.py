@@ -107,7 +107,7 @@ _CONCERNS = (
     _Concern(
         "ratio_disagrees",
         lambda result, _: RATIO_DISAGREES in result.flags,
-        "their time and their ratio to the best disagree, since the machine's speed changed "
+        "their time and their ratio to the best disagree, as when the machine's speed changes "
         "between rounds. Go by the ratio where it comes from turns, which cancel that.",
     ),
     _Concern(

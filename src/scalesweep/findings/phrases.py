@@ -46,7 +46,7 @@ def disagreement(ratio: Ratio, one: PointResult, other: PointResult) -> str:
         return ""
     both = f"Their own times, {duration(one.seconds)} and {duration(other.seconds)}, disagree"
     if ratio.side_by_side:
-        return f"{both} with that ratio, since the machine's speed changed. Turns cancel that."
+        return f"{both} with that ratio. It is from turns side by side, so go by it."
     return f"{both} with that ratio, since their rounds scatter."
 
 

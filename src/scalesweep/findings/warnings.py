@@ -6,6 +6,7 @@ from scalesweep.findings.phrases import named
 from scalesweep.model.rounds import BY_THE_MEAN, SLOW_FIRST_CALL
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.wording import counted
 from scalesweep.worker.report import Status
 
 
@@ -26,7 +27,7 @@ def warnings_of(
         if not any(sentence in said for sentence in sentences):
             yield sentences[0]
             if more := len(sentences) - 1:
-                yield f"{more:,} more {'has' if more == 1 else 'have'} such a warning."
+                yield f"The same holds for {counted(more, 'other point')}."
 
 
 def _could_mislead(flag: str, result: PointResult, fastest: float) -> bool:

@@ -127,6 +127,8 @@ class Round(Measurement):
     """Whether a tracked file differed from the commit. None outside a git repository."""
     heat: str = ""
     hash_seed: str = ""
+    reused_compiled: bool = False
+    """It found code that an earlier round had compiled, so its compile time says nothing."""
     attempt: int = 0
     """From 1, since a busy round is measured again. Zero in a store that did not count them."""
     rivals: dict[str, PairedRatio] = field(default_factory=dict)

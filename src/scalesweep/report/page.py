@@ -22,7 +22,6 @@ from scalesweep.tables.machines import gather
 from scalesweep.tables.table import SweepTable, build_tables
 from scalesweep.wording import counted
 
-MOST_HEADLINES = 12
 UNFINISHED_NOTE = "The run has not finished, so these verdicts may change."
 
 
@@ -51,7 +50,7 @@ def write_report(folders: Sequence[Path], to: Destination) -> list[str]:
     )
     notes = [UNFINISHED_NOTE] if any(table.is_unfinished for table in tables) else []
     headlines = [f"{name}: {section.headline}" for name, section in sections.items()]
-    headlines = [*headlines[:MOST_HEADLINES], *notes, tally]
+    headlines += [*notes, tally]
     findings = {
         "format_version": FORMAT_VERSION,
         "headlines": headlines,

@@ -22,6 +22,8 @@ FAR_IN_TURNS, FAR_APART = 2.0, 3.0
 STEADY_TURNS = 8
 WIDEST_QUOTED = 1.28
 """From one end of an interval to the other. Rounded to three digits, that stays under 1.3."""
+HOPEFUL_QUANTILE = 2.5
+"""Less than an interval uses, since a few rounds may overstate the scatter."""
 DISAGREEING = 1.1
 FRESH_ROUNDS = 2
 
@@ -38,6 +40,8 @@ class Ratio:
     """What its outcome goes by. Only with `has_interval` are these measured, and shown."""
     has_interval: bool
     rounds: int
+    scatter: float = 0.0
+    """The standard deviation of its logarithm from round to round."""
     side_by_side: bool
     """It rests on turns, the two points' own or those with a shared rival."""
     busy: bool = False
@@ -53,6 +57,12 @@ class Ratio:
     @property
     def is_fit_to_quote(self) -> bool:
         return self.rounds >= ENOUGH_ROUNDS and self.high < WIDEST_QUOTED * self.low
+
+    def could_narrow_to(self, factor: float, rounds: int) -> bool:
+        """Whether that many rounds may bring each end of its interval within a factor of it."""
+        return self.rounds < ENOUGH_ROUNDS or HOPEFUL_QUANTILE * self.scatter / math.sqrt(
+            rounds
+        ) < math.log(factor)
 
     def times(self, factor: float) -> "Ratio":
         return replace(
@@ -204,8 +214,8 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
     centre, far = above.mean - (below.mean if below else 0.0), max(leg.far for leg in legs)
     least, most = min(above.logs) - max(offsets) - far, max(above.logs) - min(offsets) + far
     rounds, has_interval = min(len(leg.logs) for leg in legs), False
+    variance = sum(leg.variance for leg in legs) if rounds > 1 else 0.0
     if rounds > 1 and (chance := risk.at(rounds, is_far=least > 0 or most < 0)):
-        variance = sum(leg.variance for leg in legs)
         freedom = variance**2 / sum(leg.variance**2 / (len(leg.logs) - 1) for leg in legs)
         half = t_quantile(1 - chance, freedom) * math.sqrt(variance)
         # An interval from very few rounds may be too wide to say anything.
@@ -217,6 +227,7 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
         most=math.exp(most),
         has_interval=has_interval,
         rounds=rounds,
+        scatter=math.sqrt(variance * rounds),
         side_by_side=side_by_side,
         busy=any(leg.busy for leg in legs),
     )

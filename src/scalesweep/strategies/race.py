@@ -1,5 +1,6 @@
 """The rounds that every point is owed, and further ones where they change what a reader learns."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,14 +10,14 @@ from scalesweep.model.contests import Case, Contest, History, Proposal, Request,
 from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import BUSY, status_of
 from scalesweep.model.sweeps import MOST_ROUNDS
-from scalesweep.stats.ratios import Ratio, time_ratio
+from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio, time_ratio
 from scalesweep.tables.standings import is_ranked, plainest, standings, times_of, yardstick
 from scalesweep.worker.report import Status
 
 ROUNDS_FOR_A_TIE = 5
-"""The cap for a rival whose ratio lies within the precision: either choice is a good one."""
-ROUNDS_FOR_A_QUOTE = 10
-"""The cap for narrowing an interval that decides nothing."""
+"""The cap for a rival whose ratio lies within the precision, or is lost in its scatter."""
+ROUNDS_FOR_A_VERDICT, ROUNDS_FOR_A_TABLE = 10, 6
+"""The caps for narrowing an interval that decides nothing."""
 MOST_ATTEMPTS = 3
 """At one round, while the machine is busy."""
 
@@ -70,10 +71,10 @@ class _Field:
         base = min(times, key=lambda each: (each.cores, each.seconds))
         return [(self.cases[base.id], self.cases[each.id]) for each in times if each is not base]
 
-    def lacks_rounds(self, pair: Pair) -> bool:
+    def lacks_rounds(self, pair: Pair, cap: int) -> bool:
         one, other = (self.times[case.id] for case in pair)
         ratio = None if one is other else time_ratio(one, other, self.contest.rules.risk)
-        return is_unfit_to_quote(ratio, pair, self.history)
+        return is_unfit_to_quote(ratio, pair, self.history, cap)
 
 
 def propose(
@@ -84,10 +85,10 @@ def propose(
     if proposal or len(contest.cases) < 2 or not may_race(contest, history):
         return proposal
     field = _Field(contest, history)
-    quoted = field.gain() if gives_a_gain else []
-    quoted += [pair for ids in series for pair in field.with_their_base(ids)]
-    close, unfit = field.close_calls(), list(filter(field.lacks_rounds, quoted))
-    return further_rounds(close, unfit, history, field.leader)
+    quoted = [(pair, ROUNDS_FOR_A_VERDICT) for pair in field.gain() if gives_a_gain]
+    quoted += [(pair, ROUNDS_FOR_A_TABLE) for ids in series for pair in field.with_their_base(ids)]
+    unfit = [pair for pair, cap in quoted if field.lacks_rounds(pair, cap)]
+    return further_rounds(field.close_calls(), unfit, history, field.leader)
 
 
 def may_race(contest: Contest, history: History) -> bool:
@@ -170,19 +171,25 @@ def next_request(case: Case, history: History) -> Request:
 
 
 def is_open(ratio: Ratio, pair: Pair, contest: Contest, history: History) -> bool:
-    """Whether a further round may settle which of the two is the faster."""
+    """Whether further rounds may settle which of the two is the faster."""
     precision, fewest = contest.rules.precision, min(len(history[case.id]) for case in pair)
     if ratio.outcome(precision) != "inconclusive" or fewest >= MOST_ROUNDS:
         return False
     if ratio.busy:
         return fewest < (ROUNDS_FOR_A_TIE if ratio.has_interval else ENOUGH_ROUNDS)
-    looks_tied = max(ratio.value, 1 / ratio.value) <= 1 + precision
-    return ratio.rounds < (ROUNDS_FOR_A_TIE if looks_tied else MOST_ROUNDS)
+    gap = max(ratio.value, 1 / ratio.value)
+    is_worth_it = gap > 1 + precision and ratio.could_narrow_to(gap, MOST_ROUNDS)
+    return ratio.rounds < (MOST_ROUNDS if is_worth_it else ROUNDS_FOR_A_TIE)
 
 
-def is_unfit_to_quote(ratio: Ratio | None, pair: Pair, history: History) -> bool:
-    """Without a ratio, the time of one point is quoted."""
+def is_unfit_to_quote(
+    ratio: Ratio | None, pair: Pair, history: History, cap: int = ROUNDS_FOR_A_VERDICT
+) -> bool:
+    """And may become fit within the cap. Without a ratio, the time of one point is quoted."""
     fewest = min(len(history[case.id]) for case in pair)
     if ratio is None or ratio.busy:
         return fewest < ENOUGH_ROUNDS
-    return not ratio.is_fit_to_quote and fewest < ROUNDS_FOR_A_QUOTE
+    if ratio.rounds < ENOUGH_ROUNDS:
+        return fewest < MOST_ROUNDS
+    may_narrow = fewest < cap and ratio.could_narrow_to(math.sqrt(WIDEST_QUOTED), cap)
+    return may_narrow and not ratio.is_fit_to_quote

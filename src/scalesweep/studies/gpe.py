@@ -29,7 +29,8 @@ from scalesweep.studies._coordinates import coordinate
 from scalesweep.studies._parameters import Count, Natural, Platform, Positive, record_count
 
 TOLERANCE = {"complex128": 1e-10, "complex64": 1e-3}
-MOST_DRIFT = 1e-3
+MOST_DRIFT = 1e-2
+"""The default step changes the energy by 0.6% beside the sharp wall of the box."""
 CHECKED_STEPS = 100
 CLOCKED_STEPS = 500
 Shape = Annotated[

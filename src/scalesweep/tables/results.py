@@ -140,7 +140,7 @@ def with_times(result: PointResult, tolerance: float | None) -> PointResult:
         seconds_high=high,
         mean_seconds=typical([found.mean_seconds for found in times.counted]),
         return_seconds=typical([found.return_seconds for found in times.counted]),
-        compile_seconds=typical([found.compile_seconds for found in rounds]),
+        compile_seconds=typical(r.compile_seconds for r in rounds if not r.reused_compiled),
         error=worst([found.error for found in rounds]),
         error_tolerance=typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
         flags=frozenset(_flags(times)),

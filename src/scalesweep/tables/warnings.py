@@ -82,6 +82,8 @@ def _of_its_calls(result: PointResult) -> Iterator[tuple[str, str]]:
 def _with_a_slow_first_call(result: PointResult) -> list[Round]:
     """A cache in memory shows in every round, and one on disk only in the first."""
     first, slow = result.rounds[0], [r for r in result.rounds if SLOW_FIRST_CALL in r.flags]
+    if first.compile_seconds and not first.transcripts:
+        return []
     if 2 * len(slow) >= len(result.rounds):
         return slow
     excess = (first.first_call_seconds or 0) - _later_call(first)

@@ -45,6 +45,8 @@ class Order:
     """Rivals may be alive beside it."""
     coordinator: str = ""
     """The address at which a point's processes meet."""
+    compile_cache: str = ""
+    """A folder that only this point's rounds use."""
 
     @property
     def number_type(self) -> object:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
 from scalesweep.engine.heats.site import Seat, Site
@@ -23,7 +24,7 @@ ROUNDS_IN_A_ROW = 30
 class Heats:
     def __init__(self, recorder: Recorder, progress: Progress, site: Site) -> None:
         self.recorder, self.progress, self.site = recorder, progress, site
-        self.seating = Seating()
+        self.seating, self.compile_caches = Seating(), CompileCaches()
 
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
         """Yields now and then in a large proposal, so that other contests need not wait for it."""
@@ -114,10 +115,10 @@ class _Heat:
         if refusal := self._heats.recorder.refusal(request.case):
             self._heats.progress.round_ended(request, refusal)
             return
-        rival = request.case.task.rival(
-            request,
-            Seat(self._heats.site, self._seated, self._heats.progress.say, self._room, self._seed),
-        )
+        heats = self._heats
+        cache = None if self._rules.rounds == 1 else heats.compile_caches.folder_for(request)
+        seat = Seat(heats.site, self._seated, heats.progress.say, self._room, self._seed, cache)
+        rival = request.case.task.rival(request, seat)
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
         rival.prepare(has_rivals and self._heats.seating.can_share(request.case))

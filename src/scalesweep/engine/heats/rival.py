@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.engine.heats import launch
+from scalesweep.engine.heats.compiled import holds_code
 from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.endings import may_be_the_rivals_fault, may_pass_alone, outcome
 from scalesweep.engine.heats.processes import ProcessGroup
@@ -47,6 +48,7 @@ class Rival:
         self.memory_limit = memory_limit_bytes(self.case.limits)
         self.started = datetime.now(UTC).isoformat(timespec="seconds")
         self.hash_seed = os.environ.get(HASH_SEED, seat.hash_seed)
+        self.reuses_compiled = holds_code(seat.compile_cache)
         self.series = Series()
         self.ending: Measurement | None = None
         """Set once its processes are gone."""
@@ -97,7 +99,7 @@ class Rival:
             self.ending = Measurement(status=Status.OUT_OF_MEMORY, message=self.log)
             return
         order = launch.order(self.request, self.task(), self.by_srun, in_a_heat)
-        order.write(self.scratch)
+        replace(order, compile_cache=str(self._seat.compile_cache or "")).write(self.scratch)
         self._stop_the_others()
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun),

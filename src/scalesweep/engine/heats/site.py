@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 from scalesweep.store.format import StoreError
@@ -54,3 +55,4 @@ class Seat:
     """The bytes that all of them together must stay within."""
     hash_seed: str = "random"
     """It sets the order of a Python set, which can change a time fivefold."""
+    compile_cache: Path | None = None

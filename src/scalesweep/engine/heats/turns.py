@@ -28,6 +28,8 @@ TIGHT_ALONE = (0.01, 0.05)
 the budget is spent, because on a restless machine a longer process tells little more."""
 TIGHT_RATIO = (0.6, 2.6)
 """The same for a ratio, in units of the precision."""
+TIGHT_QUOTE = 0.05
+"""The same for a large gap after its first round. Turns cost less than a further process would."""
 FAR_BEHIND = 1.5
 """A screened point stops if its best turn takes this many times as long as the leader's worst."""
 WATCHED_SAMPLES = 10
@@ -82,6 +84,7 @@ def _play_cycles(
     quickest = min((player.sample_seconds for player in players), default=0.0)
     lead_in_below = 2 * LONG_CALL if quickest < LONG_CALL and len(players) > 1 else 0.0
     playing = list(players)
+    is_for_a_ratio = len(players) > 1 and all(player.request.round != 0 for player in players)
     while playing:
         # With turns all alike, a pause on every nth call could fall into every lead-in.
         seconds, lead_in = length * generator.uniform(0.5, 1.5), generator.choice((1, 1, 2))
@@ -91,7 +94,9 @@ def _play_cycles(
         playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
         if any(player.request.is_screening for player in playing):
             playing = _without_the_hopeless(playing, players)
-        if playing and _is_settled([player.series for player in playing], budget, precision):
+        if is_for_a_ratio and len(playing) == 1 and len(playing[0].series) >= FEWEST_TURNS:
+            return
+        if playing and _is_settled([p.series for p in playing], budget, precision, is_for_a_ratio):
             return
 
 
@@ -114,7 +119,9 @@ def _is_spent(series: Series, budget: float) -> bool:
     return enough and (series.wall_seconds >= budget or series.kept_text > MOST_TEXT)
 
 
-def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -> bool:
+def _is_settled(
+    all_series: Sequence[Series], budget: float, precision: float, is_quoted: bool
+) -> bool:
     """Disturbed turns do not count here, which is how they come to be repeated."""
     if any(s.wall_seconds < EARLY_STOP_SHARE * budget and s.calls < MANY_CALLS for s in all_series):
         return False
@@ -126,20 +133,20 @@ def _is_settled(all_series: Sequence[Series], budget: float, precision: float) -
     if len(all_series) == 1:
         return spread(samples[0]) <= _between(*TIGHT_ALONE, spent)
     wanted = precision * _between(*TIGHT_RATIO, spent)
-    return all(_is_tight(s, leader, wanted) for s in all_series if s is not leader)
+    return all(_is_tight(s, leader, wanted, is_quoted) for s in all_series if s is not leader)
 
 
 def _between(first: float, last: float, share: float) -> float:
     return first + share * (last - first)
 
 
-def _is_tight(series: Series, leader: Series, wanted: float) -> bool:
+def _is_tight(series: Series, leader: Series, wanted: float, is_quoted: bool) -> bool:
     ratios = series.ratios(leader, series.calm_with(leader))
     if len(ratios) < ENOUGH_TURNS:
         return False
     low, high = median_interval(ratios)
     gap = abs(math.log(statistics.median(ratios)))
-    allowed = max(wanted, gap / 10)
+    allowed = max(wanted, min(gap / 10, TIGHT_QUOTE) if is_quoted else gap / 10)
     if math.log(high / low) / 2 > allowed:
         return False
     return all(s.doubt_of_the_mean <= allowed for s in (series, leader) if s.goes_by_the_mean)

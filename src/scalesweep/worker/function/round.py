@@ -170,6 +170,8 @@ class FunctionWorker(Worker):
             sampler.warm_up(self.order.seconds)
             if trial.expected is None or trial.check:  # Nothing else shows that it is repeatable.
                 self._early_answer = self._answer(sampler.result, sampler.own_seconds)
+        for runtime in RUNTIMES if self.order.compile_cache else ():
+            runtime.stop_caching()
         compiled_before = self._compilations.seconds()
         if not once:
             self._files.pause()

@@ -52,6 +52,9 @@ class Runtime:
     def watch_compiler(self, record: Callable[[float], None]) -> None:
         """Sees to it that `record` gets the seconds of each compilation, as that ends."""
 
+    def stop_caching(self) -> None:
+        """Code that is compiled in the timed calls must cost what it would without the cache."""
+
     def finish(self, value: Any) -> None:
         """Blocks until one of this runtime's values is computed."""
 

@@ -18,8 +18,14 @@ class Jax(Runtime):
 
     def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
         allocation = order.allocation
-        # With the cache on, a compile time would depend on what ran before.
+        # With a cache that others fill, a compile time would depend on what ran before.
         variables = {"JAX_ENABLE_COMPILATION_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}
+        if order.compile_cache:
+            variables |= {
+                "JAX_ENABLE_COMPILATION_CACHE": "1",
+                "JAX_COMPILATION_CACHE_DIR": f"{order.compile_cache}/jax",
+                "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+            }
         if order.number_type in ("float64", "complex128"):
             variables["JAX_ENABLE_X64"] = "1"
         if allocation.platform != "cpu":  # With none named, JAX takes a GPU if there is one.
@@ -49,6 +55,13 @@ class Jax(Runtime):
                 record(duration_secs)
 
         jax.monitoring.register_event_duration_secs_listener(listen)
+
+    def stop_caching(self) -> None:
+        if jax := sys.modules.get("jax"):
+            from jax.experimental.compilation_cache.compilation_cache import reset_cache
+
+            jax.config.update("jax_enable_compilation_cache", False)
+            reset_cache()  # type: ignore[no-untyped-call]
 
     def device(self, order: Order) -> Device | None:
         """Of this process's GPUs, the one with the largest peak."""

@@ -10,14 +10,21 @@ from scalesweep.worker.protocol import Order
 
 class Numba(Runtime):
     compiler = "numba"
+    _cache = ""
 
     def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
-        # Its cache misses edits to a callee in another file, and would hide compile times.
-        return {"NUMBA_NUM_THREADS": str(threads), "NUMBA_CACHE_DIR": str(scratch / "numba")}
+        # Its usual cache misses edits to a callee in another file, and would hide compile times.
+        self._cache = order.compile_cache
+        folder = f"{order.compile_cache or scratch}/numba"
+        return {"NUMBA_NUM_THREADS": str(threads), "NUMBA_CACHE_DIR": folder}
 
     def watch_compiler(self, record: Callable[[float], None]) -> None:
         from numba.core import event
 
+        if self._cache:
+            from scalesweep.worker.function.runtimes.numba_kernels import keep_in
+
+            keep_in(Path(self._cache, "kernels"))
         starts: list[float] = []
 
         class Timer(event.Listener):

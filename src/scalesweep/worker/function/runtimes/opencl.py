@@ -19,8 +19,9 @@ class OpenCL(Runtime):
         return {
             "POCL_MAX_PTHREAD_COUNT": str(threads),
             "POCL_CPU_MAX_CU_COUNT": str(threads),
-            # With these caches on, a compile time would depend on what ran before.
-            "POCL_KERNEL_CACHE": "0",
+            # With a cache that others fill, a compile time would depend on what ran before.
+            "POCL_KERNEL_CACHE": "1" if order.compile_cache else "0",
+            **({"POCL_CACHE_DIR": f"{order.compile_cache}/pocl"} if order.compile_cache else {}),
             "PYOPENCL_NO_CACHE": "1",
         }
 

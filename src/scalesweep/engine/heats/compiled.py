@@ -1,0 +1,31 @@
+"""What a point's first round compiled, kept for its later rounds in the same job."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+from scalesweep.model.contests import Request
+from scalesweep.store.format import RESULTS
+
+
+class CompileCaches:
+    """No job sees another's, since a library's cache may miss an edit or be unsafe to share."""
+
+    def __init__(self) -> None:
+        self._root = (RESULTS / ".partial" / f"compiled-{uuid.uuid4().hex[:12]}").absolute()
+
+    def folder_for(self, request: Request) -> Path | None:
+        """A first round finds it empty, so that its compile time is a real one."""
+        case = request.case
+        if case.identity.once or case.allocation.processes > 1:
+            return None
+        if request.round == 0:
+            shutil.rmtree(self._root / case.id, ignore_errors=True)
+        return self._root / case.id
+
+    def close(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+
+
+def holds_code(folder: Path | None) -> bool:
+    return folder is not None and any(path.is_file() for path in folder.rglob("*"))
