@@ -12,7 +12,6 @@ from pathlib import Path
 
 from scalesweep.cli.comparing import against
 from scalesweep.config.keys import validate
-from scalesweep.wording import factor
 
 UNCHANGED, PLANTED = 20, 5
 KERNEL = """
@@ -42,7 +41,9 @@ def main() -> None:
     started = time.monotonic()
     changes = against("HEAD", config, cores=1, margin=0.1).changes
     for change in changes[:PLANTED]:
-        print(f"planted: {change.verdict}, {factor(change.ratio, change.low, change.high)}")
+        print(
+            f"planted: {change.verdict}, {change.ratio:.2f} ({change.low:.2f} to {change.high:.2f})"
+        )
     print("unchanged:", dict(Counter(change.verdict for change in changes[PLANTED:])))
     print(f"{time.monotonic() - started:.0f} s")
 

@@ -1,10 +1,12 @@
 """How often a contest of two identical variants and one with a tenth more work comes out right.
 
     envs/run python benchmarks/twins.py python numba jax [--busy]
+    envs/run python benchmarks/twins.py coverage [--busy]
     envs/run --peers python benchmarks/twins.py hyperfine pyperf [--busy]
 
 A contest is right if the slow variant is called slower and neither twin is. `--busy` adds a loop
-that takes the first core for a few seconds at a time.
+that takes the first core for a few seconds at a time. `coverage` counts how often the interval
+that a verdict quotes holds the true ratio, on planted gaps.
 """
 
 import argparse
@@ -26,6 +28,7 @@ import scalesweep
 
 HERE = Path(__file__).parent.absolute()
 VARIANTS = ("a", "b", "slow")
+GAPS = (0, 1, 2, 5, 10, 20, 50, 100, 300)
 SET_UP = "from python_loop import prepare; run = prepare(0, '{}').run"
 
 
@@ -35,16 +38,41 @@ class Contest:
     called_slower: set[str]
 
 
-def by_scalesweep(kernel: str, contests: int, folder: Path) -> list[Contest]:
-    grid = {"case": list(range(contests)), "variant": VARIANTS}
-    sweep = {"study": str(HERE / f"twin_kernels/{kernel}_loop.py"), "grid": grid}
+def run_sweep(sweep: dict[str, object], folder: Path) -> None:
     config = folder / "twins.json"
     config.write_text(json.dumps({"calibrate": False, "sweeps": {"twins": sweep}}))
     place = ["--snakefile", HERE.parent / "Snakefile", "--directory", folder]
     run(["snakemake", "--cores", "all", *place, "--configfile", config])
+
+
+def coverage(contests: int, folder: Path) -> str:
+    """A verdict that gives no interval counts as a miss."""
+    run(["gcc", "-O2", "-shared", "-fPIC", "chain.c", "-o", folder / "chain.so"])
+    grid = {"gap": GAPS, "case": list(range(contests)), "variant": ["a", "slow"]}
+    fixed = {"library": str(folder / "chain.so"), "threads": 1}
+    run_sweep({"study": str(HERE / "twin_kernels/chain.py"), "fixed": fixed, "grid": grid}, folder)
+    said = json.loads((folder / "results/findings.json").read_text())["sweeps"]["twins"]
+    verdicts = [each["data"] for each in said if each["kind"] == "fastest"]
+    held, spans = 0, []
+    for verdict in verdicts:
+        if (over := verdict.get("over")) and over["gain_low"]:
+            power = 1 if over["setting"]["variant"] == "slow" else -1
+            truth = (1 + verdict["problem"]["gap"] / 100) ** power
+            held += over["gain_low"] <= truth <= over["gain_high"]
+            spans.append(over["gain_high"] / over["gain_low"])
+    return (
+        f"coverage: the interval holds the true ratio in {held} of {len(verdicts)}; "
+        f"{len(verdicts) - len(spans)} give none; the widest spans {max(spans):.2f}x"
+    )
+
+
+def by_scalesweep(kernel: str, contests: int, folder: Path) -> list[Contest]:
+    grid = {"case": list(range(contests)), "variant": VARIANTS}
+    sweep = {"study": str(HERE / f"twin_kernels/{kernel}_loop.py"), "grid": grid}
+    run_sweep(sweep, folder)
     found = []
     for _, rows in scalesweep.load(folder / "results").groupby("case"):
-        (best,) = rows[rows["verdict"] == "best"]["variant"]
+        best = "".join(rows[rows["verdict"] == "best"]["variant"])
         found.append(Contest(best, set(rows[rows["verdict"] == "slower"]["variant"])))
     return found
 
@@ -121,7 +149,7 @@ def measure(name: str, count: int, folder: Path) -> list[Contest]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="+", choices=["python", "numba", "jax", "hyperfine", "pyperf"]
+        "names", nargs="+", choices=["python", "numba", "jax", "coverage", "hyperfine", "pyperf"]
     )
     parser.add_argument("--busy", action="store_true")
     parser.add_argument("--contests", type=int, default=12)
@@ -131,6 +159,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as temporary, neighbour(options.busy):
             folder = (options.keep or Path(temporary)).absolute() / name
             folder.mkdir(parents=True)
+            if name == "coverage":
+                print(coverage(options.contests, folder), flush=True)
+                continue
             started = time.monotonic()
             found = measure(name, options.contests, folder)
             seconds = time.monotonic() - started

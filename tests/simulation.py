@@ -125,7 +125,7 @@ class MemoryRecorder(Recorder):
         return found
 
     def store(self, rival, found):
-        self.rounds.setdefault(found.id, []).append(found)
+        self.rounds.setdefault(found.id, [])[found.round : found.round + 1] = [found]
         self.stores.points(rival.case.folder).setdefault(found.id, {})[found.round] = []
 
     def checkpoint(self, exploration):

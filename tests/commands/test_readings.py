@@ -4,6 +4,8 @@ import io
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scalesweep import conditions
 from scalesweep.config.keys import sweep_model
@@ -11,7 +13,6 @@ from scalesweep.model.points import Point
 from scalesweep.model.rounds import PairedRatio, status_of
 from scalesweep.model.sweeps import Rules
 from scalesweep.model.transcripts import CommandRun, Transcript
-from scalesweep.targets.command.printed import printed_values
 from scalesweep.targets.command.refusals import reading_of
 from scalesweep.worker.command.shell import kept_text, readable
 from support import made_up_round
@@ -119,3 +120,96 @@ def test_a_value_named_like_the_wall_time_keeps_its_name():
 def test_a_condition_is_arithmetic_and_nothing_more(text):
     with pytest.raises(ValueError, match=r"condition|compares nothing"):
         conditions.names_used(text)
+
+
+def read_one(output, read, **keys):
+    sweep = sweep_model()(command="x", read=read, **keys)
+    runs = Transcript(runs=[CommandRun(wall_seconds=1, output=output)], calm=[0], shared=1)
+    found = made_up_round(Point(id="a", parameters={}), 1.0, error=None, transcripts={"a": runs})
+    return Rules(rounds=1, reading=reading_of(sweep, [])).read_alone(found)
+
+
+@pytest.mark.parametrize(
+    ("printed", "seconds"),
+    [
+        ("58.70s", 58.7),
+        ("950 ms", 0.95),
+        ("2m 3.20s", 123.2),
+        ("0m1,50s", 1.5),
+        ("1 hour, 2 minutes", 3720),
+        ("0:01:02", 62),
+        ("1:02.5", 62.5),
+        ("1-00:00:01", 86401),
+        ("1.5e3 µs.", 0.0015),
+        ("12 MSEC", 0.012),
+        ("250", 0.25),
+        ("0,75", 0.00075),
+        ("18,794.12", 18.79412),
+        ("1,234", "ambiguous"),
+        ("1,234 s", "ambiguous"),
+        ("3 s 2 m", "a duration such as"),
+        ("5 MB", "a duration such as"),
+        ("0 s", "a duration such as"),
+    ],
+)
+def test_a_time_may_bring_its_own_unit(printed, seconds):
+    found = read_one(f"took {printed}", {"t": "took (.+)"}, time="t", time_unit="ms")
+    if isinstance(seconds, str):
+        assert (found.status, seconds in found.message) == ("error", True)
+    else:
+        assert (found.seconds, found.metrics["t"]) == pytest.approx((seconds, 1000 * seconds))
+
+
+@given(st.integers(10**3, 10**12), st.sampled_from([",.", ".,", " ,", "'.", "\u202f,"]))
+def test_a_number_reads_the_same_in_any_locale(whole, marks):
+    printed = f"{whole:,}.25".translate(str.maketrans(",.", marks))
+    assert read_one(f"v = {printed}", {"v": "= (.+)"}, require="v > 0").metrics["v"] == whole + 0.25
+
+
+def test_an_ambiguous_number_is_no_wrong_answer_and_text_stays_text():
+    assert read_one("v = 1,234", {"v": "= (.+)"}, require="v > 0").status == "error"
+    found = read_one("v = 1,234", {"v": "= (.+)"})
+    assert (found.status, found.metrics["v"], "ambiguous" in found.message) == ("ok", "1,234", True)
+    assert read_one("v = 2,4", {"v": "= (.+)"}, require="v == '2,4'").error == 0
+    assert [status for status, _ in statuses(rounds(a=["0,75"], b=["0.75"]), agree="v")] == [
+        "ok"
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("take", "value"),
+    [
+        ("first", 2),
+        ("last", 4),
+        ("sum", 16),
+        ("min", 1),
+        ("MAX", 9),
+        ("median", 3),
+        ("all", "2, 9, 1 and 4"),
+    ],
+)
+def test_take_chooses_among_the_matches(take, value):
+    assert (
+        read_one("v=2 v=9 v=1 v=4", {"v": {"pattern": r"v=(\d)", "take": take}}).metrics["v"]
+        == value
+    )
+
+
+@pytest.mark.parametrize(
+    ("output", "take", "condition", "status", "warns"),
+    [
+        ("v=FAILED v=PASSED", None, "v == 'PASSED'", "ok", True),
+        ("v=FAILED v=PASSED", "last", "v == 'PASSED'", "ok", False),
+        ("v=FAILED v=PASSED", "all", "v == 'PASSED'", "inaccurate", False),
+        ("v=PASSED v=PASSED", "all", "v == 'PASSED'", "ok", False),
+        ("v=9 v=3 v=0.1", None, "v < 1", "ok", False),
+        ("v=0.1 v=3 v=0.1", None, "v < 1", "ok", True),
+        ("v=1 v=oops", "sum", "v < 9", "error", False),
+        pytest.param(
+            "v=1\n" * 50_000 + "[left out]\nv=1", "sum", "v > 0", "error", False, id="cut"
+        ),
+    ],
+)
+def test_an_earlier_match_that_fails(output, take, condition, status, warns):
+    found = read_one(output, {"v": {"pattern": r"v=(\S+)", "take": take}}, require=condition)
+    assert (status_of([found], None)[0], bool(found.warnings)) == (status, warns)

@@ -12,7 +12,7 @@ from scalesweep.model.rounds import Threads
 from scalesweep.tables.ceilings import Ceilings
 from scalesweep.worker.counters import EventCounters
 from scalesweep.worker.report import ResourceUsage
-from support import HOST, made_up_table, require
+from support import HOST, IDENTITY, made_up_table, require
 
 KERNELS = """
 import hashlib, mmap, multiprocessing, time
@@ -166,3 +166,37 @@ def test_counters_count_and_a_missing_one_is_left_out():
         pytest.skip("this host forbids perf_event_open")
     assert list(counted) == ["nanoseconds"]
     assert counted["nanoseconds"] > 1e6
+
+
+def test_threads_that_take_turns_are_told_of_the_gil_only_if_they_are_pythons():
+    threads = Threads(busy=[0.5, 0.5], queued=0, in_other_processes=0)
+    for count, wanted in ((3, [("serial", 2)]), (1, [])):
+        fields = {"usage": replace(HEALTHY_USAGE, python_threads=count), "threads": threads}
+        assert named([({"threads": 2}, 0.1, fields)]) == wanted
+
+
+def test_code_that_uses_its_cores_at_a_larger_size_is_not_called_serial():
+    def point(n, threads, used):
+        usage = replace(HEALTHY_USAGE, cpu_seconds=used)
+        return {"n": n, "threads": threads}, 0.1 / used, {"usage": usage}
+
+    small = [point(10, 1, 1), point(10, 2, 1)]
+    assert named([*small, point(999, 1, 1), point(999, 2, 1)]) == [("serial", 2)] * 2
+    assert named([*small, point(999, 1, 1), point(999, 2, 1.95)]) == []
+
+
+@pytest.mark.parametrize(
+    ("counts", "fields", "wanted"),
+    [
+        ({"wall_seconds": 0.01, "cpu_seconds": 1e-4, "waits": 3, "calls": 3}, {}, [("waiting", 1)]),
+        ({"cpu_seconds": 0.3, "waits": 10}, {"flags": ["busy"]}, []),
+        ({"cpu_seconds": 0.3, "waits": 10, "preemptions": 200}, {}, []),
+    ],
+)
+def test_waiting_is_told_from_a_busy_machine_and_from_few_calls(counts, fields, wanted):
+    assert named([({"n": 1}, 0.1, fields | {"usage": replace(HEALTHY_USAGE, **counts)})]) == wanted
+
+
+def test_the_single_call_of_once_may_compile():
+    fields = {"usage": replace(HEALTHY_USAGE, compile_seconds=0.9)}
+    assert named([({"n": 1}, 0.1, fields | {"identity": replace(IDENTITY, once=True)})]) == []

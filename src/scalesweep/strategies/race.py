@@ -71,10 +71,10 @@ class _Field:
         base = min(times, key=lambda each: (each.cores, each.seconds))
         return [(self.cases[base.id], self.cases[each.id]) for each in times if each is not base]
 
-    def lacks_rounds(self, pair: Pair, cap: int) -> bool:
+    def lacks_rounds(self, pair: Pair, in_a_table: bool = False) -> bool:
         one, other = (self.times[case.id] for case in pair)
         ratio = None if one is other else time_ratio(one, other, self.contest.rules.risk)
-        return is_unfit_to_quote(ratio, pair, self.history, cap)
+        return is_unfit_to_quote(ratio, pair, self.history, in_a_table)
 
 
 def propose(
@@ -85,9 +85,9 @@ def propose(
     if proposal or len(contest.cases) < 2 or not may_race(contest, history):
         return proposal
     field = _Field(contest, history)
-    quoted = [(pair, ROUNDS_FOR_A_VERDICT) for pair in field.gain() if gives_a_gain]
-    quoted += [(pair, ROUNDS_FOR_A_TABLE) for ids in series for pair in field.with_their_base(ids)]
-    unfit = [pair for pair, cap in quoted if field.lacks_rounds(pair, cap)]
+    unfit = [pair for pair in field.gain() if gives_a_gain and field.lacks_rounds(pair)]
+    for ids in series:
+        unfit += [pair for pair in field.with_their_base(ids) if field.lacks_rounds(pair, True)]
     return further_rounds(field.close_calls(), unfit, history, field.leader)
 
 
@@ -170,26 +170,32 @@ def next_request(case: Case, history: History) -> Request:
     return Request.given(history, case, count if count < MOST_ROUNDS else None)
 
 
-def is_open(ratio: Ratio, pair: Pair, contest: Contest, history: History) -> bool:
-    """Whether further rounds may settle which of the two is the faster."""
+def is_open(
+    ratio: Ratio, pair: Pair, contest: Contest, history: History, proves_ties: bool = False
+) -> bool:
+    """Whether further rounds may settle which of the two is the faster, or that neither is."""
     precision, fewest = contest.rules.precision, min(len(history[case.id]) for case in pair)
     if ratio.outcome(precision) != "inconclusive" or fewest >= MOST_ROUNDS:
         return False
     if ratio.busy:
         return fewest < (ROUNDS_FOR_A_TIE if ratio.has_interval else ENOUGH_ROUNDS)
     gap = max(ratio.value, 1 / ratio.value)
+    if proves_ties and gap <= 1 + precision:
+        return ratio.rounds < ROUNDS_FOR_A_VERDICT
     is_worth_it = gap > 1 + precision and ratio.could_narrow_to(gap, MOST_ROUNDS)
     return ratio.rounds < (MOST_ROUNDS if is_worth_it else ROUNDS_FOR_A_TIE)
 
 
 def is_unfit_to_quote(
-    ratio: Ratio | None, pair: Pair, history: History, cap: int = ROUNDS_FOR_A_VERDICT
+    ratio: Ratio | None, pair: Pair, history: History, in_a_table: bool = False
 ) -> bool:
-    """And may become fit within the cap. Without a ratio, the time of one point is quoted."""
+    """And may get more rounds. Without a ratio, the time of one point is quoted."""
     fewest = min(len(history[case.id]) for case in pair)
     if ratio is None or ratio.busy:
         return fewest < ENOUGH_ROUNDS
     if ratio.rounds < ENOUGH_ROUNDS:
         return fewest < MOST_ROUNDS
-    may_narrow = fewest < cap and ratio.could_narrow_to(math.sqrt(WIDEST_QUOTED), cap)
-    return may_narrow and not ratio.is_fit_to_quote
+    if in_a_table and not ratio.could_narrow_to(math.sqrt(WIDEST_QUOTED), ROUNDS_FOR_A_TABLE):
+        return False
+    cap = ROUNDS_FOR_A_TABLE if in_a_table else ROUNDS_FOR_A_VERDICT
+    return fewest < cap and not ratio.is_fit_to_quote

@@ -58,11 +58,9 @@ def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
 
 
 def reading(results: Sequence[PointResult]) -> str:
-    text = "Bars are 95% intervals"
-    if all(len(result.rounds) == 1 for result in results):
-        text += " within one round, which leave out how processes differ"
-    if any("few samples" in result.flags and len(result.rounds) == 1 for result in results):
-        text += ", or the range of under six samples"
+    text = "Bars are 95% intervals over the rounds"
+    if not all(result.interval for result in results):
+        text += ", and a point with too few has none"
     if any(result.status != Status.OK for result in results):
         text += ". A hollow marker is a wrong answer"
     return f"{text}."

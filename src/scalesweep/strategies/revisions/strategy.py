@@ -164,4 +164,4 @@ def _is_open(link: Link, timed: dict[int, Case], contest: Contest, history: Hist
     pair = _pair(link, timed)
     if link.awaits_confirming:
         return min(len(history[case.id]) for case in pair) < MOST_ROUNDS
-    return race.is_open(link.ratio, pair, contest, history)
+    return race.is_open(link.ratio, pair, contest, history, proves_ties=True)

@@ -1,0 +1,150 @@
+"""What a verdict quotes has been measured: on simulated times."""
+
+import math
+import random
+from dataclasses import replace
+
+import pytest
+
+from scalesweep.findings.phrases import times_alone
+from scalesweep.model.points import Point
+from scalesweep.model.risks import Risk
+from scalesweep.model.rounds import PairedRatio
+from scalesweep.model.sweeps import Rules
+from scalesweep.stats.times import Times
+from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE
+from scalesweep.strategies.revisions.steps import RevisionState, links
+from simulation import Host, Race, steady
+from support import made_up_round
+
+
+def test_the_gain_over_the_plain_setting_has_rounds_and_a_far_loser_has_no_interval():
+    race = Race(Host(0), {"plain": steady(0.03), "best": steady(0.001), "other": steady(0.01)})
+    found = race.run()
+    assert race.rounds() == {"plain": 3, "best": 3, "other": 1}
+    assert 30 / 1.3 < found["plain"].relative.low < 30 < found["plain"].relative.high < 30 * 1.3
+    assert found["other"].verdict == "slower"
+    assert math.isnan(found["other"].relative.low)
+    assert times_alone(found["other"].relative).endswith("x, from one round")
+
+
+def test_where_the_plain_setting_wins_the_runner_up_has_them():
+    race = Race(Host(0), {"plain": steady(0.001), "far": steady(0.03), "second": steady(0.01)})
+    race.run()
+    assert race.rounds() == {"plain": 3, "second": 3, "far": 1}
+
+
+def test_every_point_of_a_scaling_table_has_them():
+    costs = {"one": steady(0.027), "three": steady(0.009), "nine": steady(0.003)}
+    race = Race(Host(0), costs, threads={"three": 3, "nine": 9})
+    race.run()
+    assert min(race.rounds().values()) >= 3
+
+
+@pytest.mark.parametrize("offsets", [0.01, 0.04])
+def test_quoted_intervals_hold_the_truth_at_every_gap(offsets):
+    held, narrow = [], []
+    for seed in range(240):
+        gap = (1, 1.02, 1.05, 1.1, 1.5, 4)[seed % 6]
+        found = Race(Host(seed, offsets), {"a": steady(0.003), "b": steady(0.003 * gap)}).run()
+        ratio, truth = (
+            (found["b"].relative, gap) if found["a"].leads else (found["a"].relative, 1 / gap)
+        )
+        held.append(ratio.low <= truth <= ratio.high)
+        narrow.append(ratio.high < 1.3 * ratio.low and ratio.rounds >= 3)
+    assert sum(held) >= 0.93 * len(held)
+    assert sum(narrow) >= 0.97 * len(narrow)
+
+
+def test_a_near_tie_stops_early():
+    race = Race(Host(3, offsets=0.03), {"a": steady(0.01), "b": steady(0.01)})
+    assert sorted(race.verdicts().values()) == ["best", "undecided"]
+    assert max(race.rounds().values()) == ROUNDS_FOR_A_TIE
+
+
+def test_rivals_share_a_hash_seed_and_each_heat_has_a_new_one(monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    race = Race(Host(0), {"a": steady(0.01), "b": steady(0.03)})
+    race.run()
+    race.costs["late"] = steady(0.2)
+    race.run()
+    a, b, late = ([found.hash_seed for found in race.history[name]] for name in race.costs)
+    assert a == b
+    assert len(set(a)) == 3
+    assert late == a[:1]
+
+
+@pytest.mark.parametrize("rounds", ["auto", 1])
+def test_a_busy_round_is_measured_again(rounds):
+    host = Host(0)
+    race = Race(host, {"a": steady(0.01), "b": steady(0.03)}, rounds=rounds)
+    host.neighbour = lambda: len(race.heats) == 1
+    assert race.verdicts() == {"a": "best", "b": "slower"}
+    assert [found.attempt for found in race.history["b"]][0] == 2
+    assert not any("busy" in found.flags for rounds in race.history.values() for found in rounds)
+
+
+def test_a_rival_that_stays_busy_leaves_no_winner_and_is_not_tried_for_ever():
+    host = Host(0)
+    race = Race(host, {"one": steady(0.01), "two": steady(0.03)}, threads={"two": 2})
+    host.neighbour = lambda: host.turns[-1][0].request.case.id == "two"
+    found = race.run()
+    assert {standing.verdict for standing in found.values()} == {"undecided"}
+    assert math.isnan(found["two"].relative.high)
+    assert len(race.heats) == MOST_ATTEMPTS + 2
+    assert race.contest().propose(race.history) is None
+
+
+@pytest.mark.parametrize("usual", [0.002, 0.03])
+@pytest.mark.parametrize(("other", "winner"), [(1.95, "steady"), (0.05, "modes")])
+def test_with_two_modes_what_many_calls_cost_counts(usual, other, winner):
+    draw = random.Random(0).random
+    costs = {"steady": steady(usual * (1.15 if other > 1 else 0.8))}
+    costs["modes"] = lambda _: usual * (other if draw() < 0.35 else 1)
+    assert Race(Host(0, offsets=0.005), costs).verdicts()[winner] == "best"
+
+
+def test_one_stray_call_decides_nothing():
+    calls = iter(range(10**6))
+    costs = {"strays": lambda _: 30.0 if next(calls) == 2 else 0.4, "steady": steady(0.6)}
+    race = Race(Host(0), costs)
+    assert race.verdicts() == {"strays": "best", "steady": "slower"}
+    assert Times("strays", race.history["strays"]).seconds < 1
+
+
+def history(*ratios):
+    """Two revisions, with the later one's ratio in each heat."""
+    states = {}
+    for place, name in enumerate(["old", "new"]):
+        point, rounds = Point(id=name, parameters={}), []
+        for index, ratio in enumerate(ratios):
+            met = {"old": PairedRatio(ratio=ratio, turns=20, busy=False, by_means=False)}
+            rounds.append(
+                made_up_round(point, 1.0, index, heat=str(index), rivals=met if place else {})
+            )
+        states[place] = RevisionState("ok", Times(name, rounds))
+    return states
+
+
+@pytest.mark.parametrize(
+    ("ratios", "is_a_step"),
+    [
+        ([1.07, 1.07, 1.07], False),
+        ([1.07, 1.07, 1.07, 1.07, 1.07], True),
+        ([1.09] * 8 + [1.0, 1.01, 0.99], True),
+        ([1.09, 1.09, 1.09, 1.06, 1.01, 1.08], False),
+        ([5, 5], False),
+        ([5, 5, 5], True),
+    ],
+)
+def test_a_step_counts_once_fresh_rounds_show_it_again(ratios, is_a_step):
+    (link,) = links(history(*ratios), True, Rules(rounds="auto"))
+    assert (link.differs_in == ["time"]) == is_a_step
+
+
+def test_the_pairs_of_a_history_share_one_risk():
+    two = history(1.07, 1.1, 1.13)
+    many = two | {place: replace(two[1]) for place in range(2, 12)}
+    assert links(two, True, Rules(rounds=3))[0].outcome == "slower"
+    assert links(many, True, Rules(rounds=3))[0].outcome == "inconclusive"
+    assert Risk().shared_by(10).at(3) == pytest.approx(0.005)

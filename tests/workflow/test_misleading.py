@@ -1,0 +1,171 @@
+"""Runs that mislead are named in the verdict, and no number comes from nowhere."""
+
+import re
+
+import pytest
+
+import scalesweep
+
+KERNELS = """
+import functools, os, random, threading, time
+from scalesweep import Trial
+
+def growing(variant):
+    calls = []
+    def seconds(_):
+        calls.append(1)
+        return 1e-6 * (len(calls) if variant == "b" else 1)
+    return Trial(run=lambda: time.sleep(1e-3), seconds=seconds)
+
+def two_modes(variant):
+    draw = random.Random(0).random
+    seconds = lambda _: 2.3e-4 if variant == "a" else 3.9e-4 if draw() < 0.35 else 2e-4
+    return Trial(run=lambda: time.sleep(1e-3), seconds=seconds)
+
+def primed(variant):
+    work = lambda: time.sleep(0.01) or 1
+    cached = functools.cache(work)
+    return Trial(run=cached if variant == "b" else work, expected=cached)
+
+def background(variant):
+    start = lambda: threading.Thread(target=time.sleep, args=(0.2,), daemon=True).start()
+    return Trial(run=lambda: time.sleep(0.002 if variant == "b" else 0.01) or (variant == "b" and start()))
+
+def heartbeat(variant):
+    last = []
+    def run():
+        if variant == "a" and last and time.monotonic() - last[-1] > 0.15:
+            raise RuntimeError("heartbeat lost")
+        time.sleep(0.002 if variant == "a" else 0.2)
+        last.append(time.monotonic())
+    return Trial(run=run)
+
+def prepare(case: str, variant: str = "a") -> Trial:
+    return globals()[case](variant)
+"""
+
+
+def outcome(project, sweep, **measure):
+    """The headline, and each variant's row."""
+    project.write("kernels.py", KERNELS)
+    sweep = {"grid": {"variant": ["a", "b"]}} | sweep
+    project.configure({"s": sweep}, measure={"seconds": 0.1, "rounds": 1} | measure)
+    project.run()
+    project.make_calm()
+    project.run()
+    return headline(project), project.summary().fillna({"timing_flags": ""}).set_index("variant")
+
+
+def headline(project):
+    from scalesweep.findings.base import Analysis
+    from scalesweep.findings.summary import summary_of
+    from scalesweep.tables.table import read_tables
+
+    return summary_of(Analysis(read_tables(project.folder / "results")[0])).headline
+
+
+@pytest.mark.parametrize(
+    ("case", "flagged", "flag", "words", "best"),
+    [
+        ("growing", "b", "growing", "`reset`", "a"),
+        ("two_modes", "b", "two modes", "two modes: 200 µs, and 390 µs", "a"),
+        ("primed", "b", "slow first call", "`reset` may be missing", "b"),
+        ("background", "b", "work in the background", "not timed", "b"),
+        ("heartbeat", "a", "failed among rivals", "heartbeat lost", "a"),
+    ],
+)
+def test_a_study_that_misleads(project, case, flagged, flag, words, best):
+    said, rows = outcome(project, {"study": "kernels.py", "fixed": {"case": case}})
+    assert f"setting is variant={best}" in said
+    assert re.search(f"Warning on variant={flagged}: .*{words}", said)
+    assert flag in rows["timing_flags"][flagged]
+
+
+CLOCKED = {"read": {"t": r"took (\S+)"}, "time": "t", "time_unit": "ms"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "keys", "words"),
+    [
+        ("sleep 0.03", "sleep 0.1 &", {}, "in the background for 0.1"),
+        ("sleep 0.03", "[ -e done ] || { sleep 0.3; touch done; }", {}, "`before` may be missing"),
+        ("sleep 0.02; echo took 20", "sleep 0.1; echo took 0.1", CLOCKED, "clocks contradict"),
+        ("sleep 0.03", "[ -e done ] || { sleep 0.01; touch done; }", {"before": "rm -f done"}, ""),
+        ("sleep 0.03", "true & wait", {}, ""),
+        ("sleep 0.03", "true", {"before": "sleep 0.2 &"}, ""),
+    ],
+)
+def test_a_command_that_misleads(project, a, b, keys, words):
+    project.write("a.sh", a)
+    project.write("b.sh", b)
+    said, _ = outcome(project, {"command": "bash {variant}.sh", **keys})
+    assert "setting is variant=b" in said
+    warned = re.findall("background|missing|contradict", said)
+    assert words in said and bool(warned) == bool(words)
+
+
+def test_before_and_after_surround_each_run_and_are_not_timed(project):
+    sweep = {
+        "before": "sleep 0.2; echo {variant} > {scratch}/given; echo before >> {variant}.log",
+        "command": "echo $(cat {scratch}/given) >> {variant}.log; echo v=1 > out; [ {variant} = a ]",
+        "after": "rm out; echo after >> {variant}.log",
+        "read": {"v": {"pattern": "v=(.)", "file": "out"}},
+    }
+    _, rows = outcome(project, sweep, paired=False)
+    lines = (project.folder / "a.log").read_text().split()
+    assert lines == ["before", "a", "after"] * (len(lines) // 3)
+    assert (rows["v"]["a"], rows["seconds"]["a"] < 0.2) == (1, True)
+    assert (project.folder / "b.log").read_text().split() == ["before", "b", "after"]
+    assert project.run() == []
+    _, rows = outcome(project, sweep | {"before": "echo no room; exit 3"})
+    assert set(rows["message"]) == {"before: exit code 3. The output ends with:\nno room"}
+
+
+def test_a_program_gets_its_heats_seed_unless_the_sweep_sets_one(project, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    project.write(
+        "k.py",
+        """
+        import os
+        from scalesweep import Trial
+        def prepare(variant="a"):
+            return Trial(run=int, metrics=lambda _: {"seed": os.environ["PYTHONHASHSEED"]})
+    """,
+    )
+    command = {"command": "echo {variant} $PYTHONHASHSEED", "read": {"seed": r" (\d+)"}}
+    for sweep in ({"study": "k.py"}, command):
+        assert outcome(project, sweep)[1]["seed"].nunique() == 1
+        assert set(outcome(project, sweep | {"env": {"PYTHONHASHSEED": "7"}})[1]["seed"]) == {7}
+
+
+def test_two_problems_that_the_verdict_compares_take_turns_and_keep_their_results(project):
+    sweep = {"command": "echo took {n}", "size": "n", **CLOCKED}
+    project.configure({"s": sweep | {"grid": {"n": [1, 2, 3]}}})
+    project.run()
+    project.make_calm()
+    assert "from 1 ms with n=1 to 3 ms with n=3, which is 3x (2.9" in headline(project)
+    first, middle, last = project.summary()["measured_rounds"]
+    assert (min(first, last) >= 3, middle) == (True, 1)
+    project.run()
+    project.configure({"s": sweep | {"grid": {"n": [1, 2, 3, 4]}}})
+    assert len({path.name.split(".")[0] for path in project.run()}) == 1
+    assert project.summary()["measured_rounds"].iloc[-1] >= 3
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {"study": "nbody", "fixed": {"bodies": 300, "steps": 2, "threads": 2}},
+        {"study": "gpe", "fixed": {"shape": 16, "steps": 2}},
+    ],
+)
+def test_a_later_round_reuses_what_the_first_compiled(project, fixed):
+    project.configure({"s": fixed}, measure={"seconds": 0.01, "rounds": 2})
+    stores = project.run(cores=2)
+    first, second = (scalesweep.open_point(path).attrs for path in stores)
+    assert (first["reused_compiled"], second["reused_compiled"]) == (False, True)
+    assert first["error"] == second["error"]
+    (row,) = project.summary().itertuples()
+    assert (row.status, row.compile_seconds) == ("ok", pytest.approx(first["compile_seconds"]))
+    assert not list(project.folder.glob("results/.partial/*"))
