@@ -9,7 +9,7 @@ import sys
 import tempfile
 import textwrap
 import zipfile
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,7 +25,7 @@ from scalesweep.cli import app
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
 from scalesweep.config.reading import read_file
-from scalesweep.engine.heats import launch
+from scalesweep.engine.heats import launch, series
 from scalesweep.engine.local import measure_and_tabulate
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.model.contests import Case, Limits, Request
@@ -56,7 +56,8 @@ IN_PROCESS_JAX = {
     "JAX_PLATFORMS": "cpu",
     "XLA_FLAGS": "--xla_backend_optimization_level=0",  # Tiny arrays: compiling is all the time.
 }
-QUICK = {"calibrate": False, "measure": {"seconds": 0.01}}
+QUICK = {"calibrate": False, "measure": {"seconds": 0.01, "rounds": 1}}
+RACING = {"seconds": 0.01}
 DOT = """
 import numpy as np
 from scalesweep import Trial
@@ -98,6 +99,8 @@ class Project:
 
     def __init__(self, folder):
         self.folder, self.output, self.environment = Path(folder), "", {}
+        self.notices_other_work = False
+        """Other tests run beside it, and a busy rival would rightly withhold a verdict."""
 
     def write(self, name, text):
         path = self.folder / name
@@ -171,11 +174,13 @@ class Project:
         """In the folder, with the environment that a new process would have."""
         said, environment = io.StringIO(), clean_environment(**self.environment)
         added = filter(None, self.environment.get("PYTHONPATH", "").split(os.pathsep))
+        calm = mock.patch.object(series, "which_disturbed", lambda turns: [False] * len(turns))
         handlers = {number: signal.getsignal(number) for number in (1, 2, 15)}
         with (
             chdir(self.folder),
             mock.patch.dict(os.environ, environment, clear=True),
             mock.patch("sys.path", [*(str(self.folder / name) for name in added), *sys.path]),
+            nullcontext() if self.notices_other_work else calm,
             redirect_stdout(said),
             redirect_stderr(said),
         ):

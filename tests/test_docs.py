@@ -5,7 +5,7 @@ import re
 import pytest
 
 from scalesweep.config.keys import Config, Measure, ReportConfig, sweep_model
-from scalesweep.targets.function.sources import built_in_studies
+from scalesweep.identity.sources import built_in_studies
 from scalesweep.worker.function.inspection import SweepResolver, load
 from scalesweep.worker.function.questions import Describe
 from support import ROOT

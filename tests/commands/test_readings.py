@@ -62,7 +62,7 @@ def statuses(problem, tolerance=None, **keys):
     ],
 )
 def test_a_value_as_programs_print_it(output, value):
-    found = printed_values(CommandRun(wall_seconds=1, output=readable(output)), reading().patterns)
+    found = read_one(readable(output), {"v": r"v = (\S+)"}).metrics
     assert repr(found) == repr({"v": value})
 
 
@@ -71,7 +71,7 @@ def test_the_last_match_survives_in_an_output_too_long_to_keep():
     text = kept_text(io.BytesIO(b"v = 1\n" + noise + b"v = 2\n" + noise + b"end"), [r"v = (\S+)"])
     assert len(text) < 2e6
     assert text.endswith("end")
-    assert printed_values(CommandRun(wall_seconds=1, output=text), reading().patterns) == {"v": 2}
+    assert read_one(text, {"v": r"v = (\S+)"}).metrics == {"v": 2}
 
 
 def test_ratios_come_from_the_programs_clock_and_a_references_too():
@@ -185,7 +185,7 @@ def test_an_ambiguous_number_is_no_wrong_answer_and_text_stays_text():
         ("min", 1),
         ("MAX", 9),
         ("median", 3),
-        ("all", "2, 9, 1 and 4"),
+        ("all", "2, 9, 1, 4"),
     ],
 )
 def test_take_chooses_among_the_matches(take, value):

@@ -85,12 +85,13 @@ def test_points_that_share_their_parameters_are_all_listed():
     ]
 
 
-def test_the_ratio_is_that_of_the_times_shown_and_machines_are_named(monkeypatch):
+def test_the_times_are_those_of_the_tables_and_machines_are_named(monkeypatch):
     monkeypatch.setattr("scalesweep.comparison.outputs._differing", lambda *_: [])
     other = {"machine": replace(HOST, processor="Other CPU")}
     old = made_up_table([({"n": "<b>|*"}, [1, 1, 8])])
     (change,) = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])
     assert change.verdict == "slower"
-    assert (change.old_seconds, change.new_seconds, change.ratio) == pytest.approx((2, 200, 100))
+    assert (change.old_seconds, change.new_seconds, change.ratio) == pytest.approx((1, 200, 100))
+    assert "about 100x, from one round. Their own times" in comparison_text([change])
     assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text([change])
-    assert r"| made_up n=\<b\>\|\* | slower | 2 s |" in comparison_markdown("a", "b", [change], 0.1)
+    assert r"| made_up n=\<b\>\|\* | slower | 1 s |" in comparison_markdown("a", "b", [change], 0.1)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from scalesweep.engine.heats.seating import MOST_RIVALS, Seating
-from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.strategies.race import ROUNDS_FOR_A_TIE
 from scalesweep.targets.command.task import CommandTask
 from simulation import Host, Race, simulated_case, steady
 
@@ -78,16 +78,16 @@ def test_more_rivals_than_seats_are_linked_through_one_of_them():
 def test_a_cluster_job_ends_a_race_before_its_time_is_up_and_the_next_goes_on(capsys):
     host = Host(0)
     race = Race(host, CLOSE, precision=1e-4)
-    race.run(on_cluster=True, allowed_seconds=20)
-    assert 10 < host.now < 20
-    assert 1 < race.rounds()["a"] < MOST_ROUNDS
+    race.run(on_cluster=True, allowed_seconds=9)
+    assert 4 < host.now < 9
+    assert 1 < race.rounds()["a"] < ROUNDS_FOR_A_TIE
     assert capsys.readouterr().err.count("the job's time is nearly up") == 1
     race.run(on_cluster=True)
-    assert race.rounds() == {"a": MOST_ROUNDS, "b": MOST_ROUNDS}
+    assert min(race.rounds().values()) >= ROUNDS_FOR_A_TIE
 
 
 def test_rounds_that_are_owed_and_local_races_ignore_the_time():
     owed, local = Race(Host(0), CLOSE, rounds=4), Race(Host(0), CLOSE, precision=1e-4)
     owed.run(on_cluster=True, allowed_seconds=0)
     local.run(allowed_seconds=0)
-    assert (owed.rounds()["a"], local.rounds()["a"]) == (4, MOST_ROUNDS)
+    assert owed.rounds()["a"] == 4 < local.rounds()["a"]

@@ -8,7 +8,7 @@ import pytest
 from scalesweep.engine.heats.disturbance import Counters, Disturbance, which_disturbed
 from scalesweep.engine.heats.turns import take_turns
 from scalesweep.model.rounds import Measurement
-from scalesweep.stats.samples import has_pauses
+from scalesweep.stats.samples import unevenness
 from scalesweep.worker import cgroups
 from simulation import Host, Process, steady
 
@@ -120,7 +120,7 @@ def test_both_kinds_of_cgroup_are_read_at_every_level(tmp_path, monkeypatch, mem
 
 
 def test_pauses_are_the_kernels_and_slow_stretches_the_machines():
-    assert has_pauses([1, 1, 1, 1, 6] * 8)
-    assert has_pauses([1, 1, 9])
-    assert not has_pauses([1] * 25 + [2.4] * 15)
-    assert not has_pauses([1] * 20 + [30] + [1] * 20)
+    assert "pauses" in unevenness([1, 1, 1, 1, 6] * 8)
+    assert unevenness([1, 1, 9]) == ["one slow call"]
+    assert not unevenness([1] * 25 + [2.4] * 15)
+    assert not unevenness([1] * 20 + [30] + [1] * 20)

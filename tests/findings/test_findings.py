@@ -107,15 +107,19 @@ def test_a_kernel_that_pauses_is_not_recommended_on_its_median():
     assert "its median is 1 s but its mean is 11 s" in finding.text
 
 
-def test_times_agree_with_the_verdict_though_the_rivals_left_the_race_at_other_moments():
+def test_a_time_is_the_points_own_and_a_ratio_that_disagrees_with_it_is_named():
     def beside_the_first(ratio):
         paired_ratio = PairedRatio(ratio=ratio, turns=20, busy=False, by_means=False)
         return {"rivals": {"p730": paired_ratio}}
 
-    points = [({"variant": "a"}, [2, 2, 1]), ({"variant": "b"}, [1.8], beside_the_first(1.8))]
-    best, other = made_up_table(points, "s").results
+    points = [({"variant": "a"}, [2, 2, 1]), ({"variant": "b"}, [1.8], beside_the_first(2.5))]
+    table = made_up_table(points, "s")
+    best, other = table.results
     assert (best.standing.verdict, other.standing.verdict) == ("best", "slower")
-    assert (best.seconds, other.seconds) == pytest.approx((2, 3.6))
+    assert (best.seconds, other.seconds) == pytest.approx((2, 1.8))
+    assert "time and ratio disagree" in other.flags
+    said = Analysis(table).findings[0].text
+    assert "is about 2.5x, from one round. Their own times, 1.8 s and 2 s, disagree" in said
 
 
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():

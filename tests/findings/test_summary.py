@@ -30,7 +30,10 @@ def test_without_settings_the_verdict_says_what_the_time_depends_on():
         "With size=10: the time goes from 10 s with op=shift to 40 s with op=gather, which is 4x ("
     )
     assert "from 1 s with size=1 to 9 s" in summary([({"size": n}, n) for n in (9, 3, 1)]).verdict
-    assert "is not shown to depend on op" in summary([({"op": 1}, [1]), ({"op": 2}, [2])]).verdict
+    assert (
+        "about 2x (from one round) as long. These rounds are too few"
+        in summary([({"op": 1}, [1]), ({"op": 2}, [2])]).verdict
+    )
     assert summary([({"op": 1}, 2)]).verdict.startswith("It takes 2 s (")
 
 

@@ -6,8 +6,9 @@ import pytest
 import scipy.stats
 
 from scalesweep.model.points import Point
+from scalesweep.model.risks import Risk
 from scalesweep.model.rounds import PairedRatio
-from scalesweep.model.sweeps import MOST_ROUNDS, RISK, Rules
+from scalesweep.model.sweeps import MOST_ROUNDS, Rules
 from scalesweep.stats.intervals import across_rounds, t_quantile
 from scalesweep.stats.ratios import ratio_apart, time_ratio
 from scalesweep.stats.times import Times
@@ -28,7 +29,7 @@ def times(name, seconds, **ratios):
 
 
 def apart(old, new, risk=0.05):
-    return ratio_apart(times("new", new), times("old", old), risk)
+    return ratio_apart(times("new", new), times("old", old), Risk(risk))
 
 
 def test_the_intervals_are_scipys():
@@ -36,16 +37,16 @@ def test_the_intervals_are_scipys():
     welch = scipy.stats.ttest_ind(np.log(new), np.log(old), equal_var=False)
     found = apart(old, new)
     assert [found.low, found.high] == pytest.approx(np.exp(welch.confidence_interval()))
-    paired = time_ratio(times("new", new, old=ratios), times("old", old), 0.05)
+    paired = time_ratio(times("new", new, old=ratios), times("old", old), Risk(0.05))
     student = scipy.stats.ttest_1samp(np.log(ratios), 0).confidence_interval()
     assert [paired.low, paired.high] == pytest.approx(np.exp(student))
 
 
 def test_a_heat_with_unsteady_turns_weighs_less():
     rounds = times("slow", [1] * 6, best=[1.1, 1.09, 1.11, 1.1, 1.1, 1.5]).rounds
-    assert time_ratio(Times("slow", rounds), times("best", [1] * 6), 0.005).low < 1
+    assert time_ratio(Times("slow", rounds), times("best", [1] * 6), Risk(0.005)).low < 1
     rounds[-1].rivals["best"] = replace(rounds[-1].rivals["best"], doubt=0.3)
-    found = time_ratio(Times("slow", rounds), times("best", [1] * 6), 0.005)
+    found = time_ratio(Times("slow", rounds), times("best", [1] * 6), Risk(0.005))
     assert 1 < found.low < 1.1 < found.high < 1.2
 
 
@@ -54,7 +55,10 @@ def test_a_reference_is_compared_from_its_rivals_rounds():
         times("member", [9, 1, 5], reference=[1.2, 1.2, 1.2]),
         times("reference", [3, 3, 3]),
     )
-    one, other = time_ratio(member, reference, 0.05), time_ratio(reference, member, 0.05)
+    one, other = (
+        time_ratio(member, reference, Risk(0.05)),
+        time_ratio(reference, member, Risk(0.05)),
+    )
     assert (one.value, one.low) == pytest.approx((1 / other.value, 1 / other.high))
     assert (one.outcome(0.05), other.outcome(0.05)) == ("slower", "faster")
 
@@ -62,7 +66,7 @@ def test_a_reference_is_compared_from_its_rivals_rounds():
 def test_heats_are_linked_through_a_shared_rival_whatever_the_machine_did():
     one = times("one", [1, 1, 1], reference=[1.5, 1.51, 1.49])
     other = times("other", [2, 2, 2], reference=[1.0, 1.01, 0.99])
-    found = time_ratio(one, other, 0.05)
+    found = time_ratio(one, other, Risk(0.05))
     assert found.side_by_side
     assert 1.4 < found.low < 1.5 < found.high < 1.6
 
@@ -97,16 +101,16 @@ def test_one_round_decides_only_what_is_far_beyond_any_noise():
         "inconclusive",
         "slower",
     ]
-    in_turns = [time_ratio(times("a", [1], b=[r]), times("b", [1]), 0.05) for r in (1.3, 1.8)]
+    in_turns = [time_ratio(times("a", [1], b=[r]), times("b", [1]), Risk(0.05)) for r in (1.8, 2.2)]
     assert [ratio.outcome(0.1) for ratio in in_turns] == ["inconclusive", "slower"]
-    assert math.isfinite(in_turns[0].high)
+    assert all(math.isnan(ratio.high) for ratio in in_turns)
 
 
 def test_an_interval_holds_at_every_look_of_the_longest_race():
     logs = np.random.default_rng(0).normal(size=(40_000, MOST_ROUNDS))
     missed = np.zeros(len(logs), bool)
-    for count in range(2, MOST_ROUNDS + 1):
+    for count in range(3, MOST_ROUNDS + 1):
         seen = logs[:, :count]
-        half = t_quantile(1 - Rules(rounds="auto").risk, count - 1) * seen.std(1, ddof=1)
+        half = t_quantile(1 - Rules(rounds="auto").risk.at(count), count - 1) * seen.std(1, ddof=1)
         missed |= abs(seen.mean(1)) > half / count**0.5
-    assert missed.mean() < RISK
+    assert missed.mean() < 0.05

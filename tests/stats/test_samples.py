@@ -19,7 +19,7 @@ def drawn(seed, time, count=200):
         (lambda at, chance: 0.1 if chance < 0.3 else 1, ["two modes"]),
         (lambda at, chance: 40 if at % 50 == 9 else 1, ["pauses"]),
         (lambda at, chance: 900 if at == 9 else 1, ["one slow call"]),
-        (lambda at, chance: 1 + chance**4, ["uneven"]),
+        (lambda at, chance: 1 + 1.5 * chance**3, ["uneven"]),
         (lambda at, chance: 1 + at / 200, ["growing"]),
     ],
 )

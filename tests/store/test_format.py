@@ -123,18 +123,32 @@ STRATEGIES = DATA / "format_2_strategies"
 def test_searches_finds_revisions_and_commands_of_format_2_open_whole():
     frame, written = scalesweep.load(STRATEGIES), pd.read_csv(STRATEGIES / "summary.csv")
     assert frame.columns.tolist() == written.columns.tolist()
-    assert frame["verdict"].tolist() == written["verdict"].fillna("").tolist()
+    # The search's winner is no longer named, since its rival was busy.
+    assert (
+        frame["verdict"].tolist() == ["undecided"] * 2 + written["verdict"].fillna("")[2:].tolist()
+    )
     assert frame["status"].tolist() == written["status"].tolist()
     assert frame["seconds"].tolist() == pytest.approx(written["seconds"].tolist())
+    assert frame["relative"].tolist() == pytest.approx(written["relative"].tolist(), nan_ok=True)
+
+
+def holds_all_of(new, old):
+    if isinstance(old, dict):
+        return all(key in new and holds_all_of(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds_all_of, new, old))
+    return new == old
 
 
 def test_every_stored_name_is_read_and_written_again():
     """A field that lost its stored name would silently take its default."""
     for path in STRATEGIES.glob("points/*/*"):
         stored = json.loads(zipfile.ZipFile(path).read(".zattrs"))
-        assert stored.items() <= json.loads(to_json(read_round(path))).items()
+        assert holds_all_of(json.loads(to_json(read_round(path))), stored)
     manifest = STRATEGIES / "manifest.json"
-    assert json.loads(manifest_text(read_manifest(manifest))) == json.loads(manifest.read_text())
+    assert holds_all_of(
+        json.loads(manifest_text(read_manifest(manifest))), json.loads(manifest.read_text())
+    )
     for path in STRATEGIES.glob("trails/*"):
         assert json.loads(to_json(read_checkpoint(path.stem, STRATEGIES))) == json.loads(
             path.read_text()

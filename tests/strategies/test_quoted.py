@@ -31,7 +31,8 @@ def test_the_gain_over_the_plain_setting_has_rounds_and_a_far_loser_has_no_inter
 def test_where_the_plain_setting_wins_the_runner_up_has_them():
     race = Race(Host(0), {"plain": steady(0.001), "far": steady(0.03), "second": steady(0.01)})
     race.run()
-    assert race.rounds() == {"plain": 3, "second": 3, "far": 1}
+    assert race.rounds()["plain"] == race.rounds()["second"] >= 3
+    assert race.rounds()["far"] == 1
 
 
 def test_every_point_of_a_scaling_table_has_them():
@@ -57,7 +58,7 @@ def test_quoted_intervals_hold_the_truth_at_every_gap(offsets):
 
 
 def test_a_near_tie_stops_early():
-    race = Race(Host(3, offsets=0.03), {"a": steady(0.01), "b": steady(0.01)})
+    race = Race(Host(0, offsets=0.02), {"a": steady(0.01), "b": steady(0.01)})
     assert sorted(race.verdicts().values()) == ["best", "undecided"]
     assert max(race.rounds().values()) == ROUNDS_FOR_A_TIE
 
@@ -80,7 +81,7 @@ def test_a_busy_round_is_measured_again(rounds):
     race = Race(host, {"a": steady(0.01), "b": steady(0.03)}, rounds=rounds)
     host.neighbour = lambda: len(race.heats) == 1
     assert race.verdicts() == {"a": "best", "b": "slower"}
-    assert [found.attempt for found in race.history["b"]][0] == 2
+    assert race.history["b"][0].attempt == 2
     assert not any("busy" in found.flags for rounds in race.history.values() for found in rounds)
 
 

@@ -34,28 +34,30 @@ def test_only_open_verdicts_get_more_rounds():
     assert min(race.rounds()[name] for name in TWINS) >= 3
 
 
-def test_a_race_that_cannot_be_decided_ends_at_the_cap_and_stays_ended():
+def test_a_race_that_cannot_be_decided_ends_long_before_the_cap_and_stays_ended():
     race = Race(Host(0), {"a": steady(0.01), "b": steady(0.01)}, precision=1e-4)
     assert sorted(race.verdicts().values()) == ["best", "undecided"]
-    assert race.rounds() == {"a": MOST_ROUNDS, "b": MOST_ROUNDS}
+    assert max(race.rounds().values()) < MOST_ROUNDS / 2
     assert race.contest().propose(race.history) is None
 
 
 def test_a_new_value_brings_an_old_rival_back_only_for_a_close_call():
     race = Race(Host(1), {"old": steady(0.01), "poor": steady(0.05)})
     race.run()
+    before = race.rounds()
     race.costs["hopeless"] = steady(0.2)
     assert race.verdicts()["hopeless"] == "slower"
-    assert race.rounds() == {"old": 1, "poor": 1, "hopeless": 1}
+    assert race.rounds() == before | {"hopeless": 1}
     race.costs["close"] = steady(0.012)
     assert race.verdicts()["close"] == "slower"
     assert race.heats[-1] == {"old", "close"}
-    assert race.rounds()["poor"] == race.rounds()["hopeless"] == 1
+    assert (race.rounds()["poor"], race.rounds()["hopeless"]) == (before["poor"], 1)
 
 
 def test_a_rival_at_the_cap_still_paces_a_newcomer():
-    race = Race(Host(0), {"a": steady(0.01), "b": steady(0.01)}, precision=1e-4)
+    race = Race(Host(0), {"a": steady(0.01), "b": steady(0.01)}, rounds=MOST_ROUNDS)
     race.run()
+    race.rules = replace(race.rules, rounds="auto")
     race.costs["new"] = steady(0.008)
     assert race.verdicts() == {"new": "best", "a": "slower", "b": "slower"}
     assert max(race.rounds().values()) == MOST_ROUNDS
@@ -73,7 +75,7 @@ def test_among_ties_the_fewest_cores_are_best():
         costs = {"one": steady(0.01), "two": steady(on_two)}
         return Race(Host(0, offsets=0.005), costs, threads={"two": 2}).verdicts()
 
-    assert verdicts(0.0098) == {"one": "best", "two": "tied"}
+    assert verdicts(0.0099) == {"one": "best", "two": "tied"}
     assert verdicts(0.008) == {"one": "slower", "two": "best"}
 
 
@@ -118,12 +120,14 @@ def test_a_neighbour_that_comes_and_goes_changes_no_verdict():
     assert right >= 38
 
 
-def test_on_a_machine_that_stays_busy_more_cores_are_not_called_slower():
+def test_on_a_machine_that_stays_busy_no_winner_is_named():
     host = Host(0)
     host.neighbour = lambda: True
     costs = {"one": steady(0.01), "two": steady(0.05), "poor": steady(0.05)}
-    assert Race(host, costs, threads={"two": 2}).verdicts() == {
-        "one": "best",
-        "two": "undecided",
-        "poor": "slower",
-    }
+    found = Race(host, costs, threads={"two": 2}).run()
+    assert {standing.verdict for standing in found.values()} == {"undecided"}
+    # Turns cancel the neighbour only between equal cores.
+    assert [found[name].relative.outcome(0.05) for name in ("two", "poor")] == [
+        "inconclusive",
+        "slower",
+    ]

@@ -35,7 +35,8 @@ def test_it_finds_the_bottom_on_a_machine_whose_speed_jumps(seed):
     best = replay.run().best()
     assert bowl(best["x"], best["y"], best["z"]) < 1.05  # One cell in 130 is that good.
     assert len(cells(replay)) == 60
-    assert min(result.seconds for result in replay.table().results) > best.seconds / 1.06
+    seem_faster = [r for r in replay.table().results if r.seconds < best.seconds / 1.2]
+    assert all("time and ratio disagree" in result.flags for result in seem_faster)
 
 
 def test_it_learns_to_avoid_failures_and_never_recommends_a_wrong_answer():

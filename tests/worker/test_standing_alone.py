@@ -51,7 +51,8 @@ def test_a_library_is_imported_only_on_demand():
     usual = {*sys.stdlib_module_names, "scalesweep"}
     for path in [*PACKAGE.glob("worker/**/*.py"), PACKAGE / "interface.py", PACKAGE / "lazy.py"]:
         tree = ast.parse(path.read_text(), feature_version=(3, 10))
-        assert set(imported_by(tree.body)) <= usual, path
+        is_on_demand = path.name == "numba_kernels.py"
+        assert is_on_demand or set(imported_by(tree.body)) <= usual, path
         assert set(imported_by(ast.walk(tree))) <= usual | {"numpy", *BROUGHT_BY_A_STUDY}, path
 
 

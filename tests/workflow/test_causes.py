@@ -72,6 +72,7 @@ HEALTHY = ["healthy", "healthy threads", "healthy processes"]
 def test_each_fault_is_named_and_no_healthy_kernel_is_blamed(project):
     require(len(os.sched_getaffinity(0)) > 1, "needs two cores")
     project.write("kernels.py", KERNELS)
+    project.notices_other_work = True
     sweeps = {
         "s": {"study": "kernels.py", "grid": {"fault": FAULTS + HEALTHY}, "settings": []},
         "nap": {"command": "sleep 0.2"},

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 import scalesweep
 from scalesweep.worker.host import available_cpus, choose_cpus
+from support import RACING
 
 WATCHFUL = """
 import os, subprocess, time
@@ -64,7 +66,7 @@ def prepare(variant: str, megabytes: int = 0) -> Trial:
 def clocked(project, variants, fixed=None, **measure):
     project.write("clocked.py", CLOCKED)
     sweep = {"study": "clocked.py", "grid": {"variant": variants}, "fixed": fixed or {}}
-    project.configure({"s": sweep | {"measure": measure}})
+    project.configure({"s": sweep | {"measure": measure}}, measure=RACING)
 
 
 def stored(project):
@@ -75,7 +77,7 @@ def test_rivals_are_stopped_with_their_children_and_a_failure_takes_nobody_with_
     project.write("watchful.py", WATCHFUL)
     variants = ["a", "b", "crashes", "hangs"]
     # Each waits for longer than its timeout while the others prepare and one of them hangs.
-    measure = {"rounds": 1, "seconds": 0.1, "timeout": 6}
+    measure = {"rounds": 1, "seconds": 0.1, "timeout": 4}
     project.configure(
         {"s": {"study": "watchful.py", "grid": {"variant": variants}}}, measure=measure
     )
@@ -98,11 +100,12 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
     project.run(report=True)
     said, rounds = verdicts()
     assert said == {"1a": "best", "1.01b": "tied", "1.2c": "slower", "9d": "slower"}
-    assert 1 == rounds["9d"] < rounds["1.2c"] <= rounds["1a"] < 10  # A busy heat adds a round.
+    assert 1 == rounds["9d"] < rounds["1.2c"] <= rounds["1a"] < 10
     summary = project.summary()
     assert summary["scalesweep_relative"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
     assert summary["seconds"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
-    assert (summary["scalesweep_relative_low"] <= summary["scalesweep_relative"]).all()
+    assert (summary["scalesweep_relative_low"] <= summary["scalesweep_relative"])[:3].all()
+    assert summary["scalesweep_relative_low"].isna().tolist() == [False, False, False, True]
     assert summary["relative"].tolist() == [7] * 4, "the study's own metric keeps its name"
     starts = [
         r["metrics"]["start"] for r in stored(project) if r["parameters"]["variant"] == "1.2c"
@@ -199,6 +202,7 @@ def test_rivals_that_overwrite_one_file_run_one_after_another(project):
 
 @pytest.mark.system
 def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):
+    project.notices_other_work = True
     project.write(
         "spin.py",
         """
@@ -225,4 +229,8 @@ def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):
     (scaling,) = [found for found in findings["sweeps"]["s"] if found["kind"] == "strong_scaling"]
     assert not scaling["supported"]
     assert "The machine was busy" in scaling["text"]
+    assert "s: No winner is named, because the machine stayed busy" in findings["headlines"][0]
+    assert "best" not in set(project.summary()["verdict"])
+    written = [path.read_text() for path in project.folder.glob("results/**/*.csv")]
+    assert not any(re.search(r"\binf\b", text) for text in written)
     assert len(project.run(retry=True, cores=2)) == 2

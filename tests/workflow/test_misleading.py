@@ -5,6 +5,10 @@ import re
 import pytest
 
 import scalesweep
+from scalesweep.findings.base import Analysis
+from scalesweep.findings.summary import summary_of
+from scalesweep.tables.table import read_tables
+from support import RACING
 
 KERNELS = """
 import functools, os, random, threading, time
@@ -29,7 +33,8 @@ def primed(variant):
 
 def background(variant):
     start = lambda: threading.Thread(target=time.sleep, args=(0.2,), daemon=True).start()
-    return Trial(run=lambda: time.sleep(0.002 if variant == "b" else 0.01) or (variant == "b" and start()))
+    leaves_work = lambda: time.sleep(0.002) or start()
+    return Trial(run=leaves_work if variant == "b" else lambda: time.sleep(0.01))
 
 def heartbeat(variant):
     last = []
@@ -51,16 +56,10 @@ def outcome(project, sweep, **measure):
     sweep = {"grid": {"variant": ["a", "b"]}} | sweep
     project.configure({"s": sweep}, measure={"seconds": 0.1, "rounds": 1} | measure)
     project.run()
-    project.make_calm()
-    project.run()
     return headline(project), project.summary().fillna({"timing_flags": ""}).set_index("variant")
 
 
 def headline(project):
-    from scalesweep.findings.base import Analysis
-    from scalesweep.findings.summary import summary_of
-    from scalesweep.tables.table import read_tables
-
     return summary_of(Analysis(read_tables(project.folder / "results")[0])).headline
 
 
@@ -107,7 +106,7 @@ def test_a_command_that_misleads(project, a, b, keys, words):
 def test_before_and_after_surround_each_run_and_are_not_timed(project):
     sweep = {
         "before": "sleep 0.2; echo {variant} > {scratch}/given; echo before >> {variant}.log",
-        "command": "echo $(cat {scratch}/given) >> {variant}.log; echo v=1 > out; [ {variant} = a ]",
+        "command": "echo $(cat {scratch}/given) >> {variant}.log; echo v=1 >out; [ {variant} = a ]",
         "after": "rm out; echo after >> {variant}.log",
         "read": {"v": {"pattern": "v=(.)", "file": "out"}},
     }
@@ -140,14 +139,12 @@ def test_a_program_gets_its_heats_seed_unless_the_sweep_sets_one(project, monkey
 
 def test_two_problems_that_the_verdict_compares_take_turns_and_keep_their_results(project):
     sweep = {"command": "echo took {n}", "size": "n", **CLOCKED}
-    project.configure({"s": sweep | {"grid": {"n": [1, 2, 3]}}})
+    project.configure({"s": sweep | {"grid": {"n": [1, 2, 3]}}}, measure=RACING)
     project.run()
-    project.make_calm()
     assert "from 1 ms with n=1 to 3 ms with n=3, which is 3x (2.9" in headline(project)
     first, middle, last = project.summary()["measured_rounds"]
     assert (min(first, last) >= 3, middle) == (True, 1)
-    project.run()
-    project.configure({"s": sweep | {"grid": {"n": [1, 2, 3, 4]}}})
+    project.configure({"s": sweep | {"grid": {"n": [1, 2, 3, 4]}}}, measure=RACING)
     assert len({path.name.split(".")[0] for path in project.run()}) == 1
     assert project.summary()["measured_rounds"].iloc[-1] >= 3
 

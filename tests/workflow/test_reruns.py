@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import xarray as xr
 
 import scalesweep
-from support import BIN, DOT
+from support import BIN, DOT, RACING
 
 HELPED = '''
 from pathlib import Path
@@ -124,11 +125,15 @@ def prepare(tile: int, repeat: int = 0) -> Trial:
 
 def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
     project.write("tiled.py", TILED)
-    project.configure({"s": {"study": "tiled.py", "grid": {"repeat": [0, 1], "tile": [1, 20]}}})
+    project.configure(
+        {"s": {"study": "tiled.py", "grid": {"repeat": [0, 1], "tile": [1, 20]}}}, measure=RACING
+    )
     project.run(report=True)
     assert project.summary()["verdict"].tolist() == ["slower", "best"] * 2
     said = json.loads((project.folder / "results/findings.json").read_text())["headlines"][0]
-    assert "setting is tile=20 in 2. The answers agree across tile" in said
+    assert re.search(
+        r"is tile=20 in 2\. With .*x \(.* the speed of tile=1\..* answers agree across tile", said
+    )
     assert project.snakemake(report=True) == []
     assert "Nothing to be done" in project.output
 

@@ -184,3 +184,8 @@ def _imported_names(nodes: Iterator[Any], package: str) -> Iterator[str]:
             )
             base = [part for part in (*parents, node.module) if part]
             yield from (".".join([*base, alias.name]) for alias in node.names)
+
+
+def built_in_studies() -> list[str]:
+    names = (path.stem for path in (PACKAGE / "studies").glob("[a-z]*.py"))
+    return sorted(name for name in names if not name.endswith("_report"))

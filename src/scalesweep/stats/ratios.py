@@ -24,6 +24,8 @@ WIDEST_QUOTED = 1.28
 """From one end of an interval to the other. Rounded to three digits, that stays under 1.3."""
 HOPEFUL_QUANTILE = 2.5
 """Less than an interval uses, since a few rounds may overstate the scatter."""
+WIDEST_SHOWN = 100
+"""From the ratio to either end."""
 DISAGREEING = 1.1
 FRESH_ROUNDS = 2
 
@@ -101,7 +103,6 @@ class _Leg:
     far: float
     """The logarithm of the gap that any one of them settles."""
     busy: bool
-    has_many_turns: bool = False
 
     def __getitem__(self, part: slice) -> "_Leg":
         return replace(self, logs=self.logs[part], weights=self.weights[part])
@@ -140,9 +141,10 @@ def is_confirmed(one: Times, other: Times, risk: Risk, precision: float) -> bool
 
 
 def _ratio(one: Times, other: Times, legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
-    """A neighbour can slow a point without limit. Only many turns on equal cores cancel that."""
+    """A neighbour can slow a point without limit. Only turns on equal cores cancel that."""
     ratio = _combine(legs, risk, side_by_side)
-    if not ratio.busy or (one.cores == other.cores and all(leg.has_many_turns for leg in legs)):
+    is_fair = side_by_side and one.cores == other.cores and ratio.rounds >= ENOUGH_ROUNDS
+    if not ratio.busy or is_fair:
         return ratio
     is_unclear = one.is_busy == other.is_busy
     loses = one.cores >= other.cores if is_unclear else one.is_busy
@@ -194,8 +196,7 @@ def _alone(times: Times) -> _Leg:
 def _in_turns(paired_ratios: list[PairedRatio], by_means: bool) -> _Leg:
     calm = [each for each in paired_ratios if not each.busy]
     used = calm if are_enough(len(calm), len(paired_ratios)) else paired_ratios
-    has_many_turns = all(each.turns >= STEADY_TURNS for each in used)
-    is_steady = has_many_turns and used is calm and not by_means
+    is_steady = used is calm and not by_means and all(each.turns >= STEADY_TURNS for each in used)
     far = math.log(FAR_IN_TURNS) + min(each.doubt for each in used) if is_steady else math.inf
     doubts = [0.0 if by_means else each.doubt for each in used]
     return _Leg(
@@ -203,7 +204,6 @@ def _in_turns(paired_ratios: list[PairedRatio], by_means: bool) -> _Leg:
         weights=[1 / (USUAL_SCATTER**2 + (doubt / 2) ** 2) for doubt in doubts],
         far=min(far, math.log(FAR_APART)),
         busy=used is not calm,
-        has_many_turns=has_many_turns,
     )
 
 
@@ -215,11 +215,12 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
     least, most = min(above.logs) - max(offsets) - far, max(above.logs) - min(offsets) + far
     rounds, has_interval = min(len(leg.logs) for leg in legs), False
     variance = sum(leg.variance for leg in legs) if rounds > 1 else 0.0
-    if rounds > 1 and (chance := risk.at(rounds, is_far=least > 0 or most < 0)):
+    is_far = least > 0 or most < 0
+    if rounds > 1 and (chance := risk.at(rounds, is_far)):
         freedom = variance**2 / sum(leg.variance**2 / (len(leg.logs) - 1) for leg in legs)
         half = t_quantile(1 - chance, freedom) * math.sqrt(variance)
-        # An interval from very few rounds may be too wide to say anything.
-        if has_interval := half < min(centre - least, most - centre):
+        # An interval from very few rounds may say nothing, or less than each round does.
+        if has_interval := half < (abs(centre) if is_far else math.log(WIDEST_SHOWN)):
             least, most = centre - half, centre + half
     return Ratio(
         value=math.exp(centre),

@@ -28,7 +28,7 @@ from scalesweep.wording import label
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.report import Machine, Metric, Status
 
-WIDEST_SHOWN = 9
+WIDEST_TIME_INTERVAL = 9
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
 
@@ -111,7 +111,7 @@ class PointResult:
     def interval(self) -> tuple[float, float] | None:
         """Of its time, if its rounds give one that says anything."""
         has_rounds = self.is_timed and len(self.times.counted) > 1
-        if has_rounds and self.seconds_high < WIDEST_SHOWN * self.seconds_low:
+        if has_rounds and self.seconds_high < WIDEST_TIME_INTERVAL * self.seconds_low:
             return self.seconds_low, self.seconds_high
         return None
 

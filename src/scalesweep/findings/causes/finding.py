@@ -10,10 +10,10 @@ from scalesweep.findings.causes.evidence import Symptoms, evidence_of
 from scalesweep.findings.causes.rules import LARGE_SHARE, ONE_CORE, RULES, Rule
 from scalesweep.findings.phrases import capitalised, named, sentence, times
 from scalesweep.findings.slow_layouts import SlowLayout
+from scalesweep.identity.sources import built_in_studies
 from scalesweep.tables.hardware import cores, speedups
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.targets.function.sources import built_in_studies
 
 MOST_CAUSES = 200
 LONG_ENOUGH_RUN = 0.1

@@ -6,18 +6,13 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.libraries import PLUMBING
-from scalesweep.identity.sources import PACKAGE, ImportClosure
+from scalesweep.identity.sources import ImportClosure, built_in_studies
 from scalesweep.store.digests import digest
 from scalesweep.wording import suggestion
 from scalesweep.worker.function.loading import module_name, search_folders
 
 # The compilers behind these libraries are released apart from them.
 _COMPANIONS = {"jax": "jaxlib", "numba": "llvmlite"}
-
-
-def built_in_studies() -> list[str]:
-    names = (path.stem for path in (PACKAGE / "studies").glob("[a-z]*.py"))
-    return sorted(name for name in names if not name.endswith("_report"))
 
 
 @dataclass(frozen=True)

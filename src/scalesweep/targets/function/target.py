@@ -13,11 +13,11 @@ from scalesweep.engine.planning.answers import Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.identity.sources import built_in_studies
 from scalesweep.model.spaces import Rows
 from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.function.asking import Studies
-from scalesweep.targets.function.sources import built_in_studies
 from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.questions import Describe
 from scalesweep.worker.placeholders import names_in
