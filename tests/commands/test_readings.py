@@ -213,3 +213,11 @@ def test_take_chooses_among_the_matches(take, value):
 def test_an_earlier_match_that_fails(output, take, condition, status, warns):
     found = read_one(output, {"v": {"pattern": r"v=(\S+)", "take": take}}, require=condition)
     assert (status_of([found], None)[0], bool(found.warnings)) == (status, warns)
+
+
+@pytest.mark.parametrize(
+    ("output", "warns"), [("7 msec", True), ("7 usec", False), ("7 steps", False)]
+)
+def test_a_unit_that_the_pattern_leaves_out(output, warns):
+    found = read_one(output, {"t": r"(\d+)"}, time="t", time_unit="us")
+    assert bool(found.warnings) == warns

@@ -119,7 +119,7 @@ def test_a_time_is_the_points_own_and_a_ratio_that_disagrees_with_it_is_named():
     assert (best.seconds, other.seconds) == pytest.approx((2, 1.8))
     assert "time and ratio disagree" in other.flags
     said = Analysis(table).findings[0].text
-    assert "is about 2.5x, from one round. Their own times, 1.8 s and 2 s, disagree" in said
+    assert "is about 2.5x, from one round. Their own times, 1.8 s over 2 s, disagree" in said
 
 
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():

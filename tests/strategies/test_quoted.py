@@ -58,9 +58,9 @@ def test_quoted_intervals_hold_the_truth_at_every_gap(offsets):
 
 
 def test_a_near_tie_stops_early():
-    race = Race(Host(0, offsets=0.02), {"a": steady(0.01), "b": steady(0.01)})
-    assert sorted(race.verdicts().values()) == ["best", "undecided"]
-    assert max(race.rounds().values()) == ROUNDS_FOR_A_TIE
+    races = [Race(Host(seed), {"a": steady(0.01), "b": steady(0.01)}) for seed in range(20)]
+    assert not any("slower" in race.verdicts().values() for race in races)
+    assert sum(race.rounds()["a"] <= ROUNDS_FOR_A_TIE for race in races) >= 18
 
 
 def test_rivals_share_a_hash_seed_and_each_heat_has_a_new_one(monkeypatch):
@@ -102,13 +102,16 @@ def test_with_two_modes_what_many_calls_cost_counts(usual, other, winner):
     draw = random.Random(0).random
     costs = {"steady": steady(usual * (1.15 if other > 1 else 0.8))}
     costs["modes"] = lambda _: usual * (other if draw() < 0.35 else 1)
-    assert Race(Host(0, offsets=0.005), costs).verdicts()[winner] == "best"
+    found = [Race(Host(seed, offsets=0.005), costs).verdicts()[winner] for seed in range(20)]
+    assert "slower" not in found
+    assert found.count("best") >= 18
 
 
 def test_one_stray_call_decides_nothing():
     calls = iter(range(10**6))
-    costs = {"strays": lambda _: 30.0 if next(calls) == 2 else 0.4, "steady": steady(0.6)}
+    costs = {"strays": lambda _: 8.0 if next(calls) == 2 else 0.4, "steady": steady(0.6)}
     race = Race(Host(0), costs)
+    race.host.next_flip = math.inf
     assert race.verdicts() == {"strays": "best", "steady": "slower"}
     assert Times("strays", race.history["strays"]).seconds < 1
 
@@ -149,3 +152,36 @@ def test_the_pairs_of_a_history_share_one_risk():
     assert links(two, True, Rules(rounds=3))[0].outcome == "slower"
     assert links(many, True, Rules(rounds=3))[0].outcome == "inconclusive"
     assert Risk().shared_by(10).at(3) == pytest.approx(0.005)
+
+
+@pytest.mark.parametrize(
+    ("usual", "slow", "share", "rival"), [(0.24, 3, 0.25, 0.3), (0.003, 7, 0.03, 0.0032)]
+)
+def test_rare_or_long_pauses_do_not_make_the_cheaper_setting_slower(usual, slow, share, rival):
+    wrong = 0
+    for seed in range(40):
+        host, draw = Host(seed, offsets=0.005), random.Random(seed).random
+        host.next_flip = math.inf
+        costs = {
+            "a": steady(rival),
+            "b": lambda _, draw=draw: usual * (slow if draw() < share else 1),
+        }
+        wrong += Race(host, costs).verdicts()["a"] == "slower"
+    assert wrong <= 2
+
+
+@pytest.mark.parametrize("usual", [0.1, 1])
+def test_intervals_hold_where_a_round_has_only_a_few_calls(usual):
+    found = [
+        Race(Host(seed), {"a": steady(usual), "b": steady(4 * usual)}).run() for seed in range(100)
+    ]
+    assert sum(each["b"].relative.low <= 4 <= each["b"].relative.high for each in found) >= 93
+
+
+def test_a_round_that_is_measured_again_alone_keeps_its_seed():
+    host = Host(0)
+    race = Race(host, {"a": steady(0.01), "b": steady(0.03)}, rounds=1, paired=False)
+    host.neighbour = lambda: len(race.heats) == 1
+    race.run()
+    assert len(race.heats) == 3
+    assert race.history["a"][0].hash_seed == race.history["b"][0].hash_seed

@@ -31,6 +31,10 @@ def primed(variant):
     cached = functools.cache(work)
     return Trial(run=cached if variant == "b" else work, expected=cached)
 
+def memo(variant):
+    work = lambda: sum(range(3000))
+    return Trial(run=functools.cache(work) if variant == "b" else work)
+
 def background(variant):
     start = lambda: threading.Thread(target=time.sleep, args=(0.2,), daemon=True).start()
     leaves_work = lambda: time.sleep(0.002) or start()
@@ -69,6 +73,7 @@ def headline(project):
         ("growing", "b", "growing", "`reset`", "a"),
         ("two_modes", "b", "two modes", "two modes: 200 µs, and 390 µs", "a"),
         ("primed", "b", "slow first call", "`reset` may be missing", "b"),
+        ("memo", "b", "slow first call", "fills a cache", "b"),
         ("background", "b", "work in the background", "not timed", "b"),
         ("heartbeat", "a", "failed among rivals", "heartbeat lost", "a"),
     ],
@@ -78,6 +83,11 @@ def test_a_study_that_misleads(project, case, flagged, flag, words, best):
     assert f"setting is variant={best}" in said
     assert re.search(f"Warning on variant={flagged}: .*{words}", said)
     assert flag in rows["timing_flags"][flagged]
+
+
+def test_a_single_call_that_leaves_its_work_behind(project):
+    said, _ = outcome(project, {"study": "kernels.py", "fixed": {"case": "background"}}, once=True)
+    assert "Warning on variant=b: Its calls leave threads" in said
 
 
 CLOCKED = {"read": {"t": r"took (\S+)"}, "time": "t", "time_unit": "ms"}

@@ -215,6 +215,8 @@ def _caveats(found: Winner, table: SweepTable) -> Iterator[str]:
             f" Sweep {listing(study.approximations, 2)} to meet it." if study.approximations else ""
         )
         yield f"Its {name} is {value:.2g}, past the limit of {study.limits[name]:g}.{finer}"
+    if found.yardstick and table.sweep.rounds == "auto" and not found.yardstick.rounds[1:]:
+        yield "For an interval, set measure.rounds to 3 or more."
     if found.lacks_its_reference:
         yield "The plain setting failed, so `agree` holds the answers to the next one that ran."
     if found.unsound:

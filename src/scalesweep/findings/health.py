@@ -9,7 +9,6 @@ from scalesweep.model.rounds import (
     BUSY,
     BY_THE_MEAN,
     NOT_GUARANTEED,
-    SLOW_FIRST_CALL,
     UNRESERVED,
 )
 from scalesweep.model.sweeps import Sweep
@@ -17,7 +16,7 @@ from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.warnings import RATIO_DISAGREES
 from scalesweep.wording import counted, listing
-from scalesweep.worker.report import COMPILED_WHILE_TIMED, Status
+from scalesweep.worker.report import COMPILED_WHILE_TIMED, SLOW_FIRST_CALL, Status
 
 
 @dataclass(frozen=True)

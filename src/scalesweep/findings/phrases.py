@@ -44,7 +44,7 @@ def basis(ratio: Ratio) -> str:
 def disagreement(ratio: Ratio, one: PointResult, other: PointResult) -> str:
     if not ratio.disagrees_with(one.times, other.times):
         return ""
-    both = f"Their own times, {duration(one.seconds)} and {duration(other.seconds)}, disagree"
+    both = f"Their own times, {duration(one.seconds)} over {duration(other.seconds)}, disagree"
     if ratio.side_by_side:
         return f"{both} with that ratio. It is from turns side by side, so go by it."
     return f"{both} with that ratio, since their rounds scatter."

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from scalesweep.findings.phrases import named
-from scalesweep.model.rounds import BY_THE_MEAN, SLOW_FIRST_CALL
+from scalesweep.model.rounds import BY_THE_MEAN, TWO_MODES
+from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import counted
-from scalesweep.worker.report import Status
+from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 
 def warnings_of(
@@ -20,7 +21,8 @@ def warnings_of(
         fastest = min((result.seconds for result in correct), default=0.0)
         for result in sorted(correct, key=lambda result: result.seconds):
             for flag, words in result.warnings.items():
-                if _could_mislead(flag, result, fastest):
+                is_quoted = bool(result.standing or result.rounds[1:] or not table.results[2:])
+                if _could_mislead(flag, result, fastest, is_quoted):
                     who = named(result, table.varying)
                     by_flag.setdefault(flag, []).append(f"Warning{who and ' on '}{who}: {words}")
     for sentences in by_flag.values():
@@ -30,8 +32,12 @@ def warnings_of(
                 yield f"The same holds for {counted(more, 'other point')}."
 
 
-def _could_mislead(flag: str, result: PointResult, fastest: float) -> bool:
-    """Some only flatter a point, which does not matter if it loses anyway."""
-    if result.standing is None or result.standing.verdict != "slower":
-        return True
-    return result.median_seconds < fastest if flag in BY_THE_MEAN else flag != SLOW_FIRST_CALL
+def _could_mislead(flag: str, result: PointResult, fastest: float, is_quoted: bool) -> bool:
+    """Some only flatter a point, and uneven calls matter only where the median says otherwise."""
+    is_slower = result.standing is not None and result.standing.verdict == "slower"
+    if flag not in BY_THE_MEAN:
+        return flag != SLOW_FIRST_CALL or not is_slower
+    if is_slower:
+        return result.median_seconds < fastest
+    gap = abs(result.seconds / result.median_seconds - 1)
+    return is_quoted and (flag == TWO_MODES or gap > LARGE_PAUSE_SHARE)

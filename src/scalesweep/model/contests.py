@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from scalesweep.targets.base import Task
 
 
+_FEW_SAMPLES = 10
+"""A round of so few may well miss the pauses that another has seen."""
 _NEED_WATCHING = {PAUSES, ONE_SLOW_CALL, TWO_MODES}
 
 
@@ -195,11 +197,12 @@ class Request:
     def given(cls, history: History, case: Case, index: int | None) -> "Request":
         rounds = [found for found in history[case.id] if found]
         signs = [not _NEED_WATCHING.isdisjoint(found.flags) for found in rounds]
+        are_long = any((found.samples or 0) < _FEW_SAMPLES for found in rounds)
         alone = (found.warnings[AMONG_RIVALS] for found in rounds if AMONG_RIVALS in found.warnings)
         return cls(
             case,
             index,
-            has_paused=any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs)),
+            has_paused=any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs) or are_long),
             failed_among_rivals=next(alone, ""),
         )
 
@@ -229,7 +232,7 @@ class Proposal:
     """The rival that every heat holds, should the requests not fit into one."""
     why: Why | None = None
     hash_seed: str = ""
-    """Of the stored rounds that these will be held against, if they do not meet them."""
+    """For its first heat. Without one, that gets a random seed, as any further heat does."""
     place: str = ""
     """Where in its space these rounds are, in words."""
     cells: list[Cell] = field(default_factory=list)

@@ -18,7 +18,6 @@ UNEVEN = "uneven"
 BY_THE_MEAN = frozenset({PAUSES, TWO_MODES, UNEVEN})
 """With one of these, the median of the calls is not what many of them cost."""
 GROWING = "growing"
-SLOW_FIRST_CALL = "slow first call"
 AMONG_RIVALS = "failed among rivals"
 STOPPED_EARLY = "stopped early"
 UNRESERVED = "node not reserved"

@@ -26,7 +26,8 @@ HOPEFUL_QUANTILE = 2.5
 """Less than an interval uses, since a few rounds may overstate the scatter."""
 WIDEST_SHOWN = 100
 """From the ratio to either end."""
-DISAGREEING = 1.1
+DISAGREEING, DISAGREEING_ANYWAY = 1.1, 1.2
+"""Between two times and their ratio: outside its interval, and wherever."""
 FRESH_ROUNDS = 2
 
 Outcome = Literal["faster", "slower", "same", "inconclusive"]
@@ -87,7 +88,8 @@ class Ratio:
         is_reversed = (self.least > 1 and one.seconds < other.seconds) or (
             self.most < 1 and one.seconds > other.seconds
         )
-        return is_reversed or max(gap, 1 / gap) > DISAGREEING
+        is_inside = self.low <= one.seconds / other.seconds <= self.high
+        return is_reversed or max(gap, 1 / gap) > (DISAGREEING_ANYWAY if is_inside else DISAGREEING)
 
 
 SAME_TIME = Ratio(value=1.0, least=1.0, most=1.0, has_interval=True, rounds=1, side_by_side=True)
@@ -196,9 +198,11 @@ def _alone(times: Times) -> _Leg:
 def _in_turns(paired_ratios: list[PairedRatio], by_means: bool) -> _Leg:
     calm = [each for each in paired_ratios if not each.busy]
     used = calm if are_enough(len(calm), len(paired_ratios)) else paired_ratios
-    is_steady = used is calm and not by_means and all(each.turns >= STEADY_TURNS for each in used)
+    has_doubts = not by_means and all(each.turns >= STEADY_TURNS for each in used)
+    is_steady = has_doubts and used is calm
     far = math.log(FAR_IN_TURNS) + min(each.doubt for each in used) if is_steady else math.inf
-    doubts = [0.0 if by_means else each.doubt for each in used]
+    # A few turns that agree do so by luck, and must not outweigh the other heats.
+    doubts = [each.doubt if has_doubts else 0.0 for each in used]
     return _Leg(
         logs=[math.log(each.by(by_means)) for each in used],
         weights=[1 / (USUAL_SCATTER**2 + (doubt / 2) ** 2) for doubt in doubts],

@@ -3,19 +3,24 @@
 import math
 import statistics
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from scalesweep.model.rounds import GROWING, ONE_SLOW_CALL, PAUSES, TWO_MODES, UNEVEN, Modes
 
 NOISY = DRIFTING = 0.05
 PAUSE_FACTOR = 2
 """A sample this many times the median is a pause."""
-PAUSE_SHARE = 0.2
+PAUSE_SHARE, LARGE_PAUSE_SHARE = 0.05, 0.2
+"""Of the usual time. The smaller takes `MANY_PAUSES`, or so few samples that it cannot."""
+MANY_PAUSES, FEW_SAMPLES = 4, 20
 JUMP = 1.25
 """A factor between two samples in a row. The machine's speed changes in stretches, not so often."""
 FEWEST_JUMPS, JUMP_SHARE = 3, 0.12
-UNEVEN_GAP, TWO_MODES_GAP = 0.1, 0.03
+STRETCH = 24
+UNEVEN_GAP, TWO_MODES_GAP = 0.07, 0.03
 """Between the mean and the median. The plainer the cause, the smaller the gap that counts."""
+RISES = ((0.9, 1.5), (0.8, 2.2))
+"""The share of all pairs of turns in which the later is the slower, and the factor in all."""
 GROWTH_STEP, GROWTH = 1.04, 1.25
 """From each quarter of a round to the next, and from the first to the last."""
 
@@ -44,9 +49,11 @@ def _pauses(values: Sequence[float]) -> int:
         if value > PAUSE_FACTOR * max(median, around[len(around) // 4]):
             excesses.append(value - median)
     usual_total, count = median * len(values), len(excesses)
-    if excesses and len(values) >= 10 and max(excesses) < usual_total:
+    if excesses and len(values) >= FEW_SAMPLES and max(excesses) < usual_total:
         excesses.remove(max(excesses))  # So is one stall among many samples, unless it is huge.
-    return count if sum(excesses) > PAUSE_SHARE * usual_total else 0
+    is_telling = count >= MANY_PAUSES or len(values) < FEW_SAMPLES
+    share = PAUSE_SHARE if is_telling else LARGE_PAUSE_SHARE
+    return count if sum(excesses) > share * usual_total else 0
 
 
 def _gap_from_jumping(values: Sequence[float]) -> float:
@@ -54,7 +61,11 @@ def _gap_from_jumping(values: Sequence[float]) -> float:
     jumps = sum(max(pair) > JUMP * min(pair) for pair in pairwise(values))
     if jumps < max(FEWEST_JUMPS, JUMP_SHARE * len(values)):
         return 0.0
-    return abs(statistics.fmean(sorted(values)[1:-1]) / statistics.median(values) - 1)
+    # Stretch by stretch, since a change in the machine's speed moves the two by itself.
+    count, parts = len(values), max(1, len(values) // STRETCH)
+    stretches = [values[count * k // parts : count * (k + 1) // parts] for k in range(parts)]
+    gaps = [statistics.fmean(each) / statistics.median(each) - 1 for each in stretches]
+    return abs(statistics.median(gaps))
 
 
 def two_modes(values: Sequence[float]) -> Modes | None:
@@ -88,6 +99,16 @@ def _grows(values: Sequence[float]) -> bool:
     quarters = [statistics.median(values[count * k // 4 : count * (k + 1) // 4]) for k in range(4)]
     is_steady = all(later > GROWTH_STEP * earlier for earlier, later in pairwise(quarters))
     return is_steady and quarters[-1] / quarters[0] > GROWTH ** (1 if count >= 12 else 2)
+
+
+def keeps_rising(values: Sequence[float]) -> bool:
+    """Over several rounds. The larger the rise, the less steady it need be."""
+    spaced = values[:: -(-len(values) // 60) or 1]
+    if len(spaced) < 9:
+        return False
+    rising = statistics.fmean(later > earlier for earlier, later in combinations(spaced, 2))
+    rise = statistics.median(spaced[-3:]) / statistics.median(spaced[:3])
+    return any(rising >= share and rise > factor for share, factor in RISES)
 
 
 def flags(values: Sequence[float]) -> list[str]:

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from scalesweep.model.rounds import BUSY, BY_THE_MEAN, TWO_MODES, Measurement, PairedRatio
+from scalesweep.model.rounds import (
+    BUSY,
+    BY_THE_MEAN,
+    ONE_SLOW_CALL,
+    PAUSES,
+    TWO_MODES,
+    Measurement,
+    PairedRatio,
+)
 from scalesweep.stats.samples import flags, median_interval, two_modes, unevenness
 
 ENOUGH_CALM_TURNS = 8
@@ -81,6 +89,10 @@ class Timeline:
         logs = [math.log(ratio) for ratio in self.ratios(rival, places)]
         low, high = median_interval(logs)
         of_medians, of_means = math.exp(statistics.median(logs)), self.mean / rival.mean
+        if {PAUSES, ONE_SLOW_CALL}.isdisjoint([*self.unevenness, *rival.unevenness]):
+            # Only a rare pause needs the turns that one of them took alone.
+            own, other = (statistics.fmean(each.samples(places)) for each in (self, rival))
+            of_means = own / other
         by_means = self.goes_by_the_mean or rival.goes_by_the_mean
         return PairedRatio(
             ratio=of_means if by_means else of_medians,

@@ -8,6 +8,9 @@ from functools import cached_property
 from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import BUSY, BY_THE_MEAN, ONE_SLOW_CALL, PairedRatio, Round
 
+TELLING_SAMPLES = 30
+"""A round of fewer may miss uneven calls that another has seen."""
+
 
 class Times:
     def __init__(self, point_id: str, rounds: Sequence[Round], cores: int = 1) -> None:
@@ -27,6 +30,8 @@ class Times:
         """Uneven calls in half of its rounds. A single slow one counts only if it comes again."""
         uneven = sum(not BY_THE_MEAN.isdisjoint(found.flags) for found in self.counted)
         strays = sum(ONE_SLOW_CALL in found.flags for found in self.counted)
+        if uneven and any(0 < (found.samples or 0) < TELLING_SAMPLES for found in self.counted):
+            return True
         return (uneven > 0 or strays > 1) and 2 * (uneven + strays) >= len(self.counted)
 
     @cached_property

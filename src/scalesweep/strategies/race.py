@@ -11,6 +11,7 @@ from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import BUSY, status_of
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio, time_ratio
+from scalesweep.store.digests import digest
 from scalesweep.tables.standings import is_ranked, plainest, standings, times_of, yardstick
 from scalesweep.worker.report import Status
 
@@ -109,15 +110,18 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
     return Proposal(
         requests,
         reference=_most_met(requests, [request.case for request in requests], history),
-        hash_seed=_seed_of_the_others(requests, history),
+        hash_seed=_usual_seed(contest, requests[0].round),
     )
 
 
-def _seed_of_the_others(requests: list[Request], history: History) -> str:
-    """Points that were added later must not lose to the earlier ones through their seed."""
-    index = requests[0].round or 0
-    stored = (found for rounds in history.values() for found in rounds[index : index + 1] if found)
-    return next((found.hash_seed for found in stored), "")
+def _usual_seed(contest: Contest, index: int | None) -> str:
+    """Rounds that may be compared without having met get one seed: those of a point that is added
+    later, of two results folders, or of problems that turn out to be settings of one.
+    """
+    if contest.exploration:  # Its heats are many, and each holds a reference.
+        return ""
+    owner = contest.title if contest.cases[1:] else contest.sweep
+    return str(1 + int(digest([owner, index]), 16) % (2**32 - 1))
 
 
 def _most_met(requests: list[Request], among: Sequence[Case], history: History) -> Case | None:
@@ -130,7 +134,7 @@ def _most_met(requests: list[Request], among: Sequence[Case], history: History) 
 
 def busy_rounds(contest: Contest, history: History) -> Proposal | None:
     """A point with a round that stayed busy has shown that trying again does not help."""
-    requests = []
+    requests, seed = [], ""
     for case in contest.cases:
         rounds = history.get(case.id, ())
         busy = [(at, found) for at, found in enumerate(rounds) if found and BUSY in found.flags]
@@ -138,9 +142,11 @@ def busy_rounds(contest: Contest, history: History) -> Proposal | None:
         if again and not case.identity.once and all(f.attempt < MOST_ATTEMPTS for _, f in again):
             index, found = again[0]
             requests.append(replace(Request.given(history, case, index), replaces=found))
+            seed = seed or found.hash_seed
     if not requests:
         return None
-    return Proposal(requests, reference=_most_met(requests, contest.cases, history), why=Why.BUSY)
+    reference = _most_met(requests, contest.cases, history)
+    return Proposal(requests, reference=reference, why=Why.BUSY, hash_seed=seed)
 
 
 def further_rounds(

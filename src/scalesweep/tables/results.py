@@ -16,17 +16,17 @@ from scalesweep.model.rounds import (
     GROWING,
     ONE_SLOW_CALL,
     PAUSES,
-    SLOW_FIRST_CALL,
     STOPPED_EARLY,
     UNEVEN,
     Round,
 )
 from scalesweep.stats.intervals import across_rounds
+from scalesweep.stats.samples import keeps_rising
 from scalesweep.stats.times import Times
 from scalesweep.tables.standings import Standing, times_of
 from scalesweep.wording import label
 from scalesweep.worker.allocation import Allocation
-from scalesweep.worker.report import Machine, Metric, Status
+from scalesweep.worker.report import SLOW_FIRST_CALL, Machine, Metric, Status
 
 WIDEST_TIME_INTERVAL = 9
 NOISY_ROUNDS = 1.15
@@ -169,6 +169,10 @@ def _flags(times: Times) -> set[str]:
         flags |= often & BY_THE_MEAN or {
             PAUSES if counts[PAUSES] or counts[ONE_SLOW_CALL] else UNEVEN
         }
+    if times.counted[1:] and keeps_rising(
+        [turn.seconds for r in times.counted for turn in r.turns]
+    ):
+        flags.add(GROWING)
     if max(times.of_each_round) > NOISY_ROUNDS * min(times.of_each_round):
         flags.add("noisy")
     return flags | {BUSY} if times.is_busy else flags

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scalesweep.model.rounds import GROWING, PAUSES, SLOW_FIRST_CALL, TWO_MODES, UNEVEN, Round
+from scalesweep.model.rounds import GROWING, PAUSES, TWO_MODES, UNEVEN, Round
 from scalesweep.tables.results import PointResult, typical
 from scalesweep.wording import duration, number
-from scalesweep.worker.report import BACKGROUND
+from scalesweep.worker.report import BACKGROUND, SLOW_FIRST_CALL
 
 CLOCKS_DISAGREE = "clocks disagree"
 RATIO_DISAGREES = "time and ratio disagree"

@@ -12,6 +12,8 @@ TIMING_NAME = re.compile(
 """A single number of such a name is a reading of a clock, and no part of an answer."""
 COMPILED_WHILE_TIMED = "compiled while timed"
 BACKGROUND = "work in the background"
+SLOW_FIRST_CALL = "slow first call"
+SLOW_FIRST_FACTOR = 4
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 

@@ -14,9 +14,9 @@ from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
 from scalesweep.model.contests import Case, Proposal, Request
-from scalesweep.model.rounds import AMONG_RIVALS, SLOW_FIRST_CALL, Measurement, Round
+from scalesweep.model.rounds import AMONG_RIVALS, Measurement, Round
 from scalesweep.model.sweeps import Rules
-from scalesweep.worker.report import Status
+from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 ROUNDS_IN_A_ROW = 30
 
@@ -170,7 +170,10 @@ class _Heat:
 
 def _among_rivals(failure: Measurement) -> str:
     reason = failure.message.partition("\n")[0].partition(". ")[0][:200].rstrip(".")
-    return f"It failed among its rivals ({reason}) and passed alone, so it takes no turns."
+    return (
+        f"It failed among its rivals ({reason}) and passed alone. Either it cannot take turns, or "
+        "it fails now and then."
+    )
 
 
 def _with_earlier_attempts(found: Measurement, request: Request) -> Measurement:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from scalesweep.engine.heats.disturbance import Disturbance, which_disturbed
 from scalesweep.engine.heats.threads import ThreadTally
-from scalesweep.model.rounds import SLOW_FIRST_CALL, STOPPED_EARLY, Measurement, Turn
+from scalesweep.model.rounds import STOPPED_EARLY, Measurement, Turn
 from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.worker.protocol import Samples
+from scalesweep.worker.report import SLOW_FIRST_CALL, SLOW_FIRST_FACTOR
 
-SLOW_FIRST_FACTOR = 4
 SLOW_FIRST_EXCESS, SLOW_FIRST_RUN = 1e-3, 0.1
 """Seconds, of a call and of a command. Cold caches alone explain a smaller excess."""
 
@@ -60,7 +60,10 @@ class Series(Timeline):
             found,
             return_seconds=statistics.median(self.counted().returned),
             threads=self.threads.shares(),
-            flags=[*found.flags, *(flag for flag, applies in flags.items() if applies)],
+            flags=[
+                *found.flags,
+                *(flag for flag, applies in flags.items() if applies and flag not in found.flags),
+            ],
             turns=[self._turn(at, disturbed=at not in calm) for at in range(len(self))],
         )
 

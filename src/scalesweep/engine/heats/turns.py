@@ -32,7 +32,7 @@ TIGHT_QUOTE = 0.05
 """The same for a large gap after its first round. Turns cost less than a further process would."""
 FAR_BEHIND = 1.5
 """A screened point stops if its best turn takes this many times as long as the leader's worst."""
-WATCHED_SAMPLES = 10
+WATCHED_SAMPLES = 15
 WATCHED_BUDGETS = 5
 """A kernel that is watched for pauses gives that many samples, within that many budgets."""
 

@@ -37,6 +37,8 @@ class Progress:
         cases = [request.case for request in proposal.requests]
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
+            if number := max(request.round or 0 for request in proposal.requests):
+                title += f", round {number + 1}"
             brings_back = len({case.id in self._measured for case in cases}) > 1
             self.say(
                 f"{title}: {self._why_again(cases, proposal.why, contest.rules.screened)}.",

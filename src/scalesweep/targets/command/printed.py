@@ -9,7 +9,7 @@ from typing import Literal
 
 from scalesweep.model.transcripts import CommandRun
 from scalesweep.store.names import stored_as
-from scalesweep.targets.command.numbers import Ambiguous, Value
+from scalesweep.targets.command.numbers import SECONDS, Ambiguous, Value
 from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending
 
 Take = Literal["first", "last", "all", "sum", "min", "max", "median"]
@@ -17,6 +17,7 @@ Printed = dict[str, list[Value]]
 """By name. Only `take: all` gives more than one."""
 Parser = Callable[[str], Value]
 
+_UNIT = re.compile(r"(?<=\d) ?([^\W\d]+)\b")
 _REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "sum": sum,
     "min": min,
@@ -94,3 +95,14 @@ def own_time(values: Printed, name: str) -> float:
         f"time: '{name}' is {value!r}, not a positive number or a duration such as 950 ms, "
         "2m 3.2s or 0:01:02. Check its pattern, and let the program print enough digits."
     )
+
+
+def unit_left_out(pattern: Pattern, run: CommandRun, seconds_per_unit: float) -> str:
+    """The unit that follows a bare number of the time, if it is not the one that was assumed."""
+    text = (run.files[pattern.file] if pattern.file else run.output) or ""
+    for match in list(re.finditer(pattern.regex, text, re.MULTILINE))[-1:]:
+        end = match.end(match.lastindex or 0)
+        following = _UNIT.match(text, end)
+        if following and SECONDS.get(following[1], seconds_per_unit) != seconds_per_unit:
+            return following[1]
+    return ""

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import zip_longest
 
 from scalesweep import conditions
-from scalesweep.model.rounds import SLOW_FIRST_CALL, UNRESERVED, Round, RoundsById, status_of
+from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
 from scalesweep.model.transcripts import Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
@@ -26,13 +26,15 @@ from scalesweep.targets.command.printed import (
     matches,
     own_time,
     taken,
+    unit_left_out,
 )
 from scalesweep.targets.command.requirements import EARLIER_MATCH, earlier_failure, unmet
 from scalesweep.wording import listing
-from scalesweep.worker.report import Metric, Sketch, Status
+from scalesweep.worker.report import SLOW_FIRST_CALL, Metric, Sketch, Status
 
 DEFAULT_TOLERANCE = 1e-9
 WALL_SECONDS = "wall_seconds"
+OTHER_UNIT = "another unit"
 MOST_LOOKED_AT = 1000
 """Of the matches before the last, for a warning."""
 
@@ -100,7 +102,16 @@ class _Reader:
             found = replace(found, error=math.inf if failure else 0.0)
         if require and not failure and (words := self._earlier_failure(found, runs[0])):
             found = replace(found, warnings=found.warnings | {EARLIER_MATCH: words})
-        return _on_its_own_clock(found, self._timelines[key]) if self._reading.time else found
+        if not (time := self._reading.time):
+            return found
+        pattern, assumed = self._reading.patterns[time], self._reading.seconds_per_unit
+        if unit := unit_left_out(pattern, transcript.runs[0], assumed):
+            words = (
+                f"Its clock is printed in {unit}, which is not its `time_unit`. Let the pattern of "
+                f"'{time}' take the unit too."
+            )
+            found = replace(found, warnings=found.warnings | {OTHER_UNIT: words})
+        return _on_its_own_clock(found, self._timelines[key])
 
     def _earlier_failure(self, found: Round, values: Printed) -> str:
         run, every = found.transcripts[found.id].runs[0], dict(values)

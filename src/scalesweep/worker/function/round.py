@@ -18,11 +18,16 @@ from scalesweep import interface
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker import host
 from scalesweep.worker.arrays import write_arrays
-from scalesweep.worker.background import ENDING, Background, python_threads
+from scalesweep.worker.background import ENDING, LONGEST_WAIT, Background, python_threads
 from scalesweep.worker.function.arguments import arguments_for
+from scalesweep.worker.function.caches import Caches
 from scalesweep.worker.function.checks import judging, outputs
 from scalesweep.worker.function.checks.answers import sketch_of
-from scalesweep.worker.function.checks.expecting import Expectation, share_compiled_code
+from scalesweep.worker.function.checks.expecting import (
+    Expectation,
+    share_compiled_code,
+    within_reach,
+)
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.loading import import_study
 from scalesweep.worker.function.runtimes import RUNTIMES
@@ -40,6 +45,8 @@ from scalesweep.worker.protocol import (
 from scalesweep.worker.report import (
     BACKGROUND,
     COMPILED_WHILE_TIMED,
+    SLOW_FIRST_CALL,
+    SLOW_FIRST_FACTOR,
     Machine,
     Rank,
     Report,
@@ -164,12 +171,13 @@ class FunctionWorker(Worker):
         children_before = _children_peak_mb()
         gc.collect()
         host.reset_peak_memory()
-        sampler = Sampler(trial, self.team)
+        sampler, caches = Sampler(trial, self.team), Caches(within_reach(trial.run))
         once = self.order.once
         if not once:
             sampler.warm_up(self.order.seconds)
             if trial.expected is None or trial.check:  # Nothing else shows that it is repeatable.
                 self._early_answer = self._answer(sampler.result, sampler.own_seconds)
+        filled_at_first = caches.filled()
         for runtime in RUNTIMES if self.order.compile_cache else ():
             runtime.stop_caching()
         compiled_before = self._compilations.seconds()
@@ -189,6 +197,8 @@ class FunctionWorker(Worker):
         (peak_mb,) = self.team.largest([max(host.process_memory_mb("VmHWM"), children_mb)])
         device = _device(self.order)
         self._note_compiling(trial, sampler, compiled_before)
+        if filled_at_first and not caches.filled():
+            self._note_a_cache(sampler)
         self.found = replace(
             self.found,
             usage=usage,
@@ -208,15 +218,16 @@ class FunctionWorker(Worker):
         return sampler.result
 
     def _answer_turns(self, sampler: Sampler) -> bool:
-        """Whether most turns left new threads or processes running. A pool starts its own once."""
-        left: list[bool] = []
+        """Whether they left work running. A pool's threads start only once, and never end."""
+        once, waits = self.order.once, list[float]()
         while isinstance(command := self.channel.receive(), TakeTurn):
             background = Background()
-            once = self.order.once
             samples = sampler.once() if once else sampler.turn(command.seconds, command.lead_in)
-            left.append(background.wait(ENDING) >= ENDING)
+            waits.append(background.wait(LONGEST_WAIT if once else ENDING))
             self.tell(samples)
-        return sum(left) > max(2, len(left) / 2)
+        if once:
+            return any(ENDING <= wait < LONGEST_WAIT for wait in waits)
+        return sum(wait >= ENDING for wait in waits) > max(2, len(waits) / 2)
 
     def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
         order = self.order
@@ -243,6 +254,12 @@ class FunctionWorker(Worker):
             has_reset=trial.reset is not None,
             flags=[COMPILED_WHILE_TIMED] if reported > before_the_turns else [],
         )
+
+    def _note_a_cache(self, sampler: Sampler) -> None:
+        """With this evidence, even a first call of microseconds tells."""
+        is_explained = self.found.has_reset or self.found.compile_seconds or sampler.own_seconds
+        if not is_explained and sampler.first_call > SLOW_FIRST_FACTOR * sampler.call_wall_seconds:
+            self.found = replace(self.found, flags=[*self.found.flags, SLOW_FIRST_CALL])
 
     def check(self, trial: Trial, result: Any, expectation: Expectation) -> dict[str, Output]:
         """Returns the arrays to store."""

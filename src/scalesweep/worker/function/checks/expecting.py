@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.interface import Skip, Trial, memory_limit_bytes
+from scalesweep.worker.function.caches import CACHE, Caches, is_a_users_cache
 from scalesweep.worker.function.checks.parts import Row, is_of, is_spread, map_parts, plain
 from scalesweep.worker.function.waiting import awaited, children_of
 from scalesweep.worker.plain_arrays import np
@@ -20,7 +21,6 @@ _GUARDED_SHARE = 0.2
 """Of the memory limit: the most that copies of the inputs may take."""
 _MOST_LOOKED_AT = 10_000
 _CONTAINERS = (list, dict, set, bytearray)
-_CACHE = type(functools.cache(int))
 _ON_DISK = object()
 
 
@@ -100,7 +100,7 @@ def _inputs_restored(run: Any) -> Iterator[None]:
     """A reference that works in place, or fills a cache, must not solve the kernel's problem."""
     room, copies = _GUARDED_SHARE * memory_limit_bytes(), list[tuple[Any, Any]]()
     reached = within_reach(run)
-    caches = {each: each.cache_info().misses for each in reached if type(each) is _CACHE}
+    caches = Caches(reached)
     for value in reached:
         is_ndarray = "numpy" in sys.modules and type(value) is np.ndarray
         if is_ndarray and value.flags.writeable and value.nbytes <= room:
@@ -114,9 +114,8 @@ def _inputs_restored(run: Any) -> Iterator[None]:
         for value, before in copies:
             _restore(value, before)
         copies.clear()
-        for cache, misses in caches.items():
-            if cache.cache_info().misses != misses:
-                cache.cache_clear()
+        for cache in caches.filled():
+            cache.cache_clear()
 
 
 def _restore(value: Any, before: Any) -> None:
@@ -154,10 +153,10 @@ def _held_by(value: Any) -> list[Any]:
         named = [value.__globals__.get(name) for name in value.__code__.co_names]
         modules = [vars(each) for each in named if isinstance(each, types.ModuleType)]
         members = (module.get(name) for module in modules for name in value.__code__.co_names)
-        named += [member for member in members if _is_a_users_cache(member)]
+        named += [member for member in members if is_a_users_cache(member)]
         defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
         return [*named, *defaults, *gc.get_referents(*value.__closure__ or ())]
-    if type(value) is _CACHE:
+    if type(value) is CACHE:
         return [value.__wrapped__]
     if isinstance(value, functools.partial):
         return [value.func, *value.args, *value.keywords.values()]
@@ -168,11 +167,6 @@ def _held_by(value: Any) -> list[Any]:
     if isinstance(value, dict):
         return list(value.values())
     return [] if hasattr(value, "keys") else list((children_of(value) or {}).values())
-
-
-def _is_a_users_cache(value: Any) -> bool:
-    code = getattr(value.__wrapped__, "__code__", None) if type(value) is _CACHE else None
-    return code is not None and "-packages" not in code.co_filename
 
 
 def share_compiled_code(trial: Trial) -> bool:
