@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-import zipfile
 from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,7 +33,7 @@ from scalesweep.model.rounds import Round, judge
 from scalesweep.model.sweeps import Description, Manifest, Sweep
 from scalesweep.store.format import StoreError, store_name, study_folder
 from scalesweep.store.manifest import manifest_text
-from scalesweep.store.rounds import pack, read_round
+from scalesweep.store.rounds import pack
 from scalesweep.strategies.grid.strategy import Grid
 from scalesweep.tables.table import make_table
 from scalesweep.targets.function.asking import answer_by
@@ -130,7 +129,8 @@ class Project:
         ]
 
     def call(self, command, succeeds=True):
-        environment = clean_environment(**self.environment)
+        calm = {} if self.notices_other_work else {"PYTHONPATH": str(ROOT / "tests/calm")}
+        environment = clean_environment(**calm | self.environment)
         done = subprocess.run(
             command,
             cwd=self.folder,
@@ -190,23 +190,6 @@ class Project:
                 self.output = said.getvalue()
                 for number, handler in handlers.items():
                     signal.signal(number, handler)
-
-    def make_calm(self):
-        """Rewrites the stores as if no other work had disturbed a turn."""
-        for path in self.stores():
-            found = read_round(path)
-            found = replace(
-                found,
-                flags=[flag for flag in found.flags if flag != "busy"],
-                rivals={key: replace(ratio, busy=False) for key, ratio in found.rivals.items()},
-                transcripts={
-                    key: replace(each, calm=list(range(len(each.runs))))
-                    for key, each in found.transcripts.items()
-                },
-            )
-            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-                zipfile.ZipFile(path).extractall(Path(scratch, "group"))
-                pack(Path(scratch, "group"), found, path)
 
     def stores(self):
         return {path: path.stat().st_mtime_ns for path in self.folder.glob("results/points/*/*")}

@@ -159,8 +159,6 @@ def test_the_examples(project):
     for path in sorted(ROOT.glob("config/examples/commands/*.yaml")):
         sweeps |= yaml.safe_load(path.read_text())["sweeps"]
     project.configure(sweeps, strict=True, measure={"seconds": 0.01, "rounds": 1})
-    project.run(cores=2)
-    project.make_calm()  # On a busy machine, scaling is rightly withheld.
     project.run(cores=2, report=True)
     summary = project.summary()
     assert summary.query("status != 'ok'")["cores"].tolist() == [4]

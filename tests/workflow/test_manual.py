@@ -83,8 +83,6 @@ def test_the_guide_for_mpi(project):
     said = shell(project, "snakemake --cores 2 --config machine=trial")
     assert "the fastest correct setting is ranks=2, at 6.25 s" in said.lower()
     assert "2 ok, 3 skipped" in said
-    project.make_calm()  # On a busy machine, scaling is rightly withheld.
-    project.cli("report")
     for name in ("tables/strong-strong.tex", "figures/strong-1.pdf"):
         assert (project.folder / "results" / name).exists()
     assert "3 jobs, asking for at most" in shell(project, "scalesweep status")

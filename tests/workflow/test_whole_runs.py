@@ -169,7 +169,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
 @pytest.mark.system
 @pytest.mark.long
 def test_the_quick_config(project, opencl_device):
-    project.write("mine.yaml", "strict: true")
+    project.write("mine.yaml", "strict: true\nmeasure: {rounds: 1, seconds: 0.05}")
     project.environment["XLA_FLAGS"] = ""  # As a user runs it.
     project.snakemake(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
