@@ -283,3 +283,9 @@ parameters = st.dictionaries(st.text(max_size=3), st.integers() | st.text(max_si
 def test_ids_ignore_order_and_tell_points_apart(one, other):
     assert point_id("s", one, "") == point_id("s", dict(reversed(one.items())), "")
     assert (point_id("s", one, "") == point_id("s", other, "")) == (one == other)
+
+
+def test_only_the_largest_size_is_worth_the_narrowest_interval():
+    grid = "grid: {size: [9, 1], scale: [1, 2]}, settings: [scale]"
+    contests = plan(f"calibrate: false\nsweeps: {{s: {{study: dot.py, {grid}}}}}").contests
+    assert {c.title: c.is_a_smaller_size for c in contests} == {"s size=9": False, "s size=1": True}

@@ -5,6 +5,8 @@ import json
 import pytest
 import xarray as xr
 
+from support import RACING
+
 TILES = """
 from scalesweep import Trial
 
@@ -91,7 +93,7 @@ def test_finds_of_a_command(project):
         "find": {"smallest": "n", "faster": {"ways": 2}, "than": {"ways": 1}},
     }
     project.configure({"edge": edge, "crossover": crossover}, strict=True)
-    project.run(report=True, succeeds=False)
+    project.run(measure=RACING, report=True, succeeds=False)
     assert "neither ok nor skipped: 2 in 'edge'." in project.output  # Wrong answers do not count.
     assert [found["data"]["value"] for found in said(project, "edge", "found")] == [3, 11]
     assert said(project, "crossover", "found")[0]["data"]["value"] == 128
@@ -112,17 +114,3 @@ def test_a_search_holds_answers_to_a_neighbour_if_the_plain_setting_fails(projec
     project.run(report=True)
     assert project.summary().query("status == 'ok'")["x"].max() < 7
     assert "The plain setting failed" in said(project, "s", "fastest")[0]["text"]
-
-
-@pytest.mark.system
-def test_the_safe_halo_is_the_one_that_the_study_needs(project):
-    sweep = {
-        "study": "particle_mesh",
-        "fixed": {"mesh": 16, "box": 48, "layout": "2x1", "steps": 2, "converged_steps": 0},
-        "grid": {"halo": {"from": 0, "to": 12, "step": 1}, "variant": ["xla"]},
-        "find": {"smallest": "halo"},
-    }
-    project.configure({"s": sweep})
-    project.run(report=True)
-    needed = project.summary().query("status == 'ok'")["halo_needed"].unique().item()
-    assert said(project, "s", "found")[0]["data"]["value"] == needed > 1

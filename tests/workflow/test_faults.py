@@ -3,6 +3,7 @@
 import os
 import random
 import shlex
+import shutil
 import signal
 import subprocess
 import time
@@ -97,8 +98,10 @@ def test_thirty_kills_lose_nothing_and_leave_nothing(project):
             for path, at in stores.items()
             if scalesweep.open_point(path).attrs["status"] == "ok"
         }
-        if any(project.folder.glob(".snakemake/locks/*")):
+        if any(project.folder.glob(".snakemake/locks/*")) and kill < 3:
             project.snakemake("--unlock")
+            assert not any(project.folder.glob(".snakemake/locks/*"))
+        shutil.rmtree(project.folder / ".snakemake/locks", ignore_errors=True)  # The same, sooner.
 
     project.snakemake()
     assert finished.items() <= project.stores().items()

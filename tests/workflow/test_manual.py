@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+import yaml
 
 from support import BIN, ROOT, Project, require
 
@@ -27,6 +28,12 @@ def shell(project, line):
     return " ".join(project.output.split())
 
 
+def shorten_the_rounds(project):
+    config = yaml.safe_load((project.folder / "config/config.yaml").read_text())
+    config["measure"] |= {"seconds": 0.05}
+    project.write("config/config.yaml", yaml.safe_dump(config, sort_keys=False))
+
+
 def steady_parts(shown):
     """What does not depend on the machine's times."""
     timed = r"\.\.\.|[\d.]+ [mµ]?s\b.*|\b(same|faster)\b.*|.*\d same.*|.*speed of.*|No other.*"
@@ -46,6 +53,7 @@ def test_the_tutorial(project):
             line, _, shown = step.partition("\n")
             if line.startswith("cd "):
                 project = Project(project.folder / line.removeprefix("cd "))
+                shorten_the_rounds(project)
                 continue
             printed = shell(project, line)
             for part in steady_parts(shown):
@@ -57,7 +65,9 @@ def test_the_readmes_function(project):
     shell(project, "scalesweep init")
     project.write("my_kernel.py", study)
     project.write("config/config.yaml", config)
-    assert "4 points: 4 ok" in shell(project, "snakemake --cores all --config calibrate=false")
+    assert "4 points: 4 ok" in shell(
+        project, "snakemake --cores all --config calibrate=false 'measure={seconds: 0.05}'"
+    )
 
 
 SOLVER = r"""

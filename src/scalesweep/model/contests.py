@@ -107,6 +107,8 @@ class Contest:
     profile: bool = False
     exploration: Exploration | None = None
     """Set if the strategy chooses its points. The cases are then those chosen so far."""
+    is_a_smaller_size: bool = False
+    """The sweep's verdict is about a larger one."""
     across: Sweep | None = None
     """Set if it holds a whole sweep, for the ratios that are quoted between its problems."""
 

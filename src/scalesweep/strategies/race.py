@@ -86,7 +86,8 @@ def propose(
     if proposal or len(contest.cases) < 2 or not may_race(contest, history):
         return proposal
     field = _Field(contest, history)
-    unfit = [pair for pair in field.gain() if gives_a_gain and field.lacks_rounds(pair)]
+    gains = field.gain() if gives_a_gain else []
+    unfit = [pair for pair in gains if field.lacks_rounds(pair, contest.is_a_smaller_size)]
     for ids in series:
         unfit += [pair for pair in field.with_their_base(ids) if field.lacks_rounds(pair, True)]
     return further_rounds(field.close_calls(), unfit, history, field.leader)

@@ -10,8 +10,11 @@ from scalesweep.tables.table import SweepTable, is_number
 
 
 def magnitude(result: PointResult, name: str) -> float:
+    return magnitude_of(result.point.parameters[name])
+
+
+def magnitude_of(value: Any) -> float:
     """A parameter's number, or the product of its lengths. NaN for anything else."""
-    value: Any = result.point.parameters[name]
     if isinstance(value, list) and value and all(type(length) is int for length in value):
         value = math.prod(value)
     return float(value) if is_number(value) and value > 0 else math.nan

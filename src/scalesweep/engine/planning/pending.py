@@ -72,6 +72,7 @@ class _Survey:
         fingerprint: list[object] = [
             contest.strategy.key,
             contest.strategy,
+            contest.is_a_smaller_size,
             contest.across and [contest.across.axes, contest.across.study.size],
             vars(contest.rules),
             self.retry,

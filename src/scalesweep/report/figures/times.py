@@ -106,7 +106,7 @@ def _curves(
         log_axis(axes, "y", time=True)
     all_axes[0].set_ylabel(view._label("seconds", "time per run"))
     legend(figure)
-    return figure, f"Median time against {view._label(along)}. {reading(table.timed)}"
+    return figure, f"Time against {view._label(along)}. {reading(table.timed)}"
 
 
 def curve(axes: Any, results: list[PointResult], x: Sequence[float], **look: Any) -> None:
@@ -156,7 +156,7 @@ def _dots(table: SweepTable, view: SweepView) -> Drawing:
     axes.set_yticks(range(len(results)), labels)
     axes.set(ylim=(len(results) - 0.5, -0.5), xlabel=view._label("seconds", "time per run"))
     log_axis(axes, "x", time=True, is_narrow=is_for_print())
-    return figure, f"Median time of each point. {reading(results)}"
+    return figure, f"Time of each point. {reading(results)}"
 
 
 def _row_label(parts: list[str], most: int) -> str:

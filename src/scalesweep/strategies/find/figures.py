@@ -54,7 +54,7 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
             f"The error at each {along} that was tried. A hollow marker is a wrong answer.",
         )
     else:
-        yield figure, f"Median time at each {along} that was tried. {reading(timed)}"
+        yield figure, f"Time at each {along} that was tried. {reading(timed)}"
 
 
 def _points(found: Visited) -> list[PointResult]:

@@ -18,6 +18,8 @@ from scalesweep.strategies import race
 from scalesweep.strategies.base import Strategy
 from scalesweep.strategies.grid import across
 from scalesweep.strategies.grid.covering import in_covering_order
+from scalesweep.tables.settings import may_be_the_size
+from scalesweep.tables.sizes import magnitude_of
 from scalesweep.wording import assignments
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
@@ -72,6 +74,7 @@ class Grid(Strategy):
         settings = [name for name in sweep.swept if name in sweep.study.settings]
         others, problems = [name for name in sweep.swept if name not in settings], sweep.problems()
         quotes_across = across.may_quote_across(sweep, len(problems))
+        largest = _largest_size(sweep, others)
         for problem in in_covering_order(problems, _problem_axes(sweep)):
             values = {name: problem[0].parameters[name] for name in others}
             runnable = [plan.cases[point.id] for point in problem if not point.unmeasured]
@@ -80,7 +83,9 @@ class Grid(Strategy):
             parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
             if len(parts) > 1 or (on_cluster and quotes_across):
                 rules = replace(rules, least_rounds=ENOUGH_ROUNDS)
-            yield from (plan.contest(values, part, rules) for part in parts)
+            is_smaller = any(magnitude_of(value) < largest for value in values.values())
+            for part in parts:
+                yield replace(plan.contest(values, part, rules), is_a_smaller_size=is_smaller)
         runnable = [plan.cases[point.id] for point in sweep.points if not point.unmeasured]
         if quotes_across and runnable and not on_cluster:
             named = [_named_by(sweep.swept, case) for case in runnable]
@@ -96,6 +101,13 @@ class Grid(Strategy):
         from scalesweep.strategies.grid.figures import figures
 
         return figures(analysis, view)
+
+
+def _largest_size(sweep: Sweep, problem_names: list[str]) -> float:
+    """Zero unless the problems differ in their size alone."""
+    if len(problem_names) != 1 or not may_be_the_size(problem_names[0], sweep):
+        return 0.0
+    return max(magnitude_of(point.parameters[problem_names[0]]) for point in sweep.points)
 
 
 def _key(point: Point, names: Sequence[str]) -> str:
