@@ -9,6 +9,7 @@ from simulation import Host, Race, steady
 TWINS = {"a": steady(0.01), "b": steady(0.01), "slow": steady(0.011)}
 
 
+@pytest.mark.system
 def test_a_thousand_contests_of_twins_on_a_drifting_machine():
     found = [Race(Host(seed), TWINS).run() for seed in range(1000)]
     assert sum("slower" in (f["a"].verdict, f["b"].verdict) for f in found) < 10

@@ -73,6 +73,7 @@ def stored(project):
     return [scalesweep.open_point(path).attrs for path in project.stores()]
 
 
+@pytest.mark.system
 def test_rivals_are_stopped_with_their_children_and_a_failure_takes_nobody_with_it(project):
     project.write("watchful.py", WATCHFUL)
     variants = ["a", "b", "crashes", "hangs"]

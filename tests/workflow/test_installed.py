@@ -52,7 +52,7 @@ def test_init_gives_a_report(source, tmp_path):
     project = Project(tmp_path / "my study")
     subprocess.run([venv / "bin/scalesweep", "init", project.folder], check=True)
     # The manual's tests race the starter's settings to the end.
-    once = [f"calibrate={source is wheel}", "measure={rounds: 1, seconds: 0.1}"]
+    once = [f"calibrate={source is wheel}", "measure={rounds: 1, seconds: 0.01}"]
     project.call([venv / "bin/snakemake", "--cores", "all", "--config", *once])
     assert project.summary()["status"].tolist() == ["ok"] * 6
     assert "fastest correct setting" in (project.folder / "results/report.html").read_text()

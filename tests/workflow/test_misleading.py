@@ -60,7 +60,7 @@ def outcome(project, sweep, **measure):
     sweep = {"grid": {"variant": ["a", "b"]}} | sweep
     project.configure({"s": sweep}, measure={"seconds": 0.1, "rounds": 1} | measure)
     project.run()
-    return headline(project), project.summary().fillna({"timing_flags": ""}).set_index("variant")
+    return headline(project), project.summary().set_index("variant")
 
 
 def headline(project):

@@ -169,8 +169,9 @@ def test_compare_finds_changed_outputs_and_failures(project):
 @pytest.mark.system
 @pytest.mark.long
 def test_the_quick_config(project, opencl_device):
-    project.write("mine.yaml", "strict: true\nmeasure: {rounds: 1, seconds: 0.05}")
-    project.environment["XLA_FLAGS"] = ""  # As a user runs it.
+    sweeps = yaml.safe_load((ROOT / "config/config.yaml").read_text())["sweeps"]
+    sweeps["nbody"]["grid"]["bodies"][1:-1] = []  # They only compile the same code again.
+    project.configure(sweeps, strict=True, calibrate=True)
     project.snakemake(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
     assert (project.folder / "results/report.html").stat().st_size < 8e6
