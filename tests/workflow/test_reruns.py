@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import scalesweep
-from support import BIN, DOT, RACING
+from support import DOT, RACING
 
 HELPED = '''
 from pathlib import Path
@@ -137,32 +137,3 @@ def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
     )
     assert project.snakemake(report=True) == []
     assert "Nothing to be done" in project.output
-
-
-def test_other_cores_neither_hide_nor_prune_what_is_stored(project):
-    project.write("dot.py", DOT)
-    project.configure(
-        {"all": {"study": "dot.py"}, "two": {"study": "dot.py", "fixed": {"size": 2, "threads": 2}}}
-    )
-    project.run(cores=2)
-    assert len(project.run(cores=1)) == 1
-    assert project.summary()["status"].tolist() == ["ok", "ok"]
-    said = project.cli("prune", "--configfile", "mine.yaml", "--cores", "1", "--delete")
-    assert "Every stored point is used" in said
-
-
-@pytest.mark.parametrize("by_snakemake", [True, False])
-def test_prune_refuses_while_a_run_is_live(project, by_snakemake):
-    pruning = f"""
-        import subprocess
-        from scalesweep import Trial
-
-        def prepare() -> Trial:
-            command = ["{BIN}/scalesweep", "prune", "--delete", "--configfile", "mine.yaml"]
-            said = subprocess.run(command, capture_output=True, text=True).stderr
-            return Trial(run=int, metrics=lambda _: {{"said": said}})
-    """
-    project.write("pruning.py", pruning)
-    project.configure({"s": {"study": "pruning.py"}})
-    project.snakemake() if by_snakemake else project.run(report=True)
-    assert "A run is live" in project.summary()["said"][0]

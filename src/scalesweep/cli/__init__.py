@@ -25,6 +25,9 @@ Directory = Annotated[
     Path,
     typer.Option("--directory", "-d", exists=True, file_okay=False, help="The working directory."),
 ]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--config", help="KEY=VALUE, once for each key.")
+]
 Cores = Annotated[
     str | None,
     typer.Option("--cores", "-c", help="As given to snakemake. [default: node_cores, or else all]"),
@@ -40,9 +43,11 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def _core_count(cores: str | None) -> int:
+def _core_count(cores: str | None, node_cores: int | None = None) -> int:
     from scalesweep.engine.machine import usable_cores
 
+    if cores is None and node_cores:
+        return node_cores
     if cores is None or cores.lower() == "all":
         return usable_cores(None)
     if not cores.isdecimal() or int(cores) < 1:
@@ -90,9 +95,7 @@ def status(
     configfile: ConfigFiles = None,
     directory: Directory = Path(),
     cores: Cores = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--config", help="KEY=VALUE, once for each key.")
-    ] = None,
+    overrides: Overrides = None,
 ) -> None:
     """Say what a run would measure, why, and for about how long."""
     from scalesweep.cli.status import describe_pending
@@ -100,7 +103,7 @@ def status(
 
     with _plain_errors():
         config = config_from(configfile, directory, overrides or [])
-        count = config.node_cores if cores is None and config.node_cores else _core_count(cores)
+        count = _core_count(cores, config.node_cores)
         with chdir(directory):
             typer.echo(describe_pending(config, count))
 
@@ -128,22 +131,30 @@ def prune(
     configfile: ConfigFiles = None,
     directory: Directory = Path(),
     cores: Cores = None,
+    overrides: Overrides = None,
     delete: Annotated[
-        bool, typer.Option("--delete", help="Delete them, not only list them.")
+        bool,
+        typer.Option("--delete", help="Move them to results/pruned, where a run finds them again."),
+    ] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Delete what is in results/pruned, for good.")
     ] = False,
 ) -> None:
-    """List stored points that neither the configs nor the last report use."""
+    """List stored points that neither the configs nor the last run use."""
     from scalesweep.cli.pruning import prune_stores
     from scalesweep.config.loading import config_from
 
     with _plain_errors():
-        configs = (
-            [config_from([file], directory) for file in configfile]
-            if configfile
-            else [config_from(None, directory)]
+        # Several files may be configs of their own, or the parts of one.
+        lists = (
+            [configfile, *([file] for file in configfile)]
+            if configfile and configfile[1:]
+            else [configfile]
         )
+        configs = [config_from(files, directory, overrides or []) for files in lists]
+        requests = [(config, _core_count(cores, config.node_cores)) for config in configs]
         with chdir(directory):
-            typer.echo(prune_stores(configs, _core_count(cores), delete))
+            typer.echo(prune_stores(requests, delete, purge))
 
 
 @app.command()

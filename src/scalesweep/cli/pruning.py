@@ -1,71 +1,108 @@
-"""`scalesweep prune`: the stores that nothing uses."""
+"""`scalesweep prune`: setting aside the stores that nothing uses."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
-from scalesweep.engine.planning.plan import make_plan
+from scalesweep.engine.planning.plan import make_plan, plan_without_snakemake
 from scalesweep.model.sweeps import Manifest
 from scalesweep.store.format import (
     CHECKOUTS,
     MANIFEST,
     POINTS,
+    PRUNED,
     RESULTS,
     STORE_SUFFIX,
+    UNFINISHED,
     DamagedStore,
-    log_name,
 )
+from scalesweep.store.index import move_store
 from scalesweep.store.locking import no_run_live
 from scalesweep.store.manifest import read_manifest
-from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
+from scalesweep.store.unfinished import latest_manifest
 from scalesweep.wording import byte_count, counted
 
+_SET_ASIDE = RESULTS / PRUNED
+Request = tuple[Config, int]
+"""A config with its --cores."""
 
-def prune_stores(configs: list[Config], cores: int, delete: bool) -> str:
-    with no_run_live("deleted") if delete else nullcontext():
-        unused = _unused(configs, cores)
-        size = byte_count(sum(path.stat().st_size for path in unused))
-        for path in unused if delete else ():
-            path.unlink()
-            (RESULTS / log_name(str(path.relative_to(RESULTS)))).unlink(missing_ok=True)
-            profile_path(RESULTS, path.parent.name, path.name.partition(".")[0]).unlink(
-                missing_ok=True
+
+def prune_stores(requests: list[Request], delete: bool, purge: bool) -> str:
+    with no_run_live("deleted") if delete or purge else nullcontext():
+        unused = _unused(requests)
+        lines = [*map(str, unused), _verdict(unused, delete)]
+        if delete:
+            for path in unused:
+                move_store(str(path.relative_to(RESULTS)), RESULTS, _SET_ASIDE)
+            shutil.rmtree(CHECKOUTS, ignore_errors=True)  # A run makes those again that it needs.
+        if set_aside := _stores(_SET_ASIDE):
+            lines.append(
+                f"Deleted {_amount(set_aside)} in {_SET_ASIDE} for good."
+                if purge
+                else f"{_SET_ASIDE} holds {_amount(set_aside)}. A run takes back those that it "
+                "needs, and `scalesweep prune --purge` deletes them for good."
             )
-        if delete:  # A run makes those again that it needs.
-            shutil.rmtree(CHECKOUTS, ignore_errors=True)
+        if purge and _SET_ASIDE.exists():
+            shutil.rmtree(_SET_ASIDE)
+    return "\n".join(lines)
+
+
+def _verdict(unused: list[Path], delete: bool) -> str:
     if not unused:
-        return "Every stored point is used by the config or by the last report."
-    amount = f"{counted(len(unused), 'store')} ({size})"
-    listed = f"No sweep uses these {amount}. Add --delete to delete them."
-    return "\n".join([*map(str, unused), f"Deleted {amount}." if delete else listed])
+        return "Every stored point is used by the config or by the last run."
+    if delete:
+        return f"Moved {_amount(unused)} to {_SET_ASIDE}."
+    return f"No sweep uses these {_amount(unused)}. Add --delete to move them to {_SET_ASIDE}."
 
 
-def _unused(configs: list[Config], cores: int) -> list[Path]:
-    """Every round of a point in use is kept, and so is all that the present report shows."""
-    manifests = [make_plan(config, cores).manifest for config in configs]
-    if (RESULTS / MANIFEST).exists():
-        manifests.append(read_manifest(RESULTS / MANIFEST))
-    stores = _not_in(manifests, sorted((RESULTS / POINTS).glob(f"*/*{STORE_SUFFIX}")))
+def _amount(stores: list[Path]) -> str:
+    return f"{counted(len(stores), 'store')} ({byte_count(sum(p.stat().st_size for p in stores))})"
+
+
+def _stores(results: Path) -> list[Path]:
+    return sorted((results / POINTS).glob(f"*/*{STORE_SUFFIX}"))
+
+
+def _unused(requests: list[Request]) -> list[Path]:
+    """Every round of a point in use is kept. Planning takes back those that were pruned."""
+    used = _ids([*(plan_without_snakemake(*each).manifest for each in requests), *_manifests()])
     # `threads: all` stands for another number under another --cores.
-    for count in _thread_counts(stores) - {cores}:
-        for config in configs:
+    counts = _core_counts(_not_among(used, _stores(RESULTS) + _stores(_SET_ASIDE)))
+    for config, cores in requests:
+        others = {(count, False) for count in counts} - {(cores, cores == config.node_cores)}
+        if config.node_cores:
+            others |= {(cores, False), (config.node_cores, True)}
+        for count, on_cluster in others:
             with suppress(ConfigError):
-                stores = _not_in([make_plan(config, count).manifest], stores)
-    return stores
+                used |= _ids([make_plan(config, count, on_cluster=on_cluster).manifest])
+    return _not_among(used, _stores(RESULTS))
 
 
-def _not_in(manifests: Iterable[Manifest], stores: list[Path]) -> list[Path]:
-    used = {point.id for each in manifests for sweep in each.sweeps for point in sweep.points}
-    return [path for path in stores if path.name.partition(".")[0] not in used]
+def _manifests() -> Iterator[Manifest]:
+    """Of the last run that made its tables, and of a later one that did not."""
+    if (RESULTS / MANIFEST).exists():
+        yield read_manifest(RESULTS / MANIFEST)
+    if (RESULTS / UNFINISHED).exists():
+        yield latest_manifest(RESULTS)
 
 
-def _thread_counts(stores: list[Path]) -> set[int]:
+def _ids(manifests: Iterable[Manifest]) -> set[str]:
+    return {point.id for each in manifests for sweep in each.sweeps for point in sweep.points}
+
+
+def _not_among(ids: set[str], stores: list[Path]) -> list[Path]:
+    return [path for path in stores if path.name.partition(".")[0] not in ids]
+
+
+def _core_counts(stores: list[Path]) -> set[int]:
     counts = set()
     for path in stores:
         with suppress(DamagedStore):
-            counts.add(read_round(path).parameters["threads"])
+            found = read_round(path)
+            threads = found.parameters["threads"]
+            counts |= {threads, threads * found.machine.processes}
     return counts

@@ -9,7 +9,7 @@ from scalesweep.cli.jobs import describe_further_points, describe_jobs
 from scalesweep.config.keys import Config
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
-from scalesweep.engine.planning.plan import make_plan
+from scalesweep.engine.planning.plan import plan_without_snakemake
 from scalesweep.model.contests import Case
 from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
@@ -69,7 +69,7 @@ def _cause(case: Case, earlier: list[Round]) -> str:
 
 
 def describe_pending(config: Config, cores: int) -> str:
-    plan = make_plan(config, cores, on_cluster=cores == config.node_cores)
+    plan = plan_without_snakemake(config, cores)
     pending, history = find_pending(plan), _history()
     by_study = defaultdict(list)
     for record in (record for records in history.values() for record in records):

@@ -54,6 +54,8 @@ class Recorder:
         return checked_out(Path())
 
     def history(self, contest: Contest) -> History:
+        for case in contest.cases:  # A search may come to a point that was pruned.
+            self.stores.take_back(case.folder, case.id)
         return {
             case.id: [
                 self._round(store_name(case.folder, case.id, index))
@@ -85,7 +87,7 @@ class Recorder:
     def refusal(self, case: Case) -> Measurement | None:
         """Why a point may not start. Ask just before it does."""
         if changed := self._guard.changed_file(case):
-            return self._give_up(case, _edited(changed))
+            return self.give_up(case, _edited(changed))
         self._tracer.drop_stale_references(case)
         self._stamps_at_start[case.id] = self._guard.stamps(case)
         return None
@@ -95,10 +97,10 @@ class Recorder:
     ) -> Measurement | None:
         """Stores a round if it can be trusted. Returns what counts, or None to try again."""
         if found.status == Status.SKIPPED:
-            return self._give_up(rival.case, found)
+            return self.give_up(rival.case, found)
         stored = self.vouched_for(rival, _as_round(found, rival, heat))
         if not isinstance(stored, Round):
-            return stored and self._give_up(rival.case, stored)
+            return stored and self.give_up(rival.case, stored)
         if found.status == Status.OK:
             paired_ratios = {
                 other.case.id: rival.series.paired_ratio(other.series) for other in met
@@ -142,7 +144,7 @@ class Recorder:
                 return name
         return None
 
-    def _give_up(self, case: Case, found: Measurement) -> Measurement:
+    def give_up(self, case: Case, found: Measurement) -> Measurement:
         self.unstored[case.id] = (found.status, found.message)
         return found
 

@@ -14,7 +14,7 @@ from scalesweep.model.contests import Case
 from scalesweep.model.points import TracedDependencies
 from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
-from scalesweep.store.format import DamagedStore, store_name
+from scalesweep.store.format import PRUNED, DamagedStore, store_name
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.rounds import read_round
 
@@ -38,10 +38,12 @@ class Generations:
         self._changes_in = cache(self._survey)
 
     def current(self, case: Case) -> Case:
+        """Pruned rounds count like any other, and those under the id that it gets come back."""
         stored = self._changes_in(case.folder).get(case.id)
         if not stored:
             return case
         if valid := [key for key, changes in stored.items() if not changes]:
+            self._store_index.take_back(case.folder, valid[0])
             return case if valid[0] == case.id else _renamed(case, valid[0], "")
         fewest = min(stored.values(), key=len)
         return _renamed(case, case.id + _SEPARATOR + digest(stored)[:6], min(fewest))
@@ -51,14 +53,20 @@ class Generations:
         before, index = self._kept.get(folder) or _Index(), _Index()
         changes = cache(lambda key: self._present.changes(index.traces[key]))
         found: dict[str, dict[str, dict[str, object]]] = {}
-        for point_id, stamps in self._store_index.points(folder).items():
-            changed = found.setdefault(point_id.partition(_SEPARATOR)[0], {})[point_id] = {}
+        places = (folder, f"{PRUNED}/{folder}")
+        stored = [
+            (*each, place) for place in places for each in self._store_index.points(place).items()
+        ]
+        for point_id, stamps, place in sorted(stored, key=lambda each: each[0]):
+            changed = found.setdefault(point_id.partition(_SEPARATOR)[0], {}).setdefault(
+                point_id, {}
+            )
             for round_index, stamp in stamps.items():
                 name = f"{point_id} {round_index} {stamp}"
                 if key := before.stores.get(name):
                     index.traces[key] = before.traces[key]
                 else:
-                    traced = self._read(store_name(folder, point_id, round_index))
+                    traced = self._read(store_name(place, point_id, round_index))
                     index.traces[key := digest(traced)[:12]] = traced
                 index.stores[name] = key
                 changed |= changes(key)

@@ -15,6 +15,8 @@ UNFINISHED = "unfinished.json"
 """The plan of a run that has not made its tables yet."""
 POINTS = "points"
 CALIBRATION = "calibration"
+PRUNED = "pruned"
+"""It is laid out like the results folder itself."""
 STORE_SUFFIX = ".zarr.zip"
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Rules
-from scalesweep.store.format import STORE_SUFFIX, DamagedStore, stamp, store_name
+from scalesweep.store.format import PRUNED, STORE_SUFFIX, DamagedStore, log_name, stamp, store_name
+from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import pack, read_round
 
 _STORE_NAME = re.compile(rf"(\w+)\.r(0|[1-9][0-9]*){re.escape(STORE_SUFFIX)}")
@@ -52,6 +53,20 @@ class StoreIndex:
             return True
         return False
 
+    def pruned(self, folder: str) -> dict[str, dict[int, list[int]]]:
+        return self.points(f"{PRUNED}/{folder}")
+
+    def take_back(self, folder: str, point_id: str) -> None:
+        """Its pruned rounds, if it has any."""
+        for index in self.pruned(folder).pop(point_id, ()):
+            store = store_name(folder, point_id, index)
+            with suppress(OSError):  # Another job has taken it, or the folder is read-only.
+                if not (self.results / store).exists():
+                    move_store(store, self.results / PRUNED, self.results)
+            with suppress(OSError):
+                found = stamp(self.results / store)
+                self.points(folder).setdefault(point_id, {})[index] = found
+
     def add(self, folder: str, found: Round, arrays: Path) -> None:
         destination = self.results / store_name(folder, found.id, found.round)
         try:
@@ -65,6 +80,15 @@ class StoreIndex:
         pack(arrays, found, destination)
         stamps = self.stamps(folder, found.id) | {found.round: stamp(destination)}
         self._folders[folder][found.id] = stamps
+
+
+def move_store(store: str, source: Path, target: Path) -> None:
+    """With its log and its point's profile. It goes last, so that a kill strands neither."""
+    folder, _, name = store.rpartition("/")
+    for file in (log_name(store), profile_path(Path(), folder, name.partition(".")[0]), store):
+        if (source / file).exists():
+            (target / file).parent.mkdir(parents=True, exist_ok=True)
+            (source / file).replace(target / file)
 
 
 def _list(folder: Path) -> dict[str, dict[int, list[int]]]:

@@ -62,6 +62,11 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
     return Plan(config, manifest, contests + calibration, sweep_plans, store_index)
 
 
+def plan_without_snakemake(config: Config, cores: int) -> Plan:
+    """Nothing names an executor here, so a job with `node_cores` is taken for a cluster's."""
+    return make_plan(config, cores, on_cluster=cores == config.node_cores)
+
+
 def _planner(name: str, config: Config, cores: int, on_cluster: bool) -> SweepPlanner:
     return SweepPlanner(
         name=name,
