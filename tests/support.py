@@ -56,6 +56,13 @@ IN_PROCESS_JAX = {
     "XLA_FLAGS": "--xla_backend_optimization_level=0",  # Tiny arrays: compiling is all the time.
 }
 QUICK = {"calibrate": False, "measure": {"seconds": 0.01, "rounds": 1}}
+MEASURE = [
+    sys.executable,
+    "-Pc",
+    "from scalesweep.engine.local import Path, measure_and_tabulate, read_file, validate\n"
+    "measure_and_tabulate(validate(read_file(Path('mine.yaml'))), 1)",
+]
+"""A run in a process of its own, which starts sooner than Snakemake."""
 RACING = {"seconds": 0.01}
 DOT = """
 import numpy as np

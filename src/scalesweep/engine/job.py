@@ -1,13 +1,14 @@
 """The one loop: it runs a job's contests until no strategy asks for more."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.heats.heat import Heats
 from scalesweep.engine.heats.processes import adopting_orphans
 from scalesweep.engine.heats.site import Site
+from scalesweep.engine.heats.suspensions import Suspended, SuspensionWatch, noticing_resumptions
 from scalesweep.engine.profiling import take_profile, to_profile
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
@@ -25,7 +26,7 @@ class Job:
         self.spec, self.recorder, self._site = spec, recorder, site
         self._progress = Progress(spec, site.terminal)
         self._heats = Heats(recorder, self._progress, site)
-        self._started = site.clock()
+        self._started, self._suspensions = site.clock(), SuspensionWatch()
         self._last_took: dict[str, float] = {}
         self._midway: dict[int, tuple[Proposal, Iterator[bool]]] = {}
         self._stalled: set[str | None] = set()
@@ -35,7 +36,12 @@ class Job:
 
     def run(self) -> list[Contest]:
         """Returns the contests with the points that they have come to."""
-        with closing(self._progress), closing(self._heats.compile_caches), adopting_orphans():
+        with (
+            closing(self._progress),
+            closing(self._heats.compile_caches),
+            adopting_orphans(),
+            noticing_resumptions(),
+        ):
             contests = self._time_all()
             for contest in contests:
                 self._profile(contest)
@@ -60,9 +66,10 @@ class Job:
         for case in to_profile(contest, self.recorder.history(contest)) if contest.profile else ():
             path = profile_path(RESULTS, case.folder, case.id)
             if not (path.exists() or self._site.must_stop() or self.recorder.refusal(case)):
-                profile = take_profile(case, self._site)
-                write_whole(path, to_json(profile))
-                self._progress.profiled(case, profile.failure)
+                with suppress(Suspended):  # The next run takes it.
+                    profile = take_profile(case, self._site)
+                    write_whole(path, to_json(profile))
+                    self._progress.profiled(case, profile.failure)
 
     def _as_the_answers_show(self, sweep_plan: SweepPlan) -> list[Contest]:
         inferred = inferred_settings(
@@ -72,7 +79,7 @@ class Job:
 
     def _advance(self, contest: Contest) -> Contest | None:
         """The contest as it is afterwards, or None if it had nothing to do."""
-        started = self._site.clock()
+        started, self._suspensions = self._site.clock(), SuspensionWatch()
         if cells := self.spec.cells.get(str(contest.sweep)):
             reviewed = cells.review(contest, self.recorder.measured_in)
             if reviewed is not contest:
@@ -88,7 +95,7 @@ class Job:
         if proposal.cells:
             return self._grown(contest, proposal.cells, started)
         self._measure(contest, proposal)
-        self._last_took[contest.title] = self._site.clock() - started
+        self._last_took[contest.title] = self._since(started)
         return contest if proposal.is_race else self._noted(contest, started)
 
     def _measure(self, contest: Contest, proposal: Proposal) -> None:
@@ -131,10 +138,14 @@ class Job:
             self._stalled.add(contest.sweep)
             return None
 
+    def _since(self, started: float) -> float:
+        """A step in which the run was suspended is free, or a night could use up a budget."""
+        return 0.0 if self._suspensions.has_seen_one else self._site.clock() - started
+
     def _noted(self, contest: Contest, started: float) -> Contest:
         if contest.exploration is None:
             return contest
-        exploration = contest.exploration.having_spent(self._site.clock() - started)
+        exploration = contest.exploration.having_spent(self._since(started))
         self.recorder.checkpoint(exploration)
         return replace(contest, exploration=exploration)
 

@@ -6,7 +6,10 @@ from dataclasses import replace
 from scalesweep.model.rounds import Measurement
 from scalesweep.worker.report import OUTSIDE_SIGNALS, Status
 
+STARTING = "starting"
+"""The phase before any of the user's code has run."""
 _SRUN_OUT_OF_MEMORY = 253
+_SIGNS_OF_A_FULL_DISK = ("no space left on device", "disk quota exceeded")
 _SIGNS_OF_A_HELD_RESOURCE = (
     "address already in use",
     "resource busy",
@@ -34,12 +37,23 @@ def outcome(
     if not signals:
         code = next((code for code in codes if code is not None), 0)
         message = f"The process ended with exit code {code} and no result, while {phase}."
-        return Measurement(status=Status.CRASHED, message=message)
+        if phase == STARTING:  # A Python that gets SIGINT while it starts ends with code 1.
+            message += " The next run tries again."
+        return Measurement(status=Status.CRASHED, message=message, interrupted=phase == STARTING)
     interrupted = any(found in OUTSIDE_SIGNALS for found in signals)
     message = f"Killed by {signal.Signals(signals[0]).name} while {phase}."
     if interrupted:
         message += " That signal comes from outside, so the next run measures this point again."
     return Measurement(status=Status.CRASHED, message=message, interrupted=interrupted)
+
+
+def blaming_a_full_disk(found: Measurement, log: str) -> Measurement:
+    said = (found.message + log[-10_000:]).lower()
+    has_failed = found.status in (Status.ERROR, Status.CRASHED)
+    if has_failed and any(sign in said for sign in _SIGNS_OF_A_FULL_DISK):
+        message = f"A disk was full, so the next run measures this point again. {found.message}"
+        return replace(found, status=Status.ERROR, message=message, interrupted=True)
+    return found
 
 
 def may_be_the_rivals_fault(found: Measurement) -> bool:

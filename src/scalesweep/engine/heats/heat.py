@@ -1,14 +1,17 @@
 """Measuring a proposal in heats: rivals are prepared one after another, then take turns."""
 
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
 from scalesweep.engine.heats.compiled import CompileCaches
+from scalesweep.engine.heats.endings import blaming_a_full_disk
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
 from scalesweep.engine.heats.site import Seat, Site
+from scalesweep.engine.heats.suspensions import Suspended
 from scalesweep.engine.heats.turns import take_turns
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
@@ -19,12 +22,22 @@ from scalesweep.model.sweeps import Rules
 from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 ROUNDS_IN_A_ROW = 30
+MOST_SUSPENSIONS = 5
+"""Of one round. A scheduler that lets jobs take turns would never let a long one finish."""
+
+
+_NEVER_LEFT_ALONE = Measurement(
+    status=Status.ERROR,
+    message=f"The run was suspended in {MOST_SUSPENSIONS} tries at one round, so that round was "
+    "not stored. Run again.",
+)
 
 
 class Heats:
     def __init__(self, recorder: Recorder, progress: Progress, site: Site) -> None:
         self.recorder, self.progress, self.site = recorder, progress, site
         self.seating, self.compile_caches = Seating(), CompileCaches()
+        self._suspensions = Counter[tuple[str, int | None]]()
 
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
         """Yields now and then in a large proposal, so that other contests need not wait for it."""
@@ -45,14 +58,31 @@ class Heats:
         while any(not request.is_reference for request in waiting) and not self.site.must_stop():
             with ExitStack() as cleanup:
                 heat = _Heat(self, waiting, rules, cleanup)
-                heat.seat(reference, seed, first_seed)
-                heat.play()
+                try:
+                    heat.seat(reference, seed, first_seed)
+                    heat.play()
+                except Suspended:
+                    waiting[:0] = self._after_a_suspension(heat.unsettled)
             reference = reference or heat.fastest()
             seed = self._new_seed() if heat.is_shared else seed
             if waiting and waited - len(waiting) >= ROUNDS_IN_A_ROW:
                 yield True
                 waiting = [request for request in waiting if not self.recorder.has(request)]
                 waited = len(waiting)
+
+    def _after_a_suspension(self, requests: list[Request]) -> list[Request]:
+        """Those that get another try."""
+        self.progress.say("The run was suspended, so the rounds that had begun start again.")
+        again = []
+        for request in requests:
+            self._suspensions[key := (request.case.id, request.round)] += 1
+            if self._suspensions[key] < MOST_SUSPENSIONS:
+                again.append(request)
+            else:
+                self.progress.round_ended(
+                    request, self.recorder.give_up(request.case, _NEVER_LEFT_ALONE)
+                )
+        return again
 
     def _new_seed(self) -> str:
         return str(self.site.generator.randrange(1, 2**32))
@@ -71,6 +101,8 @@ class _Heat:
         self._seated: list[Rival] = []
         self._times: dict[float, Case] = {}
         self.is_shared, self._seed = False, ""
+        self.unsettled: list[Request] = []
+        """Taken out of `waiting`, and neither stored nor put back."""
 
     def fastest(self) -> Case | None:
         """Of those that could share a heat, to link the next heats to this one."""
@@ -116,6 +148,7 @@ class _Heat:
             self._heats.progress.round_ended(request, refusal)
             return
         heats = self._heats
+        self.unsettled += [] if request.is_reference else [request]
         cache = None if self._rules.rounds == 1 else heats.compile_caches.folder_for(request)
         seat = Seat(heats.site, self._seated, heats.progress.say, self._room, self._seed, cache)
         rival = request.case.task.rival(request, seat)
@@ -136,13 +169,19 @@ class _Heat:
             self._seated.remove(rival)
         for rival in (newcomer, *seated):
             rival.discard()
+            self._release(rival.request)
             self._heats.seating.keep_apart(rival.case)
             if not rival.request.is_reference:
                 self._waiting.append(rival.request)
 
+    def _release(self, request: Request) -> None:
+        self.unsettled = [other for other in self.unsettled if other is not request]
+
     def _settle(self, rival: Rival) -> None:
         heats, request, found = self._heats, rival.request, rival.ending
         assert found is not None
+        found = blaming_a_full_disk(found, rival.log)
+        self._release(request)
         if rival.crowded_out_by:
             heats.seating.evict(rival, rival.crowded_out_by)
             if not request.is_reference:

@@ -12,10 +12,16 @@ from typing import Any
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.compiled import holds_code
 from scalesweep.engine.heats.disturbance import Counters
-from scalesweep.engine.heats.endings import may_be_the_rivals_fault, may_pass_alone, outcome
+from scalesweep.engine.heats.endings import (
+    STARTING,
+    may_be_the_rivals_fault,
+    may_pass_alone,
+    outcome,
+)
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import JobFailure, Seat
+from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
 from scalesweep.model.contests import Request
 from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
@@ -63,7 +69,7 @@ class Rival:
         self.by_srun = launch.uses_srun(self.case.allocation, seat.site.on_cluster)
         self._group: ProcessGroup | None = None
         self._scratch: Path | None = None
-        self._phase = "starting"
+        self._phase, self._suspensions = STARTING, SuspensionWatch()
         self.started_ns = 0
         """By the file system's clock."""
 
@@ -160,7 +166,7 @@ class Rival:
         return found
 
     def _exchange(self, command: Message | None) -> Message | None:
-        """The worker's reply, or None if the processes ended first."""
+        """The worker's reply, or None if the processes ended first. Raises Suspended."""
         group, started, before = self._group, time.monotonic(), self.wall_seconds
         assert group is not None
         self._stop_the_others()
@@ -169,12 +175,13 @@ class Rival:
             group.send(encode(command))
         while self.ending is None:
             codes = group.exit_codes()  # Before reading, so that no last words are missed.
-            messages = self._receive(group)
+            with self._suspensions.waiting(POLL_SECONDS):
+                messages = self._receive(group)
             self.wall_seconds = before + time.monotonic() - started
+            self._suspensions.require_none()
             if command is None and self.clashes():
-                self._end(
-                    Measurement(status=Status.ERROR)
-                )  # It may be waiting for that file's lock.
+                # It may be waiting for that file's lock.
+                self._end(Measurement(status=Status.ERROR))
                 return None
             if messages:
                 return messages[0]

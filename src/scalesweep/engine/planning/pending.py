@@ -154,7 +154,7 @@ def _sharing_points(contests: list[Contest]) -> list[list[int]]:
 def _reason_to_repeat(case: Case, found: Round, retry: bool) -> str | None:
     limits = case.limits
     if found.interrupted:
-        return "killed from outside"
+        return "a disk was full" if found.status == Status.ERROR else "killed from outside"
     if found.status == Status.TIMEOUT and limits.timeout > found.timeout:
         return "timeout raised"
     more_memory = (limits.memory_gb or 0) > found.memory_gb * (1 + 1e-9)

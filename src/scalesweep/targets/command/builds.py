@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scalesweep.engine.heats.processes import ProcessGroup
+from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.engine.machine import describe_host
 from scalesweep.model.contests import Case
 from scalesweep.store.codec import from_json, to_json
@@ -59,6 +60,8 @@ class Builds:
     def ensure(self, build: Build, case: Case, say: Callable[[str], None]) -> Built:
         """Without {out} it builds in the user's tree, where nothing shows whether it is current."""
         if self._is_due(build, case):
+            if OUT not in names_in(build.line):  # Should it be cut short, the tree holds neither.
+                self._last_in_the_tree.pop(case.workspace.folder, None)
             say(f"Building with {build.setting}." if build.setting else "Building.")
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
                 if self._is_due(build, case):
@@ -94,8 +97,8 @@ def _build(build: Build, case: Case) -> Built:
     values, facts = {**case.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
     own = {name: fill_text(text, values) for name, text in build.env.items()}
     script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
-    started = time.monotonic()
-    code, log = _run(script, case.workspace.variables(dict(os.environ) | own), case)
+    started, suspensions = time.monotonic(), SuspensionWatch()
+    code, log = _run(script, case.workspace.variables(dict(os.environ) | own), case, suspensions)
     seconds = time.monotonic() - started
     if code != 0:
         return Built(failure=_explain(code, log, case.limits.timeout), log=log)
@@ -104,7 +107,7 @@ def _build(build: Build, case: Case) -> Built:
         modules, compiler, *_ = readable(facts.read_bytes()).split("\n")
     built = Built(
         folder=str(folder),
-        seconds=seconds,
+        seconds=None if suspensions.has_seen_one else seconds,
         compiler=compiler,
         modules=list(filter(None, modules.split(":"))),
     )
@@ -124,15 +127,20 @@ def _noting_facts(words: list[str], facts: Path) -> str:
     return f"trap {shlex.quote(f'{asking} >{shlex.quote(str(facts))}')} EXIT; exec </dev/null >&2; "
 
 
-def _run(script: str, environment: dict[str, str], case: Case) -> tuple[int | None, str]:
+def _run(
+    script: str, environment: dict[str, str], case: Case, suspensions: SuspensionWatch
+) -> tuple[int | None, str]:
     group = ProcessGroup([["bash", "-ec", script]], environment, case.workspace.folder)
     deadline = time.monotonic() + case.limits.timeout
     try:
         while group.exit_codes() == [None] and time.monotonic() < deadline:
-            group.receive(0.05)
+            with suspensions.waiting(0.05):
+                group.receive(0.05)
         (code,) = group.exit_codes()
     finally:
         group.end()
+    if code is None:
+        suspensions.require_none()
     return code, readable(group.log.text().encode())
 
 

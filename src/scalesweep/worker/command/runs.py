@@ -16,6 +16,8 @@ from scalesweep.worker.placeholders import Values, fill_line, fill_text
 
 LIVE_OUTPUT = "output"
 """A link by which the supervisor can show what a run that hangs has printed."""
+_FULL_DISK = 65_536
+"""Bytes that are still free."""
 _CLOCK_STEP = 0.02
 """A file system's times may be this coarse."""
 
@@ -24,7 +26,16 @@ def run_once(
     program: Program, values: Values, environment: Mapping[str, str], folder: Path
 ) -> tuple[Ran, Ended]:
     scratch = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
-    values = {**values, SCRATCH: str(scratch)}
+    try:
+        return _run_in(scratch, program, {**values, SCRATCH: str(scratch)}, environment)
+    finally:  # If it has filled the disk, the round's own files need the room.
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _run_in(
+    scratch: Path, program: Program, values: Values, environment: Mapping[str, str]
+) -> tuple[Ran, Ended]:
+    folder = scratch.parent
     for name, text in program.templates.items():
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).write_bytes(fill_text(text, values).encode(errors="surrogateescape"))
@@ -38,11 +49,11 @@ def run_once(
         ended = run_script(fill_line(program.command, values), variables, output)
         background_seconds = background.wait(LONGEST_WAIT)
         printed = kept_text(output, program.patterns)
+    _require_room(scratch, tempfile.gettempdir())
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
     with suppress(Failed) if ended.code else nullcontext():  # The run's own failure says more.
         _run_untimed("after", fill_line(program.after, values), variables, folder)
     reap_orphans()
-    shutil.rmtree(scratch, ignore_errors=True)
     return Ran(
         wall_seconds=ended.wall_seconds,
         output=printed,
@@ -50,6 +61,15 @@ def run_once(
         wait_seconds=ended.wait_seconds,
         background_seconds=background_seconds,
     ), ended
+
+
+def _require_room(*folders: Path | str) -> None:
+    """A program that ignores a failed write ends early, with code 0."""
+    for folder in folders:
+        disk = os.statvfs(folder)
+        free = disk.f_bavail if os.geteuid() else disk.f_bfree
+        if disk.f_blocks and free * disk.f_frsize < _FULL_DISK:
+            raise Failed(f"No space left on device, under {folder}.")
 
 
 def _run_untimed(key: str, line: str, variables: Mapping[str, str], folder: Path) -> None:
