@@ -16,6 +16,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import yaml
 
@@ -94,6 +95,10 @@ def on_cores(count):
         yield
     finally:
         os.sched_setaffinity(0, cpus)
+
+
+def leftovers(*command):
+    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == list(command)]
 
 
 def miss(found, known):

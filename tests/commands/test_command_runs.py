@@ -4,13 +4,11 @@ import json
 import os
 import shutil
 
-import psutil
 import pytest
 import yaml
 
-import scalesweep
 from scalesweep.worker.command.shell import run_script
-from support import DATA, ROOT, require
+from support import ROOT, leftovers, require
 
 SOLVER = """
 echo "$1" >> runs
@@ -19,10 +17,6 @@ echo "sum = $2" > "$3/sum.txt"
 cat "$3/deck.in"
 echo "bind = $BIND on $OMP_NUM_THREADS"
 """
-
-
-def leftovers(*command):
-    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == list(command)]
 
 
 def test_a_program_is_built_once_ranked_by_its_clock_and_read_anew_without_a_run(project):
@@ -166,29 +160,6 @@ def test_the_examples(project):
     found = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]
     assert "Unchecked" not in json.dumps(found)
     assert {"weak_scaling"} <= {said["kind"] for said in found["weak"]}
-
-
-@pytest.mark.system
-def test_ranks_have_their_own_cores_under_both_mpis_and_none_outlives_a_timeout(project):
-    require(all(map(shutil.which, ("mpicc.openmpi", "mpicc.mpich"))), "needs Open MPI and MPICH")
-    shutil.copy(DATA / "ranks.c", project.folder)
-    sweep = {
-        "build": "mpicc.{mpi} ranks.c -o {out}/ranks",
-        "command": "cd {out} && {launch} ./ranks {nap}",
-        "grid": {"mpi": ["openmpi", "mpich"], "nap": [0, 984]},
-        "fixed": {"ranks": 2},
-        "read": {"size": r"size = (\d+)"},
-        "require": "size == ranks",
-    }
-    own = sweep | {"launcher": "mpiexec.mpich -np {ranks}", "grid": {"mpi": ["mpich"], "nap": [0]}}
-    project.configure({"s": sweep, "own": own}, measure={"once": True, "timeout": 5})
-    project.run(cores=2)
-    summary = project.summary()
-    assert summary["status"].tolist() == ["ok", "timeout", "ok", "timeout", "ok"]
-    for store in summary["store"][[0, 2]]:
-        first, second = scalesweep.open_point(project.folder / store).attrs["machine"]["ranks"]
-        assert len({*first["cpus"], *second["cpus"]}) == len(first["cpus"] + second["cpus"]) == 2
-    assert leftovers("sleep", "984") == []
 
 
 def test_a_users_bashrc_is_not_read(tmp_path):

@@ -39,7 +39,8 @@ def test_ctrl_z_is_stored_neither_as_time_nor_as_a_timeout(project):
     project.write("log", "")
     project.write("z.py", SUSPENDING.replace("PAUSE", "1"))
     building = (
-        "[ -e built ] || { touch built; kill -STOP $PPID; sleep 2.5; kill -CONT $PPID; sleep 1; }"
+        "[ -e built ] || { touch built; sleep 0.3; kill -STOP $PPID; sleep 2; kill -CONT $PPID; "
+        "sleep 9; }"
     )
     sweeps = {
         "once": {"study": "z.py", "measure": {"once": True}},

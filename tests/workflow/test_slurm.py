@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -141,7 +142,7 @@ def test_mpi_gpus_a_heat_and_jobs_that_are_refused_or_lost(cluster):
 def test_another_executor_is_told_what_it_does_not_get(project):
     project.configure({"s": {"command": "{launch} true", "grid": {"ranks": [4]}}}, node_cores=2)
     project.snakemake("--jobs", "1", cores="2")
-    assert "Only under SLURM are nodes reserved" in project.output
+    assert "Nodes are reserved only in an exclusive SLURM job" in project.output
     assert project.summary()["status"].tolist() == ["skipped"]
 
 
@@ -150,3 +151,41 @@ def test_without_node_cores_nothing_is_submitted(project):
     project.configure({"s": {"study": "dot.py"}})
     project.snakemake(*PROFILE, cores=None, succeeds=False)
     assert "needs 'node_cores'" in project.output
+
+
+@pytest.mark.long
+def test_ranks_are_verified_under_any_launcher(cluster):
+    require(all(map(shutil.which, ("mpicc.openmpi", "mpicc.mpich"))), "needs Open MPI and MPICH")
+    shutil.copy(DATA / "ranks.c", cluster.folder)
+    tcp = {
+        "OMPI_MCA_btl": "self,tcp",
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+        "UCX_TLS": "self,sm,tcp",
+    }
+    tcp |= {"OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_hwloc_base_binding_policy": "none"}
+    usual = {"fixed": {"ranks": 2}, "read": {"size": r"size = (\d+)"}, "env": tcp}
+    python = f"{{launch}} {sys.executable} size.py"
+    cluster.write("size.py", "from mpi4py import MPI\nprint('size =', MPI.COMM_WORLD.size)")
+
+    def compiled(mpi, launcher):
+        build = f"mpicc.{mpi} ranks.c -o {{out}}/ranks"
+        return usual | {"build": build, "command": "{launch} {out}/ranks 0", "launcher": launcher}
+
+    sweeps = {
+        "mpich": compiled("mpich", "mpiexec.mpich -n {ranks} -ppn {ranks_per_node}"),
+        "open": compiled("openmpi", "mpiexec.openmpi -n {ranks} -npernode {ranks_per_node}"),
+        "mpi4py": usual | {"command": python},
+        "packed": compiled("mpich", "mpiexec.mpich -n {ranks} -launcher fork"),
+        "apart": compiled("mpich", "srun --mpi=none -n {ranks} --ntasks-per-node={ranks_per_node}"),
+    }
+    measure = {"once": True, "processes_per_node": 1, "batch": 5, "timeout": 40}
+    cluster.configure(sweeps, node_cores=2, measure=measure)
+    cluster.snakemake(*PROFILE, cores=None)
+    rows = cluster.summary()
+    assert rows["status"].tolist() == ["ok"] * 3 + ["error"] * 2, rows["message"].tolist()
+    for row in rows[:3].itertuples():
+        assert (row.size, "Warning" in row.message or "seen" in row.message) == (2, False)
+        assert [rank[0] for rank in ranks_of(cluster, row.store)] == ["n1", "n2"]
+    assert "wrong nodes: 2 on n1" in rows["message"][3]
+    assert "never joined one job" in rows["message"][4]
+    assert "node not reserved" not in rows["timing_flags"].to_string()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from scalesweep.engine.planning.pending import Pending
+from scalesweep.engine.planning.sweeps import runtime_minutes
 from scalesweep.engine.specs import JobSpec
 from scalesweep.pipeline.resources import cluster_resources, nodes_of
 from scalesweep.wording import aligned, counted, listing, number
@@ -21,11 +22,11 @@ def describe_jobs(specs: list[JobSpec], estimates: Mapping[str, Sequence[float |
     rows, allowed, expected = [], 0.0, list[float | None]()
     for spec in specs:
         cores = nodes_of(spec) * (spec.node_cores or 0)
-        minutes = str(cluster_resources(spec)["runtime"])
-        hours = cores * float(minutes) / 60 if minutes.isdecimal() else float("nan")
+        minutes = runtime_minutes(cluster_resources(spec)) or float("nan")
+        hours = cores * minutes / 60
         points = {case.id for case in spec.cases}
         title = listing((contest.title for contest in spec.contests), 1)
-        rows.append([title, str(len(points)), str(nodes_of(spec)), minutes, number(hours)])
+        rows.append([title, str(len(points)), str(nodes_of(spec)), f"{minutes:g}", number(hours)])
         allowed += hours
         expected += [s and cores * s / 3600 for key in points for s in estimates.get(key, ())]
     table = aligned([["job", "points", "nodes", "minutes", "core-hours"], *rows[:MOST_LISTED]])

@@ -123,7 +123,7 @@ _CONCERNS = (
     _Concern(
         "unreserved",
         lambda result, _: UNRESERVED in result.flags,
-        f"run by another executor. {NOT_GUARANTEED}",
+        f"run on a node that was not reserved. {NOT_GUARANTEED}",
     ),
     _Concern(
         "siblings",

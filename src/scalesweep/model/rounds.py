@@ -26,8 +26,8 @@ _UNCHECKED = {
     True: "Unchecked: it needs `require`, or `agree` and a second setting.",
 }
 NOT_GUARANTEED = (
-    "Only under SLURM are nodes reserved. Here other jobs may share the node and be pinned to the "
-    "same CPUs, and all of a point's processes or ranks stay on one node."
+    "Nodes are reserved only in an exclusive SLURM job, so here other jobs may share the node and "
+    "its CPUs. Without SLURM, all of a point's processes or ranks also stay on one node."
 )
 
 

@@ -7,8 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from scalesweep.engine import outputs
-from scalesweep.engine.heats.launch import is_under_slurm
+from scalesweep.engine import outputs, slurm
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
@@ -31,8 +30,8 @@ def measure(spec_file: Path, status_file: Path) -> None:
     end_on_signals()
     mark_as_live()
     spec = read_spec(spec_file)
-    os.environ.update(spec.environment)
-    if spec.node_cores and not is_under_slurm():
+    os.environ.update(spec.environment | slurm.cleared_variables())
+    if spec.node_cores and not slurm.has_its_nodes_to_itself():
         print(NOT_GUARANTEED, file=sys.stderr)
     site = Site(
         on_cluster=spec.node_cores is not None,

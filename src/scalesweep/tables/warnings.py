@@ -11,6 +11,7 @@ from scalesweep.wording import duration, number
 from scalesweep.worker.report import BACKGROUND, SLOW_FIRST_CALL
 
 CLOCKS_DISAGREE = "clocks disagree"
+RANKS_UNSEEN = "ranks not seen"
 RATIO_DISAGREES = "time and ratio disagree"
 CONTRADICTING, CLOCK_SLACK = 1.5, 0.01
 """The factor between two clocks, and the seconds beyond that."""
@@ -26,7 +27,7 @@ def with_warnings(problem: list[PointResult]) -> list[PointResult]:
 def _warned(
     result: PointResult, leader: PointResult | None, problem: list[PointResult]
 ) -> PointResult:
-    warnings = dict([*_of_its_rounds(result), *_of_its_calls(result)])
+    warnings = dict([*_of_its_rounds(result), *_of_its_calls(result), *_of_its_ranks(result)])
     if words := _of_its_clocks(result, problem if result is leader else []):
         warnings[CLOCKS_DISAGREE] = words
     flags, standing = set(warnings), result.standing
@@ -44,6 +45,16 @@ def _of_its_rounds(result: PointResult) -> Iterator[tuple[str, str]]:
         for flag, words in found.warnings.items():
             if flag != BACKGROUND or 2 * counts[flag] >= len(result.rounds):
                 yield flag, words
+
+
+def _of_its_ranks(result: PointResult) -> Iterator[tuple[str, str]]:
+    is_unseen = any(found.transcripts and not found.machine.ranks for found in result.rounds)
+    if result.allocation.ranks > 1 and is_unseen:
+        words = (
+            "Where its ranks ran, and whether they joined one job, is not known. For that, the "
+            "program must directly follow `{launch}`, on nodes that can run scalesweep's Python."
+        )
+        yield RANKS_UNSEEN, words
 
 
 def _of_its_calls(result: PointResult) -> Iterator[tuple[str, str]]:

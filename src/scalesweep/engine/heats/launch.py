@@ -1,11 +1,11 @@
 """The command lines and variables that start a round's workers."""
 
-import os
 import socket
 import sys
 from pathlib import Path
 from typing import Any
 
+from scalesweep.engine.slurm import is_under_slurm
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
 from scalesweep.model.contests import Case, Request
@@ -16,10 +16,6 @@ from scalesweep.worker.command.mpi import srun_step
 from scalesweep.worker.protocol import Order
 
 START = PACKAGE / "worker/start.py"
-
-
-def is_under_slurm() -> bool:
-    return "SLURM_JOB_ID" in os.environ
 
 
 def uses_srun(allocation: Allocation, on_cluster: bool) -> bool:

@@ -23,6 +23,7 @@ from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import JobFailure, Seat
 from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
+from scalesweep.engine.slurm import has_its_nodes_to_itself
 from scalesweep.model.contests import Request
 from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.store.codec import from_json
@@ -262,7 +263,7 @@ class Rival:
             others = (rival for rival in self._seat.heat if rival is not self)
             self.should_try_alone = any(self.could_suffer_from(rival, found) for rival in others)
         found = self.completed(found)
-        is_unreserved = self._seat.site.on_cluster and not launch.is_under_slurm()
+        is_unreserved = self._seat.site.on_cluster and not has_its_nodes_to_itself()
         flags = [*found.flags, UNRESERVED] if is_unreserved else found.flags
         self.ending = replace(found, flags=flags, machine=describe_host(found.machine))
 

@@ -6,11 +6,14 @@ from dataclasses import replace
 
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
+from scalesweep.engine.planning.sweeps import runtime_minutes
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import RESULTS, modified
 from scalesweep.tables.settings import open_axes
 
+_USABLE_RUNTIME = 0.9
+"""Of the minutes that a sweep gives its jobs. The rest is for Snakemake's start and end."""
 _CLEARED = ("SLURM_CONF", "SLURM_MPI_TYPE")
 """Snakemake's plugin clears these inside a job, and srun needs them."""
 
@@ -41,9 +44,9 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
             contests=contests,
             sweep_plans=[] if node_cores else _unsettled(plan.sweep_plans, contests),
             cells=own_cells,
-            allowed_seconds=_allowed_seconds([pending.due[s].request.case for s in due_stores])
-            + sum(c.strategy.seconds_to_explore(c) for c in contests)
-            + sum(e.limits.timeout for c in contests if c.profile for e in c.cases),
+            allowed_seconds=_allowed_seconds(
+                contests, [pending.due[s].request.case for s in due_stores]
+            ),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
             needs_opencl=plan.config.install_opencl and any(uses_opencl),
             first=first,
@@ -56,9 +59,13 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
     return specs
 
 
-def _allowed_seconds(rounds: list[Case]) -> float:
+def _allowed_seconds(contests: list[Contest], rounds: list[Case]) -> float:
+    if minutes := runtime_minutes(contests[0].resources):
+        return 60 * minutes * _USABLE_RUNTIME
     builds = {case.task.build_key: case for case in rounds if case.task.build_key}
-    return sum(case.limits.timeout for case in [*rounds, *builds.values()])
+    profiled = [case for contest in contests if contest.profile for case in contest.cases]
+    exploring = sum(contest.strategy.seconds_to_explore(contest) for contest in contests)
+    return exploring + sum(case.limits.timeout for case in [*rounds, *builds.values(), *profiled])
 
 
 def _unsettled(sweep_plans: list[SweepPlan], contests: list[Contest]) -> list[SweepPlan]:

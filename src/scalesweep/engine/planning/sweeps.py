@@ -1,8 +1,11 @@
 """One sweep of a config, as its strategy and its target see it at planning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from humanfriendly import InvalidTimespan, parse_timespan
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Measure, SweepConfig
@@ -90,3 +93,13 @@ def check_resources(sweep: SweepConfig) -> None:
             raise ConfigError(f"resources: {key} = {value!r}: unknown. {suggestion(key, known)}")
         if key == "gpu" and not str(value).isdecimal():
             raise ConfigError(f"resources: gpu = {value!r}: expected a number. See gpu_model.")
+
+
+def runtime_minutes(resources: Mapping[str, object]) -> float | None:
+    """Snakemake takes a number of minutes, or a span such as `2h`, and refuses anything else."""
+    given = str(resources.get("runtime"))
+    with suppress(ValueError):
+        return float(given)
+    with suppress(InvalidTimespan):
+        return float(parse_timespan(given)) / 60
+    return None

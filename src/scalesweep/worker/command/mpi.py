@@ -1,32 +1,46 @@
-"""MPI: the words that `{launch}` stands for, and where the ranks then ran."""
+"""MPI: the words that `{launch}` stands for."""
 
 import mmap
-import os
 import re
 import shutil
 import subprocess
-import sys
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.interface import Skip
 from scalesweep.worker.allocation import Allocation
-from scalesweep.worker.report import Rank
 
 OPEN_MPI, MPICH = "Open MPI", "MPICH"
-ENVIRONMENT = {
-    # Open MPI counts physical cores, where --cores may count their siblings too.
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    # In a container everyone is root.
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+_LIBRARIES = {
+    OPEN_MPI: rb"\0libmpi(_mpifh)?\.so\.[48]0\0",
+    MPICH: rb"\0libmpi(ch(fort)?\.so|(fort)?\.so\.12\0)",
 }
-_LIBRARIES = {OPEN_MPI: rb"\0libmpi(_mpifh)?\.so\.[48]0\0", MPICH: rb"\0libmpich(fort)?\.so"}
 _LAUNCHERS = {OPEN_MPI: "mpiexec.openmpi", MPICH: "mpiexec.mpich"}
-_SLURM_PLUGINS = {OPEN_MPI: "pmix", MPICH: "pmi2"}
+_VERSIONS = {MPICH: r"HYDRA|Intel\(R\) MPI", OPEN_MPI: "open-mpi|Open MPI"}
+SLURM_PLUGINS = {OPEN_MPI: "pmix", MPICH: "pmi2"}
+
+
+def environment(is_oversubscribed: bool) -> dict[str, str]:
+    """Open MPI counts physical cores, where --cores may count their siblings too."""
+    variables = {
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        # In a container everyone is root.
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    }
+    if is_oversubscribed:  # In Open MPI 5 this also turns the binding off.
+        variables["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
+    return variables
+
+
+def for_intel_under_srun(variables: Mapping[str, str]) -> dict[str, str]:
+    """Intel MPI reaches SLURM only through the library that this variable names."""
+    if "I_MPI_ROOT" not in variables or variables.get("SLURM_MPI_TYPE", "pmi2") != "pmi2":
+        return {}
+    from ctypes.util import find_library
+
+    return {"I_MPI_PMI_LIBRARY": found} if (found := find_library("pmi2")) else {}
 
 
 def library_of(programs: Sequence[str]) -> str | None:
@@ -44,8 +58,7 @@ def library_of(programs: Sequence[str]) -> str | None:
 
 
 def mpiexec(allocation: Allocation, library: str | None, path: str) -> list[str]:
-    usual = shutil.which("mpiexec", path=path) or shutil.which("mpirun", path=path)
-    if usual is None:
+    if (usual := _usual_launcher(path)) is None:
         raise Skip("No mpiexec is on the PATH. Install or load an MPI, or set the key `launcher`.")
     if library and _maker(usual) not in (library, None):
         usual = shutil.which(_LAUNCHERS[library], path=path)
@@ -57,19 +70,29 @@ def mpiexec(allocation: Allocation, library: str | None, path: str) -> list[str]
     return [usual, "-n", str(allocation.ranks)]
 
 
+def _usual_launcher(path: str) -> str | None:
+    return shutil.which("mpiexec", path=path) or shutil.which("mpirun", path=path)
+
+
 def _maker(launcher: str) -> str | None:
     said = _output(launcher, "--version")
-    return MPICH if "HYDRA" in said else OPEN_MPI if "open-mpi" in said else None
+    return next((name for name, sign in _VERSIONS.items() if re.search(sign, said)), None)
 
 
-def srun(allocation: Allocation, library: str | None, environment: Mapping[str, str]) -> list[str]:
+def srun(
+    allocation: Allocation, library: str | None, variables: Mapping[str, str], path: str
+) -> list[str]:
+    """A script shows no library, so it is taken to use the MPI whose module is loaded."""
     words = srun_step(allocation.nodes, allocation.ranks, allocation.ranks_per_node)
-    if library and "SLURM_MPI_TYPE" not in environment:
-        has_no_default = re.search(
-            r"MpiDefault *= (none|\(null\))", _output("scontrol", "show", "config")
-        )
-        if has_no_default and _SLURM_PLUGINS[library] in _output("srun", "--mpi=list"):
-            words.append(f"--mpi={_SLURM_PLUGINS[library]}")
+    if "SLURM_MPI_TYPE" in variables:
+        return words
+    if not library and (usual := _usual_launcher(path)):
+        library = _maker(usual)
+    has_no_default = re.search(
+        r"MpiDefault *= (none|\(null\))", _output("scontrol", "show", "config")
+    )
+    if library and has_no_default and SLURM_PLUGINS[library] in _output("srun", "--mpi=list"):
+        words.append(f"--mpi={SLURM_PLUGINS[library]}")
     return words
 
 
@@ -83,22 +106,3 @@ def srun_step(nodes: int, tasks: int, tasks_per_node: int) -> list[str]:
 def _output(*command: str) -> str:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     return done.stdout + done.stderr
-
-
-def pinning(cpus: Sequence[int], threads: int, notes: Path) -> list[str]:
-    """Goes between the launcher and the program. No two launchers bind in the same way."""
-    shares = [",".join(map(str, cpus[at : at + threads])) for at in range(0, len(cpus), threads)]
-    notes.mkdir(exist_ok=True)
-    script = os.fspath(Path(__file__).with_name("rank.py"))
-    return [sys.executable, "-IS", script, str(notes), "/".join(shares)]
-
-
-def read_notes(notes: Path) -> tuple[list[Rank], int]:
-    """The ranks of the last run, and the sum of their peaks on the fullest node, in bytes."""
-    ranks, peaks = [], Counter[str]()
-    for path in sorted(notes.glob("*"), key=lambda path: int(path.name)):
-        with suppress(ValueError):  # Another node's write has not arrived yet.
-            node, cpus, gpus, peak = path.read_text().split("\n")
-            ranks.append(Rank(node=node, cpus=[int(cpu) for cpu in cpus.split(",")], gpus=gpus))
-            peaks[node] += int(peak)
-    return ranks, max(peaks.values(), default=0)

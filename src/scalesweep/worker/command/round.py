@@ -12,12 +12,12 @@ from pathlib import Path
 from scalesweep.interface import Skip
 from scalesweep.worker import host
 from scalesweep.worker.background import ENDING, LONGEST_WAIT, adopt_orphans
-from scalesweep.worker.command import mpi
+from scalesweep.worker.command.launching import Launcher
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once
 from scalesweep.worker.command.shell import Ended, Failed, ending
 from scalesweep.worker.function.runtimes.host import HostLibraries
-from scalesweep.worker.placeholders import fill_text, names_in, paths_in, words_of
+from scalesweep.worker.placeholders import fill_text, names_in, paths_in
 from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
 from scalesweep.worker.report import (
     BACKGROUND,
@@ -41,7 +41,10 @@ class CommandWorker(Worker):
         super().__init__(order, rank, scratch, channel)
         self._program, self._allocation = Program(**order.task["program"]), order.allocation
         self._values = {**order.parameters, OUT: order.task["built"]}
-        self._files, self._notes = FileWatcher(scratch), scratch / "ranks"
+        self._files = FileWatcher(scratch)
+        self._launcher = Launcher(
+            order, self._program.launcher, host.available_cpus(), scratch / "ranks"
+        )
         self._environment = dict(os.environ)
         self._machine = Machine(nodes=self._allocation.nodes, processes=self._allocation.ranks or 1)
         self._runs: list[Ended] = []
@@ -57,6 +60,9 @@ class CommandWorker(Worker):
             traceback.print_exception(error)
             self.found = Report(status=Status.ERROR, message=str(error))
         print(self._last_output, file=sys.stderr)
+        if (placement := self._launcher.placement) and placement.notes:
+            nodes = self._machine.nodes if self.order.on_cluster else len(placement.nodes)
+            self._machine = replace(self._machine, ranks=placement.ranks, nodes=nodes)
         self.note_machine(self._machine)
 
     def _set_up(self) -> list[int]:
@@ -69,9 +75,9 @@ class CommandWorker(Worker):
         programs = [found for word in words if (found := shutil.which(word, path=path))]
         self._files.note_named([*programs, *words])
         if allocation.ranks:
-            self._environment = mpi.ENVIRONMENT | self._environment
+            self._environment = self._launcher.environment(variables) | self._environment
         if LAUNCH in names_in(self._program.command):
-            self._values[LAUNCH] = self._launch(cpus, mpi.library_of(programs), variables, path)
+            self._launcher.choose(cpus, programs, self._values, variables, path)
         recorded = host.runtime_variables(variables)
         self._machine = replace(self._machine, cpus_used=cpus, environment=recorded)
         return cpus
@@ -80,21 +86,6 @@ class CommandWorker(Worker):
         program, variables = self._program, self._environment | self._program.env
         lines = filter(None, [program.command, program.before, program.after])
         return [path for line in lines for path in paths_in(line, self._values, variables)]
-
-    def _launch(
-        self, cpus: list[int], library: str | None, variables: dict[str, str], path: str
-    ) -> list[str]:
-        if self._program.launcher is not None:
-            counts = {
-                "nodes": self._allocation.nodes,
-                "ranks_per_node": self._allocation.ranks_per_node,
-            }
-            return words_of(self._program.launcher, counts | self._values)
-        if self.order.on_cluster:
-            launcher = mpi.srun(self._allocation, library, variables)
-        else:
-            launcher = mpi.mpiexec(self._allocation, library, path)
-        return launcher + mpi.pinning(cpus, self._allocation.threads, self._notes)
 
     def _take_turns(self, cpus: list[int]) -> Report:
         self.tell(Phase("running"))
@@ -120,10 +111,10 @@ class CommandWorker(Worker):
             status=Status.OK,
             calls_per_sample=1,
             first_call_seconds=first_seconds,
-            warnings=_of_the_background(left_running),
+            warnings=_of_the_background(left_running) | self._launcher.warnings,
             cpu_ratio=usage.cpu_seconds / usage.wall_seconds if usage else None,
             usage=usage,
-            peak_memory_mb=self._peak_bytes / 1e6 or None,
+            peak_memory_mb=max(self._peak_bytes, self._launcher.peak_bytes) / 1e6 or None,
         )
 
     def _usage(self) -> ResourceUsage | None:
@@ -137,14 +128,18 @@ class CommandWorker(Worker):
         return replace(usage, counters=dict(self._counted))
 
     def _run(self) -> tuple[Ran, Ended]:
+        if LAUNCH in names_in(self._program.command):
+            return self._launcher.run(self._run_once)
+        return self._run_once(None)
+
+    def _run_once(self, launch: list[str] | None) -> tuple[Ran, Ended]:
+        values = self._values if launch is None else self._values | {LAUNCH: launch}
         self.counters.start()
-        run, ended = run_once(self._program, self._values, self._environment, self.scratch)
-        ranks, of_the_ranks = mpi.read_notes(self._notes)
+        run, ended = run_once(self._program, values, self._environment, self.scratch)
         # Linux counts the memory of this process, from which the shell starts, as the program's.
-        is_telling = ended.peak_bytes > host.process_memory_mb("VmHWM") * 1e6
-        peaks = [self._peak_bytes, of_the_ranks, ended.peak_bytes if is_telling else 0]
-        self._last_output, self._peak_bytes = run.output, max(peaks)
-        self._machine = replace(self._machine, ranks=ranks)
+        if ended.peak_bytes > host.process_memory_mb("VmHWM") * 1e6:
+            self._peak_bytes = max(self._peak_bytes, ended.peak_bytes)
+        self._last_output = run.output
         return run, ended
 
 
