@@ -127,6 +127,15 @@ def test_nodes_follow_from_ranks_and_threads_and_equal_allocations_are_shared():
     assert per_node == [1, 64, 16, 64, 32]
 
 
+@pytest.mark.parametrize("runtime", [30, "0.5h"])
+def test_a_race_budgets_for_the_minutes_that_its_job_is_given(runtime):
+    sweep = f"command: 'x {{a}}', grid: {{a: [1, 2]}}, resources: {{runtime: {runtime!r}}}"
+    planned = plan(sweep + ", measure: {timeout: 9000}", 64)
+    spec, _ = make_specs(find_pending(planned), planned, 64)
+    assert 25 * 60 < spec.allowed_seconds < 30 * 60
+    assert cluster_resources(spec)["runtime"] == runtime
+
+
 def test_gpus_are_asked_for_by_the_node_and_a_profile_is_kept():
     profile = {"slurm_extra": "--mail-type=END", "gpu_model": "a100", "gres": "lscratch:10"}
     sweep = """study: stencil, fixed: {layout: 2x2, processes: 4}, grid: {platform: [gpu, cpu]},

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -120,12 +121,14 @@ def test_any_launcher_is_verified_for_a_program_a_script_and_mpi4py(project):
     require(all(map(shutil.which, ("mpicc.openmpi", "mpicc.mpich"))), "needs Open MPI and MPICH")
     shutil.copy(DATA / "ranks.c", project.folder)
     project.write("wrapped.sh", '"$@"; exit $?')
+    # mpi4py looks for MPICH under its usual name, which Debian has changed.
+    (project.folder / "libmpi.so.12").symlink_to(next(Path("/usr/lib").glob("*/libmpich.so.12")))
     grid = {"mpi": ["openmpi", "mpich"], "by": ["openmpi", "mpich"]}
     own = {"launcher": "mpiexec.{by} -n {ranks}", "grid": grid, "fixed": {"ranks": 2}}
     built = own | {"build": "mpicc.{mpi} ranks.c -o {out}/ranks"}
     python = {
         "command": f"{{launch}} {sys.executable} -c 'from mpi4py import MPI'",
-        "env": {"MPI4PY_LIBMPI": "{mpi}"},
+        "env": {"MPI4PY_LIBMPI": "{mpi}", "LD_LIBRARY_PATH": str(project.folder)},
         "grid": grid | {"mpi": ["libmpi.so.40", "libmpich.so.12"]},
     }
     sweeps = {
