@@ -52,7 +52,7 @@ def test_an_arm_processor_has_a_name(tmp_path, monkeypatch):
 
 
 def test_locally_each_process_gets_a_gpu_of_its_own(monkeypatch):
-    case = made_up_case({"layout": "2", "platform": "gpu", "processes": 2})
+    case = made_up_case({"layout": "2", "platform": "gpu", "processes": 2}, libraries={"jax": "1"})
     case = replace(case, allocation=replace(case.allocation, processes_per_node=1))
     asked = []
     monkeypatch.setattr("jax.distributed.initialize", lambda *_, **how: asked.append(how))

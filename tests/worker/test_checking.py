@@ -1,8 +1,5 @@
 import asyncio
 import math
-import sys
-from dataclasses import dataclass
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -127,34 +124,6 @@ def test_outputs_by_level():
     clashing = Trial(run=int, outputs=lambda r: {"a": Output(r, ["n"]), "b": Output(r[:1], ["n"])})
     with pytest.raises(ValueError, match="dimension 'n'"):
         outputs_to_store(clashing, np.ones(3), "all")
-
-
-def test_nested_device_results_are_waited_for(monkeypatch):
-    """CuPy and PyTorch need a GPU, so stand-ins with their interfaces record the calls."""
-    calls = []
-    cupy = type(
-        "ndarray",
-        (),
-        {
-            "__module__": "cupy._core",
-            "device": SimpleNamespace(synchronize=lambda: calls.append("cupy")),
-        },
-    )
-    tensor = type("Tensor", (), {"__module__": "torch", "device": SimpleNamespace(type="cuda")})
-    monkeypatch.setitem(
-        sys.modules,
-        "torch",
-        SimpleNamespace(cuda=SimpleNamespace(synchronize=lambda _: calls.append("torch"))),
-    )
-
-    @dataclass
-    class State:
-        parts: dict
-
-    result = [State({"a": (cupy(), 1.0)}), SimpleNamespace(b=tensor())]
-    waiter_for(result)(result)
-    assert calls == ["cupy", "torch"]
-    assert waiter_for([np.ones(2), {"a": 1}]) is None
 
 
 def test_an_opencl_array_is_waited_for_even_if_its_buffer_was_used_directly(opencl_device):

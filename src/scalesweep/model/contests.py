@@ -64,8 +64,11 @@ class Case:
         return self.point.id
 
     @property
-    def on_jax_gpu(self) -> bool:
-        return bool(self.allocation.gpus) and not self.needs_opencl
+    def gpu_runtime(self) -> str:
+        """A study that uses OpenCL finds its own device."""
+        if not self.allocation.gpus or self.needs_opencl:
+            return ""
+        return "jax" if "jax" in self.identity.libraries else "cuda"
 
 
 @dataclass(frozen=True, kw_only=True)

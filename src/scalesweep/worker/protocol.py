@@ -30,7 +30,8 @@ class Order:
     parameters: dict[str, Any]
     roles: Roles
     allocation: Allocation
-    on_jax_gpu: bool
+    gpu_runtime: str
+    """What must find its GPUs: `jax`, `cuda`, or nothing."""
     env: dict[str, str]
     placement: str
     seconds: float
@@ -43,6 +44,8 @@ class Order:
     """In a job of SLURM, where srun can reach its other nodes."""
     in_a_heat: bool = False
     """Rivals may be alive beside it."""
+    rivals_device_share: float = 0
+    """What they hold of the GPU's memory."""
     coordinator: str = ""
     """The address at which a point's processes meet."""
     compile_cache: str = ""

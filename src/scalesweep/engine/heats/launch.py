@@ -39,7 +39,7 @@ def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool
         parameters=case.point.parameters,
         roles=case.roles,
         allocation=case.allocation if by_srun else case.allocation.on_one_node(),
-        on_jax_gpu=case.on_jax_gpu,
+        gpu_runtime=case.gpu_runtime,
         env=identity.env,
         placement=identity.placement,
         seconds=identity.seconds,

@@ -106,7 +106,11 @@ class Rival:
             self.ending = Measurement(status=Status.OUT_OF_MEMORY, message=self.log)
             return
         order = launch.order(self.request, self.task(), self.by_srun, in_a_heat)
-        replace(order, compile_cache=str(self._seat.compile_cache or "")).write(self.scratch)
+        replace(
+            order,
+            compile_cache=str(self._seat.compile_cache or ""),
+            rivals_device_share=sum(rival.device_share for rival in self._company()),
+        ).write(self.scratch)
         self._stop_the_others()
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun),

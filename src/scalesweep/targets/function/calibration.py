@@ -30,7 +30,7 @@ def calibration_contests(contests: list[Contest], machine: str, cores: int) -> l
     first_users: dict[str, Contest] = {}
     for contest in contests:
         for case in contest.cases:
-            first_users.setdefault("gpu" if case.on_jax_gpu else "cpu", contest)
+            first_users.setdefault("gpu" if case.gpu_runtime else "cpu", contest)
     return [
         Contest(
             title=CALIBRATION,

@@ -4,6 +4,7 @@ import copy
 import gc
 import math
 import os
+import re
 import resource
 import time
 import traceback
@@ -19,6 +20,7 @@ from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker import host
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.background import ENDING, LONGEST_WAIT, Background, python_threads
+from scalesweep.worker.function import accelerators
 from scalesweep.worker.function.arguments import arguments_for
 from scalesweep.worker.function.caches import Caches
 from scalesweep.worker.function.checks import judging, outputs
@@ -31,7 +33,7 @@ from scalesweep.worker.function.checks.expecting import (
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.loading import import_study
 from scalesweep.worker.function.runtimes import RUNTIMES
-from scalesweep.worker.function.runtimes.base import Device, Team
+from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
 from scalesweep.worker.protocol import (
     Channel,
@@ -59,11 +61,15 @@ from scalesweep.worker.tracing import FileWatcher
 
 _UNCHECKED = -1.0
 _LEAVES_WORK = (
-    "Its calls leave threads or processes running in the background, whose work is not timed. "
+    "Its calls leave threads, processes or a GPU working in the background, which is not timed. "
     "Let `run` or `wait` wait for them."
 )
-# XLA, OpenCL, CuPy and PyTorch each have their own way to say it.
-_SIGNS_OF_NO_MEMORY = ("RESOURCE_EXHAUSTED", "MEM_OBJECT_ALLOCATION_FAILURE", "OutOfMemoryError")
+_SIGNS_OF_NO_MEMORY = re.compile(
+    "RESOURCE_EXHAUSTED|MEM_OBJECT_ALLOCATION_FAILURE|OutOfMemoryError|CUDA_ERROR_OUT_OF_MEMORY|"
+    r"\bCU[A-Z_]+_ALLOC(ATION)?_FAILED|cudaErrorMemoryAllocation|CUDA error: out of memory|"
+    "DefaultCPUAllocator: can't allocate"
+)
+"""XLA, OpenCL, CUDA, its libraries, CuPy and PyTorch each have their own way to say it."""
 
 
 class FunctionWorker(Worker):
@@ -171,7 +177,10 @@ class FunctionWorker(Worker):
         children_before = _children_peak_mb()
         gc.collect()
         host.reset_peak_memory()
-        sampler, caches = Sampler(trial, self.team), Caches(within_reach(trial.run))
+        on_cpu = self.order.allocation.platform == "cpu"
+        find_drain = (lambda: None) if on_cpu else accelerators.find_drain
+        sampler = Sampler(trial, self.team, find_drain=find_drain)
+        caches = Caches(within_reach(trial.run))
         once = self.order.once
         if not once:
             sampler.warm_up(self.order.seconds)
@@ -195,7 +204,6 @@ class FunctionWorker(Worker):
         self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
         (peak_mb,) = self.team.largest([max(host.process_memory_mb("VmHWM"), children_mb)])
-        device = _device(self.order)
         self._note_compiling(trial, sampler, compiled_before)
         if filled_at_first and not caches.filled():
             self._note_a_cache(sampler)
@@ -208,12 +216,9 @@ class FunctionWorker(Worker):
             calls_per_sample=sampler.calls_per_sample,
             cpu_ratio=sampler.cpu_ratio if math.isfinite(sampler.cpu_ratio) else None,
             peak_memory_mb=peak_mb,
-            device_memory_mb=device.peak_bytes / 1e6 if device and device.peak_bytes else None,
         )
-        # JAX takes a GPU unasked, if the study names no platform.
-        platform = "gpu" if device else self.found.machine.platform
-        name = str(trial.device or (device.name if device else "")) or None
-        self.note_machine(replace(self.found.machine, platform=platform, device=name))
+        self.found = accelerators.with_its_device(self.found, self.order, trial.device)
+        self.note_machine(self.found.machine)
         self._own_seconds = sampler.own_seconds
         return sampler.result
 
@@ -223,7 +228,8 @@ class FunctionWorker(Worker):
         while isinstance(command := self.channel.receive(), TakeTurn):
             background = Background()
             samples = sampler.once() if once else sampler.turn(command.seconds, command.lead_in)
-            waits.append(background.wait(LONGEST_WAIT if once else ENDING))
+            on_the_gpu = accelerators.seconds_until_idle()
+            waits.append(max(on_the_gpu, background.wait(LONGEST_WAIT if once else ENDING)))
             self.tell(samples)
         if once:
             return any(ENDING <= wait < LONGEST_WAIT for wait in waits)
@@ -234,14 +240,11 @@ class FunctionWorker(Worker):
         return sketch_of(result, order.number_type, own_seconds) if order.is_first else None
 
     def _ready(self, sampler: Sampler) -> Ready:
-        device = _device(self.order)
         return Ready(
             cpus=self.found.machine.cpus_used,
             sample_seconds=sampler.sample_seconds,
             peak_bytes=host.process_memory_mb("VmHWM") * 1e6,
-            device_share=device.peak_bytes / device.limit_bytes
-            if device and device.limit_bytes
-            else 0,
+            device_share=accelerators.share_of_memory(self.order),
         )
 
     def _note_compiling(self, trial: Trial, sampler: Sampler, before_the_turns: float) -> None:
@@ -306,10 +309,6 @@ def _count(value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _device(order: Order) -> Device | None:
-    return next(filter(None, (runtime.device(order) for runtime in RUNTIMES)), None)
-
-
 def _children_peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
 
@@ -319,5 +318,5 @@ def _failure(error: Exception) -> Report:
         return Report(status=Status.SKIPPED, message=str(error))
     traceback.print_exception(error)
     text = f"{type(error).__name__}: {error}"
-    exhausted = isinstance(error, MemoryError) or any(sign in text for sign in _SIGNS_OF_NO_MEMORY)
+    exhausted = isinstance(error, MemoryError) or _SIGNS_OF_NO_MEMORY.search(text)
     return Report(status=Status.OUT_OF_MEMORY if exhausted else Status.ERROR, message=text[:2000])

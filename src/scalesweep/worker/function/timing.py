@@ -11,7 +11,7 @@ from typing import Any
 
 from scalesweep.interface import Trial
 from scalesweep.worker.function.runtimes.base import Team
-from scalesweep.worker.function.waiting import awaited, require_done, waiter_for
+from scalesweep.worker.function.waiting import Drain, awaited, require_done, waiter_for
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS, Samples
 from scalesweep.worker.report import ResourceUsage
 from scalesweep.worker.resource_usage import Tally
@@ -32,10 +32,15 @@ class _Sample:
 
 class Sampler:
     def __init__(
-        self, trial: Trial, team: Team, clock: Callable[[], float] = time.perf_counter
+        self,
+        trial: Trial,
+        team: Team,
+        clock: Callable[[], float] = time.perf_counter,
+        find_drain: Callable[[], Drain | None] = lambda: None,
     ) -> None:
         self._run, self._wait = trial.run, trial.wait
         self._trial, self._team, self._clock = trial, team, clock
+        self._find_drain, self._drain = find_drain, find_drain()
         self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
         self.calls_per_sample = 1
         self.first_call = self.warmup = self.sample_seconds = 0.0
@@ -77,6 +82,8 @@ class Sampler:
 
     def turn(self, seconds: float, lead_in: int) -> Samples:
         """At least one sample, and then as many as fill that much wall time."""
+        if self._find_drain() != self._drain:  # A later call than the first has started a GPU.
+            self._learn_to_wait(self.result)
         # A pause in the lead-in must not use up the turn, or it could fall there every time.
         elapsed = sum(min(self._sample().wall, self.sample_seconds) for _ in range(lead_in))
         taken: list[_Sample] = []
@@ -94,7 +101,9 @@ class Sampler:
         forked: list[bool] = []
         os.register_at_fork(after_in_parent=lambda: forked.append(True))
         self._run = leaving_forks_behind(self._learn_to_run)
-        self._wait = self._trial.wait or self._learn_to_wait
+        self._wait = self._learn_to_wait
+        if self._drain:  # Or what `prepare` has launched would run on into the timed region.
+            self._drain()
         sample = self._sample()
         if not self._trial.wait:
             require_done(self.result)
@@ -110,7 +119,8 @@ class Sampler:
         return result
 
     def _learn_to_wait(self, result: Any) -> None:
-        self._wait = waiter_for(result)
+        self._drain = self._find_drain()
+        self._wait = waiter_for(result, self._trial.wait, self._drain)
         if self._wait:
             self._wait(result)
 
@@ -151,7 +161,7 @@ class Sampler:
 
     def _reset(self, reset: Callable[[], Any]) -> None:
         state = awaited(reset())
-        if wait := waiter_for(state):  # Or an upload would run on into the timed region.
+        if wait := waiter_for(state, drain=self._drain):  # Or an upload would be timed.
             wait(state)
         self._team.barrier()
 

@@ -10,8 +10,11 @@ from typing import Any
 
 from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Runtime
+from scalesweep.worker.function.runtimes.jax import has_taken_a_gpu
 
 _BY_PACKAGE = {package: runtime for runtime in RUNTIMES for package in runtime.packages}
+Wait = Callable[[Any], Any]
+Drain = Callable[[], None]
 _DEEPEST = 8
 _MOST_ITEMS = 100
 """Of each list, when looking for work that was not done."""
@@ -23,7 +26,8 @@ def _runtime(value: Any) -> Runtime | None:
 
 
 def _is_asynchronous(value: Any) -> bool:
-    return hasattr(value, "block_until_ready") or _runtime(value) is not None
+    runtime = _runtime(value)
+    return hasattr(value, "block_until_ready") or bool(runtime and runtime.may_be_unfinished(value))
 
 
 def children_of(value: Any) -> Mapping[Any, Any] | None:
@@ -52,15 +56,42 @@ def _finish_all(result: Any) -> None:
     for _, leaf in leaves(result):
         if hasattr(leaf, "block_until_ready"):
             leaf.block_until_ready()
-        elif runtime := _runtime(leaf):
+        elif (runtime := _runtime(leaf)) and runtime.may_be_unfinished(leaf):
             runtime.finish(leaf)
 
 
-def waiter_for(result: Any) -> Callable[[Any], Any] | None:
-    """How to wait for results like this one, or None if they are finished on return."""
+def waiter_for(result: Any, own: Wait | None = None, drain: Drain | None = None) -> Wait | None:
+    """How to wait for results like this one, or None if they are finished on return.
+
+    `own` is the study's way, and `drain` waits until CUDA's devices are idle.
+    """
+    if drain is None or _is_left_to_jax(result):
+        return own or _waiter_of_the_libraries(result)
+    if own is None and all(_is_drained(leaf) for _, leaf in leaves(result)):
+        return lambda _: drain()
+    first = own or _finish_all
+    return lambda value: (first(value), drain())
+
+
+def _waiter_of_the_libraries(result: Any) -> Wait | None:
     if hasattr(result, "block_until_ready"):
         return lambda array: array.block_until_ready()
     return _finish_all if any(_is_asynchronous(leaf) for _, leaf in leaves(result)) else None
+
+
+def _is_drained(leaf: Any) -> bool:
+    runtime = _runtime(leaf)
+    return not _is_asynchronous(leaf) or bool(runtime and runtime.is_drained_with_cuda)
+
+
+def _is_left_to_jax(result: Any) -> bool:
+    """It holds JAX's arrays on a GPU, and no other library's."""
+    on_a_gpu = {
+        hasattr(leaf, "block_until_ready")
+        for _, leaf in leaves(result)
+        if hasattr(leaf, "block_until_ready") or hasattr(type(leaf), "__cuda_array_interface__")
+    }
+    return on_a_gpu == {True} and has_taken_a_gpu()
 
 
 def to_host(leaf: Any) -> Any:

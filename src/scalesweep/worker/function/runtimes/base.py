@@ -38,6 +38,8 @@ class Runtime:
 
     packages: tuple[str, ...] = ()
     """Values whose types come from these may be unfinished when a call returns."""
+    is_drained_with_cuda = False
+    """Once CUDA's devices are idle, its values need no `finish`."""
     compiler: str | None = None
     """The package whose import makes `watch_compiler` possible."""
 
@@ -54,6 +56,14 @@ class Runtime:
 
     def stop_caching(self) -> None:
         """Code that is compiled in the timed calls must cost what it would without the cache."""
+
+    def may_be_unfinished(self, value: Any) -> bool:
+        """Asked of a value from its `packages`."""
+        return True
+
+    def drain(self) -> Callable[[], None] | None:
+        """If the process has used its devices: a wait until they are idle."""
+        return None
 
     def finish(self, value: Any) -> None:
         """Blocks until one of this runtime's values is computed."""

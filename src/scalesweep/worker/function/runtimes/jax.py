@@ -43,7 +43,7 @@ class Jax(Runtime):
         team = None
         if order.allocation.processes > 1:
             team = JaxTeam(order.allocation, rank, order.coordinator)
-        if order.on_jax_gpu:
+        if order.gpu_runtime == "jax":
             _require_gpus(order.allocation.gpus)
         return team
 
@@ -65,7 +65,7 @@ class Jax(Runtime):
 
     def device(self, order: Order) -> Device | None:
         """Of this process's GPUs, the one with the largest peak."""
-        if not order.on_jax_gpu and not _has_taken_a_gpu():
+        if not has_taken_a_gpu():
             return None
         import jax
 
@@ -112,7 +112,7 @@ class JaxTeam(Team):
         jax.distributed.shutdown()
 
 
-def _has_taken_a_gpu() -> bool:
+def has_taken_a_gpu() -> bool:
     """Asking for its devices would start JAX, in a study that may only have imported it."""
     bridge = sys.modules.get("jax._src.xla_bridge")
     return bool(bridge and bridge.backends_are_initialized() and bridge.default_backend() == "gpu")

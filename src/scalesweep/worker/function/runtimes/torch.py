@@ -1,4 +1,4 @@
-"""PyTorch."""
+"""PyTorch. Its own wait is for devices that are not CUDA's."""
 
 import sys
 from typing import Any
@@ -8,15 +8,24 @@ from scalesweep.worker.function.runtimes.base import Runtime
 
 class Torch(Runtime):
     packages = ("torch",)
+    is_drained_with_cuda = True
+
+    def may_be_unfinished(self, value: Any) -> bool:
+        return _is_tensor(value) and value.device.type not in ("cpu", "meta")
 
     def finish(self, value: Any) -> None:
-        if value.device.type != "cpu":
-            getattr(sys.modules["torch"], value.device.type).synchronize(value.device)
+        getattr(sys.modules["torch"], value.device.type).synchronize(value.device)
 
     def to_host(self, value: Any) -> Any:
-        tensor = value.detach().cpu()
+        if not _is_tensor(value):
+            return value
+        tensor = value.to_dense()
         if str(tensor.dtype) != "torch.bfloat16":
-            return tensor.numpy()
+            return tensor.numpy(force=True)
         from ml_dtypes import bfloat16  # NumPy has no such type of its own. JAX brings this one.
 
-        return tensor.float().numpy().astype(bfloat16)
+        return tensor.float().numpy(force=True).astype(bfloat16)
+
+
+def _is_tensor(value: Any) -> bool:
+    return isinstance(value, sys.modules["torch"].Tensor)
