@@ -1,10 +1,12 @@
 import gc
 import os
+import subprocess
+import sys
 
 import hypothesis
 import pytest
 
-from support import IN_PROCESS_JAX, Project, require
+from support import DATA, IN_PROCESS_JAX, Project, require
 
 os.environ.update(IN_PROCESS_JAX)
 KERNELS = ("particle_mesh", "gpe", "nbody", "stencil")
@@ -42,9 +44,6 @@ def project(tmp_path):
 
 @pytest.fixture(scope="session")
 def opencl_device():
-    import subprocess
-    import sys
-
     from scalesweep.devices.opencl import NoDevice, choose_device
 
     subprocess.run([sys.executable, "-m", "scalesweep.devices.opencl_install"], check=True)
@@ -52,3 +51,12 @@ def opencl_device():
         return choose_device(double=True)
     except NoDevice as error:
         require(False, str(error))
+
+
+@pytest.fixture(scope="session")
+def cuda_stand_in(tmp_path_factory):
+    """The variables with which a process finds it in place of NVIDIA's driver."""
+    folder = tmp_path_factory.mktemp("cuda")
+    flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", folder / "libcuda.so.1"]
+    subprocess.run(["gcc", DATA / "stand_in_cuda.c", *flags], check=True)
+    return {"LD_LIBRARY_PATH": str(folder)}

@@ -67,3 +67,11 @@ void fail(int context) { contexts[context].failure = ILLEGAL_ADDRESS; }
 int is_busy(int context) { return now() < contexts[context].busy_until; }
 int is_active(int context) { return contexts[context].is_active; }
 int count_of_waits(void) { return waits; }
+
+/* What benchmarks/gpu_kernels/waits.py calls. An event holds the time at which the work ends. */
+int cuMemAlloc_v2(void **memory, size_t bytes) { return 0; }
+int cuMemsetD32Async(void *memory, int value, size_t words, void *stream) { launch(0, 1); return 0; }
+int cuEventCreate(double **event, int flags) { *event = malloc(sizeof **event); return 0; }
+int cuEventRecord(double *event, void *stream) { launch(0, 0); *event = contexts->busy_until; return 0; }
+int cuEventSynchronize(double *event) { return cuCtxSynchronize(); }
+int cuEventElapsedTime(float *milliseconds, double *start, double *end) { *milliseconds = (*end - *start) * 1e3; return 0; }

@@ -1,6 +1,5 @@
 """CUDA through its driver, against a stand-in whose work is asynchronous, and the real PyTorch."""
 
-import subprocess
 from dataclasses import dataclass
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -12,7 +11,7 @@ import scalesweep
 from scalesweep.worker.function import waiting
 from scalesweep.worker.function.round import _failure
 from scalesweep.worker.function.waiting import waiter_for
-from support import DATA, require
+from support import require
 
 STUDY = """
 import ctypes, os, pathlib
@@ -48,13 +47,11 @@ def prepare(how: str, megabytes: int = 0PLATFORM):
 
 
 @pytest.fixture
-def on_a_stand_in(project):
+def on_a_stand_in(project, cuda_stand_in):
     (project.folder / "held").mkdir()
-    flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", project.folder / "libcuda.so.1"]
-    subprocess.run(["gcc", DATA / "stand_in_cuda.c", *flags], check=True)
     project.write("any.py", STUDY.replace("PLATFORM", ""))
     project.write("named.py", STUDY.replace("PLATFORM", ", platform: str = 'cpu'"))
-    project.environment = {"LD_LIBRARY_PATH": str(project.folder)}
+    project.environment = cuda_stand_in
     return project
 
 
