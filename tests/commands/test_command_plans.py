@@ -56,6 +56,22 @@ def test_a_mistake_is_named(sweep, words):
         plan(sweep)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
+def test_a_template_that_would_stay_unfilled_is_refused(encoding):
+    Path("deck.in").write_text("cells = {n:5d}", encoding)
+    with pytest.raises(ConfigError, match="Save it as UTF-8"):
+        plan("command: 'x {n} {scratch}', templates: deck.in, grid: {n: [1]}")
+
+
+@pytest.mark.parametrize(
+    ("times", "values"), [(0.6, [1000, 600, 360, 216]), (0.3, [1000, 300, 90, 27])]
+)
+def test_a_falling_range_lands_on_its_whole_numbers(times, values):
+    grid = f"{{n: {{from: 1000, to: {values[-1]}, times: {times}}}}}"
+    found = cases(f"command: 'x {{n}}', grid: {grid}")
+    assert {case.point.parameters["n"] for case in found} == set(values)
+
+
 def test_what_a_commands_id_covers(monkeypatch):
     files = ["bin/solver", "src/deep/a.h", "data/1.txt", "main.c", "deck.in"]
     for name in [*files, "src/a.o"]:

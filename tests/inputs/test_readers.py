@@ -71,6 +71,9 @@ def test_an_ambiguous_table_names_the_cause(text, cause, tmp_path):
         "#  k/h  P\n 0.1000E+00 0.2000E+04\n 0.1000E+01 0.6000E+02\n",
         "P(k);K\n60;1\n2000;0,1\n",
         "k P_nl P_lin Delta^2 z\n0.1 1 2e3 1 0\n1 1 60 1 0\n",
+        "k,P,Remarks\n0.1,2e3,first shell\n1,60,\n",
+        "k;P;Remarks\n0,1;2e3;\n1;60;noisy\n",
+        "k, P, from CAMB\n0.1 2e3\n1 60\n",
         *(
             f"{header}\n0.1 2e3\n1 60\n"
             for header in (

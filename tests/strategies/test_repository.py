@@ -1,10 +1,13 @@
 """Names of revisions, and what a checkout holds."""
 
+import shutil
 import subprocess
 
 import pytest
 
 from scalesweep.identity.git import GitError, checked_out, repository_root
+from scalesweep.store.format import CHECKOUTS
+from scalesweep.strategies.revisions.repository import checkouts, exporting
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
 from scalesweep.strategies.revisions.repository.names import resolve
 from support import Repository
@@ -107,6 +110,41 @@ def test_a_submodule_is_exported_at_its_own_commit(repository, tmp_path):
     subprocess.run(["git", "-C", "library", "add", "x.h"], check=True)
     assert exported(repository, "HEAD") == {"library/x.h": "old"}
     assert exported(repository, "working") == {"library/x.h": "new"}
+    repository.git("rm", "--quiet", "--force", "library")
+    repository.commit("dropped", {})
+    shutil.rmtree(repository.folder / CHECKOUTS)
+    assert exported(repository, "HEAD~1") == {"library/x.h": "old"}
+    for lost in (".git/modules", CHECKOUTS):
+        shutil.rmtree(repository.folder / lost)
+    with pytest.raises(GitError, match="submodule library, which this clone lacks"):
+        exported(repository, "HEAD~1")
+    (repository.folder / "library").mkdir()
+    assert exported(repository, "HEAD~1") == {}
+
+
+def test_revisions_share_a_large_file_and_get_it_back_if_it_is_overwritten(repository, monkeypatch):
+    monkeypatch.setattr(exporting, "LARGEST_COPY", 500)
+    large = "x" * 501
+    repository.commit("a", {"deep/data": large, "small": "a"})
+    repository.commit("b", {"small": "b"})
+    for _ in range(2):
+        assert exported(repository, "HEAD~1") == {"deep/data": large, "small": "a"}
+        assert exported(repository, "HEAD") == {"deep/data": large, "small": "b"}
+        one, other = (repository.folder / CHECKOUTS).glob("*/deep/data")
+        assert one.samefile(other)
+        one.write_text("spoilt")
+
+
+def test_a_linked_file_follows_a_folder_that_is_moved(repository, monkeypatch):
+    monkeypatch.setattr(checkouts, "LARGEST_COPY", 5)
+    repository.commit("a", {})
+    repository.write("data.bin", "the right data")
+    exported(repository, "HEAD")
+    old = repository.folder
+    repository.folder = old.rename(old.with_name(f"{old.name} moved"))
+    old.mkdir()
+    (old / "data.bin").write_text("other data")
+    assert exported(repository, "HEAD") == {"data.bin": "the right data"}
 
 
 def test_moved_code_and_optional_modules_are_not_overlaid(repository):

@@ -169,7 +169,7 @@ def test_the_recipe_for_ci(repository):
         "a", {"solver.py": solver(1), "study.py": STUDY, "config/config.yaml": config}
     )
     summary = repository.folder / "summary.md"
-    repository.environment = {"BASE": base, "GITHUB_STEP_SUMMARY": str(summary)}
+    repository.environment = {"GITHUB_STEP_SUMMARY": str(summary)}
     for text, code, words in (
         (solver(1, edit=1), 0, "| s | same |"),
         (solver(1.15), 1, "| s | slower | 1 s | 1.15 s | 1.15 |"),
@@ -177,6 +177,7 @@ def test_the_recipe_for_ci(repository):
         (solver(1, answer=8), 1, "Outputs changed"),
         ("def broken(", 1, "from ok to error"),
     ):
+        repository.git("reset", "--hard", base)
         repository.commit("a change", {"solver.py": text})
         assert repository.call(["bash", "-c", f"{BIN}/{recipe}"], None) == code, repository.output
         assert words in summary.read_text()

@@ -90,7 +90,8 @@ def read_table(path: Path, names: Names, *, header_needed: bool) -> Table:
     # The header is the nearest line above the numbers that names them; a title may name them too.
     above = [(n, line) for n, line in lines if n < first_row[0]]
     headers = [(n, *found) for n, line in above if (found := _header(line, names))]
-    if headers and (header_needed or not _is_a_title(headers[-1][1], names, first_row[1])):
+    below = [line for n, line in lines if n >= first_row[0] and not _is_marked(line)]
+    if headers and (header_needed or not _is_a_title(*headers[-1][1:], names, below)):
         start, columns, separator = headers[-1]
     elif header_needed:
         raise ValueError(_missing_header(text, names, first_row[1]))
@@ -133,9 +134,12 @@ def _is_marked(line: str) -> bool:
     return line.lstrip()[0] in _COMMENT and not _FAILED_CELL.match(line.lstrip())
 
 
-def _is_a_title(columns: list[str], names: Names, first_row: str) -> bool:
-    """A sentence that mentions the columns, above just those columns."""
-    return len(list(filter(None, columns))) > len(names) == _width(first_row)
+def _is_a_title(columns: list[str], separator: str, names: Names, rows: list[str]) -> bool:
+    """A sentence that mentions the columns, above just those columns. A remark is a column too."""
+    count = len(list(filter(None, columns)))
+    fits = any(len(_split(row.partition("#")[0].strip(), separator)) == count for row in rows)
+    starts_with_them = set(columns[: len(names)]) == names.keys()
+    return count > len(names) == _width("".join(rows[:1])) and not (fits and starts_with_them)
 
 
 def _width(row: str) -> int:

@@ -37,7 +37,7 @@ class Range(Sequence[Any]):
             value = self.start * self.step**index
         else:
             value = self.start / self.step**index
-        return int(value) if self.is_whole else float(value)
+        return round(value) if self.is_whole else float(value)
 
     @property
     def rises(self) -> bool:

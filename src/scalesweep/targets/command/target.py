@@ -43,6 +43,7 @@ from scalesweep.worker.placeholders import (
 )
 
 _SETTINGS = ("threads", "ranks", "variant")
+_WIDE_PLACEHOLDER = re.compile(rb"\{\0+\w\0+(?:[ -|]\0+){0,60}\}")
 LARGEST_TEMPLATE = 10_000_000
 _BUILD_VARIABLE = re.compile(
     r"(\w+_)?(CC|CXX|FC|F77|F90)|\w*FLAGS|LD|LDLIBS|LIBS|C?PATH|LIBRARY_PATH|CMAKE_\w+"
@@ -252,7 +253,10 @@ def _template(name: str, file: str) -> str:
         raise ConfigError(f"templates: '{file}': no such file (paths start from {Path.cwd()}).")
     if Path(file).stat().st_size > LARGEST_TEMPLATE:
         raise ConfigError(f"templates: '{file}' is larger than 10 MB, the limit.")
-    return Path(file).read_bytes().decode(errors="surrogateescape")
+    content = Path(file).read_bytes()
+    if _WIDE_PLACEHOLDER.search(content):
+        raise ConfigError(f"templates: '{file}' is saved as UTF-16 or UTF-32. Save it as UTF-8.")
+    return content.decode(errors="surrogateescape")
 
 
 def _mentioned_names(line: str, files: tuple[str, ...]) -> set[str]:

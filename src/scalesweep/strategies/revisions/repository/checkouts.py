@@ -2,20 +2,23 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from scalesweep.identity.git import GitError, git, git_list
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import CHECKOUTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.store.names import stored_as
 from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
+from scalesweep.strategies.revisions.repository.exporting import (
+    LARGEST_COPY,
+    is_untouched,
+    write_commit,
+)
 from scalesweep.strategies.revisions.repository.overlay import (
     is_code,
     optional_imports,
@@ -23,9 +26,8 @@ from scalesweep.strategies.revisions.repository.overlay import (
 )
 from scalesweep.strategies.revisions.repository.working import WorkingTree, survey
 
-LARGEST_COPY, MOST_COPIED = 20e6, 200e6
-"""In bytes, of one untracked file and of all. Beyond them, a link stands for the file."""
-_SUBMODULE = "160000"
+MOST_COPIED = 200e6
+"""In bytes, of all untracked files. Beyond that, or `LARGEST_COPY`, a link stands for a file."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,13 @@ class Contents:
     """The stamps of the working tree's files, as they were taken over."""
     overlaid_digests: dict[str, str] = field(default_factory=dict)
     """Of those of them that were copied."""
+    shared: list[str] = field(default_factory=list)
+    """Those of its own files of which all revisions have one copy."""
 
 
-stored_as(Contents, "own optional", overlaid="lent", overlaid_digests="lent_digests")
+stored_as(
+    Contents, "own optional", added="shared", overlaid="lent", overlaid_digests="lent_digests"
+)
 
 
 def read_contents(checkout: Path) -> Contents | None:
@@ -80,18 +86,22 @@ class Checkouts:
         with one_at_a_time(self._folder / "lock"):
             write_whole(self._folder / ".gitignore", "*\n")
             before = read_contents(folder)
+            if before and not all(is_untouched(folder / name) for name in before.shared):
+                before = None
             contents = self._overlay(revision, folder, before or self._check_out(revision, folder))
             if contents != before:
                 write_whole(folder.with_suffix(".json"), to_json(contents))
         return folder, contents
 
     def _check_out(self, revision: Revision, folder: Path) -> Contents:
+        folder.with_suffix(".json").unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        if revision.commit:
-            _write_commit(self.root, revision.commit, folder)
+        pool = self._folder / "large"
+        shared = write_commit(self.root, revision.commit, folder, pool) if revision.commit else []
         own = {name: _digest(folder / name) for name in _files_below(folder)}
-        return Contents(own, optional_imports(folder, own))
+        names = [str(path.relative_to(folder)) for path in shared]
+        return Contents(own, optional_imports(folder, own), shared=names)
 
     def _overlay(self, revision: Revision, folder: Path, before: Contents) -> Contents:
         names = overlaid_files(
@@ -101,7 +111,9 @@ class Checkouts:
         kept = {
             name
             for name, stamp in before.overlaid.items()
-            if stamps.get(name) == stamp and os.path.lexists(folder / name)
+            if stamps.get(name) == stamp
+            and os.path.lexists(folder / name)
+            and (name in before.overlaid_digests or _leads_to(folder / name, self.root / name))
         }
         for name in before.overlaid.keys() - kept:
             (folder / name).unlink(missing_ok=True)
@@ -111,7 +123,7 @@ class Checkouts:
             _take_over(self.root / name, folder / name, as_link=name in linked)
             if name not in linked:
                 digests[name] = _digest(folder / name)
-        contents = Contents(before.own, before.optional, stamps, digests)
+        contents = replace(before, overlaid=stamps, overlaid_digests=digests)
         changed, tracked = (
             (stamps.keys() | before.overlaid.keys()) - kept,
             set(self.working.tracked),
@@ -130,6 +142,11 @@ class Checkouts:
             if is_whole or size > LARGEST_COPY or total > MOST_COPIED:
                 linked.add(name)
         return linked
+
+
+def _leads_to(link: Path, source: Path) -> bool:
+    """It does not once the repository has moved."""
+    return link.is_symlink() and link.readlink() == source
 
 
 def _stamp(path: Path) -> list[int]:
@@ -158,22 +175,3 @@ def _take_over(source: Path, target: Path, as_link: bool) -> None:
         target.symlink_to(source)
     else:
         shutil.copy(source, target, follow_symlinks=False)
-
-
-def _write_commit(repository: Path, commit: str, folder: Path) -> None:
-    """By an index of our own. `git archive` would leave out what is marked export-ignore."""
-    with tempfile.TemporaryDirectory() as temporary:
-        index = {"GIT_INDEX_FILE": str(Path(temporary) / "index")}
-        plain = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]
-        git(repository, *plain, "read-tree", "--no-recurse-submodules", commit, variables=index)
-        git(repository, *plain, "checkout-index", "--all", f"--prefix={folder}/", variables=index)
-    for line in git_list(repository, "ls-tree", "-r", commit):
-        facts, _, name = line.partition("\t")
-        mode, _, inner = facts.split()
-        if mode == _SUBMODULE and (repository / name / ".git").exists():
-            try:
-                _write_commit(repository / name, inner, folder / name)
-            except GitError:
-                raise GitError(
-                    f"the submodule {name} lacks its commit {inner[:10]}. Run `git fetch` in it."
-                ) from None

@@ -46,7 +46,9 @@ def _revision(root: Path, name: str) -> Revision:
 
 def _commit(root: Path, name: str) -> str:
     try:
-        found = git(root, "rev-parse", "--verify", "--end-of-options", name).strip()
+        if name.startswith("-"):  # git would take it for an option.
+            raise GitError(name)
+        found = git(root, "rev-parse", "--verify", name).strip()
         return git(root, "rev-parse", "--verify", f"{found}^{{commit}}").strip()
     except GitError:
         known = git(root, "for-each-ref", "--format=%(refname:short)").split()
