@@ -86,8 +86,9 @@ def doctor() -> None:
     """Show this machine's cores and devices, test OpenCL, and name remedies."""
     from scalesweep.cli.diagnosis import diagnose
 
-    for line in diagnose():
-        typer.echo(line)
+    with _plain_errors():
+        for line in diagnose():
+            typer.echo(line)
 
 
 @app.command()

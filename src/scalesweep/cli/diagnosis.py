@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from scalesweep.devices import opencl
-from scalesweep.engine.machine import describe_host
+from scalesweep.engine.machine import describe_host, require_linux
 from scalesweep.wording import counted
 from scalesweep.worker.host import available_cpus
 
@@ -17,6 +17,7 @@ _LIST_JAX = (
 
 
 def diagnose() -> Iterator[str]:
+    require_linux()
     host, cpus = describe_host(), available_cpus()
     cores, sockets = (
         len({(cpu.socket, cpu.core) for cpu in cpus}),

@@ -4,6 +4,7 @@ These threads sleep between loops. OpenMP's would spin, and take the cores from 
 """
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any
 
 
 def usable_threads() -> int:
-    return len(os.sched_getaffinity(0))
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def threads_per_device(devices: int) -> int:
@@ -23,7 +24,8 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max_workers=4096)  # It starts a thread only if none is idle.
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)  # A child has none of its threads.
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # A child has none of its threads.
 
 
 def in_parts(threads: int, count: int, loop: Callable[..., None], *arguments: Any) -> None:

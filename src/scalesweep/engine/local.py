@@ -13,7 +13,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
 from scalesweep.config.reading import read_file
 from scalesweep.engine.heats.launch import START
-from scalesweep.engine.machine import usable_cores
+from scalesweep.engine.machine import require_linux, usable_cores
 from scalesweep.engine.outputs import (
     closing_lines,
     require_no_failure,
@@ -44,6 +44,7 @@ def run(
         )
     if cores not in (None, "all") and not (isinstance(cores, Integral) and cores >= 1):
         raise ConfigError(f"cores = {cores!r}: expected a whole number from 1, or None for all.")
+    require_linux()
     checked, command = _checked(config, Path(directory))
     Path(directory).mkdir(parents=True, exist_ok=True)
     with chdir(directory), no_run_live("measured"):

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from scalesweep.config.errors import ConfigError
 from scalesweep.model.contests import Limits
 from scalesweep.worker import cgroups
 from scalesweep.worker.host import available_cpus
@@ -20,8 +22,17 @@ SAFE_MEMORY_SHARE = 0.8
 _CPUINFO = Path("/proc/cpuinfo")
 
 
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise ConfigError(
+            "Measuring needs Linux (on Windows, WSL will do), but the kernels, `load` and "
+            "`report` also work here."
+        )
+
+
 def usable_cores(asked: int | None) -> int:
     """A container may see all the host's cores, and be allowed the time of a few."""
+    require_linux()
     return int(min(asked or len(os.sched_getaffinity(0)), cgroups.quota_cores()))
 
 

@@ -11,7 +11,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
 from scalesweep.config.loading import DEFAULT_CONFIG, load_config
 from scalesweep.config.reading import read_file
-from scalesweep.engine.machine import usable_cores
+from scalesweep.engine.machine import require_linux, usable_cores
 
 NO_NODE_CORES = (
     "On a cluster the config needs 'node_cores': the physical cores of one node, for example "
@@ -50,6 +50,7 @@ def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
     """Snakemake names its executor only after parsing, so this goes by `--jobs` and `--cores`."""
     from snakemake.cli import get_argument_parser
 
+    require_linux()
     checked = _config(workflow, config)
     typed, _ = get_argument_parser().parse_known_args(sys.argv[1:])
     cores, jobs = workflow.resource_settings.cores, workflow.resource_settings.nodes

@@ -1,6 +1,5 @@
 """Locks between processes. The system drops a lock with its process, so a kill leaves none."""
 
-import fcntl
 import os
 import sys
 from collections.abc import Iterator
@@ -10,6 +9,13 @@ from pathlib import Path
 from scalesweep.store.format import WORK, StoreError
 
 _LOCK = WORK / "live"
+
+
+def _take(lock: int, is_shared: bool = False, waits: bool = True) -> None:
+    import fcntl  # Windows lacks it, and must get as far as saying that it cannot measure.
+
+    kind = fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX
+    fcntl.flock(lock, kind if waits else kind | fcntl.LOCK_NB)
 
 
 def _open() -> int:
@@ -22,10 +28,10 @@ def mark_as_live() -> int:
     lock = _open()
     with suppress(OSError):  # Some clusters' file systems have no locks.
         try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            _take(lock, is_shared=True, waits=False)
         except BlockingIOError:
             print("Waiting for another scalesweep in this folder to end.", file=sys.stderr)
-            fcntl.flock(lock, fcntl.LOCK_SH)
+            _take(lock, is_shared=True)
     return lock
 
 
@@ -34,7 +40,7 @@ def one_at_a_time(lock: Path) -> Iterator[None]:
     lock.parent.mkdir(parents=True, exist_ok=True)
     with lock.open("a") as file:
         with suppress(OSError):
-            fcntl.flock(file, fcntl.LOCK_EX)
+            _take(file.fileno())
         yield
 
 
@@ -54,7 +60,7 @@ def no_run_live(left_undone: str) -> Iterator[None]:
 
 def _is_held(lock: int) -> bool:
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _take(lock, waits=False)
     except BlockingIOError:
         return True
     except OSError:

@@ -1,7 +1,6 @@
 """What a worker reports of its round. docs/results-format.md defines each field."""
 
 import re
-import signal
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -14,7 +13,8 @@ COMPILED_WHILE_TIMED = "compiled while timed"
 BACKGROUND = "work in the background"
 SLOW_FIRST_CALL = "slow first call"
 SLOW_FIRST_FACTOR = 4
-OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+OUTSIDE_SIGNALS = (1, 2, 9, 15)
+"""SIGHUP, SIGINT, SIGKILL and SIGTERM. Windows has no names for two of them."""
 
 
 class Status(str, Enum):

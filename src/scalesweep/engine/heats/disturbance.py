@@ -1,7 +1,6 @@
 """What the rest of the machine took from a turn: run-queue waits, steal time and throttling."""
 
 import math
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +14,8 @@ from scalesweep.worker import cgroups
 
 DISTURBED_SHARE = 0.1
 """A turn that lost more than this share of its wall time is repeated."""
-_TICK = 1 / os.sysconf("SC_CLK_TCK")
+_TICK = 0.01
+"""The unit of /proc/stat, in seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)

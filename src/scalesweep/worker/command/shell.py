@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import signal
 import socket
 import subprocess
@@ -11,7 +10,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import resource  # Windows lacks it, and reading results imports this module.
 
 KEPT_BYTES = 500_000
 """Of the start of a long output, and as many of its end."""
@@ -31,7 +33,7 @@ class Ended:
     code: int
     """Negative for a signal."""
     wall_seconds: float
-    usage: resource.struct_rusage
+    usage: "resource.struct_rusage"
     wait_seconds: float
     """Of its first thread, ready to run but with no CPU."""
     peak_bytes: int
