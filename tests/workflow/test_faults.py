@@ -1,116 +1,17 @@
 """Kills, and disks that will not take the results."""
 
-import os
-import random
 import shlex
-import shutil
-import signal
 import subprocess
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
-import scalesweep
-from support import DOT, Project, clean_environment, require
+from running import playing, start, wait_until, working_in
+from support import DOT, Project, require
 
 pytestmark = pytest.mark.system
 VARIANTS = ["a", "b", "c"]
-ROLES = {"supervisor": "measure", "kernel": "scalesweep.worker.round"}
-
-
-def working_in(folder):
-    """The processes of the run that this test started."""
-    found = psutil.process_iter(["cwd", "cmdline", "status"])
-    return [
-        p
-        for p in found
-        if p.info["cwd"] == str(folder) and p.info["status"] != psutil.STATUS_ZOMBIE
-    ]
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
-def start(project):
-    return subprocess.Popen(
-        project.command(),
-        cwd=project.folder,
-        env=clean_environment(),
-        start_new_session=True,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-
-
-def playing(project, role):
-    return [p for p in working_in(project.folder) if ROLES[role] in p.info["cmdline"]]
-
-
-def kill_at_some_moment(project, target, number, generator):
-    run = start(project)
-    wait_until(lambda: playing(project, "supervisor"))
-    time.sleep(generator.uniform(0, 2))
-    if target != "workflow":
-        with suppress(psutil.NoSuchProcess):
-            wait_until(lambda: playing(project, target))[0].send_signal(number)
-        time.sleep(0.5)
-    with suppress(ProcessLookupError):
-        if target == "workflow" and number != signal.SIGINT:
-            run.send_signal(number)
-        else:
-            os.killpg(run.pid, signal.SIGINT)  # As Ctrl-C does.
-    run.wait(120)
-
-
-@pytest.mark.long
-def test_thirty_kills_lose_nothing_and_leave_nothing(project):
-    project.write(
-        "dot.py",
-        "import subprocess, time\n"
-        + DOT.replace("1.0)", "1.0, variant='')").replace(
-            "    x = ",
-            "    subprocess.Popen(['sleep', '600'])\n    time.sleep(0.3)\n    x = ",
-        ),
-    )
-    generator, finished = random.Random(0), {}
-    for kill in range(30):
-        # The grid grows, so that there is always work to interrupt.
-        sizes = list(range(1, len(project.stores()) // len(VARIANTS) + 6))
-        grid = {"size": sizes, "variant": VARIANTS}
-        project.configure({"s": {"study": "dot.py", "grid": grid, "measure": {"rounds": 1}}})
-        target, number = (
-            ["workflow", *ROLES][kill % 3],
-            (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)[kill // 3 % 3],
-        )
-        kill_at_some_moment(project, target, number, generator)
-        wait_until(lambda: not working_in(project.folder), 30)
-        stores = project.stores()
-        assert finished.items() <= stores.items()
-        finished |= {
-            path: at
-            for path, at in stores.items()
-            if scalesweep.open_point(path).attrs["status"] == "ok"
-        }
-        if any(project.folder.glob(".snakemake/locks/*")) and kill < 3:
-            project.snakemake("--unlock")
-            assert not any(project.folder.glob(".snakemake/locks/*"))
-        shutil.rmtree(project.folder / ".snakemake/locks", ignore_errors=True)  # The same, sooner.
-
-    project.snakemake()
-    assert finished.items() <= project.stores().items()
-    results = [
-        float(scalesweep.open_point(project.folder / store)["result"])
-        for store in project.summary()["store"]
-    ]
-    assert results == [sum(n * n for n in range(size)) for size in sizes for _ in VARIANTS]
-    assert len(project.stores()) == len(sizes) * len(VARIANTS)
 
 
 def test_sigkill_of_the_supervisor_leaves_no_stopped_rival_or_daemon(project):
