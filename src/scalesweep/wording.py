@@ -45,3 +45,10 @@ def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     padded = ((text.ljust(width) for text, width in zip(row, widths, strict=True)) for row in rows)
     return "\n".join(indent + "  ".join(texts).rstrip() for texts in padded)
+
+
+def gist(message: str) -> str:
+    """One line. A first line that leads up to some output gets the end of that."""
+    first, *rest = message.strip().splitlines() or [""]
+    parts = [first, rest[-1].strip()] if rest and first.endswith(":") else [first]
+    return " ".join(part[:250] + "…" * (len(part) > 250) for part in parts)

@@ -34,6 +34,7 @@ def placed(folder, hosts, **fields):
         ([*MPICH, "libpmix.so.2", "PMI_FD"], False, "alone"),
         ([*MPICH, "PMIX_RANK", "OMPI_COMM_WORLD_RANK"], False, "alone"),
         ([*OPEN_MPI, "PMI_FD"], False, "alone"),
+        ([*OPEN_MPI, "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PRTE_LAUNCHED"], False, "alone"),
         (MPICH, False, "alone"),
         ([*MPICH, "I_MPI_PMI_LIBRARY"], False, "unknown"),
         (["libmpi_gnu_91.so.12", "libpmi.so.0"], False, "unknown"),
@@ -59,6 +60,7 @@ def test_joining_is_seen_refuted_or_left_open(tmp_path, names, used_pmi, outcome
         ("aabb", {"cpus": [0]}, 4, [CROWDED]),
         ("aa", {"size": 4}, 4, [UNVERIFIED]),
         ("aa", {}, 1, [UNDECLARED]),
+        ("a", {"number": None, "size": None}, 2, [UNVERIFIED]),
         ("aaaa", {}, 4, "wrong nodes: 4 on a, and not 2 on each of 2 nodes"),
         ("aaab", {}, 4, "wrong nodes: 3 on a, 1 on b"),
         ("aa", {}, 4, "started 2 ranks, and not 4"),
@@ -91,6 +93,22 @@ def test_a_launcher_that_cannot_start_the_wrapper_runs_as_written_and_the_point_
     (row,) = project.summary().to_dict("records")
     assert (row["status"], row["said"]) == ("ok", "2 7")
     assert "ranks not seen" in row["timing_flags"]
+
+
+def test_a_run_whose_ranks_are_killed_is_not_repeated_and_shows_its_own_words(project):
+    notice = "-" * 74 + "\\nMPI_ABORT was invoked\\n" + "\\n" * 9 + "-" * 74
+    project.write("abort.sh", f"echo ran >>log; echo -e 'no input\\n{notice}'; kill -9 $PPID")
+    usual = {"launcher": "nice -n {ranks}", "fixed": {"ranks": 2}}
+    sweeps = {"s": "{launch} bash abort.sh", "option": "{launch} -n 1 sh -c 'echo ran >>log'"}
+    project.configure(
+        {n: usual | {"command": c} for n, c in sweeps.items()}, measure={"once": True}
+    )
+    project.run(cores=2)
+    aborted, with_an_option = project.summary().itertuples()
+    assert (project.folder / "log").read_text().split() == ["ran", "ran"]
+    assert "no input" in aborted.message
+    assert "MPI_ABORT" not in aborted.message
+    assert with_an_option.status == "ok"
 
 
 @pytest.mark.system

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from scalesweep.identity.git import GitError, checked_out, repository_root
+from scalesweep.identity.sources import find_module
 from scalesweep.store.format import CHECKOUTS
 from scalesweep.strategies.revisions.repository import checkouts, exporting
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
@@ -127,12 +128,25 @@ def test_revisions_share_a_large_file_and_get_it_back_if_it_is_overwritten(repos
     large = "x" * 501
     repository.commit("a", {"deep/data": large, "small": "a"})
     repository.commit("b", {"small": "b"})
-    for _ in range(2):
+    for is_shared in (True, False):
         assert exported(repository, "HEAD~1") == {"deep/data": large, "small": "a"}
         assert exported(repository, "HEAD") == {"deep/data": large, "small": "b"}
         one, other = (repository.folder / CHECKOUTS).glob("*/deep/data")
-        assert one.samefile(other)
+        assert one.samefile(other) == is_shared
         one.write_text("spoilt")
+
+
+@pytest.mark.parametrize(("key", "status"), [("build", "ok"), ("before", "error")])
+def test_no_revision_runs_on_what_another_has_written(repository, monkeypatch, key, status):
+    monkeypatch.setattr(exporting, "LARGEST_COPY", 500)
+    repository.commit("a", {"data": "x" * 501, "fill.sh": "echo 1 >data"})
+    repository.commit("b", {"fill.sh": "echo 2 >data"})
+    sweep = {key: "sh fill.sh", "command": "cat data", "read": {"v": r"(\d)"}}
+    repository.configure({"s": sweep | {"revisions": ["HEAD~1", "HEAD"]}})
+    repository.run()
+    assert set(repository.summary()["status"]) == {status}
+    repository.run()
+    assert repository.summary()["v"].tolist() == [1, 2]
 
 
 def test_a_linked_file_follows_a_folder_that_is_moved(repository, monkeypatch):
@@ -156,3 +170,14 @@ def test_moved_code_and_optional_modules_are_not_overlaid(repository):
     for name in ("solver.py", "p.hh", "fast/__init__.py", "study.py"):
         repository.write(name, "new")
     assert exported(repository, "HEAD") == own | {"study.py": "new"}
+
+
+def test_a_bare_folder_is_the_revisions_own_though_snakemake_has_one_on_its_path(
+    repository, monkeypatch
+):
+    repository.commit("a", {"bare/k.py": "K = 1"})
+    (folder := repository.folder / "export/bare").mkdir(parents=True)
+    (folder / "k.py").write_text("K = 2")
+    monkeypatch.syspath_prepend(repository.folder)
+    *_, (_, spec) = find_module("bare.k", [str(folder.parent)])
+    assert spec.origin == str(folder / "k.py")

@@ -50,7 +50,8 @@ def prepare(how: str, megabytes: int = 0PLATFORM):
 def on_a_stand_in(project, cuda_stand_in):
     (project.folder / "held").mkdir()
     project.write("any.py", STUDY.replace("PLATFORM", ""))
-    project.write("named.py", STUDY.replace("PLATFORM", ", platform: str = 'cpu'"))
+    unused = "def reference():\n    import jax"
+    project.write("named.py", STUDY.replace("PLATFORM", ", platform: str = 'cpu'") + unused)
     project.environment = cuda_stand_in
     return project
 

@@ -11,7 +11,7 @@ from scalesweep.model.risks import Risk
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments, listing
+from scalesweep.wording import assignments, gist, listing
 from scalesweep.worker.report import Status
 
 BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict."
@@ -134,7 +134,7 @@ def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
 
 
 def _reason(failed: PointResult) -> list[str]:
-    return [line[:200] for line in failed.message.splitlines()[:1]]
+    return [gist(failed.message)] if failed.message else []
 
 
 def _machines(result: PointResult) -> str:

@@ -13,7 +13,7 @@ from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Verdict, plainest, yardstick
 from scalesweep.tables.table import SweepTable, is_number, seconds, values_of
-from scalesweep.wording import duration, listing
+from scalesweep.wording import duration, gist, listing
 from scalesweep.worker.report import Status
 
 _NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
@@ -243,7 +243,7 @@ def _why_none(problem: list[PointResult], table: SweepTable) -> str:
             f"Sweep finer values of {finer}."
         )
     nearest = min(problem, key=lambda r: r.error if r.is_checked else math.inf)
-    reason = nearest.message.partition("\n")[0][:200]
+    reason = gist(nearest.message)
     if len(problem) == 1:
         return f"the point's status is {nearest.status}, so it is not recommended. {reason}".strip()
     statuses = listing(dict.fromkeys(result.status for result in problem))

@@ -160,7 +160,8 @@ def find_module(name: str, folders: Sequence[str]) -> Iterator[tuple[str, Module
     spec = PathFinder.find_spec(found, list(folders))
     if spec is None or not spec.has_location:  # A bare folder does not hide an installed package.
         standard = found in sys.stdlib_module_names or found in ("", "__main__")
-        spec = None if standard else find_spec(found) or spec
+        installed = None if standard else find_spec(found)
+        spec = installed if standard or spec is None or (installed and installed.origin) else spec
     while spec is not None:
         yield found, spec
         if not rest:

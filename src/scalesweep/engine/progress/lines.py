@@ -7,7 +7,7 @@ from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Case, Contest, Proposal, Request, Why
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.store.format import CALIBRATION
-from scalesweep.wording import duration, listing
+from scalesweep.wording import duration, gist, listing
 from scalesweep.worker.report import Status
 
 
@@ -67,7 +67,7 @@ class Progress:
         line = f"{request.title}: {'ran' if status == 'ok' and self._must_agree else status}"
         if not found.seconds:
             first, *rest = message.split("\n")
-            line += ", " + " ".join([first[:200], *(last.strip()[:200] for last in rest[-1:])])
+            line += ", " + " ".join([gist(first), *(gist(last) for last in rest[-1:])])
         elif request.case.study != CALIBRATION:
             line += f", {duration(found.cost or found.seconds)}"
         if BUSY in found.flags:

@@ -11,7 +11,7 @@ from scalesweep.strategies.revisions.steps import Link, RevisionState, links, ov
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted
+from scalesweep.wording import counted, gist
 from scalesweep.worker.report import Status
 
 
@@ -116,7 +116,7 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
     link, before, after = found.link, found.before, found.after
     if "status" in link.differs_in:
         failing = after if after.status != Status.OK else before
-        reason = failing.message.partition("\n")[0][:200].rstrip(".")
+        reason = gist(failing.message).rstrip(".")
         reason = reason.replace("the plain setting's", "the base's")
         if after.status == Status.OK:
             return f"passes again. The status of {other} is {before.status}: {reason}."

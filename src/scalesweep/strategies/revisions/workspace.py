@@ -7,7 +7,12 @@ from pathlib import Path
 from scalesweep.identity.present import Present
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.workspaces import Stray, Workspace
-from scalesweep.strategies.revisions.repository.checkouts import clean_for_build, read_contents
+from scalesweep.strategies.revisions.repository.checkouts import (
+    Contents,
+    clean_for_build,
+    overwritten_shares,
+    read_contents,
+)
 from scalesweep.strategies.revisions.repository.imports import installed_from
 
 
@@ -43,6 +48,13 @@ class Checkout(Workspace):
     def own(
         self, traced: TracedDependencies, present: Present, is_built: bool
     ) -> TracedDependencies:
+        for name in overwritten_shares(
+            Path(self.root), read_contents(Path(self.root)) or Contents()
+        ):
+            raise Stray(
+                f"A run has written to {shared}, of which the revisions had one copy. Run again, "
+                "and each gets its own."
+            )
         if name := self._stray(traced, present):
             raise Stray(stray_message(name))
         return self._from_its_folder(traced, is_built)

@@ -1,22 +1,27 @@
 """The launcher of a command's ranks, over the runs of one round."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from scalesweep.worker.command import mpi
 from scalesweep.worker.command.placement import Placement, wrapper
-from scalesweep.worker.command.program import Ran
+from scalesweep.worker.command.program import Program, Ran
 from scalesweep.worker.command.shell import Ended
 from scalesweep.worker.placeholders import Values, words_of
 from scalesweep.worker.protocol import Order
 from scalesweep.worker.report import Cpu
 
+_MORE_FOR_THE_LAUNCHER = re.compile(r"\{launch\}\s+(-|\{\w+:words\})| : +-n")
+"""An option or a second program, which the wrapper would take for its own."""
+
 
 class Launcher:
     """The first run is watched. In the later ones, a user's own launcher runs just as written."""
 
-    def __init__(self, order: Order, own: str | None, node: list[Cpu], notes: Path) -> None:
-        self._order, self._own, self._node, self._notes = order, own, node, notes
+    def __init__(self, order: Order, program: Program, node: list[Cpu], notes: Path) -> None:
+        self._order, self._own, self._node, self._notes = order, program.launcher, node, notes
+        self._can_watch = not _MORE_FOR_THE_LAUNCHER.search(f"{self._own} {program.command}")
         self._words: list[str] = []
         self._cpus: Sequence[int] = ()
         self.placement: Placement | None = None
@@ -52,20 +57,18 @@ class Launcher:
     def run(self, once: Callable[[list[str]], tuple[Ran, Ended]]) -> tuple[Ran, Ended]:
         """`once` takes the words for `{launch}`. Raises Failed if the ranks are not as asked."""
         is_first, allocation = self.placement is None, self._order.allocation
-        if self._own is not None and not is_first:
+        if self._own is not None and not (is_first and self._can_watch):
             return once(self._words)
-        run, ended = once(
-            self._words + wrapper(self._notes, self._cpus, allocation.threads, is_first)
-        )
+        watching = wrapper(self._notes, self._cpus, allocation.threads, is_first)
+        run, ended = once(self._words + watching)
         placement = Placement(self._notes)
         self.peak_bytes = max(self.peak_bytes, placement.peak_bytes)
         if is_first:
             self.placement = placement
-            if not placement.notes:
-                # A container lacks the wrapper, and options after {launch} go to it by mistake.
-                return (run, ended) if self._own is None else once(self._words)
-            placement.require_one_job(self._order.on_cluster)
-            if not ended.code:
+            if self._own is not None and not (placement.has_started or placement.notes):
+                return once(self._words)  # A container lacks the wrapper.
+            if placement.notes and not ended.code:
+                placement.require_one_job(self._order.on_cluster)
                 self.warnings = placement.verify(
                     allocation, len(self._node), self._order.on_cluster
                 )

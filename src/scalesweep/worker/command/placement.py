@@ -16,6 +16,7 @@ from scalesweep.worker.command.shell import Failed
 from scalesweep.worker.report import Rank
 from scalesweep.worker.wording import counted, listing
 
+_NAMES = {OPEN_MPI: "Open MPI", MPICH: "MPICH or Intel MPI"}
 UNVERIFIED, CROWDED, UNDECLARED = "ranks not verified", "ranks share CPUs", "ranks not declared"
 
 
@@ -48,7 +49,8 @@ class Placement:
 
     def __init__(self, folder: Path) -> None:
         self.notes: list[Note] = []
-        for path in sorted(folder.glob("*"), key=lambda path: path.stat().st_mtime_ns):
+        self.has_started = (folder / ".started").exists()
+        for path in sorted(folder.glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns):
             with suppress(SyntaxError):  # Another node's write has not arrived yet.
                 self.notes.append(Note(**ast.literal_eval(path.read_text())))
         by_number = {note.number: note for note in self.notes if note.number is not None}
@@ -81,7 +83,7 @@ class Placement:
             if (library := _library(note)) and _has_joined(note) is False:
                 raise Failed(
                     "Its ranks never joined one job, so each would solve the whole problem alone. "
-                    f"The program uses {library}, and the launcher does not speak to that. "
+                    f"The launcher does not speak to its {_NAMES[library]}. "
                     + _how_to_join(library, by_srun)
                 )
 
@@ -91,6 +93,8 @@ class Placement:
         if asked.ranks == 1 and started > 1:
             words = f"Its launcher started {started} ranks, but it counts as one. Give `ranks`."
             return {UNDECLARED: words}
+        if started == 1 < asked.ranks and all(note.number is None for note in self.notes):
+            return {UNVERIFIED: "Its launcher started one process, and told it no rank."}
         if started != asked.ranks:
             raise Failed(
                 f"Its launcher started {counted(started, 'rank')}, and not {asked.ranks}. Give the "
@@ -158,6 +162,8 @@ def _has_joined(note: Note) -> bool | None:
 def _could_join(names: list[str]) -> bool | None:
     """Of a process that has left the launcher's PMI socket unused."""
     is_open_mpi = _family(names) == OPEN_MPI
+    if _has(names, "libopen-pal.so.40") and "PRTE_LAUNCHED" in names:  # Version 4 under 5's.
+        return None if "SLURM_STEP_ID" in names else False
     if "PMIX_RANK" in names and (is_open_mpi or _has(names, "libpmix")):
         return True
     if is_open_mpi and "OMPI_COMM_WORLD_RANK" in names:
@@ -168,9 +174,7 @@ def _could_join(names: list[str]) -> bool | None:
 
 def _how_to_join(library: str, by_srun: bool) -> str:
     if not by_srun:
-        return (
-            "Set `launcher` to the mpiexec of that MPI, as in `launcher: /path/mpiexec -n {ranks}`."
-        )
+        return "Set `launcher: /path/mpiexec -n {ranks}`, with that MPI's own mpiexec."
     words = f"Set `env: {{SLURM_MPI_TYPE: {SLURM_PLUGINS[library]}}}`, or set `launcher` to "
     words += "the mpiexec of that MPI."
     return words + (" Intel MPI also needs I_MPI_PMI_LIBRARY." if library == MPICH else "")

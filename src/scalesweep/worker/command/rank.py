@@ -17,7 +17,13 @@ _NUMBERS = (
 )
 _SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 _TELLING_LIBRARIES = (b"libmpi", b"libopen-pal", b"libpmi", b"mca_pmix")
-_TELLING_VARIABLES = (b"PMI", b"OMPI_COMM_WORLD_RANK", b"I_MPI_PMI_LIBRARY")
+_TELLING_VARIABLES = (
+    b"PMI",
+    b"OMPI_COMM_WORLD_RANK",
+    b"I_MPI_PMI_LIBRARY",
+    b"PRTE_LAUNCHED",
+    b"SLURM_STEP_ID",
+)
 
 
 def _first(names: tuple[str, ...]) -> int | None:
@@ -93,6 +99,8 @@ def main() -> None:
     folder, shares, mode, *command = sys.argv[1:]
     if shares:
         _bind(shares.split("/"))
+    if mode == "watch":  # A rank that its launcher kills leaves no note.
+        os.close(os.open(f"{folder}/.started", os.O_CREAT | os.O_WRONLY))
     wire = _Wire() if mode == "watch" else None
     mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGCHLD])
     ignored_by_python = [_signal.SIGPIPE, _signal.SIGXFSZ]

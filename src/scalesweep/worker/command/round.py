@@ -42,9 +42,7 @@ class CommandWorker(Worker):
         self._program, self._allocation = Program(**order.task["program"]), order.allocation
         self._values = {**order.parameters, OUT: order.task["built"]}
         self._files = FileWatcher(scratch)
-        self._launcher = Launcher(
-            order, self._program.launcher, host.available_cpus(), scratch / "ranks"
-        )
+        self._launcher = Launcher(order, self._program, host.available_cpus(), scratch / "ranks")
         self._environment = dict(os.environ)
         self._machine = Machine(nodes=self._allocation.nodes, processes=self._allocation.ranks or 1)
         self._runs: list[Ended] = []

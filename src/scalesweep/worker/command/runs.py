@@ -49,11 +49,13 @@ def _run_in(
         ended = run_script(fill_line(program.command, values), variables, output)
         background_seconds = background.wait(LONGEST_WAIT)
         printed = kept_text(output, program.patterns)
-    _require_room(scratch, tempfile.gettempdir())
+    full = next(filter(_is_full, [str(scratch), tempfile.gettempdir()]), None)
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
-    with suppress(Failed) if ended.code else nullcontext():  # The run's own failure says more.
+    with suppress(Failed) if ended.code or full else nullcontext():  # The first failure says more.
         _run_untimed("after", fill_line(program.after, values), variables, folder)
     reap_orphans()
+    if full:
+        raise Failed(f"No space left on device, under {full}.")
     return Ran(
         wall_seconds=ended.wall_seconds,
         output=printed,
@@ -63,13 +65,11 @@ def _run_in(
     ), ended
 
 
-def _require_room(*folders: Path | str) -> None:
+def _is_full(folder: Path | str) -> bool:
     """A program that ignores a failed write ends early, with code 0."""
-    for folder in folders:
-        disk = os.statvfs(folder)
-        free = disk.f_bavail if os.geteuid() else disk.f_bfree
-        if disk.f_blocks and free * disk.f_frsize < _FULL_DISK:
-            raise Failed(f"No space left on device, under {folder}.")
+    disk = os.statvfs(folder)
+    free = disk.f_bavail if os.geteuid() else disk.f_bfree
+    return bool(disk.f_blocks) and free * disk.f_frsize < _FULL_DISK
 
 
 def _run_untimed(key: str, line: str, variables: Mapping[str, str], folder: Path) -> None:

@@ -118,6 +118,14 @@ def _last_match(pattern: str, text: str) -> str:
     return ""
 
 
+_LAUNCHERS_NOTICE = re.compile(
+    r"^-{74}\n(?:MPI_ABORT was|Primary job|\S+ (?:detected|has exited|noticed)).*?^-{74}$\n?",
+    re.MULTILINE | re.DOTALL,
+)
+"""Open MPI's, which says only that a rank has failed, and would hide why."""
+
+
 def ending(text: str, of: str = "The output") -> str:
+    text = _LAUNCHERS_NOTICE.sub("", text).strip() or text
     last = "\n".join(text.rstrip().splitlines()[-8:])[-800:]
     return f"{of} ends with:\n{last}" if last else f"{of} is empty."

@@ -1,5 +1,6 @@
 """The GPU that a round has used, from what all the runtimes say of it."""
 
+import sys
 import time
 from dataclasses import replace
 
@@ -13,6 +14,10 @@ GPU_UNSEEN = "GPU not seen"
 _WHY_UNSEEN = (
     "It has `platform: gpu`, but its process has not used CUDA, so it may have run on the CPU. If "
     "it reaches a GPU in another way, name that with `Trial(device=)`."
+)
+_NOT_CURRENT = (
+    "It uses PyCUDA, but no context is current after `run`, so no GPU was waited for. Leave the "
+    "context current, or synchronize it in `run`."
 )
 
 
@@ -45,6 +50,8 @@ def with_its_device(found: Report, order: Order, declared: object) -> Report:
         name = name or readings[-1].name
     elif order.gpu_runtime and not name:
         name, warnings = "unknown", warnings | {GPU_UNSEEN: _WHY_UNSEEN}
+    elif "pycuda.driver" in sys.modules and order.allocation.platform is None:
+        warnings = warnings | {GPU_UNSEEN: _NOT_CURRENT}
     platform = "gpu" if readings else found.machine.platform
     return replace(
         found,

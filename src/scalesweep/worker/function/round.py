@@ -228,7 +228,7 @@ class FunctionWorker(Worker):
         while isinstance(command := self.channel.receive(), TakeTurn):
             background = Background()
             samples = sampler.once() if once else sampler.turn(command.seconds, command.lead_in)
-            on_the_gpu = accelerators.seconds_until_idle()
+            on_the_gpu = min(ENDING, accelerators.seconds_until_idle())
             waits.append(max(on_the_gpu, background.wait(LONGEST_WAIT if once else ENDING)))
             self.tell(samples)
         if once:

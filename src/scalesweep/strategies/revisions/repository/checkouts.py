@@ -58,9 +58,18 @@ def read_contents(checkout: Path) -> Contents | None:
     return None
 
 
+def overwritten_shares(checkout: Path, contents: Contents) -> list[str]:
+    return [name for name in contents.shared if not is_untouched(checkout / name)]
+
+
 def clean_for_build(checkout: Path, key: str) -> None:
     """`make` misses a change of flags, and the user's own `make clean` cannot reach a checkout."""
     note, contents = checkout.with_suffix(".built"), read_contents(checkout)
+    if contents and contents.shared:  # A build may write to any file.
+        for path in (checkout / name for name in contents.shared):
+            shutil.copy(path, draft := checkout.with_suffix(".copy"))
+            draft.replace(path)
+        write_whole(checkout.with_suffix(".json"), to_json(replace(contents, shared=[])))
     if contents and not (note.exists() and note.read_text() == key):
         _remove_what_was_made(checkout, contents)
         write_whole(note, key)
@@ -86,7 +95,7 @@ class Checkouts:
         with one_at_a_time(self._folder / "lock"):
             write_whole(self._folder / ".gitignore", "*\n")
             before = read_contents(folder)
-            if before and not all(is_untouched(folder / name) for name in before.shared):
+            if before and overwritten_shares(folder, before):
                 before = None
             contents = self._overlay(revision, folder, before or self._check_out(revision, folder))
             if contents != before:

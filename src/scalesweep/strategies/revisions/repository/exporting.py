@@ -40,6 +40,7 @@ def write_commit(
         if (repository / name / ".git").exists():
             kept = None
         elif (repository / name).is_dir() and not any((repository / name).iterdir()):
+            _require_no_change(repository, name, inner)
             continue  # The working tree does without it too.
         else:
             kept = _kept_history(start, commit, name, where)
@@ -52,6 +53,14 @@ def write_commit(
                 f"the submodule {name} lacks its commit {inner[:10]}. Run `git fetch` in it."
             ) from None
     return shared
+
+
+def _require_no_change(repository: Path, submodule: str, commit: str) -> None:
+    if (entry := git(repository, "ls-files", "--stage", "--", submodule)) and commit not in entry:
+        raise GitError(
+            f"the submodule {submodule} differs between the revisions, but is not checked out. "
+            "Run `git submodule update --init`."
+        )
 
 
 def _check_out(
@@ -76,8 +85,8 @@ def _share(file: Path, copy: Path) -> bool:
         return True
     if file.lstat().st_size > LARGEST_COPY:
         copy.parent.mkdir(exist_ok=True)
-        copy.unlink(missing_ok=True)
-        with suppress(OSError):  # Not every file system has hard links.
+        # A copy that was written to stays, and so bars a new one.
+        with suppress(OSError):
             copy.hardlink_to(file)
             os.utime(copy, (_UNTOUCHED, _UNTOUCHED))
             return True

@@ -62,11 +62,12 @@ class Driver:
 
     @contextmanager
     def _inside(self, context: int) -> Iterator[None]:
-        self._call("cuCtxPushCurrent_v2", c_void_p(context))
+        has_failed = self._library.cuCtxPushCurrent_v2(c_void_p(context))
         try:
             yield
         finally:
-            self._library.cuCtxPopCurrent_v2(byref(c_void_p()))
+            if not has_failed:
+                self._library.cuCtxPopCurrent_v2(byref(c_void_p()))
 
     def _call(self, function: str, *arguments: Any) -> None:
         code = getattr(self._library, function)(*arguments)

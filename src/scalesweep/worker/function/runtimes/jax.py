@@ -8,6 +8,7 @@ from pathlib import Path
 from scalesweep.interface import Skip
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.function.runtimes.base import Device, Runtime, Team
+from scalesweep.worker.function.runtimes.cuda_driver import count_devices
 from scalesweep.worker.protocol import Order
 from scalesweep.worker.wording import counted
 
@@ -43,7 +44,8 @@ class Jax(Runtime):
         team = None
         if order.allocation.processes > 1:
             team = JaxTeam(order.allocation, rank, order.coordinator)
-        if order.gpu_runtime == "jax":
+        # A study may also use another library, which needs no GPU of JAX's.
+        if order.gpu_runtime == "jax" and (order.allocation.layout or not count_devices()):
             _require_gpus(order.allocation.gpus)
         return team
 
@@ -55,6 +57,9 @@ class Jax(Runtime):
                 record(duration_secs)
 
         jax.monitoring.register_event_duration_secs_listener(listen)
+
+    def is_missing(self, error: Exception) -> bool:
+        return isinstance(error, RuntimeError) and str(error).startswith("Unknown backend")
 
     def stop_caching(self) -> None:
         if jax := sys.modules.get("jax"):
