@@ -48,9 +48,8 @@ class Checkout(Workspace):
     def own(
         self, traced: TracedDependencies, present: Present, is_built: bool
     ) -> TracedDependencies:
-        for name in overwritten_shares(
-            Path(self.root), read_contents(Path(self.root)) or Contents()
-        ):
+        root = Path(self.root)
+        for shared in overwritten_shares(root, read_contents(root) or Contents()):
             raise Stray(
                 f"A run has written to {shared}, of which the revisions had one copy. Run again, "
                 "and each gets its own."
