@@ -15,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 from scalesweep.devices.forks import refuse_inherited
+from scalesweep.devices.user_cache import cache_folder
 
 _VENDORS = "OCL_ICD_VENDORS"
 REMEDY = (
@@ -25,10 +26,6 @@ REMEDY = (
 
 class NoDevice(RuntimeError):
     """The message gives the remedy."""
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "scalesweep"
 
 
 def runtime_folder() -> Path:

@@ -1,40 +1,20 @@
 """Installing conda-forge's PoCL 6 into the user's cache, if nothing else will do."""
 
-import asyncio
-import fcntl
-import shutil
 import sys
 
+from scalesweep.devices.conda_forge import install_once
 from scalesweep.devices.opencl import NoDevice, choose_device, runtime_folder, runtime_installed
 
 PACKAGE = "pocl-cpu=6.0"  # 7.1 gets FFTs wrong.
-_PATIENCE_SECONDS = 900
-
-
-async def _install() -> None:
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"], [PACKAGE], virtual_packages=rattler.VirtualPackage.detect()
-    )
-    await rattler.install(records, target_prefix=runtime_folder(), show_progress=False)
 
 
 def install() -> None:
     folder = runtime_folder()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if runtime_installed():
-            return
-        print(
-            f"Installing PoCL 6 for OpenCL into {folder} (once, 400 MB; install_opencl: false "
-            "turns this off).",
-            flush=True,
-        )
-        shutil.rmtree(folder, ignore_errors=True)
-        asyncio.run(asyncio.wait_for(_install(), _PATIENCE_SECONDS))
-        (folder / "complete").touch()
+    words = (
+        f"Installing PoCL 6 for OpenCL into {folder} (once, 400 MB; install_opencl: false turns "
+        "this off)."
+    )
+    install_once(PACKAGE, folder, words)
 
 
 def main() -> None:

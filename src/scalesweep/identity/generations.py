@@ -19,14 +19,15 @@ from scalesweep.store.index import StoreIndex
 from scalesweep.store.rounds import read_round
 
 _SEPARATOR = "_"
+_Traces = dict[str, TracedDependencies]
+"""By digest."""
 
 
 @dataclass(frozen=True)
 class _Index:
     """Of one folder of stores, so that planning need not open them."""
 
-    traces: dict[str, TracedDependencies] = field(default_factory=dict)
-    """By digest."""
+    traces: _Traces = field(default_factory=dict)
     stores: dict[str, str] = field(default_factory=dict)
     """Those digests, by a store's id, round and stamp."""
 
@@ -35,11 +36,13 @@ class Generations:
     def __init__(self, store_index: StoreIndex, present: Present) -> None:
         self._store_index, self._present = store_index, present
         self._kept = Cache("traces", _Index, spare=100)
-        self._changes_in = cache(self._survey)
+        self._traces_in = cache(self._survey)
+        self._changes: dict[str, dict[str, object]] = {}
 
     def current(self, case: Case) -> Case:
         """Pruned rounds count like any other, and those under the id that it gets come back."""
-        stored = self._changes_in(case.folder).get(case.id)
+        traces = self._traces_in(case.folder).get(case.id, {})
+        stored = {key: self._changed(of_its_rounds) for key, of_its_rounds in traces.items()}
         if not stored:
             return case
         if valid := [key for key, changes in stored.items() if not changes]:
@@ -48,17 +51,21 @@ class Generations:
         fewest = min(stored.values(), key=len)
         return _renamed(case, case.id + _SEPARATOR + digest(stored)[:6], min(fewest))
 
-    def _survey(self, folder: str) -> dict[str, dict[str, dict[str, object]]]:
-        """By first id and then by stored id: what has changed since."""
+    def _changed(self, traces: _Traces) -> dict[str, object]:
+        for key in traces.keys() - self._changes.keys():
+            self._changes[key] = self._present.changes(traces[key])
+        return {name: now for key in traces for name, now in self._changes[key].items()}
+
+    def _survey(self, folder: str) -> dict[str, dict[str, _Traces]]:
+        """By first id and then by stored id."""
         before, index = self._kept.get(folder) or _Index(), _Index()
-        changes = cache(lambda key: self._present.changes(index.traces[key]))
-        found: dict[str, dict[str, dict[str, object]]] = {}
+        found: dict[str, dict[str, _Traces]] = {}
         places = (folder, f"{PRUNED}/{folder}")
         stored = [
             (*each, place) for place in places for each in self._store_index.points(place).items()
         ]
         for point_id, stamps, place in sorted(stored, key=lambda each: each[0]):
-            changed = found.setdefault(point_id.partition(_SEPARATOR)[0], {}).setdefault(
+            traces = found.setdefault(point_id.partition(_SEPARATOR)[0], {}).setdefault(
                 point_id, {}
             )
             for round_index, stamp in stamps.items():
@@ -69,7 +76,7 @@ class Generations:
                     traced = self._read(store_name(place, point_id, round_index))
                     index.traces[key := digest(traced)[:12]] = traced
                 index.stores[name] = key
-                changed |= changes(key)
+                traces[key] = index.traces[key]
         if index.stores != before.stores:
             self._kept.put(folder, index)
             self._kept.save()

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 _OF_A_HOOK = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
@@ -13,12 +14,15 @@ class GitError(Exception):
     """The message is for the user."""
 
 
+def outside_a_hook(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in variables.items() if name not in _OF_A_HOOK}
+
+
 def git(folder: Path, *arguments: str, variables: Mapping[str, str] | None = None) -> str:
-    inherited = {name: text for name, text in os.environ.items() if name not in _OF_A_HOOK}
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", folder, *arguments],
-            env=inherited | dict(variables or {}),
+            env=outside_a_hook(os.environ) | dict(variables or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
@@ -33,13 +37,19 @@ def git_list(folder: Path, command: str, *arguments: str) -> list[str]:
     return git(folder, command, "-z", *arguments).split("\0")[:-1]
 
 
-def repository_root() -> Path:
+def repository_root(folder: Path = Path()) -> Path:
     try:
-        return Path(git(Path.cwd(), "rev-parse", "--show-toplevel").removesuffix("\n"))
+        return Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
     except GitError as error:
         if "not a git repository" in str(error):
-            raise GitError(f"{Path.cwd()} is not in a git repository.") from None
+            raise GitError(f"{folder.absolute()} is not in a git repository.") from None
         raise
+
+
+def latest_tag(root: Path, commit: str) -> str:
+    with suppress(GitError):
+        return git(root, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", commit).strip()
+    return ""
 
 
 def checked_out(folder: Path) -> tuple[str, bool | None]:

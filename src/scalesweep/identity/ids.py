@@ -1,9 +1,9 @@
 """A point's id."""
 
-import platform
 from typing import Any
 
 from scalesweep.identity.libraries import release_of
+from scalesweep.model.environments import OURS, Environment
 from scalesweep.model.points import Parameters
 from scalesweep.store.digests import digest
 
@@ -17,6 +17,6 @@ def id_from(covered: list[Any]) -> str:
     return "p" + digest(covered)[:19]
 
 
-def versions(distributions: list[str]) -> dict[str, str]:
-    python = ".".join(platform.python_version_tuple()[:2])
-    return {"python": python} | {name: str(release_of(name)) for name in distributions}
+def versions(distributions: list[str], environment: Environment = OURS) -> dict[str, str]:
+    python = environment.version.rpartition(".")[0] if environment.is_ours else environment.version
+    return {"python": python} | {name: str(release_of(name, environment)) for name in distributions}

@@ -1,10 +1,12 @@
 """Which installed distribution a file belongs to, and what stands for a distribution's content."""
 
-import sys
+import itertools
+from collections.abc import Collection
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from scalesweep.model.environments import OURS, Environment
 from scalesweep.store.digests import digest
 from scalesweep.store.format import modified
 
@@ -14,18 +16,25 @@ PLUMBING = frozenset(
         *("rattler", "typing_extensions", "typing_inspection"),
     }
 )
-"""The engine imports these for itself, outside the timed calls."""
+"""In its own environment, the engine imports these for itself, outside the timed calls."""
 
 
 Installation = tuple[tuple[str, int | None], ...]
 
 
-def release_of(name: str) -> str | None:
+def release_of(name: str, environment: Environment = OURS) -> str | None:
+    found = metadata.distributions(name=name, path=list(environment.folders))
+    return next(map(_release, found), None)
+
+
+def releases_in(environment: Environment) -> dict[str, str]:
+    """Of all that is installed in it."""
+    found = metadata.distributions(path=list(filter(None, [environment.built, *environment.path])))
+    return {each.name: _release(each) for each in reversed(list(found))}
+
+
+def _release(distribution: metadata.Distribution) -> str:
     """Its version. One from a folder, a file or a repository can change under the same version."""
-    try:
-        distribution = metadata.distribution(name)
-    except metadata.PackageNotFoundError:
-        return None
     if distribution.read_text("direct_url.json") is None:
         return distribution.version
     lines = (distribution.read_text("RECORD") or "").splitlines()
@@ -38,17 +47,23 @@ def release_of(name: str) -> str | None:
     return f"{distribution.version} ({digest(sorted(own))[:8]})"
 
 
-def installation() -> Installation:
+def installation(environment: Environment) -> Installation:
     """Changes when a package comes or goes. What is known of the packages is cached under it."""
-    return tuple((f, modified(Path(f)) if f.endswith("-packages") else None) for f in sys.path if f)
+    folders = filter(None, environment.folders)
+    return tuple((f, modified(Path(f)) if f.endswith("-packages") else None) for f in folders)
 
 
-def owners_of(path: Path, installed: Installation) -> list[str] | None:
+def distributions_of(packages: Collection[str], environment: Environment) -> list[str]:
+    places = itertools.product(installation(environment), packages, ("", ".py"))
+    return sorted({name for place, top, end in places for name in _owners(*place, top + end)})
+
+
+def owners_of(path: Path, installed: Installation, plumbing: Collection[str]) -> list[str] | None:
     """The distributions behind an installed file: none for plumbing, and None for other files."""
     for folder, time in installed:
         if str(path).startswith(f"{folder}/"):
             top = path.relative_to(folder).parts[0]
-            if top.endswith("-info") or top.removesuffix(".py") in PLUMBING:
+            if top.endswith("-info") or top.removesuffix(".py") in plumbing:
                 return []
             if owners := _owners(folder, time, top):
                 return owners

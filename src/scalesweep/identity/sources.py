@@ -5,12 +5,14 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from scalesweep.model.environments import OURS, Environment
 from scalesweep.store.digests import content_digest, digest
 
 PACKAGE = Path(__file__).parents[1]
@@ -41,7 +43,10 @@ def source_digest(path: Path) -> str:
     """For Python, comments, docstrings, layout and the report's facts do not count."""
     if path.suffix != ".py":
         return content_digest(path)
-    tree = syntax_tree(path)
+    try:
+        tree = syntax_tree(path)
+    except (SyntaxError, ValueError):  # It may be written for a newer Python.
+        return content_digest(path)
     if not any(
         _names_the_facts(node) and isinstance(node.ctx, ast.Load) for node in ast.walk(tree)
     ):
@@ -114,6 +119,7 @@ class ImportClosure:
     """The closure of a module's import statements, found without running any of them."""
 
     folders: Sequence[str]
+    environment: Environment = OURS
     files: dict[str, Path] = field(default_factory=dict)
     """Local source by module name, so that no absolute path enters an id."""
     libraries: set[str] = field(default_factory=set)
@@ -123,7 +129,7 @@ class ImportClosure:
 
     def add_module(self, name: str) -> None:
         top = name.partition(".")[0]
-        chain = list(find_module(name, self.folders))
+        chain = list(find_module(name, self.folders, self.environment))
         if not chain or (top not in self.own_packages and _is_installed(chain[0][1])):
             if top not in sys.stdlib_module_names:
                 self.libraries.add(top)
@@ -138,7 +144,7 @@ class ImportClosure:
         """A package that imports its names on first use declares them under TYPE_CHECKING."""
         self._opened.add(package)
         if (path := self.files[package]).name == "__init__.py":
-            for imported in _imported_names(ast.walk(syntax_tree(path)), package):
+            for imported in _imported_names(ast.walk(self._tree(path)), package):
                 self.add_module(imported)
 
     def add_file(self, name: str, path: Path) -> None:
@@ -150,17 +156,25 @@ class ImportClosure:
         package = name if path.name == "__init__.py" else name.rpartition(".")[0]
         for opencl_source in path.parent.glob("*.cl"):
             self.files[f"{package}/{opencl_source.name}"] = opencl_source
-        for imported in _imported_names(_statements(syntax_tree(path)), package):
+        for imported in _imported_names(_statements(self._tree(path)), package):
             self.add_module(imported)
 
+    def _tree(self, path: Path) -> ast.Module:
+        """Another Python may read what this one cannot. Its rounds then trace the imports."""
+        with suppress(*() if self.environment.is_ours else [SyntaxError]):
+            return syntax_tree(path)
+        return ast.Module([], [])
 
-def find_module(name: str, folders: Sequence[str]) -> Iterator[tuple[str, ModuleSpec]]:
+
+def find_module(
+    name: str, folders: Sequence[str], environment: Environment = OURS
+) -> Iterator[tuple[str, ModuleSpec]]:
     """Each package on the way to a module, and the module, as far as they exist."""
     found, *rest = name.split(".")
     spec = PathFinder.find_spec(found, list(folders))
     if spec is None or not spec.has_location:  # A bare folder does not hide an installed package.
         standard = found in sys.stdlib_module_names or found in ("", "__main__")
-        installed = None if standard else find_spec(found)
+        installed = None if standard else _installed_spec(found, environment)
         spec = installed if standard or spec is None or (installed and installed.origin) else spec
     while spec is not None:
         yield found, spec
@@ -168,6 +182,12 @@ def find_module(name: str, folders: Sequence[str]) -> Iterator[tuple[str, Module
             return
         found = f"{found}.{rest[0]}"
         spec = PathFinder.find_spec(rest.pop(0), list(spec.submodule_search_locations or ()))
+
+
+def _installed_spec(top: str, environment: Environment) -> ModuleSpec | None:
+    if environment.is_ours or top == PACKAGE.name:
+        return find_spec(top)
+    return PathFinder.find_spec(top, list(environment.folders))
 
 
 def _is_installed(spec: ModuleSpec) -> bool:

@@ -1,20 +1,20 @@
-"""From the files that a process opened to its traced: less its own, and less the system's."""
+"""From the files that a process opened to its dependencies: less its own, and less the system's."""
 
 import json
 import os
-import sys
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from scalesweep.identity.libraries import Installation, installation, owners_of
-from scalesweep.identity.present import Present
+from scalesweep.identity.libraries import PLUMBING, Installation, installation, owners_of
+from scalesweep.identity.present import BUILT, Present
 from scalesweep.identity.sources import PACKAGE, is_engine_file
+from scalesweep.model.environments import OURS, Environment
 from scalesweep.model.points import TracedDependencies
 from scalesweep.store.format import CHECKOUTS, RESULTS, WORK
-from scalesweep.worker.tracing import LOG, times_and_size
+from scalesweep.worker.tracing import LOG, PACKAGE_AT, times_and_size
 
 CHANGED_MEANWHILE = "changed while in use"
 """In place of a digest. It matches no file, so the next run measures the point again."""
@@ -28,21 +28,27 @@ class FileTrace:
     read: dict[str, list[int] | None]
     """By absolute path, with its times and size at first sight. None where there was no file."""
     written: set[str]
+    packages: dict[str, str]
+    """The file from which each was imported."""
 
 
 def read_trace(folder: Path, started_ns: int) -> FileTrace:
     """`started_ns` is by the file system's clock."""
     read: dict[str, list[int] | None] = {}
-    written, lines = set(), []
+    written, packages, lines = set(), {}, []
     with suppress(FileNotFoundError):
         lines = (folder / LOG).read_bytes().splitlines()
     for line in lines:
         with suppress(ValueError):  # Processes on several hosts may have torn a line.
             use, path, then = json.loads(line)
+            if use == PACKAGE_AT:
+                packages[then] = path
+                continue
             read.setdefault(path, then)
             if use == "write" or _made_meanwhile(path, then, use == "either", started_ns):
                 written.add(path)
-    return FileTrace({path: then for path, then in read.items() if path not in written}, written)
+    read = {path: then for path, then in read.items() if path not in written}
+    return FileTrace(read, written, packages)
 
 
 def _made_meanwhile(path: str, then: list[int] | None, may_write: bool, started_ns: int) -> bool:
@@ -61,9 +67,9 @@ def traced_of(
     """`leaving_out` are absolute paths."""
     files: dict[str, str | None] = {}
     libraries: dict[str, str | None] = {}
-    here, installed = Path.cwd(), installation()
+    here, installed = Path.cwd(), installation(environment := present.environment)
     for path, then in trace.read.items():
-        kind = None if path in leaving_out else _classify(path, here, installed)
+        kind = None if path in leaving_out else _classify(path, here, installed, environment)
         if isinstance(kind, list):
             libraries |= {name: present.release_of(name) for name in kind}
         elif kind is not None and (then is None or Path(path).is_file()):
@@ -74,18 +80,25 @@ def traced_of(
         files=dict(sorted(files.items())),
         libraries=dict(sorted(libraries.items())),
         folder=str(Path.cwd()) if has_outside else "",
+        packages={name: present.provider_of(name) for name in sorted(trace.packages)},
     )
 
 
 @cache
-def _classify(name: str, here: Path, installed: Installation) -> str | list[str] | None:
+def _classify(
+    name: str, here: Path, installed: Installation, environment: Environment
+) -> str | list[str] | None:
     """The name that a file counts under, or its distributions, or None if it does not count."""
     path = Path(name)
     if is_engine_file(path):
         return None
-    if not path.is_relative_to(PACKAGE) and (owners := owners_of(path, installed)) is not None:
+    if environment.built and path.is_relative_to(environment.built):
+        inside = path.relative_to(environment.built)
+        return None if inside.parts[0].endswith("-info") else f"{BUILT}{inside}"
+    owners = owners_of(path, installed, PLUMBING if environment.is_ours else ())
+    if not path.is_relative_to(PACKAGE) and owners is not None:
         return owners
-    counts = _roots(here)
+    counts = _roots(here, environment)
     nearest = next((parent for parent in path.parents if parent in counts), None)
     if nearest and not counts[nearest]:
         return None
@@ -93,14 +106,15 @@ def _classify(name: str, here: Path, installed: Installation) -> str | list[str]
 
 
 @cache
-def _roots(here: Path) -> dict[Path, bool]:
+def _roots(here: Path, environment: Environment) -> dict[Path, bool]:
     """Whether the files below each count. The nearest of these folders decides."""
     caches = [os.environ.get(f"XDG_{kind}_HOME") for kind in ("CACHE", "CONFIG")]
-    python = [sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)]
+    python = [*OURS.homes, *environment.homes]
+    python += list(map(os.path.realpath, python))
     roots = {_absolute(name): False for name in (*_SYSTEM, *_MORE_SYSTEM, *filter(None, caches))}
     roots |= {_absolute(name): True for name in _USERS}
     roots |= {_absolute(name): False for name in (*python, str(WORK), f"{RESULTS}/.partial")}
-    roots |= {Path(folder): True for folder in sys.path if folder.endswith("-packages")}
+    roots |= {Path(folder): True for folder in environment.folders if folder.endswith("-packages")}
     return roots | {here: True, _absolute(CHECKOUTS): True}
 
 

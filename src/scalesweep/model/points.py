@@ -42,6 +42,8 @@ class TracedDependencies:
     libraries: dict[str, str | None] = field(default_factory=dict)
     folder: str = ""
     """The working directory, if any of the files lay outside it."""
+    packages: dict[str, str] = field(default_factory=dict)
+    """For each that it imported, the first folder of the import path that had one of that name."""
 
 
 @dataclass(frozen=True, kw_only=True)

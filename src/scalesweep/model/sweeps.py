@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from scalesweep.model.answers import across_environments
 from scalesweep.model.points import Parameters, Point
 from scalesweep.model.risks import Risk
 from scalesweep.model.rounds import FORMAT_VERSION
@@ -21,6 +22,7 @@ else:  # The manifest's reader finds their classes in the registry.
 MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
 DEFAULT_PRECISION = 0.05
+ENVIRONMENT, BENCHMARK = "environment", "benchmark"
 RoundCount = int | Literal["auto"]
 
 
@@ -42,6 +44,8 @@ class Description:
     """The parameters that the config sets, each with its default or None. Format 1 lacks it."""
     reading: Reading | None = None
     """Set for a target whose stores hold text, and not values."""
+    added: dict[str, str] = field(default_factory=dict)
+    """The names of the parameters that are scalesweep's, by their usual ones."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +68,8 @@ class Rules:
     """The rivals solve different problems, and meet only so that their ratio can be quoted."""
     plain: Parameters = field(default_factory=dict)
     """The study's plain values, against which a gain is given."""
+    environment: str | None = None
+    """The parameter that names it, where several are ranked."""
 
     @property
     def risk(self) -> Risk:
@@ -71,7 +77,11 @@ class Rules:
 
     def read(self, problem: "RoundsById") -> "RoundsById":
         """Stored rounds as the sweep reads them. The plain setting's come first."""
-        return self.reading.apply(problem, self.tolerance) if self.reading else problem
+        if self.reading:
+            return self.reading.apply(problem, self.tolerance)
+        if axis := self.environment:
+            return across_environments(problem, axis, self.plain[axis], self.tolerance)
+        return problem
 
     def read_alone(self, found: "Round") -> "Round":
         return self.read({found.id: [found]})[found.id][0]

@@ -1,8 +1,11 @@
-"""Where a point runs."""
+"""Where a point runs: in which folder, and in which environment."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
+from scalesweep.model.environments import OURS, Environment, SourceTree
 from scalesweep.model.points import TracedDependencies
 
 if TYPE_CHECKING:
@@ -20,15 +23,35 @@ class Workspace:
     folder: str | None = None
     commit: str = ""
     """Set if its files are exactly those of a commit."""
+    environment: Environment = OURS
+
+    def within(self, environment: Environment) -> Self:
+        return replace(self, environment=environment)
+
+    @property
+    def import_folders(self) -> Sequence[str]:
+        """Those that it puts on Python's path."""
+        return ()
 
     def variables(self, usual: dict[str, str]) -> dict[str, str]:
-        return usual
+        return self.environment.variables(usual)
+
+    def watching_imports(self, variables: dict[str, str], scratch: Path) -> dict[str, str]:
+        """For a program, whose imports no worker sees."""
+        return variables
 
     def holds(self, path: str) -> bool:
         return True
 
+    def sources_of(self, project: Path) -> SourceTree | None:
+        """Its own version of a folder of the working tree, if it has one."""
+        return None
+
     def before_a_build(self, key: str) -> None:
         pass
+
+    def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
+        """Of the packages that a round imported, which are given with their files. Raises Stray."""
 
     def own(
         self, traced: TracedDependencies, present: "Present", is_built: bool

@@ -10,6 +10,7 @@ RESULTS = Path("results")
 WORK = Path(".scalesweep")
 """Caches and specs. Deleting this folder loses no result."""
 CHECKOUTS = WORK / "revisions"
+ENVIRONMENTS = WORK / "environments"
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished.json"
 """The plan of a run that has not made its tables yet."""

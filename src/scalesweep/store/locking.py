@@ -36,12 +36,13 @@ def mark_as_live() -> int:
 
 
 @contextmanager
-def one_at_a_time(lock: Path) -> Iterator[None]:
+def one_at_a_time(lock: Path) -> Iterator[int]:
+    """A child that is given the descriptor keeps the lock, should this process be killed."""
     lock.parent.mkdir(parents=True, exist_ok=True)
     with lock.open("a") as file:
         with suppress(OSError):
             _take(file.fileno())
-        yield
+        yield file.fileno()
 
 
 @contextmanager

@@ -69,7 +69,7 @@ stored_as(
 )
 
 # A round.
-stored_as(TracedDependencies, "files libraries folder")
+stored_as(TracedDependencies, "files libraries folder", added="packages")
 stored_as(Cpu, "id socket core")
 stored_as(Rank, "node cpus gpus")
 stored_as(
@@ -112,6 +112,7 @@ stored_as(Roles, "threads layout platform processes number_type variant ranks")
 stored_as(
     Description,
     "name roles settings undeclared plain size approximations limits units given reading",
+    added="added",
 )
 stored_as(
     Sweep,

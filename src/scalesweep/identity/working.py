@@ -1,13 +1,14 @@
-"""The files of the working tree that a checkout may take over."""
+"""The files of the working tree, which a checkout may take over and a build may read."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from scalesweep.identity.git import GitError, git_list
+from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import MANIFEST, POINTS, RESULTS, WORK
 
 MOST_UNTRACKED = 20_000
@@ -33,9 +34,13 @@ def survey(root: Path) -> WorkingTree:
     tracked = [
         name
         for name in dict.fromkeys(git_list(root, "ls-files", "--recurse-submodules"))
-        if _is_one_file(root / name) and not is_our_own(root, name)
+        if is_one_file(root / name) and not is_our_own(root, name)
     ]
-    known, untracked = set(tracked), list[str]()
+    return WorkingTree(tracked, untracked_below(root, set(tracked)))
+
+
+def untracked_below(root: Path, known: Collection[str] = ()) -> list[str]:
+    untracked = list[str]()
     for name in _below(root, root, RESULTS.absolute()):
         if name not in known and not is_built(root / name):
             untracked.append(name)
@@ -44,11 +49,15 @@ def survey(root: Path) -> WorkingTree:
                 f"{root} has more than {MOST_UNTRACKED:,} untracked files, the limit. Move large "
                 "folders of data out of it, and leave a symbolic link."
             )
-    return WorkingTree(tracked, untracked)
+    return untracked
 
 
-def _is_one_file(path: Path) -> bool:
+def is_one_file(path: Path) -> bool:
     return path.is_symlink() or path.is_file()
+
+
+def file_digest(path: Path, of_content: Callable[[Path], str] = content_digest) -> str:
+    return digest(str(path.readlink())) if path.is_symlink() else of_content(path)
 
 
 def is_our_own(root: Path, name: str) -> bool:
@@ -64,7 +73,7 @@ def _below(folder: Path, root: Path, results: Path) -> Iterator[str]:
     for path in children:
         if _CACHES.fullmatch(path.name) or path == results:
             continue
-        if _is_one_file(path) or _holds(path, _OF_AN_ENVIRONMENT):
+        if is_one_file(path) or _holds(path, _OF_AN_ENVIRONMENT):
             yield str(path.relative_to(root))
         elif path.is_dir() and not _holds(path, _OF_A_BUILD_FOLDER) and not _is_of_results(path):
             yield from _below(path, root, results)

@@ -1,0 +1,32 @@
+"""Installing a program from conda-forge into the user's cache, without conda and without root."""
+
+import asyncio
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+_PATIENCE_SECONDS = 900
+
+
+async def _install(package: str, folder: Path) -> None:
+    import rattler
+
+    present = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [package], virtual_packages=present)
+    await rattler.install(records, target_prefix=folder, show_progress=False)
+
+
+def install_once(package: str, folder: Path, announcement: str) -> None:
+    import fcntl
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "complete").exists():
+            print(announcement, file=sys.stderr, flush=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            with ThreadPoolExecutor() as thread:  # A notebook's own thread has a loop already.
+                work = asyncio.wait_for(_install(package, folder), _PATIENCE_SECONDS)
+                thread.submit(asyncio.run, work).result()
+            (folder / "complete").touch()

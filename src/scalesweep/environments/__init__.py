@@ -1,0 +1,1 @@
+"""From an entry of the config's `environments` to an interpreter that is ready to use."""

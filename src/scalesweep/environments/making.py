@@ -1,0 +1,156 @@
+"""Making an environment once, and building the user's projects for it after each edit."""
+
+import email
+import shutil
+import sys
+import zipfile
+from collections.abc import Callable
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.environments.interpreters import VERSION, find_interpreter, probe
+from scalesweep.environments.projects import copy_for_a_build, sources_digest, working_sources
+from scalesweep.environments.requirements import NO_ISOLATION, Project, read_requirements
+from scalesweep.environments.uv import InstallFailure, uv
+from scalesweep.identity.git import GitError
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.environments import OURS, Environment, Recipe
+from scalesweep.store.digests import digest
+from scalesweep.store.format import ENVIRONMENTS, write_whole
+from scalesweep.store.locking import one_at_a_time
+
+
+class Environments:
+    """Those of one workspace."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._known = snapshot, dict[Recipe, Environment | InstallFailure]()
+
+    def of(self, recipe: Recipe) -> Environment | InstallFailure:
+        if recipe not in self._known:
+            try:
+                with chdir(recipe.start):
+                    self._known[recipe] = self._ready(recipe)
+            except InstallFailure as error:
+                message = f"The environment '{recipe.name}' could not be made: {error}"
+                self._known[recipe] = InstallFailure(message)
+            except (ConfigError, GitError) as error:
+                raise ConfigError(f"environment '{recipe.name}': {error}") from None
+        return self._known[recipe]
+
+    def _ready(self, recipe: Recipe) -> Environment:
+        if recipe.python is None and recipe.install is None:
+            return OURS
+        interpreter = probe(find_interpreter(recipe.python))
+        if recipe.install is None and not VERSION.fullmatch(recipe.python or ""):
+            return interpreter
+        with one_at_a_time(ENVIRONMENTS / "lock") as lock:
+            return _Maker(recipe, interpreter, self._snapshot, lock).environment()
+
+
+class _Maker:
+    def __init__(self, recipe: Recipe, base: Environment, snapshot: Snapshot, lock: int) -> None:
+        self._name, self._failures = recipe.name, recipe.failures
+        self._base, self._snapshot, self._lock = base, snapshot, lock
+        self._asked, self._home = read_requirements(recipe.install or ()), ENVIRONMENTS.absolute()
+        # An environment holds its own path, so one that has moved is made again.
+        self._interpreter = [str(self._home), base.build, base.homes[1]]
+        self._key = [self._interpreter, self._asked.words, self._asked.files]
+
+    def environment(self) -> Environment:
+        """The projects lie apart from what they require, so that revisions can share that."""
+        wheels = {self._wheel(project): project.extras for project in self._asked.projects}
+        environment = self._dependencies(wheels)
+        if not wheels:
+            return environment
+
+        def unpack(folder: Path) -> None:
+            self._install(environment.python, "--no-deps", "--target", folder, *wheels)
+
+        built = self._once("built", [environment.python, *map(str, wheels)], unpack)
+        return replace(environment, built=str(built))
+
+    def _once(self, kind: str, key: object, make: Callable[[Path], None]) -> Path:
+        """Only the mark, which comes last, shows that an installation was not cut short."""
+        folder = self._home / kind / digest(key)[:16]
+        mark = folder.with_suffix(".complete")
+        if folder in self._failures:
+            raise InstallFailure(self._failures[folder])
+        if not (mark.exists() and folder.is_dir()):
+            write_whole(self._home / ".gitignore", "*\n")
+            mark.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            try:
+                make(folder)
+            except InstallFailure as error:
+                self._failures[folder] = str(error)
+                raise
+            mark.touch()
+        return folder
+
+    def _wheel(self, project: Project) -> Path:
+        workspace, options = self._snapshot.workspace, self._asked.build_options
+        tree = workspace.sources_of(project.folder) or working_sources(
+            project.folder, self._snapshot.input_digest
+        )
+        python = (self._dependencies({}) if NO_ISOLATION in options else self._base).python
+
+        def build(folder: Path) -> None:
+            at = f" at {workspace.commit[:10]}" if workspace.commit else ""
+            _say(f"Building '{project.name}'{at} for the environment '{self._name}'.")
+            # Always in the same place, since a compiler writes that into what it makes.
+            copy = copy_for_a_build(tree, self._home / "sources")
+            self._uv("build", "--wheel", "--python", python, "--out-dir", folder, *options, copy)
+            shutil.rmtree(self._home / "sources", ignore_errors=True)
+
+        tools = self._key if NO_ISOLATION in options else self._interpreter
+        (wheel,) = self._once("wheels", [tools, options, sources_digest(tree)], build).glob("*.whl")
+        return wheel
+
+    def _dependencies(self, wheels: dict[Path, str]) -> Environment:
+        """`wheels` are given with their extras."""
+        required = {_required_by(wheel): extras for wheel, extras in wheels.items()}
+        words = [*self._asked.words, *(f"{wheel}{extras}" for wheel, extras in wheels.items())]
+
+        def make(folder: Path) -> None:
+            _say(f"Making the environment '{self._name}' (once).")
+            python = str(folder / "bin/python")
+            self._uv("venv", "--no-project", "--python", self._base.python, folder)
+            if words:
+                self._install_as_before(python, words, [name for name, _ in required])
+
+        folder = self._once("packages", [self._key, list(required.items())], make)
+        return probe(str(folder / "bin/python"))
+
+    def _install_as_before(self, python: str, words: list[str], projects: list[str]) -> None:
+        """Revisions whose requirements differ get the same versions, if those suit both."""
+        pins = self._home / "pins" / f"{digest([self._key, projects])[:16]}.txt"
+        try:
+            self._install(python, *(["--constraint", str(pins)] if pins.exists() else []), *words)
+        except InstallFailure:
+            if not pins.exists():
+                raise
+            self._install(python, *words)
+        if projects:
+            self._uv("pip", "uninstall", "--python", python, *projects)
+            if not pins.exists():
+                write_whole(pins, self._uv("pip", "freeze", "--python", python))
+
+    def _install(self, python: str, *words: str | Path) -> None:
+        self._uv("pip", "install", "--compile-bytecode", "--python", python, *words)
+
+    def _uv(self, *arguments: str | Path) -> str:
+        return uv(*arguments, locks=[self._lock])
+
+
+def _required_by(wheel: Path) -> tuple[str, tuple[str, ...]]:
+    """Its name, and its requirements."""
+    (notes,) = (at for at in zipfile.Path(wheel).iterdir() if at.name.endswith(".dist-info"))
+    fields = email.message_from_bytes((notes / "METADATA").read_bytes())
+    return fields["Name"], tuple(sorted(fields.get_all("Requires-Dist", [])))
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,45 @@
+"""Asking uv."""
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from scalesweep.identity.git import outside_a_hook
+
+_LONGEST_MESSAGE = 3000
+_A_BUILDS_ERROR = re.compile(
+    r"^\s*(\S+:\d+:(\d+:)? (fatal )?error\b.*|\w+Error: .*)$", re.MULTILINE
+)
+
+
+class InstallFailure(Exception):
+    """The message is that of the points which needed the environment."""
+
+
+def uv(*arguments: str | Path, locks: Sequence[int] = ()) -> str:
+    plain = {"NO_COLOR": "1", "UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
+    done = subprocess.run(
+        [find_uv_bin(), *arguments],
+        env=outside_a_hook(os.environ) | plain,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        pass_fds=locks,
+    )
+    if done.returncode:
+        raise InstallFailure(_explain(done.stderr))
+    return done.stdout
+
+
+def _explain(said: str) -> str:
+    """The first line stands alone, in a table or on the terminal."""
+    if error := _A_BUILDS_ERROR.search(said):
+        return f"{error[1]}\n{said[-_LONGEST_MESSAGE:].strip()}"
+    start = re.search(r"^\s*(×|error:)", said, re.MULTILINE)
+    words = re.sub(r"[×╰├│─▶]", " ", said[start.start() if start else 0 :]).split()
+    return " ".join(words)[:_LONGEST_MESSAGE]
