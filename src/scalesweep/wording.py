@@ -17,6 +17,9 @@ __all__ = [
     "suggestion",
 ]
 
+REMEDY = "To mend that,"
+"""A line of a message that begins so is never left out."""
+
 
 def number(value: float) -> str:
     """Three significant digits, with an exponent only where it helps."""
@@ -47,8 +50,13 @@ def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     return "\n".join(indent + "  ".join(texts).rstrip() for texts in padded)
 
 
-def gist(message: str) -> str:
+def gist(message: str, with_remedies: bool = True) -> str:
     """One line. A first line that leads up to some output gets the end of that."""
     first, *rest = message.strip().splitlines() or [""]
     parts = [first, rest[-1].strip()] if rest and first.endswith(":") else [first]
-    return " ".join(part[:250] + "…" * (len(part) > 250) for part in parts)
+    parts = [part[:250] + "…" * (len(part) > 250) for part in parts]
+    return " ".join(parts + remedies(message) * with_remedies)
+
+
+def remedies(message: str) -> list[str]:
+    return [line for line in message.splitlines()[1:] if line.startswith(REMEDY)]

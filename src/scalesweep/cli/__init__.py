@@ -178,7 +178,11 @@ def compare(
         float, typer.Option(min=0, help="Times within this share count as the same.")
     ] = 0.1,
     require_verdict: Annotated[
-        bool, typer.Option("--require-verdict", help="Exit with 1 if a point is inconclusive.")
+        bool,
+        typer.Option(
+            "--require-verdict",
+            help="Exit with 1 if a point is inconclusive, or no changed file was used.",
+        ),
     ] = False,
 ) -> None:
     """Compare two results folders, or a git revision and the working tree.

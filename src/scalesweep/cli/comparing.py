@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.comparison.changes import Change, compare, compare_revisions
+from scalesweep.comparison.changes import Change, compare, compare_revisions, used_no_changed_file
 from scalesweep.comparison.page import comparison_markdown, comparison_page, comparison_text
 from scalesweep.config.keys import Config
 from scalesweep.engine.heats.processes import end_on_signals
@@ -44,10 +44,15 @@ class Comparison:
             return 1
         if self.side_by_side and not any(change.was_timed for change in self.changes):
             raise StoreError("No point ran on either side, so nothing was compared.")
-        is_open = not all(change.has_verdict for change in self.changes)
-        if require_verdict and is_open:
+        if not require_verdict:
+            return 0
+        if used_no_changed_file(self.changes):
+            print("--require-verdict: no changed file was used.", file=sys.stderr)
+        elif not all(change.has_verdict for change in self.changes):
             print("--require-verdict: a point is inconclusive.", file=sys.stderr)
-        return int(require_verdict and is_open)
+        else:
+            return 0
+        return 1
 
 
 def of_folders(old: Path, new: Path, margin: float) -> Comparison:

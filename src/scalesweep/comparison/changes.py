@@ -11,7 +11,7 @@ from scalesweep.model.risks import Risk
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments, gist, listing
+from scalesweep.wording import assignments, gist, listing, remedies
 from scalesweep.worker.report import Status
 
 BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict."
@@ -23,6 +23,9 @@ AT_THE_CAP = (
 ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
 NO_BASE = "Where the old side did not run, nothing was compared. --require-verdict fails on that."
 SAME_CODE = "A point with no interval runs the same code on both sides, and was measured once."
+NOTHING_CHANGED = (
+    "No changed file was used: both sides ran the same code, so this says nothing about the change."
+)
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Change:
     """Its outputs changed, or it was ok and now fails."""
     is_skipped: bool = False
     """On both sides, as a point is that wants more cores than there are."""
+    ran_the_same_code: bool = False
 
     @property
     def is_regression(self) -> bool:
@@ -109,7 +113,7 @@ def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) ->
     if new.is_timed and not old.is_timed:
         change.remarks.append(NO_BASE)
     elif old.is_timed and old.id == new.id:
-        change.verdict, change.ratio = "same", 1.0
+        change.verdict, change.ratio, change.ran_the_same_code = "same", 1.0, True
         change.remarks.append(SAME_CODE)
     elif old.is_timed and new.is_timed:
         change.set_ratio(old, new, table.ratio(new, old), table.sweep.precision)
@@ -120,6 +124,7 @@ def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) ->
 
 def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
     change = Change(title, "inconclusive", old.seconds, new.result.seconds)
+    change.remarks += remedies(old.message) + remedies(new.result.message)
     change.is_skipped = old.status == new.result.status == Status.SKIPPED
     if (was := old.status) != (now := new.result.status):
         change.notes.append(f"Status changed from {was} to {now}.")
@@ -134,7 +139,7 @@ def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
 
 
 def _reason(failed: PointResult) -> list[str]:
-    return [gist(failed.message)] if failed.message else []
+    return [gist(failed.message, with_remedies=False)] if failed.message else []
 
 
 def _machines(result: PointResult) -> str:
@@ -142,6 +147,11 @@ def _machines(result: PointResult) -> str:
         f"{r.machine.hardware} ({r.identity.machine}, {r.machine.host})" for r in result.rounds
     }
     return listing(sorted(names), 2, " and ")
+
+
+def used_no_changed_file(changes: list[Change]) -> bool:
+    timed = [change for change in changes if change.was_timed]
+    return bool(timed) and all(change.ran_the_same_code for change in timed)
 
 
 def tally(changes: list[Change]) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from scalesweep.model.answers import answers_differ, are_comparable
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.datasets import open_point
-from scalesweep.tables.answers import answers_differ, are_comparable
 from scalesweep.tables.results import PointResult
 from scalesweep.wording import listing
 from scalesweep.worker.function.loading import BUILT_IN, module_name

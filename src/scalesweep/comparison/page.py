@@ -2,7 +2,7 @@
 
 import math
 
-from scalesweep.comparison.changes import Change, tally
+from scalesweep.comparison.changes import NOTHING_CHANGED, Change, tally, used_no_changed_file
 from scalesweep.report.cells import PageTable, TableCell, cell
 from scalesweep.report.html import render
 from scalesweep.report.quoting import for_markdown, markdown_table
@@ -36,6 +36,14 @@ def _remarks(changes: list[Change]) -> list[str]:
     return list(dict.fromkeys(remark for change in changes for remark in change.remarks))
 
 
+def _opening(changes: list[Change]) -> list[str]:
+    return [NOTHING_CHANGED] if used_no_changed_file(changes) else []
+
+
+def _headline(changes: list[Change]) -> str:
+    return " ".join([*_opening(changes), tally(changes)])
+
+
 def comparison_page(
     old: str, new: str, changes: list[Change], margin: float, side_by_side: bool = False
 ) -> str:
@@ -44,7 +52,7 @@ def comparison_page(
         old=old,
         new=new,
         grid=change_grid(changes),
-        tally=tally(changes),
+        tally=_headline(changes),
         remarks=_remarks(changes),
         margin=margin,
         side_by_side=side_by_side,
@@ -53,13 +61,14 @@ def comparison_page(
 
 def comparison_text(changes: list[Change]) -> str:
     rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
-    return "\n".join([aligned([HEADINGS, *rows]), "", tally(changes), *_remarks(changes)])
+    table = aligned([HEADINGS, *rows])
+    return "\n".join([*_opening(changes), table, "", tally(changes), *_remarks(changes)])
 
 
 def comparison_markdown(old: str, new: str, changes: list[Change], margin: float) -> str:
     rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
     paragraphs = [
-        f"### scalesweep: {tally(changes)}",
+        f"### scalesweep: {_headline(changes)}",
         for_markdown(f"From {old} to {new}. Times within {margin:.0%} count as the same."),
         markdown_table(HEADINGS, rows[:MOST_MARKDOWN_ROWS]),
         *map(for_markdown, _remarks(changes)),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 from pydantic import (
@@ -19,8 +20,10 @@ from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
 from scalesweep.config.ranges import to_axis
+from scalesweep.model.environments import Recipe
 from scalesweep.model.sweeps import DEFAULT_PRECISION
 from scalesweep.registry import STRATEGIES, TARGETS
+from scalesweep.wording import suggestion
 from scalesweep.worker.function.values import as_list, to_integer
 
 if TYPE_CHECKING:
@@ -80,6 +83,13 @@ class Measure(Keys):
     """On a cluster: how many points share an allocation. They still run one at a time."""
 
 
+class EnvironmentConfig(Keys):
+    python: Annotated[Text, Field(min_length=1)] | None = None
+    """An interpreter, which is used as it is, or a version, which is found or installed."""
+    install: Texts | None = None
+    """What pip would take, for a new environment. A folder such as "." is built after each edit."""
+
+
 class SweepConfig(Keys):
     """The keys of every sweep. `sweep_model` adds those of the targets and strategies."""
 
@@ -111,6 +121,8 @@ class SweepConfig(Keys):
     """Variables for the kernel's process. {name} stands for a parameter."""
     depends: Texts = []
     """Further files, folders or globs whose content is part of each point's id."""
+    environments: Texts = []
+    """Of the config's. Several are ranked against each other. The default is scalesweep's own."""
     resources: dict[str, ResourceValue] = {}
     """On a cluster: overrides for the job's resources."""
 
@@ -171,6 +183,8 @@ SweepName = Annotated[Text, Field(min_length=1, max_length=60)]
 
 class Config(Keys):
     sweeps: dict[SweepName, SweepConfig]
+    environments: dict[SweepName, EnvironmentConfig] = {}
+    """Interpreters with their packages, which sweeps can name."""
     machine: Text = "local"
     """A label. Points measured under different labels never mix."""
     measure: Measure = Measure()
@@ -187,6 +201,26 @@ class Config(Keys):
     """Measure the machine's ceilings, once."""
     install_opencl: bool = True
     """Install PoCL into the user's cache if no OpenCL device passes the self-test."""
+
+    def recipes_for(self, sweep: SweepConfig) -> list[Recipe]:
+        for name in sweep.environments:
+            if name not in self.environments:
+                hint = (
+                    f"Add it at the top of the config: `environments: {{{name}: {{python: …}}}}`."
+                )
+                hint = suggestion(name, self.environments) if self.environments else hint
+                raise ConfigError(f"environments: the config defines no '{name}'. {hint}")
+        return [
+            Recipe(
+                name=name,
+                python=given.python,
+                install=None if given.install is None else tuple(given.install),
+                start=str(Path.cwd()),
+            )
+            for name, given in {
+                name: self.environments[name] for name in sweep.environments
+            }.items()
+        ]
 
     def measure_for(self, sweep: SweepConfig) -> Measure:
         return self.measure.model_copy(update=sweep.measure.model_dump(exclude_unset=True))

@@ -29,7 +29,7 @@ class Guard:
             now = stamp(Path(name))
             if self._confirmed.get((name, planned)) != now and digest(Path(name)) != planned:
                 return False
-        except (OSError, SyntaxError):
+        except OSError:
             return False
         self._confirmed[name, planned] = now
         return True

@@ -126,9 +126,8 @@ class Recorder:
         if self._guard.stamps(case) != self._stamps_at_start[case.id]:
             self._attempts[case.id] += 1
             return _edited("A source file") if self._attempts[case.id] >= _MOST_ATTEMPTS else None
-        traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
         try:
-            traced = workspace.own(traced, self._tracer.present, bool(case.task.build_key))
+            traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
         except Stray as error:
             return Measurement(status=Status.ERROR, message=str(error))
         self.measured_in[case.id] = workspace

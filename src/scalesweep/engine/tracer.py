@@ -15,7 +15,7 @@ from scalesweep.store.format import write_whole
 
 class Tracer:
     def __init__(self) -> None:
-        self.present = Present()
+        self._present_in = Present().of
         self._written: set[str] = set()
         """By any round so far. A file that points share as a cache is no input."""
         self._cleared: set[Path] = set()
@@ -26,19 +26,21 @@ class Tracer:
             self._cleared.add(folder)
             for reference in folder.glob("*.npz"):
                 made_from = _traced_beside(reference)
-                if made_from is None or self.present.changes(made_from):
+                if made_from is None or self._present_in(case.workspace).changes(made_from):
                     reference.unlink(missing_ok=True)
                     reference.with_suffix(".json").unlink(missing_ok=True)
 
     def traced(self, case: Case, scratch: Path, started_ns: int) -> TracedDependencies:
-        """What the case's id covers already is left out."""
-        trace = read_trace(scratch, started_ns)
+        """What the case's id covers already is left out. Raises Stray."""
+        trace, present = read_trace(scratch, started_ns), self._present_in(case.workspace)
         self._written |= trace.written
         covered = {os.path.abspath(name) for name in case.sources | case.inputs}  # noqa: PTH100
         covered = set(filter(case.workspace.holds, covered))  # Its use of any other must show.
-        own = traced_of(trace, self.present, covered | self._written)
-        self.present.save()
-        return _with_references(own, trace, reference_folder(case))
+        own = traced_of(trace, present, covered | self._written)
+        present.save()
+        case.workspace.require_own_copies(trace.packages, own)
+        own = _with_references(own, trace, reference_folder(case))
+        return case.workspace.own(own, present, bool(case.task.build_key))
 
 
 def _with_references(own: TracedDependencies, trace: FileTrace, folder: Path) -> TracedDependencies:
@@ -53,6 +55,7 @@ def _with_references(own: TracedDependencies, trace: FileTrace, folder: Path) ->
                 files=made_from.files | own.files,
                 libraries=made_from.libraries | own.libraries,
                 folder=own.folder or made_from.folder,
+                packages=made_from.packages | own.packages,
             )
     return own
 

@@ -15,7 +15,7 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest, Exploration, History, Proposal, SweepPlan
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import RoundsById, status_of
-from scalesweep.model.sweeps import Rules, Sweep
+from scalesweep.model.sweeps import ENVIRONMENT, Rules, Sweep
 from scalesweep.strategies import race
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing, is_ranked, standings
@@ -54,6 +54,11 @@ class Strategy(ABC):
         """Takes the points that can be counted from the config alone."""
 
     @classmethod
+    def completed(cls, planner: SweepPlanner, snapshot: Snapshot) -> SweepPlanner:
+        """With the parameters that are not in the config, such as the names of benchmarks."""
+        return planner.completed([planner.target(snapshot).additions()])
+
+    @classmethod
     @abstractmethod
     def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan: ...
 
@@ -70,6 +75,7 @@ class Strategy(ABC):
         """Where settings trade accuracy for time, passing the check is not enough."""
 
     def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
+        environment = sweep.study.added.get(ENVIRONMENT)
         return Rules(
             rounds=sweep.rounds,
             precision=sweep.precision,
@@ -77,6 +83,7 @@ class Strategy(ABC):
             limits=sweep.study.limits if self.trades_accuracy(sweep, problem) else {},
             reading=sweep.study.reading,
             plain=sweep.study.plain,
+            environment=environment if environment in sweep.study.plain else None,
         )
 
     # Measuring.

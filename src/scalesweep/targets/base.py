@@ -9,12 +9,13 @@ from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat
-from scalesweep.engine.planning.answers import Answer, Combination
+from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Request
 from scalesweep.model.rounds import RoundsById
 from scalesweep.model.spaces import Rows
+from scalesweep.model.workspaces import Workspace
 
 USUAL_MEMORY_GB = 4
 
@@ -65,6 +66,11 @@ class Needs:
     inputs: dict[str, str] = field(default_factory=dict)
     """Digests by path, of Python's source and of other files. They must not change in a run."""
     opencl: bool = False
+    code: str = ""
+    libraries: dict[str, str] = field(default_factory=dict)
+    once: bool = False
+    workspace: Workspace | None = None
+    """Each of these four, if it is set, replaces that of the whole sweep."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +98,16 @@ class Target(ABC):
     """With one, its descriptions must have `key` as their name, by which a manifest tells it."""
     traces_its_sources: ClassVar[bool] = True
     """Otherwise nobody sees which of a revision's files it depends on."""
+    adds_parameters: ClassVar[bool] = False
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         self.planner, self.snapshot = planner, snapshot
+
+    @classmethod
+    def of(cls, planner: SweepPlanner, snapshot: Snapshot) -> "Target":
+        from scalesweep.targets.environments import InEnvironments
+
+        return (InEnvironments if planner.recipes else cls)(planner, snapshot)
 
     @classmethod
     def built_in_name(cls, sweep: SweepConfig) -> str:
@@ -123,6 +136,10 @@ class Target(ABC):
     def libraries(self, answer: Answer) -> dict[str, str]:
         """The versions that are part of every id."""
         return {}
+
+    def additions(self) -> Additions:
+        """Asked before the sweep is complete, if it has environments or `adds_parameters`."""
+        return Additions()
 
     @abstractmethod
     def answer(self, chosen: list[Rows] | None) -> Answer:

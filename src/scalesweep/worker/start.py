@@ -16,6 +16,7 @@ _spec = spec_from_file_location("scalesweep", __file__.rsplit("/", 2)[0] + "/__i
 assert _spec is not None and _spec.loader is not None
 sys.modules["scalesweep"] = module_from_spec(_spec)
 _spec.loader.exec_module(sys.modules["scalesweep"])
+import_module("scalesweep.worker.importing").prefer_what_was_built()
 
 if __name__ == "__main__":  # A process that a study spawns runs all but this.
     import_module(sys.argv.pop(1)).main()

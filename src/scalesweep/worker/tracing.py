@@ -10,7 +10,10 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any, Literal
 
+from scalesweep.worker.importing import imported_packages
+
 LOG = "seen"
+PACKAGE_AT = "package"
 _MOST_PUT_OFF = 10_000
 Use = Literal["read", "write", "either"]
 """`either` stands for a file that was opened for both, or named to another program."""
@@ -88,6 +91,12 @@ class FileWatcher:
             if slash and not rest.endswith(b" (deleted)"):
                 self._note("either", slash + rest)
 
+    def note_packages(self) -> None:
+        for name, file in imported_packages():
+            if (PACKAGE_AT, name) not in self._seen:
+                self._seen.add((PACKAGE_AT, name))
+                self._write([PACKAGE_AT, os.path.abspath(file), name])  # noqa: PTH100
+
     def note_named(self, words: Iterable[str], missing: bool = False) -> None:
         """The files among the words of a command, which may read them or write them."""
         for word in words:
@@ -134,7 +143,10 @@ class FileWatcher:
         if (use, path) in self._seen:
             return
         self._seen.add((use, path))
-        line = json.dumps([use, path, times_and_size(path)]) + "\n"
+        self._write([use, path, times_and_size(path)])
+
+    def _write(self, entry: list[Any]) -> None:
+        line = json.dumps(entry) + "\n"
         # Opened anew each time, because a kernel or its forks may close what they did not open.
         log = os.open(self._log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:

@@ -1,7 +1,6 @@
 """The command lines and variables that start a round's workers."""
 
 import socket
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from scalesweep.engine.slurm import is_under_slurm
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
 from scalesweep.model.contests import Case, Request
+from scalesweep.model.environments import OURS, Environment
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK
 from scalesweep.worker.allocation import Allocation
@@ -53,13 +53,15 @@ def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool
     )
 
 
-def python_line(module: str) -> list[str]:
+def python_line(module: str, environment: Environment) -> list[str]:
     """-B: no stale byte code for a study that is edited twice in a second."""
-    return [sys.executable, "-Bu", str(START), module]
+    return [environment.python, "-Bu", str(START), module]
 
 
 def commands(case: Case, scratch: Path, by_srun: bool) -> list[list[str]]:
-    allocation, worker = case.allocation, [*python_line("scalesweep.worker.round"), str(scratch)]
+    environment = case.workspace.environment if case.task.runs_python else OURS
+    allocation = case.allocation
+    worker = [*python_line("scalesweep.worker.round", environment), str(scratch)]
     if not (by_srun and case.task.runs_python):
         return [[*worker, str(rank)] for rank in range(allocation.processes)]
     step = srun_step(allocation.nodes, allocation.processes, allocation.processes_per_node)
@@ -72,6 +74,8 @@ def reference_folder(case: Case) -> Path:
     covered = [case.study, identity.code, identity.libraries, *inputs]
     if case.workspace.folder:
         covered.append(case.workspace.folder)
+    if not (environment := case.workspace.environment).is_ours:
+        covered.append(environment.executable)
     return (WORK / "references" / digest(covered)).absolute()
 
 

@@ -112,11 +112,13 @@ class Rival:
             rivals_device_share=sum(rival.device_share for rival in self._company()),
         ).write(self.scratch)
         self._stop_the_others()
+        usual = dict(os.environ) | {HASH_SEED: self.hash_seed} | self.variables()
+        variables = case.workspace.variables(usual)
+        if not case.task.runs_python:
+            variables = case.workspace.watching_imports(variables, self.scratch)
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun),
-            case.workspace.variables(
-                dict(os.environ) | {HASH_SEED: self.hash_seed} | self.variables()
-            ),
+            variables,
             case.workspace.folder,
         )
         if isinstance(ready := self._exchange(None), Ready):
@@ -269,7 +271,9 @@ class Rival:
         found = self.completed(found)
         is_unreserved = self._seat.site.on_cluster and not has_its_nodes_to_itself()
         flags = [*found.flags, UNRESERVED] if is_unreserved else found.flags
-        self.ending = replace(found, flags=flags, machine=describe_host(found.machine))
+        python = self.case.workspace.environment.version
+        machine = replace(describe_host(found.machine), python=python)
+        self.ending = replace(found, flags=flags, machine=machine)
 
     def _end_processes(self) -> None:
         if group := self._group:

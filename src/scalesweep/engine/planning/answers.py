@@ -1,12 +1,13 @@
 """A sweep's values, and what its target says of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scalesweep.model.points import Parameters, TracedDependencies
 from scalesweep.model.ranges import Range
 from scalesweep.model.sweeps import Description
+from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,16 @@ class Shape:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Additions:
+    """Parameters that are scalesweep's, and whose values the config does not list."""
+
+    values: dict[str, list[str]] = field(default_factory=dict)
+    """By their usual names."""
+    taken: Collection[str] = ()
+    """The names of the target's own parameters, which keep them."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Combination:
     """A point's checked values, and what the study says of it."""
 
@@ -43,6 +54,8 @@ class Combination:
     needs_opencl: bool | None = False
     refusal: str = ""
     """Why the study takes no such point, if a strategy has chosen it."""
+    unmeasured: tuple[Status, str] | None = None
+    """What keeps it from running, if that is no mistake in the config."""
 
 
 @dataclass(frozen=True, kw_only=True)

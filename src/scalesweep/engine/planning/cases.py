@@ -18,7 +18,9 @@ from scalesweep.worker.placeholders import fill_text, names_in
 from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:
-    from scalesweep.targets.base import Target
+    from scalesweep.targets.base import Needs, Target
+
+_OF_ONE_POINT = ("files", "code", "libraries", "once")
 
 
 def _by_content(value: Any, digests: dict[str, str]) -> Any:
@@ -81,7 +83,7 @@ class CaseMaker:
         values, description, sweep = found.parameters, self._answer.description, self._planner.given
         allocation, known = self._allocation(values), self._answer.inputs
         needs = self._target.needs(found, self._answer, self._depends)
-        identity = self._identity_of(values, allocation, needs.files)
+        identity = self._identity_of(values, allocation, needs)
         by_content = values | {name: _by_content(values[name], known) for name in found.files}
         covered = self.identity_digest if identity is self._identity else digest(identity)
         swept = {name: values[name] for name in [*sweep.zip, *sweep.grid]}
@@ -90,7 +92,7 @@ class CaseMaker:
             point=Point(
                 id=point_id(self._plain_study, by_content, covered),
                 parameters=values,
-                unmeasured=(Status.SKIPPED, reason) if reason else None,
+                unmeasured=(Status.SKIPPED, reason) if reason else found.unmeasured,
             ),
             title=f"{self._planner.name} {assignments(swept)}".strip(),
             setting=assignments({n: v for n, v in swept.items() if n in description.settings}),
@@ -103,6 +105,7 @@ class CaseMaker:
             limits=self._limits,
             sources=needs.sources,
             inputs=self._depends | needs.inputs if needs.inputs else self._depends,
+            workspace=needs.workspace or self._target.snapshot.workspace,
             least_memory_bytes=found.memory_bytes,
             needs_opencl=needs.opencl,
         )
@@ -117,10 +120,10 @@ class CaseMaker:
             per_node = math.ceil(values[roles.ranks] / math.ceil(values[roles.ranks] / most))
         return roles.allocation(values, per_node)
 
-    def _identity_of(
-        self, values: Parameters, allocation: Allocation, files: dict[str, list[str]]
-    ) -> Identity:
-        identity = replace(self._identity, files=files) if files else self._identity
+    def _identity_of(self, values: Parameters, allocation: Allocation, needs: "Needs") -> Identity:
+        own: dict[str, Any] = {name: getattr(needs, name) for name in _OF_ONE_POINT}
+        own = {name: value for name, value in own.items() if value}
+        identity = replace(self._identity, **own) if own else self._identity
         if self._fills_env:
             env = {name: fill_text(text, values) for name, text in identity.env.items()}
             identity = replace(identity, env=env)

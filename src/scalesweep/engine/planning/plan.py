@@ -31,16 +31,17 @@ class Plan:
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
     """`cores` is what a job has, and what `threads: all` stands for."""
     store_index, allowance = StoreIndex(RESULTS.absolute()), Allowance(config.max_points)
-    planners = [_planner(name, config, cores, on_cluster) for name in config.sweeps]
-    for planner in planners:  # What is too large is refused before any study is imported.
-        with _naming(planner.name):
-            planner.given.strategy.reserve(planner, allowance)
+    planners, sweep_plans = [], []
+    for name in config.sweeps:  # What is too large is refused before any study is imported.
+        with _naming(name):
+            planners.append(planner := _planner(name, config, cores, on_cluster))
+            early = allowance if planner.is_complete else Allowance(config.max_points)
+            planner.given.strategy.reserve(planner, early)
             check_resources(planner.given)
-    sweep_plans = []
     with Snapshot(store_index) as snapshot:
         for planner in planners:
             with _naming(planner.name):
-                sweep_plans.append(planner.given.strategy.plan(planner, snapshot, allowance))
+                sweep_plans.append(_sweep_plan(planner, snapshot, allowance))
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests: list[Contest] = []
     kept = Cache("settings", list[str], spare=100)
@@ -77,7 +78,16 @@ def _planner(name: str, config: Config, cores: int, on_cluster: bool) -> SweepPl
         cores=cores,
         on_cluster=on_cluster,
         all_sweeps=list(config.sweeps.values()),
+        recipes=config.recipes_for(config.sweeps[name]),
     )
+
+
+def _sweep_plan(planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
+    strategy = planner.given.strategy
+    if not planner.is_complete:
+        planner = strategy.completed(planner, snapshot)
+        strategy.reserve(planner, allowance)
+    return strategy.plan(planner, snapshot, allowance)
 
 
 @contextmanager

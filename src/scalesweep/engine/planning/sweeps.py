@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from humanfriendly import InvalidTimespan, parse_timespan
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Measure, SweepConfig
-from scalesweep.engine.planning.answers import Shape
+from scalesweep.engine.planning.answers import Additions, Shape
 from scalesweep.engine.planning.expansion import count_points
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, SweepPlan
-from scalesweep.model.sweeps import Description, Sweep
+from scalesweep.model.environments import Recipe
+from scalesweep.model.sweeps import ENVIRONMENT, Description, Sweep
+from scalesweep.tables.columns import PREFIX
 from scalesweep.wording import suggestion
+from scalesweep.worker.function.values import Quoted
 from scalesweep.worker.placeholders import fill_text
 
 if TYPE_CHECKING:
@@ -38,6 +41,27 @@ class SweepPlanner:
     """What a job has, and what `threads: all` stands for."""
     on_cluster: bool
     all_sweeps: Sequence[SweepConfig] = ()
+    recipes: Sequence[Recipe] = ()
+    added: dict[str, str] = field(default_factory=dict)
+    """The names of the parameters that `completed` has added, by their usual ones."""
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.recipes or self.given.target.adds_parameters)
+
+    def completed(self, found: Sequence[Additions]) -> "SweepPlanner":
+        given, added = self.given, dict[str, str]()
+        fixed, grid = dict(given.fixed), dict(given.grid)
+        taken = {*fixed, *grid, *given.zip}.union(*(each.taken for each in found))
+        for usual in dict.fromkeys(name for each in found for name in each.values):
+            name = added[usual] = PREFIX + usual if usual in taken else usual
+            values = dict.fromkeys(Quoted(v) for each in found for v in each.values.get(usual, ()))
+            if usual == ENVIRONMENT and len(values) == 1:  # Or it would be in every title.
+                (fixed[name],) = values
+            else:
+                grid[name] = list(values)
+        given = given.model_copy(update={"fixed": fixed, "grid": grid})
+        return replace(self, given=given, added=added)
 
     @property
     def shape(self) -> Shape:
@@ -64,7 +88,7 @@ class SweepPlanner:
         return fill_text(given.env.get("PYTHONPATH", ""), first)
 
     def target(self, snapshot: Snapshot) -> "Target":
-        return self.given.target(self, snapshot)
+        return self.given.target.of(self, snapshot)
 
     def plan(self, strategy: "Strategy", study: Description, cases: Iterable[Case]) -> SweepPlan:
         """Two spellings of a point are one."""
@@ -73,7 +97,7 @@ class SweepPlanner:
             by_id.setdefault(case.id, case)
         sweep = Sweep(
             name=self.name,
-            study=study,
+            study=replace(study, added=self.added),
             strategy=strategy,
             axes=[axis for axis in [list(given.zip), *([key] for key in given.grid)] if axis],
             rounds=1 if measure.once and measure.rounds == "auto" else measure.rounds,

@@ -1,14 +1,12 @@
 """The points of a sweep's revisions. A cell is a revision's place in their list."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.identity.generations import Generations
 from scalesweep.identity.git import GitError
 from scalesweep.identity.ids import id_from
-from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest
 from scalesweep.model.points import Cell, Point
@@ -20,23 +18,6 @@ from scalesweep.strategies.adaptive.cells import CellPlanner, Wanted
 from scalesweep.strategies.revisions.checkout_planning import CheckoutPlanner
 from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.worker.report import Status
-
-
-class _InCheckouts:
-    """Gives a case the id under which stored rounds hold for its own revision's files."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._stores, self._generations = snapshot.stores, dict[str, Generations]()
-
-    def current(self, case: Case) -> Case:
-        if (folder := case.workspace.folder) is None:
-            return case
-        if folder not in self._generations:
-            with chdir(folder):
-                present = Present()
-            self._generations[folder] = Generations(self._stores, present)
-        with chdir(folder):
-            return self._generations[folder].current(case)
 
 
 @contextmanager
@@ -61,8 +42,7 @@ class RevisionCells(CellPlanner):
     _reviewed: set[tuple[Cell, str]] = field(default_factory=set)
 
     def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
-        current = snapshot.shared(_InCheckouts).current
-        return [current(self._case(space, cell)) for space, cell in wanted]
+        return [snapshot.current(self._case(space, cell)) for space, cell in wanted]
 
     def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest:
         with plain_git_errors():

@@ -2,28 +2,34 @@
 
 import os
 import re
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
-from scalesweep.engine.planning.answers import Answer
+from scalesweep.engine.planning.answers import Additions, Answer
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import id_from
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.identity.working import is_our_own
 from scalesweep.model.contests import Case
+from scalesweep.model.environments import shell_folders
 from scalesweep.model.spaces import Rows
 from scalesweep.store.digests import digest
 from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts, Contents
 from scalesweep.strategies.revisions.repository.commits import Revision
-from scalesweep.strategies.revisions.repository.imports import import_folders
 from scalesweep.strategies.revisions.repository.overlay import is_code
-from scalesweep.strategies.revisions.repository.working import is_our_own
+from scalesweep.strategies.revisions.repository.packages import definitions
 from scalesweep.strategies.revisions.workspace import Checkout, stray_message
+
+if TYPE_CHECKING:
+    from scalesweep.targets.base import Target
 
 _FOR_READERS = re.compile(
     r"(^|/)(docs?|\.github)/|\.(md|rst|html|png|jpg|svg|pdf)$"
@@ -50,31 +56,45 @@ class CheckoutPlanner:
 
     def plan(self, revision: Revision, rows: list[Rows]) -> tuple[Answer, list[Case]]:
         """A case for each of the rows. Raises ConfigError if the revision cannot have any."""
+        with self._target_at(revision) as (target, checkout, contents):
+            answer = target.answer(rows)
+            cases = CaseMaker(target, answer).cases()
+        is_traced = self.planner.given.target.traces_its_sources
+        mark = "revision" if is_traced else self._sources_digest(revision, contents)
+        return answer, [_placed(case, revision, checkout, mark) for case in cases]
+
+    def additions(self, revision: Revision) -> Additions:
+        """A revision that cannot say has its points fail later, with the reason."""
+        with suppress(ConfigError), self._target_at(revision) as (target, _, _):
+            return target.additions()
+        return Additions()
+
+    @contextmanager
+    def _target_at(self, revision: Revision) -> Iterator[tuple["Target", Checkout, Contents]]:
         root, contents = self.checkouts.checkout(revision)
-        checkout, stores = self._workspace(revision, root), StoreIndex(RESULTS.absolute())
+        checkout, stores = self._workspace(revision, root, contents), StoreIndex(RESULTS.absolute())
         Path(checkout.folder).mkdir(parents=True, exist_ok=True)
         try:
-            with chdir(checkout.folder), Snapshot(stores, checkout.python_path) as snapshot:
-                target = self.planner.target(snapshot)
-                answer = target.answer(rows)
-                cases = CaseMaker(target, answer).cases()
+            with chdir(checkout.folder), Snapshot(stores, checkout) as snapshot:
+                yield self.planner.target(snapshot), checkout, contents
         except ConfigError as error:
             text = str(error).replace(f"Paths start from {checkout.folder}.", "")
             raise ConfigError(
                 f"at {revision.name}: {text.replace(f'{root}/', '').strip()}"
             ) from None
-        mark = "revision" if target.traces_its_sources else self._sources_digest(revision, contents)
-        return answer, [_placed(case, revision, checkout, mark) for case in cases]
 
-    def _workspace(self, revision: Revision, root: Path) -> Checkout:
+    def _workspace(self, revision: Revision, root: Path, contents: Contents) -> Checkout:
         repository = self.checkouts.root
-        folders = [root / each for each in import_folders(repository, self.planner.python_path)]
+        start = Path.cwd().relative_to(repository)
+        given = filter(None, [*self.planner.python_path.split(os.pathsep), *shell_folders()])
+        files = contents.own if revision.commit else self.checkouts.working.tracked
         return Checkout(
             commit=revision.commit,
             repository=str(repository),
             root=str(root),
-            folder=str(root / Path.cwd().relative_to(repository)),
-            python_path=[str(folder) for folder in folders if folder.is_dir()],
+            folder=str(root / start),
+            given_path=tuple(str(Path(folder).absolute()) for folder in given),
+            definitions=definitions(root, files, start),
         )
 
     def _sources_digest(self, revision: Revision, contents: Contents) -> str:
@@ -108,7 +128,6 @@ def _placed(case: Case, revision: Revision, checkout: Checkout, mark: str) -> Ca
         sources=absolute(case.sources),
         inputs=absolute(case.inputs),
         task=case.task.marked(mark),
-        workspace=checkout,
     )
     for path in map(Path, case.inputs if case.task.build_key else ()):
         if path.is_relative_to(checkout.repository) and not path.is_relative_to(checkout.root):

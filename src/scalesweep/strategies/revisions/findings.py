@@ -124,7 +124,7 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
     if before.id == after.id:
         return f"runs the same code as {other}, so they share their measurements."
     if link.ratio is None:
-        return f"has the status {after.status}, as {other} does."
+        return f"has the status {after.status}, as {other} does. {gist(after.message)}".rstrip()
     text = _time(link, other, table.sweep.precision)
     if gap := disagreement(link.ratio, after, before):
         text += f" {gap}"

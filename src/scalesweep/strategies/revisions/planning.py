@@ -41,9 +41,7 @@ def plan_revisions(
     snapshot: Snapshot,
     allowance: Allowance,
 ) -> SweepPlan:
-    checkouts = Checkouts(root, _text_that_names_files(planner.all_sweeps))
-    moved = replace(planner, given=with_paths_for_checkouts(planner.given, root))
-    inside = CheckoutPlanner(planner=moved, checkouts=checkouts)
+    inside = _inside(root, planner)
     newest, outline = _outline(inside, revisions)
     whole = whole_space(planner.given, outline.checked)
     spaces = [s for s in problem_spaces(whole, [], planner.max_points) if is_allowed(s, ())]
@@ -68,6 +66,21 @@ def plan_revisions(
     study = replace(outline.description, settings=[], undeclared=[], plain={})
     plan = revisions.planned(planner, study, cells.extended(found, first, snapshot), cells)
     return replace(plan, sweep=replace(plan.sweep, is_sparse=revisions.is_range))
+
+
+def completed(revisions: "Revisions", root: Path, planner: SweepPlanner) -> SweepPlanner:
+    """With what any of the first revisions adds, in the order that the newest gives."""
+    inside, places = _inside(root, planner), reversed(_first_places(revisions, []))
+    found = [inside.additions(revisions.listed[place]) for place in places]
+    if not any(each.values for each in found):
+        _outline(inside, revisions)  # It gives the reason.
+    return planner.completed(found)
+
+
+def _inside(root: Path, planner: SweepPlanner) -> CheckoutPlanner:
+    checkouts = Checkouts(root, _text_that_names_files(planner.all_sweeps))
+    moved = replace(planner, given=with_paths_for_checkouts(planner.given, root))
+    return CheckoutPlanner(planner=moved, checkouts=checkouts)
 
 
 def _text_that_names_files(sweeps: Sequence[SweepConfig]) -> str:

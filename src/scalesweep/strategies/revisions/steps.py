@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from scalesweep.model.answers import answers_differ
 from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed, time_ratio
 from scalesweep.stats.times import Times
-from scalesweep.tables.answers import answers_differ
 from scalesweep.worker.report import Status
 
 Aspect = Literal["status", "answer", "time"]

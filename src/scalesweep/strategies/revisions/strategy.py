@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scalesweep.config.keys import SweepConfig
@@ -28,7 +29,7 @@ from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.strategies.revisions.cells import plain_git_errors
 from scalesweep.strategies.revisions.keys import RevisionsKeys
-from scalesweep.strategies.revisions.planning import plan_revisions
+from scalesweep.strategies.revisions.planning import completed, plan_revisions
 from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.repository.names import is_a_range, resolve
 from scalesweep.strategies.revisions.rows import by_revision
@@ -58,12 +59,20 @@ class Revisions(Adaptive):
             raise ValueError(f"'{name}' is built in, so it has no 'revisions' of yours")
 
     @classmethod
-    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
-        names = planner.given.own(RevisionsKeys).revisions or []
+    def completed(cls, planner: SweepPlanner, snapshot: Snapshot) -> SweepPlanner:
         with plain_git_errors("revisions: "):
-            root = repository_root()
-            revisions = cls(listed=resolve(root, names), is_range=is_a_range(names))
-            return plan_revisions(revisions, root, planner, snapshot, allowance)
+            return completed(*cls._asked_for(planner), planner)
+
+    @classmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
+        with plain_git_errors("revisions: "):
+            return plan_revisions(*cls._asked_for(planner), planner, snapshot, allowance)
+
+    @classmethod
+    def _asked_for(cls, planner: SweepPlanner) -> tuple["Revisions", Path]:
+        """With the repository's root."""
+        names, root = planner.given.own(RevisionsKeys).revisions or [], repository_root()
+        return cls(listed=resolve(root, names), is_range=is_a_range(names)), root
 
     def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
         return False

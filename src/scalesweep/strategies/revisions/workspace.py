@@ -1,10 +1,15 @@
 """The checkout of a revision as the place where a point runs."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from scalesweep.identity.present import Present
+from scalesweep.identity.git import latest_tag
+from scalesweep.identity.present import BUILT, Present
+from scalesweep.identity.sources import PACKAGE
+from scalesweep.model.environments import SourceTree, search_path
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.workspaces import Stray, Workspace
 from scalesweep.strategies.revisions.repository.checkouts import (
@@ -13,7 +18,11 @@ from scalesweep.strategies.revisions.repository.checkouts import (
     overwritten_shares,
     read_contents,
 )
-from scalesweep.strategies.revisions.repository.imports import installed_from
+from scalesweep.strategies.revisions.repository.imports import import_folders, installed_from
+from scalesweep.strategies.revisions.repository.packages import Definition, normalised
+from scalesweep.worker.tracing import LOG
+
+_WATCH = PACKAGE / "worker/command/watch"
 
 
 def stray_message(name: str) -> str:
@@ -31,13 +40,50 @@ class Checkout(Workspace):
     """Its counterpart of the working directory."""
     repository: str
     root: str
-    python_path: list[str]
-    """Its counterparts of the repository's folders that Python imports from."""
+    given_path: tuple[str, ...]
+    """The folders that the sweep and the shell put on Python's path."""
+    definitions: tuple[Definition, ...] = field(default=(), compare=False)
+
+    @cached_property
+    def import_folders(self) -> Sequence[str]:
+        """Its counterparts of the repository's folders that Python imports from."""
+        inside = import_folders(Path(self.repository), self.given_path, self.environment)
+        return [str(path) for each in inside if (path := Path(self.root, each)).is_dir()]
 
     def variables(self, usual: dict[str, str]) -> dict[str, str]:
         """A revision's code is found before that of an editable install."""
-        search_path = os.pathsep.join(filter(None, [*self.python_path, usual.get("PYTHONPATH")]))
-        return usual | {"PWD": self.folder, "PYTHONPATH": search_path}
+        imports = search_path(*self.import_folders, usual.get("PYTHONPATH"))
+        return super().variables(usual | {"PWD": self.folder, "PYTHONPATH": imports})
+
+    def watching_imports(self, variables: dict[str, str], scratch: Path) -> dict[str, str]:
+        if not (packages := " ".join(each.name for each in self.definitions if each.folder)):
+            return variables
+        return variables | {
+            "PYTHONPATH": search_path(variables.get("PYTHONPATH"), str(_WATCH)),
+            "SCALESWEEP_WATCHED_PACKAGES": packages,
+            "SCALESWEEP_OWN": str(Path(self.root).parents[1]),  # Builds lie beside the checkouts.
+            "SCALESWEEP_TRACE": str(scratch / LOG),
+        }
+
+    def sources_of(self, project: Path) -> SourceTree | None:
+        if not (self.commit and project.is_relative_to(self.repository)):
+            return None
+        return SourceTree(
+            root=Path(self.root),
+            files=(read_contents(Path(self.root)) or Contents()).own,
+            project=project.relative_to(self.repository),
+            tag=latest_tag(Path(self.repository), self.commit),
+        )
+
+    def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
+        """A file of the working tree's is left to `own`, which allows one that is the same."""
+        built, used = self.environment.built, {normalised(name) for name in traced.libraries}
+        for each in self.definitions:
+            file = packages.get(each.name) if each.folder else None
+            if file and not (self._counterpart(file) or (built and file.startswith(built))):
+                raise Stray(each.wrong_copy(file))
+            if each.folder is None and each.name in used:
+                raise Stray(each.wrong_copy(f"the packages of {self.environment.python}"))
 
     def holds(self, path: str) -> bool:
         return Path(path).is_relative_to(self.root)
@@ -60,7 +106,8 @@ class Checkout(Workspace):
 
     def _stray(self, traced: TracedDependencies, present: Present) -> str | None:
         """Something of the working tree's that it used, and that differs in its revision."""
-        for name in traced.libraries.keys() & installed_from(Path(self.repository)).keys():
+        installed = installed_from(Path(self.repository), self.environment)
+        for name in traced.libraries.keys() & installed.keys():
             return f"the installed package {name}"
         for name, digest in traced.files.items():
             counterpart = self._counterpart(name)
@@ -84,9 +131,12 @@ class Checkout(Workspace):
 
     def _counterpart(self, name: str) -> Path | None:
         """The file itself, or its counterpart if it is the working tree's."""
-        path = Path(name).absolute()
+        path, home = Path(name).absolute(), Path(self.environment.homes[0])
         if path.is_relative_to(self.root):
             return path
+        is_installed = path.is_relative_to(home) and not Path(self.root).is_relative_to(home)
+        if is_installed or name.startswith(BUILT):
+            return None
         path = path.parent.resolve() / path.name
         if path.is_relative_to(self.repository):
             return self.root / path.relative_to(self.repository)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
@@ -66,7 +66,10 @@ def _check_condition(condition: str, known: list[str]) -> None:
 
 
 def check_placeholders(
-    sweep: CommandSweep, templates: Mapping[str, str], parameters: Collection[str]
+    sweep: CommandSweep,
+    templates: Mapping[str, str],
+    parameters: Collection[str],
+    ours: Iterable[str],
 ) -> None:
     at_a_run = {"command": sweep.command} | {f"env: {k}": text for k, text in sweep.env.items()}
     at_a_run |= {"before": sweep.before, "after": sweep.after}
@@ -76,7 +79,7 @@ def check_placeholders(
     for key, text in texts.items():
         own = ["nodes", "ranks_per_node"] if key == "launcher" else [OUT, SCRATCH, LAUNCH]
         _refuse_near_misses(key, text, [*parameters, *own])
-    used = {name for text in texts.values() for name in names_in(text)}
+    used = set(ours).union(*map(names_in, texts.values()))
     used |= {name for condition in sweep.require for name in conditions.names_used(condition)}
     if LAUNCH in names_in(sweep.command):
         used.add("ranks")

@@ -16,6 +16,7 @@ from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.depends import is_recipe, sources_among
+from scalesweep.identity.libraries import releases_in
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
@@ -80,10 +81,14 @@ class Command(Target):
             files=sorted({source.file for source in sweep.read.values() if source.file}),
             patterns=[source.pattern for source in sweep.read.values()],
         )
-        check_placeholders(sweep, self._program.templates, self._names)
+        check_placeholders(sweep, self._program.templates, self._names, planner.added.values())
         self._which, self._named = cache(shutil.which), cache(sources_among)
         self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
-        self._variables = os.environ | sweep.env
+        self._environment = snapshot.workspace.environment
+        self._variables = self._environment.variables(dict(os.environ)) | sweep.env
+        for name in sorted(self._environment.variables({}).keys() & sweep.env.keys()):
+            raise ConfigError(f"env: {name} would replace that of the environment. Leave it out.")
+        self._versions = {} if self._environment.is_ours else releases_in(self._environment)
         self._mentions = cache(_mentioned_names)
 
     @classmethod
@@ -99,6 +104,11 @@ class Command(Target):
     @property
     def code(self) -> str:
         return digest([self._sweep.build, replace(self._program, patterns=[])])
+
+    def libraries(self, answer: Answer) -> dict[str, str]:
+        """Nobody sees which of an environment's packages it uses, so all count."""
+        environment = self._environment
+        return {} if environment.is_ours else {"python": environment.version} | self._versions
 
     def answer(self, chosen: list[Rows] | None) -> Answer:
         shape = self.planner.shape
@@ -192,7 +202,7 @@ class Command(Target):
 
     def _programs(self, values: Parameters) -> list[str]:
         """The digests of those that are found on the PATH. A round records the others itself."""
-        path = fill_text(self._sweep.env.get("PATH", os.environ.get("PATH", "")), values)
+        path = fill_text(self._variables.get("PATH", ""), values)
         words = [word for word in words_of(self._sweep.command, values) if word[:1].isalpha()]
         found = (self._which(word, path=path) for word in words if "/" not in word)
         return [self._digest_of(Path(file)) for file in found if file and os.access(file, os.R_OK)]
@@ -214,7 +224,9 @@ class Command(Target):
                     f"build: it uses {', '.join(used)} but not {{out}}, so its programs would "
                     "overwrite each other. Let it write to {out}."
                 )
-            where = self.planner.machine, self._sweep.resources
+            where: list[object] = [self.planner.machine, self._sweep.resources]
+            if not self._environment.is_ours:
+                where += [self._environment.python, self._versions]
             key = digest([line, used, env, depends, sources, *where])
             build = Build(key=key, line=line, env=env, setting=assignments(used))
             known = self._builds[repr(used)] = build, sources

@@ -3,35 +3,41 @@
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.heats.launch import python_line
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
+from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.identity.traces import read_trace, traced_of
+from scalesweep.model.environments import search_path, shell_folders
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
+from scalesweep.model.workspaces import Workspace
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_fields
 from scalesweep.store.digests import digest
 from scalesweep.store.format import stamp
+from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.function.sources import source_of
+from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
 from scalesweep.worker.function.values import tagged
 from scalesweep.worker.protocol import Message, decode, encode
 
 Ask = Callable[[Message], Message]
+_INSPECTION = "scalesweep.worker.function.inspection"
 
 
 def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | None) -> Answer:
@@ -62,17 +68,34 @@ def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | N
     )
 
 
-class StudyProcess(ExitStack):
-    def __init__(self, study: str, python_path: str) -> None:
+def plain_answer(planner: SweepPlanner, chosen: list[Rows] | None) -> Answer:
+    """Of a target that declares nothing, and so takes the sweep's parameters as they are typed."""
+    given, shape, module = planner.given, planner.shape, ModuleType("undeclared")
+    vars(module).update(prepare=lambda: None)
+    question = Describe(
+        study=getattr(given, given.target.key),
+        cores=planner.cores,
+        reserved=list(RESERVED_COLUMNS),
+        in_env=list(shape.fixed | shape.grid | shape.zip),
+        settings=given.settings,
+        size=given.size,
+    )
+    return answer_by(Inspection(lambda _: module).reply, question, shape, chosen)
+
+
+class Inspector(ExitStack):
+    """A process that imports the user's code, in its own environment, and answers questions."""
+
+    def __init__(self, module: str, subject: str, python_path: str, workspace: Workspace) -> None:
         super().__init__()
-        self.study, self.python_path = study, python_path
+        self.subject, self.python_path = subject, python_path
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self._started_ns = self._folder.stat().st_mtime_ns
-        search_path = os.pathsep.join(filter(None, [python_path, os.environ.get("PYTHONPATH")]))
+        imports = {"PYTHONPATH": search_path(python_path, os.environ.get("PYTHONPATH"))}
         with (self._folder / "log").open("wb") as log:
             process = subprocess.Popen(
-                [*python_line("scalesweep.worker.function.inspection"), self._folder],
-                env=os.environ | {"PYTHONPATH": search_path},
+                [*python_line(module, workspace.environment), self._folder],
+                env=workspace.variables(os.environ | imports),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -90,7 +113,7 @@ class StudyProcess(ExitStack):
             return reply
         code, said = process.wait(), (self._folder / "log").read_text(errors="replace")
         lines = said.strip().splitlines() or [f"exit code {code}"]
-        raise ConfigError(f"inspecting '{self.study}' failed: {lines[-1]}")
+        raise ConfigError(f"inspecting '{self.subject}' failed: {lines[-1]}")
 
     def traced(self, present: Present) -> TracedDependencies:
         return traced_of(read_trace(self._folder, self._started_ns), present, ())
@@ -101,9 +124,9 @@ class Studies:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._kept = snapshot, Cache("studies", Answer, spare=32)
-        self._process: StudyProcess | None = None
+        self._process: Inspector | None = None
         self.source = cache(
-            lambda study: source_of(study, snapshot.source_digest, snapshot.import_folders)
+            lambda study: source_of(study, snapshot.source_digest, snapshot.workspace)
         )
         snapshot.callback(self._kept.save)
 
@@ -115,7 +138,7 @@ class Studies:
             self._snapshot.content_digest(Path(f)) for f in self.source(question.study).digests
         ]
         key = [
-            self._installation,
+            self._snapshot.shared(installation_digest),
             files,
             question,
             python_path,
@@ -134,15 +157,16 @@ class Studies:
         self._kept.put(key, answer)
         return answer
 
-    def _process_of(self, study: str, python_path: str) -> StudyProcess:
-        if self._process and (self._process.study, self._process.python_path) == (
+    def _process_of(self, study: str, python_path: str) -> Inspector:
+        if self._process and (self._process.subject, self._process.python_path) == (
             study,
             python_path,
         ):
             return self._process
         if self._process:
             self._process.close()
-        self._process = self._snapshot.enter_context(StudyProcess(study, python_path))
+        process = Inspector(_INSPECTION, study, python_path, self._snapshot.workspace)
+        self._process = self._snapshot.enter_context(process)
         return self._process
 
     def _still_holds(self, answer: Answer) -> bool:
@@ -153,8 +177,10 @@ class Studies:
             return all(digest_of(Path(file)) == was for file, was in answer.inputs.items())
         return False
 
-    @cached_property
-    def _installation(self) -> str:
-        """Changes when scalesweep is edited, or a package is installed, upgraded or removed."""
-        packages = {path.name for folder in sys.path for path in Path(folder).glob("*-info")}
-        return digest([sorted(packages), sorted(map(stamp, PACKAGE.rglob("*.py")))])
+
+def installation_digest(snapshot: Snapshot) -> str:
+    """Changes when scalesweep is edited, or a package is installed, upgraded or removed."""
+    environment = snapshot.workspace.environment
+    packages = {path.name for folder in environment.folders for path in Path(folder).glob("*-info")}
+    ours = sorted(map(stamp, PACKAGE.rglob("*.py")))
+    return digest([sorted(packages), ours, vars(environment), shell_folders()])

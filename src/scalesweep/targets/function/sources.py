@@ -1,12 +1,13 @@
 """The files and libraries that a study imports, found without running it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.libraries import PLUMBING
 from scalesweep.identity.sources import ImportClosure, built_in_studies
+from scalesweep.model.workspaces import HERE, Workspace
 from scalesweep.store.digests import digest
 from scalesweep.wording import suggestion
 from scalesweep.worker.function.loading import module_name, search_folders
@@ -27,10 +28,10 @@ class Source:
         return digest(self.by_module)
 
 
-def source_of(
-    study: str, digest_of: Callable[[Path], str], import_folders: Sequence[str] = ()
-) -> Source:
-    found = ImportClosure([*search_folders(study), *import_folders])
+def source_of(study: str, digest_of: Callable[[Path], str], workspace: Workspace = HERE) -> Source:
+    environment = workspace.environment
+    folders = [environment.built, *search_folders(study), *workspace.import_folders]
+    found = ImportClosure(list(filter(None, folders)), environment)
     name = module_name(study)
     try:
         if study.endswith(".py"):
@@ -45,14 +46,16 @@ def source_of(
     except SyntaxError as error:
         place = f"{error.filename}, line {error.lineno}"
         raise ConfigError(f"study '{study}' has a syntax error ({place}): {error.msg}") from None
-    if not study.endswith(".py") and name not in found.files:
+    # Another environment may find a module in ways that only it knows.
+    if not study.endswith(".py") and name not in found.files and environment.is_ours:
         raise ConfigError(
             f"study = '{study}': no built-in study, .py file or module has this name. "
             + suggestion(study, built_in_studies())
         )
     companions = {_COMPANIONS[top] for top in found.libraries & _COMPANIONS.keys()}
+    plumbing = PLUMBING if environment.is_ours else set()
     return Source(
         digests={str(path): digest_of(path) for path in found.files.values()},
         by_module={key: digest_of(path) for key, path in found.files.items()},
-        libraries=sorted((found.libraries | companions) - PLUMBING),
+        libraries=sorted((found.libraries | companions) - plumbing),
     )

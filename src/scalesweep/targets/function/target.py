@@ -1,7 +1,7 @@
 """A sweep that has a `study`."""
 
-import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Annotated, Any
 
@@ -9,9 +9,10 @@ from pydantic import AfterValidator
 
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
-from scalesweep.engine.planning.answers import Answer, Combination
+from scalesweep.engine.planning.answers import Additions, Answer, Combination, Shape
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
+from scalesweep.identity.libraries import distributions_of
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import built_in_studies
 from scalesweep.model.spaces import Rows
@@ -60,22 +61,32 @@ class Function(Target):
         return "pyopencl" in self._source.libraries
 
     def libraries(self, answer: Answer) -> dict[str, str]:
-        return versions(answer.distributions)
+        environment = self.snapshot.workspace.environment
+        if environment.is_ours:
+            return versions(answer.distributions)
+        # Python 3.10 cannot say which distribution a package belongs to.
+        return versions(distributions_of(self._source.libraries, environment), environment)
+
+    def additions(self) -> Additions:
+        shape = replace(self.planner.shape, where=[], exclude=[])
+        return Additions(taken=self._answer(shape, []).checked.fixed)
 
     def answer(self, chosen: list[Rows] | None) -> Answer:
-        given, shape = self.planner.given, self.planner.shape
-        in_env = set[str]().union(*map(names_in, given.env.values()))
+        return self._answer(self.planner.shape, chosen)
+
+    def _answer(self, shape: Shape, chosen: list[Rows] | None) -> Answer:
+        planner, given = self.planner, self.planner.given
+        in_env = set(planner.added.values()).union(*map(names_in, given.env.values()))
         question = Describe(
             study=self._study,
-            cores=self.planner.cores,
+            cores=planner.cores,
             libraries=self._source.libraries,
             reserved=list(RESERVED_COLUMNS),
             in_env=[name for name in shape.fixed | shape.grid | shape.zip if name in in_env],
             settings=given.settings,
             size=given.size,
         )
-        folders = [*self.snapshot.import_folders, self.planner.python_path]
-        return self._studies.answer(question, os.pathsep.join(filter(None, folders)), shape, chosen)
+        return self._studies.answer(question, planner.python_path, shape, chosen)
 
     def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
         known = answer.inputs

@@ -6,7 +6,7 @@ import inspect
 import math
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import packages_distributions
 from inspect import Parameter
@@ -216,7 +216,7 @@ def load(study: str) -> ModuleType:
 class Inspection:
     """A study is imported once for all the sweeps that it is asked about."""
 
-    def __init__(self) -> None:
+    def __init__(self, load: Callable[[str], ModuleType] = load) -> None:
         self._load = functools.cache(load)
         self._resolver: SweepResolver | None = None
 
@@ -241,4 +241,5 @@ def main() -> None:
     while asked := channel.receive():
         reply = inspection.reply(asked)
         files.note_mapped_files()
+        files.note_packages()
         channel.send(reply)

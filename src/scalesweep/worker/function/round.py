@@ -100,6 +100,7 @@ class FunctionWorker(Worker):
         variables = host.runtime_variables(os.environ)
         self.note_machine(replace(self.found.machine, environment=variables))
         self._files.note_mapped_files()
+        self._files.note_packages()
         self._files.pause()
         if arrays:
             self.tell(Phase("storing"))
@@ -160,6 +161,7 @@ class FunctionWorker(Worker):
             operations=_count(trial.operations),
         )
         self._files.note_mapped_files()
+        self._files.note_packages()
         return trial
 
     def expect(self, trial: Trial) -> Expectation:

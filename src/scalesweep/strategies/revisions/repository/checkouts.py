@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from scalesweep.identity.working import WorkingTree, file_digest, survey
 from scalesweep.store.codec import from_json, to_json
-from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import CHECKOUTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.store.names import stored_as
@@ -24,7 +24,6 @@ from scalesweep.strategies.revisions.repository.overlay import (
     optional_imports,
     overlaid_files,
 )
-from scalesweep.strategies.revisions.repository.working import WorkingTree, survey
 
 MOST_COPIED = 200e6
 """In bytes, of all untracked files. Beyond that, or `LARGEST_COPY`, a link stands for a file."""
@@ -108,7 +107,7 @@ class Checkouts:
         folder.mkdir(parents=True)
         pool = self._folder / "large"
         shared = write_commit(self.root, revision.commit, folder, pool) if revision.commit else []
-        own = {name: _digest(folder / name) for name in _files_below(folder)}
+        own = {name: file_digest(folder / name) for name in _files_below(folder)}
         names = [str(path.relative_to(folder)) for path in shared]
         return Contents(own, optional_imports(folder, own), shared=names)
 
@@ -131,7 +130,7 @@ class Checkouts:
         for name in stamps.keys() - kept:
             _take_over(self.root / name, folder / name, as_link=name in linked)
             if name not in linked:
-                digests[name] = _digest(folder / name)
+                digests[name] = file_digest(folder / name)
         contents = replace(before, overlaid=stamps, overlaid_digests=digests)
         changed, tracked = (
             (stamps.keys() | before.overlaid.keys()) - kept,
@@ -161,10 +160,6 @@ def _leads_to(link: Path, source: Path) -> bool:
 def _stamp(path: Path) -> list[int]:
     status = path.lstat()
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-
-
-def _digest(path: Path) -> str:
-    return digest(str(path.readlink())) if path.is_symlink() else content_digest(path)
 
 
 def _files_below(folder: Path) -> Iterator[str]:
