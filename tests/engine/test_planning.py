@@ -183,7 +183,7 @@ def test_twin_files_in_two_folders_are_two_points():
 
 def test_a_librarys_version_changes_the_id(monkeypatch):
     before = ids(plan("sweeps: {s: {study: dot.py}}"))
-    monkeypatch.setattr("scalesweep.identity.ids.release_of", lambda name: "0.0")
+    monkeypatch.setattr("scalesweep.identity.ids.release_of", lambda *_: "0.0")
     assert ids(plan("sweeps: {s: {study: dot.py}}")) != before
 
 

@@ -1,0 +1,70 @@
+"""A revision's time is never that of another copy of its code."""
+
+import pytest
+
+from packaging_by_hand import OFFLINE, bare_environment, wheel
+from support import Repository
+
+FAST = """
+import time
+
+def work():
+    time.sleep({})
+"""
+BY_NAME = """
+import importlib
+from scalesweep import Trial
+
+def prepare():
+    module = importlib.import_module("fast")
+    return Trial(run=module.work, metrics=lambda _: {"file": module.__file__})
+"""
+TARGETS = {
+    "study": {"study": "study.py"},
+    "command": {"command": "python -c 'import fast; fast.work()'"},
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "work").mkdir()
+    project = Repository(tmp_path / "work")
+    project.environment |= OFFLINE
+    project.commit("first", {"study.py": BY_NAME, "src/fast/__init__.py": FAST.format(0.001)})
+    return project
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_package_from_a_wheel_is_an_error_whose_remedy_works(project, tmp_path, target):
+    python = bare_environment(tmp_path / "mine", wheel(tmp_path, "fast", "1", FAST.format(0.001)))
+    project.write("src/fast/__init__.py", FAST.format(0.1))
+    sweep, top = (
+        TARGETS[target] | {"environments": "e"},
+        {"environments": {"e": {"python": python}}},
+    )
+    project.configure({"s": sweep}, **top)
+    said = project.against("HEAD", code=2)
+    assert f"It imported fast from {tmp_path}/mine/lib/" in said
+    assert "To mend that, add `env: {PYTHONPATH: src}` to the sweep." in said
+
+    project.configure({"s": sweep | {"env": {"PYTHONPATH": "src"}}}, **top)
+    assert "1 slower" in project.against("HEAD", code=1)
+
+
+def test_a_comparison_that_used_no_changed_file_says_so_first(project):
+    project.write("src/fast/unused.py", "")
+    project.configure({"s": {"study": "study.py", "env": {"PYTHONPATH": "src"}}})
+    project.against("HEAD", "--markdown", "said.md", code=0)
+    assert project.output.splitlines()[-7].startswith("No changed file was used")
+    assert "No changed file" in (project.folder / "said.md").read_text().splitlines()[0]
+    assert "no changed file" in project.against("HEAD", "--require-verdict", code=1)
+
+
+def test_mending_the_import_path_measures_again(project, tmp_path):
+    project.write("../elsewhere/fast.py", FAST.format(0))
+    project.configure({"s": {"study": "study.py"}})
+    for folder in (tmp_path / "elsewhere", project.folder / "src"):
+        project.environment["PYTHONPATH"] = f"{folder}:{tmp_path}/elsewhere"
+        project.run()
+        assert project.summary()["file"][0].startswith(str(folder))
+        assert project.run() == []
