@@ -13,6 +13,8 @@ COMPILED_WHILE_TIMED = "compiled while timed"
 BACKGROUND = "work in the background"
 SLOW_FIRST_CALL = "slow first call"
 SLOW_FIRST_FACTOR = 4
+QUANTITY = "value"
+"""The metric of a benchmark that gives something other than a time."""
 OUTSIDE_SIGNALS = (1, 2, 9, 15)
 """SIGHUP, SIGINT, SIGKILL and SIGTERM. Windows has no names for two of them."""
 
@@ -177,6 +179,8 @@ class Report:
     bytes_moved: float | None = None
     working_set_bytes: float | None = None
     operations: float | None = None
+    is_a_quantity: bool = False
+    """What counts is its metric `value`, and not its time."""
     metrics: dict[str, Metric] = field(default_factory=dict)
     rates: dict[str, float] = field(default_factory=dict)
     machine: Machine = field(default_factory=Machine)

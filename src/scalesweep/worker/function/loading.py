@@ -42,16 +42,19 @@ def search_folders(study: str) -> list[str]:
 
 
 def import_study(study: str) -> ModuleType:
-    folders = search_folders(study)
+    import_from(search_folders(study))
+    if study.endswith(".py"):
+        return import_file(Path(study))
+    return importlib.import_module(module_name(study))
+
+
+def import_from(folders: list[str]) -> None:
     for folder, name, end in itertools.product(folders, _RELIED_ON, (".py", "/__init__.py")):
         if os.path.exists(f"{folder}/{name}{end}"):  # noqa: PTH110  (Path takes far longer)
             with suppress(ImportError):
                 importlib.import_module(name)
     sys.path[:0] = folders
     SourceFileLoader.get_code = _current_code  # type: ignore[method-assign, assignment]
-    if study.endswith(".py"):
-        return import_file(Path(study))
-    return importlib.import_module(module_name(study))
 
 
 def _current_code(self: SourceFileLoader, fullname: str) -> CodeType | None:

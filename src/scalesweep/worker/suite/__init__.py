@@ -1,0 +1,1 @@
+"""Listing and running the benchmarks of asv and of pytest-benchmark."""

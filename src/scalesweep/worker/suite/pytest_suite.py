@@ -1,0 +1,84 @@
+"""The tests of a pytest suite that use the fixture `benchmark`, as pytest itself finds them."""
+
+import os
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from scalesweep.worker.function.loading import import_from
+from scalesweep.worker.importing import borrow
+from scalesweep.worker.suite.questions import Benchmark, Suite
+from scalesweep.worker.tracing import FileWatcher
+
+FIXTURE = "benchmark"
+_OTHER_TIMERS = ("benchmark", "codspeed")
+_IN_THE_WAY = ("cacheprovider", "faulthandler", "pytest_cov", "randomly", "timeout", "xdist")
+_BESIDE_SCALESWEEP = ("jaxtyping", "platformdirs", "zarr")
+_OPTIONS = [
+    *(f"-pno:{name}" for name in (*_OTHER_TIMERS, *_IN_THE_WAY, *_BESIDE_SCALESWEEP)),
+    *("-pno:xdist.looponfail", "--capture=no", "--quiet", "--no-header", "--tb=short"),
+    "--assert=plain",  # A rewritten module is read from a cache, and its source goes unseen.
+    *("--override-ini=addopts=", "--override-ini=required_plugins="),
+    *(f"-Wignore::pytest.Pytest{kind}Warning" for kind in ("Config", "UnknownMark")),
+]
+
+
+class Plugin:
+    """It stands in for pytest-benchmark."""
+
+    def __init__(self, suite: Suite, fixture: object = None) -> None:
+        self._suite, self._fixture, self._root = suite, fixture, Path(suite.root).absolute()
+        self.failures: list[tuple[Path, BaseException]] = []
+        """Of the files that could not be collected."""
+        self.items: dict[str, Any] = {}
+
+    def run(self, *arguments: str) -> None:
+        borrow(self._suite.lent)
+        import_from([str(Path.cwd())])
+        os.environ.pop("PYTEST_ADDOPTS", None)
+        import pytest
+
+        fixtures = ModuleType("scalesweep_fixtures")
+        vars(fixtures)[FIXTURE] = pytest.fixture(name=FIXTURE)(lambda: self._fixture)
+        code = pytest.main([*_OPTIONS, *self._suite.options, *arguments], [self, fixtures])
+        if code in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
+            raise SystemExit(1)  # It has given its reason, which the log then ends with.
+
+    def name_of(self, path: Path, inside: str = "") -> str:
+        return "::".join(filter(None, [os.path.relpath(path, self._root), inside]))
+
+    def pytest_configure(self, config: Any) -> None:
+        config.addinivalue_line("markers", f"{FIXTURE}: options of pytest-benchmark")
+
+    def pytest_plugin_registered(self, plugin: Any) -> None:
+        """A conftest may implement pytest-benchmark's hooks, which nobody has declared here."""
+        for name in dir(plugin):
+            if name.startswith("pytest_benchmark_"):
+                for hook in getattr(self._manager.hook, name).get_hookimpls():
+                    hook.optionalhook = True
+
+    def pytest_addhooks(self, pluginmanager: Any) -> None:
+        self._manager = pluginmanager
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        if call.when == "collect":
+            error = call.excinfo.value
+            self.failures.append((node.path, error.__cause__ or error))
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        for item in items:
+            if FIXTURE in getattr(item, "fixturenames", ()):
+                self.items[self.name_of(item.path, item.nodeid.partition("::")[2])] = item
+
+
+def benchmarks(suite: Suite, files: FileWatcher) -> list[Benchmark]:
+    plugin = Plugin(suite)
+    plugin.run("--collect-only", "--continue-on-collection-errors", *suite.files)
+    found = [Benchmark(name=n, file=os.path.relpath(item.path)) for n, item in plugin.items.items()]
+    for path, error in plugin.failures:
+        files.note_what_was_missed(error)
+        failure = f"{type(error).__name__}: {error}"
+        found.append(
+            Benchmark(name=plugin.name_of(path), file=os.path.relpath(path), failure=failure)
+        )
+    return found
