@@ -38,6 +38,7 @@ TARGETS: "Registry[Target]" = Registry(
     "scalesweep.targets",
     "function.target:Function",
     "command.target:Command",
+    "suite.target:Benchmarks",
 )
 STRATEGIES: "Registry[Strategy]" = Registry(
     "scalesweep.strategies",
@@ -50,6 +51,8 @@ STRATEGIES: "Registry[Strategy]" = Registry(
 
 FINDINGS: "Registry[Finding]" = Registry(
     "scalesweep.findings",
+    "suites:SuiteOverview",
+    "suites:Quantities",
     "settings:Undeclared",
     "influence:Influence",
     "causes.finding:Cause",

@@ -191,11 +191,10 @@ def compare(
     two cannot be compared.
     """
     from scalesweep.cli import comparing
-    from scalesweep.config.loading import config_from
 
     with _plain_errors():
         if against and not old:
-            config = config_from(configfile, Path())
+            config = comparing.config_or_assumed(configfile)
             comparison = comparing.against(against, config, _core_count(cores), margin)
         elif old and new and not (against or configfile or cores):
             comparison = comparing.of_folders(old, new, margin)

@@ -2,12 +2,17 @@
 
 import os
 import sys
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from scalesweep.comparison.changes import Change, compare, compare_revisions, used_no_changed_file
 from scalesweep.comparison.page import comparison_markdown, comparison_page, comparison_text
-from scalesweep.config.keys import Config
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import Config, validate
+from scalesweep.config.loading import DEFAULT_CONFIG, config_from
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
 from scalesweep.store.format import RESULTS, StoreError, write_whole
@@ -16,6 +21,7 @@ from scalesweep.store.locking import mark_as_live
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.strategies.revisions.against import two_sided, why_left_out
 from scalesweep.tables.table import build_tables, read_tables
+from scalesweep.targets.suite.assumed import assumed_config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +36,7 @@ class Comparison:
         print(comparison_text(self.changes))
         if all(change.verdict.startswith("only in") for change in self.changes):
             raise StoreError(
-                "The folders have no point with the same study and parameters, threads included."
+                "The two have no point with the same study and parameters, threads included."
             )
         sides = self.old, self.new, self.changes, self.margin
         write_whole(html, comparison_page(*sides, self.side_by_side))
@@ -58,6 +64,24 @@ class Comparison:
 def of_folders(old: Path, new: Path, margin: float) -> Comparison:
     changes = compare(read_tables(old), read_tables(new), margin)
     return Comparison(old=str(old), new=str(new), changes=changes, margin=margin)
+
+
+def config_or_assumed(files: list[Path] | None) -> Config:
+    if files or DEFAULT_CONFIG.exists():
+        return config_from(files, Path())
+    if (assumed := assumed_config()) is None:
+        raise ConfigError(
+            f"There is no {DEFAULT_CONFIG}, and no suite of asv or pytest-benchmark below this "
+            "folder. Name the config with --configfile."
+        )
+    text = textwrap.indent(
+        yaml.safe_dump(assumed, default_flow_style=None, sort_keys=False), "    "
+    )
+    print(
+        f"Going by this config. To change it, save it as {DEFAULT_CONFIG}.\n\n{text}",
+        file=sys.stderr,
+    )
+    return validate(assumed)
 
 
 def against(revision: str, config: Config, cores: int, margin: float) -> Comparison:

@@ -4,14 +4,16 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from scalesweep.comparison.matching import Side, matched
+from scalesweep.comparison.matching import Side, matched, title_of
 from scalesweep.comparison.outputs import judge_outputs
 from scalesweep.findings.phrases import disagreement, times_alone
+from scalesweep.model.points import ABSENT
 from scalesweep.model.risks import Risk
+from scalesweep.stats.quantities import in_words, is_a_quantity, shift
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments, gist, listing, remedies
+from scalesweep.tables.table import SweepTable
+from scalesweep.wording import gist, listing, remedies
 from scalesweep.worker.report import Status
 
 BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict."
@@ -32,7 +34,8 @@ NOTHING_CHANGED = (
 class Change:
     title: str
     verdict: str
-    """faster, slower, same, inconclusive, or "only in old" and "only in new"."""
+    """faster, slower, same, inconclusive, "only in old" or "only in new". A quantity other than a
+    time is larger or smaller."""
     old_seconds: float = math.nan
     new_seconds: float = math.nan
     ratio: float = math.nan
@@ -46,10 +49,12 @@ class Change:
     is_skipped: bool = False
     """On both sides, as a point is that wants more cores than there are."""
     ran_the_same_code: bool = False
+    values: tuple[str, str] | None = None
+    """Shown in place of the times, if the two give another quantity."""
 
     @property
     def is_regression(self) -> bool:
-        return self.broken or self.verdict == "slower"
+        return self.broken or self.verdict in ("slower", "larger")
 
     @property
     def has_verdict(self) -> bool:
@@ -58,6 +63,11 @@ class Change:
     @property
     def was_timed(self) -> bool:
         return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
+
+    def set_shift(self, old: PointResult, new: PointResult, margin: float) -> None:
+        moved = shift(old.rounds, new.rounds, margin)
+        self.verdict, self.ratio = moved.outcome, moved.ratio
+        self.values = in_words(old.rounds), in_words(new.rounds)
 
     def set_ratio(self, old: PointResult, new: PointResult, ratio: Ratio, margin: float) -> None:
         self.verdict = ratio.outcome(margin)
@@ -91,7 +101,9 @@ def _between_folders(old: PointResult, new: Side, tested: int, margin: float) ->
             change.remarks.append(
                 f"The default of {name} was {before[name]}, and is {after[name]}."
             )
-    if old.is_timed and new.result.is_timed:
+    if _are_quantities(old, new.result):
+        change.set_shift(old, new.result, margin)
+    elif old.is_timed and new.result.is_timed:
         ratio = ratio_apart(new.result.times, old.times, Risk().shared_by(tested))
         change.set_ratio(old, new.result, ratio, margin)
         if change.verdict == "inconclusive":
@@ -108,14 +120,20 @@ def compare_revisions(tables: list[SweepTable]) -> list[Change]:
 
 def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) -> Change:
     swept = table.sweep.swept[:-1]  # The last is the revision.
-    title = f"{table.sweep.name} {assignments(values_of(new, swept))}".strip()
+    title = title_of(table.sweep, new, swept)
+    if old.point.unmeasured == ABSENT or new.point.unmeasured == ABSENT:
+        side, result = ("new", new) if old.point.unmeasured == ABSENT else ("old", old)
+        notes = [] if result.status == Status.OK else _reason(result)
+        return Change(title, f"only in {side}", notes=notes)
     change = _apart_from_time(old, Side(table.sweep, new), title)
+    if is_a_value := _are_quantities(old, new):
+        change.set_shift(old, new, table.sweep.precision)
     if new.is_timed and not old.is_timed:
         change.remarks.append(NO_BASE)
     elif old.is_timed and old.id == new.id:
         change.verdict, change.ratio, change.ran_the_same_code = "same", 1.0, True
         change.remarks.append(SAME_CODE)
-    elif old.is_timed and new.is_timed:
+    elif old.is_timed and new.is_timed and not is_a_value:
         change.set_ratio(old, new, table.ratio(new, old), table.sweep.precision)
         if change.verdict == "inconclusive":
             change.remarks.append(ONCE if table.sweep.rounds == 1 else AT_THE_CAP)
@@ -136,6 +154,10 @@ def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
         change.notes.append(outputs.note)
         change.broken |= outputs.have_changed
     return change
+
+
+def _are_quantities(*results: PointResult) -> bool:
+    return all(result.is_timed and is_a_quantity(result.rounds) for result in results)
 
 
 def _reason(failed: PointResult) -> list[str]:

@@ -2,11 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.model.sweeps import Sweep
+from scalesweep.model.sweeps import BENCHMARK, Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import assignments
@@ -19,7 +19,14 @@ class Side:
 
     @property
     def title(self) -> str:
-        return f"{self.sweep.name} {assignments(values_of(self.result, self.sweep.swept))}".strip()
+        return title_of(self.sweep, self.result, self.sweep.swept)
+
+
+def title_of(sweep: Sweep, result: PointResult, swept: Sequence[str]) -> str:
+    """A benchmark's name speaks for itself."""
+    values = values_of(result, swept)
+    benchmark = values.pop(sweep.study.added.get(BENCHMARK, ""), "")
+    return " ".join(filter(None, [sweep.name, benchmark, assignments(values)]))
 
 
 Pair = tuple[Side | None, Side | None]

@@ -19,8 +19,8 @@ def change_grid(changes: list[Change]) -> PageTable:
         [
             TableCell(change.title),
             TableCell(change.verdict),
-            cell(change.old_seconds, "s"),
-            cell(change.new_seconds, "s"),
+            TableCell(change.values[0]) if change.values else cell(change.old_seconds, "s"),
+            TableCell(change.values[1]) if change.values else cell(change.new_seconds, "s"),
             cell(change.ratio),
             TableCell(
                 "" if math.isnan(change.low) else f"{number(change.low)} to {number(change.high)}"

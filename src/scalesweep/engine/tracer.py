@@ -12,6 +12,9 @@ from scalesweep.model.points import TracedDependencies
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import write_whole
 
+_ENDINGS = (".npz", ".pickle")
+"""Of a study's shared reference, and of what asv's `setup_cache` returns."""
+
 
 class Tracer:
     def __init__(self) -> None:
@@ -24,7 +27,7 @@ class Tracer:
         folder = reference_folder(case)
         if folder not in self._cleared:
             self._cleared.add(folder)
-            for reference in folder.glob("*.npz"):
+            for reference in [path for end in _ENDINGS for path in folder.glob(f"*{end}")]:
                 made_from = _traced_beside(reference)
                 if made_from is None or self._present_in(case.workspace).changes(made_from):
                     reference.unlink(missing_ok=True)
@@ -46,11 +49,11 @@ class Tracer:
 def _with_references(own: TracedDependencies, trace: FileTrace, folder: Path) -> TracedDependencies:
     """A round that finds a reference ready depends on all that the round which made it used."""
     for path in map(Path, trace.written):
-        if path.parent == folder and path.exists():
+        if _is_a_reference(path, folder) and path.exists():
             with suppress(OSError):
                 write_whole(path.with_suffix(".json"), to_json(own))
     for path in map(Path, trace.read):
-        if path.parent == folder and (made_from := _traced_beside(path)):
+        if _is_a_reference(path, folder) and (made_from := _traced_beside(path)):
             own = TracedDependencies(
                 files=made_from.files | own.files,
                 libraries=made_from.libraries | own.libraries,
@@ -58,6 +61,10 @@ def _with_references(own: TracedDependencies, trace: FileTrace, folder: Path) ->
                 packages=made_from.packages | own.packages,
             )
     return own
+
+
+def _is_a_reference(path: Path, folder: Path) -> bool:
+    return path.parent == folder and path.suffix in _ENDINGS
 
 
 def _traced_beside(reference: Path) -> TracedDependencies | None:

@@ -9,6 +9,7 @@ from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import disagreement, named, sentence, times, times_alone
 from scalesweep.findings.warnings import warnings_of
 from scalesweep.model.rounds import BUSY
+from scalesweep.stats.quantities import is_a_quantity
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Verdict, plainest, yardstick
@@ -58,6 +59,8 @@ class Fastest(Finding, kind="fastest", heading="Fastest"):
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table
         for problem in table.problems:
+            if any(is_a_quantity(result.rounds) for result in problem):
+                continue
             correct = [result for result in problem if result.status == Status.OK]
             # A problem with one setting is not ranked.
             if best := _with_verdict(problem, "best") if problem[1:] else correct:

@@ -9,6 +9,8 @@ Parameters = dict[str, Any]
 """A study's arguments by name, as JSON values."""
 Cell = tuple[int, ...]
 """A place on each axis of a space."""
+ABSENT = (Status.SKIPPED, "The suite has no such benchmark here.")
+"""Of a point that only another revision or environment has."""
 METHOD_VERSION = 2
 """Part of every id. Raise it when stored times or errors are no longer what a round would give."""
 

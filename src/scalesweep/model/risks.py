@@ -17,6 +17,9 @@ class Risk:
     is_a_race: bool = False
     """The rounds go on until the interval looks good enough."""
 
+    claims: int = 1
+    """So many tests share the chance of a false difference. Each has its own of a false tie."""
+
     def shared_by(self, tests: int) -> "Risk":
         return replace(self, chance=self.chance / max(1, tests))
 

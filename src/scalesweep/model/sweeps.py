@@ -70,10 +70,12 @@ class Rules:
     """The study's plain values, against which a gain is given."""
     environment: str | None = None
     """The parameter that names it, where several are ranked."""
+    benchmarks: int = 1
+    """How many there are in its suite, each of which could raise a false alarm."""
 
     @property
     def risk(self) -> Risk:
-        return Risk(is_a_race=self.rounds == "auto")
+        return Risk(is_a_race=self.rounds == "auto", claims=self.benchmarks)
 
     def read(self, problem: "RoundsById") -> "RoundsById":
         """Stored rounds as the sweep reads them. The plain setting's come first."""
@@ -111,6 +113,12 @@ class Sweep:
     @cached_property
     def swept(self) -> list[str]:
         return [name for axis in self.axes for name in axis]
+
+    @cached_property
+    def benchmarks(self) -> int:
+        """Zero if it has no suite."""
+        name = self.study.added.get(BENCHMARK)
+        return len({point.parameters[name] for point in self.points}) if name else 0
 
     def problems(self) -> list[list[Point]]:
         """The points in groups that differ only in settings, and so are ranked together."""

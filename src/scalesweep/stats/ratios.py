@@ -48,6 +48,8 @@ class Ratio:
     side_by_side: bool
     """It rests on turns, the two points' own or those with a shared rival."""
     busy: bool = False
+    may_be_chance: bool = False
+    """Among so many tests, some interval is likely to miss by this much."""
 
     @property
     def low(self) -> float:
@@ -76,6 +78,8 @@ class Ratio:
         margin = 1 + precision
         if self.low >= 1 / margin and self.high <= margin:
             return "same"
+        if self.may_be_chance:
+            return "inconclusive"
         if self.least > 1 and self.value > margin:
             return "slower"
         if self.most < 1 and self.value < 1 / margin:
@@ -217,7 +221,7 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
     offsets = below.logs if below else [0.0]
     centre, far = above.mean - (below.mean if below else 0.0), max(leg.far for leg in legs)
     least, most = min(above.logs) - max(offsets) - far, max(above.logs) - min(offsets) + far
-    rounds, has_interval = min(len(leg.logs) for leg in legs), False
+    rounds, has_interval, may_be_chance = min(len(leg.logs) for leg in legs), False, False
     variance = sum(leg.variance for leg in legs) if rounds > 1 else 0.0
     is_far = least > 0 or most < 0
     if rounds > 1 and (chance := risk.at(rounds, is_far)):
@@ -226,6 +230,9 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
         # An interval from very few rounds may say nothing, or less than each round does.
         if has_interval := half < (abs(centre) if is_far else math.log(WIDEST_SHOWN)):
             least, most = centre - half, centre + half
+        if has_interval and risk.claims > 1 and not is_far:
+            needed = t_quantile(1 - chance / risk.claims, freedom) * math.sqrt(variance)
+            may_be_chance = abs(centre) <= needed
     return Ratio(
         value=math.exp(centre),
         least=math.exp(least),
@@ -235,4 +242,5 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
         scatter=math.sqrt(variance * rounds),
         side_by_side=side_by_side,
         busy=any(leg.busy for leg in legs),
+        may_be_chance=may_be_chance,
     )

@@ -99,7 +99,7 @@ stored_as(
     "short_of_memory elements bytes_moved working_set_bytes operations metrics rates machine "
     "format_version id round study parameters identity timeout memory_gb default_memory started "
     "wall_seconds commit dirty heat rivals transcripts reading",
-    added="modes warnings hash_seed reused_compiled attempt",
+    added="modes warnings hash_seed reused_compiled attempt is_a_quantity",
     usage="effort",
     traced="footprint",
 )

@@ -83,6 +83,7 @@ class Strategy(ABC):
             limits=sweep.study.limits if self.trades_accuracy(sweep, problem) else {},
             reading=sweep.study.reading,
             plain=sweep.study.plain,
+            benchmarks=max(1, sweep.benchmarks),
             environment=environment if environment in sweep.study.plain else None,
         )
 

@@ -8,6 +8,7 @@ from scalesweep.model.points import Parameters, Point
 from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import Round, status_of
 from scalesweep.model.sweeps import Rules
+from scalesweep.stats.quantities import is_a_quantity
 from scalesweep.stats.ratios import SAME_TIME, Ratio, time_ratio
 from scalesweep.stats.times import Times
 from scalesweep.worker.allocation import Allocation, Roles
@@ -34,7 +35,7 @@ class Standing:
 
 def is_ranked(rounds: Sequence[Round], rules: Rules) -> bool:
     """Correct in every round, and within the study's limits in every round."""
-    if not rounds or status_of(rounds, rules.tolerance)[0] != Status.OK:
+    if not rounds or is_a_quantity(rounds) or status_of(rounds, rules.tolerance)[0] != Status.OK:
         return False
     return all(
         isinstance(value := found.metrics.get(name), int | float) and value <= most

@@ -21,7 +21,8 @@ def may_quote_across(sweep: Sweep, problems: int) -> bool:
     roles = sweep.study.roles
     hardware = {roles.threads, roles.ranks, roles.processes, roles.layout}
     is_weak = any(axis[1:] and not hardware.isdisjoint(axis) for axis in sweep.axes)
-    return sweep.rounds == "auto" and (problems == len(sweep.points) or (is_weak and problems > 1))
+    is_quoted = problems == len(sweep.points) or (is_weak and problems > 1)
+    return sweep.rounds == "auto" and is_quoted and not sweep.benchmarks
 
 
 def propose(contest: Contest, sweep: Sweep, history: History) -> Proposal | None:

@@ -5,14 +5,21 @@ from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import disagreement, named, times
+from scalesweep.model.points import ABSENT
 from scalesweep.model.rounds import BUSY
+from scalesweep.stats.quantities import in_words
 from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted, gist
+from scalesweep.wording import counted, gist, listing
 from scalesweep.worker.report import Status
+
+_KINDS = (
+    *("slower", "larger", "failing on a side", "faster", "smaller", "same", "inconclusive"),
+    *("new or gone", "skipped"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +40,50 @@ class StepFound(Finding, kind="step", heading="Steps"):
     between: Between
 
 
+class SuiteSteps(Finding, kind="suite", heading="The suite"):
+    """It leads, since two of many benchmarks would say little."""
+
+    is_an_answer = True
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        if table.sweep.benchmarks < 2:
+            return
+        kinds: dict[str, set[str]] = {}
+        for problem in table.problems:
+            for between in _links_in(problem, table):
+                kinds.setdefault(_kind_of(between), set()).add(
+                    repr(values_of(between.after, table.problem_names))
+                )
+        counts = {kind: len(kinds[kind]) for kind in _KINDS if kind in kinds}
+        base = (
+            "the commit before"
+            if revisions_of(table).is_range
+            else revisions_of(table).listed[0].name
+        )
+        words = listing((f"{count:,} {kind}" for kind, count in counts.items()), len(_KINDS))
+        if counts:
+            yield cls(
+                f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}: {words}.",
+                counts,
+                weight=6,
+            )
+
+
+def _kind_of(found: Between) -> str:
+    link, sides = found.link, (found.before, found.after)
+    if any(side.point.unmeasured == ABSENT for side in sides):
+        return "new or gone"
+    if not all(side.status == Status.OK for side in sides):
+        return (
+            "skipped"
+            if all(side.status == Status.SKIPPED for side in sides)
+            else "failing on a side"
+        )
+    return link.shift.outcome if link.shift else link.outcome or "same"
+
+
 class RevisionRemark(Finding, kind="revision", heading="Revisions"):
     is_an_answer = True
 
@@ -42,21 +93,26 @@ class RevisionRemark(Finding, kind="revision", heading="Revisions"):
             yield from _of_one_point(problem, analysis.table)
 
 
+def _states(problem: list[PointResult]) -> dict[int, RevisionState]:
+    return {r.place: RevisionState(r.status, r.times if r.is_timed else None) for r in problem}
+
+
+def _between(link: Link, problem: list[PointResult]) -> Between:
+    results = {result.place: result for result in problem}
+    return Between(link=link, before=results[link.before], after=results[link.after])
+
+
+def _links_in(problem: list[PointResult], table: SweepTable) -> list[Between]:
+    found = links(_states(problem), revisions_of(table).is_range, table.sweep.rules())
+    return [_between(link, problem) for link in found]
+
+
 def _of_one_point(problem: list[PointResult], table: SweepTable) -> Iterator[Finding]:
-    results, rules = {result.place: result for result in problem}, table.sweep.rules()
-    is_range = revisions_of(table).is_range
-    states = {
-        at: RevisionState(r.status, r.times if r.is_timed else None) for at, r in results.items()
-    }
-
-    def between(link: Link) -> Between:
-        return Between(link=link, before=results[link.before], after=results[link.after])
-
-    found = links(states, is_range, rules)
-    steps = [link for link in found if link.differs_in]
-    yield from (_difference(between(link), table) for link in (steps if is_range else found))
+    found, is_range = _links_in(problem, table), revisions_of(table).is_range
+    yield from (_difference(each, table) for each in found if each.link.differs_in or not is_range)
     if is_range or not found:
-        yield _trend(between(overall(states, rules)), len(problem), found, table)
+        whole = _between(overall(_states(problem), table.sweep.rules()), problem)
+        yield _trend(whole, len(problem), [each.link for each in found], table)
 
 
 def revisions_of(table: SweepTable) -> Revisions:
@@ -114,6 +170,11 @@ def _why_not_closer(found: Between) -> str:
 
 def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
     link, before, after = found.link, found.before, found.after
+    if ABSENT in (before.point.unmeasured, after.point.unmeasured):
+        has_it = before.point.unmeasured == ABSENT != after.point.unmeasured
+        return f"has this benchmark, which {other} lacks." if has_it else "lacks this benchmark."
+    if link.shift:
+        return f"gives {in_words(after.rounds)}, and {other} {in_words(before.rounds)}."
     if "status" in link.differs_in:
         failing = after if after.status != Status.OK else before
         reason = gist(failing.message).rstrip(".")

@@ -8,11 +8,12 @@ from typing import Literal
 from scalesweep.model.answers import answers_differ
 from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Rules
+from scalesweep.stats.quantities import Shift, is_a_quantity, shift
 from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed, time_ratio
 from scalesweep.stats.times import Times
 from scalesweep.worker.report import Status
 
-Aspect = Literal["status", "answer", "time"]
+Aspect = Literal["status", "answer", "time", "value"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Link:
     """The later time over the earlier. None unless both have a time of their own."""
     outcome: Outcome | None = None
     awaits_confirming: bool = False
+    shift: Shift | None = None
+    """In place of a ratio, for a benchmark that gives no time."""
 
 
 def _link(
@@ -42,6 +45,10 @@ def _link(
     aspects: list[Aspect] = ["status"] if old.status != new.status else []
     if not (old.times and new.times) or old.times.id == new.times.id:
         return Link(before=before, after=after, differs_in=aspects)
+    if is_a_quantity(old.times.rounds) and is_a_quantity(new.times.rounds):
+        moved = shift(old.times.rounds, new.times.rounds, rules.precision)
+        aspects += ["value"] if moved.outcome in ("larger", "smaller") else []
+        return Link(before=before, after=after, differs_in=aspects, shift=moved)
     if answers_differ(old.times.rounds, new.times.rounds, rules.tolerance):
         aspects.append("answer")
     ratio = time_ratio(new.times, old.times, risk)

@@ -124,9 +124,9 @@ class Revisions(Adaptive):
         return SweepTable(sweep, [result for problem in problems for result in problem], problems)
 
     def findings(self) -> Sequence[type[Finding]]:
-        from scalesweep.strategies.revisions.findings import RevisionRemark, StepFound
+        from scalesweep.strategies.revisions.findings import RevisionRemark, StepFound, SuiteSteps
 
-        return [StepFound, RevisionRemark]
+        return [SuiteSteps, StepFound, RevisionRemark]
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
         from scalesweep.strategies.revisions.figures import figures
@@ -169,7 +169,7 @@ def _pair(link: Link, timed: dict[int, Case]) -> race.Pair:
 
 def _is_open(link: Link, timed: dict[int, Case], contest: Contest, history: History) -> bool:
     if link.ratio is None:
-        return False
+        return bool(link.shift and link.shift.wants_rounds)
     pair = _pair(link, timed)
     if link.awaits_confirming:
         return min(len(history[case.id]) for case in pair) < MOST_ROUNDS

@@ -1,0 +1,51 @@
+"""Comparing benchmarks that give a number other than a time."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from scalesweep.model.rounds import Round
+from scalesweep.worker.report import QUANTITY
+
+ROUNDS_FOR_A_DIFFERENCE = 6
+"""By chance, all of one side's lie beyond all of the other's about once in a thousand."""
+ROUNDS_IF_EXACT = 3
+
+
+def is_a_quantity(rounds: Sequence[Round]) -> bool:
+    return any(found.is_a_quantity for found in rounds)
+
+
+def values_in(rounds: Sequence[Round]) -> list[float]:
+    return [float(found.metrics[QUANTITY] or 0) for found in rounds if found.is_a_quantity]
+
+
+def in_words(rounds: Sequence[Round]) -> str:
+    unit = str(rounds[0].metrics["unit"])
+    return f"{statistics.median(values_in(rounds)):.6g} {'' if unit == 'unit' else unit}".strip()
+
+
+@dataclass(frozen=True)
+class Shift:
+    """From an old value to a new one."""
+
+    ratio: float
+    outcome: Literal["larger", "smaller", "same", "inconclusive"]
+    wants_rounds: bool = False
+
+
+def shift(old: Sequence[Round], new: Sequence[Round], margin: float) -> Shift:
+    was, now = values_in(old), values_in(new)
+    before, after = statistics.median(was), statistics.median(now)
+    ratio = after / before if before else math.nan
+    if before == after or (1 / (1 + margin) <= ratio <= 1 + margin):
+        return Shift(ratio, "same")
+    is_exact = len({*was}) == len({*now}) == 1
+    wants_rounds = min(len(was), len(now)) < (
+        ROUNDS_IF_EXACT if is_exact else ROUNDS_FOR_A_DIFFERENCE
+    )
+    if min(now) > max(was) or max(now) < min(was):
+        return Shift(ratio, "larger" if after > before else "smaller", wants_rounds)
+    return Shift(ratio, "inconclusive", wants_rounds)

@@ -1,0 +1,1 @@
+"""A suite of asv or of pytest-benchmark, unchanged. Each benchmark is a problem."""

@@ -1,0 +1,141 @@
+"""A sweep that has a `suite`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.fields import Keys, Text
+from scalesweep.config.keys import SweepConfig
+from scalesweep.engine.planning.answers import Additions, Answer, Combination
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.ids import versions
+from scalesweep.identity.snapshot import Snapshot
+from scalesweep.model.points import ABSENT
+from scalesweep.model.spaces import Rows
+from scalesweep.model.sweeps import BENCHMARK
+from scalesweep.targets.base import Needs, Target, Task
+from scalesweep.targets.function.asking import plain_answer
+from scalesweep.targets.suite.finding import suite_at
+from scalesweep.targets.suite.listing import listing_of
+from scalesweep.wording import listing
+from scalesweep.worker.placeholders import names_in
+from scalesweep.worker.report import Status
+from scalesweep.worker.suite.questions import Benchmark, Suite
+
+_WORKERS = {"asv": "asv_round:AsvWorker", "pytest": "pytest_round:PytestWorker"}
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return text
+
+
+class SuiteKeys(Keys):
+    suite: Text = ""
+    """In place of a study: a folder or a file with benchmarks of asv or pytest-benchmark."""
+    select: Annotated[Text, AfterValidator(_pattern)] = ""
+    """A regular expression. Only the benchmarks in whose names it is found are run."""
+
+
+@dataclass(frozen=True)
+class BenchmarkTask(Task):
+    suite: Suite
+    benchmark: Benchmark
+
+    @property
+    def worker(self) -> str:  # type: ignore[override]
+        return f"scalesweep.worker.suite.{_WORKERS[self.suite.kind]}"
+
+    def for_the_worker(self) -> dict[str, Any]:
+        suite = replace(self.suite, files=[])
+        return {"suite": vars(suite), "file": self.benchmark.file, "benchmark": self.benchmark.name}
+
+
+class Benchmarks(Target):
+    """An id covers a benchmark's own file. Its rounds show what else it depends on."""
+
+    key, keys = "suite", SuiteKeys
+    adds_parameters = True
+    usual_seconds = 0.2
+
+    def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
+        super().__init__(planner, snapshot)
+        given, self._keys = planner.given, planner.given.own(SuiteKeys)
+        known = {"threads", *planner.added.values()}.union(*map(names_in, given.env.values()))
+        for name in sorted({*given.fixed, *given.grid, *given.zip} - known):
+            raise ConfigError(
+                f"a suite has no parameter '{name}'. It takes `threads`, and those that `env` "
+                "uses. `select` chooses among its benchmarks."
+            )
+        self._suite = suite_at(self._keys.suite)
+        self._listing = listing_of(self._suite, planner.python_path, snapshot)
+        self._by_name = {each.name: each for each in self._listing.benchmarks}
+
+    @classmethod
+    def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
+        return {"suite": moved(sweep.own(SuiteKeys).suite)}
+
+    @property
+    def code(self) -> str:
+        return self._suite.kind
+
+    def libraries(self, answer: Answer) -> dict[str, str]:
+        return versions([], self.snapshot.workspace.environment)
+
+    def additions(self) -> Additions:
+        """What could not be listed may hold the very benchmarks that were selected."""
+        names = [name for name in self._by_name if re.search(self._keys.select, name)]
+        names = names or [each.name for each in self._failures]
+        return Additions(values={BENCHMARK: names} if names else {})
+
+    @cached_property
+    def _failures(self) -> list[Benchmark]:
+        return [each for each in self._listing.benchmarks if each.failure]
+
+    def answer(self, chosen: list[Rows] | None) -> Answer:
+        if BENCHMARK not in self.planner.added:
+            if not self._by_name:
+                raise ConfigError(f"suite = '{self._keys.suite}': no benchmark was found in it.")
+            raise ConfigError(
+                f"select = '{self._keys.select}': no benchmark has that in its name. The names "
+                f"are {listing(self._by_name, 5)}."
+            )
+        plain = plain_answer(self.planner, chosen)
+        ours = self.planner.added.values()
+        undeclared = [name for name in plain.description.undeclared if name not in ours]
+        return replace(
+            plain,
+            description=replace(plain.description, undeclared=undeclared),
+            combinations=list(map(self._if_it_can_run, plain.combinations)),
+        )
+
+    def _benchmark(self, found: Combination) -> Benchmark:
+        """One that this revision lacks has no file."""
+        name = found.parameters[self.planner.added[BENCHMARK]]
+        around = (each for each in self._failures if re.match(rf"{re.escape(each.name)}\W", name))
+        return self._by_name.get(name) or next(around, Benchmark(name=name, file=""))
+
+    def _if_it_can_run(self, found: Combination) -> Combination:
+        if (benchmark := self._benchmark(found)).failure:
+            return replace(found, unmeasured=(Status.ERROR, benchmark.failure))
+        return found if benchmark.file else replace(found, unmeasured=ABSENT)
+
+    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+        benchmark, digest_of = self._benchmark(found), self.snapshot.source_digest
+        is_there = Path(benchmark.file).is_file()
+        sources = {benchmark.file: digest_of(Path(benchmark.file))} if is_there else {}
+        return Needs(
+            task=BenchmarkTask(self._suite, benchmark),
+            files={"the benchmark": [*sources.values(), benchmark.failure]},
+            sources=sources,
+            once=not benchmark.is_timed,
+        )
