@@ -1,0 +1,168 @@
+"""Suites of asv, unchanged."""
+
+import pytest
+
+from packaging_by_hand import OFFLINE, bare_environment
+from support import Repository
+
+SUITE = {
+    "benchmarks/__init__.py": "",
+    "benchmarks/common.py": "SIZES = [1, 2, 3]",
+    "benchmarks/broken.py": "import absent",
+    "benchmarks/deep/__init__.py": "",
+    "benchmarks/deep/kinds.py": """
+        import os, pathlib
+        from asv_runner.benchmarks.mark import SkipNotImplemented
+        from ..common import SIZES
+        import lib
+
+        def note(word):
+            with open(os.environ["NOTES"], "a") as file:
+                file.write(word + "\\n")
+
+        class Stack:
+            params, param_names = [SIZES, ["a"]], ["size", "letter"]
+
+            def setup(self, size, letter):
+                if size == 2:
+                    raise NotImplementedError
+                self.items = [letter] * (size == 1)
+
+            def time_pop(self, size, letter):
+                self.items.pop()
+
+        class Cached:
+            def setup_cache(self):
+                note("cache")
+                pathlib.Path("kept.txt").write_text(str(lib.COUNT))
+                return {"count": lib.COUNT}
+
+            def teardown(self, cache):
+                note("teardown")
+
+            def track_returned(self, cache):
+                return cache["count"]
+
+            track_returned.unit = "things"
+
+            def track_written(self, cache):
+                return int(pathlib.Path("kept.txt").read_text())
+
+        def peakmem_large():
+            b"x" * 100_000_000
+
+        def timeraw_import():
+            return "import slow", "import sys"
+
+        def time_skipping():
+            raise SkipNotImplemented("not here")
+        """,
+    "lib.py": "COUNT = 5",
+    "slow.py": "import time; time.sleep(0.02)",
+}
+COMPARED = """
+import time
+import lib
+
+def time_work():
+    time.sleep(lib.WORK)
+
+def time_rest():
+    time.sleep(0.002)
+
+def track_count():
+    return lib.COUNT
+
+def time_{}():
+    pass
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "work").mkdir()
+    project = Repository(tmp_path / "work")
+    project.environment |= OFFLINE | {"NOTES": str(tmp_path / "notes")}
+    return project
+
+
+def by_name(project):
+    rows = project.summary()
+    return rows.set_index(rows["benchmark"].str.removeprefix("deep.kinds."))
+
+
+def test_every_kind_runs_in_an_empty_environment_and_reruns_when_what_it_used_changes(project):
+    project.commit("first", SUITE)
+    python = bare_environment(project.folder / "../bare")
+    sweep = {"suite": "benchmarks", "environments": "e"}
+    project.configure({"s": sweep}, environments={"e": {"python": python}})
+    project.run(report=True)
+    rows = by_name(project)
+    assert rows["status"].to_dict() == {
+        "broken": "error",
+        "Stack.time_pop(1, 'a')": "ok",
+        "Stack.time_pop(2, 'a')": "skipped",
+        "Stack.time_pop(3, 'a')": "error",
+        "Cached.track_returned": "ok",
+        "Cached.track_written": "ok",
+        "peakmem_large": "ok",
+        "timeraw_import": "ok",
+        "time_skipping": "skipped",
+    }
+    assert "No module named 'absent'" in rows["message"]["broken"]
+    assert rows["value"].filter(like="track").tolist() == [5, 5]
+    assert 100 < rows["value"]["peakmem_large"] < 200
+    assert rows["seconds"]["timeraw_import"] >= 0.02
+    assert (project.folder / "../notes").read_text().split() == ["cache", "teardown", "teardown"]
+    assert (
+        "Cached.track_returned is 5 things"
+        in (project.folder / "results/findings.json").read_text()
+    )
+    assert project.git("status", "--porcelain") == ""
+    assert project.run() == []
+
+    project.write("slow.py", "import time; time.sleep(0.04)")
+    assert len(project.run()) == 1
+    assert by_name(project)["seconds"]["timeraw_import"] >= 0.04
+    project.write("lib.py", "COUNT = 6")
+    project.configure({"s": sweep | {"select": "track_"}}, environments={"e": {"python": python}})
+    project.run()
+    assert by_name(project)["value"].tolist() == [6, 6]
+
+
+def test_compare_needs_no_config(project):
+    library = "WORK, COUNT = {}, {}"
+    files = {"src/lib.py": library.format(0.002, 5), "perf/b.py": COMPARED.format("gone")}
+    settings = '{"benchmark_dir": "perf", // http://a "note"\n\t"repo": "https://a/b",}'
+    project.commit("first", files | {"asv.conf.json": settings})
+    project.write("src/lib.py", library.format(0.02, 9))
+    project.write("perf/b.py", COMPARED.format("new"))
+    said = project.cli("compare", "--against", "main", "--cores", "1", "--margin", "0.5", code=1)
+    rows = {line.split()[1]: line for line in said.splitlines() if line.startswith("perf b.")}
+    assert {name: line.split()[2] for name, line in rows.items()} == {
+        "b.time_work": "slower",
+        "b.time_rest": "same",
+        "b.track_count": "larger",
+        "b.time_new": "only",
+        "b.time_gone": "only",
+    }
+    assert "only in new" in rows["b.time_new"]
+    assert rows["b.track_count"].split()[3:] == ["5", "9", "1.8"]
+
+
+@pytest.mark.parametrize(
+    ("sweep", "said"),
+    [
+        ({"suite": "bench"}, "no such folder"),
+        ({"suite": "lib.py"}, "neither a function like"),
+        ({"suite": "b.py", "select": "nope"}, "The names are b.time_work"),
+        ({"suite": "b.py", "select": "("}, "not a regular expression"),
+        ({"suite": "b.py", "grid": {"n": [1]}}, "a suite has no parameter 'n'"),
+        ({"study": "b.py", "select": "a"}, "'select' belongs to a 'suite'"),
+    ],
+)
+def test_a_mistake_is_named(project, sweep, said):
+    project.commit("first", {"b.py": COMPARED.format("a"), "lib.py": ""})
+    project.configure({"s": sweep})
+    project.run(succeeds=False)
+    assert said in project.output

@@ -1,0 +1,76 @@
+"""Suites of pytest-benchmark, unchanged."""
+
+from packaging_by_hand import bare_environment
+from support import Repository
+
+SUITE = {
+    "pytest.ini": "[pytest]\naddopts = --benchmark-disable --cov\nfilterwarnings = error\nodd = 1",
+    "conftest.py": """
+        import pytest
+
+        @pytest.fixture
+        def numbers():
+            return [3, 1, 2]
+
+        def pytest_benchmark_update_json(config, benchmarks, output_json):
+            pass
+        """,
+    "tests/test_broken.py": "import absent\ndef test_never(benchmark): pass",
+    "tests/test_speed.py": """
+        import pytest
+
+        @pytest.mark.benchmark(group="sorting")
+        @pytest.mark.parametrize("reverse", [False, True])
+        def test_sorted(benchmark, numbers, reverse):
+            assert benchmark(sorted, numbers, reverse=reverse) == [1, 2, 3]
+
+        class TestPedantic:
+            def test_pop(self, benchmark):
+                fresh = lambda: (([7],), {})
+                assert benchmark.pedantic(list.pop, setup=fresh, rounds=5) == 7
+
+        def test_unchecked(benchmark):
+            benchmark.extra_info["a"] = 1
+            benchmark(int)
+
+        def test_raising(benchmark):
+            benchmark(lambda: 1 / 0)
+
+        def test_skipped(benchmark):
+            pytest.skip("not here")
+
+        def test_plain():
+            open("was_run", "w")
+        """,
+}
+
+
+def test_the_fixture_is_timed_and_the_assertions_are_the_check(tmp_path):
+    (tmp_path / "work").mkdir()
+    project = Repository(tmp_path / "work")
+    project.commit("first", SUITE)
+    environments = {"e": {"python": bare_environment(tmp_path / "bare")}}
+    project.configure({"s": {"suite": "tests", "environments": "e"}}, environments=environments)
+    project.run()
+    rows = project.summary()
+    rows = rows.set_index(rows["benchmark"].str.removeprefix("test_speed.py::"))
+    assert rows["status"].to_dict() == {
+        "test_sorted[False]": "ok",
+        "test_sorted[True]": "inaccurate",
+        "TestPedantic::test_pop": "ok",
+        "test_unchecked": "ok",
+        "test_raising": "error",
+        "test_skipped": "skipped",
+        "test_broken.py": "error",
+    }
+    assert "assert benchmark(sorted" in rows["message"]["test_sorted[True]"]
+    assert rows["message"].str.startswith("Unchecked").sum() == 1
+    assert "ZeroDivisionError" in rows["message"]["test_raising"]
+    assert "No module named 'absent'" in rows["message"]["test_broken.py"]
+    assert project.git("status", "--porcelain") == ""
+
+    project.write("conftest.py", SUITE["conftest.py"].replace("[3, 1, 2]", "[4]"))
+    sweep = {"suite": "tests/test_speed.py", "select": "False", "environments": "e"}
+    project.configure({"s": sweep}, environments=environments)
+    project.run()
+    assert project.summary()["status"].tolist() == ["inaccurate"]
