@@ -2,16 +2,18 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scalesweep.comparison.matching import Side, matched, title_of
 from scalesweep.comparison.outputs import judge_outputs
 from scalesweep.findings.phrases import disagreement, times_alone
 from scalesweep.model.points import ABSENT
 from scalesweep.model.risks import Risk
+from scalesweep.model.rounds import BY_THE_MEAN
 from scalesweep.stats.quantities import in_words, is_a_quantity, shift
 from scalesweep.stats.ratios import Ratio, ratio_apart
-from scalesweep.tables.results import PointResult
+from scalesweep.stats.samples import PAUSE_SHARE
+from scalesweep.tables.results import PointResult, with_times
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import gist, listing, remedies
 from scalesweep.worker.report import Status
@@ -24,7 +26,10 @@ AT_THE_CAP = (
 )
 ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
 NO_BASE = "Where the old side did not run, nothing was compared. --require-verdict fails on that."
-SAME_CODE = "A point with no interval runs the same code on both sides, and was measured once."
+SAME_CODE = (
+    "A ratio of exactly 1 with no interval means the same code on both sides, measured once."
+)
+EARLY_TIE = "A benchmark whose first two rounds both lie within half the margin gets no interval."
 NOTHING_CHANGED = (
     "No changed file was used: both sides ran the same code, so this says nothing about the change."
 )
@@ -72,10 +77,17 @@ class Change:
     def set_ratio(self, old: PointResult, new: PointResult, ratio: Ratio, margin: float) -> None:
         self.verdict = ratio.outcome(margin)
         self.ratio, self.low, self.high = ratio.value, ratio.low, ratio.high
-        if not ratio.has_interval:
+        if not ratio.has_interval and self.verdict == "same":
+            self.remarks.append(EARLY_TIE)
+        elif not ratio.has_interval:
             self.notes.append(f"It is {times_alone(ratio)}.")
         self.notes += filter(None, [disagreement(ratio, new, old)])
-        self.notes += [f"Warning: {words}" for words in new.warnings.values()]
+        is_skewed = abs(new.seconds / new.median_seconds - 1) > PAUSE_SHARE
+        self.notes += [
+            f"Warning: {words}"
+            for flag, words in new.warnings.items()
+            if is_skewed or flag not in BY_THE_MEAN
+        ]
         if ratio.busy:
             self.remarks.append(BUSY_MACHINE)
 
@@ -134,10 +146,19 @@ def _between_revisions(old: PointResult, new: PointResult, table: SweepTable) ->
         change.verdict, change.ratio, change.ran_the_same_code = "same", 1.0, True
         change.remarks.append(SAME_CODE)
     elif old.is_timed and new.is_timed and not is_a_value:
-        change.set_ratio(old, new, table.ratio(new, old), table.sweep.precision)
+        was, now = (_beside(one, other, table) for one, other in ((old, new), (new, old)))
+        change.old_seconds, change.new_seconds = was.seconds, now.seconds
+        change.set_ratio(was, now, table.ratio(new, old), table.sweep.precision)
         if change.verdict == "inconclusive":
             change.remarks.append(ONCE if table.sweep.rounds == 1 else AT_THE_CAP)
     return change
+
+
+def _beside(result: PointResult, other: PointResult, table: SweepTable) -> PointResult:
+    """By the heats in which both have a round, since the machine's speed differs in the others."""
+    heats = {found.heat for found in other.rounds}
+    shared = [found for found in result.rounds if found.heat in heats]
+    return with_times(replace(result, rounds=shared), table.sweep.tolerance) if shared else result
 
 
 def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:

@@ -70,7 +70,7 @@ class Measure(Keys):
     profile: bool = False
     """One more round of each correct point, untimed and under py-spy. It reruns no other."""
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
-    """Sampling budget per round. For a suite, the default is 0.2."""
+    """Sampling budget per round. For a suite, the default is 0.25."""
     timeout: Positive = 600
     """Seconds per round, with set-up and check."""
     memory_gb: Positive | None = None

@@ -28,7 +28,7 @@ WIDEST_SHOWN = 100
 """From the ratio to either end."""
 DISAGREEING, DISAGREEING_ANYWAY = 1.1, 1.2
 """Between two times and their ratio: outside its interval, and wherever."""
-FRESH_ROUNDS = 2
+FRESH_ROUNDS = TIE_IN_A_SUITE = 2
 
 Outcome = Literal["faster", "slower", "same", "inconclusive"]
 
@@ -50,6 +50,8 @@ class Ratio:
     busy: bool = False
     may_be_chance: bool = False
     """Among so many tests, some interval is likely to miss by this much."""
+    farthest: float = math.inf
+    """The largest gap in any heat, as a factor, where that may settle a tie without an interval."""
 
     @property
     def low(self) -> float:
@@ -77,6 +79,8 @@ class Ratio:
     def outcome(self, precision: float) -> Outcome:
         margin = 1 + precision
         if self.low >= 1 / margin and self.high <= margin:
+            return "same"
+        if self.farthest <= math.sqrt(margin):
             return "same"
         if self.may_be_chance:
             return "inconclusive"
@@ -233,6 +237,8 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
         if has_interval and risk.claims > 1 and not is_far:
             needed = t_quantile(1 - chance / risk.claims, freedom) * math.sqrt(variance)
             may_be_chance = abs(centre) <= needed
+    # Most of a suite is unchanged, and a third heat for each would take half as long again.
+    may_tie_early = risk.claims > 1 and rounds == TIE_IN_A_SUITE and not (below or above.busy)
     return Ratio(
         value=math.exp(centre),
         least=math.exp(least),
@@ -243,4 +249,5 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
         side_by_side=side_by_side,
         busy=any(leg.busy for leg in legs),
         may_be_chance=may_be_chance,
+        farthest=math.exp(max(map(abs, above.logs))) if may_tie_early else math.inf,
     )

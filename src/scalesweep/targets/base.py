@@ -55,6 +55,13 @@ class Task(ABC):
         )  # The check needs room.
 
 
+class NoTask(Task):
+    """Of a point that cannot be measured."""
+
+    def for_the_worker(self) -> dict[str, Any]:
+        return {}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Needs:
     """What one point needs beyond its values."""

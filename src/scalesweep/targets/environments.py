@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
@@ -13,16 +13,11 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import ENVIRONMENT, Description
 from scalesweep.store.digests import digest
-from scalesweep.targets.base import Needs, Target, Task
+from scalesweep.targets.base import Needs, NoTask, Target
 from scalesweep.targets.function.asking import plain_answer
 from scalesweep.worker.report import Status
 
 T = TypeVar("T")
-
-
-class _NoTask(Task):
-    def for_the_worker(self) -> dict[str, Any]:
-        raise AssertionError("its points are not measured")
 
 
 class InEnvironments(Target):
@@ -118,7 +113,7 @@ class InEnvironments(Target):
 
     def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
         if (name := self._name_in(found)) not in self._answers:
-            return Needs(task=_NoTask())
+            return Needs(task=NoTask())
         target = self._targets[name]
         needs, workspace = (
             target.needs(found, self._answers[name], depends),

@@ -134,8 +134,9 @@ class _Heat:
         if identity.once:
             self._seated[0].take_turn(0, lead_in=0)
         else:
+            rules, generator = self._rules, self._heats.site.generator
             take_turns(
-                self._seated, identity.seconds, self._rules.precision, self._heats.site.generator
+                self._seated, identity.seconds, rules.precision, generator, rules.benchmarks == 1
             )
         # Failures and references first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.request.is_reference)):

@@ -47,7 +47,11 @@ class Player(Protocol):
 
 
 def take_turns(
-    players: Sequence[Player], budget: float, precision: float, generator: random.Random
+    players: Sequence[Player],
+    budget: float,
+    precision: float,
+    generator: random.Random,
+    watches_the_leader: bool = True,
 ) -> None:
     _play_cycles(players, budget, precision, generator)
     standing = [player for player in players if player.ending is None]
@@ -57,7 +61,7 @@ def take_turns(
             _watch_for_pauses(player, budget)
     # An early stop could miss a rare pause, which matters only for whoever would win.
     is_first = any(p.request.round == 0 and not p.request.is_screening for p in standing)
-    if len(standing) > 1 and is_first:
+    if len(standing) > 1 and is_first and watches_the_leader:
         for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
             _watch_for_pauses(player, budget)
             if player.ending is None and not player.series.goes_by_the_mean:
@@ -79,7 +83,7 @@ def _play_cycles(
     players: Sequence[Player], budget: float, precision: float, generator: random.Random
 ) -> None:
     """In each cycle, everyone who is still playing has one turn, in a new order."""
-    length = min(TURN_SECONDS, budget / 10)
+    length = min(TURN_SECONDS, budget / 50)
     # A long call needs no lead-in. Near that length all are treated alike.
     quickest = min((player.sample_seconds for player in players), default=0.0)
     lead_in_below = 2 * LONG_CALL if quickest < LONG_CALL and len(players) > 1 else 0.0

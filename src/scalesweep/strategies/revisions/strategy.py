@@ -100,10 +100,11 @@ class Revisions(Adaptive):
             for link in [*found, whole]
             if _is_open(link, timed, contest, history)
         ]
-        quoted = [link for link in found if link.differs_in or not is_range]
+        quotes_all = contest.rules.benchmarks == 1
+        quoted = [link for link in found if link.differs_in or (quotes_all and not is_range)]
         unfit = [
             _pair(link, timed)
-            for link in [*quoted, whole]
+            for link in [*quoted, *([whole] if quotes_all or is_range else [])]
             if link.ratio and race.is_unfit_to_quote(link.ratio, _pair(link, timed), history)
         ]
         if proposal := race.further_rounds(close, unfit, history, None):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
+import json5
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.git import GitError, git_list
@@ -16,7 +16,6 @@ from scalesweep.targets.suite.finding import kind_of
 from scalesweep.worker.function.values import as_list
 
 _FOR_SUITES = ("test", "tests", "testing", "bench", "benchmark", "benchmarks")
-_TEXT_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/""")
 
 
 def assumed_config() -> dict[str, Any] | None:
@@ -57,11 +56,9 @@ def _suites(files: list[str]) -> set[str]:
 
 
 def _asv_settings(file: Path) -> dict[str, Any]:
-    """JSON with comments and trailing commas. Without the comments, that is YAML too."""
-    text = _TEXT_OR_COMMENT.sub(lambda match: match[1] or "", file.read_text(encoding="utf-8-sig"))
     try:
-        return dict(yaml.safe_load(text.expandtabs()))
-    except (yaml.YAMLError, TypeError, ValueError) as error:
+        return dict(json5.loads(file.read_text(encoding="utf-8-sig")))
+    except (TypeError, ValueError) as error:
         raise ConfigError(f"{file} cannot be read: {error}") from None
 
 

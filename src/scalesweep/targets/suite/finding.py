@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def kind_of(sources: dict[str, bytes]) -> str | None:
     return "asv" if any(map(_OF_ASV.search, sources.values())) else None
 
 
-def suite_at(given: str) -> Suite:
+def suite_at(given: str) -> list[Suite]:
+    """One for each of its files that may have benchmarks."""
     path = Path(given)
     if not path.exists():
         raise ConfigError(
@@ -47,21 +49,22 @@ def suite_at(given: str) -> Suite:
             f"suite = '{given}': it has neither a function like asv's `time_…` nor a test that "
             "takes the fixture `benchmark`."
         )
-    files = _of_pytest(sources, given) if kind == "pytest" else _of_asv(sources, root)
-    return Suite(
+    files = _of_pytest(sources) if kind == "pytest" else _of_asv(sources, root)
+    suite = Suite(
         kind=kind,
         root=str(root if kind == "pytest" else _top_package(root)),
-        files=files,
         lent={name: _folder_of(name) for name in _LENT[kind]},
         options=_import_mode() if kind == "pytest" else [],
     )
+    return [replace(suite, file=file) for file in files]
 
 
-def _of_pytest(sources: dict[str, bytes], given: str) -> list[str]:
+def _of_pytest(sources: dict[str, bytes]) -> list[str]:
     """Only those that matter, unless a conftest hands the fixture on under another name."""
     tests = [name for name in sources if Path(name).name != "conftest.py"]
     is_handed_on = any(_TAKES_THE_FIXTURE.search(sources[name]) for name in sources.keys() - tests)
-    return [given] if is_handed_on else [n for n in tests if _TAKES_THE_FIXTURE.search(sources[n])]
+    sign = _OF_PYTEST if is_handed_on else _TAKES_THE_FIXTURE
+    return [name for name in tests if sign.search(sources[name])]
 
 
 def _of_asv(sources: dict[str, bytes], root: Path) -> list[str]:

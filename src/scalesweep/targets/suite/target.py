@@ -19,10 +19,11 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.points import ABSENT
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import BENCHMARK
-from scalesweep.targets.base import Needs, Target, Task
+from scalesweep.store.digests import digest
+from scalesweep.targets.base import Needs, NoTask, Target, Task
 from scalesweep.targets.function.asking import plain_answer
 from scalesweep.targets.suite.finding import suite_at
-from scalesweep.targets.suite.listing import listing_of
+from scalesweep.targets.suite.listing import Listings
 from scalesweep.wording import listing
 from scalesweep.worker.placeholders import names_in
 from scalesweep.worker.report import Status
@@ -49,23 +50,22 @@ class SuiteKeys(Keys):
 @dataclass(frozen=True)
 class BenchmarkTask(Task):
     suite: Suite
-    benchmark: Benchmark
+    benchmark: str
 
     @property
     def worker(self) -> str:  # type: ignore[override]
         return f"scalesweep.worker.suite.{_WORKERS[self.suite.kind]}"
 
     def for_the_worker(self) -> dict[str, Any]:
-        suite = replace(self.suite, files=[])
-        return {"suite": vars(suite), "file": self.benchmark.file, "benchmark": self.benchmark.name}
+        return {"suite": vars(self.suite), "benchmark": self.benchmark}
 
 
 class Benchmarks(Target):
-    """An id covers a benchmark's own file. Its rounds show what else it depends on."""
+    """An id covers what importing a benchmark's file uses. Its rounds show the rest."""
 
     key, keys = "suite", SuiteKeys
     adds_parameters = True
-    usual_seconds = 0.2
+    usual_seconds = 0.25
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         super().__init__(planner, snapshot)
@@ -76,9 +76,14 @@ class Benchmarks(Target):
                 f"a suite has no parameter '{name}'. It takes `threads`, and those that `env` "
                 "uses. `select` chooses among its benchmarks."
             )
-        self._suite = suite_at(self._keys.suite)
-        self._listing = listing_of(self._suite, planner.python_path, snapshot)
-        self._by_name = {each.name: each for each in self._listing.benchmarks}
+        self._parts = {part.file: part for part in suite_at(self._keys.suite)}
+        self._listings = {
+            file: snapshot.shared(Listings).of(part, planner.python_path, _conftests_of(file))
+            for file, part in self._parts.items()
+        }
+        self._by_name = {
+            each.name: each for at in self._listings.values() for each in at.benchmarks
+        }
 
     @classmethod
     def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
@@ -86,7 +91,7 @@ class Benchmarks(Target):
 
     @property
     def code(self) -> str:
-        return self._suite.kind
+        return self.key
 
     def libraries(self, answer: Answer) -> dict[str, str]:
         return versions([], self.snapshot.workspace.environment)
@@ -99,7 +104,7 @@ class Benchmarks(Target):
 
     @cached_property
     def _failures(self) -> list[Benchmark]:
-        return [each for each in self._listing.benchmarks if each.failure]
+        return [each for each in self._by_name.values() if each.failure]
 
     def answer(self, chosen: list[Rows] | None) -> Answer:
         if BENCHMARK not in self.planner.added:
@@ -130,12 +135,20 @@ class Benchmarks(Target):
         return found if benchmark.file else replace(found, unmeasured=ABSENT)
 
     def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
-        benchmark, digest_of = self._benchmark(found), self.snapshot.source_digest
-        is_there = Path(benchmark.file).is_file()
-        sources = {benchmark.file: digest_of(Path(benchmark.file))} if is_there else {}
+        benchmark = self._benchmark(found)
+        if not benchmark.file:
+            return Needs(task=NoTask())
+        traced, path = self._listings[benchmark.file].traced, Path(benchmark.file)
+        # Without their names, which may be those of a checkout.
+        used = sorted(filter(None, traced.files.values()))
         return Needs(
-            task=BenchmarkTask(self._suite, benchmark),
-            files={"the benchmark": [*sources.values(), benchmark.failure]},
-            sources=sources,
+            task=BenchmarkTask(self._parts[benchmark.file], benchmark.name),
+            code=digest([used, benchmark.failure]),
+            libraries=versions(list(traced.libraries), self.snapshot.workspace.environment),
+            sources={benchmark.file: self.snapshot.source_digest(path)},
             once=not benchmark.is_timed,
         )
+
+
+def _conftests_of(file: str) -> list[str]:
+    return [str(at) for at in Path(file).parents if (at / "conftest.py").exists()]

@@ -6,7 +6,6 @@ import math
 import os
 import pickle
 import shutil
-import statistics
 import textwrap
 import traceback
 from collections.abc import Callable
@@ -33,7 +32,7 @@ atexit.register(files.note_packages)
 class AsvWorker(FunctionWorker):
     def load(self, threads: int) -> Callable[[], Trial]:
         task, start = self.order.task, Path.cwd()
-        self._benchmark = AsvSuite(Suite(**task["suite"])).find(task["file"], task["benchmark"])
+        self._benchmark = AsvSuite(Suite(**task["suite"])).find(task["benchmark"])
         self._kind = type(self._benchmark).__name__
         # As under asv, it runs in a folder of its own. Its children must still find the project.
         folders = filter(None, [*os.environ.get("PYTHONPATH", "").split(os.pathsep), "."])
@@ -94,7 +93,7 @@ class AsvWorker(FunctionWorker):
 
 def _quantity(value: Any, unit: str) -> dict[str, float | str]:
     if isinstance(value, dict):
-        value = statistics.median(value["samples"])
+        value = sorted(value["samples"])[len(value["samples"]) // 2]
     if value is None or math.isnan(value):
         raise Skip("It gives no value.")
     return {QUANTITY: float(value), "unit": str(unit)}

@@ -14,7 +14,6 @@ from typing import Any
 
 from scalesweep.worker.function.loading import import_from
 from scalesweep.worker.suite.questions import Benchmark, Suite
-from scalesweep.worker.tracing import FileWatcher
 
 _RUNNER = "asv_runner"
 TIMED = ("TimeBenchmark", "TimerawBenchmark")
@@ -22,7 +21,7 @@ TIMED = ("TimeBenchmark", "TimerawBenchmark")
 
 class AsvSuite:
     def __init__(self, suite: Suite) -> None:
-        self._root = Path(suite.root).absolute()
+        self._root, self.module = Path(suite.root).absolute(), suite.name_of(suite.file)
         self._discovery = _runner(suite.lent[_RUNNER])
         os.environ["ASV"] = "true"
         import_from([str(Path.cwd())])
@@ -34,13 +33,9 @@ class AsvSuite:
             sys.modules[self._package] = ModuleType(self._package)
             sys.modules[self._package].__path__ = [str(self._root)]
 
-    def name_of(self, file: str) -> str:
-        parts = Path(file).absolute().relative_to(self._root).with_suffix("").parts
-        return ".".join(part for part in parts if part != "__init__")
-
-    def candidates(self, file: str) -> Iterator[tuple[str, Any, Any, Any]]:
+    def candidates(self) -> Iterator[tuple[str, Any, Any, Any]]:
         """The arguments from which the runner makes a benchmark, or finds that they are none."""
-        module = import_module(f"{self._package}.{self.name_of(file)}".rstrip("."))
+        module = import_module(f"{self._package}.{self.module}".rstrip("."))
         for name, value in list(vars(module).items()):
             if name.startswith("_"):
                 continue
@@ -53,19 +48,21 @@ class AsvSuite:
 
     def variants(self, candidate: tuple[str, Any, Any, Any]) -> Iterator[tuple[str, Any, int]]:
         """The runner's benchmark for each combination of parameters, with its name and place."""
-        if (found := self._discovery._get_benchmark(*candidate)) is not None:
-            for place, values in enumerate(itertools.product(*found.params)):
-                yield found.name + (f"({', '.join(values)})" if values else ""), found, place
+        found = self._discovery._get_benchmark(*candidate)
+        if found is None and candidate[0].startswith("mem_"):
+            import_module("pympler")  # Without it, the runner would pass over these in silence.
+        for place, values in enumerate(itertools.product(*found.params) if found else ()):
+            yield found.name + (f"({', '.join(values)})" if values else ""), found, place
 
-    def find(self, file: str, name: str) -> Any:
+    def find(self, name: str) -> Any:
         """Making one runs its class's constructor, so only those of that name are made."""
-        for candidate in self.candidates(file):
-            if name.startswith(_name(self.name_of(file), *candidate)):
+        for candidate in self.candidates():
+            if name.startswith(_name(self.module, *candidate)):
                 for own, found, place in self.variants(candidate):
                     if own == name:
                         found.set_param_idx(place)
                         return found
-        raise LookupError(f"{file} has no {name} this time. Its parameters may differ by chance.")
+        raise LookupError(f"There is no {name} this time. Its parameters may differ by chance.")
 
 
 def _name(of_the_module: str, attribute: str, _: Any, kind: Any, function: Any) -> str:
@@ -87,22 +84,11 @@ def _runner(folder: str) -> Any:
         sys.modules.update({"importlib.metadata": real} if real else {})
 
 
-def benchmarks(asked: Suite, files: FileWatcher) -> Iterator[Benchmark]:
+def benchmarks(asked: Suite) -> Iterator[Benchmark]:
     suite = AsvSuite(asked)
-
-    def failed(name: str, file: str, error: BaseException) -> Benchmark:
-        files.note_what_was_missed(error)
-        return Benchmark(name=name, file=file, failure=f"{type(error).__name__}: {error}")
-
-    for file in asked.files:
+    for candidate in suite.candidates():
         try:
-            candidates = list(suite.candidates(file))
-        except (Exception, SystemExit) as error:
-            yield failed(suite.name_of(file) or Path(file).name, file, error)
-            continue
-        for candidate in candidates:
-            try:
-                for name, found, _ in suite.variants(candidate):
-                    yield Benchmark(name=name, file=file, is_timed=type(found).__name__ in TIMED)
-            except Exception as error:
-                yield failed(_name(suite.name_of(file), *candidate), file, error)
+            for name, found, _ in suite.variants(candidate):
+                yield Benchmark(name=name, file=asked.file, is_timed=type(found).__name__ in TIMED)
+        except Exception as error:
+            yield asked.failed(f"{type(error).__name__}: {error}", _name(suite.module, *candidate))

@@ -1,22 +1,25 @@
-"""The process that imports a suite for planning, and lists its benchmarks."""
+"""The process that imports one file of a suite for planning, and lists its benchmarks."""
 
 import sys
 from importlib import import_module
 from pathlib import Path
 
 from scalesweep.worker.protocol import Channel
-from scalesweep.worker.suite.questions import Listed, Suite
+from scalesweep.worker.suite.questions import Benchmark, Listed, Suite
 from scalesweep.worker.tracing import FileWatcher
 
 
 def main() -> None:
-    """The folder gets the trace of the files that the suite uses."""
+    """The folder gets the trace of the files that the import uses."""
     channel, files = Channel(), FileWatcher(Path(sys.argv[1]))
-    suite = channel.receive()
+    suite, found = channel.receive(), list[Benchmark]()
     assert isinstance(suite, Suite)
     files.watch()
-    found = import_module(f"scalesweep.worker.suite.{suite.kind}_suite").benchmarks(suite, files)
-    listed = Listed(list(map(vars, found)))
+    try:
+        found += import_module(f"scalesweep.worker.suite.{suite.kind}_suite").benchmarks(suite)
+    except Exception as error:
+        files.note_what_was_missed(error)
+        found.append(suite.failed(f"{type(error).__name__}: {error}"))
     files.note_mapped_files()
     files.note_packages()
-    channel.send(listed)
+    channel.send(Listed(list(map(vars, found))))

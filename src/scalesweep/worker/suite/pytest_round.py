@@ -88,9 +88,7 @@ class PytestWorker(FunctionWorker):
         task, self._started = self.order.task, time.perf_counter()
         fixture = Fixture(task["benchmark"].rpartition("::")[2], self._time)
         test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture)
-        test.run(task["file"])
-        for _, error in test.failures:
-            raise error
+        test.run()
         for report, error in test.reports:
             if report.skipped:
                 raise Skip(f"The test is skipped. {getattr(report, 'wasxfail', error)}".strip())

@@ -8,7 +8,6 @@ from typing import Any
 from scalesweep.worker.function.loading import import_from
 from scalesweep.worker.importing import borrow
 from scalesweep.worker.suite.questions import Benchmark, Suite
-from scalesweep.worker.tracing import FileWatcher
 
 FIXTURE = "benchmark"
 _OTHER_TIMERS = ("benchmark", "codspeed")
@@ -27,12 +26,12 @@ class Plugin:
     """It stands in for pytest-benchmark."""
 
     def __init__(self, suite: Suite, fixture: object = None) -> None:
-        self._suite, self._fixture, self._root = suite, fixture, Path(suite.root).absolute()
-        self.failures: list[tuple[Path, BaseException]] = []
-        """Of the files that could not be collected."""
+        self._suite, self._fixture = suite, fixture
+        self._failure: BaseException | None = None
         self.items: dict[str, Any] = {}
 
-    def run(self, *arguments: str) -> None:
+    def run(self, *options: str) -> None:
+        """Raises what kept the file from being collected."""
         borrow(self._suite.lent)
         import_from([str(Path.cwd())])
         os.environ.pop("PYTEST_ADDOPTS", None)
@@ -40,12 +39,12 @@ class Plugin:
 
         fixtures = ModuleType("scalesweep_fixtures")
         vars(fixtures)[FIXTURE] = pytest.fixture(name=FIXTURE)(lambda: self._fixture)
-        code = pytest.main([*_OPTIONS, *self._suite.options, *arguments], [self, fixtures])
+        arguments = [*_OPTIONS, *self._suite.options, *options, self._suite.file]
+        code = pytest.main(arguments, [self, fixtures])
+        if self._failure:
+            raise self._failure
         if code in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
             raise SystemExit(1)  # It has given its reason, which the log then ends with.
-
-    def name_of(self, path: Path, inside: str = "") -> str:
-        return "::".join(filter(None, [os.path.relpath(path, self._root), inside]))
 
     def pytest_configure(self, config: Any) -> None:
         config.addinivalue_line("markers", f"{FIXTURE}: options of pytest-benchmark")
@@ -60,25 +59,19 @@ class Plugin:
     def pytest_addhooks(self, pluginmanager: Any) -> None:
         self._manager = pluginmanager
 
-    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+    def pytest_exception_interact(self, call: Any) -> None:
         if call.when == "collect":
             error = call.excinfo.value
-            self.failures.append((node.path, error.__cause__ or error))
+            self._failure = error.__cause__ or error
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         for item in items:
             if FIXTURE in getattr(item, "fixturenames", ()):
-                self.items[self.name_of(item.path, item.nodeid.partition("::")[2])] = item
+                self.items[
+                    f"{self._suite.name_of(item.path)}::{item.nodeid.partition('::')[2]}"
+                ] = item
 
 
-def benchmarks(suite: Suite, files: FileWatcher) -> list[Benchmark]:
-    plugin = Plugin(suite)
-    plugin.run("--collect-only", "--continue-on-collection-errors", *suite.files)
-    found = [Benchmark(name=n, file=os.path.relpath(item.path)) for n, item in plugin.items.items()]
-    for path, error in plugin.failures:
-        files.note_what_was_missed(error)
-        failure = f"{type(error).__name__}: {error}"
-        found.append(
-            Benchmark(name=plugin.name_of(path), file=os.path.relpath(path), failure=failure)
-        )
-    return found
+def benchmarks(suite: Suite) -> list[Benchmark]:
+    (plugin := Plugin(suite)).run("--collect-only")
+    return [Benchmark(name=name, file=suite.file) for name in plugin.items]
