@@ -37,6 +37,7 @@ def prepare(
 WAYS = {"sum": "ok", "set": "ok", "text": "ok", "own check": "ok"}
 WAYS |= {"wrong": "inaccurate", "shape": "inaccurate"}
 BROUGHT_BY_A_STUDY = {"jax", "ml_dtypes", "numba", "pydantic", "pydantic_core", "pyopencl", "scipy"}
+LENT_TO_A_SUITE = {"asv_runner", "pytest"}
 
 
 def imported_by(nodes):
@@ -51,9 +52,11 @@ def test_a_library_is_imported_only_on_demand():
     usual = {*sys.stdlib_module_names, "scalesweep"}
     for path in [*PACKAGE.glob("worker/**/*.py"), PACKAGE / "interface.py", PACKAGE / "lazy.py"]:
         tree = ast.parse(path.read_text(), feature_version=(3, 10))
+        lent = LENT_TO_A_SUITE if path.parent.name == "suite" else set()
         is_on_demand = path.name == "numba_kernels.py"
-        assert is_on_demand or set(imported_by(tree.body)) <= usual, path
-        assert set(imported_by(ast.walk(tree))) <= usual | {"numpy", *BROUGHT_BY_A_STUDY}, path
+        assert is_on_demand or set(imported_by(tree.body)) <= usual | lent, path
+        anywhere = set(imported_by(ast.walk(tree)))
+        assert anywhere <= usual | lent | {"numpy", *BROUGHT_BY_A_STUDY}, path
 
 
 def an_empty_environment(folder):

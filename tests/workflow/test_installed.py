@@ -4,14 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
 
-from support import BIN, DOT, ROOT, Project
+from support import BIN, DOT, ROOT, Project, Repository
 
-pytestmark = pytest.mark.system
 UV = shutil.which("uv", path=f"{BIN}:{os.environ['PATH']}")
+LOOSER = {"numpy>=1.26", "zarr>=3.1.5"}
 
 
 def wheel(folder):
@@ -34,30 +35,67 @@ def git_address(folder):
     return f"git+file://{folder}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_address])
-def test_init_gives_a_report(source, tmp_path):
-    venv = tmp_path / "venv"
-    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, venv], check=True)
-    install = [
-        UV,
-        "pip",
-        "install",
-        "--quiet",
-        "--python",
-        venv,
-        "--constraints",
-        ROOT / "envs/requirements.txt",
-    ]
-    subprocess.run([*install, source(tmp_path / "source")], check=True)
+def installed(folder, *arguments):
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", folder, *arguments], check=True)
+    return folder / "bin"
+
+
+def test_the_light_install_differs_only_as_it_means_to():
+    whole, light = (
+        tomllib.loads((ROOT / folder / "pyproject.toml").read_text())["project"]
+        for folder in (".", "envs/light")
+    )
+    assert set(light.pop("dependencies")) - set(whole["dependencies"]) == LOOSER
+    assert light.items() <= whole.items()
+
+
+@pytest.mark.system
+def test_init_gives_a_report(tmp_path):
+    pins = ["--constraints", ROOT / "envs/requirements.txt"]
+    programs = installed(tmp_path / "venv", *pins, wheel(tmp_path / "source"))
     project = Project(tmp_path / "my study")
-    subprocess.run([venv / "bin/scalesweep", "init", project.folder], check=True)
+    subprocess.run([programs / "scalesweep", "init", project.folder], check=True)
     # The manual's tests race the starter's settings to the end.
-    once = [f"calibrate={source is wheel}", "measure={rounds: 1, seconds: 0.01}"]
-    project.call([venv / "bin/snakemake", "--cores", "all", "--config", *once])
+    once = "measure={rounds: 1, seconds: 0.01}"
+    project.call([programs / "snakemake", "--cores", "all", "--config", once])
     assert project.summary()["status"].tolist() == ["ok"] * 6
     assert "fastest correct setting" in (project.folder / "results/report.html").read_text()
 
 
+@pytest.mark.system
+def test_the_light_install_works_beside_numpy_1_and_names_what_it_lacks(tmp_path):
+    address = git_address(tmp_path / "source") + "#subdirectory=envs/light"
+    programs = installed(tmp_path / "venv", address, "numpy==1.26.4")
+    names = [path.name.partition("-")[0] for path in tmp_path.glob("venv/lib/*/*/*.dist-info")]
+    assert 30 < len(names) <= 50 and not {"jax", "numba", "pyopencl", "snakemake"} & set(names)
+
+    (tmp_path / "my study").mkdir()
+    project = Repository(tmp_path / "my study")
+
+    def said(*arguments, succeeds=True):
+        project.call([programs / "scalesweep", *arguments], succeeds=succeeds)
+        return project.output
+
+    assert "pip install snakemake" in said("init")
+    project.write("dot.py", DOT)
+    sweeps = {"s": {"study": "dot.py", "grid": {"size": [2, 3]}}}
+    project.configure(sweeps, calibrate=True)
+    project.call([programs / "python", "-c", "import scalesweep; scalesweep.run('mine.yaml')"])
+    assert project.summary()["status"].tolist() == ["ok"] * 2
+    assert "Report: " in said("report")
+    project.commit("First", {})
+    project.write("dot.py", DOT.replace("x @ x", "x @ x + 1"))
+    compared = said("compare", "--against", "HEAD", "--configfile", "mine.yaml", succeeds=False)
+    assert "inaccurate" in compared
+
+    assert "pip install jax" in said("doctor")
+    project.configure({"s": {"study": "nbody"}})
+    refusal = said("status", "--configfile", "mine.yaml", succeeds=False)
+    assert "the built-in study 'nbody' needs" in refusal and "numba`" in refusal
+
+
+@pytest.mark.system
 def test_as_a_module(project):
     project.write("dot.py", DOT)
     project.write(
@@ -83,6 +121,7 @@ def test_as_a_module(project):
     assert (project.folder / "results/report.html").exists()
 
 
+@pytest.mark.system
 def test_lint_finds_only_what_the_docs_explain(project):
     project.write("dot.py", DOT)
     project.configure({"s": {"study": "dot.py"}})

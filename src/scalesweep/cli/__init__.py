@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.installed import what_to_install
 from scalesweep.store.format import StoreError
 
 app = typer.Typer(
@@ -68,6 +69,8 @@ def init(
     with _plain_errors():
         written = write_starter(directory, command)
     typer.echo(f"Wrote {', '.join(written)} in {directory}.\nRun `snakemake --cores all` there.")
+    if lack := what_to_install(["snakemake"]):
+        typer.echo(f"That {lack} Or call `scalesweep.run('config/config.yaml')` from Python.")
 
 
 @app.command()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
-from scalesweep.devices import opencl
+from scalesweep.config.installed import is_installed, what_to_install
 from scalesweep.engine.machine import describe_host, require_linux
 from scalesweep.wording import counted
 from scalesweep.worker.host import available_cpus
@@ -30,9 +30,12 @@ def diagnose() -> Iterator[str]:
     if (host.load or 0) > 0.5 * cores:
         yield f"           The load is {host.load:.1f}: end other work before measuring."
     libraries = ("scalesweep", "snakemake", "numpy", "jax", "numba", "pyopencl", "zarr")
-    yield "Versions   " + ", ".join(f"{name} {metadata.version(name)}" for name in libraries)
-    yield from _jax()
-    yield from _opencl()
+    versions = (f"{name} {metadata.version(name)}" for name in libraries if is_installed(name))
+    yield f"Versions   {', '.join(versions)}"
+    if lack := what_to_install(["snakemake"]):
+        yield f"Workflow   {lack}"
+    yield from [f"JAX        {lack}"] if (lack := what_to_install(["jax"])) else _jax()
+    yield from [f"OpenCL     {lack}"] if (lack := what_to_install(["pyopencl"])) else _opencl()
     yield f"SLURM      {shutil.which('sbatch') or 'not found: sweeps run on this machine'}"
 
 
@@ -54,6 +57,8 @@ def _jax() -> Iterator[str]:
 
 
 def _opencl() -> Iterator[str]:
+    from scalesweep.devices import opencl
+
     verdicts = [
         (device, opencl.self_test(device, remember=False)) for device in opencl.all_devices()
     ]

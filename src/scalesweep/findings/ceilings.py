@@ -51,7 +51,7 @@ class Ceiling(Finding, kind="ceiling", heading="Share of the machine"):
     @classmethod
     def _unknown(cls, table: SweepTable) -> Self:
         if any(map(is_counted, table.ok)):
-            lack = "this hardware has no calibration (`calibrate: true`)"
+            lack = "this hardware has no calibration (`calibrate: true`, which needs Numba)"
         else:
             lack = "the study's Trial gives no `bytes_moved` or `operations`"
         text = f"The share of the machine's ceiling is unknown: {lack}."

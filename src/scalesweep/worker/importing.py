@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
 BUILT_VARIABLE = "SCALESWEEP_BUILT"
-_NEVER_THE_USERS = {*sys.stdlib_module_names, "scalesweep", "__main__", "__mp_main__"}
+_AT_THE_START = ("__main__", "__mp_main__", "sitecustomize", "usercustomize")
+_NEVER_THE_USERS = {*sys.stdlib_module_names, *_AT_THE_START, "scalesweep"}
 
 
 class _BuiltFirst:

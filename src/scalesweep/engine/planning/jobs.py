@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from scalesweep.config.installed import is_installed
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.planning.sweeps import runtime_minutes
@@ -35,6 +36,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
     owed = {
         store for store, due in pending.due.items() if due.is_owed and due.request.case.id in listed
     }
+    may_install_opencl = plan.config.install_opencl and is_installed("pyopencl")
     first, cells = 0, {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
     for contests, due_stores in zip(jobs, stores, strict=True):
         own_cells = {c.sweep: cells[c.sweep] for c in contests if c.sweep in cells}
@@ -48,7 +50,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
                 contests, [pending.due[s].request.case for s in due_stores]
             ),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
-            needs_opencl=plan.config.install_opencl and any(uses_opencl),
+            needs_opencl=may_install_opencl and any(uses_opencl),
             first=first,
             total=len(owed),
             node_cores=node_cores,

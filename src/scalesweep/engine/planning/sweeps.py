@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from humanfriendly import InvalidTimespan, parse_timespan
-
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.installed import require_installed
 from scalesweep.config.keys import Measure, SweepConfig
 from scalesweep.engine.planning.answers import Additions, Shape
 from scalesweep.engine.planning.expansion import count_points
@@ -121,9 +120,13 @@ def check_resources(sweep: SweepConfig) -> None:
 
 def runtime_minutes(resources: Mapping[str, object]) -> float | None:
     """Snakemake takes a number of minutes, or a span such as `2h`, and refuses anything else."""
-    given = str(resources.get("runtime"))
+    if (given := resources.get("runtime")) is None:
+        return None
     with suppress(ValueError):
-        return float(given)
+        return float(str(given))
+    require_installed(f"resources: runtime = {given!r}", ["humanfriendly"])
+    from humanfriendly import InvalidTimespan, parse_timespan
+
     with suppress(InvalidTimespan):
-        return float(parse_timespan(given)) / 60
+        return float(parse_timespan(str(given))) / 60
     return None

@@ -1,5 +1,6 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
+from scalesweep.config.installed import is_installed
 from scalesweep.identity.ids import point_id, versions
 from scalesweep.identity.sources import source_digest
 from scalesweep.model.contests import Case, Contest, Limits
@@ -22,6 +23,7 @@ _PROBES_AS_RELEASED = {
 }
 """What stands for that module in the id, by Python's version. It only hands on what the kernels
 measure, so it counts as release 3a5fba3 hashed it, and stored calibrations hold."""
+_PROBED_WITH = {"cpu": "numba", "gpu": "jax"}
 _SIZED_BY_THE_POINT = ("mem_mb", "runtime", "gpu")
 
 
@@ -40,6 +42,7 @@ def calibration_contests(contests: list[Contest], machine: str, cores: int) -> l
             resources={k: v for k, v in user.resources.items() if k not in _SIZED_BY_THE_POINT},
         )
         for platform, user in first_users.items()
+        if is_installed(_PROBED_WITH[platform])
     ]
 
 

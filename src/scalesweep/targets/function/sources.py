@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.installed import SIMULATION_LIBRARIES, require_installed
 from scalesweep.identity.libraries import PLUMBING
 from scalesweep.identity.sources import ImportClosure, built_in_studies
 from scalesweep.model.workspaces import HERE, Workspace
@@ -52,6 +53,8 @@ def source_of(study: str, digest_of: Callable[[Path], str], workspace: Workspace
             f"study = '{study}': no built-in study, .py file or module has this name. "
             + suggestion(study, built_in_studies())
         )
+    if study in built_in_studies() and environment.is_ours:
+        require_installed(f"the built-in study '{study}'", found.libraries & SIMULATION_LIBRARIES)
     companions = {_COMPANIONS[top] for top in found.libraries & _COMPANIONS.keys()}
     plumbing = PLUMBING if environment.is_ours else set()
     return Source(

@@ -11,6 +11,7 @@ from typing import Any
 import json5
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.installed import is_installed
 from scalesweep.identity.git import GitError, git_list
 from scalesweep.targets.suite.finding import kind_of
 from scalesweep.worker.function.values import as_list
@@ -82,6 +83,8 @@ def _environment(asv: dict[str, Any]) -> dict[str, Any]:
     ]
     groups = [facts.get("dependency-groups", {}).get(name, []) for name in _FOR_SUITES]
     for_tests = [entry for group in groups for entry in group if isinstance(entry, str)]
+    if not is_installed("pytest"):  # Otherwise it is lent.
+        for_tests.append("pytest")
     if asv:
         return environment | {"install": [".", *_of_the_matrix(asv.get("matrix") or {})]}
     return environment | {"install": [f".[{','.join(extras)}]" if extras else ".", *for_tests]}

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.installed import is_installed
 from scalesweep.identity.working import untracked_below
 from scalesweep.worker.suite.questions import Suite
 
@@ -53,7 +54,7 @@ def suite_at(given: str) -> list[Suite]:
     suite = Suite(
         kind=kind,
         root=str(root if kind == "pytest" else _top_package(root)),
-        lent={name: _folder_of(name) for name in _LENT[kind]},
+        lent={name: _folder_of(name) for name in _LENT[kind] if is_installed(name)},
         options=_import_mode() if kind == "pytest" else [],
     )
     return [replace(suite, file=file) for file in files]

@@ -35,7 +35,11 @@ class Plugin:
         borrow(self._suite.lent)
         import_from([str(Path.cwd())])
         os.environ.pop("PYTEST_ADDOPTS", None)
-        import pytest
+        try:
+            import pytest
+        except ModuleNotFoundError as error:
+            error.msg += ". Run `pip install pytest`, or add it to the environment's `install`."
+            raise
 
         fixtures = ModuleType("scalesweep_fixtures")
         vars(fixtures)[FIXTURE] = pytest.fixture(name=FIXTURE)(lambda: self._fixture)
