@@ -2,6 +2,7 @@ rule tables:
     """Gather the stores into summary.csv, sweeps/NAME.zarr and manifest.json."""
     input:
         sweeps.status_files,
+        sweeps.made_inputs,  # So that a temporary one outlasts the rounds.
         plan=sweeps.plan_file,
     output:
         report("results/summary.csv", category="Results"),

@@ -6,7 +6,7 @@ import re
 _BOOKKEEPING_EVENTS = ("run_info", "resources_info", "progress", "job_finished", "job_started")
 _BOOKKEEPING = re.compile(
     r"Assuming unrestricted|Building DAG|Using shell|Select jobs|Execute \d+ jobs|Touching output"
-    r"|Elapsed time|Provided cores|Rules claiming"
+    r"|Elapsed time|Provided cores|Rules claiming|Updating checkpoint|DAG of jobs will be"
 )
 _INTERRUPTION = re.compile(r"Terminating processes on user request|.*exit status 130\.", re.DOTALL)
 

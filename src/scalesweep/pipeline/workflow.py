@@ -8,12 +8,14 @@ that is needed. The job's output is its status.
 import atexit
 import json
 import logging
+import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import chdir, suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import chdir, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +32,12 @@ from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
 from scalesweep.engine.runs import Run
 from scalesweep.engine.specs import STOP, JobSpec, read_spec
 from scalesweep.model.sweeps import Manifest
-from scalesweep.pipeline.invocation import NO_NODE_CORES, Invocation, read_invocation
+from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
+from scalesweep.pipeline.made_inputs import made_inputs
 from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.terminal import Terminal
+from scalesweep.store.digests import digest
 from scalesweep.store.format import RESULTS, WORK, StoreError
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
@@ -41,79 +45,114 @@ from scalesweep.store.manifest import read_manifest
 from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
+_INPUTS_MADE = WORK / "inputs"
+_LOGGER = "snakemake.logging"
+
+
+@dataclass(frozen=True)
+class _Planned:
+    folder: Path = RUNS / "none"
+    plan_file: Path = PLANS / "none.json"
+    status_files: list[str] = field(default_factory=list)
+    report_sources: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (ConfigError, StoreError) as error:
+        raise SystemExit(f"scalesweep: {error}") from None
+    except KeyboardInterrupt:
+        raise SystemExit("\nStopped while planning. All stored results are kept.") from None
+    except OSError as error:
+        raise SystemExit(f"scalesweep: {explain_write_error(error)}") from None
 
 
 class WorkflowRun:
-    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self.workflow = workflow
-        self.plan_file = str(PLANS / "none.json")
-        self.folder = RUNS / "none"
-        self.status_files: list[str] = []
-        self._report_sources: list[str] = []
+    def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
+        self.workflow, self._checkpoints = workflow, checkpoints
         self.verdict: list[str] = []
         self.on_cluster = False
+        self._made_inputs: list[str] = []
         self._spec = cache(lambda run, job: read_spec(RUNS / run / f"{job}.spec"))
         if not workflow.is_main_process:
-            return  # A job on a cluster node goes by its spec alone.
-        try:
-            self._plan(read_invocation(workflow, config))
-        except (ConfigError, StoreError) as error:
-            raise SystemExit(f"scalesweep: {error}") from None
-        except KeyboardInterrupt:
-            raise SystemExit("\nStopped while planning. All stored results are kept.") from None
-        except OSError as error:
-            raise SystemExit(f"scalesweep: {explain_write_error(error)}") from None
+            self._plan = _Planned()  # A job on a cluster node goes by its spec alone.
+            return
+        with _plain_errors():
+            self._invocation = invocation = read_invocation(workflow, config)
+        self.on_cluster = invocation.on_cluster
+        self.verdict = [str(WORK / "strict.passed")] if invocation.config.strict else []
+        self._terminal = Terminal(invocation.is_brief)
+        if invocation.executes:
+            self._terminal.attach(logging.getLogger(_LOGGER))
+        # The user's rules may follow ours, and Snakemake offers no hook for the end of parsing.
+        workflow.check = partial(self._after_parsing, workflow.check)
 
-    def _plan(self, invocation: Invocation) -> None:
-        config = invocation.config
+    def _after_parsing(self, check: Callable[[], None]) -> None:
+        check()
+        self._made_inputs = made_inputs(self._invocation.config, self.workflow.rules)
+        if not self._made_inputs:
+            self._planned()
+        elif not all(Path(name).exists() for name in self._made_inputs):
+            # Snakemake does not make an input again for an output that is there.
+            shutil.rmtree(_INPUTS_MADE, ignore_errors=True)
+
+    def _planned(self) -> _Planned:
+        """If inputs must be made first, this raises, and Snakemake asks again once they are."""
+        if self._made_inputs:
+            self._checkpoints.scalesweep_inputs.get(names=digest(self._made_inputs))
+        with _plain_errors():
+            return self._plan
+
+    @cached_property
+    def _plan(self) -> _Planned:
+        invocation = self._invocation
         if invocation.executes:
             mark_as_live()
         run = Run(
-            config,
+            invocation.config,
             invocation.cores,
             invocation.command,
             invocation.on_cluster,
             invocation.measure_all,
         )
-        plan, self.folder, self.on_cluster = run.plan, run.folder, invocation.on_cluster
+        status_files = []
         for index, spec in enumerate(run.specs):
-            spec.write(self.folder / f"{index}.spec")
-            self.status_files.append(str(self.folder / f"{index}.status"))
-        self.plan_file = str(run.announce(invocation.executes))
-        self._report_sources = report_files(plan.manifest)
-        self.verdict = [str(WORK / "strict.passed")] if config.strict else []
+            spec.write(run.folder / f"{index}.spec")
+            status_files.append(str(run.folder / f"{index}.status"))
+        plan_file, manifest = run.announce(invocation.executes), run.plan.manifest
+        planned = _Planned(run.folder, plan_file, status_files, report_files(manifest))
         if invocation.executes:
-            threading.Thread(target=self._pass_on_sigterm, daemon=True).start()
-            losses = Losses(self.status_files if self.on_cluster else [])
-            terminal, logger = Terminal(invocation.is_brief), logging.getLogger("snakemake.logging")
-            logger.addFilter(losses)
-            terminal.attach(logger)
-            atexit.register(self._close, Path.cwd(), losses, terminal, plan.manifest)
+            threading.Thread(target=self._pass_on_sigterm, args=[planned], daemon=True).start()
+            losses = Losses(status_files if self.on_cluster else [])
+            logging.getLogger(_LOGGER).addFilter(losses)
+            atexit.register(self._close, Path.cwd(), losses, manifest)
+        return planned
 
-    def _close(
-        self, directory: Path, losses: Losses, terminal: Terminal, manifest: Manifest
-    ) -> None:
+    def _close(self, directory: Path, losses: Losses, manifest: Manifest) -> None:
         """By now Snakemake has left its --directory."""
+        folder, plan_file = self._plan.folder, self._plan.plan_file
         with suppress(OSError, StoreError, json.JSONDecodeError), chdir(directory):
-            if terminal.was_interrupted or (self.folder / STOP).exists():
+            if self._terminal.was_interrupted or (folder / STOP).exists():
                 print(f"\n{stopping_lines()}", file=sys.stderr)
                 return
-            losses.report(self.plan_file, self.folder)
+            losses.report(str(plan_file), folder)
             if any(sweep.explores for sweep in manifest.sweeps):
-                manifest = read_manifest(Path(self.plan_file))
-            if tables_are_current(Path(self.plan_file), manifest, StoreIndex(RESULTS)):
+                manifest = read_manifest(plan_file)
+            if tables_are_current(plan_file, manifest, StoreIndex(RESULTS)):
                 print("\n" + "\n".join(closing_lines()), file=sys.stderr)
 
-    def _pass_on_sigterm(self) -> None:
+    def _pass_on_sigterm(self, planned: _Planned) -> None:
         """After SIGTERM Snakemake waits for its running jobs, and one of ours may be a whole sweep.
 
         It offers no hook for this, and replaces any handler that is set while parsing.
         """
-        while self.status_files:
+        while planned.status_files:
             time.sleep(0.5)
             if getattr(getattr(self.workflow, "scheduler", None), "_user_kill", None):
                 with suppress(OSError):
-                    (self.folder / STOP).touch()
+                    (planned.folder / STOP).touch()
                 return
 
     def spec(self, wildcards: Any) -> JobSpec:
@@ -124,10 +163,22 @@ class WorkflowRun:
         return [str(RUNS / wildcards.run / RUNTIME_READY)] if is_needed else []
 
     def priority(self, wildcards: Any) -> int:
-        return len(self.status_files) - int(wildcards.job)
+        return len(self._plan.status_files) - int(wildcards.job)
 
     def report_sources(self, wildcards: Any) -> list[str]:
-        return self._report_sources
+        return self._planned().report_sources
+
+    def made_inputs(self, wildcards: Any) -> list[str]:
+        return self._made_inputs
+
+    def status_files(self, wildcards: Any) -> list[str]:
+        return self._planned().status_files
+
+    def plan_file(self, wildcards: Any) -> str:
+        return str(self._planned().plan_file)
+
+    def folder(self, wildcards: Any) -> str:
+        return str(self._planned().folder)
 
     def local_cores(self, wildcards: Any) -> int:
         return int(self.workflow.resource_settings.cores or 1)

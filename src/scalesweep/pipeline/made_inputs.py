@@ -1,0 +1,63 @@
+"""The files that a config names, and that other rules of the same workflow make."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from scalesweep.config.keys import Config, SweepConfig
+from scalesweep.identity.sources import plain_path
+from scalesweep.pipeline.files import shipped
+
+
+def made_inputs(config: Config, rules: Iterable[Any]) -> list[str]:
+    """The outputs to ask Snakemake for. One may be a folder that holds the file."""
+    theirs = [
+        rule for rule in rules if not Path(rule.snakefile).is_relative_to(shipped("workflow"))
+    ]
+    outputs = [output for rule in theirs for output in rule.output]
+    if not outputs:
+        return []
+    plain = [str(output) for output in outputs if not output.contains_wildcard()]
+    named = {name for sweep in config.sweeps.values() for name in _named_by(sweep, plain)}
+    made = (
+        next((at for at in _places(name) if any(output.match(at) for output in outputs)), None)
+        for name in named
+    )
+    return sorted(set(filter(None, made)))
+
+
+def _named_by(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:
+    """Only the study knows which of its parameters are paths, and it may be a rule's output too."""
+    paths: list[str] = []
+
+    def note(path: str) -> str:
+        paths.append(path)
+        return path
+
+    sweep.target.paths(sweep, note)
+    yield from _texts([paths, sweep.fixed, sweep.grid, sweep.zip])
+    for entry in map(plain_path, sweep.depends):
+        if not re.search(r"[*?[]", entry):
+            yield entry
+        for pattern in (entry, entry.replace("**/", ""), f"{entry}/*"):
+            yield from (name for name in plain_outputs if fnmatchcase(plain_path(name), pattern))
+        for pattern in (entry, f"{entry}/**"):
+            yield from glob.iglob(pattern, recursive=True)  # noqa: PTH207
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+
+
+def _places(name: str) -> Iterator[str]:
+    """The file, and then the folders above it. To Snakemake, a whole path is another file."""
+    path = Path(plain_path(name))
+    for place in [path, *path.parents[:-1]] if path.name else []:
+        yield from (str(place), str(place.absolute()))

@@ -1,0 +1,74 @@
+"""Files that other rules of the same workflow make."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from snakemake.io import IOFile
+
+from scalesweep.config.keys import validate
+from scalesweep.pipeline.made_inputs import made_inputs
+from support import BIN, QUICK
+
+STUDY = """
+from pathlib import Path
+from scalesweep import Trial
+
+def prepare(data: Path):
+    text = data.read_text()
+    return Trial(run=text.split, metrics=lambda words: {"words": len(words)})
+"""
+CONFIG = QUICK | {"sweeps": {"s": {"study": "count.py", "fixed": {"data": "made/twice.txt"}}}}
+AS_A_MODULE = f"""
+config.update({CONFIG})
+module scaling:
+    snakefile: scalesweep.workflow_path()
+    config: config
+use rule * from scaling as scaling_*
+"""
+RULE = """
+rule doubled:
+    input: "source.txt"
+    output: "made/{name}.txt"
+    shell: "cat {input} {input} > {output}"
+"""
+
+
+@pytest.mark.parametrize("how", ["include", pytest.param("module", marks=pytest.mark.system)])
+def test_a_rule_makes_the_input_first_and_a_change_measures_again(project, how):
+    project.write("count.py", STUDY)
+    project.write("config/config.yaml", repr(CONFIG))
+    start = AS_A_MODULE if how == "module" else "include: scalesweep.workflow_path()\n"
+    project.write("Snakefile", f"import scalesweep\n{start}{RULE}")
+
+    def words_after(source=None):
+        if source:
+            project.write("source.txt", source)
+        project.call([BIN / "snakemake", "--cores", "1", "results/summary.csv"])
+        return project.summary()["words"].tolist(), len(project.stores())
+
+    assert words_after("a b\n") == ([4], 1)
+    assert words_after("a b c\n") == ([6], 2)
+    (project.folder / "made/twice.txt").unlink()
+    if how == "module":
+        project.call([BIN / "snakemake", "--cores", "1", "made/twice.txt"])
+        assert (project.folder / "made/twice.txt").exists()
+    assert words_after() == ([6], 2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "wanted"),
+    [
+        ({"grid": {"a": ["./n/3.npy", "tuned", ["n/4.npy"]]}}, ["n/3.npy", "n/4.npy"]),
+        ({"fixed": {"a": "mesh/part/0.h5", "b": "n/3.txt"}}, ["mesh"]),
+        ({"depends": ["tables/*.csv"]}, ["tables/a.csv"]),
+        ({"depends": ["tables", "n/*.npy"]}, ["n/1.npy", "tables/a.csv", "tables/b.bin"]),
+        ({"study": "written.py"}, ["written.py"]),
+    ],
+)
+def test_what_counts_as_made(keys, wanted, project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    project.write("n/1.npy", "")
+    outputs = ["n/{size}.npy", "mesh", "tables/a.csv", "tables/b.bin", "written.py", "other.txt"]
+    rule = SimpleNamespace(snakefile=Path("Snakefile"), output=list(map(IOFile, outputs)))
+    assert made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}), [rule]) == wanted
