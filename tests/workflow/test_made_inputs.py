@@ -34,7 +34,8 @@ rule doubled:
 """
 
 
-@pytest.mark.parametrize("how", ["include", pytest.param("module", marks=pytest.mark.system)])
+@pytest.mark.parametrize("how", ["include", "module"])
+@pytest.mark.system
 def test_a_rule_makes_the_input_first_and_a_change_measures_again(project, how):
     project.write("count.py", STUDY)
     project.write("config/config.yaml", repr(CONFIG))
@@ -49,11 +50,18 @@ def test_a_rule_makes_the_input_first_and_a_change_measures_again(project, how):
 
     assert words_after("a b\n") == ([4], 1)
     assert words_after("a b c\n") == ([6], 2)
-    (project.folder / "made/twice.txt").unlink()
+    (made := project.folder / "made/twice.txt").unlink()
+    project.write("count.py", STUDY.replace("len(words)", "-len(words)"))
+    assert words_after() == ([-6], 3)
     if how == "module":
+        made.unlink()
         project.call([BIN / "snakemake", "--cores", "1", "made/twice.txt"])
-        assert (project.folder / "made/twice.txt").exists()
-    assert words_after() == ([6], 2)
+        assert made.exists()
+    else:
+        project.write("source.txt", "a\n")
+        project.write("count.py", STUDY.replace("data: Path", "text: Path"))
+        project.call([BIN / "snakemake", "--cores", "1", "results/summary.csv"], succeeds=False)
+        assert project.output.count("scalesweep: sweep 's'") == 1
 
 
 @pytest.mark.parametrize(

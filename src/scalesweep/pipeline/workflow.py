@@ -8,7 +8,6 @@ that is needed. The job's output is its status.
 import atexit
 import json
 import logging
-import shutil
 import sys
 import threading
 import time
@@ -38,14 +37,14 @@ from scalesweep.pipeline.made_inputs import made_inputs
 from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest
-from scalesweep.store.format import RESULTS, WORK, StoreError
+from scalesweep.store.format import RESULTS, WORK, StoreError, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.manifest import read_manifest
 from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
-_INPUTS_MADE = WORK / "inputs"
+_INPUTS = WORK / "inputs"
 _LOGGER = "snakemake.logging"
 
 
@@ -59,14 +58,18 @@ class _Planned:
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
+    """It prints the reason itself, since Snakemake's scheduler drops that of an exit."""
     try:
         yield
+        return
     except (ConfigError, StoreError) as error:
-        raise SystemExit(f"scalesweep: {error}") from None
+        reason = f"scalesweep: {error}"
     except KeyboardInterrupt:
-        raise SystemExit("\nStopped while planning. All stored results are kept.") from None
+        reason = "\nStopped while planning. All stored results are kept."
     except OSError as error:
-        raise SystemExit(f"scalesweep: {explain_write_error(error)}") from None
+        reason = f"scalesweep: {explain_write_error(error)}"
+    print(reason, file=sys.stderr)
+    raise SystemExit(1)
 
 
 class WorkflowRun:
@@ -94,9 +97,13 @@ class WorkflowRun:
         self._made_inputs = made_inputs(self._invocation.config, self.workflow.rules)
         if not self._made_inputs:
             self._planned()
-        elif not all(Path(name).exists() for name in self._made_inputs):
-            # Snakemake does not make an input again for an output that is there.
-            shutil.rmtree(_INPUTS_MADE, ignore_errors=True)
+            return
+        asked = _INPUTS / f"{digest(self._made_inputs)}.asked"
+        needed = [*map(Path, self._made_inputs), asked, asked.with_suffix(".made")]
+        if not all(path.exists() for path in needed):
+            # Snakemake makes a missing file only if something before it has changed.
+            with _plain_errors():
+                write_whole(asked, str(time.time()))
 
     def _planned(self) -> _Planned:
         """If inputs must be made first, this raises, and Snakemake asks again once they are."""
