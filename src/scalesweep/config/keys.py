@@ -70,7 +70,7 @@ class Measure(Keys):
     profile: bool = False
     """One more round of each correct point, untimed and under py-spy. It reruns no other."""
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
-    """Sampling budget per round. For a suite, the default is 0.25."""
+    """Sampling budget per round."""
     timeout: Positive = 600
     """Seconds per round, with set-up and check."""
     memory_gb: Positive | None = None
@@ -223,8 +223,7 @@ class Config(Keys):
         ]
 
     def measure_for(self, sweep: SweepConfig) -> Measure:
-        top, own = (each.model_dump(exclude_unset=True) for each in (self.measure, sweep.measure))
-        return self.measure.model_copy(update={"seconds": sweep.target.usual_seconds} | top | own)
+        return self.measure.model_copy(update=sweep.measure.model_dump(exclude_unset=True))
 
 
 def sweep_model() -> type[SweepConfig]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from scalesweep.config.fields import Keys
-from scalesweep.config.keys import Measure, SweepConfig
+from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
@@ -106,8 +106,6 @@ class Target(ABC):
     traces_its_sources: ClassVar[bool] = True
     """Otherwise nobody sees which of a revision's files it depends on."""
     adds_parameters: ClassVar[bool] = False
-    usual_seconds: ClassVar[float] = Measure().seconds
-    """The default of `measure.seconds`."""
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         self.planner, self.snapshot = planner, snapshot

@@ -12,7 +12,7 @@ from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
 from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.heats.suspensions import Suspended
-from scalesweep.engine.heats.turns import take_turns
+from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, take_turns
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
@@ -135,9 +135,8 @@ class _Heat:
             self._seated[0].take_turn(0, lead_in=0)
         else:
             rules, generator = self._rules, self._heats.site.generator
-            take_turns(
-                self._seated, identity.seconds, rules.precision, generator, rules.benchmarks == 1
-            )
+            pace = IN_A_SUITE if rules.benchmarks > 1 else USUAL
+            take_turns(self._seated, identity.seconds, rules.precision, generator, pace)
         # Failures and references first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.request.is_reference)):
             if rival.ending is None:

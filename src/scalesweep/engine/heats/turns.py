@@ -4,6 +4,7 @@ import math
 import random
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from scalesweep.engine.heats.series import Series
@@ -12,13 +13,9 @@ from scalesweep.model.rounds import ONE_SLOW_CALL, Measurement
 from scalesweep.stats.samples import median_interval, spread
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS
 
-TURN_SECONDS = 0.012
-"""Short enough that the machine's speed hardly changes from one rival's turn to the next."""
 LONG_CALL = 0.025
 """From this many seconds, waking threads and refilling caches hardly count in a call."""
 FEWEST_TURNS = 3
-EARLY_STOP_SHARE = 0.1
-"""Of the budget, which is spent however steady the times are, unless it holds `MANY_CALLS`."""
 ENOUGH_TURNS = 8
 ENOUGH_SAMPLES = 15
 MOST_TEXT = 8_000_000
@@ -26,8 +23,6 @@ MOST_TEXT = 8_000_000
 TIGHT_ALONE = (0.01, 0.05)
 """Half the interval of a median at which sampling may stop, at first and at last. It loosens as
 the budget is spent, because on a restless machine a longer process tells little more."""
-TIGHT_RATIO = (0.6, 2.6)
-"""The same for a ratio, in units of the precision."""
 TIGHT_QUOTE = 0.05
 """The same for a large gap after its first round. Turns cost less than a further process would."""
 FAR_BEHIND = 1.5
@@ -35,6 +30,24 @@ FAR_BEHIND = 1.5
 WATCHED_SAMPLES = 15
 WATCHED_BUDGETS = 5
 """A kernel that is watched for pauses gives that many samples, within that many budgets."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    turn_seconds: float = 0.012
+    """Short enough that the machine's speed hardly changes from one rival's turn to the next."""
+    least_share: float = 0.1
+    """Of the budget, which is spent however steady the times are, unless it holds `MANY_CALLS`."""
+    tight_ratio: tuple[float, float] = (0.6, 2.6)
+    """As `TIGHT_ALONE`, for a ratio, in units of the precision."""
+    watches_the_leader: bool = True
+
+
+USUAL = Pace()
+IN_A_SUITE = Pace(
+    turn_seconds=0.005, least_share=0.025, tight_ratio=(0.35, 0.8), watches_the_leader=False
+)
+"""Most of its heats are to show a tie. Two tight ones do that sooner than many loose ones."""
 
 
 class Player(Protocol):
@@ -51,9 +64,9 @@ def take_turns(
     budget: float,
     precision: float,
     generator: random.Random,
-    watches_the_leader: bool = True,
+    pace: Pace = USUAL,
 ) -> None:
-    _play_cycles(players, budget, precision, generator)
+    _play_cycles(players, budget, precision, generator, pace)
     standing = [player for player in players if player.ending is None]
     for player in standing:
         has_strayed = ONE_SLOW_CALL in player.series.unevenness and not player.request.is_screening
@@ -61,7 +74,7 @@ def take_turns(
             _watch_for_pauses(player, budget)
     # An early stop could miss a rare pause, which matters only for whoever would win.
     is_first = any(p.request.round == 0 and not p.request.is_screening for p in standing)
-    if len(standing) > 1 and is_first and watches_the_leader:
+    if len(standing) > 1 and is_first and pace.watches_the_leader:
         for player in sorted(standing, key=lambda p: statistics.median(p.series.medians)):
             _watch_for_pauses(player, budget)
             if player.ending is None and not player.series.goes_by_the_mean:
@@ -80,10 +93,10 @@ def _watch_for_pauses(player: Player, budget: float) -> None:
 
 
 def _play_cycles(
-    players: Sequence[Player], budget: float, precision: float, generator: random.Random
+    players: Sequence[Player], budget: float, precision: float, generator: random.Random, pace: Pace
 ) -> None:
     """In each cycle, everyone who is still playing has one turn, in a new order."""
-    length = min(TURN_SECONDS, budget / 50)
+    length = min(pace.turn_seconds, budget / 10)
     # A long call needs no lead-in. Near that length all are treated alike.
     quickest = min((player.sample_seconds for player in players), default=0.0)
     lead_in_below = 2 * LONG_CALL if quickest < LONG_CALL and len(players) > 1 else 0.0
@@ -100,7 +113,8 @@ def _play_cycles(
             playing = _without_the_hopeless(playing, players)
         if is_for_a_ratio and len(playing) == 1 and len(playing[0].series) >= FEWEST_TURNS:
             return
-        if playing and _is_settled([p.series for p in playing], budget, precision, is_for_a_ratio):
+        all_series = [player.series for player in playing]
+        if playing and _is_settled(all_series, budget, precision, is_for_a_ratio, pace):
             return
 
 
@@ -124,10 +138,10 @@ def _is_spent(series: Series, budget: float) -> bool:
 
 
 def _is_settled(
-    all_series: Sequence[Series], budget: float, precision: float, is_quoted: bool
+    all_series: Sequence[Series], budget: float, precision: float, is_quoted: bool, pace: Pace
 ) -> bool:
     """Disturbed turns do not count here, which is how they come to be repeated."""
-    if any(s.wall_seconds < EARLY_STOP_SHARE * budget and s.calls < MANY_CALLS for s in all_series):
+    if any(s.wall_seconds < pace.least_share * budget and s.calls < MANY_CALLS for s in all_series):
         return False
     samples = [series.samples(series.calm) for series in all_series]
     if min(map(len, samples)) < ENOUGH_SAMPLES:
@@ -136,7 +150,7 @@ def _is_settled(
     spent = min(1.0, leader.wall_seconds / budget) if budget else 1.0
     if len(all_series) == 1:
         return spread(samples[0]) <= _between(*TIGHT_ALONE, spent)
-    wanted = precision * _between(*TIGHT_RATIO, spent)
+    wanted = precision * _between(*pace.tight_ratio, spent)
     return all(_is_tight(s, leader, wanted, is_quoted) for s in all_series if s is not leader)
 
 

@@ -65,7 +65,6 @@ class Benchmarks(Target):
 
     key, keys = "suite", SuiteKeys
     adds_parameters = True
-    usual_seconds = 0.25
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         super().__init__(planner, snapshot)
