@@ -75,6 +75,13 @@ def take_cpus(threads: int, placement: str, rank: int, processes_on_node: int) -
     return own
 
 
+def move_to(cpu: int) -> None:
+    """This thread goes on there, and stays free to leave."""
+    if cpu in (allowed := os.sched_getaffinity(0)) and len(allowed) > 1:
+        os.sched_setaffinity(0, [cpu])
+        os.sched_setaffinity(0, allowed)
+
+
 def process_memory_mb(field: str) -> float:
     """`VmRSS` is resident now; `VmHWM` is its high-water mark."""
     found = re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())

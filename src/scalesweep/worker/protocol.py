@@ -106,6 +106,8 @@ class TakeTurn(Message):
     seconds: float
     lead_in: int
     """Untimed samples to begin with, which wake the threads and refill the caches."""
+    cpu: int | None = None
+    """Where the last turn of a rival ended."""
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,13 @@ import os
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.compiled import holds_code
@@ -70,6 +73,7 @@ class Rival:
         self.by_srun = launch.uses_srun(self.case.allocation, seat.site.on_cluster)
         self._group: ProcessGroup | None = None
         self._scratch: Path | None = None
+        self._next_cpu: int | None = None
         self._phase, self._suspensions = STARTING, SuspensionWatch()
         self.started_ns = 0
         """By the file system's clock."""
@@ -130,8 +134,12 @@ class Rival:
         assert self._group is not None
         self._stop_the_others()
         before = Counters(self._group.processes, self.cpus)
-        if reply := self._exchange(TakeTurn(seconds, lead_in)):
+        if reply := self._exchange(TakeTurn(seconds, lead_in, self._next_cpu)):
             self.add_turn(reply, before, Counters(self._group.processes, self.cpus))
+            with suppress(psutil.Error):
+                cpu = psutil.Process(self.pid).cpu_num()
+                for rival in [self, *self._company()]:
+                    rival._next_cpu = cpu
 
     def finish(self) -> None:
         self._exchange(Finish())

@@ -60,6 +60,8 @@ from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import FileWatcher
 
 _UNCHECKED = -1.0
+_SERIAL = 1.1
+"""CPU time over wall time. A parallel call's thread could land on one of its own team."""
 _LEAVES_WORK = (
     "Its calls leave threads, processes or a GPU working in the background, which is not timed. "
     "Let `run` or `wait` wait for them."
@@ -228,6 +230,9 @@ class FunctionWorker(Worker):
         """Whether they left work running. A pool's threads start only once, and never end."""
         once, waits = self.order.once, list[float]()
         while isinstance(command := self.channel.receive(), TakeTurn):
+            # Cores differ in speed, and only on the same one do turns cancel that.
+            if command.cpu is not None and sampler.cpu_ratio <= _SERIAL:
+                host.move_to(command.cpu)
             background = Background()
             samples = sampler.once() if once else sampler.turn(command.seconds, command.lead_in)
             on_the_gpu = min(ENDING, accelerators.seconds_until_idle())
