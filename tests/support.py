@@ -300,9 +300,9 @@ def order_for(case, by_srun=False):
     return launch.order(Request(case, 0), case.task.for_the_worker(), by_srun, in_a_heat=False)
 
 
-def run_case(case, spoil=lambda result: result, trial=None):
+def run_case(case, spoil=lambda result: result, trial=None, turns=None):
     """One round by the real worker, in this process. `spoil` plants a fault in the result."""
-    commands = iter([TakeTurn(0, lead_in=0), Finish()])
+    commands = iter([*(turns or [TakeTurn(0, lead_in=0)]), Finish()])
     channel = SimpleNamespace(send=lambda _: None, receive=commands.__next__)
     with tempfile.TemporaryDirectory() as scratch:
         worker = FunctionWorker(order_for(case), 0, Path(scratch), channel)

@@ -12,7 +12,7 @@ TIMING_CODE = [
     *("stats/samples.py", "stats/timelines.py", "worker/command/*.py"),
     *("worker/function/checks/*.py", "worker/function/runtimes/*.py"),
 ]
-DECIDED = (2, "10a068e719d4")
+DECIDED = (2, "a4f6863e3a93")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():

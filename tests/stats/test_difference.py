@@ -114,3 +114,37 @@ def test_an_interval_holds_at_every_look_of_the_longest_race():
         half = t_quantile(1 - Rules(rounds="auto").risk.at(count), count - 1) * seen.std(1, ddof=1)
         missed |= abs(seen.mean(1)) > half / count**0.5
     assert missed.mean() < 0.05
+
+
+def verdicts_of_a_suite(generator, planted, size=200, scatter=0.05):
+    """Each benchmark races as under `compare`, and is looked at after every heat."""
+    risk, verdicts = Rules(rounds="auto", benchmarks=size).risk, []
+    for truth in [*planted, *[1.0] * (size - len(planted))]:
+        ratios = truth * np.exp(generator.normal(0, scatter, MOST_ROUNDS))
+        rounds = times("new", [1] * MOST_ROUNDS, old=ratios).rounds
+        old = times("old", [1] * MOST_ROUNDS).rounds
+        outcomes = (
+            time_ratio(Times("new", rounds[:count]), Times("old", old[:count]), risk).outcome(0.1)
+            for count in range(1, MOST_ROUNDS + 1)
+        )
+        verdicts.append(next((said for said in outcomes if said != "inconclusive"), None))
+    return verdicts
+
+
+@pytest.mark.system
+def test_an_unchanged_suite_of_200_passes_and_a_slowdown_among_them_is_found():
+    generator = np.random.default_rng(0)
+    alarms = ["slower" in verdicts_of_a_suite(generator, [], scatter=0.15) for _ in range(20)]
+    assert sum(alarms) <= 1
+    assert verdicts_of_a_suite(generator, [1.2] * 5)[:5] == ["slower"] * 5
+
+
+def test_a_suite_shares_the_risk_of_a_difference_and_ties_early():
+    def outcome(ratios, benchmarks):
+        ones, risk = [1] * len(ratios), Rules(rounds="auto", benchmarks=benchmarks).risk
+        return time_ratio(times("new", ones, old=ratios), times("old", ones), risk).outcome(0.1)
+
+    assert [outcome([1.13, 1.15, 1.17], size) for size in (1, 200)] == ["slower", "inconclusive"]
+    assert outcome([1.13, 1.15, 1.17] * 2, 200) == "slower"
+    assert [outcome([0.97, 1.04], size) for size in (1, 200)] == ["inconclusive", "same"]
+    assert outcome([0.97, 1.06], 200) == "inconclusive"

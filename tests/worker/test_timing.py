@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,9 @@ from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler
 from scalesweep.worker.host import choose_cpus, share_of
+from scalesweep.worker.protocol import TakeTurn
 from scalesweep.worker.report import Cpu
+from support import made_up_case, run_case
 
 
 class Clock:
@@ -110,3 +114,14 @@ def test_physical_cores_come_before_siblings():
     assert choose_cpus(cpus, 5, "spread") == [0, 4, 2, 6, 1]
     assert [share_of([0, 2, 4, 6], n, 2) for n in range(2)] == [[0, 2], [4, 6]]
     assert [share_of([7], n, 2) for n in range(2)] == [[7], [7]]
+
+
+@pytest.mark.parametrize(("cpu_ratio", "moves"), [(1.0, [[1], {0, 1}]), (1.9, [])])
+def test_a_serial_call_follows_its_rival_to_a_core_and_stays_free(cpu_ratio, moves, monkeypatch):
+    asked = []
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    monkeypatch.setattr(os, "sched_setaffinity", lambda _, cpus: asked.append(cpus))
+    monkeypatch.setattr(Sampler, "cpu_ratio", cpu_ratio)
+    turns = [TakeTurn(0, lead_in=0, cpu=cpu) for cpu in (None, 1, 7)]
+    run_case(made_up_case({}), trial=Trial(run=lambda: 1), turns=turns)
+    assert asked == moves
