@@ -37,6 +37,8 @@ class Tracer:
         """What the case's id covers already is left out. Raises Stray."""
         trace, present = read_trace(scratch, started_ns), self._present_in(case.workspace)
         self._written |= trace.written
+        if trace.started_a_child:
+            trace = trace.having_read(case.workspace.files_for_children())
         covered = {os.path.abspath(name) for name in case.sources | case.inputs}  # noqa: PTH100
         covered = set(filter(case.workspace.holds, covered))  # Its use of any other must show.
         own = traced_of(trace, present, covered | self._written)

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from scalesweep.identity.sources import PACKAGE, is_engine_file
 from scalesweep.model.environments import OURS, Environment
 from scalesweep.model.points import TracedDependencies
 from scalesweep.store.format import CHECKOUTS, RESULTS, WORK
-from scalesweep.worker.tracing import LOG, PACKAGE_AT, times_and_size
+from scalesweep.worker.tracing import CHILD, LOG, PACKAGE_AT, times_and_size
 
 CHANGED_MEANWHILE = "changed while in use"
 """In place of a digest. It matches no file, so the next run measures the point again."""
@@ -30,12 +30,16 @@ class FileTrace:
     written: set[str]
     packages: dict[str, str]
     """The file from which each was imported."""
+    started_a_child: bool
+
+    def having_read(self, paths: list[str]) -> "FileTrace":
+        return replace(self, read={path: times_and_size(path) for path in paths} | self.read)
 
 
 def read_trace(folder: Path, started_ns: int) -> FileTrace:
     """`started_ns` is by the file system's clock."""
     read: dict[str, list[int] | None] = {}
-    written, packages, lines = set(), {}, []
+    written, packages, lines, started_a_child = set(), {}, [], False
     with suppress(FileNotFoundError):
         lines = (folder / LOG).read_bytes().splitlines()
     for line in lines:
@@ -44,11 +48,14 @@ def read_trace(folder: Path, started_ns: int) -> FileTrace:
             if use == PACKAGE_AT:
                 packages[then] = path
                 continue
+            if use == CHILD:
+                started_a_child = True
+                continue
             read.setdefault(path, then)
             if use == "write" or _made_meanwhile(path, then, use == "either", started_ns):
                 written.add(path)
     read = {path: then for path, then in read.items() if path not in written}
-    return FileTrace(read, written, packages)
+    return FileTrace(read, written, packages, started_a_child)
 
 
 def _made_meanwhile(path: str, then: list[int] | None, may_write: bool, started_ns: int) -> bool:

@@ -37,7 +37,7 @@ class Workspace:
         return self.environment.variables(usual)
 
     def watching_imports(self, variables: dict[str, str], scratch: Path) -> dict[str, str]:
-        """For a program, whose imports no worker sees."""
+        """For the programs that a round starts, whose imports no worker sees."""
         return variables
 
     def holds(self, path: str) -> bool:
@@ -52,6 +52,10 @@ class Workspace:
 
     def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
         """Of the packages that a round imported, which are given with their files. Raises Stray."""
+
+    def files_for_children(self) -> list[str]:
+        """What a process that a round starts is taken to use, since nobody sees what it opens."""
+        return []
 
     def own(
         self, traced: TracedDependencies, present: "Present", is_built: bool

@@ -14,6 +14,7 @@ from scalesweep.worker.importing import imported_packages
 
 LOG = "seen"
 PACKAGE_AT = "package"
+CHILD = "child"
 _MOST_PUT_OFF = 10_000
 Use = Literal["read", "write", "either"]
 """`either` stands for a file that was opened for both, or named to another program."""
@@ -129,6 +130,9 @@ class FileWatcher:
     def _started(self, command: list[Any], folder: Any) -> None:
         import shutil  # It loads three compressors, which most rounds can do without.
 
+        if (CHILD, "") not in self._seen:
+            self._seen.add((CHILD, ""))
+            self._write([CHILD, "", None])
         whole = [os.fsdecode(word) for word in command]
         words = [*whole, *(piece.strip("'\"<>;") for word in whole for piece in word.split())]
         for word in dict.fromkeys([shutil.which(whole[0]) or "", *words]):

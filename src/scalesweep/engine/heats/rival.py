@@ -117,9 +117,7 @@ class Rival:
         ).write(self.scratch)
         self._stop_the_others()
         usual = dict(os.environ) | {HASH_SEED: self.hash_seed} | self.variables()
-        variables = case.workspace.variables(usual)
-        if not case.task.runs_python:
-            variables = case.workspace.watching_imports(variables, self.scratch)
+        variables = case.workspace.watching_imports(case.workspace.variables(usual), self.scratch)
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun),
             variables,

@@ -76,14 +76,34 @@ class Checkout(Workspace):
         )
 
     def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
-        """A file of the working tree's is left to `own`, which allows one that is the same."""
-        built, used = self.environment.built, {normalised(name) for name in traced.libraries}
+        used = {normalised(name) for name in traced.libraries}
         for each in self.definitions:
             file = packages.get(each.name) if each.folder else None
-            if file and not (self._counterpart(file) or (built and file.startswith(built))):
+            if file and not self._may_be_its_copy(file, traced):
                 raise Stray(each.wrong_copy(file))
             if each.folder is None and each.name in used:
                 raise Stray(each.wrong_copy(f"the packages of {self.environment.python}"))
+
+    def _may_be_its_copy(self, file: str, traced: TracedDependencies) -> bool:
+        """A traced file of the working tree's is left to `own`, which allows one that is equal."""
+        if self.holds(file) or ((built := self.environment.built) and file.startswith(built)):
+            return True
+        is_traced = os.path.realpath(file) in map(os.path.realpath, traced.files)
+        return is_traced and self._counterpart(file) is not None
+
+    def files_for_children(self) -> list[str]:
+        contents = read_contents(Path(self.root)) or Contents()
+        files = [Path(self.root, name) for name in contents.own]
+        packages = [
+            Path(os.path.normpath(Path(self.folder, each.folder, *each.name.split("."))))
+            for each in self.definitions
+            if each.folder
+        ]
+        tops = {*packages, *(package.with_suffix(".py") for package in packages)}
+        found = [file for file in files if not tops.isdisjoint([file, *file.parents])]
+        if built := self.environment.built:
+            found += [file for file in Path(built).rglob("*") if file.suffix != ".pyc"]
+        return list(map(str, found))
 
     def holds(self, path: str) -> bool:
         return Path(path).is_relative_to(self.root)

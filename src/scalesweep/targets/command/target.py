@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -205,7 +206,8 @@ class Command(Target):
         path = fill_text(self._variables.get("PATH", ""), values)
         words = [word for word in words_of(self._sweep.command, values) if word[:1].isalpha()]
         found = (self._which(word, path=path) for word in words if "/" not in word)
-        return [self._digest_of(Path(file)) for file in found if file and os.access(file, os.R_OK)]
+        files = [Path(file) for file in found if file and os.access(file, os.R_OK)]
+        return [self._digest_of(file) + _virtual_environment_of(file) for file in files]
 
     def _build(
         self, values: Parameters, depends: dict[str, str]
@@ -275,3 +277,10 @@ def _mentioned_names(line: str, files: tuple[str, ...]) -> set[str]:
     """The variables of the line, and every word of a Makefile or script behind it."""
     recipes = [Path(file).read_text(errors="replace") for file in files if is_recipe(file)]
     return {*re.findall(r"\$[({]?(\w+)", line), *re.findall(r"\w+", "\n".join(recipes))}
+
+
+def _virtual_environment_of(program: Path) -> str:
+    """Those of one interpreter have the same `python`, and other packages."""
+    folder = program.absolute().parent.parent
+    is_another = (folder / "pyvenv.cfg").exists() and folder != Path(sys.prefix)
+    return os.path.relpath(folder) if is_another else ""

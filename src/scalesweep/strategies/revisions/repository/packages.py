@@ -1,5 +1,7 @@
 """The Python packages and projects that a revision defines."""
 
+import ast
+import configparser
 import os
 import re
 import sys
@@ -13,11 +15,10 @@ from scalesweep.identity.sources import PACKAGE
 from scalesweep.wording import REMEDY
 
 PROJECT_FILES = ("pyproject.toml", "setup.py")
-_SOURCE_FOLDERS = (".", "src", "lib", "python")
+_SOURCE_FOLDERS = (".", "src", "Src", "lib", "Lib", "python", "Python", "source", "sources")
 _OF_OTHERS = re.compile(
     r"(^|/)(_?vendor\w*|(third|3rd).?party|extern\w*|deps|subprojects|examples?|tests?|docs?)/"
 )
-_NAME_IN_A_SCRIPT = re.compile(r"""\bsetup\(\s*name\s*=\s*["']([\w.-]+)""")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +93,17 @@ def _as_pip_takes_it(project: PurePath, start: Path) -> str:
 
 def _project_name(folder: Path) -> str:
     with suppress(OSError, ValueError, KeyError):
-        return str(tomllib.loads((folder / "pyproject.toml").read_text())["project"]["name"])
-    with suppress(OSError, ValueError):
-        return "".join(_NAME_IN_A_SCRIPT.findall((folder / "setup.py").read_text())[:1])
+        tables = tomllib.loads((folder / "pyproject.toml").read_text())
+        return str((tables.get("project") or tables["tool"]["poetry"])["name"])
+    with suppress(ValueError, KeyError, configparser.Error):
+        (sections := configparser.ConfigParser(interpolation=None)).read(folder / "setup.cfg")
+        return sections["metadata"]["name"]
+    with suppress(OSError, ValueError, SyntaxError, StopIteration):
+        return next(
+            str(keyword.value.value)
+            for call in ast.walk(ast.parse((folder / "setup.py").read_bytes()))
+            if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("setup")
+            for keyword in call.keywords
+            if keyword.arg == "name" and isinstance(keyword.value, ast.Constant)
+        )
     return ""

@@ -1,6 +1,6 @@
-"""On the path of a revision's command, it notes from where Python imports certain packages.
+"""On the path of a revision's round, it notes from where Python imports certain packages.
 
-It runs in whichever Python the command starts, and in the timed region. So it imports nothing
+It runs in whichever Python the round starts, and in the timed region. So it imports nothing
 that is not there already, unless the package comes from elsewhere.
 """
 
@@ -8,6 +8,7 @@ import os
 import sys
 
 _WATCHED = os.environ.get("SCALESWEEP_WATCHED_PACKAGES", "").split()
+_OWN = os.environ.get("SCALESWEEP_OWN", "")
 
 
 class _Watch:
@@ -17,7 +18,7 @@ class _Watch:
             return None
         for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:  # type: ignore
             if spec := finder.find_spec(name, path, target):  # type: ignore
-                if spec.has_location and not spec.origin.startswith(os.environ["SCALESWEEP_OWN"]):  # type: ignore
+                if spec.has_location and not spec.origin.startswith(_OWN):  # type: ignore
                     _note(name, os.path.realpath(spec.origin))  # type: ignore
                 return spec
         return None
