@@ -165,12 +165,15 @@ def test_a_project_is_built_for_each_revision_and_edit_beside_shared_dependencie
         ({"e": {"python": "3.9"}}, "3.10 is the oldest"),
         ({"e": {"python": 3.10}}, "in quotes"),
         ({"e": {"python": "true"}}, "does not run as a Python"),
+        ({"e": {"python": "./python"}}, "does not run as a Python"),
         ({"e": {"instal": []}}, "Did you mean 'install'"),
         ({"e": {"install": []}}, "in the environment 'e'.*No module named 'lib'"),
     ],
 )
 def test_a_mistake_in_an_environment_is_named(project, defined, said):
     config = {"environments": defined, "sweeps": {"s": {"study": "study.py", "environments": "e"}}}
+    (project.folder / "python").write_text("no program")
+    (project.folder / "python").chmod(0o755)
     with pytest.raises(ConfigError, match=said):
         scalesweep.run(config, project.folder)
 
@@ -190,6 +193,10 @@ def test_an_install_list_is_read_as_pip_reads_it(tmp_path, monkeypatch):
     assert found.words == ["numpy", "a >= 1", "-f", "./wheels", "--requirement", "all.txt"]
     assert found.build_options == ["-f", "./wheels"]
     assert list(found.files) == ["all.txt", "sub/more.txt"]
-    Path("sub/more.txt").write_text("-e .\n")
-    with pytest.raises(ConfigError, match="Move that line to `install`"):
-        read_requirements(entries)
+    for entry in (f"a[x] @ {tmp_path.as_uri()}/sub", f"{tmp_path.as_uri()}/sub[x]", "a[x]@./sub"):
+        (project,) = read_requirements((entry,)).projects
+        assert (project.folder, project.extras) == (tmp_path / "sub", "[x]")
+    for line in ("-e .", f"a @ {tmp_path.as_uri()}"):
+        Path("sub/more.txt").write_text(line)
+        with pytest.raises(ConfigError, match="Move that line to `install`"):
+            read_requirements(entries)

@@ -33,7 +33,8 @@ def find_interpreter(python: str | None) -> str:
         _require_a_recent_one(python, version, ' Write "3.10" in quotes.' * (python == "3.1"))
         return _of_version(python)
     path = Path(python).expanduser()
-    found = shutil.which(path / "bin/python" if path.is_dir() else path)
+    path = path / "bin/python" if path.is_dir() else path
+    found = shutil.which(path.absolute() if "/" in python else path)
     if found is None:
         raise ConfigError(
             f"python = '{python}': no such interpreter (paths start from {Path.cwd()}). Give one "
@@ -63,18 +64,22 @@ def _of_version(version: str) -> str:
 
 def probe(python: str) -> Environment:
     variables = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
-    done = subprocess.run(
-        [python, "-Bc", _PROBE],
-        env=variables,
-        cwd="/",
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
+    refusal = f"python = '{python}': it does not run as a Python 3."
+    try:
+        done = subprocess.run(
+            [python, "-Bc", _PROBE],
+            env=variables,
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+    except OSError as error:
+        raise ConfigError(f"{refusal} {error.strerror}.") from None
     if done.returncode or _MARK not in done.stdout:
         said = done.stderr.strip().rpartition("\n")[2]
-        raise ConfigError(f"python = '{python}': it does not run as a Python 3. {said}".strip())
+        raise ConfigError(f"{refusal} {said}".strip())
     answer = done.stdout.rpartition(f"\n{_MARK}")[2].partition("\n")[0]
     executable, build, path, prefixes = json.loads(answer)
     _require_a_recent_one(python, VERSION.match(build))

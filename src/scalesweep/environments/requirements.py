@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote, urlparse
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.store.digests import content_digest
@@ -16,6 +17,7 @@ NO_ISOLATION = "--no-build-isolation"
 _FOR_A_BUILD_TOO = (*_OF_A_SOURCE, *_OF_A_BUILD, "--no-index", NO_ISOLATION)
 _WITH_A_VALUE = (*_OF_A_FILE, *_OF_A_SOURCE, *_OF_A_BUILD, "--no-binary", "--only-binary")
 _WITH_EXTRAS = re.compile(r"(.*?)(\[[\w\s,.-]*\])?", re.DOTALL)
+_AT_AN_ADDRESS = re.compile(r"\w[\w.-]*\s*(\[[\w\s,.-]*\])?\s*@\s*(.+)")
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,10 @@ def _project(word: str) -> Project | None:
     match = _WITH_EXTRAS.fullmatch(word)
     assert match is not None
     name, extras = match[1], match[2] or ""
-    folder = Path(name).expanduser()
-    is_a_path = name.startswith(".") or "/" in name
+    if named := _AT_AN_ADDRESS.fullmatch(name):
+        name, extras = named[2], named[1] or extras
+    folder = Path(unquote(urlparse(name).path) if name.startswith("file:") else name).expanduser()
+    is_a_path = name.startswith((".", "file:")) or "/" in name
     return Project(name, folder.resolve(), extras) if is_a_path and folder.is_dir() else None
 
 
@@ -78,10 +82,11 @@ def _listed(file: Path, seen: frozenset[Path] = frozenset()) -> dict[str, str]:
         return {}
     found = {str(file): content_digest(file)}
     for line in file.read_text(errors="replace").splitlines():
-        first, second, *_ = [*line.partition(" #")[0].split(), "", ""]
+        entry = line.partition(" #")[0].strip()
+        first, second, *_ = [*entry.split(), "", ""]
         if first in _OF_A_FILE:
             found |= _listed(file.parent / second, seen | {file.resolve()})
-        elif project := _project(second if first in _EDITABLE else first):
+        elif project := _project(second if first in _EDITABLE else entry.partition(";")[0].strip()):
             raise ConfigError(
                 f"{file} names the folder '{project.name}', which would then be built only once. "
                 "Move that line to `install`, where it is built for each revision and edit."
