@@ -71,6 +71,9 @@ def test_a_rule_makes_the_input_first_and_a_change_measures_again(project, how):
         ({"fixed": {"a": "mesh/part/0.h5", "b": "n/3.txt"}}, ["mesh"]),
         ({"depends": ["tables/*.csv"]}, ["tables/a.csv"]),
         ({"depends": ["tables", "n/*.npy"]}, ["n/1.npy", "tables/a.csv", "tables/b.bin"]),
+        ({"depends": ["*.csv", "*/*/*.bin"]}, []),
+        ({"depends": ["**/*.csv", "**/other.txt"]}, ["other.txt", "tables/a.csv"]),
+        ({"grid": {"a": ["by_hand", "by_0.5", "by_hand.h5", "mesh"]}}, ["by_hand.h5", "mesh"]),
         ({"study": "written.py"}, ["written.py"]),
     ],
 )
@@ -78,5 +81,6 @@ def test_what_counts_as_made(keys, wanted, project, monkeypatch):
     monkeypatch.chdir(project.folder)
     project.write("n/1.npy", "")
     outputs = ["n/{size}.npy", "mesh", "tables/a.csv", "tables/b.bin", "written.py", "other.txt"]
+    outputs.append("by_{what}")
     rule = SimpleNamespace(snakefile=Path("Snakefile"), output=list(map(IOFile, outputs)))
     assert made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}), [rule]) == wanted

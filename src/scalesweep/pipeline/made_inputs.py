@@ -11,6 +11,8 @@ from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.identity.sources import plain_path
 from scalesweep.pipeline.files import shipped
 
+_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w*$")
+
 
 def made_inputs(config: Config, rules: Iterable[Any]) -> list[str]:
     """The outputs to ask Snakemake for. One may be a folder that holds the file."""
@@ -38,14 +40,29 @@ def _named_by(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:
         return path
 
     sweep.target.paths(sweep, note)
-    yield from _texts([paths, sweep.fixed, sweep.grid, sweep.zip])
+    yield from paths
+    for text in _texts([sweep.fixed, sweep.grid, sweep.zip]):
+        # A rule with wildcards can match a plain word such as `fast`, and a number such as `0.5`.
+        if text in plain_outputs or _LIKE_A_PATH.search(text):
+            yield text
     for entry in map(plain_path, sweep.depends):
         if not re.search(r"[*?[]", entry):
             yield entry
-        for pattern in (entry, entry.replace("**/", ""), f"{entry}/*"):
-            yield from (name for name in plain_outputs if fnmatchcase(plain_path(name), pattern))
+        patterns = entry.split("/")
+        yield from (
+            name for name in plain_outputs if _covers(patterns, plain_path(name).split("/"))
+        )
         for pattern in (entry, f"{entry}/**"):
             yield from glob.iglob(pattern, recursive=True)  # noqa: PTH207
+
+
+def _covers(patterns: list[str], parts: list[str]) -> bool:
+    """Whether a glob finds the path, or a folder above it. Only `**` goes past a slash."""
+    if not (patterns and parts):
+        return not patterns
+    if patterns[0] == "**":
+        return _covers(patterns[1:], parts) or _covers(patterns, parts[1:])
+    return fnmatchcase(parts[0], patterns[0]) and _covers(patterns[1:], parts[1:])
 
 
 def _texts(value: object) -> Iterator[str]:
