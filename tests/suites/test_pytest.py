@@ -22,12 +22,17 @@ SUITE = {
         @pytest.mark.benchmark(group="sorting")
         @pytest.mark.parametrize("reverse", [False, True])
         def test_sorted(benchmark, numbers, reverse):
+            assert benchmark.fullname.endswith(f"::test_sorted[{benchmark.param}]")
+            assert benchmark.params == {"reverse": reverse}
             assert benchmark(sorted, numbers, reverse=reverse) == [1, 2, 3]
 
         class TestPedantic:
             def test_pop(self, benchmark):
                 fresh = lambda: (([7],), {})
                 assert benchmark.pedantic(list.pop, setup=fresh, rounds=5) == 7
+
+            def test_used_up(self, benchmark):
+                benchmark.pedantic([7].pop, rounds=1)
 
         def test_unchecked(benchmark):
             benchmark.extra_info["a"] = 1
@@ -58,6 +63,7 @@ def test_the_fixture_is_timed_and_the_assertions_are_the_check(tmp_path):
         "test_sorted[False]": "ok",
         "test_sorted[True]": "inaccurate",
         "TestPedantic::test_pop": "ok",
+        "TestPedantic::test_used_up": "error",
         "test_unchecked": "ok",
         "test_raising": "error",
         "test_skipped": "skipped",
@@ -65,6 +71,7 @@ def test_the_fixture_is_timed_and_the_assertions_are_the_check(tmp_path):
     }
     assert "assert benchmark(sorted" in rows["message"]["test_sorted[True]"]
     assert rows["message"].str.startswith("Unchecked").sum() == 1
+    assert "give `pedantic` a `setup`" in rows["message"]["TestPedantic::test_used_up"]
     assert "ZeroDivisionError" in rows["message"]["test_raising"]
     assert "No module named 'absent'" in rows["message"]["test_broken.py"]
     assert project.git("status", "--porcelain") == ""

@@ -16,6 +16,10 @@ from scalesweep.worker.suite.pytest_suite import Plugin
 from scalesweep.worker.suite.questions import Suite
 
 _A_CHECK = re.compile(r"\bassert|_assert|\bcheck_|pytest\.(fail|raises)")
+_MORE_CALLS = (
+    "scalesweep calls the function more often than `benchmark.pedantic` asks. If a call uses up or "
+    "changes its input, give `pedantic` a `setup` that makes a new one."
+)
 
 
 class Fixture:
@@ -23,12 +27,21 @@ class Fixture:
 
     enabled, disabled, stats, group = True, False, None, None
 
-    def __init__(self, name: str, time: Callable[[Trial], object]) -> None:
-        self.name, self.extra_info, self._time = name, dict[str, Any](), time
-        self.was_called = self.has_returned = False
+    def __init__(self, time: Callable[[Trial], object]) -> None:
+        self.extra_info, self._time = dict[str, Any](), time
+        self.was_called = self.has_returned = self.counts_its_calls = False
+
+    def name_after(self, test: Any) -> None:
+        self.name, self.fullname = test.name, test.nodeid
+        case = getattr(test, "callspec", None)
+        self.param: str | None = case and case.id
+        self.params: dict[str, Any] | None = case and case.params
+
+    def weave(self, *_: object, **__: object) -> None:
+        raise NotImplementedError("`benchmark.weave` is not supported. Call `benchmark` itself.")
 
     def __call__(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return self.pedantic(function, args, kwargs)
+        return self._timed(function, args, kwargs)
 
     def pedantic(
         self,
@@ -40,6 +53,17 @@ class Fixture:
         rounds: int = 1,
         warmup_rounds: int = 0,
         iterations: int = 1,
+    ) -> Any:
+        self.counts_its_calls = setup is None
+        return self._timed(target, args, kwargs, setup, teardown)
+
+    def _timed(
+        self,
+        target: Callable[..., Any],
+        args: Any,
+        kwargs: Any,
+        setup: Callable[[], Any] | None = None,
+        teardown: Callable[..., Any] | None = None,
     ) -> Any:
         if self.was_called:
             raise RuntimeError("the fixture `benchmark` can be used only once in a test")
@@ -69,11 +93,13 @@ class Fixture:
 class _OneTest(Plugin):
     def __init__(self, suite: Suite, name: str, fixture: Fixture) -> None:
         super().__init__(suite, fixture)
-        self._name, self.reports = name, list[tuple[Any, Any]]()
+        self._name, self._named, self.reports = name, fixture, list[tuple[Any, Any]]()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         super().pytest_collection_modifyitems(items)
         items[:] = [self.items[self._name]] if self._name in self.items else []
+        for test in items:
+            self._named.name_after(test)
 
     def pytest_runtest_makereport(self, call: Any) -> None:
         self._error = call.excinfo and call.excinfo.value
@@ -86,15 +112,18 @@ class PytestWorker(FunctionWorker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         self.tell(Phase("preparing"))
         task, self._started = self.order.task, time.perf_counter()
-        fixture = Fixture(task["benchmark"].rpartition("::")[2], self._time)
+        fixture = Fixture(self._time)
         test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture)
         test.run()
         for report, error in test.reports:
             if report.skipped:
                 raise Skip(f"The test is skipped. {getattr(report, 'wasxfail', error)}".strip())
             if report.failed and fixture.has_returned and _is_a_failed_check(error):
-                self.found = replace(self.found, error=math.inf, message=_failed_check(error))
+                message = _failed_check(error) + f"\n{_MORE_CALLS}" * fixture.counts_its_calls
+                self.found = replace(self.found, error=math.inf, message=message)
                 return {}
+            if report.failed and fixture.counts_its_calls:
+                raise RuntimeError(f"{error!r}. {_MORE_CALLS}") from error
             if report.failed:
                 raise (
                     error
