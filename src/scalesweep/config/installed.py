@@ -1,5 +1,6 @@
 """What the light install leaves out, and how to get it."""
 
+import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
 
@@ -10,7 +11,8 @@ SIMULATION_LIBRARIES = frozenset({"diffrax", "equinox", "jax", "numba", "pyopenc
 
 
 def is_installed(package: str) -> bool:
-    return find_spec(package) is not None
+    """A module that has replaced itself, as humanfriendly does, has no spec to find."""
+    return sys.modules.get(package) is not None or find_spec(package) is not None
 
 
 def what_to_install(packages: Iterable[str]) -> str:
