@@ -52,6 +52,7 @@ STRATEGIES: "Registry[Strategy]" = Registry(
 FINDINGS: "Registry[Finding]" = Registry(
     "scalesweep.findings",
     "suites:SuiteOverview",
+    "suites:SuiteShifts",
     "suites:Quantities",
     "settings:Undeclared",
     "influence:Influence",

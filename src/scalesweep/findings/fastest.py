@@ -17,7 +17,7 @@ from scalesweep.tables.table import SweepTable, is_number, seconds, values_of
 from scalesweep.wording import duration, gist, listing
 from scalesweep.worker.report import Status
 
-_NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
+NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +113,7 @@ def _winner(
             r for r in _with_verdict(problem, "undecided") if r.standing and r.standing.is_finalist
         ],
         too_coarse=[result for result in shorter if result.standing is None],
-        unsound=[] if best.was_screened else [r for r in problem if r.status not in _NO_FAULT],
+        unsound=[] if best.was_screened else [r for r in problem if r.status not in NO_FAULT],
         limits=table.limits_for(problem),
         past_limits=_past_limits(table, best),
         settings_tried=len(problem),

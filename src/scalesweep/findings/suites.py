@@ -1,16 +1,23 @@
 """What a suite comes to as a whole. Its benchmarks are too unlike for one to stand for the rest."""
 
-from collections import Counter
-from collections.abc import Iterator
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Basis, Finding
-from scalesweep.findings.phrases import named
+from scalesweep.findings.fastest import NO_FAULT, plain_result
+from scalesweep.findings.phrases import named, times
 from scalesweep.model.sweeps import BENCHMARK
 from scalesweep.stats.quantities import in_words, is_a_quantity
+from scalesweep.stats.ratios import Outcome, Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, seconds
 from scalesweep.wording import counted, duration, gist, listing
 from scalesweep.worker.report import Status
+
+_FAILING = "failing on a side"
+_TALLIED = (_FAILING, "slower", "faster", "same", "inconclusive")
 
 
 def name_of(result: PointResult, table: SweepTable) -> str:
@@ -38,12 +45,75 @@ class SuiteOverview(Finding, kind="suite", heading="The suite"):
             slowest = max(timed, key=seconds)
             opening = "The longest," if timed[1:] else "The one that is timed,"
             texts.append(f"{opening} {name_of(slowest, table)}, takes {duration(slowest.seconds)}.")
-        passing = (Status.OK, Status.SKIPPED, Status.PENDING)
         if failed := next(
-            (result for result in table.results if result.status not in passing), None
+            (result for result in table.results if result.status not in NO_FAULT), None
         ):
             texts.append(f"The first to fail is {name_of(failed, table)}: {gist(failed.message)}")
         yield cls(" ".join(texts), dict(counts), weight=5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """One benchmark under one setting, beside the same under the plain setting."""
+
+    result: PointResult
+    ratio: Ratio
+    outcome: Outcome
+
+    @property
+    def size(self) -> float:
+        return abs(math.log(self.ratio.value))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SuiteShifts(Finding, kind="suite", heading="The suite"):
+    """One for each setting but the plain one. A count of winners would take ties for wins."""
+
+    is_an_answer = True
+
+    setting: str
+    plain: str
+    shifts: list[Shift]
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table, pairs = analysis.table, defaultdict(list)
+        if table.sweep.benchmarks < 2:
+            return
+        for problem in table.problems:
+            if not any(is_a_quantity(result.rounds) for result in problem):
+                plain = plain_result(table, problem)
+                for result in (result for result in problem if result is not plain):
+                    names = tuple(named(each, table.setting_names) for each in (result, plain))
+                    pairs[names].append((result, plain))
+        for (setting, base), sides in pairs.items():
+            shifts = [_shift(*pair, table) for pair in sides if _statuses(pair) == {Status.OK}]
+            counts = Counter[str](shift.outcome for shift in shifts)
+            counts[_FAILING] = sum(not _statuses(pair) <= set(NO_FAULT) for pair in sides)
+            tally = {kind: counts[kind] for kind in _TALLIED if counts[kind]}
+            if tally:
+                words = listing((f"{count:,} {kind}" for kind, count in tally.items()), len(tally))
+                text = " ".join(
+                    [f"With {setting}, against {base}: {words}.", *_ends(shifts, table)]
+                )
+                yield cls(text, tally, weight=6, setting=setting, plain=base, shifts=shifts)
+
+
+def _statuses(results: Iterable[PointResult]) -> set[Status]:
+    return {result.status for result in results}
+
+
+def _shift(result: PointResult, plain: PointResult, table: SweepTable) -> Shift:
+    ratio = table.ratio(result, plain)
+    return Shift(result=result, ratio=ratio, outcome=ratio.outcome(table.sweep.precision))
+
+
+def _ends(shifts: list[Shift], table: SweepTable) -> Iterator[str]:
+    for outcome, noun in (("slower", "loss"), ("faster", "gain")):
+        if alike := [shift for shift in shifts if shift.outcome == outcome]:
+            most = max(alike, key=lambda shift: shift.size)
+            name = most.result[table.sweep.study.added[BENCHMARK]]
+            yield f"The largest {noun} is in {name}, which takes {times(most.ratio)} as long."
 
 
 class Quantities(Finding, kind="quantities", heading="Other quantities"):

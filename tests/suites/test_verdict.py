@@ -1,0 +1,21 @@
+"""What a suite comes to under several settings."""
+
+from scalesweep.findings.base import Analysis
+from scalesweep.findings.verdict import verdict
+from scalesweep.model.sweeps import BENCHMARK
+from support import made_up_table, report_of, stored
+
+
+def test_ties_are_no_wins_and_bad_news_comes_first(tmp_path):
+    new = {"tie": 0.999, "twin": 0.998, "lost": 1.2, "worst": 1.5, "won": 0.5}
+    points = [({"benchmark": name, "variant": "old"}, 1.0) for name in [*new, "broken"]]
+    points += [({"benchmark": name, "variant": "new"}, time) for name, time in new.items()]
+    points.append(({"benchmark": "broken", "variant": "new"}, 0.1, {"status": "inaccurate"}))
+    table = made_up_table(points, added={BENCHMARK: "benchmark"})
+    tally, loss, gain = verdict(Analysis(table)).split(". ")
+    assert tally == (
+        "With variant=new, against variant=old: 1 failing on a side, 2 slower, 1 faster, 2 same"
+    )
+    assert loss.startswith("The largest loss is in worst, which takes 1.5x (")
+    assert gain.startswith("The largest gain is in won, which takes 0.5x (")
+    assert "Each change with variant=new" in report_of(stored(tmp_path, [table])).read_text()
