@@ -52,7 +52,7 @@ STRATEGIES: "Registry[Strategy]" = Registry(
 FINDINGS: "Registry[Finding]" = Registry(
     "scalesweep.findings",
     "suites:SuiteOverview",
-    "suites:SuiteShifts",
+    "suites:SuiteChanges",
     "suites:Quantities",
     "settings:Undeclared",
     "influence:Influence",

@@ -15,6 +15,10 @@ def named(result: PointResult, names: Sequence[str]) -> str:
     return assignments(values_of(result, names))
 
 
+def tally(counts: Mapping[str, int]) -> str:
+    return listing((f"{count:,} {kind}" for kind, count in counts.items()), len(counts))
+
+
 def times(ratio: Ratio) -> str:
     """For the middle of a sentence."""
     if ratio.has_interval:

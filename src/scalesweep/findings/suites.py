@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import NO_FAULT, plain_result
-from scalesweep.findings.phrases import named, times
+from scalesweep.findings.phrases import named, tally, times
 from scalesweep.model.sweeps import BENCHMARK
 from scalesweep.stats.quantities import in_words, is_a_quantity
 from scalesweep.stats.ratios import Outcome, Ratio
@@ -16,8 +16,8 @@ from scalesweep.tables.table import SweepTable, seconds
 from scalesweep.wording import counted, duration, gist, listing
 from scalesweep.worker.report import Status
 
-_FAILING = "failing on a side"
-_TALLIED = (_FAILING, "slower", "faster", "same", "inconclusive")
+FAILING = "failing on a side"
+_TALLIED = (FAILING, "slower", "faster", "same", "inconclusive")
 
 
 def name_of(result: PointResult, table: SweepTable) -> str:
@@ -53,7 +53,7 @@ class SuiteOverview(Finding, kind="suite", heading="The suite"):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shift:
+class BenchmarkChange:
     """One benchmark under one setting, beside the same under the plain setting."""
 
     result: PointResult
@@ -66,14 +66,14 @@ class Shift:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SuiteShifts(Finding, kind="suite", heading="The suite"):
+class SuiteChanges(Finding, kind="suite", heading="The suite"):
     """One for each setting but the plain one. A count of winners would take ties for wins."""
 
     is_an_answer = True
 
     setting: str
     plain: str
-    shifts: list[Shift]
+    changes: list[BenchmarkChange]
 
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
@@ -87,31 +87,28 @@ class SuiteShifts(Finding, kind="suite", heading="The suite"):
                     names = tuple(named(each, table.setting_names) for each in (result, plain))
                     pairs[names].append((result, plain))
         for (setting, base), sides in pairs.items():
-            shifts = [_shift(*pair, table) for pair in sides if _statuses(pair) == {Status.OK}]
-            counts = Counter[str](shift.outcome for shift in shifts)
-            counts[_FAILING] = sum(not _statuses(pair) <= set(NO_FAULT) for pair in sides)
-            tally = {kind: counts[kind] for kind in _TALLIED if counts[kind]}
-            if tally:
-                words = listing((f"{count:,} {kind}" for kind, count in tally.items()), len(tally))
-                text = " ".join(
-                    [f"With {setting}, against {base}: {words}.", *_ends(shifts, table)]
-                )
-                yield cls(text, tally, weight=6, setting=setting, plain=base, shifts=shifts)
+            changes = [_change(*pair, table) for pair in sides if _statuses(pair) == {Status.OK}]
+            counts = Counter[str](change.outcome for change in changes)
+            counts[FAILING] = sum(not _statuses(pair) <= set(NO_FAULT) for pair in sides)
+            if found := {kind: counts[kind] for kind in _TALLIED if counts[kind]}:
+                opening = f"With {setting}, against {base}: {tally(found)}."
+                text = " ".join([opening, *_ends(changes, table)])
+                yield cls(text, found, weight=6, setting=setting, plain=base, changes=changes)
 
 
 def _statuses(results: Iterable[PointResult]) -> set[Status]:
     return {result.status for result in results}
 
 
-def _shift(result: PointResult, plain: PointResult, table: SweepTable) -> Shift:
+def _change(result: PointResult, plain: PointResult, table: SweepTable) -> BenchmarkChange:
     ratio = table.ratio(result, plain)
-    return Shift(result=result, ratio=ratio, outcome=ratio.outcome(table.sweep.precision))
+    return BenchmarkChange(result=result, ratio=ratio, outcome=ratio.outcome(table.sweep.precision))
 
 
-def _ends(shifts: list[Shift], table: SweepTable) -> Iterator[str]:
+def _ends(changes: list[BenchmarkChange], table: SweepTable) -> Iterator[str]:
     for outcome, noun in (("slower", "loss"), ("faster", "gain")):
-        if alike := [shift for shift in shifts if shift.outcome == outcome]:
-            most = max(alike, key=lambda shift: shift.size)
+        if alike := [change for change in changes if change.outcome == outcome]:
+            most = max(alike, key=lambda change: change.size)
             name = most.result[table.sweep.study.added[BENCHMARK]]
             yield f"The largest {noun} is in {name}, which takes {times(most.ratio)} as long."
 

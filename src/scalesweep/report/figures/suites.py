@@ -1,6 +1,6 @@
 """A suite's benchmarks differ too much in time for one axis, so their ratios are drawn."""
 
-from scalesweep.findings.suites import SuiteShifts
+from scalesweep.findings.suites import SuiteChanges
 from scalesweep.report.marks import mark
 from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
 from scalesweep.tables.table import SweepTable
@@ -8,21 +8,21 @@ from scalesweep.tables.table import SweepTable
 MOST_ROWS = 20
 
 
-def shift_figure(found: SuiteShifts, table: SweepTable) -> Drawing:
-    largest = sorted(found.shifts, key=lambda shift: -shift.size)[:MOST_ROWS]
-    rows = sorted(largest, key=lambda shift: -shift.ratio.value)
+def change_figure(found: SuiteChanges, table: SweepTable) -> Drawing:
+    largest = sorted(found.changes, key=lambda change: -change.size)[:MOST_ROWS]
+    rows = sorted(largest, key=lambda change: -change.ratio.value)
     figure, (axes,) = panels(size=(5.2, 0.7 + 0.22 * len(rows)))
     axes.axvline(1, color=NEUTRAL, lw=0.8)
-    for place, shift in enumerate(rows):
-        colour = PALETTE[0] if shift.outcome in ("slower", "faster") else NEUTRAL
-        axes.plot([shift.ratio.low, shift.ratio.high], [place, place], color=colour)
-        axes.plot(shift.ratio.value, place, "o", color=colour)
-        mark(axes, shift.result, (shift.ratio.value, place))
+    for place, change in enumerate(rows):
+        colour = PALETTE[0] if change.outcome in ("slower", "faster") else NEUTRAL
+        axes.plot([change.ratio.low, change.ratio.high], [place, place], color=colour)
+        axes.plot(change.ratio.value, place, "o", color=colour)
+        mark(axes, change.result, (change.ratio.value, place))
     names = (" ".join(str(row.result[name]) for name in table.problem_names) for row in rows)
     axes.set_yticks(range(len(rows)), [shortened(name, 40) for name in names])
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"time over that of {shortened(found.plain)}")
     log_axis(axes, "x")
-    which = f"The {len(rows)} largest changes" if found.shifts[len(rows) :] else "Each change"
+    which = f"The {len(rows)} largest changes" if found.changes[len(rows) :] else "Each change"
     return figure, (
         f"{which} with {found.setting}. Bars are 95% intervals over the rounds. A grey one is not "
         "shown to be slower or faster."

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.influence import Influence
-from scalesweep.findings.suites import SuiteShifts
+from scalesweep.findings.suites import SuiteChanges
 from scalesweep.report.figures import evidence, scaling, settings, times
-from scalesweep.report.figures.suites import shift_figure
+from scalesweep.report.figures.suites import change_figure
 from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
 from scalesweep.tables.hardware import resources
@@ -27,7 +27,7 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     )
     # Each of these runs once, so that one which is moved ahead is left out later.
     yield from weak
-    yield from (shift_figure(found, table) for found in analysis.of(SuiteShifts) if found.shifts)
+    yield from (change_figure(found, table) for found in analysis.of(SuiteChanges) if found.changes)
     if _is_about_scaling(table):
         yield from strong
     if table.limits_for(table.results):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import disagreement, named, times
+from scalesweep.findings.phrases import disagreement, named, tally, times
+from scalesweep.findings.suites import FAILING
 from scalesweep.model.points import ABSENT
 from scalesweep.model.rounds import BUSY
 from scalesweep.stats.quantities import in_words
@@ -13,11 +14,11 @@ from scalesweep.strategies.revisions.steps import Link, RevisionState, links, ov
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted, gist, listing
+from scalesweep.wording import counted, gist
 from scalesweep.worker.report import Status
 
 _KINDS = (
-    *("slower", "larger", "failing on a side", "faster", "smaller", "same", "inconclusive"),
+    *("slower", "larger", FAILING, "faster", "smaller", "same", "inconclusive"),
     *("new or gone", "skipped"),
 )
 
@@ -62,10 +63,9 @@ class SuiteSteps(Finding, kind="suite", heading="The suite"):
             if revisions_of(table).is_range
             else revisions_of(table).listed[0].name
         )
-        words = listing((f"{count:,} {kind}" for kind, count in counts.items()), len(_KINDS))
         if counts:
             yield cls(
-                f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}: {words}.",
+                f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}: {tally(counts)}.",
                 counts,
                 weight=6,
             )
@@ -76,11 +76,7 @@ def _kind_of(found: Between) -> str:
     if any(side.point.unmeasured == ABSENT for side in sides):
         return "new or gone"
     if not all(side.status == Status.OK for side in sides):
-        return (
-            "skipped"
-            if all(side.status == Status.SKIPPED for side in sides)
-            else "failing on a side"
-        )
+        return "skipped" if all(side.status == Status.SKIPPED for side in sides) else FAILING
     return link.shift.outcome if link.shift else link.outcome or "same"
 
 

@@ -19,6 +19,7 @@ from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.depends import is_recipe, sources_among
 from scalesweep.identity.libraries import releases_in
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.identity.sources import plain_path
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
@@ -283,4 +284,4 @@ def _virtual_environment_of(program: Path) -> str:
     """Those of one interpreter have the same `python`, and other packages."""
     folder = program.absolute().parent.parent
     is_another = (folder / "pyvenv.cfg").exists() and folder != Path(sys.prefix)
-    return os.path.relpath(folder) if is_another else ""
+    return plain_path(str(folder)) if is_another else ""

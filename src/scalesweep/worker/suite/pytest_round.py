@@ -91,15 +91,17 @@ class Fixture:
 
 
 class _OneTest(Plugin):
+    _fixture: Fixture
+
     def __init__(self, suite: Suite, name: str, fixture: Fixture) -> None:
         super().__init__(suite, fixture)
-        self._name, self._named, self.reports = name, fixture, list[tuple[Any, Any]]()
+        self._name, self.reports = name, list[tuple[Any, Any]]()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         super().pytest_collection_modifyitems(items)
         items[:] = [self.items[self._name]] if self._name in self.items else []
         for test in items:
-            self._named.name_after(test)
+            self._fixture.name_after(test)
 
     def pytest_runtest_makereport(self, call: Any) -> None:
         self._error = call.excinfo and call.excinfo.value
