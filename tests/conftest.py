@@ -6,7 +6,8 @@ import sys
 import hypothesis
 import pytest
 
-from support import DATA, IN_PROCESS_JAX, Project, require
+from projects import Project
+from support import DATA, IN_PROCESS_JAX, require
 
 os.environ.update(IN_PROCESS_JAX)
 KERNELS = ("particle_mesh", "gpe", "nbody", "stencil")

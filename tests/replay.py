@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from made_up import made_up_description
 from scalesweep.config.keys import Measure, sweep_model
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.series import Series
@@ -22,7 +23,6 @@ from scalesweep.worker.allocation import Roles
 from scalesweep.worker.protocol import Samples
 from scalesweep.worker.report import Status
 from simulation import MemoryRecorder, run_job, simulated_case
-from support import made_up_description
 
 
 class Exact:

@@ -4,6 +4,7 @@ import math
 import random
 from dataclasses import replace
 
+from made_up import HOST, made_up_case
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.series import Series
@@ -20,7 +21,6 @@ from scalesweep.targets.base import Task
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.protocol import Samples
 from scalesweep.worker.report import Status
-from support import HOST, made_up_case
 
 LATER_ROUND = Request(made_up_case({}), 1)
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from made_up import made_up_round
 from scalesweep import conditions
 from scalesweep.config.keys import sweep_model
 from scalesweep.model.points import Point
@@ -15,7 +16,6 @@ from scalesweep.model.sweeps import Rules
 from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.targets.command.refusals import reading_of
 from scalesweep.worker.command.shell import kept_text, readable
-from support import made_up_round
 
 
 def reading(**keys):

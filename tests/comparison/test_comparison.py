@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from made_up import HOST, made_up_table
+from projects import Project
 from scalesweep.comparison.changes import compare
 from scalesweep.comparison.page import comparison_markdown, comparison_text
 from scalesweep.tables.table import read_tables
-from support import HOST, Project, made_up_table
 
 KERNEL = """
 import os, time

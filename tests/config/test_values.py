@@ -13,11 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
+from in_process import answer_of
+from made_up import made_up_table
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.reading import read_file
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.worker.function.values import as_json, coerce, revived
-from support import answer_of, made_up_table
 
 PRELUDE = """
 import datetime, enum, math

@@ -7,12 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from in_process import order_for, run_study
+from made_up import made_up_case
 from scalesweep import Skip
 from scalesweep.engine import machine
 from scalesweep.kernels.gpe.clocks import _device_seconds
 from scalesweep.worker import cgroups
 from scalesweep.worker.function.runtimes.jax import Jax
-from support import made_up_case, order_for, run_study
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import scalesweep
+from made_up import made_up_description
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import Keys, Whole
 from scalesweep.config.keys import validate
@@ -22,7 +23,6 @@ from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.targets.base import Needs, Target, Task
 from scalesweep.worker.allocation import Roles
-from support import made_up_description
 
 
 class FormulaKeys(Keys):

@@ -14,10 +14,11 @@ import psutil
 import pytest
 
 import scalesweep
+from projects import Project
 from scalesweep.config.errors import ConfigError
 from scalesweep.store.format import StoreError
 from scalesweep.store.locking import mark_as_live
-from support import DOT, QUICK, Project
+from support import DOT, QUICK
 
 SWEEPS = {"s": {"study": "dot.py", "grid": {"size": [2, 3]}}}
 

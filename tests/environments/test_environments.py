@@ -7,9 +7,9 @@ import pytest
 
 import scalesweep
 from packaging_by_hand import OFFLINE, bare_environment, project_files, wheel
+from projects import Repository
 from scalesweep.config.errors import ConfigError
 from scalesweep.environments.requirements import read_requirements
-from support import Repository
 
 LIBRARY = """
 import time

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from packaging_by_hand import OFFLINE, bare_environment, wheel
+from projects import Repository
 from scalesweep.strategies.revisions.repository.packages import definitions
-from support import Repository
 
 FAST = """
 import time

@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from made_up import HOST, made_up_table
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.health import health
 from scalesweep.model.rounds import PairedRatio
 from scalesweep.stats.laws import fit_law
 from scalesweep.tables.ceilings import Ceilings
-from support import HOST, made_up_table
 
 MACHINE = Ceilings(
     "Test CPU",

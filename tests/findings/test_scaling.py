@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from made_up import HOST, made_up_table
 from scalesweep.findings.base import Analysis
 from scalesweep.tables.export import as_rows
-from support import HOST, made_up_table
 
 
 def said(table, kind):

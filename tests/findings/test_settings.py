@@ -2,12 +2,12 @@
 
 import pytest
 
+from made_up import made_up_table
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.settings import Undeclared
 from scalesweep.findings.verdict import verdict
 from scalesweep.tables.sizes import size_name
 from scalesweep.worker.report import Sketch
-from support import made_up_table
 
 
 def answer(value, **more):

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from made_up import made_up_table
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.study import StudyRemark
 from scalesweep.findings.summary import joint_summary, summary_of
 from scalesweep.tables.machines import gather
-from support import made_up_table
 
 
 def summary(points, own=(), **facts):

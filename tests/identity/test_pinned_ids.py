@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from projects import Repository
 from scalesweep.config.loading import load_config
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.store.manifest import manifest_text
-from support import Repository
 
 STUDY = """
 import enum

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from in_process import run_study
 from scalesweep.kernels.gpe import (
     Problem,
     box_potential,
@@ -14,7 +15,7 @@ from scalesweep.kernels.gpe import (
 from scalesweep.kernels.gpe.evolution import record
 from scalesweep.kernels.gpe.lines import plan_line
 from scalesweep.kernels.gpe.problem import coordinates, reference_steps
-from support import miss, run_study
+from support import miss
 
 pytestmark = pytest.mark.usefixtures("opencl_device")
 

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from in_process import run_study
 from scalesweep.devices import simd
 from scalesweep.inputs.tables import read_bodies
 from scalesweep.kernels.nbody import (
@@ -19,7 +20,7 @@ from scalesweep.kernels.nbody import (
 from scalesweep.kernels.nbody.bodies import plain_acceleration
 from scalesweep.kernels.nbody.energy import total_energy
 from scalesweep.kernels.nbody.simulation import Simulation
-from support import DATA, clean_environment, miss, run_study
+from support import DATA, clean_environment, miss
 
 CLASSIC = {
     "bodies": 10,

@@ -2,9 +2,10 @@ import jax
 import numpy as np
 import pytest
 
+from in_process import run_study
 from scalesweep.devices import caches
 from scalesweep.kernels.stencil import Difference, Scheme, sharded, streamed
-from support import miss, run_study
+from support import miss
 
 FIELD = np.random.default_rng(0).random((16, 24))
 

@@ -7,7 +7,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from support import made_up_table, report_of, require, stored
+from made_up import made_up_table, report_of, stored
+from support import require
 
 HOSTILE = "</title><img src=x onerror=alert(1)>"
 FIVE_AXES = {

@@ -6,8 +6,9 @@ import re
 import pandas as pd
 import pytest
 
+from made_up import made_up_table, report_of, stored
+from projects import Project
 from scalesweep.model.sweeps import Presentation
-from support import Project, made_up_table, report_of, stored
 
 AWKWARD = "50% a_b|c"
 

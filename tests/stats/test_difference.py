@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
+from made_up import made_up_round
 from scalesweep.model.points import Point
 from scalesweep.model.risks import Risk
 from scalesweep.model.rounds import PairedRatio
@@ -12,7 +13,6 @@ from scalesweep.model.sweeps import MOST_ROUNDS, Rules
 from scalesweep.stats.intervals import across_rounds, t_quantile
 from scalesweep.stats.ratios import ratio_apart, time_ratio
 from scalesweep.stats.times import Times
-from support import made_up_round
 
 
 def times(name, seconds, **ratios):

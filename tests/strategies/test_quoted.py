@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from made_up import made_up_round
 from scalesweep.findings.phrases import times_alone
 from scalesweep.model.points import Point
 from scalesweep.model.risks import Risk
@@ -15,7 +16,6 @@ from scalesweep.stats.times import Times
 from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE
 from scalesweep.strategies.revisions.steps import RevisionState, links
 from simulation import Host, Race, steady
-from support import made_up_round
 
 
 def test_the_gain_over_the_plain_setting_has_rounds_and_a_far_loser_has_no_interval():

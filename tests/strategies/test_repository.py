@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
+from projects import Repository
 from scalesweep.identity.git import GitError, checked_out, repository_root
 from scalesweep.identity.sources import find_module
 from scalesweep.store.format import CHECKOUTS
 from scalesweep.strategies.revisions.repository import checkouts, exporting
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
 from scalesweep.strategies.revisions.repository.names import resolve
-from support import Repository
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
+from in_process import run_case
+from made_up import made_up_case
 from scalesweep.kernels.ceilings.device import probe_device
-from support import made_up_case, run_case
 
 
 def test_the_host_probes_do_the_work_that_they_count():

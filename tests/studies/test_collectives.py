@@ -1,7 +1,7 @@
 import jax
 import pytest
 
-from support import run_study
+from in_process import run_study
 
 
 @pytest.mark.parametrize("operation", ["all-reduce", "all-gather", "all-to-all", "shift"])

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from in_process import run_study
 from scalesweep.kernels.particle_mesh import gravity, xla_particles
-from support import DATA, miss, run_study
+from support import DATA, miss
 
 SMALL = {"mesh": 8, "box": 24, "steps": 3, "converged_steps": 0}
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from made_up import made_up_round
+from projects import Repository
 from scalesweep.model.points import Point
 from scalesweep.stats.quantities import shift
 from scalesweep.targets.suite.assumed import assumed_config
-from support import Repository, made_up_round
 
 TEST = "def test_it(benchmark): benchmark(int)"
 PROJECT = '[project]\nname = "a"\noptional-dependencies = {test = ["b"], docs = ["c"]}\n'

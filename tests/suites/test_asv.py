@@ -3,7 +3,7 @@
 import pytest
 
 from packaging_by_hand import OFFLINE, bare_environment
-from support import Repository
+from projects import Repository
 
 SUITE = {
     "benchmarks/__init__.py": "",

@@ -1,7 +1,7 @@
 """Suites of pytest-benchmark, unchanged."""
 
 from packaging_by_hand import bare_environment
-from support import Repository
+from projects import Repository
 
 SUITE = {
     "pytest.ini": "[pytest]\naddopts = --benchmark-disable --cov\nfilterwarnings = error\nodd = 1",

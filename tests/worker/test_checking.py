@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from in_process import run_trial
 from scalesweep import Check, Output, Trial, shared_reference
 from scalesweep.worker.function.checks.outputs import outputs_to_store
 from scalesweep.worker.function.waiting import waiter_for
-from support import run_trial
 
 
 def asserting(result):

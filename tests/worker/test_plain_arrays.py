@@ -12,13 +12,13 @@ import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from in_process import run_trial
 from scalesweep import Output, Trial
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.function.checks.answers import _Sketcher, sketch_of
 from scalesweep.worker.function.checks.comparing import compare
 from scalesweep.worker.function.checks.parts import plain
 from scalesweep.worker.plain_arrays import PlainArray
-from support import run_trial
 
 EDGES = st.sampled_from([2**63 - 1, 2**63, 2**64, -(2**63), -(2**63) - 1])
 FLOATS = st.floats(-1e100, 1e100) | st.sampled_from([math.nan, math.inf, -math.inf])

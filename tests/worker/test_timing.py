@@ -3,6 +3,8 @@ import os
 import numpy as np
 import pytest
 
+from in_process import run_case
+from made_up import made_up_case
 from scalesweep import Trial
 from scalesweep.stats.samples import flags, median_interval
 from scalesweep.worker.function.compiling import Compilations
@@ -11,7 +13,6 @@ from scalesweep.worker.function.timing import Sampler
 from scalesweep.worker.host import choose_cpus, share_of
 from scalesweep.worker.protocol import TakeTurn
 from scalesweep.worker.report import Cpu
-from support import made_up_case, run_case
 
 
 class Clock:

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import pytest
 
+from made_up import HOST, IDENTITY, made_up_table
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.causes.finding import Cause
 from scalesweep.model.rounds import Threads
 from scalesweep.tables.ceilings import Ceilings
 from scalesweep.worker.counters import EventCounters
 from scalesweep.worker.report import ResourceUsage
-from support import HOST, IDENTITY, made_up_table, require
+from support import require
 
 KERNELS = """
 import hashlib, mmap, multiprocessing, time

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from support import Project, require
+from projects import Project
+from support import require
 
 STUDY = """
 import ctypes, importlib, sys

@@ -7,8 +7,9 @@ import time
 import psutil
 import pytest
 
+from projects import Project
 from running import playing, start, wait_until, working_in
-from support import DOT, Project, require
+from support import DOT, require
 
 pytestmark = pytest.mark.system
 VARIANTS = ["a", "b", "c"]

@@ -9,7 +9,8 @@ import zipfile
 
 import pytest
 
-from support import BIN, DOT, ROOT, Project, Repository
+from projects import Project, Repository
+from support import BIN, DOT, ROOT
 
 UV = shutil.which("uv", path=f"{BIN}:{os.environ['PATH']}")
 LOOSER = {"numpy>=1.26", "zarr>=3.1.5"}

@@ -7,7 +7,8 @@ import shutil
 import pytest
 import yaml
 
-from support import BIN, ROOT, Project, require
+from projects import Project
+from support import BIN, ROOT, require
 
 pytestmark = pytest.mark.system
 GIT_USER = {

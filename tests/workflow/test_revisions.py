@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import scalesweep
-from support import BIN, ROOT, Repository
+from projects import Repository
+from support import BIN, ROOT
 
 STUDY = """
 from scalesweep import Trial

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import scalesweep
-from support import DATA, DOT, ROOT, Project, require, two_processes_agree_with_one
+from projects import Project, two_processes_agree_with_one
+from support import DATA, DOT, ROOT, require
 
 pytestmark = pytest.mark.system
 PROFILE = [

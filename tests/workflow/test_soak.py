@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 import scalesweep
+from projects import Repository
 from running import ROLES, playing, start, wait_until, working_in
-from support import Repository
 
 pytestmark = [pytest.mark.system, pytest.mark.long]
 EVENTS, SEED = int(os.environ.get("SOAK_EVENTS", 12)), int(os.environ.get("SOAK_SEED", 0))

@@ -9,7 +9,8 @@ import xarray as xr
 import yaml
 
 import scalesweep
-from support import DOT, ROOT, Project, two_processes_agree_with_one
+from projects import Project, two_processes_agree_with_one
+from support import DOT, ROOT
 
 ODD = """=1+1 {x} 'a' "b" $x^$ <i>/日本"""
 
