@@ -34,6 +34,9 @@ class Bodies:
 def require_apart(position: np.ndarray, softening: float) -> None:
     if softening > 0:
         return
+    mixed = np.sort(position[:, 0] + math.e * position[:, 1] + math.pi * position[:, 2])
+    if (mixed[1:] != mixed[:-1]).all():  # Sorting by three keys takes longer than a tree's force.
+        return
     order = np.lexsort(position.T)
     for at in np.flatnonzero((position[order[1:]] == position[order[:-1]]).all(axis=1))[:1]:
         first, second = sorted(order[at : at + 2])

@@ -12,10 +12,10 @@ from scalesweep.devices.forks import is_inherited
 from scalesweep.devices.linking import apart
 from scalesweep.devices.simd import inlined, lanes, load, store
 from scalesweep.kernels.nbody import loops, packed, tuned
+from scalesweep.kernels.nbody.memory import aligned
 
 _FAR = 1e6
 """Where the padding bodies sit, in units of the system's size."""
-_PAGE_BYTES = 4096
 
 
 @cache
@@ -61,17 +61,6 @@ def _time_loop(take_steps: Any) -> Any:
     return run
 
 
-def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Zeros that start on a page.
-
-    No vector then straddles two cache lines. A load also waits for a recent store to the same place
-    in another page, and how often that happens no longer depends on malloc.
-    """
-    size = int(np.prod(shape)) * dtype.itemsize
-    raw = np.zeros(size + _PAGE_BYTES, np.uint8)
-    return raw[-raw.ctypes.data % _PAGE_BYTES :][:size].view(dtype).reshape(shape)
-
-
 class CpuLeapfrog:
     """In scaled units: `pull` is G·m, and all arrays have the working precision."""
 
@@ -101,9 +90,9 @@ class CpuLeapfrog:
         if self._is_packed:
             columns = packed.columns(self._count, self._width)
             self._initial[:, : len(columns)] = self._initial[:, columns]
-        self._state = _aligned((7, stride), dtype)
+        self._state = aligned((7, stride), dtype)
         sharers = self.workers if variant == "tuned" else 1
-        self._out = _aligned((sharers, 3 * stride + tuned.SCRATCH), dtype)
+        self._out = aligned((sharers, 3 * stride + tuned.SCRATCH), dtype)
 
     def __call__(self, softening2: float, dt: float, stops: np.ndarray) -> tuple[np.ndarray, ...]:
         """Positions and velocities at each of the steps `stops`, and the last acceleration."""
