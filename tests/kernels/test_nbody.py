@@ -104,6 +104,7 @@ def test_records_do_not_change_a_packed_run():
     np.testing.assert_array_equal(often.position[-1], once.position[-1])
 
 
+@pytest.mark.system
 def test_a_forked_pool_works_or_names_the_remedy():
     script = """
 import multiprocessing

@@ -1,4 +1,4 @@
-"""Direct-sum gravity with Plummer softening, by kick-drift-kick leapfrog."""
+"""Gravity with Plummer softening, by direct sums or a tree, and kick-drift-kick leapfrog."""
 
 from scalesweep.kernels.nbody.bodies import Bodies, plummer, uniform
 from scalesweep.kernels.nbody.simulation import Trajectory, simulate
