@@ -55,3 +55,14 @@ def require_jax_for_gpu(values: dict[str, Any]) -> None:
             f"platform = gpu needs variant = jax, not {values['variant']}. "
             "To rank CPU and GPU in one sweep, zip the two."
         )
+
+
+def step_count(steps: int | None, dt: float, duration: float | None, usual: int) -> int:
+    if duration is None:
+        return steps or usual
+    if steps is not None:
+        raise ValueError("give steps or duration, not both: duration is steps times dt")
+    count = round(duration / dt)
+    if not math.isclose(count * dt, duration, rel_tol=0.01):
+        raise ValueError(f"duration = {duration:g} is not a whole number of steps of dt = {dt:g}")
+    return count

@@ -26,11 +26,19 @@ from scalesweep.kernels.gpe.evolution import (
 )
 from scalesweep.kernels.gpe.problem import Problem, reference_steps
 from scalesweep.studies._coordinates import coordinate
-from scalesweep.studies._parameters import Count, Natural, Platform, Positive, record_count
+from scalesweep.studies._parameters import (
+    Count,
+    Natural,
+    Platform,
+    Positive,
+    record_count,
+    step_count,
+)
 
 TOLERANCE = {"complex128": 1e-10, "complex64": 1e-3}
 MOST_DRIFT = 1e-2
 """The default step changes the energy by 0.6% beside the sharp wall of the box."""
+DEFAULT_STEPS = 100
 CHECKED_STEPS = 100
 CLOCKED_STEPS = 500
 Shape = Annotated[
@@ -42,7 +50,7 @@ def prepare(
     shape: Shape | None = None,
     dx: Positive = 0.4,
     dt: Positive | None = None,
-    steps: Count = 100,
+    steps: Count | None = None,
     g: float = 1.0,
     dtype: Literal["complex128", "complex64"] = "complex128",
     splitting: Literal["lie", "strang"] = "lie",
@@ -55,8 +63,10 @@ def prepare(
     device: Natural | str | None = None,
     platform: Platform = "cpu",
     norm: Positive | None = None,
+    duration: Positive | None = None,
 ) -> Trial:
     assert shape is not None and dt is not None, "planning fills these in"
+    steps = step_count(steps, dt, duration, DEFAULT_STEPS)
     built_in = {
         "box": lambda: fields.box_potential(shape),
         "harmonic": lambda: fields.harmonic_potential(shape, dx, trap_frequency),
@@ -244,11 +254,15 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
             "variant = numpy cannot run on platform = gpu. Zip the two, or use `exclude`"
         )
     # Rounded, so that typing the default gives the same point.
-    return values | {"shape": shape, "dt": values["dt"] or float(f"{0.1 * values['dx'] ** 2:.14g}")}
+    dt = values["dt"] or float(f"{0.1 * values['dx'] ** 2:.14g}")
+    steps = step_count(values["steps"], dt, values["duration"], DEFAULT_STEPS)
+    # With a duration the steps follow dt, and would split its contest.
+    return values | {"shape": shape, "dt": dt, "steps": None if values["duration"] else steps}
 
 
 def _memory_bytes(values: dict[str, Any]) -> float:
-    records = record_count(values)
+    steps = step_count(values["steps"], values["dt"], values["duration"], DEFAULT_STEPS)
+    records = record_count(values | {"steps": steps})
     return float(
         (4 + records / 2) * math.prod(values["shape"]) * np.dtype(values["dtype"]).itemsize
     )

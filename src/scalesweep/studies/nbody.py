@@ -1,12 +1,13 @@
-"""Direct-sum gravity by leapfrog, checked on its forces and on its first and last steps."""
+"""Gravity by direct sums or a tree, checked on its forces and on its first and last steps."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from annotated_types import Ge
+from annotated_types import Ge, Le
 
 from scalesweep import Check, Output, Study, Trial
 from scalesweep.inputs.tables import read_bodies, read_body_names
@@ -17,7 +18,8 @@ from scalesweep.kernels.nbody.bodies import (
     require_apart,
     uniform,
 )
-from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant
+from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant, simulate
+from scalesweep.kernels.nbody.tree.rules import DEFAULT_OPENING, WIDEST_OPENING
 from scalesweep.kernels.recording import record_steps
 from scalesweep.studies._coordinates import COMPONENT, coordinate
 from scalesweep.studies._parameters import (
@@ -29,13 +31,14 @@ from scalesweep.studies._parameters import (
     naming,
     record_count,
     require_jax_for_gpu,
+    step_count,
 )
 
 TOLERANCE = {"float64": 1e-13, "float32": 1e-4}
 CHECKED_BODIES = 256
 SHOWN_BODIES = 12
 DEFAULT_STEPS = 10
-MOST_DRIFT = 1e-3
+MOST_DRIFT, MOST_FORCE_ERROR = 1e-3, 1e-2
 LIGHT = 1e-6
 """Of the largest mass."""
 # Per ordered pair, where each is computed once: half of 3 differences, 6 for r², 3 for r⁻³ and 14
@@ -57,24 +60,21 @@ def prepare(
     threads: int | None = None,
     platform: Platform = "cpu",
     duration: Positive | None = None,
+    opening: Annotated[float, Ge(0), Le(WIDEST_OPENING)] | None = None,
 ) -> Trial:
     from scalesweep.kernels.nbody.energy import total_energy
 
     assert bodies is not None and softening is not None, "planning fills these in"
-    steps, names = _step_count(steps, dt, duration), []
+    steps, names = step_count(steps, dt, duration, DEFAULT_STEPS), []
     if isinstance(initial, Path):
         system, names = Bodies(*read_bodies(initial)), read_body_names(initial)
     else:
         system = plummer(bodies, seed, G) if initial == "plummer" else uniform(bodies, seed)
-    simulation = Simulation(
-        system,
-        G=G,
-        softening=softening,
-        dtype=dtype,
-        variant=variant,
-        threads=threads,
-        platform=platform,
-    )
+    options: dict[str, Any] = {"G": G, "softening": softening, "dtype": dtype, "variant": variant}
+    options |= {"threads": threads, "platform": platform}
+    options |= {} if opening is None else {"opening": opening}
+    simulation, is_a_tree = Simulation(system, **options), variant == "tree"
+    sample = np.unique(np.linspace(0, bodies - 1, min(bodies, CHECKED_BODIES)).astype(int))
     stops = record_steps(steps, record_every)
     last: list[Trajectory] = []
 
@@ -85,24 +85,45 @@ def prepare(
 
     @cache
     def energy() -> np.ndarray:
-        return total_energy(system.mass, last[0].position, last[0].velocity, G, softening)
+        return total_energy(
+            system.mass, last[0].position, last[0].velocity, G, softening, is_a_tree
+        )
 
     def drift() -> float:
         return _drift(energy(), kinetic=float(system.mass @ (system.velocity**2).sum(axis=1)) / 2)
 
+    def exact(position: np.ndarray) -> np.ndarray:
+        return plain_acceleration(system.mass, position, G, softening, sample)
+
+    def own(position: np.ndarray) -> np.ndarray:
+        there = Bodies(system.mass, position, system.velocity)
+        return simulate(there, steps=0, dt=dt, **options).acceleration[sample]
+
+    exact_at_the_end = cache(lambda: exact(last[0].position[-1]))
+
     def check(result: Any) -> Check:
         replay = np.array([0, 1, max(1, steps - 1)])
         edges = simulation.trajectory(simulation.advance(dt, replay), dt, replay)
-        error = _error(system, read(result), edges, steps, dt, G, softening)
+        found, tolerance = read(result), TOLERANCE[dtype]
+        error = _step_error(system, found, edges, steps, dt, sample, own if is_a_tree else exact)
+        force_miss = _miss(found.acceleration[sample], exact_at_the_end())
+        if is_a_tree:  # Its steps must be as right as ever, while its forces may be rough.
+            allowed = tolerance + _tree_tolerance(options.get("opening", DEFAULT_OPENING))
+            error, tolerance = error * (allowed / tolerance if error > tolerance else 1), allowed
+            if force_miss > allowed:  # Where pulls cancel, the error goes by their own sizes.
+                sizes = _uncancelled(G * system.mass, found.position[-1], softening, sample)
+                force_miss = _miss(found.acceleration[sample], exact_at_the_end(), sizes / 10)
+        error = float(np.max([error, force_miss]))
         notes = _about_the_energy(drift(), system.mass)
         if bodies > CHECKED_BODIES:
             notes.append(f"Checked on {CHECKED_BODIES} of the bodies.")
-        return Check(error, tolerance=TOLERANCE[dtype], note=" ".join(notes))
+        return Check(error, tolerance=tolerance, note=" ".join(notes))
 
     def metrics(result: Any) -> dict[str, float | str]:
         return {
             "momentum_drift": _momentum_drift(system.mass, read(result)),
             "energy_drift": drift(),
+            "force_error": _force_error(read(result).acceleration[sample], exact_at_the_end()),
         }
 
     def outputs(result: Any) -> dict[str, Output]:
@@ -133,61 +154,71 @@ def prepare(
         metrics=metrics,
         rates={"pairs_per_second": pairs},
         elements=bodies,
-        operations=OPERATIONS_PER_PAIR * pairs,
+        operations=None if is_a_tree else OPERATIONS_PER_PAIR * pairs,
         bytes_moved=13 * bodies * steps * np.dtype(dtype).itemsize,
         working_set_bytes=10 * bodies * np.dtype(dtype).itemsize,
     )
 
 
-def _step_count(steps: int | None, dt: float, duration: float | None) -> int:
-    if duration is None:
-        return steps or DEFAULT_STEPS
-    if steps is not None:
-        raise ValueError("give steps or duration, not both: duration is steps times dt")
-    count = round(duration / dt)
-    if not math.isclose(count * dt, duration, rel_tol=0.01):
-        raise ValueError(f"duration = {duration:g} is not a whole number of steps of dt = {dt:g}")
-    return count
+def _miss(found: np.ndarray, known: np.ndarray, *scales: np.ndarray) -> float:
+    size = max(np.linalg.norm(values) for values in (known, *scales))
+    return float(np.linalg.norm(found - known) / (size or 1.0))
 
 
-def _error(
+def _step_error(
     system: Bodies,
     timed: Trajectory,
     edges: Trajectory,
     steps: int,
     dt: float,
-    G: float,
-    softening: float,
+    sample: np.ndarray,
+    force: Callable[[np.ndarray], np.ndarray],
 ) -> float:
-    """Orbits are chaotic, so no whole trajectory can be compared: single steps and forces can."""
-    count = len(system.mass)
-    sample = np.unique(np.linspace(0, count - 1, min(count, CHECKED_BODIES)).astype(int))
-
-    def force(position: np.ndarray) -> np.ndarray:
-        return plain_acceleration(system.mass, position, G, softening, sample)
-
-    def miss(found: np.ndarray, known: np.ndarray, *scales: np.ndarray) -> float:
-        size = max(np.linalg.norm(values) for values in (known, *scales))
-        return float(np.linalg.norm(found - known) / (size or 1.0))
+    """Orbits are chaotic, so no whole trajectory can be compared: single steps can."""
 
     def step_errors(x0: np.ndarray, v0: np.ndarray, x1: np.ndarray, v1: np.ndarray) -> list[float]:
         kicked = v0[sample].astype(np.float64) + dt / 2 * force(x0)
         return [
-            miss(x1[sample], x0[sample] + dt * kicked),
-            miss(v1[sample], kicked + dt / 2 * force(x1), kicked),
+            _miss(x1[sample], x0[sample] + dt * kicked),
+            _miss(v1[sample], kicked + dt / 2 * force(x1), kicked),
         ]
 
     before = 2 if steps > 1 else 0
     errors = [
-        miss(timed.position[0].astype(np.float64), system.position),
-        miss(timed.velocity[0].astype(np.float64), system.velocity),
-        miss(timed.acceleration[sample], force(timed.position[-1])),
+        _miss(timed.position[0].astype(np.float64), system.position),
+        _miss(timed.velocity[0].astype(np.float64), system.velocity),
         *step_errors(timed.position[0], timed.velocity[0], edges.position[1], edges.velocity[1]),
         *step_errors(
             edges.position[before], edges.velocity[before], timed.position[-1], timed.velocity[-1]
         ),
     ]
     return float(np.max(errors))
+
+
+def _uncancelled(
+    pull: np.ndarray, position: np.ndarray, softening: float, sample: np.ndarray
+) -> np.ndarray:
+    """For each of the sample, the sum of the sizes of the accelerations that act on it."""
+    sizes = []
+    for body in sample:
+        squared = ((position - position[body]) ** 2).sum(axis=1, dtype=np.float64)
+        sizes.append(
+            pull @ (np.sqrt(squared) / np.where(squared, squared + softening**2, 1) ** 1.5)
+        )
+    return np.array(sizes)
+
+
+def _tree_tolerance(opening: float) -> float:
+    """The first term that is left out is the octupole, and the sums are in float32."""
+    return 3e-6 + 0.03 * opening**3 * max(1, opening) ** 5
+
+
+def _force_error(found: np.ndarray, exact: np.ndarray) -> float:
+    """The rms of each body's relative error. A body on which the forces cancel has none."""
+    sizes = np.linalg.norm(exact, axis=1)
+    counts = sizes > 1e-12 * np.median(sizes)
+    errors = np.linalg.norm(found - exact, axis=1)[counts] / sizes[counts]
+    return float(np.sqrt(np.mean(errors**2))) if counts.any() else 0.0
 
 
 def _drift(energy: np.ndarray, kinetic: float) -> float:
@@ -231,21 +262,23 @@ def _resolve(values: dict[str, Any]) -> dict[str, Any]:
             count = len(system.mass)
             if values["bodies"] not in (None, count):
                 raise ValueError(f"holds {count} bodies, but bodies = {values['bodies']}")
-    steps = _step_count(values["steps"], values["dt"], values["duration"])
+    steps = step_count(values["steps"], values["dt"], values["duration"], DEFAULT_STEPS)
     if values["duration"] is None:  # Or else the steps follow dt, and would split its contest.
         values = values | {"steps": steps}
-    return values | {"bodies": count, "softening": softening}
+    opening = DEFAULT_OPENING if values["opening"] is None else values["opening"]
+    opening = opening if values["variant"] == "tree" else None
+    return values | {"bodies": count, "softening": softening, "opening": opening}
 
 
 def _memory_bytes(values: dict[str, Any]) -> float:
-    steps = _step_count(values["steps"], values["dt"], values["duration"])
+    steps = step_count(values["steps"], values["dt"], values["duration"], DEFAULT_STEPS)
     records = record_count(values | {"steps": steps})
     return float((6 * records + 17) * values["bodies"] * np.dtype(values["dtype"]).itemsize)
 
 
 STUDY = Study(
-    approximations=["dt"],
-    limits={"energy_drift": MOST_DRIFT},
+    approximations=["dt", "opening"],
+    limits={"energy_drift": MOST_DRIFT, "force_error": MOST_FORCE_ERROR},
     plain={"variant": "pow"},
     size="bodies",
     units={

@@ -16,7 +16,7 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     stored = sweep.outputs(shown, "orbit")
     if "orbit" not in stored:
         return
-    figure, (orbits, energies) = panels(2, size=(3.8, 3.3))
+    figure, (orbits, energies) = panels(2, size=(2.7, 2.6))
     for path in stored["orbit"].transpose("shown_body", ...).values:
         orbits.plot(path[:, 0], path[:, 1], linewidth=1, marker="o", markersize=3, markevery=[-1])
     orbits.set(xlabel="x", ylabel="y", title=shortened(sweep.title(shown)))
@@ -30,6 +30,8 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
             energies.plot(series["time"], (energy - energy[0]) / (abs(energy[0]) or 1), label=label)
     energies.set(xlabel="time", ylabel="relative change in energy")
     energies.yaxis.set_major_formatter(lambda value, _: number(value))
+    energies.xaxis.set_major_formatter(lambda value, _: number(value))
+    energies.locator_params("x", nbins=3)
     legend(figure)
     count = stored.sizes["shown_body"]
     yield (
