@@ -1,31 +1,20 @@
-"""The tuned kernels against their peers and against a former commit, all taking turns.
+"""The tuned kernels against their peers, all taking turns.
 
-envs/run --peers python benchmarks/kernels.py stencil nbody run gradient [--commit REV]
-
-Each rival is a process of its own, which is stopped while another has its turn.
+envs/run --peers python benchmarks/kernels.py stencil nbody run gradient jaxpm
 """
 
 import argparse
-import json
+import ctypes
 import os
-import random
-import resource
-import signal
-import statistics
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parents[1]
+from rivals import PEERS, Rival, Work, race
+
 CLASSIC = {"bodies": 10, "steps": 43200, "dt": 60, "G": 6.6743e-11, "softening": 1e3}
 LARGE = {"bodies": 4096, "steps": 10, "dt": 1e-3, "G": 1.0, "softening": 0.01}
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
-Work = Callable[[], Any]
 
 
 def copy() -> Work:
@@ -49,6 +38,19 @@ def rebound(**given: Any) -> Work:
 
     trial = prepare(initial="uniform", **given)
     return lambda: (trial.reset(), trial.run())
+
+
+def in_c(bodies: int, steps: int, softening: float, **_: Any) -> Work:
+    """Only the forces, of which a run has one more than steps."""
+    import numpy as np
+
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["-O3", "-march=native", "-ffast-math", "-shared", "-fPIC"]
+        subprocess.run(["gcc", *flags, PEERS / "pairs.c", "-o", f"{folder}/pairs.so"], check=True)
+        pairs = ctypes.CDLL(f"{folder}/pairs.so").pairs
+    rows = np.random.default_rng(0).random((7, bodies))
+    arguments = bodies, ctypes.c_double(softening**2), *(row.ctypes for row in rows)
+    return lambda: [pairs(*arguments) for _ in range(steps + 1)]
 
 
 def nbody(bodies: int, steps: int, dt: float, threads: int = 1, **options: Any) -> Work:
@@ -76,118 +78,51 @@ def particle_mesh(layout: str, gradient: bool = False) -> Work:
     return lambda: jax.block_until_ready(compiled(on_devices))
 
 
-@dataclass
-class Rival:
-    name: str
-    work: Callable[..., Work]
-    given: dict[str, Any] = field(default_factory=dict)
-    is_former: bool = False
-    variables: dict[str, str] = field(default_factory=dict)
+def beside_jaxpm(**given: Any) -> Work:
+    import jax
+    from particle_mesh_race import prepare
 
-    def start(self, former: str) -> None:
-        folders = [Path(former if self.is_former else ROOT) / "src", ROOT / "config/peers"]
-        variables = {"PYTHONPATH": os.pathsep.join(map(str, folders))} | self.variables
-        command = [sys.executable, __file__, "--serve", self.work.__name__, json.dumps(self.given)]
-        self.process = subprocess.Popen(
-            command,
-            env=os.environ | variables,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self.first_seconds, self.times = self.take_turn(), []
-
-    def take_turn(self) -> float:
-        self.process.send_signal(signal.SIGCONT)
-        print(file=self.process.stdin, flush=True)
-        seconds, self.peak_gb = json.loads(self.process.stdout.readline())
-        self.process.send_signal(signal.SIGSTOP)
-        return seconds
-
-
-def then_and_now(
-    name: str, work: Callable[..., Work], given: dict[str, Any], **variables: str
-) -> list[Rival]:
-    return [
-        Rival(f"{name}, {when}", work, given, when == "then", variables) for when in ("then", "now")
-    ]
+    trial = prepare(**given)
+    return lambda: jax.block_until_ready(trial.run())
 
 
 def contests() -> dict[str, list[tuple[int, list[Rival]]]]:
-    """Each has its number of turns. Ratios, with their quartiles, are to its first rival."""
+    """Each has its number of turns."""
     stencils = [Rival("a copy", copy)]
     for layout, axis in (("1x1", 0), ("1x1", 1), ("8x1", 0), ("1x8", 0), ("2x4", 0)):
         given = {"layout": layout, "axis": axis}
-        stencils += then_and_now(f"{layout}, axis {axis}", stencil, given, JAX_ENABLE_X64="1")
+        stencils.append(Rival(f"{layout}, axis {axis}", stencil, given, {"JAX_ENABLE_X64": "1"}))
     classic = [
-        Rival("REBOUND, 10 bodies", rebound, CLASSIC),
-        *then_and_now("tuned", nbody, CLASSIC),
+        Rival("tuned, 10 bodies", nbody, CLASSIC),
+        Rival("with AVX2", nbody, CLASSIC, AVX2),
+        Rival("REBOUND", rebound, CLASSIC),
     ]
-    classic += then_and_now("with AVX2", nbody, CLASSIC, **AVX2)
-    large = [Rival("REBOUND, 4096 bodies", rebound, LARGE), *then_and_now("tuned", nbody, LARGE)]
-    large += then_and_now("two threads", nbody, LARGE | {"threads": 2})
-
-    def meshes(layouts: list[str], turns: int, **given: Any) -> list[tuple[int, list[Rival]]]:
-        return [
-            (turns, then_and_now(layout, particle_mesh, {"layout": layout} | given))
-            for layout in layouts
-        ]
-
+    large = [
+        Rival("tuned, 4096 bodies", nbody, LARGE),
+        Rival("two threads", nbody, LARGE | {"threads": 2}),
+        Rival("a loop in C", in_c, LARGE),
+        Rival("REBOUND", rebound, LARGE),
+    ]
+    runs = [Rival(name, particle_mesh, {"layout": name}) for name in ("numba", "1x1", "2x4")]
+    forces = [
+        Rival(f"a force, {v}", beside_jaxpm, {"variant": v}) for v in ("numba", "jax", "jaxpm")
+    ]
     return {
         "stencil": [(40, stencils)],
         "nbody": [(40, classic), (10, large)],
-        "run": meshes(["1x1", "2x4", "numba"], 15),
-        "gradient": meshes(["1x1"], 3, gradient=True),
+        "run": [(15, runs)],
+        "gradient": [(3, [Rival("gradient", particle_mesh, {"layout": "1x1", "gradient": True})])],
+        "jaxpm": [(10, forces), (2, [*runs[:2], Rival("JaxPM", beside_jaxpm, {"work": "run"})])],
     }
-
-
-def race(rivals: list[Rival], turns: int, former: str) -> None:
-    try:
-        for rival in rivals:
-            rival.start(former)
-        for _ in range(turns):
-            for rival in random.sample(rivals, len(rivals)):
-                rival.times.append(rival.take_turn())
-    finally:
-        for rival in rivals:
-            if hasattr(rival, "process"):
-                rival.process.kill()
-    for rival in rivals:
-        ratios = [own / first for own, first in zip(rival.times, rivals[0].times, strict=True)]
-        low, ratio, high = statistics.quantiles(ratios, method="inclusive")
-        seconds = statistics.median(rival.times)
-        print(
-            f"{rival.name:24} {1e3 * seconds:9.2f} ms  {ratio:.3f} ({low:.3f} to {high:.3f})"
-            f"  compiles {max(0, rival.first_seconds - seconds):4.1f} s  {rival.peak_gb:.2f} GB",
-            flush=True,
-        )
-
-
-def serve(name: str, given: str) -> None:
-    """A turn is the median of the calls in a twentieth of a second. The first is one call."""
-    work = globals()[name](**json.loads(given))
-    for turn, _ in enumerate(sys.stdin):
-        times: list[float] = []
-        while not times or (turn and sum(times) < 0.05):
-            started = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - started)
-        peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-        print(json.dumps([statistics.median(times), peak_gb]), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=list(contests()))
-    parser.add_argument("--commit", default="a727a46")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as former:
-        archive = subprocess.check_output(["git", "archive", options.commit, "src"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", former], input=archive, check=True)
-        for case in options.cases:
-            for turns, rivals in contests()[case]:
-                race(rivals, turns, former)
+    for case in parser.parse_args().cases:
+        for turns, rivals in contests()[case]:
+            race(rivals, turns)
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[2:]) if sys.argv[1:2] == ["--serve"] else main()
+    main()
