@@ -4,7 +4,7 @@ import ast
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import simpleeval
@@ -73,6 +73,35 @@ def holds(condition: str, values: Mapping[str, Any]) -> bool:
         return bool(evaluator.eval(condition, previously_parsed=_tree(condition)))
     except (ArithmeticError, TypeError, simpleeval.InvalidExpression) as error:
         raise ValueError(str(error)) from None
+
+
+def bounds(limits: Sequence[str], name: str) -> tuple[bool, bool]:
+    """Whether those on that name alone keep it from being very low, and from being very high."""
+    own = [limit for limit in limits if names_used(limit) == {name}]
+    try:
+        low, high = (not all(holds(limit, {name: x}) for limit in own) for x in (-1e99, 1e99))
+    except ValueError:
+        return False, False
+    return low, high
+
+
+def shortfall(condition: str, values: Mapping[str, Any]) -> float:
+    """How far it is from holding: from 0, through the relative gap of a comparison, to 1."""
+
+    def of(node: ast.expr) -> float:
+        if isinstance(node, ast.Compare) and holds(ast.unparse(node), values):
+            return 0.0
+        if isinstance(node, ast.BoolOp):
+            return (max if isinstance(node.op, ast.And) else min)(map(of, node.values))
+        if not isinstance(node, ast.Compare):
+            return 1.0
+        sides = [_evaluator().eval("", side) for side in (node.left, *node.comparators)]
+        if not all(isinstance(side, int | float) and math.isfinite(side) for side in sides):
+            return 1.0
+        gaps = (abs(a - b) / (abs(a) + abs(b) or 1) for a, b in pairwise(sides))
+        return float(min(gaps))
+
+    return of(_tree(condition))
 
 
 @cache

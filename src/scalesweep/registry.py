@@ -51,10 +51,13 @@ STRATEGIES: "Registry[Strategy]" = Registry(
 
 FINDINGS: "Registry[Finding]" = Registry(
     "scalesweep.findings",
+    "forecasts:Forecast",
     "suites:SuiteOverview",
     "suites:SuiteChanges",
     "suites:Quantities",
     "settings:Undeclared",
+    "work_precision:Decades",
+    "work_precision:Convergence",
     "influence:Influence",
     "causes.finding:Cause",
     "hotspots:Hotspots",
@@ -67,7 +70,6 @@ FINDINGS: "Registry[Finding]" = Registry(
     "pareto:Pareto",
     "ceilings:Ceiling",
     "growth:SizeLaw",
-    "growth:Prediction",
     "early_return:EarlyReturn",
     "compilation:Compilation",
 )

@@ -1,7 +1,7 @@
 """Values, numbers and lists as people read them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from scalesweep.worker.wording import assignments, counted, label, listing, suggestion
 
@@ -17,6 +17,17 @@ __all__ = [
     "suggestion",
 ]
 
+_TIME_UNITS = {
+    1e-9: "ns nsec nsecs nanosecond nanoseconds",
+    1e-6: "us µs μs usec usecs microsecond microseconds",
+    1e-3: "ms msec msecs millisecond milliseconds",
+    1: "s sec secs second seconds",
+    60: "m min mins minute minutes",
+    3600: "h hr hrs hour hours",
+    86400: "d day days",
+}
+SECONDS_IN = {name: seconds for seconds, names in _TIME_UNITS.items() for name in names.split()}
+
 REMEDY = "To mend that,"
 """A line of a message that begins so is never left out."""
 
@@ -25,7 +36,15 @@ def number(value: float) -> str:
     """Three significant digits, with an exponent only where it helps."""
     if not math.isfinite(value):
         return str(value)
-    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:.3g}"
+    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
+
+
+def rounded(value: float, digits: int = 2) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def factor(value: float) -> str:
+    return "1.0×" if rounded(value) == 1 else f"{number(rounded(value))}×"
 
 
 def _with_prefix(value: float, units: Mapping[str, float]) -> str:
@@ -42,6 +61,29 @@ def duration(seconds: float) -> str:
 
 def byte_count(count: float) -> str:
     return _with_prefix(count, {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12})
+
+
+_WITH_OWN_UNIT: dict[str, Callable[[float], str]] = {
+    "s": duration,
+    "B": byte_count,
+    "MB": lambda value: byte_count(value * 1e6),
+    "B/s": lambda value: f"{byte_count(value)}/s",
+    "share": lambda value: f"{value:.1%}",
+}
+
+
+def has_prefixes(unit: str) -> bool:
+    """Then each amount must carry its own."""
+    return unit in _WITH_OWN_UNIT
+
+
+def amount(value: float, unit: str, digits: int | None = None) -> str:
+    if digits:
+        scale = 3600 if unit == "s" and value >= 3600 else 1
+        value = scale * rounded(value / scale, digits)
+    if has_prefixes(unit):
+        return _WITH_OWN_UNIT[unit](value)
+    return number(value) + (unit[1:] if unit.startswith("1/") else f" {unit}".rstrip())
 
 
 def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:

@@ -251,6 +251,7 @@ def test_a_built_in_study_depends_on_its_own_kernels_and_on_no_report(study):
     assert any(path.suffix == ".cl" for path in files) == (study == "gpe")
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("config", ["config.yaml", "full.yaml", "examples/field.yaml"])
 def test_shipped_configs_plan(config):
     Path("config").symlink_to(ROOT / "config")

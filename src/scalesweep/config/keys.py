@@ -21,7 +21,8 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
 from scalesweep.config.ranges import to_axis
 from scalesweep.model.environments import Recipe
-from scalesweep.model.sweeps import DEFAULT_PRECISION
+from scalesweep.model.goals import TIME, Goal, Objective
+from scalesweep.model.sweeps import DEFAULT_PRECISION, MOST_ROUNDS
 from scalesweep.registry import STRATEGIES, TARGETS
 from scalesweep.wording import suggestion
 from scalesweep.worker.function.values import as_list, to_integer
@@ -58,15 +59,24 @@ def _condition(text: str) -> str:
     return text
 
 
+Conditions = Annotated[list[Annotated[Text, AfterValidator(_condition)]], BeforeValidator(as_list)]
+
+
 class Measure(Keys):
     rounds: Annotated[Whole | Literal["auto"], BeforeValidator(_rounds)] = "auto"
     """Fresh processes per point: as many as the verdict needs, up to 20, or exactly this many."""
+    least_rounds: Annotated[Whole, Field(le=MOST_ROUNDS)] = 1
+    """Of `auto`. With 3, every ratio has an interval."""
+    brief: bool = False
+    """Of `auto`. Only the largest size gets further rounds, and none to narrow an interval."""
     precision: Annotated[float, Field(gt=0, lt=1)] = DEFAULT_PRECISION
     """Times that differ by less than this share are ties. Changing it discards nothing."""
     paired: bool = True
     """Whether the settings of one problem take turns. If false, they run one after another."""
     once: bool = False
     """A single call with no warm-up, for long simulations."""
+    cold: bool = False
+    """The processor's caches are emptied before each call, outside the clock."""
     profile: bool = False
     """One more round of each correct point, untimed and under py-spy. It reruns no other."""
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
@@ -103,14 +113,21 @@ class SweepConfig(Keys):
         list[Annotated[dict[str, Any], AfterValidator(_named)]], BeforeValidator(as_list)
     ] = []
     """Points that match every value of an entry are left out."""
-    where: Annotated[
-        list[Annotated[Text, AfterValidator(_condition)]], BeforeValidator(as_list)
-    ] = []
+    where: Conditions = []
     """Conditions over the parameters, which every point meets."""
     settings: Texts | None = None
     """Parameters that say how a problem is run. Their values are ranked against each other."""
     size: Text | None = None
     """The parameter that sets the problem's size."""
+    minimize: Texts = []
+    """A column to rank by, in place of seconds. Several give the trade-off between them."""
+    maximize: Texts = []
+    limits: Conditions = []
+    """Conditions on any columns. A point beyond one is correct, but is never recommended."""
+    across: Texts = []
+    """Parameters, such as a seed or a file, over all of whose values one setting is chosen."""
+    predict: Annotated[list[dict[str, Any]], BeforeValidator(as_list), Field(max_length=20)] = []
+    """Runs that are too large to try, each by its sizes and its `cores`."""
     measure: Measure = Measure()
     tolerance: Annotated[float, Field(ge=0)] | None = None
     """The largest error of an `ok` point. Changing it reruns nothing."""
@@ -157,6 +174,16 @@ class SweepConfig(Keys):
     def strategy(self) -> type["Strategy"]:
         return cast(type["Strategy"], [*self._chosen(STRATEGIES), *STRATEGIES][0])
 
+    @property
+    def goal(self) -> Goal:
+        objectives = [Objective(name.strip()) for name in self.minimize]
+        objectives += [Objective(name.strip(), is_maximized=True) for name in self.maximize]
+        return Goal(
+            objectives=list(dict.fromkeys(objectives)) or [TIME],
+            limits=self.limits,
+            across=list(dict.fromkeys(self.across)),
+        )
+
     def own(self, keys: type[OwnKeys]) -> OwnKeys:
         """The same sweep, by the keys of one target or strategy."""
         assert isinstance(self, keys)
@@ -176,6 +203,10 @@ class ReportConfig(Keys):
         list[Annotated[Literal["svg", "pdf", "png"], AnyCase]], BeforeValidator(as_list)
     ] = ["svg"]
     """Of the figures as files. PDF and PNG are as wide as a journal's column."""
+    plot: Texts = []
+    """Columns to draw, for each sweep that has them."""
+    phases: Texts = []
+    """Columns that are parts of the time, to draw as stacked bars."""
 
 
 SweepName = Annotated[Text, Field(min_length=1, max_length=60)]

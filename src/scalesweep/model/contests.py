@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Self
 
 from scalesweep.model.points import Cell, Identity, Parameters, Point
 from scalesweep.model.rounds import AMONG_RIVALS, ONE_SLOW_CALL, PAUSES, TWO_MODES, Round
-from scalesweep.model.spaces import Space
+from scalesweep.model.spaces import Axis, Space
 from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Rules, Sweep
 from scalesweep.model.workspaces import HERE, Workspace
@@ -80,6 +82,18 @@ class Exploration:
     most_points: int
     cases: dict[str, Case] = field(default_factory=dict)
     """Those of its steps, by id."""
+    inputs: list[Axis] = field(default_factory=list)
+    """The axes of `across`. Each cell of its space that is chosen is measured on all of them."""
+
+    @cached_property
+    def whole_space(self) -> Space:
+        return replace(self.space, axes=[*self.space.axes, *self.inputs])
+
+    def on_each_input(self, cells: Iterable[Cell]) -> list[Cell]:
+        """Those that it does not have yet."""
+        ends = list(product(*(range(len(axis)) for axis in self.inputs)))
+        taken = {step.cell for step in self.state.steps}
+        return [cell + end for cell in cells for end in ends if cell + end not in taken]
 
     def with_steps(self, steps: Sequence[Step], new: Iterable[Case] = ()) -> Self:
         known = {case.id: case for case in reversed([*self.cases.values(), *new])}
@@ -112,7 +126,7 @@ class Contest:
     """Set if the strategy chooses its points. The cases are then those chosen so far."""
     is_a_smaller_size: bool = False
     """The sweep's verdict is about a larger one."""
-    across: Sweep | None = None
+    whole: Sweep | None = None
     """Set if it holds a whole sweep, for the ratios that are quoted between its problems."""
 
     def propose(self, history: "History") -> "Proposal | None":
@@ -225,6 +239,7 @@ class Why(StrEnum):
 
     CLOSE_CALL = "close call"
     QUOTED = "to be quoted"
+    PERCENTILE = "more calls, for a percentile"
     BUSY = "the machine was busy"
 
 

@@ -33,6 +33,7 @@ class Identity:
     paired: bool = False
     once: bool = False
     method: int = 1
+    cold: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

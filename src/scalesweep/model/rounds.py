@@ -60,6 +60,10 @@ class PairedRatio:
     def by(self, means: bool) -> float:
         return self.ratio if means == self.by_means else self.otherwise or self.ratio
 
+    def times(self, factor: float) -> "PairedRatio":
+        otherwise = self.otherwise and factor * self.otherwise
+        return replace(self, ratio=factor * self.ratio, otherwise=otherwise)
+
     def turned(self) -> "PairedRatio":
         return replace(self, ratio=1 / self.ratio, otherwise=self.otherwise and 1 / self.otherwise)
 
@@ -128,6 +132,8 @@ class Round(Measurement):
     hash_seed: str = ""
     reused_compiled: bool = False
     """It found code that an earlier round had compiled, so its compile time says nothing."""
+    calls_asked: int = 0
+    """How many single calls its sweep wanted, for a percentile."""
     attempt: int = 0
     """From 1, since a busy round is measured again. Zero in a store that did not count them."""
     rivals: dict[str, PairedRatio] = field(default_factory=dict)

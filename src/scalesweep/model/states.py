@@ -1,6 +1,6 @@
 """How far a strategy has come that chooses its next points from the earlier ones."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scalesweep.model.points import Cell, Parameters
 
@@ -24,6 +24,8 @@ class SearchState:
     """How many settings, values or revisions there are to choose from."""
     size_is_exact: bool = True
     steps: list[Step] = field(default_factory=list)
+    input_axes: int = 0
+    """How many of a cell's last places say which input of `across` it is for."""
     checkpoint: str = ""
     """The name of the file that remembers its steps."""
 
@@ -39,6 +41,29 @@ class SearchState:
     @property
     def ids_in_line(self) -> list[str]:
         return list(dict.fromkeys(key for ids in self.ids_by_place().values() for key in ids))
+
+    def ids_by_setting(self) -> dict[Cell, list[str]]:
+        """In the order of choice, each on its inputs."""
+        settings: dict[Cell, list[Step]] = {}
+        for step in self.steps:
+            settings.setdefault(step.cell[: len(step.cell) - self.input_axes], []).append(step)
+        return {
+            cell: [step.id for step in sorted(steps, key=lambda step: step.cell)]
+            for cell, steps in settings.items()
+        }
+
+    def sides_by_place(self) -> dict[int, list[list[str]]]:
+        """Along a line: the settings at each place, each on its inputs."""
+        places: dict[int, list[list[str]]] = {}
+        for cell, ids in sorted(self.ids_by_setting().items()):
+            places.setdefault(cell[0], []).append(ids)
+        return places
+
+    def by_input(self) -> list["SearchState"]:
+        inputs: dict[Cell, list[Step]] = {}
+        for step in self.steps:
+            inputs.setdefault(step.cell[len(step.cell) - self.input_axes :], []).append(step)
+        return [replace(self, steps=inputs[cell]) for cell in sorted(inputs)] or [self]
 
     def ids_by_place(self) -> dict[int, list[str]]:
         places: dict[int, list[str]] = {}

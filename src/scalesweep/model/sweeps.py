@@ -1,11 +1,13 @@
 """Sweeps, and the manifest that lists those of a results folder."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from scalesweep.model.answers import across_environments
+from scalesweep.model.goals import Goal
 from scalesweep.model.points import Parameters, Point
 from scalesweep.model.risks import Risk
 from scalesweep.model.rounds import FORMAT_VERSION
@@ -54,11 +56,19 @@ class Rules:
 
     rounds: RoundCount
     least_rounds: int = 1
-    """Of `auto`."""
+    is_brief: bool = False
+    """Both of `auto`. A brief race has further rounds only for close calls."""
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
+    goal: Goal = field(default_factory=Goal)
     limits: dict[str, float] = field(default_factory=dict)
-    """Bounds on metrics, which a point must meet to be ranked."""
+    """The study's bounds on metrics. A point beyond one is not ranked beside one that is within."""
+    trades_accuracy: bool = False
+    """Nor is it then ranked if none is within."""
+    units: dict[str, str] = field(default_factory=dict)
+    settings: list[str] = field(default_factory=list)
+    hardware: list[str] = field(default_factory=list)
+    """The swept parameters that are settings, and those of them that add cores."""
     reading: Reading | None = None
     screened: bool = False
     """Every point has a brief first round, and only the later ones decide the winner."""
@@ -79,6 +89,16 @@ class Rules:
 
     def read(self, problem: "RoundsById") -> "RoundsById":
         """Stored rounds as the sweep reads them. The plain setting's come first."""
+        if not self.goal.across:
+            return self._read_one_input(problem)
+        inputs: dict[str, dict[str, Sequence[Round]]] = {}
+        for key, rounds in problem.items():
+            name = self.goal.input_of(rounds[0].parameters) if rounds else ""
+            inputs.setdefault(name, {})[key] = rounds
+        read = ChainMap(*(dict(self._read_one_input(each)) for each in inputs.values()))
+        return {key: read[key] for key in problem}
+
+    def _read_one_input(self, problem: "RoundsById") -> "RoundsById":
         if self.reading:
             return self.reading.apply(problem, self.tolerance)
         if axis := self.environment:
@@ -97,12 +117,17 @@ class Sweep:
     axes: list[list[str]]
     """Each axis is one `grid` parameter, or all the `zip` parameters."""
     rounds: RoundCount
+    least_rounds: int = 1
+    is_brief: bool = False
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_inaccurate: bool = False
     profile: bool = False
     points: list[Point]
     states: list[SearchState] = field(default_factory=list)
+    goal: Goal = field(default_factory=Goal)
+    predict: list[Parameters] = field(default_factory=list)
+    is_cold: bool = False
     is_sparse: bool = False
     """Its grid has far more cells than it has points."""
 
@@ -145,6 +170,8 @@ class Presentation:
     title: str = ""
     labels: dict[str, str] = field(default_factory=dict)
     formats: list[str] = field(default_factory=lambda: ["svg"])
+    plot: list[str] = field(default_factory=list)
+    phases: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ConfigDict, with_config
 
+from scalesweep.model.goals import Goal, Objective
 from scalesweep.model.points import Identity, Point, TracedDependencies
 from scalesweep.model.rounds import Modes, PairedRatio, Round, Threads, Turn
 from scalesweep.model.states import SearchState, Step
@@ -66,6 +67,7 @@ stored_as(
     Identity,
     "code libraries machine seconds placement outputs env depends files processes_per_node paired "
     "once method",
+    added="cold",
 )
 
 # A round.
@@ -99,15 +101,18 @@ stored_as(
     "short_of_memory elements bytes_moved working_set_bytes operations metrics rates machine "
     "format_version id round study parameters identity timeout memory_gb default_memory started "
     "wall_seconds commit dirty heat rivals transcripts reading",
-    added="modes warnings hash_seed reused_compiled attempt is_a_quantity",
+    added="modes warnings hash_seed reused_compiled attempt is_a_quantity single_calls "
+    "single_call_count calls_asked",
     usage="effort",
     traced="footprint",
 )
 
 # The manifest.
+stored_as(Objective, "column is_maximized")
+stored_as(Goal, "objectives limits across")
 stored_as(Point, "id parameters rounds unmeasured")
 stored_as(Step, "cell id seconds")
-stored_as(SearchState, "held size size_is_exact steps", checkpoint="trail")
+stored_as(SearchState, "held size size_is_exact steps", added="input_axes", checkpoint="trail")
 stored_as(Roles, "threads layout platform processes number_type variant ranks")
 stored_as(
     Description,
@@ -117,7 +122,8 @@ stored_as(
 stored_as(
     Sweep,
     "name study axes rounds precision tolerance allow_inaccurate profile points is_sparse strategy",
+    added="least_rounds is_brief goal predict is_cold",
     states="courses",
 )
-stored_as(Presentation, "title labels formats")
+stored_as(Presentation, "title labels formats", added="plot phases")
 stored_as(Manifest, "format_version machine command sweeps calibration presentation unfinished_run")

@@ -65,6 +65,7 @@ class CaseMaker:
             paired=measure.paired,
             once=measure.once,
             method=METHOD_VERSION,
+            cold=measure.cold,
         )
         self.identity_digest = digest(self._identity)
         self._limits = Limits(

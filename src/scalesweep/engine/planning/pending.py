@@ -73,7 +73,7 @@ class _Survey:
             contest.strategy.key,
             contest.strategy,
             contest.is_a_smaller_size,
-            contest.across and [contest.across.axes, contest.across.study.size],
+            contest.whole and [contest.whole.axes, contest.whole.study.size],
             vars(contest.rules),
             self.retry,
         ]

@@ -10,11 +10,12 @@ from scalesweep.config.installed import require_installed
 from scalesweep.config.keys import Measure, SweepConfig
 from scalesweep.engine.planning.answers import Additions, Shape
 from scalesweep.engine.planning.expansion import count_points
+from scalesweep.engine.planning.goals import check_goal, targets_of
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, SweepPlan
 from scalesweep.model.environments import Recipe
 from scalesweep.model.sweeps import ENVIRONMENT, Description, Sweep
-from scalesweep.tables.columns import PREFIX
+from scalesweep.tables.values import PREFIX
 from scalesweep.wording import suggestion
 from scalesweep.worker.function.values import Quoted
 from scalesweep.worker.placeholders import fill_text
@@ -94,12 +95,21 @@ class SweepPlanner:
         given, measure, by_id = self.given, self.measure, dict[str, Case]()
         for case in cases:
             by_id.setdefault(case.id, case)
+        is_once_only = measure.once and measure.rounds == "auto"
+        goal, first = given.goal, next(iter(by_id.values()), None)
+        check_goal(given, study, first.point.parameters if first else ())
+        undeclared = [name for name in study.undeclared if name not in goal.across]
         sweep = Sweep(
             name=self.name,
-            study=replace(study, added=self.added),
+            study=replace(study, added=self.added, undeclared=undeclared),
+            goal=goal,
+            predict=targets_of(given, study, first.point.parameters if first else {}),
+            is_cold=measure.cold,
             strategy=strategy,
             axes=[axis for axis in [list(given.zip), *([key] for key in given.grid)] if axis],
-            rounds=1 if measure.once and measure.rounds == "auto" else measure.rounds,
+            rounds=measure.least_rounds if is_once_only else measure.rounds,
+            least_rounds=measure.least_rounds,
+            is_brief=measure.brief,
             precision=measure.precision,
             tolerance=given.tolerance,
             profile=measure.profile,
