@@ -82,6 +82,7 @@ def test_intervals_cover_as_claimed(rounds):
     assert 0.935 <= np.mean([ratio.low <= 1.5 <= ratio.high for ratio in ratios]) < 0.99
 
 
+@pytest.mark.system
 def test_false_alarms_are_held_over_all_points_and_a_slowdown_is_found():
     generator = np.random.default_rng(0)
 

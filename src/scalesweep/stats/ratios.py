@@ -11,14 +11,14 @@ from typing import Literal
 from scalesweep.model.risks import ENOUGH_ROUNDS, Risk
 from scalesweep.model.rounds import PairedRatio
 from scalesweep.stats.intervals import t_quantile
-from scalesweep.stats.times import Times, are_enough
+from scalesweep.stats.times import FAR_APART, Times, are_enough
 
 LEAST_SCATTER = 0.005
 """Rounds that agree better than this do so by luck."""
 USUAL_SCATTER = 0.015
 """Between processes. It only sets how much less a heat with unsteady turns weighs."""
-FAR_IN_TURNS, FAR_APART = 2.0, 3.0
-"""Factors past which a gap needs no second round, with steady turns and without."""
+FAR_IN_TURNS = 2.0
+"""The factor past which a gap needs no second round, with steady turns."""
 STEADY_TURNS = 8
 WIDEST_QUOTED = 1.28
 """From one end of an interval to the other. Rounded to three digits, that stays under 1.3."""
@@ -28,6 +28,7 @@ WIDEST_SHOWN = 100
 """From the ratio to either end."""
 DISAGREEING, DISAGREEING_ANYWAY = 1.1, 1.2
 """Between two times and their ratio: outside its interval, and wherever."""
+GOOD_EFFICIENCY = 0.7
 FRESH_ROUNDS = TIE_IN_A_SUITE = 2
 
 Outcome = Literal["faster", "slower", "same", "inconclusive"]
@@ -35,7 +36,7 @@ Outcome = Literal["faster", "slower", "same", "inconclusive"]
 
 @dataclass(frozen=True, kw_only=True)
 class Ratio:
-    """One time over another."""
+    """One time over another, or one cost over another."""
 
     value: float
     least: float
@@ -52,6 +53,10 @@ class Ratio:
     """Among so many tests, some interval is likely to miss by this much."""
     farthest: float = math.inf
     """The largest gap in any heat, as a factor, where that may settle a tie without an interval."""
+    is_exact: bool = False
+    """Both sides gave the same value each time."""
+    is_a_factor: bool = True
+    """False if a side is zero or negative. Only its outcome then means anything."""
 
     @property
     def low(self) -> float:
@@ -63,7 +68,8 @@ class Ratio:
 
     @property
     def is_fit_to_quote(self) -> bool:
-        return self.rounds >= ENOUGH_ROUNDS and self.high < WIDEST_QUOTED * self.low
+        is_narrow = self.rounds >= ENOUGH_ROUNDS and self.high < WIDEST_QUOTED * self.low
+        return is_narrow or self.is_exact
 
     def could_narrow_to(self, factor: float, rounds: int) -> bool:
         """Whether that many rounds may bring each end of its interval within a factor of it."""
@@ -75,6 +81,10 @@ class Ratio:
         return replace(
             self, value=factor * self.value, least=factor * self.least, most=factor * self.most
         )
+
+    def turned(self) -> "Ratio":
+        most = 1 / self.least if self.least else math.inf
+        return replace(self, value=1 / self.value, least=1 / self.most, most=most)
 
     def outcome(self, precision: float) -> Outcome:
         margin = 1 + precision
@@ -183,8 +193,8 @@ def _legs(one: Times, other: Times) -> tuple[list[_Leg], bool]:
 
 def _direct_paired_ratios(one: Times, other: Times) -> list[PairedRatio]:
     """A reference stores nothing, so each side may know of heats that the other does not."""
-    theirs = {heat: each.turned() for heat, each in other.paired_ratios.get(one.id, {}).items()}
-    by_heat = theirs | one.paired_ratios.get(other.id, {})
+    theirs = {heat: each.turned() for heat, each in other.beside(one).items()}
+    by_heat = theirs | one.beside(other)
     started = {found.heat: found.started for found in (*other.rounds, *one.rounds)}
     return [by_heat[heat] for heat in sorted(by_heat, key=started.__getitem__)]
 
@@ -200,7 +210,7 @@ def _shared_rival(one: Times, other: Times) -> tuple[list[PairedRatio], list[Pai
 
 def _alone(times: Times) -> _Leg:
     logs = list(map(math.log, times.of_each_round))
-    return _Leg(logs=logs, weights=[1.0] * len(logs), far=math.log(FAR_APART), busy=times.is_busy)
+    return _Leg(logs=logs, weights=[1.0] * len(logs), far=math.log(times.far), busy=times.is_busy)
 
 
 def _in_turns(paired_ratios: list[PairedRatio], by_means: bool) -> _Leg:

@@ -2,8 +2,9 @@
 
 import math
 import statistics
-from collections.abc import Sequence
-from itertools import combinations, pairwise
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, combinations, pairwise
 
 from scalesweep.model.rounds import GROWING, ONE_SLOW_CALL, PAUSES, TWO_MODES, UNEVEN, Modes
 
@@ -126,3 +127,19 @@ def flags(values: Sequence[float]) -> list[str]:
     if _grows(values):
         found.append(GROWING)
     return found
+
+
+MOST_KEPT_CALLS = 400
+
+
+def thinned(values: Sequence[float]) -> list[float]:
+    """In order. Of many, the middle one of each equal share stands for it."""
+    ordered, kept = sorted(values), min(len(values), MOST_KEPT_CALLS)
+    return [float(f"{ordered[(2 * k + 1) * len(values) // (2 * kept)]:.4g}") for k in range(kept)]
+
+
+def percentile(groups: Iterable[tuple[Sequence[float], int]], share: float) -> float:
+    """Of groups that were thinned, each with the count that it stands for."""
+    weighted = sorted((value, count / len(kept)) for kept, count in groups for value in kept)
+    totals = list(accumulate(weight for _, weight in weighted))
+    return weighted[bisect_left(totals, share * totals[-1] - 1e-9)][0]

@@ -15,7 +15,7 @@ from scalesweep.model.rounds import (
     Measurement,
     PairedRatio,
 )
-from scalesweep.stats.samples import flags, median_interval, two_modes, unevenness
+from scalesweep.stats.samples import flags, median_interval, thinned, two_modes, unevenness
 
 ENOUGH_CALM_TURNS = 8
 Found = TypeVar("Found", bound=Measurement)
@@ -106,8 +106,11 @@ class Timeline:
     def timed(self, found: Found) -> Found:
         counted = self.counted_samples
         low, high = median_interval(counted)
+        singles = counted if found.calls_per_sample == 1 else found.single_calls
         return replace(
             found,
+            single_calls=thinned(singles),
+            single_call_count=len(singles),
             seconds=statistics.median(counted),
             seconds_low=low,
             seconds_high=high,

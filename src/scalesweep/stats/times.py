@@ -12,7 +12,17 @@ TELLING_SAMPLES = 30
 """A round of fewer may miss uneven calls that another has seen."""
 
 
+FAR_APART = 3.0
+"""The factor past which a gap needs no second round, without steady turns."""
+
+
 class Times:
+    """Its subclasses stand for other costs than time, which are compared in the same way."""
+
+    far, factor = FAR_APART, 1.0
+    """That factor, and what a time must be multiplied by to be a cost."""
+    is_exact, is_positive = False, True
+
     def __init__(self, point_id: str, rounds: Sequence[Round], cores: int = 1) -> None:
         self.id, self.rounds, self.cores = point_id, rounds, cores
         calm = [found for found in rounds if BUSY not in found.flags]
@@ -45,6 +55,15 @@ class Times:
     def seconds(self) -> float:
         """What a call costs. Every sentence, figure and table gives this."""
         return statistics.median(self.of_each_round)
+
+    @property
+    def cost(self) -> float:
+        """To sort by. The lowest is the best."""
+        return self.seconds
+
+    def beside(self, other: "Times") -> dict[str, PairedRatio]:
+        """By heat, as far as its own rounds know."""
+        return self.paired_ratios.get(other.id, {})
 
 
 def are_enough(count: int, out_of: int) -> bool:
