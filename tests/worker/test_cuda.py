@@ -88,6 +88,7 @@ def test_the_platform_is_what_was_used_and_a_cpu_point_is_left_alone(on_a_stand_
     assert "work in the background" in misnamed.timing_flags
 
 
+@pytest.mark.system
 def test_each_rival_has_its_own_memory_and_a_heat_stays_within_the_device(on_a_stand_in):
     sweep = {"study": "any.py", "fixed": {"how": "nothing"}, "settings": ["megabytes"]}
     sizes = [310, 320, 330, 340]

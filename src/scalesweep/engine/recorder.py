@@ -179,6 +179,7 @@ def _as_round(found: Measurement, rival: Rival, heat: str) -> Round:
         heat=heat,
         hash_seed="" if HASH_SEED in case.identity.env else rival.hash_seed,
         reused_compiled=rival.reuses_compiled,
+        calls_asked=rival.calls_asked,
         attempt=request.replaces.attempt + 1 if request.replaces else 1,
         round=request.round,
         study=case.study,

@@ -39,6 +39,7 @@ class Order:
     outputs: str
     is_first: bool
     """Only a point's first round keeps its outputs and its answer."""
+    is_cold: bool = False
     is_profiled: bool = False
     on_cluster: bool = False
     """In a job of SLURM, where srun can reach its other nodes."""
@@ -122,6 +123,9 @@ class Samples(Message):
 @dataclass(frozen=True)
 class Finish(Message):
     """Check the last result, store what is kept of it, and end."""
+
+    single_calls: int = 0
+    """A kernel whose samples are batches first times so many calls one by one."""
 
 
 @dataclass(frozen=True)

@@ -156,6 +156,9 @@ class Report:
     first_call_seconds: float | None = None
     has_reset: bool = False
     calls_per_sample: int | None = None
+    single_calls: list[float] = field(default_factory=list)
+    """Seconds of calls that were timed one by one: in order of size, and thinned out if many."""
+    single_call_count: int = 0
     cpu_ratio: float | None = None
     usage: ResourceUsage | None = None
     flags: list[str] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """Measuring a proposal in heats: rivals are prepared one after another, then take turns."""
 
+import statistics
 import uuid
 from collections import Counter
 from collections.abc import Iterator
@@ -12,13 +13,14 @@ from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
 from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.heats.suspensions import Suspended
-from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, take_turns
+from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, gather_calls, take_turns
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
 from scalesweep.model.contests import Case, Proposal, Request
 from scalesweep.model.rounds import AMONG_RIVALS, Measurement, Round
 from scalesweep.model.sweeps import Rules
+from scalesweep.tables.limits import is_hopeless
 from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 ROUNDS_IN_A_ROW = 30
@@ -137,11 +139,21 @@ class _Heat:
             rules, generator = self._rules, self._heats.site.generator
             pace = IN_A_SUITE if rules.benchmarks > 1 else USUAL
             take_turns(self._seated, identity.seconds, rules.precision, generator, pace)
+            for rival in self._seated if rules.goal.least_calls else ():
+                self._gather_calls(rival)
         # Failures and references first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.request.is_reference)):
             if rival.ending is None:
                 rival.finish()
             self._settle(rival)
+
+    def _gather_calls(self, rival: Rival) -> None:
+        if rival.ending is None and not rival.request.is_reference:
+            goal, usual = self._rules.goal, statistics.median(rival.series.medians)
+            rival.calls_asked = goal.least_calls
+            # A program's own clock may show far less than the wall clock.
+            if (self._rules.reading and self._rules.reading.time) or not is_hopeless(goal, usual):
+                gather_calls(rival, goal.least_calls, rival.case.limits.timeout / 2)
 
     def _prepare(self, request: Request) -> None:
         if refusal := self._heats.recorder.refusal(request.case):

@@ -47,6 +47,8 @@ from scalesweep.worker.protocol import (
 from scalesweep.worker.report import Status
 
 POLL_SECONDS = 0.1
+SINGLE_CALLS = 1000
+"""Of a kernel that takes under a millisecond, if a percentile is asked for."""
 HASH_SEED = "PYTHONHASHSEED"
 
 
@@ -65,6 +67,7 @@ class Rival:
         self.crowded_out_by = 0
         """If it ended for want of what its rivals held: how many of them there were."""
         self.should_try_alone = False
+        self.calls_asked = 0
         self.wall_seconds = self.sample_seconds = 0.0
         self.peak_bytes = self.held_bytes = self.device_share = 0.0
         self.overwritten: set[str] = set()
@@ -140,7 +143,7 @@ class Rival:
                     rival._next_cpu = cpu
 
     def finish(self) -> None:
-        self._exchange(Finish())
+        self._exchange(Finish(SINGLE_CALLS if self.calls_asked else 0))
 
     def clashes(self) -> list["Rival"]:
         """The rivals that overwrite a file that this one overwrites too."""

@@ -35,6 +35,10 @@ class Series(Timeline):
         self.calls += samples.calls
         self.calm = [at for at, hit in enumerate(which_disturbed(self._disturbances)) if not hit]
 
+    @property
+    def is_batched(self) -> bool:
+        return any(each.calls > len(each.finished) for each in self._samples[:1])
+
     def keep(self, run: CommandRun) -> None:
         self._runs.append(run)
         self.kept_text += len(run.output) + sum(len(text or "") for text in run.files.values())

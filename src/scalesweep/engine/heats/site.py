@@ -27,6 +27,8 @@ class Site:
     on_cluster: bool = False
     terminal: TextIO | None = None
     """Where a progress bar may be drawn."""
+    is_quiet: bool = False
+    """It prints no lines, since its caller shows all the results."""
     must_stop: Callable[[], bool] = lambda: False
     """Asked between heats."""
     clock: Callable[[], float] = time.monotonic

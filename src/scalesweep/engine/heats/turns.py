@@ -92,6 +92,15 @@ def _watch_for_pauses(player: Player, budget: float) -> None:
         player.take_turn(budget / 10, lead_in=0)
 
 
+def gather_calls(player: Player, count: int, most_seconds: float) -> None:
+    """For a percentile. The samples of a quick kernel are batches, so it sees to that itself."""
+    series = player.series
+    while player.ending is None and not series.is_batched and len(series.counted_samples) < count:
+        if series.wall_seconds > most_seconds or series.kept_text > MOST_TEXT:
+            return
+        player.take_turn(2 * LONG_CALL, lead_in=0)
+
+
 def _play_cycles(
     players: Sequence[Player], budget: float, precision: float, generator: random.Random, pace: Pace
 ) -> None:

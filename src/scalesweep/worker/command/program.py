@@ -23,6 +23,8 @@ class Program:
     """No part of the id. They only say what to save from an output too long to keep whole."""
     before: str = ""
     after: str = ""
+    digest: bool = False
+    """Its standard output is replaced by a line with the size and a digest."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from scalesweep.interface import Skip
 from scalesweep.worker import host
-from scalesweep.worker.background import ENDING, LONGEST_WAIT, adopt_orphans
+from scalesweep.worker.background import ENDING, LONGEST_WAIT
+from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.launching import Launcher
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once
@@ -48,6 +49,7 @@ class CommandWorker(Worker):
         self._runs: list[Ended] = []
         self._counted = Counter[str]()
         self._last_output, self._peak_bytes = "", 0.0
+        self._evict: Evictor | None = None
 
     def measure(self) -> None:
         try:
@@ -66,6 +68,7 @@ class CommandWorker(Worker):
     def _set_up(self) -> list[int]:
         order, allocation = self.order, self._allocation
         cpus = host.take_cpus(allocation.cores_per_node, order.placement, 0, 1)
+        self._evict = Evictor(cpus) if order.is_cold else None
         self._environment |= HostLibraries().environment(order, allocation.threads, self.scratch)
         variables = self._environment | order.env
         path = fill_text(variables.get("PATH", ""), self._values)
@@ -88,7 +91,6 @@ class CommandWorker(Worker):
     def _take_turns(self, cpus: list[int]) -> Report:
         self.tell(Phase("running"))
         self.tell(Ready(cpus=cpus, sample_seconds=0, peak_bytes=0, device_share=0))
-        adopt_orphans()
         first_seconds, left_running = None, []
         while isinstance(self.channel.receive(), TakeTurn):
             run, ended = self._run()
@@ -133,10 +135,8 @@ class CommandWorker(Worker):
     def _run_once(self, launch: list[str] | None) -> tuple[Ran, Ended]:
         values = self._values if launch is None else self._values | {LAUNCH: launch}
         self.counters.start()
-        run, ended = run_once(self._program, values, self._environment, self.scratch)
-        # Linux counts the memory of this process, from which the shell starts, as the program's.
-        if ended.peak_bytes > host.process_memory_mb("VmHWM") * 1e6:
-            self._peak_bytes = max(self._peak_bytes, ended.peak_bytes)
+        run, ended = run_once(self._program, values, self._environment, self.scratch, self._evict)
+        self._peak_bytes = max(self._peak_bytes, ended.peak_bytes)
         self._last_output = run.output
         return run, ended
 

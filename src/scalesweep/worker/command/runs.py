@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
+from scalesweep.worker.cold import Evictor
+from scalesweep.worker.command.digests import summary_of, tail_of
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
 from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text, run_script
 from scalesweep.worker.placeholders import Values, fill_line, fill_text
@@ -23,17 +25,25 @@ _CLOCK_STEP = 0.02
 
 
 def run_once(
-    program: Program, values: Values, environment: Mapping[str, str], folder: Path
+    program: Program,
+    values: Values,
+    environment: Mapping[str, str],
+    folder: Path,
+    evict: Evictor | None,
 ) -> tuple[Ran, Ended]:
     scratch = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
     try:
-        return _run_in(scratch, program, {**values, SCRATCH: str(scratch)}, environment)
+        return _run_in(scratch, program, {**values, SCRATCH: str(scratch)}, environment, evict)
     finally:  # If it has filled the disk, the round's own files need the room.
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _run_in(
-    scratch: Path, program: Program, values: Values, environment: Mapping[str, str]
+    scratch: Path,
+    program: Program,
+    values: Values,
+    environment: Mapping[str, str],
+    evict: Evictor | None,
 ) -> tuple[Ran, Ended]:
     folder = scratch.parent
     for name, text in program.templates.items():
@@ -44,11 +54,18 @@ def _run_in(
     variables = {**environment, **own}
     _run_untimed("before", fill_line(program.before, values), variables, folder)
     before = {name: _settled_time(path) for name, path in paths.items()}
-    with _live_output(folder) as output:
+    if evict:
+        evict()
+    with (
+        _live_output(folder) as output,
+        tempfile.TemporaryFile() if program.digest else nullcontext(output) as standard,
+    ):
         background = Background()
-        ended = run_script(fill_line(program.command, values), variables, output)
+        ended = run_script(fill_line(program.command, values), variables, standard, output)
         background_seconds = background.wait(LONGEST_WAIT)
         printed = kept_text(output, program.patterns)
+        if program.digest:
+            printed = tail_of(standard) + printed if ended.code else printed + summary_of(standard)
     full = next(filter(_is_full, [str(scratch), tempfile.gettempdir()]), None)
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
     with suppress(Failed) if ended.code or full else nullcontext():  # The first failure says more.
@@ -75,7 +92,7 @@ def _is_full(folder: Path | str) -> bool:
 def _run_untimed(key: str, line: str, variables: Mapping[str, str], folder: Path) -> None:
     if line:
         with _live_output(folder) as output:
-            if code := run_script(line, variables, output).code:
+            if code := run_script(line, variables, output, output).code:
                 raise Failed(f"{key}: exit code {code}. {ending(kept_text(output, []))}")
 
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from scalesweep.worker.background import adopt_orphans
+
 if TYPE_CHECKING:
     import resource  # Windows lacks it, and reading results imports this module.
 
@@ -20,7 +22,12 @@ KEPT_BYTES = 500_000
 GAP = "[left out]\n"
 MOST_OUTPUT = 4e9
 # The clock starts once the shell is up, so that the shell's own start is no part of the time.
-_WAIT_FOR_THE_WORD = "echo >&0; read -r _; exec </dev/null; "
+_WAIT_FOR_THE_WORD = "echo $$ >&0; read -r _; exec </dev/null; "
+# With a socket for its input, bash would read ~/.bashrc, as it does under ssh.
+_BASH = ("bash", "--norc", "-c")
+# Linux counts the memory of the process that starts a program as that program's. So a small one
+# starts the shell and is then killed, which hands the shell to this process.
+_AS_A_CHILD = '"$@"; exit'
 _COLOURS = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|\(B)")
 
 
@@ -40,34 +47,39 @@ class Ended:
     """Of its largest process."""
 
 
-def run_script(script: str, environment: Mapping[str, str], output: IO[bytes]) -> Ended:
+def run_script(
+    script: str, environment: Mapping[str, str], output: IO[bytes], errors: IO[bytes]
+) -> Ended:
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            shell = subprocess.Popen(
-                # With a socket for its input, bash would read ~/.bashrc, as it does under ssh.
-                ["bash", "--norc", "-c", _WAIT_FOR_THE_WORD + script],
+            adopt_orphans()
+            parent = subprocess.Popen(
+                [*_BASH, _AS_A_CHILD, "bash", *_BASH, _WAIT_FOR_THE_WORD + script],
                 stdin=theirs.fileno(),
                 stdout=output,
-                stderr=output,
+                stderr=errors,
                 env=environment,
             )
-        ours.recv(1)
-        signal.signal(signal.SIGALRM, lambda *_: _refuse_a_flood(output))
+        if said := ours.recv(32):  # Or a syntax error has ended it.
+            parent.kill()
+            parent.wait()
+        shell = int(said or parent.pid)
+        signal.signal(signal.SIGALRM, lambda *_: _refuse_a_flood(output, errors))
         signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
-        waited_before, started = _run_queue_wait(shell.pid), time.perf_counter()
-        with suppress(OSError):  # A syntax error has ended it.
+        waited_before, started = _run_queue_wait(shell), time.perf_counter()
+        with suppress(OSError):
             ours.send(b"\n")
         try:
-            os.waitid(os.P_PID, shell.pid, os.WEXITED | os.WNOWAIT)
+            os.waitid(os.P_PID, shell, os.WEXITED | os.WNOWAIT)
             wall_seconds = time.perf_counter() - started
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-    waited = _run_queue_wait(shell.pid) - waited_before
-    _, status, usage = os.wait4(shell.pid, 0)
-    shell.returncode = os.waitstatus_to_exitcode(status)
+    waited = _run_queue_wait(shell) - waited_before
+    _, status, usage = os.wait4(shell, 0)
+    parent.returncode = os.waitstatus_to_exitcode(status)
     return Ended(
-        code=shell.returncode,
+        code=parent.returncode,
         wall_seconds=wall_seconds,
         usage=usage,
         wait_seconds=waited,
@@ -75,8 +87,8 @@ def run_script(script: str, environment: Mapping[str, str], output: IO[bytes]) -
     )
 
 
-def _refuse_a_flood(output: IO[bytes]) -> None:
-    if os.fstat(output.fileno()).st_size > MOST_OUTPUT:
+def _refuse_a_flood(*outputs: IO[bytes]) -> None:
+    if any(os.fstat(each.fileno()).st_size > MOST_OUTPUT for each in outputs):
         raise Failed(f"It printed more than {MOST_OUTPUT / 1e9:g} GB, the limit.")
 
 

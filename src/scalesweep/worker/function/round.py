@@ -38,6 +38,7 @@ from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
 from scalesweep.worker.protocol import (
     Channel,
     DiskFailure,
+    Finish,
     Order,
     Overwrites,
     Phase,
@@ -179,11 +180,16 @@ class FunctionWorker(Worker):
         """Returns the last call's result."""
         self.tell(Phase("timing"))
         children_before = _children_peak_mb()
+        evictor = None
+        if self.order.is_cold:
+            from scalesweep.worker.cold import Evictor
+
+            evictor = Evictor(self.found.machine.cpus_used)
         gc.collect()
         host.reset_peak_memory()
         on_cpu = self.order.allocation.platform == "cpu"
         find_drain = (lambda: None) if on_cpu else accelerators.find_drain
-        sampler = Sampler(trial, self.team, find_drain=find_drain)
+        sampler = Sampler(trial, self.team, find_drain=find_drain, evict=evictor)
         caches = Caches(within_reach(trial.run))
         once = self.order.once
         if not once:
@@ -198,7 +204,7 @@ class FunctionWorker(Worker):
             self._files.pause()
         self.counters.start()
         self.tell(self._ready(sampler))
-        leaves_work = self._answer_turns(sampler)
+        leaves_work, calls_wanted = self._answer_turns(sampler)
         usage = replace(
             sampler.usage,
             compile_seconds=self._compilations.seconds() - compiled_before,
@@ -207,7 +213,8 @@ class FunctionWorker(Worker):
         )
         self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
-        (peak_mb,) = self.team.largest([max(host.process_memory_mb("VmHWM"), children_mb)])
+        own_mb = host.process_memory_mb("VmHWM") - (evictor.megabytes if evictor else 0)
+        (peak_mb,) = self.team.largest([max(own_mb, children_mb)])
         self._note_compiling(trial, sampler, compiled_before)
         if filled_at_first and not caches.filled():
             self._note_a_cache(sampler)
@@ -221,13 +228,14 @@ class FunctionWorker(Worker):
             cpu_ratio=sampler.cpu_ratio if math.isfinite(sampler.cpu_ratio) else None,
             peak_memory_mb=peak_mb,
         )
+        self.found = replace(self.found, single_calls=sampler.single_calls(calls_wanted))
         self.found = accelerators.with_its_device(self.found, self.order, trial.device)
         self.note_machine(self.found.machine)
         self._own_seconds = sampler.own_seconds
         return sampler.result
 
-    def _answer_turns(self, sampler: Sampler) -> bool:
-        """Whether they left work running. A pool's threads start only once, and never end."""
+    def _answer_turns(self, sampler: Sampler) -> tuple[bool, int]:
+        """Whether they left work running, and how many single calls are still wanted."""
         once, waits = self.order.once, list[float]()
         while isinstance(command := self.channel.receive(), TakeTurn):
             # Cores differ in speed, and only on the same one do turns cancel that.
@@ -238,9 +246,10 @@ class FunctionWorker(Worker):
             on_the_gpu = min(ENDING, accelerators.seconds_until_idle())
             waits.append(max(on_the_gpu, background.wait(LONGEST_WAIT if once else ENDING)))
             self.tell(samples)
-        if once:
-            return any(ENDING <= wait < LONGEST_WAIT for wait in waits)
-        return sum(wait >= ENDING for wait in waits) > max(2, len(waits) / 2)
+        if once:  # A pool's threads start only once, and never end.
+            return any(ENDING <= wait < LONGEST_WAIT for wait in waits), 0
+        calls_wanted = command.single_calls if isinstance(command, Finish) else 0
+        return sum(wait >= ENDING for wait in waits) > max(2, len(waits) / 2), calls_wanted
 
     def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
         order = self.order

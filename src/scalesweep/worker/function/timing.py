@@ -37,7 +37,9 @@ class Sampler:
         team: Team,
         clock: Callable[[], float] = time.perf_counter,
         find_drain: Callable[[], Drain | None] = lambda: None,
+        evict: Callable[[], None] | None = None,
     ) -> None:
+        self._evict = evict
         self._run, self._wait = trial.run, trial.wait
         self._trial, self._team, self._clock = trial, team, clock
         self._find_drain, self._drain = find_drain, find_drain()
@@ -96,6 +98,13 @@ class Sampler:
             calls=len(taken) * self.calls_per_sample,
         )
 
+    def single_calls(self, count: int) -> list[float]:
+        """Of a kernel whose samples are batches. Any other's samples are single calls already."""
+        batch, self.calls_per_sample = self.calls_per_sample, 1
+        times = [self._sample().finished for _ in range(count if batch > 1 else 0)]
+        self.calls_per_sample = batch
+        return times
+
     def _first_call(self) -> _Sample:
         """It shows whether the kernel forks, and how its result must be waited for."""
         forked: list[bool] = []
@@ -127,7 +136,7 @@ class Sampler:
     def _sample(self) -> _Sample:
         run, wait, clock, trial = self._run, self._wait, self._clock, self._trial
         # With nothing to do between calls, the clock is read once for all of them.
-        if wait or trial.reset or trial.seconds:
+        if wait or trial.reset or trial.seconds or self._evict:
             groups, repeats = self.calls_per_sample, range(1)
         else:
             groups, repeats = 1, range(self.calls_per_sample)
@@ -138,6 +147,9 @@ class Sampler:
             result = self.result = None  # Two results alive would double the peak memory.
             if trial.reset:
                 self._reset(trial.reset)
+            if self._evict:
+                self._evict()
+                self._team.barrier()
             self._tally.add_this_process(-1)
             outer_started = clock()
             started = clock()
