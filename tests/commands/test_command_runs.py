@@ -1,5 +1,6 @@
 """Commands, run by the real workflow."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -7,6 +8,8 @@ import shutil
 import pytest
 import yaml
 
+import scalesweep
+from scalesweep.engine.heats.processes import adopting_orphans
 from scalesweep.worker.command.shell import run_script
 from support import ROOT, leftovers, require
 
@@ -63,6 +66,7 @@ def test_a_program_is_built_once_ranked_by_its_clock_and_read_anew_without_a_run
     assert summary["message"][3].endswith("bind = close on 1")
 
 
+@pytest.mark.system
 def test_each_way_for_a_command_to_fail(project):
     require(shutil.which("cc"), "needs a C compiler")
     project.write("broken.c", "int main(void) { return missing; }")
@@ -141,7 +145,7 @@ def test_init_for_a_command_gives_a_verdict(project):
     project.configure(config["sweeps"], measure={"seconds": 0.01, "rounds": 1})
     project.run(cores=2, report=True)
     assert set(project.summary()["status"]) == {"ok"}
-    assert "The fastest correct setting is flags=-O3" in project.output
+    assert "heat flags=-O3" in " ".join(project.output.split())
     assert "Compilers: cc" in (project.folder / "results/report.html").read_text()
 
 
@@ -165,5 +169,53 @@ def test_the_examples(project):
 def test_a_users_bashrc_is_not_read(tmp_path):
     (tmp_path / ".bashrc").write_text("export CHANGED=yes")
     with (tmp_path / "output").open("wb") as output:
-        run_script("echo ${CHANGED:-no}", {"HOME": str(tmp_path), "PATH": os.defpath}, output)
+        variables = {"HOME": str(tmp_path), "PATH": os.defpath}
+        with adopting_orphans():
+            run_script("echo ${CHANGED:-no}", variables, output, output)
     assert (tmp_path / "output").read_text() == "no\n"
+
+
+def test_lines_by_name_are_variants_and_each_has_its_own_id(project):
+    lines = {"007": "echo {word}; echo a >> log", "b": "echo other; echo b >> log"}
+    sweep = {"command": lines, "before": {"b": "echo before >> log"}, "fixed": {"word": "hi"}}
+    sweep |= {"read": {"said": r"(\w+)"}, "measure": {"once": True, "least_rounds": 2}}
+    project.configure({"s": sweep}, measure={})
+    project.run()
+    table = scalesweep.load(project.folder / "results")
+    assert table[["variant", "said"]].values.tolist() == [["007", "hi"], ["b", "other"]]
+    assert sorted((project.folder / "log").read_text().split()) == [*"aabb", "before", "before"]
+
+    lines["b"] = "echo changed"
+    project.configure({"s": sweep}, measure={})
+    assert len(project.run()) == 2
+    assert project.summary()["id"][0] == table["id"][0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"grid": {"variant": ["slwo"]}}, "Did you mean 'slow'"),
+        ({"before": {"slwo": "true"}}, "before: no command is called 'slwo'"),
+        ({"command": {"a": " "}}, "the line of 'a' is empty"),
+        ({"command": {"launch": None}}, "Quote a line that starts with {"),
+    ],
+)
+def test_a_name_without_a_line_is_refused(project, keys, words):
+    project.configure({"s": {"command": {"slow": "true"}} | keys})
+    project.run(succeeds=False)
+    assert words in project.output
+
+
+def test_a_digest_stands_for_standard_output_and_a_small_program_shows_its_memory(project):
+    zeros = "head -c 3000000 /dev/zero"
+    lines = {"a": zeros, "b": f"{zeros}; echo noise >&2", "c": f"{zeros} | tr '\\0' x"}
+    lines["d"] = "echo last words; exit 3"
+    project.configure({"s": {"command": lines, "digest": True, "agree": "output_digest"}})
+    stores = project.run()
+    summary = project.summary()
+    assert summary["status"].tolist() == ["ok", "ok", "inaccurate", "error"]
+    assert summary["output_bytes"][0] == 3e6
+    assert summary["output_digest"][0][7:] == hashlib.sha256(bytes(3000000)).hexdigest()[:16]
+    assert summary["message"][3].endswith("last words")
+    assert 0.5 < summary["peak_memory_mb"][0] < 8
+    assert max(store.stat().st_size for store in stores) < 50_000

@@ -15,6 +15,7 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Request
 from scalesweep.model.rounds import RoundsById
 from scalesweep.model.spaces import Rows
+from scalesweep.model.transcripts import Transcript
 from scalesweep.model.workspaces import Workspace
 
 USUAL_MEMORY_GB = 4
@@ -90,8 +91,20 @@ class Reading(ABC):
     """The values that make its answer."""
     digest: str
 
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]: ...
+
     @abstractmethod
     def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById: ...
+
+    @abstractmethod
+    def in_each_run(self, column: str, transcript: Transcript) -> list[float]:
+        """Empty unless every run gives a number for it."""
+
+    @abstractmethod
+    def as_seconds(self, value: object) -> float:
+        """Of a value that is a duration, or else NaN."""
 
 
 class Target(ABC):

@@ -4,19 +4,10 @@ import re
 from contextlib import suppress
 
 from scalesweep.numerals import printed_float
+from scalesweep.wording import SECONDS_IN
 
 Value = int | float | str
 
-_UNITS = {
-    1e-9: "ns nsec nsecs nanosecond nanoseconds",
-    1e-6: "us µs μs usec usecs microsecond microseconds",
-    1e-3: "ms msec msecs millisecond milliseconds",
-    1: "s sec secs second seconds",
-    60: "m min mins minute minutes",
-    3600: "h hr hrs hour hours",
-    86400: "d day days",
-}
-SECONDS = {name: seconds for seconds, names in _UNITS.items() for name in names.split()}
 
 _GROUPED = re.compile(
     r"[-+−]?[1-9]\d{0,2}(?P<mark>[,.'’ \u00a0\u202f])\d{3}((?P=mark)\d{3})*(?!(?P=mark))([.,]\d+)?"
@@ -66,14 +57,14 @@ def duration_in(unit: float, text: str) -> Value:
     bare = text.rstrip(",;.").lower()
     if clock := _CLOCK.fullmatch(bare):
         amounts = (float(part.replace(",", ".")) for part in clock.groups("0"))
-        return sum(a * SECONDS[name] for a, name in zip(amounts, "dhms", strict=True)) / unit
+        return sum(a * SECONDS_IN[name] for a, name in zip(amounts, "dhms", strict=True)) / unit
     if not bare or _AMOUNT_AND_UNIT.sub("", bare):
         return text
     seconds, larger = 0.0, float("inf")
     for digits, name in _AMOUNT_AND_UNIT.findall(bare):
         if isinstance(amount := typed(digits), Ambiguous):
             return Ambiguous(text)
-        if isinstance(amount, str) or not SECONDS.get(name, larger) < larger:
+        if isinstance(amount, str) or not SECONDS_IN.get(name, larger) < larger:
             return text
-        seconds, larger = seconds + amount * SECONDS[name], SECONDS[name]
+        seconds, larger = seconds + amount * SECONDS_IN[name], SECONDS_IN[name]
     return seconds / unit

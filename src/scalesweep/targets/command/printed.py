@@ -9,7 +9,8 @@ from typing import Literal
 
 from scalesweep.model.transcripts import CommandRun
 from scalesweep.store.names import stored_as
-from scalesweep.targets.command.numbers import SECONDS, Ambiguous, Value
+from scalesweep.targets.command.numbers import Ambiguous, Value
+from scalesweep.wording import SECONDS_IN
 from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending
 
 Take = Literal["first", "last", "all", "sum", "min", "max", "median"]
@@ -103,6 +104,6 @@ def unit_left_out(pattern: Pattern, run: CommandRun, seconds_per_unit: float) ->
     for match in list(re.finditer(pattern.regex, text, re.MULTILINE))[-1:]:
         end = match.end(match.lastindex or 0)
         following = _UNIT.match(text, end)
-        if following and SECONDS.get(following[1], seconds_per_unit) != seconds_per_unit:
+        if following and SECONDS_IN.get(following[1], seconds_per_unit) != seconds_per_unit:
             return following[1]
     return ""

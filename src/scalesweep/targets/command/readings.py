@@ -15,7 +15,7 @@ from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
 from scalesweep.model.transcripts import Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
-from scalesweep.tables.columns import PREFIX
+from scalesweep.tables.values import PREFIX
 from scalesweep.targets.base import Reading
 from scalesweep.targets.command.numbers import Ambiguous, Value, duration_in, typed
 from scalesweep.targets.command.printed import (
@@ -23,6 +23,7 @@ from scalesweep.targets.command.printed import (
     Pattern,
     Printed,
     Unreadable,
+    as_number,
     matches,
     own_time,
     taken,
@@ -44,6 +45,23 @@ class OutputReading(Reading):
     patterns: dict[str, Pattern]
     seconds_per_unit: float
     require: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.patterns, *([WALL_SECONDS] if self.time else [])]
+
+    def in_each_run(self, column: str, transcript: Transcript) -> list[float]:
+        if column not in self.patterns:
+            return [run.wall_seconds for run in transcript.runs if column == WALL_SECONDS]
+        parse = partial(duration_in, self.seconds_per_unit) if column == self.time else typed
+        with suppress(Unreadable):
+            found = (taken(column, self.patterns[column], run, parse) for run in transcript.runs)
+            return [as_number(column, _as_one(values)) for values in found]
+        return []
+
+    def as_seconds(self, value: object) -> float:
+        amount = duration_in(self.seconds_per_unit, str(value))
+        return math.nan if isinstance(amount, str) else amount * self.seconds_per_unit
 
     def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById:
         reader = _Reader(self, tolerance)

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Mapping
 from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.store.digests import digest
-from scalesweep.targets.command.keys import CommandSweep
-from scalesweep.targets.command.numbers import SECONDS
+from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandSweep, ReadFrom
 from scalesweep.targets.command.printed import Pattern
 from scalesweep.targets.command.readings import OutputReading
-from scalesweep.wording import suggestion
+from scalesweep.wording import SECONDS_IN, suggestion
+from scalesweep.worker.command.digests import SUMMARY_PATTERNS
 from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH
 from scalesweep.worker.placeholders import names_in
 
@@ -20,6 +20,9 @@ _AWK = ("print", "next", "exit", "getline")
 
 
 def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReading:
+    if sweep.digest:
+        ours = {name: ReadFrom(pattern=pattern) for name, pattern in SUMMARY_PATTERNS.items()}
+        sweep = sweep.model_copy(update={"read": ours | sweep.read})
     for name, source in sweep.read.items():
         if not name.isidentifier() or name in parameters:
             raise ConfigError(f"read: '{name}' must be one word that is no parameter's name.")
@@ -46,11 +49,23 @@ def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReadin
     return OutputReading(
         patterns=patterns,
         time=sweep.time,
-        seconds_per_unit=SECONDS[sweep.time_unit],
+        seconds_per_unit=SECONDS_IN[sweep.time_unit],
         require=sweep.require,
         agree=sweep.agree,
         digest=digest([patterns, sweep.time, sweep.require, sweep.agree])[:12],
     )
+
+
+def check_variants(sweep: CommandSweep) -> None:
+    known = list(sweep.command) if isinstance(sweep.command, dict) else []
+    for key in AT_EACH_RUN:
+        lines = getattr(sweep, key)
+        for name, line in lines.items() if isinstance(lines, dict) else ():
+            if name not in known:
+                hint = suggestion(name, known) if known else "Give 'command' its lines by name."
+                raise ConfigError(f"{key}: no command is called '{name}'. {hint}")
+            if key == "command" and not line.strip():
+                raise ConfigError(f"command: the line of '{name}' is empty.")
 
 
 def _check_condition(condition: str, known: list[str]) -> None:
@@ -71,8 +86,8 @@ def check_placeholders(
     parameters: Collection[str],
     ours: Iterable[str],
 ) -> None:
-    at_a_run = {"command": sweep.command} | {f"env: {k}": text for k, text in sweep.env.items()}
-    at_a_run |= {"before": sweep.before, "after": sweep.after}
+    at_a_run = {key: "\n".join(sweep.lines_of(key)) for key in AT_EACH_RUN}
+    at_a_run |= {f"env: {name}": text for name, text in sweep.env.items()}
     at_a_run |= {f"templates: {name}": text for name, text in templates.items()}
     at_a_run |= {f"read: {name}": source.file or "" for name, source in sweep.read.items()}
     texts = at_a_run | {"build": sweep.build, "launcher": sweep.launcher or ""}
@@ -81,7 +96,9 @@ def check_placeholders(
         _refuse_near_misses(key, text, [*parameters, *own])
     used = set(ours).union(*map(names_in, texts.values()))
     used |= {name for condition in sweep.require for name in conditions.names_used(condition)}
-    if LAUNCH in names_in(sweep.command):
+    if isinstance(sweep.command, dict):
+        used.add(VARIANT)
+    if LAUNCH in sweep.names_in("command"):
         used.add("ranks")
     elif sweep.launcher is not None:
         raise ConfigError("'launcher' says what {launch} stands for, but the command has none.")
@@ -112,7 +129,7 @@ def _check_folders(
         raise ConfigError("{out} is the build's folder, but there is no 'build'. Use {scratch}.")
     for name in sorted({SCRATCH, LAUNCH} & names_in(sweep.build)):
         raise ConfigError(f"build: {{{name}}} belongs to a run. A build writes to {{out}}.")
-    if LAUNCH in names_in(sweep.before) | names_in(sweep.after):
+    if LAUNCH in sweep.names_in("before", "after"):
         raise ConfigError("{launch} belongs in the command, and not in 'before' or 'after'.")
     if templates and SCRATCH not in used:
         example = f"{{scratch}}/{next(iter(templates))}"

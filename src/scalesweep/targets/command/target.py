@@ -28,9 +28,9 @@ from scalesweep.store.names import stored_as
 from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.command.builds import Build
-from scalesweep.targets.command.keys import CommandKeys, CommandSweep
+from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandKeys, CommandSweep
 from scalesweep.targets.command.readings import OutputReading
-from scalesweep.targets.command.refusals import check_placeholders, reading_of
+from scalesweep.targets.command.refusals import check_placeholders, check_variants, reading_of
 from scalesweep.targets.command.task import CommandTask
 from scalesweep.wording import assignments, suggestion
 from scalesweep.worker.allocation import Roles
@@ -53,7 +53,7 @@ _BUILD_VARIABLE = re.compile(
 )
 
 
-stored_as(Program, "command launcher env templates files patterns", added="before after")
+stored_as(Program, "command launcher env templates files patterns", added="before after digest")
 
 
 class Command(Target):
@@ -65,7 +65,7 @@ class Command(Target):
         sweep = self._sweep = cast(CommandSweep, planner.given)
         self._digest_of, self._cores = snapshot.input_digest, planner.cores
         given = [*sweep.fixed, *sweep.zip, *sweep.grid]
-        has_ranks = "ranks" in given or LAUNCH in names_in(sweep.command)
+        has_ranks = "ranks" in given or LAUNCH in sweep.names_in("command")
         self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
         for name in self._names:
             if name in RESERVED_COLUMNS or not re.fullmatch(r"\w+", name):
@@ -73,17 +73,18 @@ class Command(Target):
                     f"the parameter '{name}' must be one word that is no result column's name."
                 )
         self._reading = reading_of(sweep, self._names)
-        self._program = Program(
-            command=sweep.command,
-            before=sweep.before,
-            after=sweep.after,
+        check_variants(sweep)
+        self._shared = Program(
+            command="",
+            digest=sweep.digest,
             launcher=sweep.launcher,
             env=sweep.env,
             templates={name: _template(name, file) for name, file in sweep.templates.items()},
             files=sorted({source.file for source in sweep.read.values() if source.file}),
             patterns=[source.pattern for source in sweep.read.values()],
         )
-        check_placeholders(sweep, self._program.templates, self._names, planner.added.values())
+        self._program = cache(self._program_of)
+        check_placeholders(sweep, self._shared.templates, self._names, planner.added.values())
         self._which, self._named = cache(shutil.which), cache(sources_among)
         self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
         self._environment = snapshot.workspace.environment
@@ -101,11 +102,18 @@ class Command(Target):
     @classmethod
     def lines(cls, sweep: SweepConfig) -> list[str]:
         keys = sweep.own(CommandKeys)
-        return [keys.build, keys.command, *filter(None, [keys.before, keys.after])]
+        return [keys.build, *(line for key in AT_EACH_RUN for line in keys.lines_of(key) if line)]
 
     @property
     def code(self) -> str:
-        return digest([self._sweep.build, replace(self._program, patterns=[])])
+        return self._code(self._program(""))
+
+    def _code(self, program: Program) -> str:
+        return digest([self._sweep.build, replace(program, patterns=[])])
+
+    def _program_of(self, variant: str) -> Program:
+        command, before, after = (self._sweep.line_for(key, variant) for key in AT_EACH_RUN)
+        return replace(self._shared, command=command, before=before, after=after)
 
     def libraries(self, answer: Answer) -> dict[str, str]:
         """Nobody sees which of an environment's packages it uses, so all count."""
@@ -126,8 +134,15 @@ class Command(Target):
 
     def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
         build, sources = self._build(found.parameters, depends)
-        files = {"programs": self._programs(found.parameters), "build": [*sources.values()]}
-        return Needs(task=CommandTask(self._program, build), files=files, inputs=sources)
+        has_its_own_line = isinstance(self._sweep.command, dict)
+        program = self._program(found.parameters[VARIANT] if has_its_own_line else "")
+        programs = self._programs(program.command, found.parameters)
+        return Needs(
+            task=CommandTask(program, build),
+            files={"programs": programs, "build": [*sources.values()]},
+            inputs=sources,
+            code=self._code(program) if has_its_own_line else "",
+        )
 
     def _checked(self, shape: Shape) -> Shape:
         grid, zipped = shape.grid, shape.zip
@@ -153,6 +168,10 @@ class Command(Target):
                 return _count(given)
             if isinstance(given, dict):
                 raise ValueError("expected one value or a list")
+            if name == VARIANT and isinstance(lines := self._sweep.command, dict):
+                if str(given) not in lines:
+                    raise ValueError(f"no such command. {suggestion(given, lines).rstrip('.')}")
+                return str(given)
             if self._is_split(name):
                 shlex.split(as_text(given))
             return guess(given)
@@ -192,7 +211,8 @@ class Command(Target):
             size=sweep.size,
             approximations=[],
             limits={},
-            units={sweep.time: sweep.time_unit} if sweep.time else {},
+            units={name: source.unit for name, source in sweep.read.items() if source.unit}
+            | ({sweep.time: sweep.time_unit} if sweep.time else {}),
             given=dict.fromkeys([*sweep.fixed, *sweep.zip, *sweep.grid]),
             reading=self._reading,
         )
@@ -202,10 +222,10 @@ class Command(Target):
             hint = suggestion(name, self._names)
             raise ConfigError(f"'{key}' names '{name}', which is no parameter. {hint}")
 
-    def _programs(self, values: Parameters) -> list[str]:
+    def _programs(self, line: str, values: Parameters) -> list[str]:
         """The digests of those that are found on the PATH. A round records the others itself."""
         path = fill_text(self._variables.get("PATH", ""), values)
-        words = [word for word in words_of(self._sweep.command, values) if word[:1].isalpha()]
+        words = [word for word in words_of(line, values) if word[:1].isalpha()]
         found = (self._which(word, path=path) for word in words if "/" not in word)
         files = [Path(file) for file in found if file and os.access(file, os.R_OK)]
         return [self._digest_of(file) + _virtual_environment_of(file) for file in files]
