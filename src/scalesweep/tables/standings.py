@@ -1,6 +1,6 @@
 """The verdicts within one contest. A race and the report both go by these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,8 +9,10 @@ from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import Round, status_of
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.quantities import is_a_quantity
-from scalesweep.stats.ratios import SAME_TIME, Ratio, time_ratio
+from scalesweep.stats.ratios import SAME_TIME, Outcome, Ratio
 from scalesweep.stats.times import Times
+from scalesweep.tables.costs import Total, cost_ratio, costs_of, has_a_value
+from scalesweep.tables.limits import misses_of
 from scalesweep.worker.allocation import Allocation, Roles
 from scalesweep.worker.report import Status
 
@@ -22,7 +24,7 @@ _VERDICTS: Mapping[str, Verdict] = {"same": "tied", "slower": "slower"}
 class Standing:
     verdict: Verdict
     relative: Ratio
-    """Its time over the best's."""
+    """Its cost over the best's."""
     is_finalist: bool = True
     """False for a point that a search measured only once."""
     leads: bool = False
@@ -33,15 +35,22 @@ class Standing:
         return self.verdict == "undecided" and self.is_finalist and not self.leads
 
 
-def is_ranked(rounds: Sequence[Round], rules: Rules) -> bool:
-    """Correct in every round, and within the study's limits in every round."""
-    if not rounds or is_a_quantity(rounds) or status_of(rounds, rules.tolerance)[0] != Status.OK:
-        return False
-    return all(
-        isinstance(value := found.metrics.get(name), int | float) and value <= most
-        for found in rounds
-        for name, most in rules.limits.items()
-    )
+def is_correct(rounds: Sequence[Round], rules: Rules) -> bool:
+    return bool(rounds) and status_of(rounds, rules.tolerance)[0] == Status.OK
+
+
+def ranked_among(problem: Iterable[Times], rules: Rules) -> list[Times]:
+    """Those of one problem that are correct, within the limits, and have each objective's value.
+
+    If nothing was swept to meet the study's limits and none does, all are ranked, and marked.
+    """
+    correct = [t for t in problem if is_correct(t.rounds, rules) and not is_a_quantity(t.rounds)]
+    valued = [t for t in correct if all(has_a_value(t, each) for each in rules.goal.objectives)]
+    misses = {times: misses_of(times, rules, correct) for times in valued}
+    within = [times for times in valued if not misses[times]]
+    if within or rules.trades_accuracy:
+        return within
+    return [times for times in valued if all(miss.is_the_studys for miss in misses[times])]
 
 
 def times_of(point_id: str, allocation: Allocation, rounds: Sequence[Round]) -> Times:
@@ -50,21 +59,29 @@ def times_of(point_id: str, allocation: Allocation, rounds: Sequence[Round]) -> 
 
 
 def standings(ranked: Sequence[Times], rules: Rules) -> dict[str, Standing]:
-    """By id. Among points that are as fast as the leader, the best has the fewest cores."""
+    """By id, from their costs. Among those that tie with the leader, the best has fewest cores."""
     if not ranked:
         return {}
     leader, ratios = _leader(ranked, rules)
     as_fast = [times for times in ranked if _may_be_a_tie(ratios[times.id], rules.precision)]
-    best = min(as_fast, key=lambda times: (times.cores, ratios[times.id].value))
+    best = min(as_fast, key=lambda t: (t.cores, ratios[t.id].value, t.rounds[0].seconds))
+    if rules.goal.is_a_trade_off and not isinstance(leader, Total):
+        best = min(as_fast, key=lambda t: (ratios[t.id].value, _by_all_objectives(t, rules)))
     if best is not leader:
         ratios = _ratios_to(best, ranked, rules)
     found = {
-        key: Standing(_VERDICTS.get(ratio.outcome(rules.precision), "undecided"), ratio)
+        key: Standing(_VERDICTS.get(strict_outcome(ratio, rules.precision), "undecided"), ratio)
         for key, ratio in ratios.items()
     }
     busy = [times.id for times in ranked if times.is_busy and times is not best]
     found |= {key: Standing("undecided", ratios[key]) for key in busy}
     return found | {best.id: Standing("undecided" if busy else "best", ratios[best.id], leads=True)}
+
+
+def _by_all_objectives(costs: Times, rules: Rules) -> list[float]:
+    """Among equals by the first, this puts the best on the front."""
+    times = Times(costs.id, costs.rounds, costs.cores)
+    return [costs_of(times, each, rules).cost for each in rules.goal.objectives]
 
 
 def plainest(points: Sequence[Point], roles: Roles, plain: Parameters) -> Point:
@@ -92,14 +109,19 @@ def yardstick(table: Mapping[str, Standing], plain: str, precision: float) -> st
     return min(rivals, key=behind, default=None)
 
 
+def strict_outcome(ratio: Ratio, precision: float) -> Outcome:
+    """Exact values, such as the sizes of two files, tie only if they are equal."""
+    return ratio.outcome(0 if ratio.is_exact else precision)
+
+
 def _may_be_a_tie(ratio: Ratio, precision: float) -> bool:
     """More cores must earn their place: a small gain that is not yet shown does not count."""
-    return ratio.outcome(precision) != "slower" and ratio.value <= 1 + 2 * precision
+    return strict_outcome(ratio, precision) != "slower" and ratio.value <= 1 + 2 * precision
 
 
 def _leader(ranked: Sequence[Times], rules: Rules) -> tuple[Times, dict[str, Ratio]]:
     """Starts from the shortest time, which may be luck, and moves to whoever beat it in turns."""
-    leader, tried = min(ranked, key=lambda times: times.seconds), set()
+    leader, tried = min(ranked, key=lambda times: times.cost), set()
     while True:
         ratios = _ratios_to(leader, ranked, rules)
         tried.add(leader.id)
@@ -112,6 +134,6 @@ def _leader(ranked: Sequence[Times], rules: Rules) -> tuple[Times, dict[str, Rat
 def _ratios_to(base: Times, ranked: Sequence[Times], rules: Rules) -> dict[str, Ratio]:
     itself = replace(SAME_TIME, rounds=len(base.rounds))
     return {
-        times.id: itself if times is base else time_ratio(times, base, rules.risk)
+        times.id: itself if times is base else cost_ratio(times, base, rules.risk)
         for times in ranked
     }
