@@ -7,7 +7,6 @@ import numpy as np
 
 from scalesweep.model.rounds import judge
 from scalesweep.model.sweeps import Manifest
-from scalesweep.store.datasets import open_point
 from scalesweep.store.format import CALIBRATION, store_name
 from scalesweep.store.rounds import read_round
 from scalesweep.tables.results import PointResult
@@ -49,6 +48,8 @@ class Share:
 
 
 def read_ceilings(manifest: Manifest, results: Path) -> list[Ceilings]:
+    from scalesweep.store.datasets import open_point
+
     names = [name for name in Ceilings.__dataclass_fields__ if name != "hardware"]
     machines = []
     for point in manifest.calibration:

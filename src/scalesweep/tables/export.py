@@ -2,32 +2,23 @@
 
 import csv
 import io
+import json
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from scalesweep.store.unfinished import latest_manifest
-from scalesweep.tables.columns import (
-    ADDED,
-    DETAIL,
-    LEADING,
-    MEASURED,
-    PREFIX,
-    RESERVED_COLUMNS,
-    Column,
-)
+from scalesweep.tables.columns import ADDED, DETAIL, LEADING, MAIN, RESERVED_COLUMNS, Column
 from scalesweep.tables.table import SweepTable, build_tables
+from scalesweep.tables.values import PREFIX
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
     import xarray as xr
-
-_UNITS_BY_ENDING = {"seconds": "s", "seconds_low": "s", "seconds_high": "s", "_mb": "MB"}
 
 
 def added_columns(tables: list[SweepTable]) -> dict[str, Column]:
@@ -41,7 +32,7 @@ def added_columns(tables: list[SweepTable]) -> dict[str, Column]:
 
 def as_rows(tables: list[SweepTable]) -> list[dict[str, Any]]:
     """The results as users get them, by the columns of summary.csv."""
-    ours = {each.name: each for each in (*LEADING, *MEASURED, *DETAIL)} | added_columns(tables)
+    ours = {each.name: each for each in (*LEADING, *MAIN, *DETAIL)} | added_columns(tables)
     return [
         {name: column.value(result, table) for name, column in ours.items()}
         | result.values
@@ -60,12 +51,18 @@ def metric_columns(table: SweepTable) -> list[str]:
     return [metric_column(table, name) for name in names]
 
 
-def _columns(tables: list[SweepTable]) -> list[str]:
+def column_names(tables: list[SweepTable]) -> list[str]:
     parameters = [name for table in tables for name in table.parameters]
     metrics = [name for table in tables for name in metric_columns(table)]
-    leading, measured, detail = ([c.name for c in part] for part in (LEADING, MEASURED, DETAIL))
+    leading, measured, detail = ([c.name for c in part] for part in (LEADING, MAIN, DETAIL))
     ordered = [*leading, *parameters, *measured, *metrics, *detail, *added_columns(tables)]
     return list(dict.fromkeys(ordered))
+
+
+def records(tables: list[SweepTable]) -> list[dict[str, Any]]:
+    """Each row with all the columns, in their order."""
+    names = column_names(tables)
+    return [{name: row.get(name, math.nan) for name in names} for row in as_rows(tables)]
 
 
 def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
@@ -73,12 +70,11 @@ def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
     import pandas as pd
 
     tables = build_tables(latest_manifest(Path(results)), Path(results))
-    return pd.DataFrame(as_rows(tables), columns=_columns(tables))
+    return pd.DataFrame(as_rows(tables), columns=column_names(tables))
 
 
 def summary_csv(tables: list[SweepTable]) -> str:
-    names = _columns(tables)
-    return csv_text([names, *([row.get(name) for name in names] for row in as_rows(tables))])
+    return csv_text([column_names(tables), *(row.values() for row in records(tables))])
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
@@ -94,12 +90,23 @@ def _cell(value: Any) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def unit_of(table: SweepTable, name: str) -> str:
-    usual = (unit for ending, unit in _UNITS_BY_ENDING.items() if name.endswith(ending))
-    return table.sweep.study.units.get(name) or next(usual, "")
+def strict_json(value: Any) -> str:
+    return json.dumps(_without_nan(value), indent=1, ensure_ascii=False)
 
 
-def _array(values: list[Any]) -> np.ndarray:
+def _without_nan(value: Any) -> Any:
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _array(values: list[Any]) -> "np.ndarray":
+    import numpy as np
+
     numeric = all(isinstance(value, int | float) for value in values)
     array = np.array(values) if numeric else np.array([], object)
     return array if array.dtype != object else np.array([_text(value) for value in values], str)
@@ -131,7 +138,7 @@ class _Frame:
         keys = [tuple(row[name] for name in names) for row in rows]
         positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
         for name, values in zip(names, zip(*positions, strict=True), strict=True):
-            self.coords[name] = (dim, _array(list(values)), {"units": unit_of(table, name)})
+            self.coords[name] = (dim, _array(list(values)), {"units": table.unit_of(name)})
         self.sizes[dim] = len(positions)
         self.places.append([positions[key] for key in keys])
 
@@ -141,9 +148,10 @@ def sweep_dataset(table: SweepTable) -> "xr.Dataset":
 
     A sparse sweep has one dimension, along its points.
     """
+    import numpy as np
     import xarray as xr
 
-    rows, columns, frame = as_rows([table]), _columns([table]), _Frame()
+    rows, columns, frame = as_rows([table]), column_names([table]), _Frame()
     for axis in [table.sweep.swept] if table.sweep.is_sparse else table.sweep.axes:
         dim = "point" if table.sweep.is_sparse else "_".join(axis)
         while [dim] != axis and dim in columns:
@@ -166,7 +174,7 @@ def sweep_dataset(table: SweepTable) -> "xr.Dataset":
             variables[_variable_name(name, [*variables, *columns, *dims])] = (
                 dims,
                 cells,
-                {"units": unit_of(table, name)},
+                {"units": table.unit_of(name)},
             )
     attributes = {
         "sweep": table.sweep.name,

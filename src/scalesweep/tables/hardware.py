@@ -9,7 +9,7 @@ from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import SAME_TIME, Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import elements, size_name
-from scalesweep.tables.table import SweepTable, grouped, seconds
+from scalesweep.tables.table import SweepTable, grouped
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,14 @@ def calm_groups(table: SweepTable, *varied: str) -> Iterator[list[PointResult]]:
 def series(table: SweepTable, resource: Resource) -> Iterator[list[PointResult]]:
     """Points that differ in that hardware alone: the fastest at each count, in order."""
     for results in calm_groups(table, *resource.parameters):
-        if len(line := fastest_by_count(results, resource)) > 1:
+        if len(line := fastest_by_count(table, results, resource)) > 1:
             yield line
 
 
-def fastest_by_count(results: list[PointResult], resource: Resource) -> list[PointResult]:
-    best = {resource.count(r): r for r in sorted(results, key=seconds, reverse=True)}
+def fastest_by_count(
+    table: SweepTable, results: list[PointResult], resource: Resource
+) -> list[PointResult]:
+    best = {resource.count(r): r for r in sorted(results, key=table.for_scaling.cost, reverse=True)}
     return [best[count] for count in sorted(best)]
 
 
@@ -94,7 +96,16 @@ def weak_series(table: SweepTable, resource: Resource) -> Iterator[WeakSeries]:
 
 
 def gain(table: SweepTable, base: PointResult, result: PointResult) -> Ratio:
-    return SAME_TIME if result is base else table.ratio(base, result)
+    return SAME_TIME if result is base else table.for_scaling.ratio(base, result)
+
+
+def weak_efficiency(
+    table: SweepTable, base: PointResult, result: PointResult, growth: float
+) -> Ratio:
+    """A time should stay as it is, and a rate should grow with the hardware."""
+    return gain(table, base, result).times(
+        1 / growth if table.for_scaling.objective.is_maximized else 1
+    )
 
 
 @lru_cache(maxsize=1)  # Each of a sweep's tables and figures asks.
@@ -104,13 +115,13 @@ def speedups(table: SweepTable) -> dict[PointResult, Speedup]:
     if (resource := cores(table)) is None:
         return found
     for results in calm_groups(table, *resource.parameters):
-        base = fastest_by_count(results, resource)[0]
+        base = fastest_by_count(table, results, resource)[0]
         for result in results if len(results) > 1 else ():
             ratio = gain(table, base, result)
             found[result] = Speedup(ratio.value, ratio.value * base.cores / result.cores, ratio)
     for weak in weak_series(table, resource):
-        base = fastest_by_count(weak.results, resource)[0]
+        base = fastest_by_count(table, weak.results, resource)[0]
         for result in weak.results:
-            ratio = gain(table, base, result)
+            ratio = weak_efficiency(table, base, result, result.cores / base.cores)
             found[result] = Speedup(ratio.value * result.cores / base.cores, ratio.value, ratio)
     return found

@@ -1,10 +1,10 @@
-"""One sweep as several machines measured it."""
+"""One sweep as several machines measured it, or with cold and with warm caches."""
 
 from dataclasses import dataclass, replace
 
-from scalesweep.tables.columns import PREFIX
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
+from scalesweep.tables.values import PREFIX
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,8 @@ class Gathered:
     """One for each machine. Settings are ranked within these."""
     whole: SweepTable
     """For figures and tables. Of several parts, its first axis is the machine."""
+    warm: SweepTable | None = None
+    """For a cold sweep: the warm one that has most of its points."""
 
 
 def gather(tables: list[SweepTable]) -> list[Gathered]:
@@ -29,19 +31,34 @@ def gather(tables: list[SweepTable]) -> list[Gathered]:
         title = parts[0].sweep.name
         if several_machines and (len(parts) == 1 or title in (each.title for each in found)):
             title += f" on {', '.join(part.machine for part in parts)}"
-        found.append(Gathered(title, parts, _joined(parts) if parts[1:] else parts[0]))
+        if parts[1:]:
+            found.append(Gathered(title, parts, joined({t.machine: t for t in parts}, "machine")))
+        else:
+            found.append(Gathered(title, parts, parts[0], _warm_twin(parts[0], tables)))
     return found
 
 
-def _joined(parts: list[SweepTable]) -> SweepTable:
-    first = parts[0]
-    axis = PREFIX + "machine" if "machine" in first.parameters else "machine"
+def _warm_twin(cold: SweepTable, tables: list[SweepTable]) -> SweepTable | None:
+    def points(table: SweepTable) -> set[str]:
+        what = [table.machine, table.sweep.study.name]
+        return {repr([what, sorted(result.values.items())]) for result in table.timed}
 
-    def on(machine: str, result: PointResult) -> PointResult:
-        parameters = {axis: machine} | result.point.parameters
+    if not cold.sweep.is_cold:
+        return None
+    shared = {t: len(points(t) & points(cold)) for t in tables if not t.sweep.is_cold}
+    return max((t for t in shared if shared[t]), key=shared.__getitem__, default=None)
+
+
+def joined(named: dict[str, SweepTable], axis: str) -> SweepTable:
+    """Their names become the values of a new first axis."""
+    first, *_ = parts = list(named.values())
+    axis = PREFIX + axis if axis in first.parameters else axis
+
+    def on(name: str, result: PointResult) -> PointResult:
+        parameters = {axis: name} | result.point.parameters
         return replace(result, point=replace(result.point, parameters=parameters))
 
-    problems = [[on(part.machine, r) for r in each] for part in parts for each in part.problems]
+    problems = [[on(name, r) for r in each] for name in named for each in named[name].problems]
     results = [result for problem in problems for result in problem]
     unswept = [name for name in first.parameters if name not in first.sweep.swept]
     differing = [name for name in unswept if len({result[name] for result in results}) > 1]

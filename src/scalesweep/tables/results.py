@@ -2,9 +2,8 @@
 
 import json
 import math
-import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,10 +19,14 @@ from scalesweep.model.rounds import (
     UNEVEN,
     Round,
 )
+from scalesweep.model.sweeps import Rules
 from scalesweep.stats.intervals import across_rounds
 from scalesweep.stats.samples import keeps_rising
 from scalesweep.stats.times import Times
+from scalesweep.tables.costs import costs_of, has_a_value
+from scalesweep.tables.limits import Miss
 from scalesweep.tables.standings import Standing, times_of
+from scalesweep.tables.values import metric_over, typical, worst
 from scalesweep.wording import label
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.report import SLOW_FIRST_CALL, Machine, Metric, Status
@@ -50,6 +53,9 @@ class PointResult:
     """Its first round only chose it for a search's final, and may have been lucky."""
     status: Status
     message: str
+    rules: Rules
+    misses: Sequence[Miss] = ()
+    """The limits that it is beyond."""
     standing: Standing | None = None
     """None where it is not ranked."""
     seconds: float = math.nan
@@ -103,6 +109,15 @@ class PointResult:
     def times(self) -> Times:
         return times_of(self.id, self.allocation, self.timed_rounds)
 
+    @cached_property
+    def costs(self) -> Times:
+        """By its sweep's first objective. Only for one that `has_a_cost`."""
+        return costs_of(self.times, self.rules.goal.objective, self.rules)
+
+    @property
+    def has_a_cost(self) -> bool:
+        return self.is_timed and has_a_value(self.times, self.rules.goal.objective)
+
     @property
     def median_seconds(self) -> float:
         return typical(found.seconds for found in self.times.counted)
@@ -133,6 +148,7 @@ def with_times(result: PointResult, tolerance: float | None) -> PointResult:
     rounds, times = result.rounds, result.times
     low, high = _interval(times)
     rates = {name: amount / times.seconds for name, amount in rounds[0].rates.items()}
+    names = dict.fromkeys(name for found in rounds for name in found.metrics)
     return replace(
         result,
         seconds=times.seconds,
@@ -144,7 +160,7 @@ def with_times(result: PointResult, tolerance: float | None) -> PointResult:
         error=worst([found.error for found in rounds]),
         error_tolerance=typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
         flags=frozenset(_flags(times)),
-        metrics={**rates, **_metrics(rounds)},
+        metrics=rates | {name: metric_over(rounds, name) for name in names},
     )
 
 
@@ -176,30 +192,6 @@ def _flags(times: Times) -> set[str]:
     if max(times.of_each_round) > NOISY_ROUNDS * min(times.of_each_round):
         flags.add("noisy")
     return flags | {BUSY} if times.is_busy else flags
-
-
-def _metrics(rounds: Sequence[Round]) -> dict[str, Metric]:
-    """The median of a number that varies from round to round, and else the first value."""
-    metrics = {}
-    for name in dict.fromkeys(name for found in rounds for name in found.metrics):
-        values = [found.metrics[name] for found in rounds if name in found.metrics]
-        numbers = [value for value in values if isinstance(value, int | float)]
-        if len(set(numbers)) < 2:
-            metrics[name] = values[0]
-        else:
-            metrics[name] = (
-                math.nan if any(map(math.isnan, numbers)) else statistics.median(numbers)
-            )
-    return metrics
-
-
-def typical(values: Iterable[float | None]) -> float:
-    return statistics.median([value for value in values if value is not None] or [math.nan])
-
-
-def worst(values: Iterable[float | None]) -> float:
-    known = [value for value in values if value is not None]
-    return math.nan if any(map(math.isnan, known)) else max(known, default=math.nan)
 
 
 def _hardware(machine: Machine) -> str:

@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 
-from scalesweep.stats.ratios import Ratio
+from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
 from scalesweep.tables.hardware import (
     Resource,
     fastest_by_count,
     gain,
     resources,
     series,
+    weak_efficiency,
     weak_series,
 )
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-
-GOOD_EFFICIENCY = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +23,7 @@ class ScalingSeries:
     noun: str
     counts: list[int]
     ratios: list[Ratio]
-    """The first time over each."""
+    """The first cost over each. In weak scaling, that is the efficiency."""
     power: int = 0
     """In weak scaling, the work is taken to be the size to this power."""
 
@@ -53,7 +52,9 @@ def strong_scaling(table: SweepTable) -> list[ScalingSeries]:
 
 def weak_scaling(table: SweepTable) -> list[ScalingSeries]:
     return [
-        _measured(table, resource, fastest_by_count(weak.results, resource), weak.held, weak.power)
+        _measured(
+            table, resource, fastest_by_count(table, weak.results, resource), weak.held, weak.power
+        )
         for resource in resources(table)
         for weak in weak_series(table, resource)
     ]
@@ -62,11 +63,17 @@ def weak_scaling(table: SweepTable) -> list[ScalingSeries]:
 def _measured(
     table: SweepTable, resource: Resource, line: list[PointResult], held: list[str], power: int = 0
 ) -> ScalingSeries:
+    counts = [resource.count(result) for result in line]
     return ScalingSeries(
         results=line,
         held=held,
         noun=resource.noun,
-        counts=[resource.count(result) for result in line],
-        ratios=[gain(table, line[0], result) for result in line],
+        counts=counts,
+        ratios=[
+            weak_efficiency(table, line[0], result, count / counts[0])
+            if power
+            else gain(table, line[0], result)
+            for result, count in zip(line, counts, strict=True)
+        ],
         power=power,
     )

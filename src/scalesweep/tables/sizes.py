@@ -6,7 +6,8 @@ from typing import Any
 
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.settings import may_be_the_size
-from scalesweep.tables.table import SweepTable, is_number
+from scalesweep.tables.table import SweepTable
+from scalesweep.tables.values import is_number
 
 
 def magnitude(result: PointResult, name: str) -> float:

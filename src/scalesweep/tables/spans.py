@@ -6,7 +6,7 @@ from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.stats.ratios import FAR_IN_TURNS
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude, size_name
-from scalesweep.tables.table import SweepTable, seconds
+from scalesweep.tables.table import SweepTable
 
 MOST_CONTENDERS = 6
 """Among points that take alike, a new one is the extreme whenever the last has had more rounds."""
@@ -23,7 +23,7 @@ class Span:
 
 def span(table: SweepTable) -> Span | None:
     """Where size varies with something else, that is compared at the largest size."""
-    size, results = size_name(table), table.ok
+    size, results = size_name(table), [r for r in table.ok if r.has_a_cost]
     if not results or any(problem[1:] for problem in table.problems):
         return None
     if size:
@@ -32,11 +32,11 @@ def span(table: SweepTable) -> Span | None:
         if len(largest) == 1:
             return _over_sizes(table, results)
         results = largest
-    return Span(*_extremes(results), [size] if size else [])
+    return Span(*_extremes(table, results), [size] if size else [])
 
 
 def _over_sizes(table: SweepTable, results: list[PointResult]) -> Span:
-    ends, (fastest, slowest) = (results[0], results[-1]), _extremes(results)
+    ends, (fastest, slowest) = (results[0], results[-1]), _extremes(table, results)
     has_a_dip = all(end is not fastest and table.is_faster(fastest, end) for end in ends)
     has_a_peak = all(end is not slowest and table.is_faster(end, slowest) for end in ends)
     if has_a_dip or has_a_peak:
@@ -44,11 +44,11 @@ def _over_sizes(table: SweepTable, results: list[PointResult]) -> Span:
     return Span(*ends, held=[])
 
 
-def _extremes(results: list[PointResult]) -> tuple[PointResult, PointResult]:
+def _extremes(table: SweepTable, results: list[PointResult]) -> tuple[PointResult, PointResult]:
     known = [result.seconds for result in results if len(result.rounds) >= ENOUGH_ROUNDS]
-    if len(known) >= MOST_CONTENDERS:
+    if len(known) >= MOST_CONTENDERS and table.objective.is_time:
         low, high = min(known) / FAR_IN_TURNS, max(known) * FAR_IN_TURNS
         results = [
             r for r in results if len(r.rounds) >= ENOUGH_ROUNDS or not low < r.seconds < high
         ]
-    return min(results, key=seconds), max(reversed(results), key=seconds)
+    return min(results, key=table.cost), max(reversed(results), key=table.cost)

@@ -1,26 +1,35 @@
 """A sweep's results, read from its stores. No output array is read."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from scalesweep.model.goals import TIME, Objective
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import BUSY, Round, status_of
 from scalesweep.model.sweeps import Manifest, Rules, Sweep
-from scalesweep.stats.ratios import Ratio, time_ratio
+from scalesweep.stats.ratios import Ratio
+from scalesweep.stats.times import Times
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
+from scalesweep.tables.costs import cost_ratio
+from scalesweep.tables.limits import misses_of
+from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult, with_times
 from scalesweep.tables.settings import inferred_settings
+from scalesweep.tables.standings import strict_outcome
 from scalesweep.tables.warnings import with_warnings
 from scalesweep.wording import label
 from scalesweep.worker.allocation import Roles
 from scalesweep.worker.report import Status
 
+_UNITS_BY_ENDING = {
+    **dict.fromkeys(["seconds", "seconds_low", "seconds_high"], "s"),
+    **{"_mb": "MB", "output_bytes": "B", "_per_second": "1/s"},
+}
 Values = dict[str, Any]
 """Some of a point's parameters, each as one table cell."""
 
@@ -76,7 +85,9 @@ class SweepTable:
         return {" with ".join(axis): axis for axis in axes if axis}
 
     def limits_for(self, results: list[PointResult]) -> dict[str, float]:
-        return self.sweep.rules([result.point for result in results]).limits
+        """The study's, where these results trade accuracy for time."""
+        rules = self.sweep.rules([result.point for result in results])
+        return self.sweep.study.limits if rules.trades_accuracy else {}
 
     def others(self, *varied: str | None) -> list[str]:
         return [name for name in self.varying if name not in varied]
@@ -98,13 +109,70 @@ class SweepTable:
         """Correct, and measured while the machine was not busy. Only these show how time scales."""
         return [result for result in self.ok if BUSY not in result.flags]
 
+    @cached_property
+    def groups(self) -> list[list[list[PointResult]]]:
+        """The problems for which one setting is chosen: those that differ only in `across`."""
+        across = self.sweep.goal.across
+        if not across:
+            return [[problem] for problem in self.problems]
+        by_first = {problem[0]: problem for problem in self.problems}
+        return [list(map(by_first.__getitem__, g)) for g in grouped(by_first, self.group_names)]
+
+    @property
+    def group_names(self) -> list[str]:
+        return [name for name in self.problem_names if name not in self.sweep.goal.across]
+
+    def unit_of(self, column: str) -> str:
+        return unit_of(self.sweep, column)
+
+    def quantity(self, column: str) -> Quantity:
+        is_maximized = Objective(column, True) in self.sweep.goal.objectives
+        return Quantity(column, is_maximized, self.unit_of(column))
+
+    @cached_property
+    def objectives(self) -> list[Quantity]:
+        return [self.quantity(each.column) for each in self.sweep.goal.objectives]
+
+    @property
+    def objective(self) -> Quantity:
+        return self.objectives[0]
+
+    @cached_property
+    def by_time(self) -> "SweepTable":
+        """For what is said of time, whatever the sweep ranks by. The standings stay as they are."""
+        goal = replace(self.sweep.goal, objectives=[TIME])
+        return (
+            self if self.objective.is_time else replace(self, sweep=replace(self.sweep, goal=goal))
+        )
+
+    @cached_property
+    def for_scaling(self) -> "SweepTable":
+        """By its objective if that is a speed, and else by time."""
+        can_scale = self.objective.scales and all(self.objective.of(r) > 0 for r in self.ok)
+        return self if can_scale else self.by_time
+
+    @cached_property
+    def rules(self) -> Rules:
+        return self.sweep.rules()
+
+    def costs(self, result: PointResult) -> Times:
+        return result.times if self.objective.is_time else result.costs
+
+    def cost(self, result: PointResult) -> float:
+        return self.costs(result).cost
+
     def ratio(self, one: PointResult, other: PointResult) -> Ratio:
-        """The time of one over that of the other."""
-        return time_ratio(one.times, other.times, self.sweep.rules().risk)
+        """The cost of one over that of the other."""
+        return cost_ratio(self.costs(one), self.costs(other), self.rules.risk)
 
     def is_faster(self, one: PointResult, other: PointResult) -> bool:
-        """Beyond noise, and by more than the sweep's precision."""
-        return self.ratio(one, other).outcome(self.sweep.precision) == "faster"
+        """Or else better by the objective: beyond noise, and by more than the sweep's precision."""
+        return strict_outcome(self.ratio(one, other), self.sweep.precision) == "faster"
+
+
+def unit_of(sweep: Sweep, column: str) -> str:
+    usual = (unit for ending, unit in _UNITS_BY_ENDING.items() if column.endswith(ending))
+    return sweep.study.units.get(column) or next(usual, "")
 
 
 def grouped(points: Iterable[Named], names: Sequence[str]) -> list[list[Named]]:
@@ -120,10 +188,6 @@ def values_of(point: _ByName, names: Iterable[str]) -> Values:
 
 def seconds(result: PointResult) -> float:
     return result.seconds
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and not math.isnan(value)
 
 
 def read_tables(results: Path) -> list[SweepTable]:
@@ -168,6 +232,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Swe
                 allocation=sweep.study.roles.allocation(point.parameters),
                 store=str(results / stores[point.id][0]) if rounds else "",
                 rounds=rounds,
+                rules=rules,
                 was_screened=rules.screened,
                 status=status,
                 message=message,
@@ -191,7 +256,11 @@ def _look_alike(sweep: Sweep) -> frozenset[str]:
 def _judged(problem: list[PointResult], rules: Rules, sweep: Sweep) -> list[PointResult]:
     """Gives the results of one problem their verdicts and their times."""
     verdicts = sweep.strategy.standings(problem, rules) if problem[1:] else {}
-    return [
-        with_times(replace(r, standing=verdicts.get(r.id)), rules.tolerance) if r.is_timed else r
-        for r in problem
-    ]
+    correct = [result.times for result in problem if result.status == Status.OK]
+
+    def judged(result: PointResult) -> PointResult:
+        misses = misses_of(result.times, rules, correct)
+        ranked = replace(result, standing=verdicts.get(result.id), misses=misses)
+        return with_times(ranked, rules.tolerance)
+
+    return [judged(result) if result.is_timed else result for result in problem]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scalesweep.model.rounds import GROWING, PAUSES, TWO_MODES, UNEVEN, Round
-from scalesweep.tables.results import PointResult, typical
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.values import typical
 from scalesweep.wording import duration, number
 from scalesweep.worker.report import BACKGROUND, SLOW_FIRST_CALL
 
@@ -31,7 +32,12 @@ def _warned(
     if words := _of_its_clocks(result, problem if result is leader else []):
         warnings[CLOCKS_DISAGREE] = words
     flags, standing = set(warnings), result.standing
-    if leader and standing and standing.relative.disagrees_with(result.times, leader.times):
+    if (
+        leader
+        and standing
+        and result.costs is result.times
+        and standing.relative.disagrees_with(result.times, leader.times)
+    ):
         flags.add(RATIO_DISAGREES)
     if not flags:
         return result
@@ -84,7 +90,7 @@ def _of_its_calls(result: PointResult) -> Iterator[tuple[str, str]]:
         factor = typical(r.first_call_seconds for r in slow) / typical(map(_later_call, slow))
         cause = "leaves a file for the next" if is_command else "changes its input"
         words = (
-            f"Its first {call} took {number(factor)}x as long as the later ones. If a {call} "
+            f"Its first {call} took {number(factor)}× as long as the later ones. If a {call} "
             f"{cause} or fills a cache, `{remedy}` may be missing."
         )
         yield SLOW_FIRST_CALL, words
