@@ -1,24 +1,29 @@
 """What the engine, the tables and the report ask of a strategy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from scalesweep.conditions import bounds
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.advice import Advice, by_the_ranking
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import Fastest
+from scalesweep.findings.front import Front
+from scalesweep.findings.overall import Overall
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest, Exploration, History, Proposal, SweepPlan
 from scalesweep.model.points import Point
 from scalesweep.model.rounds import RoundsById, status_of
 from scalesweep.model.sweeps import ENVIRONMENT, Rules, Sweep
 from scalesweep.strategies import race
+from scalesweep.tables.costs import costs_of
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Standing, is_ranked, standings
+from scalesweep.tables.standings import Standing, ranked_among, standings
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
 
@@ -76,11 +81,24 @@ class Strategy(ABC):
 
     def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
         environment = sweep.study.added.get(ENVIRONMENT)
+        roles = sweep.study.roles
+        settings = [name for name in sweep.swept if name in sweep.study.settings]
         return Rules(
+            goal=sweep.goal,
+            settings=settings,
+            hardware=[name for name in settings if name in (roles.threads, roles.ranks)],
             rounds=sweep.rounds,
+            least_rounds=1 if self.adapts else sweep.least_rounds,
+            is_brief=sweep.is_brief,
             precision=sweep.precision,
             tolerance=sweep.tolerance,
-            limits=sweep.study.limits if self.trades_accuracy(sweep, problem) else {},
+            limits={
+                name: most
+                for name, most in sweep.study.limits.items()
+                if not bounds(sweep.goal.limits, name)[1]
+            },
+            units=sweep.study.units,
+            trades_accuracy=self.trades_accuracy(sweep, problem),
             reading=sweep.study.reading,
             plain=sweep.study.plain,
             benchmarks=max(1, sweep.benchmarks),
@@ -115,7 +133,8 @@ class Strategy(ABC):
     # Results.
 
     def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
-        return standings([r.times for r in problem if is_ranked(r.rounds, rules)], rules)
+        ranked = ranked_among((result.times for result in problem if result.is_timed), rules)
+        return standings([costs_of(times, rules.goal.objective, rules) for times in ranked], rules)
 
     def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
         by_id = {result.id: result for problem in problems for result in problem}
@@ -123,7 +142,15 @@ class Strategy(ABC):
 
     def findings(self) -> Sequence[type[Finding]]:
         """Those that answer its question. The registered ones follow them."""
-        return [Fastest]
+        return [Overall, Front, Fastest]
+
+    def advice(self, table: SweepTable) -> Iterable[Advice]:
+        """For `scalesweep.best`."""
+        return by_the_ranking(table)
+
+    def chooses(self) -> list[str]:
+        """Parameters that belong to its advice, though they are no settings."""
+        return []
 
     def why_no_winner(self, problem: list[PointResult], table: SweepTable) -> str:
         """Where the reason is the strategy's, and not the points'."""

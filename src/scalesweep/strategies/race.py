@@ -7,18 +7,24 @@ from dataclasses import replace
 from functools import cached_property
 
 from scalesweep.model.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
+from scalesweep.model.goals import Goal
 from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.model.rounds import BUSY, status_of
+from scalesweep.model.rounds import BUSY
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio, time_ratio
+from scalesweep.stats.times import Times
 from scalesweep.store.digests import digest
-from scalesweep.tables.standings import is_ranked, plainest, standings, times_of, yardstick
-from scalesweep.worker.report import Status
+from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
+from scalesweep.tables.limits import is_hopeless, misses_of
+from scalesweep.tables.ranking import Ranking, entries_of
+from scalesweep.tables.standings import is_correct, plainest, times_of, yardstick
 
 ROUNDS_FOR_A_TIE = 5
 """The cap for a rival whose ratio lies within the precision, or is lost in its scatter."""
 ROUNDS_FOR_A_VERDICT, ROUNDS_FOR_A_TABLE = 10, 6
 """The caps for narrowing an interval that decides nothing."""
+NEAR_A_LIMIT = 0.1
+"""As a shortfall, which is about a fifth beyond it."""
 MOST_ATTEMPTS = 3
 """At one round, while the machine is busy."""
 
@@ -31,51 +37,87 @@ class _Field:
     def __init__(self, contest: Contest, history: History) -> None:
         self.contest, self.history, rules = contest, history, contest.rules
         rounds = rules.read(stored_rounds(history))
-        self.cases = {
-            case.id: case
-            for case in contest.cases
-            if rounds.get(case.id) and status_of(rounds[case.id], rules.tolerance)[0] == Status.OK
-        }
+        self.cases = {c.id: c for c in contest.cases if is_correct(rounds.get(c.id, ()), rules)}
         self.times = {
             key: times_of(key, c.allocation, rounds[key]) for key, c in self.cases.items()
         }
-        ranked = [times for times in self.times.values() if is_ranked(times.rounds, rules)]
-        self.standings = standings(ranked, rules)
+        inputs = {rules.goal.input_of(case.point.parameters) for case in contest.cases}
+        self.ranking = Ranking(entries_of(self.times.values(), rules, len(inputs)), rules)
 
     @cached_property
     def leader(self) -> Case | None:
-        return next((self.cases[key] for key, each in self.standings.items() if each.leads), None)
+        return self.cases[key] if (key := self.ranking.leader) else None
+
+    def pair(self, one: str, other: str) -> Pair:
+        """Two settings on the input that has had the fewest rounds."""
+        entries = self.ranking.entries
+        pairs = zip(entries[one], entries[other], strict=True)
+        first, second = min(pairs, key=lambda pair: min(len(each.rounds) for each in pair))
+        return self.cases[first.id], self.cases[second.id]
 
     def close_calls(self) -> list[Pair]:
         """The leader with those that are neither clearly slower nor clearly tied."""
-        if (best := self.leader) is None:
+        ranking, most = self.ranking, MOST_ROUNDS
+        if (best := ranking.leader) is None:
             return []
+        unclear = [(best, key, s.relative) for key, s in ranking.standings.items() if not s.leads]
+        if self.contest.rules.goal.is_a_trade_off:
+            unclear, most = list(ranking.open_pairs()), ROUNDS_FOR_A_TIE
+        pairs = ((self.pair(one, other), ratio) for one, other, ratio in unclear)
         return [
-            (best, self.cases[key])
-            for key, standing in self.standings.items()
-            if not standing.leads
-            and is_open(standing.relative, (best, self.cases[key]), self.contest, self.history)
+            pair
+            for pair, ratio in pairs
+            if ratio.rounds < most and is_open(ratio, pair, self.contest, self.history)
         ]
 
-    def gain(self) -> list[Pair]:
-        """The two whose ratio the verdict gives. The leader's time is quoted in any case."""
-        if (best := self.leader) is None:
-            return []
-        rules, points = self.contest.rules, [case.point for case in self.cases.values()]
-        plain = points[0] if rules.screened else plainest(points, best.roles, rules.plain)
-        return [(best, self.cases[yardstick(self.standings, plain.id, rules.precision) or best.id])]
+    def near_a_limit(self) -> list[Pair]:
+        """Those that would win but for a limit, which noise alone may have put them beyond."""
+        rules, found = self.contest.rules, []
+        for key, times in self.times.items() if rules.goal.limits else ():
+            misses = misses_of(times, rules, list(self.times.values()))
+            is_near = misses and all(miss.shortfall < NEAR_A_LIMIT for miss in misses)
+            if is_near and len(times.rounds) < ENOUGH_ROUNDS and self._could_win(times):
+                found.append((self.cases[key], self.cases[key]))
+        return found
 
-    def with_their_base(self, series: list[str]) -> list[Pair]:
-        times = [self.times[key] for key in series if key in self.times]
+    def _could_win(self, times: Times) -> bool:
+        rules, best = self.contest.rules, self.ranking.leader
+        if best is None or rules.goal.across or rules.goal.is_a_trade_off:
+            return True
+        if not has_a_value(times, rules.goal.objective):
+            return False
+        own = costs_of(times, rules.goal.objective, rules)
+        return cost_ratio(own, self.ranking.costs[0][best], rules.risk).value < 1
+
+    def unfit_gain(self) -> list[Pair]:
+        """The two whose ratio the verdict gives. The leader's time is quoted in any case."""
+        ranking, rules = self.ranking, self.contest.rules
+        if (best := self.leader) is None or rules.goal.is_a_trade_off:
+            return []
+        on_its_input = rules.goal.input_of(best.point.parameters)
+        points = [
+            case.point
+            for case in self.cases.values()
+            if rules.goal.input_of(case.point.parameters) == on_its_input
+        ]
+        plain = points[0] if rules.screened else plainest(points, best.roles, rules.plain)
+        rival = yardstick(ranking.standings, plain.id, rules.precision)
+        ratio = ranking.standings[rival].relative if rival else None
+        pair = self.pair(best.id, rival or best.id)
+        is_unfit = is_unfit_to_quote(ratio, pair, self.history, self.contest.is_a_smaller_size)
+        return [pair] if is_unfit else []
+
+    def unfit_for_a_table(self, series: list[str]) -> list[Pair]:
+        """Of a scaling series, each with its base."""
+        rules, times = self.contest.rules, [self.times[key] for key in series if key in self.times]
         if len({each.cores for each in times}) < 2:
             return []
-        base = min(times, key=lambda each: (each.cores, each.seconds))
-        return [(self.cases[base.id], self.cases[each.id]) for each in times if each is not base]
-
-    def lacks_rounds(self, pair: Pair, in_a_table: bool = False) -> bool:
-        one, other = (self.times[case.id] for case in pair)
-        ratio = None if one is other else time_ratio(one, other, self.contest.rules.risk)
-        return is_unfit_to_quote(ratio, pair, self.history, in_a_table)
+        base, unfit = min(times, key=lambda each: (each.cores, each.seconds)), []
+        for each in (each for each in times if each is not base):
+            pair = self.cases[base.id], self.cases[each.id]
+            if is_unfit_to_quote(time_ratio(base, each, rules.risk), pair, self.history, True):
+                unfit.append(pair)
+        return unfit
 
 
 def propose(
@@ -86,11 +128,22 @@ def propose(
     if proposal or len(contest.cases) < 2 or not may_race(contest, history):
         return proposal
     field = _Field(contest, history)
-    gains = field.gain() if gives_a_gain else []
-    unfit = [pair for pair in gains if field.lacks_rounds(pair, contest.is_a_smaller_size)]
-    for ids in series:
-        unfit += [pair for pair in field.with_their_base(ids) if field.lacks_rounds(pair, True)]
-    return further_rounds(field.close_calls(), unfit, history, field.leader)
+    unfit = field.unfit_gain() if gives_a_gain else []
+    unfit += [pair for ids in series for pair in field.unfit_for_a_table(ids)]
+    close = [*field.close_calls(), *field.near_a_limit()]
+    proposal = further_rounds(close, unfit, history, field.leader)
+    return proposal and _on_one_input(proposal, contest.rules.goal)
+
+
+def _on_one_input(proposal: Proposal, goal: Goal) -> Proposal:
+    """Only points that solve one problem share a heat. The others are proposed again after it."""
+    if not goal.across:
+        return proposal
+    name = goal.input_of(proposal.requests[0].case.point.parameters)
+    requests = [r for r in proposal.requests if goal.input_of(r.case.point.parameters) == name]
+    reference = proposal.reference
+    is_on_it = reference and goal.input_of(reference.point.parameters) == name
+    return replace(proposal, requests=requests, reference=reference if is_on_it else None)
 
 
 def may_race(contest: Contest, history: History) -> bool:
@@ -106,13 +159,32 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
     for request in contest.owed(history):
         earliest.setdefault(request.case.id, request)
     if not earliest:
-        return None
-    requests = list(earliest.values())
+        return _rounds_for_percentiles(contest, history)
+    lowest = (
+        sorted(earliest.values(), key=lambda r: r.round or 0) if contest.rules.goal.across else []
+    )
+    requests = _on_one_input(Proposal(lowest or [*earliest.values()]), contest.rules.goal).requests
     return Proposal(
         requests,
         reference=_most_met(requests, [request.case for request in requests], history),
         hash_seed=_usual_seed(contest, requests[0].round),
     )
+
+
+def _rounds_for_percentiles(contest: Contest, history: History) -> Proposal | None:
+    """Of points that were measured before one was asked for. A fixed number of rounds stays."""
+    rules, goal, requests = contest.rules, contest.rules.goal, []
+    read = rules.read(stored_rounds(history)) if goal.least_calls else {}
+    for case in (case for case in contest.cases if is_correct(read.get(case.id, ()), rules)):
+        times, rounds = Times(case.id, read[case.id]), read[case.id]
+        has_enough = sum(found.single_call_count for found in times.counted) >= goal.least_calls
+        was_asked = any(found.calls_asked >= goal.least_calls for found in rounds)
+        if not (has_enough or was_asked or case.identity.once or is_hopeless(goal, times.seconds)):
+            request = Request.given(history, case, len(rounds))
+            if rules.rounds != "auto" and not (rules.screened and len(rounds) == 1):
+                request = replace(request, round=len(rounds) - 1, replaces=history[case.id][-1])
+            requests.append(request)
+    return _on_one_input(Proposal(requests, why=Why.PERCENTILE), goal) if requests else None
 
 
 def _usual_seed(contest: Contest, index: int | None) -> str:
@@ -147,7 +219,8 @@ def busy_rounds(contest: Contest, history: History) -> Proposal | None:
     if not requests:
         return None
     reference = _most_met(requests, contest.cases, history)
-    return Proposal(requests, reference=reference, why=Why.BUSY, hash_seed=seed)
+    proposal = Proposal(requests, reference=reference, why=Why.BUSY, hash_seed=seed)
+    return _on_one_input(proposal, contest.rules.goal)
 
 
 def further_rounds(
@@ -165,7 +238,7 @@ def further_rounds(
 
 def leader(contest: Contest, history: History) -> tuple[Case, float] | None:
     """The best so far among several settings, and its time."""
-    if contest.across or len(contest.cases) < 2:
+    if contest.whole or len(contest.cases) < 2 or contest.rules.goal.across:
         return None
     field = _Field(contest, history)
     return (field.leader, field.times[field.leader.id].seconds) if field.leader else None
@@ -200,6 +273,8 @@ def is_unfit_to_quote(
     fewest = min(len(history[case.id]) for case in pair)
     if ratio is None or ratio.busy:
         return fewest < ENOUGH_ROUNDS
+    if ratio.is_exact or not ratio.is_a_factor:
+        return False
     if ratio.rounds < ENOUGH_ROUNDS:
         return fewest < MOST_ROUNDS
     if in_a_table and not ratio.could_narrow_to(math.sqrt(WIDEST_QUOTED), ROUNDS_FOR_A_TABLE):

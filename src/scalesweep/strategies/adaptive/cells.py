@@ -49,7 +49,9 @@ class CellPlanner(ABC):
     ) -> list[Exploration]:
         """Each by its own cells, from one question to the target."""
         pairs = list(zip(explorations, cells, strict=True))
-        cases = iter(self.cases([(e.space, cell) for e, own in pairs for cell in own], snapshot))
+        cases = iter(
+            self.cases([(e.whole_space, cell) for e, own in pairs for cell in own], snapshot)
+        )
         return [each.extended(own, list(itertools.islice(cases, len(own)))) for each, own in pairs]
 
     def resumed(

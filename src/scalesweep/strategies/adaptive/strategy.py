@@ -1,6 +1,7 @@
 """A strategy that visits a space cell by cell, with a search state for each problem."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +10,13 @@ from typing import ClassVar, Self
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.expansion import count_points, nothing_left
+from scalesweep.engine.planning.goals import check_goal
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import plain_path
 from scalesweep.model.contests import Contest, Exploration, SweepPlan
+from scalesweep.model.goals import Goal
 from scalesweep.model.points import Cell, Point
 from scalesweep.model.spaces import Space
 from scalesweep.model.states import SearchState, Step
@@ -50,8 +53,35 @@ class Adaptive(Strategy):
         """Those of its terms under which alone a checkpoint holds."""
         return self
 
-    def within_budget(self, steps: list[Step]) -> list[Step]:
-        return steps
+    def within_budget(self, state: SearchState) -> list[Step]:
+        return state.steps
+
+    @classmethod
+    def on_all_inputs(
+        cls, planner: SweepPlanner, whole: Space, study: Description, allowance: Allowance
+    ) -> tuple[Self, list[Exploration]]:
+        """It explores the space without the axes of `across`."""
+        across = planner.given.goal.across
+        check_goal(planner.given, study, [*whole.held, *whole.names])
+        for name in sorted(whole.sieve.names.intersection(across)):
+            raise ConfigError(
+                f"across: a {cls.key} measures each setting on every '{name}', so 'where' and "
+                "'exclude' cannot name it."
+            )
+        inputs = [axis for axis in whole.axes if not axis.columns.keys().isdisjoint(across)]
+        rest = replace(whole, axes=[axis for axis in whole.axes if axis not in inputs])
+        strategy, found = cls.explorations(planner, rest, study, allowance)
+        count = math.prod(map(len, inputs))
+        allowance.take((count - 1) * sum(each.most_points for each in found), "auto")
+        return strategy, [
+            replace(
+                each,
+                inputs=inputs,
+                most_points=count * each.most_points,
+                state=replace(each.state, input_axes=len(inputs)),
+            )
+            for each in found
+        ]
 
     @classmethod
     def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
@@ -62,7 +92,7 @@ class Adaptive(Strategy):
         target = planner.target(snapshot)
         outline = target.answer([])
         whole = whole_space(planner.given, outline.checked)
-        strategy, found = cls.explorations(planner, whole, outline.description, allowance)
+        strategy, found = cls.on_all_inputs(planner, whole, outline.description, allowance)
         if not found:
             raise nothing_left(outline.checked)
         cells = CellsOfOneTarget(
@@ -74,7 +104,9 @@ class Adaptive(Strategy):
         if planner.on_cluster:
             _require_one_allocation(cells, found, snapshot)
         found = cells.resumed([strategy._named(e, cells, snapshot) for e in found], snapshot)
-        found = [each.with_steps(strategy.within_budget(each.state.steps)) for each in found]
+        found = [each.with_steps(strategy.within_budget(each.state)) for each in found]
+        lost = [each.on_each_input(each.state.ids_by_setting()) for each in found]
+        found = cells.extended(found, lost, snapshot)
         found = strategy.opened(found, cells.description, cells, snapshot)
         _require_a_point_that_is_taken(found, planner.cores)
         return strategy.planned(planner, cells.description, found, cells)
@@ -98,8 +130,9 @@ class Adaptive(Strategy):
                 plain_path(cells.description.name),
                 cells.identity,
                 self.checkpoint_terms(),
-                [repr(axis.columns) for axis in space.axes],
+                [repr(axis.columns) for axis in each.whole_space.axes],
                 [space.held, list(space.sieve.where), space.sieve.exclude],
+                *([] if (goal := cells.planner.given.goal) == Goal() else [goal]),
             ]
         )[:16]
         uses[key] += 1
@@ -126,7 +159,12 @@ class Adaptive(Strategy):
 
     def problems(self, sweep: Sweep) -> list[list[Point]]:
         points = {point.id: point for point in sweep.points}
-        groups = (ids for state in sweep.states for ids in self.ranked_together(state))
+        groups = (
+            ids
+            for state in sweep.states
+            for part in state.by_input()
+            for ids in self.ranked_together(part)
+        )
         return [[points[key] for key in dict.fromkeys(ids)] for ids in groups]
 
     def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
@@ -184,7 +222,9 @@ def _require_one_allocation(
 ) -> None:
     roles = cells.description.roles
     hardware = {roles.threads, roles.ranks, roles.processes, roles.platform, roles.layout}
-    for each in cells.extended(found, [list(_corners(e, hardware)) for e in found], snapshot):
+    for each in cells.extended(
+        found, [e.on_each_input(_corners(e, hardware)) for e in found], snapshot
+    ):
         if len({case.allocation.job_shape for case in each.cases.values()}) > 1:
             raise ConfigError(
                 "a search or a find runs in one cluster job, but these points need different "

@@ -6,6 +6,7 @@ from scalesweep.findings.base import Analysis
 from scalesweep.findings.influence import Influence
 from scalesweep.findings.suites import SuiteChanges
 from scalesweep.report.figures import evidence, scaling, settings, times
+from scalesweep.report.figures.goals import goal_figures
 from scalesweep.report.figures.suites import change_figure
 from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
@@ -26,6 +27,11 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
         for drawing in settings.influence_figures(table, view, found.problem, found.shares)
     )
     # Each of these runs once, so that one which is moved ahead is left out later.
+    if table.sweep.predict:
+        from scalesweep.report.figures.forecasts import forecast_figures
+
+        yield from forecast_figures(table, view)
+    yield from goal_figures(analysis, view)
     yield from weak
     yield from (change_figure(found, table) for found in analysis.of(SuiteChanges) if found.changes)
     if _is_about_scaling(table):
@@ -35,7 +41,8 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     is_a_crowd = len(table.problems) == 1 and len(table.timed) > FEW_POINTS
     if is_a_crowd or not times.shows_each_point(table):
         yield from influences
-    for drawings in (of_times, strong, influences, trade_offs):
+    further = (d for each in table.objectives[1:] for d in times.time_figures(table, view, each))
+    for drawings in (of_times, further, strong, influences, trade_offs):
         yield from drawings
 
 

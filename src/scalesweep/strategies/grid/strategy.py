@@ -10,13 +10,13 @@ from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.findings.base import Analysis, Basis
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, Contest, History, Proposal, SweepPlan
+from scalesweep.model.contests import Case, Contest, History, Proposal, SweepPlan, Why
 from scalesweep.model.points import Point
 from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.sweeps import Sweep
 from scalesweep.strategies import race
 from scalesweep.strategies.base import Strategy
-from scalesweep.strategies.grid import across
+from scalesweep.strategies.grid import between
 from scalesweep.strategies.grid.covering import in_covering_order
 from scalesweep.tables.settings import may_be_the_size
 from scalesweep.tables.sizes import magnitude_of
@@ -57,11 +57,7 @@ class Grid(Strategy):
         return planner.plan(cls(), answer.description, cases)
 
     def problems(self, sweep: Sweep) -> list[list[Point]]:
-        names = [name for name in sweep.swept if name not in sweep.study.settings]
-        groups: dict[str, list[Point]] = {}
-        for point in sweep.points:
-            groups.setdefault(_key(point, names), []).append(point)
-        return list(groups.values())
+        return _grouped(sweep.points, [n for n in sweep.swept if n not in sweep.study.settings])
 
     def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
         return len({_key(point, sweep.study.approximations) for point in problem}) > 1
@@ -72,29 +68,35 @@ class Grid(Strategy):
         """Points in separate cluster jobs cannot race, so each gets the rounds for a quote."""
         sweep = plan.sweep.with_settings(inferred)
         settings = [name for name in sweep.swept if name in sweep.study.settings]
-        others, problems = [name for name in sweep.swept if name not in settings], sweep.problems()
-        quotes_across = across.may_quote_across(sweep, len(problems))
+        others = [name for name in sweep.swept if name not in {*settings, *sweep.goal.across}]
+        problems = _grouped(sweep.points, others)
+        quotes_between = between.may_quote_between(sweep, len(problems))
         largest = _largest_size(sweep, others)
-        for problem in in_covering_order(problems, _problem_axes(sweep)):
+        for problem in in_covering_order(problems, _axes_of(sweep, others)):
             values = {name: problem[0].parameters[name] for name in others}
             runnable = [plan.cases[point.id] for point in problem if not point.unmeasured]
             if inferred:
                 runnable = [_named_by(settings, case) for case in runnable]
             parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
-            if len(parts) > 1 or (on_cluster and quotes_across):
-                rules = replace(rules, least_rounds=ENOUGH_ROUNDS)
             is_smaller = any(magnitude_of(value) < largest for value in values.values())
+            cannot_race = len(parts) > 1 or (on_cluster and quotes_between)
+            if cannot_race or (sweep.is_brief and not is_smaller):
+                rules = replace(rules, least_rounds=max(rules.least_rounds, ENOUGH_ROUNDS))
             for part in parts:
                 yield replace(plan.contest(values, part, rules), is_a_smaller_size=is_smaller)
         runnable = [plan.cases[point.id] for point in sweep.points if not point.unmeasured]
-        if quotes_across and runnable and not on_cluster:
+        if quotes_between and runnable and not on_cluster:
             named = [_named_by(sweep.swept, case) for case in runnable]
             whole = plan.contest({}, named, replace(sweep.rules(), spans_problems=True))
-            yield replace(whole, across=plan.sweep, profile=False)
+            yield replace(whole, whole=plan.sweep, profile=False)
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
-        if contest.across:
-            return across.propose(contest, contest.across, history)
+        if contest.whole:
+            return between.propose(contest, contest.whole, history)
+        if contest.rules.is_brief:
+            proposal = race.propose(contest, history, gives_a_gain=False)
+            is_for_a_close_call = proposal is not None and proposal.why is Why.CLOSE_CALL
+            return None if is_for_a_close_call and contest.is_a_smaller_size else proposal
         return race.propose(contest, history, series=_scaling_series(contest.cases))
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
@@ -114,8 +116,15 @@ def _key(point: Point, names: Sequence[str]) -> str:
     return repr([point.parameters[name] for name in names])
 
 
-def _problem_axes(sweep: Sweep) -> list[list[str]]:
-    axes = ([name for name in axis if name not in sweep.study.settings] for axis in sweep.axes)
+def _grouped(points: list[Point], names: Sequence[str]) -> list[list[Point]]:
+    groups: dict[str, list[Point]] = {}
+    for point in points:
+        groups.setdefault(_key(point, names), []).append(point)
+    return list(groups.values())
+
+
+def _axes_of(sweep: Sweep, names: Sequence[str]) -> list[list[str]]:
+    axes = ([name for name in axis if name in names] for axis in sweep.axes)
     return [axis for axis in axes if axis]
 
 

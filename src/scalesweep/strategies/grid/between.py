@@ -17,12 +17,13 @@ from scalesweep.tables.table import SweepTable, make_table
 from scalesweep.worker.report import Status
 
 
-def may_quote_across(sweep: Sweep, problems: int) -> bool:
+def may_quote_between(sweep: Sweep, problems: int) -> bool:
     roles = sweep.study.roles
     hardware = {roles.threads, roles.ranks, roles.processes, roles.layout}
     is_weak = any(axis[1:] and not hardware.isdisjoint(axis) for axis in sweep.axes)
     is_quoted = problems == len(sweep.points) or (is_weak and problems > 1)
-    return sweep.rounds == "auto" and is_quoted and not sweep.benchmarks
+    is_quoted = is_quoted and not sweep.goal.across
+    return sweep.rounds == "auto" and is_quoted and not (sweep.benchmarks or sweep.is_brief)
 
 
 def propose(contest: Contest, sweep: Sweep, history: History) -> Proposal | None:
@@ -35,7 +36,11 @@ def propose(contest: Contest, sweep: Sweep, history: History) -> Proposal | None
         quoted.append((ends.first, ends.last))
     counts, stores = {key: len(rounds) for key, rounds in history.items()}, dict[str, bool]()
     for one, other in quoted:
-        ratio = None if one is other else table.ratio(one, other)
+        ratio = (
+            None
+            if one is other
+            else (table if ends and one is ends.first else table.for_scaling).ratio(one, other)
+        )
         if race.is_unfit_to_quote(ratio, (cases[one.id], cases[other.id]), history):
             # One that has had its rounds only paces a newcomer, so that its results stay.
             most = max(ENOUGH_ROUNDS - 1, min(counts[one.id], counts[other.id]))
