@@ -7,8 +7,9 @@ import numpy as np
 
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import capitalised, sentence, what_matters
+from scalesweep.model.goals import TIME
 from scalesweep.model.states import SearchState
-from scalesweep.strategies.search.screening import ranked_scores
+from scalesweep.strategies.search.screening import Screening
 from scalesweep.strategies.search.surrogate import features_of, importance
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
@@ -21,22 +22,29 @@ LEAST_EXPLAINED = 0.3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Coverage(Finding, kind="search", heading="The search"):
+class Coverage(Finding, kind="search"):
     qualifies = True
 
     results: list[PointResult]
+    scores: dict[str, float]
+    """By id, from the first rounds."""
     shares: dict[str, float]
-    """Of the differences in time, by parameter, the largest first. Empty if that is not known."""
+    """Of the differences in cost, by parameter, the largest first. Empty if that is not known."""
 
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table
-        for state, results in zip(table.sweep.states, table.problems, strict=True):
-            yield _in_words(state, results, _shares(table, results), table)
+        problems = iter(table.problems)
+        for state in table.sweep.states:
+            inputs = [next(problems) for _ in state.by_input()]
+            scores = Screening.of(inputs).scores[0]
+            results = next((p for p in inputs if any(r.id in scores for r in p)), inputs[0])
+            yield _in_words(state, results, scores, table)
 
 
-def _shares(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
-    scores = ranked_scores({result.id: result.rounds for result in results}, table.sweep.rules())
+def _shares(
+    table: SweepTable, results: list[PointResult], scores: dict[str, float]
+) -> dict[str, float]:
     ranked = [result for result in results if result.id in scores]
     axes = table.setting_axes
     if len(ranked) < FEWEST_FOR_IMPORTANCE or np.std(list(scores.values())) < table.sweep.precision:
@@ -53,16 +61,18 @@ def _shares(table: SweepTable, results: list[PointResult]) -> dict[str, float]:
 
 
 def _in_words(
-    state: SearchState, results: list[PointResult], shares: dict[str, float], table: SweepTable
+    state: SearchState, results: list[PointResult], scores: dict[str, float], table: SweepTable
 ) -> Finding:
+    shares = _shares(table, results, scores)
     measured = [result for result in results if result.status != Status.SKIPPED]
     share = min(1.0, len(measured) / state.size)
-    if state.size_is_exact and len(state.steps) >= state.size:
+    if state.size_is_exact and len(state.ids_by_setting()) >= state.size:
         text = f"the search tried all {counted(state.size, 'setting')}."
     else:
         size = f"{state.size:,}" if state.size_is_exact else f"about {_roughly(state.size)}"
         text = f"the search measured {len(measured):,} of {size} settings ({_percent(share)})"
-        text += ", so a faster one may exist." if any(r.standing for r in measured) else "."
+        better = "faster" if table.sweep.goal.objectives == [TIME] else "better"
+        text += f", so a {better} one may exist." if any(r.standing for r in measured) else "."
     if unsound := sum(r.status != Status.OK and not r.was_given_up for r in measured):
         text += f" Of those, {unsound:,} failed or gave a wrong answer."
     data = {
@@ -75,7 +85,12 @@ def _in_words(
     }
     text = f"{text} {_what_matters(shares, table)}".strip()
     return Coverage(
-        sentence(results[0], list(state.held), text), data, weight=7, results=results, shares=shares
+        sentence(results[0], list(state.held), text),
+        data,
+        weight=7,
+        results=results,
+        scores=scores,
+        shares=shares,
     )
 
 
@@ -92,4 +107,4 @@ def _what_matters(shares: dict[str, float], table: SweepTable) -> str:
         return ""
     if not shares:
         return "These points do not show which parameters matter."
-    return capitalised(what_matters(shares))
+    return capitalised(what_matters(shares, table))

@@ -1,6 +1,7 @@
 """Screening a space of settings within a budget, and then a final among the best few."""
 
 import math
+import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
@@ -17,6 +18,7 @@ from scalesweep.model.contests import (
     Why,
     stored_rounds,
 )
+from scalesweep.model.goals import TIME
 from scalesweep.model.points import Cell, Point
 from scalesweep.model.rounds import RoundsById
 from scalesweep.model.spaces import Space
@@ -28,16 +30,9 @@ from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.strategies.search.keys import SearchKeys
 from scalesweep.strategies.search.planning import SearchSpace, searches
-from scalesweep.strategies.search.screening import (
-    BY_OWN_TIME,
-    BY_TURNS,
-    finalists,
-    is_one_problem,
-    ranked_scores,
-    search_standings,
-)
+from scalesweep.strategies.search.screening import BY_OWN_TIME, BY_TURNS, Screening
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Standing, is_ranked
+from scalesweep.tables.standings import Standing, times_of
 from scalesweep.tables.table import SweepTable
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
@@ -81,8 +76,9 @@ class Search(Adaptive):
     def checkpoint_terms(self) -> object:
         return self.seed
 
-    def within_budget(self, steps: list[Step]) -> list[Step]:
-        return steps[: self.points]
+    def within_budget(self, state: SearchState) -> list[Step]:
+        kept = set(list(state.ids_by_setting())[: self.points])
+        return [s for s in state.steps if s.cell[: len(s.cell) - state.input_axes] in kept]
 
     def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
         return [state.ids]
@@ -93,14 +89,16 @@ class Search(Adaptive):
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
         rounds = contest.rules.read(stored_rounds(history))
+        screening = _screening_of(contest, rounds)
         if proposal := owed_rounds(contest, history):
-            return _screening(proposal, contest, rounds)
-        if cells := _next_cells(contest, rounds):
-            return Proposal([], cells=cells)
-        return _final(contest, history, rounds)
+            return proposal if proposal.why else _beside_the_leader(proposal, contest, screening)
+        if cells := _next_cells(contest, screening):
+            assert contest.exploration is not None
+            return Proposal([], cells=contest.exploration.on_each_input(cells))
+        return _final(contest, history, rounds, screening.finalists)
 
     def to_profile(self, contest: Contest, rounds: RoundsById) -> Collection[str]:
-        return finalists(rounds, contest.rules)
+        return _screening_of(contest, rounds).finalists
 
     def step_label(self, exploration: Exploration, number: int) -> str:
         return f"search {number}" + ("" if self.minutes else f"/{exploration.most_points}")
@@ -114,18 +112,16 @@ class Search(Adaptive):
         return min(screening, 60 * (self.minutes or math.inf)) + final
 
     def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
-        cores = {r.id: r.times.cores for r in problem if is_ranked(r.rounds, rules)}
-        return search_standings({result.id: result.rounds for result in problem}, cores, rules)
+        return Screening.of([problem]).standings()
 
     def why_no_winner(self, problem: list[PointResult], table: SweepTable) -> str:
-        rules = table.sweep.rules()
-        if not is_one_problem({result.id: result.rounds for result in problem}, rules):
+        if not (screening := Screening.of([problem])).is_one_problem:
             names = ", ".join(table.sweep.study.undeclared)
             return (
                 f"the search stopped, because the answers are not seen to agree across {names}. "
                 f"List those that are ways to run one problem, as in `settings: [{names}]`."
             )
-        if any(is_ranked(result.rounds, rules) for result in problem):
+        if screening.entries:
             return "the search has not reached its final. The next run goes on with it."
         return ""
 
@@ -148,54 +144,63 @@ def _terms(contest: Contest) -> tuple[Search, SearchState]:
     return contest.strategy, contest.exploration.state
 
 
-def _screening(proposal: Proposal, contest: Contest, rounds: RoundsById) -> Proposal:
-    scores = ranked_scores(rounds, contest.rules)
-    leader = min(
-        (e for e in contest.cases if e.id in scores), key=lambda e: scores[e.id], default=None
-    )
-    patience = None
-    if leader:
-        patience = max(LEAST_PATIENCE, PATIENCE * rounds[leader.id][0].wall_seconds)
-    requests = [
-        request if request.round else replace(request, is_screening=True, patience=patience)
-        for request in proposal.requests
-    ]
-    return Proposal(requests, reference=leader)
+def _screening_of(contest: Contest, rounds: RoundsById) -> Screening:
+    assert contest.exploration is not None
+    cases = (case for case in contest.cases if rounds.get(case.id))
+    points = (times_of(case.id, case.allocation, rounds[case.id]) for case in cases)
+    return Screening(points, contest.rules, math.prod(map(len, contest.exploration.inputs)))
+
+
+def _beside_the_leader(proposal: Proposal, contest: Contest, screening: Screening) -> Proposal:
+    """Only where time decides may one that is far behind be stopped early."""
+    goal, scores, cases = contest.rules.goal, screening.scores[0], {c.id: c for c in contest.cases}
+    name = goal.input_of(proposal.requests[0].case.point.parameters)
+    leading = screening.entries[min(scores, key=scores.__getitem__)] if scores else []
+    leader = next((t for t in leading if goal.input_of(t.rounds[0].parameters) == name), None)
+    patience = max(LEAST_PATIENCE, PATIENCE * leader.rounds[0].wall_seconds) if leader else None
+    requests = proposal.requests
+    if goal.objectives == [TIME] and not (goal.across or goal.least_calls):
+        requests = [
+            request if request.round else replace(request, is_screening=True, patience=patience)
+            for request in requests
+        ]
+    return Proposal(requests, reference=cases[leader.id] if leader else None)
 
 
 def budget_in_points(aim: Search, state: SearchState) -> int:
     """For `minutes`, going by how long the points so far have taken."""
     most = min(aim.points, state.size) if state.size_is_exact else aim.points
     if aim.minutes and state.seconds:
-        pace = len(state.steps) / state.seconds
+        pace = len(state.ids_by_setting()) / state.seconds
         return min(most, math.floor(SCREENING_SHARE * 60 * aim.minutes * pace))
     return most
 
 
-def _next_cells(contest: Contest, rounds: RoundsById) -> list[Cell]:
+def _next_cells(contest: Contest, screening: Screening) -> list[Cell]:
     aim, state = _terms(contest)
-    budget = budget_in_points(aim, state)
-    if len(state.steps) >= budget or not is_one_problem(rounds, contest.rules):
+    budget, tried = budget_in_points(aim, state), state.ids_by_setting()
+    if len(tried) >= budget or not screening.is_one_problem:
         return []
     from scalesweep.strategies.search.choosing import cells_near_the_plain, next_cells
 
     assert isinstance(contest.exploration, SearchSpace)
-    scores = ranked_scores(rounds, contest.rules)
+    scores = screening.blended(random.Random(f"{aim.seed} {len(tried)}"))
     if not scores and contest.rules.reading and contest.rules.reading.agree:
-        tried = [step.cell for step in state.steps]
-        return cells_near_the_plain(contest.exploration, tried, aim.seed)
+        return cells_near_the_plain(contest.exploration, list(tried), aim.seed)
     return next_cells(
         contest.exploration,
-        {step.cell: scores.get(step.id, math.inf) for step in state.steps},
-        count=min(BATCH, budget - len(state.steps)),
+        {cell: min(scores.get(key, math.inf) for key in ids) for cell, ids in tried.items()},
+        count=min(BATCH, budget - len(tried)),
         seed=aim.seed,
-        at_random=len(state.steps) < min(MOST_AT_RANDOM, RANDOM_SHARE * budget),
+        at_random=len(tried) < min(MOST_AT_RANDOM, RANDOM_SHARE * budget),
     )
 
 
-def _final(contest: Contest, history: History, rounds: RoundsById) -> Proposal | None:
+def _final(
+    contest: Contest, history: History, rounds: RoundsById, ids: list[str]
+) -> Proposal | None:
     """An ordinary contest of the finalists, in which their first rounds do not count."""
-    ids, wanted = finalists(rounds, contest.rules), contest.rules.rounds
+    wanted = contest.rules.rounds
     owed = 1 if wanted == "auto" else wanted
     fresh = {key: [*history[key][1:], *[None] * (1 + owed - len(history[key]))] for key in ids}
     proposal = race.propose(contest.among(ids), fresh)
