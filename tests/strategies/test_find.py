@@ -107,7 +107,7 @@ def test_skipped_values_are_stepped_over(last, multiple):
 def test_values_that_cannot_run_here_show_no_limit():
     said = found(lambda h: 1 if h <= 2 else None, largest="h")
     assert (said.data["outcome"], said.data["value"]) == ("all", 2)
-    assert "The rest is skipped. The limit is not found." in said.text
+    assert "The rest is skipped. No edge is found." in said.text
     assert found(lambda h: None).data["outcome"] == "unmeasured"
 
 

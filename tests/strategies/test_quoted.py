@@ -25,7 +25,7 @@ def test_the_gain_over_the_plain_setting_has_rounds_and_a_far_loser_has_no_inter
     assert 30 / 1.3 < found["plain"].relative.low < 30 < found["plain"].relative.high < 30 * 1.3
     assert found["other"].verdict == "slower"
     assert math.isnan(found["other"].relative.low)
-    assert times_alone(found["other"].relative).endswith("x, from one round")
+    assert times_alone(found["other"].relative).endswith("×, from one round")
 
 
 def test_where_the_plain_setting_wins_the_runner_up_has_them():
@@ -42,6 +42,7 @@ def test_every_point_of_a_scaling_table_has_them():
     assert min(race.rounds().values()) >= 3
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("offsets", [0.01, 0.04])
 def test_quoted_intervals_hold_the_truth_at_every_gap(offsets):
     held, narrow = [], []

@@ -9,33 +9,40 @@ from typing import Literal
 
 from scalesweep.model.rounds import status_of
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.ratios import time_ratio
+from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
-from scalesweep.tables.standings import is_ranked
+from scalesweep.tables.ranking import Ranking
+from scalesweep.tables.standings import ranked_among, strict_outcome
 from scalesweep.worker.report import Status
 
 Qualifies = Literal["yes", "no", "unclear", "failed", "skipped"]
 """`unclear` is for two settings that are tied, or that noise does not let be told apart."""
 Outcome = Literal["found", "all", "none", "unmeasured", "not_monotonic", "unfinished"]
 _BY_RATIO: Mapping[str, Qualifies] = {"faster": "yes", "slower": "no"}
+_HAS_RUN = (Status.OK, Status.INACCURATE)
 REACH = 8
 """How far on either side of a skipped value another is looked for."""
 
 
-def answer_of(sides: Sequence[Times], rules: Rules) -> Qualifies:
-    """Whether one point is correct, or whether the second of two is clearly the faster."""
-    if not any(side.rounds for side in sides):
+def answer_of(sides: Sequence[Sequence[Times]], rules: Rules) -> Qualifies:
+    """Whether one setting is correct and within the limits, or the second of two is clearly the
+    better. A side has a point for each input."""
+    points = [times for side in sides for times in side]
+    if not any(times.rounds for times in points):
         return "skipped"
-    if not all(is_ranked(side.rounds, rules) for side in sides):
-        rounds = sides[0].rounds
-        ran = rounds and status_of(rounds, rules.tolerance)[0] in (Status.OK, Status.INACCURATE)
-        return "no" if ran and len(sides) == 1 else "failed"
+    if unfit := [times for times in points if not ranked_among([times], rules)]:
+        ran = (t.rounds and status_of(t.rounds, rules.tolerance)[0] in _HAS_RUN for t in unfit)
+        return "no" if any(ran) and len(sides) == 1 else "failed"
     if len(sides) == 1:
         return "yes"
-    if sides[0].id == sides[1].id:
+    if sides[0][0].id == sides[1][0].id:
         return "unclear"
-    ratio = time_ratio(sides[1], sides[0], rules.risk)
-    return _BY_RATIO.get(ratio.outcome(rules.precision), "unclear")
+    return _BY_RATIO.get(strict_outcome(crossover_ratio(sides, rules), rules.precision), "unclear")
+
+
+def crossover_ratio(sides: Sequence[Sequence[Times]], rules: Rules) -> Ratio:
+    """The cost of the second over that of the first."""
+    return Ranking(sides, rules).ratios(sides[1][0].id, sides[0][0].id)[0]
 
 
 @dataclass(frozen=True)

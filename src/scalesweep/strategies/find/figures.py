@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from scalesweep.findings.base import Analysis
+from scalesweep.report.axes import log_axis, value_axis
 from scalesweep.report.figures.times import curve, reading
 from scalesweep.report.marks import mark_each
 from scalesweep.report.style import (
@@ -15,18 +16,18 @@ from scalesweep.report.style import (
     PALETTE,
     Drawing,
     legend,
-    log_axis,
     shortened,
     small_panels,
 )
 from scalesweep.report.view import SweepView
-from scalesweep.strategies.find.findings import Found, Visited
+from scalesweep.strategies.find.findings import Found
+from scalesweep.strategies.find.visited import Visited
+from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import is_number
+from scalesweep.tables.values import is_number
 from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
-_ERROR_FLOOR = 1e-17
 
 
 def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
@@ -37,11 +38,17 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     figure, all_axes = small_panels(len(finds))
     timed = [result for found in finds for result in _points(found) if result.is_timed]
     # An error of 1 or 0 from a check that says only yes or no would show nothing.
-    errors = {result.error for result in timed}
-    by_error = not finds[0].aim.rivals and all(map(math.isfinite, errors)) and len(errors) > 2
+    table, errors = analysis.table, {result.error for result in timed}
+    limited = [] if finds[0].aim.rivals else sorted(table.sweep.goal.limited)
+    shown = next((q for q in map(table.quantity, limited) if any(q.of(r) > 0 for r in timed)), None)
+    by_error = not (finds[0].aim.rivals or shown) and all(map(math.isfinite, errors))
+    by_error, shown = by_error and len(errors) > 2, shown or table.objective
     for axes, found in zip(all_axes, finds, strict=True):
         places = _along(axes, view, found)
-        (_errors if by_error else _times)(axes, view, found, places)
+        if by_error:
+            _errors(axes, view, places)
+        else:
+            _values(axes, view, shown, found, places)
         if found.line.outcome == "found":
             edge = found.results[found.line.edge][0]
             axes.axvline(places[edge], color=PALETTE[3], lw=1, zorder=1, label="the value found")
@@ -51,10 +58,13 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     if by_error:
         yield (
             figure,
-            f"The error at each {along} that was tried. A hollow marker is a wrong answer.",
+            f"The error at each value of {along} tried. A hollow marker is a wrong answer.",
         )
     else:
-        yield figure, f"Time at each {along} that was tried. {reading(timed)}"
+        yield (
+            figure,
+            f"The {shown.name} at each value of {along} that was tried. {reading(timed, shown)}",
+        )
 
 
 def _points(found: Visited) -> list[PointResult]:
@@ -76,25 +86,28 @@ def _along(axes: Any, view: SweepView, found: Visited) -> dict[PointResult, floa
     return {result: result[name] for result in results}
 
 
-def _times(axes: Any, view: SweepView, found: Visited, places: dict[PointResult, float]) -> None:
+def _values(
+    axes: Any, view: SweepView, quantity: Quantity, found: Visited, places: dict[PointResult, float]
+) -> None:
     for side in range(2 if found.aim.rivals else 1):
         own = {sides[side] for sides in found.results.values() if sides[side:]}
-        if results := [result for result in places if result in own and result.is_timed]:
+        if results := [
+            result for result in places if result in own and not math.isnan(quantity.of(result))
+        ]:
             label = shortened(view._named(results[0], found.aim.rivals))
             x = [places[result] for result in results]
-            curve(axes, results, x, color=PALETTE[side], marker=MARKERS[side], label=label)
-    axes.set_ylabel(view._label("seconds", "time per run"))
-    log_axis(axes, "y", time=True)
+            curve(
+                axes, results, x, quantity, color=PALETTE[side], marker=MARKERS[side], label=label
+            )
+    value_axis(axes, "y", *view._axis(quantity))
 
 
-def _errors(axes: Any, view: SweepView, found: Visited, places: dict[PointResult, float]) -> None:
+def _errors(axes: Any, view: SweepView, places: dict[PointResult, float]) -> None:
     results = [result for result in places if result.is_timed]
-    floor = max(_ERROR_FLOOR, min((r.error for r in results if r.error), default=0) / 10)
-    x, y = [places[result] for result in results], [max(r.error, floor) for r in results]
+    x, y = [places[result] for result in results], [result.error for result in results]
     fills = [PALETTE[0] if result.status == Status.OK else (1, 1, 1) for result in results]
     axes.scatter(x, y, c=np.array(fills), edgecolors=[PALETTE[0]], zorder=3)
     mark_each(axes, results, x, y)
     if tolerance := results[0].error_tolerance:
         axes.axhline(tolerance, color=NEUTRAL, linestyle=":", label="tolerance")
-    axes.set_ylabel(view._label("error"))
-    log_axis(axes, "y")
+    value_axis(axes, "y", view._label("error"), "", with_zero=True)

@@ -4,54 +4,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.findings.answers import Answer, Words
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import named, sentence, times
+from scalesweep.findings.limits import unmet_limit, why_not_ranked
+from scalesweep.findings.phrases import BUSY_CAVEAT, compared, named, sentence, times
 from scalesweep.model.rounds import BUSY
-from scalesweep.model.states import SearchState
-from scalesweep.stats.times import Times
-from scalesweep.strategies.find.bisection import Bisection, answer_of
-from scalesweep.strategies.find.strategy import Find
-from scalesweep.tables.results import PointResult
+from scalesweep.strategies.find.answer import answer_of_finds
+from scalesweep.strategies.find.visited import Visited, visited_in
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import counted, listing
 from scalesweep.worker.report import Status
 
 
-@dataclass(frozen=True, kw_only=True)
-class Visited:
-    """Of one problem."""
-
-    aim: Find
-    state: SearchState
-    line: Bisection
-    results: dict[int, list[PointResult]]
-    """By place: the point, or in a crossover those of `than` and `faster`."""
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Found(Finding, kind="found", heading="Found"):
+class Found(Finding, kind="found"):
     is_an_answer = True
 
     visited: Visited
 
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        return (_in_words(each, analysis.table) for each in _visited(analysis.table))
+        return (_in_words(each, analysis.table) for each in visited_in(analysis.table))
 
-
-def _visited(table: SweepTable) -> Iterator[Visited]:
-    aim = table.sweep.strategy
-    assert isinstance(aim, Find)
-    by_id, rules = {result.id: result for result in table.results}, table.sweep.rules()
-    for state in table.sweep.states:
-        results = {at: [by_id[key] for key in ids] for at, ids in state.ids_by_place().items()}
-        answers = {
-            place: answer_of([r.times if r.rounds else Times(r.id, []) for r in sides], rules)
-            for place, sides in results.items()
-            if len(sides) == (2 if aim.rivals else 1)
-        }
-        line = Bisection.of(state.size, answers, rules)
-        yield Visited(aim=aim, state=state, line=line, results=results)
+    @classmethod
+    def answer(cls, analysis: Analysis, words: Words) -> Answer:
+        return answer_of_finds([(each.visited, each.text) for each in analysis.of(cls)], words)
 
 
 def _in_words(found: Visited, table: SweepTable) -> Finding:
@@ -85,7 +62,14 @@ class _Words:
         if found.aim.rivals:
             sides = next(iter(found.results.values()))
             than, faster = (named(sides[at], found.aim.rivals) for at in (0, -1))
-            self._quality = f"makes {faster} clearly faster than {than}"
+            better = "faster" if table.objective.is_time else f"better in {table.objective.name}"
+            self._quality = f"makes {faster} clearly {better} than {than}"
+        elif limits := table.sweep.goal.limits:
+            self._quality += f" with {listing(limits, 3, ' and ')}"
+        if across := table.sweep.goal.across:
+            self._quality += (
+                f" {'over all' if found.aim.rivals else 'for all'} values of {listing(across)}"
+            )
 
     def value(self, place: int) -> Any:
         return self._found.results[place][0].point.parameters[self._along]
@@ -120,7 +104,7 @@ class _Words:
         if line.outcome == "all":
             return (
                 f"every value of {self._along} that was measured {quality}, as far as "
-                f"{self._at(line.edge)}. That is {tried}. {self._beyond()} The limit is not found."
+                f"{self._at(line.edge)}. That is {tried}. {self._beyond()} No edge is found."
             )
         opening = f"the {self._extreme} {self._along} that {quality} is"
         value = self._found.results[line.edge][0][self._along]
@@ -129,8 +113,10 @@ class _Words:
     def _gain(self, place: int) -> str:
         if not self._found.aim.rivals:
             return ""
-        ratio = self._table.ratio(*self._found.results[place])
-        return f", at {times(ratio)} the speed"
+        gain = self._found.gains[place]
+        if self._table.objective.is_time:
+            return f", at {times(gain)} the speed"
+        return f", where it {compared(gain.turned(), self._table.objective)}"
 
     def _beyond(self) -> str:
         line = self._line
@@ -152,23 +138,30 @@ class _Words:
     def _why_not(self, place: int) -> str:
         sides, answer = self._found.results[place], self._line.answers[place]
         if unsound := [result for result in sides if result.status != Status.OK]:
-            who = named(unsound[0], [self._along, *self._found.aim.rivals])
+            who = named(
+                unsound[0], [self._along, *self._found.aim.rivals, *self._table.sweep.goal.across]
+            )
             return f"With {who}, the status is {unsound[0].status}."
         if answer == "failed" or not self._found.aim.rivals:
-            return f"With {self._at(place)}, it misses the study's limits."
-        verdict = "it is clearly slower" if answer == "no" else "the two are tied or within noise"
+            unfit = next((result for result in sides if result.misses), sides[0])
+            where = named(
+                unfit, [self._along, *self._found.aim.rivals, *self._table.sweep.goal.across]
+            )
+            return f"With {where}, {why_not_ranked(unfit, self._table)}."
+        worse = "slower" if self._table.objective.is_time else "worse"
+        verdict = f"it is clearly {worse}" if answer == "no" else "the two are tied or within noise"
         return f"With {self._at(place)}, {verdict}."
 
     def caveats(self) -> list[str]:
         line, said = self._line, []
         if line.outcome == "found" and line.answers[0] == "failed":
             said.append(self._why_not(0))
+        if line.outcome in ("found", "all"):
+            said += unmet_limit(self._found.results[line.edge][-1], self._table)
         if skipped := [result for result in self._results if result.status == Status.SKIPPED]:
             said.append(f"Skipped: {counted(len(skipped), 'point')}. {skipped[0].message}")
         if any(result.is_timed and not result.is_checked for result in self._results):
             said.append("The answers are unchecked.")
         if self._found.aim.rivals and any(BUSY in result.flags for result in self._results):
-            said.append(
-                "The machine was busy with other work, so measure again before you quote this."
-            )
+            said.append(BUSY_CAVEAT)
         return said

@@ -10,7 +10,7 @@ from scalesweep.model.ranges import Range
 from scalesweep.model.spaces import Axis, Space
 from scalesweep.model.states import SearchState
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
-from scalesweep.tables.table import is_number
+from scalesweep.tables.values import is_number
 from scalesweep.wording import label, suggestion
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.advice import Advice
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import (
@@ -93,7 +94,12 @@ class Find(Adaptive):
             return proposal
         line = _line(contest, exploration, history)
         if (place := line.next_place()) is not None:
-            return Proposal([], cells=[(place, 0), (place, 1)] if self.rivals else [(place,)])
+            return Proposal(
+                [],
+                cells=exploration.on_each_input(
+                    [(place, 0), (place, 1)] if self.rivals else [(place,)]
+                ),
+            )
         has_a_gain = self.rivals and line.outcome == "found"
         return _open_pair(contest, exploration, history, quoted=line.edge) if has_a_gain else None
 
@@ -113,6 +119,20 @@ class Find(Adaptive):
         from scalesweep.strategies.find.findings import Found
 
         return [Found]
+
+    def chooses(self) -> list[str]:
+        return [] if self.rivals else [self.along]
+
+    def advice(self, table: SweepTable) -> Iterable[Advice]:
+        """The value that was found. In a crossover, the better of the two at each value."""
+        from scalesweep.strategies.find.findings import Found
+
+        if self.rivals:
+            yield from super().advice(table)
+            return
+        for found in Analysis(table).of(Found):
+            results, line = found.visited.results, found.visited.line
+            yield results[min(results)][0], results[line.edge] if found.supported else found.text
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
         from scalesweep.strategies.find.figures import figures
@@ -140,16 +160,17 @@ def _open_pair(
 
 
 def _line(contest: Contest, exploration: Exploration, history: History) -> Bisection:
-    stored, places = stored_rounds(history), exploration.state.ids_by_place()
+    stored, places = stored_rounds(history), exploration.state.sides_by_place()
     # A command's `agree` holds within a pair, or else along the whole line.
-    groups = [ids for ids in places.values() if ids[1:]] or [exploration.state.ids_in_line]
+    pairs = [[*sides[0], *sides[1]] for sides in places.values() if sides[1:]]
+    groups = pairs or [exploration.state.ids_in_line]
     allocations = {case.id: case.allocation for case in contest.cases}
     times = {key: Times(key, []) for key in exploration.state.ids}
     for ids in groups:
         read = contest.rules.read({key: stored[key] for key in ids if stored.get(key)})
         times |= {key: times_of(key, allocations[key], rounds) for key, rounds in read.items()}
     answers = {
-        place: answer_of([times[key] for key in ids], contest.rules)
-        for place, ids in places.items()
+        place: answer_of([[times[key] for key in ids] for ids in sides], contest.rules)
+        for place, sides in places.items()
     }
     return Bisection.of(exploration.state.size, answers, contest.rules)
