@@ -1,9 +1,13 @@
 """The config by which `compare --against` measures a revision beside the working tree."""
 
+from collections.abc import Sequence
+
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
+from scalesweep.model.goals import SECONDS
 from scalesweep.strategies.revisions.repository.commits import WORKING
 from scalesweep.strategies.revisions.strategy import Revisions
+from scalesweep.tables.values import MEASURED
 
 _LEAST_MARGIN = 1e-3
 
@@ -15,7 +19,8 @@ def why_left_out(sweep: SweepConfig) -> str:
     return "it chooses its own points" if chooses else ""
 
 
-def two_sided(config: Config, revision: str, margin: float) -> Config:
+def two_sided(config: Config, revision: str, margin: float, also: Sequence[str] = ()) -> Config:
+    """Time comes first. The sweep's own objectives and the further columns are raced too."""
     if ".." in revision or revision == WORKING:
         raise ConfigError(f"--against {revision}: expected one commit, such as main or HEAD.")
     racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN), "profile": False}
@@ -23,6 +28,8 @@ def two_sided(config: Config, revision: str, margin: float) -> Config:
         name: sweep.model_copy(
             update={
                 "revisions": [revision, WORKING],
+                "predict": [],
+                "minimize": [SECONDS, *sweep.minimize, *_known(also, sweep)],
                 "measure": sweep.measure.model_copy(update=racing),
             }
         )
@@ -32,3 +39,9 @@ def two_sided(config: Config, revision: str, margin: float) -> Config:
     if not sweeps:
         raise ConfigError("--against needs a plain sweep of your own study or command.")
     return config.model_copy(update={"sweeps": sweeps, "calibrate": False})
+
+
+def _known(columns: Sequence[str], sweep: SweepConfig) -> list[str]:
+    """A command refuses a column that it does not read, which may be another sweep's."""
+    read = getattr(sweep, "read", {}) if sweep.target.reading else columns
+    return [name for name in columns if name not in sweep.maximize and name in {*read, *MEASURED}]

@@ -7,10 +7,12 @@ import numpy as np
 
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.phrases import times
+from scalesweep.report.axes import value_axis
 from scalesweep.report.marks import mark, mark_each
-from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
+from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.strategies.revisions.findings import Between, StepFound, revisions_of
+from scalesweep.strategies.revisions.findings import StepFound
+from scalesweep.strategies.revisions.pairs import Between, revisions_of
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
@@ -18,6 +20,7 @@ from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
 MOST_NAMED_STEPS = 4
+_KINDS = {"answer": "another answer", "value": "another value", "limits": "across a limit"}
 
 
 def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
@@ -25,7 +28,7 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     table, revisions = analysis.table, revisions_of(analysis.table)
     steps = [each.between for each in analysis.findings if isinstance(each, StepFound)]
     stepped = {step.after for step in steps}
-    problems = [problem for problem in table.problems if any(r.is_timed for r in problem)]
+    problems = [problem for problem in table.problems if any(r.has_a_cost for r in problem)]
     problems = sorted(problems, key=stepped.isdisjoint)[:MOST_PANELS]
     if not problems:
         return
@@ -35,9 +38,9 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
         if revisions.is_range:
             _mark_steps(axes, [step for step in steps if step.after in problem], revisions)
         axes.set_title(shortened(view._named(problem[0], table.problem_names)))
-        axes.set_ylabel(view._label("seconds", "time per run"))
+        value_axis(axes, "y", *view._axis(table.objective))
     caption = (
-        "Time at each revision that was measured. Bars are 95% intervals of the ratio to the "
+        f"The {table.objective.name} at each revision. Bars are 95% intervals of the ratio to the "
         "first. A hollow marker is a wrong answer, and a cross a revision that did not run."
     )
     yield figure, caption
@@ -46,18 +49,17 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
 def _draw_times(
     axes: Any, problem: list[PointResult], table: SweepTable, revisions: Revisions
 ) -> None:
-    timed = [result for result in problem if result.is_timed]
-    x, y = [result.place for result in timed], np.array([result.seconds for result in timed])
-    bars = np.array([_bar(result, timed[0], table) for result in timed]).T * y
+    timed = [result for result in problem if result.has_a_cost]
+    x, y = [result.place for result in timed], np.array(list(map(table.objective.of, timed)))
+    bars = np.array([_bar(result, timed[0], table) for result in timed]).T * abs(y)
     axes.errorbar(x, y, bars, color=NEUTRAL, marker="o", ls="-" if revisions.is_range else "")
     wrong = [result for result in timed if result.status != Status.OK]
-    places, times = [r.place for r in wrong], [r.seconds for r in wrong]
+    places, times = [r.place for r in wrong], list(map(table.objective.of, wrong))
     axes.plot(places, times, "o", color=NEUTRAL, mfc="white", zorder=3)
     failed = [result.place for result in problem if not result.is_timed]
     axes.plot(
         failed, [0.05] * len(failed), "x", color=PALETTE[3], transform=axes.get_xaxis_transform()
     )
-    log_axis(axes, "y", time=True)
     axes.set_xlim(-0.5, len(revisions.listed) - 0.5)
     mark_each(axes, timed, x, y)
     for result in problem:
@@ -76,7 +78,8 @@ def _bar(result: PointResult, base: PointResult, table: SweepTable) -> tuple[flo
     if result.id == base.id:
         return 0.0, 0.0
     ratio = table.ratio(result, base)
-    if not ratio.has_interval:
+    ratio = ratio.turned() if table.objective.is_maximized else ratio
+    if not (ratio.has_interval and ratio.is_a_factor):
         return 0.0, 0.0
     return 1 - ratio.low / ratio.value, ratio.high / ratio.value - 1
 
@@ -86,7 +89,8 @@ def _mark_steps(axes: Any, steps: list[Between], revisions: Revisions) -> None:
         revision, ratio = revisions.listed[step.link.after], step.link.ratio
         axes.axvline(step.link.after - 0.5, color=PALETTE[0], lw=1, zorder=1)
         if index < MOST_NAMED_STEPS:
-            size = "another answer" if "answer" in step.link.differs_in else step.after.status
+            kinds = (_KINDS[kind] for kind in step.link.differs_in if kind in _KINDS)
+            size = next(kinds, step.after.status)
             if ratio and "time" in step.link.differs_in:
                 size = times(ratio)
             is_late = step.link.after > len(revisions.listed) / 2

@@ -3,37 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.findings.answers import Answer, Words
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import disagreement, named, tally, times
-from scalesweep.findings.suites import FAILING
+from scalesweep.findings.limits import why_not_ranked
+from scalesweep.findings.phrases import compared, disagreement, named, tally
 from scalesweep.model.points import ABSENT
 from scalesweep.model.rounds import BUSY
 from scalesweep.stats.quantities import in_words
+from scalesweep.strategies.revisions.answer import answer_of_revisions
+from scalesweep.strategies.revisions.pairs import (
+    KINDS,
+    Between,
+    between_of,
+    kind_of,
+    links_in,
+    revision_of,
+    revisions_of,
+    states_of,
+)
 from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
-from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
-from scalesweep.strategies.revisions.strategy import Revisions
+from scalesweep.strategies.revisions.steps import Link, is_clear, overall
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted, gist
 from scalesweep.worker.report import Status
 
-_KINDS = (
-    *("slower", "larger", FAILING, "faster", "smaller", "same", "inconclusive"),
-    *("new or gone", "skipped"),
-)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Between:
-    """Two revisions of one point."""
-
-    link: Link
-    before: PointResult
-    after: PointResult
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class StepFound(Finding, kind="step", heading="Steps"):
+class StepFound(Finding, kind="step"):
     """Two revisions that differ in anything."""
 
     is_an_answer = True
@@ -41,7 +38,7 @@ class StepFound(Finding, kind="step", heading="Steps"):
     between: Between
 
 
-class SuiteSteps(Finding, kind="suite", heading="The suite"):
+class SuiteSteps(Finding, kind="suite"):
     """It leads, since two of many benchmarks would say little."""
 
     is_an_answer = True
@@ -53,34 +50,26 @@ class SuiteSteps(Finding, kind="suite", heading="The suite"):
             return
         kinds: dict[str, set[str]] = {}
         for problem in table.problems:
-            for between in _links_in(problem, table):
-                kinds.setdefault(_kind_of(between), set()).add(
+            for between in links_in(problem, table):
+                kinds.setdefault(kind_of(between), set()).add(
                     repr(values_of(between.after, table.problem_names))
                 )
-        counts = {kind: len(kinds[kind]) for kind in _KINDS if kind in kinds}
+        counts = {kind: len(kinds[kind]) for kind in KINDS if kind in kinds}
         base = (
             "the commit before"
             if revisions_of(table).is_range
             else revisions_of(table).listed[0].name
         )
         if counts:
-            yield cls(
-                f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}: {tally(counts)}.",
-                counts,
-                weight=6,
-            )
+            opening = f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}"
+            yield cls(f"{opening}: {tally(counts, table.objective)}.", counts, weight=6)
+
+    @classmethod
+    def answer(cls, analysis: Analysis, words: Words) -> Answer:
+        return _answer(analysis, words)
 
 
-def _kind_of(found: Between) -> str:
-    link, sides = found.link, (found.before, found.after)
-    if any(side.point.unmeasured == ABSENT for side in sides):
-        return "new or gone"
-    if not all(side.status == Status.OK for side in sides):
-        return "skipped" if all(side.status == Status.SKIPPED for side in sides) else FAILING
-    return link.shift.outcome if link.shift else link.outcome or "same"
-
-
-class RevisionRemark(Finding, kind="revision", heading="Revisions"):
+class RevisionRemark(Finding, kind="revision"):
     is_an_answer = True
 
     @classmethod
@@ -88,36 +77,24 @@ class RevisionRemark(Finding, kind="revision", heading="Revisions"):
         for problem in analysis.table.problems:
             yield from _of_one_point(problem, analysis.table)
 
-
-def _states(problem: list[PointResult]) -> dict[int, RevisionState]:
-    return {r.place: RevisionState(r.status, r.times if r.is_timed else None) for r in problem}
-
-
-def _between(link: Link, problem: list[PointResult]) -> Between:
-    results = {result.place: result for result in problem}
-    return Between(link=link, before=results[link.before], after=results[link.after])
+    @classmethod
+    def answer(cls, analysis: Analysis, words: Words) -> Answer:
+        return _answer(analysis, words)
 
 
-def _links_in(problem: list[PointResult], table: SweepTable) -> list[Between]:
-    found = links(_states(problem), revisions_of(table).is_range, table.sweep.rules())
-    return [_between(link, problem) for link in found]
+def _answer(analysis: Analysis, words: Words) -> Answer:
+    said = {
+        each.between.after: each.text for each in analysis.findings if isinstance(each, StepFound)
+    }
+    return answer_of_revisions(said, words)
 
 
 def _of_one_point(problem: list[PointResult], table: SweepTable) -> Iterator[Finding]:
-    found, is_range = _links_in(problem, table), revisions_of(table).is_range
+    found, is_range = links_in(problem, table), revisions_of(table).is_range
     yield from (_difference(each, table) for each in found if each.link.differs_in or not is_range)
     if is_range or not found:
-        whole = _between(overall(_states(problem), table.sweep.rules()), problem)
+        whole = between_of(overall(states_of(problem), table.sweep.rules()), problem)
         yield _trend(whole, len(problem), [each.link for each in found], table)
-
-
-def revisions_of(table: SweepTable) -> Revisions:
-    assert isinstance(table.sweep.strategy, Revisions)
-    return table.sweep.strategy
-
-
-def _revision(result: PointResult, table: SweepTable) -> Revision:
-    return revisions_of(table).listed[result.place]
 
 
 def _with_subject(revision: Revision) -> str:
@@ -131,7 +108,7 @@ def _about(result: PointResult, table: SweepTable, text: str) -> str:
 
 def _difference(found: Between, table: SweepTable) -> Finding:
     link, ratio = found.link, found.link.ratio
-    old, new = _revision(found.before, table), _revision(found.after, table)
+    old, new = revision_of(found.before, table), revision_of(found.after, table)
     is_range = revisions_of(table).is_range
     is_one_commit = is_range and link.after == link.before + 1 and new.follows
     other = "the commit before it" if is_one_commit else old.name
@@ -180,9 +157,12 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
         return f"has the status {after.status}, where {other} has {before.status}: {reason}."
     if before.id == after.id:
         return f"runs the same code as {other}, so they share their measurements."
+    if link.ratio is None and before.is_timed and after.is_timed:
+        lacking = before if after.has_a_cost else after
+        return f"cannot be held against {other}: {why_not_ranked(lacking, table)}."
     if link.ratio is None:
         return f"has the status {after.status}, as {other} does. {gist(after.message)}".rstrip()
-    text = _time(link, other, table.sweep.precision)
+    text = " ".join([_time(link, other, table), *_further(found, table)])
     if gap := disagreement(link.ratio, after, before):
         text += f" {gap}"
     if "answer" in link.differs_in:
@@ -194,21 +174,32 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
     return text
 
 
-def _time(link: Link, other: str, precision: float) -> str:
+def _time(link: Link, other: str, table: SweepTable) -> str:
     assert link.ratio and link.outcome
-    size = f"it takes {times(link.ratio)} as long"
+    size, precision = f"it {compared(link.ratio, table.objective)}", table.sweep.precision
+    words = ("faster", "slower", "fast") if table.objective.is_time else ("better", "worse", "good")
     return {
-        "slower": f"is slower than {other}: {size}.",
-        "faster": f"is faster than {other}: {size}.",
-        "same": f"is as fast as {other}, within {100 * precision:g}%: {size}.",
-        "inconclusive": f"is not shown to be faster or slower than {other}: {size}.",
+        "slower": f"is {words[1]} than {other}: {size}.",
+        "faster": f"is {words[0]} than {other}: {size}.",
+        "same": f"is as {words[2]} as {other}, within {100 * precision:g}%: {size}.",
+        "inconclusive": f"is not shown to be {words[0]} or {words[1]} than {other}: {size}.",
     }[link.outcome]
+
+
+def _further(found: Between, table: SweepTable) -> Iterator[str]:
+    for column, ratio in found.link.others.items():
+        if is_clear(ratio, table.sweep.precision):
+            yield f"It {compared(ratio, table.quantity(column))}."
+    if found.after.misses:
+        yield f"It is not within the limits: {why_not_ranked(found.after, table)}."
+    elif found.before.misses:
+        yield "It is within the limits again."
 
 
 def _trend(whole: Between, measured: int, found: list[Link], table: SweepTable) -> Finding:
     """Over a whole range."""
     listed, steps = len(revisions_of(table).listed), sum(bool(link.differs_in) for link in found)
-    first, last = _revision(whole.before, table), _revision(whole.after, table)
+    first, last = revision_of(whole.before, table), revision_of(whole.after, table)
     sentences = [
         f"{measured:,} of {counted(listed, 'revision')} were looked at, and they show "
         f"{counted(steps, 'step') if steps else 'no step'}."

@@ -6,9 +6,9 @@ from scalesweep.model.states import SearchState
 from scalesweep.model.sweeps import Sweep
 from scalesweep.stats.ratios import SAME_TIME
 from scalesweep.strategies.revisions.repository.commits import Revision
-from scalesweep.tables.columns import PREFIX
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing
+from scalesweep.tables.values import PREFIX
 from scalesweep.worker.report import Status
 
 _AXIS = "revision"

@@ -1,19 +1,22 @@
 """How revisions of one point differ. The strategy and the report both go by this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
 from scalesweep.model.answers import answers_differ
+from scalesweep.model.goals import TIME
 from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.quantities import Shift, is_a_quantity, shift
-from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed, time_ratio
+from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed
 from scalesweep.stats.times import Times
+from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
+from scalesweep.tables.limits import misses_of
 from scalesweep.worker.report import Status
 
-Aspect = Literal["status", "answer", "time", "value"]
+Aspect = Literal["status", "answer", "time", "value", "limits"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Link:
     after: int
     differs_in: list[Aspect]
     ratio: Ratio | None = None
-    """The later time over the earlier. None unless both have a time of their own."""
+    """The later cost over the earlier. None unless both have one of their own."""
+    others: dict[str, Ratio] = field(default_factory=dict)
+    """The same for the further objectives, by column."""
     outcome: Outcome | None = None
     awaits_confirming: bool = False
     shift: Shift | None = None
@@ -51,11 +56,28 @@ def _link(
         return Link(before=before, after=after, differs_in=aspects, shift=moved)
     if answers_differ(old.times.rounds, new.times.rounds, rules.tolerance):
         aspects.append("answer")
-    ratio = time_ratio(new.times, old.times, risk)
-    outcome = ratio.outcome(rules.precision)
+    if bool(misses_of(old.times, rules)) != bool(misses_of(new.times, rules)):
+        aspects.append("limits")
+    others = {
+        each.column: cost_ratio(
+            costs_of(new.times, each, rules), costs_of(old.times, each, rules), risk
+        )
+        for each in rules.goal.objectives
+        if has_a_value(old.times, each) and has_a_value(new.times, each)
+    }
+    ratio = others.pop(rules.goal.objective.column, None)
+    outcome = ratio.outcome(rules.precision) if ratio else None
     if outcome in ("faster", "slower"):
-        aspects.append("time")
-    return Link(before=before, after=after, differs_in=aspects, ratio=ratio, outcome=outcome)
+        aspects.append("time" if rules.goal.objective == TIME else "value")
+    if "value" not in aspects and any(is_clear(each, rules.precision) for each in others.values()):
+        aspects.append("value")
+    return Link(
+        before=before, after=after, differs_in=aspects, ratio=ratio, others=others, outcome=outcome
+    )
+
+
+def is_clear(ratio: Ratio, precision: float) -> bool:
+    return ratio.outcome(precision) in ("faster", "slower")
 
 
 def links(states: Mapping[int, RevisionState], is_range: bool, rules: Rules) -> list[Link]:

@@ -9,6 +9,7 @@ from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.findings.overall import Overall
 from scalesweep.identity.git import repository_root
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import (
@@ -127,7 +128,7 @@ class Revisions(Adaptive):
     def findings(self) -> Sequence[type[Finding]]:
         from scalesweep.strategies.revisions.findings import RevisionRemark, StepFound, SuiteSteps
 
-        return [SuiteSteps, StepFound, RevisionRemark]
+        return [Overall, SuiteSteps, StepFound, RevisionRemark]
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
         from scalesweep.strategies.revisions.figures import figures
@@ -174,4 +175,6 @@ def _is_open(link: Link, timed: dict[int, Case], contest: Contest, history: Hist
     pair = _pair(link, timed)
     if link.awaits_confirming:
         return min(len(history[case.id]) for case in pair) < MOST_ROUNDS
+    if any(race.is_open(ratio, pair, contest, history) for ratio in link.others.values()):
+        return True
     return race.is_open(link.ratio, pair, contest, history, proves_ties=True)

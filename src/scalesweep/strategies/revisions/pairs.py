@@ -1,0 +1,66 @@
+"""Two revisions of one point, and what kind of change lies between them."""
+
+from dataclasses import dataclass
+
+from scalesweep.findings.fastest import NO_FAULT
+from scalesweep.findings.suites import FAILING
+from scalesweep.model.points import ABSENT
+from scalesweep.strategies.revisions.repository.commits import Revision
+from scalesweep.strategies.revisions.steps import Link, RevisionState, links
+from scalesweep.strategies.revisions.strategy import Revisions
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import SweepTable
+from scalesweep.worker.report import Status
+
+WRONG, FIXED = "wrong", "fixed"
+KINDS = (
+    *(WRONG, FAILING, "slower", "larger", FIXED, "faster", "smaller", "same", "inconclusive"),
+    *("new or gone", "skipped"),
+)
+"""The worst first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Between:
+    """Two revisions of one point."""
+
+    link: Link
+    before: PointResult
+    after: PointResult
+
+
+def kind_of(found: Between) -> str:
+    link, sides = found.link, (found.before, found.after)
+    if any(side.point.unmeasured == ABSENT for side in sides):
+        return "new or gone"
+    is_another = "answer" in link.differs_in and found.before.status == Status.OK
+    if found.after.status == Status.INACCURATE or is_another:
+        return WRONG
+    if found.after.status != Status.OK:
+        return "skipped" if found.after.status in NO_FAULT else FAILING
+    if found.before.status != Status.OK:
+        return "skipped" if found.before.status in NO_FAULT else FIXED
+    return link.shift.outcome if link.shift else link.outcome or "same"
+
+
+def states_of(problem: list[PointResult]) -> dict[int, RevisionState]:
+    return {r.place: RevisionState(r.status, r.times if r.is_timed else None) for r in problem}
+
+
+def between_of(link: Link, problem: list[PointResult]) -> Between:
+    results = {result.place: result for result in problem}
+    return Between(link=link, before=results[link.before], after=results[link.after])
+
+
+def links_in(problem: list[PointResult], table: SweepTable) -> list[Between]:
+    found = links(states_of(problem), revisions_of(table).is_range, table.sweep.rules())
+    return [between_of(link, problem) for link in found]
+
+
+def revisions_of(table: SweepTable) -> Revisions:
+    assert isinstance(table.sweep.strategy, Revisions)
+    return table.sweep.strategy
+
+
+def revision_of(result: PointResult, table: SweepTable) -> Revision:
+    return revisions_of(table).listed[result.place]
