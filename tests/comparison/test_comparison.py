@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from made_up import HOST, made_up_table
+from made_up import HOST, made_up_table, stored
 from projects import Project
 from scalesweep.comparison.changes import compare
 from scalesweep.comparison.page import comparison_markdown, comparison_text
@@ -93,6 +93,17 @@ def test_the_times_are_those_of_the_tables_and_machines_are_named(monkeypatch):
     (change,) = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])
     assert change.verdict == "slower"
     assert (change.old_seconds, change.new_seconds, change.ratio) == pytest.approx((1, 200, 100))
-    assert "about 100x, from one round. Their own times" in comparison_text([change])
+    assert "about 100×, from one round. Their own times" in comparison_text([change])
     assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text([change])
     assert r"| made_up n=\<b\>\|\* | slower | 1 s |" in comparison_markdown("a", "b", [change], 0.1)
+
+
+def test_a_tally_comes_first_and_a_wrong_answer_is_never_faster(tmp_path):
+    old = made_up_table([({"n": n}, 1) for n in range(4)])
+    after = [(0.5, {"flags": ["busy"]}), (5, {}), (0.1, {"error": 1}), (1, {})]
+    new = made_up_table([({"n": n}, *each) for n, each in enumerate(after)])
+    sides = [read_tables(stored(tmp_path / name, [t])) for name, t in (("a", old), ("b", new))]
+    opening, _, _, *rows = comparison_text(compare(*sides)).splitlines()
+    assert opening.startswith("1 wrong, 1 slower, ")
+    assert "busy" in opening
+    assert [row.split()[1:3] for row in rows[:2]] == [["n=2", "wrong"], ["n=1", "slower"]]

@@ -1,5 +1,6 @@
 """`scalesweep compare`: of two folders, or of a revision and the working tree."""
 
+import math
 import os
 import sys
 import textwrap
@@ -20,8 +21,10 @@ from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.strategies.revisions.against import two_sided, why_left_out
-from scalesweep.tables.table import build_tables, read_tables
+from scalesweep.tables.table import SweepTable, build_tables, read_tables
+from scalesweep.tables.values import MEASURED
 from scalesweep.targets.suite.assumed import assumed_config
+from scalesweep.wording import suggestion
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +64,21 @@ class Comparison:
         return 1
 
 
-def of_folders(old: Path, new: Path, margin: float) -> Comparison:
-    changes = compare(read_tables(old), read_tables(new), margin)
+def of_folders(old: Path, new: Path, margin: float, also: list[str]) -> Comparison:
+    sides = read_tables(old), read_tables(new)
+    _require_columns(also, [*sides[0], *sides[1]])
+    changes = compare(*sides, margin, also)
     return Comparison(old=str(old), new=str(new), changes=changes, margin=margin)
+
+
+def _require_columns(also: list[str], tables: list[SweepTable]) -> None:
+    """A name with a typo would make a check that cannot fail."""
+    timed = [(table, result) for table in tables for result in table.timed]
+    for name in also:
+        if timed and all(math.isnan(table.quantity(name).of(result)) for table, result in timed):
+            known = dict.fromkeys([*MEASURED, *(n for _, result in timed for n in result.metrics)])
+            hint = "" if name in known else suggestion(name, known)
+            raise ConfigError(f"--also {name}: no point has a number in that column. {hint}")
 
 
 def config_or_assumed(files: list[Path] | None) -> Config:
@@ -84,16 +99,20 @@ def config_or_assumed(files: list[Path] | None) -> Config:
     return validate(assumed)
 
 
-def against(revision: str, config: Config, cores: int, margin: float) -> Comparison:
+def against(
+    revision: str, config: Config, cores: int, margin: float, also: list[str]
+) -> Comparison:
     """It adds stores, and leaves the tables and the report as they are."""
     for name, sweep in config.sweeps.items():
         if reason := why_left_out(sweep):
             print(f"The sweep '{name}' is left out, since {reason}.", file=sys.stderr)
     end_on_signals()
     with os.fdopen(mark_as_live()):
-        run = Run(two_sided(config, revision, margin), cores)
+        run = Run(two_sided(config, revision, margin, also), cores)
         unstored, stores = run.measure(), StoreIndex(RESULTS)
     explored = with_later_points(run.plan.manifest, run.folder.name, stores, unstored)
-    changes = compare_revisions(build_tables(as_measured(explored, stores, unstored), RESULTS))
+    tables = build_tables(as_measured(explored, stores, unstored), RESULTS)
+    _require_columns(also, tables)
+    changes = compare_revisions(tables, also)
     new = "the working tree"
     return Comparison(old=revision, new=new, changes=changes, margin=margin, side_by_side=True)

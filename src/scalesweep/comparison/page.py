@@ -2,7 +2,13 @@
 
 import math
 
-from scalesweep.comparison.changes import NOTHING_CHANGED, Change, tally, used_no_changed_file
+from scalesweep.comparison.changes import (
+    BUSY_MACHINE,
+    NOTHING_CHANGED,
+    Change,
+    tally,
+    used_no_changed_file,
+)
 from scalesweep.report.cells import PageTable, TableCell, cell
 from scalesweep.report.html import render
 from scalesweep.report.quoting import for_markdown, markdown_table
@@ -14,11 +20,13 @@ MOST_MARKDOWN_ROWS = 200
 
 
 def change_grid(changes: list[Change]) -> PageTable:
-    """Regressions first."""
+    """What is wrong comes first, and then what is slower."""
     rows = [
         [
             TableCell(change.title),
-            TableCell(change.verdict),
+            TableCell(
+                change.outcome, tone="bad" if change.fault else "poor" * change.is_regression
+            ),
             TableCell(change.values[0]) if change.values else cell(change.old_seconds, "s"),
             TableCell(change.values[1]) if change.values else cell(change.new_seconds, "s"),
             cell(change.ratio),
@@ -27,21 +35,20 @@ def change_grid(changes: list[Change]) -> PageTable:
             ),
             TableCell(" ".join(change.notes)),
         ]
-        for change in sorted(changes, key=lambda change: not change.is_regression)
+        for change in sorted(changes, key=lambda change: change.place)
     ]
-    return PageTable(HEADINGS, rows)
+    return PageTable(HEADINGS, rows, parameters=HEADINGS[:1], aliases={"new": "time"})
 
 
 def _remarks(changes: list[Change]) -> list[str]:
-    return list(dict.fromkeys(remark for change in changes for remark in change.remarks))
-
-
-def _opening(changes: list[Change]) -> list[str]:
-    return [NOTHING_CHANGED] if used_no_changed_file(changes) else []
+    remarks = (remark for change in changes for remark in change.remarks)
+    return [remark for remark in dict.fromkeys(remarks) if remark != BUSY_MACHINE]
 
 
 def _headline(changes: list[Change]) -> str:
-    return " ".join([*_opening(changes), tally(changes)])
+    was_busy = any(BUSY_MACHINE in change.remarks for change in changes)
+    opening = [NOTHING_CHANGED] * used_no_changed_file(changes)
+    return " ".join([*opening, tally(changes), *[BUSY_MACHINE] * was_busy])
 
 
 def comparison_page(
@@ -62,7 +69,7 @@ def comparison_page(
 def comparison_text(changes: list[Change]) -> str:
     rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
     table = aligned([HEADINGS, *rows])
-    return "\n".join([*_opening(changes), table, "", tally(changes), *_remarks(changes)])
+    return "\n".join([_headline(changes), "", table, "", *_remarks(changes)]).rstrip()
 
 
 def comparison_markdown(old: str, new: str, changes: list[Change], margin: float) -> str:

@@ -1,0 +1,75 @@
+"""Other columns than time, old against new: memory, the objectives, and those of `--also`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from scalesweep.conditions import bounds
+from scalesweep.findings.phrases import times
+from scalesweep.model.goals import TIME, Goal, Objective
+from scalesweep.model.risks import Risk
+from scalesweep.model.sweeps import Sweep
+from scalesweep.stats.ratios import Outcome
+from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
+from scalesweep.tables.quantities import Quantity
+from scalesweep.tables.results import PointResult
+from scalesweep.tables.table import unit_of
+from scalesweep.tables.values import MEMORY
+
+ROUNDING = 1e-6
+"""The margin of a value that never varies."""
+LEAST_MEGABYTES = 5
+"""Processes differ by a few by themselves, which is much for a small program."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnChange:
+    column: str
+    outcome: Outcome
+    """`slower` stands for worse."""
+    words: str
+    counts: bool
+    """It is named by `--also`."""
+
+
+def watched(goal: Goal, also: Sequence[str]) -> list[Objective]:
+    """More of a column is worse, unless it is maximized, a rate, or limited only from below."""
+    own = [each for each in goal.objectives if each != TIME and each.column not in also]
+    maximized = {each.column for each in goal.objectives if each.is_maximized}
+    maximized |= {name for name in also if bounds(goal.limits, name) == (True, False)}
+    named = (Objective(name, name in maximized or name.endswith("per_second")) for name in also)
+    return list({each.column: each for each in [Objective(MEMORY), *own, *named]}.values())
+
+
+def column_changes(
+    old: PointResult,
+    new: PointResult,
+    sweep: Sweep,
+    also: Sequence[str],
+    *,
+    margin: float,
+    risk: Risk,
+    is_apart: bool,
+) -> Iterator[ColumnChange]:
+    for each in watched(sweep.goal, also):
+        each = Objective(each.column, each.is_maximized or each.column in new.rounds[0].rates)
+        quantity = Quantity(each.column, each.is_maximized, unit_of(sweep, each.column))
+        counts = each.column in also
+        if not all(has_a_value(side.times, each) for side in (old, new)):
+            if counts and has_a_value(old.times, each):
+                words = f"{each.column} has no value any more."
+                yield ColumnChange(column=each.column, outcome="slower", words=words, counts=True)
+            continue
+        was, now = (costs_of(side.times, each, side.rules) for side in (old, new))
+        ratio = cost_ratio(now, was, risk, is_apart)
+        outcome = ratio.outcome(ROUNDING if ratio.is_exact else margin)
+        gap = quantity.of(new) - quantity.of(old)
+        if not gap or (each.column == MEMORY and abs(gap) < LEAST_MEGABYTES):
+            outcome = "same"
+        words = f"{each.column} {'rose' if gap > 0 else 'fell'} from {quantity.shown_for(old)}"
+        words += f" to {quantity.shown_for(new)}"
+        if ratio.is_a_factor:
+            words += f", {times(ratio.turned() if each.is_maximized else ratio)}"
+        words += (
+            ", which these rounds cannot tell from noise." if outcome == "inconclusive" else "."
+        )
+        yield ColumnChange(column=each.column, outcome=outcome, words=words, counts=counts)
