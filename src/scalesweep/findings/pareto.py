@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import named, sentence
+from scalesweep.model.goals import TIME
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, grouped, is_number, values_of
+from scalesweep.tables.table import SweepTable, grouped, values_of
+from scalesweep.tables.values import is_number
 from scalesweep.wording import duration, listing
 from scalesweep.worker.report import Status
 
@@ -32,13 +35,23 @@ class TradeOff:
         return front
 
 
+def _strain(results: list[PointResult], limits: dict[str, float], name: str) -> float:
+    """The limit that binds is the one that a point comes nearest to, or passes furthest."""
+    values: list[Any] = [result.metrics.get(name) for result in results]
+    worst: float = max((v for v in values if is_number(v) and math.isfinite(v)), default=0)
+    return worst / (limits[name] or math.ulp(0))
+
+
 def trade_offs(table: SweepTable) -> Iterator[TradeOff]:
+    """Where nobody has asked for one."""
+    if table.sweep.goal.objectives != [TIME]:
+        return
     number_types = [name for name in table.varying if name == table.roles.number_type]
     held = [name for name in table.problem_names if name not in number_types]
     for results in grouped(table.timed, held):
         limits = table.limits_for(results)
         if limits or number_types or any(result.status == Status.INACCURATE for result in results):
-            measure = next(iter(limits), "error")
+            measure = max(limits, key=partial(_strain, results, limits), default="error")
             found: dict[PointResult, Any] = {
                 r: r.error if measure == "error" else r.metrics.get(measure) for r in results
             }
@@ -47,13 +60,14 @@ def trade_offs(table: SweepTable) -> Iterator[TradeOff]:
                 yield TradeOff(errors, measure, table.setting_names + number_types, held)
 
 
-class Pareto(Finding, kind="pareto", heading="Error against time"):
+class Pareto(Finding, kind="pareto"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         for found in trade_offs(analysis.table):
             front, steps = found.front, []
             for result in front:
                 costs = f"{duration(result.seconds)}, {found.errors[result]:.2g}"
+                costs += ", beyond the limits" * bool(result.misses)
                 steps.append(f"{named(result, found.varied)} ({costs})")
             best = listing(steps, 6, "; ")
             text = f"no correct point beats these on both time and {found.measure}: {best}."
