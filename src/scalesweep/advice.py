@@ -1,0 +1,84 @@
+"""`scalesweep.best`: the setting to use, for a program to read. It imports almost nothing."""
+
+import json
+import math
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+ADVICE_FILE = "best.json"
+
+
+def best(
+    results: str | os.PathLike[str] = "results", sweep: str | None = None, **problem: Any
+) -> dict[str, Any]:
+    """The whole setting that a sweep recommends, for the measured problem nearest to this one.
+
+    Numbers are near by their ratio, and any other value must be one that was measured. Raises
+    LookupError if no setting there is correct and within the limits.
+    """
+    return best_of(Path(results), sweep, problem)
+
+
+def best_of(results: Path, sweep: str | None, problem: dict[str, Any]) -> dict[str, Any]:
+    sweeps = _read(results)
+    if sweep is None and len(sweeps) == 1:
+        (sweep,) = sweeps
+    if sweep not in sweeps:
+        asked = "Name a sweep" if sweep is None else f"There is no sweep '{sweep}'"
+        raise LookupError(f"{asked}. {results} has {', '.join(sweeps)}.")
+    found = sweeps[sweep]
+    nearest = _nearest(found["problems"], _known(problem, found, sweep), sweep)
+    if nearest["setting"] is None:
+        raise LookupError(f"sweep '{sweep}': {nearest['reason']}")
+    return dict(nearest["setting"])
+
+
+def _read(results: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((results / ADVICE_FILE).read_bytes()))
+    except FileNotFoundError:  # Earlier releases wrote none.
+        return dict(import_module("scalesweep.findings.advice").advice_in(results))
+
+
+def _known(problem: dict[str, Any], found: dict[str, Any], sweep: str) -> dict[str, Any]:
+    """One setting holds for all the inputs of `across`, so those values do not matter."""
+    names = list(found["problems"][0]["problem"])
+    for name in problem:
+        if name not in names and name not in found["across"]:
+            given = ", ".join(names) or "no parameter"
+            raise LookupError(f"sweep '{sweep}': its problems are given by {given}, not '{name}'.")
+    return {name: value for name, value in problem.items() if name in names}
+
+
+def _nearest(measured: list[dict[str, Any]], asked: dict[str, Any], sweep: str) -> dict[str, Any]:
+    def distance(each: dict[str, Any]) -> float:
+        return math.hypot(*(_gap(value, each["problem"][name]) for name, value in asked.items()))
+
+    least = min(map(distance, measured))
+    if not least < math.inf:
+        values = {n: [*dict.fromkeys(json.dumps(e["problem"][n]) for e in measured)] for n in asked}
+        choices = "; ".join(f"{name}: {', '.join(each[:12])}" for name, each in values.items())
+        raise LookupError(f"sweep '{sweep}' measured nothing like {asked}. It has {choices}.")
+    first, *alike = (each for each in measured if distance(each) == least)
+    for other in alike:
+        left_open = [n for n, v in other["problem"].items() if v != first["problem"][n]]
+        if other["setting"] != first["setting"] and not asked.keys() & set(left_open):
+            raise LookupError(f"sweep '{sweep}': the answer depends on {left_open[0]}. Give that.")
+    return first
+
+
+def _gap(asked: Any, measured: Any) -> float:
+    asked = asked.tolist() if hasattr(asked, "tolist") else asked
+    if (
+        isinstance(asked, list | tuple)
+        and isinstance(measured, list)
+        and len(asked) == len(measured)
+    ):
+        return math.hypot(*map(_gap, asked, measured))
+    if type(asked) in (int, float) and type(measured) in (int, float) and asked != measured:
+        # Across zero there is no ratio, and any ratio is nearer.
+        ratio = asked / measured if measured else 0
+        return abs(math.log(ratio)) if ratio > 0 else 1e3 + abs(asked - measured)
+    return 0.0 if measured in (asked, str(asked)) else math.inf
