@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scalesweep.model.contests import Case, Limits
+from scalesweep.model.goals import Goal
 from scalesweep.model.points import Identity, Point
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Description, Manifest, Sweep
@@ -91,7 +92,7 @@ def made_up_description(roles, **facts):
     return Description(name="made_up.py", roles=roles, **usual | facts)
 
 
-def made_up_table(points, name="made_up", axes=None, **facts):
+def made_up_table(points, name="made_up", axes=None, goal=None, **facts):
     """From (parameters, seconds or a list of them, other fields of each round or of all).
 
     One time stands for three rounds that agree.
@@ -117,6 +118,7 @@ def made_up_table(points, name="made_up", axes=None, **facts):
         strategy=Grid(),
         axes=axes or [[key] for key in points[0][0]],
         rounds=3,
+        goal=goal or Goal(),
         points=made,
     )
     return make_table(sweep, stores.get, Path())
