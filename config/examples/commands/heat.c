@@ -1,1 +1,1 @@
-../../../src/scalesweep/cli/starter/heat.c
+../../../src/scalesweep/pipeline/starter/heat.c
