@@ -1,0 +1,161 @@
+"""The forecast of a run that is too large to try, with how far it can be trusted."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from scalesweep.findings.answers import Answer, Line, Words, of_several
+from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.phrases import roughly
+from scalesweep.model.rounds import BUSY
+from scalesweep.stats.ratios import GOOD_EFFICIENCY
+from scalesweep.tables.predictions import Prediction, predictions
+from scalesweep.tables.table import SweepTable
+from scalesweep.wording import amount, assignments, counted, duration, listing, number, rounded
+
+if TYPE_CHECKING:
+    from scalesweep.stats.forecasts.forecaster import Estimate, TooFewPoints
+    from scalesweep.stats.forecasts.outlook import Outlook
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Forecast(Finding, kind="prediction"):
+    is_an_answer = True
+
+    prediction: Prediction
+
+    @classmethod
+    def find(cls, analysis: Analysis) -> Iterator[Finding]:
+        table = analysis.table
+        for found in predictions(table):
+            outlook, opening = found.outlook, f"With {assignments(found.asked)}:"
+            if isinstance(outlook, ValueError):
+                text = f"{opening} {refusal(outlook)}{_busy(table)}"
+                data = {"target": found.asked, "seconds": None, "wanted": outlook.wanted}
+                yield cls(text, data, weight=8, supported=False, prediction=found)
+            else:
+                text = " ".join(
+                    [opening, *in_words(outlook, found.cores), *_too_large(found, outlook)]
+                )
+                data = {"target": found.asked, **as_data(outlook, found.cores)}
+                yield cls(text, data, weight=8, prediction=found)
+
+    @classmethod
+    def answer(cls, analysis: Analysis, words: Words) -> Answer:
+        answers = [_answer(each, words) for each in analysis.of(cls)]
+        details = [text for each in answers[::-1][:2] for text in each.details]
+        return replace(of_several(answers), details=details)
+
+
+def _answer(found: Forecast, words: Words) -> Answer:
+    asked, outlook, cores = found.prediction.asked, found.prediction.outlook, found.prediction.cores
+    if isinstance(outlook, ValueError):
+        return Answer.from_text(found.text, "no forecast")
+    where = assignments({words.label(name): value for name, value in asked.items()})
+    shown = {
+        "time": (outlook.seconds, "s"),
+        "core-hours": (outlook.seconds.times(cores / 3600), ""),
+    }
+    shown |= {"memory": (outlook.memory, "MB")} if outlook.memory else {}
+    texts = {name: [amount(end, unit, 2) for end in ends] for name, (ends, unit) in shown.items()}
+    (time, low, high), hours = texts["time"], texts["core-hours"][0]
+    _, *details = in_words(outlook, cores)
+    return Answer(
+        sentence=f"With {where}, expect {time} ({low} to {high}) and {hours} core-hours.",
+        use=f"forecast for {where}",
+        gain=f"{time}, {hours} core-hours",
+        sureness=f"{low} to {high} (90%)",
+        caveats=list(_too_large(found.prediction, outlook)),
+        details=[" ".join(details)],
+        lines=[Line(name=n, value=v, note=f"90%: {a} to {b}") for n, (v, a, b) in texts.items()],
+    )
+
+
+def _busy(table: SweepTable) -> str:
+    count = sum(BUSY in result.flags for result in table.ok)
+    return f" The machine was busy during {counted(count, 'point')}, which is left out." * bool(
+        count
+    )
+
+
+def _too_large(found: Prediction, outlook: "Outlook") -> Iterator[str]:
+    room = found.results[-1].machine.memory_gb
+    if room and outlook.memory and outlook.memory.value > 1e3 * room:
+        yield f"That is more memory than the {number(room)} GB of this machine."
+
+
+def place_in_words(values: Mapping[str, Any]) -> str:
+    is_whole = {name: isinstance(v, float) and v.is_integer() for name, v in values.items()}
+    return assignments({name: int(v) if is_whole[name] else v for name, v in values.items()})
+
+
+def refusal(lack: "TooFewPoints") -> str:
+    text = f"there is no forecast, since {lack}."
+    if lack.wanted:
+        places = listing(map(place_in_words, lack.wanted), 6, "; ")
+        text += f" The cheapest points that would do are {places}."
+    return text
+
+
+def with_interval(estimate: "Estimate", shown: Callable[[float], str]) -> str:
+    value, low, high = (shown(rounded(each)) for each in estimate)
+    return f"{value} ({low} to {high})"
+
+
+def in_words(outlook: "Outlook", cores: float | None) -> Iterator[str]:
+    time, parts = outlook.time, [with_interval(outlook.seconds, duration)]
+    if cores:
+        parts.append(f"{with_interval(outlook.seconds.times(cores / 3600), number)} core-hours")
+    if outlook.memory:
+        parts.append(f"{with_interval(outlook.memory, lambda mb: amount(mb, 'MB'))} of memory")
+    yield f"the forecast is {listing(parts, 3)}, with 90% intervals."
+    beyond = [f"{roughly(factor)}× in {name}" for name, factor in time.reach.items()]
+    yield (
+        f"That reaches {listing(beyond, 4, ' and ')} beyond the data."
+        if beyond
+        else ("That lies within the data.")
+    )
+    if time.leaves_the_node(outlook.target):
+        yield "Only one node was measured, so the network is unknown and the interval is wider."
+    if time.varied:
+        alone = f", which alone gives {duration(rounded(time.by_the_law))}"
+        is_apart = abs(math.log(time.by_the_law / outlook.seconds.value)) > 0.1
+        yield f"It averages many laws. The likeliest is seconds ≈ {time.law}{alone * is_apart}."
+    if test := time.backtest:
+        miss = math.exp(test.miss) - 1
+        off = f"{abs(miss):.0%} too {'high' if miss > 0 else 'low'}"
+        off = off if abs(miss) >= 0.01 else "right to 1%"
+        yield f"From the smaller points, the same method put the largest {off}."
+    yield from _of_more_cores(outlook)
+    if beyond and (point := time.next_point):
+        yield f"Measuring {place_in_words(point)} would narrow the interval most."
+
+
+def _of_more_cores(outlook: "Outlook") -> Iterator[str]:
+    name, parts = outlook.time.cores, []
+    if count := outlook.last_efficient:
+        parts.append(f"the efficiency drops under {GOOD_EFFICIENCY:.0%} beyond {count:,.0f} {name}")
+    if count := outlook.last_gaining:
+        parts.append(f"the time stops falling beyond {count:,.0f} {name}")
+    if parts:
+        yield f"By the forecast, {', and '.join(parts)}."
+    elif outlook.by_cores:
+        most = f"{max(outlook.by_cores):,.0f} {name}"
+        yield f"By the forecast, the efficiency stays over {GOOD_EFFICIENCY:.0%} up to {most}."
+
+
+def as_data(outlook: "Outlook", cores: float | None) -> dict[str, Any]:
+    time, test = outlook.time, outlook.time.backtest
+    data: dict[str, Any] = dict(zip(("seconds", "low", "high"), outlook.seconds, strict=True))
+    hours = outlook.seconds.times(cores / 3600) if cores else None
+    for name, estimate in (("core_hours", hours), ("peak_memory_mb", outlook.memory)):
+        data |= zip((name, f"{name}_low", f"{name}_high"), estimate or [None] * 3, strict=True)
+    return data | {
+        "law": time.law,
+        "reach": time.reach,
+        "held_out_error": math.exp(test.miss) - 1 if test else None,
+        "last_efficient_cores": outlook.last_efficient,
+        "last_gaining_cores": outlook.last_gaining,
+        "next_point": time.next_point,
+    }
