@@ -5,6 +5,7 @@ import statistics
 from collections import Counter, defaultdict
 from contextlib import suppress
 
+from scalesweep.cli.estimates import RoundForecast, forecast_rounds
 from scalesweep.cli.jobs import describe_further_points, describe_jobs
 from scalesweep.config.keys import Config
 from scalesweep.engine.planning.jobs import make_specs
@@ -24,7 +25,7 @@ from scalesweep.store.rounds import read_round
 from scalesweep.wording import aligned, counted, duration
 from scalesweep.worker.report import Status
 
-MOST_LISTED = 40
+MOST_LISTED, MOST_WARNINGS = 40, 6
 _CAUSES = {
     "code": "code changed",
     "files": "input changed",
@@ -68,29 +69,41 @@ def _cause(case: Case, earlier: list[Round]) -> str:
     return ", ".join(causes) or "new round"
 
 
+def _estimates(
+    cases: list[Case], history: dict[str, list[Round]]
+) -> tuple[dict[str, float], dict[str, RoundForecast]]:
+    """Seconds of a round, by id, and the forecasts among them."""
+    by_study = defaultdict(list)
+    for record in (record for records in history.values() for record in records):
+        by_study[record.study].append(record)
+    typical = {s: statistics.median(r.wall_seconds for r in each) for s, each in by_study.items()}
+    seconds, new = {}, []
+    for case in {case.id: case for case in cases}.values():
+        earlier = history.get(_key(case.study, case.point.parameters), [])
+        if earlier:
+            seconds[case.id] = statistics.median(r.wall_seconds for r in earlier)
+        elif case.study in typical:
+            new.append(case)
+            if case.task.runs_python:
+                seconds[case.id] = typical[case.study]
+    forecasts = forecast_rounds(new, by_study) if new else {}
+    return seconds | {key: each.wall.value for key, each in forecasts.items()}, forecasts
+
+
 def describe_pending(config: Config, cores: int) -> str:
     plan = plan_without_snakemake(config, cores)
     pending, history = find_pending(plan), _history()
-    by_study = defaultdict(list)
-    for record in (record for records in history.values() for record in records):
-        by_study[record.study].append(record.wall_seconds)
-    typical = {study: statistics.median(times) for study, times in by_study.items()}
+    seconds, forecasts = _estimates([due.request.case for due in pending.due.values()], history)
     rows, estimates = [], []
     for due in pending.due.values():
         case = due.request.case
         earlier = history.get(_key(case.study, case.point.parameters), [])
-        estimate = (
-            statistics.median(r.wall_seconds for r in earlier)
-            if earlier
-            else typical.get(case.study)
-            if case.task.runs_python
-            else None
-        )
+        estimate = seconds.get(case.id)
         rows.append(
             [
                 due.request.title,
                 _cause(case, earlier) if due.reason == MISSING else due.reason,
-                duration(estimate) if estimate else "?",
+                (duration(estimate) if estimate else "?") + " (forecast)" * (case.id in forecasts),
             ]
         )
         estimates.append(estimate)
@@ -128,15 +141,15 @@ def describe_pending(config: Config, cores: int) -> str:
         else "unknown until the study has run once"
     )
     if known and len(known) < len(rows):
-        time += (
-            f", plus {counted(len(rows) - len(known), 'round')} of studies that have not run yet"
-        )
+        time += f", plus {counted(len(rows) - len(known), 'round')} with no estimate"
     plain = [contest for group in pending.groups for contest in group if not contest.exploration]
     if any(contest.rules.rounds == "auto" and contest.cases[1:] for contest in plain):
         time += f". Close calls add rounds, up to {MOST_ROUNDS} for a point"
     listed = aligned([["point", "why", "about"], *rows[:MOST_LISTED]]) + (
         "\n…" if rows[MOST_LISTED:] else ""
     )
+    longest_first = sorted(forecasts.values(), key=lambda each: each.wall, reverse=True)
+    warnings = [f"Warning: {text}" for each in longest_first for text in each.warnings()]
     jobs = []
     if cores == config.node_cores:
         by_point: defaultdict[str, list[float | None]] = defaultdict(list)
@@ -150,6 +163,9 @@ def describe_pending(config: Config, cores: int) -> str:
             *lines,
             f"{counted(len(rows), 'round')} to run ({causes}).",
             f"Estimated time: {time}.",
+            *warnings[:MOST_WARNINGS],
+            *[f"Further such warnings: {len(warnings) - MOST_WARNINGS}."]
+            * (len(warnings) > MOST_WARNINGS),
             *jobs,
         ]
     )
