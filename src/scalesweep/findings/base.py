@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cache, cached_property
 from typing import Any, ClassVar, TypeVar
 
+from scalesweep.findings.answers import Answer, Words
 from scalesweep.registry import FINDINGS
 from scalesweep.tables.ceilings import Ceilings, Share, shares
 from scalesweep.tables.table import SweepTable
@@ -36,12 +37,10 @@ class Statement:
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """A kind of finding is `class Name(Finding, kind=..., heading=...)`, with a `find`."""
+    """A kind of finding is `class Name(Finding, kind=...)`, with a `find`."""
 
     kind: ClassVar[str]
     """In findings.json."""
-    heading: ClassVar[str]
-    """On the page."""
     needs: ClassVar[Basis] = Basis.GRID
     is_an_answer: ClassVar[bool] = False
     """It answers the sweep's own question, where the others explain."""
@@ -57,13 +56,18 @@ class Finding:
     topic: str = ""
     """Only one finding of a topic stands beside the verdict. The default is its kind."""
 
-    def __init_subclass__(cls, *, kind: str, heading: str) -> None:
-        cls.kind, cls.heading = kind, heading
+    def __init_subclass__(cls, *, kind: str) -> None:
+        cls.kind = kind
 
     @classmethod
     def find(cls, analysis: "Analysis") -> Iterable["Finding"]:
         """A kind needs none of its own if another's yields it."""
         return ()
+
+    @classmethod
+    def answer(cls, analysis: "Analysis", words: Words) -> Answer:
+        """Of all that it has found, if it `is_an_answer`."""
+        return Answer.from_text(" ".join(each.text for each in analysis.yielded_by(cls)))
 
     @property
     def statement(self) -> Statement:
@@ -80,13 +84,19 @@ class Analysis:
         self, table: SweepTable, ceilings: Sequence[Ceilings] = (), view: Any = None
     ) -> None:
         self.table, self.ceilings, self.view = table, list(ceilings), view
-        strategy = table.sweep.strategy
-        self.kinds = [*strategy.findings(), *(k for k in FINDINGS if k.needs <= strategy.shows)]
-        """In the order in which the page gives them."""
         self._found: Callable[[Any], list[Finding]] = cache(lambda kind: list(kind.find(self)))
+
+    @cached_property
+    def kinds(self) -> list[type[Finding]]:
+        """The first that has an answer gives the verdict."""
+        strategy = self.table.sweep.strategy
+        return [*strategy.findings(), *(k for k in FINDINGS if k.needs <= strategy.shows)]
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [each for each in self._found(kind) if isinstance(each, kind)]
+
+    def yielded_by(self, kind: type[Finding]) -> list[Finding]:
+        return self._found(kind)
 
     @cached_property
     def findings(self) -> list[Finding]:

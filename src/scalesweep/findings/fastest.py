@@ -6,15 +6,32 @@ from dataclasses import dataclass
 from typing import Any
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import disagreement, named, sentence, times, times_alone
+from scalesweep.findings.limits import (
+    briefly,
+    limits_among,
+    nearest,
+    unmet_limit,
+    why_none_qualifies,
+)
+from scalesweep.findings.phrases import (
+    BUSY_CAVEAT,
+    best_setting,
+    compared,
+    disagreement,
+    named,
+    sentence,
+    times,
+    times_alone,
+)
 from scalesweep.findings.warnings import warnings_of
+from scalesweep.model.goals import TIME
 from scalesweep.model.rounds import BUSY
 from scalesweep.stats.quantities import is_a_quantity
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Verdict, plainest, yardstick
-from scalesweep.tables.table import SweepTable, is_number, seconds, values_of
-from scalesweep.wording import duration, gist, listing
+from scalesweep.tables.standings import Verdict, plainest, ranked_among, yardstick
+from scalesweep.tables.table import SweepTable, seconds, values_of
+from scalesweep.wording import gist, listing
 from scalesweep.worker.report import Status
 
 NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
@@ -31,13 +48,14 @@ class Winner:
     """The verdict gives the gain over it: the plain setting, or else the runner-up."""
     tied: list[PointResult]
     undecided: list[PointResult]
-    too_coarse: list[PointResult]
-    """Faster, and correct by the check, but past the study's limits."""
+    beyond_limits: list[PointResult]
+    """Correct, and better but for those."""
     unsound: list[PointResult]
     """Wrong, or failed. A search counts its own."""
-    limits: dict[str, float]
-    past_limits: dict[str, float]
-    """The best's metrics that miss the study's limits, where nothing was swept to meet them."""
+    without_a_value: list[PointResult]
+    """Correct, but lacking the objective."""
+    nearest: PointResult
+    """To the limits, for a winner that is beyond the study's."""
     settings_tried: int
     pending: int
     lacks_its_reference: bool
@@ -49,7 +67,7 @@ def plain_result(table: SweepTable, results: list[PointResult]) -> PointResult:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Fastest(Finding, kind="fastest", heading="Fastest"):
+class Fastest(Finding, kind="fastest"):
     is_an_answer = True
 
     problem: list[PointResult]
@@ -63,14 +81,15 @@ class Fastest(Finding, kind="fastest", heading="Fastest"):
                 continue
             correct = [result for result in problem if result.status == Status.OK]
             # A problem with one setting is not ranked.
-            if best := _with_verdict(problem, "best") if problem[1:] else correct:
+            alone = [r for r in correct if not problem[1:] and ranked_among([r.times], r.rules)]
+            if best := _with_verdict(problem, "best") or alone:
                 plain = correct[0] if correct[0].was_screened else plain_result(table, correct)
                 winner = _winner(table, problem, best[0], plain)
                 text, data = _words(winner, table)
                 text = " ".join([text, *warnings_of([problem], table)])
                 yield cls(text, data, weight=0, problem=problem, winner=winner)
             else:
-                first, reason, held = problem[0], _why_none(problem, table), table.problem_names
+                first, reason, held = problem[0], why_no_winner(problem, table), table.problem_names
                 data = {"problem": values_of(first, held), "reason": sentence(first, [], reason)}
                 text = sentence(first, held, reason)
                 yield cls(text, data, weight=0, supported=False, problem=problem)
@@ -84,38 +103,32 @@ def winners(analysis: Analysis) -> list[Winner]:
 
 def _with_verdict(problem: list[PointResult], verdict: Verdict) -> list[PointResult]:
     found = [result for result in problem if result.standing and result.standing.verdict == verdict]
-    return sorted(found, key=seconds)
-
-
-def _past_limits(table: SweepTable, result: PointResult) -> dict[str, float]:
-    limits = table.sweep.study.limits
-    found: dict[str, Any] = {name: result.metrics.get(name) for name in limits}
-    return {
-        name: value for name, value in found.items() if is_number(value) and value > limits[name]
-    }
+    return sorted(found, key=lambda result: result.costs.cost)
 
 
 def _winner(
     table: SweepTable, problem: list[PointResult], best: PointResult, plain: PointResult
 ) -> Winner:
     reading = table.sweep.study.reading
-    shorter = [r for r in problem if r.status == Status.OK and r.seconds < best.seconds]
+    left_out = [r for r in problem if r.status == Status.OK and not r.standing and r is not best]
+    better = [r for r in left_out if r.has_a_cost and table.cost(r) < table.cost(best)]
+    has_a_gain = plain is not best and plain.has_a_cost
     standings = {result.id: result.standing for result in problem if result.standing}
     rival = yardstick(standings, plain.id, table.sweep.precision)
     return Winner(
         yardstick=next((result for result in problem if result.id == rival), None),
         best=best,
         plain=plain,
-        gain=None if plain is best else table.ratio(plain, best),
-        gain_is_clear=plain is not best and table.is_faster(best, plain),
+        gain=table.ratio(plain, best) if has_a_gain else None,
+        gain_is_clear=has_a_gain and table.is_faster(best, plain),
         tied=_with_verdict(problem, "tied"),
         undecided=[
             r for r in _with_verdict(problem, "undecided") if r.standing and r.standing.is_finalist
         ],
-        too_coarse=[result for result in shorter if result.standing is None],
+        beyond_limits=sorted((result for result in better if result.misses), key=table.cost),
         unsound=[] if best.was_screened else [r for r in problem if r.status not in NO_FAULT],
-        limits=table.limits_for(problem),
-        past_limits=_past_limits(table, best),
+        without_a_value=[result for result in left_out if not result.has_a_cost],
+        nearest=nearest([best, *(r for r in problem if r.standing and r.misses)]),
         settings_tried=len(problem),
         pending=sum(result.status == Status.PENDING for result in problem),
         lacks_its_reference=bool(reading and reading.agree)
@@ -124,14 +137,16 @@ def _winner(
 
 
 def _words(found: Winner, table: SweepTable) -> tuple[str, dict[str, Any]]:
-    best, plain, setting = found.best, found.plain, table.setting_names
+    best, plain, setting, objective = found.best, found.plain, table.setting_names, table.objective
     if found.settings_tried == 1:
-        text = f"it takes {duration(best.seconds)}"
+        text = has_the_value(best, table)
     else:
         kind = "correct" if best.is_checked else "(unchecked)"
-        kind += " setting found" if best.was_screened else " setting"
+        found_by_search = " finalist" if table.sweep.goal.across else " setting found"
+        kind += found_by_search if best.was_screened else " setting"
         kind += " so far" if found.pending else ""
-        text = f"the fastest {kind} is {named(best, setting)}, at {duration(best.seconds)}"
+        text = f"{best_setting(objective, kind)} is {named(best, setting)}"
+        text += f", at {objective.shown_for(best)}"
     gain, rival = found.gain, found.yardstick
     text += gain_in_words(found, table)
     text = " ".join([text, *_close_rivals(found, table), *_caveats(found, table)])
@@ -140,6 +155,9 @@ def _words(found: Winner, table: SweepTable) -> tuple[str, dict[str, Any]]:
         "id": best.id,
         "setting": values_of(best, setting),
         "seconds": best.seconds,
+        "objective": objective.column,
+        "value": objective.of(best),
+        "within_limits": not best.misses,
         "checked": best.is_checked,
         "settings_tried": found.settings_tried,
         "plain": {"id": plain.id, "setting": values_of(plain, setting), "seconds": plain.seconds},
@@ -153,12 +171,24 @@ def _words(found: Winner, table: SweepTable) -> tuple[str, dict[str, Any]]:
     return sentence(best, table.problem_names, text), data
 
 
+def has_the_value(result: PointResult, table: SweepTable, subject: str = "it") -> str:
+    objective = table.objective
+    verb = "takes" if objective.is_time else f"has a {objective.name} of"
+    return f"{subject} {verb} {objective.shown_for(result)}"
+
+
 def gain_in_words(found: Winner, table: SweepTable) -> str:
     """It ends the sentence that gives the best's time."""
     if (rival := found.yardstick) is None:
         return "."
     ratio, name = _ratio(rival), named(rival, table.setting_names)
     name = name if rival is found.plain else f"the runner-up {name}"
+    if not table.objective.is_time:
+        if not ratio.is_a_factor:
+            return f", against {table.objective.shown_for(rival)} for {name}."
+        return (
+            f", {times(ratio if table.objective.is_maximized else ratio.turned())} that of {name}."
+        )
     if ratio.has_interval:
         text = f", {times(ratio)} the speed of {name}."
     else:
@@ -189,7 +219,7 @@ def _ratio(result: PointResult) -> Ratio:
 
 
 def _behind(result: PointResult, table: SweepTable) -> str:
-    return f"{named(result, table.setting_names)} takes {times(_ratio(result))} as long"
+    return f"{named(result, table.setting_names)} {compared(_ratio(result), table.objective)}"
 
 
 def _close_rivals(found: Winner, table: SweepTable) -> Iterator[str]:
@@ -211,44 +241,49 @@ def _caveats(found: Winner, table: SweepTable) -> Iterator[str]:
         yield f"Pending: {found.pending:,} of its {found.settings_tried:,} settings."
     if not best.is_checked:
         yield "Its answer is unchecked."
-    if found.past_limits:
-        name, value = next(iter(found.past_limits.items()))
-        study = table.sweep.study
-        finer = (
-            f" Sweep {listing(study.approximations, 2)} to meet it." if study.approximations else ""
-        )
-        yield f"Its {name} is {value:.2g}, past the limit of {study.limits[name]:g}.{finer}"
-    if found.yardstick and table.sweep.rounds == "auto" and not found.yardstick.rounds[1:]:
+    yield from unmet_limit(best, table)
+    if best.misses and found.nearest is not best:
+        yield f"The nearest to it is {briefly(found.nearest, table)}."
+    is_unsure = found.yardstick and not (
+        found.yardstick.rounds[1:] or _ratio(found.yardstick).is_exact
+    )
+    if (
+        is_unsure
+        and table.sweep.rounds == "auto"
+        and table.sweep.goal.objectives == [TIME]
+        and not table.sweep.goal.across
+    ):
         yield "For an interval, set measure.rounds to 3 or more."
     if found.lacks_its_reference:
         yield "The plain setting failed, so `agree` holds the answers to the next one that ran."
     if found.unsound:
         left_out = (f"{named(r, table.setting_names)} ({r.status})" for r in found.unsound)
         yield f"Left out: {listing(left_out, 3, '; ')}."
-    if found.too_coarse:
-        coarse = _settings(found.too_coarse, table)
-        yield f"Faster but too coarse ({_limits(found.limits)}): {coarse}."
+    if lacking := found.without_a_value:
+        yield f"Not ranked: {listing((briefly(result, table) for result in lacking), 3, '; ')}."
+    if beyond := found.beyond_limits:
+        better = "Faster" if table.objective.is_time else "Better"
+        listed = listing((briefly(result, table) for result in beyond), 3, "; ")
+        yield f"{better} but beyond the limits ({limits_among(beyond)}): {listed}."
     if BUSY in best.flags:
-        yield "The machine was busy with other work, so measure again before you quote this."
+        yield BUSY_CAVEAT
 
 
-def _why_none(problem: list[PointResult], table: SweepTable) -> str:
+def why_no_winner(problem: list[PointResult], table: SweepTable) -> str:
     if pending := sum(result.status == Status.PENDING for result in problem):
         return f"no setting is recommended yet. Pending: {pending:,} of {len(problem):,}."
     if leader := withheld(problem):
         return _why_withheld(leader, problem, table)
     if reason := table.sweep.strategy.why_no_winner(problem, table):
         return reason
-    if any(result.status == Status.OK for result in problem):
-        finer = listing(name for name in table.sweep.study.approximations if name in table.varying)
-        return (
-            f"no setting is shown to be accurate enough ({_limits(table.limits_for(problem))}). "
-            f"Sweep finer values of {finer}."
-        )
+    if correct := [result for result in problem if result.status == Status.OK]:
+        return why_none_qualifies(correct, table)
     nearest = min(problem, key=lambda r: r.error if r.is_checked else math.inf)
     reason = gist(nearest.message)
     if len(problem) == 1:
-        return f"the point's status is {nearest.status}, so it is not recommended. {reason}".strip()
+        words = {Status.INACCURATE: "the answer is wrong", Status.SKIPPED: "the point is skipped"}
+        fault = words.get(nearest.status, f"the point failed ({nearest.status})")
+        return f"{fault}. {reason}".strip()
     statuses = listing(dict.fromkeys(result.status for result in problem))
     text = f"no setting gave a correct answer ({statuses}), so none is recommended."
     return f"{text} {sentence(nearest, table.setting_names, reason)}" if reason else text
@@ -266,10 +301,6 @@ def _why_withheld(leader: PointResult, problem: list[PointResult], table: SweepT
     return (
         f"no winner is named, because the machine stayed busy with other work during "
         f"{_settings(busy, table)}. So far {named(leader, table.setting_names)} leads, at "
-        f"{duration(leader.seconds)}, and {_behind(busy[0], table)}. Once the machine is quiet, "
-        "`--config retry=true` measures again."
+        f"{table.objective.shown_for(leader)}, and {_behind(busy[0], table)}. "
+        "Once the machine is quiet, `--config retry=true` measures again."
     )
-
-
-def _limits(limits: dict[str, float]) -> str:
-    return "limits: " + ", ".join(f"{name} ≤ {most:g}" for name, most in limits.items())

@@ -4,35 +4,70 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.stats.ratios import Ratio
+from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
+from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.scaling import GOOD_EFFICIENCY, ScalingSeries
-from scalesweep.tables.table import values_of
-from scalesweep.wording import assignments, byte_count, counted, duration, listing, number
+from scalesweep.tables.scaling import ScalingSeries
+from scalesweep.tables.table import SweepTable, values_of
+from scalesweep.wording import assignments, byte_count, counted, duration, listing, number, rounded
+
+BUSY_CAVEAT = "The machine was busy with other work, so measure again before you quote this."
 
 
 def named(result: PointResult, names: Sequence[str]) -> str:
-    return assignments(values_of(result, names))
+    """Without the parameters that do not apply to it, unless nothing else is left."""
+    values = values_of(result, names)
+    return assignments({n: value for n, value in values.items() if value is not None} or values)
 
 
-def tally(counts: Mapping[str, int]) -> str:
-    return listing((f"{count:,} {kind}" for kind, count in counts.items()), len(counts))
+def outcome_shown(outcome: str, objective: Quantity) -> str:
+    other = {"faster": "better", "slower": "worse"}.get(outcome)
+    return f"{other} in {objective.name}" if other and not objective.is_time else outcome
+
+
+def tally(counts: Mapping[str, int], objective: Quantity) -> str:
+    kinds = (f"{count:,} {outcome_shown(kind, objective)}" for kind, count in counts.items())
+    return listing(kinds, len(counts))
 
 
 def times(ratio: Ratio) -> str:
     """For the middle of a sentence."""
+    if ratio.is_exact:
+        return f"{ratio.value:.4g}×" if abs(ratio.value - 1) < 0.02 else f"{number(ratio.value)}×"
     if ratio.has_interval:
-        return f"{number(ratio.value)}x ({number(ratio.low)} to {number(ratio.high)})"
-    return f"about {roughly(ratio.value)}x ({basis(ratio)})"
+        figures = ratio.value, ratio.low, ratio.high
+        two_digits_suffice = len({1, *map(rounded, figures)}) == 4
+        return "{}× ({} to {})".format(*map(roughly if two_digits_suffice else number, figures))
+    return f"about {roughly(ratio.value)}× ({basis(ratio)})"
 
 
 def times_alone(ratio: Ratio) -> str:
     """For the end of a sentence, or a cell."""
-    return times(ratio) if ratio.has_interval else f"about {roughly(ratio.value)}x, {basis(ratio)}"
+    return times(ratio) if ratio.has_interval else f"about {roughly(ratio.value)}×, {basis(ratio)}"
+
+
+def compared(ratio: Ratio, objective: Quantity) -> str:
+    """What a point does beside another, from its cost over the other's."""
+    if objective.is_time:
+        return f"takes {times(ratio)} as long"
+    if not ratio.is_a_factor:
+        is_higher = (ratio.value < 1) == objective.is_maximized
+        which = "the same" if ratio.value == 1 else "a higher" if is_higher else "a lower"
+        return f"has {which} {objective.name}"
+    return f"has {times(ratio.turned() if objective.is_maximized else ratio)} the {objective.name}"
+
+
+def best_setting(objective: Quantity, kind: str) -> str:
+    """`kind` is such as `correct setting`."""
+    if objective.is_time:
+        return f"the fastest {kind}"
+    return (
+        f"the {kind} with the {'highest' if objective.is_maximized else 'lowest'} {objective.name}"
+    )
 
 
 def roughly(value: float) -> str:
-    return number(float(f"{value:.2g}"))
+    return number(rounded(value))
 
 
 def basis(ratio: Ratio) -> str:
@@ -46,7 +81,7 @@ def basis(ratio: Ratio) -> str:
 
 
 def disagreement(ratio: Ratio, one: PointResult, other: PointResult) -> str:
-    if not ratio.disagrees_with(one.times, other.times):
+    if one.costs is not one.times or not ratio.disagrees_with(one.times, other.times):
         return ""
     both = f"Their own times, {duration(one.seconds)} over {duration(other.seconds)}, disagree"
     if ratio.side_by_side:
@@ -83,10 +118,10 @@ def traffic(metrics: Mapping[str, Any]) -> str:
 _WORTH_NAMING = 0.05
 
 
-def what_matters(shares: dict[str, float]) -> str:
+def what_matters(shares: dict[str, float], table: SweepTable) -> str:
     large = [f"{name} ({share:.0%})" for name, share in shares.items() if share >= _WORTH_NAMING]
     small = [name for name, share in shares.items() if share < _WORTH_NAMING]
-    text = f"the differences in time come from {listing(large)}"
+    text = f"the differences in {table.objective.name} come from {listing(large)}"
     return f"{text}, and hardly from {listing(small)}." if small else f"{text}."
 
 
