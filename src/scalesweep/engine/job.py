@@ -24,7 +24,7 @@ from scalesweep.tables.settings import inferred_settings
 class Job:
     def __init__(self, spec: JobSpec, recorder: Recorder, site: Site) -> None:
         self.spec, self.recorder, self._site = spec, recorder, site
-        self._progress = Progress(spec, site.terminal)
+        self._progress = Progress(spec, site.terminal, site.is_quiet)
         self._heats = Heats(recorder, self._progress, site)
         self._started, self._suspensions = site.clock(), SuspensionWatch()
         self._last_took: dict[str, float] = {}

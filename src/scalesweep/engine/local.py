@@ -38,10 +38,7 @@ def run(
     `config` is a mapping or the path of a YAML file. The paths in it start from `directory`, which
     gets the folder `results`. `cores` is as Snakemake's `--cores`, and all of them by default.
     """
-    if getattr(sys.modules["__main__"], "__file__", None) == str(START):
-        raise ConfigError(
-            'a study must not call scalesweep.run. Put that under `if __name__ == "__main__":`.'
-        )
+    require_no_round("scalesweep.run")
     if cores not in (None, "all") and not (isinstance(cores, Integral) and cores >= 1):
         raise ConfigError(f"cores = {cores!r}: expected a whole number from 1, or None for all.")
     require_linux()
@@ -56,6 +53,14 @@ def run(
     from scalesweep.tables.export import load
 
     return load(Path(directory) / RESULTS)
+
+
+def require_no_round(call: str) -> None:
+    """A module that measures on import would do so again in each process that imports it."""
+    if getattr(sys.modules["__main__"], "__file__", None) == str(START):
+        raise ConfigError(
+            f'a study must not call {call}. Put that under `if __name__ == "__main__":`.'
+        )
 
 
 def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:

@@ -7,8 +7,11 @@ import sys
 import textwrap
 from pathlib import Path
 
+from scalesweep.advice import ADVICE_FILE
+from scalesweep.findings.advice import advice_of
 from scalesweep.findings.study import report_file
 from scalesweep.model.sweeps import Manifest
+from scalesweep.report.overview import OverviewRow, overview_text
 from scalesweep.report.sections import report_sources
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import (
@@ -82,6 +85,7 @@ def write_tables(plan_file: Path, run: str, unstored: JobStatus) -> None:
     write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
     write_whole(RESULTS / MANIFEST, manifest_text(manifest))
     write_whole(RESULTS / "summary.csv", summary_csv(built))
+    write_whole(RESULTS / ADVICE_FILE, json.dumps(advice_of(built)))
     (RESULTS / UNFINISHED).unlink(missing_ok=True)
     _note_tables(plan_file, planned, store_index)
     for leftover in [RESULTS / ".partial", *set(RUNS.glob("*")) - {RUNS / run}]:
@@ -118,7 +122,7 @@ def report_files(manifest: Manifest) -> list[str]:
 def closing_lines() -> list[str]:
     if REPORT.stat().st_mtime < (RESULTS / MANIFEST).stat().st_mtime:
         return []
-    return for_the_terminal(json.loads(FINDINGS_FILE.read_bytes())["headlines"], REPORT)
+    return for_the_terminal(FINDINGS_FILE, REPORT)
 
 
 def stopping_lines() -> str:
@@ -130,12 +134,16 @@ def stopping_lines() -> str:
     )
 
 
-def for_the_terminal(headlines: list[str], page: Path) -> list[str]:
-    """A log keeps each headline on one line, where it can be searched for."""
-    if sys.stderr.isatty():
-        width = min(shutil.get_terminal_size((110, 0)).columns, 110)
-        headlines = [
-            textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
-            for line in headlines
+def for_the_terminal(findings: Path, page: Path) -> list[str]:
+    """What qualifies the answers, and then the table that the page opens with."""
+    found = json.loads(findings.read_bytes())
+    rows = [OverviewRow(**row) for row in found["answers"]]
+    *notes, tally = found["headlines"][len(rows) :]
+    notes += [f"{row.sweep}: {row.remark}" for row in rows if row.remark]
+    width = shutil.get_terminal_size((110, 0)).columns if sys.stderr.isatty() else None
+    if width:
+        notes = [
+            textwrap.fill(note, min(width, 110), subsequent_indent="    ", break_on_hyphens=False)
+            for note in notes
         ]
-    return [*headlines, f"Report: {page.absolute()}"]
+    return [*notes, tally, f"Report: {page.absolute()}", "", overview_text(rows, width)]

@@ -57,9 +57,10 @@ class Run:
             write_whole(RESULTS / UNFINISHED, manifest_text(unfinished))
         return path
 
-    def measure(self) -> JobStatus:
+    def measure(self, is_quiet: bool = False) -> JobStatus:
         """Carries out the jobs in this process."""
-        site, unstored = Site(terminal=sys.stderr if sys.stderr.isatty() else None), JobStatus()
+        site = Site(terminal=sys.stderr if sys.stderr.isatty() else None, is_quiet=is_quiet)
+        unstored = JobStatus()
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])

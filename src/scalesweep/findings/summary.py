@@ -1,89 +1,130 @@
-"""What the page says of a sweep: a verdict, at most three findings, and then the rest."""
+"""What the page says of a sweep: its answer, its warnings, and the few findings that matter."""
 
-import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeVar
 
+from scalesweep.findings.answers import NO_WINNER, Answer, Line, Words
 from scalesweep.findings.base import WORTH_SHOWING, Analysis, Finding, Statement
 from scalesweep.findings.causes.finding import Cause
-from scalesweep.findings.fastest import Fastest
-from scalesweep.findings.machines import faster_machines
+from scalesweep.findings.fastest import NO_FAULT, Fastest
+from scalesweep.findings.machines import answer_over_machines, faster_machines
+from scalesweep.findings.phrases import BUSY_CAVEAT
 from scalesweep.findings.slow_layouts import SlowLayout
+from scalesweep.findings.spans import of_a_span
 from scalesweep.findings.study import StudyRemark
-from scalesweep.findings.verdict import verdict
+from scalesweep.findings.verdict import of_the_ranking
+from scalesweep.findings.warnings import misleading, warnings_of
+from scalesweep.findings.weak_scaling import WeakScaling
+from scalesweep.model.rounds import BUSY
 from scalesweep.tables.machines import Gathered
+from scalesweep.tables.spans import span
 from scalesweep.tables.table import SweepTable
+from scalesweep.wording import counted
+from scalesweep.worker.report import Status
 
 MOST_LEADING = 3
-_OPEN = "What these data cannot say"
 
 
 @dataclass(frozen=True)
 class Summary:
-    verdict: str
-    shown: list[Finding]
-    """All but the verdict, and nothing twice."""
+    answer: Answer
+    leading: list[str]
     statements: list[Statement]
     """For findings.json, which leaves nothing out."""
-    headings: list[str]
-
-    @cached_property
-    def leading(self) -> list[Finding]:
-        by_topic: dict[str, Finding] = {}
-        for each in sorted(self.shown, key=lambda each: -each.weight):
-            if each.weight >= WORTH_SHOWING:
-                by_topic.setdefault(each.topic or each.kind, each)
-        return list(by_topic.values())[:MOST_LEADING]
-
-    @property
-    def rest(self) -> list[Finding]:
-        return [each for each in self.shown if each not in self.leading]
-
-    @property
-    def by_heading(self) -> dict[str, list[Finding]]:
-        """Of the rest."""
-        groups: dict[str, list[Finding]] = {heading: [] for heading in [*self.headings, _OPEN]}
-        for each in self.rest:
-            heading = each.heading if each.supported or each.is_an_answer else _OPEN
-            groups.setdefault(heading, []).append(each)
-        return {heading: group for heading, group in groups.items() if group}
-
-    @property
-    def headline(self) -> str:
-        return " ".join([self.verdict, *(each.text for each in self.leading if each.qualifies)])
 
 
-def summary_of(analysis: Analysis, more: Sequence[StudyRemark] = ()) -> Summary:
+def summary_of(
+    analysis: Analysis, more: Sequence[StudyRemark] = (), labels: Mapping[str, str] | None = None
+) -> Summary:
     own = [each for each in [*analysis.findings, *more] if isinstance(each, StudyRemark)]
     ours = [each for each in analysis.findings if not isinstance(each, StudyRemark)]
-    said, repeated = verdict(analysis), _repeated(ours, own)
-    shown = [*own, *(each for each in ours if each not in repeated and each.text not in said)]
-    statements = [each.statement for each in [*own, *ours]]
-    return Summary(said, shown, statements, [kind.heading for kind in analysis.kinds])
+    table, repeated = analysis.table, _repeated(ours, own)
+    answer, spoken_for = _answer(analysis, Words(table, labels or {}))
+    qualifying = [each for each in ours if each.qualifies][:1]
+    faults = list(_faults(table))
+    answer = replace(
+        answer,
+        is_bad_news=answer.is_bad_news or bool(faults),
+        warnings=[*dict.fromkeys([*faults, *answer.warnings, *_doubts(table)])],
+        caveats=[*answer.caveats, *_caveats(table, answer), *(each.text for each in qualifying)],
+    )
+    left = (each for each in ours if not (each.is_an_answer or each.qualifies))
+    by_topic: dict[str, Finding] = {}
+    for each in sorted([*own, *left], key=lambda each: -each.weight):
+        if each.weight >= WORTH_SHOWING and each not in repeated and each not in spoken_for:
+            by_topic.setdefault(each.text if each in own else each.topic or each.kind, each)
+    leading = [each.text for each in by_topic.values()][:MOST_LEADING]
+    return Summary(answer, leading, [each.statement for each in [*own, *ours]])
 
 
-def joint_summary(gathered: Gathered, summaries: list[Summary]) -> Summary:
-    """The machines' own verdicts lead, under the one that compares them."""
+def _answer(analysis: Analysis, words: Words) -> tuple[Answer, list[Finding]]:
+    """With the findings that it makes needless, though they are no answers as a rule."""
+    table = analysis.table
+    if not analysis.findings:
+        text = f"Nothing is measured yet. Pending: {counted(len(table.pending), 'point')}."
+        return Answer(sentence=text, use=NO_WINNER), []
+    kinds = [k for k in analysis.kinds if k.is_an_answer and k is not Fastest]
+    if answers := [kind.answer(analysis, words) for kind in kinds if analysis.yielded_by(kind)]:
+        first, others = answers[0], {each.sentence for each in answers[1:]}
+        return replace(first, details=[*first.details, *sorted(others - {first.sentence})]), []
+    weak: list[Finding] = [each for each in analysis.findings if isinstance(each, WeakScaling)]
+    if weak and all(len(problem) == 1 for problem in table.problems):
+        return WeakScaling.answer(analysis, words), weak[:1]
+    if ends := span(table):
+        return of_a_span(ends, words), []
+    return of_the_ranking(analysis.of(Fastest), words), []
+
+
+def _faults(table: SweepTable) -> Iterator[str]:
+    """Wrong answers are none in a sweep that sets out to explore them."""
+    counts = Counter(result.status for result in table.results if not result.was_given_up)
+    if not table.sweep.allow_inaccurate and counts[Status.INACCURATE]:
+        yield f"{counts[Status.INACCURATE]:,} wrong"
+    if failed := sum(n for s, n in counts.items() if s not in (*NO_FAULT, Status.INACCURATE)):
+        yield f"{failed:,} failed"
+
+
+def _doubts(table: SweepTable) -> Iterator[str]:
+    for status in (Status.PENDING, Status.SKIPPED):
+        if count := sum(result.status == status for result in table.results):
+            yield f"{count:,} {status}"
+    if not all(result.is_checked for result in table.ok):
+        yield "unchecked"
+    if any(BUSY in result.flags for result in table.timed):
+        yield "busy machine"
+    yield from misleading(table.problems, table)
+
+
+def _caveats(table: SweepTable, answer: Answer) -> Iterator[str]:
+    said = " ".join([answer.sentence, *answer.caveats])
+    shown = [line.result for line in answer.lines if line.result] or table.timed
+    if "busy" not in said and any(BUSY in result.flags for result in shown):
+        yield BUSY_CAVEAT
+    yield from warnings_of(table.problems, table, said)
+
+
+def joint_summary(
+    gathered: Gathered, summaries: list[Summary], labels: Mapping[str, str] | None = None
+) -> Summary:
+    """The machines' own answers stand under the one that compares them."""
     if len(summaries) == 1:
         return summaries[0]
     across = list(faster_machines(gathered.whole))
-    shown, statements = [], [each.statement for each in across]
+    answer = answer_over_machines(across, Words(gathered.whole, labels or {}))
+    statements, lines, warnings = [each.statement for each in across], [], list(answer.warnings)
+    caveats = list(answer.caveats)
     for table, own in zip(gathered.parts, summaries, strict=True):
-        lead = Fastest(own.verdict, weight=math.inf, topic=f"machine {table.machine}", problem=[])
-        shown += [_on(table, each) for each in [lead, *own.shown]]
+        lines.append(Line(name=f"on {table.machine}", note=own.answer.sentence))
+        warnings += [f"{each} on {table.machine}" for each in own.answer.warnings]
+        caveats += [f"On {table.machine}: {each}" for each in own.answer.caveats]
         statements += [_on(table, each) for each in own.statements]
-    said = (
-        " ".join(each.text for each in across) or "No problem has a correct point on two machines."
-    )
-    return Summary(said, shown, statements, summaries[0].headings)
+    answer = replace(answer, lines=lines, warnings=warnings, caveats=caveats)
+    is_bad_news = any(own.answer.is_bad_news for own in summaries)
+    return Summary(replace(answer, is_bad_news=is_bad_news), [], statements)
 
 
-Said = TypeVar("Said", Finding, Statement)
-
-
-def _on(table: SweepTable, said: Said) -> Said:
+def _on(table: SweepTable, said: Statement) -> Statement:
     data = said.data | {"machine": table.machine} if isinstance(said.data, dict) else said.data
     return replace(said, text=f"On {table.machine}: {said.text}", data=data)
 

@@ -13,6 +13,7 @@ from scalesweep.wording import duration
 _DOING = {
     Why.CLOSE_CALL: "Settling a close call in",
     Why.QUOTED: "Narrowing the intervals of",
+    Why.PERCENTILE: "Timing more calls of",
     Why.BUSY: "Repeating a busy round of",
 }
 

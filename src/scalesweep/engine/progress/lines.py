@@ -17,8 +17,8 @@ class Progress:
     On a terminal a bar takes the place of those that tell of nothing unusual.
     """
 
-    def __init__(self, spec: JobSpec, terminal: TextIO | None) -> None:
-        self._position, self._total = spec.first, spec.total
+    def __init__(self, spec: JobSpec, terminal: TextIO | None, is_quiet: bool = False) -> None:
+        self._position, self._total, self._is_quiet = spec.first, spec.total, is_quiet
         self.dashboard = None
         if terminal:
             from scalesweep.engine.progress.dashboard import Dashboard
@@ -53,6 +53,8 @@ class Progress:
         old = [case.setting for case in cases if case.id not in self._measured]
         if why is Why.BUSY:
             return f"the machine was busy, so measuring {_settings(new + old)} again"
+        if why is Why.PERCENTILE:
+            return f"another round of {_settings(new + old)}, with the calls for a percentile"
         if why is Why.QUOTED:
             return f"another round of {_settings(new + old)}, for an interval to quote"
         if is_final:
@@ -109,6 +111,8 @@ class Progress:
             self.say(line)
 
     def say(self, line: str, is_routine: bool = False) -> None:
+        if self._is_quiet:
+            return
         if not self.dashboard:
             print(line, file=sys.stderr, flush=True)
         elif not is_routine:
