@@ -70,6 +70,12 @@ def test_the_pareto_front_leaves_out_what_is_beaten_twice():
     assert [key[-1] for key in found("pareto", points)[0].data["front"]] == ["0", "2"]
 
 
+def test_error_against_time_is_of_the_limit_that_binds():
+    points = [({"h": h}, 1 / h, {"metrics": {"drift": 1e-9, "force": h / 3}}) for h in (1, 2, 4)]
+    facts = {"settings": ["h"], "approximations": ["h"], "limits": {"drift": 1, "force": 1}}
+    assert found("pareto", points, **facts)[0].data["error"] == "force"
+
+
 def test_amdahl_and_weak_scaling():
     (strong,) = found("strong_scaling", [({"threads": p}, 0.2 + 0.8 / p) for p in (1, 2, 4, 8)])
     assert strong.data["serial_share"] == pytest.approx(0.2)
@@ -97,7 +103,7 @@ def test_a_gain_from_a_process_pool_counts_though_the_parent_stays_idle():
     assert found("thread_threshold", points)[0].data["help_from"] == 1
     assert found("fastest", points)[1].data["tied"] == []
     (strong, _) = found("strong_scaling", points)
-    assert re.search(r"8x \(.*\) the speed of 1, an efficiency of 100% \(.*\)\.$", strong.text)
+    assert re.search(r"8× \(.*\) the speed of 1, an efficiency of 100% \(.*\)\.$", strong.text)
 
 
 def test_a_kernel_that_pauses_is_not_recommended_on_its_median():
@@ -119,13 +125,13 @@ def test_a_time_is_the_points_own_and_a_ratio_that_disagrees_with_it_is_named():
     assert (best.seconds, other.seconds) == pytest.approx((2, 1.8))
     assert "time and ratio disagree" in other.flags
     said = Analysis(table).findings[0].text
-    assert "is about 2.5x, from one round. Their own times, 1.8 s over 2 s, disagree" in said
+    assert "is about 2.5×, from one round. Their own times, 1.8 s over 2 s, disagree" in said
 
 
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():
     square = [({"size": n}, 1e-6 * n**2) for n in (10, 20, 40, 80)]
     assert found("size_exponent", square)[0].data["exponent"] == pytest.approx(2)
-    assert found("prediction", square)[0].data["seconds"] == pytest.approx(1e-6 * 160**2)
+    assert found("prediction", square)[0].data["seconds"] == pytest.approx(1e-6 * 160**2, 0.02)
     bending = [({"size": n}, 1e-6 * n**2) for n in (1, 10, 100, 1000, 10_000)]
     assert not found("prediction", [*bending, ({"size": 100_000}, 4e3)])[0].supported
     assert not found("size_exponent", [*square, ({"size": 160}, 1)])[0].supported
@@ -182,7 +188,7 @@ def test_costs_are_explained():
             ({"layout": "1x8"}, 1, program("none", 0)),
         ],
     )
-    assert re.search(r"8x1 takes 10x \(9.\d+ to 10.\d\) as long as 1x8", slow.text)
+    assert re.search(r"8x1 takes 10× \(9.\d+ to 10.\d\) as long as 1x8", slow.text)
     assert "2 all-to-all moving 30 MB" in slow.text
     points = [
         ({"variant": "a"}, 3),

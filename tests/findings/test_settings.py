@@ -5,7 +5,7 @@ import pytest
 from made_up import made_up_table
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.settings import Undeclared
-from scalesweep.findings.verdict import verdict
+from scalesweep.findings.summary import summary_of
 from scalesweep.tables.sizes import size_name
 from scalesweep.worker.report import Sketch
 
@@ -16,7 +16,9 @@ def answer(value, **more):
 
 def said(table):
     analysis = Analysis(table)
-    return " ".join([verdict(analysis), *(found.text for found in analysis.of(Undeclared))])
+    return " ".join(
+        [summary_of(analysis).answer.headline, *(found.text for found in analysis.of(Undeclared))]
+    )
 
 
 def test_a_parameter_whose_answers_agree_is_a_setting_but_the_size_is_never_one():
@@ -28,7 +30,7 @@ def test_a_parameter_whose_answers_agree_is_a_setting_but_the_size_is_never_one(
     points.append(({"n": 100, "block_size": 7}, 1, answer(5.0, error=1.0)))
     table = made_up_table(points, undeclared=["n", "block_size"])
     assert size_name(table) == "n"
-    assert said(table).startswith("With n=100: the fastest correct setting is block_size=64")
+    assert said(table).startswith("With n=100, use block_size=64")
     assert "The answers agree across block_size" in said(table)
 
 
@@ -51,5 +53,7 @@ def test_several_problems_are_summed_up():
             ]
         )
 
-    assert "variant=b in 2; variant=a in 1" in said(table((1, 2), (2, 1), (9, 5)))
-    assert "variant=a, or tied with it, in 2" in said(table((1, 2), (1.01, 1)))
+    assert "b in 2; a in 1" in said(table((1, 2), (2, 1), (9, 5)))
+    assert "Use a: it is the best in 1 of 2 problems, and beaten in none" in said(
+        table((1, 2), (1.01, 1))
+    )

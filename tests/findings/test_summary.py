@@ -17,38 +17,77 @@ def summary(points, own=(), **facts):
     return summary_of(Analysis(table), own)
 
 
+def leading(shown):
+    kinds = {said.text: said.kind for said in shown.statements}
+    return [kinds[text] for text in shown.leading]
+
+
+def test_a_verdict_has_two_digits_and_the_users_labels():
+    times = {("pow", 1): 0.4233, ("pow", 2): 0.25, ("tuned", 1): 0.005, ("tuned", 2): 0.00286}
+    points = [({"variant": v, "threads": p}, t) for (v, p), t in times.items()]
+    points.append(({"variant": "cheat", "threads": 1}, 1e-3, {"error": 1}))
+    answer = summary_of(Analysis(made_up_table(points)), labels={"pow": "the textbook"}).answer
+    assert answer.headline == (
+        "Use tuned, 2 threads: 2.9 ms, 150× as fast as the textbook, 1 thread (±1%)."
+    )
+    assert [line.ratio for line in answer.lines[:4]] == pytest.approx(
+        [1, 1.75, 87.4, 148], rel=0.01
+    )
+    assert (answer.lines[4].ratio, answer.lines[4].tone) == (None, "bad")
+
+
 def test_weak_scaling_is_answered_by_its_efficiency():
     zipped = [({"size": 100 * p, "threads": p}, t) for p, t in ((1, 1), (4, 1.25))]
-    verdict = summary(zipped, axes=[["size", "threads"]]).verdict
-    assert verdict.startswith("At equal size per thread, the efficiency is 80% (")
+    verdict = summary(zipped, axes=[["size", "threads"]]).answer.headline
+    assert verdict.startswith("Weak scaling keeps 80% efficiency on 4 threads")
 
 
 def test_without_settings_the_verdict_says_what_the_time_depends_on():
     times = {"shift": 1, "gather": 4, "reduce": 2}
     points = [({"size": n, "op": op}, n * t) for n in (10, 1) for op, t in times.items()]
-    assert summary(points).verdict.startswith(
-        "With size=10: the time goes from 10 s with op=shift to 40 s with op=gather, which is 4x ("
+    assert summary(points).answer.headline.startswith(
+        "With size=10, the time goes from 10 s with op=shift to 40 s with op=gather, "
+        "a factor of 4 ("
     )
-    assert "from 1 s with size=1 to 9 s" in summary([({"size": n}, n) for n in (9, 3, 1)]).verdict
     assert (
-        "about 2x (from one round) as long. These rounds are too few"
-        in summary([({"op": 1}, [1]), ({"op": 2}, [2])]).verdict
+        "from 1 s with size=1 to 9 s"
+        in summary([({"size": n}, n) for n in (9, 3, 1)]).answer.headline
     )
-    assert summary([({"op": 1}, 2)]).verdict.startswith("It takes 2 s (")
+    assert (
+        "is not shown to depend on op"
+        in summary([({"op": 1}, [1]), ({"op": 2}, [2])]).answer.headline
+    )
+    assert summary([({"op": 1}, 2)]).answer.headline.startswith("The time is 2 s (")
 
 
 def test_a_wrong_point_is_no_end_of_the_range():
     points = [({"size": 1}, 1), ({"size": 2}, 2), ({"size": 3}, 9, {"error": 1})]
-    verdict = summary(points).verdict
-    assert "to 2 s with size=2" in verdict
-    assert verdict.endswith("Left out: 1 inaccurate.")
+    answer = summary(points).answer
+    assert "to 2 s with size=2" in answer.sentence
+    assert (answer.warnings, answer.is_bad_news) == (["1 wrong"], True)
 
 
 def test_the_largest_size_does_not_hide_another_winner():
     points = [({"size": n, "variant": v}, t) for n in (1, 50) for v, t in (("a", n), ("b", 9))]
-    verdict = summary(points).verdict
-    assert verdict.startswith("With size=50: the fastest correct setting is variant=b")
-    assert verdict.endswith("With size=1, the best is variant=a.")
+    verdict = summary(points).answer.headline
+    assert verdict.startswith("With size=50, use b: 9 s, 5.6× as fast as a (±")
+    assert verdict.endswith("With size=1, use a.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "warning"),
+    [
+        ({"error": 1}, "it is wrong at size=1"),
+        ({"metrics": {"drift": 2}}, "beyond a limit at size=1"),
+    ],
+)
+def test_the_row_tells_of_the_winners_fault_at_a_smaller_size(fault, warning):
+    fine = {"metrics": {"drift": 0}}
+    points = [({"size": 9, "variant": v}, t, fine) for v, t in (("a", 1), ("b", 2))]
+    points.append(({"size": 1, "variant": "a"}, 0.1, fine | fault))
+    points.append(({"size": 1, "variant": "b"}, 0.2, fine | fault | {"error": 0}))
+    answer = summary(points, limits={"drift": 1}).answer
+    assert (answer.use, answer.warnings[-1]) == ("a (at size=9)", warning)
 
 
 def test_the_settings_that_matter():
@@ -60,41 +99,37 @@ def test_the_settings_that_matter():
     assert said.data["importance"] == pytest.approx({"a": 0.9, "b": 0.1, "c": 0}, abs=1e-6)
 
 
-def test_three_findings_of_three_topics_lead_and_none_is_lost():
+def test_three_findings_of_three_topics_lead():
     grid = itertools.product((10, 30, 100, 300, 1000), (1, 2), "ab")
     points = [
         ({"size": n, "threads": p, "variant": v}, (n**2 / p + 900 * p) * (1 + (v == "b")))
         for n, p, v in grid
     ]
-    shown = summary(points)
-    assert [said.kind for said in shown.leading] == [
-        "thread_threshold",
-        "size_exponent",
-        "importance",
-    ]
-    assert len(shown.leading) + len(shown.rest) == len(shown.statements) - 1  # One is the verdict.
+    assert leading(summary(points)) == ["thread_threshold", "size_exponent", "importance"]
 
 
 def test_a_slow_layout_is_told_once():
     points = [({"layout": "8x1"}, 10), ({"layout": "1x8"}, 1)]
-    assert "slow_layout" in [said.kind for said in summary(points).leading]
+    assert "slow_layout" in leading(summary(points))
     own = StudyRemark("It is slow.", {"id": made_up_table(points).results[0].id}, weight=3)
     shown = summary(points, [own])
-    assert "slow_layout" not in [said.kind for said in shown.leading + shown.rest]
+    assert "slow_layout" not in leading(shown)
     assert "slow_layout" in [said.kind for said in shown.statements]
 
 
 @pytest.mark.parametrize("middle", [50, 0.02])
 def test_the_ends_of_a_range_do_not_speak_for_its_middle(middle):
-    verdict = summary([({"size": n}, t) for n, t in ((1, 1), (2, middle), (4, 1))]).verdict
+    verdict = summary([({"size": n}, t) for n, t in ((1, 1), (2, middle), (4, 1))]).answer.headline
     assert "with size=2" in verdict
-    assert "which is 50x" in verdict
+    assert "a factor of 50" in verdict
     assert verdict.endswith("It does not rise or fall steadily with the size.")
 
 
 def test_a_size_at_which_all_are_wrong_is_in_the_verdict():
     points = [({"size": n, "variant": v}, n, {"error": n - 1}) for n in (1, 9) for v in "ab"]
-    assert summary(points).verdict.endswith("With size=9, no setting is recommended (inaccurate).")
+    assert summary(points).answer.headline.endswith(
+        "With size=9, no setting is recommended (inaccurate)."
+    )
 
 
 def test_weak_scaling_beside_another_setting():
@@ -103,9 +138,9 @@ def test_weak_scaling_beside_another_setting():
         for p, t in ((1, 1), (2, 4))
         for v, slowness in (("a", 1), ("b", 2))
     ]
-    verdict = summary(points, axes=[["size", "threads"], ["variant"]]).verdict
-    assert "No other setting clearly beats it" in verdict
-    assert "With variant=a: at equal size per thread, the efficiency is 25% (" in verdict
+    shown = summary(points, axes=[["size", "threads"], ["variant"]])
+    assert (shown.answer.use, shown.answer.caveats) == ("a, 2 threads (at size=200)", [])
+    assert "With variant=a: at equal size per thread, the efficiency is 25% (" in shown.leading[0]
 
 
 def test_each_machine_that_wins_a_problem_is_in_the_verdict():
@@ -117,6 +152,20 @@ def test_each_machine_that_wins_a_problem_is_in_the_verdict():
         replace(table, machine=name) for table, name in zip(tables, ("one", "two"), strict=True)
     ]
     (gathered,) = gather(tables)
-    verdict = joint_summary(gathered, [summary_of(Analysis(t)) for t in tables]).verdict
-    assert "With k=1: the fastest machine is one" in verdict
+    verdict = joint_summary(gathered, [summary_of(Analysis(t)) for t in tables]).answer.headline
+    assert "With k=1, machine one leads" in verdict
     assert "With k=2: the fastest machine is two" in verdict
+
+
+def test_the_small_table_has_the_setting_that_the_verdict_names():
+    times = {f"v{n}": n + 1 for n in range(12)}
+    answer = summary(
+        [({"variant": v}, t) for v, t in times.items()], plain={"variant": "v9"}
+    ).answer
+    assert "as fast as v9" in answer.sentence
+    assert [line.name for line in answer.lines[-3:]] == ["v6", "v9", "v11"]
+
+
+def test_a_row_without_a_winner_says_why():
+    answer = summary([({"size": 1}, 1, {"error": 1})]).answer
+    assert (answer.sentence, answer.gain) == ("The answer is wrong.", "inaccurate")

@@ -91,6 +91,7 @@ def by_name(project):
     return rows.set_index(rows["benchmark"].str.removeprefix("deep.kinds."))
 
 
+@pytest.mark.system
 def test_every_kind_runs_in_an_empty_environment_and_reruns_when_what_it_used_changes(project):
     project.commit("first", SUITE)
     python = bare_environment(project.folder / "../bare")
@@ -130,6 +131,7 @@ def test_every_kind_runs_in_an_empty_environment_and_reruns_when_what_it_used_ch
     assert by_name(project)["value"].tolist() == [6, 6]
 
 
+@pytest.mark.system
 def test_compare_needs_no_config(project):
     library = "WORK, COUNT = {}, {}"
     files = {"src/lib.py": library.format(0.002, 5), "perf/b.py": COMPARED.format("gone")}

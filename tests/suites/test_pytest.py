@@ -1,5 +1,7 @@
 """Suites of pytest-benchmark, unchanged."""
 
+import pytest
+
 from packaging_by_hand import bare_environment
 from projects import Repository
 
@@ -50,6 +52,7 @@ SUITE = {
 }
 
 
+@pytest.mark.system
 def test_the_fixture_is_timed_and_the_assertions_are_the_check(tmp_path):
     (tmp_path / "work").mkdir()
     project = Repository(tmp_path / "work")

@@ -2,7 +2,7 @@
 
 from made_up import made_up_table, report_of, stored
 from scalesweep.findings.base import Analysis
-from scalesweep.findings.verdict import verdict
+from scalesweep.findings.summary import summary_of
 from scalesweep.model.sweeps import BENCHMARK
 
 
@@ -12,10 +12,12 @@ def test_ties_are_no_wins_and_bad_news_comes_first(tmp_path):
     points += [({"benchmark": name, "variant": "new"}, time) for name, time in new.items()]
     points.append(({"benchmark": "broken", "variant": "new"}, 0.1, {"status": "inaccurate"}))
     table = made_up_table(points, added={BENCHMARK: "benchmark"})
-    tally, loss, gain = verdict(Analysis(table)).split(". ")
-    assert tally == (
-        "With variant=new, against variant=old: 1 failing on a side, 2 slower, 1 faster, 2 same"
+    answer = summary_of(Analysis(table)).answer
+    assert answer.sentence == (
+        "With variant=new, against variant=old: 1 failing on a side, 2 slower, 1 faster, 2 same."
     )
-    assert loss.startswith("The largest loss is in worst, which takes 1.5x (")
-    assert gain.startswith("The largest gain is in won, which takes 0.5x (")
+    assert answer.caveats[0].startswith("The largest loss is in worst, which takes 1.5× (")
+    assert [(line.name, line.tone) for line in answer.lines] == [
+        *[("broken with variant=new", "bad"), ("worst", "poor"), ("lost", "poor"), ("won", "good")]
+    ]
     assert "Each change with variant=new" in report_of(stored(tmp_path, [table])).read_text()

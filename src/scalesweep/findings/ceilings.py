@@ -10,7 +10,7 @@ from scalesweep.tables.table import SweepTable
 from scalesweep.wording import byte_count, listing, number
 
 
-class Ceiling(Finding, kind="ceiling", heading="Share of the machine"):
+class Ceiling(Finding, kind="ceiling"):
     needs = Basis.RANKING
 
     @classmethod

@@ -11,7 +11,7 @@ from scalesweep.wording import counted, duration, number
 WORTH_MENTIONING_SECONDS = 0.05
 
 
-class Compilation(Finding, kind="compile", heading="Compilation"):
+class Compilation(Finding, kind="compile"):
     needs = Basis.RANKING
 
     @classmethod
@@ -24,7 +24,7 @@ class Compilation(Finding, kind="compile", heading="Compilation"):
             name = named(best, table.setting_names) or "the kernel"
             text = f"{name} compiles in {duration(best.compile_seconds)}"
             extra = best.compile_seconds - plain.compile_seconds
-            if extra > 0 and best.seconds < plain.seconds and winner.gain_is_clear:
+            if extra > 0 and best.seconds < plain.seconds and table.by_time.is_faster(best, plain):
                 calls = max(1, math.ceil(extra / (plain.seconds - best.seconds)))
                 rival = named(plain, table.setting_names)
                 text += f", repaid after {counted(calls, 'call')} against {rival}."

@@ -7,7 +7,7 @@ from scalesweep.findings.phrases import sentence
 from scalesweep.wording import duration
 
 
-class EarlyReturn(Finding, kind="early_return", heading="Time to return and time to finish"):
+class EarlyReturn(Finding, kind="early_return"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table

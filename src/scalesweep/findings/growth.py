@@ -1,11 +1,14 @@
 """How time grows with size: the exponent, and a prediction that is tested before it is made."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.forecasts import with_interval
 from scalesweep.findings.phrases import named, sentence
 from scalesweep.model.rounds import BUSY
+from scalesweep.stats.forecasts.forecaster import Forecaster
 from scalesweep.stats.laws import PowerLaw, fit_law
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import elements, is_largest, magnitude, size_name
@@ -17,6 +20,7 @@ FITTED_SIZES = 6
 WIDEST_DOUBT = 0.5
 """Of an exponent. A wider interval does not tell one law from the next."""
 TRUSTED_MISS = 0.5
+MOST_PREDICTIONS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,14 +35,13 @@ class _Fit:
     """Of the sizes that were swept."""
 
 
-class SizeLaw(Finding, kind="size_exponent", heading="Growth with size"):
+class SizeLaw(Finding, kind="size_exponent"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table, size = analysis.table, size_name(analysis.table)
         fits = list(_fits(table, size)) if size else []
-        for fit in fits:
-            yield _law(fit)
-            yield _prediction(fit)
+        yield from map(_law, fits)
+        yield from map(_next_size, [] if table.sweep.predict else fits[:MOST_PREDICTIONS])
         if size and (busy := [result for result in table.ok if BUSY in result.flags]):
             sizes = listing(dict.fromkeys(named(result, [size]) for result in busy), 4)
             text = (
@@ -50,7 +53,7 @@ class SizeLaw(Finding, kind="size_exponent", heading="Growth with size"):
             yield _unknown(size or table.sweep.study.size, table)
 
 
-class Prediction(Finding, kind="prediction", heading="Predictions"):
+class NextSize(Finding, kind="prediction"):
     pass
 
 
@@ -89,29 +92,30 @@ def _law(found: _Fit) -> Finding:
     return SizeLaw(sentence(found.example, found.held, text), data, weight=2.5)
 
 
-def _prediction(fit: _Fit) -> Finding:
-    """The step that is tested is the one that is made: from the sizes before to the next one."""
-    sizes, times = fit.sizes, fit.times
-    miss = fit_law(sizes[:-1], times[:-1])(sizes[-1]) / times[-1] - 1
+def _next_size(fit: _Fit) -> Finding:
+    """For a sweep with no `predict`: one more step of its sizes, if the last was foreseen."""
+    size = fit.sizes[-1] ** 2 / fit.sizes[-2]
+    measured = [({fit.unit: n}, time) for n, time in zip(fit.sizes, fit.times, strict=True)]
+    found = Forecaster(measured, {fit.unit: size}, None)
+    miss = math.exp(found.backtest.miss) - 1 if found.backtest else math.inf
     tested = (
         f"Held out, the largest measured size was predicted {abs(miss):.0%} too "
         f"{'high' if miss > 0 else 'low'}"
     )
     data = {"held": values_of(fit.example, fit.held), "held_out_error": miss}
     if is_trusted := abs(miss) <= TRUSTED_MISS:
-        size = sizes[-1] ** 2 / sizes[-2]
-        predicted = fit_law(sizes[1:], times[1:])(size)
-        data |= {"size": size, "seconds": predicted}
+        time = found.estimate
+        data |= {"size": size, "seconds": time.value, "low": time.low, "high": time.high}
         text = (
-            f"predicted, not measured: {duration(predicted)} with {fit.unit} at {number(size)}. "
-            f"{tested}."
+            f"predicted, not measured: {with_interval(time, duration)} with {fit.unit} at "
+            f"{number(size)}. {tested}."
         )
     else:
         advice = (
             "sweep larger sizes" if fit.has_the_largest else "the larger sizes gave no time to use"
         )
         text = f"no prediction is made. {tested}, so the law has not settled: {advice}."
-    return Prediction(sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted)
+    return NextSize(sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted)
 
 
 def _unknown(size: str | None, table: SweepTable) -> Finding:

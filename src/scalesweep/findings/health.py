@@ -49,7 +49,7 @@ _CONCERNS = (
             and result.status not in (Status.SKIPPED, Status.PENDING)
             and (not result.was_given_up)
         ),
-        "failed. The messages are in each sweep's section, the logs in results/logs.",
+        "failed. Open a point to see its message and the end of its output.",
     ),
     _Concern(
         "inaccurate",

@@ -25,7 +25,7 @@ _WEIGHT = 7.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Hotspots(Finding, kind="profile", heading="Where the time goes"):
+class Hotspots(Finding, kind="profile"):
     needs = Basis.RANKING
 
     profiles: dict[PointResult, Profile] = field(default_factory=dict)

@@ -25,8 +25,8 @@ def main_problem(table: SweepTable) -> list[PointResult]:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Influence(Finding, kind="importance", heading="Which settings matter"):
-    """Each axis's main effect: how much of the variance of log time its values account for."""
+class Influence(Finding, kind="importance"):
+    """Each axis's main effect: how much of the variance of log cost its values account for."""
 
     problem: list[PointResult]
     shares: dict[str, float]
@@ -44,12 +44,15 @@ class Influence(Finding, kind="importance", heading="Which settings matter"):
         if total := sum(effects.values()):
             shares = {n: effects[n] / total for n in sorted(effects, key=lambda n: -effects[n])}
             data = {"problem": values_of(problem[0], held), "importance": shares}
-            text = sentence(problem[0], held, what_matters(shares))
+            text = sentence(problem[0], held, what_matters(shares, table))
             yield cls(text, data, weight=1.2, problem=problem, shares=shares)
 
 
 def _between_groups(groups: list[list[PointResult]]) -> float:
-    means = [statistics.fmean(math.log(r.seconds) for r in group) for group in groups]
+    means = [
+        statistics.fmean(math.log(r.standing.relative.value) for r in group if r.standing)
+        for group in groups
+    ]
     sizes = [len(group) for group in groups]
     overall = statistics.fmean(means, sizes)
     return statistics.fmean([(mean - overall) ** 2 for mean in means], sizes)

@@ -9,7 +9,7 @@ from scalesweep.tables.sizes import size_name
 from scalesweep.wording import listing
 
 
-class Undeclared(Finding, kind="settings", heading="Settings"):
+class Undeclared(Finding, kind="settings"):
     needs, qualifies = Basis.RANKING, True
 
     @classmethod

@@ -16,13 +16,13 @@ PROGRAM_METRICS = {"collectives", "collective_bytes", "temporary_bytes"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SlowLayout(Finding, kind="slow_layout", heading="Slow layouts"):
+class SlowLayout(Finding, kind="slow_layout"):
     slow: PointResult
     fast: PointResult
 
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table = analysis.table
+        table = analysis.table.by_time
         if table.roles.layout not in table.varying:
             return
         held = table.others(table.roles.layout)

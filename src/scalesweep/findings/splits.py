@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import named, sentence, times
+from scalesweep.findings.limits import unmet_limit
+from scalesweep.findings.phrases import compared, named, sentence
 from scalesweep.tables.hardware import calm_groups, cores, fastest_by_count
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, seconds, values_of
+from scalesweep.tables.table import SweepTable, values_of
 
 
-class BestSplit(Finding, kind="best_split", heading="Ranks and threads"):
+class BestSplit(Finding, kind="best_split"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table, resource = analysis.table, cores(analysis.table)
+        table, resource = analysis.table.for_scaling, cores(analysis.table)
         if resource is None or len(resource.parameters) < 2:
             return
-        for results in calm_groups(table, *resource.parameters):
-            for best in reversed(fastest_by_count(results, resource)):
+        for group in calm_groups(table, *resource.parameters):
+            results = [result for result in group if not result.misses] or group
+            for best in reversed(fastest_by_count(table, results, resource)):
                 if others := [r for r in results if r.cores == best.cores and r is not best]:
-                    yield _in_words(best, min(others, key=seconds), resource.parameters, table)
+                    yield _in_words(best, min(others, key=table.cost), resource.parameters, table)
 
 
 def _in_words(
@@ -26,13 +28,14 @@ def _in_words(
 ) -> Finding:
     ratio, held = table.ratio(second, best), table.others(*names)
     one, other = named(best, names), named(second, names)
-    outcome = ratio.outcome(table.sweep.precision)
+    outcome, behind = ratio.outcome(table.sweep.precision), compared(ratio, table.objective)
     if outcome == "slower":
-        text = f"the best split is {one}. The next, {other}, takes {times(ratio)} as long."
+        text = f"the best split is {one}. The next, {other}, {behind}."
     elif outcome == "same":
         text = f"the best split is {one}, tied with {other}."
     else:
-        text = f"the best split so far is {one}. {other} is undecided, at {times(ratio)} its time."
+        text = f"the best split so far is {one}. {other} is undecided, and {behind}."
+    text = " ".join([text, *unmet_limit(best, table)])
     data = {
         "held": values_of(best, held),
         "cores": best.cores,

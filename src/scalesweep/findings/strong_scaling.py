@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from scalesweep.findings.base import Analysis, Finding
-from scalesweep.findings.phrases import percent, sentence, times, where_it_stays_efficient
+from scalesweep.findings.phrases import percent, roughly, sentence, times, where_it_stays_efficient
 from scalesweep.model.rounds import BUSY
 from scalesweep.tables.hardware import resources
 from scalesweep.tables.scaling import ScalingSeries, strong_scaling, weak_scaling
@@ -14,10 +14,10 @@ from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted
 
 
-class StrongScaling(Finding, kind="strong_scaling", heading="Strong scaling"):
+class StrongScaling(Finding, kind="strong_scaling"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table, found = analysis.table, strong_scaling(analysis.table)
+        table, found = analysis.table.for_scaling, strong_scaling(analysis.table)
         yield from (_in_words(each, table) for each in found)
         # Other work takes more from a point on many cores than from one on few.
         if (busy := [result for result in table.ok if BUSY in result.flags]) and resources(table):
@@ -36,6 +36,11 @@ class StrongScaling(Finding, kind="strong_scaling", heading="Strong scaling"):
             yield cls(text, weight=0, supported=False)
 
 
+def _percent(share: float) -> str:
+    """On a thousand cores, a tenth of a percent is half of the time."""
+    return f"{roughly(100 * share)}%"
+
+
 def _serial_share(found: ScalingSeries) -> float | None:
     """Fits time = serial + parallel / count by relative least squares, to three or more."""
     if len(found.counts) < 3:
@@ -51,8 +56,13 @@ def _in_words(found: ScalingSeries, table: SweepTable) -> Finding:
     gains, loses = table.is_faster(last, first), table.is_faster(first, last)
     serial_share = _serial_share(found)
     efficiency = found.ratios[-1].times(counts[0] / counts[-1])
+    gain = f"run at {times(found.ratios[-1])} the speed"
+    if table.objective.is_maximized:
+        gain = f"give {times(found.ratios[-1])} the {table.objective.name}"
+    elif not table.objective.is_time:
+        gain = f"run at {times(found.ratios[-1])} the speed, by {table.objective.name},"
     text = (
-        f"{counted(counts[-1], found.noun)} run at {times(found.ratios[-1])} the speed of "
+        f"{counted(counts[-1], found.noun)} {gain} of "
         f"{counts[0]}, an efficiency of {percent(efficiency)}"
     )
     if loses:
@@ -62,7 +72,7 @@ def _in_words(found: ScalingSeries, table: SweepTable) -> Finding:
     elif efficiency.low > 1:
         text += ". More than 100% comes from added cache, which Amdahl's law does not cover."
     elif serial_share is not None and efficiency.high < 1:
-        text += f". Amdahl's law puts the serial share at {serial_share:.0%}."
+        text += f". Amdahl's law puts the serial share at {_percent(serial_share)}."
     else:
         text += "."
     text += where_it_stays_efficient(found)

@@ -14,7 +14,7 @@ from scalesweep.tables.table import SweepTable
 from scalesweep.worker.function.loading import import_file, module_name, search_folders
 
 
-class StudyRemark(Finding, kind="study", heading="From this study"):
+class StudyRemark(Finding, kind="study"):
     needs = Basis.POINTS
 
     @classmethod

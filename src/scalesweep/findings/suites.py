@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from scalesweep.findings.answers import Answer, Line, Words, bar_of, of_several, sureness
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import NO_FAULT, plain_result
-from scalesweep.findings.phrases import named, tally, times
+from scalesweep.findings.phrases import compared, named, outcome_shown, tally
+from scalesweep.findings.verdict import MOST_LINES, fault_of
 from scalesweep.model.sweeps import BENCHMARK
 from scalesweep.stats.quantities import in_words, is_a_quantity
 from scalesweep.stats.ratios import Outcome, Ratio
@@ -27,7 +29,7 @@ def name_of(result: PointResult, table: SweepTable) -> str:
     return f"{result[axis]}{rest and ' with '}{rest}"
 
 
-class SuiteOverview(Finding, kind="suite", heading="The suite"):
+class SuiteOverview(Finding, kind="suite"):
     """Where nothing is ranked."""
 
     needs, is_an_answer = Basis.RANKING, True
@@ -66,7 +68,7 @@ class BenchmarkChange:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SuiteChanges(Finding, kind="suite", heading="The suite"):
+class SuiteChanges(Finding, kind="suite"):
     """One for each setting but the plain one. A count of winners would take ties for wins."""
 
     is_an_answer = True
@@ -87,13 +89,53 @@ class SuiteChanges(Finding, kind="suite", heading="The suite"):
                     names = tuple(named(each, table.setting_names) for each in (result, plain))
                     pairs[names].append((result, plain))
         for (setting, base), sides in pairs.items():
-            changes = [_change(*pair, table) for pair in sides if _statuses(pair) == {Status.OK}]
+            changes = [
+                _change(*pair, table)
+                for pair in sides
+                if all(r.status == Status.OK and r.has_a_cost for r in pair)
+            ]
             counts = Counter[str](change.outcome for change in changes)
             counts[FAILING] = sum(not _statuses(pair) <= set(NO_FAULT) for pair in sides)
             if found := {kind: counts[kind] for kind in _TALLIED if counts[kind]}:
-                opening = f"With {setting}, against {base}: {tally(found)}."
+                opening = f"With {setting}, against {base}: {tally(found, table.objective)}."
                 text = " ".join([opening, *_ends(changes, table)])
                 yield cls(text, found, weight=6, setting=setting, plain=base, changes=changes)
+
+    @classmethod
+    def answer(cls, analysis: Analysis, words: Words) -> Answer:
+        return of_several([_answer(each, words) for each in analysis.of(cls)])
+
+
+def _answer(found: SuiteChanges, words: Words) -> Answer:
+    table, counts = words.table, tally(found.data, words.table.objective)
+    clear = [each for each in found.changes if each.outcome in ("slower", "faster")]
+    clear.sort(key=lambda each: (each.outcome != "slower", -each.size))
+    lines, is_slower = [], any(each.outcome == "slower" for each in clear)
+    for result in (result for result in table.results if result.status not in NO_FAULT):
+        note, tone = fault_of(result, table)
+        lines.append(Line(name=name_of(result, table), note=note, tone=tone, result=result))
+    lines += [
+        Line(
+            name=name_of(each.result, table).partition(" with ")[0],
+            value=words.value(each.result),
+            ratio=bar_of(each.ratio),
+            note=f"{outcome_shown(each.outcome, table.objective)} ({sureness(each.ratio)})",
+            tone="poor" if each.outcome == "slower" else "good",
+            result=each.result,
+        )
+        for place, each in enumerate(clear)
+        if each.outcome == "slower" or place < MOST_LINES
+    ]
+    return Answer(
+        sentence=f"With {found.setting}, against {found.plain}: {counts}.",
+        use=f"{found.setting} against {found.plain}",
+        gain=counts,
+        sureness=f"{found.data.get('inconclusive', 'none')} undecided",
+        is_bad_news=is_slower,
+        caveats=list(_ends(found.changes, table))[:is_slower],
+        lines=lines,
+        ratios_are=words.ratios_are,
+    )
 
 
 def _statuses(results: Iterable[PointResult]) -> set[Status]:
@@ -110,10 +152,10 @@ def _ends(changes: list[BenchmarkChange], table: SweepTable) -> Iterator[str]:
         if alike := [change for change in changes if change.outcome == outcome]:
             most = max(alike, key=lambda change: change.size)
             name = most.result[table.sweep.study.added[BENCHMARK]]
-            yield f"The largest {noun} is in {name}, which takes {times(most.ratio)} as long."
+            yield f"The largest {noun} is in {name}, which {compared(most.ratio, table.objective)}."
 
 
-class Quantities(Finding, kind="quantities", heading="Other quantities"):
+class Quantities(Finding, kind="quantities"):
     needs = Basis.RANKING
 
     @classmethod

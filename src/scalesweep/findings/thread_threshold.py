@@ -22,10 +22,10 @@ class _Pair:
     speedup: Ratio
 
 
-class ThreadThreshold(Finding, kind="thread_threshold", heading="Where threads pay"):
+class ThreadThreshold(Finding, kind="thread_threshold"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table = analysis.table
+        table = analysis.table.by_time
         size, name = size_name(table), table.roles.threads
         if size is None or name not in table.varying:
             return
@@ -62,7 +62,7 @@ def _in_words(pairs: list[_Pair], size: str, held: list[str], table: SweepTable)
     else:
         smallest = ", the smallest size compared" if helps is pairs[0] else ""
         parts.append(
-            f"help from {size}={helps.few[size]}{smallest}, where "
+            f"clearly help from {size}={helps.few[size]}{smallest}, where "
             f"{helps.many.allocation.threads} run at {times(helps.speedup)} the speed"
         )
     data = {

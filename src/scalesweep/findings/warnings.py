@@ -11,10 +11,8 @@ from scalesweep.wording import counted
 from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 
-def warnings_of(
-    problems: list[list[PointResult]], table: SweepTable, said: str = ""
-) -> Iterator[str]:
-    """One of each kind, unless the text that is `said` has one already."""
+def misleading(problems: list[list[PointResult]], table: SweepTable) -> dict[str, list[str]]:
+    """Sentences, by flag."""
     by_flag: dict[str, list[str]] = {}
     for problem in problems:
         correct = [result for result in problem if result.status == Status.OK]
@@ -25,11 +23,17 @@ def warnings_of(
                 if _could_mislead(flag, result, fastest, is_quoted):
                     who = named(result, table.varying)
                     by_flag.setdefault(flag, []).append(f"Warning{who and ' on '}{who}: {words}")
-    for sentences in by_flag.values():
+    return by_flag
+
+
+def warnings_of(
+    problems: list[list[PointResult]], table: SweepTable, said: str = ""
+) -> Iterator[str]:
+    """One of each kind, unless the text that is `said` has one already."""
+    for sentences in misleading(problems, table).values():
         if not any(sentence in said for sentence in sentences):
-            yield sentences[0]
-            if more := len(sentences) - 1:
-                yield f"The same holds for {counted(more, 'other point')}."
+            more = len(sentences) - 1
+            yield sentences[0] + f" The same holds for {counted(more, 'other point')}." * bool(more)
 
 
 def _could_mislead(flag: str, result: PointResult, fastest: float, is_quoted: bool) -> bool:

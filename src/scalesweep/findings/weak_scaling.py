@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.findings.answers import Answer, Line, Words, sureness
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import percent, sentence, where_it_stays_efficient
+from scalesweep.stats.ratios import GOOD_EFFICIENCY
 from scalesweep.tables.scaling import ScalingSeries, weak_scaling
 from scalesweep.tables.sizes import size_name
 from scalesweep.tables.table import SweepTable, values_of
@@ -12,12 +14,33 @@ from scalesweep.wording import counted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class WeakScaling(Finding, kind="weak_scaling", heading="Weak scaling"):
+class WeakScaling(Finding, kind="weak_scaling"):
     series: ScalingSeries
 
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         return (_in_words(each, analysis.table) for each in weak_scaling(analysis.table))
+
+    @classmethod
+    def answer(cls, analysis: Analysis, words: Words) -> Answer:
+        found = analysis.of(cls)[0].series
+        last, most = found.ratios[-1], counted(found.counts[-1], found.noun)
+        gain = f"{last.value:.0%} efficiency on {most}"
+        text = f"weak scaling keeps {gain}, against {found.counts[0]:,} ({sureness(last)})."
+        steps = zip(found.results, found.counts, found.ratios, strict=True)
+        is_open = last.has_interval and last.low < GOOD_EFFICIENCY <= last.high
+        return Answer(
+            sentence=words.about(found.results[0], found.held, text),
+            use=f"up to {counted(found.largest_efficient, found.noun)}",
+            gain=gain,
+            sureness=sureness(last),
+            warnings=[f"{GOOD_EFFICIENCY:.0%} is within the interval"] * is_open,
+            lines=[
+                Line(name=counted(n, found.noun), value=words.value(r), ratio=each.value, result=r)
+                for r, n, each in steps
+            ],
+            ratios_are="efficiency",
+        )
 
 
 def _in_words(found: ScalingSeries, table: SweepTable) -> Finding:

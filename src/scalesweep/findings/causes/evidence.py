@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from scalesweep.findings.slow_layouts import SlowLayout
 from scalesweep.model.rounds import BUSY
+from scalesweep.stats.ratios import GOOD_EFFICIENCY
 from scalesweep.tables.ceilings import Share
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.scaling import GOOD_EFFICIENCY
 from scalesweep.worker.report import ResourceUsage
 
 SHORTEST_SECONDS = 0.03
@@ -84,6 +84,7 @@ class Symptoms:
     has_own_clock: bool
     chooses_its_threads: bool
     """Its code is known to use several cores where the problem is large enough."""
+    fewer_devices_are_faster: bool
     reported_communication: float | None
     """The share of its time that the program itself says it spent on that."""
 

@@ -13,7 +13,7 @@ from scalesweep.findings.slow_layouts import SlowLayout
 from scalesweep.identity.sources import built_in_studies
 from scalesweep.tables.hardware import cores, speedups
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable
+from scalesweep.tables.table import SweepTable, grouped
 
 MOST_CAUSES = 200
 LONG_ENOUGH_RUN = 0.1
@@ -22,7 +22,7 @@ _COMMUNICATION = re.compile(r"(comm|communication|mpi)(_time|_seconds)?", re.IGN
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Cause(Finding, kind="cause", heading="Why"):
+class Cause(Finding, kind="cause"):
     """Its topic is the name of its rule."""
 
     needs = Basis.RANKING
@@ -54,16 +54,23 @@ def _can_judge(rule: Rule, point: Symptoms) -> bool:
 def _most_gained(rule: Rule, point: Symptoms) -> float:
     """The factor by which the point could be faster without the cause."""
     standing = point.result.standing
-    behind = max(standing.relative.value if standing else 1.0, 1 / (point.efficiency or 1.0))
+    by_time = (
+        standing.relative.value if standing and point.result.costs is point.result.times else 1
+    )
+    behind = max(by_time, 1 / (point.efficiency or 1.0))
     return min(behind, 1 / max(rule.useful_share(point), 1e-9))
 
 
 def _in_words(rule: Rule, point: Symptoms, gain: float, table: SweepTable) -> Finding:
     """What limits the best matters, and otherwise a cause matters by the time that it costs."""
     text, standing, weight = rule.words(point), point.result.standing, 0.4 + math.log2(gain)
-    if standing is None or standing.verdict == "best":
+    if not table.objective.scales:
+        weight = min(weight, 0.5)  # The sweep is not about speed.
+    elif point.result.misses and not standing:
+        weight = 0.5
+    elif standing is None or standing.verdict == "best":
         weight = max(2.6, weight)
-    elif standing.verdict == "slower":
+    elif standing.verdict == "slower" and table.objective.is_time:
         weight = 1.5 + math.log2(gain)
         text = f"it takes {times(standing.relative)} as long as the best. {capitalised(text)}"
         if gain**2 < standing.relative.value:
@@ -80,6 +87,7 @@ def _symptoms(analysis: Analysis) -> Iterator[Symptoms]:
     reading, is_ours = table.sweep.study.reading, table.sweep.study.name in built_in_studies()
     known = {result: evidence for result in table.ok if (evidence := evidence_of(result))}
     parallel = {named(r, table.setting_names) for r in known if known[r].cores_used > ONE_CORE[1]}
+    hurt_by_devices = set(_slower_than_fewer_devices(table))
     for result, evidence in known.items():
         yield Symptoms(
             result=result,
@@ -89,8 +97,16 @@ def _symptoms(analysis: Analysis) -> Iterator[Symptoms]:
             slow_layout=slow_layouts.get(result),
             has_own_clock=bool(reading and reading.time) or result.rounds[0].own_clock,
             chooses_its_threads=is_ours or named(result, table.setting_names) in parallel,
+            fewer_devices_are_faster=result in hurt_by_devices,
             reported_communication=_reported_communication(table, result),
         )
+
+
+def _slower_than_fewer_devices(table: SweepTable) -> Iterator[PointResult]:
+    if table.roles.layout in table.varying:
+        for layouts in grouped(table.ok, table.others(table.roles.layout)):
+            fastest = min(layouts, key=lambda result: result.seconds)
+            yield from (r for r in layouts if r.allocation.devices > fastest.allocation.devices)
 
 
 def _reported_communication(table: SweepTable, result: PointResult) -> float | None:

@@ -11,6 +11,7 @@ from scalesweep.wording import byte_count, counted, listing, number
 LARGE_SHARE = 0.25
 SLOWEST_FAULT = 1e-3
 """Seconds. Clearing a huge page takes less, so more system time than this has another source."""
+USUAL_FAULT = 5e-6
 ONE_CORE = (0.7, 1.15)
 FULL_USE = 0.8
 NEAR_THE_CEILING = 0.6
@@ -89,6 +90,8 @@ def _of_communication(point: Symptoms) -> str:
 
 
 def _oversubscribed(point: Symptoms) -> bool:
+    if point.result.machine.simulated_devices and not point.fewer_devices_are_faster:
+        return False  # They always queue, and the section Health says so.
     evidence, count = point.evidence, point.result.cores
     is_full = evidence.cores_used >= FULL_USE * count
     return point.works_on_its_cores and is_full and evidence.queued >= FULL_USE * count
@@ -126,6 +129,8 @@ def _page_faults(point: Symptoms) -> bool:
     evidence = point.evidence
     system_seconds = evidence.system_share * evidence.cores_used * evidence.call_seconds
     explains_it = evidence.faults >= max(1, system_seconds / SLOWEST_FAULT)
+    if point.result.machine.simulated_devices:  # Their threads wake each other through the system.
+        explains_it &= evidence.faults >= system_seconds / USUAL_FAULT
     return evidence.system_share >= LARGE_SHARE and explains_it
 
 
