@@ -1,21 +1,24 @@
 """Making a section: its findings, figures and tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from scalesweep.findings.base import Analysis
-from scalesweep.findings.study import StudyRemark, from_the_study
+from scalesweep.findings.study import StudyRemark, from_the_study, report_file
 from scalesweep.findings.summary import joint_summary, summary_of
 from scalesweep.report import figures
 from scalesweep.report.cells import point_grid
 from scalesweep.report.figures.evidence import ceiling_figure
+from scalesweep.report.figures.times import time_figures
 from scalesweep.report.html import render
+from scalesweep.report.overview import OverviewRow
 from scalesweep.report.pictures import Draw, Picture, pictures
-from scalesweep.report.rows import RowLinks
+from scalesweep.report.rows import RowLinks, point_details
 from scalesweep.report.scaling_tables import scaling_tables
 from scalesweep.report.sections import Common, Section
+from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
 from scalesweep.tables.ceilings import shares
-from scalesweep.tables.machines import Gathered
+from scalesweep.tables.machines import Gathered, joined
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
@@ -36,10 +39,7 @@ def _no_link(result: PointResult) -> tuple[str, str]:
 
 def draw_sweep(gathered: Gathered, variants: Mapping[str, int], shared: Common) -> Section:
     table, labels = gathered.whole, shared.presentation.labels
-    view, rows = (
-        SweepView(table, variants, labels),
-        RowLinks(table, gathered.title, shared.page_folder),
-    )
+    view, rows = SweepView(table, variants, labels), RowLinks(table, gathered.title)
     ceiling_shares = shares(table, shared.all_ceilings)
     analyses = [
         Analysis(part, shared.ceilings[part.machine], SweepView(part, variants))
@@ -52,34 +52,56 @@ def draw_sweep(gathered: Gathered, variants: Mapping[str, int], shared: Common) 
     # The findings of one machine are about other results than those of the joint table.
     for_figures = Analysis(table) if gathered.parts[1:] else analyses[0]
     failures = []
-    shown = drawn(lambda: figures.main_figures(for_figures, view), "main")
+    science: list[Picture] = []
+    main = drawn(lambda: _beside_the_warm(gathered, variants, labels), "warm")
+    main += drawn(lambda: figures.main_figures(for_figures, view, shared.presentation), "main")
+    if report_file(table.sweep.study.name):
+        import seaborn  # noqa: F401  (a study's figures may name its colour maps)
     try:
-        shown += drawn(lambda: from_the_study(table, "figures", view), "own")
+        science = drawn(lambda: from_the_study(table, "figures", view), "own")
     except Exception as error:
         failures.append(StudyRemark.failure("figures", error))
-    shown += drawn(lambda: figures.last_figures(table, view, ceiling_shares), "last")
-    own = [summary_of(analyses[0], failures), *map(summary_of, analyses[1:])]
-    summary = joint_summary(gathered, own)
+    last = drawn(lambda: figures.last_figures(table, view, ceiling_shares), "last")
+    shown = [*main, *science, *last]
+    # One point's time is in the verdict, and a sweep that explores wrong answers is not about time.
+    says_little = not table.timed[1:] or (science and table.sweep.allow_inaccurate)
+    leading = science[:1] + ([] if says_little else main[:1])
+    own = [summary_of(each, () if at else failures, labels) for at, each in enumerate(analyses)]
+    summary = joint_summary(gathered, own, labels)
     tables = list(scaling_tables(table, labels))
     html = render(
         "sweep.html",
         table=table,
         view=view,
         summary=summary,
-        figures=shown,
+        answer=summary.answer,
+        leading=leading,
+        folded=[picture for picture in shown if picture not in leading],
         scaling_tables=tables,
         fixed={name: value for name, value in table.constant.items() if value is not None},
         grid=point_grid(table, {each.result: each.share for each in ceiling_shares}, rows, labels),
         notes=_by_message(table),
-        log_of=rows.log_of,
+        anchor=rows.anchor,
+        details=point_details(table),
     )
+    row = OverviewRow.of(labels.get(gathered.title, gathered.title), summary.answer)
     return Section(
         html=html,
-        headline=summary.headline,
+        headline=summary.answer.headline + (row.warning and f" Note: {row.warning}."),
+        row=row,
         statements=summary.statements,
         figures=[picture.files for picture in shown],
         tables={f"{t.kind}.{end}": text for t in tables for end, text in t.files().items()},
     )
+
+
+def _beside_the_warm(
+    gathered: Gathered, variants: Mapping[str, int], labels: Mapping[str, str]
+) -> Iterator[Drawing]:
+    if gathered.warm:
+        both = joined({"cold": gathered.whole, "warm": gathered.warm}, "caches")
+        for figure, caption in time_figures(both, SweepView(both, variants, labels)):
+            yield figure, f"Beside the warm sweep {gathered.warm.sweep.name}. {caption}"
 
 
 def _by_message(table: SweepTable) -> list[list[PointResult]]:

@@ -15,6 +15,7 @@ MOST_MARKS = 400
 _RADIUS = 6
 """In typographic points, as all of an SVG's lengths are."""
 _CROWDED = 5
+_MARK = Markup('<a class="mark" tabindex="-1"{}><title>{}</title>{}</a>')
 Place = tuple[float, float]
 Link = Callable[[PointResult], tuple[str, str]]
 """Gives the address of a result's row, and its description."""
@@ -49,9 +50,7 @@ def overlay(figure: Figure, link: Link) -> str:
     for subject, shape in _shapes(figure):
         address, text = ("", subject) if isinstance(subject, str) else link(subject)
         target = Markup(' href="#{}"').format(address) if address else ""
-        elements.append(
-            Markup('<a class="mark"{}><title>{}</title>{}</a>').format(target, text, Markup(shape))
-        )
+        elements.append(_MARK.format(target, text, Markup(shape)))
     return "".join(elements)
 
 

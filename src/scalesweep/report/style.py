@@ -6,32 +6,51 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
-import seaborn
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-
-from scalesweep.wording import duration, number
 
 Drawing = tuple[Figure, str]
 """A figure and its caption."""
-PALETTE = seaborn.color_palette("colorblind")
+_COLOURS = "0173b2 de8f05 029e73 d55e00 cc78bc ca9161 fbafe4 949494 ece133 56b4e9"
+PALETTE = [to_rgb(f"#{colour}") for colour in _COLOURS.split()]
+"""seaborn's, for colour-blind readers. Importing it would take longer than a small figure."""
 MARKERS = "osD^vP<>Xp"
-NEUTRAL = "#444444"
+NEUTRAL = "#707070"
+"""It shows on a light page and on a dark one."""
+DARK_INK, LIGHT_INK = "#111111", "#fefefe"
+"""For text on a colour. A dark page swaps black and white, and leaves these."""
+
+
+def _lettering(points: float) -> dict[str, float]:
+    small = ("xtick.labelsize", "ytick.labelsize", "legend.fontsize")
+    return {"font.size": points, "axes.titlesize": points} | dict.fromkeys(small, 0.92 * points)
+
+
 _SETTINGS: Any = {
-    **seaborn.axes_style("whitegrid"),
-    **seaborn.plotting_context("paper", font_scale=1.1),
+    **_lettering(10.5),
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], ".15"),
+    "axes.axisbelow": True,
+    "axes.edgecolor": ".8",
+    "axes.grid": True,
     "axes.prop_cycle": cycler(color=PALETTE),
     "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4.8,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "xtick.bottom": False,
+    "ytick.left": False,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
     "text.parse_math": False,  # A user's $ is a dollar.
 }
 COLUMN_INCHES = 3.4
 _IN_A_COLUMN: Any = {
-    **seaborn.plotting_context("paper", font_scale=0.8),
+    **_lettering(7.7),
     "figure.figsize": (COLUMN_INCHES, 2.4),
     "lines.markersize": 3.5,
     "lines.linewidth": 1,
@@ -65,28 +84,6 @@ def panels(
     for unused in axes[count:]:
         unused.remove()
     return figure, axes[:count]
-
-
-_TICKS = ((300, (1,)), (40, (1, 3)), (5, (1, 2, 5)), (0, (1, 1.5, 2, 3, 5, 7)))
-"""The labels within a decade, for an axis whose ends differ by more than a factor."""
-
-
-def log_axis(axes: Any, which: str, *, time: bool = False, is_narrow: bool = False) -> None:
-    """Call it after plotting: how dense the labels are depends on the range."""
-    with warnings.catch_warnings(action="ignore"):  # Of equal limits, which are widened below.
-        getattr(axes, f"set_{which}scale")("log")
-        axes.autoscale_view()
-    axis = getattr(axes, f"{which}axis")
-    low, high = sorted(axis.get_view_interval())
-    if high / low < 3:
-        getattr(axes, f"set_{which}lim")(low / 1.5, high * 1.5)
-    crowding = (high / low) ** (2.5 if is_narrow else 1)
-    steps = next(steps for least, steps in _TICKS if crowding > least)
-    axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(
-        FuncFormatter(lambda value, _: duration(value) if time else number(value))
-    )
-    axis.set_minor_formatter(NullFormatter())
 
 
 def legend(figure: Figure) -> None:

@@ -1,10 +1,12 @@
 """The figures of a sweep: its strategy's, and then those that any may have."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.hotspots import Hotspots
-from scalesweep.report.figures import evidence, flames
+from scalesweep.model.sweeps import Presentation
+from scalesweep.report.figures import chosen, evidence, flames
 from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView
 from scalesweep.tables.ceilings import Share
@@ -13,10 +15,14 @@ from scalesweep.tables.table import SweepTable
 MOST_FLAME_GRAPHS = 3
 
 
-def main_figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
+def main_figures(analysis: Analysis, view: SweepView, asked: Presentation) -> Iterator[Drawing]:
     table = analysis.table
     if table.timed:
-        yield from table.sweep.strategy.figures(analysis, view)
+        own = table.sweep.strategy.figures(analysis, view)
+        yield from islice(own, 1)
+        yield from chosen.column_figures(table, view, asked.plot)
+        yield from chosen.phase_figures(table, view, asked.phases)
+        yield from own
     profiled = [each for each in analysis.findings if isinstance(each, Hotspots) and each.profiles]
     for found in profiled[:MOST_FLAME_GRAPHS]:
         yield flames.flame_figure(table, view, found)

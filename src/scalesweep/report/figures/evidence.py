@@ -9,26 +9,26 @@ from matplotlib.colors import ListedColormap
 
 from scalesweep.devices.layouts import ranks_and_groups
 from scalesweep.findings.pareto import trade_offs
+from scalesweep.report.axes import PointLabels, log_axis, value_axis
+from scalesweep.report.figures.times import hollow_markers, is_usable
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
+    DARK_INK,
     MARKERS,
     NEUTRAL,
     PALETTE,
     Drawing,
     legend,
-    log_axis,
     panels,
     shortened,
 )
 from scalesweep.report.view import SweepView
 from scalesweep.tables.ceilings import Ceilings, Share
-from scalesweep.tables.table import SweepTable, grouped, values_of
-from scalesweep.wording import assignments, byte_count, number
-from scalesweep.worker.report import Status
+from scalesweep.tables.table import SweepTable, grouped
+from scalesweep.wording import byte_count, number
 
 MOST_LINES = 8
 MOST_DRAWN_DEVICES = 64
-_ERROR_FLOOR = 1e-17
 
 
 def roofline(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
@@ -50,7 +50,7 @@ def roofline(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterato
     names = [table.roles.variant] if table.roles.variant else []
     by_result = {share.result: share for share in found}
     for index, results in enumerate(grouped(by_result, names)):
-        own, variant = [by_result[r] for r in results], assignments(values_of(results[0], names))
+        own, variant = [by_result[r] for r in results], view._named(results[0], names)
         intensities = [intensity[id(share)] for share in own]
         rates = [share.operations_per_second / 1e9 for share in own]
         mark_each(axes, results, intensities, rates)
@@ -85,8 +85,7 @@ def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     figure, all_axes = panels(len(trades), columns=1, size=(5.2, 2.9))
     for axes, trade in zip(all_axes, trades, strict=True):
         results, errors = list(trade.errors), trade.errors
-        floor = max(_ERROR_FLOOR, min((e for e in errors.values() if e > 0), default=1e-15) / 10)
-        places = {result: (result.seconds, max(errors[result], floor)) for result in results}
+        places = {result: (result.seconds, errors[result]) for result in results}
         axes.step(
             *np.array([places[result] for result in trade.front]).T,
             where="post",
@@ -94,9 +93,7 @@ def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
             linewidth=0.8,
         )
         colours = [view.colour(result) for result in results]
-        fills = [
-            view.colour(result) if result.status == Status.OK else "white" for result in results
-        ]
+        fills = [view.colour(result) if is_usable(result) else "white" for result in results]
         axes.scatter(
             *zip(*places.values(), strict=True),
             edgecolors=colours,
@@ -107,30 +104,21 @@ def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
         for result, place in places.items():
             mark(axes, result, place)
         brief = len(results) <= MOST_LINES and len(trade.varied) <= 2
-        for index, result in enumerate(results if brief else trade.front[:MOST_LINES]):
-            text = shortened(assignments(values_of(result, trade.varied)))
-            axes.annotate(
-                text,
-                places[result],
-                (3, 5 if index % 2 else -11),
-                textcoords="offset points",
-                size="small",
-            )
+        labelled = results if brief else trade.front[:MOST_LINES]
+        PointLabels(axes, {shortened(view._named(r, trade.varied)): places[r] for r in labelled})
         limit = table.sweep.study.limits.get(trade.measure)
         if limit:
             axes.axhline(limit, color=NEUTRAL, linestyle=":", label="limit")
         axes.set(
             xlabel=view._label("seconds", "time per run"),
-            ylabel=view._label(trade.measure),
             title=shortened(view._named(results[0], trade.held)),
         )
         axes.margins(0.2)
-        log_axis(axes, "x", time=True)
-        log_axis(axes, "y")
+        log_axis(axes, "x", unit="s")
+        value_axis(axes, "y", view._label(trade.measure), "", with_zero=True)
     legend(figure)
-    caption = "Error against time. The line is the Pareto front; a hollow marker is a wrong answer."
-    exact = any(0 in trade.errors.values() for trade in trades)
-    yield figure, caption + " An error of zero is drawn a decade below the smallest other." * exact
+    hollow = hollow_markers([result for trade in trades for result in trade.errors])
+    yield figure, f"Error against time. The line is the Pareto front. {hollow}".strip()
 
 
 def mesh_figures(table: SweepTable) -> Iterator[Drawing]:
@@ -164,7 +152,9 @@ def mesh_figures(table: SweepTable) -> Iterator[Drawing]:
         )
         for (down, across), rank in np.ndenumerate(ranks):
             text = f"r{rank}{' ' if ranks.shape[1] <= 4 else chr(10)}g{groups[down, across]}"
-            axes.text(across + 0.5, down + 0.5, text, ha="center", va="center", size="small")
+            axes.text(
+                across + 0.5, down + 0.5, text, ha="center", va="center", size="small", c=DARK_INK
+            )
         axes.set(title=f"{'x'.join(map(str, shape))}, along axis {axis}", ylim=(len(ranks), 0))
         axes.set_axis_off()
     yield (

@@ -5,17 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.report.axes import log_axis
 from scalesweep.report.marks import mark_each
-from scalesweep.report.style import (
-    MARKERS,
-    NEUTRAL,
-    PALETTE,
-    Drawing,
-    legend,
-    log_axis,
-    panels,
-    shortened,
-)
+from scalesweep.report.style import MARKERS, NEUTRAL, PALETTE, Drawing, legend, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.tables.hardware import (
     Resource,
@@ -23,6 +15,7 @@ from scalesweep.tables.hardware import (
     gain,
     resources,
     series,
+    weak_efficiency,
     weak_series,
 )
 from scalesweep.tables.results import PointResult
@@ -47,21 +40,26 @@ def strong_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
             else:
                 axes.set_ylim(0, None)
             legend(figure)
-            caption = f"Strong scaling: the speed-up over the fewest {resource.noun}s."
+            caption = f"Strong scaling: the speed-up{_by(table)} over the fewest {resource.noun}s."
             yield figure, f"{caption} {_reading(lines)}"
 
 
 def weak_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     for resource in resources(table):
         if found := list(weak_series(table, resource)):
-            lines = [fastest_by_count(weak.results, resource) for weak in found]
-            figure, axes, _ = _plot(table, view, resource, lines, found[0].held)
+            lines = [fastest_by_count(table, weak.results, resource) for weak in found]
+            figure, axes, _ = _plot(table, view, resource, lines, found[0].held, is_weak=True)
             axes.axhline(1, color=NEUTRAL, linestyle=":", label="ideal")
             axes.set(ylabel=view._label("efficiency"), ylim=(0, max(1.1, axes.get_ylim()[1])))
             axes.yaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
             legend(figure)
-            caption = f"Weak scaling: the efficiency at equal work per {resource.noun}."
+            caption = f"Weak scaling: the efficiency{_by(table)} at equal work per {resource.noun}."
             yield figure, f"{caption} {_reading(lines)}"
+
+
+def _by(table: SweepTable) -> str:
+    objective = table.for_scaling.objective
+    return "" if objective.is_time else f" in {objective.name}"
 
 
 def _reading(lines: list[list[PointResult]]) -> str:
@@ -75,11 +73,14 @@ def _plot(
     resource: Resource,
     lines: list[list[PointResult]],
     held: Sequence[str],
+    is_weak: bool = False,
 ) -> tuple[Any, Any, list[int]]:
     """Each line's first time over its others."""
     figure, (axes,) = panels(size=(5.2, 2.9))
     for line, marker, colour in zip(lines[:MOST_LINES], MARKERS, PALETTE, strict=False):
         x, ratios = list(map(resource.count, line)), [gain(table, line[0], r) for r in line]
+        if is_weak:
+            ratios = [weak_efficiency(table, line[0], r, resource.count(r) / x[0]) for r in line]
         y = np.array([ratio.value for ratio in ratios])
         ends = np.array([[r.low, r.high] if r.has_interval else [r.value] * 2 for r in ratios]).T
         label = shortened(view._named(line[0], held))

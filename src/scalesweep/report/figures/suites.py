@@ -1,8 +1,9 @@
 """A suite's benchmarks differ too much in time for one axis, so their ratios are drawn."""
 
 from scalesweep.findings.suites import SuiteChanges
+from scalesweep.report.axes import log_axis
 from scalesweep.report.marks import mark
-from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, log_axis, panels, shortened
+from scalesweep.report.style import NEUTRAL, PALETTE, Drawing, panels, shortened
 from scalesweep.tables.table import SweepTable
 
 MOST_ROWS = 20
@@ -20,10 +21,11 @@ def change_figure(found: SuiteChanges, table: SweepTable) -> Drawing:
         mark(axes, change.result, (change.ratio.value, place))
     names = (" ".join(str(row.result[name]) for name in table.problem_names) for row in rows)
     axes.set_yticks(range(len(rows)), [shortened(name, 40) for name in names])
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"time over that of {shortened(found.plain)}")
+    what = ("1/" if table.objective.is_maximized else "") + table.objective.name
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{what} over that of {shortened(found.plain)}")
     log_axis(axes, "x")
     which = f"The {len(rows)} largest changes" if found.changes[len(rows) :] else "Each change"
     return figure, (
         f"{which} with {found.setting}. Bars are 95% intervals over the rounds. A grey one is not "
-        "shown to be slower or faster."
+        "shown to differ."
     )
