@@ -1,28 +1,22 @@
 """Rows as the page's tables show them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from scalesweep.findings.phrases import times_alone
-from scalesweep.report.rows import RowLinks, status_shown
+from scalesweep.report.rows import RowLinks, status_shown, verdict_shown
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.columns import COLUMNS, RESERVED_COLUMNS
-from scalesweep.tables.export import added_columns, as_rows, metric_columns, unit_of
+from scalesweep.tables.export import added_columns, as_rows, metric_columns
 from scalesweep.tables.hardware import speedups
+from scalesweep.tables.limits import OF_A_SERIES
 from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable, is_number
-from scalesweep.wording import byte_count, duration, number
+from scalesweep.tables.table import SweepTable
+from scalesweep.tables.values import is_number
+from scalesweep.wording import amount, has_prefixes, number
 from scalesweep.worker.report import Status
-
-_WITH_OWN_UNIT = {
-    "s": duration,
-    "B": byte_count,
-    "MB": lambda value: byte_count(value * 1e6),
-    "B/s": lambda value: f"{byte_count(value)}/s",
-    "share": lambda value: f"{value:.1%}",
-}
 
 
 @dataclass(frozen=True)
@@ -30,15 +24,19 @@ class TableCell:
     text: str
     order: float | None = None
     """What it sorts by, if it is a number."""
-    link: str = ""
+    tone: str = ""
 
 
 @dataclass(frozen=True)
 class PageTable:
     headings: list[str]
     rows: list[list[TableCell]]
-    anchors: dict[int, str] = field(default_factory=dict)
-    """The ids of rows, by their place."""
+    anchors: Sequence[str] = ()
+    """The ids of the rows."""
+    parameters: Sequence[str] = ()
+    """Their names, which a label may hide. They have the first columns."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """By heading, further words by which the filter finds a column."""
 
 
 def cell(value: Any, unit: str = "") -> TableCell:
@@ -48,7 +46,7 @@ def cell(value: Any, unit: str = "") -> TableCell:
         return TableCell(str(value), math.copysign(1e308, value))
     exact = f"{value:,}" if isinstance(value, int) else number(value)
     return TableCell(
-        _WITH_OWN_UNIT[unit](value) if unit in _WITH_OWN_UNIT else exact,
+        amount(value, unit) if has_prefixes(unit) else exact,
         value if isinstance(value, int) else float(f"{value:.4g}"),
     )
 
@@ -59,7 +57,7 @@ def point_grid(
     links: RowLinks,
     labels: Mapping[str, str],
 ) -> PageTable:
-    """Correct points come first."""
+    """What failed or is wrong comes first."""
     results, rows = table.results, as_rows([table])
 
     def measured(*names: str) -> list[tuple[str, list[TableCell]]]:
@@ -67,31 +65,48 @@ def point_grid(
             _measured_column(table, name, [row.get(name) for row in rows], labels) for name in names
         ]
 
+    goal = table.sweep.goal
+    named = [*(each.column for each in goal.objectives), *sorted(goal.limited)]
+    shown = {"seconds", "cores", *OF_A_SERIES, *table.sweep.swept}
+    asked = [name for name in dict.fromkeys(named) if name not in shown]
+
+    def others(*names: str) -> list[tuple[str, list[TableCell]]]:
+        return measured(*(name for name in names if name not in asked))
+
     columns = [
         *(_parameter_column(table, name, labels) for name in table.sweep.swept),
         ("status", [TableCell(status_shown(result)) for result in results]),
-        ("verdict", [TableCell(r.standing.verdict if r.standing else "") for r in results]),
-        ("log", [TableCell("log" if log else "", link=log) for log in map(links.log_of, results)]),
+        ("verdict", [TableCell(verdict_shown(r, table)) for r in results]),
+        *measured(*asked),
         *measured("seconds"),
         *_interval_columns(table, labels),
         ("over the best", [_relative(result) for result in results]),
         *_scaling_columns(table),
-        *measured("error"),
+        *others("error"),
         ("of ceiling", [cell(ceiling_shares.get(result), "share") for result in results]),
-        *measured("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
-        *measured("cpu_ratio", "timing_flags", *metric_columns(table)),
-        *measured(*(name for name, each in added_columns([table]).items() if each.heading)),
+        *others("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
+        *others("cpu_ratio", "timing_flags", *metric_columns(table)),
+        *others(*(name for name, each in added_columns([table]).items() if each.heading)),
     ]
     if len({result.ran_on for result in table.timed}) > 1:
         columns += measured("ran_on")
-    filled = [(heading, cells) for heading, cells in columns if any(c.text for c in cells)]
-    order = sorted(range(len(results)), key=lambda place: results[place].status != Status.OK)
-    anchors = (links.anchors.get(results[place]) for place in order)
+    swept = len(table.sweep.swept)
+    filled = columns[:swept] + [each for each in columns[swept:] if any(c.text for c in each[1])]
+    order = sorted(range(len(results)), key=lambda place: _place_of(results[place]))
     return PageTable(
         [heading for heading, _ in filled],
         [[cells[place] for _, cells in filled] for place in order],
-        {place: anchor for place, anchor in enumerate(anchors) if anchor},
+        [links.anchor(results[place]) for place in order],
+        table.sweep.swept,
+        {label: name for name, label in labels.items()}
+        | {labels.get("seconds", COLUMNS["seconds"].heading): "time seconds"},
     )
+
+
+def _place_of(result: PointResult) -> int:
+    if result.was_given_up or result.status in (Status.SKIPPED, Status.PENDING):
+        return 2
+    return result.status == Status.OK
 
 
 def _interval_columns(
@@ -125,6 +140,8 @@ def _relative(result: PointResult) -> TableCell:
 
 
 def _ratio_cell(ratio: Ratio) -> TableCell:
+    if not ratio.is_a_factor:
+        return TableCell("")
     text = number(ratio.value) if ratio.low == ratio.high else times_alone(ratio)
     return TableCell(text, float(f"{ratio.value:.4g}"))
 
@@ -133,7 +150,7 @@ def _parameter_column(
     table: SweepTable, name: str, labels: Mapping[str, str]
 ) -> tuple[str, list[TableCell]]:
     """A parameter is shown as it was given, never rounded."""
-    values, unit = [result[name] for result in table.results], unit_of(table, name)
+    values, unit = [result[name] for result in table.results], table.unit_of(name)
     cells = [TableCell("" if v is None else str(v), v if is_number(v) else None) for v in values]
     return labels.get(name, f"{name} ({unit})" if unit else name), cells
 
@@ -142,7 +159,7 @@ def _measured_column(
     table: SweepTable, name: str, values: list[Any], labels: Mapping[str, str]
 ) -> tuple[str, list[TableCell]]:
     ours = added_columns([table]).get(name) or (COLUMNS[name] if name in RESERVED_COLUMNS else None)
-    heading, unit = (ours.heading if ours else "") or name, unit_of(table, name)
-    if unit and unit not in _WITH_OWN_UNIT:
+    heading, unit = (ours.heading if ours else "") or name, table.unit_of(name)
+    if unit and not has_prefixes(unit):
         heading += f" ({unit})"
     return labels.get(name, heading), [cell(value, unit) for value in values]

@@ -1,47 +1,80 @@
-"""What leads from a mark to its point's row, and from there to its log."""
+"""What leads from a mark to its point's row, and what the point shows once it is opened."""
 
-import os
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 
 from scalesweep.findings.phrases import named
+from scalesweep.model.goals import SECONDS
+from scalesweep.model.rounds import Round
 from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
+from scalesweep.tables.choices import on_a_front
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import duration
+from scalesweep.wording import rounded
 from scalesweep.worker.report import Status
 
-MOST_LOG_LINKS = 1000
-"""In a larger sweep only failures and marked points get one, which keeps the page small."""
+LARGE_SWEEP = 1000
+"""Beyond so many points the correct ones keep less, so that the page stays small."""
+_MOST_TURNS = {False: 60, True: 5}
+_MOST_LETTERS = {False: 2000, True: 200}
 
 
 class RowLinks:
-    def __init__(self, table: SweepTable, title: str, page_folder: Path) -> None:
-        self._table, self._page_folder = table, page_folder
-        self._prefix = f"r{digest(title)[:6]}"
-        self.anchors: dict[PointResult, str] = {}
+    def __init__(self, table: SweepTable, title: str) -> None:
+        self._table, prefix = table, f"r{digest(title)[:6]}"
+        self._anchors = {result: f"{prefix}-{place}" for place, result in enumerate(table.results)}
+
+    def anchor(self, result: PointResult | None) -> str:
+        return self._anchors.get(result, "") if result else ""
 
     def link(self, result: PointResult) -> tuple[str, str]:
-        anchor = self.anchors.setdefault(result, f"{self._prefix}-{len(self.anchors)}")
-        facts = [duration(result.seconds)] if result.is_timed else []
-        facts.append(status_shown(result))
-        if result.standing:
-            facts.append(result.standing.verdict)
-        return anchor, f"{named(result, self._table.varying)}\n{', '.join(facts)}".strip()
+        shown = dict.fromkeys([*self._table.objectives, self._table.quantity(SECONDS)])
+        facts = [each.shown_for(result) for each in shown if result.is_timed]
+        facts += [status_shown(result), verdict_shown(result, self._table)]
+        text = f"{named(result, self._table.varying)}\n{', '.join(filter(None, facts))}"
+        return self.anchor(result), text.strip()
 
-    def log_of(self, result: PointResult) -> str:
-        """The address of the log of its first round that failed, or else of its first."""
-        is_wanted = result in self.anchors or result.status != Status.OK
-        if not result.rounds or not (is_wanted or len(self._table.results) <= MOST_LOG_LINKS):
-            return ""
-        found = next(
-            (found for found in result.rounds if found.status != Status.OK), result.rounds[0]
-        )
-        store = store_name(study_folder(found.study), result.id, found.round)
-        results = Path(result.store).parents[2]
-        return quote(os.path.relpath(results / log_name(store), self._page_folder))
+
+def point_details(table: SweepTable) -> list[list[object]]:
+    """For point.js: each point's message, the end of its output, and its rounds."""
+    details: list[list[object]] = []
+    for result in table.results:
+        is_brief = len(table.results) > LARGE_SWEEP and result.status == Status.OK
+        rounds = [_round(found, _MOST_TURNS[is_brief]) for found in result.rounds]
+        details.append([result.message, _output(result)[-_MOST_LETTERS[is_brief] :], rounds])
+    return details
+
+
+def _round(found: Round, most_turns: int) -> list[object]:
+    turns = found.turns[:: max(1, -(-len(found.turns) // most_turns))]
+    remarks = [found.status] * (found.status != Status.OK) + found.flags
+    times = [rounded(turn.seconds, 3) for turn in turns]
+    return [rounded(found.cost or 0, 3), found.samples or 0, ", ".join(remarks), times]
+
+
+def _output(result: PointResult) -> str:
+    """Of its first round that failed, or else of its first."""
+    if not result.rounds:
+        return ""
+    found = min(result.rounds, key=lambda each: each.status == Status.OK)
+    runs = found.transcripts[result.id].runs if result.id in found.transcripts else []
+    if found.status == Status.OK and runs and runs[-1].output:
+        return runs[-1].output
+    store = store_name(study_folder(found.study), result.id, found.round)
+    with suppress(OSError):  # The logs need not be copied with the results.
+        return (Path(result.store).parents[2] / log_name(store)).read_text("utf-8", "replace")
+    return ""
 
 
 def status_shown(result: PointResult) -> str:
     return "unchecked" if result.status == Status.OK and not result.is_checked else result.status
+
+
+def verdict_shown(result: PointResult, table: SweepTable) -> str:
+    if result.misses and result.status == Status.OK and not result.standing:
+        return "beyond the limits"
+    if table.sweep.goal.is_a_trade_off:
+        return "on the front" if result in on_a_front(table) else "beaten" * bool(result.standing)
+    verdict = result.standing.verdict if result.standing else ""
+    return verdict if table.objective.is_time else verdict.replace("slower", "worse")

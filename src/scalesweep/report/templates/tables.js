@@ -1,34 +1,70 @@
+const UNITS = {"": 1, ns: 1e-9, us: 1e-6, "µs": 1e-6, ms: 1e-3, s: 1, h: 3600, "%": .01, mb: 1, gb: 1e3};
+const COMPARISONS = {
+  "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
+};
+const SYNONYMS = {failed: /^(error|timeout|out_of_memory|crashed)$/, wrong: /^inaccurate$/};
+const plain = text => String(text).trim().toLowerCase();
+const amountOf = text => {
+  const [, digits, unit] = text.replaceAll(",", "").match(/^([-+]?[\d.]+(?:e[-+]?\d+)?) ?(\D*)$/) ?? [];
+  return digits * UNITS[unit];
+};
+const isEqual = (text, wanted) => text === wanted || Boolean(SYNONYMS[wanted]?.test(text))
+  || Math.abs(amountOf(text) - amountOf(wanted)) <= 1e-12 * Math.abs(amountOf(wanted));
+
+// Gives a test of a row for one term of a filter, such as n=512, time>1ms, 128 or failed.
+function testFor(term, headings, fixed) {
+  const [, name, sign, wanted] = term.match(/^(.+?)(<=|>=|!=|==?|<|>)(.+)$/) ?? [];
+  const texts = row => [...row.cells].map(cell => plain(cell.textContent));
+  const parameters = row => texts(row).slice(0, headings.filter(each => each.dataset.parameter).length);
+  if (!name && Number.isNaN(amountOf(term))) {
+    return row => texts(row).some(text => text.includes(term) || isEqual(text, term));
+  }
+  if (!name) {
+    return row => parameters(row).some(text => text.split(/[^\w.+-]|x/).some(part => isEqual(part, term)));
+  }
+  const holds = (text, number) => sign in COMPARISONS
+    ? COMPARISONS[sign](Number(number ?? amountOf(text)), amountOf(wanted))
+    : isEqual(text, wanted) !== (sign === "!=");
+  const namesOf = heading => [
+    heading.dataset.parameter ?? "", heading.textContent.split(" (")[0], ...heading.dataset.aliases?.split(" ") ?? [],
+  ];
+  const column = headings.findIndex(each => namesOf(each).some(n => plain(n).replaceAll(" ", "_") === name));
+  if (column >= 0) return row => holds(texts(row)[column], row.cells[column].dataset.n);
+  const key = Object.keys(fixed).find(each => plain(each) === name);
+  if (key) return () => holds(plain(fixed[key]));
+  // A comparison has all of a point's values in one cell.
+  return row => parameters(row).join(" ").split(/,? /).some(
+    part => part.startsWith(`${name}=`) && holds(part.slice(name.length + 1)));
+}
+
 for (const box of document.querySelectorAll(".sortable")) {
   const body = box.querySelector("tbody"), filter = box.querySelector("input");
   const headings = [...box.querySelectorAll("th")];
-  const rows = [...body.rows].map(row => (
-    {row, text: [...row.cells].map(cell => cell.textContent).join(" ").toLowerCase()}
-  ));
   const show = () => {
-    const words = filter.value.toLowerCase().split(/\s+/);
+    const terms = plain(filter.value).replace(/\s*(<=|>=|!=|==?|<|>)\s*/g, "$1").split(/,?\s+/);
+    const tests = terms.filter(Boolean).map(term => testFor(term, headings, JSON.parse(box.dataset.fixed)));
+    const rows = [...body.rows], most = Number(box.dataset.most);
     let matches = 0;
-    for (const {row, text} of rows) {
-      row.hidden = !(words.every(word => text.includes(word)) && ++matches <= box.dataset.most);
-    }
-    const shown = Math.min(matches, box.dataset.most);
-    box.querySelector("output").textContent = shown < rows.length ? `${shown} of ${rows.length} rows` : "";
+    for (const row of rows) row.hidden = !(tests.every(test => test(row)) && ++matches <= most);
+    const shown = Math.min(matches, most), all = tests.length && matches > most ? `${matches} matching` : rows.length;
+    box.querySelector("output").textContent = shown < rows.length ? `${shown} of ${all} rows` : "";
   };
   const byName = new Intl.Collator(undefined, {numeric: true}).compare;
   headings.forEach((heading, column) => heading.addEventListener("click", () => {
     const sign = heading.ariaSort === "ascending" ? -1 : 1;
     for (const other of headings) other.ariaSort = null;
     heading.ariaSort = sign > 0 ? "ascending" : "descending";
-    rows.sort((first, second) => {
-      const [a, b] = [first, second].map(({row}) => row.cells[column]);
-      const [x, y] = [a, b].map(cell => cell.textContent.trim());
-      if (!x || !y) return !x - !y;  // Empty cells go last, either way.
-      return sign * (a.dataset.n && b.dataset.n ? a.dataset.n - b.dataset.n : byName(x, y));
+    const rows = [...body.rows].map(row => (
+      {row, text: row.cells[column].textContent.trim(), n: row.cells[column].dataset.n}
+    ));
+    rows.sort((a, b) => {
+      if (!a.text || !b.text) return !a.text - !b.text;  // Empty cells go last, either way.
+      return sign * (a.n && b.n ? a.n - b.n : byName(a.text, b.text));
     });
     body.replaceChildren();
     for (const {row} of rows) body.append(row);
     show();
   }));
   filter.addEventListener("input", show);
-  show();
 }
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach(part => part.open = true));
