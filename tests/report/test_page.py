@@ -11,6 +11,7 @@ from made_up import made_up_table, report_of, stored
 from support import require
 
 HOSTILE = "</title><img src=x onerror=alert(1)>"
+TWINS = [(1, 1), (128, 128), (512, 0.128), (512.5, 0.128), (1280, 3)]
 FIVE_AXES = {
     "size": [10, 100, 1000],
     "threads": [1, 2],
@@ -46,7 +47,13 @@ def report(tmp_path_factory):
             "marks",
         ),
     ]
-    return report_of(stored(results, tables))
+    tables.append(made_up_table([({"n": n, "k": 7}, t) for n, t in TWINS], "twins", axes=[["n"]]))
+    failure = tables[2].results[0]
+    (log := results / f"logs/made_up/{failure.id}.r0.log").parent.mkdir(parents=True)
+    log.write_text("start\n" + "x" * 5000 + "\n</script> the last words")
+    page = report_of(stored(results, tables))
+    shutil.rmtree(results / "logs")
+    return page
 
 
 @pytest.fixture(scope="module")
@@ -113,17 +120,17 @@ def test_every_figure_has_a_caption_and_a_file_and_every_link_a_target(page, rep
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(each => each.id)")
     assert len(ids) == len(set(ids))
     assert "No setting is recommended" in page.inner_text("#sweep-3 .verdict")
-    assert "<script>alert(1)</script>" in page.inner_text("nav")
+    assert "<script>alert(1)</script>" in page.inner_text(".overview")
 
 
 def test_a_sweep_shows_one_figure_and_at_most_three_findings(page):
     for number in (1, 4, 5):
         assert page.locator(f"#sweep-{number} figure:visible").count() == 1
         assert page.locator(f"#sweep-{number} li:visible").count() <= 3
-    assert page.locator("table:visible").count() == 0
+    assert page.locator(".sortable:visible").count() == 0
 
 
-def test_a_mark_lies_on_its_point_and_leads_to_its_row_and_log(page, report):
+def test_a_mark_lies_on_its_point_and_opens_it(page):
     dots = page.locator("#sweep-5 .lead svg use")
     dots.first.scroll_into_view_if_needed()
     for dot, words in (
@@ -138,7 +145,98 @@ def test_a_mark_lies_on_its_point_and_leads_to_its_row_and_log(page, report):
     row = page.locator("tr:target")
     row.wait_for()
     assert HOSTILE in row.inner_text()
-    assert row.locator("a").get_attribute("href") == "logs/made_up/p6d61726b0.r0.log"
+    assert page.inner_text("dialog h3") == f"variant={HOSTILE}"
+    assert page.locator("dialog tr").count() == 1 + 3
+
+
+def test_the_first_screen_has_every_sweep_with_bad_news_first(page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    box = page.locator(".overview").bounding_box()
+    assert box["y"] + box["height"] < 800
+    rows = [row.split("\t") for row in page.locator(".overview tr").all_inner_texts()[1:]]
+    assert [(row[0], row[-1].strip()) for row in rows[:3]] == [
+        *[("failed", "2 failed"), ("marks", "1 wrong"), ("sizes", "")]
+    ]
+    assert len(rows) == 6
+
+
+def test_a_point_shows_its_message_and_the_end_of_its_output(page):
+    page.unfold()
+    page.locator("#sweep-3 .points tbody tr").first.click()
+    message, output = page.locator("dialog pre").all_inner_texts()
+    assert message == "No."
+    assert output.endswith("</script> the last words")
+    assert "start" not in output
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("n=512", ["512"]),
+        ("N = 1.28e3", ["1280"]),
+        ("128", ["128"]),
+        ("n>=512 time<1s", ["512", "512.5"]),
+        ("k=7 n!=1 time>2", ["128", "1280"]),
+        ("seconds>2", ["128", "1280"]),
+        ("k=8", []),
+        ("failed", []),
+    ],
+)
+def test_the_filter(page, typed, kept):
+    page.unfold()
+    page.fill("#sweep-6 input", typed)
+    assert column(page, "#sweep-6", 1) == kept
+
+
+def test_the_filter_finds_faults_by_their_usual_names(page):
+    page.unfold()
+    for section, word, kept in (("#sweep-3", "failed", ["1", "2"]), ("#sweep-5", "wrong", ["c"])):
+        page.fill(f"{section} input", word)
+        assert column(page, section, 1) == kept
+
+
+def test_a_link_and_a_printer_reach_a_row_past_the_first_200(page, report):
+    anchor = page.locator("#sweep-4 .points tr[hidden]").last.get_attribute("id")
+    page.goto(f"{report.as_uri()}#{anchor}")
+    page.reload()
+    assert page.is_visible(f"#{anchor}")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 1000})
+    assert len(column(page, "#sweep-4", 1)) == 240
+    heights = [th.bounding_box()["height"] for th in page.locator("#sweep-4 .sortable th").all()]
+    assert max(heights) < 50
+    page.unfold()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 700
+
+
+def test_a_figure_is_one_tab_stop_whose_marks_show_their_tips(page):
+    marks = page.locator("#sweep-6 .lead .mark")
+    assert page.locator("#sweep-6 .lead .mark[tabindex='0']").count() == 1
+    marks.first.focus()
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#tip").startswith("n=128\n")
+    page.keyboard.press("Tab")
+    assert not page.evaluate("document.activeElement.matches('.mark')")
+
+
+def test_marks_that_overlap_can_both_be_opened(page):
+    mark = page.locator("#sweep-6 .lead .mark").nth(2)
+    mark.scroll_into_view_if_needed()
+    box = mark.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    first = page.inner_text("dialog h3")
+    page.click("dialog a")
+    assert {first, page.inner_text("dialog h3")} == {"n=512", "n=512.5"}
+
+
+def test_dark_mode_reaches_the_figures(page):
+    def brightness(selector, style):
+        colour = page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{style}")
+        return int(colour.removeprefix("rgb(").split(",")[0])
+
+    page.emulate_media(color_scheme="dark")
+    assert brightness("body", "backgroundColor") == brightness("figure path", "fill") < 50
+    assert brightness("figure text", "fill") > 200
 
 
 def test_it_fits_a_phone(page):
@@ -146,3 +244,8 @@ def test_it_fits_a_phone(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.unfold()
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    sizes = page.evaluate(
+        """[...document.querySelectorAll("figure text")].map(each =>
+            parseFloat(getComputedStyle(each).fontSize) * each.ownerSVGElement.getScreenCTM().a)"""
+    )
+    assert min(sizes) > 10

@@ -60,14 +60,12 @@ def test_two_machines_share_the_plots_and_keep_their_own_verdicts(tmp_path, labe
     scaling(tmp_path / "b", speed=0.25, machine=labels[1])
     own = Project(tmp_path).write("figures/mine1.svg", "mine")
     said = " ".join(Project(tmp_path).cli("report", "a", "b").split())
-    assert f"With size=3600: the fastest machine is {names[1]}" in said
-    assert "with ranks=16 4x (" in said
+    assert f"machine {names[1]} 360 s, 4× as fast as {names[0]}" in said
     assert "12 points: 12 ok" in said
     drawn = texts(tmp_path / "report_files/figures/s-1.svg")
     assert {f"machine={name}, size=900" for name in names} <= set(drawn)
     found = json.loads((tmp_path / "report_files/findings.json").read_text())["sweeps"]["s"]
     assert [s["data"]["machine"] for s in found if s["kind"] == "fastest"] == sorted(2 * names)
-    assert 'href="b/logs/made_up/' in (tmp_path / "report.html").read_text()
     assert own.exists()
 
 

@@ -20,11 +20,13 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
 _ENVIRONMENT.filters |= {
     "assignments": wording.assignments,
     "byte_count": wording.byte_count,
     "counted": wording.counted,
     "duration": wording.duration,
+    "factor": wording.factor,
     "listing": wording.listing,
     "number": wording.number,
     "with_code": _with_code,

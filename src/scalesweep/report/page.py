@@ -1,26 +1,25 @@
 """The whole report: the page, findings.json, and the figures and tables as files."""
 
 import base64
-import json
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, is_dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from scalesweep.findings.health import health, status_counts
 from scalesweep.model.rounds import FORMAT_VERSION
 from scalesweep.model.sweeps import MOST_ROUNDS, Manifest, Presentation
 from scalesweep.report.html import render
+from scalesweep.report.overview import HEADINGS
 from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections
 from scalesweep.store.format import file_name, write_whole
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.tables.ceilings import read_ceilings
+from scalesweep.tables.export import column_names, strict_json
 from scalesweep.tables.machines import gather
 from scalesweep.tables.table import SweepTable, build_tables
-from scalesweep.wording import counted
+from scalesweep.wording import counted, listing, suggestion
 
 UNFINISHED_NOTE = "The run has not finished, so these verdicts may change."
 
@@ -32,15 +31,17 @@ class Destination:
     """For findings.json and the folders figures and tables, whose old files are deleted."""
     cache: Path
 
+    @property
+    def findings(self) -> Path:
+        return self.folder / "findings.json"
 
-def write_report(folders: Sequence[Path], to: Destination) -> list[str]:
-    """Returns a headline for each sweep, and then the count of points."""
+
+def write_report(folders: Sequence[Path], to: Destination) -> None:
     manifests = _manifests(folders)
     tables = [table for at, manifest in manifests.items() for table in build_tables(manifest, at)]
     shared = Common(
         ceilings={each.machine: read_ceilings(each, at) for at, each in manifests.items()},
         presentation=_joint([manifest.presentation for manifest in manifests.values()]),
-        page_folder=to.page.parent,
     )
     sections, ceilings = _sections(tables, shared, to.cache)
     _save_files(to.folder, {file_name(name): s for name, s in sections.items()}, ceilings)
@@ -49,23 +50,27 @@ def write_report(folders: Sequence[Path], to: Destination) -> list[str]:
         f"{n:,} {status}" for status, n in counts.items()
     )
     notes = [UNFINISHED_NOTE] if any(table.is_unfinished for table in tables) else []
+    notes += _not_drawn(shared.presentation, tables)
     headlines = [f"{name}: {section.headline}" for name, section in sections.items()]
-    headlines += [*notes, tally]
+    rows = [(number, s.row) for number, s in enumerate(sections.values(), 1) if s.row]
+    rows.sort(key=lambda pair: not pair[1].is_bad_news)
     findings = {
         "format_version": FORMAT_VERSION,
-        "headlines": headlines,
+        "headlines": [*headlines, *notes, tally],
+        "answers": [row for _, row in rows],
         "counts": counts,
         "health": concerns,
         "ceilings": shared.all_ceilings,
         "sweeps": {name: section.statements for name, section in sections.items()},
     }
-    write_whole(
-        to.folder / "findings.json", json.dumps(_plain(findings), indent=1, ensure_ascii=False)
-    )
+    write_whole(to.findings, strict_json(findings))
     page = render(
         "report.html",
         manifests=list(manifests.values()),
-        presentation=shared.presentation,
+        title=shared.presentation.title or _title([row.sweep for _, row in sorted(rows)]),
+        labels=shared.presentation.labels,
+        headings=HEADINGS,
+        rows=rows,
         sections=sections,
         ceilings=ceilings,
         tally=tally,
@@ -76,7 +81,19 @@ def write_report(folders: Sequence[Path], to: Destination) -> list[str]:
         **vars(provenance(tables)),
     )
     write_whole(to.page, page)
-    return headlines
+
+
+def _title(sweeps: list[str]) -> str:
+    if sweeps[5:]:
+        return f"Results of {len(sweeps):,} sweeps"
+    return f"{'Sweeps' if sweeps[1:] else 'Sweep'} of {listing(sweeps, 5)}"
+
+
+def _not_drawn(asked: Presentation, tables: list[SweepTable]) -> Iterator[str]:
+    for key, names in (("plot", asked.plot), ("phases", asked.phases)):
+        for name in names:
+            if name not in (known := column_names(tables)):
+                yield f"report.{key}: no sweep has a column '{name}'. {suggestion(name, known)}"
 
 
 def _manifests(folders: Sequence[Path]) -> dict[Path, Manifest]:
@@ -95,6 +112,8 @@ def _joint(presentations: list[Presentation]) -> Presentation:
         title=titles.pop() if len(titles) == 1 else "",
         labels={name: text for each in presentations[::-1] for name, text in each.labels.items()},
         formats=sorted({name for each in presentations for name in each.formats}),
+        plot=[name for each in presentations for name in each.plot],
+        phases=[name for each in presentations for name in each.phases],
     )
 
 
@@ -118,17 +137,6 @@ def _variants(table: SweepTable) -> list[str]:
     return [str(result[name]) for result in table.results] if name else []
 
 
-def _plain(value: Any) -> Any:
-    """Strict JSON has no NaN."""
-    if is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def _save_files(folder: Path, sections: Mapping[str, Section], ceilings: Section) -> None:
     wanted: dict[Path, bytes] = {}
     for prefix, section in {
@@ -146,6 +154,7 @@ def _save_files(folder: Path, sections: Mapping[str, Section], ceilings: Section
         "figures/*[0-9].png",
         "tables/*-strong*",
         "tables/*-weak*",
+        "tables/*-forecast.*",
     )
     for path in {path for pattern in ours for path in folder.glob(pattern)} - wanted.keys():
         path.unlink(missing_ok=True)

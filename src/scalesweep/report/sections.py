@@ -9,6 +9,7 @@ from scalesweep.findings.hotspots import path_of
 from scalesweep.findings.study import report_file
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.model.sweeps import Presentation
+from scalesweep.report.overview import OverviewRow
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json
 from scalesweep.store.digests import content_digest
@@ -21,6 +22,7 @@ from scalesweep.tables.machines import Gathered
 class Section:
     html: str = ""
     headline: str = ""
+    row: OverviewRow | None = None
     statements: list[Statement] = field(default_factory=list)
     figures: list[dict[str, str]] = field(default_factory=list)
     """Each by format, in Base64."""
@@ -35,7 +37,6 @@ class Common:
     ceilings: dict[str, list[Ceilings]]
     """By machine."""
     presentation: Presentation
-    page_folder: Path
 
     @property
     def all_ceilings(self) -> list[Ceilings]:
@@ -54,7 +55,8 @@ class Sections:
     def of_sweep(self, gathered: Gathered, variants: Mapping[str, int]) -> Section:
         table = gathered.whole
         own_file = report_file(table.sweep.study.name)
-        times = [(found.started, found.seconds) for r in table.results for found in r.rounds]
+        results = [*table.results, *(gathered.warm.results if gathered.warm else ())]
+        times = [(found.started, found.seconds) for result in results for found in result.rounds]
         inputs: list[object] = [self._common, to_json(table.sweep), times, variants]
         inputs += [modified(path_of(result)) for result in table.ok if table.sweep.profile]
         inputs.append(content_digest(own_file) if own_file else None)

@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import xarray as xr
-
+from scalesweep.model.goals import SECONDS
 from scalesweep.stats.ratios import Ratio
-from scalesweep.store.datasets import open_point
 from scalesweep.tables.export import as_rows
+from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments
+from scalesweep.wording import assignments, has_prefixes
 from scalesweep.worker.report import Status
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Row = dict[str, Any]
 """A point as a study's report gets it. Being public, it stays a plain mapping."""
@@ -44,22 +46,38 @@ class SweepView:
         """What the config's `report.labels` calls a parameter or a column."""
         return self._labels.get(name, usual or name)
 
-    def _named(self, point: PointResult, names: Sequence[str]) -> str:
-        return assignments({self._label(name): point[name] for name in names})
+    def _axis(self, quantity: Quantity) -> tuple[str, str]:
+        """Its label, and its unit."""
+        unit = "" if has_prefixes(quantity.unit) else quantity.unit
+        usual = "time per run" if quantity.column == SECONDS else quantity.column
+        return self._label(quantity.column, usual + (unit and f" ({unit})")), quantity.unit
 
-    def outputs(self, point: Row, *names: str) -> xr.Dataset:
+    def _named(self, point: PointResult, names: Sequence[str]) -> str:
+        given = [name for name in names if point[name] is not None]
+        variant = self._table.roles.variant
+        return ", ".join(
+            (name == variant and self._labels.get(str(point[name])))
+            or assignments({self._label(name): point[name]})
+            for name in given or names
+        )
+
+    def outputs(self, point: Row, *names: str) -> "xr.Dataset":
         """Those of the named outputs that the point stored. No others are read."""
+        from scalesweep.store.datasets import open_point
+
         return open_point(point["store"], names)
 
     def colour(self, point: Row | PointResult) -> str:
+        from matplotlib.colors import to_hex
+
         from scalesweep.report.style import NEUTRAL, PALETTE
 
         variant = self._table.roles.variant
         place = self._variants.get(str(point[variant])) if variant else None
-        return NEUTRAL if place is None else str(PALETTE.as_hex()[place % len(PALETTE)])
+        return NEUTRAL if place is None else to_hex(PALETTE[place % len(PALETTE)])
 
     def _clear_gain(self, fast: Row, slow: Row) -> Ratio | None:
         """For the built-in studies: the ratio of two times, if the report's one test finds one."""
         by_id = {result.id: result for result in self._table.timed}
-        ratio = self._table.ratio(by_id[slow["id"]], by_id[fast["id"]])
+        ratio = self._table.by_time.ratio(by_id[slow["id"]], by_id[fast["id"]])
         return ratio if ratio.outcome(self._table.sweep.precision) == "slower" else None
