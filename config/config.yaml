@@ -16,7 +16,7 @@ sweeps:
 
   nbody:
     study: nbody
-    fixed: {steps: 20, dt: 0.05, softening: 0.2, record_every: 1}
+    fixed: {steps: 20, dt: 0.05, softening: 0.4, record_every: 1}
     grid: {bodies: [10, 64, 256, 512, 1024], threads: [1, all], variant: [pow, tuned]}
 
   halos:

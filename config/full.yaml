@@ -1,4 +1,5 @@
-# The full-size cases: under an hour on two cores, with 16 GB of memory.
+# The full-size cases: on two cores, half an hour for the first rounds, and more for the
+# intervals. They need 16 GB of memory.
 #   envs/run snakemake --cores all --configfile config/full.yaml
 measure: {timeout: 1800}
 
@@ -22,7 +23,7 @@ sweeps:
 
   nbody:
     study: nbody
-    fixed: {steps: 20, dt: 0.05, softening: 0.2, record_every: 1}
+    fixed: {steps: 20, dt: 0.05, softening: 0.4, record_every: 1}
     grid: {bodies: [10, 64, 256, 1024, 4096], threads: [1, all], variant: [pow, sqrt, tuned]}
 
   nbody_classic:
@@ -30,6 +31,20 @@ sweeps:
     fixed:
       {bodies: 10, initial: uniform, steps: 43200, dt: 60, G: 6.6743e-11, softening: 1e3, record_every: 1440}
     grid: {threads: [1, all], variant: [pow, sqrt, tuned]}
+
+  tree_crossover:
+    study: nbody
+    fixed: {steps: 2, threads: 1}
+    grid: {bodies: {from: 256, to: 32768, times: 2}}
+    find: {smallest: bodies, faster: {variant: tree}, than: {variant: tuned}}
+    outputs: none
+
+  tree_front:
+    study: nbody
+    fixed: {bodies: 50000, steps: 1, variant: tree}
+    grid: {opening: [0.15, 0.25, 0.4, 0.55, 0.7, 0.9]}
+    minimize: [seconds, force_error]
+    outputs: none
 
   halos:
     study: particle_mesh

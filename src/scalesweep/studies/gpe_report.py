@@ -1,21 +1,25 @@
 """What the Gross-Pitaevskii study adds to the report."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
-from scalesweep.report.style import Drawing, legend, log_axis, panels, shortened
+from scalesweep.report.axes import log_axis
+from scalesweep.report.style import Drawing, legend, panels, shortened
 from scalesweep.report.view import SweepView
-from scalesweep.tables.table import is_number
-from scalesweep.wording import duration
+from scalesweep.tables.values import is_number
+from scalesweep.wording import duration, factor
 
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")
+_CLEARLY = 1.5
+"""Different shapes do not take turns, so a smaller ratio may be the machine's drift."""
 
 
 def _optimism(point: dict[str, Any]) -> float:
     """Against the bare run: a wait after every step has its own cost, which would inflate it."""
-    return float(point["seconds"] / point["steps"] / point["step_enqueue_seconds"])
+    return float(1 / point["steps_per_second"] / point["step_enqueue_seconds"])
 
 
 def _correct(sweep: SweepView) -> list[dict[str, Any]]:
@@ -28,22 +32,47 @@ def _most_misleading(sweep: SweepView) -> list[dict[str, Any]]:
     return list({point["variant"]: point for point in sorted(queued, key=_optimism)}.values())
 
 
+def _lengths(point: dict[str, Any]) -> list[int]:
+    return [int(length) for length in point["shape"].split("x")]
+
+
+def _is_smooth(point: dict[str, Any]) -> bool:
+    return all(pow(2 * 3 * 5 * 7 * 11 * 13, 64, length) == 0 for length in _lengths(point))
+
+
+def _large_primes(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The fastest point with such a length, if a smooth shape a little larger takes less time."""
+    points = sorted(_correct(sweep), key=lambda point: point["seconds"])
+    smooth = list(filter(_is_smooth, points))
+    for rough in filterfalse(_is_smooth, points):
+        for other in smooth:
+            sides = zip(_lengths(rough), _lengths(other), strict=True)
+            is_alike = sweep.title(rough, ["shape"]) == sweep.title(other, ["shape"])
+            ratio = rough["seconds"] / other["seconds"]
+            if is_alike and ratio > _CLEARLY and all(a <= b <= 1.1 * a for a, b in sides):
+                text = (
+                    f"Avoid lengths with a prime factor above 13: {sweep.title(rough)} takes "
+                    f"about {factor(ratio)} as long as the larger {other['shape']}."
+                )
+                yield text, {"id": rough["id"], "ratio": ratio}
+                return
+
+
 def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
-    for point in _most_misleading(sweep):
+    yield from _large_primes(sweep)
+    for point in sorted(_most_misleading(sweep), key=_optimism)[-1:]:
         place = f" ({sweep.title(point)})" if sweep.varying else ""
         text = (
             f"An unsynchronised OpenCL clock misleads{place}: a step "
             f"is enqueued in {duration(point['step_enqueue_seconds'])} but takes "
-            f"{duration(point['seconds'] / point['steps'])}. With a wait after each, it takes "
-            f"{duration(point['step_finish_seconds'])}, of which the device's events count "
-            f"{duration(point['step_device_seconds'])}. Upload takes "
-            f"{duration(point['upload_seconds'])} and read-back "
-            f"{duration(point['readback_seconds'])}."
+            f"{duration(point['seconds'] / point['steps'])}."
         )
         yield text, {"id": point["id"], "ratio": _optimism(point)}
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
+    for shown in _correct(sweep)[-1:]:
+        yield from _final_state(sweep, shown)
     names = {"enqueue_seconds": "host, not waiting", "finish_seconds": "host, with finish"}
     names |= {f"device_seconds_{kernel}": f"device: {kernel}" for kernel in _KERNELS}
     clocked = [
@@ -68,22 +97,20 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
                     )
             axes.set(xlabel="step", ylabel="time per step", title=shortened(sweep.title(point)))
             axes.xaxis.get_major_locator().set_params(integer=True)
-        log_axis(all_axes[0], "y", time=True)
+        log_axis(all_axes[0], "y", unit="s")
         legend(figure)
         yield (
             figure,
             "Three clocks on the same steps. Without waiting, the host times the queue and "
             "not the work.",
         )
-    for shown in _correct(sweep)[-1:]:
-        yield from _final_state(sweep, shown)
 
 
 def _final_state(sweep: SweepView, shown: dict[str, Any]) -> Iterator[Drawing]:
     if "psi_preview" in (stored := sweep.outputs(shown, "psi_preview")):
         psi = stored["psi_preview"].values
         figure, (left, right) = panels(
-            2, size=(3.9, min(3.2, max(1.5, 3.4 * psi.shape[0] / psi.shape[1])))
+            2, size=(2.8, min(2.4, max(1.3, 2.4 * psi.shape[0] / psi.shape[1])))
         )
         figure.colorbar(
             left.imshow(np.abs(psi) ** 2, cmap="mako", origin="lower"), label="density |ψ|²"

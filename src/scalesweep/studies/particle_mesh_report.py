@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.colors import Normalize
 
 from scalesweep.devices.layouts import device_count, layout_shape
-from scalesweep.report.style import NEUTRAL, Drawing, legend, log_axis, panels, shortened
+from scalesweep.report.axes import log_axis, value_axis
+from scalesweep.report.style import NEUTRAL, Drawing, legend, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.tables.table import grouped
 from scalesweep.wording import counted, number
@@ -65,14 +66,20 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
     widest = max(_halo_groups(sweep), key=len, default=[sweep.points[-1]])
+    stored = [
+        (point, found)
+        for point in widest[:_MOST_MAPS]
+        if "projection" in (found := sweep.outputs(point, "projection", "reference_projection"))
+    ]
+    yield from _seams(stored)
+    yield from _weighted(sweep)
+    yield from _over_time(sweep, min(widest, key=lambda point: point["status"] != "ok"))
+    yield from _projections(sweep, stored)
     if len(widest) > 1:
         yield _against_halo(widest)
-    yield from _projections(sweep, widest[:_MOST_MAPS])
-    yield from _over_time(sweep, min(widest, key=lambda point: point["status"] != "ok"))
     yield from _power(
         sweep, min(sweep.points, key=lambda p: (p["status"] != "ok", p.get("power_error", 0)))
     )
-    yield from _weighted(sweep)
 
 
 def _show(axes: Any, plane: np.ndarray, point: Point, title: str, **colours: Any) -> Any:
@@ -93,44 +100,44 @@ def _density_colours(plane: np.ndarray) -> dict[str, Any]:
     return {"cmap": "magma", "norm": Normalize(0, np.percentile(plane, 99.5))}
 
 
-def _projections(sweep: SweepView, points: list[Point]) -> Iterator[Drawing]:
-    stored = [
-        (point, found)
-        for point in points
-        if "projection" in (found := sweep.outputs(point, "projection", "reference_projection"))
-    ]
-    if not stored:
-        return
-    place = f" at {held}" if (held := sweep.title(points[0], ["halo"])) else ""
-    titles = [
-        f"halo={point['halo']}" + (f" ({point['halo_used']})" if point["halo"] == "auto" else "")
-        for point, _ in stored
-    ]
-    planes = [found["projection"].values[-1] for _, found in stored]
-    figure, all_axes = panels(len(stored), columns=4, size=(2.4, 2.5))
-    colours = _density_colours(planes[-1])
-    for axes, (point, _), plane, title in zip(all_axes, stored, planes, titles, strict=True):
-        image = _show(axes, plane, point, title, **colours)
-    figure.colorbar(image, ax=all_axes, label="mean weight per cell", shrink=0.8)
-    yield (
-        figure,
-        f"The final density{place}, averaged along z. Dashed lines are the shards' borders.",
-    )
-    if all("reference_projection" in found for _, found in stored) and any(
-        point["escaped"] for point, _ in stored
-    ):
-        figure, all_axes = panels(len(stored), columns=4, size=(2.4, 2.5))
-        misses = [
-            plane - found["reference_projection"].values
-            for plane, (_, found) in zip(planes, stored, strict=True)
-        ]
-        limit = max(np.percentile(np.abs(miss), 98) for miss in misses) or 1.0
-        for axes, (point, _), miss, title in zip(all_axes, stored, misses, titles, strict=True):
-            image = _show(axes, miss, point, title, cmap="vlag", vmin=-limit, vmax=limit)
-        figure.colorbar(image, ax=all_axes, label="difference", shrink=0.8)
+def _maps(
+    planes: list[np.ndarray], points: list[Point], notes: list[str], label: str, **colours: Any
+) -> Any:
+    size = (1.9, 2.1) if points[2:] else (2.4, 2.7)
+    figure, all_axes = panels(len(points), columns=3, size=size)
+    for axes, plane, point, note in zip(all_axes, planes, points, notes, strict=True):
+        used = f" ({point['halo_used']})" * (point["halo"] == "auto")
+        image = _show(axes, plane, point, f"halo={point['halo']}{used}{note}", **colours)
+    figure.colorbar(image, ax=all_axes, label=label, shrink=0.8)
+    return figure
+
+
+def _projections(sweep: SweepView, stored: list[tuple[Point, Any]]) -> Iterator[Drawing]:
+    if stored:
+        points, planes = [p for p, _ in stored], [f["projection"].values[-1] for _, f in stored]
+        place = f" at {held}" if (held := sweep.title(points[0], ["halo"])) else ""
+        colours = _density_colours(planes[-1])
         yield (
-            figure,
-            "The same, less the one-device run. Too small a halo loses mass along the borders.",
+            _maps(planes, points, [""] * len(points), "mean weight per cell", **colours),
+            f"The final density{place}, averaged along z. Dashed lines are the shards' borders.",
+        )
+
+
+def _seams(stored: list[tuple[Point, Any]]) -> Iterator[Drawing]:
+    """Of the halos that are too small, and of the first that is not."""
+    short = sum(bool(point["escaped"]) for point, _ in stored)
+    if short and all("reference_projection" in found for _, found in stored):
+        stored = stored[: short + 1]
+        misses = [f["projection"].values[-1] - f["reference_projection"].values for _, f in stored]
+        # A few lost particles would not show on the scale of many.
+        scales = [max(np.percentile(abs(m), 98), abs(m).max() / 5) or 1.0 for m in misses[:short]]
+        scales += [min(scales)] * len(misses[short:])
+        planes = [miss / scale for miss, scale in zip(misses, scales, strict=True)]
+        points, notes = [point for point, _ in stored], [f"\nscale {each:.1g}" for each in scales]
+        yield (
+            _maps(planes, points, notes, "difference over scale", cmap="vlag", vmin=-1, vmax=1),
+            "The seams of too small a halo. Each map is the final density less that of a run on "
+            "one device, and dashed lines are the shards' borders.",
         )
 
 
@@ -143,7 +150,7 @@ def _against_halo(points: list[Point]) -> Drawing:
     ):
         errors.plot(
             halos,
-            [max(point.get(name, math.nan), 1e-16) for point in points],
+            [point.get(name, math.nan) for point in points],
             marker=marker,
             label=label,
         )
@@ -155,8 +162,8 @@ def _against_halo(points: list[Point]) -> Drawing:
         axes.axvline(
             points[-1]["halo_needed"], color=NEUTRAL, linestyle=":", label="smallest safe halo"
         )
-        axes.set(xlabel="halo (cells)", ylabel=label)
-        log_axis(axes, "y", time=is_time)
+        axes.set_xlabel("halo (cells)")
+        value_axis(axes, "y", label, "s" * is_time, with_zero=True)
     legend(figure)
     return figure, "Error and time against the halo's width."
 
@@ -194,7 +201,7 @@ def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
     legend(figure)
     yield (
         figure,
-        "The power spectrum against linear theory (dotted). The mesh smooths both the force and "
+        "The power spectrum. Linear theory is dotted. The mesh smooths both the force and "
         "the density. That costs about 6% of the power at a tenth of Nyquist, and more where "
         "it is shaded.",
     )
