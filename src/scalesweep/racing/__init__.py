@@ -1,0 +1,1 @@
+"""`scalesweep race` and `scalesweep.race`: one sweep, in a folder of its own."""
