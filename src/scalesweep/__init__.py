@@ -6,8 +6,11 @@ from scalesweep.interface import Check, Output, Skip, Study, Trial, shared_refer
 from scalesweep.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from scalesweep.advice import best
     from scalesweep.engine.local import run
+    from scalesweep.findings.frames import predict
     from scalesweep.pipeline.files import workflow_path
+    from scalesweep.racing.functions import race
     from scalesweep.store.datasets import open_point
     from scalesweep.tables.export import load
 
@@ -17,8 +20,11 @@ __all__ = [
     "Skip",
     "Study",
     "Trial",
+    "best",
     "load",
     "open_point",
+    "predict",
+    "race",
     "run",
     "shared_reference",
     "workflow_path",
@@ -28,6 +34,9 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     {
+        "best": "advice",
+        "predict": "findings.frames",
+        "race": "racing.functions",
         "run": "engine.local",
         "load": "tables.export",
         "open_point": "store.datasets",

@@ -12,7 +12,7 @@ from scalesweep.config.installed import what_to_install
 from scalesweep.store.format import StoreError
 
 app = typer.Typer(
-    help="Scaling studies. Sweeps themselves run with `snakemake --cores all`.",
+    help="Scaling studies. Try `race` first. Whole sweeps run with `snakemake --cores all`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -57,6 +57,68 @@ def _core_count(cores: str | None, node_cores: int | None = None) -> int:
 
 
 @app.command()
+def race(
+    commands: Annotated[list[str], typer.Argument(help="Shell lines, each in quotes.")],
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B", help="Values for {NAME} in the lines."),
+    ] = None,
+    name: Annotated[
+        list[str] | None, typer.Option("--name", "-n", help="Once for each command, in order.")
+    ] = None,
+    before: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--before",
+            "--prepare",
+            metavar="LINE",
+            help="Untimed, before each run. One for all, or one each.",
+        ),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        typer.Option(
+            "--runs", "-r", help="Exactly so many of each. [default: as the verdict needs]"
+        ),
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(help="Seconds, for a few runs together. [default: 3600]")
+    ] = None,
+    warmup: Annotated[int | None, typer.Option("--warmup", "-w", hidden=True)] = None,
+    csv: Annotated[Path | None, typer.Option(help="Write the columns of summary.csv.")] = None,
+    json: Annotated[Path | None, typer.Option(help="Write those and the verdict.")] = None,
+    markdown: Annotated[Path | None, typer.Option(help="Write the table that is shown.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep it as a folder for Snakemake.")
+    ] = None,
+) -> None:
+    """Time commands against each other.
+
+    \b
+        scalesweep race 'gzip -6 -c data' 'zstd -c data'
+        scalesweep race 'make -B -j {j}' --grid j=1,2,4
+
+    Exits with 1 if a command fails.
+    """
+    from scalesweep.cli.racing import run_race
+    from scalesweep.racing.commands import command_sweep
+
+    with _plain_errors():
+        if warmup is not None:
+            raise ConfigError("--warmup: a race warms up by itself, unless you give --runs.")
+        sweep = command_sweep(
+            commands,
+            grid=grid or [],
+            names=name or [],
+            before=before or [],
+            runs=runs,
+            timeout=timeout,
+        )
+        code = run_race(sweep, {"csv": csv, "json": json, "markdown": markdown}, save)
+    raise typer.Exit(code)
+
+
+@app.command()
 def init(
     directory: Annotated[Path, typer.Argument()] = Path(),
     command: Annotated[
@@ -64,7 +126,7 @@ def init(
     ] = False,
 ) -> None:
     """Start a folder with a Snakefile, a config and an example kernel."""
-    from scalesweep.cli.starter_files import write_starter
+    from scalesweep.pipeline.starter_files import write_starter
 
     with _plain_errors():
         written = write_starter(directory, command)
@@ -131,6 +193,29 @@ def report(
 
 
 @app.command()
+def best(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[RESULTS] [SWEEP] [NAME=VALUE]...")
+    ] = None,
+) -> None:
+    """Print the setting to use as JSON, for the nearest problem that was measured.
+
+    \b
+        scalesweep best results inference n=3000
+
+    Exits with 1 if no setting there is correct and within the limits.
+    """
+    from scalesweep.cli.advising import best_as_json
+
+    with _plain_errors():
+        try:
+            typer.echo(best_as_json(words or []))
+        except LookupError as error:
+            typer.echo(f"scalesweep: {error}", err=True)
+            raise typer.Exit(1) from None
+
+
+@app.command()
 def prune(
     configfile: ConfigFiles = None,
     directory: Directory = Path(),
@@ -180,6 +265,10 @@ def compare(
     margin: Annotated[
         float, typer.Option(min=0, help="Times within this share count as the same.")
     ] = 0.1,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="It fails the comparison as time does."),
+    ] = None,
     require_verdict: Annotated[
         bool,
         typer.Option(
@@ -198,9 +287,9 @@ def compare(
     with _plain_errors():
         if against and not old:
             config = comparing.config_or_assumed(configfile)
-            comparison = comparing.against(against, config, _core_count(cores), margin)
+            comparison = comparing.against(against, config, _core_count(cores), margin, also or [])
         elif old and new and not (against or configfile or cores):
-            comparison = comparing.of_folders(old, new, margin)
+            comparison = comparing.of_folders(old, new, margin, also or [])
         else:
             raise ConfigError(
                 "Give two results folders, or else --against REV with its --configfile and --cores."

@@ -19,5 +19,5 @@ def make_report(given: list[Path], out: Path | None) -> str:
     is_at_home = not folders[1:] and page.resolve() == usual.resolve()
     beside = page.parent if is_at_home else page.with_name(f"{page.stem}_files")
     with tempfile.TemporaryDirectory() as cache:
-        headlines = write_report(folders, Destination(page, beside, Path(cache)))
-    return "\n".join(for_the_terminal(headlines, page))
+        write_report(folders, to := Destination(page, beside, Path(cache)))
+    return "\n".join(for_the_terminal(to.findings, page))

@@ -1,0 +1,105 @@
+"""The temporary workflow folder in which a race is measured, and from which it is saved."""
+
+import math
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import validate
+from scalesweep.config.loading import DEFAULT_CONFIG
+from scalesweep.config.reading import read_file
+from scalesweep.engine.machine import usable_cores
+from scalesweep.engine.outputs import write_tables
+from scalesweep.engine.runs import Run
+from scalesweep.pipeline.starter_files import copy_into, require_room, workflow_files
+from scalesweep.racing.ranking import ranked_for_a_race
+from scalesweep.racing.remedies import in_a_races_words
+from scalesweep.store.format import RESULTS, WORK, write_whole
+from scalesweep.store.index import StoreIndex
+from scalesweep.store.measured import as_measured
+from scalesweep.tables.export import records
+from scalesweep.tables.table import SweepTable, build_tables
+from scalesweep.worker.function.values import Quoted
+
+SWEEP = "race"
+TIMEOUT = 3600.0
+_HEADING = "# Run with: snakemake --cores all. It measures only what you add or change.\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_quoted(self, text: Quoted) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", str(text), style='"')
+
+
+_Dumper.add_representer(Quoted, _Dumper.represent_quoted)
+
+
+def checked_timeout(seconds: float | None) -> float:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise ConfigError(f"the timeout is {seconds:g}: expected a positive number of seconds.")
+    return TIMEOUT if seconds is None else float(seconds)
+
+
+def require_room_to_save(directory: Path, own_files: Iterable[str] = ()) -> None:
+    require_room(directory, [str(DEFAULT_CONFIG), str(RESULTS), *workflow_files(), *own_files])
+
+
+class RaceFolder:
+    """It is deleted with this object. The config is read back from its file, as Snakemake would
+    read it, so that a saved race has the same ids."""
+
+    def __init__(self, sweep: Mapping[str, Any], files: Mapping[str, bytes], call: str) -> None:
+        self._path = Path(tempfile.mkdtemp(prefix="scalesweep-race-")).resolve()
+        self._delete = weakref.finalize(self, shutil.rmtree, self._path, ignore_errors=True)
+        self._saved_in: Path | None = None
+        config = {"calibrate": False, "sweeps": {SWEEP: sweep}}
+        text = yaml.dump(
+            config, None, _Dumper, default_flow_style=None, allow_unicode=True, sort_keys=False
+        )
+        self._files = {str(DEFAULT_CONFIG): (_HEADING + text).encode(), **files}
+        try:
+            for name, content in self._files.items():
+                write_whole(self._path / name, content)
+            with chdir(self._path):
+                self.table = self._measure(call)
+        except BaseException:
+            self._delete()  # A notebook keeps the traceback, and with it this object.
+            raise
+
+    def _measure(self, call: str) -> SweepTable:
+        try:
+            run = Run(validate(read_file(DEFAULT_CONFIG)), usable_cores(None), call)
+        except ConfigError as error:
+            raise ConfigError(str(error).replace(f"sweep '{SWEEP}': ", "")) from None
+        self._plan_file, self._run = run.announce(), run.folder.name
+        self._unstored = run.measure(is_quiet=True)
+        shutil.rmtree(WORK / "references", ignore_errors=True)  # The inputs may be large.
+        manifest = as_measured(run.plan.manifest, StoreIndex(RESULTS), self._unstored)
+        (table,) = build_tables(manifest, RESULTS)
+        return ranked_for_a_race(table)
+
+    def save(self, directory: str | os.PathLike[str]) -> None:
+        require_room_to_save(Path(directory), self._files)
+        with chdir(self._path):
+            write_tables(self._plan_file, self._run, self._unstored)
+        own = {name: self._path / name for name in [*self._files, str(RESULTS)]}
+        copy_into(Path(directory), own | workflow_files())
+        self._saved_in = Path(directory)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """As in summary.csv. Only a saved race has stores to point to."""
+        rows, folder = records([self.table]), self._saved_in
+        return [
+            row
+            | {"store": str(folder / row["store"]) if folder and row["store"] else ""}
+            | {"message": in_a_races_words(row["message"]).strip()}
+            for row in rows
+        ]
