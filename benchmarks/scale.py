@@ -4,6 +4,7 @@ One point is really measured. The others' stores are copies of it, with their ow
 """
 
 import dataclasses
+import json
 import shutil
 import statistics
 import subprocess
@@ -13,9 +14,9 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from scalesweep.cli.starter_files import write_starter
 from scalesweep.config.loading import load_config
 from scalesweep.engine.planning.plan import make_plan
+from scalesweep.pipeline.starter_files import write_starter
 from scalesweep.store.format import store_name
 from scalesweep.store.rounds import pack, read_round
 
@@ -46,8 +47,9 @@ def timed(*command: str, repeats: int = 1) -> float:
 
 def configure(sizes: int, modes: int) -> None:
     grid = {"size": list(range(1, sizes + 1)), "mode": list(range(modes))}
-    text = f"calibrate: false\nsweeps: {{s: {{study: my_kernel.py, grid: {grid}}}}}"
-    Path("config/config.yaml").write_text(text)
+    sweeps = {"s": {"study": "my_kernel.py", "grid": grid}}
+    config = {"calibrate": False, "measure": {"rounds": 1}, "sweeps": sweeps}
+    Path("config/config.yaml").write_text(json.dumps(config))
 
 
 def bare(count: int) -> tuple[float, float]:
@@ -85,8 +87,8 @@ def main() -> None:
     for count in (1000, 10_000):
         configure(100, count // 100)
         planning = timed(*RUN, "--dry-run")
-        for contest in make_plan(load_config([], {}, Path("config/config.yaml")), 1).contests:
-            (case,) = contest.cases
+        contests = make_plan(load_config([], {}, Path("config/config.yaml")), 1).contests
+        for case in {case.id: case for contest in contests for case in contest.cases}.values():
             copy = dataclasses.replace(model, id=case.id, parameters=case.point.parameters)
             pack(Path("results/group"), copy, Path("results", store_name(case.folder, case.id, 0)))
         tables, report, unchanged = timed(*RUN, "results/summary.csv"), timed(*RUN), timed(*RUN)
