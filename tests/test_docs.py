@@ -11,7 +11,11 @@ from scalesweep.worker.function.questions import Describe
 from support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/*.md")]
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.S)
+EXAMPLES = [
+    pytest.param(example, marks=[pytest.mark.system] * ("_grad" in example))
+    for page in ("libraries", "race", "forecasts")
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
+]
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -28,6 +32,10 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w-]", "", text.replace(" ", "-")) for text in headings]
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) <= 21_000
 
 
 def test_every_key_and_parameter_is_documented():

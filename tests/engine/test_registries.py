@@ -96,7 +96,7 @@ class Descent(Adaptive):
 stored_as(Descent, "stride")
 
 
-class Slowest(Finding, kind="slowest", heading="The <slowest>"):
+class Slowest(Finding, kind="slowest"):
     needs = Basis.POINTS
 
     @classmethod
@@ -132,13 +132,12 @@ def test_each_toy_works_with_the_others_and_with_those_that_ship(toys):
         "found": [4, 3],
         "strategy": [9, 1, 5],
     }
-    assert "both: The fastest correct setting is n=4, at 1 s" in toys.output
+    assert "both n=4 1 s" in " ".join(toys.output.split())
     said = json.loads((toys.folder / "results/findings.json").read_text())["sweeps"]
     slowest = [
         each["text"][-4:] for name in sweeps for each in said[name] if each["kind"] == "slowest"
     ]
     assert slowest == ["n=0.", "n=3.", "n=3.", "n=9."]
-    assert "<h3>The &lt;slowest&gt;</h3>" in (toys.folder / "results/report.html").read_text()
     assert toys.run() == []
 
 
@@ -156,10 +155,10 @@ def test_their_keys_are_checked_like_all_others(toys, sweep, words):
         validate({"sweeps": {"s": sweep}})
 
 
-def test_a_finding_cannot_lack_its_heading_or_its_weight():
-    with pytest.raises(TypeError, match="heading"):
+def test_a_finding_cannot_lack_its_kind_or_its_weight():
+    with pytest.raises(TypeError, match="kind"):
 
-        class Headless(Finding, kind="headless"):
+        class Nameless(Finding):
             pass
 
     with pytest.raises(TypeError, match="weight"):

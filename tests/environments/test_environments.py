@@ -79,6 +79,7 @@ def test_an_interpreter_is_used_as_it_is_and_its_upgrade_measures_again(project,
     assert project.summary()["found"].tolist() == [8]
 
 
+@pytest.mark.system
 def test_environments_are_ranked_and_one_that_fails_or_answers_otherwise_is_left_out(project):
     asked = {"3.10": having("lib==2"), "new": having("lib==1"), "odd": having("lib==3")}
     asked |= {"absent": having("lib==4"), "empty": {"install": []}}
@@ -133,6 +134,7 @@ def test_a_command_runs_in_each_environment_and_a_study_keeps_its_own_name(proje
     assert libraries["libraries"]["lib"] == "3"
 
 
+@pytest.mark.system
 def test_a_project_is_built_for_each_revision_and_edit_beside_shared_dependencies(project):
     files = {"study.py": OF_THE_PROJECT, "fast/__init__.py": FAST} | project_files("lib")
     project.commit("one", files | {"fast/core.c": EXTENSION.format(1)})

@@ -50,6 +50,7 @@ def project(tmp_path):
     return project
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_package_from_a_wheel_is_an_error_whose_remedy_works(project, tmp_path, target):
     python = bare_environment(tmp_path / "mine", wheel(tmp_path, "fast", "1", FAST.format(0.001)))

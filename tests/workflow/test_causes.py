@@ -121,6 +121,18 @@ def test_each_fault_is_named_from_its_counts(wanted, counts, busy, queued, elsew
     assert named([({"threads": 2}, 0.1, fields)]) == ([(wanted, 2)] if wanted else [])
 
 
+@pytest.mark.parametrize(("on_one", "wanted"), [(0.05, [("oversubscribed", 2)]), (0.3, [])])
+def test_simulated_devices_are_blamed_only_if_fewer_are_faster(on_one, wanted):
+    queueing = {
+        "usage": replace(HEALTHY_USAGE, cpu_seconds=2),
+        "threads": Threads(busy=[0.25] * 8, queued=6, in_other_processes=0),
+        "machine": replace(HOST, devices=8, simulated_devices=True),
+    }
+    eight = {"layout": "1x8", "threads": 2}, 0.1, queueing
+    assert named([({"layout": "1x1", "threads": 2}, on_one), eight]) == wanted
+    assert named([eight]) == []
+
+
 def test_a_point_that_does_not_scale_is_serial_unless_the_machine_was_busy():
     fields = {
         "usage": HEALTHY_USAGE,

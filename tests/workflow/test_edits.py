@@ -57,6 +57,7 @@ def write_inputs(project, value):
     project.environment = {"PYTHONPATH": "site"}
 
 
+@pytest.mark.system
 def test_what_a_round_really_used_decides_whether_it_reruns(tmp_path):
     require(shutil.which("cc"), "needs a C compiler")
     project = Project(tmp_path / "first")

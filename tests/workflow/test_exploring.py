@@ -61,6 +61,7 @@ def test_a_search_does_not_rank_different_problems(project):
     assert "settings: [x]" in said(project, "s", "fastest")[0]["text"]
 
 
+@pytest.mark.system
 def test_a_setting_that_is_far_behind_is_stopped_early_and_a_grid_measures_it_in_full(project):
     sweep = {"command": "sleep {nap}", "grid": {"nap": [0.001, 0.2]}, "settings": ["nap"]}
     measure = {"seconds": 0.7, "rounds": 1}

@@ -92,6 +92,7 @@ def test_rivals_are_stopped_with_their_children_and_a_failure_takes_nobody_with_
     assert [pid for pid in pids if os.path.exists(f"/proc/{pid}")] == []  # noqa: PTH110
 
 
+@pytest.mark.system
 def test_a_race_from_its_first_run_to_a_new_value(project):
     def verdicts():
         summary = project.summary().set_index("variant")
@@ -113,7 +114,7 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
     ]
     assert summary["start"][2] == pytest.approx(statistics.median(starts))
     assert statistics.median(starts) > min(starts)
-    assert "Tied within 5%: variant=1.01b" in " ".join(project.output.split())
+    assert "1a 1 s, tied with 1.01b" in " ".join(project.output.split())
 
     assert project.run() == []
     clocked(project, ["1a", "1.01b", "1.2c", "9d", "20e", "1.3f"])
@@ -128,6 +129,7 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
     assert "Nothing to run" in project.cli("status", "--configfile", "mine.yaml", "--cores", "1")
 
 
+@pytest.mark.system
 def test_a_contest_too_large_for_memory_is_linked_through_one_rival(project):
     clocked(project, ["1a", "4b", "5c", "6d"], {"megabytes": 150}, rounds=2, memory_gb=0.5)
     assert len(project.run()) == 8

@@ -61,7 +61,7 @@ def test_init_gives_a_report(tmp_path):
     once = "measure={rounds: 1, seconds: 0.01}"
     project.call([programs / "snakemake", "--cores", "all", "--config", once])
     assert project.summary()["status"].tolist() == ["ok"] * 6
-    assert "fastest correct setting" in (project.folder / "results/report.html").read_text()
+    assert "× as fast as" in (project.folder / "results/report.html").read_text()
 
 
 @pytest.mark.system
@@ -85,6 +85,10 @@ def test_the_light_install_works_beside_numpy_1_and_names_what_it_lacks(tmp_path
     project.call([programs / "python", "-c", "import scalesweep; scalesweep.run('mine.yaml')"])
     assert project.summary()["status"].tolist() == ["ok"] * 2
     assert "Report: " in said("report")
+    assert "They printed the same." in said("race", "echo a", "echo a", "--runs", "1")
+    call = "print(scalesweep.race([numpy.sum], setup=lambda: numpy.ones(9)[::2]).best)"
+    project.call([programs / "python", "-c", f"import numpy, scalesweep; {call}"])
+    assert project.output == "sum\n"
     project.commit("First", {})
     project.write("dot.py", DOT.replace("x @ x", "x @ x + 1"))
     compared = said("compare", "--against", "HEAD", "--configfile", "mine.yaml", succeeds=False)

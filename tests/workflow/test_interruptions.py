@@ -35,6 +35,7 @@ def run_apart(project):
     return project.summary()
 
 
+@pytest.mark.system
 def test_ctrl_z_is_stored_neither_as_time_nor_as_a_timeout(project):
     project.write("log", "")
     project.write("z.py", SUSPENDING.replace("PAUSE", "1"))
@@ -121,6 +122,7 @@ def test_a_command_that_fills_its_scratch_folder_is_measured_again_once_there_is
     assert project.summary()["status"].tolist() == ["ok", "ok"]
 
 
+@pytest.mark.system
 def test_settings_whose_servers_want_one_port_run_one_after_another(project):
     serving = """
         import socket, subprocess, sys, time

@@ -7,8 +7,10 @@ import shutil
 import pytest
 import yaml
 
-from projects import Project
-from support import BIN, ROOT, require
+from projects import Project, Repository
+from scalesweep.config.keys import validate
+from scalesweep.identity.sources import built_in_studies
+from support import BIN, QUICK, ROOT, require
 
 pytestmark = pytest.mark.system
 GIT_USER = {
@@ -32,12 +34,13 @@ def shell(project, line):
 def shorten_the_rounds(project):
     config = yaml.safe_load((project.folder / "config/config.yaml").read_text())
     config["measure"] |= {"seconds": 0.05}
+    config["calibrate"] = False
     project.write("config/config.yaml", yaml.safe_dump(config, sort_keys=False))
 
 
 def steady_parts(shown):
     """What does not depend on the machine's times."""
-    timed = r"\.\.\.|[\d.]+ [mµ]?s\b.*|\b(same|faster)\b.*|.*\d same.*|.*speed of.*|No other.*"
+    timed = r"\.\.\.|[\d.]+ [mµ]?s\b.*|.*\d (same|faster).*|\b(same|faster)\b.*|how sure|warning"
     return re.sub(timed, "\n", shown).splitlines()
 
 
@@ -62,7 +65,7 @@ def test_the_tutorial(project):
 
 
 def test_the_readmes_function(project):
-    (_, study), (_, config), _ = blocks("README.md", "python", "yaml")
+    (_, study), (_, config) = blocks("README.md", "python", "yaml")
     shell(project, "scalesweep init")
     project.write("my_kernel.py", study)
     project.write("config/config.yaml", config)
@@ -79,7 +82,7 @@ int main(int count, char **words) {
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (!rank) printf("solved in %g s\nenergy = -0.4213\n", 12.5 / size);
+    if (!rank) printf("solved in %g s\nresidual = 1e-9\nenergy = -0.4213\n", 12.5 / size);
     return MPI_Finalize();
 }
 """
@@ -92,8 +95,87 @@ def test_the_guide_for_mpi(project):
     project.write("config/config.yaml", config)
     project.write("solver.c", SOLVER)
     said = shell(project, "snakemake --cores 2 --config machine=trial")
-    assert "the fastest correct setting is ranks=2, at 6.25 s" in said.lower()
+    assert "forecast" in said
+    assert project.summary().set_index("ranks")["verdict"][2] == "best"
     assert "2 ok, 3 skipped" in said
     for name in ("tables/strong-strong.tex", "figures/strong-1.pdf"):
         assert (project.folder / "results" / name).exists()
     assert "3 jobs, asking for at most" in shell(project, "scalesweep status")
+
+
+STAND_INS = {
+    "heat.py": """
+        from scalesweep import Trial
+
+        def prepare(n: int = 1, tile: int = 1, tile_x: int = 1, tile_y: int = 1):
+            time = 1e-9 * n * (tile + tile_x + tile_y)
+            return Trial(run=lambda: n, expected=lambda: n, seconds=lambda _: time)
+    """,
+    "model.py": """
+        from scalesweep import Trial
+
+        def prepare(batch: int, weights: str, corpus: str):
+            return Trial(run=lambda: 1, expected=lambda: 1, rates={"texts_per_second": batch})
+    """,
+    "solver.c": SOLVER,
+    "solver": "#!/bin/sh\necho step took 1 ms\ncase $1 in */*) echo M=1 > $1; esac\n",
+    "zstd": "#!/bin/sh\necho data\n",
+}
+"""For the files that the examples take to be the reader's."""
+HEAT = {"study": "heat.py", "grid": {"n": [1, 2]}}
+ELSEWHERE = ("README.md", "tutorial.md", "mpi.md", "ci.md")
+"""Other tests run these pages."""
+CONFIGS = [
+    pytest.param(yaml.safe_load(text), id=f"{page.stem}-{number}")
+    for page in sorted([*ROOT.glob("docs/*.md"), ROOT / "config/README.md"])
+    if page.name not in ELSEWHERE or page.parent.name == "config"
+    for number, (_, text) in enumerate(blocks(page, "yaml"))
+]
+
+
+@pytest.fixture
+def reader(tmp_path):
+    folder = Repository(tmp_path)
+    folder.commit("first", STAND_INS)
+    folder.git("tag", "v1.0")
+    folder.commit("second", {"notes.txt": ""})
+    for name in ("solver", "zstd"):
+        (tmp_path / name).chmod(0o755)
+    shell(folder, "echo data > data && gzip -k data")
+    folder.environment["PATH"] = f"{tmp_path}:{folder.environment['PATH']}"
+    return folder
+
+
+@pytest.mark.parametrize("config", CONFIGS)
+def test_every_config_runs(reader, config):
+    """Those that install or simulate take minutes, so they are only checked. So is a cluster's."""
+    if "sweeps" not in config:
+        is_a_sweep = "report" not in config
+        config = {"sweeps": {"s": config}} if is_a_sweep else config | {"sweeps": {"s": HEAT}}
+    validate(config)
+    if "environments" in config:
+        return
+    sweeps = config.pop("sweeps")
+    for sweep in (sweep for sweep in sweeps.values() if "search" in sweep):
+        sweep["search"]["points"] = 5
+    reader.configure(sweeps, **config | QUICK)
+    if any(s.get("study") in built_in_studies() or "predict" in s for s in sweeps.values()):
+        planned = reader.cli("status", "--configfile", "mine.yaml", "--cores", 2)
+        assert re.search("rounds to run|Wants 128 ranks", planned)
+    else:
+        reader.run(report="report" in config)
+        assert {"ok"} <= set(reader.summary()["status"]) <= {"ok", "skipped"}
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/race.md"])
+def test_the_one_line_races(reader, page):
+    ((_, text),) = blocks(page, "console")
+    reader.call(["bash", "-c", text.splitlines()[0].removeprefix("$ ")])
+    assert "relative" in reader.output
+
+
+def test_the_guide_for_functions(project):
+    (_, study), (_, script) = blocks("docs/own-kernels.md", "python")
+    project.write("my_kernel.py", study)
+    project.write("run.py", script.replace('{"sweeps"', '{"calibrate": False, "sweeps"'))
+    assert script.rpartition("# ")[2].strip() in shell(project, "python run.py")

@@ -64,7 +64,7 @@ def outcome(project, sweep, **measure):
 
 
 def headline(project):
-    return summary_of(Analysis(read_tables(project.folder / "results")[0])).headline
+    return summary_of(Analysis(read_tables(project.folder / "results")[0])).answer.headline
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def headline(project):
 )
 def test_a_study_that_misleads(project, case, flagged, flag, words, best):
     said, rows = outcome(project, {"study": "kernels.py", "fixed": {"case": case}})
-    assert f"setting is variant={best}" in said
+    assert re.match(f"(Use|The leader is) {best}", said)
     assert re.search(f"Warning on variant={flagged}: .*{words}", said)
     assert flag in rows["timing_flags"][flagged]
 
@@ -108,11 +108,12 @@ def test_a_command_that_misleads(project, a, b, keys, words):
     project.write("a.sh", a)
     project.write("b.sh", b)
     said, _ = outcome(project, {"command": "bash {variant}.sh", **keys})
-    assert "setting is variant=b" in said
+    assert re.match("(Use|The leader is) b", said)
     warned = re.findall("background|missing|contradict", said)
     assert words in said and bool(warned) == bool(words)
 
 
+@pytest.mark.system
 def test_before_and_after_surround_each_run_and_are_not_timed(project):
     sweep = {
         "before": "sleep 0.2; echo {variant} > {scratch}/given; echo before >> {variant}.log",
@@ -130,6 +131,7 @@ def test_before_and_after_surround_each_run_and_are_not_timed(project):
     assert set(rows["message"]) == {"before: exit code 3. The output ends with:\nno room"}
 
 
+@pytest.mark.system
 def test_a_program_gets_its_heats_seed_unless_the_sweep_sets_one(project, monkeypatch):
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
     project.write(
@@ -147,11 +149,12 @@ def test_a_program_gets_its_heats_seed_unless_the_sweep_sets_one(project, monkey
         assert set(outcome(project, sweep | {"env": {"PYTHONHASHSEED": "7"}})[1]["seed"]) == {7}
 
 
+@pytest.mark.system
 def test_two_problems_that_the_verdict_compares_take_turns_and_keep_their_results(project):
     sweep = {"command": "echo took {n}", "size": "n", **CLOCKED}
     project.configure({"s": sweep | {"grid": {"n": [1, 2, 3]}}}, measure=RACING)
     project.run()
-    assert "from 1 ms with n=1 to 3 ms with n=3, which is 3x (2.9" in headline(project)
+    assert "from 1 ms with n=1 to 3 ms with n=3, a factor of 3 (±" in headline(project)
     first, middle, last = project.summary()["measured_rounds"]
     assert (min(first, last) >= 3, middle) == (True, 1)
     project.configure({"s": sweep | {"grid": {"n": [1, 2, 3, 4]}}}, measure=RACING)

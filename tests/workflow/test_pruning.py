@@ -39,6 +39,7 @@ def names(project, where="results"):
     return {path.name for path in project.folder.glob(f"{where}/points/*/*")}
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("seed", [0, 2])
 def test_no_sequence_of_runs_kills_and_prunes_measures_a_round_again(project, seed):
     generator, stored, store, pruned = random.Random(seed), [], Recorder.store, 0
@@ -134,6 +135,7 @@ def test_other_cores_neither_hide_nor_prune_what_is_stored(project):
     assert "Every stored point is used" in said
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("by_snakemake", [True, False])
 def test_prune_refuses_while_a_run_is_live(project, by_snakemake):
     pruning = f"""

@@ -124,6 +124,7 @@ def prepare(tile: int, repeat: int = 0) -> Trial:
 """
 
 
+@pytest.mark.system
 def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
     project.write("tiled.py", TILED)
     project.configure(
@@ -133,7 +134,7 @@ def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
     assert project.summary()["verdict"].tolist() == ["slower", "best"] * 2
     said = json.loads((project.folder / "results/findings.json").read_text())["headlines"][0]
     assert re.search(
-        r"is tile=20 in 2\. With .*x \(.* the speed of tile=1\..* answers agree across tile", said
+        r"Use tile=20: it is the best in all 2 problems\..* answers agree across tile", said
     )
     assert project.snakemake(report=True) == []
     assert "Nothing to be done" in project.output

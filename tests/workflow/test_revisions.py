@@ -29,6 +29,7 @@ def repository(tmp_path):
     return Repository(tmp_path)
 
 
+@pytest.mark.system
 def test_each_revision_runs_its_own_code_and_the_tree_is_untouched(repository):
     first = repository.commit("first", {"src/solver.py": solver(1)})
     repository.commit("words", {"README.md": "hello", "other.py": "x = 1"})
@@ -193,6 +194,7 @@ def test_an_open_verdict_fails_only_where_one_is_required(repository):
     repository.against("HEAD", "--require-verdict", code=1)
 
 
+@pytest.mark.system
 def test_make_never_finds_the_program_of_an_earlier_working_tree(repository):
     rule = "main: main.c\n\tcc -DCOST={} main.c -o main\n"
     repository.commit("a", {"main.c": PROGRAM, "cost.h": "", "Makefile": rule.format(1)})
@@ -205,3 +207,25 @@ def test_make_never_finds_the_program_of_an_earlier_working_tree(repository):
     repository.write("plot.py", "unrelated = True")
     repository.against("HEAD", code=1)
     assert repository.stores() == before
+
+
+def test_the_verdict_is_a_tally_with_the_bad_news_first(repository):
+    study = """
+        from scalesweep import Trial
+
+        def prepare(n: int):
+            answer, seconds = {cases}.get(n, (1, {usual}))
+            return Trial(run=lambda: answer, expected=lambda: 1, seconds=lambda _: seconds)
+    """
+    repository.commit("first", {"study.py": study.format(cases={3: (0, 1e-9)}, usual=1e-9)})
+    repository.write("study.py", study.format(cases={1: (1, 5e-9), 2: (0, 1e-10)}, usual=1e-10))
+    sweep = {"study": "study.py", "grid": {"n": [0, 1, 2, 3]}, "revisions": ["main", "working"]}
+    repository.configure({"s": sweep}, measure=ONE_ROUND)
+    repository.run(report=True)
+    row = repository.output.splitlines()[-1]
+    assert "working against main: 1 wrong, 1 slower, 1 fixed, 1 faster" in row
+    assert "at worst 5× as long (n=1)" in row
+    page = (repository.folder / "results/report.html").read_text()
+    assert re.findall(r'<tr class="(\w+)"><td><a [^>]*>(n=\d)', page) == [
+        *[("bad", "n=2"), ("poor", "n=1"), ("good", "n=3"), ("good", "n=0")]
+    ]

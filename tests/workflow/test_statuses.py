@@ -82,7 +82,7 @@ def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(proj
         "11 points: 3 ok, 2 inaccurate, 1 error, 2 crashed, 1 timeout, 1 out_of_memory, 1 skipped"
         in project.output
     )
-    assert project.output.strip().endswith("results/report.html")
+    assert "results/report.html\n" in project.output
     assert "&lt;b&gt;bad&lt;/b&gt;" in (project.folder / "results/report.html").read_text()
     logs = {
         way: project.folder / f"results/logs/unruly/{key}.r0.log"
@@ -109,6 +109,7 @@ def test_each_way_to_fail_gets_its_status_and_only_the_right_ones_run_again(proj
     assert failed <= set(ways(project.run(retry=True))) <= failed.union(busy)
 
 
+@pytest.mark.system
 def test_threads_are_enforced_and_memory_is_the_kernels(project):
     project.write(
         "probe.py",
@@ -145,6 +146,7 @@ def test_threads_are_enforced_and_memory_is_the_kernels(project):
     assert "not started" in huge["message"]
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("options", [[], ["--dry-run"]])
 def test_a_mistake_stops_everything_without_a_traceback(project, options):
     project.write("dot.py", DOT)

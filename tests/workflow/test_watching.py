@@ -67,7 +67,7 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_what_is_stored(project):
         assert words not in screen.decode()
 
     said = " ".join(project.cli("report").split())
-    assert "later: Nothing is measured yet" in said
+    assert said.endswith("later none 1 pending")
     assert "The run has not finished" in said
     assert "2 pending" in (project.folder / "results/report.html").read_text()
 

@@ -15,6 +15,7 @@ from support import DOT, ROOT
 ODD = """=1+1 {x} 'a' "b" $x^$ <i>/日本"""
 
 
+@pytest.mark.system
 def test_users_text_stays_text(tmp_path):
     project = Project(tmp_path / "my {folder} 'é' $HOME")
     project.write(
@@ -77,7 +78,8 @@ def test_the_examples(project, opencl_device):
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}
     assert summary["error"].notna().all()
-    ripple = scalesweep.open_point(project.folder / summary["store"][1])["result"]
+    fields = summary.query("sweep == 'ripple'")
+    ripple = scalesweep.open_point(project.folder / fields["store"].iloc[1])["result"]
     np.testing.assert_array_equal(
         ripple,
         np.diff(np.load(ROOT / "config/examples/ripple.npy").astype(float), axis=0, prepend=0),
@@ -121,6 +123,7 @@ def test_threads_limit_an_opencl_cpu_device(project, opencl_device):
     assert project.summary()["error"].tolist() == [0]
 
 
+@pytest.mark.system
 def test_without_opencl_or_a_gpu_those_points_are_skipped(project):
     (project.folder / "no drivers").mkdir()
     project.environment = {
@@ -158,7 +161,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
     for words in (
         "Outputs changed: result (by 1)",
         "from ok to error",
-        "3 inconclusive",
+        "1 failed, 1 with changed outputs, 1 inconclusive.",
         "measure.rounds",
     ):
         assert words in said
@@ -171,7 +174,9 @@ def test_compare_finds_changed_outputs_and_failures(project):
 @pytest.mark.long
 def test_the_quick_config(project, opencl_device):
     sweeps = yaml.safe_load((ROOT / "config/config.yaml").read_text())["sweeps"]
-    sweeps["nbody"]["grid"]["bodies"][1:-1] = []  # They only compile the same code again.
+    sweeps["nbody"]["grid"]["bodies"][1:-1] = []  # These only compile the same code again.
+    sweeps["gpe"]["grid"]["shape"][:1] = []
+    sweeps["halos"]["grid"]["halo"] = [4, 5]
     project.configure(sweeps, strict=True, calibrate=True)
     project.snakemake(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
@@ -191,6 +196,7 @@ def test_two_processes_agree_with_one(project):
     two_processes_agree_with_one(project)
 
 
+@pytest.mark.system
 def test_one_dead_process_ends_the_point(project):
     project.write(
         "dies.py",
