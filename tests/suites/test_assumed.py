@@ -4,6 +4,7 @@ import pytest
 
 from made_up import made_up_round
 from projects import Repository
+from scalesweep.model.goals import Goal
 from scalesweep.model.points import Point
 from scalesweep.stats.quantities import shift
 from scalesweep.targets.suite.assumed import assumed_config
@@ -52,5 +53,5 @@ def test_a_number_differs_only_if_all_its_rounds_do(old, new, outcome, wants_rou
         point = Point(id="p", parameters={})
         return [made_up_round(point, 1, metrics={"value": v}, is_a_quantity=True) for v in values]
 
-    found = shift(rounds(old), rounds(new), margin=0.1)
+    found = shift(rounds(old), rounds(new), margin=0.1, goal=Goal())
     assert (found.outcome, found.wants_rounds) == (outcome, wants_rounds)

@@ -13,7 +13,7 @@ from scalesweep.findings.phrases import disagreement, times_alone
 from scalesweep.model.points import ABSENT
 from scalesweep.model.risks import Risk
 from scalesweep.model.rounds import BUSY, BY_THE_MEAN
-from scalesweep.stats.quantities import in_words, is_a_quantity, shift
+from scalesweep.stats.quantities import GAINS, LOSSES, in_words, is_a_quantity, shift
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.stats.samples import PAUSE_SHARE
 from scalesweep.tables.results import PointResult, with_times
@@ -37,10 +37,7 @@ NOTHING_CHANGED = (
     "No changed file was used: both sides ran the same code, so this says nothing about the change."
 )
 WRONG, FAILS, CHANGED, BEYOND = FAULTS = "wrong", "failed", "changed outputs", "beyond a limit"
-_WORST_FIRST = (
-    *(*FAULTS, "slower", "larger", "faster", "smaller"),
-    *("inconclusive", "same", "only in old", "only in new"),
-)
+_WORST_FIRST = (*FAULTS, *LOSSES, *GAINS, "inconclusive", "same", "only in old", "only in new")
 
 
 @dataclass
@@ -48,7 +45,7 @@ class Change:
     title: str
     verdict: str
     """faster, slower, same, inconclusive, "only in old" or "only in new". A quantity other than a
-    time is larger or smaller."""
+    time has the outcome of its `Shift`."""
     old_seconds: float = math.nan
     new_seconds: float = math.nan
     ratio: float = math.nan
@@ -78,12 +75,12 @@ class Change:
         size = abs(math.log(self.ratio)) if self.ratio > 0 else 0
         if self.outcome in _WORST_FIRST[: len(FAULTS)] or not self.is_regression:
             return _WORST_FIRST.index(self.outcome), -size
-        return _WORST_FIRST.index("slower"), -size * (self.verdict in ("slower", "larger"))
+        return _WORST_FIRST.index("slower"), -size * (self.verdict in LOSSES)
 
     @property
     def is_regression(self) -> bool:
         is_worse = any(each.counts and each.outcome == "slower" for each in self.columns)
-        return self.broken or is_worse or self.verdict in ("slower", "larger")
+        return self.broken or is_worse or self.verdict in LOSSES
 
     @property
     def has_verdict(self) -> bool:
@@ -101,7 +98,7 @@ class Change:
         return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
 
     def set_shift(self, old: PointResult, new: PointResult, margin: float) -> None:
-        moved = shift(old.rounds, new.rounds, margin)
+        moved = shift(old.rounds, new.rounds, margin, new.rules.goal)
         self.verdict, self.ratio = moved.outcome, moved.ratio
         self.values = in_words(old.rounds), in_words(new.rounds)
 

@@ -26,7 +26,7 @@ from scalesweep.findings.phrases import (
 from scalesweep.findings.warnings import warnings_of
 from scalesweep.model.goals import TIME
 from scalesweep.model.rounds import BUSY
-from scalesweep.stats.quantities import is_a_quantity
+from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Verdict, plainest, ranked_among, yardstick
@@ -77,7 +77,7 @@ class Fastest(Finding, kind="fastest"):
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table
         for problem in table.problems:
-            if any(is_a_quantity(result.rounds) for result in problem):
+            if any(is_left_unranked(result.rounds, table.sweep.goal) for result in problem):
                 continue
             correct = [result for result in problem if result.status == Status.OK]
             # A problem with one setting is not ranked.

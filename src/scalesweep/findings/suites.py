@@ -11,7 +11,7 @@ from scalesweep.findings.fastest import NO_FAULT, plain_result
 from scalesweep.findings.phrases import compared, named, outcome_shown, tally
 from scalesweep.findings.verdict import MOST_LINES, fault_of
 from scalesweep.model.sweeps import BENCHMARK
-from scalesweep.stats.quantities import in_words, is_a_quantity
+from scalesweep.stats.quantities import in_words, is_a_quantity, is_left_unranked
 from scalesweep.stats.ratios import Outcome, Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, seconds
@@ -38,7 +38,8 @@ class SuiteOverview(Finding, kind="suite"):
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table
         timed = [result for result in table.ok if not is_a_quantity(result.rounds)]
-        if not table.sweep.benchmarks or (table.setting_names and timed):
+        rivals = [r for r in table.ok if not is_left_unranked(r.rounds, table.sweep.goal)]
+        if not table.sweep.benchmarks or (table.setting_names and rivals):
             return
         counts = Counter(result.status for result in table.results)
         statuses = listing((f"{count:,} {status}" for status, count in counts.most_common()), 8)
@@ -83,7 +84,7 @@ class SuiteChanges(Finding, kind="suite"):
         if table.sweep.benchmarks < 2:
             return
         for problem in table.problems:
-            if not any(is_a_quantity(result.rounds) for result in problem):
+            if not any(is_left_unranked(result.rounds, table.sweep.goal) for result in problem):
                 plain = plain_result(table, problem)
                 for result in (result for result in problem if result is not plain):
                     names = tuple(named(each, table.setting_names) for each in (result, plain))

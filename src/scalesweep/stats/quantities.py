@@ -6,16 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from scalesweep.model.goals import Goal, Objective
 from scalesweep.model.rounds import Round
 from scalesweep.worker.report import QUANTITY
 
 ROUNDS_FOR_A_DIFFERENCE = 6
 """By chance, all of one side's lie beyond all of the other's about once in a thousand."""
 ROUNDS_IF_EXACT = 3
+LOSSES, GAINS = ("slower", "larger", "worse"), ("faster", "smaller", "better")
+"""The outcomes of times and of other quantities."""
 
 
 def is_a_quantity(rounds: Sequence[Round]) -> bool:
     return any(found.is_a_quantity for found in rounds)
+
+
+def is_left_unranked(rounds: Sequence[Round], goal: Goal) -> bool:
+    """Its time says nothing, so it competes only where the sweep asks for its value."""
+    return is_a_quantity(rounds) and goal.objective.column != QUANTITY
 
 
 def values_in(rounds: Sequence[Round]) -> list[float]:
@@ -32,11 +40,12 @@ class Shift:
     """From an old value to a new one."""
 
     ratio: float
-    outcome: Literal["larger", "smaller", "same", "inconclusive"]
+    outcome: Literal["larger", "smaller", "better", "worse", "same", "inconclusive"]
+    """Larger is bad news, as in asv. Better and worse are for a value that is maximized."""
     wants_rounds: bool = False
 
 
-def shift(old: Sequence[Round], new: Sequence[Round], margin: float) -> Shift:
+def shift(old: Sequence[Round], new: Sequence[Round], margin: float, goal: Goal) -> Shift:
     was, now = values_in(old), values_in(new)
     before, after = statistics.median(was), statistics.median(now)
     ratio = after / before if before else math.nan
@@ -46,6 +55,8 @@ def shift(old: Sequence[Round], new: Sequence[Round], margin: float) -> Shift:
     wants_rounds = min(len(was), len(now)) < (
         ROUNDS_IF_EXACT if is_exact else ROUNDS_FOR_A_DIFFERENCE
     )
-    if min(now) > max(was) or max(now) < min(was):
-        return Shift(ratio, "larger" if after > before else "smaller", wants_rounds)
-    return Shift(ratio, "inconclusive", wants_rounds)
+    if min(now) <= max(was) and max(now) >= min(was):
+        return Shift(ratio, "inconclusive", wants_rounds)
+    if Objective(QUANTITY, is_maximized=True) in goal.objectives:
+        return Shift(ratio, "better" if after > before else "worse", wants_rounds)
+    return Shift(ratio, "larger" if after > before else "smaller", wants_rounds)

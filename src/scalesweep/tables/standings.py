@@ -8,7 +8,7 @@ from scalesweep.model.points import Parameters, Point
 from scalesweep.model.risks import ENOUGH_ROUNDS
 from scalesweep.model.rounds import Round, status_of
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.quantities import is_a_quantity
+from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.stats.ratios import SAME_TIME, Outcome, Ratio
 from scalesweep.stats.times import Times
 from scalesweep.tables.costs import Total, cost_ratio, costs_of, has_a_value
@@ -44,7 +44,8 @@ def ranked_among(problem: Iterable[Times], rules: Rules) -> list[Times]:
 
     If nothing was swept to meet the study's limits and none does, all are ranked, and marked.
     """
-    correct = [t for t in problem if is_correct(t.rounds, rules) and not is_a_quantity(t.rounds)]
+    rivals = (times for times in problem if not is_left_unranked(times.rounds, rules.goal))
+    correct = [times for times in rivals if is_correct(times.rounds, rules)]
     valued = [t for t in correct if all(has_a_value(t, each) for each in rules.goal.objectives)]
     misses = {times: misses_of(times, rules, correct) for times in valued}
     within = [times for times in valued if not misses[times]]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from scalesweep.findings.answers import Answer, Line, Tone, Words, bar_of, sureness
 from scalesweep.findings.phrases import outcome_shown, tally
 from scalesweep.findings.suites import FAILING
+from scalesweep.stats.quantities import GAINS, LOSSES
 from scalesweep.strategies.revisions.pairs import (
     FIXED,
     KINDS,
@@ -21,8 +22,9 @@ from scalesweep.tables.results import PointResult
 from scalesweep.wording import counted, factor
 
 MOST_LINES, MOST_BAD_LINES, MOST_EXPLAINED = 10, 100, 4
-_TONES: dict[str, Tone] = {WRONG: "bad", FAILING: "bad", "slower": "poor", "larger": "poor"}
-_TONES |= {FIXED: "good", "faster": "good", "smaller": "good"}
+_TONES: dict[str, Tone] = {WRONG: "bad", FAILING: "bad", FIXED: "good"}
+_TONES |= dict.fromkeys(LOSSES, "poor")
+_TONES |= dict.fromkeys(GAINS, "good")
 _WITHOUT_A_RATIO = WRONG, FAILING, FIXED
 
 

@@ -147,7 +147,8 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
         has_it = before.point.unmeasured == ABSENT != after.point.unmeasured
         return f"has this benchmark, which {other} lacks." if has_it else "lacks this benchmark."
     if link.shift:
-        return f"gives {in_words(after.rounds)}, and {other} {in_words(before.rounds)}."
+        values = f"gives {in_words(after.rounds)}, and {other} {in_words(before.rounds)}."
+        return " ".join([values, *_further(found, table)])
     if "status" in link.differs_in:
         failing = after if after.status != Status.OK else before
         reason = gist(failing.message).rstrip(".")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scalesweep.findings.fastest import NO_FAULT
 from scalesweep.findings.suites import FAILING
 from scalesweep.model.points import ABSENT
+from scalesweep.stats.quantities import GAINS, LOSSES
 from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links
 from scalesweep.strategies.revisions.strategy import Revisions
@@ -13,10 +14,7 @@ from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
 
 WRONG, FIXED = "wrong", "fixed"
-KINDS = (
-    *(WRONG, FAILING, "slower", "larger", FIXED, "faster", "smaller", "same", "inconclusive"),
-    *("new or gone", "skipped"),
-)
+KINDS = (WRONG, FAILING, *LOSSES, FIXED, *GAINS, "same", "inconclusive", "new or gone", "skipped")
 """The worst first."""
 
 
@@ -40,7 +38,9 @@ def kind_of(found: Between) -> str:
         return "skipped" if found.after.status in NO_FAULT else FAILING
     if found.before.status != Status.OK:
         return "skipped" if found.before.status in NO_FAULT else FIXED
-    return link.shift.outcome if link.shift else link.outcome or "same"
+    if found.before.id == found.after.id:
+        return "same"
+    return link.shift.outcome if link.shift else link.outcome or "inconclusive"
 
 
 def states_of(problem: list[PointResult]) -> dict[int, RevisionState]:

@@ -9,7 +9,7 @@ from scalesweep.model.answers import answers_differ
 from scalesweep.model.goals import TIME
 from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Rules
-from scalesweep.stats.quantities import Shift, is_a_quantity, shift
+from scalesweep.stats.quantities import GAINS, LOSSES, Shift, is_left_unranked, shift
 from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed
 from scalesweep.stats.times import Times
 from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
@@ -50,14 +50,14 @@ def _link(
     aspects: list[Aspect] = ["status"] if old.status != new.status else []
     if not (old.times and new.times) or old.times.id == new.times.id:
         return Link(before=before, after=after, differs_in=aspects)
-    if is_a_quantity(old.times.rounds) and is_a_quantity(new.times.rounds):
-        moved = shift(old.times.rounds, new.times.rounds, rules.precision)
-        aspects += ["value"] if moved.outcome in ("larger", "smaller") else []
-        return Link(before=before, after=after, differs_in=aspects, shift=moved)
     if answers_differ(old.times.rounds, new.times.rounds, rules.tolerance):
         aspects.append("answer")
     if bool(misses_of(old.times, rules)) != bool(misses_of(new.times, rules)):
         aspects.append("limits")
+    if all(is_left_unranked(times.rounds, rules.goal) for times in (old.times, new.times)):
+        moved = shift(old.times.rounds, new.times.rounds, rules.precision, rules.goal)
+        aspects += ["value"] if moved.outcome in (*LOSSES, *GAINS) else []
+        return Link(before=before, after=after, differs_in=aspects, shift=moved)
     others = {
         each.column: cost_ratio(
             costs_of(new.times, each, rules), costs_of(old.times, each, rules), risk

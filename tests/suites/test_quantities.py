@@ -1,0 +1,80 @@
+"""Benchmarks that give a number other than a time follow the sweep's objectives and limits."""
+
+import pytest
+
+from made_up import made_up_table, stored
+from scalesweep.comparison.changes import compare
+from scalesweep.findings.base import Analysis
+from scalesweep.findings.summary import summary_of
+from scalesweep.model.goals import TIME, Goal, Objective
+from scalesweep.model.sweeps import BENCHMARK
+from scalesweep.strategies.revisions.pairs import Between, kind_of
+from scalesweep.strategies.revisions.steps import RevisionState, links
+from scalesweep.tables.table import read_tables
+
+LEAST, MOST = Objective("value"), Objective("value", is_maximized=True)
+
+
+def tracked(values, objectives=(TIME,), limits=()):
+    points = [
+        (
+            {"benchmark": "track_score", "variant": variant},
+            1.0,
+            {"is_a_quantity": True, "metrics": {"value": value, "unit": "points"}},
+        )
+        for variant, value in values.items()
+    ]
+    goal = Goal(objectives=list(objectives), limits=list(limits))
+    return made_up_table(points, goal=goal, added={BENCHMARK: "benchmark"})
+
+
+def step(table):
+    states = {at: RevisionState(r.status, r.times) for at, r in enumerate(table.results)}
+    (link,) = links(states, False, table.sweep.rules())
+    return Between(link=link, before=table.results[0], after=table.results[1])
+
+
+@pytest.mark.parametrize(("objective", "best"), [(TIME, None), (LEAST, "low"), (MOST, "high")])
+def test_settings_are_ranked_by_the_value_only_on_request(objective, best):
+    table = tracked({"mid": 7, "low": 5, "high": 9}, [objective])
+    winners = [r["variant"] for r in table.results if r.standing and r.standing.verdict == "best"]
+    assert winners == [best] * bool(best)
+    assert (f"Use {best}: value" if best else "3 ok") in summary_of(Analysis(table)).answer.sentence
+
+
+@pytest.mark.parametrize(
+    ("objective", "new", "verdict", "fails"),
+    [
+        (TIME, 9, "larger", True),
+        (LEAST, 3, "smaller", False),
+        (MOST, 9, "better", False),
+        (MOST, 3, "worse", True),
+    ],
+)
+def test_a_comparison_knows_which_way_is_bad(tmp_path, objective, new, verdict, fails):
+    sides = (stored(tmp_path / str(n), [tracked({"a": n}, [objective])]) for n in (5, new))
+    (change,) = compare(*map(read_tables, sides))
+    assert (change.verdict, change.is_regression) == (verdict, fails)
+
+
+@pytest.mark.parametrize(
+    ("objectives", "kind"),
+    [
+        ([TIME], "larger"),
+        ([LEAST], "slower"),
+        ([MOST], "faster"),
+        ([TIME, MOST], "better"),
+    ],
+)
+def test_revisions_know_which_way_is_bad(objectives, kind):
+    assert kind_of(step(tracked({"old": 5, "new": 9}, objectives))) == kind
+
+
+def test_a_revision_that_crosses_a_limit_is_a_step_however_small():
+    table = tracked({"old": 100, "new": 101}, limits=["value <= 100"])
+    assert step(table).link.differs_in == ["limits"]
+
+
+def test_revisions_that_lack_the_objective_are_not_called_the_same():
+    points = [({"variant": "old"}, 1.0), ({"variant": "new"}, 5.0)]
+    assert kind_of(step(made_up_table(points, goal=Goal(objectives=[MOST])))) == "inconclusive"
