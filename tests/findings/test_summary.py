@@ -90,6 +90,15 @@ def test_the_row_tells_of_the_winners_fault_at_a_smaller_size(fault, warning):
     assert (answer.use, answer.warnings[-1]) == ("a (at size=9)", warning)
 
 
+def test_a_remedy_leaves_out_an_approximation_that_does_not_apply():
+    beyond = {"metrics": {"drift": 2}}
+    points = [
+        ({"variant": v, "dt": 1, "opening": None}, t, beyond) for v, t in (("a", 1), ("b", 2))
+    ]
+    shown = summary(points, limits={"drift": 1}, approximations=["dt", "opening"])
+    assert "Sweep dt to meet it." in " ".join(shown.answer.caveats)
+
+
 def test_the_settings_that_matter():
     grid = itertools.product((1, 8), (1, 2), (1, 1.0001))
     points = [(dict(zip("abc", at, strict=True)), at[0] * at[1] * at[2]) for at in grid]

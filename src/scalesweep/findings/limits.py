@@ -61,7 +61,8 @@ def limits_among(results: Sequence[PointResult]) -> str:
 def unmet_limit(result: PointResult, table: SweepTable, whose: str = "Its") -> Iterator[str]:
     """For a point that is handed out though it is beyond a limit."""
     for miss in result.misses[:1]:
-        approximations = listing(table.sweep.study.approximations, 2)
+        names = table.sweep.study.approximations
+        approximations = listing([n for n in names if result.values.get(n) is not None] or names, 2)
         remedy = f" Sweep {approximations} to meet it." * bool(
             miss.is_the_studys and approximations
         )
