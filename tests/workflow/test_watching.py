@@ -96,8 +96,8 @@ def count_slowly(n):
 def prepare(variant: str = "slow") -> Trial:
     x = np.arange(200_000)
     count_slowly(3_000_000)
-    run = (lambda: count_slowly(len(x))) if variant == "slow" else (lambda: int(np.sort(x).sum()))
-    return Trial(run=run, expected=lambda: 19_999_900_000)
+    run = (lambda: count_slowly(len(x))) if variant == "slow" else (lambda: int(x.sum()))
+    return Trial(run=run, expected=lambda: 19_999_900_000, reset=lambda: count_slowly(1000))
 """
 
 
@@ -114,7 +114,7 @@ def test_a_profile_names_the_function_and_reruns_no_round(project):
     (said,) = [each for each in found if each["kind"] == "profile"]
     name, (in_the_best, in_the_plain) = next(iter(said["data"]["functions"].items()))
     assert name == "count_slowly (k.py)"
-    assert in_the_best == 0 < in_the_plain  # What `prepare` did is not in it.
+    assert in_the_best == 0 < in_the_plain  # What `prepare` and `reset` did is not in it.
     page = (project.folder / "results/report.html").read_text()
     assert "Flame graph" in page
     assert "_multiarray_umath" in page

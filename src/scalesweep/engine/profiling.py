@@ -17,8 +17,13 @@ from scalesweep.store.profiles import Profile
 SECONDS = 2.0
 _PY_SPY = Path(sysconfig.get_path("scripts"), "py-spy")
 _OPTIONS = ("--native", "--idle", "--nolineno", "--rate=200", "--format=raw")
-_TIMED_CALL = re.compile(r"_sample \(.*timing\.py\);")
-_HARNESS = re.compile(r"\((.*/)?(timing|waiting|resource_usage)\.py\)$")
+_TIMED_CALL = re.compile(r"_sample \([^;]*timing\.py\);")
+_HARNESS = re.compile(r"\((.*/)?(timing|waiting)\.py\)$")
+_BETWEEN_CALLS = re.compile(
+    r"[^;]*(_reset \([^;]*timing\.py\)|worker/(cold|resource_usage)\.py\)"
+    r"|barrier \([^;]*runtimes/|dealloc)"
+)
+"""What a sample does with its clock stopped, down to freeing the last result."""
 _THREAD_PLUMBING = re.compile(
     r"\((.*/)?(threading|thread|queue|selectors|connection|pool|process)\.py\)$"
 )
@@ -68,9 +73,9 @@ def kernel_stacks(raw: str) -> dict[str, int]:
         stack, _, count = line.rpartition(" ")
         frames = []
         if inside := _TIMED_CALL.split(stack, maxsplit=1)[1:]:
-            frames = [frame for frame in inside[0].split(";") if not _HARNESS.search(frame)]
-            if frames and "dealloc" in frames[0]:  # The last result is freed outside the timing.
+            if _BETWEEN_CALLS.match(inside[0]):
                 continue
+            frames = [frame for frame in inside[0].split(";") if not _HARNESS.search(frame)]
         elif "_bootstrap (" in stack:
             frames = [frame for frame in stack.split(";") if not _THREAD_PLUMBING.search(frame)]
             frames = frames if any(frame.endswith(".py)") for frame in frames) else []
