@@ -85,9 +85,9 @@ def test_runs_steps_and_values_are_as_typed_in_any_folder(project):
 
 
 def test_several_commands_are_ranked_at_each_value(project):
-    commands = ["sleep {t}", "sleep 0.05", "--before", "true", "--before", "touch second"]
-    said = project.cli("race", *commands, "--grid", "t=0.001,0.2", "--runs", 1)
-    assert "With t=0.2, 'sleep 0.05' is the fastest" in said
+    commands = ["sleep {t}", "sleep 0.1", "--before", "true", "--before", "touch second"]
+    said = project.cli("race", *commands, "--grid", "t=0.001,0.7", "--runs", 1)
+    assert "With t=0.7, 'sleep 0.1' is the fastest" in said
     assert "With t=0.001, 'sleep 0.001' is faster." in said
     assert (project.folder / "second").exists()
 

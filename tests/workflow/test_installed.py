@@ -61,7 +61,7 @@ def test_init_gives_a_report(tmp_path):
     once = "measure={rounds: 1, seconds: 0.01}"
     project.call([programs / "snakemake", "--cores", "all", "--config", once])
     assert project.summary()["status"].tolist() == ["ok"] * 6
-    assert "× as fast as" in (project.folder / "results/report.html").read_text()
+    assert "With size=1000000, " in (project.folder / "results/report.html").read_text()
 
 
 @pytest.mark.system
