@@ -4,6 +4,7 @@ import pytest
 
 from made_up import made_up_table, stored
 from scalesweep.comparison.changes import compare
+from scalesweep.findings.advice import advice_of
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.summary import summary_of
 from scalesweep.model.goals import TIME, Goal, Objective
@@ -15,12 +16,12 @@ from scalesweep.tables.table import read_tables
 LEAST, MOST = Objective("value"), Objective("value", is_maximized=True)
 
 
-def tracked(values, objectives=(TIME,), limits=()):
+def tracked(values, objectives=(TIME,), limits=(), unit="points"):
     points = [
         (
             {"benchmark": "track_score", "variant": variant},
             1.0,
-            {"is_a_quantity": True, "metrics": {"value": value, "unit": "points"}},
+            {"is_a_quantity": True, "metrics": {"value": value, "unit": unit}},
         )
         for variant, value in values.items()
     ]
@@ -29,7 +30,7 @@ def tracked(values, objectives=(TIME,), limits=()):
 
 
 def step(table):
-    states = {at: RevisionState(r.status, r.times) for at, r in enumerate(table.results)}
+    states = {at: RevisionState(r.status, r.times) for at, r in enumerate(table.results[:2])}
     (link,) = links(states, False, table.sweep.rules())
     return Between(link=link, before=table.results[0], after=table.results[1])
 
@@ -72,7 +73,22 @@ def test_revisions_know_which_way_is_bad(objectives, kind):
 
 def test_a_revision_that_crosses_a_limit_is_a_step_however_small():
     table = tracked({"old": 100, "new": 101}, limits=["value <= 100"])
-    assert step(table).link.differs_in == ["limits"]
+    assert kind_of(step(table)) == "beyond a limit"
+    assert kind_of(step(tracked({"old": 101, "new": 100}, limits=["value <= 100"]))) == "fixed"
+    assert "1 of them beyond a limit" in summary_of(Analysis(table)).answer.sentence
+    assert "has no time" in advice_of([table])["made_up"]["problems"][0]["reason"]
+
+
+def test_more_memory_is_never_better():
+    assert kind_of(step(tracked({"old": 5, "new": 9}, [MOST], unit="MB"))) == "larger"
+
+
+@pytest.mark.parametrize(("seconds", "kind"), [(10, "worse"), (1, "same"), (0.1, "better")])
+def test_a_timed_benchmark_goes_by_its_time_where_the_objective_is_a_value(seconds, kind):
+    points = [({"benchmark": "time_a", "variant": v}, t) for v, t in (("a", 1), ("b", seconds))]
+    points.append(({"benchmark": "time_b", "variant": "a"}, 1))
+    table = made_up_table(points, goal=Goal(objectives=[MOST]), added={BENCHMARK: "benchmark"})
+    assert kind_of(step(table)) == kind
 
 
 def test_revisions_that_lack_the_objective_are_not_called_the_same():

@@ -229,3 +229,35 @@ def test_the_verdict_is_a_tally_with_the_bad_news_first(repository):
     assert re.findall(r'<tr class="(\w+)"><td><a [^>]*>(n=\d)', page) == [
         *[("bad", "n=2"), ("poor", "n=1"), ("good", "n=3"), ("good", "n=0")]
     ]
+
+
+def test_a_revision_is_judged_by_its_answer_its_limits_and_every_objective(repository):
+    study = """
+        from scalesweep import Trial
+
+        def prepare(case: str, n: int = 1):
+            return Trial(
+                run=lambda: {answer} if case != "size" else 1,
+                check=(lambda _: 0.0) if case == "checked" else None,
+                seconds=lambda _: 1e-9 if case == "size" else {seconds},
+                metrics=lambda _: dict(size={size}),
+            )
+    """
+    repository.commit("first", {"study.py": study.format(answer=1, seconds=1e-8, size=1)})
+    repository.write("study.py", study.format(answer=9, seconds=1e-9, size=5))
+    goals = {
+        "other": ("other", {"grid": {"n": [1]}, "across": "n"}),
+        "checked": ("checked", {}),
+        "limit": ("size", {"limits": ["size < 2"]}),
+        "second": ("size", {"minimize": ["seconds", "size"]}),
+    }
+    both = {"study": "study.py", "revisions": ["main", "working"]}
+    sweeps = {name: both | {"fixed": {"case": case}} | goal for name, (case, goal) in goals.items()}
+    repository.configure(sweeps, measure=ONE_ROUND)
+    repository.run(report=True)
+    checked, limit, other, second = sorted(repository.output.splitlines()[-4:])
+    assert "revision=main" in other and "1 with another answer" in other
+    assert scalesweep.best(repository.folder / "results", "other")["revision"] == "main"
+    assert "1 faster" in checked
+    assert "1 beyond a limit" in limit
+    assert "1 worse in size" in second

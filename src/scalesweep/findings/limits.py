@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from scalesweep.conditions import names_used
 from scalesweep.findings.phrases import named
 from scalesweep.model.goals import PERCENTILES, SECONDS
+from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.tables.limits import Miss
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
@@ -37,6 +38,8 @@ def _lacking(column: str, result: PointResult) -> str:
 
 def why_not_ranked(result: PointResult, table: SweepTable) -> str:
     """Of a correct point."""
+    if result.gives_another_answer:
+        return "its answer differs from the base's"
     for miss in result.misses[:1]:
         if miss.lacking:
             return _lacking(miss.lacking[0], result)
@@ -82,6 +85,8 @@ def nearest(correct: Sequence[PointResult]) -> PointResult:
 
 def why_none_qualifies(correct: Sequence[PointResult], table: SweepTable) -> str:
     """None of these is ranked."""
+    if all(is_left_unranked(result.rounds, table.sweep.goal) for result in correct):
+        return "nothing is ranked, since this benchmark has no time. Make `value` the objective."
     closest = nearest(correct)
     known = [*closest.point.parameters, *(n for r in correct for n in r.metrics), *MEASURED]
     named_columns = table.sweep.goal.columns - {"speedup", "efficiency"}

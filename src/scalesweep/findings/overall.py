@@ -196,12 +196,17 @@ def _sentences(choice: Choice, records: dict[str, Record], table: SweepTable) ->
         yield BUSY_CAVEAT
 
 
+def _is_fit(result: PointResult) -> bool:
+    is_right = result.status == Status.OK and not result.gives_another_answer
+    return is_right and result.has_a_cost and not result.misses
+
+
 def _faults(choice: Choice, table: SweepTable) -> Iterator[str]:
     """Of each setting that is not ranked."""
     ranked = {named(results[0], table.setting_names) for results in choice.results.values()}
     for results in grouped(choice.everything, table.setting_names):
         name, where = named(results[0], table.setting_names), table.sweep.goal.across
-        unfit = [r for r in results if r.status != Status.OK or r.misses or not r.has_a_cost]
+        unfit = [r for r in results if not _is_fit(r)]
         if name in ranked or (results[0].was_screened and not unfit):
             continue
         if not unfit:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from scalesweep.findings.answers import Answer, Line, Words, bar_of, of_several, sureness
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import NO_FAULT, plain_result
+from scalesweep.findings.limits import why_not_ranked
 from scalesweep.findings.phrases import compared, named, outcome_shown, tally
 from scalesweep.findings.verdict import MOST_LINES, fault_of
 from scalesweep.model.sweeps import BENCHMARK
@@ -48,6 +49,10 @@ class SuiteOverview(Finding, kind="suite"):
             slowest = max(timed, key=seconds)
             opening = "The longest," if timed[1:] else "The one that is timed,"
             texts.append(f"{opening} {name_of(slowest, table)}, takes {duration(slowest.seconds)}.")
+        if beyond := [result for result in table.ok if result.misses]:
+            reason = why_not_ranked(beyond[0], table)
+            texts[0] = f"{texts[0][:-1]}, {len(beyond):,} of them beyond a limit."
+            texts.append(f"In {name_of(beyond[0], table)}, {reason}.")
         if failed := next(
             (result for result in table.results if result.status not in NO_FAULT), None
         ):

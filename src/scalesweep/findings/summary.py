@@ -81,6 +81,8 @@ def _faults(table: SweepTable) -> Iterator[str]:
     counts = Counter(result.status for result in table.results if not result.was_given_up)
     if not table.sweep.allow_inaccurate and counts[Status.INACCURATE]:
         yield f"{counts[Status.INACCURATE]:,} wrong"
+    if changed := sum(result.gives_another_answer for result in table.results):
+        yield f"{changed:,} with another answer"
     if failed := sum(n for s, n in counts.items() if s not in (*NO_FAULT, Status.INACCURATE)):
         yield f"{failed:,} failed"
 

@@ -26,6 +26,11 @@ def answers_differ(old: Sequence[Round], new: Sequence[Round], tolerance: float 
     return not agree(old[0].answer, answer)
 
 
+def answer_has_changed(old: Sequence[Round], new: Sequence[Round], tolerance: float | None) -> bool:
+    """A study with a check of its own may have many right answers, as a compressor has."""
+    return not (old[0].own_check or new[0].own_check) and answers_differ(old, new, tolerance)
+
+
 def across_environments(
     problem: RoundsById, axis: str, plain: object, tolerance: float | None
 ) -> RoundsById:

@@ -13,6 +13,7 @@ from scalesweep.worker.report import QUANTITY
 ROUNDS_FOR_A_DIFFERENCE = 6
 """By chance, all of one side's lie beyond all of the other's about once in a thousand."""
 ROUNDS_IF_EXACT = 3
+_MEMORY_UNITS = "MB", "bytes"
 LOSSES, GAINS = ("slower", "larger", "worse"), ("faster", "smaller", "better")
 """The outcomes of times and of other quantities."""
 
@@ -23,7 +24,14 @@ def is_a_quantity(rounds: Sequence[Round]) -> bool:
 
 def is_left_unranked(rounds: Sequence[Round], goal: Goal) -> bool:
     """Its time says nothing, so it competes only where the sweep asks for its value."""
-    return is_a_quantity(rounds) and goal.objective.column != QUANTITY
+    is_asked_for = Objective(QUANTITY, _is_maximized(rounds, goal)) == goal.objective
+    return is_a_quantity(rounds) and not is_asked_for
+
+
+def _is_maximized(rounds: Sequence[Round], goal: Goal) -> bool:
+    """One suite may track a score beside its memory, of which more is never better."""
+    is_memory = any(found.metrics.get("unit") in _MEMORY_UNITS for found in rounds)
+    return Objective(QUANTITY, is_maximized=True) in goal.objectives and not is_memory
 
 
 def values_in(rounds: Sequence[Round]) -> list[float]:
@@ -57,6 +65,6 @@ def shift(old: Sequence[Round], new: Sequence[Round], margin: float, goal: Goal)
     )
     if min(now) <= max(was) and max(now) >= min(was):
         return Shift(ratio, "inconclusive", wants_rounds)
-    if Objective(QUANTITY, is_maximized=True) in goal.objectives:
+    if _is_maximized(new, goal):
         return Shift(ratio, "better" if after > before else "worse", wants_rounds)
     return Shift(ratio, "larger" if after > before else "smaller", wants_rounds)

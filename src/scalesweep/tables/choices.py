@@ -35,7 +35,8 @@ class Choice:
 def _choice(problems: list[list[PointResult]], table: SweepTable) -> Choice:
     rules, ranked = problems[0][0].rules, list[PointResult]()
     for problem in problems:
-        times = set(ranked_among([r.times for r in problem if r.is_timed], rules))
+        sound = [r.times for r in problem if r.is_timed and not r.gives_another_answer]
+        times = set(ranked_among(sound, rules))
         ranked += [r for r in problem if r.is_timed and r.times in times and _has_had_its_final(r)]
     whole = [each for each in grouped(ranked, table.setting_names) if len(each) == len(problems)]
     # Revisions with the same code share their id, and the first stands for them.

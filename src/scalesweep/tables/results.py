@@ -56,6 +56,8 @@ class PointResult:
     rules: Rules
     misses: Sequence[Miss] = ()
     """The limits that it is beyond."""
+    gives_another_answer: bool = False
+    """Than the base revision does. It keeps its status, but is never recommended."""
     standing: Standing | None = None
     """None where it is not ranked."""
     seconds: float = math.nan

@@ -9,6 +9,7 @@ from scalesweep.findings.phrases import outcome_shown, tally
 from scalesweep.findings.suites import FAILING
 from scalesweep.stats.quantities import GAINS, LOSSES
 from scalesweep.strategies.revisions.pairs import (
+    BEYOND,
     FIXED,
     KINDS,
     WRONG,
@@ -19,13 +20,13 @@ from scalesweep.strategies.revisions.pairs import (
     revisions_of,
 )
 from scalesweep.tables.results import PointResult
-from scalesweep.wording import counted, factor
+from scalesweep.wording import counted, factor, listing
 
 MOST_LINES, MOST_BAD_LINES, MOST_EXPLAINED = 10, 100, 4
-_TONES: dict[str, Tone] = {WRONG: "bad", FAILING: "bad", FIXED: "good"}
+_TONES: dict[str, Tone] = {WRONG: "bad", FAILING: "bad", BEYOND: "bad", FIXED: "good"}
 _TONES |= dict.fromkeys(LOSSES, "poor")
 _TONES |= dict.fromkeys(GAINS, "good")
-_WITHOUT_A_RATIO = WRONG, FAILING, FIXED
+_WITHOUT_A_RATIO = WRONG, FAILING, BEYOND, FIXED, "worse", "better"
 
 
 def answer_of_revisions(steps: Mapping[PointResult, str], words: Words) -> Answer:
@@ -80,7 +81,9 @@ def _size(found: Between) -> float:
 
 def _plain_kind(found: Between) -> str:
     """The side that fails is always the later one."""
-    return kind_of(found).replace(FAILING, "failing")
+    kind = kind_of(found).replace(FAILING, "failing")
+    columns = {"worse": found.link.worse_in, "better": found.link.better_in}.get(kind)
+    return f"{kind} in {listing(columns)}" if columns else kind
 
 
 def _kind(found: Between, words: Words) -> str:

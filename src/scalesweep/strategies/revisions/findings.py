@@ -160,7 +160,8 @@ def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
         return f"runs the same code as {other}, so they share their measurements."
     if link.ratio is None and before.is_timed and after.is_timed:
         lacking = before if after.has_a_cost else after
-        return f"cannot be held against {other}: {why_not_ranked(lacking, table)}."
+        reason = f"cannot be held against {other}: {why_not_ranked(lacking, table)}."
+        return " ".join([reason, *_further(found, table)])
     if link.ratio is None:
         return f"has the status {after.status}, as {other} does. {gist(after.message)}".rstrip()
     text = " ".join([_time(link, other, table), *_further(found, table)])

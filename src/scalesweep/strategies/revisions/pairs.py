@@ -13,8 +13,19 @@ from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
 
-WRONG, FIXED = "wrong", "fixed"
-KINDS = (WRONG, FAILING, *LOSSES, FIXED, *GAINS, "same", "inconclusive", "new or gone", "skipped")
+WRONG, BEYOND, FIXED = "wrong", "beyond a limit", "fixed"
+KINDS = (
+    WRONG,
+    FAILING,
+    BEYOND,
+    *LOSSES,
+    FIXED,
+    *GAINS,
+    "same",
+    "inconclusive",
+    "new or gone",
+    "skipped",
+)
 """The worst first."""
 
 
@@ -40,6 +51,14 @@ def kind_of(found: Between) -> str:
         return "skipped" if found.before.status in NO_FAULT else FIXED
     if found.before.id == found.after.id:
         return "same"
+    if "limits" in link.differs_in and found.after.misses:
+        return BEYOND
+    if link.worse_in and link.outcome != "slower":
+        return "worse"
+    if "limits" in link.differs_in and link.outcome != "slower":
+        return FIXED
+    if link.better_in and link.outcome in (None, "same"):
+        return "better"
     return link.shift.outcome if link.shift else link.outcome or "inconclusive"
 
 

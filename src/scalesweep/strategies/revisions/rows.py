@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from scalesweep.model.answers import answer_has_changed
 from scalesweep.model.states import SearchState
 from scalesweep.model.sweeps import Sweep
 from scalesweep.stats.ratios import SAME_TIME
@@ -22,7 +23,7 @@ def by_revision(
     taken = {name for result in results for name in (*result.point.parameters, *result.metrics)}
     axis = PREFIX + _AXIS if _AXIS in taken else _AXIS
     pairs = zip(sweep.states, problems, strict=True)
-    rows = [_rows(listed, state, problem, axis) for state, problem in pairs]
+    rows = [_rows(listed, state, _judged(state, problem, sweep), axis) for state, problem in pairs]
     expanded = replace(
         sweep,
         points=[result.point for problem in rows for result in problem],
@@ -30,6 +31,24 @@ def by_revision(
         study=replace(sweep.study, settings=[axis]),
     )
     return expanded, rows
+
+
+def _judged(state: SearchState, problem: list[PointResult], sweep: Sweep) -> list[PointResult]:
+    """Ranked without the revisions whose answer is not that of the first correct one."""
+    by_id = {result.id: result for result in problem if result.status == Status.OK}
+    keys = [key for _, (key,) in sorted(state.ids_by_place().items()) if key in by_id]
+    changed = {
+        key
+        for key in keys[1:]
+        if answer_has_changed(by_id[keys[0]].rounds, by_id[key].rounds, sweep.tolerance)
+    }
+    if not changed:
+        return problem
+    found = sweep.strategy.standings([r for r in problem if r.id not in changed], problem[0].rules)
+    return [
+        replace(result, standing=found.get(result.id), gives_another_answer=result.id in changed)
+        for result in problem
+    ]
 
 
 def _rows(

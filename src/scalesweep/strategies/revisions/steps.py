@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
-from scalesweep.model.answers import answers_differ
-from scalesweep.model.goals import TIME
+from scalesweep.model.answers import answer_has_changed
+from scalesweep.model.goals import SECONDS, TIME
 from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Rules
 from scalesweep.stats.quantities import GAINS, LOSSES, Shift, is_left_unranked, shift
@@ -38,6 +38,9 @@ class Link:
     others: dict[str, Ratio] = field(default_factory=dict)
     """The same for the further objectives, by column."""
     outcome: Outcome | None = None
+    worse_in: list[str] = field(default_factory=list)
+    better_in: list[str] = field(default_factory=list)
+    """Those of the further objectives that clearly changed."""
     awaits_confirming: bool = False
     shift: Shift | None = None
     """In place of a ratio, for a benchmark that gives no time."""
@@ -50,7 +53,7 @@ def _link(
     aspects: list[Aspect] = ["status"] if old.status != new.status else []
     if not (old.times and new.times) or old.times.id == new.times.id:
         return Link(before=before, after=after, differs_in=aspects)
-    if answers_differ(old.times.rounds, new.times.rounds, rules.tolerance):
+    if answer_has_changed(old.times.rounds, new.times.rounds, rules.tolerance):
         aspects.append("answer")
     if bool(misses_of(old.times, rules)) != bool(misses_of(new.times, rules)):
         aspects.append("limits")
@@ -67,12 +70,24 @@ def _link(
     }
     ratio = others.pop(rules.goal.objective.column, None)
     outcome = ratio.outcome(rules.precision) if ratio else None
+    if ratio is None and rules.benchmarks > 1:  # It is timed, beside those that give a value.
+        others[SECONDS] = cost_ratio(new.times, old.times, risk)
+    further = {column: each.outcome(rules.precision) for column, each in others.items()}
+    if ratio is None and further.get(SECONDS) == "same":
+        outcome = "same"
     if outcome in ("faster", "slower"):
         aspects.append("time" if rules.goal.objective == TIME else "value")
     if "value" not in aspects and any(is_clear(each, rules.precision) for each in others.values()):
         aspects.append("value")
     return Link(
-        before=before, after=after, differs_in=aspects, ratio=ratio, others=others, outcome=outcome
+        before=before,
+        after=after,
+        differs_in=aspects,
+        ratio=ratio,
+        others=others,
+        outcome=outcome,
+        worse_in=[column for column in further if further[column] == "slower"],
+        better_in=[column for column in further if further[column] == "faster"],
     )
 
 

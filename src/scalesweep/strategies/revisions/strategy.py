@@ -170,11 +170,11 @@ def _pair(link: Link, timed: dict[int, Case]) -> race.Pair:
 
 
 def _is_open(link: Link, timed: dict[int, Case], contest: Contest, history: History) -> bool:
-    if link.ratio is None:
+    if not (link.ratio or link.others):
         return bool(link.shift and link.shift.wants_rounds)
     pair = _pair(link, timed)
     if link.awaits_confirming:
         return min(len(history[case.id]) for case in pair) < MOST_ROUNDS
     if any(race.is_open(ratio, pair, contest, history) for ratio in link.others.values()):
         return True
-    return race.is_open(link.ratio, pair, contest, history, proves_ties=True)
+    return bool(link.ratio and race.is_open(link.ratio, pair, contest, history, proves_ties=True))
