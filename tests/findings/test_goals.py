@@ -342,3 +342,12 @@ def test_a_lower_bound_tells_a_comparison_that_more_is_better(new, limit, fails,
     (change,) = compare(old, now, also=["score"])
     assert change.is_regression == fails
     assert compare(old, now)[0].is_regression == (new < limit)
+
+
+@pytest.mark.parametrize(("name", "fails"), [("throughput", True), ("steps", False)])
+def test_a_comparison_knows_a_rate_and_says_when_it_guesses(name, fails, tmp_path):
+    tables = {str(value): table_of({"a": (1, {name: value})}) for value in (500, 50)}
+    sides = (read_tables(stored(tmp_path / folder, [table])) for folder, table in tables.items())
+    (change,) = compare(*sides, also=[name])
+    assert change.is_regression == fails
+    assert (f"`maximize: {name}`" in " ".join(change.notes)) != fails

@@ -1,11 +1,12 @@
 """Other columns than time, old against new: memory, the objectives, and those of `--also`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from scalesweep.conditions import bounds
 from scalesweep.findings.phrases import times
-from scalesweep.model.goals import TIME, Goal, Objective
+from scalesweep.model.goals import TIME, Objective
 from scalesweep.model.risks import Risk
 from scalesweep.model.sweeps import Sweep
 from scalesweep.stats.ratios import Outcome
@@ -13,12 +14,14 @@ from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
 from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import unit_of
-from scalesweep.tables.values import MEMORY
+from scalesweep.tables.values import MEASURED, MEMORY
 
 ROUNDING = 1e-6
 """The margin of a value that never varies."""
 LEAST_MEGABYTES = 5
 """Processes differ by a few by themselves, which is much for a small program."""
+_A_RATE = re.compile(r"/s\b|per_s(ec)?\b|flops|throughput|bandwidth|speed", re.IGNORECASE)
+"""In a column's name or its unit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,11 +34,14 @@ class ColumnChange:
     """It is named by `--also`."""
 
 
-def watched(goal: Goal, also: Sequence[str]) -> list[Objective]:
+def watched(sweep: Sweep, also: Sequence[str]) -> list[Objective]:
     """More of a column is worse, unless it is maximized, a rate, or limited only from below."""
+    goal = sweep.goal
     own = [each for each in goal.objectives if each != TIME and each.column not in also]
     maximized = {each.column for each in goal.objectives if each.is_maximized}
     maximized |= {name for name in also if bounds(goal.limits, name) == (True, False)}
+    unasked = (name for name in also if name not in goal.columns)
+    maximized |= {name for name in unasked if _A_RATE.search(f"{name} {unit_of(sweep, name)}")}
     named = (Objective(name, name in maximized or name.endswith("per_second")) for name in also)
     return list({each.column: each for each in [Objective(MEMORY), *own, *named]}.values())
 
@@ -50,7 +56,7 @@ def column_changes(
     risk: Risk,
     is_apart: bool,
 ) -> Iterator[ColumnChange]:
-    for each in watched(sweep.goal, also):
+    for each in watched(sweep, also):
         each = Objective(each.column, each.is_maximized or each.column in new.rounds[0].rates)
         quantity = Quantity(each.column, each.is_maximized, unit_of(sweep, each.column))
         counts = each.column in also
@@ -72,4 +78,7 @@ def column_changes(
         words += (
             ", which these rounds cannot tell from noise." if outcome == "inconclusive" else "."
         )
+        is_a_guess = not (each.is_maximized or each.column in {*sweep.goal.columns, *MEASURED})
+        if is_a_guess and outcome == "faster":
+            words += f" Less counts as better, unless the sweep has `maximize: {each.column}`."
         yield ColumnChange(column=each.column, outcome=outcome, words=words, counts=counts)
