@@ -9,7 +9,6 @@ def test_only_what_the_clock_sees_is_in_a_profile():
         "wait (function/waiting.py);block (jax.py)": 2,
         "Sampler._reset (function/timing.py);refill (k.py)": 5,
         "add_this_process (worker/resource_usage.py);getrusage (libc.so.6)": 3,
-        "Evictor.__call__ (scalesweep/worker/cold.py);memcpy (libc.so.6)": 90,
         "barrier (runtimes/jax.py);sync (jax.py)": 4,
         "array_dealloc (numpy.so);free (libc.so.6)": 1,
     }

@@ -20,7 +20,7 @@ _OPTIONS = ("--native", "--idle", "--nolineno", "--rate=200", "--format=raw")
 _TIMED_CALL = re.compile(r"_sample \([^;]*timing\.py\);")
 _HARNESS = re.compile(r"\((.*/)?(timing|waiting)\.py\)$")
 _BETWEEN_CALLS = re.compile(
-    r"[^;]*(_reset \([^;]*timing\.py\)|worker/(cold|resource_usage)\.py\)"
+    r"[^;]*(_reset \([^;]*timing\.py\)|worker/resource_usage\.py\)"
     r"|barrier \([^;]*runtimes/|dealloc)"
 )
 """What a sample does with its clock stopped, down to freeing the last result."""

@@ -70,6 +70,7 @@ def _in_words(profiles: dict[PointResult, Profile], table: SweepTable) -> Findin
         parts = (f"{name} ({seconds / best.seconds:.0%})" for name, (seconds,) in functions)
         whose = named(best, table.setting_names)
         text = f"the profile{f' of {whose}' if whose else ''} puts the time in {listing(parts)}."
+    text += " Profiles are taken with warm caches." * best.rounds[0].identity.cold
     data = {"ids": [result.id for result in profiles], "functions": by_function}
     return Hotspots(
         sentence(best, table.problem_names, text), data, weight=_WEIGHT, profiles=profiles
