@@ -11,7 +11,7 @@ class EarlyReturn(Finding, kind="early_return"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table
-        early = [result for result in table.ok if 0 < result.return_seconds < result.seconds / 2]
+        early = [r for r in table.ok if 0 < r.return_seconds < min(r.seconds, r.median_seconds) / 2]
         if ratios := {result: result.seconds / result.return_seconds for result in early}:
             result = max(early, key=lambda result: ratios[result])
             text = (

@@ -159,10 +159,17 @@ def _loses(best: PointResult, elsewhere: Fastest, table: SweepTable) -> bool:
     return all(values_of(result, names) != values_of(best, names) for result in close)
 
 
+def _why_out(result: PointResult) -> str:
+    if result.status != Status.OK:
+        return result.status
+    is_beyond = any(not miss.lacking for miss in result.misses)
+    return "beyond the limits" if is_beyond else "no value to rank by"
+
+
 def _faults(problems: list[list[PointResult]]) -> str:
     faults = dict[str, None]()
     for problem in problems:
-        statuses = ("beyond the limits" if r.status == Status.OK else r.status for r in problem)
+        statuses = map(_why_out, problem)
         faults |= dict.fromkeys(["the machine stayed busy"] if withheld(problem) else statuses)
     return listing(faults)
 

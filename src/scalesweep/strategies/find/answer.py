@@ -37,15 +37,19 @@ def answer_of_finds(finds: list[tuple[Visited, str]], words: Words) -> Answer:
         text = f"{subject} is {use.rpartition('=')[2]} in every problem."
     doubts: dict[str, list[str]] = {}
     for place, each in zip(places, answers, strict=True):
-        for caveat in each.caveats:
+        for caveat in each.caveats if each.use != NO_WINNER else ():
             doubts.setdefault(caveat, []).append(place)
+    unanswered = [text for (_, text), a in zip(finds, answers, strict=True) if a.use == NO_WINNER]
     return Answer(
         sentence=text,
         use=use,
         sureness=listing(dict.fromkeys(filter(None, (each.sureness for each in answers))), 2, "; "),
         warnings=[*dict.fromkeys(warning for each in answers for warning in each.warnings)],
         is_bad_news=any(each.is_bad_news for each in answers),
-        caveats=[f"With {listing(at, 3, '; ')}: {caveat}" for caveat, at in doubts.items()],
+        caveats=[
+            *unanswered[:3],
+            *(f"With {listing(at, 3, '; ')}: {caveat}" for caveat, at in doubts.items()),
+        ],
         lines=lines,
     )
 
