@@ -122,6 +122,7 @@ FALLING = [410, 215, 118, 70]
         ({"nodes": CORES[:4], "threads": 128}, {"nodes": 32, "threads": 128}, 4096),
         ({"nodes": CORES[:4], "cores": 128 * CORES[:4]}, {"nodes": 32, "cores": 4096}, 4096),
         ({"mpi_ranks": CORES[:4], "omp_threads": 8}, {"mpi_ranks": 32}, 256),
+        ({"ranks": CORES[:4], "threads_per_rank": 8}, {"ranks": 32}, 256),
         ({"gpus": CORES[:4], "cores": 16}, {"gpus": 32, "cores": 16}, None),
         ({"p": CORES[:4]}, {"p": 32}, 32),
     ],

@@ -1,22 +1,32 @@
 """The forecast of a run that is too large to try, with how far it can be trusted."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from scalesweep.conditions import holds, names_used
 from scalesweep.findings.answers import Answer, Line, Words, of_several
 from scalesweep.findings.base import Analysis, Finding
+from scalesweep.findings.limits import unmet_limit
 from scalesweep.findings.phrases import roughly
+from scalesweep.model.goals import SECONDS
+from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import GOOD_EFFICIENCY
 from scalesweep.tables.predictions import Prediction, predictions
 from scalesweep.tables.table import SweepTable
+from scalesweep.tables.values import CORE_HOURS, MEMORY
 from scalesweep.wording import amount, assignments, counted, duration, listing, number, rounded
+from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:
     from scalesweep.stats.forecasts.forecaster import Estimate, TooFewPoints
     from scalesweep.stats.forecasts.outlook import Outlook
+
+BEYOND = "beyond a limit"
+FAR_TOO_LOW = math.log(0.6)
+"""As a miss of the backtest. Exponential growth behind an overhead gives about a half."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,24 +45,23 @@ class Forecast(Finding, kind="prediction"):
                 data = {"target": found.asked, "seconds": None, "wanted": outlook.wanted}
                 yield cls(text, data, weight=8, supported=False, prediction=found)
             else:
-                text = " ".join(
-                    [opening, *in_words(outlook, found.cores), *_too_large(found, outlook)]
-                )
+                doubts = [text for _, text in _doubts(found, outlook, Words(table))]
+                details = in_words(outlook, found.cores, names_a_point=not found.failed)
+                text = " ".join([opening, *details, *doubts])
                 data = {"target": found.asked, **as_data(outlook, found.cores)}
                 yield cls(text, data, weight=8, prediction=found)
 
     @classmethod
     def answer(cls, analysis: Analysis, words: Words) -> Answer:
         answers = [_answer(each, words) for each in analysis.of(cls)]
-        details = [text for each in answers[::-1][:2] for text in each.details]
-        return replace(of_several(answers), details=details)
+        return of_several(answers)
 
 
 def _answer(found: Forecast, words: Words) -> Answer:
     asked, outlook, cores = found.prediction.asked, found.prediction.outlook, found.prediction.cores
     if isinstance(outlook, ValueError):
         return Answer.from_text(found.text, "no forecast")
-    where = assignments({words.label(name): value for name, value in asked.items()})
+    where, doubts = _where(asked, words), list(_doubts(found.prediction, outlook, words))
     shown = {
         "time": (outlook.seconds, "s"),
         "core-hours": (outlook.seconds.times(cores / 3600), ""),
@@ -60,13 +69,14 @@ def _answer(found: Forecast, words: Words) -> Answer:
     shown |= {"memory": (outlook.memory, "MB")} if outlook.memory else {}
     texts = {name: [amount(end, unit, 2) for end in ends] for name, (ends, unit) in shown.items()}
     (time, low, high), hours = texts["time"], texts["core-hours"][0]
-    _, *details = in_words(outlook, cores)
+    _, *details = in_words(outlook, cores, names_a_point=not found.prediction.failed)
     return Answer(
         sentence=f"With {where}, expect {time} ({low} to {high}) and {hours} core-hours.",
         use=f"forecast for {where}",
         gain=f"{time}, {hours} core-hours",
         sureness=f"{low} to {high} (90%)",
-        caveats=list(_too_large(found.prediction, outlook)),
+        warnings=[warning for warning, _ in doubts if warning],
+        caveats=[text for _, text in doubts],
         details=[" ".join(details)],
         lines=[Line(name=n, value=v, note=f"90%: {a} to {b}") for n, (v, a, b) in texts.items()],
     )
@@ -79,10 +89,48 @@ def _busy(table: SweepTable) -> str:
     )
 
 
-def _too_large(found: Prediction, outlook: "Outlook") -> Iterator[str]:
-    room = found.results[-1].machine.memory_gb
+def _where(asked: Parameters, words: Words) -> str:
+    variant = words.table.roles.variant
+    return ", ".join(
+        (name == variant and words.labels.get(str(value)))
+        or assignments({words.label(name): value})
+        for name, value in asked.items()
+    )
+
+
+def _doubts(found: Prediction, outlook: "Outlook", words: Words) -> Iterator[tuple[str, str]]:
+    """Each as a warning for the opening table, and as a sentence."""
+    table, room = words.table, found.results[-1].machine.memory_gb
+    if found.failed:
+        result = found.failed[-1]
+        fault = "is wrong" if result.status == Status.INACCURATE else f"fails ({result.status})"
+        yield "", f"It {fault} with {words.place(result, table.varying)}, and may do so there too."
+    if beyond := [result for result in found.results if result.misses]:
+        yield BEYOND, next(unmet_limit(beyond[-1], table, "Among the measured points, its"))
+    elif limits := _broken_limits(found, outlook, table):
+        yield BEYOND, f"That is beyond the limit {listing(limits)}."
     if room and outlook.memory and outlook.memory.value > 1e3 * room:
-        yield f"That is more memory than the {number(room)} GB of this machine."
+        yield "", f"That is more memory than the {number(room)} GB of this machine."
+    yield from (("may be far too low", text) for text in outgrowth(outlook))
+    if rival := found.overtaken:
+        own = {name: value for name, value in rival.asked.items() if found.asked[name] != value}
+        time = amount(rival.seconds, "s", 2)
+        yield "", f"Among the measured points {_where(own, words)} leads, but it would take {time}."
+
+
+def outgrowth(outlook: "Outlook") -> Iterator[str]:
+    if outlook.time.reach and (test := outlook.time.backtest) and test.miss < FAR_TOO_LOW:
+        yield (
+            "The time at the largest point is far above what the smaller ones foretold. If it goes "
+            "on so, as exponential growth does, the run will take far longer than this interval."
+        )
+
+
+def _broken_limits(found: Prediction, outlook: "Outlook", table: SweepTable) -> list[str]:
+    values = {SECONDS: found.seconds, CORE_HOURS: found.seconds * found.cores / 3600}
+    values |= {MEMORY: outlook.memory.value} if outlook.memory else {}
+    limits = (each for each in table.sweep.goal.limits if names_used(each) <= values.keys())
+    return [limit for limit in limits if not holds(limit, values)]
 
 
 def place_in_words(values: Mapping[str, Any]) -> str:
@@ -98,17 +146,17 @@ def refusal(lack: "TooFewPoints") -> str:
     return text
 
 
-def with_interval(estimate: "Estimate", shown: Callable[[float], str]) -> str:
-    value, low, high = (shown(rounded(each)) for each in estimate)
+def with_interval(estimate: "Estimate", unit: str) -> str:
+    value, low, high = (amount(each, unit, 2) for each in estimate)
     return f"{value} ({low} to {high})"
 
 
-def in_words(outlook: "Outlook", cores: float | None) -> Iterator[str]:
-    time, parts = outlook.time, [with_interval(outlook.seconds, duration)]
+def in_words(outlook: "Outlook", cores: float | None, names_a_point: bool = True) -> Iterator[str]:
+    time, parts = outlook.time, [with_interval(outlook.seconds, "s")]
     if cores:
-        parts.append(f"{with_interval(outlook.seconds.times(cores / 3600), number)} core-hours")
+        parts.append(f"{with_interval(outlook.seconds.times(cores / 3600), '')} core-hours")
     if outlook.memory:
-        parts.append(f"{with_interval(outlook.memory, lambda mb: amount(mb, 'MB'))} of memory")
+        parts.append(f"{with_interval(outlook.memory, 'MB')} of memory")
     yield f"the forecast is {listing(parts, 3)}, with 90% intervals."
     beyond = [f"{roughly(factor)}× in {name}" for name, factor in time.reach.items()]
     yield (
@@ -128,7 +176,7 @@ def in_words(outlook: "Outlook", cores: float | None) -> Iterator[str]:
         off = off if abs(miss) >= 0.01 else "right to 1%"
         yield f"From the smaller points, the same method put the largest {off}."
     yield from _of_more_cores(outlook)
-    if beyond and (point := time.next_point):
+    if beyond and names_a_point and (point := time.next_point):
         yield f"Measuring {place_in_words(point)} would narrow the interval most."
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.findings.forecasts import as_data, in_words, place_in_words, refusal
+from scalesweep.findings.forecasts import as_data, in_words, outgrowth, place_in_words, refusal
 from scalesweep.stats.forecasts.forecaster import TooFewPoints
 from scalesweep.stats.forecasts.outlook import Outlook
 from scalesweep.tables.frames import experiment
@@ -43,5 +43,5 @@ def predict(table: Any, **target: Any) -> Guess:
     data = as_data(outlook, found.cores)
     return Guess(
         **{name: value for name, value in data.items() if name in Guess.__dataclass_fields__},
-        text=" ".join([opening, *in_words(outlook, found.cores)]),
+        text=" ".join([opening, *in_words(outlook, found.cores), *outgrowth(outlook)]),
     )

@@ -107,7 +107,7 @@ def _next_size(fit: _Fit) -> Finding:
         time = found.estimate
         data |= {"size": size, "seconds": time.value, "low": time.low, "high": time.high}
         text = (
-            f"predicted, not measured: {with_interval(time, duration)} with {fit.unit} at "
+            f"predicted, not measured: {with_interval(time, 's')} with {fit.unit} at "
             f"{number(size)}. {tested}."
         )
     else:

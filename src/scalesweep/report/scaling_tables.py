@@ -86,9 +86,9 @@ class _Forecast:
         ratios = [f"about {roughly(self.speedup)}", f"about {self.efficiency:.0%}"]
         return [
             *[""] * len(asked),
-            with_interval(self.seconds, number),
+            with_interval(self.seconds, ""),
             *(ratios if self.speedup > 0 else ["", ""]),
-            with_interval(self.core_hours, number),
+            with_interval(self.core_hours, ""),
         ]
 
     def values(self, asked: list[Quantity]) -> list[float | None]:

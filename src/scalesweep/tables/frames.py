@@ -74,6 +74,8 @@ def _kind(name: str, frame: pd.DataFrame) -> str | None:
     if name.lower() in ("p", "np"):
         slopes = np.log(frame.groupby(name)["seconds"].median().reset_index()).diff()
         return None if slopes["seconds"].sum() > slopes[name].sum() else "ranks"
+    if re.fullmatch(r".*(thread|cpu|core)s?.per.(rank|task|proc\w*)", name.lower()):
+        return "threads"
     words = re.split(r"[^a-z]+", name.lower().removesuffix("_per_node").strip("_"))
     last = words[-2] if words[1:] and words[-1] == "count" else words[-1]
     found = (kind for kind, nouns in _KINDS.items() if re.fullmatch(f"n?({nouns})s?", last))

@@ -25,7 +25,7 @@ _FORECAST = PALETTE[3]
 
 
 def forecast_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    for found in predictions(table)[:MOST_FIGURES]:
+    for found in predictions(table)[::-1][:MOST_FIGURES]:
         if isinstance(found.outlook, Outlook) and found.outlook.time.varied:
             yield _figure(found, found.outlook, table, view)
 

@@ -56,14 +56,21 @@ class Outlook:
         for observed in (spread, self._observed):
             known = [(each.place, each.megabytes) for each in observed if each.megabytes > 0]
             with suppress(TooFewPoints):
-                return Forecaster(
+                estimate = Forecaster(
                     known,
                     self.target,
                     self._cores,
                     lawfulness=MEMORY_LAWFULNESS,
                     least_values=ALONG_SEVERAL,
                 ).estimate
+                return estimate.times(1 / self._nodes)
         return None
+
+    @property
+    def _nodes(self) -> int:
+        """Those over which the target spreads what all measured runs held on one."""
+        count = self.target[self.time.cores] if self.time.cores else 0
+        return max(1, math.ceil(count / self.node_cores))
 
     @cached_property
     def by_cores(self) -> dict[float, float]:
