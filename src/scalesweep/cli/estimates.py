@@ -18,6 +18,8 @@ from scalesweep.wording import amount, duration, number
 from scalesweep.worker.report import Status
 
 PATIENCE_SECONDS = 5
+_SEED = "seed"
+"""It is a number, but no size."""
 FEWEST_CALLS = 2
 """Even the slowest kernel is called once for its answer, and once for its time."""
 
@@ -73,6 +75,7 @@ def _is_alike(one: Parameters, other: Parameters) -> bool:
     return one.keys() == other.keys() and all(
         value == other[name] or (magnitude_of(value) > 0 and magnitude_of(other[name]) > 0)
         for name, value in one.items()
+        if name != _SEED
     )
 
 
@@ -80,6 +83,7 @@ def _forecast(case: Case, rounds: Sequence[Round]) -> RoundForecast:
     asked, roles = case.point.parameters, case.roles
     counts = (roles.threads, roles.ranks)
     sizes = [n for n, value in asked.items() if n not in counts and magnitude_of(value) > 0]
+    sizes = [name for name in sizes if name != _SEED]
 
     def place(parameters: Parameters) -> dict[str, float]:
         cores = math.prod(parameters[name] for name in counts if name)
