@@ -184,7 +184,9 @@ def _overview(ranked: list[Fastest], words: Words) -> Answer:
         )
         return Answer(sentence=text, use=NO_WINNER)
     if without:
-        caveats.append(f"In {len(without):,} of them, none is recommended ({_faults(without)}).")
+        caveats.append(
+            f"In {len(without):,} of the {problems:,}, none is recommended ({_faults(without)})."
+        )
     if beyond := [winner.best for winner in winners if winner.best.misses]:
         opening = f"In {len(beyond):,}, no setting is within the limits:"
         caveats += unmet_limit(beyond[0], words.table, opening)
@@ -198,7 +200,10 @@ def _overview(ranked: list[Fastest], words: Words) -> Answer:
         gain = f"the best in {share} problems" + ", and beaten in none" * (won < len(winners))
         sentence = f"Use {use}: it is {gain}."
     elif unbeaten:
-        use, gain = listing(unbeaten, 3, " or "), f"not told apart in {problems:,} problems"
+        use, gain = (
+            listing(unbeaten, 3, " or "),
+            f"not told apart in {counted(len(winners), 'problem')}",
+        )
         sentence = f"Use {use}: they are {gain}."
     else:
         use, gain = "it depends on the problem", tally and f"the best is {tally}"

@@ -88,7 +88,12 @@ def _answer(found: Visited, whole: str, words: Words) -> Answer:
         caveats.append(f"Every {along} that was measured qualifies, so the edge may lie further.")
         warnings.append("no edge found")
     elif line.answers.get(line.beyond) == "unclear":
-        caveats.append(f"Just beyond that {along}, the two are tied or within noise.")
+        near, again = found.results[line.beyond][-1], line.places("yes")[-1]
+        caveats.append(f"With {words.place(near, [aim.along])}, the two are tied or within noise.")
+        if again > line.beyond:
+            further = words.place(found.results[again][-1], [aim.along])
+            caveats.append(f"It wins again with {further}, so the edge may lie further.")
+            warnings.append("edge in doubt")
     return Answer(
         sentence=words.about(result, list(found.state.held), f"{text} {result[aim.along]}."),
         use=words.place(result, [aim.along]),
