@@ -178,6 +178,7 @@ def test_a_point_shows_its_message_and_the_end_of_its_output(page):
         ("n>=512 time<1s", ["512", "512.5"]),
         ("k=7 n!=1 time>2", ["128", "1280"]),
         ("seconds>2", ["128", "1280"]),
+        ("n>=512 time < 1000 ms", ["512", "512.5"]),
         ("k=8", []),
         ("failed", []),
     ],

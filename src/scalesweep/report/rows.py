@@ -49,6 +49,8 @@ def point_details(table: SweepTable) -> list[list[object]]:
 def _round(found: Round, most_turns: int) -> list[object]:
     turns = found.turns[:: max(1, -(-len(found.turns) // most_turns))]
     remarks = [found.status] * (found.status != Status.OK) + found.flags
+    if found.own_clock and found.transcripts:
+        remarks.append("turns by the wall clock")
     times = [rounded(turn.seconds, 3) for turn in turns]
     return [rounded(found.cost or 0, 3), found.samples or 0, ", ".join(remarks), times]
 

@@ -40,7 +40,8 @@ class SweepView:
         return self._table.varying
 
     def title(self, point: Row | PointResult, leaving_out: Sequence[str] = ()) -> str:
-        return assignments(values_of(point, self._table.others(*leaving_out)))
+        values = values_of(point, self._table.others(*leaving_out))
+        return assignments({name: value for name, value in values.items() if value is not None})
 
     def _label(self, name: str, usual: str = "") -> str:
         """What the config's `report.labels` calls a parameter or a column."""

@@ -6,10 +6,19 @@ const SYNONYMS = {failed: /^(error|timeout|out_of_memory|crashed)$/, wrong: /^in
 const plain = text => String(text).trim().toLowerCase();
 const amountOf = text => {
   const [, digits, unit] = text.replaceAll(",", "").match(/^([-+]?[\d.]+(?:e[-+]?\d+)?) ?(\D*)$/) ?? [];
-  return digits * UNITS[unit];
+  return Number((digits * UNITS[unit]).toPrecision(12));
 };
 const isEqual = (text, wanted) => text === wanted || Boolean(SYNONYMS[wanted]?.test(text))
   || Math.abs(amountOf(text) - amountOf(wanted)) <= 1e-12 * Math.abs(amountOf(wanted));
+
+const titleOf = heading => plain(heading.textContent.split(" (")[0]);
+
+// A space parts two terms, except before a unit and within a column's title.
+const termsOf = (typed, headings) => headings.map(titleOf)
+  .reduce((text, title) => text.replaceAll(title, title.replaceAll(" ", "_")), plain(typed))
+  .replace(/\s*(<=|>=|!=|==?|<|>)\s*/g, "$1")
+  .replace(/(\d) (ns|us|µs|ms|s|h|%|mb|gb)(?=[\s,]|$)/g, "$1$2")
+  .split(/,?\s+/);
 
 // Gives a test of a row for one term of a filter, such as n=512, time>1ms, 128 or failed.
 function testFor(term, headings, fixed) {
@@ -26,9 +35,10 @@ function testFor(term, headings, fixed) {
     ? COMPARISONS[sign](Number(number ?? amountOf(text)), amountOf(wanted))
     : isEqual(text, wanted) !== (sign === "!=");
   const namesOf = heading => [
-    heading.dataset.parameter ?? "", heading.textContent.split(" (")[0], ...heading.dataset.aliases?.split(" ") ?? [],
+    heading.dataset.parameter ?? "", titleOf(heading), ...heading.dataset.aliases?.split(" ") ?? [],
   ];
-  const column = headings.findIndex(each => namesOf(each).some(n => plain(n).replaceAll(" ", "_") === name));
+  const columnOf = title => headings.findIndex(each => namesOf(each).some(n => plain(n).replaceAll(" ", "_") === title));
+  const column = Math.max(columnOf(name), columnOf(`peak_${name}`));
   if (column >= 0) return row => holds(texts(row)[column], row.cells[column].dataset.n);
   const key = Object.keys(fixed).find(each => plain(each) === name);
   if (key) return () => holds(plain(fixed[key]));
@@ -41,7 +51,7 @@ for (const box of document.querySelectorAll(".sortable")) {
   const body = box.querySelector("tbody"), filter = box.querySelector("input");
   const headings = [...box.querySelectorAll("th")];
   const show = () => {
-    const terms = plain(filter.value).replace(/\s*(<=|>=|!=|==?|<|>)\s*/g, "$1").split(/,?\s+/);
+    const terms = termsOf(filter.value, headings);
     const tests = terms.filter(Boolean).map(term => testFor(term, headings, JSON.parse(box.dataset.fixed)));
     const rows = [...body.rows], most = Number(box.dataset.most);
     let matches = 0;
