@@ -82,8 +82,9 @@ def _is_alike(one: Parameters, other: Parameters) -> bool:
 def _forecast(case: Case, rounds: Sequence[Round]) -> RoundForecast:
     asked, roles = case.point.parameters, case.roles
     counts = (roles.threads, roles.ranks)
-    sizes = [n for n, value in asked.items() if n not in counts and magnitude_of(value) > 0]
-    sizes = [name for name in sizes if name != _SEED]
+    sizes = [
+        n for n, value in asked.items() if n not in (*counts, _SEED) and magnitude_of(value) > 0
+    ]
 
     def place(parameters: Parameters) -> dict[str, float]:
         cores = math.prod(parameters[name] for name in counts if name)

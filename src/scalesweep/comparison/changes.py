@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from scalesweep.comparison.columns import ColumnChange, column_changes
 from scalesweep.comparison.matching import Side, matched, title_of
 from scalesweep.comparison.outputs import judge_outputs
-from scalesweep.findings.fastest import NO_FAULT
 from scalesweep.findings.phrases import disagreement, times_alone
 from scalesweep.model.points import ABSENT
 from scalesweep.model.risks import Risk
@@ -16,7 +15,7 @@ from scalesweep.model.rounds import BUSY, BY_THE_MEAN
 from scalesweep.stats.quantities import GAINS, LOSSES, in_words, is_a_quantity, shift
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.stats.samples import PAUSE_SHARE
-from scalesweep.tables.results import PointResult, with_times
+from scalesweep.tables.results import NO_FAULT, PointResult, with_times
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import gist, listing, remedies
 from scalesweep.worker.report import Status

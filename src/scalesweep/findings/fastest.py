@@ -28,13 +28,11 @@ from scalesweep.model.goals import TIME
 from scalesweep.model.rounds import BUSY
 from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.results import PointResult
+from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.standings import Verdict, plainest, ranked_among, yardstick
 from scalesweep.tables.table import SweepTable, seconds, values_of
 from scalesweep.wording import gist, listing
 from scalesweep.worker.report import Status
-
-NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,8 +53,7 @@ class Forecast(Finding, kind="prediction"):
 
     @classmethod
     def answer(cls, analysis: Analysis, words: Words) -> Answer:
-        answers = [_answer(each, words) for each in analysis.of(cls)]
-        return of_several(answers)
+        return of_several([_answer(each, words) for each in analysis.of(cls)])
 
 
 def _answer(found: Forecast, words: Words) -> Answer:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from scalesweep.findings.answers import NO_WINNER, Answer, Line, Words
 from scalesweep.findings.base import WORTH_SHOWING, Analysis, Finding, Statement
 from scalesweep.findings.causes.finding import Cause
-from scalesweep.findings.fastest import NO_FAULT, Fastest
+from scalesweep.findings.fastest import Fastest
 from scalesweep.findings.machines import answer_over_machines, faster_machines
 from scalesweep.findings.phrases import BUSY_CAVEAT
 from scalesweep.findings.slow_layouts import SlowLayout
@@ -18,6 +18,7 @@ from scalesweep.findings.warnings import misleading, warnings_of
 from scalesweep.findings.weak_scaling import WeakScaling
 from scalesweep.model.rounds import BUSY
 from scalesweep.tables.machines import Gathered
+from scalesweep.tables.results import NO_FAULT
 from scalesweep.tables.spans import span
 from scalesweep.tables.table import SweepTable
 from scalesweep.wording import counted

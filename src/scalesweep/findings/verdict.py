@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scalesweep.findings.answers import NO_WINNER, Answer, Line, Tone, Words, bar_of, sureness
-from scalesweep.findings.fastest import NO_FAULT, Fastest, Winner, withheld
+from scalesweep.findings.fastest import Fastest, Winner, withheld
 from scalesweep.findings.limits import unmet_limit, why_not_ranked
 from scalesweep.findings.phrases import disagreement
 from scalesweep.stats.ratios import Ratio
-from scalesweep.tables.results import PointResult
+from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.sizes import axis_of_the_size, magnitude, size_name
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted, gist, listing

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from scalesweep.model.points import Parameters
 from scalesweep.tables.choices import Choice, choices
 from scalesweep.tables.hardware import cores
-from scalesweep.tables.results import PointResult
+from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.sizes import magnitude, magnitude_of, size_name
 from scalesweep.tables.table import SweepTable, grouped, seconds, values_of
 from scalesweep.tables.values import CORES, MEASURED, MEMORY
 from scalesweep.wording import assignments, label
-from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:  # Only a sweep that asks for a forecast waits for SciPy.
     from scalesweep.stats.forecasts.forecaster import TooFewPoints
@@ -142,10 +141,12 @@ def _contenders(
 
     def tier(results: list[PointResult]) -> tuple[bool, float, bool]:
         within = not any(result.misses for result in results)
-        return within, _size(largest(results), sizes), largest(results) in overall
+        last = largest(results)
+        return within, _size(last, sizes), last in overall
 
     def cost(results: list[PointResult]) -> float:
-        at_the_top = [r for r in results if _size(r, sizes) == _size(largest(results), sizes)]
+        size = _size(largest(results), sizes)
+        at_the_top = [r for r in results if _size(r, sizes) == size]
         return min((r.costs.cost for r in at_the_top if r.has_a_cost), default=math.inf)
 
     top = max(map(tier, settings))
@@ -162,9 +163,7 @@ def _size(result: PointResult, sizes: list[str]) -> float:
 
 
 def _failed(table: SweepTable, held: Parameters) -> list[PointResult]:
-    faulty = (
-        r for r in table.results if r.status not in (Status.OK, Status.SKIPPED, Status.PENDING)
-    )
+    faulty = (r for r in table.results if r.status not in NO_FAULT)
     return [r for r in faulty if values_of(r, held) == held and not r.was_given_up]
 
 

@@ -31,6 +31,7 @@ from scalesweep.wording import label
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.report import SLOW_FIRST_CALL, Machine, Metric, Status
 
+NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 WIDEST_TIME_INTERVAL = 9
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""

@@ -22,7 +22,7 @@ from scalesweep.strategies.revisions.pairs import (
     states_of,
 )
 from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
-from scalesweep.strategies.revisions.steps import Link, is_clear, overall
+from scalesweep.strategies.revisions.steps import Link, overall
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.wording import counted, gist
@@ -190,7 +190,7 @@ def _time(link: Link, other: str, table: SweepTable) -> str:
 
 def _further(found: Between, table: SweepTable) -> Iterator[str]:
     for column, ratio in found.link.others.items():
-        if is_clear(ratio, table.sweep.precision):
+        if column in (*found.link.worse_in, *found.link.better_in):
             yield f"It {compared(ratio, table.quantity(column))}."
     if found.after.misses:
         yield f"It is not within the limits: {why_not_ranked(found.after, table)}."

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from scalesweep.findings.fastest import NO_FAULT
 from scalesweep.findings.suites import FAILING
 from scalesweep.model.points import ABSENT
 from scalesweep.stats.quantities import GAINS, LOSSES
 from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.steps import Link, RevisionState, links
 from scalesweep.strategies.revisions.strategy import Revisions
-from scalesweep.tables.results import PointResult
+from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.report import Status
 

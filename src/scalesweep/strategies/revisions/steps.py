@@ -77,7 +77,9 @@ def _link(
         outcome = "same"
     if outcome in ("faster", "slower"):
         aspects.append("time" if rules.goal.objective == TIME else "value")
-    if "value" not in aspects and any(is_clear(each, rules.precision) for each in others.values()):
+    worse_in = [column for column in further if further[column] == "slower"]
+    better_in = [column for column in further if further[column] == "faster"]
+    if "value" not in aspects and (worse_in or better_in):
         aspects.append("value")
     return Link(
         before=before,
@@ -86,13 +88,9 @@ def _link(
         ratio=ratio,
         others=others,
         outcome=outcome,
-        worse_in=[column for column in further if further[column] == "slower"],
-        better_in=[column for column in further if further[column] == "faster"],
+        worse_in=worse_in,
+        better_in=better_in,
     )
-
-
-def is_clear(ratio: Ratio, precision: float) -> bool:
-    return ratio.outcome(precision) in ("faster", "slower")
 
 
 def links(states: Mapping[int, RevisionState], is_range: bool, rules: Rules) -> list[Link]:
