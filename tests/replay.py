@@ -22,7 +22,7 @@ from scalesweep.tables.table import make_table
 from scalesweep.worker.allocation import Roles
 from scalesweep.worker.protocol import Samples
 from scalesweep.worker.report import Status
-from simulation import MemoryRecorder, run_job, simulated_case
+from simulation import NOWHERE, MemoryRecorder, run_job, simulated_case
 
 
 class Exact:
@@ -85,7 +85,7 @@ class Replay(CellPlanner):
 
     def run(self):
         (self.exploration,) = self.strategy.opened([self.exploration], self.study, self, None)
-        site = Site(clock=lambda: self.now, generator=random.Random(0))
+        site = Site(scratch=NOWHERE, clock=lambda: self.now, generator=random.Random(0))
         for contest in run_job(
             self._plan().contests(), self.recorder, site, cells={"replay": self}
         ):

@@ -3,6 +3,7 @@
 import math
 import random
 from dataclasses import replace
+from pathlib import Path
 
 from made_up import HOST, made_up_case
 from scalesweep.engine.heats.disturbance import Disturbance
@@ -23,6 +24,8 @@ from scalesweep.worker.protocol import Samples
 from scalesweep.worker.report import Status
 
 LATER_ROUND = Request(made_up_case({}), 1)
+
+NOWHERE = Path("simulated results")
 
 
 class Host:
@@ -115,7 +118,7 @@ class MemoryRecorder(Recorder):
     """It keeps its rounds from one job to the next, as a results folder would."""
 
     def __init__(self):
-        super().__init__({}, "simulated")
+        super().__init__(NOWHERE, {}, "simulated")
         self.rounds = {}
 
     def refusal(self, case):
@@ -134,6 +137,7 @@ class MemoryRecorder(Recorder):
 
 def run_job(contests, recorder, site, allowed_seconds=math.inf, **more):
     spec = JobSpec(
+        results=NOWHERE,
         contests=contests,
         allowed_seconds=allowed_seconds,
         first=0,
@@ -167,7 +171,12 @@ class Race:
         return Process(self.host, self.costs[request.case.id], request)
 
     def run(self, on_cluster=False, **spec):
-        site = Site(on_cluster=on_cluster, clock=lambda: self.host.now, generator=self.host.random)
+        site = Site(
+            scratch=NOWHERE,
+            on_cluster=on_cluster,
+            clock=lambda: self.host.now,
+            generator=self.host.random,
+        )
         run_job([self.contest()], self.recorder, site, **spec)
         return self.standings()
 

@@ -13,6 +13,6 @@ include: "rules/report.smk"
 
 rule results:
     input:
-        "results/report.html",
+        sweeps.results / "report.html",
         sweeps.verdict,
     localrule: True

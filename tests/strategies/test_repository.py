@@ -76,7 +76,9 @@ def test_no_git_no_repository_and_a_shallow_clone(repository, tmp_path, monkeypa
 
 def exported(repository, name, named=""):
     (revision,) = resolve(repository.folder, [name])
-    folder, _ = Checkouts(repository.folder, named).checkout(revision)
+    folder, _ = Checkouts(repository.folder, named, repository.folder / "results").checkout(
+        revision
+    )
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(p.relative_to(folder)): p.read_text() for p in files if p.name[0] != "."}
 

@@ -1,12 +1,14 @@
 rule measure:
-    """Run a job's contests, each round in a fresh process. Kernels log to results/logs/STUDY/."""
+    """Run a job's contests, each round in a fresh process. Kernels log to logs/STUDY/."""
     input:
         sweeps.runtime_needed,
-        spec=".scalesweep/runs/{run}/{job}.spec",
+        spec=".scalesweep/of/{tag}/runs/{run}/{job}.spec",
     output:
-        ".scalesweep/runs/{run}/{job}.status",
+        ".scalesweep/of/{tag}/runs/{run}/{job}.status",
     log:
-        ".scalesweep/runs/{run}/{job}.log",
+        ".scalesweep/of/{tag}/runs/{run}/{job}.log",
+    wildcard_constraints:
+        tag=sweeps.results_tag,
     priority: sweeps.priority
     threads: sweeps.threads
     resources:

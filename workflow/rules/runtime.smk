@@ -1,9 +1,11 @@
 rule opencl_runtime:
     """Install PoCL into the user's cache if no OpenCL device passes the self-test."""
     output:
-        touch(".scalesweep/runs/{run}/opencl.ready"),
+        touch(".scalesweep/of/{tag}/runs/{run}/opencl.ready"),
     log:
-        ".scalesweep/runs/{run}/opencl.log",
+        ".scalesweep/of/{tag}/runs/{run}/opencl.log",
+    wildcard_constraints:
+        tag=sweeps.results_tag,
     priority: 1_000_000  # ahead of every point, so that the rounds keep their order
     localrule: True
     threads: sweeps.local_cores

@@ -5,14 +5,15 @@ rule tables:
         sweeps.made_inputs,  # So that a temporary one outlasts the rounds.
         plan=sweeps.plan_file,
     output:
-        report("results/summary.csv", category="Results"),
+        report(sweeps.results / "summary.csv", category="Results"),
     log:
-        "results/logs/tables.log",
+        sweeps.state / "tables.log",
     localrule: True
     threads: sweeps.local_cores
     params:
         python=sweeps.python,
+        results=sweeps.results,
         folder=sweeps.folder,
     shell:
-        "{params.python:q} -Pm scalesweep.pipeline.steps tables {input.plan:q} {params.folder:q}"
-        " 2>&1 | tee {log:q} >&2"
+        "{params.python:q} -Pm scalesweep.pipeline.steps tables {params.results:q}"
+        " {input.plan:q} {params.folder:q} 2>&1 | tee {log:q} >&2"

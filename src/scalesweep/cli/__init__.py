@@ -178,7 +178,7 @@ def status(
 def report(
     results: Annotated[
         list[Path] | None,
-        typer.Argument(help="Results folders, one for each machine. [default: results]"),
+        typer.Argument(help="Results folders, one for each machine. [default: the config's]"),
     ] = None,
     out: Annotated[
         Path | None,
@@ -223,10 +223,13 @@ def prune(
     overrides: Overrides = None,
     delete: Annotated[
         bool,
-        typer.Option("--delete", help="Move them to results/pruned, where a run finds them again."),
+        typer.Option(
+            "--delete",
+            help="Move them to the results' folder `pruned`, where a run finds them again.",
+        ),
     ] = False,
     purge: Annotated[
-        bool, typer.Option("--purge", help="Delete what is in results/pruned, for good.")
+        bool, typer.Option("--purge", help="Delete the pruned stores for good.")
     ] = False,
 ) -> None:
     """List stored points that neither the configs nor the last run use."""

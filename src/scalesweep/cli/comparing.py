@@ -13,10 +13,11 @@ from scalesweep.comparison.changes import Change, compare, compare_revisions, us
 from scalesweep.comparison.page import comparison_markdown, comparison_page, comparison_text
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
-from scalesweep.config.loading import DEFAULT_CONFIG, config_from
+from scalesweep.config.loading import config_from
+from scalesweep.config.reading import DEFAULT_CONFIG
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
-from scalesweep.store.format import RESULTS, StoreError, write_whole
+from scalesweep.store.format import StoreError, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.measured import as_measured, with_later_points
@@ -109,9 +110,9 @@ def against(
     end_on_signals()
     with os.fdopen(mark_as_live()):
         run = Run(two_sided(config, revision, margin, also), cores)
-        unstored, stores = run.measure(), StoreIndex(RESULTS)
+        unstored, stores = run.measure(), StoreIndex(run.results)
     explored = with_later_points(run.plan.manifest, run.folder.name, stores, unstored)
-    tables = build_tables(as_measured(explored, stores, unstored), RESULTS)
+    tables = build_tables(as_measured(explored, stores, unstored), run.results)
     _require_columns(also, tables)
     changes = compare_revisions(tables, also)
     new = "the working tree"

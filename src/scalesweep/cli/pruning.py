@@ -14,7 +14,6 @@ from scalesweep.store.format import (
     MANIFEST,
     POINTS,
     PRUNED,
-    RESULTS,
     STORE_SUFFIX,
     UNFINISHED,
     DamagedStore,
@@ -26,37 +25,42 @@ from scalesweep.store.rounds import read_round
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.wording import byte_count, counted
 
-_SET_ASIDE = RESULTS / PRUNED
 Request = tuple[Config, int]
 """A config with its --cores."""
 
 
 def prune_stores(requests: list[Request], delete: bool, purge: bool) -> str:
+    results, *others = {config.results_folder for config, _ in requests}
+    if others:
+        raise ConfigError(
+            f"the configs have different results, {results} and {others[0]}. Prune each by itself."
+        )
+    pruned = results / PRUNED
     with no_run_live("deleted") if delete or purge else nullcontext():
-        unused = _unused(requests)
-        lines = [*map(str, unused), _verdict(unused, delete)]
+        unused = _unused(requests, results)
+        lines = [*map(str, unused), _verdict(unused, delete, pruned)]
         if delete:
             for path in unused:
-                move_store(str(path.relative_to(RESULTS)), RESULTS, _SET_ASIDE)
+                move_store(str(path.relative_to(results)), results, pruned)
             shutil.rmtree(CHECKOUTS, ignore_errors=True)  # A run makes those again that it needs.
-        if set_aside := _stores(_SET_ASIDE):
+        if set_aside := _stores(pruned):
             lines.append(
-                f"Deleted {_amount(set_aside)} in {_SET_ASIDE} for good."
+                f"Deleted {_amount(set_aside)} in {pruned} for good."
                 if purge
-                else f"{_SET_ASIDE} holds {_amount(set_aside)}. A run takes back those that it "
+                else f"{pruned} holds {_amount(set_aside)}. A run takes back those that it "
                 "needs, and `scalesweep prune --purge` deletes them for good."
             )
-        if purge and _SET_ASIDE.exists():
-            shutil.rmtree(_SET_ASIDE)
+        if purge and pruned.exists():
+            shutil.rmtree(pruned)
     return "\n".join(lines)
 
 
-def _verdict(unused: list[Path], delete: bool) -> str:
+def _verdict(unused: list[Path], delete: bool, pruned: Path) -> str:
     if not unused:
         return "Every stored point is used by the config or by the last run."
     if delete:
-        return f"Moved {_amount(unused)} to {_SET_ASIDE}."
-    return f"No sweep uses these {_amount(unused)}. Add --delete to move them to {_SET_ASIDE}."
+        return f"Moved {_amount(unused)} to {pruned}."
+    return f"No sweep uses these {_amount(unused)}. Add --delete to move them to {pruned}."
 
 
 def _amount(stores: list[Path]) -> str:
@@ -67,11 +71,13 @@ def _stores(results: Path) -> list[Path]:
     return sorted((results / POINTS).glob(f"*/*{STORE_SUFFIX}"))
 
 
-def _unused(requests: list[Request]) -> list[Path]:
+def _unused(requests: list[Request], results: Path) -> list[Path]:
     """Every round of a point in use is kept. Planning takes back those that were pruned."""
-    used = _ids([*(plan_without_snakemake(*each).manifest for each in requests), *_manifests()])
+    used = _ids(
+        [*(plan_without_snakemake(*each).manifest for each in requests), *_manifests(results)]
+    )
     # `threads: all` stands for another number under another --cores.
-    counts = _core_counts(_not_among(used, _stores(RESULTS) + _stores(_SET_ASIDE)))
+    counts = _core_counts(_not_among(used, _stores(results) + _stores(results / PRUNED)))
     for config, cores in requests:
         others = {(count, False) for count in counts} - {(cores, cores == config.node_cores)}
         if config.node_cores:
@@ -79,15 +85,15 @@ def _unused(requests: list[Request]) -> list[Path]:
         for count, on_cluster in others:
             with suppress(ConfigError):
                 used |= _ids([make_plan(config, count, on_cluster=on_cluster).manifest])
-    return _not_among(used, _stores(RESULTS))
+    return _not_among(used, _stores(results))
 
 
-def _manifests() -> Iterator[Manifest]:
+def _manifests(results: Path) -> Iterator[Manifest]:
     """Of the last run that made its tables, and of a later one that did not."""
-    if (RESULTS / MANIFEST).exists():
-        yield read_manifest(RESULTS / MANIFEST)
-    if (RESULTS / UNFINISHED).exists():
-        yield latest_manifest(RESULTS)
+    if (results / MANIFEST).exists():
+        yield read_manifest(results / MANIFEST)
+    if (results / UNFINISHED).exists():
+        yield latest_manifest(results)
 
 
 def _ids(manifests: Iterable[Manifest]) -> set[str]:

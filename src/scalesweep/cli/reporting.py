@@ -4,14 +4,15 @@ import tempfile
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.engine.outputs import REPORT, for_the_terminal
+from scalesweep.config.results import usual_results
+from scalesweep.engine.outputs import for_the_terminal
 from scalesweep.report.page import Destination, write_report
-from scalesweep.store.format import RESULTS
+from scalesweep.store.format import REPORT
 
 
 def make_report(given: list[Path], out: Path | None) -> str:
-    folders = list({folder.resolve(): folder for folder in given or [RESULTS]}.values())
-    usual = Path(REPORT.name) if folders[1:] else folders[0] / REPORT.name
+    folders = list({folder.resolve(): folder for folder in given or [usual_results()]}.values())
+    usual = Path(REPORT) if folders[1:] else folders[0] / REPORT
     page = out or usual
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"--out {page}: expected the name of a page, such as report.html.")

@@ -4,6 +4,7 @@ import json
 import statistics
 from collections import Counter, defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 from scalesweep.cli.estimates import RoundForecast, forecast_rounds
 from scalesweep.cli.jobs import describe_further_points, describe_jobs
@@ -16,7 +17,6 @@ from scalesweep.model.points import Parameters
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.store.format import (
-    RESULTS,
     STORE_SUFFIX,
     DamagedStore,
     store_name,
@@ -39,9 +39,9 @@ def _key(study: str, parameters: Parameters) -> str:
     return json.dumps([study, parameters], sort_keys=True)
 
 
-def _history() -> dict[str, list[Round]]:
+def _history(results: Path) -> dict[str, list[Round]]:
     found = defaultdict(list)
-    for path in RESULTS.glob(f"**/*{STORE_SUFFIX}"):
+    for path in results.glob(f"**/*{STORE_SUFFIX}"):
         with suppress(DamagedStore):
             record = read_round(path)
             found[_key(record.study, record.parameters)].append(record)
@@ -92,7 +92,7 @@ def _estimates(
 
 def describe_pending(config: Config, cores: int) -> str:
     plan = plan_without_snakemake(config, cores)
-    pending, history = find_pending(plan), _history()
+    pending, history = find_pending(plan), _history(config.results_folder)
     seconds, forecasts = _estimates([due.request.case for due in pending.due.values()], history)
     rows, estimates = [], []
     for due in pending.due.values():

@@ -20,10 +20,12 @@ from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
 from scalesweep.config.ranges import to_axis
+from scalesweep.config.results import results_folder
 from scalesweep.model.environments import Recipe
 from scalesweep.model.goals import TIME, Goal, Objective
 from scalesweep.model.sweeps import DEFAULT_PRECISION, MOST_ROUNDS
 from scalesweep.registry import STRATEGIES, TARGETS
+from scalesweep.store.format import DEFAULT_RESULTS
 from scalesweep.wording import suggestion
 from scalesweep.worker.function.values import as_list, to_integer
 
@@ -216,6 +218,8 @@ class Config(Keys):
     sweeps: dict[SweepName, SweepConfig]
     environments: dict[SweepName, EnvironmentConfig] = {}
     """Interpreters with their packages, which sweeps can name."""
+    results: Annotated[Text, Field(min_length=1)] = str(DEFAULT_RESULTS)
+    """The folder for the stores, the tables and the report."""
     machine: Text = "local"
     """A label. Points measured under different labels never mix."""
     measure: Measure = Measure()
@@ -232,6 +236,10 @@ class Config(Keys):
     """Measure the machine's ceilings, once."""
     install_opencl: bool = True
     """Install PoCL into the user's cache if no OpenCL device passes the self-test."""
+
+    @property
+    def results_folder(self) -> Path:
+        return results_folder(self.results)
 
     def recipes_for(self, sweep: SweepConfig) -> list[Recipe]:
         for name in sweep.environments:

@@ -6,9 +6,7 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
-from scalesweep.config.reading import merge, read_assignments, read_file
-
-DEFAULT_CONFIG = Path("config/config.yaml")
+from scalesweep.config.reading import DEFAULT_CONFIG, merge, read_assignments, read_file
 
 
 def load_config(files: Sequence[Path], overrides: Mapping[str, Any], default: Path) -> Config:

@@ -10,6 +10,7 @@ import yaml
 from scalesweep.config.errors import ConfigError
 from scalesweep.worker.function.values import Quoted
 
+DEFAULT_CONFIG = Path("config/config.yaml")
 DEEPEST = 30
 MOST_REPEATED = 100_000
 """The values that aliases may stand for, all told."""

@@ -16,7 +16,7 @@ from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Contest, Proposal, SweepPlan
 from scalesweep.model.points import Cell
 from scalesweep.store.codec import to_json
-from scalesweep.store.format import RESULTS, write_whole
+from scalesweep.store.format import write_whole
 from scalesweep.store.profiles import profile_path
 from scalesweep.tables.settings import inferred_settings
 
@@ -64,7 +64,7 @@ class Job:
 
     def _profile(self, contest: Contest) -> None:
         for case in to_profile(contest, self.recorder.history(contest)) if contest.profile else ():
-            path = profile_path(RESULTS, case.folder, case.id)
+            path = profile_path(self.spec.results, case.folder, case.id)
             if not (path.exists() or self._site.must_stop() or self.recorder.refusal(case)):
                 with suppress(Suspended):  # The next run takes it.
                     profile = take_profile(case, self._site)
@@ -132,7 +132,8 @@ class Job:
         if contest.sweep in self._stalled:
             return None
         try:
-            return self._noted(self.spec.cells[str(contest.sweep)].grow(contest, cells), started)
+            grown = self.spec.cells[str(contest.sweep)].grow(contest, cells, self.spec.results)
+            return self._noted(grown, started)
         except ConfigError as error:
             self._progress.say(f"{contest.title} stops here: {error} Run again.")
             self._stalled.add(contest.sweep)

@@ -21,7 +21,6 @@ from scalesweep.engine.outputs import (
     write_the_report,
 )
 from scalesweep.engine.runs import Run
-from scalesweep.store.format import RESULTS
 from scalesweep.store.locking import no_run_live
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def run(
     """Measures what has changed, writes the tables and the report, and returns what `load` does.
 
     `config` is a mapping or the path of a YAML file. The paths in it start from `directory`, which
-    gets the folder `results`. `cores` is as Snakemake's `--cores`, and all of them by default.
+    also holds the results. `cores` is as Snakemake's `--cores`, and all of them by default.
     """
     require_no_round("scalesweep.run")
     if cores not in (None, "all") and not (isinstance(cores, Integral) and cores >= 1):
@@ -45,14 +44,15 @@ def run(
     checked, command = _checked(config, Path(directory))
     Path(directory).mkdir(parents=True, exist_ok=True)
     with chdir(directory), no_run_live("measured"):
+        results = checked.results_folder
         measure_and_tabulate(checked, usable_cores(None if cores == "all" else cores), command)
-        write_the_report()
-        print("\n" + "\n".join(closing_lines()), file=sys.stderr)
+        write_the_report(results)
+        print("\n" + "\n".join(closing_lines(results)), file=sys.stderr)
         if checked.strict:
-            require_no_failure()
+            require_no_failure(results)
     from scalesweep.tables.export import load
 
-    return load(Path(directory) / RESULTS)
+    return load(Path(directory) / results)
 
 
 def require_no_round(call: str) -> None:
@@ -67,7 +67,7 @@ def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     importlib.invalidate_caches()  # The caller may have written a study a moment ago.
     planned = Run(config, cores, command)
     plan_file = planned.announce()
-    write_tables(plan_file, planned.folder.name, planned.measure())
+    write_tables(planned.results, plan_file, planned.folder.name, planned.measure())
 
 
 def _as_typed(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 import textwrap
@@ -14,10 +15,15 @@ from scalesweep.model.sweeps import Manifest
 from scalesweep.report.overview import OverviewRow, overview_text
 from scalesweep.report.sections import report_sources
 from scalesweep.store.cache import Cache
+from scalesweep.store.digests import digest
 from scalesweep.store.format import (
     CALIBRATION,
+    DEFAULT_RESULTS,
+    FINDINGS,
     MANIFEST,
-    RESULTS,
+    REPORT,
+    SCRATCH,
+    SUMMARY,
     UNFINISHED,
     WORK,
     StoreError,
@@ -34,15 +40,18 @@ from scalesweep.tables.table import build_tables, read_tables
 from scalesweep.wording import counted
 from scalesweep.worker.report import Status
 
-PLANS = WORK / "plans"
-RUNS = WORK / "runs"
-REPORT = RESULTS / "report.html"
-FINDINGS_FILE = RESULTS / "findings.json"
+PLANS, RUNS = "plans", "runs"
+
+
+def state_of(results: Path) -> Path:
+    """The folder with the plans and runs of one results folder, of which there may be several."""
+    return WORK / "of" / digest(str(results))[:8]
 
 
 def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> list[object]:
     """The plan, whose name is its digest, its stores, and the tables that no rule lists."""
-    inputs: list[object] = [plan_file.name, modified(RESULTS / MANIFEST)]
+    results = store_index.results
+    inputs: list[object] = [plan_file.name, modified(results / MANIFEST)]
     inputs += [store_index.stamps(CALIBRATION, point.id) for point in planned.calibration]
     for sweep in planned.sweeps:
         folder = study_folder(sweep.study.name)
@@ -50,16 +59,20 @@ def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -
             store_index.stamps(folder, point.id)
             for point in sorted(sweep.points, key=lambda p: p.id)
         ]
-        inputs.append(modified(RESULTS / f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata"))
+        inputs.append(modified(results / f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata"))
     return inputs
 
 
+def _made(plan_file: Path) -> Cache[bool]:
+    return Cache("tables", bool, spare=0, folder=plan_file.parents[1])
+
+
 def tables_are_current(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> bool:
-    return _table_inputs(plan_file, planned, store_index) in Cache("tables", bool, spare=0)
+    return _table_inputs(plan_file, planned, store_index) in _made(plan_file)
 
 
 def _note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
-    made = Cache("tables", bool, spare=0)
+    made = _made(plan_file)
     made.put(_table_inputs(plan_file, planned, store_index), True)
     made.save()
 
@@ -71,39 +84,40 @@ def _rewrite(plan_file: Path, planned: Manifest) -> None:
     os.utime(plan_file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-def write_tables(plan_file: Path, run: str, unstored: JobStatus) -> None:
+def write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) -> None:
     """Its caller is the only run in the folder, so nothing that it clears away is in use."""
     from scalesweep.store.datasets import write_sweeps
     from scalesweep.tables.export import summary_csv, sweep_dataset
 
-    planned, store_index = read_manifest(plan_file), StoreIndex(RESULTS)
+    planned, store_index = read_manifest(plan_file), StoreIndex(results)
     if any(sweep.explores for sweep in planned.sweeps):
         planned = with_later_points(planned, run, store_index, unstored)
         _rewrite(plan_file, planned)
     manifest = as_measured(planned, store_index, unstored)
-    built = build_tables(manifest, RESULTS)
-    write_sweeps(RESULTS, {table.sweep.name: sweep_dataset(table) for table in built})
-    write_whole(RESULTS / MANIFEST, manifest_text(manifest))
-    write_whole(RESULTS / "summary.csv", summary_csv(built))
-    write_whole(RESULTS / ADVICE_FILE, json.dumps(advice_of(built)))
-    (RESULTS / UNFINISHED).unlink(missing_ok=True)
+    built = build_tables(manifest, results)
+    write_sweeps(results, {table.sweep.name: sweep_dataset(table) for table in built})
+    write_whole(results / MANIFEST, manifest_text(manifest))
+    write_whole(results / SUMMARY, summary_csv(built))
+    write_whole(results / ADVICE_FILE, json.dumps(advice_of(built)))
+    (results / UNFINISHED).unlink(missing_ok=True)
     _note_tables(plan_file, planned, store_index)
-    for leftover in [RESULTS / ".partial", *set(RUNS.glob("*")) - {RUNS / run}]:
+    runs = state_of(results) / RUNS
+    for leftover in [results / SCRATCH, *set(runs.glob("*")) - {runs / run}]:
         shutil.rmtree(leftover, ignore_errors=True)
-    for old_plan in set(PLANS.glob("*")) - {plan_file}:
+    for old_plan in set(plan_file.parent.glob("*")) - {plan_file}:
         old_plan.unlink()
 
 
-def write_the_report() -> None:
+def write_the_report(results: Path) -> None:
     from scalesweep.report.page import Destination, write_report
 
-    write_report([RESULTS], Destination(REPORT, RESULTS, WORK))
+    write_report([results], Destination(results / REPORT, results, state_of(results)))
 
 
-def require_no_failure() -> None:
+def require_no_failure(results: Path) -> None:
     """For `strict`."""
     failed = []
-    for table in read_tables(RESULTS):
+    for table in read_tables(results):
         passing = {Status.OK, Status.SKIPPED}
         if table.sweep.allow_inaccurate:
             passing.add(Status.INACCURATE)
@@ -119,18 +133,20 @@ def report_files(manifest: Manifest) -> list[str]:
     return sorted(str(path) for path in [*report_sources(), *studies] if path is not None)
 
 
-def closing_lines() -> list[str]:
-    if REPORT.stat().st_mtime < (RESULTS / MANIFEST).stat().st_mtime:
+def closing_lines(results: Path) -> list[str]:
+    if (results / REPORT).stat().st_mtime < (results / MANIFEST).stat().st_mtime:
         return []
-    return for_the_terminal(FINDINGS_FILE, REPORT)
+    return for_the_terminal(results / FINDINGS, results / REPORT)
 
 
-def stopping_lines() -> str:
-    points = {p.id: p for sweep in latest_manifest(RESULTS).sweeps for p in sweep.points}
+def stopping_lines(results: Path) -> str:
+    points = {p.id: p for sweep in latest_manifest(results).sweeps for p in sweep.points}
     stored = sum(bool(point.rounds) for point in points.values())
+    folder = "" if results == DEFAULT_RESULTS else f" {shlex.quote(str(results))}"
     return (
         f"Stopped. Every finished round is kept: {stored:,} of {counted(len(points), 'point')} "
-        "so far.\nRun the same command to go on, or `scalesweep report` to see what is stored."
+        f"so far.\nRun the same command to go on, or `scalesweep report{folder}` to see what is "
+        "stored."
     )
 
 

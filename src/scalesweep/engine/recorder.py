@@ -18,7 +18,6 @@ from scalesweep.model.sweeps import Rules
 from scalesweep.model.workspaces import Stray, Workspace
 from scalesweep.store.checkpoints import write_checkpoint
 from scalesweep.store.format import (
-    RESULTS,
     DamagedStore,
     log_name,
     modified,
@@ -36,15 +35,15 @@ _MOST_ATTEMPTS = 3
 
 
 class Recorder:
-    def __init__(self, replacing: dict[str, int | None], run: str) -> None:
-        self._run = run
+    def __init__(self, results: Path, replacing: dict[str, int | None], run: str) -> None:
+        self._results, self._run = results, run
         self.unstored: JobStatus = {}
         self.measured_in: dict[str, Workspace] = {}
-        self.stores, self._guard = StoreIndex(RESULTS), Guard()
-        self._tracer = Tracer()
+        self.stores, self._guard = StoreIndex(results), Guard()
+        self._tracer = Tracer(results)
         self._files_used: dict[str, dict[str, str | None]] = {}
         self._rounds: dict[str, Round | None] = {
-            store: None for store, time in replacing.items() if modified(RESULTS / store) == time
+            store: None for store, time in replacing.items() if modified(results / store) == time
         }
         self._stamps_at_start: dict[str, object] = {}
         self._attempts: Counter[str] = Counter()
@@ -78,11 +77,11 @@ class Recorder:
         if store not in self._rounds:
             self._rounds[store] = None
             with suppress(FileNotFoundError, NotADirectoryError, DamagedStore):
-                self._rounds[store] = read_round(RESULTS / store)
+                self._rounds[store] = read_round(self._results / store)
         return self._rounds[store]
 
     def checkpoint(self, exploration: Exploration) -> None:
-        write_checkpoint(exploration, self._run)
+        write_checkpoint(exploration, self._run, self._results)
 
     def refusal(self, case: Case) -> Measurement | None:
         """Why a point may not start. Ask just before it does."""
@@ -150,7 +149,7 @@ class Recorder:
     def store(self, rival: Rival, found: Round) -> None:
         case, arrays = rival.case, rival.scratch / "group"
         store = store_name(case.folder, case.id, found.round)
-        write_whole(RESULTS / log_name(store), rival.log)
+        write_whole(self._results / log_name(store), rival.log)
         if found.status == Status.OK:
             write_arrays(arrays, _raw_samples(rival))
         self.stores.add(case.folder, found, arrays)

@@ -10,13 +10,13 @@ from pathlib import Path
 from scalesweep.config.keys import Config
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
-from scalesweep.engine.outputs import PLANS, RUNS, tables_are_current
+from scalesweep.engine.outputs import PLANS, RUNS, state_of, tables_are_current
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.recorder import Recorder
 from scalesweep.store.digests import digest
-from scalesweep.store.format import RESULTS, UNFINISHED, write_whole
+from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.measured import JobStatus
 
@@ -32,7 +32,8 @@ class Run:
         on_cluster: bool = False,
         measure_all: bool = False,
     ) -> None:
-        self.folder = RUNS / uuid.uuid4().hex[:12]
+        self.results = config.results_folder
+        self.folder = state_of(self.results) / RUNS / uuid.uuid4().hex[:12]
         self.plan = make_plan(config, cores, command, on_cluster)
         pending = find_pending(self.plan, measure_all)
         self.specs = make_specs(pending, self.plan, cores if on_cluster else None)
@@ -43,28 +44,32 @@ class Run:
         # The name must outlast the points that a strategy adds during the run.
         sweeps = [sweep.before_any_step() for sweep in manifest.sweeps]
         name = digest(manifest_text(replace(manifest, command="", sweeps=sweeps)))
-        path = PLANS / f"{name}.json"
-        is_unfinished = bool(self.specs) or (RESULTS / UNFINISHED).exists()
+        path = state_of(self.results) / PLANS / f"{name}.json"
+        is_unfinished = bool(self.specs) or (self.results / UNFINISHED).exists()
         is_stale = not path.exists() or not tables_are_current(
             path, manifest, self.plan.store_index
         )
         if is_unfinished or is_stale:
-            if executes and RESULTS.exists():  # Find out now, and plainly, if it is read-only.
-                tempfile.TemporaryFile(dir=RESULTS).close()
+            if executes and self.results.exists():  # Find out now, and plainly, if it is read-only.
+                tempfile.TemporaryFile(dir=self.results).close()
             write_whole(path, manifest_text(manifest))
         if executes and is_unfinished:
             unfinished = replace(manifest, unfinished_run=self.folder.name)
-            write_whole(RESULTS / UNFINISHED, manifest_text(unfinished))
+            write_whole(self.results / UNFINISHED, manifest_text(unfinished))
         return path
 
     def measure(self, is_quiet: bool = False) -> JobStatus:
         """Carries out the jobs in this process."""
-        site = Site(terminal=sys.stderr if sys.stderr.isatty() else None, is_quiet=is_quiet)
+        site = Site(
+            scratch=self.results / SCRATCH,
+            terminal=sys.stderr if sys.stderr.isatty() else None,
+            is_quiet=is_quiet,
+        )
         unstored = JobStatus()
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])
-            recorder = Recorder(spec.replacing, self.folder.name)
+            recorder = Recorder(self.results, spec.replacing, self.folder.name)
             Job(spec, recorder, site).run()
             unstored |= recorder.unstored
         return unstored

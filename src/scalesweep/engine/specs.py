@@ -18,6 +18,7 @@ STOP = "stop"
 
 @dataclass(frozen=True, kw_only=True)
 class JobSpec:
+    results: Path
     contests: list[Contest]
     sweep_plans: list[SweepPlan] = field(default_factory=list)
     """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""

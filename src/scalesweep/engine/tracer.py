@@ -10,15 +10,16 @@ from scalesweep.identity.traces import FileTrace, read_trace, traced_of
 from scalesweep.model.contests import Case
 from scalesweep.model.points import TracedDependencies
 from scalesweep.store.codec import from_json, to_json
-from scalesweep.store.format import write_whole
+from scalesweep.store.format import SCRATCH, write_whole
 
 _ENDINGS = (".npz", ".pickle")
 """Of a study's shared reference, and of what asv's `setup_cache` returns."""
 
 
 class Tracer:
-    def __init__(self) -> None:
+    def __init__(self, results: Path) -> None:
         self._present_in = Present().of
+        self._scratch = f"{(results / SCRATCH).absolute()}/"
         self._written: set[str] = set()
         """By any round so far. A file that points share as a cache is no input."""
         self._cleared: set[Path] = set()
@@ -41,7 +42,8 @@ class Tracer:
             trace = trace.having_read(case.workspace.files_for_children())
         covered = {os.path.abspath(name) for name in case.sources | case.inputs}  # noqa: PTH100
         covered = set(filter(case.workspace.holds, covered))  # Its use of any other must show.
-        own = traced_of(trace, present, covered | self._written)
+        in_scratch = {path for path in trace.read if path.startswith(self._scratch)}
+        own = traced_of(trace, present, covered | self._written | in_scratch)
         present.save()
         case.workspace.require_own_copies(trace.packages, own)
         own = _with_references(own, trace, reference_folder(case))

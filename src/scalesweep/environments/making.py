@@ -93,7 +93,7 @@ class _Maker:
     def _wheel(self, project: Project) -> Path:
         workspace, options = self._snapshot.workspace, self._asked.build_options
         tree = workspace.sources_of(project.folder) or working_sources(
-            project.folder, self._snapshot.input_digest
+            project.folder, self._snapshot.input_digest, self._snapshot.stores.results
         )
         python = (self._dependencies({}) if NO_ISOLATION in options else self._base).python
 

@@ -19,17 +19,17 @@ _FOR_READERS = re.compile(
 _LARGEST_COPY = 20e6
 
 
-def working_sources(project: Path, of_content: Callable[[Path], str]) -> SourceTree:
+def working_sources(project: Path, of_content: Callable[[Path], str], results: Path) -> SourceTree:
     """Those of its whole repository, since a build may reach above its folder."""
     try:
         root = repository_root(project)
-        tree = survey(root)
+        tree = survey(root, results)
         unignored = set(git_list(root, "ls-files", "--others", "--exclude-standard"))
         names = [*tree.tracked, *(n for n in _fresh(tree.untracked) if n in unignored)]
     except GitError:
         names = []
     if not any((root / name).is_relative_to(project) for name in names):
-        root, names = project, _fresh(untracked_below(project))
+        root, names = project, _fresh(untracked_below(project, results))
     files = {n: file_digest(root / n, of_content) for n in names if is_one_file(root / n)}
     tag = latest_tag(root, "HEAD")
     return SourceTree(root=root, files=files, project=project.relative_to(root), tag=tag)

@@ -9,7 +9,6 @@ from pathlib import Path
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.sources import COMPILED_SOURCE, RECIPE, plain_path
 from scalesweep.store.digests import digest
-from scalesweep.store.format import RESULTS
 
 MOST_FILES = 20_000
 _PRODUCTS = (".o", ".mod", ".smod", ".pyc")
@@ -18,23 +17,23 @@ _WRITING = ("-o", ">", ">>", "tee", "-MF")
 
 
 def depended_on(
-    depends: Sequence[str], digest_of: Callable[[Path], str]
+    depends: Sequence[str], digest_of: Callable[[Path], str], results: Path
 ) -> tuple[list[str], dict[str, str]]:
-    """A digest for each entry, and those of all their files by path."""
+    """A digest for each entry, and those of all their files by path. `results` is absolute."""
     digests, inputs = [], dict[str, str]()
     for name in sorted(set(map(plain_path, depends))):
-        files = {file: digest_of(Path(file)) for file in _files_behind(name)}
+        files = {file: digest_of(Path(file)) for file in _files_behind(name, results)}
         digests.append(files[name] if name in files else digest(files))
         inputs |= files
     return digests, inputs
 
 
-def _files_behind(name: str) -> list[str]:
+def _files_behind(name: str, results: Path) -> list[str]:
     if Path(name).is_file():
         return [name]
     files = []
     for match in [name] if Path(name).is_dir() else glob.iglob(name, recursive=True):  # noqa: PTH207
-        for file in _below(Path(match)):
+        for file in _below(Path(match), results):
             files.append(str(file))
             if len(files) > MOST_FILES:
                 raise ConfigError(f"depends = '{name}': more than {MOST_FILES:,} files, the limit.")
@@ -43,16 +42,16 @@ def _files_behind(name: str) -> list[str]:
     return sorted(set(files))
 
 
-def _below(path: Path) -> Iterator[Path]:
+def _below(path: Path, results: Path) -> Iterator[Path]:
     """Less what is hidden, what a run writes, and what a compiler leaves behind."""
-    if path.is_relative_to(RESULTS):
+    if path.absolute().is_relative_to(results):
         return
     if path.is_file() and path.suffix not in _PRODUCTS:
         yield path
     elif path.is_dir():
         for child in path.iterdir():
             if not child.name.startswith(".") and not (child.is_symlink() and child.is_dir()):
-                yield from _below(child)
+                yield from _below(child, results)
 
 
 def sources_among(words: Sequence[str], paths: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from scalesweep.identity.present import BUILT, Present
 from scalesweep.identity.sources import PACKAGE, is_engine_file
 from scalesweep.model.environments import OURS, Environment
 from scalesweep.model.points import TracedDependencies
-from scalesweep.store.format import CHECKOUTS, RESULTS, WORK
+from scalesweep.store.format import CHECKOUTS, WORK
 from scalesweep.worker.tracing import CHILD, LOG, PACKAGE_AT, times_and_size
 
 CHANGED_MEANWHILE = "changed while in use"
@@ -120,7 +120,7 @@ def _roots(here: Path, environment: Environment) -> dict[Path, bool]:
     python += list(map(os.path.realpath, python))
     roots = {_absolute(name): False for name in (*_SYSTEM, *_MORE_SYSTEM, *filter(None, caches))}
     roots |= {_absolute(name): True for name in _USERS}
-    roots |= {_absolute(name): False for name in (*python, str(WORK), f"{RESULTS}/.partial")}
+    roots |= {_absolute(name): False for name in (*python, str(WORK))}
     roots |= {Path(folder): True for folder in environment.folders if folder.endswith("-packages")}
     return roots | {here: True, _absolute(CHECKOUTS): True}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scalesweep.identity.git import GitError, git_list
 from scalesweep.store.digests import content_digest, digest
-from scalesweep.store.format import MANIFEST, POINTS, RESULTS, WORK
+from scalesweep.store.format import MANIFEST, POINTS, WORK
 
 MOST_UNTRACKED = 20_000
 _PRODUCT = re.compile(r"\.(o|obj|a|so(\.\d+)*|mod|smod|gch|pch|d|pyc|nb[ic]|class|jar|rlib)$")
@@ -30,18 +30,19 @@ class WorkingTree:
     """Ignored ones too, but nothing that was built. A Python environment stands as one path."""
 
 
-def survey(root: Path) -> WorkingTree:
+def survey(root: Path, results: Path) -> WorkingTree:
+    """The working tree without the folder `results`, which is an absolute path."""
     tracked = [
         name
         for name in dict.fromkeys(git_list(root, "ls-files", "--recurse-submodules"))
-        if is_one_file(root / name) and not is_our_own(root, name)
+        if is_one_file(root / name) and not is_our_own(root, name, results)
     ]
-    return WorkingTree(tracked, untracked_below(root, set(tracked)))
+    return WorkingTree(tracked, untracked_below(root, results, set(tracked)))
 
 
-def untracked_below(root: Path, known: Collection[str] = ()) -> list[str]:
+def untracked_below(root: Path, results: Path, known: Collection[str] = ()) -> list[str]:
     untracked = list[str]()
-    for name in _below(root, root, RESULTS.absolute()):
+    for name in _below(root, root, results):
         if name not in known and not is_built(root / name):
             untracked.append(name)
         if len(untracked) > MOST_UNTRACKED:
@@ -60,10 +61,10 @@ def file_digest(path: Path, of_content: Callable[[Path], str] = content_digest) 
     return digest(str(path.readlink())) if path.is_symlink() else of_content(path)
 
 
-def is_our_own(root: Path, name: str) -> bool:
+def is_our_own(root: Path, name: str, results: Path) -> bool:
     """`git add --all` takes these too."""
     in_a_cache = not {WORK.name, ".snakemake", "__pycache__"}.isdisjoint(Path(name).parts)
-    return in_a_cache or (root / name).is_relative_to(RESULTS.absolute())
+    return in_a_cache or (root / name).is_relative_to(results)
 
 
 def _below(folder: Path, root: Path, results: Path) -> Iterator[str]:

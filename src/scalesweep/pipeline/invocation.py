@@ -9,8 +9,8 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
-from scalesweep.config.loading import DEFAULT_CONFIG, load_config
-from scalesweep.config.reading import read_file
+from scalesweep.config.loading import load_config
+from scalesweep.config.reading import DEFAULT_CONFIG, read_file
 from scalesweep.engine.machine import require_linux, usable_cores
 
 NO_NODE_CORES = (

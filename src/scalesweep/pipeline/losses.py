@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from scalesweep.engine.specs import read_spec
-from scalesweep.store.format import RESULTS, write_whole
+from scalesweep.store.format import write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.worker.report import Status
 
@@ -28,16 +28,17 @@ class Losses(logging.Filter):
                     self._reasons[status_file] = str(getattr(record, "rule_msg", None) or "")
         return True
 
-    def report(self, plan_file: str, run_folder: Path) -> None:
+    def report(self, results: Path, plan_file: str, run_folder: Path) -> None:
         lost = {Path(name): why for name, why in self._reasons.items() if not Path(name).exists()}
-        store_index = StoreIndex(RESULTS)
+        store_index = StoreIndex(results)
         for status_file, reason in lost.items():
             cases = read_spec(status_file.with_suffix(".spec")).cases
             unmeasured = [case.id for case in cases if not store_index.stamps(case.folder, case.id)]
             write_whole(status_file, json.dumps(dict.fromkeys(unmeasured, _status(reason))))
         steps = [sys.executable, "-Pm", "scalesweep.pipeline.steps"]
-        if lost and subprocess.run([*steps, "tables", plan_file, run_folder]).returncode == 0:
-            subprocess.run([*steps, "report"])
+        tables = [*steps, "tables", str(results), plan_file, str(run_folder)]
+        if lost and subprocess.run(tables).returncode == 0:
+            subprocess.run([*steps, "report", str(results)])
 
 
 def _status(reason: str) -> tuple[Status, str]:

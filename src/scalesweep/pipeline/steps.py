@@ -15,7 +15,7 @@ from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import STOP, read_spec
 from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.store.codec import from_json
-from scalesweep.store.format import StoreError, write_whole
+from scalesweep.store.format import SCRATCH, StoreError, write_whole
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.measured import JobStatus
 from scalesweep.worker.protocol import explain_write_error
@@ -34,31 +34,32 @@ def measure(spec_file: Path, status_file: Path) -> None:
     if spec.node_cores and not slurm.has_its_nodes_to_itself():
         print(NOT_GUARANTEED, file=sys.stderr)
     site = Site(
+        scratch=spec.results / SCRATCH,
         on_cluster=spec.node_cores is not None,
         terminal=os.fdopen(_TERMINAL, "w") if _HAS_A_TERMINAL else None,
         must_stop=spec_file.with_name(STOP).exists,
         parent=_PARENT,
     )
-    recorder = Recorder(spec.replacing, spec_file.parent.name)
+    recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name)
     Job(spec, recorder, site).run()
     write_whole(status_file, json.dumps(recorder.unstored))
 
 
-def tables(plan_file: Path, run_folder: Path) -> None:
+def tables(results: Path, plan_file: Path, run_folder: Path) -> None:
     gc.disable()  # It would spend a third of the time on a large sweep's rounds, which all stay.
     unstored = JobStatus()
     for path in run_folder.glob("*.status"):
         unstored |= from_json(JobStatus, path.read_bytes())
-    outputs.write_tables(plan_file, run_folder.name, unstored)
+    outputs.write_tables(results, plan_file, run_folder.name, unstored)
 
 
-def report() -> None:
+def report(results: Path) -> None:
     gc.disable()
-    outputs.write_the_report()
+    outputs.write_the_report(results)
 
 
-def strict(verdict: Path) -> None:
-    outputs.require_no_failure()
+def strict(results: Path, verdict: Path) -> None:
+    outputs.require_no_failure(results)
     write_whole(verdict, "")
 
 

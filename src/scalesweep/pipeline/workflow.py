@@ -20,10 +20,10 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.outputs import (
-    PLANS,
     RUNS,
     closing_lines,
     report_files,
+    state_of,
     stopping_lines,
     tables_are_current,
 )
@@ -37,21 +37,20 @@ from scalesweep.pipeline.made_inputs import made_inputs
 from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest
-from scalesweep.store.format import RESULTS, WORK, StoreError, write_whole
+from scalesweep.store.format import DEFAULT_RESULTS, WORK, StoreError, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.manifest import read_manifest
 from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
-_INPUTS = WORK / "inputs"
 _LOGGER = "snakemake.logging"
 
 
 @dataclass(frozen=True)
 class _Planned:
-    folder: Path = RUNS / "none"
-    plan_file: Path = PLANS / "none.json"
+    folder: Path = WORK / "none"
+    plan_file: Path = WORK / "none.json"
     status_files: list[str] = field(default_factory=list)
     report_sources: list[str] = field(default_factory=list)
 
@@ -78,14 +77,20 @@ class WorkflowRun:
         self.verdict: list[str] = []
         self.on_cluster = False
         self._made_inputs: list[str] = []
-        self._spec = cache(lambda run, job: read_spec(RUNS / run / f"{job}.spec"))
+        self._spec = cache(read_spec)
+        self.results, self.results_tag = DEFAULT_RESULTS, r"\w+"
+        """The tag is a pattern, by which two modules of one workflow tell their jobs apart."""
+        self.state = state_of(self.results)
         if not workflow.is_main_process:
             self._plan = _Planned()  # A job on a cluster node goes by its spec alone.
             return
         with _plain_errors():
             self._invocation = invocation = read_invocation(workflow, config)
+            self.results = invocation.config.results_folder
+        self.state = state_of(self.results)
+        self.results_tag = self.state.name
         self.on_cluster = invocation.on_cluster
-        self.verdict = [str(WORK / "strict.passed")] if invocation.config.strict else []
+        self.verdict = [str(self.state / "strict.passed")] if invocation.config.strict else []
         self._terminal = Terminal(invocation.is_brief)
         if invocation.executes:
             self._terminal.attach(logging.getLogger(_LOGGER))
@@ -98,7 +103,7 @@ class WorkflowRun:
         if not self._made_inputs:
             self._planned()
             return
-        asked = _INPUTS / f"{digest(self._made_inputs)}.asked"
+        asked = self.state / "inputs" / f"{digest(self._made_inputs)}.asked"
         needed = [*map(Path, self._made_inputs), asked, asked.with_suffix(".made")]
         if not all(path.exists() for path in needed):
             # Snakemake makes a missing file only if something before it has changed.
@@ -142,13 +147,13 @@ class WorkflowRun:
         folder, plan_file = self._plan.folder, self._plan.plan_file
         with suppress(OSError, StoreError, json.JSONDecodeError), chdir(directory):
             if self._terminal.was_interrupted or (folder / STOP).exists():
-                print(f"\n{stopping_lines()}", file=sys.stderr)
+                print(f"\n{stopping_lines(self.results)}", file=sys.stderr)
                 return
-            losses.report(str(plan_file), folder)
+            losses.report(self.results, str(plan_file), folder)
             if any(sweep.explores for sweep in manifest.sweeps):
                 manifest = read_manifest(plan_file)
-            if tables_are_current(plan_file, manifest, StoreIndex(RESULTS)):
-                print("\n" + "\n".join(closing_lines()), file=sys.stderr)
+            if tables_are_current(plan_file, manifest, StoreIndex(self.results)):
+                print("\n" + "\n".join(closing_lines(self.results)), file=sys.stderr)
 
     def _pass_on_sigterm(self, planned: _Planned) -> None:
         """After SIGTERM Snakemake waits for its running jobs, and one of ours may be a whole sweep.
@@ -163,11 +168,14 @@ class WorkflowRun:
                 return
 
     def spec(self, wildcards: Any) -> JobSpec:
-        return self._spec(wildcards.run, wildcards.job)
+        return self._spec(self._run_folder(wildcards) / f"{wildcards.job}.spec")
+
+    def _run_folder(self, wildcards: Any) -> Path:
+        return self.state.with_name(wildcards.tag).joinpath(RUNS, wildcards.run)
 
     def runtime_needed(self, wildcards: Any) -> list[str]:
         is_needed = self.spec(wildcards).needs_opencl
-        return [str(RUNS / wildcards.run / RUNTIME_READY)] if is_needed else []
+        return [str(self._run_folder(wildcards) / RUNTIME_READY)] if is_needed else []
 
     def priority(self, wildcards: Any) -> int:
         return len(self._plan.status_files) - int(wildcards.job)

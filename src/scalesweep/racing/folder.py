@@ -14,15 +14,14 @@ import yaml
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
-from scalesweep.config.loading import DEFAULT_CONFIG
-from scalesweep.config.reading import read_file
+from scalesweep.config.reading import DEFAULT_CONFIG, read_file
 from scalesweep.engine.machine import usable_cores
 from scalesweep.engine.outputs import write_tables
 from scalesweep.engine.runs import Run
 from scalesweep.pipeline.starter_files import copy_into, require_room, workflow_files
 from scalesweep.racing.ranking import ranked_for_a_race
 from scalesweep.racing.remedies import in_a_races_words
-from scalesweep.store.format import RESULTS, WORK, write_whole
+from scalesweep.store.format import DEFAULT_RESULTS, WORK, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.measured import as_measured
 from scalesweep.tables.export import records
@@ -49,7 +48,9 @@ def checked_timeout(seconds: float | None) -> float:
 
 
 def require_room_to_save(directory: Path, own_files: Iterable[str] = ()) -> None:
-    require_room(directory, [str(DEFAULT_CONFIG), str(RESULTS), *workflow_files(), *own_files])
+    require_room(
+        directory, [str(DEFAULT_CONFIG), str(DEFAULT_RESULTS), *workflow_files(), *own_files]
+    )
 
 
 class RaceFolder:
@@ -82,15 +83,15 @@ class RaceFolder:
         self._plan_file, self._run = run.announce(), run.folder.name
         self._unstored = run.measure(is_quiet=True)
         shutil.rmtree(WORK / "references", ignore_errors=True)  # The inputs may be large.
-        manifest = as_measured(run.plan.manifest, StoreIndex(RESULTS), self._unstored)
-        (table,) = build_tables(manifest, RESULTS)
+        manifest = as_measured(run.plan.manifest, StoreIndex(DEFAULT_RESULTS), self._unstored)
+        (table,) = build_tables(manifest, DEFAULT_RESULTS)
         return ranked_for_a_race(table)
 
     def save(self, directory: str | os.PathLike[str]) -> None:
         require_room_to_save(Path(directory), self._files)
         with chdir(self._path):
-            write_tables(self._plan_file, self._run, self._unstored)
-        own = {name: self._path / name for name in [*self._files, str(RESULTS)]}
+            write_tables(DEFAULT_RESULTS, self._plan_file, self._run, self._unstored)
+        own = {name: self._path / name for name in [*self._files, str(DEFAULT_RESULTS)]}
         copy_into(Path(directory), own | workflow_files())
         self._saved_in = Path(directory)
 

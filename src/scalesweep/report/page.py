@@ -13,7 +13,7 @@ from scalesweep.report.html import render
 from scalesweep.report.overview import HEADINGS
 from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections
-from scalesweep.store.format import file_name, write_whole
+from scalesweep.store.format import FINDINGS, file_name, write_whole
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.tables.ceilings import read_ceilings
 from scalesweep.tables.export import column_names, strict_json
@@ -33,7 +33,7 @@ class Destination:
 
     @property
     def findings(self) -> Path:
-        return self.folder / "findings.json"
+        return self.folder / FINDINGS
 
 
 def write_report(folders: Sequence[Path], to: Destination) -> None:

@@ -10,7 +10,7 @@ from scalesweep.model.points import Point
 from scalesweep.model.states import Step
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.codec import from_json, to_json
-from scalesweep.store.format import RESULTS, write_whole
+from scalesweep.store.format import write_whole
 from scalesweep.store.names import stored_as
 
 
@@ -25,21 +25,21 @@ class Checkpoint:
 stored_as(Checkpoint, "run steps points")
 
 
-def _path(name: str, results: Path = RESULTS) -> Path:
+def _path(name: str, results: Path) -> Path:
     return results / "trails" / f"{name}.json"
 
 
-def read_checkpoint(name: str, results: Path = RESULTS) -> Checkpoint:
+def read_checkpoint(name: str, results: Path) -> Checkpoint:
     """Without one, it starts again, and takes up the stored points that it comes to."""
     with suppress(OSError, ValueError):
         return from_json(Checkpoint, _path(name, results).read_bytes())
     return Checkpoint()
 
 
-def write_checkpoint(exploration: Exploration, run: str) -> None:
+def write_checkpoint(exploration: Exploration, run: str, results: Path) -> None:
     points = {key: case.point for key, case in exploration.cases.items()}
     checkpoint = Checkpoint(run=run, steps=exploration.state.steps, points=points)
-    write_whole(_path(exploration.state.checkpoint), to_json(checkpoint))
+    write_whole(_path(exploration.state.checkpoint, results), to_json(checkpoint))
 
 
 def as_explored(

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from scalesweep.model.rounds import FORMAT_VERSION
 
-RESULTS = Path("results")
+DEFAULT_RESULTS = Path("results")
 WORK = Path(".scalesweep")
 """Caches and specs. Deleting this folder loses no result."""
 CHECKOUTS = WORK / "revisions"
 ENVIRONMENTS = WORK / "environments"
+REPORT, FINDINGS, SUMMARY = "report.html", "findings.json", "summary.csv"
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished.json"
 """The plan of a run that has not made its tables yet."""
@@ -18,6 +19,8 @@ POINTS = "points"
 CALIBRATION = "calibration"
 PRUNED = "pruned"
 """It is laid out like the results folder itself."""
+SCRATCH = ".partial"
+"""For rounds in progress. It lies beside the stores, so that a finished one is only renamed."""
 STORE_SUFFIX = ".zarr.zip"
 
 

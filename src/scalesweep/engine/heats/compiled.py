@@ -5,14 +5,13 @@ import uuid
 from pathlib import Path
 
 from scalesweep.model.contests import Request
-from scalesweep.store.format import RESULTS
 
 
 class CompileCaches:
     """No job sees another's, since a library's cache may miss an edit or be unsafe to share."""
 
-    def __init__(self) -> None:
-        self._root = (RESULTS / ".partial" / f"compiled-{uuid.uuid4().hex[:12]}").absolute()
+    def __init__(self, scratch: Path) -> None:
+        self._root = (scratch / f"compiled-{uuid.uuid4().hex[:12]}").absolute()
 
     def folder_for(self, request: Request) -> Path | None:
         """A first round finds it empty, so that its compile time is a real one."""

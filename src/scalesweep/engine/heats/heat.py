@@ -38,7 +38,7 @@ _NEVER_LEFT_ALONE = Measurement(
 class Heats:
     def __init__(self, recorder: Recorder, progress: Progress, site: Site) -> None:
         self.recorder, self.progress, self.site = recorder, progress, site
-        self.seating, self.compile_caches = Seating(), CompileCaches()
+        self.seating, self.compile_caches = Seating(), CompileCaches(site.scratch)
         self._suspensions = Counter[tuple[str, int | None]]()
 
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:

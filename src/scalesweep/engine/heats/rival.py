@@ -30,7 +30,6 @@ from scalesweep.engine.slurm import has_its_nodes_to_itself
 from scalesweep.model.contests import Request
 from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.store.codec import from_json
-from scalesweep.store.format import RESULTS
 from scalesweep.wording import byte_count, number
 from scalesweep.worker.protocol import (
     CannotStore,
@@ -85,8 +84,8 @@ class Rival:
     def scratch(self) -> Path:
         """It is made on first use, and lasts until the rival is discarded."""
         if self._scratch is None:
-            (RESULTS / ".partial").mkdir(parents=True, exist_ok=True)
-            self._scratch = Path(tempfile.mkdtemp(dir=RESULTS / ".partial")).absolute()
+            self._seat.site.scratch.mkdir(parents=True, exist_ok=True)
+            self._scratch = Path(tempfile.mkdtemp(dir=self._seat.site.scratch)).absolute()
             self.started_ns = self._scratch.stat().st_mtime_ns
         return self._scratch
 

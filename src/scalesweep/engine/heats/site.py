@@ -24,6 +24,8 @@ class JobFailure(StoreError):
 class Site:
     """Where and how one job runs."""
 
+    scratch: Path
+    """The folder for its rounds in progress."""
     on_cluster: bool = False
     terminal: TextIO | None = None
     """Where a progress bar may be drawn."""

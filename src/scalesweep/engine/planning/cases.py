@@ -50,7 +50,9 @@ class CaseMaker:
     def __init__(self, target: "Target", answer: Answer) -> None:
         self._target, self._planner, self._answer = target, target.planner, answer
         sweep, measure = self._planner.given, self._planner.measure
-        digests, self._depends = depended_on(sweep.depends, target.snapshot.input_digest)
+        digests, self._depends = depended_on(
+            sweep.depends, target.snapshot.input_digest, target.snapshot.stores.results
+        )
         self._identity = Identity(
             code=target.code,
             libraries=target.libraries(answer),

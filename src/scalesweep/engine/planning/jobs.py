@@ -10,7 +10,7 @@ from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.planning.sweeps import runtime_minutes
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Case, Contest, SweepPlan
-from scalesweep.store.format import RESULTS, modified
+from scalesweep.store.format import modified
 from scalesweep.tables.settings import open_axes
 
 _USABLE_RUNTIME = 0.9
@@ -36,6 +36,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
     owed = {
         store for store, due in pending.due.items() if due.is_owed and due.request.case.id in listed
     }
+    results = plan.config.results_folder
     may_install_opencl = plan.config.install_opencl and is_installed("pyopencl")
     first, cells = 0, {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
     for contests, due_stores in zip(jobs, stores, strict=True):
@@ -43,6 +44,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
         uses_opencl = [case.needs_opencl for contest in contests for case in contest.cases]
         uses_opencl += [each.may_need_opencl for each in own_cells.values()]
         spec = JobSpec(
+            results=results,
             contests=contests,
             sweep_plans=[] if node_cores else _unsettled(plan.sweep_plans, contests),
             cells=own_cells,
@@ -54,7 +56,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
             first=first,
             total=len(owed),
             node_cores=node_cores,
-            replacing={s: modified(RESULTS / s) for s in due_stores if s in pending.replacing},
+            replacing={s: modified(results / s) for s in due_stores if s in pending.replacing},
         )
         specs.append(spec)
         first += len(owed.intersection(due_stores))

@@ -7,7 +7,7 @@ from scalesweep.engine.profiling import to_profile
 from scalesweep.model.contests import Case, Contest, Request
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.store.cache import Cache
-from scalesweep.store.format import RESULTS, DamagedStore, store_name
+from scalesweep.store.format import DamagedStore, store_name
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
@@ -52,7 +52,9 @@ class _Survey:
         history = {case.id: self._rounds(case, contest) for case in contest.cases}
         proposal = contest.propose(history)
         if proposal is None:
-            if unprofiled := [e.id for e in to_profile(contest, history) if not _has_profile(e)]:
+            if unprofiled := [
+                e.id for e in to_profile(contest, history) if not self._has_profile(e)
+            ]:
                 self.pending.unprofiled.update(unprofiled)
                 return True
             self.finished.put(fingerprint, True)
@@ -85,7 +87,7 @@ class _Survey:
                 return None
             fingerprint += [case.id, stamps, vars(case.limits)]
             if contest.profile:
-                fingerprint.append(_has_profile(case))
+                fingerprint.append(self._has_profile(case))
         return fingerprint
 
     def _rounds(self, case: Case, contest: Contest) -> list[Round | None]:
@@ -103,7 +105,7 @@ class _Survey:
             return None
         unseen = [store, stamp] not in self.verified
         try:
-            found = read_round(RESULTS / store, verify=unseen)
+            found = read_round(self.store_index.results / store, verify=unseen)
         except DamagedStore:
             self.pending.replacing[store] = "damaged store"
             return None
@@ -117,9 +119,8 @@ class _Survey:
             return None
         return found
 
-
-def _has_profile(case: Case) -> bool:
-    return profile_path(RESULTS, case.folder, case.id).exists()
+    def _has_profile(self, case: Case) -> bool:
+        return profile_path(self.store_index.results, case.folder, case.id).exists()
 
 
 def find_pending(plan: Plan, measure_all: bool = False) -> Pending:

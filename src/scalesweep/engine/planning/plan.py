@@ -12,7 +12,7 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.model.sweeps import Manifest, Presentation
 from scalesweep.store.cache import Cache
-from scalesweep.store.format import RESULTS, study_folder
+from scalesweep.store.format import study_folder
 from scalesweep.store.index import StoreIndex
 from scalesweep.tables.settings import inferred_settings, open_axes
 from scalesweep.targets.function.calibration import calibration_contests
@@ -30,7 +30,10 @@ class Plan:
 
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
     """`cores` is what a job has, and what `threads: all` stands for."""
-    store_index, allowance = StoreIndex(RESULTS.absolute()), Allowance(config.max_points)
+    store_index, allowance = (
+        StoreIndex(config.results_folder.absolute()),
+        Allowance(config.max_points),
+    )
     planners, sweep_plans = [], []
     for name in config.sweeps:  # What is too large is refused before any study is imported.
         with _naming(name):

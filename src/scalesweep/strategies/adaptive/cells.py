@@ -4,6 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.planning.cases import CaseMaker
@@ -16,7 +17,6 @@ from scalesweep.model.states import Step
 from scalesweep.model.sweeps import Description
 from scalesweep.model.workspaces import Workspace
 from scalesweep.store.checkpoints import read_checkpoint
-from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
 
 Wanted = Sequence[tuple[Space, Cell]]
@@ -35,9 +35,9 @@ class CellPlanner(ABC):
         """After rounds have shown what their points really use. `measured_in` is by id."""
         return contest
 
-    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest:
+    def grow(self, contest: Contest, cells: Sequence[Cell], results: Path) -> Contest:
         assert contest.exploration is not None
-        with Snapshot(StoreIndex(RESULTS.absolute())) as snapshot:
+        with Snapshot(StoreIndex(results.absolute())) as snapshot:
             (grown,) = self.extended([contest.exploration], [cells], snapshot)
         return contest.exploring(grown)
 
@@ -65,7 +65,11 @@ class CellPlanner(ABC):
         A step no longer counts if its point has another id now, which has not been measured.
         """
         taken = [
-            list(filter(is_wanted, read_checkpoint(each.state.checkpoint).steps))
+            list(
+                filter(
+                    is_wanted, read_checkpoint(each.state.checkpoint, snapshot.stores.results).steps
+                )
+            )
             for each in explorations
         ]
         planned = self.extended(explorations, [[s.cell for s in own] for own in taken], snapshot)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.git import GitError
@@ -12,7 +13,6 @@ from scalesweep.model.contests import Case, Contest
 from scalesweep.model.points import Cell, Point
 from scalesweep.model.spaces import Rows, Space
 from scalesweep.model.workspaces import HERE, Workspace
-from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.adaptive.cells import CellPlanner, Wanted
 from scalesweep.strategies.revisions.checkout_planning import CheckoutPlanner
@@ -44,9 +44,9 @@ class RevisionCells(CellPlanner):
     def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
         return [snapshot.current(self._case(space, cell)) for space, cell in wanted]
 
-    def grow(self, contest: Contest, cells: Sequence[Cell]) -> Contest:
+    def grow(self, contest: Contest, cells: Sequence[Cell], results: Path) -> Contest:
         with plain_git_errors():
-            return super().grow(contest, cells)
+            return super().grow(contest, cells, results)
 
     def _case(self, space: Space, cell: Cell) -> Case:
         (place,) = cell
@@ -77,7 +77,7 @@ class RevisionCells(CellPlanner):
                 self._reviewed.add((step.cell, step.id))
                 if self._case(exploration.space, step.cell).workspace == measured_in[step.id]:
                     continue
-                with Snapshot(StoreIndex(RESULTS.absolute())) as snapshot:
+                with Snapshot(StoreIndex(self.planner.checkouts.results)) as snapshot:
                     (case,) = self.cases([(exploration.space, step.cell)], snapshot)
                 if case.id != step.id:
                     parted.append(case)

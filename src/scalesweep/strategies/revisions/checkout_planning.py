@@ -20,7 +20,6 @@ from scalesweep.model.contests import Case
 from scalesweep.model.environments import shell_folders
 from scalesweep.model.spaces import Rows
 from scalesweep.store.digests import digest
-from scalesweep.store.format import RESULTS
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts, Contents
 from scalesweep.strategies.revisions.repository.commits import Revision
@@ -72,7 +71,10 @@ class CheckoutPlanner:
     @contextmanager
     def _target_at(self, revision: Revision) -> Iterator[tuple["Target", Checkout, Contents]]:
         root, contents = self.checkouts.checkout(revision)
-        checkout, stores = self._workspace(revision, root, contents), StoreIndex(RESULTS.absolute())
+        checkout, stores = (
+            self._workspace(revision, root, contents),
+            StoreIndex(self.checkouts.results),
+        )
         Path(checkout.folder).mkdir(parents=True, exist_ok=True)
         try:
             with chdir(checkout.folder), Snapshot(stores, checkout) as snapshot:
@@ -109,8 +111,9 @@ class CheckoutPlanner:
             return Path(name).name in self.checkouts.named if is_a_script else is_code(name)
 
         files, root = contents.own | contents.overlaid_digests, self.checkouts.root
+        results = self.checkouts.results
         return digest(
-            {n: text for n, text in files.items() if counts(n) and not is_our_own(root, n)}
+            {n: text for n, text in files.items() if counts(n) and not is_our_own(root, n, results)}
         )
 
 

@@ -41,7 +41,7 @@ def plan_revisions(
     snapshot: Snapshot,
     allowance: Allowance,
 ) -> SweepPlan:
-    inside = _inside(root, planner)
+    inside = _inside(root, planner, snapshot)
     newest, outline = _outline(inside, revisions)
     whole = whole_space(planner.given, outline.checked)
     spaces = [s for s in problem_spaces(whole, [], planner.max_points) if is_allowed(s, ())]
@@ -68,17 +68,19 @@ def plan_revisions(
     return replace(plan, sweep=replace(plan.sweep, is_sparse=revisions.is_range))
 
 
-def completed(revisions: "Revisions", root: Path, planner: SweepPlanner) -> SweepPlanner:
+def completed(
+    revisions: "Revisions", root: Path, planner: SweepPlanner, snapshot: Snapshot
+) -> SweepPlanner:
     """With what any of the first revisions adds, in the order that the newest gives."""
-    inside, places = _inside(root, planner), reversed(_first_places(revisions, []))
+    inside, places = _inside(root, planner, snapshot), reversed(_first_places(revisions, []))
     found = [inside.additions(revisions.listed[place]) for place in places]
     if not any(each.values for each in found):
         _outline(inside, revisions)  # It gives the reason.
     return planner.completed(found)
 
 
-def _inside(root: Path, planner: SweepPlanner) -> CheckoutPlanner:
-    checkouts = Checkouts(root, _text_that_names_files(planner.all_sweeps))
+def _inside(root: Path, planner: SweepPlanner, snapshot: Snapshot) -> CheckoutPlanner:
+    checkouts = Checkouts(root, _text_that_names_files(planner.all_sweeps), snapshot.stores.results)
     moved = replace(planner, given=with_paths_for_checkouts(planner.given, root))
     return CheckoutPlanner(planner=moved, checkouts=checkouts)
 

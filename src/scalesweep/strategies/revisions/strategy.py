@@ -62,7 +62,7 @@ class Revisions(Adaptive):
     @classmethod
     def completed(cls, planner: SweepPlanner, snapshot: Snapshot) -> SweepPlanner:
         with plain_git_errors("revisions: "):
-            return completed(*cls._asked_for(planner), planner)
+            return completed(*cls._asked_for(planner), planner, snapshot)
 
     @classmethod
     def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:

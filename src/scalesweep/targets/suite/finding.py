@@ -24,8 +24,10 @@ _LENT = {
 }
 
 
-def sources_in(path: Path) -> dict[str, bytes]:
-    names = [path] if path.is_file() else [path / n for n in untracked_below(path.absolute())]
+def sources_in(path: Path, results: Path) -> dict[str, bytes]:
+    names = (
+        [path] if path.is_file() else [path / n for n in untracked_below(path.absolute(), results)]
+    )
     return {os.path.normpath(n): n.read_bytes() for n in names if n.suffix == ".py" and n.is_file()}
 
 
@@ -37,14 +39,14 @@ def kind_of(sources: dict[str, bytes]) -> str | None:
     return "asv" if any(map(_OF_ASV.search, sources.values())) else None
 
 
-def suite_at(given: str) -> list[Suite]:
+def suite_at(given: str, results: Path) -> list[Suite]:
     """One for each of its files that may have benchmarks."""
     path = Path(given)
     if not path.exists():
         raise ConfigError(
             f"suite = '{given}': no such folder or file. Paths start from {Path.cwd()}."
         )
-    sources, root = sources_in(path), path if path.is_dir() else path.parent
+    sources, root = sources_in(path, results), path if path.is_dir() else path.parent
     if (kind := kind_of(sources)) is None:
         raise ConfigError(
             f"suite = '{given}': it has neither a function like asv's `time_…` nor a test that "

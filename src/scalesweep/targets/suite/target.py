@@ -75,7 +75,9 @@ class Benchmarks(Target):
                 f"a suite has no parameter '{name}'. It takes `threads`, and those that `env` "
                 "uses. `select` chooses among its benchmarks."
             )
-        self._parts = {part.file: part for part in suite_at(self._keys.suite)}
+        self._parts = {
+            part.file: part for part in suite_at(self._keys.suite, snapshot.stores.results)
+        }
         self._listings = {
             file: snapshot.shared(Listings).of(part, planner.python_path, _conftests_of(file))
             for file, part in self._parts.items()

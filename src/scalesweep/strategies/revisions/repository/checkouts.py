@@ -81,13 +81,14 @@ def _remove_what_was_made(checkout: Path, contents: Contents) -> None:
 
 
 class Checkouts:
-    def __init__(self, root: Path, named: str) -> None:
+    def __init__(self, root: Path, named: str, results: Path) -> None:
         """`named` is the config's text that may name a source which a revision lacks."""
-        self.root, self.named, self._folder = root, named, CHECKOUTS.absolute()
+        self.root, self.named, self.results = root, named, results.absolute()
+        self._folder = CHECKOUTS.absolute()
 
     @cached_property
     def working(self) -> WorkingTree:
-        return survey(self.root)
+        return survey(self.root, self.results)
 
     def checkout(self, revision: Revision) -> tuple[Path, Contents]:
         folder = self._folder / (revision.commit[:16] or WORKING)
