@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from made_up import HOST, made_up_case
+from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.series import Series
@@ -137,7 +138,7 @@ class MemoryRecorder(Recorder):
 
 def run_job(contests, recorder, site, allowed_seconds=math.inf, **more):
     spec = JobSpec(
-        results=NOWHERE,
+        claim=Claim(results=NOWHERE, sweeps=[], formats=[], calibrates=False),
         contests=contests,
         allowed_seconds=allowed_seconds,
         first=0,

@@ -261,7 +261,9 @@ def compare(
     ] = None,
     configfile: ConfigFiles = None,
     cores: Cores = None,
-    html: Annotated[Path, typer.Option(help="Where to write the page.")] = Path("comparison.html"),
+    html: Annotated[
+        Path | None, typer.Option(help="Where to write the page. [default: comparison.html]")
+    ] = None,
     markdown: Annotated[
         Path | None, typer.Option(help="Where to write a summary for a pull request.")
     ] = None,
@@ -288,6 +290,7 @@ def compare(
     from scalesweep.cli import comparing
 
     with _plain_errors():
+        comparing.page_to_write(html)
         if against and not old:
             config = comparing.config_or_assumed(configfile)
             comparison = comparing.against(against, config, _core_count(cores), margin, also or [])

@@ -17,15 +17,24 @@ from scalesweep.config.loading import config_from
 from scalesweep.config.reading import DEFAULT_CONFIG
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
-from scalesweep.store.format import StoreError, write_whole
+from scalesweep.store.format import StoreError
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
 from scalesweep.store.measured import as_measured, with_later_points
+from scalesweep.store.written import foreign_page, refuse_to_replace, write_page
 from scalesweep.strategies.revisions.against import two_sided, why_left_out
 from scalesweep.tables.table import SweepTable, build_tables, read_tables
 from scalesweep.tables.values import MEASURED
 from scalesweep.targets.suite.assumed import assumed_config
 from scalesweep.wording import suggestion
+
+_PAGE = Path("comparison.html")
+
+
+def page_to_write(asked_for: Path | None) -> Path:
+    if not asked_for:
+        refuse_to_replace(foreign_page(_PAGE), "name the page with --html")
+    return asked_for or _PAGE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,18 +45,18 @@ class Comparison:
     margin: float
     side_by_side: bool = False
 
-    def publish(self, html: Path, markdown: Path | None) -> None:
+    def publish(self, html: Path | None, markdown: Path | None) -> None:
         print(comparison_text(self.changes))
         if all(change.verdict.startswith("only in") for change in self.changes):
             raise StoreError(
                 "The two have no point with the same study and parameters, threads included."
             )
         sides = self.old, self.new, self.changes, self.margin
-        write_whole(html, comparison_page(*sides, self.side_by_side))
+        write_page(page := page_to_write(html), comparison_page(*sides, self.side_by_side))
         if markdown:  # It may be /dev/stdout, or a file that a CI service holds open.
             markdown.parent.mkdir(parents=True, exist_ok=True)
             markdown.write_text(comparison_markdown(*sides), encoding="utf-8")
-        print(f"Page: {html}")
+        print(f"Page: {page}")
 
     def exit_code(self, require_verdict: bool) -> int:
         if any(change.is_regression for change in self.changes):

@@ -12,13 +12,12 @@ from scalesweep.model.sweeps import Manifest
 from scalesweep.store.format import (
     CHECKOUTS,
     MANIFEST,
-    POINTS,
     PRUNED,
-    STORE_SUFFIX,
     UNFINISHED,
     DamagedStore,
+    stores_in,
 )
-from scalesweep.store.index import move_store
+from scalesweep.store.index import delete_store, move_store
 from scalesweep.store.locking import no_run_live
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
@@ -43,15 +42,15 @@ def prune_stores(requests: list[Request], delete: bool, purge: bool) -> str:
             for path in unused:
                 move_store(str(path.relative_to(results)), results, pruned)
             shutil.rmtree(CHECKOUTS, ignore_errors=True)  # A run makes those again that it needs.
-        if set_aside := _stores(pruned):
+        if set_aside := stores_in(pruned):
             lines.append(
                 f"Deleted {_amount(set_aside)} in {pruned} for good."
                 if purge
                 else f"{pruned} holds {_amount(set_aside)}. A run takes back those that it "
                 "needs, and `scalesweep prune --purge` deletes them for good."
             )
-        if purge and pruned.exists():
-            shutil.rmtree(pruned)
+        for path in set_aside if purge else ():
+            delete_store(str(path.relative_to(pruned)), pruned)
     return "\n".join(lines)
 
 
@@ -67,17 +66,13 @@ def _amount(stores: list[Path]) -> str:
     return f"{counted(len(stores), 'store')} ({byte_count(sum(p.stat().st_size for p in stores))})"
 
 
-def _stores(results: Path) -> list[Path]:
-    return sorted((results / POINTS).glob(f"*/*{STORE_SUFFIX}"))
-
-
 def _unused(requests: list[Request], results: Path) -> list[Path]:
     """Every round of a point in use is kept. Planning takes back those that were pruned."""
     used = _ids(
         [*(plan_without_snakemake(*each).manifest for each in requests), *_manifests(results)]
     )
     # `threads: all` stands for another number under another --cores.
-    counts = _core_counts(_not_among(used, _stores(results) + _stores(results / PRUNED)))
+    counts = _core_counts(_not_among(used, stores_in(results) + stores_in(results / PRUNED)))
     for config, cores in requests:
         others = {(count, False) for count in counts} - {(cores, cores == config.node_cores)}
         if config.node_cores:
@@ -85,7 +80,7 @@ def _unused(requests: list[Request], results: Path) -> list[Path]:
         for count, on_cluster in others:
             with suppress(ConfigError):
                 used |= _ids([make_plan(config, count, on_cluster=on_cluster).manifest])
-    return _not_among(used, _stores(results))
+    return _not_among(used, stores_in(results))
 
 
 def _manifests(results: Path) -> Iterator[Manifest]:

@@ -20,5 +20,6 @@ def make_report(given: list[Path], out: Path | None) -> str:
     is_at_home = not folders[1:] and page.resolve() == usual.resolve()
     beside = page.parent if is_at_home else page.with_name(f"{page.stem}_files")
     with tempfile.TemporaryDirectory() as cache:
-        write_report(folders, to := Destination(page, beside, Path(cache)))
+        to = Destination(page, beside, Path(cache), bool(out), "name another page with --out")
+        write_report(folders, to)
     return "\n".join(for_the_terminal(to.findings, page))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
 from scalesweep.config.reading import read_file
+from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.launch import START
 from scalesweep.engine.machine import require_linux, usable_cores
 from scalesweep.engine.outputs import (
@@ -65,6 +66,7 @@ def require_no_round(call: str) -> None:
 
 def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     importlib.invalidate_caches()  # The caller may have written a study a moment ago.
+    Claim.of(config).require_room()
     planned = Run(config, cores, command)
     plan_file = planned.announce()
     write_tables(planned.results, plan_file, planned.folder.name, planned.measure())

@@ -27,7 +27,7 @@ from scalesweep.store.format import (
     UNFINISHED,
     WORK,
     StoreError,
-    file_name,
+    dataset_name,
     modified,
     study_folder,
     write_whole,
@@ -36,6 +36,7 @@ from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import manifest_text, read_manifest
 from scalesweep.store.measured import JobStatus, as_measured, with_later_points
 from scalesweep.store.unfinished import latest_manifest
+from scalesweep.store.written import Written
 from scalesweep.tables.table import build_tables, read_tables
 from scalesweep.wording import counted
 from scalesweep.worker.report import Status
@@ -59,7 +60,7 @@ def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -
             store_index.stamps(folder, point.id)
             for point in sorted(sweep.points, key=lambda p: p.id)
         ]
-        inputs.append(modified(results / f"sweeps/{file_name(sweep.name)}.zarr/.zmetadata"))
+        inputs.append(modified(results / dataset_name(sweep.name) / ".zmetadata"))
     return inputs
 
 
@@ -95,11 +96,11 @@ def write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) 
         _rewrite(plan_file, planned)
     manifest = as_measured(planned, store_index, unstored)
     built = build_tables(manifest, results)
-    write_sweeps(results, {table.sweep.name: sweep_dataset(table) for table in built})
-    write_whole(results / MANIFEST, manifest_text(manifest))
-    write_whole(results / SUMMARY, summary_csv(built))
-    write_whole(results / ADVICE_FILE, json.dumps(advice_of(built)))
-    (results / UNFINISHED).unlink(missing_ok=True)
+    written = Written(results)
+    write_sweeps(written, {table.sweep.name: sweep_dataset(table) for table in built})
+    tables = {SUMMARY: summary_csv(built), ADVICE_FILE: json.dumps(advice_of(built))}
+    written.write({MANIFEST: manifest_text(manifest)} | tables)
+    written.remove([UNFINISHED])
     _note_tables(plan_file, planned, store_index)
     runs = state_of(results) / RUNS
     for leftover in [results / SCRATCH, *set(runs.glob("*")) - {runs / run}]:

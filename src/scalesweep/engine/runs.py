@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scalesweep.config.keys import Config
+from scalesweep.engine.claims import require_folders
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
 from scalesweep.engine.outputs import PLANS, RUNS, state_of, tables_are_current
@@ -19,6 +20,7 @@ from scalesweep.store.digests import digest
 from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.measured import JobStatus
+from scalesweep.store.written import Written
 
 
 class Run:
@@ -35,6 +37,7 @@ class Run:
         self.results = config.results_folder
         self.folder = state_of(self.results) / RUNS / uuid.uuid4().hex[:12]
         self.plan = make_plan(config, cores, command, on_cluster)
+        require_folders(self.plan.manifest, self.results)
         pending = find_pending(self.plan, measure_all)
         self.specs = make_specs(pending, self.plan, cores if on_cluster else None)
 
@@ -55,7 +58,7 @@ class Run:
             write_whole(path, manifest_text(manifest))
         if executes and is_unfinished:
             unfinished = replace(manifest, unfinished_run=self.folder.name)
-            write_whole(self.results / UNFINISHED, manifest_text(unfinished))
+            Written(self.results).write({UNFINISHED: manifest_text(unfinished)})
         return path
 
     def measure(self, is_quiet: bool = False) -> JobStatus:

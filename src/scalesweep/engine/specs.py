@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scalesweep.engine.claims import Claim
 from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import write_whole
 
@@ -18,7 +19,7 @@ STOP = "stop"
 
 @dataclass(frozen=True, kw_only=True)
 class JobSpec:
-    results: Path
+    claim: Claim
     contests: list[Contest]
     sweep_plans: list[SweepPlan] = field(default_factory=list)
     """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
@@ -37,6 +38,10 @@ class JobSpec:
     replacing: dict[str, int | None]
     """Stores to measure again, with their times at planning, from which a second attempt tells
     what is left to do."""
+
+    @property
+    def results(self) -> Path:
+        return self.claim.results
 
     @property
     def cases(self) -> list[Case]:

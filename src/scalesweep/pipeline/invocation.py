@@ -26,6 +26,8 @@ class Invocation:
     on_cluster: bool
     measure_all: bool
     executes: bool
+    only_looks: bool
+    """True for options such as --dag and --unlock, which unlike a dry run promise no run."""
     is_brief: bool
     """Snakemake's account of its jobs would tell the user nothing."""
     command: str
@@ -67,6 +69,7 @@ def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
         on_cluster=on_cluster,
         measure_all=typed.forceall,
         executes=not dry_run and not any(only_looks),
+        only_looks=any(only_looks),
         is_brief=workflow.modifier.is_main_snakefile() and not on_cluster and not typed.verbose,
         command=shlex.join(["snakemake", *sys.argv[1:]]),
     )

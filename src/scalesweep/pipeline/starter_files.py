@@ -1,11 +1,13 @@
 """The files of a new workflow folder."""
 
+import os
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.pipeline.files import shipped
+from scalesweep.store.written import no_folders
 
 _STARTER = Path(__file__).parent / "starter"
 
@@ -30,10 +32,11 @@ def write_starter(directory: Path, for_a_command: bool) -> list[str]:
 
 
 def require_room(directory: Path, names: Iterable[str]) -> None:
-    for file in (path for path in (directory, *directory.parents) if path.is_file()):
-        raise ConfigError(f"{file} is a file, and no folder. Nothing was written.")
-    if taken := [name for name in names if (directory / name).exists()]:
-        raise ConfigError(f"{directory} already has {', '.join(taken)}. Nothing was written.")
+    remedy, names = "Nothing was written. Name another folder.", list(names)
+    for file in no_folders((directory / name).parent for name in names):
+        raise ConfigError(f"{file} is a file, and no folder. {remedy}")
+    if taken := [name for name in names if os.path.lexists(directory / name)]:
+        raise ConfigError(f"{directory} already has {', '.join(taken)}. {remedy}")
 
 
 def copy_into(directory: Path, sources: Mapping[str, Path]) -> None:

@@ -42,6 +42,8 @@ def measure(spec_file: Path, status_file: Path) -> None:
     )
     recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name)
     Job(spec, recorder, site).run()
+    # A measured program may have taken a name, and Snakemake deletes a rule's outputs first.
+    spec.claim.require_room()
     write_whole(status_file, json.dumps(recorder.unstored))
 
 

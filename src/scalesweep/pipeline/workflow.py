@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.engine.claims import Claim
 from scalesweep.engine.outputs import (
     RUNS,
     closing_lines,
@@ -87,6 +88,8 @@ class WorkflowRun:
         with _plain_errors():
             self._invocation = invocation = read_invocation(workflow, config)
             self.results = invocation.config.results_folder
+            if not invocation.only_looks:
+                Claim.of(invocation.config).require_room()
         self.state = state_of(self.results)
         self.results_tag = self.state.name
         self.on_cluster = invocation.on_cluster

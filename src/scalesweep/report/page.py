@@ -13,8 +13,15 @@ from scalesweep.report.html import render
 from scalesweep.report.overview import HEADINGS
 from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections
-from scalesweep.store.format import FINDINGS, file_name, write_whole
+from scalesweep.store.format import CEILINGS, FIGURES, FINDINGS, TABLES, encoded, file_name
 from scalesweep.store.unfinished import latest_manifest
+from scalesweep.store.written import (
+    ANOTHER_FOLDER,
+    Written,
+    foreign_page,
+    refuse_to_replace,
+    write_page,
+)
 from scalesweep.tables.ceilings import read_ceilings
 from scalesweep.tables.export import column_names, strict_json
 from scalesweep.tables.machines import gather
@@ -28,8 +35,11 @@ UNFINISHED_NOTE = "The run has not finished, so these verdicts may change."
 class Destination:
     page: Path
     folder: Path
-    """For findings.json and the folders figures and tables, whose old files are deleted."""
+    """For findings.json and the folders figures and tables."""
     cache: Path
+    is_asked_for: bool = False
+    """True if the user has named the page, which may then replace any file."""
+    remedy: str = ANOTHER_FOLDER
 
     @property
     def findings(self) -> Path:
@@ -44,7 +54,6 @@ def write_report(folders: Sequence[Path], to: Destination) -> None:
         presentation=_joint([manifest.presentation for manifest in manifests.values()]),
     )
     sections, ceilings = _sections(tables, shared, to.cache)
-    _save_files(to.folder, {file_name(name): s for name, s in sections.items()}, ceilings)
     counts, concerns = status_counts(tables), list(health(tables))
     tally = f"{counted(sum(counts.values()), 'point')}: " + ", ".join(
         f"{n:,} {status}" for status, n in counts.items()
@@ -63,7 +72,6 @@ def write_report(folders: Sequence[Path], to: Destination) -> None:
         "ceilings": shared.all_ceilings,
         "sweeps": {name: section.statements for name, section in sections.items()},
     }
-    write_whole(to.findings, strict_json(findings))
     page = render(
         "report.html",
         manifests=list(manifests.values()),
@@ -80,7 +88,7 @@ def write_report(folders: Sequence[Path], to: Destination) -> None:
         version=metadata.version("scalesweep"),
         **vars(provenance(tables)),
     )
-    write_whole(to.page, page)
+    _save(to, page, strict_json(findings), _as_files(sections, ceilings))
 
 
 def _title(sweeps: list[str]) -> str:
@@ -137,27 +145,28 @@ def _variants(table: SweepTable) -> list[str]:
     return [str(result[name]) for result in table.results] if name else []
 
 
-def _save_files(folder: Path, sections: Mapping[str, Section], ceilings: Section) -> None:
-    wanted: dict[Path, bytes] = {}
-    for prefix, section in {
-        "machine": ceilings,
-        **{f"{n}-": s for n, s in sections.items()},
-    }.items():
-        for number, files in enumerate(section.figures, 1):
-            for ending, data in files.items():
-                wanted[folder / f"figures/{prefix}{number}.{ending}"] = base64.b64decode(data)
+def _as_files(sections: Mapping[str, Section], ceilings: Section) -> dict[str, bytes]:
+    files = {}
+    by_start = {CEILINGS: ceilings} | {f"{file_name(n)}-": each for n, each in sections.items()}
+    for start, section in by_start.items():
+        for number, formats in enumerate(section.figures, 1):
+            for ending, data in formats.items():
+                files[f"{FIGURES}/{start}{number}.{ending}"] = base64.b64decode(data)
         for ending, text in section.tables.items():
-            wanted[folder / f"tables/{prefix}{ending}"] = text.encode(errors="backslashreplace")
-    ours = (
-        "figures/*[0-9].svg",
-        "figures/*[0-9].pdf",
-        "figures/*[0-9].png",
-        "tables/*-strong*",
-        "tables/*-weak*",
-        "tables/*-forecast.*",
-    )
-    for path in {path for pattern in ours for path in folder.glob(pattern)} - wanted.keys():
-        path.unlink(missing_ok=True)
-    for path, content in wanted.items():
-        if not path.exists() or path.read_bytes() != content:
-            write_whole(path, content)
+            files[f"{TABLES}/{start}{ending}"] = encoded(text)
+    return files
+
+
+def _save(to: Destination, page: str, findings: str, files: Mapping[str, bytes]) -> None:
+    written = Written(to.folder, to.remedy)
+    taken = [] if to.is_asked_for else foreign_page(to.page)
+    refuse_to_replace([*taken, *written.in_the_way([FINDINGS, *files])], to.remedy)
+    earlier = {*written.below(FIGURES), *written.below(TABLES)}
+    changed = {
+        name: content
+        for name, content in files.items()
+        if name not in earlier or (to.folder / name).read_bytes() != content
+    }
+    written.write({**changed, FINDINGS: findings})
+    written.remove(earlier - files.keys())
+    write_page(to.page, page)

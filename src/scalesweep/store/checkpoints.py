@@ -10,7 +10,7 @@ from scalesweep.model.points import Point
 from scalesweep.model.states import Step
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.codec import from_json, to_json
-from scalesweep.store.format import write_whole
+from scalesweep.store.format import TRAILS, write_whole
 from scalesweep.store.names import stored_as
 
 
@@ -26,7 +26,7 @@ stored_as(Checkpoint, "run steps points")
 
 
 def _path(name: str, results: Path) -> Path:
-    return results / "trails" / f"{name}.json"
+    return results / TRAILS / f"{name}.json"
 
 
 def read_checkpoint(name: str, results: Path) -> Checkpoint:

@@ -1,16 +1,17 @@
 """Points and sweeps as xarray datasets."""
 
 import os
-import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
-from zarr.storage import ZipStore
+from zarr.storage import MemoryStore, ZipStore
 
 from scalesweep.model.rounds import FORMAT_VERSION
-from scalesweep.store.format import file_name
+from scalesweep.store.format import SWEEPS, dataset_files, dataset_name
 from scalesweep.store.rounds import noticing_damage, read_round
+from scalesweep.store.written import Written
 
 
 def open_point(
@@ -37,14 +38,25 @@ def _with_coordinates(dataset: xr.Dataset) -> xr.Dataset:
     return dataset
 
 
-def write_sweeps(results: Path, sweeps: Mapping[str, xr.Dataset]) -> None:
-    """Replaces results/sweeps, so that a sweep which left the config leaves no table."""
-    partial, final = results / ".partial" / "sweeps", results / "sweeps"
-    shutil.rmtree(partial, ignore_errors=True)
-    for name, dataset in sweeps.items():
-        dataset.attrs["format_version"] = FORMAT_VERSION
-        # Zarr 2 is the format whose text arrays and consolidated metadata open without a warning.
-        dataset.to_zarr(partial / "next", mode="w", zarr_format=2, consolidated=True)
-        (partial / "next").rename(partial / f"{file_name(name)}.zarr")
-    shutil.rmtree(final, ignore_errors=True)
-    partial.rename(final)
+def write_sweeps(written: Written, sweeps: Mapping[str, xr.Dataset]) -> None:
+    """Replaces our datasets, so that a sweep which left the config leaves none."""
+    files = {
+        f"{dataset_name(sweep)}/{name}": content
+        for sweep, dataset in sweeps.items()
+        for name, content in _as_files(dataset).items()
+    }
+    written.require_room(files)
+    for dataset in {"/".join(name.split("/")[:2]) for name in written.below(SWEEPS)}:
+        parts = dataset_files(written.folder, dataset)
+        if not written.in_the_way(parts):  # One that somebody has added to is theirs, as a whole.
+            written.remove(parts)
+    written.write(files)
+
+
+def _as_files(dataset: xr.Dataset) -> dict[str, bytes]:
+    """The group's own files come last, so that a half-written dataset does not open."""
+    held: dict[str, Any] = {}
+    # Zarr 2 is the format whose text arrays and consolidated metadata open without a warning.
+    dataset = dataset.assign_attrs(format_version=FORMAT_VERSION)
+    dataset.to_zarr(MemoryStore(held), mode="w", zarr_format=2, consolidated=True)
+    return {name: held[name].to_bytes() for name in sorted(held, key=lambda n: "/" not in n)}

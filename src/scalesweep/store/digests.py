@@ -11,7 +11,11 @@ from scalesweep.store.names import hashed_fields
 def digest(value: Any) -> str:
     """Of JSON values, and of types that have stored names."""
     text = json.dumps(value, sort_keys=True, default=hashed_fields)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return bytes_digest(text.encode())
+
+
+def bytes_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def content_digest(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from scalesweep.model.rounds import FORMAT_VERSION
@@ -21,7 +22,12 @@ PRUNED = "pruned"
 """It is laid out like the results folder itself."""
 SCRATCH = ".partial"
 """For rounds in progress. It lies beside the stores, so that a finished one is only renamed."""
+SWEEPS, FIGURES, TABLES = "sweeps", "figures", "tables"
+LOGS, PROFILES, TRAILS = "logs", "profiles", "trails"
 STORE_SUFFIX = ".zarr.zip"
+CEILINGS = "machine"
+"""The start of the names of the machine's own figures."""
+_OUR_STORE = re.compile(rf"p[0-9a-f]{{19}}(_[0-9a-f]+)?\.r\d+{re.escape(STORE_SUFFIX)}")
 
 
 class StoreError(Exception):
@@ -51,7 +57,7 @@ def store_name(folder: str, point_id: str, round_index: int) -> str:
 
 
 def log_name(store: str) -> str:
-    return "logs/" + store.removeprefix(f"{POINTS}/").removesuffix(STORE_SUFFIX) + ".log"
+    return f"{LOGS}/" + store.removeprefix(f"{POINTS}/").removesuffix(STORE_SUFFIX) + ".log"
 
 
 def file_name(text: str) -> str:
@@ -59,14 +65,58 @@ def file_name(text: str) -> str:
     return re.sub(r"[/\\%\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", text)
 
 
+def stores_in(results: Path) -> list[Path]:
+    """The stores of its points, without other people's files in the same folders."""
+    found = results.glob(f"{POINTS}/*/*{STORE_SUFFIX}")
+    return sorted(path for path in found if _OUR_STORE.fullmatch(path.name))
+
+
+def dataset_name(sweep: str) -> str:
+    return f"{SWEEPS}/{file_name(sweep)}.zarr"
+
+
+def dataset_files(results: Path, dataset: str) -> list[str]:
+    """The files that Zarr would take for part of the dataset."""
+    found = (
+        path for part in (".z*", "*/.z*", "*/[!.]*") for path in (results / dataset).glob(part)
+    )
+    return [str(path.relative_to(results)) for path in found]
+
+
+def figure_files(
+    folder: Path,
+    sweeps: Iterable[str],
+    formats: Iterable[str] = ("svg", "pdf", "png"),
+    with_ceilings: bool = True,
+) -> list[str]:
+    """The files whose names a figure of these sweeps could have."""
+    starts = [f"{file_name(sweep)}-" for sweep in sweeps] + [CEILINGS] * with_ceilings
+    return _named(folder, FIGURES, starts, rf"[1-9]\d?\.({'|'.join(formats)})")
+
+
+def table_files(folder: Path, sweeps: Iterable[str]) -> list[str]:
+    """The files whose names a scaling table of these sweeps could have."""
+    starts = [f"{file_name(sweep)}-" for sweep in sweeps]
+    return _named(folder, TABLES, starts, r"(strong|weak|forecast)(-gpu)?\.(csv|md|tex)")
+
+
+def _named(folder: Path, inner: str, starts: list[str], ending: str) -> list[str]:
+    pattern = re.compile(f"({'|'.join(map(re.escape, starts))}){ending}")
+    found = (folder / inner).glob("*") if starts else ()
+    return [f"{inner}/{path.name}" for path in found if pattern.fullmatch(path.name)]
+
+
+def encoded(content: str | bytes) -> bytes:
+    """A file's name in a message need not be valid Unicode."""
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, str):  # A file's name in a message need not be valid Unicode.
-        content = content.encode(errors="backslashreplace")
     partial = path.with_name(f".{os.urandom(16).hex()}.partial")
     try:
-        partial.write_bytes(content)
+        partial.write_bytes(encoded(content))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

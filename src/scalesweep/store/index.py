@@ -12,6 +12,7 @@ from scalesweep.model.sweeps import Rules
 from scalesweep.store.format import PRUNED, STORE_SUFFIX, DamagedStore, log_name, stamp, store_name
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import pack, read_round
+from scalesweep.store.written import remove_empty_folders
 
 _STORE_NAME = re.compile(rf"(\w+)\.r(0|[1-9][0-9]*){re.escape(STORE_SUFFIX)}")
 
@@ -83,12 +84,23 @@ class StoreIndex:
 
 
 def move_store(store: str, source: Path, target: Path) -> None:
-    """With its log and its point's profile. It goes last, so that a kill strands neither."""
-    folder, _, name = store.rpartition("/")
-    for file in (log_name(store), profile_path(Path(), folder, name.partition(".")[0]), store):
+    for file in _with_its_files(store):
         if (source / file).exists():
             (target / file).parent.mkdir(parents=True, exist_ok=True)
             (source / file).replace(target / file)
+
+
+def delete_store(store: str, results: Path) -> None:
+    for file in _with_its_files(store):
+        if (results / file).exists():
+            (results / file).unlink()
+            remove_empty_folders(results / file, up_to=results.parent)
+
+
+def _with_its_files(store: str) -> list[str | Path]:
+    """Its log, its point's profile, and last the store, so that a kill strands neither."""
+    folder, _, name = store.rpartition("/")
+    return [log_name(store), profile_path(Path(), folder, name.partition(".")[0]), store]
 
 
 def _list(folder: Path) -> dict[str, dict[int, list[int]]]:

@@ -33,8 +33,11 @@ def read_manifest(path: Path) -> Manifest:
             f"{path.parent} is not a results folder: it has no {path.name}. "
             "A `snakemake` run writes one."
         ) from None
-    except (ValueError, KeyError) as error:
-        raise StoreError(f"{path} is damaged ({error}). Run `snakemake` to rewrite it.") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise StoreError(
+            f"{path} is damaged, or is not scalesweep's ({error}). Move it away, and `snakemake` "
+            "writes a new one."
+        ) from None
 
 
 def manifest_text(manifest: Manifest) -> str:

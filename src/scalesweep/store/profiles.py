@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scalesweep.store.codec import from_json
-from scalesweep.store.format import POINTS
+from scalesweep.store.format import POINTS, PROFILES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +16,7 @@ class Profile:
 
 
 def profile_path(results: Path, folder: str, point_id: str) -> Path:
-    return results / "profiles" / folder.removeprefix(f"{POINTS}/") / f"{point_id}.json"
+    return results / PROFILES / folder.removeprefix(f"{POINTS}/") / f"{point_id}.json"
 
 
 def read_profile(path: Path) -> Profile | None:

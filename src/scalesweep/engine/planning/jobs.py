@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scalesweep.config.installed import is_installed
+from scalesweep.engine.claims import Claim
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.planning.sweeps import runtime_minutes
@@ -36,7 +37,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
     owed = {
         store for store, due in pending.due.items() if due.is_owed and due.request.case.id in listed
     }
-    results = plan.config.results_folder
+    claim = Claim.of(plan.config)
     may_install_opencl = plan.config.install_opencl and is_installed("pyopencl")
     first, cells = 0, {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
     for contests, due_stores in zip(jobs, stores, strict=True):
@@ -44,7 +45,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
         uses_opencl = [case.needs_opencl for contest in contests for case in contest.cases]
         uses_opencl += [each.may_need_opencl for each in own_cells.values()]
         spec = JobSpec(
-            results=results,
+            claim=claim,
             contests=contests,
             sweep_plans=[] if node_cores else _unsettled(plan.sweep_plans, contests),
             cells=own_cells,
@@ -56,7 +57,9 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
             first=first,
             total=len(owed),
             node_cores=node_cores,
-            replacing={s: modified(results / s) for s in due_stores if s in pending.replacing},
+            replacing={
+                s: modified(claim.results / s) for s in due_stores if s in pending.replacing
+            },
         )
         specs.append(spec)
         first += len(owed.intersection(due_stores))
