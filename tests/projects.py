@@ -107,7 +107,7 @@ class Project:
                     measure_and_tabulate(validate(config), cores)
             except (ConfigError, StoreError) as error:
                 print(failure := error)
-        assert (failure is None) == succeeds, self.output
+        assert succeeds is None or (failure is None) == succeeds, self.output
         return self._written_since(before)
 
     def _written_since(self, before):
@@ -141,7 +141,8 @@ class Project:
     def cli(self, *arguments, code=0):
         with self._as_a_user(), pytest.raises(SystemExit) as ended:
             app(list(map(str, arguments)))
-        assert ended.value.code == code, self.output
+        self.code = ended.value.code
+        assert code in (None, self.code), self.output
         return self.output
 
     def summary(self):
