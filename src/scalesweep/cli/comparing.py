@@ -19,7 +19,7 @@ from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
 from scalesweep.store.format import StoreError
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.locking import mark_as_live
+from scalesweep.store.locking import mark_as_live, working_on
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.written import foreign_page, refuse_to_replace, write_page
 from scalesweep.strategies.revisions.against import two_sided, why_left_out
@@ -118,7 +118,8 @@ def against(
             print(f"The sweep '{name}' is left out, since {reason}.", file=sys.stderr)
     end_on_signals()
     with os.fdopen(mark_as_live()):
-        run = Run(two_sided(config, revision, margin, also), cores)
+        with working_on(config.results_folder):
+            run = Run(two_sided(config, revision, margin, also), cores)
         unstored, stores = run.measure(), StoreIndex(run.results)
     explored = with_later_points(run.plan.manifest, run.folder.name, stores, unstored)
     tables = build_tables(as_measured(explored, stores, unstored), run.results)

@@ -22,7 +22,7 @@ from scalesweep.engine.outputs import (
     write_the_report,
 )
 from scalesweep.engine.runs import Run
-from scalesweep.store.locking import no_run_live
+from scalesweep.store.locking import no_run_live, working_on
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,8 +67,9 @@ def require_no_round(call: str) -> None:
 def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     importlib.invalidate_caches()  # The caller may have written a study a moment ago.
     Claim.of(config).require_room()
-    planned = Run(config, cores, command)
-    plan_file = planned.announce()
+    with working_on(config.results_folder):
+        planned = Run(config, cores, command)
+        plan_file = planned.announce()
     write_tables(planned.results, plan_file, planned.folder.name, planned.measure())
 
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.advice import ADVICE_FILE
@@ -33,6 +35,7 @@ from scalesweep.store.format import (
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
+from scalesweep.store.locking import working_on
 from scalesweep.store.manifest import manifest_text, read_manifest
 from scalesweep.store.measured import JobStatus, as_measured, with_later_points
 from scalesweep.store.unfinished import latest_manifest
@@ -42,6 +45,7 @@ from scalesweep.wording import counted
 from scalesweep.worker.report import Status
 
 PLANS, RUNS = "plans", "runs"
+_OUR_SCRATCH = re.compile(r"tmp[a-z0-9_]{8}|compiled-[0-9a-f]{12}")
 
 
 def state_of(results: Path) -> Path:
@@ -86,7 +90,27 @@ def _rewrite(plan_file: Path, planned: Manifest) -> None:
 
 
 def write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) -> None:
-    """Its caller is the only run in the folder, so nothing that it clears away is in use."""
+    with working_on(results) as is_alone:
+        _write_tables(results, plan_file, run, unstored)
+        if is_alone:
+            _clear_scratch(results / SCRATCH)
+        runs = state_of(results) / RUNS
+        for old_run in set(runs.glob("*")) - {runs / run}:
+            shutil.rmtree(old_run, ignore_errors=True)
+        for old_plan in set(plan_file.parent.glob("*")) - {plan_file}:
+            old_plan.unlink()
+
+
+def _clear_scratch(scratch: Path) -> None:
+    """Deletes what killed jobs have left."""
+    for leftover in scratch.glob("*"):
+        if _OUR_SCRATCH.fullmatch(leftover.name):
+            shutil.rmtree(leftover, ignore_errors=True)
+    with suppress(OSError):
+        scratch.rmdir()
+
+
+def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) -> None:
     from scalesweep.store.datasets import write_sweeps
     from scalesweep.tables.export import summary_csv, sweep_dataset
 
@@ -102,11 +126,6 @@ def write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) 
     written.write({MANIFEST: manifest_text(manifest)} | tables)
     written.remove([UNFINISHED])
     _note_tables(plan_file, planned, store_index)
-    runs = state_of(results) / RUNS
-    for leftover in [results / SCRATCH, *set(runs.glob("*")) - {runs / run}]:
-        shutil.rmtree(leftover, ignore_errors=True)
-    for old_plan in set(plan_file.parent.glob("*")) - {plan_file}:
-        old_plan.unlink()
 
 
 def write_the_report(results: Path) -> None:

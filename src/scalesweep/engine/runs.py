@@ -18,6 +18,7 @@ from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.recorder import Recorder
 from scalesweep.store.digests import digest
 from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
+from scalesweep.store.locking import working_on
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.measured import JobStatus
 from scalesweep.store.written import Written
@@ -68,11 +69,13 @@ class Run:
             terminal=sys.stderr if sys.stderr.isatty() else None,
             is_quiet=is_quiet,
         )
+        self.results.mkdir(parents=True, exist_ok=True)
         unstored = JobStatus()
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])
             recorder = Recorder(self.results, spec.replacing, self.folder.name)
-            Job(spec, recorder, site).run()
+            with working_on(self.results):
+                Job(spec, recorder, site).run()
             unstored |= recorder.unstored
         return unstored

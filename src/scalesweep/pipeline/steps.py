@@ -16,7 +16,7 @@ from scalesweep.engine.specs import STOP, read_spec
 from scalesweep.model.rounds import NOT_GUARANTEED
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import SCRATCH, StoreError, write_whole
-from scalesweep.store.locking import mark_as_live
+from scalesweep.store.locking import mark_as_live, working_on
 from scalesweep.store.measured import JobStatus
 from scalesweep.worker.protocol import explain_write_error
 
@@ -41,7 +41,8 @@ def measure(spec_file: Path, status_file: Path) -> None:
         parent=_PARENT,
     )
     recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name)
-    Job(spec, recorder, site).run()
+    with working_on(spec.results, is_shared=site.on_cluster):
+        Job(spec, recorder, site).run()
     # A measured program may have taken a name, and Snakemake deletes a rule's outputs first.
     spec.claim.require_room()
     write_whole(status_file, json.dumps(recorder.unstored))

@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -40,7 +40,7 @@ from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest
 from scalesweep.store.format import DEFAULT_RESULTS, WORK, StoreError, write_whole
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.locking import mark_as_live
+from scalesweep.store.locking import mark_as_live, working_on
 from scalesweep.store.manifest import read_manifest
 from scalesweep.worker.protocol import explain_write_error
 
@@ -125,18 +125,19 @@ class WorkflowRun:
         invocation = self._invocation
         if invocation.executes:
             mark_as_live()
-        run = Run(
-            invocation.config,
-            invocation.cores,
-            invocation.command,
-            invocation.on_cluster,
-            invocation.measure_all,
-        )
+        with working_on(self.results) if invocation.executes else nullcontext():
+            run = Run(
+                invocation.config,
+                invocation.cores,
+                invocation.command,
+                invocation.on_cluster,
+                invocation.measure_all,
+            )
+            plan_file, manifest = run.announce(invocation.executes), run.plan.manifest
         status_files = []
         for index, spec in enumerate(run.specs):
             spec.write(run.folder / f"{index}.spec")
             status_files.append(str(run.folder / f"{index}.status"))
-        plan_file, manifest = run.announce(invocation.executes), run.plan.manifest
         planned = _Planned(run.folder, plan_file, status_files, report_files(manifest))
         if invocation.executes:
             threading.Thread(target=self._pass_on_sigterm, args=[planned], daemon=True).start()

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scalesweep.store.format import WORK, StoreError
 
+SUPERVISOR = "SCALESWEEP_SUPERVISOR"
+"""The variable that tells a round's processes whose they are."""
 _LOCK = WORK / "live"
 
 
@@ -18,21 +20,45 @@ def _take(lock: int, is_shared: bool = False, waits: bool = True) -> None:
     fcntl.flock(lock, kind if waits else kind | fcntl.LOCK_NB)
 
 
-def _open() -> int:
+def _open(lock: Path = _LOCK) -> int:
     WORK.mkdir(exist_ok=True)
-    return os.open(_LOCK, os.O_RDWR | os.O_CREAT, 0o666)
+    return os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
+
+
+def _wait_for(lock: int, is_shared: bool) -> bool:
+    """False on a file system that has no locks, as some clusters' have not."""
+    with suppress(OSError):
+        try:
+            _take(lock, is_shared, waits=False)
+        except BlockingIOError:
+            if SUPERVISOR in os.environ:  # That run would wait for this one in turn.
+                raise StoreError("A point cannot start a run in its own run's folder.") from None
+            print("Waiting for another scalesweep that works in this folder.", file=sys.stderr)
+            _take(lock, is_shared)
+        return True
+    return False
 
 
 def mark_as_live() -> int:
     """Until the descriptor that it returns is closed, or this process ends."""
-    lock = _open()
-    with suppress(OSError):  # Some clusters' file systems have no locks.
-        try:
-            _take(lock, is_shared=True, waits=False)
-        except BlockingIOError:
-            print("Waiting for another scalesweep in this folder to end.", file=sys.stderr)
-            _take(lock, is_shared=True)
+    _wait_for(lock := _open(), is_shared=True)
     return lock
+
+
+@contextmanager
+def working_on(results: Path, is_shared: bool = False) -> Iterator[bool]:
+    """Keeps other runs from planning, measuring or making tables, here and in those results.
+
+    They would disturb the timed calls, and replace each other's rounds. Only a cluster's jobs
+    share the lock. It yields whether the file system has locks at all.
+    """
+    with ExitStack() as held:
+        held.callback(os.close, here := _open(WORK / "working"))
+        has_locks = _wait_for(here, is_shared)
+        if results.is_dir():  # Another working directory may have the same results.
+            held.callback(os.close, there := os.open(results, os.O_RDONLY))
+            has_locks = _wait_for(there, is_shared) and has_locks
+        yield has_locks
 
 
 @contextmanager

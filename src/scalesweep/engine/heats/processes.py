@@ -13,12 +13,12 @@ from itertools import pairwise
 
 import psutil
 
+from scalesweep.store.locking import SUPERVISOR
 from scalesweep.worker.background import adopt_orphans
 
 LOG_LIMIT = 500_000
 """Bytes kept of the start of a kernel's output, and as many of its end."""
 _STOP_PATIENCE = 0.2
-_MARK = "SCALESWEEP_SUPERVISOR"
 _LAUNCHERS = ("srun", "mpiexec", "mpirun", "orterun", "prterun", "aprun", "jsrun")
 # Each line replaces the list of whom to end. The pipe closes however the supervisor ends, by
 # SIGKILL too. A stopped process acts on SIGTERM only once it is continued.
@@ -88,7 +88,7 @@ class ProcessGroup:
                 stdin=subprocess.PIPE,
                 stdout=reply_sink,
                 stderr=output_sink,
-                env={**environment, _MARK: str(os.getpid())},
+                env={**environment, SUPERVISOR: str(os.getpid())},
                 cwd=folder,
                 process_group=self.members[0].pid if self.members else 0,
                 bufsize=0,
@@ -234,7 +234,7 @@ class ProcessGroup:
         # Only another thread could have started it. A daemon may have overwritten the mark.
         if not self._has_company or group == self.members[0].pid:
             return True
-        return child.environ().get(_MARK) == str(os.getpid())
+        return child.environ().get(SUPERVISOR) == str(os.getpid())
 
 
 def _write(child: subprocess.Popen[bytes], line: bytes) -> None:
