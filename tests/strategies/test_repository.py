@@ -6,9 +6,13 @@ import subprocess
 import pytest
 
 from projects import Repository
+from scalesweep.config.keys import validate
+from scalesweep.environments.projects import copy_for_a_build, working_sources
 from scalesweep.identity.git import GitError, checked_out, repository_root
 from scalesweep.identity.sources import find_module
+from scalesweep.store.digests import content_digest
 from scalesweep.store.format import CHECKOUTS
+from scalesweep.strategies.revisions.checkout_planning import with_paths_for_checkouts
 from scalesweep.strategies.revisions.repository import checkouts, exporting
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
 from scalesweep.strategies.revisions.repository.names import resolve
@@ -79,7 +83,7 @@ def exported(repository, name, named=""):
     folder, _ = Checkouts(repository.folder, named, repository.folder / "results").checkout(
         revision
     )
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
     return {str(p.relative_to(folder)): p.read_text() for p in files if p.name[0] != "."}
 
 
@@ -113,6 +117,7 @@ def test_a_submodule_is_exported_at_its_own_commit(repository, tmp_path):
     subprocess.run(["git", "-C", "library", "add", "x.h"], check=True)
     assert exported(repository, "HEAD") == {"library/x.h": "old"}
     assert exported(repository, "working") == {"library/x.h": "new"}
+    repository.git("-C", CHECKOUTS / "working", "submodule", "update", "--init", "--recursive")
     repository.git("rm", "--quiet", "--force", "library")
     repository.commit("dropped", {})
     shutil.rmtree(repository.folder / CHECKOUTS)
@@ -151,8 +156,8 @@ def test_no_revision_runs_on_what_another_has_written(repository, monkeypatch, k
     assert repository.summary()["v"].tolist() == [1, 2]
 
 
-def test_a_linked_file_follows_a_folder_that_is_moved(repository, monkeypatch):
-    monkeypatch.setattr(checkouts, "LARGEST_COPY", 5)
+def test_a_shared_file_follows_a_folder_that_is_moved(repository, monkeypatch):
+    monkeypatch.setattr(checkouts, "MOST_COPIED", 5)
     repository.commit("a", {})
     repository.write("data.bin", "the right data")
     exported(repository, "HEAD")
@@ -183,3 +188,107 @@ def test_a_bare_folder_is_the_revisions_own_though_snakemake_has_one_on_its_path
     monkeypatch.syspath_prepend(repository.folder)
     *_, (_, spec) = find_module("bare.k", [str(folder.parent)])
     assert spec.origin == str(folder / "k.py")
+
+
+def working_tree(repository):
+    files = (p for p in repository.folder.rglob("*") if p.is_file() and not p.is_symlink())
+    ours = {".scalesweep", "results", "comparison.html"}
+    return {path: path.read_bytes() for path in files if ours.isdisjoint(path.parts)}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "echo 1 >large.bin",
+        "echo 1 >tracked-link; echo 1 >untracked-link; echo 1 >round-about",
+        'cd "$(git rev-parse --show-toplevel)"; echo 1 >precious',
+        "git checkout --quiet HEAD -- precious; git add --all; git tag --force v9",
+    ],
+)
+def test_no_revision_writes_to_the_working_tree(repository, line):
+    (repository.folder / "tracked-link").symlink_to(repository.folder / "precious")
+    repository.commit("a", {"precious": "old", "sim.sh": f"set -e; {line}"})
+    repository.write("precious", "new")
+    (repository.folder / "untracked-link").symlink_to(repository.folder / "precious")
+    (repository.folder / "round-about").symlink_to("../code/precious")
+    (repository.folder / "large.bin").write_bytes(bytes(21_000_000))
+    repository.environment = {"GIT_INDEX_FILE": str(repository.folder / ".git/index")}  # A hook's.
+    repository.configure({"s": {"command": "sh sim.sh", "revisions": ["HEAD", "working"]}})
+    before = working_tree(repository)
+    repository.run()
+    assert repository.summary()["status"].tolist() == ["ok", "ok"]
+    assert working_tree(repository) == before
+
+
+def test_git_in_a_checkout_names_its_revision(repository):
+    for version in "12":
+        repository.commit(version, {"version": version})
+        repository.git("tag", "--annotate", "--message", "tagged", f"v{version}")
+    sweep = {"command": "git describe --dirty", "read": {"v": r"^v(\d)$"}}
+    repository.configure({"s": sweep | {"revisions": ["HEAD~1", "working"]}})
+    repository.run()
+    assert repository.summary()["v"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_revisions_share_one_copy_of_large_untracked_data_until_it_is_written(
+    repository, monkeypatch, is_replaced
+):
+    monkeypatch.setattr(checkouts, "MOST_COPIED", 500)
+    repository.commit("a", {})
+    for text, is_shared in (("x" * 501, True), ("y" * 501, False)):
+        mine = repository.write("data", text)
+        assert exported(repository, "HEAD") == exported(repository, "working") == {"data": text}
+        one, other = (repository.folder / CHECKOUTS).glob("*/data")
+        assert one.samefile(other) == is_shared
+        if is_replaced:
+            one.unlink()
+        one.write_text("spoilt")
+        assert mine.read_text() == text
+
+
+def test_copies_never_fill_the_disk(repository, monkeypatch):
+    repository.commit("a", {})
+    with (repository.folder / "huge.bin").open("wb") as file:
+        file.truncate(shutil.disk_usage(repository.folder).free)
+    with pytest.raises(GitError, match=r"largest is huge\.bin.* leave a symbolic link"):
+        exported(repository, "HEAD")
+
+
+def test_a_build_of_the_project_cannot_write_to_its_sources(repository, tmp_path):
+    (repository.folder / "large.bin").write_bytes(bytes(21_000_000))
+    (repository.folder / "link").symlink_to(repository.write("small", "mine"))
+    tree = working_sources(repository.folder, content_digest, repository.folder / "results")
+    before, copy = working_tree(repository), copy_for_a_build(tree, tmp_path / "copy")
+    for name in ("large.bin", "link"):
+        (copy / name).write_text("built")
+    assert working_tree(repository) == before
+
+
+@pytest.mark.parametrize(
+    ("start", "given"),
+    [(".", "."), (".", "./"), (".", "../code"), ("in", ".."), (".", "../alias"), (".", "in/..")],
+)
+def test_every_spelling_of_the_repository_means_the_checkout(repository, start, given, monkeypatch):
+    (repository.folder / "in").mkdir()
+    (repository.folder.parent / "alias").symlink_to(repository.folder)
+    monkeypatch.chdir(start)
+    sweep = validate({"sweeps": {"s": {"suite": given, "depends": given}}}).sweeps["s"]
+    moved = with_paths_for_checkouts(sweep, repository.folder)
+    assert [moved.suite, *moved.depends] == [{".": ".", "in": ".."}[start]] * 2
+
+
+def test_a_value_or_link_that_leaves_the_repository_means_the_same_file_in_a_checkout(repository):
+    repository.write("../data/n", "7")
+    (repository.folder / "linked").symlink_to("../data")
+    repository.commit("a", {"version": "1"})
+    repository.write("version", "2")
+    sweep = {
+        "command": "cat {outside} linked/n $DATA/n {inside}",
+        "fixed": {"outside": "../data/n", "inside": "../code/version"},
+        "env": {"DATA": "../data"},
+        "read": {"v": r"(\d+)"},
+    }
+    repository.configure({"s": sweep | {"revisions": ["HEAD", "working"]}})
+    repository.run()
+    assert repository.summary()["v"].tolist() == [7771, 7772]

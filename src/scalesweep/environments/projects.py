@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.identity.copying import copy_file, keep_link_inside, require_space
 from scalesweep.identity.git import GitError, git, git_list, latest_tag, repository_root
 from scalesweep.identity.working import file_digest, is_one_file, survey, untracked_below
 from scalesweep.model.environments import SourceTree
@@ -16,7 +17,6 @@ _FOR_READERS = re.compile(
     r"(docs?|\.github)/.*|[^/]*\.(md|rst|html|png|svg|pdf|log)", re.IGNORECASE
 )
 """Only at the top. Further down, such a file may be a package's data."""
-_LARGEST_COPY = 20e6
 
 
 def working_sources(project: Path, of_content: Callable[[Path], str], results: Path) -> SourceTree:
@@ -48,13 +48,13 @@ def copy_for_a_build(tree: SourceTree, folder: Path) -> Path:
     """A build leaves products behind, which the next would take for its own."""
     shutil.rmtree(folder, ignore_errors=True)
     (folder / tree.project).mkdir(parents=True)
+    require_space(folder, {name: (tree.root / name).lstat().st_size for name in tree.files})
     for name in tree.files:
         source, target = tree.root / name, folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if source.lstat().st_size > _LARGEST_COPY:
-            target.symlink_to(source)
-        else:
-            shutil.copy2(source, target, follow_symlinks=False)
+        copy_file(source, target)
+        shutil.copystat(source, target, follow_symlinks=False)
+        keep_link_inside(name, tree.root, folder)
     with suppress(GitError):  # Many builds ask git for their version and their files.
         _commit(folder, tree.tag or "v0.0.0")
     return folder / tree.project

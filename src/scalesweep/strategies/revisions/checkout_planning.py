@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
@@ -30,6 +30,7 @@ from scalesweep.strategies.revisions.workspace import Checkout, stray_message
 if TYPE_CHECKING:
     from scalesweep.targets.base import Target
 
+_OF_VALUES = ("fixed", "grid", "zip", "exclude", "env")
 _FOR_READERS = re.compile(
     r"(^|/)(docs?|\.github)/|\.(md|rst|html|png|jpg|svg|pdf)$"
     r"|(^|/)((readme|licen[sc]e|changelog|changes|news|notes|authors|todo)(\.txt)?|\.git\w+)$",
@@ -41,11 +42,33 @@ def with_paths_for_checkouts(sweep: SweepConfig, root: Path) -> SweepConfig:
     """A path inside the repository becomes relative, and one outside it absolute."""
 
     def moved(name: str) -> str:
-        path = Path(name).absolute().parent.resolve() / Path(name).name
+        path = Path(name).absolute()
+        path = path.resolve() if path.name == ".." else path.parent.resolve() / path.name
+        if not path.is_relative_to(root) and path.resolve().is_relative_to(root):
+            path = path.resolve()
         return os.path.relpath(path) if path.is_relative_to(root) else str(path)
 
+    def with_moved_values(value: Any) -> Any:
+        """Any text may be a path. From a checkout, one that climbs out would lead elsewhere."""
+        if isinstance(value, dict):
+            return {key: with_moved_values(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(with_moved_values, value))
+        parts = value.split(os.pathsep) if isinstance(value, str) else []
+        if not any(_climbs_out(part, root) for part in parts):
+            return value
+        return os.pathsep.join(moved(part) if _climbs_out(part, root) else part for part in parts)
+
     paths = sweep.target.paths(sweep, moved) | {"depends": list(map(moved, sweep.depends))}
-    return sweep.model_copy(update=paths)
+    values = {key: with_moved_values(getattr(sweep, key)) for key in _OF_VALUES}
+    return sweep.model_copy(update=paths | values)
+
+
+def _climbs_out(text: str, root: Path) -> bool:
+    """Whether it is a relative path that exists, and passes through the repository's parent."""
+    if not text.startswith(("..", "./..")) or not os.path.lexists(text):
+        return False
+    return Path(os.path.normpath(Path.cwd().relative_to(root) / text)).parts[:1] == ("..",)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from scalesweep.identity.git import latest_tag
+from scalesweep.identity.git import latest_tag, outside_a_hook
 from scalesweep.identity.present import BUILT, Present
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.model.environments import SourceTree, search_path
@@ -53,7 +53,9 @@ class Checkout(Workspace):
     def variables(self, usual: dict[str, str]) -> dict[str, str]:
         """A revision's code is found before that of an editable install."""
         imports = search_path(*self.import_folders, usual.get("PYTHONPATH"))
-        return super().variables(usual | {"PWD": self.folder, "PYTHONPATH": imports})
+        return super().variables(
+            outside_a_hook(usual) | {"PWD": self.folder, "PYTHONPATH": imports}
+        )
 
     def watching_imports(self, variables: dict[str, str], scratch: Path) -> dict[str, str]:
         if not (packages := " ".join(each.name for each in self.definitions if each.folder)):

@@ -2,21 +2,24 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from scalesweep.identity.copying import copy_file, keep_link_inside, require_space
 from scalesweep.identity.working import WorkingTree, file_digest, survey
 from scalesweep.store.codec import from_json, to_json
+from scalesweep.store.digests import digest
 from scalesweep.store.format import CHECKOUTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.store.names import stored_as
 from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.strategies.revisions.repository.exporting import (
-    LARGEST_COPY,
     is_untouched,
+    share_working_file,
     write_commit,
 )
 from scalesweep.strategies.revisions.repository.overlay import (
@@ -24,9 +27,12 @@ from scalesweep.strategies.revisions.repository.overlay import (
     optional_imports,
     overlaid_files,
 )
+from scalesweep.strategies.revisions.repository.own_git import GIT_FOLDER, give_own_git
+from scalesweep.wording import byte_count
 
-MOST_COPIED = 200e6
-"""In bytes, of all untracked files. Beyond that, or `LARGEST_COPY`, a link stands for a file."""
+MOST_COPIED = 1e9
+"""In bytes, of a checkout's untracked files. Of any larger ones, all revisions share one copy."""
+_POOL = "large"
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Contents:
     overlaid_digests: dict[str, str] = field(default_factory=dict)
     """Of those of them that were copied."""
     shared: list[str] = field(default_factory=list)
-    """Those of its own files of which all revisions have one copy."""
+    """The files of which all revisions have one copy."""
 
 
 stored_as(
@@ -64,11 +70,12 @@ def overwritten_shares(checkout: Path, contents: Contents) -> list[str]:
 def clean_for_build(checkout: Path, key: str) -> None:
     """`make` misses a change of flags, and the user's own `make clean` cannot reach a checkout."""
     note, contents = checkout.with_suffix(".built"), read_contents(checkout)
-    if contents and contents.shared:  # A build may write to any file.
-        for path in (checkout / name for name in contents.shared):
-            shutil.copy(path, draft := checkout.with_suffix(".copy"))
+    if contents and (tracked := contents.own.keys() & contents.shared):  # It may write to any.
+        for path in (checkout / name for name in tracked):
+            copy_file(path, draft := checkout.with_suffix(".copy"))
             draft.replace(path)
-        write_whole(checkout.with_suffix(".json"), to_json(replace(contents, shared=[])))
+        shared = [name for name in contents.shared if name not in tracked]
+        write_whole(checkout.with_suffix(".json"), to_json(replace(contents, shared=shared)))
     if contents and not (note.exists() and note.read_text() == key):
         _remove_what_was_made(checkout, contents)
         write_whole(note, key)
@@ -94,10 +101,13 @@ class Checkouts:
         folder = self._folder / (revision.commit[:16] or WORKING)
         with one_at_a_time(self._folder / "lock"):
             write_whole(self._folder / ".gitignore", "*\n")
-            before = read_contents(folder)
-            if before and overwritten_shares(folder, before):
+            before = read_contents(folder) if (folder / GIT_FOLDER).is_dir() else None
+            if before and (overwritten := overwritten_shares(folder, before)):
+                for name in before.overlaid.keys() & overwritten:
+                    write_whole(self._pool_of(name) / "written", "")
                 before = None
             contents = self._overlay(revision, folder, before or self._check_out(revision, folder))
+            give_own_git(self.root, folder, revision.commit)
             if contents != before:
                 write_whole(folder.with_suffix(".json"), to_json(contents))
         return folder, contents
@@ -106,10 +116,12 @@ class Checkouts:
         folder.with_suffix(".json").unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        pool = self._folder / "large"
+        pool = self._folder / _POOL
         shared = write_commit(self.root, revision.commit, folder, pool) if revision.commit else []
         own = {name: file_digest(folder / name) for name in _files_below(folder)}
         names = [str(path.relative_to(folder)) for path in shared]
+        for name in own:
+            keep_link_inside(name, self.root, folder)
         return Contents(own, optional_imports(folder, own), shared=names)
 
     def _overlay(self, revision: Revision, folder: Path, before: Contents) -> Contents:
@@ -122,17 +134,18 @@ class Checkouts:
             for name, stamp in before.overlaid.items()
             if stamps.get(name) == stamp
             and os.path.lexists(folder / name)
-            and (name in before.overlaid_digests or _leads_to(folder / name, self.root / name))
+            and (
+                name in before.overlaid_digests
+                or name in before.shared
+                or _is_linked_environment(folder / name, self.root / name)
+            )
         }
         for name in before.overlaid.keys() - kept:
             (folder / name).unlink(missing_ok=True)
-        digests = {name: text for name, text in before.overlaid_digests.items() if name in kept}
-        linked = self._too_large(stamps)
-        for name in stamps.keys() - kept:
-            _take_over(self.root / name, folder / name, as_link=name in linked)
-            if name not in linked:
-                digests[name] = file_digest(folder / name)
-        contents = replace(before, overlaid=stamps, overlaid_digests=digests)
+        digests, shared = self._take_over(folder, stamps, stamps.keys() - kept)
+        digests |= {name: text for name, text in before.overlaid_digests.items() if name in kept}
+        shared += [name for name in before.shared if name in kept or name in before.own]
+        contents = replace(before, overlaid=stamps, overlaid_digests=digests, shared=sorted(shared))
         changed, tracked = (
             (stamps.keys() | before.overlaid.keys()) - kept,
             set(self.working.tracked),
@@ -141,21 +154,60 @@ class Checkouts:
             _remove_what_was_made(folder, contents)
         return contents
 
+    def _take_over(
+        self, folder: Path, stamps: dict[str, list[int]], due: set[str]
+    ) -> tuple[dict[str, str], list[str]]:
+        """Returns the digests of the files that it copies, and the names of those it shares."""
+        digests, shared = {}, []
+        pooled = {name: self._pooled(name, stamps[name]) for name in self._too_large(stamps) & due}
+        sizes = {name: stamps[name][0] for name in due}
+        require_space(folder, {n: size for n, size in sizes.items() if not _exists(pooled.get(n))})
+        if (total := sum(sizes[name] for name in pooled if not _exists(pooled[name]))) > 0:
+            print(f"Copying {byte_count(total)} of untracked files (once).", file=sys.stderr)
+        for name in due:
+            source, target = self.root / name, _cleared(folder / name)
+            if _is_an_environment(source):
+                target.symlink_to(source)
+            elif copy := pooled.get(name):
+                share_working_file(source, target, copy)
+                shared.append(name)
+            elif source.is_symlink() or os.access(source, os.R_OK):
+                copy_file(source, target)
+                digests[name] = file_digest(target)
+                keep_link_inside(name, self.root, folder)
+        return digests, shared
+
     def _too_large(self, stamps: dict[str, list[int]]) -> set[str]:
-        """With the Python environments, which are folders."""
-        linked, total = set(), 0
+        """The untracked files that a checkout gets no copy of its own of."""
+        names, total = set(), 0
         for name in sorted(stamps.keys() & self.working.untracked, key=lambda n: stamps[n][0]):
-            path, size = self.root / name, stamps[name][0]
-            total += size
-            is_whole = not path.is_symlink() and (path.is_dir() or not os.access(path, os.R_OK))
-            if is_whole or size > LARGEST_COPY or total > MOST_COPIED:
-                linked.add(name)
-        return linked
+            total += stamps[name][0]
+            is_plain = (path := self.root / name).is_file() and not path.is_symlink()
+            if total > MOST_COPIED and is_plain and os.access(path, os.R_OK):
+                names.add(name)
+        return names
+
+    def _pooled(self, name: str, stamp: list[int]) -> Path | None:
+        """The place of the copy that all revisions share. None once a run has written to one."""
+        pool = self._pool_of(name)
+        return pool / digest(stamp) if all(map(is_untouched, pool.glob("*"))) else None
+
+    def _pool_of(self, name: str) -> Path:
+        return self._folder / _POOL / digest(name)
 
 
-def _leads_to(link: Path, source: Path) -> bool:
-    """It does not once the repository has moved."""
-    return link.is_symlink() and link.readlink() == source
+def _exists(path: Path | None) -> bool:
+    return path is not None and path.exists()
+
+
+def _is_an_environment(path: Path) -> bool:
+    """Of the working tree's paths, only a Python environment is a folder. It holds its own path."""
+    return path.is_dir() and not path.is_symlink()
+
+
+def _is_linked_environment(link: Path, source: Path) -> bool:
+    """It is no longer once the repository has moved."""
+    return _is_an_environment(source) and link.is_symlink() and link.readlink() == source
 
 
 def _stamp(path: Path) -> list[int]:
@@ -165,18 +217,16 @@ def _stamp(path: Path) -> list[int]:
 
 def _files_below(folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
+        if parent == str(folder) and GIT_FOLDER in folders:
+            folders.remove(GIT_FOLDER)
         for path in (Path(parent, name) for name in files + folders):
             if path.is_symlink() or path.is_file():
                 yield str(path.relative_to(folder))
 
 
-def _take_over(source: Path, target: Path, as_link: bool) -> None:
-    """A copy gets the present time, so that `make` sees it as new."""
+def _cleared(target: Path) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.is_dir() and not target.is_symlink():
         shutil.rmtree(target)
     target.unlink(missing_ok=True)
-    if as_link:
-        target.symlink_to(source)
-    else:
-        shutil.copy(source, target, follow_symlinks=False)
+    return target

@@ -1,11 +1,13 @@
 """Writing the files of a commit, and of its submodules, into a folder."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.identity.copying import copy_file
 from scalesweep.identity.git import GitError, git
 
 LARGEST_COPY = 20e6
@@ -91,6 +93,19 @@ def _share(file: Path, copy: Path) -> bool:
             os.utime(copy, (_UNTOUCHED, _UNTOUCHED))
             return True
     return False
+
+
+def share_working_file(source: Path, file: Path, copy: Path) -> None:
+    """Makes `file` a hard link to the pool's `copy` of the user's file, and never to that file."""
+    if not copy.exists():
+        shutil.rmtree(copy.parent, ignore_errors=True)  # It holds the file's earlier state.
+        copy.parent.mkdir(parents=True)
+        copy_file(source, file)
+        os.utime(file, (_UNTOUCHED, _UNTOUCHED))
+        with suppress(OSError):  # Without hard links, each revision has its own.
+            copy.hardlink_to(file)
+    else:
+        file.hardlink_to(copy)
 
 
 def _kept_history(start: Path, commit: str, path: str, where: Mapping[str, str]) -> Path:
