@@ -14,6 +14,7 @@ from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
 from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Contest, Request
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules
@@ -119,7 +120,7 @@ class MemoryRecorder(Recorder):
     """It keeps its rounds from one job to the next, as a results folder would."""
 
     def __init__(self):
-        super().__init__(NOWHERE, {}, "simulated")
+        super().__init__(NOWHERE, {}, "simulated", Secrets())
         self.rounds = {}
 
     def refusal(self, case):

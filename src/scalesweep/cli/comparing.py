@@ -20,6 +20,7 @@ from scalesweep.engine.runs import Run
 from scalesweep.store.format import StoreError
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live, working_on
+from scalesweep.store.masked import for_showing
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.written import foreign_page, refuse_to_replace, write_page
 from scalesweep.strategies.revisions.against import two_sided, why_left_out
@@ -78,7 +79,9 @@ def of_folders(old: Path, new: Path, margin: float, also: list[str]) -> Comparis
     sides = read_tables(old), read_tables(new)
     _require_columns(also, [*sides[0], *sides[1]])
     changes = compare(*sides, margin, also)
-    return Comparison(old=str(old), new=str(new), changes=changes, margin=margin)
+    return Comparison(
+        old=for_showing(str(old)), new=for_showing(str(new)), changes=changes, margin=margin
+    )
 
 
 def _require_columns(also: list[str], tables: list[SweepTable]) -> None:
@@ -121,7 +124,7 @@ def against(
         with working_on(config.results_folder):
             run = Run(two_sided(config, revision, margin, also), cores)
         unstored, stores = run.measure(), StoreIndex(run.results)
-    explored = with_later_points(run.plan.manifest, run.folder.name, stores, unstored)
+    explored = with_later_points(run.manifest, run.folder.name, stores, unstored)
     tables = build_tables(as_measured(explored, stores, unstored), run.results)
     _require_columns(also, tables)
     changes = compare_revisions(tables, also)

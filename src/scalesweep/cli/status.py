@@ -11,16 +11,21 @@ from scalesweep.cli.jobs import describe_further_points, describe_jobs
 from scalesweep.config.keys import Config
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
-from scalesweep.engine.planning.plan import plan_without_snakemake
+from scalesweep.engine.planning.plan import Plan, plan_without_snakemake
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Case
-from scalesweep.model.points import Parameters
+from scalesweep.model.points import Identity, Parameters
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.store.format import (
+    CALIBRATION,
+    PRUNED,
     STORE_SUFFIX,
     DamagedStore,
     store_name,
+    stores_in,
 )
+from scalesweep.store.masked import masked_parameters
 from scalesweep.store.rounds import read_round
 from scalesweep.wording import aligned, counted, duration
 from scalesweep.worker.report import Status
@@ -35,26 +40,29 @@ _CAUSES = {
 }
 
 
-def _key(study: str, parameters: Parameters) -> str:
-    return json.dumps([study, parameters], sort_keys=True)
+def _key(study: str, parameters: Parameters, secrets: Secrets) -> str:
+    return json.dumps([study, masked_parameters(parameters, secrets)], sort_keys=True)
 
 
-def _history(results: Path) -> dict[str, list[Round]]:
+def _history(results: Path, secrets: Secrets) -> dict[str, list[Round]]:
     found = defaultdict(list)
-    for path in results.glob(f"**/*{STORE_SUFFIX}"):
+    calibration = results.glob(f"{CALIBRATION}/*{STORE_SUFFIX}")
+    for path in [*stores_in(results), *stores_in(results / PRUNED), *calibration]:
         with suppress(DamagedStore):
             record = read_round(path)
-            found[_key(record.study, record.parameters)].append(record)
+            found[_key(record.study, record.parameters, secrets)].append(record)
     return found
 
 
-def _cause(case: Case, earlier: list[Round]) -> str:
+def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> str:
     """By the stored point with the same parameters that differs least, and the newest of those."""
 
+    def comparable(identity: Identity) -> dict[str, object]:
+        return vars(identity) | {"env": secrets.in_variables(identity.env)}
+
     def differences(record: Round) -> list[str]:
-        return [
-            n for n, value in vars(case.identity).items() if getattr(record.identity, n) != value
-        ]
+        then = comparable(record.identity)
+        return [name for name, value in comparable(case.identity).items() if then[name] != value]
 
     if case.changed:
         return f"{case.changed} changed"
@@ -70,7 +78,7 @@ def _cause(case: Case, earlier: list[Round]) -> str:
 
 
 def _estimates(
-    cases: list[Case], history: dict[str, list[Round]]
+    cases: list[Case], history: dict[str, list[Round]], secrets: Secrets
 ) -> tuple[dict[str, float], dict[str, RoundForecast]]:
     """Seconds of a round, by id, and the forecasts among them."""
     by_study = defaultdict(list)
@@ -79,7 +87,7 @@ def _estimates(
     typical = {s: statistics.median(r.wall_seconds for r in each) for s, each in by_study.items()}
     seconds, new = {}, []
     for case in {case.id: case for case in cases}.values():
-        earlier = history.get(_key(case.study, case.point.parameters), [])
+        earlier = history.get(_key(case.study, case.point.parameters, secrets), [])
         if earlier:
             seconds[case.id] = statistics.median(r.wall_seconds for r in earlier)
         elif case.study in typical:
@@ -92,17 +100,24 @@ def _estimates(
 
 def describe_pending(config: Config, cores: int) -> str:
     plan = plan_without_snakemake(config, cores)
-    pending, history = find_pending(plan), _history(config.results_folder)
-    seconds, forecasts = _estimates([due.request.case for due in pending.due.values()], history)
+    return plan.secrets.in_value(_described(plan, cores))
+
+
+def _described(plan: Plan, cores: int) -> str:
+    config, secrets = plan.config, plan.secrets
+    pending, history = find_pending(plan), _history(config.results_folder, secrets)
+    seconds, forecasts = _estimates(
+        [due.request.case for due in pending.due.values()], history, secrets
+    )
     rows, estimates = [], []
     for due in pending.due.values():
         case = due.request.case
-        earlier = history.get(_key(case.study, case.point.parameters), [])
+        earlier = history.get(_key(case.study, case.point.parameters, secrets), [])
         estimate = seconds.get(case.id)
         rows.append(
             [
                 due.request.title,
-                _cause(case, earlier) if due.reason == MISSING else due.reason,
+                _cause(case, earlier, secrets) if due.reason == MISSING else due.reason,
                 (duration(estimate) if estimate else "?") + " (forecast)" * (case.id in forecasts),
             ]
         )
@@ -122,7 +137,7 @@ def describe_pending(config: Config, cores: int) -> str:
     lines = [f"{counted(len(wanted - pending.due.keys()), 'round')} up to date."]
     for (status, message), count in unmeasured.most_common(3):
         outcome = "would be skipped" if status == Status.SKIPPED else "cannot run"
-        lines.append(f"{counted(count, 'point')} {outcome}: {message}")
+        lines.append(f"{counted(count, 'point')} {outcome}: {secrets.in_prose(message)}")
     further = describe_further_points(pending)
     if pending.unprofiled:
         further.append(f"{counted(len(pending.unprofiled), 'point')} to profile.")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from scalesweep.masking import Secrets
 from scalesweep.model.sweeps import BENCHMARK, Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
@@ -115,4 +116,5 @@ def _how(side: Side) -> list[object]:
     if not side.result.rounds:
         return [study]
     known = side.result.rounds[0].identity
-    return [study, known.env, known.placement, known.seconds, known.outputs, sorted(known.depends)]
+    env = Secrets().in_variables(known.env)  # Earlier releases stored the values themselves.
+    return [study, env, known.placement, known.seconds, known.outputs, sorted(known.depends)]

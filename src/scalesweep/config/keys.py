@@ -21,6 +21,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
 from scalesweep.config.ranges import to_axis
 from scalesweep.config.results import results_folder
+from scalesweep.masking import Secrets, hosts_alone
 from scalesweep.model.environments import Recipe
 from scalesweep.model.goals import TIME, Goal, Objective
 from scalesweep.model.sweeps import DEFAULT_PRECISION, MOST_ROUNDS
@@ -292,7 +293,8 @@ def validate(given: Mapping[str, Any]) -> Config:
     try:
         config = config_model().model_validate(given)
     except ValidationError as error:
-        raise ConfigError("\n".join(map(_explain, error.errors()))) from None
+        explained = "\n".join(map(_explain, error.errors()))
+        raise ConfigError(Secrets().in_value(hosts_alone(explained))) from None
     if not config.sweeps:
         raise ConfigError(f"'sweeps' is empty. Add a sweep with {_a_target()}.")
     return config

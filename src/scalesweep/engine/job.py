@@ -68,6 +68,7 @@ class Job:
             if not (path.exists() or self._site.must_stop() or self.recorder.refusal(case)):
                 with suppress(Suspended):  # The next run takes it.
                     profile = take_profile(case, self._site)
+                    profile = profile.masked(self.spec.secrets)
                     write_whole(path, to_json(profile))
                     self._progress.profiled(case, profile.failure)
 

@@ -11,6 +11,7 @@ from scalesweep.engine.heats.rival import HASH_SEED, Rival
 from scalesweep.engine.tracer import Tracer
 from scalesweep.identity.git import checked_out
 from scalesweep.interface import Output
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Case, Contest, Exploration, History, Request
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.rounds import Measurement, Round
@@ -25,6 +26,7 @@ from scalesweep.store.format import (
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
+from scalesweep.store.masked import masked_round
 from scalesweep.store.measured import JobStatus
 from scalesweep.store.rounds import read_round
 from scalesweep.worker.arrays import write_arrays
@@ -35,8 +37,10 @@ _MOST_ATTEMPTS = 3
 
 
 class Recorder:
-    def __init__(self, results: Path, replacing: dict[str, int | None], run: str) -> None:
-        self._results, self._run = results, run
+    def __init__(
+        self, results: Path, replacing: dict[str, int | None], run: str, secrets: Secrets
+    ) -> None:
+        self._results, self._run, self.secrets = results, run, secrets
         self.unstored: JobStatus = {}
         self.measured_in: dict[str, Workspace] = {}
         self.stores, self._guard = StoreIndex(results), Guard()
@@ -81,7 +85,7 @@ class Recorder:
         return self._rounds[store]
 
     def checkpoint(self, exploration: Exploration) -> None:
-        write_checkpoint(exploration, self._run, self._results)
+        write_checkpoint(exploration, self._run, self._results, self.secrets)
 
     def refusal(self, case: Case) -> Measurement | None:
         """Why a point may not start. Ask just before it does."""
@@ -110,8 +114,13 @@ class Recorder:
                 rival,
                 *(other for other in met if other.request.is_reference or rules.spans_problems),
             ]
-            transcripts = {each.case.id: each.series.transcript() for each in kept}
+            transcripts = {}
+            for each in kept:
+                transcript = each.series.transcript()
+                runs = [rules.reading.masked(run, self.secrets) for run in transcript.runs]
+                transcripts[each.case.id] = replace(transcript, runs=runs)
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
+        stored = masked_round(stored, self.secrets)
         self._rounds[store_name(rival.case.folder, stored.id, stored.round)] = stored
         self.store(rival, stored)
         return stored
@@ -143,13 +152,14 @@ class Recorder:
         return None
 
     def give_up(self, case: Case, found: Measurement) -> Measurement:
+        found = replace(found, message=self.secrets.in_prose(found.message))
         self.unstored[case.id] = (found.status, found.message)
         return found
 
     def store(self, rival: Rival, found: Round) -> None:
         case, arrays = rival.case, rival.scratch / "group"
         store = store_name(case.folder, case.id, found.round)
-        write_whole(self._results / log_name(store), rival.log)
+        write_whole(self._results / log_name(store), self.secrets.in_prose(rival.log))
         if found.status == Status.OK:
             write_arrays(arrays, _raw_samples(rival))
         self.stores.add(case.folder, found, arrays)

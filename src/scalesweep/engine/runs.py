@@ -5,6 +5,7 @@ import sys
 import tempfile
 import uuid
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from scalesweep.config.keys import Config
@@ -16,10 +17,12 @@ from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.recorder import Recorder
+from scalesweep.model.sweeps import Manifest
 from scalesweep.store.digests import digest
 from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
 from scalesweep.store.locking import working_on
 from scalesweep.store.manifest import manifest_text
+from scalesweep.store.masked import masked_manifest
 from scalesweep.store.measured import JobStatus
 from scalesweep.store.written import Written
 
@@ -42,6 +45,11 @@ class Run:
         pending = find_pending(self.plan, measure_all)
         self.specs = make_specs(pending, self.plan, cores if on_cluster else None)
 
+    @cached_property
+    def manifest(self) -> Manifest:
+        """The plan's, as it may be stored and shown."""
+        return masked_manifest(self.plan.manifest, self.plan.secrets)
+
     def announce(self, executes: bool = True) -> Path:
         """Writes the plan. Its time tells Snakemake whether the tables are stale."""
         manifest = self.plan.manifest
@@ -56,9 +64,9 @@ class Run:
         if is_unfinished or is_stale:
             if executes and self.results.exists():  # Find out now, and plainly, if it is read-only.
                 tempfile.TemporaryFile(dir=self.results).close()
-            write_whole(path, manifest_text(manifest))
+            write_whole(path, manifest_text(self.manifest))
         if executes and is_unfinished:
-            unfinished = replace(manifest, unfinished_run=self.folder.name)
+            unfinished = replace(self.manifest, unfinished_run=self.folder.name)
             Written(self.results).write({UNFINISHED: manifest_text(unfinished)})
         return path
 
@@ -74,7 +82,7 @@ class Run:
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])
-            recorder = Recorder(self.results, spec.replacing, self.folder.name)
+            recorder = Recorder(self.results, spec.replacing, self.folder.name, spec.secrets)
             with working_on(self.results):
                 Job(spec, recorder, site).run()
             unstored |= recorder.unstored

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scalesweep.engine.claims import Claim
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import write_whole
 
@@ -28,6 +29,7 @@ class JobSpec:
     allowed_seconds: float
     """The timeouts of the rounds and builds that are known to be due, added up."""
     environment: dict[str, str] = field(default_factory=dict)
+    secrets: Secrets = field(default_factory=Secrets)
     needs_opencl: bool = False
     """A runtime is to be installed first, should there be no device."""
     first: int

@@ -9,6 +9,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from scalesweep.identity.git import outside_a_hook
+from scalesweep.masking import hosts_alone
 
 _LONGEST_MESSAGE = 3000
 _A_BUILDS_ERROR = re.compile(
@@ -32,7 +33,7 @@ def uv(*arguments: str | Path, locks: Sequence[int] = ()) -> str:
         pass_fds=locks,
     )
     if done.returncode:
-        raise InstallFailure(_explain(done.stderr))
+        raise InstallFailure(_explain(hosts_alone(done.stderr)))
     return done.stdout
 
 

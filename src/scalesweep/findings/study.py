@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.identity.sources import find_module
+from scalesweep.store.masked import for_showing
 from scalesweep.tables.table import SweepTable
 from scalesweep.worker.function.loading import import_file, module_name, search_folders
 
@@ -31,7 +32,7 @@ class StudyRemark(Finding, kind="study"):
     @classmethod
     def failure(cls, part: str, error: Exception) -> Self:
         text = f"The study's own {part} failed: {type(error).__name__}: {error}"
-        return cls(text, weight=3, supported=False)
+        return cls(for_showing(text), weight=3, supported=False)
 
 
 def from_the_study(table: SweepTable, name: str, view: Any) -> Iterator[Any]:

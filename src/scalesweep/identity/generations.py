@@ -16,6 +16,7 @@ from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
 from scalesweep.store.format import PRUNED, DamagedStore, store_name
 from scalesweep.store.index import StoreIndex
+from scalesweep.store.masked import with_real_names
 from scalesweep.store.rounds import read_round
 
 _SEPARATOR = "_"
@@ -42,7 +43,7 @@ class Generations:
     def current(self, case: Case) -> Case:
         """Pruned rounds count like any other, and those under the id that it gets come back."""
         traces = self._traces_in(case.folder).get(case.id, {})
-        stored = {key: self._changed(of_its_rounds) for key, of_its_rounds in traces.items()}
+        stored = {key: self._changed(of_its_rounds, case) for key, of_its_rounds in traces.items()}
         if not stored:
             return case
         if valid := [key for key, changes in stored.items() if not changes]:
@@ -51,9 +52,11 @@ class Generations:
         fewest = min(stored.values(), key=len)
         return _renamed(case, case.id + _SEPARATOR + digest(stored)[:6], min(fewest))
 
-    def _changed(self, traces: _Traces) -> dict[str, object]:
+    def _changed(self, traces: _Traces, case: Case) -> dict[str, object]:
         for key in traces.keys() - self._changes.keys():
-            self._changes[key] = self._present.changes(traces[key])
+            self._changes[key] = self._present.changes(
+                with_real_names(traces[key], case.identity.env)
+            )
         return {name: now for key in traces for name, now in self._changes[key].items()}
 
     def _survey(self, folder: str) -> dict[str, dict[str, _Traces]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scalesweep.identity.libraries import release_of
 from scalesweep.identity.sources import source_digest
+from scalesweep.masking import mask_of
 from scalesweep.model.environments import shell_folders
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.workspaces import HERE, Workspace
@@ -71,7 +72,7 @@ class Present:
             if self.release_of(name) != release:
                 changed[name] = self.release_of(name)
         for package, provider in traced.packages.items():
-            if (place := self.provider_of(package)) != provider:
+            if provider not in (place := self.provider_of(package), mask_of(place)):
                 changed[f"the import path of {package}"] = place
         return changed
 
@@ -81,6 +82,7 @@ class Present:
 
 def _places(name: str, folder: str) -> set[str]:
     """A file outside the working directory may have stayed where it was, or moved with that."""
-    if not Path(name).is_absolute():
+    if not name.startswith(("/", "~/")):
         return {name}
+    name, folder = map(os.path.expanduser, (name, folder))
     return {name, os.path.normpath(Path.cwd() / os.path.relpath(name, folder))}

@@ -44,7 +44,8 @@ class TracedDependencies:
     """Digests by path, from the working directory if it is inside. None where there was no file."""
     libraries: dict[str, str | None] = field(default_factory=dict)
     folder: str = ""
-    """The working directory, if any of the files lay outside it."""
+    """The working directory, if any of the files lay outside it. A store has blanks for the parts
+    that it shares with none of them."""
     packages: dict[str, str] = field(default_factory=dict)
     """For each that it imported, the first folder of the import path that had one of that name."""
 

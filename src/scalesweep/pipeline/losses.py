@@ -32,7 +32,8 @@ class Losses(logging.Filter):
         lost = {Path(name): why for name, why in self._reasons.items() if not Path(name).exists()}
         store_index = StoreIndex(results)
         for status_file, reason in lost.items():
-            cases = read_spec(status_file.with_suffix(".spec")).cases
+            spec = read_spec(status_file.with_suffix(".spec"))
+            cases, reason = spec.cases, spec.secrets.in_prose(reason)
             unmeasured = [case.id for case in cases if not store_index.stamps(case.folder, case.id)]
             write_whole(status_file, json.dumps(dict.fromkeys(unmeasured, _status(reason))))
         steps = [sys.executable, "-Pm", "scalesweep.pipeline.steps"]

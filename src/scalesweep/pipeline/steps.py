@@ -40,7 +40,7 @@ def measure(spec_file: Path, status_file: Path) -> None:
         must_stop=spec_file.with_name(STOP).exists,
         parent=_PARENT,
     )
-    recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name)
+    recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name, spec.secrets)
     with working_on(spec.results, is_shared=site.on_cluster):
         Job(spec, recorder, site).run()
     # A measured program may have taken a name, and Snakemake deletes a rule's outputs first.

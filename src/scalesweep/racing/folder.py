@@ -83,7 +83,7 @@ class RaceFolder:
         self._plan_file, self._run = run.announce(), run.folder.name
         self._unstored = run.measure(is_quiet=True)
         shutil.rmtree(WORK / "references", ignore_errors=True)  # The inputs may be large.
-        manifest = as_measured(run.plan.manifest, StoreIndex(DEFAULT_RESULTS), self._unstored)
+        manifest = as_measured(run.manifest, StoreIndex(DEFAULT_RESULTS), self._unstored)
         (table,) = build_tables(manifest, DEFAULT_RESULTS)
         return ranked_for_a_race(table)
 

@@ -14,6 +14,7 @@ from scalesweep.report.overview import HEADINGS
 from scalesweep.report.provenance import provenance
 from scalesweep.report.sections import Common, Section, Sections
 from scalesweep.store.format import CEILINGS, FIGURES, FINDINGS, TABLES, encoded, file_name
+from scalesweep.store.masked import for_showing
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.store.written import (
     ANOTHER_FOLDER,
@@ -107,9 +108,12 @@ def _not_drawn(asked: Presentation, tables: list[SweepTable]) -> Iterator[str]:
 def _manifests(folders: Sequence[Path]) -> dict[Path, Manifest]:
     """Folders that have the same label for their machine go by their paths."""
     found = {folder: latest_manifest(folder) for folder in folders}
+    found = {at: replace(each, command=for_showing(each.command)) for at, each in found.items()}
     labels = [manifest.machine for manifest in found.values()]
     return {
-        folder: replace(each, machine=str(folder)) if labels.count(each.machine) > 1 else each
+        folder: replace(each, machine=for_showing(str(folder)))
+        if labels.count(each.machine) > 1
+        else each
         for folder, each in found.items()
     }
 

@@ -8,6 +8,7 @@ from scalesweep.model.goals import SECONDS
 from scalesweep.model.rounds import Round
 from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
+from scalesweep.store.masked import for_showing
 from scalesweep.tables.choices import on_a_front
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
@@ -42,7 +43,8 @@ def point_details(table: SweepTable) -> list[list[object]]:
     for result in table.results:
         is_brief = len(table.results) > LARGE_SWEEP and result.status == Status.OK
         rounds = [_round(found, _MOST_TURNS[is_brief]) for found in result.rounds]
-        details.append([result.message, _output(result)[-_MOST_LETTERS[is_brief] :], rounds])
+        output = for_showing(_output(result)[-_MOST_LETTERS[is_brief] :], result.rounds)
+        details.append([result.message, output, rounds])
     return details
 
 

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Exploration
 from scalesweep.model.points import Point
 from scalesweep.model.states import Step
 from scalesweep.model.sweeps import Sweep
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import TRAILS, write_whole
+from scalesweep.store.masked import masked_points
 from scalesweep.store.names import stored_as
 
 
@@ -36,8 +38,9 @@ def read_checkpoint(name: str, results: Path) -> Checkpoint:
     return Checkpoint()
 
 
-def write_checkpoint(exploration: Exploration, run: str, results: Path) -> None:
-    points = {key: case.point for key, case in exploration.cases.items()}
+def write_checkpoint(exploration: Exploration, run: str, results: Path, secrets: Secrets) -> None:
+    masked = masked_points([case.point for case in exploration.cases.values()], secrets)
+    points = dict(zip(exploration.cases, masked, strict=True))
     checkpoint = Checkpoint(run=run, steps=exploration.state.steps, points=points)
     write_whole(_path(exploration.state.checkpoint, results), to_json(checkpoint))
 

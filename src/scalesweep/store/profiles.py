@@ -1,9 +1,11 @@
 """A point's profile: how often each stack of calls was seen."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from scalesweep.masking import Secrets
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import POINTS, PROFILES
 
@@ -13,6 +15,12 @@ class Profile:
     stacks: dict[str, int] = field(default_factory=dict)
     """Frames are joined by semicolons, the outermost first."""
     failure: str = ""
+
+    def masked(self, secrets: Secrets) -> "Profile":
+        stacks = Counter[str]()
+        for stack, count in self.stacks.items():
+            stacks[secrets.with_short_paths(stack)] += count
+        return Profile(stacks=dict(stacks), failure=secrets.in_prose(self.failure))
 
 
 def profile_path(results: Path, folder: str, point_id: str) -> Path:

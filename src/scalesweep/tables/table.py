@@ -14,6 +14,7 @@ from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
+from scalesweep.store.masked import for_showing
 from scalesweep.store.rounds import read_round
 from scalesweep.tables.costs import cost_ratio
 from scalesweep.tables.limits import misses_of
@@ -235,7 +236,7 @@ def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> Swe
                 rules=rules,
                 was_screened=rules.screened,
                 status=status,
-                message=message,
+                message=for_showing(message, rounds),
             )
             untimed.append(result)
         problems.append(with_warnings(_judged(untimed, rules, sweep)))

@@ -12,10 +12,11 @@ from scalesweep.engine.heats.site import Seat
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Case, Request
 from scalesweep.model.rounds import RoundsById
 from scalesweep.model.spaces import Rows
-from scalesweep.model.transcripts import Transcript
+from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.model.workspaces import Workspace
 
 USUAL_MEMORY_GB = 4
@@ -94,6 +95,10 @@ class Reading(ABC):
     @property
     @abstractmethod
     def columns(self) -> list[str]: ...
+
+    @abstractmethod
+    def masked(self, run: CommandRun, secrets: Secrets) -> CommandRun:
+        """The run as it may be stored. It reads the same, unless a secret is itself read."""
 
     @abstractmethod
     def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById: ...

@@ -193,6 +193,7 @@ class _Heat:
         heats, request, found = self._heats, rival.request, rival.ending
         assert found is not None
         found = blaming_a_full_disk(found, rival.log)
+        found = replace(found, message=heats.recorder.secrets.in_prose(found.message))
         self._release(request)
         if rival.crowded_out_by:
             heats.seating.evict(rival, rival.crowded_out_by)

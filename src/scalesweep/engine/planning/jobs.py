@@ -53,6 +53,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
                 contests, [pending.due[s].request.case for s in due_stores]
             ),
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
+            secrets=plan.secrets,
             needs_opencl=may_install_opencl and any(uses_opencl),
             first=first,
             total=len(owed),

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
+from scalesweep.config.secrets import secrets_of
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.masking import Secrets
 from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.model.sweeps import Manifest, Presentation
 from scalesweep.store.cache import Cache
@@ -26,6 +28,7 @@ class Plan:
     sweep_plans: list[SweepPlan]
     store_index: StoreIndex
     """The stores, as planning found them."""
+    secrets: Secrets
 
 
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
@@ -34,16 +37,16 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
         StoreIndex(config.results_folder.absolute()),
         Allowance(config.max_points),
     )
-    planners, sweep_plans = [], []
+    planners, sweep_plans, secrets = [], [], secrets_of(config)
     for name in config.sweeps:  # What is too large is refused before any study is imported.
-        with _naming(name):
+        with _naming(name, secrets):
             planners.append(planner := _planner(name, config, cores, on_cluster))
             early = allowance if planner.is_complete else Allowance(config.max_points)
             planner.given.strategy.reserve(planner, early)
             check_resources(planner.given)
     with Snapshot(store_index) as snapshot:
         for planner in planners:
-            with _naming(planner.name):
+            with _naming(planner.name, secrets):
                 sweep_plans.append(_sweep_plan(planner, snapshot, allowance))
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests: list[Contest] = []
@@ -63,7 +66,7 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
         calibration=[case.point for contest in calibration for case in contest.cases],
         presentation=Presentation(**config.report.model_dump()),
     )
-    return Plan(config, manifest, contests + calibration, sweep_plans, store_index)
+    return Plan(config, manifest, contests + calibration, sweep_plans, store_index, secrets)
 
 
 def plan_without_snakemake(config: Config, cores: int) -> Plan:
@@ -94,11 +97,11 @@ def _sweep_plan(planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance)
 
 
 @contextmanager
-def _naming(sweep: str) -> Iterator[None]:
+def _naming(sweep: str, secrets: Secrets) -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
-        raise ConfigError(f"sweep '{sweep}': {error}") from None
+        raise ConfigError(secrets.in_value(f"sweep '{sweep}': {error}")) from None
 
 
 def _widen_shared_limits(sweeps: list[dict[str, Case]]) -> None:

@@ -20,7 +20,7 @@ _DOING = {
 
 class Dashboard:
     def __init__(self, terminal: TextIO, spec: JobSpec) -> None:
-        self.bar = Bar(terminal)
+        self.bar, self._masked = Bar(terminal), spec.secrets.in_value
         self._to_choose = {
             contest.title: each.most_points
             for contest in spec.contests
@@ -74,4 +74,4 @@ class Dashboard:
         else:
             left = list(self._races.values())
             outlook = Outlook(left.count(0), len(left), "race", pace and pace * sum(left), True)
-        self.bar.show(outlook, self._doing, self._leading)
+        self.bar.show(outlook, self._masked(self._doing), self._masked(self._leading))

@@ -19,6 +19,7 @@ class Progress:
 
     def __init__(self, spec: JobSpec, terminal: TextIO | None, is_quiet: bool = False) -> None:
         self._position, self._total, self._is_quiet = spec.first, spec.total, is_quiet
+        self._secrets = spec.secrets
         self.dashboard = None
         if terminal:
             from scalesweep.engine.progress.dashboard import Dashboard
@@ -113,6 +114,7 @@ class Progress:
     def say(self, line: str, is_routine: bool = False) -> None:
         if self._is_quiet:
             return
+        line = self._secrets.in_value(line)
         if not self.dashboard:
             print(line, file=sys.stderr, flush=True)
         elif not is_routine:

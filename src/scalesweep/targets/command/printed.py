@@ -69,10 +69,18 @@ def matches(name: str, pattern: Pattern, run: CommandRun) -> list[str]:
     return [next((g for g in match.groups() if g is not None), match[0]).strip() for match in found]
 
 
-def taken(name: str, pattern: Pattern, run: CommandRun, parse: Parser) -> list[Value]:
+def counted_matches(name: str, pattern: Pattern, run: CommandRun) -> list[str]:
+    """Those that `take` chooses."""
     found = matches(name, pattern, run)
     if pattern.take in (None, "last", "first"):
-        return [parse(found[0 if pattern.take == "first" else -1])]
+        return [found[0 if pattern.take == "first" else -1]]
+    return found
+
+
+def taken(name: str, pattern: Pattern, run: CommandRun, parse: Parser) -> list[Value]:
+    found = counted_matches(name, pattern, run)
+    if pattern.take in (None, "last", "first"):
+        return [parse(found[0])]
     values = list(map(parse, found))
     if pattern.take == "all":
         return values

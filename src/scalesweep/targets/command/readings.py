@@ -11,8 +11,9 @@ from functools import partial
 from itertools import zip_longest
 
 from scalesweep import conditions
+from scalesweep.masking import Secrets
 from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
-from scalesweep.model.transcripts import Transcript
+from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
 from scalesweep.tables.values import PREFIX
@@ -24,6 +25,7 @@ from scalesweep.targets.command.printed import (
     Printed,
     Unreadable,
     as_number,
+    counted_matches,
     matches,
     own_time,
     taken,
@@ -62,6 +64,22 @@ class OutputReading(Reading):
     def as_seconds(self, value: object) -> float:
         amount = duration_in(self.seconds_per_unit, str(value))
         return math.nan if isinstance(amount, str) else amount * self.seconds_per_unit
+
+    def masked(self, run: CommandRun, secrets: Secrets) -> CommandRun:
+        def sparing(regexes: list[str]) -> CommandRun:
+            files = {n: text and secrets.in_prose(text, regexes) for n, text in run.files.items()}
+            return replace(run, output=secrets.in_prose(run.output, regexes), files=files)
+
+        if (whole := sparing([])) == run or self._texts_read(whole) == self._texts_read(run):
+            return whole
+        return sparing([pattern.regex for pattern in self.patterns.values()])
+
+    def _texts_read(self, run: CommandRun) -> dict[str, list[str]]:
+        texts = {}
+        for name, pattern in self.patterns.items():
+            with suppress(Unreadable):
+                texts[name] = counted_matches(name, pattern, run)
+        return texts
 
     def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById:
         reader = _Reader(self, tolerance)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
@@ -14,7 +15,7 @@ from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
 from scalesweep.identity.libraries import distributions_of
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.identity.sources import built_in_studies
+from scalesweep.identity.sources import built_in_studies, plain_path
 from scalesweep.model.spaces import Rows
 from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
@@ -39,6 +40,8 @@ class Function(Target):
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         super().__init__(planner, snapshot)
         self._study, self._studies = planner.given.own(StudyKeys).study, snapshot.shared(Studies)
+        if Path(self._study).is_absolute():
+            self._study = plain_path(self._study)
         self._source = self._studies.source(self._study)
         self._task = cache(partial(StudyTask, self._study))
 
