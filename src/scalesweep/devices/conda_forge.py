@@ -9,15 +9,15 @@ from pathlib import Path
 _PATIENCE_SECONDS = 900
 
 
-async def _install(package: str, folder: Path) -> None:
+async def _install(packages: list[str], folder: Path) -> None:
     import rattler
 
     present = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [package], virtual_packages=present)
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=present)
     await rattler.install(records, target_prefix=folder, show_progress=False)
 
 
-def install_once(package: str, folder: Path, announcement: str) -> None:
+def install_once(packages: list[str], folder: Path, announcement: str) -> None:
     import fcntl
 
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -27,6 +27,6 @@ def install_once(package: str, folder: Path, announcement: str) -> None:
             print(announcement, file=sys.stderr, flush=True)
             shutil.rmtree(folder, ignore_errors=True)
             with ThreadPoolExecutor() as thread:  # A notebook's own thread has a loop already.
-                work = asyncio.wait_for(_install(package, folder), _PATIENCE_SECONDS)
+                work = asyncio.wait_for(_install(packages, folder), _PATIENCE_SECONDS)
                 thread.submit(asyncio.run, work).result()
             (folder / "complete").touch()

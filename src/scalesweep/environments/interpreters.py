@@ -51,7 +51,7 @@ def _of_version(version: str) -> str:
     package = "python-freethreading" if version.endswith("t") else "python"
     try:
         install_once(
-            f"{package}={version.removesuffix('t')}",
+            [f"{package}={version.removesuffix('t')}"],
             folder,
             f"Installing Python {version} from conda-forge into {folder} (once).",
         )
