@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from support import DATA, IN_PROCESS_JAX, require
 
 os.environ.update(IN_PROCESS_JAX)
 KERNELS = ("particle_mesh", "gpe", "nbody", "stencil")
+PROGRAM_OF_FIXTURE = {"browser": "chromium", "cuda_stand_in": "gcc"}
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None
 )
@@ -32,10 +34,20 @@ def pytest_collection_modifyitems(items):
     """Tests of one kernel run in one process, which then compiles its loops once."""
     items.sort(key=lambda item: not item.get_closest_marker("long"))
     for item in items:
+        for fixture in PROGRAM_OF_FIXTURE.keys() & item.fixturenames:
+            item.add_marker(pytest.mark.needs(PROGRAM_OF_FIXTURE[fixture]))
         kernel = next((name for name in KERNELS if name in item.path.name), None)
         if item.get_closest_marker("system"):
             continue
         item.add_marker(pytest.mark.xdist_group(kernel or item.path.stem))
+
+
+def pytest_runtest_setup(item):
+    """CI also runs the tests without its own programs, and says so with CI=bare."""
+    for program in (name for mark in item.iter_markers("needs") for name in mark.args):
+        if os.environ.get("CI") == "bare" and not shutil.which(program):
+            pytest.skip(f"needs {program}")
+        require(shutil.which(program), f"needs {program}")
 
 
 @pytest.fixture

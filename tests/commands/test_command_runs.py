@@ -137,8 +137,8 @@ def test_a_parameter_reaches_a_python_studys_variables(project):
     assert project.summary()[["seen", "given"]].values.tolist() == [["close", 2], ["spread", 2]]
 
 
+@pytest.mark.needs("cc")
 def test_init_for_a_command_gives_a_verdict(project):
-    require(shutil.which("cc"), "needs a C compiler")
     project.cli("init", "--command", ".")
     config = yaml.safe_load((project.folder / "config/config.yaml").read_text())
     config["sweeps"]["heat"]["grid"]["n"] = [64]

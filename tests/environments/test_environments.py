@@ -11,6 +11,8 @@ from projects import Repository
 from scalesweep.config.errors import ConfigError
 from scalesweep.environments.requirements import read_requirements
 
+pytestmark = pytest.mark.needs("git")
+
 LIBRARY = """
 import time
 

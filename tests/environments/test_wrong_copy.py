@@ -9,6 +9,8 @@ from packaging_by_hand import OFFLINE, bare_environment, wheel
 from projects import Repository
 from scalesweep.strategies.revisions.repository.packages import definitions
 
+pytestmark = pytest.mark.needs("git")
+
 FAST = """
 import time
 

@@ -15,6 +15,8 @@ from scalesweep.config.loading import load_config
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.store.manifest import manifest_text
 
+pytestmark = pytest.mark.needs("git")
+
 STUDY = """
 import enum
 from pathlib import Path

@@ -95,7 +95,7 @@ def test_it_says_what_was_never_measured_and_what_is_lacking(results):
     assert refused["data"]["seconds"] is None
 
 
-def test_forecast_rows_are_marked_and_the_latex_compiles(results, tmp_path):
+def test_forecast_rows_are_marked(results):
     for name in ("strong-strong", "both-strong", "weak-weak", "size-forecast"):
         table = pd.read_csv(results / f"tables/{name}.csv")
         data = forecast(results, name.split("-")[0])["data"]
@@ -103,6 +103,11 @@ def test_forecast_rows_are_marked_and_the_latex_compiles(results, tmp_path):
         last = table[["seconds", "seconds_low", "seconds_high", "core_hours"]].iloc[-1].tolist()
         assert last == pytest.approx([data[k] for k in ("seconds", "low", "high", "core_hours")])
         assert (results / f"tables/{name}.md").read_text().endswith("| forecast |\n")
+        assert r"& forecast \\" in (results / f"tables/{name}.tex").read_text()
+
+
+@pytest.mark.needs("pdflatex")
+def test_the_latex_compiles(results, tmp_path):
     tables = "\n\n".join(path.read_text() for path in results.glob("tables/*.tex"))
     assert r"& forecast \\" in tables
     paper = rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}"

@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from made_up import made_up_table, report_of, stored
-from support import require
 
 HOSTILE = "</title><img src=x onerror=alert(1)>"
 TWINS = [(1, 1), (128, 128), (512, 0.128), (512.5, 0.128), (1280, 3)]
@@ -58,7 +57,6 @@ def report(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    require(shutil.which("chromium"), "needs Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]

@@ -17,6 +17,8 @@ from scalesweep.strategies.revisions.repository import checkouts, exporting
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
 from scalesweep.strategies.revisions.repository.names import resolve
 
+pytestmark = pytest.mark.needs("git")
+
 
 @pytest.fixture
 def repository(tmp_path, monkeypatch):

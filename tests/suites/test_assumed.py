@@ -28,6 +28,7 @@ MATRIX = '{"matrix": {"req": {"numpy": ["1.26", "2"], "pip+six": [], "scipy": [n
         ({"clock.py": "def time_of_day(): pass"}, None, None),
     ],
 )
+@pytest.mark.needs("git")
 def test_the_assumed_config(files, suite, install, tmp_path, monkeypatch):
     Repository(tmp_path).commit("first", files)
     monkeypatch.chdir(tmp_path)

@@ -163,6 +163,7 @@ def test_compare_needs_no_config(project):
         ({"study": "b.py", "select": "a"}, "'select' belongs to a 'suite'"),
     ],
 )
+@pytest.mark.needs("git")
 def test_a_mistake_is_named(project, sweep, said):
     project.commit("first", {"b.py": COMPARED.format("a"), "lib.py": ""})
     project.configure({"s": sweep})

@@ -172,6 +172,7 @@ def prepare():
 """
 
 
+@pytest.mark.needs("git")
 def test_a_comparison_reports_memory_and_the_objective_and_fails_on_them_if_asked(tmp_path):
     project = Repository(tmp_path)
     project.commit("Lean", {"k.py": HOLDS.format(megabytes=1, score=10)})

@@ -33,7 +33,6 @@ def sweeps(sizes, name="dots"):
     }
 
 
-@pytest.mark.system
 def test_only_changed_points_run(project):
     dot, summed = project.write("dot.py", DOT), project.write("kernels/summed.py", HELPED)
     helper = project.write("kernels/helper.py", "def total(x):\n    return x.sum()\n")

@@ -10,6 +10,8 @@ import scalesweep
 from projects import Repository
 from support import BIN, ROOT
 
+pytestmark = pytest.mark.needs("git")
+
 STUDY = """
 from scalesweep import Trial
 import solver
@@ -139,6 +141,7 @@ int main(void) { printf("took %d, found 7\\n", COST); }
 @pytest.mark.parametrize(
     ("build", "command"), [("cc *.c -o {out}/main", "{out}/main"), ("cc *.c -o main", "./main")]
 )
+@pytest.mark.needs("cc")
 def test_a_command_is_built_in_each_revision(repository, build, command):
     repository.commit("a", {"main.c": PROGRAM, "cost.h": "#define COST 1\n"})
     repository.commit("b", {"NOTES.txt": "nothing"})
@@ -156,6 +159,7 @@ def test_a_command_is_built_in_each_revision(repository, build, command):
     assert repository.run() == []
 
 
+@pytest.mark.needs("cc")
 def test_a_program_that_was_built_from_the_working_tree_is_lent_to_no_revision(repository):
     repository.commit("a", {"main.c": PROGRAM, "cost.h": "#define COST 1\n"})
     repository.call(["cc", "main.c", "-o", "main"])
