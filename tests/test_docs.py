@@ -24,7 +24,7 @@ def test_a_library_example_prints_what_its_comment_says(example, capsys, opencl_
     assert capsys.readouterr().out.strip() == example.rpartition("# ")[2].strip()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
     for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
         target = page.parent / name if name else page

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scalesweep.store.datasets import open_point
     from scalesweep.tables.export import load
 
+__version__ = "0.4.0"
 __all__ = [
     "Check",
     "Output",

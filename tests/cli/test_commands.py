@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from support import BIN, DOT
+from support import BIN, DOT, ROOT
 
 
 def test_studies_lists_parameters_defaults_and_units(project):
@@ -19,6 +19,12 @@ def test_studies_lists_parameters_defaults_and_units(project):
     project.write("dot.py", DOT.replace("size: int = 10", "size: int"))
     assert re.search(r"size +\(required\) +integer", project.cli("studies", "dot.py"))
     assert "Did you mean 'nbody'" in project.cli("studies", "nbdy", code=2)
+
+
+def test_the_version_is_the_newest_in_the_changelog(project):
+    newest, *earlier = re.findall(r"(?m)^## ([\d.]+)", (ROOT / "CHANGELOG.md").read_text())
+    assert project.cli("--version") == f"scalesweep {newest}\n"
+    assert newest not in earlier
 
 
 def test_doctor(project, opencl_device):

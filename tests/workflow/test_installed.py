@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 
+import scalesweep
 from projects import Project, Repository
 from support import BIN, DOT, ROOT
 
@@ -78,6 +79,8 @@ def test_the_light_install_works_beside_numpy_1_and_names_what_it_lacks(tmp_path
         project.call([programs / "scalesweep", *arguments], succeeds=succeeds)
         return project.output
 
+    assert said("--version") == f"scalesweep {scalesweep.__version__}\n"
+    assert list(tmp_path.glob(f"venv/lib/*/*/scalesweep-{scalesweep.__version__}.dist-info"))
     assert "pip install snakemake" in said("init")
     project.write("dot.py", DOT)
     sweeps = {"s": {"study": "dot.py", "grid": {"size": [2, 3]}}}

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from scalesweep import __version__
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import what_to_install
 from scalesweep.store.format import StoreError
@@ -54,6 +55,24 @@ def _core_count(cores: str | None, node_cores: int | None = None) -> int:
     if not cores.isdecimal() or int(cores) < 1:
         raise ConfigError(f"--cores {cores}: expected a number or 'all'.")
     return int(cores)
+
+
+def _print_the_version(is_asked_for: bool) -> None:
+    if is_asked_for:
+        typer.echo(f"scalesweep {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_the_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
+from scalesweep import __version__
 from scalesweep.config.installed import is_installed, what_to_install
 from scalesweep.engine.machine import describe_host, require_linux
 from scalesweep.wording import counted
@@ -29,8 +30,9 @@ def diagnose() -> Iterator[str]:
         yield f"           --cores all counts siblings; --cores {cores} keeps to physical cores."
     if (host.load or 0) > 0.5 * cores:
         yield f"           The load is {host.load:.1f}: end other work before measuring."
-    libraries = ("scalesweep", "snakemake", "numpy", "jax", "numba", "pyopencl", "zarr")
-    versions = (f"{name} {metadata.version(name)}" for name in libraries if is_installed(name))
+    libraries = ("snakemake", "numpy", "jax", "numba", "pyopencl", "zarr")
+    versions = [f"scalesweep {__version__}"]
+    versions += [f"{name} {metadata.version(name)}" for name in libraries if is_installed(name)]
     yield f"Versions   {', '.join(versions)}"
     if lack := what_to_install(["snakemake"]):
         yield f"Workflow   {lack}"

@@ -3,9 +3,9 @@
 import base64
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib import metadata
 from pathlib import Path
 
+from scalesweep import __version__
 from scalesweep.findings.health import health, status_counts
 from scalesweep.model.rounds import FORMAT_VERSION
 from scalesweep.model.sweeps import MOST_ROUNDS, Manifest, Presentation
@@ -86,7 +86,7 @@ def write_report(folders: Sequence[Path], to: Destination) -> None:
         notes=notes,
         health=concerns,
         most_rounds=MOST_ROUNDS,
-        version=metadata.version("scalesweep"),
+        version=__version__,
         **vars(provenance(tables)),
     )
     _save(to, page, strict_json(findings), _as_files(sections, ceilings))
