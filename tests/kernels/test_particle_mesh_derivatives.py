@@ -9,6 +9,8 @@ import pytest
 from scalesweep.kernels.particle_mesh import Setup, ShardedSimulation
 from support import miss
 
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("particle_mesh")]
+
 SMALL = Setup(mesh=(8, 8, 8), cell=8.0, steps=2, lpt_order=1, dtype="float64")
 FIELD, WEIGHTS, DIRECTION = np.random.default_rng(0).normal(0, 0.5, (3, *SMALL.mesh))
 

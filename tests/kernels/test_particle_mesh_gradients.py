@@ -13,6 +13,8 @@ from scalesweep.kernels.particle_mesh import (
 )
 from support import DATA, miss
 
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("particle_mesh")]
+
 SMALL = Setup(mesh=(8, 8, 8), cell=8.0, steps=5, snapshots=(0.1, 0.45, 1.0), dtype="float64")
 
 

@@ -111,6 +111,7 @@ def test_a_foreign_file_with_a_needed_name_is_refused_before_measuring(project, 
     assert not list(project.folder.glob("ran*"))
 
 
+@pytest.mark.system
 def test_snakemake_deletes_no_output_of_someone_elses(project):
     for name in NOT_NEEDED:
         project.write(name, "mine")

@@ -64,7 +64,7 @@ def test_nothing_that_a_run_stores_or_shows_holds_one(project):
             "build": {"build": ECHO + "false", "command": "true", "env": ENV},
         }
     )
-    project.snakemake("--config", "report={title: a}", report=True)
+    project.snakemake(report=True)
     assert leaks(project, "results") == {}
     summary = project.summary()
     assert summary["status"].tolist() == ["ok", "error", "error", "ok", "ok", "error"]
