@@ -14,7 +14,7 @@ from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
 from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Contest, Request
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.sweeps import Rules

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalesweep.masking import Secrets, hosts_alone, mask_of
+from scalesweep.masking.secrets import Secrets, hosts_alone, mask_of
 
 TOKENS = st.text(string.ascii_letters + string.digits + "+/=-_!'%@", min_size=8, max_size=60).map(
     lambda text: f"Z9{text}"
@@ -37,12 +37,14 @@ def test_a_variable_is_known_by_its_name(name, value):
         "+ tool --api-key MADEUP12 --fast",
         '{"access_token": "MADEUP12"}',
         "DB_PASSWORD=MADEUP ./run",
+        "+ tool --password 'Ab3$MADEUP!y(9)' --user alice:MADEUP99 --key MADEUP99",
+        "MY_KEY=MADEUP99 tool --token=madeuptokenlower",
         "ghp_MADEUP" + "a1" * 15,
     ],
 )
 def test_a_secret_is_known_by_its_surroundings(line):
     masked = Secrets().in_value(line)
-    assert "MADEUP" not in masked
+    assert "MADEUP" not in masked.upper()
     assert Secrets().in_value(masked) == masked
 
 
@@ -51,6 +53,7 @@ def test_a_secret_is_known_by_its_surroundings(line):
     [
         *("time per token: 12.345678ms", "ms/token=1.25e-05", "per token: 1m23.4s", "eos token: 2"),
         *("tokens: 40960000", "unexpected token: identifier", "git@host:a/b ssh://git@host/b"),
+        *("first_token: mean=12.5ms", "per token: 1.21/1.35/1.90/0.12", "sort --key CustomerId"),
         *("token = self.next_token", "false 40960000 Ada Lovelace", "task-scheduling-benchmarks-2"),
     ],
 )

@@ -139,6 +139,44 @@ def test_masking_changes_no_reading_and_hides_no_missing_file(project):
     assert leaks(project, "results") == {}
 
 
+@pytest.mark.parametrize(
+    ("printed", "pattern"),
+    [("token=mean:12ms", r"mean:(\d+)"), ("$API_TOKEN:12", r"(?:mean|MADEUP\w+):(\d+)")],
+)
+def test_no_mask_lets_an_earlier_number_take_the_last_ones_place(project, printed, pattern):
+    sweep = {"command": f"echo mean:99; echo {printed}", "read": {"t": pattern}, "env": ENV}
+    project.configure({"s": sweep})
+    project.run()
+    assert project.summary()["t"].tolist() == [12]
+
+
+def test_a_new_pattern_measures_again_only_if_it_reads_masked_text(project):
+    sweep = {"command": "echo $KERNEL took 12 $API_TOKEN", "env": ENV | {"KERNEL": "avx512"}}
+    for read, reruns in (
+        ({}, 1),
+        ({"t": r"took (\d+)", "said": r"(\S+)$"}, 0),
+        ({"t": r"avx\d+ took (\d+)", "kernel": r"^(\S+)"}, 1),
+    ):
+        project.configure({"s": sweep | {"read": read}})
+        assert [len(project.run()), len(project.run())] == [reruns, 0]
+    assert project.summary()[["t", "kernel"]].values.tolist() == [[12, "avx512"]]
+    assert leaks(project, "results") == {}
+
+
+def test_a_setting_keeps_its_name_and_best_hands_out_no_mask(project):
+    study = "from scalesweep import Trial\ndef prepare(password_hash: str): return Trial(run=int)"
+    project.write("argon2id.py", study)
+    project.environment["DB_PASSWORD"] = "argon2id"
+    named = {"study": "argon2id.py", "grid": {"password_hash": ["argon2id"]}}
+    secret = {"command": "true {at}", "grid": {"at": ["db://me:MADEUPaddress@host"]}}
+    secret |= {"fixed": {"pw": "MADEUP98"}, "env": {"DB_PASS": "{pw}"}, "settings": "at"}
+    project.configure({"named": named | {"settings": "password_hash"}, "secret": secret})
+    project.run()
+    assert scalesweep.best(project.folder / "results", "named")["password_hash"] == "argon2id"
+    assert "holds a secret" in project.cli("best", "secret", code=1)
+    assert leaks(project, "results") == {}
+
+
 def test_the_token_in_a_released_round_stays_off_the_page(project):
     with tarfile.open(DATA / "released_folders.tar.xz") as archive:
         archive.extractall(project.folder, filter="data")

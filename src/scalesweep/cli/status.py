@@ -12,7 +12,7 @@ from scalesweep.config.keys import Config
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
 from scalesweep.engine.planning.plan import Plan, plan_without_snakemake
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case
 from scalesweep.model.points import Identity, Parameters
 from scalesweep.model.rounds import Round

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.sweeps import BENCHMARK, Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of

@@ -1,6 +1,6 @@
 """What all keys are made of: values as people type them, and a mapping that refuses a typo."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -13,6 +13,15 @@ Whole = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
+
+
+def texts_among(value: object) -> Iterator[str]:
+    """The texts in a value, however deep. A range holds none, and is not gone through."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_among(item)
 
 
 class Keys(BaseModel):

@@ -21,7 +21,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
 from scalesweep.config.ranges import to_axis
 from scalesweep.config.results import results_folder
-from scalesweep.masking import Secrets, hosts_alone
+from scalesweep.masking.secrets import Secrets, hosts_alone
 from scalesweep.model.environments import Recipe
 from scalesweep.model.goals import TIME, Goal, Objective
 from scalesweep.model.sweeps import DEFAULT_PRECISION, MOST_ROUNDS

@@ -1,28 +1,41 @@
 """The secrets that a config and the shell hold."""
 
 import os
+from dataclasses import replace
 
-from scalesweep.config.keys import Config
-from scalesweep.masking import Secrets, is_secret_name
+from scalesweep.config.fields import texts_among
+from scalesweep.config.keys import Config, SweepConfig
+from scalesweep.masking.secrets import Secrets
+from scalesweep.masking.signs import is_secret_name, is_suspect_name, looks_random
 from scalesweep.worker.placeholders import names_in
 
 
 def secrets_of(config: Config) -> Secrets:
-    declared, texts = list[tuple[str, str]](), list[str]()
+    declared, texts, labels = list[tuple[str, str]](), list[str](), set[str]()
     for sweep in config.sweeps.values():
         declared += [(name, text) for name, text in sweep.env.items() if not names_in(text)]
         texts += [*sweep.env.values(), *sweep.target.lines(sweep)]
-        feeding = {
-            n for name, text in sweep.env.items() if is_secret_name(name) for n in names_in(text)
-        }
-        axes = {name: [value] for name, value in sweep.fixed.items()} | sweep.grid | sweep.zip
-        for name, values in axes.items():
-            # A range may be too long to go through, and holds only numbers.
-            typed = [v for v in values if isinstance(v, str)] if isinstance(values, list) else []
-            texts += [value for value in typed if "://" in value]
-            if is_secret_name(name) or name in feeding:
-                declared += [
-                    ("secret", value) for value in typed if not value.startswith(("<", "["))
-                ]
+        given = sweep.fixed | sweep.grid | sweep.zip
+        for name, value in ((key, text) for key in given for text in texts_among(given[key])):
+            if _is_secret(name, value, sweep):
+                declared.append(("secret", value))
+            elif name not in sweep.fixed:
+                labels.add(value)
+            texts += [value] * ("://" in value)
     texts += [entry for each in config.environments.values() for entry in each.install or ()]
-    return Secrets.among(os.environ, declared, texts)
+    found = Secrets.among(os.environ, declared, texts)
+    # A password may be the same as a setting's name, by which the verdict must still call it.
+    return replace(
+        found,
+        certain=[value for value in found.certain if value not in labels],
+        suspected=[*(value for value in found.certain if value in labels), *found.suspected],
+    )
+
+
+def _is_secret(name: str, value: str, sweep: SweepConfig) -> bool:
+    """Goes by the parameter's name, and by those of the variables that it fills."""
+    if value.startswith(("<", "[")):  # A language model's `eos_token`.
+        return False
+    names = [name, *(variable for variable, text in sweep.env.items() if name in names_in(text))]
+    is_suspect = name in sweep.fixed and any(map(is_suspect_name, names)) and looks_random(value)
+    return is_suspect or any(map(is_secret_name, names))

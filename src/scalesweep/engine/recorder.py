@@ -11,7 +11,7 @@ from scalesweep.engine.heats.rival import HASH_SEED, Rival
 from scalesweep.engine.tracer import Tracer
 from scalesweep.identity.git import checked_out
 from scalesweep.interface import Output
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Contest, Exploration, History, Request
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.rounds import Measurement, Round

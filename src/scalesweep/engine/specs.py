@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scalesweep.engine.claims import Claim
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import write_whole
 

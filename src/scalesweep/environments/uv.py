@@ -9,7 +9,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from scalesweep.identity.git import outside_a_hook
-from scalesweep.masking import hosts_alone
+from scalesweep.masking.secrets import hosts_alone
 
 _LONGEST_MESSAGE = 3000
 _A_BUILDS_ERROR = re.compile(

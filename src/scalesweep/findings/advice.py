@@ -8,6 +8,7 @@ from scalesweep.findings.fastest import why_no_winner
 from scalesweep.findings.limits import why_none_qualifies
 from scalesweep.findings.overall import why_no_choice
 from scalesweep.findings.phrases import sentence
+from scalesweep.masking.secrets import masks_in
 from scalesweep.tables.choices import choices
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import ranked_among
@@ -69,5 +70,10 @@ def _entry(
     if isinstance(chosen, str):
         reason = chosen if chosen[0].isupper() else sentence(example, table.group_names, chosen)
         return {"problem": problem, "setting": None, "reason": reason}
-    values = chosen[0].point.parameters
-    return {"problem": problem, "setting": {n: v for n, v in values.items() if n in settings}}
+    setting = {n: v for n, v in chosen[0].point.parameters.items() if n in settings}
+    if masks_in(repr(setting)):
+        reason = (
+            f"The best setting, {setting}, holds a secret, which is not stored. Move that to `env`."
+        )
+        return {"problem": problem, "setting": None, "reason": reason}
+    return {"problem": problem, "setting": setting}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scalesweep.identity.libraries import release_of
 from scalesweep.identity.sources import source_digest
-from scalesweep.masking import mask_of
+from scalesweep.masking.secrets import mask_of
 from scalesweep.model.environments import shell_folders
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.workspaces import HERE, Workspace

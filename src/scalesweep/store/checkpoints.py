@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Exploration
 from scalesweep.model.points import Point
 from scalesweep.model.states import Step

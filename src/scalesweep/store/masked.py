@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import is_dataclass, replace
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scalesweep.masking import Secrets, from_home, is_setting_name, mask_of
+from scalesweep.masking.secrets import Secrets, from_home, mask_of
+from scalesweep.masking.signs import is_setting_name
 from scalesweep.model.points import Point, TracedDependencies
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Manifest, Sweep
@@ -27,9 +28,11 @@ def masked_round(found: Round, secrets: Secrets) -> Round:
     return replace(
         found,
         message=secrets.in_prose(found.message),
-        warnings=_within(found.warnings, secrets.in_prose),
-        metrics=_within(found.metrics, lambda t: secrets.with_short_paths(secrets.in_value(t))),
-        parameters=_within(found.parameters, secrets.in_value),
+        warnings=_masked_texts(found.warnings, secrets.in_prose),
+        metrics=_masked_texts(
+            found.metrics, lambda t: secrets.with_short_paths(secrets.in_value(t))
+        ),
+        parameters=_masked_texts(found.parameters, secrets.in_value),
         identity=replace(found.identity, env=secrets.in_variables(found.identity.env)),
         machine=machine,
         traced=_without_secret_names(_portable(found.traced), found.identity.env, secrets),
@@ -38,10 +41,17 @@ def masked_round(found: Round, secrets: Secrets) -> Round:
 
 def masked_manifest(manifest: Manifest, secrets: Secrets) -> Manifest:
     def masked_sweep(sweep: Sweep) -> Sweep:
-        facts = replace(sweep, points=[], study=replace(sweep.study, reading=None))
-        facts = _within(facts, secrets.in_value)
-        study = replace(facts.study, reading=sweep.study.reading)  # Its patterns are no prose.
-        return replace(facts, study=study, points=masked_points(sweep.points, secrets))
+        values = partial(masked_parameters, secrets=secrets)
+        study = sweep.study
+        return replace(
+            sweep,
+            study=replace(
+                study, plain=values(study.plain), given=study.given and values(study.given)
+            ),
+            points=masked_points(sweep.points, secrets),
+            states=[replace(state, held=values(state.held)) for state in sweep.states],
+            predict=list(map(values, sweep.predict)),
+        )
 
     return replace(
         manifest,
@@ -56,7 +66,7 @@ def masked_points(points: Sequence[Point], secrets: Secrets) -> list[Point]:
     return [
         replace(
             point,
-            parameters=_within(point.parameters, in_value),
+            parameters=_masked_texts(point.parameters, in_value),
             unmeasured=point.unmeasured and (point.unmeasured[0], in_prose(point.unmeasured[1])),
         )
         for point in points
@@ -64,7 +74,7 @@ def masked_points(points: Sequence[Point], secrets: Secrets) -> list[Point]:
 
 
 def masked_parameters(parameters: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
-    return _within(parameters, secrets.in_value)
+    return _masked_texts(parameters, secrets.in_value)
 
 
 def for_showing(text: str, rounds: Sequence[Round] = ()) -> str:
@@ -81,19 +91,15 @@ def _secrets_here(_: Path, variables: tuple[tuple[str, str], ...]) -> Secrets:
     return Secrets.among(os.environ, variables)
 
 
-def _within(value: T, mask: Mask) -> T:
+def _masked_texts(value: T, mask: Mask) -> T:
     """Masks every text in a value. Keys are names that the config gives, and stay."""
     masked: Any = value
     if isinstance(value, str):
         masked = value if (text := mask(value)) == value else text
     elif isinstance(value, dict):
-        masked = {key: _within(item, mask) for key, item in value.items()}
+        masked = {key: _masked_texts(item, mask) for key, item in value.items()}
     elif isinstance(value, list):
-        masked = [_within(item, mask) for item in value]
-    elif is_dataclass(value) and not isinstance(value, type):
-        own = {name: getattr(value, name) for name in value.__dataclass_fields__}
-        changed = {name: new for name, new in _within(own, mask).items() if new != own[name]}
-        masked = replace(value, **changed) if changed else value
+        masked = [_masked_texts(item, mask) for item in value]
     return masked  # type: ignore[no-any-return]
 
 
@@ -104,9 +110,9 @@ def _without_secret_names(
     files = {}
     for name, digest in traced.files.items():
         if digest is None:
-            for value in filter(secrets.are_in, env.values()):
+            for value in filter(secrets.occur_in, env.values()):
                 name = name.replace(value, mask_of(value))
-        if digest or not secrets.are_in(name):
+        if digest or not secrets.occur_in(name):
             files[name] = digest
     return replace(traced, files=files)
 

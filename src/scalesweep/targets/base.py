@@ -12,9 +12,9 @@ from scalesweep.engine.heats.site import Seat
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Request
-from scalesweep.model.rounds import RoundsById
+from scalesweep.model.rounds import Round, RoundsById
 from scalesweep.model.spaces import Rows
 from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.model.workspaces import Workspace
@@ -99,6 +99,10 @@ class Reading(ABC):
     @abstractmethod
     def masked(self, run: CommandRun, secrets: Secrets) -> CommandRun:
         """The run as it may be stored. It reads the same, unless a secret is itself read."""
+
+    @abstractmethod
+    def misses_masked_text(self, found: Round, secrets: Secrets) -> bool:
+        """Whether it would read something that was masked under an earlier reading."""
 
     @abstractmethod
     def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById: ...

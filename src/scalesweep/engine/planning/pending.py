@@ -8,7 +8,6 @@ from scalesweep.model.contests import Case, Contest, Request
 from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import DamagedStore, store_name
-from scalesweep.store.index import StoreIndex
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
 from scalesweep.worker.report import Status
@@ -39,8 +38,13 @@ class Pending:
 
 
 class _Survey:
-    def __init__(self, store_index: StoreIndex, retry: bool, measure_all: bool) -> None:
-        self.store_index, self.retry, self.measure_all = store_index, retry, measure_all
+    def __init__(self, plan: Plan, measure_all: bool) -> None:
+        self.store_index, self.retry, self.measure_all = (
+            plan.store_index,
+            plan.config.retry,
+            measure_all,
+        )
+        self.secrets = plan.secrets
         self.pending = Pending()
         self.verified = Cache("verified", bool, _MOST_REMEMBERED)
         self.finished = Cache("finished", bool, spare=1000)
@@ -114,6 +118,8 @@ class _Survey:
         reason = _reason_to_repeat(case, found, self.retry)
         if STOPPED_EARLY in found.flags and not contest.rules.screened:
             reason = "a search stopped it early"
+        if (reading := contest.rules.reading) and reading.misses_masked_text(found, self.secrets):
+            reason = "a new pattern reads masked text"
         if reason:
             self.pending.replacing[store] = reason
             return None
@@ -124,7 +130,7 @@ class _Survey:
 
 
 def find_pending(plan: Plan, measure_all: bool = False) -> Pending:
-    survey = _Survey(plan.store_index, plan.config.retry, measure_all)
+    survey = _Survey(plan, measure_all)
     is_open = [survey.is_open(contest) for contest in plan.contests]
     if any(is_open):
         survey.pending.groups = [

@@ -10,7 +10,7 @@ from scalesweep.config.secrets import secrets_of
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.model.sweeps import Manifest, Presentation
 from scalesweep.store.cache import Cache

@@ -5,13 +5,14 @@ A store holds only wall times and text. All else is worked out here, each time.
 
 import math
 import statistics
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
 from scalesweep import conditions
-from scalesweep.masking import Secrets
+from scalesweep.masking.secrets import Secrets, mask_of, masks_in
 from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
 from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.stats.timelines import Timeline
@@ -66,13 +67,26 @@ class OutputReading(Reading):
         return math.nan if isinstance(amount, str) else amount * self.seconds_per_unit
 
     def masked(self, run: CommandRun, secrets: Secrets) -> CommandRun:
-        def sparing(regexes: list[str]) -> CommandRun:
-            files = {n: text and secrets.in_prose(text, regexes) for n, text in run.files.items()}
-            return replace(run, output=secrets.in_prose(run.output, regexes), files=files)
-
-        if (whole := sparing([])) == run or self._texts_read(whole) == self._texts_read(run):
+        if (whole := _mapped(run, secrets.in_prose)) == run:
+            return run
+        wanted = {n: list(map(secrets.known_in, t)) for n, t in self._texts_read(run).items()}
+        sparing = partial(secrets.in_prose, sparing=[p.regex for p in self.patterns.values()])
+        if self._texts_read(whole) == wanted:
             return whole
-        return sparing([pattern.regex for pattern in self.patterns.values()])
+        partly = _mapped(_mapped(run, secrets.known_in), sparing)
+        return partly if self._texts_read(partly) == wanted else _mapped(run, sparing)
+
+    def misses_masked_text(self, found: Round, secrets: Secrets) -> bool:
+        if found.reading == self.digest or found.id not in found.transcripts:
+            return False
+        certain = set(map(mask_of, secrets.certain))
+        for run in found.transcripts[found.id].runs:
+            if any(masks_in(text or "") for text in (run.output, *run.files.values())):
+                texts = self._texts_read(run)
+                is_a_mask_read = not certain.issuperset(masks_in(repr(texts)))
+                if is_a_mask_read or texts != self._texts_read(_mapped(run, secrets.restored)):
+                    return True
+        return False
 
     def _texts_read(self, run: CommandRun) -> dict[str, list[str]]:
         texts = {}
@@ -99,6 +113,11 @@ class OutputReading(Reading):
 
 
 stored_as(OutputReading, "patterns time seconds_per_unit require agree digest")
+
+
+def _mapped(run: CommandRun, change: Callable[[str], str]) -> CommandRun:
+    files = {name: text and change(text) for name, text in run.files.items()}
+    return replace(run, output=change(run.output), files=files)
 
 
 class _Reader:

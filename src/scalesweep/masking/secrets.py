@@ -1,4 +1,4 @@
-"""Keeping secrets and the user's own paths out of what is stored and shown.
+"""Replacing a run's secrets by masks, and its paths by shorter ones.
 
 A mask is one word that holds a digest, so texts that were equal stay equal, and others differ.
 """
@@ -6,52 +6,25 @@ A mask is one word that holds a digest, so texts that were equal stay equal, and
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from string import ascii_lowercase
 from urllib.parse import quote, unquote
 
-SHORTEST = 6
-"""A shorter value cannot be told from the rest of a text."""
+from scalesweep.masking.signs import (
+    ADDRESS,
+    SHORTEST,
+    is_ordinary,
+    is_secret_name,
+    is_setting_name,
+    is_suspect_name,
+    secret_spans,
+)
+
 _SHORTEST_PIECE = 8
 _MASK = re.compile(r"masked_[a-z]{8}")
-
-_SECRET_WORD = (
-    r"token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|licen[sc]e)[_-]?key"
-)
-_SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD}|jwt)(?![a-z])", re.IGNORECASE)
-_SUSPECT_NAME = re.compile(
-    r"(^|_)(key|auth|authorization|pass|pat|cookie|licen[sc]e|dsn|webhook)(_|$)|_pwd$",
-    re.IGNORECASE,
-)
-_ABOUT_A_SECRET = re.compile(
-    r"_(file|path|dir|sock|size|length|mode|type|name|count|limit|timeout)$", re.IGNORECASE
-)
-_SETTING_NAME = re.compile(
-    r"(G?OMP|KMP|MKL|OPENBLAS|BLIS|NPY|XLA|JAX|NUMBA|POCL|PYOPENCL|CUDA|NCCL|ROCR|HIP|(PY)?TORCH"
-    r"|OMPI|I_MPI|MPICH|UCX|FI|SLURM|MALLOC|LC)_\w+|PYTHON\w+|\w*(FLAGS|THREADS|PATH)"
-    r"|CC|CXX|FC|LD_PRELOAD|GLIBC_TUNABLES|LANG"
-)
-
-_WORDS = re.compile(r"[a-z_.]+|[A-Z][a-z]+|TRUE|FALSE")
-_AMOUNT = re.compile(r"[-+.]?(\d[\d.:]*+[a-zµ/%±+|-]{0,8}+){1,3}\.?", re.IGNORECASE)
-"""Such as 12.5, 1e-3, 1m23s and 445MB/s."""
-_VALUE = rf"""(?P<secret>(?!/)[^\s'"`&;,()<>{{}}\[\]$\\]{{{SHORTEST},}})"""
-_SHAPES = [
-    re.compile(shape, re.IGNORECASE)
-    for shape in (
-        r"://(?P<secret>[^/\s@]{1,2000})@",
-        rf"""(?:{_SECRET_WORD})["']?[ \t]?[=:][ \t]?["']?{_VALUE}""",
-        rf"""--[a-z-]{{0,20}}(?:{_SECRET_WORD})[ \t]+["']?{_VALUE}""",
-        rf"[?&](?:[a-z-]{{0,10}}sig(?:nature)?|key|auth)={_VALUE}",
-        rf"(?:bearer|authorization: (?:basic|token)) {_VALUE}",
-        r"(?-i:\b(?P<secret>(?:gh[opsur]_|github_pat_|glpat-|xox[abps]-|pypi-Ag|AKIA|eyJ[\w-]{9,}\.)"
-        r"[\w.-]{16,}|(?:hf_|sk-(?:[a-z]+\d*-){0,2})[A-Za-z0-9]{20}[\w-]*))",
-    )
-]
-_ADDRESS = re.compile(r"""(?P<host>\b(?!file:)[a-z]+://[^/?\s]+)(?P<rest>[/?][^\s'"`)]+)""")
 
 
 def mask_of(value: str) -> str:
@@ -61,9 +34,13 @@ def mask_of(value: str) -> str:
     return "masked_" + "".join(ascii_lowercase[byte % 26] for byte in digest[:8])
 
 
+def masks_in(text: str) -> list[str]:
+    return _MASK.findall(text)
+
+
 def hosts_alone(text: str) -> str:
     """Cuts each address after its host, since a private index has its token anywhere behind."""
-    return _ADDRESS.sub(r"\g<host>/…", text)
+    return ADDRESS.sub(r"\g<host>/…", text)
 
 
 def from_home(path: str) -> str:
@@ -71,40 +48,8 @@ def from_home(path: str) -> str:
     return "~" + path.removeprefix(home) if home and f"{path}/".startswith(f"{home}/") else path
 
 
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name) and not _ABOUT_A_SECRET.search(name))
-
-
-def _is_suspect_name(name: str) -> bool:
-    is_suspect = _SUSPECT_NAME.search(name) and not _ABOUT_A_SECRET.search(name)
-    return bool(is_suspect) or is_secret_name(name)
-
-
-def is_setting_name(name: str) -> bool:
-    return bool(_SETTING_NAME.fullmatch(name)) and not _is_suspect_name(name)
-
-
-def _is_ordinary(value: str) -> bool:
-    """A word, an amount or a file's path, any of which may well stand in a text for itself."""
-    return bool(_WORDS.fullmatch(value) or _AMOUNT.fullmatch(value)) or _is_a_file(value)
-
-
 def _is_a_file(value: str) -> bool:
     return os.path.exists(value)  # noqa: PTH110  (it never raises)
-
-
-def _is_meant_as_a_secret(match: re.Match[str]) -> bool:
-    """`token: identifier` is a parser's message, and `token=12.5ms` is a time."""
-    value, lead = match["secret"], match[0].removesuffix(match["secret"]).lower()
-    is_ordinary = _WORDS.fullmatch(value) or _AMOUNT.fullmatch(value)
-    return not is_ordinary or (lead.endswith(("password=", "password ")) and value.isalnum())
-
-
-def _shaped(text: str) -> Iterator[str]:
-    """The values in a text whose surroundings or form show them to be secrets."""
-    for match in (match for shape in _SHAPES for match in shape.finditer(text)):
-        if _is_meant_as_a_secret(match):
-            yield from (match["secret"], *match["secret"].split(":"))
 
 
 def _spellings(values: Iterable[str]) -> list[str]:
@@ -153,40 +98,51 @@ class Secrets:
         declared, texts = list(declared), list(texts)
         certain, suspected = set[str](), set[str]()
         for name, value in [*shell.items(), *declared]:
-            if is_secret_name(name) and not _is_ordinary(value):
-                certain.add(value)
-            elif _is_suspect_name(name) and not _is_a_file(value):
-                suspected.add(value)
+            if is_suspect_name(name) and not _is_a_file(value):
+                is_certain = is_secret_name(name) and not is_ordinary(value)
+                (certain if is_certain else suspected).add(value)
         own = [value for name, value in declared if not is_setting_name(name)]
-        rests = (match["rest"] for text in [*own, *texts] for match in _ADDRESS.finditer(text))
+        rests = (match["rest"] for text in [*own, *texts] for match in ADDRESS.finditer(text))
         parts = [part for rest in rests for part in re.split(r"[/?&=@#]", rest)]
-        suspected.update(value for value in [*own, *parts] if not _is_ordinary(value))
-        with_a_login = [value for value in shell.values() if "://" in value]
-        for value in _shaped("\n".join([*with_a_login, *own, *texts])):
-            (suspected if _is_ordinary(value) else certain).add(value)
+        typed = "\n".join([*own, *texts, *(value for value in shell.values() if "://" in value)])
+        for start, end in secret_spans(typed):  # A program may print one of these on its own.
+            parts += [typed[start:end], *typed[start:end].split(":")]
+        suspected.update(v for v in [*own, *parts] if not (is_ordinary(v) or _is_a_file(v)))
         return cls(certain=_spellings(certain), suspected=_spellings(suspected - certain))
 
     def in_value(self, text: str) -> str:
-        """Masks what is surely a secret. It suits data, such as a parameter's value."""
+        """Masks what is known or shows itself as a secret. It suits data, such as a parameter."""
+        text, pieces, done = self.known_in(text), [], 0
+        for start, end in sorted(secret_spans(text)):
+            if end > done:
+                pieces += [text[done:start], mask_of(text[max(start, done) : end])]
+                done = end
+        return "".join(pieces) + text[done:]
+
+    def known_in(self, text: str) -> str:
+        """Masks the certain secrets alone."""
         for secret in self.certain:
             if secret in text:
                 text = text.replace(secret, mask_of(secret))
-        for shape in _SHAPES if len(text) > SHORTEST else ():
-            text = shape.sub(_masked_shape, text)
         return text
 
-    def in_prose(self, text: str, reading: Iterable[str] = ()) -> str:
+    def in_prose(self, text: str, sparing: Iterable[str] = ()) -> str:
         """Also masks what may be a secret, and gives paths from the project or the home folder.
 
-        Whatever the patterns in `reading` match is data, and so changes only as a value does.
+        Whatever the patterns in `sparing` match stays as it is.
         """
-        text = self.in_value(text)
-        spans = (m.span() for pattern in reading for m in re.finditer(pattern, text, re.MULTILINE))
+        spans = (m.span() for pattern in sparing for m in re.finditer(pattern, text, re.MULTILINE))
         pieces, done = [], 0
         for start, end in sorted(spans):
             pieces += [self._in_plain_prose(text[done:start]), text[max(start, done) : end]]
             done = max(done, end)
         return "".join(pieces) + self._in_plain_prose(text[done:])
+
+    def restored(self, text: str) -> str:
+        """Puts back the suspected values, since a pattern may need one."""
+        for secret in self.suspected:
+            text = text.replace(mask_of(secret), secret)
+        return text
 
     def in_variables(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Settings stay readable. Any other value only has to be compared, and gets its digest."""
@@ -210,7 +166,7 @@ class Secrets:
         shortened += [(home, "~", end)] if home else []
         return [(at, to, re.compile(start + re.escape(at) + rest)) for at, to, rest in shortened]
 
-    def are_in(self, text: str) -> bool:
+    def occur_in(self, text: str) -> bool:
         return self._without_suspected(self.in_value(text)) != text
 
     def _without_suspected(self, text: str) -> str:
@@ -221,17 +177,10 @@ class Secrets:
         return text
 
     def _in_plain_prose(self, text: str) -> str:
-        text = self._without_suspected(text)
+        text = self._without_suspected(self.in_value(text))
         for secret in self.certain:
             text = _without_pieces(text, secret)
         return self.with_short_paths(text)
-
-
-def _masked_shape(match: re.Match[str]) -> str:
-    if not _is_meant_as_a_secret(match) or _MASK.fullmatch(match["secret"]):
-        return match[0]
-    start, end = (edge - match.start() for edge in match.span("secret"))
-    return match[0][:start] + mask_of(match["secret"]) + match[0][end:]
 
 
 def _without_pieces(text: str, secret: str) -> str:
