@@ -280,17 +280,20 @@ def test_every_spelling_of_the_repository_means_the_checkout(repository, start, 
     assert [moved.suite, *moved.depends] == [{".": ".", "in": ".."}[start]] * 2
 
 
-def test_a_value_or_link_that_leaves_the_repository_means_the_same_file_in_a_checkout(repository):
+def test_a_path_that_leaves_the_repository_means_the_same_file_or_is_refused(repository):
     repository.write("../data/n", "7")
     (repository.folder / "linked").symlink_to("../data")
     repository.commit("a", {"version": "1"})
     repository.write("version", "2")
     sweep = {
-        "command": "cat {outside} linked/n $DATA/n {inside}",
-        "fixed": {"outside": "../data/n", "inside": "../code/version"},
-        "env": {"DATA": "../data"},
+        "command": "cat linked/n $DATA/n $INSIDE",
+        "env": {"DATA": "../data", "INSIDE": "../code/version"},
         "read": {"v": r"(\d+)"},
     }
     repository.configure({"s": sweep | {"revisions": ["HEAD", "working"]}})
     repository.run()
-    assert repository.summary()["v"].tolist() == [7771, 7772]
+    assert repository.summary()["v"].tolist() == [771, 772]
+    sweep |= {"command": "cat {file}", "grid": {"file": ["../data/n"]}, "revisions": ["HEAD"]}
+    repository.configure({"s": sweep})
+    repository.run(succeeds=False)
+    assert "'../data/n' leaves the repository" in repository.output

@@ -14,7 +14,8 @@ import scalesweep
 from made_up import made_up_table, report_of, stored
 from projects import Repository
 from scalesweep.store import written
-from scalesweep.store.written import RECORD, Written
+from scalesweep.store.format import RECORD
+from scalesweep.store.written import Written
 from support import BIN, DATA, QUICK, ROOT
 
 NEEDED = [
@@ -247,3 +248,27 @@ use rule * from {name} as {name}_*
     for name in "ab":
         assert scalesweep.load(project.folder / "results" / name)["sweep"].tolist() == [name] * 2
     assert (project.folder / "results/summary.csv").read_text() == "mine"
+
+    project.write("results/a/summary.csv", "mine")
+    for target, succeeds in (("b_results", True), ("results/a/report.html", False)):
+        project.call([BIN / "snakemake", "--dry-run", target], succeeds)
+    assert "results/a/summary.csv is in the way" in project.output
+
+
+@pytest.mark.needs("git")
+def test_the_users_inputs_in_the_results_folder_count_and_reach_each_revision(tmp_path):
+    project = Repository(tmp_path)
+    project.commit("First", {"out/tracked": "1"})
+    for name, text in {"out/meshes/named": "2", "out/linked": "3", "out/other": ""}.items():
+        project.write(name, text)
+    (tmp_path / "link").symlink_to(tmp_path / "out/linked")
+    line = "test ! -e $(echo out)/other && cat out/tracked out/meshes/* link"
+    sweep = {"command": line, "read": {"v": r"(\d+)"}, "revisions": ["HEAD", "working"]}
+    plain = {"command": "true", "depends": "out"}
+    project.configure({"s": sweep, "plain": plain}, results="out")
+    project.run()
+    assert scalesweep.load(tmp_path / "out")["v"].tolist()[:2] == [123, 123]
+    status = ["status", "--configfile", "mine.yaml", "--cores", "1"]
+    assert "Nothing to run" in project.cli(*status)
+    project.write("out/other", "edited")
+    assert "(input changed: 1)" in project.cli(*status)

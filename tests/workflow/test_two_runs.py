@@ -15,8 +15,8 @@ HELD = "touch {flags}/started; until [ -e {flags}/go ]; do sleep 0.02; done; tou
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("second", ["snakemake", "another folder"])
-def test_a_run_waits_for_a_comparison(tmp_path, second):
+@pytest.mark.parametrize("second", ["snakemake", "another folder", "snakemake twice"])
+def test_a_run_waits_for_another(tmp_path, second):
     for name in ("code", "flags", "elsewhere"):
         (tmp_path / name).mkdir()
     project, flags = Repository(tmp_path / "code"), tmp_path / "flags"
@@ -36,8 +36,10 @@ def test_a_run_waits_for_a_comparison(tmp_path, second):
             )
 
     logs = tmp_path / "first.log", tmp_path / "second.log"
-    comparing = [BIN / "scalesweep", "compare", "--against", "HEAD", "--configfile", "held.yaml"]
-    with start(comparing, logs[0]) as first:
+    held = [BIN / "scalesweep", "compare", "--against", "HEAD", "--configfile", "held.yaml"]
+    if second == "snakemake twice":
+        held = [project.folder / "held.yaml" if str(w).endswith(".yaml") else w for w in command]
+    with start(held, logs[0]) as first:
         try:
             wait_until((flags / "started").exists)
             other = start(command, logs[1])

@@ -30,8 +30,8 @@ from scalesweep.store.format import (
 from scalesweep.store.written import (
     ANOTHER_FOLDER,
     Written,
+    files_in_place_of,
     foreign_page,
-    no_folders,
     refuse_to_replace,
 )
 
@@ -54,13 +54,16 @@ class Claim:
 
     def require_room(self) -> None:
         """Raises StoreError if a file of someone else's has one of the names."""
+        refuse_to_replace(self.in_the_way(), ANOTHER_FOLDER)
+
+    def in_the_way(self) -> list[Path]:
         results, datasets = self.results, list(map(dataset_name, self.sweeps))
         names = [MANIFEST, UNFINISHED, SUMMARY, FINDINGS, ADVICE_FILE]
         names += figure_files(results, self.sweeps, self.formats, self.calibrates)
         names += table_files(results, self.sweeps)
         names += [name for dataset in datasets for name in dataset_files(results, dataset)]
         taken = Written(results).in_the_way(names, [FIGURES, TABLES, *datasets])
-        refuse_to_replace([*foreign_page(results / REPORT), *taken], ANOTHER_FOLDER)
+        return [*foreign_page(results / REPORT), *taken]
 
 
 def require_folders(manifest: Manifest, results: Path) -> None:
@@ -68,4 +71,4 @@ def require_folders(manifest: Manifest, results: Path) -> None:
     studies = {Path(study_folder(sweep.study.name)).name for sweep in manifest.sweeps}
     needed = [f"{top}/{study}" for top in (POINTS, LOGS, PROFILES) for study in studies]
     needed += [SCRATCH, TRAILS, CALIBRATION, f"{LOGS}/{CALIBRATION}"]
-    refuse_to_replace(no_folders(results / name for name in needed), ANOTHER_FOLDER)
+    refuse_to_replace(files_in_place_of(results / name for name in needed), ANOTHER_FOLDER)

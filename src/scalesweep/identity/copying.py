@@ -8,13 +8,13 @@ from pathlib import Path
 from scalesweep.identity.git import GitError
 from scalesweep.wording import byte_count
 
-_LARGE = 20e6
+_WORTH_CLONING = 20e6
 """In bytes. From here on a copy is worth the process that clones it."""
 
 
 def require_space(folder: Path, sizes: dict[str, int]) -> None:
     """Refuses to fill more than half of the free disk with copies of these files."""
-    if (total := sum(sizes.values())) > _LARGE and total > shutil.disk_usage(folder).free / 2:
+    if (total := sum(sizes.values())) > shutil.disk_usage(folder).free / 2:
         raise GitError(
             f"a copy of the working tree's files would take {byte_count(total)}, which is more "
             f"than half of the free disk. The largest is {max(sizes, key=sizes.__getitem__)}. Move "
@@ -25,7 +25,7 @@ def require_space(folder: Path, sizes: dict[str, int]) -> None:
 
 def copy_file(source: Path, target: Path) -> None:
     """The copy gets the present time. On a file system that can clone, it takes no space."""
-    if source.lstat().st_size <= _LARGE:
+    if source.lstat().st_size <= _WORTH_CLONING:
         shutil.copy(source, target, follow_symlinks=False)
         return
     done = subprocess.run(["cp", "--reflink=auto", "--", source, target], capture_output=True)

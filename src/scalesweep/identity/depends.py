@@ -9,6 +9,7 @@ from pathlib import Path
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.sources import COMPILED_SOURCE, RECIPE, plain_path
 from scalesweep.store.digests import digest
+from scalesweep.store.format import is_in_our_part
 
 MOST_FILES = 20_000
 _PRODUCTS = (".o", ".mod", ".smod", ".pyc")
@@ -44,7 +45,7 @@ def _files_behind(name: str, results: Path) -> list[str]:
 
 def _below(path: Path, results: Path) -> Iterator[Path]:
     """Less what is hidden, what a run writes, and what a compiler leaves behind."""
-    if path.absolute().is_relative_to(results):
+    if is_in_our_part(path.absolute(), results):
         return
     if path.is_file() and path.suffix not in _PRODUCTS:
         yield path

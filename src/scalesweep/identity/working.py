@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from scalesweep.identity.git import GitError, git_list
 from scalesweep.store.digests import content_digest, digest
-from scalesweep.store.format import MANIFEST, POINTS, WORK
+from scalesweep.store.format import MANIFEST, POINTS, WORK, is_in_our_part
 
 MOST_UNTRACKED = 20_000
 _PRODUCT = re.compile(r"\.(o|obj|a|so(\.\d+)*|mod|smod|gch|pch|d|pyc|nb[ic]|class|jar|rlib)$")
@@ -30,14 +30,28 @@ class WorkingTree:
     """Ignored ones too, but nothing that was built. A Python environment stands as one path."""
 
 
-def survey(root: Path, results: Path) -> WorkingTree:
-    """The working tree without the folder `results`, which is an absolute path."""
+def survey(root: Path, results: Path, named: Iterable[str] = ()) -> WorkingTree:
+    """`results` is absolute, and tends to hold a whole workflow's outputs.
+
+    Its untracked files count only where a link leads to them, or they are among the `named` paths.
+    """
     tracked = [
         name
         for name in dict.fromkeys(git_list(root, "ls-files", "--recurse-submodules"))
         if is_one_file(root / name) and not is_our_own(root, name, results)
     ]
-    return WorkingTree(tracked, untracked_below(root, results, set(tracked)))
+    untracked = untracked_below(root, results, set(tracked))
+    links = (root / name for name in [*tracked, *untracked] if (root / name).is_symlink())
+    meant = [*map(Path, named), *(link.parent / link.readlink() for link in links)]
+    wanted = {Path(os.path.abspath(path)) for path in meant}  # noqa: PTH100
+    inputs = (
+        str(file.relative_to(root))
+        for path in sorted(wanted)
+        if results in path.parents and path.is_relative_to(root)
+        for file in [path, *(path / name for name in untracked_below(path, results))]
+        if is_one_file(file) and not is_in_our_part(file, results)
+    )
+    return WorkingTree(tracked, [*untracked, *sorted(set(inputs).difference(tracked))])
 
 
 def untracked_below(root: Path, results: Path, known: Collection[str] = ()) -> list[str]:
@@ -64,12 +78,12 @@ def file_digest(path: Path, of_content: Callable[[Path], str] = content_digest) 
 def is_our_own(root: Path, name: str, results: Path) -> bool:
     """`git add --all` takes these too."""
     in_a_cache = not {WORK.name, ".snakemake", "__pycache__"}.isdisjoint(Path(name).parts)
-    return in_a_cache or (root / name).is_relative_to(results)
+    return in_a_cache or is_in_our_part(root / name, results)
 
 
 def _below(folder: Path, root: Path, results: Path) -> Iterator[str]:
     children = []
-    with suppress(PermissionError):
+    with suppress(PermissionError, NotADirectoryError, FileNotFoundError):
         children = sorted(folder.iterdir())
     for path in children:
         if _CACHES.fullmatch(path.name) or path == results:

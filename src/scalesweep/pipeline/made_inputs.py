@@ -2,11 +2,12 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from scalesweep.config.fields import texts_among
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.identity.sources import plain_path
 from scalesweep.pipeline.files import shipped
@@ -41,7 +42,7 @@ def _named_by(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:
 
     sweep.target.paths(sweep, note)
     yield from paths
-    for text in _texts([sweep.fixed, sweep.grid, sweep.zip]):
+    for text in texts_among([sweep.fixed, sweep.grid, sweep.zip]):
         # A rule with wildcards can match a plain word such as `fast`, and a number such as `0.5`.
         if text in plain_outputs or _LIKE_A_PATH.search(text):
             yield text
@@ -63,14 +64,6 @@ def _covers(patterns: list[str], parts: list[str]) -> bool:
     if patterns[0] == "**":
         return _covers(patterns[1:], parts) or _covers(patterns, parts[1:])
     return fnmatchcase(parts[0], patterns[0]) and _covers(patterns[1:], parts[1:])
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
 
 
 def _places(name: str) -> Iterator[str]:

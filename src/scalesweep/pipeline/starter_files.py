@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.pipeline.files import shipped
-from scalesweep.store.written import no_folders
+from scalesweep.store.written import files_in_place_of
 
 _STARTER = Path(__file__).parent / "starter"
 
@@ -33,7 +33,7 @@ def write_starter(directory: Path, for_a_command: bool) -> list[str]:
 
 def require_room(directory: Path, names: Iterable[str]) -> None:
     remedy, names = "Nothing was written. Name another folder.", list(names)
-    for file in no_folders((directory / name).parent for name in names):
+    for file in files_in_place_of((directory / name).parent for name in names):
         raise ConfigError(f"{file} is a file, and no folder. {remedy}")
     if taken := [name for name in names if os.path.lexists(directory / name)]:
         raise ConfigError(f"{directory} already has {', '.join(taken)}. {remedy}")

@@ -40,8 +40,9 @@ from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest
 from scalesweep.store.format import DEFAULT_RESULTS, WORK, StoreError, write_whole
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.locking import mark_as_live, working_on
+from scalesweep.store.locking import let_a_busy_run_end, mark_as_live, working_on
 from scalesweep.store.manifest import read_manifest
+from scalesweep.store.written import ANOTHER_FOLDER, refuse_to_replace
 from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
@@ -88,8 +89,9 @@ class WorkflowRun:
         with _plain_errors():
             self._invocation = invocation = read_invocation(workflow, config)
             self.results = invocation.config.results_folder
-            if not invocation.only_looks:
-                Claim.of(invocation.config).require_room()
+            self._in_the_way = (
+                [] if invocation.only_looks else Claim.of(invocation.config).in_the_way()
+            )
         self.state = state_of(self.results)
         self.results_tag = self.state.name
         self.on_cluster = invocation.on_cluster
@@ -104,7 +106,8 @@ class WorkflowRun:
         check()
         self._made_inputs = made_inputs(self._invocation.config, self.workflow.rules)
         if not self._made_inputs:
-            self._planned()
+            if not self._in_the_way:  # That stops only a run that asks for our results.
+                self._planned()
             return
         asked = self.state / "inputs" / f"{digest(self._made_inputs)}.asked"
         needed = [*map(Path, self._made_inputs), asked, asked.with_suffix(".made")]
@@ -115,6 +118,8 @@ class WorkflowRun:
 
     def _planned(self) -> _Planned:
         """If inputs must be made first, this raises, and Snakemake asks again once they are."""
+        with _plain_errors():
+            refuse_to_replace(self._in_the_way, ANOTHER_FOLDER)
         if self._made_inputs:
             self._checkpoints.scalesweep_inputs.get(names=digest(self._made_inputs))
         with _plain_errors():
@@ -124,6 +129,7 @@ class WorkflowRun:
     def _plan(self) -> _Planned:
         invocation = self._invocation
         if invocation.executes:
+            let_a_busy_run_end()
             mark_as_live()
         with working_on(self.results) if invocation.executes else nullcontext():
             run = Run(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from scalesweep.advice import ADVICE_FILE
 from scalesweep.model.rounds import FORMAT_VERSION
 
 DEFAULT_RESULTS = Path("results")
@@ -20,6 +21,7 @@ POINTS = "points"
 CALIBRATION = "calibration"
 PRUNED = "pruned"
 """It is laid out like the results folder itself."""
+DAMAGED = "damaged"
 SCRATCH = ".partial"
 """For rounds in progress. It lies beside the stores, so that a finished one is only renamed."""
 SWEEPS, FIGURES, TABLES = "sweeps", "figures", "tables"
@@ -27,6 +29,21 @@ LOGS, PROFILES, TRAILS = "logs", "profiles", "trails"
 STORE_SUFFIX = ".zarr.zip"
 CEILINGS = "machine"
 """The start of the names of the machine's own figures."""
+RECORD = ".scalesweep-written"
+"""A line of JSON for each version of each file that was written, with its name and its digest."""
+_OUR_PARTS = {REPORT, FINDINGS, SUMMARY, MANIFEST, UNFINISHED, ADVICE_FILE, RECORD, SCRATCH}
+_OUR_PARTS |= {
+    POINTS,
+    CALIBRATION,
+    PRUNED,
+    DAMAGED,
+    SWEEPS,
+    FIGURES,
+    TABLES,
+    LOGS,
+    PROFILES,
+    TRAILS,
+}
 _OUR_STORE = re.compile(rf"p[0-9a-f]{{19}}(_[0-9a-f]+)?\.r\d+{re.escape(STORE_SUFFIX)}")
 
 
@@ -63,6 +80,11 @@ def log_name(store: str) -> str:
 def file_name(text: str) -> str:
     """Users' text as one path component. Only what would leave the folder is escaped."""
     return re.sub(r"[/\\%\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def is_in_our_part(path: Path, results: Path) -> bool:
+    """Whether a path lies under one of the names that a run uses in the results folder."""
+    return results in path.parents and path.parts[len(results.parts)] in _OUR_PARTS
 
 
 def stores_in(results: Path) -> list[Path]:

@@ -9,7 +9,15 @@ from pathlib import Path
 
 from scalesweep.model.rounds import Round
 from scalesweep.model.sweeps import Rules
-from scalesweep.store.format import PRUNED, STORE_SUFFIX, DamagedStore, log_name, stamp, store_name
+from scalesweep.store.format import (
+    DAMAGED,
+    PRUNED,
+    STORE_SUFFIX,
+    DamagedStore,
+    log_name,
+    stamp,
+    store_name,
+)
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import pack, read_round
 from scalesweep.store.written import remove_empty_folders
@@ -74,7 +82,7 @@ class StoreIndex:
             with suppress(FileNotFoundError):
                 read_round(destination, verify=True)
         except DamagedStore:
-            aside = self.results / "damaged" / f"{destination.name}.{time.time_ns()}"
+            aside = self.results / DAMAGED / f"{destination.name}.{time.time_ns()}"
             aside.parent.mkdir(exist_ok=True)
             destination.rename(aside)
             print(f"{destination} was damaged. It is now {aside}.", file=sys.stderr)

@@ -4,13 +4,14 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from scalesweep.store.format import WORK, StoreError
 
 SUPERVISOR = "SCALESWEEP_SUPERVISOR"
 """The variable that tells a round's processes whose they are."""
-_LOCK = WORK / "live"
+_LOCK, _WORKING = WORK / "live", WORK / "working"
 
 
 def _take(lock: int, is_shared: bool = False, waits: bool = True) -> None:
@@ -39,6 +40,19 @@ def _wait_for(lock: int, is_shared: bool) -> bool:
     return False
 
 
+@cache
+def let_a_busy_run_end() -> None:
+    """Waits for the whole of a run that is at work, since Snakemake would refuse to join it.
+
+    It does so once: a workflow's second module would wait for its first.
+    """
+    with os.fdopen(_open(_WORKING)) as working, os.fdopen(_open()) as live, suppress(OSError):
+        try:
+            _take(working.fileno(), waits=False)
+        except BlockingIOError:
+            _wait_for(live.fileno(), is_shared=False)
+
+
 def mark_as_live() -> int:
     """Until the descriptor that it returns is closed, or this process ends."""
     _wait_for(lock := _open(), is_shared=True)
@@ -53,7 +67,7 @@ def working_on(results: Path, is_shared: bool = False) -> Iterator[bool]:
     share the lock. It yields whether the file system has locks at all.
     """
     with ExitStack() as held:
-        held.callback(os.close, here := _open(WORK / "working"))
+        held.callback(os.close, here := _open(_WORKING))
         has_locks = _wait_for(here, is_shared)
         if results.is_dir():  # Another working directory may have the same results.
             held.callback(os.close, there := os.open(results, os.O_RDONLY))

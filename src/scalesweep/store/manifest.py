@@ -31,7 +31,7 @@ def read_manifest(path: Path) -> Manifest:
     except (FileNotFoundError, NotADirectoryError):
         raise StoreError(
             f"{path.parent} is not a results folder: it has no {path.name}. "
-            "A `snakemake` run writes one."
+            "Name the folder that a `snakemake` run has written."
         ) from None
     except (ValueError, KeyError, TypeError) as error:
         raise StoreError(

@@ -12,12 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.store.digests import bytes_digest, content_digest
-from scalesweep.store.format import StoreError, encoded, write_whole
+from scalesweep.store.format import RECORD, StoreError, encoded, write_whole
 from scalesweep.store.takeover import is_an_earlier_page, written_by_earlier_releases
 from scalesweep.wording import listing
 
-RECORD = ".scalesweep-written"
-"""A line of JSON for each version of each file, with its name and its digest."""
 ANOTHER_FOLDER = "choose another folder, as with `results: results/scaling` in the config"
 _MOST_LINES = 20_000
 _SEAL = b"<!-- scalesweep wrote this page: "
@@ -48,7 +46,7 @@ class Written:
             self._digests = self._read()  # Another process of ours may have just written them.
         found = [self.folder / name for name in taken if not self.holds(name)]
         needed = {*(os.path.dirname(name) for name in names), *folders}  # noqa: PTH120
-        return sorted({*found, *no_folders(self.folder / name for name in needed)})
+        return sorted({*found, *files_in_place_of(self.folder / name for name in needed)})
 
     def require_room(self, names: Iterable[str]) -> None:
         refuse_to_replace(self.in_the_way(names), self._remedy)
@@ -98,7 +96,7 @@ def _lines(digests: Mapping[str, str]) -> bytes:
     return "".join(f"\n{json.dumps(entry)}" for entry in digests.items()).encode()
 
 
-def no_folders(needed: Iterable[Path]) -> set[Path]:
+def files_in_place_of(needed: Iterable[Path]) -> set[Path]:
     """The files that stand in the place of these folders, or of those above them."""
     places = {place for folder in needed for place in (folder, *folder.parents)}
     return {place for place in places if os.path.lexists(place) and not place.is_dir()}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.fields import texts_among
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.answers import Additions, Answer
 from scalesweep.engine.planning.cases import CaseMaker
@@ -30,7 +31,6 @@ from scalesweep.strategies.revisions.workspace import Checkout, stray_message
 if TYPE_CHECKING:
     from scalesweep.targets.base import Target
 
-_OF_VALUES = ("fixed", "grid", "zip", "exclude", "env")
 _FOR_READERS = re.compile(
     r"(^|/)(docs?|\.github)/|\.(md|rst|html|png|jpg|svg|pdf)$"
     r"|(^|/)((readme|licen[sc]e|changelog|changes|news|notes|authors|todo)(\.txt)?|\.git\w+)$",
@@ -48,20 +48,19 @@ def with_paths_for_checkouts(sweep: SweepConfig, root: Path) -> SweepConfig:
             path = path.resolve()
         return os.path.relpath(path) if path.is_relative_to(root) else str(path)
 
-    def with_moved_values(value: Any) -> Any:
-        """Any text may be a path. From a checkout, one that climbs out would lead elsewhere."""
-        if isinstance(value, dict):
-            return {key: with_moved_values(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(with_moved_values, value))
-        parts = value.split(os.pathsep) if isinstance(value, str) else []
-        if not any(_climbs_out(part, root) for part in parts):
-            return value
+    def with_moved_paths(text: str) -> str:
+        parts = text.split(os.pathsep)
         return os.pathsep.join(moved(part) if _climbs_out(part, root) else part for part in parts)
 
+    for text in texts_among([sweep.fixed, sweep.grid, sweep.zip]):
+        if _climbs_out(text, root):
+            raise ConfigError(
+                f"the path '{text}' leaves the repository, so from a revision it would lead "
+                "elsewhere. Make a symbolic link to it in the repository, and name that."
+            )
     paths = sweep.target.paths(sweep, moved) | {"depends": list(map(moved, sweep.depends))}
-    values = {key: with_moved_values(getattr(sweep, key)) for key in _OF_VALUES}
-    return sweep.model_copy(update=paths | values)
+    env = {name: with_moved_paths(text) for name, text in sweep.env.items()}
+    return sweep.model_copy(update=paths | {"env": env})
 
 
 def _climbs_out(text: str, root: Path) -> bool:

@@ -1,6 +1,7 @@
 """A folder for each revision: the files of its commit, and those that it lacks."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -95,7 +96,7 @@ class Checkouts:
 
     @cached_property
     def working(self) -> WorkingTree:
-        return survey(self.root, self.results)
+        return survey(self.root, self.results, re.findall(r"[\w.+@/-]+", self.named))
 
     def checkout(self, revision: Revision) -> tuple[Path, Contents]:
         folder = self._folder / (revision.commit[:16] or WORKING)
