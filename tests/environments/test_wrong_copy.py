@@ -80,7 +80,7 @@ def test_a_command_does_not_pass_with_a_wheel_inside_the_repository(project, tmp
         project.environment["PATH"] = f"{project.folder}/{name}/bin:{usual}"
         assert len(project.run()) == 1
     project.write("src/fast/__init__.py", FAST.format(0.1))
-    assert f"It imported fast from {project.folder}/.venv2/lib/" in project.against("HEAD", code=2)
+    assert "It imported fast from .venv2/lib/" in project.against("HEAD", code=2)
 
 
 @pytest.mark.parametrize(
@@ -113,5 +113,7 @@ def test_mending_the_import_path_measures_again(project, tmp_path):
     for folder in (tmp_path / "elsewhere", project.folder / "src"):
         project.environment["PYTHONPATH"] = f"{folder}:{tmp_path}/elsewhere"
         project.run()
-        assert project.summary()["file"][0].startswith(str(folder))
+        assert (project.folder / Path(project.summary()["file"][0]).expanduser()).is_relative_to(
+            folder
+        )
         assert project.run() == []
