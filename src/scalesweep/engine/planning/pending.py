@@ -39,12 +39,8 @@ class Pending:
 
 class _Survey:
     def __init__(self, plan: Plan, measure_all: bool) -> None:
-        self.store_index, self.retry, self.measure_all = (
-            plan.store_index,
-            plan.config.retry,
-            measure_all,
-        )
-        self.secrets = plan.secrets
+        self.store_index, self.secrets = plan.store_index, plan.secrets
+        self.retry, self.measure_all = plan.config.retry, measure_all
         self.pending = Pending()
         self.verified = Cache("verified", bool, _MOST_REMEMBERED)
         self.finished = Cache("finished", bool, spare=1000)

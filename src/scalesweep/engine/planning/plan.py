@@ -33,11 +33,9 @@ class Plan:
 
 def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
     """`cores` is what a job has, and what `threads: all` stands for."""
-    store_index, allowance = (
-        StoreIndex(config.results_folder.absolute()),
-        Allowance(config.max_points),
-    )
-    planners, sweep_plans, secrets = [], [], secrets_of(config)
+    store_index = StoreIndex(config.results_folder.absolute())
+    allowance, secrets = Allowance(config.max_points), secrets_of(config)
+    planners, sweep_plans = [], []
     for name in config.sweeps:  # What is too large is refused before any study is imported.
         with _naming(name, secrets):
             planners.append(planner := _planner(name, config, cores, on_cluster))

@@ -93,10 +93,8 @@ class CheckoutPlanner:
     @contextmanager
     def _target_at(self, revision: Revision) -> Iterator[tuple["Target", Checkout, Contents]]:
         root, contents = self.checkouts.checkout(revision)
-        checkout, stores = (
-            self._workspace(revision, root, contents),
-            StoreIndex(self.checkouts.results),
-        )
+        checkout = self._workspace(revision, root, contents)
+        stores = StoreIndex(self.checkouts.results)
         Path(checkout.folder).mkdir(parents=True, exist_ok=True)
         try:
             with chdir(checkout.folder), Snapshot(stores, checkout) as snapshot:

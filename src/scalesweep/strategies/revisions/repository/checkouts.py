@@ -161,9 +161,10 @@ class Checkouts:
         """Returns the digests of the files that it copies, and the names of those it shares."""
         digests, shared = {}, []
         pooled = {name: self._pooled(name, stamps[name]) for name in self._too_large(stamps) & due}
-        sizes = {name: stamps[name][0] for name in due}
-        require_space(folder, {n: size for n, size in sizes.items() if not _exists(pooled.get(n))})
-        if (total := sum(sizes[name] for name in pooled if not _exists(pooled[name]))) > 0:
+        in_the_pool = {name for name, copy in pooled.items() if copy and copy.exists()}
+        sizes = {name: stamps[name][0] for name in due - in_the_pool}
+        require_space(folder, sizes)
+        if total := sum(sizes[name] for name in pooled.keys() - in_the_pool):
             print(f"Copying {byte_count(total)} of untracked files (once).", file=sys.stderr)
         for name in due:
             source, target = self.root / name, _cleared(folder / name)
@@ -195,10 +196,6 @@ class Checkouts:
 
     def _pool_of(self, name: str) -> Path:
         return self._folder / _POOL / digest(name)
-
-
-def _exists(path: Path | None) -> bool:
-    return path is not None and path.exists()
 
 
 def _is_an_environment(path: Path) -> bool:
