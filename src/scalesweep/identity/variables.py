@@ -1,0 +1,100 @@
+"""Which of the shell's variables count for a round."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+
+from scalesweep.masking.signs import is_secret_name
+from scalesweep.store.digests import digest
+
+Shell = Mapping[str, str]
+"""Digests of the variables where a run was started, by name. A job's own may differ."""
+LIBRARIES, PROGRAMS, COMPILERS = "libraries", "programs", "compilers"
+_STEERING = {
+    LIBRARIES: (
+        r"(G?OMP|KMP|MKL|OPENBLAS|GOTO|BLIS|FLEXIBLAS|TBB|ONEDNN|DNNL|POCL|OCL|CU(DA|BLAS|DNN)|NCCL"
+        r"|HIP|HSA|ROC[MR]?|KOKKOS|OMPI_MCA|PRTE_MCA|I_MPI|MPICH|MPIR_CVAR|MV2|UCX|FI|PSM\d|HDF5"
+        r"|FFTW|GFORTRAN|JULIA|RAYON|MALLOC|MIMALLOC|ASAN|TSAN)_\w+|\w+_(NUM|MAX)_THREADS"
+        r"|LD_(PRELOAD|LIBRARY_PATH|BIND_NOW)|GLIBC_TUNABLES|PETSC_OPTIONS|SLURM_MPI_TYPE"
+        r"|NVIDIA_TF32_OVERRIDE|GO(MAXPROCS|GC)|NODE_OPTIONS|_?JAVA_\w*OPTIONS"
+        r"|PYTHON(HASHSEED|OPTIMIZE|MALLOC|DEVMODE|TRACEMALLOC|HOME|_JIT|_GIL)"
+    ),
+    PROGRAMS: r"LANG|LC_(ALL|COLLATE|NUMERIC)|CLASSPATH|PERL5LIB|R_LIBS\w*",
+    COMPILERS: (
+        r"(\w+_)?(CC|CXX|FC|F77|F90)|\w*FLAGS|CPP|AS|AR|LD|LDLIBS|LIBS|CPATH|LIBRARY_PATH|LD_RUN_PATH"
+        r"|C(PLUS)?_INCLUDE_PATH|PKG_CONFIG_\w+|CMAKE_\w+|CARGO_(BUILD|PROFILE)_\w+|RUSTUP_TOOLCHAIN"
+        r"|NVCC_\w+|GO(ARCH|AMD64)|CRAY_CPU_TARGET|PE_ENV"
+    ),
+}
+_OF_PACKAGES = {
+    "numpy": r"(NPY|NUMPY)_\w+",
+    "jax": r"(JAX|XLA|LIBTPU)_\w+",
+    "tensorflow": r"(TF|XLA)_\w+",
+    "torch": r"(PY)?TORCH\w+|ATEN_\w+",
+    **{name: rf"{name.upper()}_\w+" for name in ("numba", "numexpr", "cupy", "pyopencl", "dask")},
+}
+_OF_THE_TERMINAL = re.compile(
+    r"_|(OLD)?PWD|SHLVL|SHELL|PS\d|HOME|USER(NAME)?|LOGNAME|HOST(NAME)?|TE?MP(DIR)?|(PYTHON)?PATH"
+    r"|\w*TERM\w*|\w*COLOR\w*|COLUMNS|LINES|\w*DISPLAY|\w*PAGER|LESS\w*|EDITOR|VISUAL|BROWSER|CI"
+    r"|LANG\w*|LC_\w+|TMUX\w*|STY|WINDOW\w*|BUILD_NUMBER|(SSH|XDG|DBUS|GPG|WT|KITTY|VSCODE|PYCHARM"
+    r"|JPY|JUPYTER|IPYTHON|GITHUB|RUNNER|SLURMD?|PMIX?|PBS|SNAKEMAKE|SCALESWEEP|PYTEST|CONDA)_\w+"
+    r"|VIRTUAL_ENV\w*|MPLBACKEND|MAKELEVEL|(?i:\w+_PROXY)"
+)
+"""Libraries read these in passing. Of PATH and PYTHONPATH, what is found through them counts."""
+_SET_BY_US = re.compile(
+    r"(OMP|OPENBLAS|GOTO|MKL|BLIS|NUMEXPR|NUMBA)_NUM_THREADS|VECLIB_MAXIMUM_THREADS"
+    r"|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|_|(OLD)?PWD|SHLVL"
+    r"|KMP_(DUPLICATE_LIB_OK|INIT_AT_FORK)|TF_CPP_\w+"
+)
+"""Or by the shell, or by importing a library. Of the visible GPUs, the models count."""
+_IN_A_LINE = re.compile(r"\$\{?[!#]?([A-Za-z_]\w*)")
+_IN_A_SCRIPT = re.compile(r"\$(?:ENV)?[({]?([A-Z][A-Z0-9_]*)\b")
+_IN_CODE = re.compile(
+    r"(?i:getenv|environ(?:\.get)?|get_environment_variable|env::var|\bENV)"
+    r"""\s*[(\[{]\s*["'](\w+)["']"""
+)
+
+
+def shell_now() -> dict[str, str]:
+    """The project's folder is left out of each value, so that it may move."""
+    here = os.getcwd().rstrip("/") or "\0"  # noqa: PTH109
+    return {
+        name: digest(value.replace(here, "."))[:12]
+        for name, value in os.environ.items()
+        if not (is_secret_name(name) or _SET_BY_US.fullmatch(name))
+    }
+
+
+def steers(name: str, kinds: Iterable[str]) -> bool:
+    return any(re.fullmatch((_STEERING | _OF_PACKAGES)[kind], name) for kind in kinds)
+
+
+def kinds_for(modules: Collection[str]) -> list[str]:
+    return [LIBRARIES, *sorted(_OF_PACKAGES.keys() & modules)]
+
+
+def steering(shell: Shell, kinds: Collection[str]) -> frozenset[str]:
+    return _steering(tuple(shell), tuple(kinds))
+
+
+@lru_cache(maxsize=100)
+def _steering(names: tuple[str, ...], kinds: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(name for name in names if steers(name, kinds))
+
+
+def named_in_lines(lines: Iterable[str]) -> set[str]:
+    return {name for line in lines for name in _IN_A_LINE.findall(line)} | read_by(
+        "\n".join(lines), is_a_script=False
+    )
+
+
+def read_by(text: str, is_a_script: bool) -> set[str]:
+    """The variables that a file of code may read. A script names them with `$`."""
+    return without_the_terminals(
+        [*_IN_CODE.findall(text), *(_IN_A_SCRIPT.findall(text) if is_a_script else ())]
+    )
+
+
+def without_the_terminals(names: Iterable[str]) -> set[str]:
+    return {name for name in names if name.isidentifier() and not _OF_THE_TERMINAL.fullmatch(name)}
