@@ -3,9 +3,12 @@
 import json
 import math
 import os
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+from scalesweep.processor import processor
 
 ADVICE_FILE = "best.json"
 
@@ -16,12 +19,28 @@ def best(
     """The whole setting that a sweep recommends, for the measured problem nearest to this one.
 
     Numbers are near by their ratio, and any other value must be one that was measured. Raises
-    LookupError if no setting there is correct and within the limits.
+    LookupError if no setting there is correct and within the limits. It warns if the results are
+    from another processor than this machine's.
     """
-    return best_of(Path(results), sweep, problem)
+    setting, origin = best_of(Path(results), sweep, problem)
+    if origin:
+        warnings.warn(origin, stacklevel=2)
+    return setting
 
 
-def best_of(results: Path, sweep: str | None, problem: dict[str, Any]) -> dict[str, Any]:
+def if_from_elsewhere(measured_on: dict[str, str]) -> str:
+    """A sentence that names the hardware, unless this machine has that processor."""
+    if not measured_on or measured_on.keys() == {processor()[0]}:
+        return ""
+    return (
+        f"These results were measured on {' and '.join(measured_on.values())}, not on this machine."
+    )
+
+
+def best_of(
+    results: Path, sweep: str | None, problem: dict[str, Any]
+) -> tuple[dict[str, Any], str]:
+    """With a sentence on whose results they are, if they are another machine's."""
     sweeps = _read(results)
     if sweep is None and len(sweeps) == 1:
         (sweep,) = sweeps
@@ -32,7 +51,7 @@ def best_of(results: Path, sweep: str | None, problem: dict[str, Any]) -> dict[s
     nearest = _nearest(found["problems"], _known(problem, found, sweep), sweep)
     if nearest["setting"] is None:
         raise LookupError(f"sweep '{sweep}': {nearest['reason']}")
-    return dict(nearest["setting"])
+    return dict(nearest["setting"]), if_from_elsewhere(found.get("measured_on", {}))
 
 
 def _read(results: Path) -> dict[str, Any]:

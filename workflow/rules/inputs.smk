@@ -1,7 +1,7 @@
 checkpoint scalesweep_inputs:
-    """Have other rules make the files that the sweeps read. Planning waits for this."""
+    """Planning waits for the inputs that other rules make, and for stale builds."""
     input:
-        sweeps.made_inputs,
+        sweeps.awaited,
         sweeps.state / "inputs/{names}.asked",
     output:
         touch(sweeps.state / "inputs/{names}.made"),

@@ -1,6 +1,7 @@
 """`scalesweep best`."""
 
 import json
+import sys
 from pathlib import Path
 
 from scalesweep.advice import best_of
@@ -19,4 +20,7 @@ def best_as_json(words: list[str]) -> str:
         places.insert(0, str(usual_results()))
     if places[2:]:
         raise ConfigError(f"{places[2]}: expected NAME=VALUE.")
-    return json.dumps(best_of(Path(places[0]), next(iter(places[1:]), None), problem))
+    setting, origin = best_of(Path(places[0]), next(iter(places[1:]), None), problem)
+    if origin:
+        print(origin, file=sys.stderr)
+    return json.dumps(setting)

@@ -19,7 +19,7 @@ from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
 from scalesweep.store.format import StoreError
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.locking import mark_as_live, working_on
+from scalesweep.store.locking import mark_as_live
 from scalesweep.store.masked import for_showing
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.written import foreign_page, refuse_to_replace, write_page
@@ -121,8 +121,7 @@ def against(
             print(f"The sweep '{name}' is left out, since {reason}.", file=sys.stderr)
     end_on_signals()
     with os.fdopen(mark_as_live()):
-        with working_on(config.results_folder):
-            run = Run(two_sided(config, revision, margin, also), cores)
+        run = Run.once_built(two_sided(config, revision, margin, also), cores)
         unstored, stores = run.measure(), StoreIndex(run.results)
     explored = with_later_points(run.manifest, run.folder.name, stores, unstored)
     tables = build_tables(as_measured(explored, stores, unstored), run.results)

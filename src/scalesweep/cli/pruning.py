@@ -8,6 +8,8 @@ from pathlib import Path
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
 from scalesweep.engine.planning.plan import make_plan, plan_without_snakemake
+from scalesweep.identity.generations import first_id, with_its_processor
+from scalesweep.identity.present import other_hardware
 from scalesweep.model.sweeps import Manifest
 from scalesweep.store.format import (
     CHECKOUTS,
@@ -80,7 +82,17 @@ def _unused(requests: list[Request], results: Path) -> list[Path]:
         for count, on_cluster in others:
             with suppress(ConfigError):
                 used |= _ids([make_plan(config, count, on_cluster=on_cluster).manifest])
-    return _not_among(used, stores_in(results))
+    first_ids = {first_id(each) for each in used}
+    unused = _not_among(used, stores_in(results))
+    return [path for path in unused if not _is_from_other_hardware(path, first_ids)]
+
+
+def _is_from_other_hardware(store: Path, first_ids: set[str]) -> bool:
+    """And of a point in use. Whether it still holds can be told only where it was measured."""
+    with suppress(DamagedStore):
+        if first_id(store.name.partition(".")[0]) in first_ids:
+            return bool(other_hardware(with_its_processor(read_round(store))))
+    return False
 
 
 def _manifests(results: Path) -> Iterator[Manifest]:

@@ -3,9 +3,11 @@
 import tempfile
 from pathlib import Path
 
+from scalesweep.advice import if_from_elsewhere
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.results import usual_results
 from scalesweep.engine.outputs import for_the_terminal
+from scalesweep.findings.advice import measured_on
 from scalesweep.report.page import Destination, write_report
 from scalesweep.store.format import REPORT
 
@@ -21,5 +23,5 @@ def make_report(given: list[Path], out: Path | None) -> str:
     beside = page.parent if is_at_home else page.with_name(f"{page.stem}_files")
     with tempfile.TemporaryDirectory() as cache:
         to = Destination(page, beside, Path(cache), bool(out), "name another page with --out")
-        write_report(folders, to)
-    return "\n".join(for_the_terminal(to.findings, page))
+        origin = if_from_elsewhere(measured_on(write_report(folders, to)))
+    return "\n".join([*filter(None, [origin]), *for_the_terminal(to.findings, page)])

@@ -37,6 +37,7 @@ _CAUSES = {
     "depends": "input changed",
     "libraries": "library changed",
     "machine": "machine label changed",
+    "nodes": "nodes changed",
 }
 
 
@@ -65,7 +66,7 @@ def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> str:
         return [name for name, value in comparable(case.identity).items() if then[name] != value]
 
     if case.changed:
-        return f"{case.changed} changed"
+        return f"{case.changed} changed" + ", if the build differs" * case.awaits_its_build
     if not earlier:
         return "new point"
     if all(found.identity.method != case.identity.method for found in earlier):

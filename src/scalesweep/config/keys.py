@@ -229,6 +229,8 @@ class Config(Keys):
     """Exit non-zero if a point is neither ok nor skipped."""
     retry: bool = False
     """Measure failed points again."""
+    keep_untraced: bool = False
+    """Keep the results of points whose files cannot be traced, and go by `depends` for those."""
     node_cores: Whole | None = None
     """Physical cores of a cluster node: what `threads: all` means there."""
     max_points: Whole = 20_000

@@ -15,10 +15,12 @@ from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
 from scalesweep.model.contests import Contest, Proposal, SweepPlan
 from scalesweep.model.points import Cell
+from scalesweep.model.rounds import Measurement
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import write_whole
 from scalesweep.store.profiles import profile_path
 from scalesweep.tables.settings import inferred_settings
+from scalesweep.worker.report import Status
 
 
 class Job:
@@ -42,6 +44,10 @@ class Job:
             adopting_orphans(),
             noticing_resumptions(),
         ):
+            if self.spec.only_builds:
+                for case in self.spec.cases:
+                    case.task.make_its_build(case, self._site, self._progress.say)
+                return []
             contests = self._time_all()
             for contest in contests:
                 self._profile(contest)
@@ -90,6 +96,9 @@ class Job:
             if self._progress.dashboard:
                 self._progress.dashboard.settled(contest)
             return None
+        if self._site.on_cluster and (message := self.recorder.from_other_nodes(contest)):
+            self._refuse(proposal, message)
+            return None
         if (proposal.is_race or proposal.cells) and not self._has_time_for(contest):
             self._progress.out_of_time(contest)
             return None
@@ -98,6 +107,13 @@ class Job:
         self._measure(contest, proposal)
         self._last_took[contest.title] = self._since(started)
         return contest if proposal.is_race else self._noted(contest, started)
+
+    def _refuse(self, proposal: Proposal, message: str) -> None:
+        self._progress.say_once(message)
+        for request in () if proposal.is_race else proposal.requests:
+            if not request.is_reference:
+                found = Measurement(status=Status.ERROR, message=message)
+                self.recorder.give_up(request.case, found)
 
     def _measure(self, contest: Contest, proposal: Proposal) -> None:
         requests = [

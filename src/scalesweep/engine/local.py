@@ -67,8 +67,8 @@ def require_no_round(call: str) -> None:
 def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     importlib.invalidate_caches()  # The caller may have written a study a moment ago.
     Claim.of(config).require_room()
+    planned = Run.once_built(config, cores, command)
     with working_on(config.results_folder):
-        planned = Run(config, cores, command)
         plan_file = planned.announce()
     write_tables(planned.results, plan_file, planned.folder.name, planned.measure())
 

@@ -2,24 +2,20 @@
 
 import os
 import platform
-import re
-import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 
 import psutil
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.model.contests import Limits
+from scalesweep.processor import processor
 from scalesweep.worker import cgroups
 from scalesweep.worker.host import available_cpus
 from scalesweep.worker.report import Machine
 
 SAFE_MEMORY_SHARE = 0.8
-_CPUINFO = Path("/proc/cpuinfo")
 
 
 def require_linux() -> None:
@@ -56,26 +52,14 @@ def room_bytes(limits: Sequence[Limits]) -> float:
     return min(max(map(memory_limit_bytes, set(limits))), SAFE_MEMORY_SHARE * free)
 
 
-@cache
-def _processor() -> tuple[str, str]:
-    """Its name and its widest vector units."""
-    text = _CPUINFO.read_text()
-    model = re.search(r"^model name\s*:\s*(.+)", text, re.M)
-    if model is None:  # Arm gives only part numbers, which lscpu can look up.
-        model = re.search(r"^\s*Model name:\s*(\w.*)", subprocess.getoutput("LC_ALL=C lscpu"), re.M)
-    flags = set(text.split())
-    units = next((flag for flag in ("avx512f", "avx2", "asimd") if flag in flags), "other")
-    return model[1] if model else platform.machine(), units
-
-
 def describe_host(used: Machine | None = None) -> Machine:
     """Adds this host's facts to what a round used of it."""
-    processor, vector_units = _processor()
+    name, vector_units = processor()
     loaded = os.environ.get("LOADEDMODULES", "").split(":")
     return replace(
         used or Machine(),
         host=platform.node(),
-        processor=processor,
+        processor=name,
         vector_units=vector_units,
         logical_cpus=os.cpu_count(),
         topology=available_cpus(),

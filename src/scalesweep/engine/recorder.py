@@ -9,7 +9,10 @@ from pathlib import Path
 from scalesweep.engine.guard import Guard
 from scalesweep.engine.heats.rival import HASH_SEED, Rival
 from scalesweep.engine.tracer import Tracer
+from scalesweep.identity.file_digests import FileDigests
+from scalesweep.identity.generations import with_its_processor
 from scalesweep.identity.git import checked_out
+from scalesweep.identity.present import other_hardware
 from scalesweep.interface import Output
 from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Contest, Exploration, History, Request
@@ -26,7 +29,7 @@ from scalesweep.store.format import (
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.masked import masked_round
+from scalesweep.store.masked import masked_round, with_real_names
 from scalesweep.store.measured import JobStatus
 from scalesweep.store.rounds import read_round
 from scalesweep.worker.arrays import write_arrays
@@ -43,9 +46,8 @@ class Recorder:
         self._results, self._run, self.secrets = results, run, secrets
         self.unstored: JobStatus = {}
         self.measured_in: dict[str, Workspace] = {}
-        self.stores, self._guard = StoreIndex(results), Guard()
-        self._tracer = Tracer(results)
-        self._files_used: dict[str, dict[str, str | None]] = {}
+        self.stores, digests = StoreIndex(results), FileDigests()
+        self._guard, self.tracer = Guard(digests), Tracer(results, digests)
         self._rounds: dict[str, Round | None] = {
             store: None for store, time in replacing.items() if modified(results / store) == time
         }
@@ -71,6 +73,26 @@ class Recorder:
     def first_round(self, case: Case) -> Round | None:
         return self._round(store_name(case.folder, case.id, 0))
 
+    def trace_of(self, case: Case) -> TracedDependencies | None:
+        """None if its next round is to be traced. One that failed has not shown all it uses."""
+        first = self.first_round(case)
+        if first and first.status == Status.OK:
+            self.tracer.known.setdefault(case.id, with_real_names(first.traced, case.identity.env))
+        return self.tracer.known.get(case.id)
+
+    def from_other_nodes(self, contest: Contest) -> str:
+        """Why this node may add no rounds to a contest, if it is not of their kind."""
+        stored = (each for rounds in self.history(contest).values() for each in rounds if each)
+        for found in (each for each in stored if each.traced.hardware):
+            traced = with_its_processor(found)
+            for fact, now in other_hardware(traced).items():
+                return (
+                    f"Its rounds so far had {traced.hardware[fact]} as {fact}, and this job "
+                    f"has {now}. Ask for one kind of node with `resources: {{constraint: ...}}`, "
+                    "or change `machine` to start anew."
+                )
+        return ""
+
     def has(self, request: Request) -> bool:
         case = request.case
         if request.round is None:
@@ -91,7 +113,7 @@ class Recorder:
         """Why a point may not start. Ask just before it does."""
         if changed := self._guard.changed_file(case):
             return self.give_up(case, _edited(changed))
-        self._tracer.drop_stale_references(case)
+        self.tracer.drop_stale_references(case)
         self._stamps_at_start[case.id] = self._guard.stamps(case)
         return None
 
@@ -130,26 +152,26 @@ class Recorder:
         case, workspace = rival.case, rival.case.workspace
         if changed := self._guard.changed_file(case):
             return _edited(changed)
-        # A file that was edited and put back may have been read in between.
-        if self._guard.stamps(case) != self._stamps_at_start[case.id]:
-            self._attempts[case.id] += 1
-            return _edited("A source file") if self._attempts[case.id] >= _MOST_ATTEMPTS else None
+        traced, was_touched = self.tracer.known.get(case.id), False
         try:
-            traced = self._tracer.traced(case, rival.scratch, rival.started_ns)
+            if rival.is_traced or traced is None:
+                traced = self.tracer.learn(rival)
+            else:
+                changed, was_touched = self.tracer.changed_file(rival, traced)
         except Stray as error:
             return Measurement(status=Status.ERROR, message=str(error))
-        self.measured_in[case.id] = workspace
-        if changed := self._differs_from_earlier_rounds(case, traced):
+        if changed:
             return _edited(changed)
+        # A file that was edited and put back may have been read in between.
+        was_touched |= self._guard.stamps(case) != self._stamps_at_start[case.id]
+        if rival.is_traced and (was_touched or found.status != Status.OK):
+            del self.tracer.known[case.id]
+        if was_touched:
+            self._attempts[case.id] += 1
+            return _edited("A source file") if self._attempts[case.id] >= _MOST_ATTEMPTS else None
+        self.measured_in[case.id] = workspace
         commit, dirty = (workspace.commit, False) if workspace.commit else self._checked_out
         return replace(found, traced=traced, commit=commit, dirty=dirty)
-
-    def _differs_from_earlier_rounds(self, case: Case, traced: TracedDependencies) -> str | None:
-        earlier = self._files_used.setdefault(case.id, {})
-        for name, digest in traced.files.items():
-            if digest and earlier.setdefault(name, digest) != digest:
-                return name
-        return None
 
     def give_up(self, case: Case, found: Measurement) -> Measurement:
         found = replace(found, message=self.secrets.in_prose(found.message))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,11 @@ from scalesweep.engine.claims import require_folders
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
 from scalesweep.engine.outputs import PLANS, RUNS, state_of, tables_are_current
-from scalesweep.engine.planning.jobs import make_specs
+from scalesweep.engine.planning.jobs import build_specs, make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.recorder import Recorder
+from scalesweep.engine.specs import JobSpec
 from scalesweep.model.sweeps import Manifest
 from scalesweep.store.digests import digest
 from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
@@ -37,13 +39,25 @@ class Run:
         command: str = "",
         on_cluster: bool = False,
         measure_all: bool = False,
+        profile: Mapping[str, object] | None = None,
     ) -> None:
         self.results = config.results_folder
         self.folder = state_of(self.results) / RUNS / uuid.uuid4().hex[:12]
-        self.plan = make_plan(config, cores, command, on_cluster)
+        self.plan = make_plan(config, cores, command, on_cluster, profile)
         require_folders(self.plan.manifest, self.results)
         pending = find_pending(self.plan, measure_all)
         self.specs = make_specs(pending, self.plan, cores if on_cluster else None)
+        self.builds = [] if measure_all else build_specs(self.plan, cores if on_cluster else None)
+        """Jobs that come first. After them, the run is to be planned again."""
+
+    @classmethod
+    def once_built(cls, config: Config, cores: int, command: str = "") -> "Run":
+        """Makes the stale builds in this process, since their output decides what is due."""
+        with working_on(config.results_folder):
+            run = cls(config, cores, command)
+            for spec in run.builds:
+                run._carry_out(spec)
+            return cls(config, cores, command) if run.builds else run
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -72,18 +86,22 @@ class Run:
 
     def measure(self, is_quiet: bool = False) -> JobStatus:
         """Carries out the jobs in this process."""
-        site = Site(
-            scratch=self.results / SCRATCH,
-            terminal=sys.stderr if sys.stderr.isatty() else None,
-            is_quiet=is_quiet,
-        )
         self.results.mkdir(parents=True, exist_ok=True)
         unstored = JobStatus()
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])
-            recorder = Recorder(self.results, spec.replacing, self.folder.name, spec.secrets)
             with working_on(self.results):
-                Job(spec, recorder, site).run()
-            unstored |= recorder.unstored
+                unstored |= self._carry_out(spec, is_quiet)
         return unstored
+
+    def _carry_out(self, spec: JobSpec, is_quiet: bool = False) -> JobStatus:
+        site = Site(
+            scratch=self.results / SCRATCH,
+            terminal=sys.stderr if sys.stderr.isatty() else None,
+            is_quiet=is_quiet,
+            run=self.folder.name,
+        )
+        recorder = Recorder(self.results, spec.replacing, self.folder.name, spec.secrets)
+        Job(spec, recorder, site).run()
+        return recorder.unstored

@@ -32,6 +32,10 @@ class JobSpec:
     secrets: Secrets = field(default_factory=Secrets)
     needs_opencl: bool = False
     """A runtime is to be installed first, should there be no device."""
+    only_builds: bool = False
+    builds_anew: bool = False
+    """No build of an earlier run is taken."""
+    keeps_untraced: bool = False
     first: int
     total: int
     """The place of those rounds among the run's, for the progress lines."""

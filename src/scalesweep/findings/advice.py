@@ -40,9 +40,20 @@ def advice_of(tables: list[SweepTable]) -> dict[str, Any]:
     return {
         table.sweep.name: {
             "across": table.sweep.goal.across,
+            "measured_on": measured_on([table]),
             "problems": [_entry(*each, table) for each in table.sweep.strategy.advice(table)],
         }
         for table in tables
+    }
+
+
+def measured_on(tables: list[SweepTable]) -> dict[str, str]:
+    """For each processor, the whole hardware in words."""
+    machines = (each.machine for t in tables for result in t.results for each in result.rounds)
+    return {
+        machine.processor: " with ".join(filter(None, [machine.processor, machine.device]))
+        for machine in sorted(machines, key=lambda machine: machine.device or "")
+        if machine.processor
     }
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.identity.sources import COMPILED_SOURCE, RECIPE, plain_path
+from scalesweep.identity.sources import COMPILED_SOURCE, is_recipe, plain_path
 from scalesweep.store.digests import digest
 from scalesweep.store.format import is_in_our_part
 
@@ -56,7 +56,7 @@ def _below(path: Path, results: Path) -> Iterator[Path]:
 
 
 def sources_among(words: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The source files that a build line names, so that nobody need list them twice."""
+    """The source files that a build line names, among which are its recipes."""
     written = {Path(word).name for before, word in pairwise(words) if before in _WRITING}
     named = [path for path in paths if Path(path).name not in written]
     folders = [word for before, word in pairwise(words) if before in ("-C", "-S", "cd")]
@@ -70,9 +70,3 @@ def _is_source(file: str) -> bool:
     with suppress(OSError, ValueError):
         return Path(file).is_file() and bool(COMPILED_SOURCE.search(file) or is_recipe(file))
     return False
-
-
-def is_recipe(file: str) -> bool:
-    """A Makefile or a script, which may read variables."""
-    with Path(file).open("rb") as content:
-        return bool(RECIPE.search(file)) or content.read(2) == b"#!"

@@ -9,9 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from scalesweep.identity.present import Present
+from scalesweep.identity.hardware import FACTS, PROCESSOR
+from scalesweep.identity.places import is_the_systems
+from scalesweep.identity.present import Changes, Present, other_hardware, seen_from_a_login_node
+from scalesweep.masking.secrets import masks_in
 from scalesweep.model.contests import Case
 from scalesweep.model.points import TracedDependencies
+from scalesweep.model.rounds import Round
 from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
 from scalesweep.store.format import PRUNED, DamagedStore, store_name
@@ -20,76 +24,132 @@ from scalesweep.store.masked import with_real_names
 from scalesweep.store.rounds import read_round
 
 _SEPARATOR = "_"
-_Traces = dict[str, TracedDependencies]
-"""By digest."""
 
 
 @dataclass(frozen=True)
 class _Index:
     """Of one folder of stores, so that planning need not open them."""
 
-    traces: _Traces = field(default_factory=dict)
+    traces: dict[str, TracedDependencies] = field(default_factory=dict)
+    """By digest. Each is only a part of a round's, since many points share most of theirs."""
     stores: dict[str, str] = field(default_factory=dict)
     """Those digests, by a store's id, round and stamp."""
+
+
+@dataclass
+class _Generation:
+    """The stored rounds of one id."""
+
+    traces: dict[str, TracedDependencies] = field(default_factory=dict)
+    measured_ns: int = 0
 
 
 class Generations:
     def __init__(self, store_index: StoreIndex, present: Present) -> None:
         self._store_index, self._present = store_index, present
-        self._kept = Cache("traces", _Index, spare=100)
-        self._traces_in = cache(self._survey)
-        self._changes: dict[str, dict[str, object]] = {}
+        self._kept = Cache("generations", _Index, spare=100)
+        self._generations_in = cache(self._survey)
+        self._changes: dict[object, Changes] = {}
+        self._masked: dict[str, bool] = {}
 
     def current(self, case: Case) -> Case:
         """Pruned rounds count like any other, and those under the id that it gets come back."""
-        traces = self._traces_in(case.folder).get(case.id, {})
-        stored = {key: self._changed(of_its_rounds, case) for key, of_its_rounds in traces.items()}
-        if not stored:
+        if not (stored := self._generations_in(case.folder).get(case.id)):
             return case
-        if valid := [key for key, changes in stored.items() if not changes]:
-            self._store_index.take_back(case.folder, valid[0])
-            return case if valid[0] == case.id else _renamed(case, valid[0], "")
-        fewest = min(stored.values(), key=len)
-        return _renamed(case, case.id + _SEPARATOR + digest(stored)[:6], min(fewest))
+        own = {key: self._changed(each, case, "round") for key, each in stored.items()}
+        built = {key: self._changed(each, case, "build") for key, each in stored.items()}
+        candidates = sorted((key for key in own if not own[key]), key=lambda key: bool(built[key]))
+        same = {
+            key: not built[key] or self._is_built_alike(stored[key], case) for key in candidates
+        }
+        if valid := next((key for key in candidates if same[key]), None):
+            self._store_index.take_back(case.folder, valid)
+            return case if valid == case.id else _renamed(case, valid)
+        changes = {key: own[key] | built[key] for key in stored}
+        # Hardware says more than the libraries that differ with it.
+        fewest = min(changes.values(), key=len)
+        changed = min(fewest, key=lambda name: (name not in FACTS, is_the_systems(name), name))
+        renamed = _renamed(case, case.id + _SEPARATOR + digest(changes)[:6])
+        return replace(renamed, changed=changed, awaits_its_build=None in same.values())
 
-    def _changed(self, traces: _Traces, case: Case) -> dict[str, object]:
-        for key in traces.keys() - self._changes.keys():
-            self._changes[key] = self._present.changes(
-                with_real_names(traces[key], case.identity.env)
-            )
-        return {name: now for key in traces for name, now in self._changes[key].items()}
+    def _changed(self, generation: _Generation, case: Case, part: str) -> Changes:
+        """On a cluster the job's resources are in the id, and this host is not the machine."""
+        changed: Changes = {}
+        is_local, env = not case.identity.nodes, case.identity.env
+        for name, whole in generation.traces.items():
+            if (traced := whole if part == "round" else whole.build) is None:
+                continue
+            key = name, part, is_local, *(env.items() if self._has_masks(name, traced) else env)
+            if key not in self._changes:
+                self._changes[key] = self._present.changes(with_real_names(traced, env), case.shell)
+                self._changes[key] |= other_hardware(traced) if is_local else {}
+            changed |= self._changes[key]
+        return changed if is_local else seen_from_a_login_node(changed, generation.measured_ns)
 
-    def _survey(self, folder: str) -> dict[str, dict[str, _Traces]]:
+    def _has_masks(self, name: str, traced: TracedDependencies) -> bool:
+        if name not in self._masked:
+            self._masked[name] = bool(masks_in(" ".join(traced.files)))
+        return self._masked[name]
+
+    def _is_built_alike(self, generation: _Generation, case: Case) -> bool | None:
+        """Whether the present build has the output that these rounds used. None if it is stale."""
+        used = [traced for traced in generation.traces.values() if traced.build]
+        if not all(traced.products for traced in used):  # The build had failed.
+            return False
+        processor = used[0].hardware.get(PROCESSOR, "")
+        if (made := case.task.products(case, self._present, processor)) is None:
+            return None
+        return all(traced.products.items() <= made.items() for traced in used)
+
+    def _survey(self, folder: str) -> dict[str, dict[str, _Generation]]:
         """By first id and then by stored id."""
         before, index = self._kept.get(folder) or _Index(), _Index()
-        found: dict[str, dict[str, _Traces]] = {}
+        found: dict[str, dict[str, _Generation]] = {}
         places = (folder, f"{PRUNED}/{folder}")
         stored = [
             (*each, place) for place in places for each in self._store_index.points(place).items()
         ]
         for point_id, stamps, place in sorted(stored, key=lambda each: each[0]):
-            traces = found.setdefault(point_id.partition(_SEPARATOR)[0], {}).setdefault(
-                point_id, {}
-            )
+            generations = found.setdefault(first_id(point_id), {})
+            generation = generations.setdefault(point_id, _Generation())
             for round_index, stamp in stamps.items():
                 name = f"{point_id} {round_index} {stamp}"
-                if key := before.stores.get(name):
-                    index.traces[key] = before.traces[key]
+                if keys := before.stores.get(name):
+                    traces = {key: before.traces[key] for key in keys.split()}
                 else:
-                    traced = self._read(store_name(place, point_id, round_index))
-                    index.traces[key := digest(traced)[:12]] = traced
-                index.stores[name] = key
-                traces[key] = index.traces[key]
+                    parts = self._read(store_name(place, point_id, round_index))
+                    traces = {digest(part)[:12]: part for part in parts}
+                index.stores[name] = " ".join(traces)
+                index.traces.update(traces)
+                generation.traces.update(traces)
+                generation.measured_ns = max(generation.measured_ns, stamp[1])
         if index.stores != before.stores:
             self._kept.put(folder, index)
             self._kept.save()
         return found
 
-    def _read(self, store: str) -> TracedDependencies:
+    def _read(self, store: str) -> list[TracedDependencies]:
+        """The user's own files apart from all else, which is mostly the same for a whole sweep."""
         with suppress(DamagedStore, FileNotFoundError):  # It is measured again in any case.
-            return read_round(self._store_index.results / store).traced
-        return TracedDependencies()
+            traced = with_its_processor(read_round(self._store_index.results / store))
+            own = {name: was for name, was in traced.files.items() if not is_the_systems(name)}
+            rest = {name: was for name, was in traced.files.items() if name not in own}
+            return [
+                replace(traced, files=rest),
+                TracedDependencies(files=own, folder=traced.folder),
+            ]
+        return [TracedDependencies()]
 
 
-def _renamed(case: Case, point_id: str, changed: str) -> Case:
-    return replace(case, point=replace(case.point, id=point_id), changed=changed)
+def first_id(point_id: str) -> str:
+    return point_id.partition(_SEPARATOR)[0]
+
+
+def with_its_processor(found: Round) -> TracedDependencies:
+    """A round that never started names none, and that of its trace stands."""
+    named = {PROCESSOR: found.machine.processor} if found.machine.processor else {}
+    return replace(found.traced, hardware=found.traced.hardware | named)
+
+
+def _renamed(case: Case, point_id: str) -> Case:
+    return replace(case, point=replace(case.point, id=point_id))

@@ -70,6 +70,21 @@ def owners_of(path: Path, installed: Installation, plumbing: Collection[str]) ->
     return None
 
 
+def records_of(folder: str, top: str) -> list[str]:
+    """The lists of files of the distributions behind a name, in any Python's packages."""
+    return [file for file, tops in _records(folder, modified(Path(folder))) if top in tops]
+
+
+@cache
+def _records(folder: str, _: int | None) -> list[tuple[str, set[str]]]:
+    found = Path(folder).glob("*.dist-info/RECORD")
+    return [(str(file), _tops(file.read_text(errors="replace"))) for file in found]
+
+
+def _tops(record: str) -> set[str]:
+    return {line.partition("/")[0].partition(",")[0] for line in record.splitlines()}
+
+
 @cache
 def _owners(folder: str, time: int | None, top: str) -> list[str]:
     return [distribution.name for distribution, tops in _installed(folder, time) if top in tops]
@@ -83,6 +98,5 @@ def _installed(folder: str, _: int | None) -> list[tuple[metadata.Distribution, 
         listing = distribution.read_text("RECORD")
         if listing is None and folder.endswith("-packages"):  # Elsewhere it is a source tree.
             listing = distribution.read_text("top_level.txt")
-        lines = (listing or "").splitlines()
-        found.append((distribution, {line.partition("/")[0].partition(",")[0] for line in lines}))
+        found.append((distribution, _tops(listing or "")))
     return found

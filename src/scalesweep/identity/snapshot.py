@@ -1,7 +1,7 @@
 """The files and the stores as one pass of planning finds them, so that each is read once."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, chdir, nullcontext
+from contextlib import ExitStack
 from functools import cache
 from typing import Any, TypeVar
 
@@ -25,7 +25,9 @@ class Snapshot(ExitStack):
         self.stores, self.workspace, self.present = stores, workspace, Present(workspace)
         self.content_digest = cache(content_digest)
         self.source_digest = cache(source_digest)
-        self.input_digest = cache(self.present.content_digest)
+        self.input_digest = cache(self.present.digests.of_input)
+        self.unbuilt: list[Case] = []
+        """The cases whose ids depend on a build that is still to be made."""
         self._generations = cache(lambda at: Generations(stores, self.present.of(at)))
         self._others = {workspace.environment: self}
         self._shared: dict[Any, Any] = {}
@@ -39,9 +41,9 @@ class Snapshot(ExitStack):
 
     def current(self, case: Case) -> Case:
         """Under the id whose stored rounds hold for the files of its own workspace."""
-        generations, folder = self._generations(case.workspace), case.workspace.folder
-        with chdir(folder) if folder else nullcontext():
-            return generations.current(case)
+        case = self._generations(case.workspace).current(case)
+        self.unbuilt += [case] if case.awaits_its_build else []
+        return case
 
     def shared(self, kind: Callable[["Snapshot"], T]) -> T:
         """One instance for the whole pass, in which a target or a strategy keeps what it learns."""

@@ -22,15 +22,25 @@ COMPILED_SOURCE = re.compile(
     re.IGNORECASE,
 )
 RECIPE = re.compile(r"\.(sh|py|mk|cmake)$|makefile|cmakelists|make\.inc$", re.IGNORECASE)
-_KERNEL_CODE = ("studies", "kernels", "devices", "inputs")
+COMPILER = re.compile(
+    r"(\S*[/-])?(mpi(i?[cf]\w*|c\+\+)|g?cc|CC|[gc]\+\+|clang(\+\+)?|gfortran|flang|f9\d|ftn|ic(p?[cx])"
+    r"|if(ort|x)|nv(cc?|c\+\+|fortran)|hipcc|rustc)(-[\d.]+|\.mpich|\.openmpi)?"
+)
+KERNEL_CODE = ("studies", "kernels", "devices", "inputs")
 _FACTS = ("settings", "plain", "size", "approximations", "limits", "units")
 """The fields of `Study` that no round depends on."""
 
 
 def is_engine_file(path: Path) -> bool:
     """Such a file counts by the method's version, so that an upgrade alone reruns nothing."""
-    is_kernel = any(path.is_relative_to(PACKAGE / part) for part in _KERNEL_CODE)
+    is_kernel = any(path.is_relative_to(PACKAGE / part) for part in KERNEL_CODE)
     return path.is_relative_to(PACKAGE) and not is_kernel
+
+
+def is_recipe(file: str) -> bool:
+    """A Makefile or a script, which may read variables."""
+    with Path(file).open("rb") as content:
+        return bool(RECIPE.search(file)) or content.read(2) == b"#!"
 
 
 def plain_path(name: str) -> str:

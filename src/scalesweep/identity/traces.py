@@ -1,129 +1,143 @@
-"""From the files that a process opened to its dependencies: less its own, and less the system's."""
+"""Reading the logs of a trace: which paths were used and how, and which of them were written."""
 
-import json
 import os
-from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.util import source_from_cache
 from pathlib import Path
 
-from scalesweep.identity.libraries import PLUMBING, Installation, installation, owners_of
-from scalesweep.identity.present import BUILT, Present
-from scalesweep.identity.sources import PACKAGE, is_engine_file
-from scalesweep.model.environments import OURS, Environment
-from scalesweep.model.points import TracedDependencies
-from scalesweep.store.format import CHECKOUTS, WORK
-from scalesweep.worker.tracing import CHILD, LOG, PACKAGE_AT, times_and_size
+from scalesweep.worker.tracing import log
 
-CHANGED_MEANWHILE = "changed while in use"
-"""In place of a digest. It matches no file, so the next run measures the point again."""
-_SYSTEM = ("/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr")
-_MORE_SYSTEM = ("/var/cache", "/var/lib", "/var/run", "~/.cache", "~/.config", "~/.nv")
-_USERS = ("/usr/local", "/usr/src", "/run/media", "/dev/shm", ".")
+_WRITING = {log.WRITE, log.OVERWRITE, log.APPEND, log.REPLACE}
+_OVERWRITTEN = re.compile(rf"\0{log.OVERWRITE}\0([^\0]+)\0".encode())
+_GPU_FILES = ("/dev/nvidia", "/dev/kfd", "/dev/dri/render", "/dev/dxg")
+_REACHING_OUT = {"srun", "sbatch", "aprun", "jsrun", "flux", "ssh", "rsh", "docker", "kubectl"}
+"""What these start is no descendant of theirs."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
+class Sighting:
+    first_use: str
+    stamp: str
+    """Just before its first use. It is empty if nothing was there."""
+    uses: set[str] = field(default_factory=set)
+    targets: dict[str, str] = field(default_factory=dict)
+    """Where its links led when it was read or written, each with its stamp."""
+
+
+@dataclass
 class FileTrace:
-    read: dict[str, list[int] | None]
-    """By absolute path, with its times and size at first sight. None where there was no file."""
-    written: set[str]
-    packages: dict[str, str]
-    """The file from which each was imported."""
-    started_a_child: bool
+    paths: dict[str, Sighting] = field(default_factory=dict)
+    """In the order of their first use."""
+    packages: dict[str, str] = field(default_factory=dict)
+    """The file from which the worker imported each."""
+    missing_modules: set[str] = field(default_factory=set)
+    variables: set[str] = field(default_factory=set)
+    unseen: str = ""
+    """Why it is not whole."""
+    started_ns: int = 0
+    """By the file system's clock."""
 
-    def having_read(self, paths: list[str]) -> "FileTrace":
-        return replace(self, read={path: times_and_size(path) for path in paths} | self.read)
+    def used_for(self, *uses: str) -> list[str]:
+        return [path for path, seen in self.paths.items() if not seen.uses.isdisjoint(uses)]
 
+    @cached_property
+    def found(self) -> list[str]:
+        """The paths at which there was something."""
+        return [path for path, seen in self.paths.items() if seen.stamp]
 
-def read_trace(folder: Path, started_ns: int) -> FileTrace:
-    """`started_ns` is by the file system's clock."""
-    read: dict[str, list[int] | None] = {}
-    written, packages, lines, started_a_child = set(), {}, [], False
-    with suppress(FileNotFoundError):
-        lines = (folder / LOG).read_bytes().splitlines()
-    for line in lines:
-        with suppress(ValueError):  # Processes on several hosts may have torn a line.
-            use, path, then = json.loads(line)
-            if use == PACKAGE_AT:
-                packages[then] = path
-                continue
-            if use == CHILD:
-                started_a_child = True
-                continue
-            read.setdefault(path, then)
-            if use == "write" or _made_meanwhile(path, then, use == "either", started_ns):
+    @cached_property
+    def programs(self) -> list[str]:
+        return [path for path in self.used_for(log.RUN) if self.paths[path].stamp]
+
+    @cached_property
+    def uses_a_gpu(self) -> bool:
+        return any(path.startswith(_GPU_FILES) for path in self.found)
+
+    @property
+    def appended(self) -> list[str]:
+        """The files that it has added to, and neither emptied nor read."""
+        return [p for p, seen in self.paths.items() if seen.uses - {log.TEST} == {log.APPEND}]
+
+    @cached_property
+    def written(self) -> set[str]:
+        written = set()
+        for path, seen in self.paths.items():
+            # Fortran and SQLite open for writing what they only read.
+            has_changed = log.EITHER in seen.uses and not is_as_it_was(path, seen.stamp)
+            if has_changed or not seen.uses.isdisjoint(_WRITING - {log.REPLACE}):
+                written |= {path, *seen.targets}
+            elif log.REPLACE in seen.uses and _is_another_file(path, seen.stamp):
                 written.add(path)
-    read = {path: then for path, then in read.items() if path not in written}
-    return FileTrace(read, written, packages, started_a_child)
+        return written
+
+    def is_own(self, path: str) -> bool:
+        """Also what lies behind a link or in a folder that it has put there."""
+        while path and path not in self.written:
+            path = path.rpartition("/")[0]
+        return bool(path)
+
+    def add(self, use: str, path: str, stamp: str, real: str) -> None:
+        if use == log.PACKAGE:
+            self.packages[path] = real
+        elif use == log.NO_PACKAGE:
+            self.missing_modules.add(path)
+        elif use == log.VARIABLE:
+            self.variables.add(path)
+        elif use == log.UNSEEN:
+            self.unseen = self.unseen or path
+        elif "/__pycache__/" in path:
+            self._add_byte_code(use, path)
+        else:
+            seen = self.paths.get(path) or self.paths.setdefault(path, Sighting(use, stamp))
+            seen.uses.add(use)
+            if real and use != log.REPLACE:
+                seen.targets.setdefault(real, stamp)
+
+    def _add_byte_code(self, use: str, path: str) -> None:
+        """Python tests a module's source, and then looks for its byte code."""
+        if use in (log.READ, log.TEST) and path.endswith(".pyc") and "." in Path(path).stem:
+            name = os.path.basename(path).partition(".")[0]
+            source = source_from_cache(f"{path.rpartition('/')[0]}/{name}.any.pyc")
+            self.add(log.SCRIPT, source, log.stamp_at(source), "")
 
 
-def _made_meanwhile(path: str, then: list[int] | None, may_write: bool, started_ns: int) -> bool:
-    """By compiled code or a child, whose writing nobody heard. Source is edited by people."""
-    if path.endswith(".py"):
-        return False
-    now = times_and_size(path)
-    if then is None or now is None:
-        return then != now
-    return min(then[:2]) >= started_ns or (may_write and then[1:] != now[1:])
+def is_as_it_was(path: str, stamp: str) -> bool:
+    """By its size, its time and its inode. A new link or owner changes only its other time."""
+    then, now = stamp.split(), log.stamp_at(path).split()
+    return then[:2] + then[3:] == now[:2] + now[3:]
 
 
-def traced_of(
-    trace: FileTrace, present: Present, leaving_out: Collection[str]
-) -> TracedDependencies:
-    """`leaving_out` are absolute paths."""
-    files: dict[str, str | None] = {}
-    libraries: dict[str, str | None] = {}
-    here, installed = Path.cwd(), installation(environment := present.environment)
-    for path, then in trace.read.items():
-        kind = None if path in leaving_out else _classify(path, here, installed, environment)
-        if isinstance(kind, list):
-            libraries |= {name: present.release_of(name) for name in kind}
-        elif kind is not None and (then is None or Path(path).is_file()):
-            digest, now = present.digest_of(kind), times_and_size(path)
-            files[kind] = digest if (then or [])[1:] == (now or [])[1:] else CHANGED_MEANWHILE
-    has_outside = any(Path(name).is_absolute() for name in files)
-    return TracedDependencies(
-        files=dict(sorted(files.items())),
-        libraries=dict(sorted(libraries.items())),
-        folder=str(Path.cwd()) if has_outside else "",
-        packages={name: present.provider_of(name) for name in sorted(trace.packages)},
-    )
+def _is_another_file(path: str, stamp: str) -> bool:
+    """False for a folder that could not be removed."""
+    return not (stamp and Path(path).is_dir() and log.stamp_at(path).split()[3] == stamp.split()[3])
 
 
-@cache
-def _classify(
-    name: str, here: Path, installed: Installation, environment: Environment
-) -> str | list[str] | None:
-    """The name that a file counts under, or its distributions, or None if it does not count."""
-    path = Path(name)
-    if is_engine_file(path):
-        return None
-    if environment.built and path.is_relative_to(environment.built):
-        inside = path.relative_to(environment.built)
-        return None if inside.parts[0].endswith("-info") else f"{BUILT}{inside}"
-    owners = owners_of(path, installed, PLUMBING if environment.is_ours else ())
-    if not path.is_relative_to(PACKAGE) and owners is not None:
-        return owners
-    counts = _roots(here, environment)
-    nearest = next((parent for parent in path.parents if parent in counts), None)
-    if nearest and not counts[nearest]:
-        return None
-    return str(path.relative_to(here)) if path.is_relative_to(here) else name
+def read_trace(folder: Path) -> FileTrace:
+    trace, doubtful = FileTrace(), Counter[str]()
+    listeners = sorted(folder.glob(f"{log.TRACE}/*.calls"))
+    for file in [*listeners, *folder.glob(f"{log.TRACE}/*.notes")]:
+        for use, path, stamp, real in log.records_in(file.read_bytes()):
+            if use in (log.DOUBTFUL_LIST, log.SCAN):
+                doubtful[path] += 1 if use == log.DOUBTFUL_LIST else -1
+                use = log.IMPORT_LIST if use == log.SCAN else log.TEST
+            trace.add(use, path, stamp, real)
+    trace.started_ns = listeners[0].parent.stat().st_mtime_ns if listeners else 0
+    for path in +doubtful:
+        trace.add(log.LIST, path, "", "")
+    reaching_out = _REACHING_OUT & {Path(program).name for program in trace.programs}
+    if reaching_out and not listeners[1:]:
+        trace.unseen = trace.unseen or f"{min(reaching_out)} starts programs out of sight"
+    return trace
 
 
-@cache
-def _roots(here: Path, environment: Environment) -> dict[Path, bool]:
-    """Whether the files below each count. The nearest of these folders decides."""
-    caches = [os.environ.get(f"XDG_{kind}_HOME") for kind in ("CACHE", "CONFIG")]
-    python = [*OURS.homes, *environment.homes]
-    python += list(map(os.path.realpath, python))
-    roots = {_absolute(name): False for name in (*_SYSTEM, *_MORE_SYSTEM, *filter(None, caches))}
-    roots |= {_absolute(name): True for name in _USERS}
-    roots |= {_absolute(name): False for name in (*python, str(WORK))}
-    roots |= {Path(folder): True for folder in environment.folders if folder.endswith("-packages")}
-    return roots | {here: True, _absolute(CHECKOUTS): True}
-
-
-def _absolute(name: str | Path) -> Path:
-    return Path(name).expanduser().absolute()
+def overwritten_in(folder: Path) -> set[str]:
+    """The files that a trace shows to have been emptied so far. It is quick, and may be polled."""
+    logs = (file.read_bytes() for file in folder.glob(f"{log.TRACE}/*.calls"))
+    found = {os.fsdecode(path) for content in logs for path in _OVERWRITTEN.findall(content)}
+    real = map(Path, map(os.path.realpath, found))
+    return {
+        str(p) for p in real if not p.is_relative_to(folder) and (p.is_file() or not p.exists())
+    }

@@ -10,9 +10,9 @@ from pathlib import Path
 from scalesweep.identity.git import GitError, git_list
 from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import MANIFEST, POINTS, WORK, is_in_our_part
+from scalesweep.worker.tracing.ageing import is_built
 
 MOST_UNTRACKED = 20_000
-_PRODUCT = re.compile(r"\.(o|obj|a|so(\.\d+)*|mod|smod|gch|pch|d|pyc|nb[ic]|class|jar|rlib)$")
 _CACHES = re.compile(
     rf"\.git|{re.escape(WORK.name)}|\.snakemake|__pycache__|node_modules|\.\w+_cache|\.[nt]ox|"
     r"CMakeFiles|.*\.egg-info"
@@ -100,10 +100,3 @@ def _holds(folder: Path, names: tuple[str, ...]) -> bool:
 
 def _is_of_results(folder: Path) -> bool:
     return _holds(folder, (MANIFEST,)) and _holds(folder, (POINTS,))
-
-
-def is_built(path: Path) -> bool:
-    """Such a file was made from the working tree's code, so no revision may run it as its own."""
-    with suppress(OSError), path.open("rb") as file:
-        return bool(_PRODUCT.search(path.name)) or file.read(4) == b"\x7fELF"
-    return False

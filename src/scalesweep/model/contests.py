@@ -8,7 +8,14 @@ from itertools import product
 from typing import TYPE_CHECKING, Self
 
 from scalesweep.model.points import Cell, Identity, Parameters, Point
-from scalesweep.model.rounds import AMONG_RIVALS, ONE_SLOW_CALL, PAUSES, TWO_MODES, Round
+from scalesweep.model.rounds import (
+    AMONG_RIVALS,
+    ONE_SLOW_CALL,
+    PAUSES,
+    TWO_MODES,
+    Measurement,
+    Round,
+)
 from scalesweep.model.spaces import Axis, Space
 from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Rules, Sweep
@@ -59,7 +66,11 @@ class Case:
     least_memory_bytes: float = 0
     needs_opencl: bool = False
     changed: str = ""
-    """A file or library whose change has made its stored rounds stale."""
+    """What has changed, and so made its stored rounds stale."""
+    awaits_its_build: bool = False
+    """Its stored rounds hold after all, if a new build gives the same output."""
+    shell: Mapping[str, str] = field(default_factory=dict)
+    """Digests of the variables where the run was started, less those that its sweep sets."""
 
     @property
     def id(self) -> str:
@@ -211,6 +222,8 @@ class Request:
     """The stored round of that number, which was busy."""
     failed_among_rivals: str = ""
     """The warning of a point that must run alone for that reason."""
+    traced_attempt: Measurement | None = None
+    """A try that was only good for its trace, since that slowed it."""
 
     @classmethod
     def given(cls, history: History, case: Case, index: int | None) -> "Request":

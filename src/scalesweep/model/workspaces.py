@@ -21,6 +21,8 @@ class Workspace:
     """This one is the working directory itself."""
 
     folder: str | None = None
+    root: str = ""
+    """The checkout that holds that folder."""
     commit: str = ""
     """Set if its files are exactly those of a commit."""
     environment: Environment = OURS
@@ -29,16 +31,16 @@ class Workspace:
         return replace(self, environment=environment)
 
     @property
+    def revision(self) -> str:
+        return Path(self.root).name
+
+    @property
     def import_folders(self) -> Sequence[str]:
         """Those that it puts on Python's path."""
         return ()
 
     def variables(self, usual: dict[str, str]) -> dict[str, str]:
         return self.environment.variables(usual)
-
-    def watching_imports(self, variables: dict[str, str], scratch: Path) -> dict[str, str]:
-        """For the programs that a round starts, whose imports no worker sees."""
-        return variables
 
     def holds(self, path: str) -> bool:
         return True
@@ -53,14 +55,8 @@ class Workspace:
     def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
         """Of the packages that a round imported, which are given with their files. Raises Stray."""
 
-    def files_for_children(self) -> list[str]:
-        """What a process that a round starts is taken to use, since nobody sees what it opens."""
-        return []
-
-    def own(
-        self, traced: TracedDependencies, present: "Present", is_built: bool
-    ) -> TracedDependencies:
-        """What a round used, as it is stored. Raises Stray."""
+    def own(self, traced: TracedDependencies, present: "Present") -> TracedDependencies:
+        """What a round or a build used, as it is stored. Raises Stray."""
         return traced
 
 

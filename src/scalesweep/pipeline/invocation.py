@@ -12,6 +12,7 @@ from scalesweep.config.keys import Config, validate
 from scalesweep.config.loading import load_config
 from scalesweep.config.reading import DEFAULT_CONFIG, read_file
 from scalesweep.engine.machine import require_linux, usable_cores
+from scalesweep.identity.hardware import CHOOSING_NODES
 
 NO_NODE_CORES = (
     "On a cluster the config needs 'node_cores': the physical cores of one node, for example "
@@ -24,6 +25,8 @@ class Invocation:
     config: Config
     cores: int
     on_cluster: bool
+    profile: dict[str, object]
+    """Those of the default resources that choose a cluster's nodes."""
     measure_all: bool
     executes: bool
     only_looks: bool
@@ -48,6 +51,12 @@ def _config(workflow: Any, config: Mapping[str, Any]) -> Config:
     )
 
 
+def _choice_of_nodes(workflow: Any) -> dict[str, object]:
+    defaults = dict((workflow.resource_settings.default_resources or {}).items())
+    given = {name: defaults[name] for name in (*CHOOSING_NODES, "slurm_extra") if name in defaults}
+    return {name: getattr(each, "raw", each) for name, each in given.items()}
+
+
 def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
     """Snakemake names its executor only after parsing, so this goes by `--jobs` and `--cores`."""
     from snakemake.cli import get_argument_parser
@@ -67,6 +76,7 @@ def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
         config=checked,
         cores=checked.node_cores if on_cluster and checked.node_cores else usable_cores(cores),
         on_cluster=on_cluster,
+        profile=_choice_of_nodes(workflow),
         measure_all=typed.forceall,
         executes=not dry_run and not any(only_looks),
         only_looks=any(only_looks),

@@ -24,7 +24,8 @@ def cluster_resources(
     """`default` gives a profile's resources. A name that is None here is not passed on.
 
     A job takes whole nodes, as one task for each physical core. With `mpi` set, the plugin does not
-    wrap the job in an srun of its own, which would count hyperthreads as cores.
+    wrap the job in an srun of its own, which would count hyperthreads as cores, and from which no
+    further step could start.
     """
     assert spec.node_cores is not None
     own, nodes = spec.contests[0].resources, nodes_of(spec)

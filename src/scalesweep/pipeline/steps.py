@@ -39,6 +39,8 @@ def measure(spec_file: Path, status_file: Path) -> None:
         terminal=os.fdopen(_TERMINAL, "w") if _HAS_A_TERMINAL else None,
         must_stop=spec_file.with_name(STOP).exists,
         parent=_PARENT,
+        run=spec_file.parent.name,
+        builds_anew=spec.builds_anew,
     )
     recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name, spec.secrets)
     with working_on(spec.results, is_shared=site.on_cluster):

@@ -31,6 +31,7 @@ from scalesweep.engine.outputs import (
 from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
 from scalesweep.engine.runs import Run
 from scalesweep.engine.specs import STOP, JobSpec, read_spec
+from scalesweep.identity.hardware import remember_profile
 from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
@@ -47,6 +48,7 @@ from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
 _LOGGER = "snakemake.logging"
+_FIRST_PRIORITY = 900_000
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,21 @@ def _plain_errors() -> Iterator[None]:
     raise SystemExit(1)
 
 
+def _write_specs(specs: list[JobSpec], folder: Path) -> list[str]:
+    """Returns the status files that their jobs will write."""
+    for index, spec in enumerate(specs):
+        spec.write(folder / f"{index}.spec")
+    return [str(folder / f"{index}.status") for index in range(len(specs))]
+
+
 class WorkflowRun:
     def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
         self.workflow, self._checkpoints = workflow, checkpoints
         self.verdict: list[str] = []
         self.on_cluster = False
         self._made_inputs: list[str] = []
+        self._awaited: dict[str, list[str]] = {}
+        """Lists of files that planning waits for, by their digests."""
         self._spec = cache(read_spec)
         self.results, self.results_tag = DEFAULT_RESULTS, r"\w+"
         """The tag is a pattern, by which two modules of one workflow tell their jobs apart."""
@@ -105,45 +116,72 @@ class WorkflowRun:
     def _after_parsing(self, check: Callable[[], None]) -> None:
         check()
         self._made_inputs = made_inputs(self._invocation.config, self.workflow.rules)
-        if not self._made_inputs:
-            if not self._in_the_way:  # That stops only a run that asks for our results.
+        with _plain_errors():
+            if self._made_inputs:
+                self._ask_for(self._made_inputs)
+            # What is in the way stops only a run that asks for our results.
+            elif not self._in_the_way and not self._builds:
                 self._planned()
-            return
-        asked = self.state / "inputs" / f"{digest(self._made_inputs)}.asked"
-        needed = [*map(Path, self._made_inputs), asked, asked.with_suffix(".made")]
-        if not all(path.exists() for path in needed):
+
+    def _ask_for(self, files: list[str]) -> None:
+        self._awaited[digest(files)] = files
+        asked = self.state / "inputs" / f"{digest(files)}.asked"
+        if not all(
+            path.exists() for path in [*map(Path, files), asked, asked.with_suffix(".made")]
+        ):
             # Snakemake makes a missing file only if something before it has changed.
-            with _plain_errors():
-                write_whole(asked, str(time.time()))
+            write_whole(asked, str(time.time()))
 
     def _planned(self) -> _Planned:
-        """If inputs must be made first, this raises, and Snakemake asks again once they are."""
+        """If inputs or builds come first, this raises, and Snakemake asks again after them."""
         with _plain_errors():
             refuse_to_replace(self._in_the_way, ANOTHER_FOLDER)
         if self._made_inputs:
             self._checkpoints.scalesweep_inputs.get(names=digest(self._made_inputs))
         with _plain_errors():
+            builds = self._builds
+        if builds:
+            self._checkpoints.scalesweep_inputs.get(names=digest(builds))
+        with _plain_errors():
             return self._plan
+
+    @cached_property
+    def _first_run(self) -> Run:
+        if self._invocation.executes:
+            let_a_busy_run_end()
+            mark_as_live()
+        return self._new_run()
+
+    def _new_run(self) -> Run:
+        asked = self._invocation
+        if asked.executes and asked.on_cluster:
+            remember_profile(asked.profile)
+        with working_on(self.results) if asked.executes else nullcontext():
+            return Run(
+                asked.config,
+                asked.cores,
+                asked.command,
+                asked.on_cluster,
+                asked.measure_all,
+                asked.profile,
+            )
+
+    @cached_property
+    def _builds(self) -> list[str]:
+        """The status files of the jobs that only build."""
+        run = self._first_run
+        if not (run.builds and self._invocation.executes):
+            return []
+        self._ask_for(status_files := _write_specs(run.builds, run.folder))
+        return status_files
 
     @cached_property
     def _plan(self) -> _Planned:
         invocation = self._invocation
-        if invocation.executes:
-            let_a_busy_run_end()
-            mark_as_live()
+        run = self._new_run() if self._builds else self._first_run
         with working_on(self.results) if invocation.executes else nullcontext():
-            run = Run(
-                invocation.config,
-                invocation.cores,
-                invocation.command,
-                invocation.on_cluster,
-                invocation.measure_all,
-            )
             plan_file, manifest = run.announce(invocation.executes), run.plan.manifest
-        status_files = []
-        for index, spec in enumerate(run.specs):
-            spec.write(run.folder / f"{index}.spec")
-            status_files.append(str(run.folder / f"{index}.status"))
+        status_files = _write_specs(run.specs, run.folder)
         planned = _Planned(run.folder, plan_file, status_files, report_files(manifest))
         if invocation.executes:
             threading.Thread(target=self._pass_on_sigterm, args=[planned], daemon=True).start()
@@ -188,10 +226,13 @@ class WorkflowRun:
         return [str(self._run_folder(wildcards) / RUNTIME_READY)] if is_needed else []
 
     def priority(self, wildcards: Any) -> int:
-        return len(self._plan.status_files) - int(wildcards.job)
+        return _FIRST_PRIORITY - int(wildcards.job)
 
     def report_sources(self, wildcards: Any) -> list[str]:
         return self._planned().report_sources
+
+    def awaited(self, wildcards: Any) -> list[str]:
+        return self._awaited.get(wildcards.names, [])
 
     def made_inputs(self, wildcards: Any) -> list[str]:
         return self._made_inputs

@@ -47,7 +47,7 @@ class Destination:
         return self.folder / FINDINGS
 
 
-def write_report(folders: Sequence[Path], to: Destination) -> None:
+def write_report(folders: Sequence[Path], to: Destination) -> list[SweepTable]:
     manifests = _manifests(folders)
     tables = [table for at, manifest in manifests.items() for table in build_tables(manifest, at)]
     shared = Common(
@@ -90,6 +90,7 @@ def write_report(folders: Sequence[Path], to: Destination) -> None:
         **vars(provenance(tables)),
     )
     _save(to, page, strict_json(findings), _as_files(sections, ceilings))
+    return tables
 
 
 def _title(sweeps: list[str]) -> str:

@@ -35,7 +35,7 @@ def masked_round(found: Round, secrets: Secrets) -> Round:
         parameters=_masked_texts(found.parameters, secrets.in_value),
         identity=replace(found.identity, env=secrets.in_variables(found.identity.env)),
         machine=machine,
-        traced=_without_secret_names(_portable(found.traced), found.identity.env, secrets),
+        traced=_masked_trace(found.traced, found.identity.env, secrets),
     )
 
 
@@ -103,42 +103,43 @@ def _masked_texts(value: T, mask: Mask) -> T:
     return masked  # type: ignore[no-any-return]
 
 
-def _without_secret_names(
+def _masked_trace(
     traced: TracedDependencies, env: Mapping[str, str], secrets: Secrets
 ) -> TracedDependencies:
-    """Each word of a failed command is noted as a missing file, and one may be a token."""
-    files = {}
-    for name, digest in traced.files.items():
-        if digest is None:
-            for value in filter(secrets.occur_in, env.values()):
+    """A program may try each of its words as a file, and one may be a token."""
+    hidden = [value for value in env.values() if secrets.occur_in(value)]
+
+    def masked(name: str) -> str | None:
+        if traced.files.get(name, "") is None:
+            for value in hidden:
                 name = name.replace(value, mask_of(value))
-        if digest or not secrets.occur_in(name):
-            files[name] = digest
-    return replace(traced, files=files)
+            return None if secrets.occur_in(name) else from_home(name)
+        return from_home(name)
+
+    return replace(
+        traced.renamed(masked),
+        folder=_blanked_folder(traced),
+        packages={n: mask_of(at) if at[:1] == "/" else at for n, at in traced.packages.items()},
+        programs={n: at for n, at in traced.programs.items() if at or not secrets.occur_in(n)},
+        build=traced.build and _masked_trace(traced.build, env, secrets),
+    )
 
 
 def with_real_names(traced: TracedDependencies, env: Mapping[str, str]) -> TracedDependencies:
     """Undoes the masking of a stored round's missing files, given its point's variables."""
-    files = traced.files
     for value in env.values():
         mask = mask_of(value)
-        files = {name.replace(mask, value): digest for name, digest in files.items()}
-    return replace(traced, files=files)
+        files = {name.replace(mask, value): digest for name, digest in traced.files.items()}
+        traced = replace(traced, files=files)
+    return traced
 
 
-def _portable(traced: TracedDependencies) -> TracedDependencies:
+def _blanked_folder(traced: TracedDependencies) -> str:
     """Of the project's path it keeps what it takes to find the same files after a move."""
-    folder, outside = Path(traced.folder), [name for name in traced.files if name.startswith("/")]
+    outside = [name for name in traced.names if name.startswith("/")]
     blanked = (
         str(above.joinpath(*["_"] * depth))
-        for depth, above in enumerate(folder.parents, 1)
-        if any(Path(name).is_relative_to(above) for name in outside)
+        for depth, above in enumerate(Path(traced.folder).parents, 1)
+        if any(name.startswith(f"{above}/".replace("//", "/")) for name in outside)
     )
-    return replace(
-        traced,
-        files={from_home(name): digest for name, digest in traced.files.items()},
-        folder=from_home(next(blanked, "")),
-        packages={
-            n: mask_of(at) if at.startswith("/") else at for n, at in traced.packages.items()
-        },
-    )
+    return from_home(next(blanked, traced.folder if traced.folder[:1] == "~" else ""))

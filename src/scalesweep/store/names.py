@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ConfigDict, with_config
 
 from scalesweep.model.goals import Goal, Objective
-from scalesweep.model.points import Identity, Point, TracedDependencies
+from scalesweep.model.points import Identity, Listing, Point, TracedDependencies
 from scalesweep.model.rounds import Modes, PairedRatio, Round, Threads, Turn
 from scalesweep.model.states import SearchState, Step
 from scalesweep.model.sweeps import Description, Manifest, Presentation, Sweep
@@ -67,11 +67,17 @@ stored_as(
     Identity,
     "code libraries machine seconds placement outputs env depends files processes_per_node paired "
     "once method",
-    added="cold",
+    added="cold nodes",
 )
 
 # A round.
-stored_as(TracedDependencies, "files libraries folder", added="packages")
+stored_as(Listing, "only without digest")
+stored_as(
+    TracedDependencies,
+    "files libraries folder",
+    added="packages tested listings rewritten modules programs variables steered hardware build "
+    "products overwrites unseen revision",
+)
 stored_as(Cpu, "id socket core")
 stored_as(Rank, "node cpus gpus")
 stored_as(

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.heats.rival import Rival
-from scalesweep.engine.heats.site import Seat
+from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Request
@@ -44,9 +45,13 @@ class Task(ABC):
         """The same for all points that share a build."""
         return None
 
-    def marked(self, mark: str) -> "Task":
-        """The same task for another state of the sources, whose builds it must not share."""
-        return self
+    def make_its_build(self, case: Case, site: Site, say: Callable[[str], None]) -> object:
+        """Unless that is current."""
+        return None
+
+    def products(self, case: Case, present: Present, processor: str) -> dict[str, str] | None:
+        """The digests of its build's output on such a processor, or None if that is not current."""
+        return None
 
     def usual_memory_gb(self, case: Case) -> float:
         """What a cluster job asks for on a node, unless the config says."""
@@ -125,8 +130,6 @@ class Target(ABC):
     """That key, and the others that belong to it."""
     reading: ClassVar[type[Reading] | None] = None
     """With one, its descriptions must have `key` as their name, by which a manifest tells it."""
-    traces_its_sources: ClassVar[bool] = True
-    """Otherwise nobody sees which of a revision's files it depends on."""
     adds_parameters: ClassVar[bool] = False
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:

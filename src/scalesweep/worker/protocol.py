@@ -43,6 +43,7 @@ class Order:
     is_profiled: bool = False
     on_cluster: bool = False
     """In a job of SLURM, where srun can reach its other nodes."""
+    is_traced: bool = False
     in_a_heat: bool = False
     """Rivals may be alive beside it."""
     rivals_device_share: float = 0
@@ -85,15 +86,11 @@ class Phase(Message):
     name: str
 
 
-@dataclass(frozen=True)
-class Overwrites(Message):
-    path: str
-
-
 @dataclass(frozen=True, kw_only=True)
 class Ready(Message):
     """The kernel is prepared and warm."""
 
+    pid: int
     cpus: list[int]
     sample_seconds: float
     """The wall time that one sample takes, with its resets."""
@@ -118,6 +115,8 @@ class Samples(Message):
     finished: list[float]
     returned: list[float]
     calls: int
+    slowed_share: float = 0.0
+    """Of all its timed calls so far, that tracing has taken."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ from scalesweep.model.contests import Request
 
 
 class CompileCaches:
-    """No job sees another's, since a library's cache may miss an edit or be unsafe to share."""
+    """No job sees another's, since a library's cache may miss an edit or be unsafe on NFS.
+
+    Nor do points share one, which would hide their compile times.
+    """
 
     def __init__(self, scratch: Path) -> None:
         self._root = (scratch / f"compiled-{uuid.uuid4().hex[:12]}").absolute()

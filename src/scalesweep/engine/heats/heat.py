@@ -1,5 +1,6 @@
 """Measuring a proposal in heats: rivals are prepared one after another, then take turns."""
 
+import os
 import statistics
 import uuid
 from collections import Counter
@@ -9,6 +10,11 @@ from dataclasses import replace
 
 from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.endings import blaming_a_full_disk
+from scalesweep.engine.heats.retracing import (
+    is_to_be_timed_again,
+    warnings_of_a_kept_round,
+    why_it_may_pass_untraced,
+)
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.seating import Seating
 from scalesweep.engine.heats.site import Seat, Site
@@ -17,9 +23,11 @@ from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, gather_calls, take_
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
+from scalesweep.identity.places import Places
 from scalesweep.model.contests import Case, Proposal, Request
 from scalesweep.model.rounds import AMONG_RIVALS, Measurement, Round
 from scalesweep.model.sweeps import Rules
+from scalesweep.model.workspaces import Stray
 from scalesweep.tables.limits import is_hopeless
 from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
@@ -59,6 +67,7 @@ class Heats:
         first_seed = seed = proposal.hash_seed or self._new_seed()
         while any(not request.is_reference for request in waiting) and not self.site.must_stop():
             with ExitStack() as cleanup:
+                cleanup.enter_context(self.recorder.tracer.during_a_heat())
                 heat = _Heat(self, waiting, rules, cleanup)
                 try:
                     heat.seat(reference, seed, first_seed)
@@ -141,6 +150,9 @@ class _Heat:
             take_turns(self._seated, identity.seconds, rules.precision, generator, pace)
             for rival in self._seated if rules.goal.least_calls else ():
                 self._gather_calls(rival)
+        for rival in self._seated:
+            if rival.is_traced and self._seated[1:] and not rival.case.task.runs_python:
+                self._heats.recorder.tracer.note_what_it_wrote(rival)
         # Failures and references first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.request.is_reference)):
             if rival.ending is None:
@@ -163,10 +175,16 @@ class _Heat:
         self.unsettled += [] if request.is_reference else [request]
         cache = None if self._rules.rounds == 1 else heats.compile_caches.folder_for(request)
         seat = Seat(heats.site, self._seated, heats.progress.say, self._room, self._seed, cache)
+        if known := heats.recorder.trace_of(request.case):
+            paths = map(Places.of(request.case.workspace).path_of, known.overwrites)
+            seat = replace(seat, overwrites=list(map(os.path.realpath, paths)))
+        seat = replace(seat, is_traced=known is None and not request.is_reference)
         rival = request.case.task.rival(request, seat)
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
         rival.prepare(has_rivals and self._heats.seating.can_share(request.case))
+        if rival.is_traced and self._waiting:
+            heats.recorder.tracer.note_what_it_wrote(rival)
         if clashes := rival.clashes():
             self._separate(rival, clashes)
         elif rival.ending is None:
@@ -201,6 +219,8 @@ class _Heat:
                 self._waiting.insert(0, request)
             return
         heats.seating.learn(rival)
+        if rival.is_traced and self._goes_again_untraced(rival, found):
+            return
         if rival.should_try_alone:
             heats.seating.keep_apart(rival.case)
             if not request.is_reference:
@@ -209,15 +229,31 @@ class _Heat:
         if request.is_reference:
             return
         if found.status == Status.OK:
+            found = replace(found, warnings=found.warnings | warnings_of_a_kept_round(rival))
             found = _with_earlier_attempts(rival.series.complete(found), request)
         met = [other for other in self._seated if other is not rival and other.is_sound]
         if counted := heats.recorder.enter(rival, found, self._id, met, self._rules):
             if isinstance(counted, Round):
                 counted = self._rules.read_alone(counted)
             heats.progress.round_ended(request, counted)
+            if isinstance(counted, Round) and counted.traced.unseen:
+                heats.progress.untraced(counted.traced.unseen)
             if counted.seconds and heats.seating.can_share(request.case):
                 self._times[counted.seconds] = request.case
         rival.discard()
+
+    def _goes_again_untraced(self, rival: Rival, found: Measurement) -> bool:
+        unseen = why_it_may_pass_untraced(rival, found)
+        if not (unseen or is_to_be_timed_again(rival, found)):
+            return False
+        try:
+            self._heats.recorder.tracer.learn(rival, unseen)
+        except Stray:  # Storing it raises that again, and gives the point its message.
+            return False
+        attempt = rival.series.complete(found) if found.status == Status.OK else None
+        self._waiting.append(replace(rival.request, traced_attempt=attempt))
+        rival.discard()
+        return True
 
 
 def _among_rivals(failure: Measurement) -> str:
@@ -232,7 +268,7 @@ def _with_earlier_attempts(found: Measurement, request: Request) -> Measurement:
     """A cache on disk shows only in the very first call of all."""
     if words := request.failed_among_rivals:
         found = replace(found, warnings=found.warnings | {AMONG_RIVALS: words})
-    earlier = request.replaces
+    earlier = request.replaces or request.traced_attempt
     if earlier and SLOW_FIRST_CALL in {*earlier.flags} - {*found.flags}:
         flags = [*found.flags, SLOW_FIRST_CALL]
         return replace(found, flags=flags, first_call_seconds=earlier.first_call_seconds)

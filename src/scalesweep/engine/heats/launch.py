@@ -14,6 +14,7 @@ from scalesweep.store.format import WORK
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.command.mpi import srun_step
 from scalesweep.worker.protocol import Order
+from scalesweep.worker.tracing.wrapper import PLAIN, wrapped
 
 START = PACKAGE / "worker/start.py"
 
@@ -59,10 +60,13 @@ def python_line(module: str, environment: Environment) -> list[str]:
     return [environment.python, "-Bu", str(START), module]
 
 
-def commands(case: Case, scratch: Path, by_srun: bool) -> list[list[str]]:
+def commands(case: Case, scratch: Path, by_srun: bool, is_traced: bool) -> list[list[str]]:
+    """A worker that only starts programs traces those itself."""
     environment = case.workspace.environment if case.task.runs_python else OURS
     allocation = case.allocation
     worker = [*python_line("scalesweep.worker.round", environment), str(scratch)]
+    if is_traced and case.task.runs_python:
+        worker = wrapped(scratch, PLAIN, worker)
     if not (by_srun and case.task.runs_python):
         return [[*worker, str(rank)] for rank in range(allocation.processes)]
     step = srun_step(allocation.nodes, allocation.processes, allocation.processes_per_node)

@@ -27,7 +27,11 @@ from scalesweep.engine.heats.site import JobFailure, Seat
 from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
 from scalesweep.engine.slurm import has_its_nodes_to_itself
+from scalesweep.identity.dependencies import Circumstances
+from scalesweep.identity.present import Present
+from scalesweep.identity.traces import FileTrace, overwritten_in
 from scalesweep.model.contests import Request
+from scalesweep.model.points import TracedDependencies
 from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.store.codec import from_json
 from scalesweep.wording import byte_count, number
@@ -35,7 +39,6 @@ from scalesweep.worker.protocol import (
     CannotStore,
     Finish,
     Message,
-    Overwrites,
     Phase,
     Ready,
     Samples,
@@ -44,6 +47,7 @@ from scalesweep.worker.protocol import (
     encode,
 )
 from scalesweep.worker.report import Status
+from scalesweep.worker.resource_usage import TOLERATED_SHARE
 
 POLL_SECONDS = 0.1
 SINGLE_CALLS = 1000
@@ -69,13 +73,17 @@ class Rival:
         self.calls_asked = 0
         self.wall_seconds = self.sample_seconds = 0.0
         self.peak_bytes = self.held_bytes = self.device_share = 0.0
-        self.overwritten: set[str] = set()
+        self.overwritten = set(seat.overwrites)
+        self.is_traced = False
+        self.slowed_share = 0.0
+        """Of its timed calls, that tracing has taken."""
         self.cpus: list[int] = []
         self.log = ""
         self.by_srun = launch.uses_srun(self.case.allocation, seat.site.on_cluster)
         self._group: ProcessGroup | None = None
         self._scratch: Path | None = None
         self._next_cpu: int | None = None
+        self._pid = 0
         self._phase, self._suspensions = STARTING, SuspensionWatch()
         self.started_ns = 0
         """By the file system's clock."""
@@ -91,13 +99,17 @@ class Rival:
 
     @property
     def is_sound(self) -> bool:
-        return self.ending is None or self.ending.status == Status.OK
+        return (self.ending is None or self.ending.status == Status.OK) and not self.is_slowed
+
+    @property
+    def is_slowed(self) -> bool:
+        return self.slowed_share > TOLERATED_SHARE
 
     @property
     def pid(self) -> int:
-        """Of its first process."""
+        """Of its first worker, which is a child of its listener if it has one."""
         assert self._group is not None
-        return self._group.members[0].pid
+        return self._pid or self._group.members[0].pid
 
     def prepare(self, in_a_heat: bool) -> None:
         case, allocation = self.case, self.case.allocation
@@ -111,22 +123,23 @@ class Rival:
             )
             self.ending = Measurement(status=Status.OUT_OF_MEMORY, message=self.log)
             return
-        order = launch.order(self.request, self.task(), self.by_srun, in_a_heat)
+        self.is_traced = self._seat.is_traced
         replace(
-            order,
+            launch.order(self.request, self.task(), self.by_srun, in_a_heat),
+            is_traced=self.is_traced,
             compile_cache=str(self._seat.compile_cache or ""),
             rivals_device_share=sum(rival.device_share for rival in self._company()),
         ).write(self.scratch)
         self._stop_the_others()
         usual = dict(os.environ) | {HASH_SEED: self.hash_seed} | self.variables()
-        variables = case.workspace.watching_imports(case.workspace.variables(usual), self.scratch)
         self._group = ProcessGroup(
-            launch.commands(case, self.scratch, self.by_srun),
-            variables,
+            launch.commands(case, self.scratch, self.by_srun, self.is_traced),
+            case.workspace.variables(usual),
             case.workspace.folder,
         )
         if isinstance(ready := self._exchange(None), Ready):
             self.cpus, self.sample_seconds = ready.cpus, ready.sample_seconds
+            self._pid = 0 if self.by_srun else ready.pid
             self.held_bytes, self.device_share = self._group.memory_bytes(), ready.device_share
             self.peak_bytes = max(self.peak_bytes, self.held_bytes, ready.peak_bytes)
 
@@ -167,6 +180,7 @@ class Rival:
         disturbance = after.since(before)
         self.series.threads.add(before.threads, after.threads, disturbance.wall, self.pid)
         self.series.add(reply, disturbance)
+        self.slowed_share = reply.slowed_share
 
     def watch(self, group: ProcessGroup, used_bytes: float, is_in_a_turn: bool) -> None:
         """Called now and then while it works."""
@@ -179,6 +193,18 @@ class Rival:
 
     def completed(self, found: Measurement) -> Measurement:
         return found
+
+    def circumstances(self, usual: Circumstances, trace: FileTrace) -> Circumstances:
+        return usual
+
+    def with_its_build(
+        self, traced: TracedDependencies, trace: FileTrace, present: Present
+    ) -> TracedDependencies:
+        """Raises Stray, as the next does."""
+        return traced
+
+    def require_its_own_build(self, traced: TracedDependencies, present: Present) -> None:
+        pass
 
     def _exchange(self, command: Message | None) -> Message | None:
         """The worker's reply, or None if the processes ended first. Raises Suspended."""
@@ -194,6 +220,8 @@ class Rival:
                 messages = self._receive(group)
             self.wall_seconds = before + time.monotonic() - started
             self._suspensions.require_none()
+            if command is None and self.is_traced and self.case.task.runs_python:
+                self.overwritten |= overwritten_in(self.scratch)
             if command is None and self.clashes():
                 # It may be waiting for that file's lock.
                 self._end(Measurement(status=Status.ERROR))
@@ -221,8 +249,6 @@ class Rival:
                 raise JobFailure(message.reason)
             elif isinstance(message, Phase):
                 self._phase = message.name
-            elif isinstance(message, Overwrites):
-                self.overwritten.add(message.path)
             else:
                 messages.append(message)
         return messages

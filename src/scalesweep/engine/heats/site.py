@@ -27,6 +27,9 @@ class Site:
     scratch: Path
     """The folder for its rounds in progress."""
     on_cluster: bool = False
+    run: str = ""
+    """The name that all the jobs of a run share."""
+    builds_anew: bool = False
     terminal: TextIO | None = None
     """Where a progress bar may be drawn."""
     is_quiet: bool = False
@@ -60,3 +63,6 @@ class Seat:
     hash_seed: str = "random"
     """It sets the order of a Python set, which can change a time fivefold."""
     compile_cache: Path | None = None
+    is_traced: bool = False
+    overwrites: Sequence[str] = ()
+    """What an earlier trace has shown of that."""

@@ -68,6 +68,7 @@ class CaseMaker:
             once=measure.once,
             method=METHOD_VERSION,
             cold=measure.cold,
+            nodes=self._planner.nodes,
         )
         self.identity_digest = digest(self._identity)
         self._limits = Limits(
@@ -77,6 +78,7 @@ class CaseMaker:
         )
         self._study = answer.description.name
         self._plain_study, self._folder = plain_path(self._study), study_folder(self._study)
+        self._shell = {n: v for n, v in self._planner.shell.items() if n not in sweep.env}
         self._fills_env = any(map(names_in, sweep.env.values()))
 
     def cases(self) -> list[Case]:
@@ -111,6 +113,7 @@ class CaseMaker:
             workspace=needs.workspace or self._target.snapshot.workspace,
             least_memory_bytes=found.memory_bytes,
             needs_opencl=needs.opencl,
+            shell=self._shell,
         )
 
     def _allocation(self, values: Parameters) -> Allocation:

@@ -55,6 +55,8 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
             environment={name: os.environ[name] for name in _CLEARED if name in os.environ},
             secrets=plan.secrets,
             needs_opencl=may_install_opencl and any(uses_opencl),
+            builds_anew=pending.is_forced,
+            keeps_untraced=plan.config.keep_untraced,
             first=first,
             total=len(owed),
             node_cores=node_cores,
@@ -65,6 +67,27 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
         specs.append(spec)
         first += len(owed.intersection(due_stores))
     return specs
+
+
+def build_specs(plan: Plan, node_cores: int | None) -> list[JobSpec]:
+    """Jobs that only build. Planning can then tell which of the stored rounds still hold."""
+    jobs = [plan.unbuilt] if plan.unbuilt else []
+    if node_cores:
+        jobs = [[_with_memory_limits(contest)] for contest in plan.unbuilt]
+    return [
+        JobSpec(
+            claim=Claim.of(plan.config),
+            contests=contests,
+            only_builds=True,
+            allowed_seconds=_allowed_seconds(contests, [c.cases[0] for c in contests]),
+            secrets=plan.secrets,
+            first=0,
+            total=0,
+            node_cores=node_cores,
+            replacing={},
+        )
+        for contests in jobs
+    ]
 
 
 def _allowed_seconds(contests: list[Contest], rounds: list[Case]) -> float:

@@ -25,6 +25,7 @@ class Due:
 
 @dataclass
 class Pending:
+    is_forced: bool = False
     groups: list[list[Contest]] = field(default_factory=list)
     """Contests that share a point stay together: a round for one may reopen the other."""
     due: dict[str, Due] = field(default_factory=dict)
@@ -41,7 +42,8 @@ class _Survey:
     def __init__(self, plan: Plan, measure_all: bool) -> None:
         self.store_index, self.secrets = plan.store_index, plan.secrets
         self.retry, self.measure_all = plan.config.retry, measure_all
-        self.pending = Pending()
+        self.repeats_the_unseen = not plan.config.keep_untraced
+        self.pending = Pending(is_forced=measure_all)
         self.verified = Cache("verified", bool, _MOST_REMEMBERED)
         self.finished = Cache("finished", bool, spare=1000)
 
@@ -78,6 +80,7 @@ class _Survey:
             contest.whole and [contest.whole.axes, contest.whole.study.size],
             vars(contest.rules),
             self.retry,
+            self.repeats_the_unseen,
         ]
         if exploration := contest.exploration:
             fingerprint += [exploration.state]
@@ -112,6 +115,8 @@ class _Survey:
         if unseen:
             self.verified.put([store, stamp], True)
         reason = _reason_to_repeat(case, found, self.retry)
+        if self.repeats_the_unseen and found.traced.unseen:
+            reason = "not traced"
         if STOPPED_EARLY in found.flags and not contest.rules.screened:
             reason = "a search stopped it early"
         if (reading := contest.rules.reading) and reading.misses_masked_text(found, self.secrets):

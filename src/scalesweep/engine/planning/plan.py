@@ -1,6 +1,6 @@
 """The plan: every sweep's points with their ids, grouped into contests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -9,10 +9,12 @@ from scalesweep.config.keys import Config
 from scalesweep.config.secrets import secrets_of
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
+from scalesweep.identity.hardware import last_profile, nodes_asked_for
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.identity.variables import Shell, shell_now
 from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
-from scalesweep.model.sweeps import Manifest, Presentation
+from scalesweep.model.sweeps import Manifest, Presentation, Rules
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import study_folder
 from scalesweep.store.index import StoreIndex
@@ -29,23 +31,35 @@ class Plan:
     store_index: StoreIndex
     """The stores, as planning found them."""
     secrets: Secrets
+    unbuilt: list[Contest]
+    """One for each stale build whose output decides whether stored rounds hold."""
 
 
-def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = False) -> Plan:
-    """`cores` is what a job has, and what `threads: all` stands for."""
+def make_plan(
+    config: Config,
+    cores: int,
+    command: str = "",
+    on_cluster: bool = False,
+    profile: Mapping[str, object] | None = None,
+) -> Plan:
+    """`cores` is what a job has, and `profile` the resources of one whose sweep gives none."""
+    shell, unbuilt = shell_now(), list[Contest]()
+    profile = (last_profile() if profile is None else profile) if on_cluster else None
     store_index = StoreIndex(config.results_folder.absolute())
     allowance, secrets = Allowance(config.max_points), secrets_of(config)
     planners, sweep_plans = [], []
     for name in config.sweeps:  # What is too large is refused before any study is imported.
         with _naming(name, secrets):
-            planners.append(planner := _planner(name, config, cores, on_cluster))
+            planners.append(planner := _planner(name, config, cores, shell, profile))
             early = allowance if planner.is_complete else Allowance(config.max_points)
             planner.given.strategy.reserve(planner, early)
             check_resources(planner.given)
     with Snapshot(store_index) as snapshot:
         for planner in planners:
             with _naming(planner.name, secrets):
-                sweep_plans.append(_sweep_plan(planner, snapshot, allowance))
+                sweep_plans.append(sweep_plan := _sweep_plan(planner, snapshot, allowance))
+            unbuilt += _builds_among(snapshot.unbuilt, sweep_plan)
+            snapshot.unbuilt.clear()
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests: list[Contest] = []
     kept = Cache("settings", list[str], spare=100)
@@ -56,7 +70,8 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
     kept.save()
     calibration = []
     if config.calibrate:
-        calibration = calibration_contests(contests, config.machine, cores)
+        with Snapshot(store_index) as snapshot:
+            calibration = calibration_contests(contests, config.machine, cores, shell, snapshot)
     manifest = Manifest(
         machine=config.machine,
         command=command,
@@ -64,7 +79,9 @@ def make_plan(config: Config, cores: int, command: str = "", on_cluster: bool = 
         calibration=[case.point for contest in calibration for case in contest.cases],
         presentation=Presentation(**config.report.model_dump()),
     )
-    return Plan(config, manifest, contests + calibration, sweep_plans, store_index, secrets)
+    return Plan(
+        config, manifest, contests + calibration, sweep_plans, store_index, secrets, unbuilt
+    )
 
 
 def plan_without_snakemake(config: Config, cores: int) -> Plan:
@@ -72,7 +89,10 @@ def plan_without_snakemake(config: Config, cores: int) -> Plan:
     return make_plan(config, cores, on_cluster=cores == config.node_cores)
 
 
-def _planner(name: str, config: Config, cores: int, on_cluster: bool) -> SweepPlanner:
+def _planner(
+    name: str, config: Config, cores: int, shell: Shell, profile: Mapping[str, object] | None
+) -> SweepPlanner:
+    """Only a cluster has a profile."""
     return SweepPlanner(
         name=name,
         given=config.sweeps[name],
@@ -80,7 +100,9 @@ def _planner(name: str, config: Config, cores: int, on_cluster: bool) -> SweepPl
         machine=config.machine,
         max_points=config.max_points,
         cores=cores,
-        on_cluster=on_cluster,
+        on_cluster=profile is not None,
+        shell=shell,
+        nodes={} if profile is None else nodes_asked_for(profile, config.sweeps[name].resources),
         all_sweeps=list(config.sweeps.values()),
         recipes=config.recipes_for(config.sweeps[name]),
     )
@@ -92,6 +114,13 @@ def _sweep_plan(planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance)
         planner = strategy.completed(planner, snapshot)
         strategy.reserve(planner, allowance)
     return strategy.plan(planner, snapshot, allowance)
+
+
+def _builds_among(cases: list[Case], sweep_plan: SweepPlan) -> list[Contest]:
+    """Each with the case that asks for the fewest nodes."""
+    largest_first = sorted(cases, key=lambda case: -case.allocation.nodes)
+    by_build = {case.task.build_key: case for case in largest_first}
+    return [sweep_plan.contest({}, [case], Rules(rounds=1)) for case in by_build.values()]
 
 
 @contextmanager

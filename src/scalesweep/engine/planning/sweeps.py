@@ -40,6 +40,9 @@ class SweepPlanner:
     cores: int
     """What a job has, and what `threads: all` stands for."""
     on_cluster: bool
+    shell: Mapping[str, str] = field(default_factory=dict)
+    nodes: dict[str, str] = field(default_factory=dict)
+    """As a case and its identity have them."""
     all_sweeps: Sequence[SweepConfig] = ()
     recipes: Sequence[Recipe] = ()
     added: dict[str, str] = field(default_factory=dict)

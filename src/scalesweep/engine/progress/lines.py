@@ -20,6 +20,7 @@ class Progress:
     def __init__(self, spec: JobSpec, terminal: TextIO | None, is_quiet: bool = False) -> None:
         self._position, self._total, self._is_quiet = spec.first, spec.total, is_quiet
         self._secrets = spec.secrets
+        self._keeps_untraced, self._has_said_untraced = spec.keeps_untraced, False
         self.dashboard = None
         if terminal:
             from scalesweep.engine.progress.dashboard import Dashboard
@@ -96,17 +97,25 @@ class Progress:
             self.dashboard.doing(f"Profiled {case.title}")
 
     def out_of_time(self, contest: Contest) -> None:
-        self._say_once(
+        self.say_once(
             f"{contest.title}: the job's time is nearly up. The next run goes on with it."
         )
 
     def sharing(self, path: str) -> None:
-        self._say_once(
+        self.say_once(
             f"Several settings overwrite {path}, so they run one after another. With a file "
             "each they could take turns, which tells them apart far better."
         )
 
-    def _say_once(self, line: str) -> None:
+    def untraced(self, reason: str) -> None:
+        if not (self._keeps_untraced or self._has_said_untraced):
+            self._has_said_untraced = True
+            self.say(
+                f"The files that a point uses cannot be traced, since {reason}. So every run "
+                "measures it again, unless the config has `keep_untraced: true`."
+            )
+
+    def say_once(self, line: str) -> None:
         if line not in self._said:
             self._said.add(line)
             self.say(line)

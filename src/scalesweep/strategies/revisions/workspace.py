@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from scalesweep.identity.git import latest_tag, outside_a_hook
-from scalesweep.identity.present import BUILT, Present
-from scalesweep.identity.sources import PACKAGE
+from scalesweep.identity.present import AS_CODE, Present
 from scalesweep.model.environments import SourceTree, search_path
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.workspaces import Stray, Workspace
@@ -20,9 +19,6 @@ from scalesweep.strategies.revisions.repository.checkouts import (
 )
 from scalesweep.strategies.revisions.repository.imports import import_folders, installed_from
 from scalesweep.strategies.revisions.repository.packages import Definition, normalised
-from scalesweep.worker.tracing import LOG
-
-_WATCH = PACKAGE / "worker/command/watch"
 
 
 def stray_message(name: str) -> str:
@@ -39,7 +35,6 @@ class Checkout(Workspace):
     folder: str
     """Its counterpart of the working directory."""
     repository: str
-    root: str
     given_path: tuple[str, ...]
     """The folders that the sweep and the shell put on Python's path."""
     definitions: tuple[Definition, ...] = field(default=(), compare=False)
@@ -56,16 +51,6 @@ class Checkout(Workspace):
         return super().variables(
             outside_a_hook(usual) | {"PWD": self.folder, "PYTHONPATH": imports}
         )
-
-    def watching_imports(self, variables: dict[str, str], scratch: Path) -> dict[str, str]:
-        if not (packages := " ".join(each.name for each in self.definitions if each.folder)):
-            return variables
-        return variables | {
-            "PYTHONPATH": search_path(variables.get("PYTHONPATH"), str(_WATCH)),
-            "SCALESWEEP_WATCHED_PACKAGES": packages,
-            "SCALESWEEP_OWN": str(Path(self.root).parents[1]),  # Builds lie beside the checkouts.
-            "SCALESWEEP_TRACE": str(scratch / LOG),
-        }
 
     def sources_of(self, project: Path) -> SourceTree | None:
         if not (self.commit and project.is_relative_to(self.repository)):
@@ -90,22 +75,8 @@ class Checkout(Workspace):
         """A traced file of the working tree's is left to `own`, which allows one that is equal."""
         if self.holds(file) or ((built := self.environment.built) and file.startswith(built)):
             return True
-        is_traced = os.path.realpath(file) in map(os.path.realpath, traced.files)
+        is_traced = file in traced.files
         return is_traced and self._counterpart(file) is not None
-
-    def files_for_children(self) -> list[str]:
-        contents = read_contents(Path(self.root)) or Contents()
-        files = [Path(self.root, name) for name in contents.own]
-        packages = [
-            Path(os.path.normpath(Path(self.folder, each.folder, *each.name.split("."))))
-            for each in self.definitions
-            if each.folder
-        ]
-        tops = {*packages, *(package.with_suffix(".py") for package in packages)}
-        found = [file for file in files if not tops.isdisjoint([file, *file.parents])]
-        if built := self.environment.built:
-            found += [file for file in Path(built).rglob("*") if file.suffix != ".pyc"]
-        return list(map(str, found))
 
     def holds(self, path: str) -> bool:
         return Path(path).is_relative_to(self.root)
@@ -113,9 +84,7 @@ class Checkout(Workspace):
     def before_a_build(self, key: str) -> None:
         clean_for_build(Path(self.root), key)
 
-    def own(
-        self, traced: TracedDependencies, present: Present, is_built: bool
-    ) -> TracedDependencies:
+    def own(self, traced: TracedDependencies, present: Present) -> TracedDependencies:
         root = Path(self.root)
         for shared in overwritten_shares(root, read_contents(root) or Contents()):
             raise Stray(
@@ -124,7 +93,7 @@ class Checkout(Workspace):
             )
         if name := self._stray(traced, present):
             raise Stray(stray_message(name))
-        return self._from_its_folder(traced, is_built)
+        return self._from_its_folder(traced)
 
     def _stray(self, traced: TracedDependencies, present: Present) -> str | None:
         """Something of the working tree's that it used, and that differs in its revision."""
@@ -132,34 +101,28 @@ class Checkout(Workspace):
         for name in traced.libraries.keys() & installed.keys():
             return f"the installed package {name}"
         for name, digest in traced.files.items():
-            counterpart = self._counterpart(name)
-            is_from_outside = counterpart not in (None, Path(name).absolute())
-            if digest and is_from_outside and present.digest_of(str(counterpart)) != digest:
-                return str(Path(name).absolute())
+            own = digest and self._counterpart(name)
+            if own and present.digest_of(str(own), str(digest).startswith(AS_CODE)) != digest:
+                return name
         return None
 
-    def _from_its_folder(self, traced: TracedDependencies, is_built: bool) -> TracedDependencies:
-        """With names that hold in every checkout. What a build has made there is left out."""
-        contents, files = read_contents(Path(self.root)), {}
-        for name, digest in traced.files.items():
+    def _from_its_folder(self, traced: TracedDependencies) -> TracedDependencies:
+        """With names that hold in every checkout. Of the working tree, only files count."""
+
+        def renamed(name: str) -> str | None:
             if (path := self._counterpart(name)) is None:
-                files[name] = digest
-                continue
-            key = str(path.relative_to(self.root))
-            was_put_there = contents is None or key in contents.own or key in contents.overlaid
-            if was_put_there or not (is_built and digest):
-                files[os.path.relpath(path, self.folder)] = digest
-        return replace(traced, files=files)
+                return name
+            return os.path.relpath(path, self.folder) if traced.files.get(name) else None
+
+        return traced.renamed(renamed)
 
     def _counterpart(self, name: str) -> Path | None:
-        """The file itself, or its counterpart if it is the working tree's."""
-        path, home = Path(name).absolute(), Path(self.environment.homes[0])
-        if path.is_relative_to(self.root):
-            return path
+        """Its own version of a path of the working tree. Those have absolute names."""
+        path, home = Path(name), Path(self.environment.homes[0])
         is_installed = path.is_relative_to(home) and not Path(self.root).is_relative_to(home)
-        if is_installed or name.startswith(BUILT):
+        if is_installed or not path.is_absolute():
             return None
         path = path.parent.resolve() / path.name
-        if path.is_relative_to(self.repository):
+        if path.is_relative_to(self.repository) and "-packages/" not in name:
             return self.root / path.relative_to(self.repository)
         return None

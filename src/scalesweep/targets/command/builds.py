@@ -4,31 +4,43 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scalesweep.engine.heats.processes import ProcessGroup
+from scalesweep.engine.heats.site import Site
 from scalesweep.engine.heats.suspensions import SuspensionWatch
-from scalesweep.engine.machine import describe_host
+from scalesweep.identity.dependencies import Circumstances, dependencies_of, variables_read_by
+from scalesweep.identity.places import Area, is_below
+from scalesweep.identity.present import Present, seen_from_a_login_node
+from scalesweep.identity.rewritten import Rewritten
+from scalesweep.identity.sources import COMPILED_SOURCE, COMPILER
+from scalesweep.identity.traces import FileTrace, read_trace
+from scalesweep.masking.secrets import from_home
 from scalesweep.model.contests import Case
+from scalesweep.model.points import TracedDependencies
+from scalesweep.model.workspaces import Stray
+from scalesweep.processor import processor
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
+from scalesweep.targets.command.leftovers import Leftovers
 from scalesweep.wording import number
 from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
 from scalesweep.worker.placeholders import fill_line, fill_text, names_in, words_of
+from scalesweep.worker.tracing.log import seconds_lost_in
+from scalesweep.worker.tracing.wrapper import BUILD, wrapped
 
 BUILDS = WORK / "builds"
-_COMPILER = re.compile(
-    r"(\S*[/-])?(mpi\w*(\+\+)?|g?cc|CC|[gc]\+\+|clang(\+\+)?|gfortran|flang|f9\d|ftn|ic(p?[cx])|if(ort|x)"
-    r"|nv(cc?|c\+\+|fortran)|hipcc|rustc|cargo|go)([-.][\w.]+)?"
-)
-_BUILD_TOOLS = {"make", "gmake", "cmake", "ninja"}
+IN_OUT = "out:"
+"""It begins the name of a file in a build's folder. By itself, it stands for all their names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +52,11 @@ class Build:
     setting: str
     """The values that it uses, in words."""
 
+    @property
+    def has_a_folder(self) -> bool:
+        """Otherwise its program lies in the user's tree, where any other build may replace it."""
+        return OUT in names_in(self.line).union(*map(names_in, self.env.values()))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Built:
@@ -49,99 +66,168 @@ class Built:
     modules: list[str] = field(default_factory=list)
     failure: str = ""
     log: str = ""
+    run: str = ""
+    traced: TracedDependencies | None = None
+    products: dict[str, str] = field(default_factory=dict)
+    """Digests of the files that it has written, by name."""
+    variables: list[str] = field(default_factory=list)
+    """Those that its sources read once they run."""
+
+    def path_of(self, product: str, present: Present) -> str:
+        if product.startswith(IN_OUT):
+            return f"{self.folder}/{product.removeprefix(IN_OUT)}"
+        return os.path.normpath(present.places.path_of(product))
+
+    def replaced_among(self, products: list[str], present: Present) -> str | None:
+        """One of those outside its folder that is no longer as it left it."""
+        outside = (name for name in products if not name.startswith(IN_OUT))
+        return next((n for n in outside if present.digest_of(n) != self.products.get(n)), None)
 
 
 class Builds:
     def __init__(self) -> None:
         self._done: dict[str, Built] = {}
-        self._last_in_the_tree: dict[str | None, str] = {}
-        """The key of the build that each working directory holds."""
 
-    def ensure(self, build: Build, case: Case, say: Callable[[str], None]) -> Built:
-        """Without {out} it builds in the user's tree, where nothing shows whether it is current."""
-        if self._is_due(build, case):
-            if OUT not in names_in(build.line):  # Should it be cut short, the tree holds neither.
-                self._last_in_the_tree.pop(case.workspace.folder, None)
-            say(f"Building with {build.setting}." if build.setting else "Building.")
+    def ensure(self, build: Build, case: Case, site: Site, say: Callable[[str], None]) -> Built:
+        """A job holds on to its builds, so that all its rounds measure one program."""
+        if not _is_in_place(build, self._done.get(build.key), case):
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
-                if self._is_due(build, case):
-                    self._done[build.key] = _build(build, case)
-            if case.workspace.folder or OUT not in names_in(build.line):
-                self._last_in_the_tree[case.workspace.folder] = build.key
-        return self._done.get(build.key) or _stored(_folder(build)) or self.ensure(build, case, say)
+                built = current_build(build, case, Present(case.workspace), processor()[0])
+                is_doubted = site.builds_anew or (built and built.traced and built.traced.unseen)
+                if not _is_in_place(build, built, case) or (
+                    built and is_doubted and built.run != site.run
+                ):
+                    say(f"Building with {build.setting}." if build.setting else "Building.")
+                    built = _build(build, case, site)
+            assert built is not None
+            self._done[build.key] = built
+        return self._done[build.key]
 
-    def _is_due(self, build: Build, case: Case) -> bool:
-        if OUT not in names_in(build.line):
-            return build.key != self._last_in_the_tree.get(case.workspace.folder)
-        return build.key not in self._done and _stored(_folder(build)) is None
+
+def _is_in_place(build: Build, built: Built | None, case: Case) -> bool:
+    if built is None or build.has_a_folder:
+        return built is not None
+    return built.replaced_among(list(built.products), Present(case.workspace)) is None
 
 
-def _folder(build: Build) -> Path:
+def _folder(build: Build, on_processor: str) -> Path:
     """By processor too, because of flags such as -march=native."""
-    return (BUILDS / digest([build.key, describe_host().processor])[:16]).absolute()
+    return (BUILDS / digest([build.key, on_processor])[:16]).absolute()
 
 
-def _stored(folder: Path) -> Built | None:
+def current_build(build: Build, case: Case, present: Present, on_processor: str) -> Built | None:
     """A folder that has moved is built again, since a program may hold its path."""
+    folder = _folder(build, on_processor)
     with suppress(OSError, ValueError):
-        built = from_json(Built, folder.with_suffix(".json").read_bytes())
-        return built if built.folder == str(folder) and folder.is_dir() else None
+        built = from_json(Built, (record := folder.with_suffix(".json")).read_bytes())
+        if built.traced and built.folder == str(folder) and folder.is_dir():
+            changes = present.changes(built.traced, case.shell)
+            if case.identity.nodes:
+                changes = seen_from_a_login_node(changes, record.stat().st_mtime_ns)
+            return None if changes else built
     return None
 
 
-def _build(build: Build, case: Case) -> Built:
-    folder, line = _folder(build), build.line
+def _build(build: Build, case: Case, site: Site) -> Built:
+    folder = _folder(build, processor()[0])
+    folder.with_suffix(".json").unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     case.workspace.before_a_build(build.key)
-    values, facts = {**case.point.parameters, OUT: str(folder)}, folder.with_suffix(".facts")
-    own = {name: fill_text(text, values) for name, text in build.env.items()}
-    script = _noting_facts(words_of(line, values), facts) + fill_line(line, values)
-    started, suspensions = time.monotonic(), SuspensionWatch()
-    code, log = _run(script, case.workspace.variables(dict(os.environ) | own), case, suspensions)
-    seconds = time.monotonic() - started
-    if code != 0:
-        return Built(failure=_explain(code, log, case.limits.timeout), log=log)
-    modules, compiler = "", ""
-    with suppress(OSError, ValueError):
-        modules, compiler, *_ = readable(facts.read_bytes()).split("\n")
-    built = Built(
-        folder=str(folder),
-        seconds=None if suspensions.has_seen_one else seconds,
+    present, rewritten = Present(case.workspace), Rewritten()
+    leftovers = Leftovers(BUILDS / "leftovers.json", present.places.root, build.line)
+    with (
+        tempfile.TemporaryDirectory(dir=folder.parent) as name,
+        rewritten.by_rounds(present.digests),
+    ):
+        scratch = Path(name)
+        leftovers.clear_away(scratch)
+        try:
+            built = _run(build, case, folder, scratch)
+        finally:
+            leftovers.note(trace := read_trace(scratch))
+        known = Circumstances(
+            shell=case.shell,
+            results=site.scratch.parent.absolute(),
+            lines=[build.line],
+            is_a_build=True,
+            has_its_own_path="PATH" in build.env,
+            has_failed=bool(built.failure),
+            rewritten=rewritten,
+        )
+        traced = dependencies_of(trace, present, known)
+        try:
+            built = replace(built, run=site.run, traced=case.workspace.own(traced, present))
+        except Stray as error:
+            built = replace(built, failure=str(error), traced=traced)
+        if not built.failure and (old := leftovers.taken_by(trace)):
+            failure = f"The build took {old} as an earlier one had left it. Delete that file."
+            built = replace(built, failure=failure)
+        if built.failure:
+            return built
+        named = [word.rpartition("=")[2] for word in words_of(build.line, case.point.parameters)]
+        compiler, modules = _facts(trace.programs or named, scratch / "shell")
+    sources = [p for p in trace.found if COMPILED_SOURCE.search(p) and p not in trace.written]
+    own = [p for p in sources if present.places.area_of(p.rpartition("/")[0]) is Area.USERS]
+    built = replace(
+        built,
         compiler=compiler,
-        modules=list(filter(None, modules.split(":"))),
+        modules=modules,
+        products=_products(folder, trace, present),
+        variables=sorted(variables_read_by(own, with_scripts=False)),
     )
+    present.save()
     write_whole(folder.with_suffix(".json"), to_json(built))
     return built
 
 
-def _noting_facts(words: list[str], facts: Path) -> str:
-    """Asked in the build's own shell and at its end, since the line may load modules."""
-    named = [word.rpartition("=")[2] for word in words]
-    found = (
-        word for word in named if _COMPILER.fullmatch(word) and not word.endswith((".c", ".f90"))
+def _products(folder: Path, trace: FileTrace, present: Present) -> dict[str, str]:
+    inside = present.digests.below(str(folder))
+    products = {IN_OUT + name: text for name, text in inside.items()}
+    for path in trace.written - set(trace.appended):
+        is_the_users = present.places.area_of(path.rpartition("/")[0]) is Area.USERS
+        if is_the_users and not is_below(path, str(folder)) and Path(path).is_file():
+            products[from_home(present.places.name_of(path))] = str(present.digests.of(path))
+    return products | {IN_OUT: digest(sorted(inside))}
+
+
+def _facts(programs: list[str], shell: Path) -> tuple[str, list[str]]:
+    """The compilers that ran and the loaded modules, under the variables that the line has left."""
+    compilers = [each for each in dict.fromkeys(programs) if COMPILER.fullmatch(each)]
+    script = '. "$0"; echo "${LOADEDMODULES:-}"; for each; do "$each" --version | head -1; done'
+    asked = subprocess.run(
+        ["bash", "-c", script, shell, *compilers], stdin=subprocess.DEVNULL, capture_output=True
     )
-    fallback = '"${CC:-${FC:-cc}}"' if _BUILD_TOOLS & set(words) or "$CC" in words else "true"
-    compiler = next(map(shlex.quote, found), fallback)
-    asking = f'{{ echo "${{LOADEDMODULES:-}}"; {compiler} --version || true; }} 2>/dev/null'
-    return f"trap {shlex.quote(f'{asking} >{shlex.quote(str(facts))}')} EXIT; exec </dev/null >&2; "
+    modules, *versions = readable(asked.stdout).split("\n")
+    return "; ".join(dict.fromkeys(filter(None, versions))), list(filter(None, modules.split(":")))
 
 
-def _run(
-    script: str, environment: dict[str, str], case: Case, suspensions: SuspensionWatch
-) -> tuple[int | None, str]:
-    group = ProcessGroup([["bash", "-ec", script]], environment, case.workspace.folder)
-    deadline = time.monotonic() + case.limits.timeout
+def _run(build: Build, case: Case, folder: Path, scratch: Path) -> Built:
+    values = {**case.point.parameters, OUT: str(folder)}
+    own = {name: fill_text(text, values) for name, text in build.env.items()}
+    at_its_end = shlex.quote(f"export -p >{shlex.quote(str(scratch / 'shell'))}")
+    script = f"trap {at_its_end} EXIT; exec </dev/null >&2; {fill_line(build.line, values)}"
+    started, suspensions = time.monotonic(), SuspensionWatch()
+    group = ProcessGroup(
+        [wrapped(scratch, BUILD, ["bash", "-ec", script])],
+        case.workspace.variables(dict(os.environ) | own),
+        case.workspace.folder,
+    )
     try:
-        while group.exit_codes() == [None] and time.monotonic() < deadline:
+        while group.exit_codes() == [None] and time.monotonic() < started + case.limits.timeout:
             with suspensions.waiting(0.05):
                 group.receive(0.05)
-        (code,) = group.exit_codes()
+        (code,), seconds = group.exit_codes(), time.monotonic() - started
     finally:
         group.end()
     if code is None:
         suspensions.require_none()
-    return code, readable(group.log.text().encode())
+    if code != 0:
+        log = readable(group.log.text().encode())
+        return Built(failure=_explain(code, log, case.limits.timeout), log=log)
+    # In a parallel build, other processes work on while one is held.
+    seconds = max(seconds - seconds_lost_in(scratch), seconds / 3)
+    return Built(folder=str(folder), seconds=None if suspensions.has_seen_one else seconds)
 
 
 def _explain(code: int | None, log: str, timeout: float) -> str:

@@ -3,8 +3,6 @@
 import os
 import re
 import shlex
-import shutil
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -16,10 +14,11 @@ from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.identity.depends import is_recipe, sources_among
+from scalesweep.identity.depends import sources_among
 from scalesweep.identity.libraries import releases_in
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.identity.sources import plain_path
+from scalesweep.identity.sources import is_recipe
+from scalesweep.identity.variables import COMPILERS, steers
 from scalesweep.model.points import Parameters
 from scalesweep.model.spaces import Rows
 from scalesweep.model.sweeps import Description
@@ -39,7 +38,6 @@ from scalesweep.worker.function.values import guess, hint_for, to_integer
 from scalesweep.worker.placeholders import (
     PLACEHOLDER,
     as_text,
-    fill_text,
     names_in,
     paths_in,
     words_of,
@@ -48,9 +46,6 @@ from scalesweep.worker.placeholders import (
 _SETTINGS = ("threads", "ranks", "variant")
 _WIDE_PLACEHOLDER = re.compile(rb"\{\0+\w\0+(?:[ -|]\0+){0,60}\}")
 LARGEST_TEMPLATE = 10_000_000
-_BUILD_VARIABLE = re.compile(
-    r"(\w+_)?(CC|CXX|FC|F77|F90)|\w*FLAGS|LD|LDLIBS|LIBS|C?PATH|LIBRARY_PATH|CMAKE_\w+"
-)
 
 
 stored_as(Program, "command launcher env templates files patterns", added="before after digest")
@@ -58,12 +53,11 @@ stored_as(Program, "command launcher env templates files patterns", added="befor
 
 class Command(Target):
     key, keys, reading = "command", CommandKeys, OutputReading
-    traces_its_sources = False
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         super().__init__(planner, snapshot)
         sweep = self._sweep = cast(CommandSweep, planner.given)
-        self._digest_of, self._cores = snapshot.input_digest, planner.cores
+        self._cores = planner.cores
         given = [*sweep.fixed, *sweep.zip, *sweep.grid]
         has_ranks = "ranks" in given or LAUNCH in sweep.names_in("command")
         self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
@@ -85,8 +79,8 @@ class Command(Target):
         )
         self._program = cache(self._program_of)
         check_placeholders(sweep, self._shared.templates, self._names, planner.added.values())
-        self._which, self._named = cache(shutil.which), cache(sources_among)
-        self._builds: dict[str, tuple[Build, dict[str, str]]] = {}
+        self._named = cache(sources_among)
+        self._builds: dict[str, Build] = {}
         self._environment = snapshot.workspace.environment
         self._variables = self._environment.variables(dict(os.environ)) | sweep.env
         for name in sorted(self._environment.variables({}).keys() & sweep.env.keys()):
@@ -133,14 +127,10 @@ class Command(Target):
         )
 
     def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
-        build, sources = self._build(found.parameters, depends)
         has_its_own_line = isinstance(self._sweep.command, dict)
         program = self._program(found.parameters[VARIANT] if has_its_own_line else "")
-        programs = self._programs(program.command, found.parameters)
         return Needs(
-            task=CommandTask(program, build),
-            files={"programs": programs, "build": [*sources.values()]},
-            inputs=sources,
+            task=CommandTask(program, self._build(found.parameters, depends)),
             code=self._code(program) if has_its_own_line else "",
         )
 
@@ -222,20 +212,9 @@ class Command(Target):
             hint = suggestion(name, self._names)
             raise ConfigError(f"'{key}' names '{name}', which is no parameter. {hint}")
 
-    def _programs(self, line: str, values: Parameters) -> list[str]:
-        """The digests of those that are found on the PATH. A round records the others itself."""
-        path = fill_text(self._variables.get("PATH", ""), values)
-        words = [word for word in words_of(line, values) if word[:1].isalpha()]
-        found = (self._which(word, path=path) for word in words if "/" not in word)
-        files = [Path(file) for file in found if file and os.access(file, os.R_OK)]
-        return [self._digest_of(file) + _virtual_environment_of(file) for file in files]
-
-    def _build(
-        self, values: Parameters, depends: dict[str, str]
-    ) -> tuple[Build | None, dict[str, str]]:
-        """With the digests of the sources that its line names."""
+    def _build(self, values: Parameters, depends: dict[str, str]) -> Build | None:
         if not (line := self._sweep.build):
-            return None, {}
+            return None
         in_the_line = {name: values[name] for name in values if name in names_in(line)}
         sources = self._sources(line, in_the_line)
         env = self._build_env((*depends, *sources))
@@ -247,18 +226,18 @@ class Command(Target):
                     f"build: it uses {', '.join(used)} but not {{out}}, so its programs would "
                     "overwrite each other. Let it write to {out}."
                 )
-            where: list[object] = [self.planner.machine, self._sweep.resources]
+            revision = self.snapshot.workspace.revision
+            where: list[object] = [self.planner.machine, self.planner.nodes, revision]
             if not self._environment.is_ours:
                 where += [self._environment.python, self._versions]
-            key = digest([line, used, env, depends, sources, *where])
+            key = digest([line, used, env, depends, *where])
             build = Build(key=key, line=line, env=env, setting=assignments(used))
-            known = self._builds[repr(used)] = build, sources
+            known = self._builds[repr(used)] = build
         return known
 
-    def _sources(self, line: str, values: Parameters) -> dict[str, str]:
+    def _sources(self, line: str, values: Parameters) -> list[str]:
         paths = paths_in(line, values, self._variables)
-        files = self._named(tuple(words_of(line, values)), tuple(paths))
-        return {file: self._digest_of(Path(file)) for file in files}
+        return self._named(tuple(words_of(line, values)), tuple(paths))
 
     def _build_env(self, files: tuple[str, ...]) -> dict[str, str]:
         """A swept variable that only a run reads, such as OMP_PROC_BIND, must cause no build."""
@@ -270,7 +249,8 @@ class Command(Target):
             and (
                 names_in(text).isdisjoint(self._names)
                 or name in mentioned
-                or _BUILD_VARIABLE.fullmatch(name)
+                or name == "PATH"
+                or steers(name, [COMPILERS])
             )
         }
 
@@ -298,10 +278,3 @@ def _mentioned_names(line: str, files: tuple[str, ...]) -> set[str]:
     """The variables of the line, and every word of a Makefile or script behind it."""
     recipes = [Path(file).read_text(errors="replace") for file in files if is_recipe(file)]
     return {*re.findall(r"\$[({]?(\w+)", line), *re.findall(r"\w+", "\n".join(recipes))}
-
-
-def _virtual_environment_of(program: Path) -> str:
-    """Those of one interpreter have the same `python`, and other packages."""
-    folder = program.absolute().parent.parent
-    is_another = (folder / "pyvenv.cfg").exists() and folder != Path(sys.prefix)
-    return plain_path(str(folder)) if is_another else ""

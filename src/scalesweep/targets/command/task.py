@@ -1,23 +1,30 @@
 """A point of a command, as the engine builds, starts and watches it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.rival import Rival
-from scalesweep.engine.heats.site import Seat
+from scalesweep.engine.heats.site import Seat, Site
+from scalesweep.identity.dependencies import Circumstances, variables_read_by
+from scalesweep.identity.places import is_below
+from scalesweep.identity.present import Present
+from scalesweep.identity.traces import FileTrace
 from scalesweep.model.contests import Case, Request
+from scalesweep.model.points import TracedDependencies
 from scalesweep.model.rounds import Measurement
 from scalesweep.model.transcripts import CommandRun
-from scalesweep.store.digests import digest
+from scalesweep.model.workspaces import Stray
 from scalesweep.targets.base import USUAL_MEMORY_GB, Task
-from scalesweep.targets.command.builds import Build, Builds, Built
+from scalesweep.targets.command.builds import IN_OUT, Build, Builds, Built, current_build
 from scalesweep.worker.command.program import Program, Ran
 from scalesweep.worker.command.runs import output_so_far
 from scalesweep.worker.command.shell import ending
 from scalesweep.worker.protocol import Message, Samples
 from scalesweep.worker.report import Status
+from scalesweep.worker.tracing import log
 
 _USUAL_GB_PER_CORE = 1
 
@@ -34,18 +41,19 @@ class CommandTask(Task):
         return {"program": vars(self.program)}
 
     def rival(self, request: Request, seat: Seat) -> Rival:
-        built = Built()
-        if self.build:
-            built = seat.site.shared(Builds).ensure(self.build, request.case, seat.say)
-        return CommandRival(request, seat, built)
+        built = self.make_its_build(request.case, seat.site, seat.say)
+        return CommandRival(request, seat, self.program, built)
 
     @property
     def build_key(self) -> str | None:
         return self.build.key if self.build else None
 
-    def marked(self, mark: str) -> Task:
-        build = self.build and replace(self.build, key=digest([self.build.key, mark]))
-        return replace(self, build=build)
+    def make_its_build(self, case: Case, site: Site, say: Callable[[str], None]) -> Built:
+        return site.shared(Builds).ensure(self.build, case, site, say) if self.build else Built()
+
+    def products(self, case: Case, present: Present, processor: str) -> dict[str, str] | None:
+        built = self.build and current_build(self.build, case, present, processor)
+        return built.products if built else None
 
     def usual_memory_gb(self, case: Case) -> float:
         return max(USUAL_MEMORY_GB, _USUAL_GB_PER_CORE * case.allocation.cores_per_node)
@@ -54,9 +62,9 @@ class CommandTask(Task):
 class CommandRival(Rival):
     """Its worker only waits. What is measured are that one's children, which end with each run."""
 
-    def __init__(self, request: Request, seat: Seat, built: Built) -> None:
+    def __init__(self, request: Request, seat: Seat, program: Program, built: Built) -> None:
         super().__init__(request, seat)
-        self._built, self._largest_sum = built, 0.0
+        self._program, self._built, self._largest_sum = program, built, 0.0
 
     def prepare(self, in_a_heat: bool) -> None:
         if self._built.failure:
@@ -80,6 +88,7 @@ class CommandRival(Rival):
         )
         disturbance = after.since(before).of_a_run(reply.wait_seconds, sees_all=not self.by_srun)
         self.series.add(Samples([reply.wall_seconds], [reply.wall_seconds], calls=1), disturbance)
+        self.slowed_share = max(self.slowed_share, reply.slowed_share)
 
     def watch(self, group: ProcessGroup, used_bytes: float, is_in_a_turn: bool) -> None:
         if is_in_a_turn and not self.by_srun:
@@ -105,3 +114,45 @@ class CommandRival(Rival):
             peak_memory_mb=max(found.peak_memory_mb or 0, self._largest_sum / 1e6) or None,
             machine=replace(found.machine, compiler=built.compiler, modules=built.modules),
         )
+
+    def circumstances(self, usual: Circumstances, trace: FileTrace) -> Circumstances:
+        program, products = self._program, self._products(Present(self.case.workspace))
+        used = [path for path in trace.found if path in products]
+        return replace(
+            usual,
+            lines=[program.command, program.before, program.after, program.launcher or ""],
+            shared={*usual.shared, *products},
+            named={*self._built.variables, *variables_read_by(used, with_scripts=True)},
+        )
+
+    def _products(self, present: Present) -> dict[str, str]:
+        """Their names, by path."""
+        return {self._built.path_of(name, present): name for name in self._built.products}
+
+    def with_its_build(
+        self, traced: TracedDependencies, trace: FileTrace, present: Present
+    ) -> TracedDependencies:
+        if (built := self._built).traced is None:
+            return traced
+        products = self._products(present)
+        paths = [at for path in trace.found for at in (path, *trace.paths[path].targets)]
+        used = {products[path] for path in paths if path in products and not trace.is_own(path)}
+        for path, seen in trace.paths.items() if built.folder else ():
+            has_searched = not seen.stamp or not seen.uses.isdisjoint(log.LISTING)
+            if has_searched and is_below(path, built.folder) and not trace.is_own(path):
+                used.add(IN_OUT)
+        traced = replace(
+            traced,
+            build=built.traced,
+            products={name: built.products[name] for name in sorted(used)},
+            unseen=traced.unseen or built.traced.unseen,
+        )
+        self.require_its_own_build(traced, present)
+        return traced
+
+    def require_its_own_build(self, traced: TracedDependencies, present: Present) -> None:
+        if name := self._built.replaced_among(list(traced.products), present):
+            raise Stray(
+                f"It uses {name}, which another build has replaced since its own. Let the build "
+                "put that file into {out}, and use it from there."
+            )

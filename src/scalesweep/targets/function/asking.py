@@ -16,10 +16,12 @@ from scalesweep.engine.heats.launch import python_line
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.identity.dependencies import Circumstances, dependencies_of
 from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import PACKAGE
-from scalesweep.identity.traces import read_trace, traced_of
+from scalesweep.identity.traces import read_trace
+from scalesweep.identity.variables import shell_now
 from scalesweep.model.environments import search_path, shell_folders
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.spaces import Rows
@@ -35,6 +37,7 @@ from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
 from scalesweep.worker.function.values import tagged
 from scalesweep.worker.protocol import Message, decode, encode
+from scalesweep.worker.tracing.wrapper import PLAIN, wrapped
 
 Ask = Callable[[Message], Message]
 _INSPECTION = "scalesweep.worker.function.inspection"
@@ -90,11 +93,11 @@ class Inspector(ExitStack):
         super().__init__()
         self.subject, self.python_path = subject, python_path
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self._started_ns = self._folder.stat().st_mtime_ns
         imports = {"PYTHONPATH": search_path(python_path, os.environ.get("PYTHONPATH"))}
+        line = python_line(module, workspace.environment)
         with (self._folder / "log").open("wb") as log:
             process = subprocess.Popen(
-                [*python_line(module, workspace.environment), self._folder],
+                wrapped(self._folder, PLAIN, [*line, str(self._folder)]),
                 env=workspace.variables(os.environ | imports),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -116,7 +119,9 @@ class Inspector(ExitStack):
         raise ConfigError(f"inspecting '{self.subject}' failed: {lines[-1]}")
 
     def traced(self, present: Present) -> TracedDependencies:
-        return traced_of(read_trace(self._folder, self._started_ns), present, ())
+        known = Circumstances(shell=shell_now())
+        present = Present(present.workspace, present.digests)
+        return dependencies_of(read_trace(self._folder), present, known)
 
 
 class Studies:
@@ -151,7 +156,7 @@ class Studies:
         inputs = {f for each in answer.combinations for files in each.files.values() for f in files}
         answer = replace(
             answer,
-            inputs={file: self._snapshot.content_digest(Path(file)) for file in sorted(inputs)},
+            inputs={file: self._snapshot.input_digest(Path(file)) for file in sorted(inputs)},
             traced=process.traced(self._snapshot.present),
         )
         self._kept.put(key, answer)
@@ -170,12 +175,16 @@ class Studies:
         return self._process
 
     def _still_holds(self, answer: Answer) -> bool:
-        if self._snapshot.present.changes(answer.traced):
+        if not still_holds(answer.traced, self._snapshot):
             return False
         with suppress(OSError):
-            digest_of = self._snapshot.content_digest
+            digest_of = self._snapshot.input_digest
             return all(digest_of(Path(file)) == was for file, was in answer.inputs.items())
         return False
+
+
+def still_holds(traced: TracedDependencies, snapshot: Snapshot) -> bool:
+    return not (traced.unseen or snapshot.present.changes(traced, shell_now()))
 
 
 def installation_digest(snapshot: Snapshot) -> str:

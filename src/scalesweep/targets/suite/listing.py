@@ -6,7 +6,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.points import TracedDependencies
 from scalesweep.store.cache import Cache
-from scalesweep.targets.function.asking import Inspector, installation_digest
+from scalesweep.targets.function.asking import Inspector, installation_digest, still_holds
 from scalesweep.worker.suite.questions import Benchmark, Listed, Suite
 
 
@@ -22,11 +22,10 @@ class Listings:
         self._snapshot, self._kept = snapshot, Cache("suites", Listing, spare=1000)
         snapshot.callback(self._kept.save)
 
-    def of(self, part: Suite, python_path: str, conftests: list[str]) -> Listing:
-        """No trace would show a conftest that is new."""
+    def of(self, part: Suite, python_path: str) -> Listing:
         snapshot = self._snapshot
-        key = [snapshot.shared(installation_digest), part, python_path, conftests]
-        if (listing := self._kept.get(key)) and not snapshot.present.changes(listing.traced):
+        key = [snapshot.shared(installation_digest), part, python_path]
+        if (listing := self._kept.get(key)) and still_holds(listing.traced, snapshot):
             return listing
         module = "scalesweep.worker.suite.listing"
         with Inspector(module, part.file, python_path, snapshot.workspace) as process:

@@ -15,6 +15,7 @@ from scalesweep.config.keys import SweepConfig
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
+from scalesweep.identity.places import BUILT, is_the_systems
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.model.points import ABSENT
 from scalesweep.model.spaces import Rows
@@ -79,7 +80,7 @@ class Benchmarks(Target):
             part.file: part for part in suite_at(self._keys.suite, snapshot.stores.results)
         }
         self._listings = {
-            file: snapshot.shared(Listings).of(part, planner.python_path, _conftests_of(file))
+            file: snapshot.shared(Listings).of(part, planner.python_path)
             for file, part in self._parts.items()
         }
         self._by_name = {
@@ -141,15 +142,17 @@ class Benchmarks(Target):
             return Needs(task=NoTask())
         traced, path = self._listings[benchmark.file].traced, Path(benchmark.file)
         # Without their names, which may be those of a checkout.
-        used = sorted(filter(None, traced.files.values()))
+        own = (
+            text
+            for name, text in traced.files.items()
+            if not is_the_systems(name) or name.startswith(BUILT)
+        )
+        source = self.snapshot.source_digest(path)
+        used = sorted(filter(None, [*own, source]))
         return Needs(
             task=BenchmarkTask(self._parts[benchmark.file], benchmark.name),
             code=digest([used, benchmark.failure]),
             libraries=versions(list(traced.libraries), self.snapshot.workspace.environment),
-            sources={benchmark.file: self.snapshot.source_digest(path)},
+            sources={benchmark.file: source},
             once=not benchmark.is_timed,
         )
-
-
-def _conftests_of(file: str) -> list[str]:
-    return [str(at) for at in Path(file).parents if (at / "conftest.py").exists()]

@@ -11,6 +11,7 @@ from scalesweep.worker.command.shell import Ended
 from scalesweep.worker.placeholders import Values, words_of
 from scalesweep.worker.protocol import Order
 from scalesweep.worker.report import Cpu
+from scalesweep.worker.tracing.wrapper import RANK, wrapped
 
 _MORE_FOR_THE_LAUNCHER = re.compile(r"\{launch\}\s+(-|\{\w+:words\})| : +-n")
 """An option or a second program, which the wrapper would take for its own."""
@@ -54,12 +55,19 @@ class Launcher:
         else:
             self._words = mpi.mpiexec(allocation, library, path)
 
-    def run(self, once: Callable[[list[str]], tuple[Ran, Ended]]) -> tuple[Ran, Ended]:
-        """`once` takes the words for `{launch}`. Raises Failed if the ranks are not as asked."""
+    def run(
+        self, once: Callable[[list[str]], tuple[Ran, Ended]], trace: Path | None
+    ) -> tuple[Ran, Ended]:
+        """`once` takes the words for `{launch}`. Raises Failed if the ranks are not as asked.
+
+        Ranks that may be on other hosts are traced there, into the folder `trace`.
+        """
         is_first, allocation = self.placement is None, self._order.allocation
         if self._own is not None and not (is_first and self._can_watch):
             return once(self._words)
         watching = wrapper(self._notes, self._cpus, allocation.threads, is_first)
+        if trace and (self._order.on_cluster or self._own is not None):
+            watching += wrapped(trace, RANK, [])
         run, ended = once(self._words + watching)
         placement = Placement(self._notes)
         self.peak_bytes = max(self.peak_bytes, placement.peak_bytes)

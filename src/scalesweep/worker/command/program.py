@@ -37,3 +37,5 @@ class Ran(Message):
     wait_seconds: float
     background_seconds: float
     """For which what it had started ran on."""
+    slowed_share: float = 0.0
+    """Of its time, that tracing has taken."""

@@ -1,4 +1,4 @@
-"""A round of a command: a run in each turn."""
+"""A round of a command: a run in each turn. If the round is traced, only its first run is."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from scalesweep.interface import Skip
@@ -16,7 +17,7 @@ from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.launching import Launcher
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once
-from scalesweep.worker.command.shell import Ended, Failed, ending
+from scalesweep.worker.command.shell import Ended, Failed, ending, run_script
 from scalesweep.worker.function.runtimes.host import HostLibraries
 from scalesweep.worker.placeholders import fill_text, names_in, paths_in
 from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
@@ -28,9 +29,10 @@ from scalesweep.worker.report import (
     ResourceUsage,
     Status,
 )
-from scalesweep.worker.resource_usage import Tally
+from scalesweep.worker.resource_usage import TOLERATED_SHARE, Tally
 from scalesweep.worker.round import Worker
-from scalesweep.worker.tracing import FileWatcher
+from scalesweep.worker.tracing.log import seconds_lost_in
+from scalesweep.worker.tracing.tracer import Tracer
 
 WARM_UP_BELOW = 1.0
 """A first run of fewer seconds is not counted. In a longer one, cold caches hardly matter."""
@@ -42,7 +44,8 @@ class CommandWorker(Worker):
         super().__init__(order, rank, scratch, channel)
         self._program, self._allocation = Program(**order.task["program"]), order.allocation
         self._values = {**order.parameters, OUT: order.task["built"]}
-        self._files = FileWatcher(scratch)
+        self._tracer = Tracer(str(scratch)) if order.is_traced else None
+        self._traces_the_next_run = order.is_traced
         self._launcher = Launcher(order, self._program, host.available_cpus(), scratch / "ranks")
         self._environment = dict(os.environ)
         self._machine = Machine(nodes=self._allocation.nodes, processes=self._allocation.ranks or 1)
@@ -74,7 +77,6 @@ class CommandWorker(Worker):
         path = fill_text(variables.get("PATH", ""), self._values)
         words = self._named_paths()
         programs = [found for word in words if (found := shutil.which(word, path=path))]
-        self._files.note_named([*programs, *words])
         if allocation.ranks:
             self._environment = self._launcher.environment(variables) | self._environment
         if LAUNCH in names_in(self._program.command):
@@ -90,18 +92,17 @@ class CommandWorker(Worker):
 
     def _take_turns(self, cpus: list[int]) -> Report:
         self.tell(Phase("running"))
-        self.tell(Ready(cpus=cpus, sample_seconds=0, peak_bytes=0, device_share=0))
+        self.tell(Ready(pid=os.getpid(), cpus=cpus, sample_seconds=0, peak_bytes=0, device_share=0))
         first_seconds, left_running = None, []
         while isinstance(self.channel.receive(), TakeTurn):
             run, ended = self._run()
             if not self._runs and not self.order.once:
-                first_seconds = ended.wall_seconds
-                if not ended.code and first_seconds < WARM_UP_BELOW:
+                first_seconds = ended.wall_seconds * max(0.0, 1 - run.slowed_share)
+                is_slowed = run.slowed_share > TOLERATED_SHARE
+                if not ended.code and (first_seconds < WARM_UP_BELOW or is_slowed):
                     run, ended = self._run()
             left_running.append(run.background_seconds)
             if ended.code:
-                # It may have failed for want of a file, and must run again once that is there.
-                self._files.note_named(self._named_paths(), missing=True)
                 return _failure(ended.code, run.output)
             self._runs.append(ended)
             self._counted.update(self.counters.since_the_start())
@@ -128,14 +129,24 @@ class CommandWorker(Worker):
         return replace(usage, counters=dict(self._counted))
 
     def _run(self) -> tuple[Ran, Ended]:
+        is_traced = self._traces_the_next_run
         if LAUNCH in names_in(self._program.command):
-            return self._launcher.run(self._run_once)
-        return self._run_once(None)
+            run, ended = self._launcher.run(self._run_once, self.scratch if is_traced else None)
+        else:
+            run, ended = self._run_once(None)
+        self._traces_the_next_run, lost, tally = False, ended.seconds_lost, Tally()
+        if self._tracer and is_traced and not self._tracer.obstacle:
+            tally.add(ended.usage)
+            lost += seconds_lost_in(self.scratch, apart_from=self._tracer.cost_file)
+        return replace(run, slowed_share=tally.slowed_share(lost, ended.wall_seconds)), ended
 
     def _run_once(self, launch: list[str] | None) -> tuple[Ran, Ended]:
         values = self._values if launch is None else self._values | {LAUNCH: launch}
         self.counters.start()
-        run, ended = run_once(self._program, values, self._environment, self.scratch, self._evict)
+        shell = partial(run_script, tracer=self._tracer, is_traced=self._traces_the_next_run)
+        run, ended = run_once(
+            self._program, values, self._environment, self.scratch, self._evict, shell
+        )
         self._peak_bytes = max(self._peak_bytes, ended.peak_bytes)
         self._last_output = run.output
         return run, ended

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
@@ -13,9 +13,11 @@ from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
 from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.digests import summary_of, tail_of
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
-from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text, run_script
+from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text
 from scalesweep.worker.placeholders import Values, fill_line, fill_text
 
+Shell = Callable[[str, Mapping[str, str], IO[bytes], IO[bytes]], Ended]
+"""`run_script`, traced or not."""
 LIVE_OUTPUT = "output"
 """A link by which the supervisor can show what a run that hangs has printed."""
 _FULL_DISK = 65_536
@@ -30,10 +32,13 @@ def run_once(
     environment: Mapping[str, str],
     folder: Path,
     evict: Evictor | None,
+    shell: Shell,
 ) -> tuple[Ran, Ended]:
     scratch = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
     try:
-        return _run_in(scratch, program, {**values, SCRATCH: str(scratch)}, environment, evict)
+        return _run_in(
+            scratch, program, {**values, SCRATCH: str(scratch)}, environment, evict, shell
+        )
     finally:  # If it has filled the disk, the round's own files need the room.
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -44,6 +49,7 @@ def _run_in(
     values: Values,
     environment: Mapping[str, str],
     evict: Evictor | None,
+    shell: Shell,
 ) -> tuple[Ran, Ended]:
     folder = scratch.parent
     for name, text in program.templates.items():
@@ -52,7 +58,7 @@ def _run_in(
     own = {name: fill_text(text, values) for name, text in program.env.items()}
     paths = {name: Path(fill_text(name, values)) for name in program.files}
     variables = {**environment, **own}
-    _run_untimed("before", fill_line(program.before, values), variables, folder)
+    _run_untimed("before", fill_line(program.before, values), variables, folder, shell)
     before = {name: _settled_time(path) for name, path in paths.items()}
     if evict:
         evict()
@@ -61,7 +67,7 @@ def _run_in(
         tempfile.TemporaryFile() if program.digest else nullcontext(output) as standard,
     ):
         background = Background()
-        ended = run_script(fill_line(program.command, values), variables, standard, output)
+        ended = shell(fill_line(program.command, values), variables, standard, output)
         background_seconds = background.wait(LONGEST_WAIT)
         printed = kept_text(output, program.patterns)
         if program.digest:
@@ -69,7 +75,7 @@ def _run_in(
     full = next(filter(_is_full, [str(scratch), tempfile.gettempdir()]), None)
     files = {name: _written(path, before[name], program) for name, path in paths.items()}
     with suppress(Failed) if ended.code or full else nullcontext():  # The first failure says more.
-        _run_untimed("after", fill_line(program.after, values), variables, folder)
+        _run_untimed("after", fill_line(program.after, values), variables, folder, shell)
     reap_orphans()
     if full:
         raise Failed(f"No space left on device, under {full}.")
@@ -89,10 +95,12 @@ def _is_full(folder: Path | str) -> bool:
     return bool(disk.f_blocks) and free * disk.f_frsize < _FULL_DISK
 
 
-def _run_untimed(key: str, line: str, variables: Mapping[str, str], folder: Path) -> None:
+def _run_untimed(
+    key: str, line: str, variables: Mapping[str, str], folder: Path, shell: Shell
+) -> None:
     if line:
         with _live_output(folder) as output:
-            if code := run_script(line, variables, output, output).code:
+            if code := shell(line, variables, output, output).code:
                 raise Failed(f"{key}: exit code {code}. {ending(kept_text(output, []))}")
 
 

@@ -17,6 +17,8 @@ from scalesweep.worker.background import adopt_orphans
 if TYPE_CHECKING:
     import resource  # Windows lacks it, and reading results imports this module.
 
+    from scalesweep.worker.tracing.tracer import Tracer
+
 KEPT_BYTES = 500_000
 """Of the start of a long output, and as many of its end."""
 GAP = "[left out]\n"
@@ -45,11 +47,19 @@ class Ended:
     """Of its first thread, ready to run but with no CPU."""
     peak_bytes: int
     """Of its largest process."""
+    seconds_lost: float
+    """To tracing."""
 
 
 def run_script(
-    script: str, environment: Mapping[str, str], output: IO[bytes], errors: IO[bytes]
+    script: str,
+    environment: Mapping[str, str],
+    output: IO[bytes],
+    errors: IO[bytes],
+    tracer: "Tracer | None" = None,
+    is_traced: bool = False,
 ) -> Ended:
+    """Even if it is not traced, it may wait for a server that an earlier run has started."""
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
@@ -60,6 +70,7 @@ def run_script(
                 stdout=output,
                 stderr=errors,
                 env=environment,
+                preexec_fn=tracer.for_a_child() if tracer and is_traced else None,
             )
         if said := ours.recv(32):  # Or a syntax error has ended it.
             parent.kill()
@@ -67,6 +78,7 @@ def run_script(
         shell = int(said or parent.pid)
         signal.signal(signal.SIGALRM, lambda *_: _refuse_a_flood(output, errors))
         signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
+        lost_before = tracer.seconds_lost() if tracer else 0.0
         waited_before, started = _run_queue_wait(shell), time.perf_counter()
         with suppress(OSError):
             ours.send(b"\n")
@@ -84,6 +96,7 @@ def run_script(
         usage=usage,
         wait_seconds=waited,
         peak_bytes=usage.ru_maxrss * 1024,
+        seconds_lost=tracer.seconds_lost() - lost_before if tracer else 0.0,
     )
 
 

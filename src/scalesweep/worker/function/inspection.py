@@ -29,7 +29,7 @@ from scalesweep.worker.function.values import (
     untagged,
 )
 from scalesweep.worker.protocol import Channel, Message
-from scalesweep.worker.tracing import FileWatcher
+from scalesweep.worker.tracing.inside import Notes
 from scalesweep.worker.wording import assignments, suggestion
 
 
@@ -236,10 +236,9 @@ class Inspection:
 
 def main() -> None:
     """The folder gets the trace of the files that the study uses."""
-    channel, files, inspection = Channel(), FileWatcher(Path(sys.argv[1])), Inspection()
-    files.watch()
+    channel, notes, inspection = Channel(), Notes(Path(sys.argv[1])), Inspection()
+    notes.watch()
     while asked := channel.receive():
         reply = inspection.reply(asked)
-        files.note_mapped_files()
-        files.note_packages()
+        notes.note_packages()
         channel.send(reply)

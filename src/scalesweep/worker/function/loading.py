@@ -3,8 +3,6 @@
 import importlib
 import importlib.util
 import inspect
-import itertools
-import os
 import sys
 import typing
 from contextlib import suppress
@@ -15,6 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from scalesweep.interface import Study
+from scalesweep.worker.tracing.inside import searching
 
 BUILT_IN = "scalesweep.studies"
 _RELIED_ON = """
@@ -49,10 +48,11 @@ def import_study(study: str) -> ModuleType:
 
 
 def import_from(folders: list[str]) -> None:
-    for folder, name, end in itertools.product(folders, _RELIED_ON, (".py", "/__init__.py")):
-        if os.path.exists(f"{folder}/{name}{end}"):  # noqa: PTH110  (Path takes far longer)
-            with suppress(ImportError):
-                importlib.import_module(name)
+    with searching():
+        there = {path.stem for folder in folders for path in Path(folder).glob("*")}
+    for name in there.intersection(_RELIED_ON):
+        with suppress(ImportError):
+            importlib.import_module(name)
     sys.path[:0] = folders
     SourceFileLoader.get_code = _current_code  # type: ignore[method-assign, assignment]
 

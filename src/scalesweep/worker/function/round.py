@@ -40,7 +40,6 @@ from scalesweep.worker.protocol import (
     DiskFailure,
     Finish,
     Order,
-    Overwrites,
     Phase,
     Ready,
     TakeTurn,
@@ -58,7 +57,7 @@ from scalesweep.worker.report import (
     agree,
 )
 from scalesweep.worker.round import Worker
-from scalesweep.worker.tracing import FileWatcher
+from scalesweep.worker.tracing.inside import Notes, seconds_lost
 
 _UNCHECKED = -1.0
 _SERIAL = 1.1
@@ -81,7 +80,7 @@ class FunctionWorker(Worker):
     def __init__(self, order: Order, rank: int, scratch: Path, channel: Channel) -> None:
         super().__init__(order, rank, scratch, channel)
         self.team, self._compilations = Team(), Compilations()
-        self._files = FileWatcher(scratch, self._tell_of_overwrite if order.in_a_heat else None)
+        self._notes = Notes(scratch)
         self._early_answer: Sketch | None = None
         self._own_seconds: float | None = None
 
@@ -98,13 +97,10 @@ class FunctionWorker(Worker):
         except DiskFailure:
             raise
         except Exception as error:
-            self._files.note_what_was_missed(error)
             self.found = replace(_failure(error), machine=self.found.machine)
         variables = host.runtime_variables(os.environ)
         self.note_machine(replace(self.found.machine, environment=variables))
-        self._files.note_mapped_files()
-        self._files.note_packages()
-        self._files.pause()
+        self._notes.note_packages()
         if arrays:
             self.tell(Phase("storing"))
             write_arrays(self.scratch / "group", arrays, self.rank == 0, self.team.barrier)
@@ -118,9 +114,6 @@ class FunctionWorker(Worker):
         expectation = self.expect(trial)
         return self.check(trial, self.take_turns(trial), expectation)
 
-    def _tell_of_overwrite(self, path: str) -> None:
-        self.tell(Overwrites(path))
-
     def _set_up(self) -> None:
         """Takes the point's cores and devices, before any numerical library starts."""
         order, allocation = self.order, self.order.allocation
@@ -130,7 +123,7 @@ class FunctionWorker(Worker):
             os.environ.update(runtime.environment(order, len(cpus), self.scratch))
         os.environ.update(order.env)
         self._compilations.watch(RUNTIMES)
-        self._files.watch()
+        self._notes.watch()
         used = Machine(
             cpus_used=cpus,
             platform=allocation.platform or "cpu",
@@ -147,12 +140,12 @@ class FunctionWorker(Worker):
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
         prepare = leaving_forks_behind(lambda: self.load(threads))()
-        baseline_mb, started = host.process_memory_mb("VmRSS"), time.perf_counter()
+        baseline_mb, started = host.process_memory_mb("VmRSS"), _untraced_clock()
         trial = leaving_forks_behind(prepare)()
         self.found = replace(
             self.found,
             baseline_memory_mb=baseline_mb,
-            prepare_seconds=time.perf_counter() - started,
+            prepare_seconds=max(0.0, _untraced_clock() - started),
         )
         if not isinstance(trial, Trial):
             raise TypeError(f"prepare must return a scalesweep.Trial, not {type(trial).__name__}")
@@ -163,8 +156,7 @@ class FunctionWorker(Worker):
             working_set_bytes=_count(trial.working_set_bytes),
             operations=_count(trial.operations),
         )
-        self._files.note_mapped_files()
-        self._files.note_packages()
+        self._notes.note_packages()
         return trial
 
     def expect(self, trial: Trial) -> Expectation:
@@ -200,8 +192,6 @@ class FunctionWorker(Worker):
         for runtime in RUNTIMES if self.order.compile_cache else ():
             runtime.stop_caching()
         compiled_before = self._compilations.seconds()
-        if not once:
-            self._files.pause()
         self.counters.start()
         self.tell(self._ready(sampler))
         leaves_work, calls_wanted = self._answer_turns(sampler)
@@ -211,7 +201,6 @@ class FunctionWorker(Worker):
             counters=self.counters.since_the_start(),
             python_threads=max(1, len(python_threads())),
         )
-        self._files.resume()
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
         own_mb = host.process_memory_mb("VmHWM") - (evictor.megabytes if evictor else 0)
         (peak_mb,) = self.team.largest([max(own_mb, children_mb)])
@@ -257,6 +246,7 @@ class FunctionWorker(Worker):
 
     def _ready(self, sampler: Sampler) -> Ready:
         return Ready(
+            pid=os.getpid(),
             cpus=self.found.machine.cpus_used,
             sample_seconds=sampler.sample_seconds,
             peak_bytes=host.process_memory_mb("VmHWM") * 1e6,
@@ -319,6 +309,10 @@ class FunctionWorker(Worker):
         notes = [str(verdict.note) if verdict else "", *notes, *more_notes]
         self.found = replace(self.found, message=" ".join(filter(None, notes)))
         return arrays
+
+
+def _untraced_clock() -> float:
+    return time.perf_counter() - seconds_lost()
 
 
 def _count(value: float | None) -> float | None:

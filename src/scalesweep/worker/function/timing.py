@@ -15,9 +15,12 @@ from scalesweep.worker.function.waiting import Drain, awaited, require_done, wai
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS, Samples
 from scalesweep.worker.report import ResourceUsage
 from scalesweep.worker.resource_usage import Tally
+from scalesweep.worker.tracing.inside import is_traced, seconds_lost
 
 SHORTEST_SAMPLE = 1e-3
 WARM_UP_SHARE = 0.05
+_SECONDS_PER_READING = 1e-5
+"""At most, of the system's time, for asking what a call has used."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Sampler:
         self._trial, self._team, self._clock = trial, team, clock
         self._find_drain, self._drain = find_drain, find_drain()
         self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
+        self._lost, self._readings = 0.0, 0
         self.calls_per_sample = 1
         self.first_call = self.warmup = self.sample_seconds = 0.0
         self.result: Any = None
@@ -63,9 +67,16 @@ class Sampler:
         """The mean by the wall clock, whichever clock the samples go by."""
         return self._timed_seconds / max(1, self._calls)
 
+    @property
+    def slowed_share(self) -> float:
+        own = self._readings * _SECONDS_PER_READING
+        return self._tally.slowed_share(self._lost, self._timed_seconds, own) if is_traced else 0.0
+
     def once(self) -> Samples:
         sample = self._first_call()
-        return Samples([sample.finished], [sample.returned], calls=1)
+        return Samples(
+            [sample.finished], [sample.returned], 1, *self._team.largest([self.slowed_share])
+        )
 
     def warm_up(self, budget: float) -> None:
         """Caches, thread pools and lazily mapped pages settle, and short calls find their batch."""
@@ -81,6 +92,7 @@ class Sampler:
             else:
                 settled = self.warmup >= budget * WARM_UP_SHARE or self._calls >= MANY_CALLS
         self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
+        self._lost, self._readings = 0.0, 0
 
     def turn(self, seconds: float, lead_in: int) -> Samples:
         """At least one sample, and then as many as fill that much wall time."""
@@ -96,6 +108,7 @@ class Sampler:
             finished=[sample.finished / self.calls_per_sample for sample in taken],
             returned=[sample.returned / self.calls_per_sample for sample in taken],
             calls=len(taken) * self.calls_per_sample,
+            slowed_share=self._team.largest([self.slowed_share])[0],
         )
 
     def single_calls(self, count: int) -> list[float]:
@@ -128,10 +141,12 @@ class Sampler:
         return result
 
     def _learn_to_wait(self, result: Any) -> None:
-        self._drain = self._find_drain()
+        lost_before, self._drain = seconds_lost(), self._find_drain()
         self._wait = waiter_for(result, self._trial.wait, self._drain)
         if self._wait:
             self._wait(result)
+        elif not self._calls:  # The first call's time then ends before this.
+            self._lost -= seconds_lost() - lost_before
 
     def _sample(self) -> _Sample:
         run, wait, clock, trial = self._run, self._wait, self._clock, self._trial
@@ -151,7 +166,7 @@ class Sampler:
                 self._evict()
                 self._team.barrier()
             self._tally.add_this_process(-1)
-            outer_started = clock()
+            lost_before, outer_started = seconds_lost(), clock()
             started = clock()
             for _ in repeats:
                 result = run()
@@ -160,6 +175,7 @@ class Sampler:
                 wait(result)
                 done = clock() if self._wait else back
             self._timed_seconds += clock() - outer_started
+            self._lost += seconds_lost() - lost_before
             self._tally.add_this_process(+1)
             self.result = result
             if trial.seconds:
@@ -169,6 +185,7 @@ class Sampler:
                 returned += back - started
                 finished += done - started
         self._calls += self.calls_per_sample
+        self._readings += groups
         return _Sample(*self._team.largest([returned, finished, clock() - began]))
 
     def _reset(self, reset: Callable[[], Any]) -> None:

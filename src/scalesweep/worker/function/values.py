@@ -252,8 +252,8 @@ def _to_truth(value: Any) -> bool:
 
 def _to_file(value: Any) -> Path:
     path = Path(_to_text(value)).expanduser()
-    if not path.is_file():
-        raise ValueError(f"no such file (paths start from {Path.cwd()})")
+    if not (path.is_file() or path.is_dir()):
+        raise ValueError(f"no such file or folder (paths start from {Path.cwd()})")
     return path
 
 

@@ -6,7 +6,6 @@ import math
 import os
 import pickle
 import shutil
-import textwrap
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,15 +17,6 @@ from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.report import QUANTITY
 from scalesweep.worker.suite.asv_suite import AsvSuite
 from scalesweep.worker.suite.questions import Suite
-
-_TRACING = """
-import atexit, pathlib, runpy
-runpy.run_path({start!r})
-from scalesweep.worker.tracing import FileWatcher
-files = FileWatcher(pathlib.Path({scratch!r}))
-files.watch()
-atexit.register(files.note_packages)
-"""
 
 
 class AsvWorker(FunctionWorker):
@@ -70,9 +60,8 @@ class AsvWorker(FunctionWorker):
         if self._kind == "TimeBenchmark":
             return Trial(run, reset=benchmark.redo_setup if benchmark._setups else None)
         if self._kind == "TimerawBenchmark":
-            return self._in_a_new_interpreter(
-                benchmark._get_timer(*arguments), benchmark.number or 1
-            )
+            timer, number = benchmark._get_timer(*arguments), benchmark.number or 1
+            return Trial(lambda: timer.timeit(number) / number, seconds=float)
         if self._kind == "PeakMemBenchmark":  # The runner's own figure starts at its parent's.
             return Trial(run, metrics=lambda _: _quantity(self.found.peak_memory_mb, "MB"))
         values: list[Any] = []
@@ -80,15 +69,6 @@ class AsvWorker(FunctionWorker):
             lambda: values.append(benchmark.do_run()),
             metrics=lambda _: _quantity(values[-1], benchmark.unit),
         )
-
-    def _in_a_new_interpreter(self, timer: Any, number: int) -> Trial:
-        """One untimed run shows which files it uses."""
-        given = timer.func()
-        code, setup = given if isinstance(given, tuple) else (given, "")
-        start = str(Path(__file__).parents[1] / "start.py")
-        tracing = _TRACING.format(start=start, scratch=str(self.scratch))
-        type(timer)(lambda: (code, tracing + textwrap.dedent(setup)), timer.env).timeit(1)
-        return Trial(lambda: timer.timeit(number) / number, seconds=float)
 
 
 def _quantity(value: Any, unit: str) -> dict[str, float | str]:

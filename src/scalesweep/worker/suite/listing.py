@@ -6,20 +6,18 @@ from pathlib import Path
 
 from scalesweep.worker.protocol import Channel
 from scalesweep.worker.suite.questions import Benchmark, Listed, Suite
-from scalesweep.worker.tracing import FileWatcher
+from scalesweep.worker.tracing.inside import Notes
 
 
 def main() -> None:
     """The folder gets the trace of the files that the import uses."""
-    channel, files = Channel(), FileWatcher(Path(sys.argv[1]))
+    channel, notes = Channel(), Notes(Path(sys.argv[1]))
     suite, found = channel.receive(), list[Benchmark]()
     assert isinstance(suite, Suite)
-    files.watch()
+    notes.watch()
     try:
         found += import_module(f"scalesweep.worker.suite.{suite.kind}_suite").benchmarks(suite)
     except Exception as error:
-        files.note_what_was_missed(error)
         found.append(suite.failed(f"{type(error).__name__}: {error}"))
-    files.note_mapped_files()
-    files.note_packages()
+    notes.note_packages()
     channel.send(Listed(list(map(vars, found))))

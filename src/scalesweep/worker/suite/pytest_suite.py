@@ -1,6 +1,7 @@
 """The tests of a pytest suite that use the fixture `benchmark`, as pytest itself finds them."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from scalesweep.worker.function.loading import import_from
 from scalesweep.worker.importing import borrow
 from scalesweep.worker.suite.questions import Benchmark, Suite
+from scalesweep.worker.tracing.inside import searching
 
 FIXTURE = "benchmark"
 _OTHER_TIMERS = ("benchmark", "codspeed")
@@ -44,6 +46,7 @@ class Plugin:
         fixtures = ModuleType("scalesweep_fixtures")
         vars(fixtures)[FIXTURE] = pytest.fixture(name=FIXTURE)(lambda: self._fixture)
         arguments = [*_OPTIONS, *self._suite.options, *options, self._suite.file]
+        vars(fixtures)["pytest_make_collect_report"] = pytest.hookimpl(hookwrapper=True)(_collect)
         code = pytest.main(arguments, [self, fixtures])
         if self._failure:
             raise self._failure
@@ -74,6 +77,12 @@ class Plugin:
                 self.items[
                     f"{self._suite.name_of(item.path)}::{item.nodeid.partition('::')[2]}"
                 ] = item
+
+
+def _collect(collector: Any) -> Iterator[None]:
+    """On the way to its one file pytest lists every folder, of which nothing else matters."""
+    with searching(collector.path.is_dir()):
+        yield
 
 
 def benchmarks(suite: Suite) -> list[Benchmark]:
