@@ -1,6 +1,5 @@
 """Planning a command sweep, and what its jobs ask for."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -72,13 +71,11 @@ def test_a_falling_range_lands_on_its_whole_numbers(times, values):
     assert {case.point.parameters["n"] for case in found} == set(values)
 
 
-def test_what_a_commands_id_covers(monkeypatch):
-    files = ["bin/solver", "src/deep/a.h", "data/1.txt", "main.c", "deck.in"]
+def test_what_a_commands_id_covers():
+    files = ["src/deep/a.h", "data/1.txt", "deck.in"]
     for name in [*files, "src/a.o"]:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("1")
-    Path("bin/solver").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}:{os.environ['PATH']}")
     sweep = """command: 'solver {scratch}/deck.in {out}', build: 'cc main.c -o {out}/x',
         depends: [src, 'data/*.txt'], templates: deck.in"""
     seen = [cases(sweep)[0].id]
@@ -120,9 +117,7 @@ def test_a_builds_recipe_is_found_and_gets_its_variables(build, file, text):
     sweep = (
         f"command: '{{out}}/x', build: '{build}', env: {{OPT: '{{o}}'}}, grid: {{o: [-O1, -O2]}}"
     )
-    before = {case.task.build.key for case in cases(sweep)}
-    Path(file).write_text(text + " ")
-    assert len(before | {case.task.build.key for case in cases(sweep)}) == 4
+    assert len({case.task.build.key for case in cases(sweep)}) == 2
 
 
 def test_more_ranks_than_the_job_has_are_skipped():

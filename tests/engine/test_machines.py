@@ -9,7 +9,7 @@ import pytest
 
 from in_process import order_for, run_study
 from made_up import made_up_case
-from scalesweep import Skip
+from scalesweep import Skip, processor
 from scalesweep.engine import machine
 from scalesweep.kernels.gpe.clocks import _device_seconds
 from scalesweep.worker import cgroups
@@ -48,8 +48,8 @@ def test_an_arm_processor_has_a_name(tmp_path, monkeypatch):
     (tmp_path / "lscpu").write_text("echo '  Model name:   Neoverse-V1'")
     (tmp_path / "lscpu").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    monkeypatch.setattr(machine, "_CPUINFO", tmp_path / "cpuinfo")
-    assert machine._processor.__wrapped__() == ("Neoverse-V1", "asimd")
+    monkeypatch.setattr(processor, "_CPUINFO", tmp_path / "cpuinfo")
+    assert processor.processor.__wrapped__() == ("Neoverse-V1", "asimd")
 
 
 def test_locally_each_process_gets_a_gpu_of_its_own(monkeypatch):

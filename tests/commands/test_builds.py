@@ -1,0 +1,122 @@
+"""Builds: when they run again, what they share, and what they leave of the user's tree."""
+
+import os
+import shutil
+
+import pytest
+
+import scalesweep
+
+pytestmark = pytest.mark.needs("cc", "make")
+MAIN = '#include <stdio.h>\n#include "n.h"\nint main(void) { printf("v %d\\n", N + LEVEL); }\n'
+READ = {"read": {"v": r"v (\d+)"}, "grid": {"level": [10, 20]}}
+MAKE = READ | {"build": "echo >> builds; make CFLAGS=-DLEVEL={level}; cp app {out}"}
+MAKE["command"] = "{out}/app"
+
+
+@pytest.fixture
+def sources(project):
+    for name, text in {"app.c": MAIN, "n.h": "#define N 1\n", "Makefile": "app: app.o\n"}.items():
+        project.write(name, text)
+    return project
+
+
+def builds(project):
+    return len((project.folder / "builds").read_text())
+
+
+def test_no_object_is_shared_and_the_same_output_reruns_nothing(sources):
+    sources.call(["make", "CFLAGS=-DLEVEL=70"])
+    sources.configure({"s": MAKE})
+    sources.run()
+    assert (sources.summary()["v"].tolist(), builds(sources)) == ([11, 21], 2)
+    sources.write("README.md", "new")
+    assert (sources.run(), builds(sources)) == ([], 2)
+
+    sources.write("n.h", "#define N 1 /* the same */\n")
+    assert "n.h changed" in sources.cli("status", "--configfile", "mine.yaml", "--cores", "1")
+    assert (sources.snakemake(), builds(sources)) == ([], 4)
+    sources.write("n.h", "#define N 2\n")
+    assert (len(sources.snakemake()), builds(sources)) == (2, 6)
+    assert sources.summary()["v"].tolist() == [12, 22]
+    assert (len(sources.snakemake("--forceall")), builds(sources)) == (2, 8)
+
+
+def test_only_its_own_untouched_products_are_deleted(sources):
+    line = "test -d b || (mkdir b; cc -DLEVEL={level} app.c -o b/app); make kept; cp b/app {out}"
+    sources.write("Makefile", "kept: vendor.a\n\ttouch kept\n")
+    os.utime(vendor := sources.write("vendor.a", "no rule makes it"), (2e9, 2e9))
+    sources.configure({"s": MAKE | {"build": line}})
+    sources.run()
+    assert sources.summary()["v"].tolist() == [11, 21]
+    assert (vendor.read_text(), vendor.stat().st_mtime) == ("no rule makes it", 2e9)
+
+    mine = sources.write("b/mine.txt", "precious")
+    sources.write("kept", "edited")
+    sources.write("n.h", "#define N 2\n")
+    sources.run()
+    assert (mine.read_text(), (sources.folder / "kept").read_text()) == ("precious", "edited")
+    assert "b/app" in " ".join(sources.summary()["message"])
+    assert set(sources.summary()["status"]) == {"error"}
+
+
+def test_a_program_that_another_setting_has_replaced_is_refused(sources):
+    line = "make CFLAGS=-DLEVEL={level}; ln -s $PWD/app {out}/"
+    sources.configure({"s": MAKE | {"build": line, "settings": ["level"]}})
+    sources.run()
+    summary = sources.summary().set_index("status")
+    assert summary["v"]["ok"] == summary["level"]["ok"] + 1
+    assert "another build has replaced" in summary["message"]["error"]
+
+
+def test_builds_in_the_tree_follow_their_sources_and_survive_a_clean(sources):
+    sweeps = {
+        str(level): {"build": f"make CFLAGS=-DLEVEL={level}", "command": "./app"}
+        | {"read": READ["read"]}
+        for level in (10, 20)
+    }
+    sources.configure(sweeps, measure={"seconds": 0.01, "rounds": 2})
+    for n in (1, 2):
+        sources.write("n.h", f"#define N {n}\n")
+        sources.run()
+        assert sources.summary()["v"].tolist() == [10 + n, 20 + n]
+        (sources.folder / "app").unlink()
+        assert sources.run() == []
+
+
+def test_the_compiler_on_the_path_counts_and_is_recorded(sources):
+    sources.configure({"s": MAKE | {"grid": {"level": [10]}}})
+    (first,) = sources.run()
+    other = f'#!/bin/sh\n[ $1 = --version ] && echo Other 9 || {shutil.which("cc")} -O1 "$@"'
+    sources.write("../bin/cc", other).chmod(0o755)
+    sources.environment["PATH"] = f"{sources.folder.parent}/bin:{os.environ['PATH']}"
+    said = sources.cli("status", "--configfile", "mine.yaml", "--cores", "1")
+    assert "cc on the PATH changed" in said
+    (second,) = sources.run()
+    old, new = (scalesweep.open_point(s).attrs["machine"]["compiler"] for s in (first, second))
+    assert old.startswith("cc ")
+    assert new.startswith("Other 9")
+
+
+@pytest.mark.needs("gfortran")
+def test_fortran_names_its_compiler_and_reads_its_deck(project):
+    project.write("Makefile", "$(OUT)/a: a.f90\n\tgfortran a.f90 -o $@\n")
+    project.write("a.f90", "open(9, file='deck'); read(9,*) n; print '(a,i0)', 'v ', n; end")
+    project.configure(
+        {"s": {"build": "make OUT={out}", "command": "{out}/a", "read": READ["read"]}}
+    )
+    for value in (3, 4):
+        project.write("deck", f"{value}\n")
+        (store,) = project.run()
+        assert project.summary()["v"].tolist() == [value]
+    assert scalesweep.open_point(store).attrs["machine"]["compiler"].startswith("GNU Fortran")
+
+
+def test_a_failed_build_runs_again_once_its_cause_is_mended(sources):
+    (sources.folder / "n.h").unlink()
+    sources.configure({"s": MAKE | {"grid": {"level": [10]}}})
+    sources.run()
+    assert (sources.summary()["status"][0], sources.run()) == ("error", [])
+    sources.write("n.h", "#define N 5\n")
+    sources.run()
+    assert sources.summary()["v"].tolist() == [15]
