@@ -11,7 +11,7 @@ _CPUINFO = Path("/proc/cpuinfo")
 
 
 def _facts() -> str:
-    return _CPUINFO.read_text() if _CPUINFO.exists() else ""
+    return _CPUINFO.read_text("utf-8") if _CPUINFO.exists() else ""
 
 
 @cache

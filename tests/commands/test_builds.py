@@ -44,6 +44,8 @@ def test_no_object_is_shared_and_the_same_output_reruns_nothing(sources):
 
 def test_only_its_own_untouched_products_are_deleted(sources):
     line = "test -d b || (mkdir b; cc -DLEVEL={level} app.c -o b/app); make kept; cp b/app {out}"
+    line += "; test -f only || mv the_only only"
+    sources.write("the_only", "copy")
     sources.write("Makefile", "kept: vendor.a\n\ttouch kept\n")
     os.utime(vendor := sources.write("vendor.a", "no rule makes it"), (2e9, 2e9))
     sources.configure({"s": MAKE | {"build": line}})
@@ -56,8 +58,21 @@ def test_only_its_own_untouched_products_are_deleted(sources):
     sources.write("n.h", "#define N 2\n")
     sources.run()
     assert (mine.read_text(), (sources.folder / "kept").read_text()) == ("precious", "edited")
-    assert "b/app" in " ".join(sources.summary()["message"])
-    assert set(sources.summary()["status"]) == {"error"}
+    assert (sources.folder / "only").read_text() == "copy"
+    assert "took b/app as another setting's build" in " ".join(sources.summary()["message"])
+
+
+@pytest.mark.system
+@pytest.mark.needs("cmake")
+def test_cmake_in_the_tree_does_not_keep_its_first_flags(sources):
+    sources.write("CMakeLists.txt", "project(app C)\nadd_executable(app app.c)")
+    line = "cmake -B build && cmake --build build && cp build/app {out}"
+    sources.configure({"s": MAKE | {"build": line, "env": {"CFLAGS": "-DLEVEL={level}"}}})
+    sources.run()
+    assert sources.summary()["v"].tolist() == [11, 21]
+    sources.write("README.md", "new")
+    assert sources.run() == []
+    assert "Building" not in sources.output
 
 
 def test_a_program_that_another_setting_has_replaced_is_refused(sources):

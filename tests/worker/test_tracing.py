@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from scalesweep.identity.traces import read_trace
-from scalesweep.worker.tracing import log, seccomp
-from scalesweep.worker.tracing.wrapper import PLAIN, wrapped
+from scalesweep.worker.tracing import PLAIN, log, seccomp, wrapped
 
 
 @pytest.fixture

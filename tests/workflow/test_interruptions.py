@@ -21,7 +21,7 @@ def prepare(variant: str = "a", times: int = 1) -> Trial:
     def run():
         if variant == "a" and len(open("log").read()) < times:
             open("log", "a").write("z")
-            parent = os.getppid()
+            parent = int(os.environ["SCALESWEEP_SUPERVISOR"])
             os.kill(parent, 19)
             subprocess.Popen(f"sleep PAUSE; kill -CONT {parent}", shell=True)
             print("x" * 160_000, flush=True)
@@ -40,7 +40,8 @@ def test_ctrl_z_is_stored_neither_as_time_nor_as_a_timeout(project):
     project.write("log", "")
     project.write("z.py", SUSPENDING.replace("PAUSE", "1"))
     building = (
-        "[ -e built ] || { touch built; sleep 0.3; kill -STOP $PPID; sleep 2; kill -CONT $PPID; "
+        "job=$SCALESWEEP_SUPERVISOR; "
+        "[ -e built ] || { touch built; sleep 0.3; kill -STOP $job; sleep 2; kill -CONT $job; "
         "sleep 9; }"
     )
     sweeps = {

@@ -155,7 +155,9 @@ def test_a_soak_loses_nothing_and_stores_nothing_false(tmp_path):
     assert current["answer"].eq(current["n"] * soak.factor).all()
     factors = defaultdict(set)
     for _, found in soak.finished.values():
-        code = str([found["identity"][key] for key in ("code", "files", "depends")])
+        code = [found["identity"][key] for key in ("code", "files", "depends")]
+        traced = found["footprint"]
+        code = str([code, traced["products"], [traced["files"][n] for n in traced["files"]]])
         factors[code].add(answer_of(found) / found["parameters"]["n"])
     assert all(len(seen) == 1 for seen in factors.values()), factors
     print(f"{dict(soak.happened)}: {len(soak.finished)} rounds, all whole and right")

@@ -11,7 +11,7 @@ from scalesweep import advice
 from scalesweep.engine import machine
 from scalesweep.identity import file_digests, hardware
 from scalesweep.identity.present import seen_from_a_login_node
-from scalesweep.worker.tracing.wrapper import PLAIN, wrapped
+from scalesweep.worker.tracing import PLAIN, wrapped
 from support import DOT
 
 STATUS = ("status", "--configfile", "mine.yaml", "--cores", "1")

@@ -71,7 +71,7 @@ class Tracer:
         trace = self.note_what_it_wrote(rival) if rival.is_traced else FileTrace()
         trace.unseen = trace.unseen or unseen
         traced = self._dependencies(rival, trace, present)
-        packages = loaded_packages(trace, present.places) if trace.programs[1:] else {}
+        packages = loaded_packages(trace, present.places) if trace.has_children else {}
         case.workspace.require_own_copies(packages | trace.packages, traced)
         traced = rival.with_its_build(case.workspace.own(traced, present), trace, present)
         uses_a_gpu = case.allocation.gpus or trace.uses_a_gpu

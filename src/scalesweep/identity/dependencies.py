@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from scalesweep.identity.sources import COMPILED_SOURCE, COMPILER, PACKAGE, RECI
 from scalesweep.identity.traces import FileTrace, Sighting, is_as_it_was
 from scalesweep.model.points import Listing, TracedDependencies
 from scalesweep.store.format import is_in_our_part
+from scalesweep.worker.importing import NEVER_THE_USERS
 from scalesweep.worker.tracing import log
 from scalesweep.worker.tracing.ageing import is_built
 from scalesweep.worker.tracing.searches import is_the_standard_archive
@@ -101,9 +103,10 @@ class _Sorter:
         self._plumbing = PLUMBING if environment.is_ours else ()
         own_path = "" if self.known.has_its_own_path else self.present.search_path
         self._path_folders = {at.rstrip("/") for at in own_path.split(":") if at[:1] == "/"}
-        self._has_children = bool(self.known.lines or self.trace.programs[1:])
+        self._has_children = bool(self.known.lines) or self.trace.has_children
         self._covered_folders = tuple(f"{at}/" for at in self.known.covered if Path(at).is_dir())
         self._terminals_folders = {os.environ.get("PWD"), os.environ.get("OLDPWD")}
+        self._temporary = ("/tmp", "/dev/shm", tempfile.gettempdir())
         self._packages_seen: set[tuple[str, str]] = set()
         self._folders_in_use = {self._places.here}
         """Their being there goes without saying."""
@@ -114,7 +117,8 @@ class _Sorter:
         for path, seen in sightings.items():
             if seen.stamp:
                 self._note_folders_above(path)
-        self._note_folders_above(self._places.here)
+        for path in [self._places.here, *self.trace.written]:
+            self._note_folders_above(path)
         for path, seen in sightings.items():
             self._sort(path, seen)
         packages = loaded_packages(self.trace, self._places)
@@ -126,7 +130,7 @@ class _Sorter:
         self._sort_listings(sightings)
         self._sort_variables()
         provided = {*self.trace.packages, *(packages if self._has_children else ())}
-        found.packages.update({n: self.present.provider_of(n) for n in sorted(provided)})
+        found.packages.update({n: self.present.provider_of(n) for n in provided - NEVER_THE_USERS})
         has_outside = any(name.startswith("/") for name in found.names)
         return replace(
             found.in_order(),
@@ -204,9 +208,15 @@ class _Sorter:
         """By a shell, Python or the loader as it starts, or by a worker that asks after CUDA."""
         if seen.uses == {log.TEST} and path in self._terminals_folders:
             return True
+        if seen.stamp and self._is_temporary(path) and not os.path.lexists(path):
+            return True  # A launcher that is out of sight speaks to its ranks through such files.
         if "/libcuda.so" in path:
             return not self.trace.uses_a_gpu
         return is_the_standard_archive(path) or bool(_AT_ANY_START.search(path))
+
+    def _is_temporary(self, path: str) -> bool:
+        is_outside = not is_below(path, self._places.root)
+        return is_outside and any(is_below(path, top) for top in self._temporary)
 
     def _is_ours(self, path: str) -> bool:
         """A program that walks the whole project comes across what a run and git keep there."""
@@ -292,6 +302,8 @@ class _Sorter:
         for path, seen in sightings.items():
             if not seen.stamp or seen.uses.isdisjoint(log.LISTING):
                 continue
+            if self._is_for_temporary_files(path) and not (data[path] or modules[path]):
+                continue
             area, name = self._places.area_of(path), self._name_of_a_probe(path)
             if area is Area.PACKAGES and not site_of(path)[1]:
                 is_ours = path in map(os.path.abspath, self.present.environment.folders)
@@ -311,6 +323,14 @@ class _Sorter:
             if self._has_grown(path, seen, rule):
                 digest = CHANGED_MEANWHILE
             self.found.listings[name] = replace(rule, digest=str(digest))
+
+    def _is_for_temporary_files(self, folder: str) -> bool:
+        """MPI lists the folders of its sessions to tidy them, and any program may add there."""
+        if not self._is_temporary(folder):
+            return False
+        return folder in self._temporary or any(
+            is_below(path, folder) for path in self.trace.written
+        )
 
     def _rule(self, path: str, seen: Sighting, data: list[str], has_modules: bool) -> Listing:
         if log.LIST in seen.uses:

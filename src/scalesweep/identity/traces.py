@@ -37,6 +37,7 @@ class FileTrace:
     variables: set[str] = field(default_factory=set)
     unseen: str = ""
     """Why it is not whole."""
+    has_children: bool = False
     started_ns: int = 0
     """By the file system's clock."""
 
@@ -86,6 +87,8 @@ class FileTrace:
             self.missing_modules.add(path)
         elif use == log.VARIABLE:
             self.variables.add(path)
+        elif use == log.CHILD:
+            self.has_children = True
         elif use == log.UNSEEN:
             self.unseen = self.unseen or path
         elif "/__pycache__/" in path:

@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 BUILT_VARIABLE = "SCALESWEEP_BUILT"
 _AT_THE_START = ("__main__", "__mp_main__", "sitecustomize", "usercustomize")
-_NEVER_THE_USERS = {*sys.stdlib_module_names, *_AT_THE_START, "scalesweep"}
+NEVER_THE_USERS = {*sys.stdlib_module_names, *_AT_THE_START, "scalesweep"}
 
 
 class _BuiltFirst:
@@ -46,7 +46,7 @@ def imported_packages() -> Iterator[tuple[str, str]]:
     # Not by attribute, since a lazy module would be loaded by that.
     files = {name: _file_of(module) for name, module in list(sys.modules.items())}
     for name, file in files.items():
-        is_standard = name.partition(".")[0] in _NEVER_THE_USERS
+        is_standard = name.partition(".")[0] in NEVER_THE_USERS
         parent = name.rpartition(".")[0]
         is_first = not parent or (parent in files and not files[parent])
         if file and is_first and not is_standard:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 from scalesweep.worker.report import ResourceUsage
 
-TOLERATED_SHARE = 0.001
-"""Of the timed calls. If tracing has taken more, they are timed again without it."""
 _FILTER_SHARE = 0.1
 """The most that a seccomp filter adds to a system call which it does not hold."""
 _SECONDS_PER_FAULT, _SECONDS_PER_WAIT = 2e-4, 2e-5

@@ -183,7 +183,7 @@ class _Heat:
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
         rival.prepare(has_rivals and self._heats.seating.can_share(request.case))
-        if rival.is_traced and self._waiting:
+        if rival.is_traced and has_rivals:
             heats.recorder.tracer.note_what_it_wrote(rival)
         if clashes := rival.clashes():
             self._separate(rival, clashes)

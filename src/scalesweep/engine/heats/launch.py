@@ -14,7 +14,7 @@ from scalesweep.store.format import WORK
 from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.command.mpi import srun_step
 from scalesweep.worker.protocol import Order
-from scalesweep.worker.tracing.wrapper import PLAIN, wrapped
+from scalesweep.worker.tracing import PLAIN, wrapped
 
 START = PACKAGE / "worker/start.py"
 

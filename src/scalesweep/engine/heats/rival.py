@@ -47,7 +47,7 @@ from scalesweep.worker.protocol import (
     encode,
 )
 from scalesweep.worker.report import Status
-from scalesweep.worker.resource_usage import TOLERATED_SHARE
+from scalesweep.worker.tracing import TOLERATED_SHARE
 
 POLL_SECONDS = 0.1
 SINGLE_CALLS = 1000

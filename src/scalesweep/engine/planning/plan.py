@@ -15,6 +15,7 @@ from scalesweep.identity.variables import Shell, shell_now
 from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.model.sweeps import Manifest, Presentation, Rules
+from scalesweep.registry import STRATEGIES
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import study_folder
 from scalesweep.store.index import StoreIndex
@@ -120,7 +121,8 @@ def _builds_among(cases: list[Case], sweep_plan: SweepPlan) -> list[Contest]:
     """Each with the case that asks for the fewest nodes."""
     largest_first = sorted(cases, key=lambda case: -case.allocation.nodes)
     by_build = {case.task.build_key: case for case in largest_first}
-    return [sweep_plan.contest({}, [case], Rules(rounds=1)) for case in by_build.values()]
+    contests = (sweep_plan.contest({}, [case], Rules(rounds=1)) for case in by_build.values())
+    return [replace(each, strategy=STRATEGIES.kinds[0](), profile=False) for each in contests]
 
 
 @contextmanager

@@ -35,8 +35,8 @@ from scalesweep.wording import number
 from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
 from scalesweep.worker.placeholders import fill_line, fill_text, names_in, words_of
+from scalesweep.worker.tracing import BUILD, wrapped
 from scalesweep.worker.tracing.log import seconds_lost_in
-from scalesweep.worker.tracing.wrapper import BUILD, wrapped
 
 BUILDS = WORK / "builds"
 IN_OUT = "out:"
@@ -135,7 +135,7 @@ def _build(build: Build, case: Case, site: Site) -> Built:
     folder.mkdir(parents=True)
     case.workspace.before_a_build(build.key)
     present, rewritten = Present(case.workspace), Rewritten()
-    leftovers = Leftovers(BUILDS / "leftovers.json", present.places.root, build.line)
+    leftovers = Leftovers(BUILDS / "leftovers.json", present.places.root, build.line, build.key)
     with (
         tempfile.TemporaryDirectory(dir=folder.parent) as name,
         rewritten.by_rounds(present.digests),
@@ -161,7 +161,10 @@ def _build(build: Build, case: Case, site: Site) -> Built:
         except Stray as error:
             built = replace(built, failure=str(error), traced=traced)
         if not built.failure and (old := leftovers.taken_by(trace)):
-            failure = f"The build took {old} as an earlier one had left it. Delete that file."
+            failure = (
+                f"The build took {old} as another setting's build had left it. Let it compile into "
+                "{out}, or make that file outside the build."
+            )
             built = replace(built, failure=failure)
         if built.failure:
             return built

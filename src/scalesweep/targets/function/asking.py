@@ -37,7 +37,7 @@ from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
 from scalesweep.worker.function.values import tagged
 from scalesweep.worker.protocol import Message, decode, encode
-from scalesweep.worker.tracing.wrapper import PLAIN, wrapped
+from scalesweep.worker.tracing import PLAIN, wrapped
 
 Ask = Callable[[Message], Message]
 _INSPECTION = "scalesweep.worker.function.inspection"

@@ -11,7 +11,7 @@ from scalesweep.worker.command.shell import Ended
 from scalesweep.worker.placeholders import Values, words_of
 from scalesweep.worker.protocol import Order
 from scalesweep.worker.report import Cpu
-from scalesweep.worker.tracing.wrapper import RANK, wrapped
+from scalesweep.worker.tracing import RANK, wrapped
 
 _MORE_FOR_THE_LAUNCHER = re.compile(r"\{launch\}\s+(-|\{\w+:words\})| : +-n")
 """An option or a second program, which the wrapper would take for its own."""

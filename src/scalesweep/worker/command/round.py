@@ -29,8 +29,9 @@ from scalesweep.worker.report import (
     ResourceUsage,
     Status,
 )
-from scalesweep.worker.resource_usage import TOLERATED_SHARE, Tally
+from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.round import Worker
+from scalesweep.worker.tracing import TOLERATED_SHARE
 from scalesweep.worker.tracing.log import seconds_lost_in
 from scalesweep.worker.tracing.tracer import Tracer
 

@@ -15,6 +15,8 @@ _AT_FDCWD = -100
 _NOT_FILES = ("/proc/", "/sys/")
 _CALL_IS_VOID = (errno.ESRCH, errno.ENOENT, errno.EFAULT)
 """The process has ended, or its call is about to fail."""
+_MAKING = (log.OVERWRITE, log.REPLACE, log.EITHER)
+_COMPILERS = {"as", "ld", "lld", "mold", "ar", "ranlib", "cc1", "cc1plus", "f951", "clang", "flang"}
 _MAKES = ("make", "gmake", "ninja")
 # For each path of a call: its use, and the places of its folder and its name among the arguments.
 _PATHS: dict[tuple[str, ...], list[tuple[str, int | None, int]]] = {
@@ -55,6 +57,12 @@ def _use_of_an_open(flags: int) -> str:
 
 def _program_of(thread: int) -> str:
     return os.readlink(f"/proc/{thread}/exe")
+
+
+def _is_a_compiler(thread: int) -> bool:
+    """Such as x86_64-linux-gnu-ld.bfd, or clang-14."""
+    name = os.path.basename(_program_of(thread))
+    return not _COMPILERS.isdisjoint(name.replace(".", "-").split("-"))
 
 
 def _is_the_script_of(thread: int, path: str) -> bool:
@@ -117,6 +125,8 @@ class Observer:
                 use = _use_of_an_open(flags)
             if use := self._refined(use, thread, path):
                 self._note(use, path)
+            if self.before_make_tests and use in _MAKING and _is_a_compiler(thread):
+                self._note(log.COMPILE, path)
             if call.startswith("symlink"):  # What the new link leads to may pass through others.
                 target = os.fsdecode(self._read(thread, arguments[0]).partition(b"\0")[0])
                 self._note(log.TEST, os.path.normpath(os.path.join(path, "..", target)))
@@ -144,9 +154,11 @@ class Observer:
         use = self._searches[thread].told_apart(use, path)
         if use == _EXECUTE:
             self._starting[thread] = _program_of(thread)
+            if thread != next(iter(self._searches)):
+                self._note(log.CHILD, "/")
             return log.RUN
         if use == _MAKE:
-            return log.TEST if os.path.lexists(path) else log.REPLACE
+            return "" if os.path.lexists(path) else log.REPLACE
         if use == log.READ and path.endswith(".py") and _is_the_script_of(thread, path):
             return log.SCRIPT
         if use == log.TEST and self._is_searching() and os.path.exists(path):

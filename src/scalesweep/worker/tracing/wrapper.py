@@ -14,15 +14,11 @@ if __name__ == "__main__":  # The package's own start would take longer than all
     sys.modules["scalesweep"] = type(sys)("scalesweep")
     sys.modules["scalesweep"].__path__ = [__file__.rsplit("/", 3)[0]]
 
+from scalesweep.worker.tracing import BUILD, PLAIN, RANK
 from scalesweep.worker.tracing.log import COST_VARIABLE
 from scalesweep.worker.tracing.tracer import Tracer, obstacle
 
-PLAIN, BUILD, RANK = "plain", "build", "rank"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
-
-
-def wrapped(folder: os.PathLike[str], mode: str, command: list[str]) -> list[str]:
-    return [sys.executable, "-IS", __file__, os.fspath(folder), mode, *command]
 
 
 def _variables() -> dict[bytes, bytes]:
