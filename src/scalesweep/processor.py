@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,7 @@ _CPUINFO = Path("/proc/cpuinfo")
 
 
 def _facts() -> str:
-    return _CPUINFO.read_text("utf-8") if _CPUINFO.exists() else ""
+    return _CPUINFO.read_text("utf-8") if sys.platform == "linux" else ""
 
 
 @cache

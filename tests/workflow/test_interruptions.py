@@ -55,7 +55,7 @@ def test_ctrl_z_is_stored_neither_as_time_nor_as_a_timeout(project):
     assert project.output.count("The run was suspended") == 3
     assert rows["status"].tolist() == ["ok"] * 4
     assert not any("xxx" in log.read_text() for log in project.folder.glob("results/logs/*/*"))
-    assert scalesweep.open_point(project.folder / rows["store"][1]).attrs["rivals"]
+    assert scalesweep.open_point(project.folder / rows["store"][2]).attrs["rivals"]
 
 
 def test_a_round_that_is_always_suspended_is_left_for_the_next_run(project):

@@ -208,7 +208,7 @@ class _Sorter:
         """By a shell, Python or the loader as it starts, or by a worker that asks after CUDA."""
         if seen.uses == {log.TEST} and path in self._terminals_folders:
             return True
-        if seen.stamp and self._is_temporary(path) and not os.path.lexists(path):
+        if self._is_fleeting(path, seen):
             return True  # A launcher that is out of sight speaks to its ranks through such files.
         if "/libcuda.so" in path:
             return not self.trace.uses_a_gpu
@@ -217,6 +217,12 @@ class _Sorter:
     def _is_temporary(self, path: str) -> bool:
         is_outside = not is_below(path, self._places.root)
         return is_outside and any(is_below(path, top) for top in self._temporary)
+
+    def _is_fleeting(self, path: str, seen: Sighting) -> bool:
+        if not seen.stamp:
+            return False
+        is_new = int(seen.stamp.split()[2]) >= self.trace.started_ns
+        return (is_new or self._is_temporary(path)) and not os.path.lexists(path)
 
     def _is_ours(self, path: str) -> bool:
         """A program that walks the whole project comes across what a run and git keep there."""
@@ -276,7 +282,9 @@ class _Sorter:
         places = list(_links_above(path)) if seen.targets and not is_read else []
         if is_unused and not is_a_link and _is_source(path) and Path(path).is_file():
             self._note_file(path, seen)  # Make only tests a source, and goes by its time.
-        elif is_a_link or (is_unused and seen.uses.isdisjoint(log.LISTING)):
+        elif is_a_link or (
+            is_unused and seen.uses.isdisjoint(log.LISTING) and not Path(path).is_socket()
+        ):
             places += [path] if log.TEST in seen.uses or not is_read else []
         for place in places:
             if not is_below(self._places.here, os.path.realpath(place)):

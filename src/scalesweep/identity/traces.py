@@ -121,13 +121,14 @@ def _is_another_file(path: str, stamp: str) -> bool:
 def read_trace(folder: Path) -> FileTrace:
     trace, doubtful = FileTrace(), Counter[str]()
     listeners = sorted(folder.glob(f"{log.TRACE}/*.calls"))
+    starts = folder.glob(f"{log.TRACE}/*.start")
     for file in [*listeners, *folder.glob(f"{log.TRACE}/*.notes")]:
         for use, path, stamp, real in log.records_in(file.read_bytes()):
             if use in (log.DOUBTFUL_LIST, log.SCAN):
                 doubtful[path] += 1 if use == log.DOUBTFUL_LIST else -1
                 use = log.IMPORT_LIST if use == log.SCAN else log.TEST
             trace.add(use, path, stamp, real)
-    trace.started_ns = listeners[0].parent.stat().st_mtime_ns if listeners else 0
+    trace.started_ns = min((file.stat().st_mtime_ns for file in starts), default=0)
     for path in +doubtful:
         trace.add(log.LIST, path, "", "")
     reaching_out = _REACHING_OUT & {Path(program).name for program in trace.programs}

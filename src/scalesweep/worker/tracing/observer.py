@@ -141,7 +141,7 @@ class Observer:
         if climbs:  # Behind a link, `..` is not the folder before it.
             path = f"{os.path.realpath(before + climbs)}/{after}"
         path = "/" + os.path.normpath(path).lstrip("/")
-        return "" if path.startswith(_NOT_FILES) else path
+        return "" if f"{path}/".startswith(_NOT_FILES) else path
 
     def _refined(self, use: str, thread: int, path: str) -> str:
         """The use that is logged, if any."""

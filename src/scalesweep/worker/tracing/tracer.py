@@ -45,6 +45,7 @@ class Tracer:
 
     def __init__(self, folder: str) -> None:
         log, name = open_log(folder, "calls")
+        os.close(os.open(f"{name}.start", os.O_CREAT))  # For the time by the file system's clock.
         self.cost_file = f"{name}.cost"
         with open(self.cost_file, "w+b", buffering=0) as file:
             file.write(bytes(16))
