@@ -43,6 +43,10 @@ class _Generation:
     traces: dict[str, TracedDependencies] = field(default_factory=dict)
     measured_ns: int = 0
 
+    @property
+    def has_a_build(self) -> bool:
+        return any(traced.build for traced in self.traces.values())
+
 
 class Generations:
     def __init__(self, store_index: StoreIndex, present: Present) -> None:
@@ -56,21 +60,26 @@ class Generations:
         """Pruned rounds count like any other, and those under the id that it gets come back."""
         if not (stored := self._generations_in(case.folder).get(case.id)):
             return case
-        own = {key: self._changed(each, case, "round") for key, each in stored.items()}
-        built = {key: self._changed(each, case, "build") for key, each in stored.items()}
-        candidates = sorted((key for key in own if not own[key]), key=lambda key: bool(built[key]))
-        same = {
-            key: not built[key] or self._is_built_alike(stored[key], case) for key in candidates
-        }
-        if valid := next((key for key in candidates if same[key]), None):
-            self._store_index.take_back(case.folder, valid)
-            return case if valid == case.id else _renamed(case, valid)
+        own, built, doubted = dict[str, Changes](), dict[str, Changes](), list[str]()
+        for key, each in stored.items():
+            own[key] = self._changed(each, case, "round")
+            built[key] = self._changed(each, case, "build") if each.has_a_build else {}
+            if not (own[key] or built[key]):
+                return self._under(key, case)
+            doubted += [] if own[key] else [key]
+        is_alike = {key: self._is_built_alike(stored[key], case) for key in doubted}
+        if valid := next((key for key in doubted if is_alike[key]), None):
+            return self._under(valid, case)
         changes = {key: own[key] | built[key] for key in stored}
         # Hardware says more than the libraries that differ with it.
         fewest = min(changes.values(), key=len)
         changed = min(fewest, key=lambda name: (name not in FACTS, is_the_systems(name), name))
         renamed = _renamed(case, case.id + _SEPARATOR + digest(changes)[:6])
-        return replace(renamed, changed=changed, awaits_its_build=None in same.values())
+        return replace(renamed, changed=changed, awaits_its_build=None in is_alike.values())
+
+    def _under(self, point_id: str, case: Case) -> Case:
+        self._store_index.take_back(case.folder, point_id)
+        return case if point_id == case.id else _renamed(case, point_id)
 
     def _changed(self, generation: _Generation, case: Case, part: str) -> Changes:
         """On a cluster the job's resources are in the id, and this host is not the machine."""
@@ -105,6 +114,7 @@ class Generations:
         """By first id and then by stored id."""
         before, index = self._kept.get(folder) or _Index(), _Index()
         found: dict[str, dict[str, _Generation]] = {}
+        last_parts, last = list[TracedDependencies](), dict[str, TracedDependencies]()
         places = (folder, f"{PRUNED}/{folder}")
         stored = [
             (*each, place) for place in places for each in self._store_index.points(place).items()
@@ -118,7 +128,9 @@ class Generations:
                     traces = {key: before.traces[key] for key in keys.split()}
                 else:
                     parts = self._read(store_name(place, point_id, round_index))
-                    traces = {digest(part)[:12]: part for part in parts}
+                    if parts != last_parts:  # Most rounds of a sweep have the same.
+                        last_parts, last = parts, {digest(part)[:12]: part for part in parts}
+                    traces = last
                 index.stores[name] = " ".join(traces)
                 index.traces.update(traces)
                 generation.traces.update(traces)
