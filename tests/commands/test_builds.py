@@ -52,6 +52,8 @@ def test_only_its_own_untouched_products_are_deleted(sources):
     sources.run()
     assert sources.summary()["v"].tolist() == [11, 21]
     assert (vendor.read_text(), vendor.stat().st_mtime) == ("no rule makes it", 2e9)
+    sources.run()
+    assert "Building" not in sources.output
 
     mine = sources.write("b/mine.txt", "precious")
     sources.write("kept", "edited")

@@ -83,6 +83,23 @@ def test_resources_batches_calibration_and_a_job_that_is_cancelled(cluster):
         assert asked in job
 
 
+@pytest.mark.needs("cc")
+def test_a_job_builds_first_and_a_profiles_partition_counts(cluster):
+    program = '#include <stdio.h>\nint main(void) { puts("v 1"); }'
+    cluster.write("a.c", program)
+    sweep = {"build": "cc a.c -o {out}/a", "command": "{out}/a"}
+    cluster.configure({"s": sweep}, node_cores=2, measure={"once": True})
+    assert len(cluster.snakemake(*PROFILE, cores=None)) == 1
+    cluster.write("a.c", f"{program} /* the same */")
+    assert cluster.snakemake(*PROFILE, cores=None) == []
+    assert "Building" in "".join(log.read_text() for log in cluster.folder.glob(".sc*/**/0.log"))
+    status = ("status", "--configfile", "mine.yaml", "--cores", "2")
+    assert "Nothing to run" in cluster.cli(*status)
+    other = ["--dry-run", "--default-resources", "slurm_partition=other", "--"]
+    cluster.call(Project.command(cluster, *PROFILE, *other, report=True, cores=None))
+    assert "slurm_partition=other" in cluster.output
+
+
 def ranks_of(cluster, store):
     ranks = scalesweep.open_point(cluster.folder / store).attrs["machine"]["ranks"]
     return [(rank["node"], len(rank["cpus"]), rank["gpus"]) for rank in ranks]

@@ -1,8 +1,10 @@
 """Tracing in whole runs: what it costs, what it sees, and what happens without it."""
 
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -56,6 +58,7 @@ def test_once_is_repeated_only_if_it_is_short_slowed_and_leaves_nothing(project)
     assert (project.folder / "runs").read_text() == "\n"
 
 
+@pytest.mark.system
 def test_without_tracing_every_run_measures_and_says_so_once(project, tmp_path):
     project.write("dot.py", DOT)
     sweeps = {"a": {"study": "dot.py", "grid": {"size": [1, 2]}}, "b": {"command": "true"}}
@@ -87,6 +90,20 @@ def test_a_deck_that_each_run_fills_in_counts_only_when_the_user_edits_it(projec
         assert project.run() == []
 
 
+def test_a_file_that_it_touches_or_updates_is_still_an_input(project):
+    update = "import sqlite3; d = sqlite3.connect('db'); d.execute('insert into t values (0)'); "
+    update += "d.commit(); print(*d.execute('select sum(n) from t').fetchone())"
+    lines = {"touches": "touch n; cat n", "updates": f'{sys.executable} -Sc "{update}"'}
+    project.configure({"s": {"command": lines, "read": {"n": r"(\d)"}}}, measure=ONCE)
+    for n in (1, 2):
+        project.write("n", str(n))
+        (project.folder / "db").unlink(missing_ok=True)
+        with closing(sqlite3.connect(project.folder / "db")) as database:
+            database.execute(f"create table t as select {n} as n")
+        project.run()
+        assert (project.summary()["n"].tolist(), project.run()) == ([n, n], [])
+
+
 def test_a_followed_link_counts_and_outputs_in_a_listed_folder_do_not(project):
     for version in "12":
         os.utime(project.write(f"v{version}/n.txt", version), ns=(1, 1))
@@ -114,6 +131,7 @@ def prepare(name: str):
 """
 
 
+@pytest.mark.system
 def test_which_variables_count(project):
     project.write("k.py", READING)
     sweeps = {"study": {"study": "k.py", "grid": {"name": ["A", "B"]}}}
@@ -126,6 +144,7 @@ def test_which_variables_count(project):
         assert len(project.run()) == count
 
 
+@pytest.mark.system
 def test_rounds_from_other_hardware_stay_stored_and_say_whose_they_are(project, monkeypatch):
     project.write("dot.py", DOT)
     project.configure({"s": {"study": "dot.py"}})

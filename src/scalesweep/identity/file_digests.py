@@ -13,6 +13,7 @@ from scalesweep.store.digests import content_digest, digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.worker.tracing.log import stamp_of
 
+_NO_INPUTS = {"__pycache__", ".git", ".snakemake", WORK.name}
 _SPARE = 300_000
 """So many are kept beyond those that a run asks for."""
 _SETTLED_NS = 20_000_000
@@ -58,17 +59,14 @@ class FileDigests:
         return digest(self.below(str(path)))
 
     def below(self, top: str) -> dict[str, str]:
-        """By path from `top`. A link to a folder is followed, unless it leads in a circle."""
-        found: dict[str, str] = {}
+        """By path from `top`. Links are followed, and a folder that is met again only named."""
+        found, visited = dict[str, str](), dict[str, str]()
         for folder, folders, files in os.walk(top, followlinks=True):
-            real = os.path.realpath(folder)
-            folders[:] = [
-                name
-                for name in folders
-                if name not in ("__pycache__", ".git")
-                and not f"{real}/".startswith(f"{os.path.realpath(f'{folder}/{name}')}/")
-            ]
             inside = f"{folder[len(top) :]}/".lstrip("/")
+            if (first := visited.setdefault(os.path.realpath(folder), inside)) != inside:
+                found[inside], folders[:] = first, []
+                continue
+            folders[:] = sorted(set(folders) - _NO_INPUTS)
             found |= {inside + name: str(self.of(f"{folder}/{name}")) for name in files}
         return found
 

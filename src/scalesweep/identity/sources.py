@@ -37,6 +37,11 @@ def is_engine_file(path: Path) -> bool:
     return path.is_relative_to(PACKAGE) and not is_kernel
 
 
+def is_source(path: str) -> bool:
+    """True for a compiled source, a script or a Makefile, going by its name."""
+    return bool(COMPILED_SOURCE.search(path) or RECIPE.search(path.rpartition("/")[2]))
+
+
 def is_recipe(file: str) -> bool:
     """A Makefile or a script, which may read variables."""
     with Path(file).open("rb") as content:

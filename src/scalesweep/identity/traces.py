@@ -10,6 +10,8 @@ from pathlib import Path
 
 from scalesweep.worker.tracing import log
 
+_READING = {log.READ, log.RUN, log.SCRIPT, log.EITHER}
+_LISTING = {log.LIST, log.IMPORT_LIST, log.MAKE_LIST}
 _WRITING = {log.WRITE, log.OVERWRITE, log.APPEND, log.REPLACE}
 _OVERWRITTEN = re.compile(rf"\0{log.OVERWRITE}\0([^\0]+)\0".encode())
 _GPU_FILES = ("/dev/nvidia", "/dev/kfd", "/dev/dri/render", "/dev/dxg")
@@ -25,6 +27,14 @@ class Sighting:
     uses: set[str] = field(default_factory=set)
     targets: dict[str, str] = field(default_factory=dict)
     """Where its links led when it was read or written, each with its stamp."""
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.stamp) and not self.uses.isdisjoint(_READING)
+
+    @property
+    def is_listed(self) -> bool:
+        return not self.uses.isdisjoint(_LISTING)
 
 
 @dataclass

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from pathlib import Path
 
+from scalesweep.identity.sources import is_recipe, is_source
 from scalesweep.masking.signs import is_secret_name
 from scalesweep.store.digests import digest
 
@@ -48,6 +50,8 @@ _SET_BY_US = re.compile(
     r"|KMP_(DUPLICATE_LIB_OK|INIT_AT_FORK)|TF_CPP_\w+"
 )
 """Or by the shell, or by importing a library. Of the visible GPUs, the models count."""
+_LARGEST_CODE = 1_000_000
+_OTHER_CODE = re.compile(r"\.(jl|r|pl|rb|js|lua|java)$", re.IGNORECASE)
 _IN_A_LINE = re.compile(r"\$\{?[!#]?([A-Za-z_]\w*)")
 _IN_A_SCRIPT = re.compile(r"\$(?:ENV)?[({]?([A-Z][A-Z0-9_]*)\b")
 _IN_CODE = re.compile(
@@ -83,17 +87,29 @@ def _steering(names: tuple[str, ...], kinds: tuple[str, ...]) -> frozenset[str]:
     return frozenset(name for name in names if steers(name, kinds))
 
 
-def named_in_lines(lines: Iterable[str]) -> set[str]:
-    return {name for line in lines for name in _IN_A_LINE.findall(line)} | read_by(
-        "\n".join(lines), is_a_script=False
-    )
+def named_in_lines(lines: Collection[str]) -> set[str]:
+    text = "\n".join(lines)
+    return {*_IN_A_LINE.findall(text), *without_the_terminals(_IN_CODE.findall(text))}
 
 
-def read_by(text: str, is_a_script: bool) -> set[str]:
-    """The variables that a file of code may read. A script names them with `$`."""
-    return without_the_terminals(
-        [*_IN_CODE.findall(text), *(_IN_A_SCRIPT.findall(text) if is_a_script else ())]
-    )
+def read_by_files(files: Iterable[str], with_scripts: bool) -> set[str]:
+    """As far as their text shows. A script or a Makefile names its variables with `$`."""
+    names: list[str] = []
+    for file in filter(_may_be_code, files):
+        is_a_script = is_recipe(file) and not file.endswith(".py")
+        if is_a_script or Path(file).suffix:
+            text = Path(file).read_text(errors="replace")
+            names += _IN_CODE.findall(text)
+            names += _IN_A_SCRIPT.findall(text) if is_a_script and with_scripts else ()
+    return without_the_terminals(names)
+
+
+def _may_be_code(file: str) -> bool:
+    is_a_program = "." not in file.rpartition("/")[2] and os.access(file, os.X_OK)
+    if not (is_a_program or is_source(file) or _OTHER_CODE.search(file)):
+        return False
+    is_readable = Path(file).is_file() and os.access(file, os.R_OK)
+    return is_readable and Path(file).stat().st_size < _LARGEST_CODE
 
 
 def without_the_terminals(names: Iterable[str]) -> set[str]:

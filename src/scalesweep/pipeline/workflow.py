@@ -272,7 +272,8 @@ class WorkflowRun:
                 if given is None or not hasattr(given, "evaluate"):
                     return given
                 context = {"input": input, "attempt": attempt, "threads": threads}
-                return given.evaluate(wildcards, async_run=async_run, **context).value
+                context["async_run"] = async_run
+                return given.evaluate(wildcards, rulename="measure", **context).value
 
             spec = self.spec(wildcards)
             if not spec.node_cores:

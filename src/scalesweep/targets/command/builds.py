@@ -15,12 +15,13 @@ from pathlib import Path
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.heats.suspensions import SuspensionWatch
-from scalesweep.identity.dependencies import Circumstances, dependencies_of, variables_read_by
+from scalesweep.identity.dependencies import Circumstances, dependencies_of
 from scalesweep.identity.places import Area, is_below
 from scalesweep.identity.present import Present, seen_from_a_login_node
 from scalesweep.identity.rewritten import Rewritten
 from scalesweep.identity.sources import COMPILED_SOURCE, COMPILER
 from scalesweep.identity.traces import FileTrace, read_trace
+from scalesweep.identity.variables import read_by_files
 from scalesweep.masking.secrets import from_home
 from scalesweep.model.contests import Case
 from scalesweep.model.points import TracedDependencies
@@ -36,7 +37,7 @@ from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
 from scalesweep.worker.placeholders import fill_line, fill_text, names_in, words_of
 from scalesweep.worker.tracing import BUILD, wrapped
-from scalesweep.worker.tracing.log import seconds_lost_in
+from scalesweep.worker.tracing.log import SETUID, seconds_lost_in
 
 BUILDS = WORK / "builds"
 IN_OUT = "out:"
@@ -144,6 +145,8 @@ def _build(build: Build, case: Case, site: Site) -> Built:
         leftovers.clear_away(scratch)
         try:
             built = _run(build, case, folder, scratch)
+            if built.failure and read_trace(scratch).unseen.endswith(SETUID):
+                built = _run(build, case, folder, scratch, is_traced=False)
         finally:
             leftovers.note(trace := read_trace(scratch))
         known = Circumstances(
@@ -177,7 +180,7 @@ def _build(build: Build, case: Case, site: Site) -> Built:
         compiler=compiler,
         modules=modules,
         products=_products(folder, trace, present),
-        variables=sorted(variables_read_by(own, with_scripts=False)),
+        variables=sorted(read_by_files(own, with_scripts=False)),
     )
     present.save()
     write_whole(folder.with_suffix(".json"), to_json(built))
@@ -205,14 +208,15 @@ def _facts(programs: list[str], shell: Path) -> tuple[str, list[str]]:
     return "; ".join(dict.fromkeys(filter(None, versions))), list(filter(None, modules.split(":")))
 
 
-def _run(build: Build, case: Case, folder: Path, scratch: Path) -> Built:
+def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool = True) -> Built:
     values = {**case.point.parameters, OUT: str(folder)}
     own = {name: fill_text(text, values) for name, text in build.env.items()}
     at_its_end = shlex.quote(f"export -p >{shlex.quote(str(scratch / 'shell'))}")
     script = f"trap {at_its_end} EXIT; exec </dev/null >&2; {fill_line(build.line, values)}"
+    line = ["bash", "-ec", script]
     started, suspensions = time.monotonic(), SuspensionWatch()
     group = ProcessGroup(
-        [wrapped(scratch, BUILD, ["bash", "-ec", script])],
+        [wrapped(scratch, BUILD, line) if is_traced else line],
         case.workspace.variables(dict(os.environ) | own),
         case.workspace.folder,
     )

@@ -8,10 +8,11 @@ from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat, Site
-from scalesweep.identity.dependencies import Circumstances, variables_read_by
+from scalesweep.identity.dependencies import Circumstances
 from scalesweep.identity.places import is_below
 from scalesweep.identity.present import Present
 from scalesweep.identity.traces import FileTrace
+from scalesweep.identity.variables import read_by_files
 from scalesweep.model.contests import Case, Request
 from scalesweep.model.points import TracedDependencies
 from scalesweep.model.rounds import Measurement
@@ -24,7 +25,6 @@ from scalesweep.worker.command.runs import output_so_far
 from scalesweep.worker.command.shell import ending
 from scalesweep.worker.protocol import Message, Samples
 from scalesweep.worker.report import Status
-from scalesweep.worker.tracing import log
 
 _USUAL_GB_PER_CORE = 1
 
@@ -122,7 +122,7 @@ class CommandRival(Rival):
             usual,
             lines=[program.command, program.before, program.after, program.launcher or ""],
             shared={*usual.shared, *products},
-            named={*self._built.variables, *variables_read_by(used, with_scripts=True)},
+            named={*self._built.variables, *read_by_files(used, with_scripts=True)},
         )
 
     def _products(self, present: Present) -> dict[str, str]:
@@ -138,7 +138,7 @@ class CommandRival(Rival):
         paths = [at for path in trace.found for at in (path, *trace.paths[path].targets)]
         used = {products[path] for path in paths if path in products and not trace.is_own(path)}
         for path, seen in trace.paths.items() if built.folder else ():
-            has_searched = not seen.stamp or not seen.uses.isdisjoint(log.LISTING)
+            has_searched = not seen.stamp or seen.is_listed
             if has_searched and is_below(path, built.folder) and not trace.is_own(path):
                 used.add(IN_OUT)
         traced = replace(

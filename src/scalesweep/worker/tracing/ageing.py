@@ -32,12 +32,18 @@ class Ageing:
         self._started_ns, self._tree = os.stat(folder).st_mtime_ns, f"{os.getcwd()}/"
         self._times: dict[str, tuple[int, int, str]] = {}
 
+    def _is_a_product(self, path: str) -> bool:
+        """Make also tests the compilers, and libraries that belong to other projects."""
+        real = os.path.realpath(path)
+        if real.startswith(self._tree) and os.path.dirname(path) not in os.get_exec_path():
+            return path in self._made_earlier or is_built(path)
+        return path in self._made_earlier or (path.endswith(".o") and not real.startswith(_SYSTEM))
+
     def __call__(self, path: str) -> None:
-        is_the_systems = path.startswith(_SYSTEM) and not path.startswith(self._tree)
-        if path in self._times or is_the_systems or not os.path.isfile(path):
+        if path in self._times or not os.path.isfile(path):
             return
         status = os.stat(path)
-        if status.st_ctime_ns < self._started_ns and (path in self._made_earlier or is_built(path)):
+        if status.st_ctime_ns < self._started_ns and self._is_a_product(path):
             with suppress(OSError):  # Make could not replace another user's file either.
                 os.utime(path, ns=(status.st_atime_ns, _LONG_AGO_NS))
                 self._times[path] = status.st_atime_ns, status.st_mtime_ns, stamp_at(path)

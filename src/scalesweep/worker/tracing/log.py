@@ -22,7 +22,6 @@ COMPILE = "compile"
 """Added to a build's writing of a file, if a compiler or its like is the writer."""
 IMPORT_LIST, MAKE_LIST = "import list", "make list"
 """A folder that was listed only to look for modules, or for make's sources."""
-LISTING = (LIST, IMPORT_LIST, MAKE_LIST)
 DOUBTFUL_LIST, SCAN = "doubtful list", "scan"
 """The first is a plain listing, unless the second takes it back as part of a scan for packages."""
 CHILD = "child"
@@ -37,6 +36,10 @@ PACKAGE, NO_PACKAGE, VARIABLE = "package", "no package", "variable"
 def stamp_of(status: os.stat_result) -> str:
     """It changes whenever the file is written, or another takes its place."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def changed_ns(stamp: str) -> int:
+    return int(stamp.split()[2])
 
 
 def stamp_at(path: str) -> str:

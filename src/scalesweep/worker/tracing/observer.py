@@ -125,11 +125,17 @@ class Observer:
                 use = _use_of_an_open(flags)
             if use := self._refined(use, thread, path):
                 self._note(use, path)
-            if self.before_make_tests and use in _MAKING and _is_a_compiler(thread):
-                self._note(log.COMPILE, path)
+            if self.before_make_tests:
+                self._in_a_build(use, thread, path, self.before_make_tests)
             if call.startswith("symlink"):  # What the new link leads to may pass through others.
                 target = os.fsdecode(self._read(thread, arguments[0]).partition(b"\0")[0])
                 self._note(log.TEST, os.path.normpath(os.path.join(path, "..", target)))
+
+    def _in_a_build(self, use: str, thread: int, path: str, age: Callable[[str], None]) -> None:
+        if use == log.TEST and self._is_make(thread):
+            age(path)
+        elif use in _MAKING and _is_a_compiler(thread):
+            self._note(log.COMPILE, path)
 
     def _path(self, thread: int, start: int, address: int) -> str:
         """Absolute, and empty for one that names no file."""
@@ -163,8 +169,6 @@ class Observer:
             return log.SCRIPT
         if use == log.TEST and self._is_searching() and os.path.exists(path):
             return ""
-        if use == log.TEST and self.before_make_tests and self._is_make(thread):
-            self.before_make_tests(path)
         return use
 
     def _is_make(self, thread: int) -> bool:
