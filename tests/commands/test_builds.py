@@ -47,11 +47,11 @@ def test_only_its_own_untouched_products_are_deleted(sources):
     line += "; test -f only || mv the_only only"
     sources.write("the_only", "copy")
     sources.write("Makefile", "kept: vendor.a\n\ttouch kept\n")
-    os.utime(vendor := sources.write("vendor.a", "no rule makes it"), (2e9, 2e9))
+    os.utime(vendor := sources.write("vendor.a", "no rule makes it\0"), (2e9, 2e9))
     sources.configure({"s": MAKE | {"build": line}})
     sources.run()
     assert sources.summary()["v"].tolist() == [11, 21]
-    assert (vendor.read_text(), vendor.stat().st_mtime) == ("no rule makes it", 2e9)
+    assert (vendor.read_text(), vendor.stat().st_mtime) == ("no rule makes it\0", 2e9)
     sources.run()
     assert "Building" not in sources.output
 
@@ -137,3 +137,37 @@ def test_a_failed_build_runs_again_once_its_cause_is_mended(sources):
     sources.write("n.h", "#define N 5\n")
     sources.run()
     assert sources.summary()["v"].tolist() == [15]
+
+
+def test_a_generated_source_is_made_for_each_setting_until_the_user_edits_it(sources):
+    rules = "app: app.c gen/n.h\n\t$(CC) -DLEVEL=0 -Igen app.c -o app\ngen/n.h: Makefile\n"
+    rules += "\tmkdir -p gen; echo '#include <more.h>' > $@; echo '#define N $(N)' > gen/more.h\n"
+    sources.write("Makefile", rules)
+    (sources.folder / "n.h").unlink()
+    sweep = MAKE | {"build": "make N={level}; cp app {out}", "grid": {"level": [1, 2, 3]}}
+    sources.configure({"s": sweep})
+    sources.run()
+    assert (sources.summary()["v"].tolist(), sources.run()) == ([1, 2, 3], [])
+    assert "Building" not in sources.output
+    patched = sources.write("gen/more.h", "#define N 7\n")
+    sources.run()
+    assert (sources.summary()["v"].tolist(), patched.read_text()) == ([7] * 3, "#define N 7\n")
+
+
+def test_a_build_that_is_stopped_gives_the_users_files_their_times_back(sources):
+    sources.write("Makefile", "app: vendor.a\n\tstat -c %Y vendor.a > seen; sleep 9\n")
+    os.utime(vendor := sources.write("vendor.a", "\0"), (1.5e9, 1.5e9))
+    sources.configure({"s": {"build": "make", "command": "./app"}}, measure={"timeout": 2})
+    sources.run()
+    assert int((sources.folder / "seen").read_text()) < vendor.stat().st_mtime == 1.5e9
+
+
+def test_a_makefiles_switches_and_a_source_that_it_touches_count(sources):
+    sources.write("Makefile", "ifdef big\nCFLAGS += -DLEVEL=50\nendif\napp: app.o\n")
+    line = "touch n.h; CFLAGS=-DLEVEL=0 make; cp app {out}"
+    sources.configure({"s": MAKE | {"build": line, "grid": {}}})
+    for n, variables, value in ((1, {}, 1), (2, {}, 2), (2, {"big": "1"}, 52)):
+        sources.write("n.h", f"#define N {n}\n")
+        sources.environment = variables
+        sources.run()
+        assert sources.summary()["v"].tolist() == [value]

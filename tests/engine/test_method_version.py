@@ -12,7 +12,7 @@ TIMING_CODE = [
     *("stats/samples.py", "stats/timelines.py", "worker/command/*.py"),
     *("worker/function/checks/*.py", "worker/function/runtimes/*.py"),
 ]
-DECIDED = (2, "92ef4248b9c7")
+DECIDED = (3, "692cbf8cfadd")
 
 
 def test_the_timing_code_changes_only_with_a_decision_about_the_version():

@@ -96,7 +96,7 @@ def set_knob(project, knob, value):
                 "source": ("src/more.c", f"{adding}{{ added = {value}; }}\n", value),
                 "library": ("lib.sh", f"total={value}\n"),
                 "datum": ("data/more.csv", f"{10 * value}\n", value),
-                "extra": ("extra", "x" * value, value),
+                "extra": ("extra", "x", value),
                 "helper": ("helper.py", f"N = {value}\n"),
                 "optional": ("optional.py", f"N = {value}\n", value),
                 "chunk": ("store/a/0.1", f"{value}", value),
@@ -166,11 +166,12 @@ def test_any_sequence_of_edits(tmp_path, seed):
         project.write(f"versions/{value}", str(value))
         project.write(f"../tools/{value}/tool", f"#!/bin/sh\necho {value}").chmod(0o755)
     project.configure(SWEEPS, measure={"seconds": 0.001, "rounds": 1})
-    knobs, measured = {knob: generator.randrange(3) for knob in REACH}, set()
+    knobs, measured = dict.fromkeys(REACH, 0), set()
     steps = [list(REACH), *([knob] for knob in generator.sample(list(REACH), len(REACH))), []]
     for turned in [*steps, *(generator.sample(list(REACH), 3) for _ in range(3))]:
-        for knob in turned:
-            knobs[knob] = (knobs[knob] + generator.choice([1, 2])) % 3
+        for knob in turned:  # Each starts from 0, so that what was absent first appears.
+            if measured:
+                knobs[knob] = (knobs[knob] + generator.choice([1, 2])) % 3
             set_knob(project, knob, knobs[knob])
         for edit in (edits := generator.sample(HARMLESS, 2)):
             edit(project, generator)

@@ -75,6 +75,7 @@ def test_only_changed_points_run(project):
 
     np.save(project.folder / "x.npy", [5, 2])
     assert "input changed: 1" in project.cli("status", "--configfile", "mine.yaml", "--cores", "1")
+    assert "input changed (x.npy)" in project.output
     (store,) = project.run()
     assert scalesweep.open_point(store)["result"] == 7
 

@@ -104,6 +104,24 @@ def test_a_file_that_it_touches_or_updates_is_still_an_input(project):
         assert (project.summary()["n"].tolist(), project.run()) == ([n, n], [])
 
 
+def test_what_a_listing_or_a_test_could_have_shown_counts_and_no_more(project):
+    for name in ("tree/a.dat", "corpus/a.txt", "texts/a.txt", "texts/a.bin", "run.sh"):
+        project.write(name, "true")
+    lines = {"find": "find tree -name '*.dat' | xargs cat", "all": "cat corpus/*"}
+    lines |= {"some": "cat texts/*.txt", "test": "test -e flag || true"}
+    lines["mode"] = "chmod +x run.sh; ./run.sh; ln run.sh {scratch}/link"
+    project.configure({name: {"command": line} for name, line in lines.items()})
+    project.run(measure={"seconds": 0.001, "rounds": 2})
+    assert set(project.summary()["status"]) == {"ok"}
+    for name in ("README.md", "texts/README.md", "texts/unrelated.py"):
+        project.write(name, "")
+    assert "Nothing to run" in project.cli(*STATUS, "--config", "measure={seconds: 0.001}")
+    for name in ("corpus/b.md", "texts/notes.txt", "flag"):
+        project.write(name, "")
+    said = project.cli(*STATUS, "--config", "measure={seconds: 0.001}").split("\n\n")[0]
+    assert {row.split()[0] for row in said.splitlines()[1:]} == {"all", "some", "test"}
+
+
 def test_a_followed_link_counts_and_outputs_in_a_listed_folder_do_not(project):
     for version in "12":
         os.utime(project.write(f"v{version}/n.txt", version), ns=(1, 1))
@@ -125,7 +143,7 @@ import os
 from scalesweep import Trial
 
 def prepare(name: str):
-    dict(os.environ), os.environ.get("COLUMNS")
+    dict(os.environ).get("COPIED"), os.environ.get("COLUMNS")
     value = os.environ.get(name, "unset")
     return Trial(run=int, metrics=lambda _: {"value": value})
 """
@@ -134,11 +152,17 @@ def prepare(name: str):
 @pytest.mark.system
 def test_which_variables_count(project):
     project.write("k.py", READING)
-    sweeps = {"study": {"study": "k.py", "grid": {"name": ["A", "B"]}}}
+    sweeps = {"study": {"study": "k.py", "grid": {"name": ["N_TERMS", "B"]}}}
     project.configure(sweeps | {"line": {"command": "echo ${C:-}", "env": {"OMP_PLACES": "cores"}}})
     project.environment = {"D": "1"}
     project.run()
-    for name, count in {"A": 1, "C": 1, "OMP_PLACES": 2, "MALLOC_ARENA_MAX": 3}.items():
+    for name, count in {
+        "N_TERMS": 1,
+        "COPIED": 2,
+        "C": 1,
+        "OMP_PLACES": 2,
+        "MALLOC_ARENA_MAX": 3,
+    }.items():
         project.environment |= {name: "2", "D": name, "COLUMNS": "999", "CFLAGS": name}
         assert f"${name} changed: {count})" in project.cli(*STATUS)
         assert len(project.run()) == count

@@ -12,6 +12,7 @@ from scalesweep.config.keys import Config
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
 from scalesweep.engine.planning.plan import Plan, plan_without_snakemake
+from scalesweep.engine.tracer import covered_by
 from scalesweep.masking.secrets import Secrets
 from scalesweep.model.contests import Case
 from scalesweep.model.points import Identity, Parameters
@@ -27,7 +28,7 @@ from scalesweep.store.format import (
 )
 from scalesweep.store.masked import masked_parameters
 from scalesweep.store.rounds import read_round
-from scalesweep.wording import aligned, counted, duration
+from scalesweep.wording import aligned, counted, duration, listing
 from scalesweep.worker.report import Status
 
 MOST_LISTED, MOST_WARNINGS = 40, 6
@@ -75,7 +76,10 @@ def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> str:
         sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
     )
     causes = dict.fromkeys(_CAUSES.get(name, f"{name} changed") for name in differences(nearest))
-    return ", ".join(causes) or "new round"
+    then = nearest.traced.covered | nearest.identity.libraries
+    now = covered_by(case) | case.identity.libraries
+    names = [name for name in now if then.get(name, now[name]) != now[name]]
+    return (", ".join(causes) or "new round") + (f" ({listing(names, 2)})" if names else "")
 
 
 def _estimates(
@@ -148,7 +152,8 @@ def _described(plan: Plan, cores: int) -> str:
             lines += ["", describe_jobs(make_specs(pending, plan, cores), {})]
         return "\n".join(lines if further else [*lines, "Nothing to run."])
     causes = ", ".join(
-        f"{cause}: {count:,}" for cause, count in Counter(row[1] for row in rows).items()
+        f"{cause}: {count:,}"
+        for cause, count in Counter(row[1].partition(" (")[0] for row in rows).items()
     )
     known = [estimate for estimate in estimates if estimate]
     time = (

@@ -152,23 +152,24 @@ class Recorder:
         case, workspace = rival.case, rival.case.workspace
         if changed := self._guard.changed_file(case):
             return _edited(changed)
-        traced, was_touched = self.tracer.known.get(case.id), False
+        traced, touched = self.tracer.known.get(case.id), ""
         try:
             if rival.is_traced or traced is None:
                 traced = self.tracer.learn(rival)
             else:
-                changed, was_touched = self.tracer.changed_file(rival, traced)
+                changed, touched = self.tracer.changed_file(rival, traced)
         except Stray as error:
             return Measurement(status=Status.ERROR, message=str(error))
         if changed:
             return _edited(changed)
         # A file that was edited and put back may have been read in between.
-        was_touched |= self._guard.stamps(case) != self._stamps_at_start[case.id]
-        if rival.is_traced and (was_touched or found.status != Status.OK):
+        if self._guard.stamps(case) != self._stamps_at_start[case.id]:
+            touched = "A source file"
+        if rival.is_traced and (touched or found.status != Status.OK):
             del self.tracer.known[case.id]
-        if was_touched:
+        if touched:
             self._attempts[case.id] += 1
-            return _edited("A source file") if self._attempts[case.id] >= _MOST_ATTEMPTS else None
+            return _edited(touched) if self._attempts[case.id] >= _MOST_ATTEMPTS else None
         self.measured_in[case.id] = workspace
         commit, dirty = (workspace.commit, False) if workspace.commit else self._checked_out
         return replace(found, traced=traced, commit=commit, dirty=dirty)

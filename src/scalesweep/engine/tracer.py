@@ -11,16 +11,18 @@ from scalesweep.identity.dependencies import Circumstances, dependencies_of
 from scalesweep.identity.file_digests import FileDigests
 from scalesweep.identity.hardware import GPU, MODEL, PROCESSOR, hardware_fact
 from scalesweep.identity.imports import loaded_packages
-from scalesweep.identity.places import is_below
+from scalesweep.identity.places import Places, is_below
 from scalesweep.identity.present import Present
 from scalesweep.identity.rewritten import Rewritten
 from scalesweep.identity.traces import FileTrace, read_trace
+from scalesweep.masking.secrets import from_home
 from scalesweep.model.contests import Case
 from scalesweep.model.points import TracedDependencies
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import SCRATCH, write_whole
 from scalesweep.worker.report import Status
 
+_MOST_NAMED = 200
 _ENDINGS = (".npz", ".pickle")
 """Of a study's shared reference, and of what asv's `setup_cache` returns."""
 
@@ -80,6 +82,7 @@ class Tracer:
         self.known[case.id] = traced = replace(
             traced,
             hardware={name: hardware_fact(name) for name in facts},
+            covered=covered_by(case),
             overwrites=sorted(map(present.places.name_of, kept)),
         )
         present.save()
@@ -106,20 +109,31 @@ class Tracer:
                 traced = traced.with_those_of(made_from)
         return traced
 
-    def changed_file(self, rival: Rival, traced: TracedDependencies) -> tuple[str | None, bool]:
-        """Of a round that was not traced: a file that differs now, and whether any was touched."""
-        present = self._present(rival.case)
-        shared = self._written_in_the_heat
+    def changed_file(self, rival: Rival, traced: TracedDependencies) -> tuple[str, str]:
+        """Of a round that was not traced: a file that differs now, and one that was written."""
+        present, shared = self._present(rival.case), self._written_in_the_heat
+        rival.require_its_own_build(traced, present)
         paths = {name: present.places.path_of(name) for name, was in traced.files.items() if was}
         files = {name: traced.files[name] for name, path in paths.items() if path not in shared}
-        changed = next(
-            (name for name, _ in present.changed_files(replace(traced, files=files))), None
-        )
-        rival.require_its_own_build(traced, present)
-        with suppress(OSError):
-            latest = max((os.stat(paths[name]).st_ctime_ns for name in files), default=0)  # noqa: PTH116
-            return changed, latest > rival.started_ns
-        return changed, False
+        changed = (name for name, _ in present.changed_files(replace(traced, files=files)))
+        written = (name for name in files if _is_written_since(paths[name], rival.started_ns))
+        return next(changed, ""), next(written, "")
+
+
+def covered_by(case: Case) -> dict[str, str]:
+    places, files = Places.of(case.workspace), case.sources | case.inputs
+    if len(files) > _MOST_NAMED:
+        return {}
+    paths = {os.path.abspath(name): digest[:8] for name, digest in files.items()}  # noqa: PTH100
+    return {from_home(places.name_of(path)): digest for path, digest in paths.items()}
+
+
+def _is_written_since(path: str, moment_ns: int) -> bool:
+    """A new mode or link changes only one of its times, and the other may lie in the future."""
+    with suppress(OSError):
+        status = Path(path).stat()
+        return min(status.st_mtime_ns, status.st_ctime_ns) > moment_ns
+    return False
 
 
 def _is_a_reference(path: Path, case: Case) -> bool:

@@ -147,7 +147,7 @@ class Generations:
             own = {name: was for name, was in traced.files.items() if not is_the_systems(name)}
             rest = {name: was for name, was in traced.files.items() if name not in own}
             return [
-                replace(traced, files=rest),
+                replace(traced, files=rest, covered={}),
                 TracedDependencies(files=own, folder=traced.folder),
             ]
         return [TracedDependencies()]

@@ -17,7 +17,7 @@ MODULES, SOURCES, DOCUMENTS = "/modules", "/sources", "/documents"
 _KINDS = {
     MODULES: r"\w+\.py",
     SOURCES: rf".*({COMPILED_SOURCE.pattern}|\.mk|makefile)",
-    DOCUMENTS: r"(readme|licen[sc]e|changelog|notes|todo)(\.txt)?|.*\.(md|rst)",
+    DOCUMENTS: r"readme|licen[sc]e|changelog|notes|todo|.*\.(md|rst)",
 }
 _MODULE = re.compile(r"(\w+)(\.pyc?|(\.[\w-]+)?\.so)?")
 _NEVER = re.compile(rf"{re.escape(WORK.name)}|\.snakemake|__pycache__|\.git|\..*\.sw.|.*~|\.#.*")
@@ -54,7 +54,7 @@ def like(names: Iterable[str]) -> list[str]:
 
 
 def beside_the_point(data: Collection[str], has_modules: bool) -> list[str]:
-    """For a program that has picked its `data` from a folder, and so passed over the rest."""
+    """For a program that has picked its `data` from a folder, and passed over other names."""
     if not (data or has_modules):
         return []
     kinds = [DOCUMENTS, MODULES] if data else [DOCUMENTS]

@@ -18,7 +18,8 @@ _ENVIRONMENT, _PYTHON, _OURS = "environment:", "python:", "scalesweep:"
 _PREFIXES = (BUILT, INSTALLED, _ENVIRONMENT, _PYTHON, _OURS)
 _SYSTEM = re.compile(r"/(s?bin|lib\w*|usr|etc)/")
 _STATE = re.compile(
-    r"/(dev(?!/shm/)|etc(?!/(OpenCL|openmpi|mpich)/)|run(?!/media/)|var/(cache|lib|lock|log|run|spool))/"
+    r"/(dev(?!/shm/)|etc(?!/(OpenCL|openmpi|mpich)/)|run(?!/media/)|var/(lock|run|spool)"
+    r"|var/(cache|lib)/(apt|dbus|dpkg|fontconfig|ldconfig|munge|nscd|rpm|slurm[\w-]*|sss|systemd))/"
 )
 """Devices, and what the system keeps about itself."""
 _STATE_ANYWHERE = re.compile(rf"/(\.nv|\.snakemake|\.git/objects|{re.escape(SCRATCH)})/")

@@ -117,10 +117,14 @@ class FileTrace:
             self.add(log.SCRIPT, source, log.stamp_at(source), "")
 
 
-def is_as_it_was(path: str, stamp: str) -> bool:
-    """By its size, its time and its inode. A new link or owner changes only its other time."""
-    then, now = stamp.split(), log.stamp_at(path).split()
+def is_alike(one: str, other: str) -> bool:
+    """Two stamps, by size, time and inode. A new link or mode changes only the other time."""
+    then, now = one.split(), other.split()
     return then[:2] + then[3:] == now[:2] + now[3:]
+
+
+def is_as_it_was(path: str, stamp: str) -> bool:
+    return is_alike(stamp, log.stamp_at(path))
 
 
 def _is_another_file(path: str, stamp: str) -> bool:

@@ -38,10 +38,11 @@ _OF_PACKAGES = {
 }
 _OF_THE_TERMINAL = re.compile(
     r"_|(OLD)?PWD|SHLVL|SHELL|PS\d|HOME|USER(NAME)?|LOGNAME|HOST(NAME)?|TE?MP(DIR)?|(PYTHON)?PATH"
-    r"|\w*TERM\w*|\w*COLOR\w*|COLUMNS|LINES|\w*DISPLAY|\w*PAGER|LESS\w*|EDITOR|VISUAL|BROWSER|CI"
-    r"|LANG\w*|LC_\w+|TMUX\w*|STY|WINDOW\w*|BUILD_NUMBER|(SSH|XDG|DBUS|GPG|WT|KITTY|VSCODE|PYCHARM"
-    r"|JPY|JUPYTER|IPYTHON|GITHUB|RUNNER|SLURMD?|PMIX?|PBS|SNAKEMAKE|SCALESWEEP|PYTEST|CONDA)_\w+"
-    r"|VIRTUAL_ENV\w*|MPLBACKEND|MAKELEVEL|(?i:\w+_PROXY)"
+    r"|(COLOR)?TERM|TERM(INFO|CAP|_PROGRAM\w*|_SESSION_ID)|(NO_|FORCE_|CLI)COLOR(_FORCE)?|CI"
+    r"|(LS|PY|GCC|GREP|PYTHON)_COLORS|COLUMNS|LINES|(WAYLAND_)?DISPLAY|(GIT_|MAN)?PAGER|LESS|EDITOR"
+    r"|VISUAL|BROWSER|LANG(UAGE)?|LC_\w+|TMUX(_PANE)?|STY|WINDOWID|BUILD_NUMBER|(SSH|XDG|DBUS|GPG"
+    r"|KITTY|VSCODE|PYCHARM|JPY|JUPYTER|IPYTHON|GITHUB|RUNNER|SLURMD?|PMIX?|PBS|SNAKEMAKE"
+    r"|SCALESWEEP|PYTEST|CONDA)_\w+|WT_SESSION|VIRTUAL_ENV\w*|MPLBACKEND|MAKELEVEL|(?i:\w+_PROXY)"
 )
 """Libraries read these in passing. Of PATH and PYTHONPATH, what is found through them counts."""
 _SET_BY_US = re.compile(
@@ -53,7 +54,11 @@ _SET_BY_US = re.compile(
 _LARGEST_CODE = 1_000_000
 _OTHER_CODE = re.compile(r"\.(jl|r|pl|rb|js|lua|java)$", re.IGNORECASE)
 _IN_A_LINE = re.compile(r"\$\{?[!#]?([A-Za-z_]\w*)")
-_IN_A_SCRIPT = re.compile(r"\$(?:ENV)?[({]?([A-Z][A-Z0-9_]*)\b")
+_IN_A_SCRIPT = re.compile(
+    r"(?:\$(?:ENV)?[({]?|\bifn?def\s+|\(origin\s+|\bprintenv\s+)([A-Za-z]\w*)"
+)
+_COPYING = re.compile(r"environ\.copy\(|(dict\(|\*\*)(os\.)?environ\b|environ \|")
+_QUOTED = re.compile(r"""["']([A-Z][A-Z0-9_]+)["']""")
 _IN_CODE = re.compile(
     r"(?i:getenv|environ(?:\.get)?|get_environment_variable|env::var|\bENV)"
     r"""\s*[(\[{]\s*["'](\w+)["']"""
@@ -92,15 +97,16 @@ def named_in_lines(lines: Collection[str]) -> set[str]:
     return {*_IN_A_LINE.findall(text), *without_the_terminals(_IN_CODE.findall(text))}
 
 
-def read_by_files(files: Iterable[str], with_scripts: bool) -> set[str]:
-    """As far as their text shows. A script or a Makefile names its variables with `$`."""
+def read_by_files(files: Iterable[str], has_children: bool) -> set[str]:
+    """As far as their text shows. Without children, a worker has seen what its Python read."""
     names: list[str] = []
     for file in filter(_may_be_code, files):
         is_a_script = is_recipe(file) and not file.endswith(".py")
         if is_a_script or Path(file).suffix:
             text = Path(file).read_text(errors="replace")
-            names += _IN_CODE.findall(text)
-            names += _IN_A_SCRIPT.findall(text) if is_a_script and with_scripts else ()
+            names += _IN_CODE.findall(text) if has_children or not file.endswith(".py") else ()
+            names += _IN_A_SCRIPT.findall(text) if is_a_script and has_children else ()
+            names += _QUOTED.findall(text) if _COPYING.search(text) else ()
     return without_the_terminals(names)
 
 

@@ -73,6 +73,8 @@ class TracedDependencies:
     """Digests of the shell's."""
     steered: list[str] = field(default_factory=list)
     """The kinds of variables that count as soon as one is set."""
+    covered: dict[str, str] = field(default_factory=dict)
+    """Digests of the files that its id covers, if they are few, to name one that has changed."""
     hardware: dict[str, str] = field(default_factory=dict)
     build: "TracedDependencies | None" = None
     """What its build used."""
@@ -116,7 +118,7 @@ class TracedDependencies:
         )
 
 
-_BY_PATH = ("files", "tested", "listings", "rewritten")
+_BY_PATH = ("covered", "files", "tested", "listings", "rewritten")
 _BY_NAME = (*_BY_PATH, "libraries", "packages", "programs", "variables")
 
 

@@ -76,7 +76,7 @@ stored_as(
     TracedDependencies,
     "files libraries folder",
     added="packages tested listings rewritten modules programs variables steered hardware build "
-    "products overwrites unseen revision",
+    "products covered overwrites unseen revision",
 )
 stored_as(Cpu, "id socket core")
 stored_as(Rank, "node cpus gpus")

@@ -63,11 +63,9 @@ def _variables_read(usage: Usage) -> set[str]:
     known, files = usage.known, usage.users_files
     if known.is_a_build:  # What it compiles reads its variables only when it runs.
         files = [path for path in files if not COMPILED_SOURCE.search(path)]
-    elif not usage.has_children:
-        files = [path for path in files if not path.endswith(".py")]
     return {
         *known.named,
         *variables.named_in_lines(known.lines),
-        *variables.read_by_files(files, with_scripts=usage.has_children),
+        *variables.read_by_files(files, usage.has_children),
         *variables.without_the_terminals(usage.trace.variables),
     }

@@ -75,6 +75,9 @@ def _rule(usage: Usage, folder: str, seen: Sighting, used: _Entries, any_module:
     if log.LIST in seen.uses:
         results = usage.known.results
         ours = [results.name] if results and str(results.parent) == folder else []
+        there = listings.names_that_count(usage.present.names_in(folder) or (), Listing(), ())
+        if set(there).issubset([*used.data, *used.modules, *used.outputs]):
+            return Listing(without=ours)
         return Listing(without=[*listings.beside_the_point(used.data, bool(used.modules)), *ours])
     only = []
     if log.IMPORT_LIST in seen.uses:

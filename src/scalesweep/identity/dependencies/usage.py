@@ -14,7 +14,7 @@ from scalesweep.identity.traces import FileTrace, Sighting
 from scalesweep.identity.variables import Shell
 from scalesweep.store.format import is_in_our_part
 from scalesweep.worker.tracing import log
-from scalesweep.worker.tracing.ageing import is_built
+from scalesweep.worker.tracing.ageing import is_binary, is_built
 from scalesweep.worker.tracing.searches import is_the_standard_archive
 
 CHANGED_MEANWHILE = "changed while in use"
@@ -110,13 +110,14 @@ class Usage:
         }
 
     def _was_read_first(self, path: str, seen: Sighting) -> bool:
+        if self.known.is_a_build:  # The user may edit a source that it has made or unpacked.
+            return log.READ in seen.uses
         if not seen.stamp:  # It makes the file if that is missing, and would take the user's.
-            has_looked = seen.first_use in (log.READ, log.TEST)
-            return has_looked and log.READ in seen.uses and not self.known.is_a_build
+            return seen.first_use in (log.READ, log.TEST) and log.READ in seen.uses
         if seen.first_use in (log.OVERWRITE, log.REPLACE):
             return False
         # Fortran opens its logs just as SQLite and HDF5 open what they update.
-        return log.READ in seen.uses or (log.EITHER in seen.uses and _is_binary(path))
+        return log.READ in seen.uses or (log.EITHER in seen.uses and is_binary(path))
 
     def area_of(self, path: str) -> Area:
         return self.places.area_of(path.rpartition("/")[0] or "/")
@@ -139,10 +140,3 @@ class Usage:
         folder, here, name = path.rpartition("/")[0], self.places.here, self.places.name_of(path)
         is_above = folder not in ("", os.environ.get("HOME")) and is_below(here, folder)
         return os.path.relpath(path, here) if is_above and name.startswith("/") else name
-
-
-def _is_binary(path: str) -> bool:
-    if not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return b"\0" in file.read(1024)

@@ -37,6 +37,7 @@ from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
 from scalesweep.worker.placeholders import fill_line, fill_text, names_in, words_of
 from scalesweep.worker.tracing import BUILD, wrapped
+from scalesweep.worker.tracing.ageing import give_times_back
 from scalesweep.worker.tracing.log import SETUID, seconds_lost_in
 
 BUILDS = WORK / "builds"
@@ -142,12 +143,14 @@ def _build(build: Build, case: Case, site: Site) -> Built:
         rewritten.by_rounds(present.digests),
     ):
         scratch = Path(name)
+        give_times_back(folder.parent)  # The last build may have been killed.
         leftovers.clear_away(scratch)
         try:
             built = _run(build, case, folder, scratch)
             if built.failure and read_trace(scratch).unseen.endswith(SETUID):
                 built = _run(build, case, folder, scratch, is_traced=False)
         finally:
+            give_times_back(folder.parent)
             leftovers.note(trace := read_trace(scratch))
         known = Circumstances(
             shell=case.shell,
@@ -180,7 +183,7 @@ def _build(build: Build, case: Case, site: Site) -> Built:
         compiler=compiler,
         modules=modules,
         products=_products(folder, trace, present),
-        variables=sorted(read_by_files(own, with_scripts=False)),
+        variables=sorted(read_by_files(own, has_children=False)),
     )
     present.save()
     write_whole(folder.with_suffix(".json"), to_json(built))

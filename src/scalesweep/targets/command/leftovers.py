@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.identity.traces import FileTrace, is_as_it_was
+from scalesweep.identity.traces import FileTrace, is_alike, is_as_it_was
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
@@ -19,7 +19,7 @@ _CONFIGURED = ("CMakeCache.txt", "build.ninja", "config.status")
 @dataclass(frozen=True)
 class _Written:
     line: str
-    """A digest of the line that created it. It is empty for a file that was there before."""
+    """A digest of the line that created it. It is empty for a file that was ever the user's."""
     build: str
     stamp: str
     is_compiled: bool
@@ -56,7 +56,23 @@ class Leftovers:
                     with suppress(OSError):
                         path.rmdir() if _is_a_folder(path) else path.unlink()
         self._written = {path: was for path, was in self._written.items() if os.path.lexists(path)}
-        (scratch / MADE_EARLIER).write_bytes(os.fsencode("\0".join(self._written)))
+        (scratch / MADE_EARLIER).write_bytes(os.fsencode("\0".join(self._as_made())))
+
+    def _as_made(self) -> list[str]:
+        """A rule that makes one file may make its neighbours too, such as one that was patched."""
+        made = {p: was for p, was in self._written.items() if was.line and Path(p).is_file()}
+        changed = {path for path, was in made.items() if not is_as_it_was(path, was.stamp)}
+        edited = {self._neighbourhood(path) for path in changed if not made[path].is_compiled}
+        return [
+            path
+            for path, was in made.items()
+            if path not in changed and (was.is_compiled or self._neighbourhood(path) not in edited)
+        ]
+
+    def _neighbourhood(self, path: str) -> str:
+        """The folder of the tree's top level that holds it."""
+        top, slash, _ = path.removeprefix(self._tree).partition("/")
+        return top if slash else ""
 
     def _may_go(self, top: Path, paths: list[Path], created: set[str]) -> bool:
         if not created.issuperset(map(str, paths)):
@@ -80,8 +96,9 @@ class Leftovers:
         ours = f"{WORK.absolute()}/builds/"
         for path in trace.written.intersection(trace.paths):
             if os.path.lexists(path) and not path.startswith((ours, "/dev/")):
-                seen = trace.paths[path]
-                line = "" if seen.stamp else self._line
+                seen, was = trace.paths[path], self._written.get(path)
+                is_made = not seen.stamp or (was and was.line and is_alike(was.stamp, seen.stamp))
+                line = self._line if is_made else ""
                 self._written[path] = _Written(
                     line, self._key, stamp_at(path), COMPILE in seen.uses
                 )

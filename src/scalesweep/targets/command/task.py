@@ -122,7 +122,7 @@ class CommandRival(Rival):
             usual,
             lines=[program.command, program.before, program.after, program.launcher or ""],
             shared={*usual.shared, *products},
-            named={*self._built.variables, *read_by_files(used, with_scripts=True)},
+            named={*self._built.variables, *read_by_files(used, has_children=True)},
         )
 
     def _products(self, present: Present) -> dict[str, str]:

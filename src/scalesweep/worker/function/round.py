@@ -57,7 +57,7 @@ from scalesweep.worker.report import (
     agree,
 )
 from scalesweep.worker.round import Worker
-from scalesweep.worker.tracing.inside import Notes, seconds_lost
+from scalesweep.worker.tracing.inside import Notes, untraced_clock
 
 _UNCHECKED = -1.0
 _SERIAL = 1.1
@@ -140,12 +140,12 @@ class FunctionWorker(Worker):
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
         prepare = leaving_forks_behind(lambda: self.load(threads))()
-        baseline_mb, started = host.process_memory_mb("VmRSS"), _untraced_clock()
+        baseline_mb, started = host.process_memory_mb("VmRSS"), untraced_clock()
         trial = leaving_forks_behind(prepare)()
         self.found = replace(
             self.found,
             baseline_memory_mb=baseline_mb,
-            prepare_seconds=max(0.0, _untraced_clock() - started),
+            prepare_seconds=max(0.0, untraced_clock() - started),
         )
         if not isinstance(trial, Trial):
             raise TypeError(f"prepare must return a scalesweep.Trial, not {type(trial).__name__}")
@@ -309,10 +309,6 @@ class FunctionWorker(Worker):
         notes = [str(verdict.note) if verdict else "", *notes, *more_notes]
         self.found = replace(self.found, message=" ".join(filter(None, notes)))
         return arrays
-
-
-def _untraced_clock() -> float:
-    return time.perf_counter() - seconds_lost()
 
 
 def _count(value: float | None) -> float | None:

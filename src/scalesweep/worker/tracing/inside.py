@@ -7,6 +7,7 @@ are only searches for modules.
 import mmap
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import FileFinder
@@ -14,6 +15,8 @@ from typing import Any
 
 from scalesweep.worker.importing import imported_packages
 from scalesweep.worker.tracing import log
+
+_SECONDS_TO_WATCH_A_READ = 1e-6
 
 
 def _shared_with_the_listener() -> "memoryview[float]":
@@ -30,6 +33,11 @@ _shared = _shared_with_the_listener()
 def seconds_lost() -> float:
     """To tracing, by this process and its children."""
     return _shared[0]
+
+
+def untraced_clock() -> float:
+    """It stands still while calls are held. The times of preparing and compiling go by it."""
+    return time.perf_counter() - _shared[0]
 
 
 @contextmanager
@@ -89,6 +97,3 @@ class Notes:
         if self._log is not None and (use, name) not in self._noted:
             self._noted.add((use, name))
             os.write(self._log, log.record(use, name, real=file))
-
-
-_SECONDS_TO_WATCH_A_READ = 1e-6

@@ -10,7 +10,7 @@ from scalesweep.worker.tracing import log
 from scalesweep.worker.tracing.searches import ModuleSearches
 from scalesweep.worker.tracing.seccomp import Memory, call_names
 
-_OPEN, _MAKE, _EXECUTE = "open", "make", "execute"
+_OPEN, _OPEN_FOLDER, _MAKE, _EXECUTE = "open", "open folder", "make", "execute"
 _AT_FDCWD = -100
 _NOT_FILES = ("/proc/", "/sys/")
 _CALL_IS_VOID = (errno.ESRCH, errno.ENOENT, errno.EFAULT)
@@ -49,7 +49,7 @@ def _use_of_an_open(flags: int) -> str:
     if flags & os.O_TRUNC:
         return log.OVERWRITE
     if flags & os.O_ACCMODE == os.O_RDONLY:
-        return log.LIST if flags & os.O_DIRECTORY else log.READ
+        return _OPEN_FOLDER if flags & os.O_DIRECTORY else log.READ
     if flags & os.O_ACCMODE == os.O_RDWR:
         return log.EITHER
     return log.APPEND if flags & os.O_APPEND else log.WRITE
@@ -97,6 +97,7 @@ class Observer:
         self._starting: dict[int, str] = {}
         """The threads that have just asked for another program, with the one that they ran."""
         self._read, self._searches = Memory().read, dict[int, ModuleSearches]()
+        self._last_opened, self._being_listed = "/", set[str]()
         self.before_make_tests: Callable[[str], None] | None = None
 
     def unseen(self, reason: str) -> None:
@@ -114,7 +115,11 @@ class Observer:
     def _observe(self, thread: int, call: str, arguments: tuple[int, ...]) -> None:
         if (before := self._starting.pop(thread, "")) and before != _program_of(thread):
             self._note(log.READ, _program_of(thread))  # The kernel opens a script's interpreter.
-        for use, folder, name in self._paths[call]:
+        if call.startswith("getdents"):
+            self._listing(
+                thread, os.readlink(f"/proc/{thread}/fd/{ctypes.c_int(arguments[0]).value}")
+            )
+        for use, folder, name in self._paths.get(call, ()):
             start = _AT_FDCWD if folder is None else ctypes.c_int(arguments[folder]).value
             if not (path := self._path(thread, start, arguments[name])):
                 continue
@@ -122,7 +127,8 @@ class Observer:
                 flags = arguments[name + 1]
                 if call == "openat2":
                     flags = int.from_bytes(self._read(thread, flags)[:8], "little")
-                use = _use_of_an_open(flags)
+                use, self._last_opened = _use_of_an_open(flags), path
+                self._being_listed.discard(os.path.realpath(path) if use == _OPEN_FOLDER else path)
             if use := self._refined(use, thread, path):
                 self._note(use, path)
             if self.before_make_tests:
@@ -130,6 +136,14 @@ class Observer:
             if call.startswith("symlink"):  # What the new link leads to may pass through others.
                 target = os.fsdecode(self._read(thread, arguments[0]).partition(b"\0")[0])
                 self._note(log.TEST, os.path.normpath(os.path.join(path, "..", target)))
+
+    def _listing(self, thread: int, folder: str) -> None:
+        """A listing takes several calls, and goes by the name under which it was opened."""
+        if folder not in self._being_listed and not f"{folder}/".startswith(_NOT_FILES):
+            self._being_listed.add(folder)
+            named = self._last_opened if os.path.realpath(self._last_opened) == folder else folder
+            if use := self._refined(log.LIST, thread, named):
+                self._note(use, named)
 
     def _in_a_build(self, use: str, thread: int, path: str, age: Callable[[str], None]) -> None:
         if use == log.TEST and self._is_make(thread):
@@ -153,6 +167,8 @@ class Observer:
         """The use that is logged, if any."""
         if thread not in self._searches:
             self._searches[thread] = ModuleSearches(self._write)
+        if use == _OPEN_FOLDER:  # It may only want to come back there, or to flush it.
+            return log.TEST
         if use == log.LIST and self._is_searching():
             use = log.IMPORT_LIST
         elif use == log.LIST and self._is_make(thread):
@@ -186,7 +202,7 @@ class Observer:
     def _write(self, use: str, path: str) -> None:
         status, real = _look_at(path)
         if status and use == log.READ and stat.S_ISDIR(status.st_mode):
-            use = log.LIST
+            use = log.TEST
         if status and use == log.RUN and status.st_mode & stat.S_ISUID and os.geteuid():
             self.unseen(f"{os.path.basename(path)} {log.SETUID}")
         stamp = log.stamp_of(status) if status else ""

@@ -27,6 +27,8 @@ _NUMBERS = {
     "readlink": (89, None),
     "readlinkat": (267, 78),
     "chdir": (80, 49),
+    "getdents": (78, None),
+    "getdents64": (217, 61),
     "truncate": (76, 45),
     "mkdir": (83, None),
     "mkdirat": (258, 34),

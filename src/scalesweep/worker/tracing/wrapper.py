@@ -53,11 +53,11 @@ def main() -> None:
     if mode == RANK and obstacle():  # As when it descends from the worker, which listens already.
         _become(command, variables)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    tracer, ageing = Tracer(folder), None
+    tracer = Tracer(folder)
     if mode == BUILD:
         from scalesweep.worker.tracing.ageing import Ageing
 
-        tracer.observer.before_make_tests = ageing = Ageing(folder)
+        tracer.observer.before_make_tests = Ageing(folder)
     if mode != PLAIN:  # Its own start lies in the time of these.
         tracer.lose(time.process_time())
     else:
@@ -71,8 +71,6 @@ def main() -> None:
         _become(command, variables)
     while (ended := os.wait())[0] != child:
         pass
-    if ageing:
-        ageing.undo()
     _end_like(ended[1])
 
 

@@ -1,11 +1,11 @@
 """Numba."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from scalesweep.worker.function.runtimes.base import Runtime
 from scalesweep.worker.protocol import Order
+from scalesweep.worker.tracing.inside import untraced_clock
 
 
 class Numba(Runtime):
@@ -29,10 +29,10 @@ class Numba(Runtime):
 
         class Timer(event.Listener):
             def on_start(self, _: object) -> None:
-                starts.append(time.perf_counter())
+                starts.append(untraced_clock())
 
             def on_end(self, _: object) -> None:
-                record(time.perf_counter() - starts.pop())
+                record(untraced_clock() - starts.pop())
 
         # Unlike "numba:compile", the lock is also held for ufuncs and cfuncs.
         event.register("numba:compiler_lock", Timer())

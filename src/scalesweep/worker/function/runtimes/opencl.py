@@ -2,13 +2,13 @@
 
 import functools
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from scalesweep.worker.function.runtimes.base import Runtime
 from scalesweep.worker.protocol import Order
+from scalesweep.worker.tracing.inside import untraced_clock
 
 
 class OpenCL(Runtime):
@@ -33,9 +33,9 @@ class OpenCL(Runtime):
 
         @functools.wraps(build)
         def timed_build(*arguments: Any, **options: Any) -> Any:
-            started = time.perf_counter()
+            started = untraced_clock()
             program = build(*arguments, **options)
-            record(time.perf_counter() - started)
+            record(untraced_clock() - started)
             return program
 
         pyopencl.Program.build = timed_build
