@@ -2,10 +2,14 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 import scalesweep
+from scalesweep.config.keys import validate
+from scalesweep.config.reading import read_file
+from scalesweep.engine.runs import Run
 
 pytestmark = pytest.mark.needs("cc", "make")
 MAIN = '#include <stdio.h>\n#include "n.h"\nint main(void) { printf("v %d\\n", N + LEVEL); }\n'
@@ -171,3 +175,16 @@ def test_a_makefiles_switches_and_a_source_that_it_touches_count(sources):
         sources.environment = variables
         sources.run()
         assert sources.summary()["v"].tolist() == [value]
+
+
+def test_a_source_that_is_edited_while_a_job_waits_adds_no_round_to_the_old_ones(sources):
+    sweep = MAKE | {"grid": {"level": [10]}}
+    sources.configure({"s": sweep})
+    (first,) = sources.run()
+    sources.configure({"s": sweep}, measure={"seconds": 0.01, "rounds": 2})
+    with sources._as_a_user():
+        planned = Run(validate(read_file(Path("mine.yaml"))), cores=1)
+        sources.write("n.h", "#define N 2\n")
+        ((_, message),) = planned.measure().values()
+    assert message.startswith("n.h changed during the run")
+    assert list(sources.stores()) == [first]

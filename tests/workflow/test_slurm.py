@@ -97,7 +97,7 @@ def test_a_job_builds_first_and_a_profiles_partition_counts(cluster):
     assert "Nothing to run" in cluster.cli(*status)
     other = ["--dry-run", "--default-resources", "slurm_partition=other", "--"]
     cluster.call(Project.command(cluster, *PROFILE, *other, report=True, cores=None))
-    assert "rule measure" in cluster.output
+    assert "measure 1" in " ".join(cluster.output.split())
 
 
 def ranks_of(cluster, store):

@@ -151,6 +151,13 @@ class CommandRival(Rival):
         return traced
 
     def require_its_own_build(self, traced: TracedDependencies, present: Present) -> None:
+        is_alike = traced.products.items() <= self._built.products.items()
+        if (
+            traced.build
+            and not is_alike
+            and (edited := present.changes(traced.build, self.case.shell))
+        ):
+            raise Stray(f"{min(edited)} changed during the run, so nothing was stored. Run again.")
         if name := self._built.replaced_among(list(traced.products), present):
             raise Stray(
                 f"It uses {name}, which another build has replaced since its own. Let the build "
