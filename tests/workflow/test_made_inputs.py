@@ -84,3 +84,16 @@ def test_what_counts_as_made(keys, wanted, project, monkeypatch):
     outputs.append("by_{what}")
     rule = SimpleNamespace(snakefile=Path("Snakefile"), output=list(map(IOFile, outputs)))
     assert made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}), [rule]) == wanted
+
+
+@pytest.mark.system
+def test_a_stale_build_follows_the_inputs_that_a_rule_makes(project):
+    sweep = {"build": "head -1 words > {out}/w", "command": "cat {out}/w {f}"}
+    sweep["fixed"] = {"f": "made/twice.txt"}
+    project.write("config/config.yaml", repr(QUICK | {"sweeps": {"s": sweep}}))
+    project.write("Snakefile", f"import scalesweep\ninclude: scalesweep.workflow_path()\n{RULE}")
+    project.write("source.txt", "a")
+    for words in ("used\n", "used\nunused\n"):
+        project.write("words", words)
+        project.call([BIN / "snakemake", "--cores", "1", "results/summary.csv"])
+        assert ("Building" in project.output, len(project.stores())) == (True, 1)

@@ -2,7 +2,6 @@ checkpoint scalesweep_inputs:
     """Planning waits for the inputs that other rules make, and for stale builds."""
     input:
         sweeps.awaited,
-        sweeps.state / "inputs/{names}.asked",
     output:
         touch(sweeps.state / "inputs/{names}.made"),
     localrule: True

@@ -124,11 +124,9 @@ class WorkflowRun:
                 self._planned()
 
     def _ask_for(self, files: list[str]) -> None:
-        self._awaited[digest(files)] = files
         asked = self.state / "inputs" / f"{digest(files)}.asked"
-        if not all(
-            path.exists() for path in [*map(Path, files), asked, asked.with_suffix(".made")]
-        ):
+        self._awaited[digest(files)] = needed = [*files, str(asked)]
+        if not all(Path(path).exists() for path in [*needed, asked.with_suffix(".made")]):
             # Snakemake makes a missing file only if something before it has changed.
             write_whole(asked, str(time.time()))
 
@@ -172,7 +170,8 @@ class WorkflowRun:
         run = self._first_run
         if not (run.builds and self._invocation.executes):
             return []
-        self._ask_for(status_files := _write_specs(run.builds, run.folder))
+        status_files = _write_specs(run.builds, run.folder)
+        self._awaited[digest(status_files)] = status_files
         return status_files
 
     @cached_property
