@@ -126,7 +126,7 @@ class WorkflowRun:
     def _ask_for(self, files: list[str]) -> None:
         asked = self.state / "inputs" / f"{digest(files)}.asked"
         self._awaited[digest(files)] = needed = [*files, str(asked)]
-        if not all(Path(path).exists() for path in [*needed, asked.with_suffix(".made")]):
+        if not all(Path(path).exists() for path in [*needed, str(asked.with_suffix(".made"))]):
             # Snakemake makes a missing file only if something before it has changed.
             write_whole(asked, str(time.time()))
 
