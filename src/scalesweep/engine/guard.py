@@ -9,6 +9,10 @@ from scalesweep.model.contests import Case
 from scalesweep.worker.tracing.log import stamp_at
 
 
+def edited_meanwhile(name: str) -> str:
+    return f"{name} changed during the run, so nothing was stored. Run again."
+
+
 class Guard:
     def __init__(self, digests: FileDigests) -> None:
         self._input_digest = digests.of_input

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from scalesweep.engine.guard import Guard
+from scalesweep.engine.guard import Guard, edited_meanwhile
 from scalesweep.engine.heats.rival import HASH_SEED, Rival
 from scalesweep.engine.tracer import Tracer
 from scalesweep.identity.file_digests import FileDigests
@@ -189,8 +189,7 @@ class Recorder:
 
 
 def _edited(name: str) -> Measurement:
-    message = f"{name} changed during the run, so nothing was stored. Run again."
-    return Measurement(status=Status.ERROR, message=message)
+    return Measurement(status=Status.ERROR, message=edited_meanwhile(name))
 
 
 def _raw_samples(rival: Rival) -> dict[str, Output]:

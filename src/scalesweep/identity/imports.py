@@ -1,7 +1,6 @@
 """Which modules the Pythons of a trace have loaded or may have looked for."""
 
 import ast
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -27,7 +26,7 @@ def loaded_packages(trace: FileTrace, places: Places) -> dict[str, str]:
         if not (seen.stamp and (log.SCRIPT in seen.uses or _EXTENSION.search(path))):
             continue
         folder, _, name = path.removesuffix("/__init__.py").rpartition("/")
-        if folder not in searched or places.area_of(os.path.dirname(path)) is Area.IGNORED:
+        if folder not in searched or places.area_around(path) is Area.IGNORED:
             continue
         if f"{folder}/__init__.py" not in trace.paths or not Path(folder, "__init__.py").exists():
             above, _, namespace = folder.rpartition("/")

@@ -95,6 +95,10 @@ class Places:
                 return f"{home}/{name.removeprefix(prefix)}"
         return os.path.join(self.here, os.path.expanduser(name) if name[:2] == "~/" else name)
 
+    def area_around(self, path: str) -> Area:
+        """That of the folder which holds it."""
+        return self.area_of(path.rpartition("/")[0] or "/")
+
     @cache  # noqa: B019  (there are only a few of these)
     def area_of(self, folder: str) -> Area:
         inside = is_below(folder, self.root) and self.root != "/"

@@ -34,7 +34,7 @@ class PathSorter:
 
     def sorted(self) -> TracedDependencies:
         for path, seen in self._usage.paths.items():
-            area = self._usage.area_of(path)
+            area = self._places.area_around(path)
             if area is Area.STANDARD or self._is_only_sought_on_the_path(path, seen):
                 continue
             if area is Area.PACKAGES and (not seen.is_read or self._counts_as_a_package(path)):
@@ -87,7 +87,9 @@ class PathSorter:
 
     def _note_file(self, path: str, seen: Sighting) -> None:
         name, is_code = self._places.name_of(path), log.SCRIPT in seen.uses
-        is_a_module = (is_code or path.endswith(".so")) and self._usage.area_of(path) is Area.USERS
+        is_a_module = (is_code or path.endswith(".so")) and self._places.area_around(
+            path
+        ) is Area.USERS
         if is_a_module and (owners := owners_of(Path(path), self._installed, ())):
             self._note_libraries(owners)
         elif is_as_it_was(path, seen.stamp) or Path(path).is_fifo():

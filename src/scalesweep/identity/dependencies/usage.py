@@ -59,7 +59,7 @@ class Usage:
         self.users_files = [
             path
             for path, seen in self.paths.items()
-            if seen.is_read and self.area_of(path) is Area.USERS
+            if seen.is_read and self.places.area_around(path) is Area.USERS
         ]
         """Those that it has read."""
 
@@ -78,7 +78,7 @@ class Usage:
                     yield target, Sighting(seen.first_use, seen.targets[target], uses)
 
     def _could_be_an_input(self, path: str) -> bool:
-        return not self._is_own(path) and self.area_of(path) is not Area.IGNORED
+        return not self._is_own(path) and self.places.area_around(path) is not Area.IGNORED
 
     def _is_own(self, path: str) -> bool:
         return self.trace.is_own(path) or path in self.known.shared
@@ -105,7 +105,9 @@ class Usage:
         return {
             self.places.name_of(path): ledger.claim(path, self.present.digests)
             for path, seen in self.trace.paths.items()
-            if self._is_own(path) and self.area_of(path) is Area.USERS and "/.cache/" not in path
+            if self._is_own(path)
+            and self.places.area_around(path) is Area.USERS
+            and "/.cache/" not in path
             if os.path.isfile(path) and self._was_read_first(path, seen) and not is_built(path)
         }
 
@@ -118,9 +120,6 @@ class Usage:
             return False
         # Fortran opens its logs just as SQLite and HDF5 open what they update.
         return log.READ in seen.uses or (log.EITHER in seen.uses and is_binary(path))
-
-    def area_of(self, path: str) -> Area:
-        return self.places.area_of(path.rpartition("/")[0] or "/")
 
     def is_covered(self, path: str) -> bool:
         return path in self.known.covered or path.startswith(self._covered_folders)

@@ -10,13 +10,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.identity.dependencies import Circumstances, dependencies_of
-from scalesweep.identity.places import Area, is_below
+from scalesweep.identity.file_digests import FileDigests
+from scalesweep.identity.places import Area, Places, is_below
 from scalesweep.identity.present import Present, seen_from_a_login_node
 from scalesweep.identity.rewritten import Rewritten
 from scalesweep.identity.sources import COMPILED_SOURCE, COMPILER
@@ -75,10 +77,10 @@ class Built:
     variables: list[str] = field(default_factory=list)
     """Those that its sources read once they run."""
 
-    def path_of(self, product: str, present: Present) -> str:
+    def path_of(self, product: str, places: Places) -> str:
         if product.startswith(IN_OUT):
             return f"{self.folder}/{product.removeprefix(IN_OUT)}"
-        return os.path.normpath(present.places.path_of(product))
+        return os.path.normpath(places.path_of(product))
 
     def replaced_among(self, products: list[str], present: Present) -> str | None:
         """One of those outside its folder that is no longer as it left it."""
@@ -89,27 +91,29 @@ class Built:
 class Builds:
     def __init__(self) -> None:
         self._done: dict[str, Built] = {}
+        self._digests = FileDigests()
 
     def ensure(self, build: Build, case: Case, site: Site, say: Callable[[str], None]) -> Built:
         """A job holds on to its builds, so that all its rounds measure one program."""
-        if not _is_in_place(build, self._done.get(build.key), case):
+        now = partial(Present, case.workspace, self._digests)
+        if not _is_in_place(build, self._done.get(build.key), now()):
             with one_at_a_time(BUILDS / "lock"):  # Another job may be building in the same tree.
-                built = current_build(build, case, Present(case.workspace), processor()[0])
+                built = current_build(build, case, present := now(), processor()[0])
                 is_doubted = site.builds_anew or (built and built.traced and built.traced.unseen)
-                if not _is_in_place(build, built, case) or (
+                if not _is_in_place(build, built, present) or (
                     built and is_doubted and built.run != site.run
                 ):
                     say(f"Building with {build.setting}." if build.setting else "Building.")
-                    built = _build(build, case, site)
+                    built = _build(build, case, site, now())
             assert built is not None
             self._done[build.key] = built
         return self._done[build.key]
 
 
-def _is_in_place(build: Build, built: Built | None, case: Case) -> bool:
+def _is_in_place(build: Build, built: Built | None, present: Present) -> bool:
     if built is None or build.has_a_folder:
         return built is not None
-    return built.replaced_among(list(built.products), Present(case.workspace)) is None
+    return built.replaced_among(list(built.products), present) is None
 
 
 def _folder(build: Build, on_processor: str) -> Path:
@@ -130,13 +134,14 @@ def current_build(build: Build, case: Case, present: Present, on_processor: str)
     return None
 
 
-def _build(build: Build, case: Case, site: Site) -> Built:
+def _build(build: Build, case: Case, site: Site, present: Present) -> Built:
+    """`present` has not looked at anything yet."""
     folder = _folder(build, processor()[0])
     folder.with_suffix(".json").unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     case.workspace.before_a_build(build.key)
-    present, rewritten = Present(case.workspace), Rewritten()
+    rewritten = Rewritten()
     leftovers = Leftovers(BUILDS / "leftovers.json", present.places.root, build.line, build.key)
     with (
         tempfile.TemporaryDirectory(dir=folder.parent) as name,
@@ -177,7 +182,7 @@ def _build(build: Build, case: Case, site: Site) -> Built:
         named = [word.rpartition("=")[2] for word in words_of(build.line, case.point.parameters)]
         compiler, modules = _facts(trace.programs or named, scratch / "shell")
     sources = [p for p in trace.found if COMPILED_SOURCE.search(p) and p not in trace.written]
-    own = [p for p in sources if present.places.area_of(p.rpartition("/")[0]) is Area.USERS]
+    own = [p for p in sources if present.places.area_around(p) is Area.USERS]
     built = replace(
         built,
         compiler=compiler,
@@ -194,7 +199,7 @@ def _products(folder: Path, trace: FileTrace, present: Present) -> dict[str, str
     inside = present.digests.below(str(folder))
     products = {IN_OUT + name: text for name, text in inside.items()}
     for path in trace.written - set(trace.appended):
-        is_the_users = present.places.area_of(path.rpartition("/")[0]) is Area.USERS
+        is_the_users = present.places.area_around(path) is Area.USERS
         if is_the_users and not is_below(path, str(folder)) and Path(path).is_file():
             products[from_home(present.places.name_of(path))] = str(present.digests.of(path))
     return products | {IN_OUT: digest(sorted(inside))}

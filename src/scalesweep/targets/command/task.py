@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from scalesweep.engine.guard import edited_meanwhile
 from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.identity.dependencies import Circumstances
-from scalesweep.identity.places import is_below
+from scalesweep.identity.places import Places, is_below
 from scalesweep.identity.present import Present
 from scalesweep.identity.traces import FileTrace
 from scalesweep.identity.variables import read_by_files
@@ -116,7 +117,7 @@ class CommandRival(Rival):
         )
 
     def circumstances(self, usual: Circumstances, trace: FileTrace) -> Circumstances:
-        program, products = self._program, self._products(Present(self.case.workspace))
+        program, products = self._program, self._products()
         used = [path for path in trace.found if path in products]
         return replace(
             usual,
@@ -125,16 +126,17 @@ class CommandRival(Rival):
             named={*self._built.variables, *read_by_files(used, has_children=True)},
         )
 
-    def _products(self, present: Present) -> dict[str, str]:
+    def _products(self) -> dict[str, str]:
         """Their names, by path."""
-        return {self._built.path_of(name, present): name for name in self._built.products}
+        places = Places.of(self.case.workspace)
+        return {self._built.path_of(name, places): name for name in self._built.products}
 
     def with_its_build(
         self, traced: TracedDependencies, trace: FileTrace, present: Present
     ) -> TracedDependencies:
         if (built := self._built).traced is None:
             return traced
-        products = self._products(present)
+        products = self._products()
         paths = [at for path in trace.found for at in (path, *trace.paths[path].targets)]
         used = {products[path] for path in paths if path in products and not trace.is_own(path)}
         for path, seen in trace.paths.items() if built.folder else ():
@@ -157,7 +159,7 @@ class CommandRival(Rival):
             and not is_alike
             and (edited := present.changes(traced.build, self.case.shell))
         ):
-            raise Stray(f"{min(edited)} changed during the run, so nothing was stored. Run again.")
+            raise Stray(edited_meanwhile(min(edited)))
         if name := self._built.replaced_among(list(traced.products), present):
             raise Stray(
                 f"It uses {name}, which another build has replaced since its own. Let the build "
