@@ -96,7 +96,9 @@ class Replay(CellPlanner):
 
     def table(self):
         sweep = self._plan().sweep
-        points = [replace(p, rounds=range(len(self.history.get(p.id, ())))) for p in sweep.points]
+        points = [
+            replace(p, rounds=(*range(len(self.history.get(p.id, ()))),)) for p in sweep.points
+        ]
         stores = {
             store_name("points/made_up", found.id, found.round): found
             for rounds in self.history.values()

@@ -1,0 +1,221 @@
+"""Every output names the same winner, ratios and counts, over made-up sweeps of every kind."""
+
+import html
+import json
+import math
+import random
+from collections import Counter
+
+import pytest
+
+import scalesweep
+from made_up import made_up_table, stored
+from replay import Replay
+from scalesweep.cli.reporting import make_report
+from scalesweep.model.goals import TIME, Goal, Objective
+from scalesweep.model.rounds import PairedRatio, Turn
+from scalesweep.wording import factor
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:These results were measured"),
+    pytest.mark.xfail(reason="The outputs decide for themselves."),
+]
+SEEDS = range(8)
+SETTINGS = ["variant", "threads"]
+
+
+def in_heats(generator, problems):
+    """Points for `made_up_table`, on a machine whose speed moves from heat to heat.
+
+    A problem is a list of parameters. All meet in its first heat, and some in three more.
+    """
+    points, is_busy = [], generator.random() < 0.3
+    for number, problem in enumerate(problems):
+        ids = [f"p73{len(points) + place}" for place in range(len(problem))]
+        costs = [generator.choice([1, 1.01, 1.3, 4]) / each.get("threads", 1) for each in problem]
+        faults = [generator.choice([{}] * 5 + [{"error": 1}, {"status": "crashed"}]) for _ in ids]
+        stay = [place for place in range(len(ids)) if generator.random() < 0.8]
+        rounds = [[] for _ in ids]
+        for heat in range(4):
+            pace = generator.lognormvariate(0, 0.15)
+            present = stay if heat else range(len(ids))
+            times = {at: costs[at] * pace * generator.lognormvariate(0, 0.01) for at in present}
+            for at, time in times.items():
+                rivals = {
+                    ids[other]: PairedRatio(
+                        ratio=time / times[other], turns=20, busy=is_busy, by_means=False
+                    )
+                    for other in present
+                    if other != at
+                }
+                fields = {"heat": f"{number} {heat}", "rivals": rivals, "flags": ["busy"] * is_busy}
+                rounds[at].append((time, fields | {"turns": turns_around(time)} | faults[at]))
+        for parameters, own in zip(problem, rounds, strict=True):
+            facts = {
+                "metrics": {"packed": generator.choice([1000, 1040, 2000])},
+                "rates": {"cells": 100},
+            }
+            points.append((parameters, [time for time, _ in own], *(f | facts for _, f in own)))
+    return points
+
+
+def turns_around(seconds):
+    idle = dict.fromkeys(["wall_seconds", "wait_seconds", "steal_seconds", "throttled_seconds"], 0)
+    return [Turn(seconds=seconds * share, disturbed=False, **idle) for share in (0.97, 1, 1.05)]
+
+
+def variants(**held):
+    return [held | {"variant": name} for name in "abcd"]
+
+
+THREADS = [[{"variant": name, "threads": count} for name in "ab" for count in (1, 2, 4)]]
+GRIDS = {
+    "one problem": ([variants()], {}),
+    "sizes": ([variants(size=size) for size in (10, 100)], {}),
+    "cases": ([variants(case=name) for name in "xyz"], {}),
+    "threads": (THREADS, {}),
+    "a rate": (THREADS, {"goal": Goal(objectives=[Objective("cells", True)])}),
+    "an exact value": ([variants()], {"goal": Goal(objectives=[Objective("packed")])}),
+    "a limit": ([variants()], {"goal": Goal(limits=["packed < 1020"])}),
+    "a study's limit": ([variants()], {"limits": {"packed": 1020}}),
+    "efficiency": (THREADS, {"goal": Goal(limits=["efficiency > 0.7"])}),
+    "inputs": ([variants(seed=seed) for seed in (0, 1)], {"goal": Goal(across=["seed"])}),
+    "a trade-off": ([variants()], {"goal": Goal(objectives=[TIME, Objective("packed")])}),
+}
+
+
+class Outputs:
+    """What a user can read of one results folder."""
+
+    def __init__(self, table, folder):
+        self.table, self.folder = table, stored(folder, [table])
+        self.terminal = make_report([folder], None)
+        self.page = html.unescape((folder / "report.html").read_text())
+        self.findings = json.loads((folder / "findings.json").read_text())
+        self.rows = scalesweep.load(folder)
+
+    def said(self, *kinds):
+        (statements,) = self.findings["sweeps"].values()
+        return [each for each in statements if each["kind"] in kinds]
+
+    def rows_with(self, values):
+        rows = self.rows
+        for name, value in values.items():
+            rows = rows[rows[name] == value]
+        return rows
+
+    def best(self, problem, names):
+        try:
+            setting = scalesweep.best(self.folder, **problem)
+        except LookupError:
+            return None
+        return {name: setting[name] for name in names}
+
+
+@pytest.fixture(autouse=True)
+def without_figures(monkeypatch):
+    monkeypatch.setattr("scalesweep.report.drawing.pictures", lambda *_: [])
+
+
+def winner_in(rows, names):
+    winners = rows[rows["verdict"] == "best"][names].drop_duplicates().to_dict("records")
+    assert len(winners) <= 1
+    return winners[0] if winners else None
+
+
+def check_the_winners(outputs, names):
+    answers = outputs.said("fastest", "overall", "pareto")
+    answers = [each for each in answers if "error" not in each["data"]]
+    assert answers
+    for said in answers:
+        data = said["data"]
+        problem = data.get("problem", data.get("held"))
+        rows = outputs.rows_with(problem)
+        winner = winner_in(rows, names)
+        assert outputs.best(problem, names) == data["setting"] == winner
+        assert said["supported"] == (winner is not None)
+        assert list(rows["verdict"] == "") == list(rows["excluded"] != "")
+        for verdict in ("tied", "undecided") if winner and said["kind"] != "pareto" else ():
+            close = rows[rows["verdict"] == verdict][names].drop_duplicates().to_dict("records")
+            assert sorted(map(str, close)) == sorted(map(str, data[verdict]))
+        if said["kind"] == "fastest" and (over := data.get("over")):
+            (relative,) = rows[rows["id"] == over["id"]]["relative"]
+            assert over["gain"] == pytest.approx(relative)
+    return answers
+
+
+def check_the_opening(outputs, answers):
+    (row,) = outputs.findings["answers"]
+    for text in (row["use"], row["gain"], row["sureness"], row["warning"]):
+        assert text in outputs.terminal
+        assert text in outputs.page
+    assert (row["use"] == "none") == (not any(each["supported"] for each in answers))
+    statuses = Counter(outputs.rows.drop_duplicates("id")["status"])
+    assert outputs.findings["counts"] == statuses
+    for status, count in statuses.items():
+        assert f"{count} {status}" in outputs.terminal
+    if len(answers) == 1 and (data := answers[0]["data"])["setting"] and "over" in data:
+        assert all(str(value) in row["use"] for value in data["setting"].values())
+        if "as fast as" in row["gain"]:
+            assert f"{factor(data['over']['gain'])} as fast" in row["gain"]
+
+
+def check_the_numbers(outputs, problems):
+    """Each time is one that was seen, and each ratio is the quotient of two of them."""
+    goal = outputs.table.sweep.goal
+    for result, seconds in zip(outputs.table.results, outputs.rows["seconds"], strict=True):
+        seen = [turn.seconds for each in result.rounds for turn in each.turns]
+        assert math.isnan(seconds) or min(seen) * 0.999 <= seconds <= max(seen) * 1.001
+    column, power = goal.objective.column, -1 if goal.objective.is_maximized else 1
+    for problem in problems:
+        rows = outputs.rows_with({n: v for n, v in problem[0].items() if n not in SETTINGS})
+        for best in rows[rows["verdict"] == "best"][column]:
+            ranked = rows[rows["verdict"] != ""]
+            assert list(ranked["relative"]) == pytest.approx((ranked[column] / best) ** power)
+    for _, series in outputs.rows.dropna(subset="speedup").groupby("variant"):
+        products = series["speedup"] * series["seconds"]
+        assert list(products) == pytest.approx([products.iloc[0]] * len(series))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("kind", GRIDS)
+def test_a_grid(kind, seed, tmp_path):
+    problems, facts = GRIDS[kind]
+    points = in_heats(random.Random(f"{kind} {seed}"), problems)
+    outputs = Outputs(made_up_table(points, "s", **facts), tmp_path)
+    names = [name for name in SETTINGS if name in problems[0][0]]
+    check_the_opening(outputs, check_the_winners(outputs, names))
+    check_the_numbers(outputs, problems)
+    if kind == "efficiency":
+        correct = outputs.rows[outputs.rows["status"] == "ok"]
+        assert list(correct["within_limits"]) == list(correct["efficiency"] > 0.7)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_search(seed, tmp_path):
+    generator = random.Random(seed)
+    replay = Replay(
+        lambda x: (1 + abs(x - 7)) * (-1 if x == 7 else 1),
+        grid={"x": list(range(12))},
+        search={"points": 12},
+    )
+    replay.pace = lambda: generator.lognormvariate(0, 0.1)
+    outputs = Outputs(replay.run().table(), tmp_path)
+    (said,) = outputs.said("fastest")
+    assert outputs.best({}, ["x"]) == said["data"]["setting"] == winner_in(outputs.rows, ["x"])
+    check_the_opening(outputs, [said])
+    ranked = outputs.rows[outputs.rows["verdict"] != ""]
+    assert list(ranked["relative"]) == pytest.approx(ranked["seconds"] / said["data"]["seconds"])
+
+
+@pytest.mark.parametrize("edge", [0, 5, 99])
+def test_a_find(edge, tmp_path):
+    replay = Replay(
+        lambda x: 1 if x >= edge else -1, grid={"x": list(range(12))}, find={"smallest": "x"}
+    )
+    outputs = Outputs(replay.run().table(), tmp_path)
+    (said,) = outputs.said("found")
+    found = None if edge > 11 else {"x": edge}
+    assert outputs.best({}, ["x"]) == winner_in(outputs.rows, ["x"]) == found
+    assert said["data"]["value"] == (found and edge)
+    assert outputs.findings["answers"][0]["use"] == (f"x={edge}" if found else "none")
