@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 
 from made_up import made_up_case
+from scalesweep.core.contests import Request
+from scalesweep.core.rounds import judge
 from scalesweep.engine.heats import launch
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.model.contests import Request
-from scalesweep.model.rounds import judge
 from scalesweep.targets.function.asking import answer_by
 from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from scalesweep.model.contests import Case, Limits
-from scalesweep.model.goals import Goal
-from scalesweep.model.points import Identity, Point
-from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import Description, Manifest, Sweep
+from scalesweep.core.contests import Case, Limits
+from scalesweep.core.goals import Goal
+from scalesweep.core.points import Identity, Point
+from scalesweep.core.report import Machine
+from scalesweep.core.rounds import Round
+from scalesweep.core.sweeps import Description, Manifest, Sweep
 from scalesweep.store.format import store_name, study_folder
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.rounds import pack
@@ -15,7 +16,6 @@ from scalesweep.strategies.grid.strategy import Grid
 from scalesweep.tables.table import make_table
 from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.roles import roles_among
-from scalesweep.worker.report import Machine
 
 IDENTITY = Identity(
     code="",

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from made_up import made_up_description
 from scalesweep.config.keys import Measure, sweep_model
+from scalesweep.core.allocation import Roles
+from scalesweep.core.report import Status
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import Site
@@ -19,9 +21,7 @@ from scalesweep.store.format import store_name
 from scalesweep.strategies.adaptive.cells import CellPlanner
 from scalesweep.strategies.adaptive.spaces import whole_space
 from scalesweep.tables.table import make_table
-from scalesweep.worker.allocation import Roles
 from scalesweep.worker.protocol import Samples
-from scalesweep.worker.report import Status
 from simulation import NOWHERE, MemoryRecorder, run_job, simulated_case
 
 

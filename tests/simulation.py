@@ -6,6 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from made_up import HOST, made_up_case
+from scalesweep.core.allocation import Allocation
+from scalesweep.core.contests import Contest, Request
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Measurement
+from scalesweep.core.sweeps import Rules
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.rival import Rival
@@ -15,15 +20,10 @@ from scalesweep.engine.job import Job
 from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Contest, Request
-from scalesweep.model.rounds import Measurement
-from scalesweep.model.sweeps import Rules
 from scalesweep.strategies.grid.strategy import Grid
 from scalesweep.tables.standings import standings, times_of
 from scalesweep.targets.base import Task
-from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.protocol import Samples
-from scalesweep.worker.report import Status
 
 LATER_ROUND = Request(made_up_case({}), 1)
 

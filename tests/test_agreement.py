@@ -12,9 +12,9 @@ import scalesweep
 from made_up import made_up_table, stored
 from replay import Replay
 from scalesweep.cli.reporting import make_report
-from scalesweep.model.goals import TIME, Goal, Objective
-from scalesweep.model.rounds import PairedRatio, Turn
-from scalesweep.wording import factor
+from scalesweep.core.goals import TIME, Goal, Objective
+from scalesweep.core.rounds import PairedRatio, Turn
+from scalesweep.core.wording import factor
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:These results were measured"),

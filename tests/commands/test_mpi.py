@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import scalesweep
-from scalesweep.worker.allocation import Allocation
+from scalesweep.core.allocation import Allocation
 from scalesweep.worker.command import mpi
 from scalesweep.worker.command.placement import CROWDED, UNDECLARED, UNVERIFIED, Placement
 from scalesweep.worker.command.shell import Failed

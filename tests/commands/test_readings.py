@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from made_up import made_up_round
-from scalesweep import conditions
 from scalesweep.config.keys import sweep_model
-from scalesweep.model.points import Point
-from scalesweep.model.rounds import PairedRatio, status_of
-from scalesweep.model.sweeps import Rules
-from scalesweep.model.transcripts import CommandRun, Transcript
+from scalesweep.core import conditions
+from scalesweep.core.points import Point
+from scalesweep.core.rounds import PairedRatio, status_of
+from scalesweep.core.sweeps import Rules
+from scalesweep.core.transcripts import CommandRun, Transcript
 from scalesweep.targets.command.refusals import reading_of
 from scalesweep.worker.command.shell import kept_text, readable
 

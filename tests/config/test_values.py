@@ -17,8 +17,8 @@ from in_process import answer_of
 from made_up import made_up_table
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.reading import read_file
+from scalesweep.core.values import as_json, coerce, revived
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.worker.function.values import as_json, coerce, revived
 
 PRELUDE = """
 import datetime, enum, math

@@ -11,18 +11,18 @@ from made_up import made_up_description
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import Keys, Whole
 from scalesweep.config.keys import validate
+from scalesweep.core.allocation import Roles
+from scalesweep.core.contests import Exploration, Proposal, stored_rounds
+from scalesweep.core.states import SearchState
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.findings.base import Basis, Finding
-from scalesweep.model.contests import Exploration, Proposal, stored_rounds
-from scalesweep.model.states import SearchState
 from scalesweep.registry import FINDINGS, STRATEGIES, TARGETS
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.targets.base import Needs, Target, Task
-from scalesweep.worker.allocation import Roles
 
 
 class FormulaKeys(Keys):

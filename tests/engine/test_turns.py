@@ -5,9 +5,9 @@ from collections import Counter
 import psutil
 import pytest
 
+from scalesweep.core.rounds import Measurement
 from scalesweep.engine.heats.disturbance import Counters, Disturbance, which_disturbed
 from scalesweep.engine.heats.turns import take_turns
-from scalesweep.model.rounds import Measurement
 from scalesweep.stats.samples import unevenness
 from scalesweep.worker import cgroups
 from simulation import Host, Process, steady

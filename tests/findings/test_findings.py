@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from made_up import HOST, made_up_table
+from scalesweep.core.rounds import PairedRatio
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.health import health
-from scalesweep.model.rounds import PairedRatio
 from scalesweep.stats.laws import fit_law
 from scalesweep.tables.ceilings import Ceilings
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 import scalesweep
 from made_up import made_up_table, report_of, stored
-from scalesweep import conditions
 from scalesweep.comparison.changes import compare
+from scalesweep.core import conditions
+from scalesweep.core.goals import TIME, Goal, Objective
+from scalesweep.core.sweeps import Presentation
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.summary import summary_of
-from scalesweep.model.goals import TIME, Goal, Objective
-from scalesweep.model.sweeps import Presentation
 from scalesweep.report.scaling_tables import scaling_tables
 from scalesweep.stats.convergence import order_of
 from scalesweep.stats.samples import percentile, thinned

@@ -3,11 +3,11 @@
 import pytest
 
 from made_up import made_up_table
+from scalesweep.core.report import Sketch
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.settings import Undeclared
 from scalesweep.findings.summary import summary_of
 from scalesweep.tables.sizes import size_name
-from scalesweep.worker.report import Sketch
 
 
 def answer(value, **more):

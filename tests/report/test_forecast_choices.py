@@ -6,9 +6,9 @@ import pytest
 
 import scalesweep
 from made_up import HOST, made_up_table
+from scalesweep.core.goals import Goal, Objective
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.forecasts import Forecast
-from scalesweep.model.goals import Goal, Objective
 from scalesweep.tables.predictions import predictions
 
 SIZES = [1000, 2000, 4000, 8000]

@@ -8,7 +8,7 @@ import pytest
 
 from made_up import made_up_table, report_of, stored
 from projects import Project
-from scalesweep.model.sweeps import Presentation
+from scalesweep.core.sweeps import Presentation
 
 AWKWARD = "50% a_b|c"
 

@@ -6,10 +6,10 @@ import pytest
 import scipy.stats
 
 from made_up import made_up_round
-from scalesweep.model.points import Point
-from scalesweep.model.risks import Risk
-from scalesweep.model.rounds import PairedRatio
-from scalesweep.model.sweeps import MOST_ROUNDS, Rules
+from scalesweep.core.points import Point
+from scalesweep.core.risks import Risk
+from scalesweep.core.rounds import PairedRatio
+from scalesweep.core.sweeps import MOST_ROUNDS, Rules
 from scalesweep.stats.intervals import across_rounds, t_quantile
 from scalesweep.stats.ratios import ratio_apart, time_ratio
 from scalesweep.stats.times import Times

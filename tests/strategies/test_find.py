@@ -6,7 +6,7 @@ import random
 import pytest
 
 from replay import Replay
-from scalesweep.model.points import Point
+from scalesweep.core.points import Point
 from scalesweep.strategies.grid.covering import in_covering_order
 
 HALOS = {"h": {"from": 0, "to": 32, "step": 1}}

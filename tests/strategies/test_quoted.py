@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from made_up import made_up_round
+from scalesweep.core.points import Point
+from scalesweep.core.risks import Risk
+from scalesweep.core.rounds import PairedRatio
+from scalesweep.core.sweeps import Rules
 from scalesweep.findings.phrases import times_alone
-from scalesweep.model.points import Point
-from scalesweep.model.risks import Risk
-from scalesweep.model.rounds import PairedRatio
-from scalesweep.model.sweeps import Rules
 from scalesweep.stats.times import Times
 from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE
 from scalesweep.strategies.revisions.steps import RevisionState, links

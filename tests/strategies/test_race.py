@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.core.sweeps import MOST_ROUNDS
 from simulation import Host, Race, steady
 
 TWINS = {"a": steady(0.01), "b": steady(0.01), "slow": steady(0.011)}

@@ -4,8 +4,8 @@ import pytest
 
 from made_up import made_up_round
 from projects import Repository
-from scalesweep.model.goals import Goal
-from scalesweep.model.points import Point
+from scalesweep.core.goals import Goal
+from scalesweep.core.points import Point
 from scalesweep.stats.quantities import shift
 from scalesweep.targets.suite.assumed import assumed_config
 

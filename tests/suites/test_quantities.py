@@ -4,11 +4,11 @@ import pytest
 
 from made_up import made_up_table, stored
 from scalesweep.comparison.changes import compare
+from scalesweep.core.goals import TIME, Goal, Objective
+from scalesweep.core.sweeps import BENCHMARK
 from scalesweep.findings.advice import advice_of
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.summary import summary_of
-from scalesweep.model.goals import TIME, Goal, Objective
-from scalesweep.model.sweeps import BENCHMARK
 from scalesweep.strategies.revisions.pairs import Between, kind_of
 from scalesweep.strategies.revisions.steps import RevisionState, links
 from scalesweep.tables.table import read_tables

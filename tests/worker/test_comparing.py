@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
 
+from scalesweep.core.report import agree
 from scalesweep.worker.function.checks.answers import sketch_of
 from scalesweep.worker.function.checks.comparing import compare
 from scalesweep.worker.function.checks.judging import fails
 from scalesweep.worker.function.checks.parts import plain
-from scalesweep.worker.report import agree
 
 VALUES = np.linspace(1, 2, 6)
 EYE = scipy.sparse.eye(3, format="csr")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalesweep.worker.placeholders import fill_line
+from scalesweep.core.placeholders import fill_line
 
 TEXTS = st.text("a1 '\"$`\\;&|<>(){}*#=\n-", max_size=8)
 

@@ -38,6 +38,8 @@ WAYS = {"sum": "ok", "set": "ok", "text": "ok", "own check": "ok"}
 WAYS |= {"wrong": "inaccurate", "shape": "inaccurate"}
 BROUGHT_BY_A_STUDY = {"jax", "ml_dtypes", "numba", "pydantic", "pydantic_core", "pyopencl", "scipy"}
 LENT_TO_A_SUITE = {"asv_runner", "pytest"}
+SHARED = ["interface", "lazy"]
+SHARED += [f"core/{name}" for name in ("allocation", "placeholders", "report", "values", "wording")]
 
 
 def imported_by(nodes):
@@ -50,7 +52,7 @@ def imported_by(nodes):
 
 def test_a_library_is_imported_only_on_demand():
     usual = {*sys.stdlib_module_names, "scalesweep"}
-    for path in [*PACKAGE.glob("worker/**/*.py"), PACKAGE / "interface.py", PACKAGE / "lazy.py"]:
+    for path in [*PACKAGE.glob("worker/**/*.py"), *(PACKAGE / f"{name}.py" for name in SHARED)]:
         tree = ast.parse(path.read_text(), feature_version=(3, 10))
         lent = LENT_TO_A_SUITE if path.parent.name == "suite" else set()
         is_on_demand = path.name == "numba_kernels.py"
@@ -93,7 +95,7 @@ def test_planning_and_rounds_work_in_it(project, tmp_path_factory, monkeypatch, 
     rows = project.summary()
     assert rows["status"].tolist() == [*WAYS.values(), "ok"], rows["message"].tolist()
     assert set(rows["python"][:-1]) == {version}
-    assert set(rows["ours"][:-1]) == {"interface lazy worker"}
+    assert set(rows["ours"][:-1]) == {"core interface lazy worker"}
     stored = scalesweep.open_point(project.folder / rows["store"][0])["result"]
     assert stored.values.tolist() == [0.1 + 0.2, 2j]
 

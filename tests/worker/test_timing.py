@@ -6,13 +6,13 @@ import pytest
 from in_process import run_case
 from made_up import made_up_case
 from scalesweep import Trial
+from scalesweep.core.report import Cpu
 from scalesweep.stats.samples import flags, median_interval
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler
 from scalesweep.worker.host import choose_cpus, share_of
 from scalesweep.worker.protocol import TakeTurn
-from scalesweep.worker.report import Cpu
 
 
 class Clock:

@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from made_up import HOST, IDENTITY, made_up_table
+from scalesweep.core.report import ResourceUsage
+from scalesweep.core.rounds import Threads
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.causes.finding import Cause
-from scalesweep.model.rounds import Threads
 from scalesweep.tables.ceilings import Ceilings
 from scalesweep.worker.counters import EventCounters
-from scalesweep.worker.report import ResourceUsage
 from support import require
 
 KERNELS = """

@@ -161,7 +161,7 @@ def test_best_imports_no_library(project):
     project.run()
     code = "import scalesweep, sys; scalesweep.best(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=project.folder, text=True)
-    assert not {"numpy", "pydantic", "scalesweep.model"} & set(modules.split())
+    assert not {"numpy", "pydantic", "scalesweep.core"} & set(modules.split())
 
 
 HOLDS = """

@@ -8,8 +8,8 @@ from scalesweep.advice import best_of
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.reading import read_assignments
 from scalesweep.config.results import usual_results
+from scalesweep.core.values import guess
 from scalesweep.store.format import MANIFEST
-from scalesweep.worker.function.values import guess
 
 
 def best_as_json(words: list[str]) -> str:

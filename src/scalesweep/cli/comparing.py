@@ -15,6 +15,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
 from scalesweep.config.loading import config_from
 from scalesweep.config.reading import DEFAULT_CONFIG
+from scalesweep.core.wording import suggestion
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
 from scalesweep.store.format import StoreError
@@ -27,7 +28,6 @@ from scalesweep.strategies.revisions.against import two_sided, why_left_out
 from scalesweep.tables.table import SweepTable, build_tables, read_tables
 from scalesweep.tables.values import MEASURED
 from scalesweep.targets.suite.assumed import assumed_config
-from scalesweep.wording import suggestion
 
 _PAGE = Path("comparison.html")
 

@@ -8,8 +8,8 @@ from importlib import metadata
 
 from scalesweep import __version__
 from scalesweep.config.installed import is_installed, what_to_install
+from scalesweep.core.wording import counted
 from scalesweep.engine.machine import describe_host, require_linux
-from scalesweep.wording import counted
 from scalesweep.worker.host import available_cpus
 
 _LIST_JAX = (

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from scalesweep.core.wording import aligned, counted, listing, number
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.sweeps import runtime_minutes
 from scalesweep.engine.specs import JobSpec
 from scalesweep.pipeline.resources import cluster_resources, nodes_of
-from scalesweep.wording import aligned, counted, listing, number
 
 MOST_LISTED = 40
 

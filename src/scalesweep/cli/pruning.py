@@ -7,10 +7,11 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
+from scalesweep.core.sweeps import Manifest
+from scalesweep.core.wording import byte_count, counted
 from scalesweep.engine.planning.plan import make_plan, plan_without_snakemake
 from scalesweep.identity.generations import first_id, with_its_processor
 from scalesweep.identity.present import other_hardware
-from scalesweep.model.sweeps import Manifest
 from scalesweep.store.format import (
     CHECKOUTS,
     MANIFEST,
@@ -24,7 +25,6 @@ from scalesweep.store.locking import no_run_live
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.rounds import read_round
 from scalesweep.store.unfinished import latest_manifest
-from scalesweep.wording import byte_count, counted
 
 Request = tuple[Config, int]
 """A config with its --cores."""

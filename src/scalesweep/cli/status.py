@@ -9,15 +9,17 @@ from pathlib import Path
 from scalesweep.cli.estimates import RoundForecast, forecast_rounds
 from scalesweep.cli.jobs import describe_further_points, describe_jobs
 from scalesweep.config.keys import Config
+from scalesweep.core.contests import Case
+from scalesweep.core.points import Identity, Parameters
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Round
+from scalesweep.core.sweeps import MOST_ROUNDS
+from scalesweep.core.wording import aligned, counted, duration, listing
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
 from scalesweep.engine.planning.plan import Plan, plan_without_snakemake
 from scalesweep.engine.tracer import covered_by
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Case
-from scalesweep.model.points import Identity, Parameters
-from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import MOST_ROUNDS
 from scalesweep.store.format import (
     CALIBRATION,
     PRUNED,
@@ -28,8 +30,6 @@ from scalesweep.store.format import (
 )
 from scalesweep.store.masked import masked_parameters
 from scalesweep.store.rounds import read_round
-from scalesweep.wording import aligned, counted, duration, listing
-from scalesweep.worker.report import Status
 
 MOST_LISTED, MOST_WARNINGS = 40, 6
 _CAUSES = {

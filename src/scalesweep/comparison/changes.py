@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 from scalesweep.comparison.columns import ColumnChange, column_changes
 from scalesweep.comparison.matching import Side, matched, title_of
 from scalesweep.comparison.outputs import judge_outputs
+from scalesweep.core.points import ABSENT
+from scalesweep.core.report import Status
+from scalesweep.core.risks import Risk
+from scalesweep.core.rounds import BUSY, BY_THE_MEAN
+from scalesweep.core.wording import gist, listing, remedies
 from scalesweep.findings.phrases import disagreement, times_alone
-from scalesweep.model.points import ABSENT
-from scalesweep.model.risks import Risk
-from scalesweep.model.rounds import BUSY, BY_THE_MEAN
 from scalesweep.stats.quantities import GAINS, LOSSES, in_words, is_a_quantity, shift
 from scalesweep.stats.ratios import Ratio, ratio_apart
 from scalesweep.stats.samples import PAUSE_SHARE
 from scalesweep.tables.results import NO_FAULT, PointResult, with_times
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import gist, listing, remedies
-from scalesweep.worker.report import Status
 
 BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict or fake one."
 ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from scalesweep.conditions import bounds
+from scalesweep.core.conditions import bounds
+from scalesweep.core.goals import TIME, Objective
+from scalesweep.core.risks import Risk
+from scalesweep.core.sweeps import Sweep
 from scalesweep.findings.phrases import times
-from scalesweep.model.goals import TIME, Objective
-from scalesweep.model.risks import Risk
-from scalesweep.model.sweeps import Sweep
 from scalesweep.stats.ratios import Outcome
 from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
 from scalesweep.tables.quantities import Quantity

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from scalesweep.core.sweeps import BENCHMARK, Sweep
+from scalesweep.core.wording import assignments
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.sweeps import BENCHMARK, Sweep
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments
 
 
 @dataclass(frozen=True, eq=False)

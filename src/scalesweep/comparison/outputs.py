@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from scalesweep.model.answers import answers_differ, are_comparable
-from scalesweep.model.sweeps import Sweep
+from scalesweep.core.answers import answers_differ, are_comparable
+from scalesweep.core.report import TIMING_NAME, Status
+from scalesweep.core.sweeps import Sweep
+from scalesweep.core.wording import listing
 from scalesweep.store.datasets import open_point
 from scalesweep.tables.results import PointResult
-from scalesweep.wording import listing
 from scalesweep.worker.function.loading import BUILT_IN, module_name
-from scalesweep.worker.report import TIMING_NAME, Status
 
 _TOLERANCE_BY_DIGITS = {3: 1e-2, 6: 1e-4}
 _FINEST = 1e-9

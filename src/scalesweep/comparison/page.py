@@ -9,10 +9,10 @@ from scalesweep.comparison.changes import (
     tally,
     used_no_changed_file,
 )
+from scalesweep.core.wording import aligned, number
 from scalesweep.report.cells import PageTable, TableCell, cell
 from scalesweep.report.html import render
 from scalesweep.report.quoting import for_markdown, markdown_table
-from scalesweep.wording import aligned, number
 
 HEADINGS = ["point", "verdict", "old", "new", "new / old", "interval", "notes"]
 MOST_MARKDOWN_ROWS = 200

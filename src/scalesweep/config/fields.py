@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from scalesweep.wording import suggestion
-from scalesweep.worker.function.values import as_list, to_integer
+from scalesweep.core.values import as_list, to_integer
+from scalesweep.core.wording import suggestion
 
 AnyCase = BeforeValidator(lambda value: "none" if value is None else str(value).strip().lower())
 Whole = Annotated[int, Field(ge=1), BeforeValidator(to_integer)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.wording import listing
+from scalesweep.core.wording import listing
 
 SIMULATION_LIBRARIES = frozenset({"diffrax", "equinox", "jax", "numba", "pyopencl", "reikna"})
 

@@ -16,19 +16,19 @@ from pydantic import (
     model_validator,
 )
 
-from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
 from scalesweep.config.ranges import to_axis
 from scalesweep.config.results import results_folder
+from scalesweep.core import conditions
+from scalesweep.core.environments import Recipe
+from scalesweep.core.goals import TIME, Goal, Objective
+from scalesweep.core.sweeps import DEFAULT_PRECISION, MOST_ROUNDS
+from scalesweep.core.values import as_list, to_integer
+from scalesweep.core.wording import suggestion
 from scalesweep.masking.secrets import Secrets, hosts_alone
-from scalesweep.model.environments import Recipe
-from scalesweep.model.goals import TIME, Goal, Objective
-from scalesweep.model.sweeps import DEFAULT_PRECISION, MOST_ROUNDS
 from scalesweep.registry import STRATEGIES, TARGETS
 from scalesweep.store.format import DEFAULT_RESULTS
-from scalesweep.wording import suggestion
-from scalesweep.worker.function.values import as_list, to_integer
 
 if TYPE_CHECKING:
     from scalesweep.strategies.base import Strategy

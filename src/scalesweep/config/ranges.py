@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from scalesweep.model.ranges import Range
-from scalesweep.worker.function.values import HOW_TO_WRITE, as_list, guess
+from scalesweep.core.ranges import Range
+from scalesweep.core.values import HOW_TO_WRITE, as_list, guess
 
 LONGEST = 10**15
 _ROUNDING = Decimal("1e-9")

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.worker.function.values import Quoted
+from scalesweep.core.values import Quoted
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 DEEPEST = 30

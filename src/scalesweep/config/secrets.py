@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from scalesweep.config.fields import texts_among
 from scalesweep.config.keys import Config, SweepConfig
+from scalesweep.core.placeholders import names_in
 from scalesweep.masking.secrets import Secrets
 from scalesweep.masking.signs import is_secret_name, is_suspect_name, looks_random
-from scalesweep.worker.placeholders import names_in
 
 
 def secrets_of(config: Config) -> Secrets:

@@ -6,7 +6,7 @@ from typing import Self
 
 from scalesweep.advice import ADVICE_FILE
 from scalesweep.config.keys import Config
-from scalesweep.model.sweeps import Manifest
+from scalesweep.core.sweeps import Manifest
 from scalesweep.store.format import (
     CALIBRATION,
     FIGURES,

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from scalesweep.core.contests import Case
 from scalesweep.identity.file_digests import FileDigests
 from scalesweep.identity.sources import source_digest
-from scalesweep.model.contests import Case
 from scalesweep.worker.tracing.log import stamp_at
 
 

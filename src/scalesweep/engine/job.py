@@ -5,6 +5,10 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import Contest, Proposal, SweepPlan
+from scalesweep.core.points import Cell
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Measurement
 from scalesweep.engine.heats.heat import Heats
 from scalesweep.engine.heats.processes import adopting_orphans
 from scalesweep.engine.heats.site import Site
@@ -13,14 +17,10 @@ from scalesweep.engine.profiling import take_profile, to_profile
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.contests import Contest, Proposal, SweepPlan
-from scalesweep.model.points import Cell
-from scalesweep.model.rounds import Measurement
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import write_whole
 from scalesweep.store.profiles import profile_path
 from scalesweep.tables.settings import inferred_settings
-from scalesweep.worker.report import Status
 
 
 class Job:

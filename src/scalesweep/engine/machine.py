@@ -9,11 +9,11 @@ from dataclasses import replace
 import psutil
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.model.contests import Limits
+from scalesweep.core.contests import Limits
+from scalesweep.core.report import Machine
 from scalesweep.processor import processor
 from scalesweep.worker import cgroups
 from scalesweep.worker.host import available_cpus
-from scalesweep.worker.report import Machine
 
 SAFE_MEMORY_SHARE = 0.8
 

@@ -11,9 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.advice import ADVICE_FILE
+from scalesweep.core.report import Status
+from scalesweep.core.sweeps import Manifest
+from scalesweep.core.wording import counted
 from scalesweep.findings.advice import advice_of
 from scalesweep.findings.study import report_file
-from scalesweep.model.sweeps import Manifest
 from scalesweep.report.overview import OverviewRow, overview_text
 from scalesweep.report.sections import report_sources
 from scalesweep.store.cache import Cache
@@ -41,8 +43,6 @@ from scalesweep.store.measured import JobStatus, as_measured, with_later_points
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.store.written import Written
 from scalesweep.tables.table import build_tables, read_tables
-from scalesweep.wording import counted
-from scalesweep.worker.report import Status
 
 PLANS, RUNS = "plans", "runs"
 _OUR_SCRATCH = re.compile(r"tmp[a-z0-9_]{8}|compiled-[0-9a-f]{12}")

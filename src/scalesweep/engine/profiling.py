@@ -7,11 +7,11 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 
+from scalesweep.core.contests import Case, Contest, History, Request, stored_rounds
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.machine import room_bytes
-from scalesweep.model.contests import Case, Contest, History, Request, stored_rounds
 from scalesweep.store.profiles import Profile
 
 SECONDS = 2.0

@@ -6,6 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from scalesweep.core.contests import Case, Contest, Exploration, History, Request
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Measurement, Round
+from scalesweep.core.sweeps import Rules
+from scalesweep.core.workspaces import Stray, Workspace
 from scalesweep.engine.guard import Guard, edited_meanwhile
 from scalesweep.engine.heats.rival import HASH_SEED, Rival
 from scalesweep.engine.tracer import Tracer
@@ -15,11 +21,6 @@ from scalesweep.identity.git import checked_out
 from scalesweep.identity.present import other_hardware
 from scalesweep.interface import Output
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Case, Contest, Exploration, History, Request
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.rounds import Measurement, Round
-from scalesweep.model.sweeps import Rules
-from scalesweep.model.workspaces import Stray, Workspace
 from scalesweep.store.checkpoints import write_checkpoint
 from scalesweep.store.format import (
     DamagedStore,
@@ -34,7 +35,6 @@ from scalesweep.store.measured import JobStatus
 from scalesweep.store.rounds import read_round
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.plain_arrays import PlainArray
-from scalesweep.worker.report import Status
 
 _MOST_ATTEMPTS = 3
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from scalesweep.config.keys import Config
+from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import require_folders
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
@@ -19,7 +20,6 @@ from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.sweeps import Manifest
 from scalesweep.store.digests import digest
 from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
 from scalesweep.store.locking import working_on

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scalesweep.core.contests import Case, Contest, SweepPlan
 from scalesweep.engine.claims import Claim
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import write_whole
 
 if TYPE_CHECKING:

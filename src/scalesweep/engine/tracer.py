@@ -5,6 +5,9 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from scalesweep.core.contests import Case
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.report import Status
 from scalesweep.engine.heats.launch import reference_folder
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.identity.dependencies import Circumstances, dependencies_of
@@ -16,11 +19,8 @@ from scalesweep.identity.present import Present
 from scalesweep.identity.rewritten import Rewritten
 from scalesweep.identity.traces import FileTrace, read_trace
 from scalesweep.masking.secrets import from_home
-from scalesweep.model.contests import Case
-from scalesweep.model.points import TracedDependencies
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import SCRATCH, write_whole
-from scalesweep.worker.report import Status
 
 _MOST_NAMED = 200
 _ENDINGS = (".npz", ".pickle")

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.environments import Environment
 from scalesweep.devices.conda_forge import install_once
 from scalesweep.devices.user_cache import cache_folder
 from scalesweep.environments.uv import InstallFailure, uv
-from scalesweep.model.environments import Environment
 
 OLDEST = (3, 10)
 VERSION = re.compile(r"(\d+)\.(\d+)(\.\d+)?t?")

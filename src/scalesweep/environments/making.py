@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.environments import OURS, Environment, Recipe
 from scalesweep.environments.interpreters import VERSION, find_interpreter, probe
 from scalesweep.environments.projects import copy_for_a_build, sources_digest, working_sources
 from scalesweep.environments.requirements import NO_ISOLATION, Project, read_requirements
 from scalesweep.environments.uv import InstallFailure, uv
 from scalesweep.identity.git import GitError
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.environments import OURS, Environment, Recipe
 from scalesweep.store.digests import digest
 from scalesweep.store.format import ENVIRONMENTS, write_whole
 from scalesweep.store.locking import one_at_a_time

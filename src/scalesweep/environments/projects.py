@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.core.environments import SourceTree
 from scalesweep.identity.copying import copy_file, keep_link_inside, require_space
 from scalesweep.identity.git import GitError, git, git_list, latest_tag, repository_root
 from scalesweep.identity.working import file_digest, is_one_file, survey, untracked_below
-from scalesweep.model.environments import SourceTree
 from scalesweep.store.digests import digest
 
 _LEFT_BY_A_BUILD = re.compile(r"(^|/)(build/(lib|temp|bdist)[^/]*|dist)/")

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from scalesweep.core.wording import amount, assignments, counted, factor, rounded
 from scalesweep.findings.phrases import basis, capitalised
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import amount, assignments, counted, factor, rounded
 
 Tone = Literal["", "good", "poor", "bad"]
 NO_WINNER = "none"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Self
 
+from scalesweep.core.wording import byte_count, listing, number
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.phrases import named
 from scalesweep.tables.ceilings import Share, is_counted
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import byte_count, listing, number
 
 
 class Ceiling(Finding, kind="ceiling"):

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from scalesweep.core.wording import counted, duration, number
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import winners
 from scalesweep.findings.phrases import named, sentence
-from scalesweep.wording import counted, duration, number
 
 WORTH_MENTIONING_SECONDS = 0.05
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from scalesweep.core.wording import duration
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import sentence
-from scalesweep.wording import duration
 
 
 class EarlyReturn(Finding, kind="early_return"):

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.core.goals import TIME
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import gist, listing
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.limits import (
     briefly,
@@ -24,15 +28,11 @@ from scalesweep.findings.phrases import (
     times_alone,
 )
 from scalesweep.findings.warnings import warnings_of
-from scalesweep.model.goals import TIME
-from scalesweep.model.rounds import BUSY
 from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.standings import Verdict, plainest, ranked_among, yardstick
 from scalesweep.tables.table import SweepTable, seconds, values_of
-from scalesweep.wording import gist, listing
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from scalesweep.conditions import holds, names_used
+from scalesweep.core.conditions import holds, names_used
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.points import Parameters
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import amount, assignments, counted, duration, listing, number, rounded
 from scalesweep.findings.answers import Answer, Line, Words, of_several
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.limits import unmet_limit
 from scalesweep.findings.phrases import roughly
-from scalesweep.model.goals import SECONDS
-from scalesweep.model.points import Parameters
-from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import GOOD_EFFICIENCY
 from scalesweep.tables.predictions import Prediction, predictions
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.values import CORE_HOURS, MEMORY
-from scalesweep.wording import amount, assignments, counted, duration, listing, number, rounded
-from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:
     from scalesweep.stats.forecasts.forecaster import Estimate, TooFewPoints

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted, listing
 from scalesweep.findings.answers import NO_WINNER, Answer, Line, Words, bar_of, of_several
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.limits import unmet_limit
 from scalesweep.findings.overall import inputs_in_words, left_out, why_no_choice
 from scalesweep.findings.phrases import BUSY_CAVEAT, named, sentence
-from scalesweep.model.rounds import BUSY
 from scalesweep.tables.choices import Choice, choices
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.tables.values import ERROR
-from scalesweep.wording import counted, listing
-from scalesweep.worker.report import Status
 
 MOST_NAMED, MOST_LISTED = 5, 12
 

@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted, duration, listing, number
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.forecasts import with_interval
 from scalesweep.findings.phrases import named, sentence
-from scalesweep.model.rounds import BUSY
 from scalesweep.stats.forecasts.forecaster import Forecaster
 from scalesweep.stats.laws import PowerLaw, fit_law
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import elements, is_largest, magnitude, size_name
 from scalesweep.tables.table import SweepTable, grouped, values_of
-from scalesweep.wording import counted, duration, listing, number
 
 FITTED_SIZES = 6
 """The largest ones."""

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from scalesweep.findings.base import Statement
-from scalesweep.model.rounds import (
+from scalesweep.core.report import COMPILED_WHILE_TIMED, SLOW_FIRST_CALL, Status
+from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
     NOT_GUARANTEED,
     UNRESERVED,
 )
-from scalesweep.model.sweeps import Sweep
+from scalesweep.core.sweeps import Sweep
+from scalesweep.core.wording import counted, listing
+from scalesweep.findings.base import Statement
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.warnings import RATIO_DISAGREES
-from scalesweep.wording import counted, listing
-from scalesweep.worker.report import COMPILED_WHILE_TIMED, SLOW_FIRST_CALL, Status
 
 
 @dataclass(frozen=True)

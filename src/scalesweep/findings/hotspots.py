@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from scalesweep.core.wording import duration, listing
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import winners
 from scalesweep.findings.phrases import named, sentence
@@ -13,7 +14,6 @@ from scalesweep.store.format import study_folder
 from scalesweep.store.profiles import Profile, profile_path, read_profile
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import duration, listing
 
 MOST_FUNCTIONS = 3
 LEAST_SHARE = 0.05

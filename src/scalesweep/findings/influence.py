@@ -5,12 +5,12 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.report import Status
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import sentence, what_matters
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude, size_name
 from scalesweep.tables.table import SweepTable, grouped, values_of
-from scalesweep.worker.report import Status
 
 
 def main_problem(table: SweepTable) -> list[PointResult]:

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from scalesweep.conditions import names_used
+from scalesweep.core.conditions import names_used
+from scalesweep.core.goals import PERCENTILES, SECONDS
+from scalesweep.core.wording import listing, suggestion
 from scalesweep.findings.phrases import named
-from scalesweep.model.goals import PERCENTILES, SECONDS
 from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.tables.limits import Miss
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.values import MEASURED, is_number
-from scalesweep.wording import listing, suggestion
 
 
 def _values(miss: Miss, table: SweepTable) -> str:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.report import Status
+from scalesweep.core.risks import Risk
 from scalesweep.findings.answers import NO_WINNER, Answer, Words, sureness
 from scalesweep.findings.base import Finding
 from scalesweep.findings.fastest import has_the_value
 from scalesweep.findings.limits import unmet_limit
 from scalesweep.findings.phrases import best_setting, compared, named, sentence
-from scalesweep.model.risks import Risk
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.costs import cost_ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped, values_of
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

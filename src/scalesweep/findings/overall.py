@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted, factor, listing, number
 from scalesweep.findings.answers import NO_WINNER, Answer, Line, Words, bar_of, of_several
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.fastest import plain_result, why_no_winner
 from scalesweep.findings.limits import unmet_limit, why_not_ranked
 from scalesweep.findings.phrases import BUSY_CAVEAT, best_setting, compared, named, sentence
 from scalesweep.findings.verdict import MOST_LINES, gain_over
-from scalesweep.model.rounds import BUSY
 from scalesweep.tables.choices import Choice, choices
 from scalesweep.tables.costs import Total
 from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.standings import yardstick
 from scalesweep.tables.table import SweepTable, grouped, values_of
-from scalesweep.wording import counted, factor, listing, number
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)

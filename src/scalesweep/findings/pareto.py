@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from scalesweep.core.goals import TIME
+from scalesweep.core.report import Status
+from scalesweep.core.wording import duration, listing
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import named, sentence
-from scalesweep.model.goals import TIME
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, grouped, values_of
 from scalesweep.tables.values import is_number
-from scalesweep.wording import duration, listing
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)

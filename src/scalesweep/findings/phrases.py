@@ -3,13 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from scalesweep.model.risks import ENOUGH_ROUNDS
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.wording import (
+    assignments,
+    byte_count,
+    counted,
+    duration,
+    listing,
+    number,
+    rounded,
+)
 from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
 from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.scaling import ScalingSeries
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments, byte_count, counted, duration, listing, number, rounded
 
 BUSY_CAVEAT = "The machine was busy with other work, so measure again before you quote this."
 

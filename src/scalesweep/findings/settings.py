@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from scalesweep.core.wording import listing
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import winners
 from scalesweep.tables.settings import open_axes
 from scalesweep.tables.sizes import size_name
-from scalesweep.wording import listing
 
 
 class Undeclared(Finding, kind="settings"):

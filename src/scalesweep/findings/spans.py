@@ -1,13 +1,13 @@
 """The answer of a sweep in which no setting varies: what the time depends on."""
 
+from scalesweep.core.report import Status
+from scalesweep.core.wording import listing
 from scalesweep.findings.answers import Answer, Line, Words, bar_of, spread, sureness
 from scalesweep.findings.limits import limits_among
 from scalesweep.findings.phrases import disagreement, roughly
 from scalesweep.findings.verdict import MOST_FAULTS, MOST_LINES, fault_of
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.spans import Span
-from scalesweep.wording import listing
-from scalesweep.worker.report import Status
 
 
 def of_a_span(found: Span, words: Words) -> Answer:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.optimize import nnls
 
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import percent, roughly, sentence, times, where_it_stays_efficient
-from scalesweep.model.rounds import BUSY
 from scalesweep.tables.hardware import resources
 from scalesweep.tables.scaling import ScalingSeries, strong_scaling, weak_scaling
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted
 
 
 class StrongScaling(Finding, kind="strong_scaling"):

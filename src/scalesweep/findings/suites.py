@@ -5,19 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.report import Status
+from scalesweep.core.sweeps import BENCHMARK
+from scalesweep.core.wording import counted, duration, gist, listing
 from scalesweep.findings.answers import Answer, Line, Words, bar_of, of_several, sureness
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.fastest import plain_result
 from scalesweep.findings.limits import why_not_ranked
 from scalesweep.findings.phrases import compared, named, outcome_shown, tally
 from scalesweep.findings.verdict import MOST_LINES, fault_of
-from scalesweep.model.sweeps import BENCHMARK
 from scalesweep.stats.quantities import in_words, is_a_quantity, is_left_unranked
 from scalesweep.stats.ratios import Outcome, Ratio
 from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.table import SweepTable, seconds
-from scalesweep.wording import counted, duration, gist, listing
-from scalesweep.worker.report import Status
 
 FAILING = "failing on a side"
 _TALLIED = (FAILING, "slower", "faster", "same", "inconclusive")

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted
 from scalesweep.findings.answers import NO_WINNER, Answer, Line, Words
 from scalesweep.findings.base import WORTH_SHOWING, Analysis, Finding, Statement
 from scalesweep.findings.causes.finding import Cause
@@ -16,13 +19,10 @@ from scalesweep.findings.study import StudyRemark
 from scalesweep.findings.verdict import of_the_ranking
 from scalesweep.findings.warnings import misleading, warnings_of
 from scalesweep.findings.weak_scaling import WeakScaling
-from scalesweep.model.rounds import BUSY
 from scalesweep.tables.machines import Gathered
 from scalesweep.tables.results import NO_FAULT
 from scalesweep.tables.spans import span
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted
-from scalesweep.worker.report import Status
 
 MOST_LEADING = 3
 

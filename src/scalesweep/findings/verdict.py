@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from scalesweep.core.report import Status
+from scalesweep.core.wording import counted, gist, listing
 from scalesweep.findings.answers import NO_WINNER, Answer, Line, Tone, Words, bar_of, sureness
 from scalesweep.findings.fastest import Fastest, Winner, withheld
 from scalesweep.findings.limits import unmet_limit, why_not_ranked
@@ -12,8 +14,6 @@ from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.sizes import axis_of_the_size, magnitude, size_name
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted, gist, listing
-from scalesweep.worker.report import Status
 
 MOST_LINES, MOST_FAULTS = 8, 4
 _TONES: dict[str, Tone] = {"best": "good", "tied": "good"}

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from scalesweep.core.report import SLOW_FIRST_CALL, Status
+from scalesweep.core.rounds import BY_THE_MEAN, TWO_MODES
+from scalesweep.core.wording import counted
 from scalesweep.findings.phrases import named
-from scalesweep.model.rounds import BY_THE_MEAN, TWO_MODES
 from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted
-from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 
 def misleading(problems: list[list[PointResult]], table: SweepTable) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.wording import counted
 from scalesweep.findings.answers import Answer, Line, Words, sureness
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import percent, sentence, where_it_stays_efficient
@@ -10,7 +11,6 @@ from scalesweep.stats.ratios import GOOD_EFFICIENCY
 from scalesweep.tables.scaling import ScalingSeries, weak_scaling
 from scalesweep.tables.sizes import size_name
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,15 +6,15 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.wording import duration, listing, number
 from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.findings.phrases import named, sentence
-from scalesweep.model.goals import SECONDS
 from scalesweep.stats.convergence import Order, order_of
 from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude
 from scalesweep.tables.table import SweepTable, grouped, seconds, values_of
-from scalesweep.wording import duration, listing, number
 
 CLEAR_GROWTH = 1.5
 _ERROR_NAME = re.compile(r"err|drift|residual", re.IGNORECASE)

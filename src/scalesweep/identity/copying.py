@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from scalesweep.core.wording import byte_count
 from scalesweep.identity.git import GitError
-from scalesweep.wording import byte_count
 
 _WORTH_CLONING = 20e6
 """In bytes. From here on a copy is worth the process that clones it."""

@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from scalesweep.core.contests import Case
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.rounds import Round
 from scalesweep.identity.hardware import FACTS, PROCESSOR
 from scalesweep.identity.places import is_the_systems
 from scalesweep.identity.present import Changes, Present, other_hardware, seen_from_a_login_node
 from scalesweep.masking.secrets import masks_in
-from scalesweep.model.contests import Case
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.rounds import Round
 from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
 from scalesweep.store.format import PRUNED, DamagedStore, store_name

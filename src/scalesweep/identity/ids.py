@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from scalesweep.core.environments import OURS, Environment
+from scalesweep.core.points import Parameters
 from scalesweep.identity.libraries import release_of
-from scalesweep.model.environments import OURS, Environment
-from scalesweep.model.points import Parameters
 from scalesweep.store.digests import digest
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from scalesweep.model.environments import OURS, Environment
+from scalesweep.core.environments import OURS, Environment
 from scalesweep.store.digests import digest
 from scalesweep.store.format import modified
 

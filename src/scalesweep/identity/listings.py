@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
+from scalesweep.core.points import Listing
 from scalesweep.identity.sources import COMPILED_SOURCE
-from scalesweep.model.points import Listing
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 
+from scalesweep.core.workspaces import Workspace
 from scalesweep.identity.sources import KERNEL_CODE, PACKAGE
-from scalesweep.model.workspaces import Workspace
 from scalesweep.store.format import SCRATCH, WORK
 
 BUILT = "built:"

@@ -8,6 +8,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from scalesweep.core.environments import shell_folders
+from scalesweep.core.points import Listing, TracedDependencies
+from scalesweep.core.workspaces import HERE, Workspace
 from scalesweep.identity.file_digests import FileDigests
 from scalesweep.identity.hardware import hardware_fact
 from scalesweep.identity.libraries import release_of
@@ -16,9 +19,6 @@ from scalesweep.identity.places import INSTALLED, Places, is_the_systems
 from scalesweep.identity.rewritten import Rewritten
 from scalesweep.identity.variables import Shell, steering
 from scalesweep.masking.secrets import mask_of
-from scalesweep.model.environments import shell_folders
-from scalesweep.model.points import Listing, TracedDependencies
-from scalesweep.model.workspaces import HERE, Workspace
 from scalesweep.store.digests import digest
 
 AS_CODE = "code "

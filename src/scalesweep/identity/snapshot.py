@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any, TypeVar
 
+from scalesweep.core.contests import Case
+from scalesweep.core.environments import Environment
+from scalesweep.core.workspaces import HERE, Workspace
 from scalesweep.identity.generations import Generations
 from scalesweep.identity.present import Present
 from scalesweep.identity.sources import source_digest
-from scalesweep.model.contests import Case
-from scalesweep.model.environments import Environment
-from scalesweep.model.workspaces import HERE, Workspace
 from scalesweep.store.digests import content_digest
 from scalesweep.store.index import StoreIndex
 

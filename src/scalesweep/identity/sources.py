@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from scalesweep.model.environments import OURS, Environment
+from scalesweep.core.environments import OURS, Environment
 from scalesweep.store.digests import content_digest, digest
 
 PACKAGE = Path(__file__).parents[1]

@@ -7,10 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from scalesweep.core.report import Status
 from scalesweep.engine.specs import read_spec
 from scalesweep.store.format import write_whole
 from scalesweep.store.index import StoreIndex
-from scalesweep.worker.report import Status
 
 
 class Losses(logging.Filter):

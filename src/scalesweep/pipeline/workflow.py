@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.outputs import (
     RUNS,
@@ -32,7 +33,6 @@ from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
 from scalesweep.engine.runs import Run
 from scalesweep.engine.specs import STOP, JobSpec, read_spec
 from scalesweep.identity.hardware import remember_profile
-from scalesweep.model.sweeps import Manifest
 from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
 from scalesweep.pipeline.made_inputs import made_inputs

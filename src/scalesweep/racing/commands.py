@@ -8,13 +8,13 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import MOST_GIVEN_ROUNDS
-from scalesweep.model.risks import ENOUGH_ROUNDS
+from scalesweep.core.placeholders import as_text
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.values import Quoted, guess
+from scalesweep.core.wording import counted
 from scalesweep.racing.folder import checked_timeout
 from scalesweep.racing.names import told_apart
 from scalesweep.targets.command.keys import VARIANT
-from scalesweep.wording import counted
-from scalesweep.worker.function.values import Quoted, guess
-from scalesweep.worker.placeholders import as_text
 
 SECONDS = 0.3
 """Of a round. It holds 15 runs of 20 ms, and further rounds tell more than further runs."""

@@ -15,6 +15,7 @@ import yaml
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
 from scalesweep.config.reading import DEFAULT_CONFIG, read_file
+from scalesweep.core.values import Quoted
 from scalesweep.engine.machine import usable_cores
 from scalesweep.engine.outputs import write_tables
 from scalesweep.engine.runs import Run
@@ -26,7 +27,6 @@ from scalesweep.store.index import StoreIndex
 from scalesweep.store.measured import as_measured
 from scalesweep.tables.export import records
 from scalesweep.tables.table import SweepTable, build_tables
-from scalesweep.worker.function.values import Quoted
 
 SWEEP = "race"
 TIMEOUT = 3600.0

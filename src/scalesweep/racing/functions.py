@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.values import Quoted
 from scalesweep.engine.local import require_no_round
 from scalesweep.engine.machine import require_linux
 from scalesweep.racing import race_study
@@ -18,7 +19,6 @@ from scalesweep.racing.names import name_of, told_apart
 from scalesweep.racing.result import RaceResult
 from scalesweep.racing.sending import Sender
 from scalesweep.targets.command.keys import VARIANT
-from scalesweep.worker.function.values import Quoted
 
 Function = Callable[..., Any]
 SECONDS = 0.06

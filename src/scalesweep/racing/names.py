@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from scalesweep.core.placeholders import fill_text, names_in
+from scalesweep.core.wording import assignments
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.targets.command.keys import VARIANT
-from scalesweep.wording import assignments
-from scalesweep.worker.placeholders import fill_text, names_in
 
 
 def told_apart(names: Iterable[str]) -> list[str]:

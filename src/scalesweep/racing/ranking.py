@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from scalesweep.core.report import Status
 from scalesweep.findings.phrases import named
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import standings
 from scalesweep.tables.table import SweepTable
 from scalesweep.targets.command.keys import VARIANT
-from scalesweep.worker.report import Status
 
 
 def has_failed(result: PointResult) -> bool:

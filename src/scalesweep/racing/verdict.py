@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import duration, listing
 from scalesweep.findings.base import WORTH_SHOWING, Analysis
 from scalesweep.findings.causes.finding import Cause
 from scalesweep.findings.phrases import named, sentence, times
 from scalesweep.findings.warnings import warnings_of
-from scalesweep.model.rounds import BUSY
 from scalesweep.racing.names import label_of
 from scalesweep.racing.remedies import in_a_races_words
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude, size_name
 from scalesweep.tables.table import SweepTable
 from scalesweep.targets.command.keys import VARIANT
-from scalesweep.wording import duration, listing
 from scalesweep.worker.command.digests import digest_in, errors_in, is_of_nothing
-from scalesweep.worker.report import Status
 
 _WORTH_A_WORD = 1.15
 """The lead of another rival in a smaller problem, where one round may be all there is."""

@@ -11,7 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, Locator, NullLocator
 
-from scalesweep.wording import amount, has_prefixes, number
+from scalesweep.core.wording import amount, has_prefixes, number
 
 _WITHIN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3))
 _MOST_TICKS = 8

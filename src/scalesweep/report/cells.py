@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from scalesweep.core.report import Status
+from scalesweep.core.wording import amount, has_prefixes, number
 from scalesweep.findings.phrases import times_alone
 from scalesweep.report.rows import RowLinks, status_shown, verdict_shown
 from scalesweep.stats.ratios import Ratio
@@ -15,8 +17,6 @@ from scalesweep.tables.limits import OF_A_SERIES
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.values import is_number
-from scalesweep.wording import amount, has_prefixes, number
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from scalesweep.core.report import Status
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.study import StudyRemark, from_the_study, report_file
 from scalesweep.findings.summary import joint_summary, summary_of
@@ -21,7 +22,6 @@ from scalesweep.tables.ceilings import shares
 from scalesweep.tables.machines import Gathered, joined
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
 
 
 def draw_ceilings(shared: Common) -> Section:

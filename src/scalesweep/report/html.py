@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from scalesweep import wording
+from scalesweep.core import wording
 
 
 def _with_code(text: str) -> Markup:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from scalesweep.core.wording import aligned
 from scalesweep.findings.answers import Answer
-from scalesweep.wording import aligned
 
 HEADINGS = ["sweep", "use", "gain", "how sure", "warning"]
 _NARROWEST = 10

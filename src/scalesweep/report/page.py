@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scalesweep import __version__
+from scalesweep.core.rounds import FORMAT_VERSION
+from scalesweep.core.sweeps import MOST_ROUNDS, Manifest, Presentation
+from scalesweep.core.wording import counted, listing, suggestion
 from scalesweep.findings.health import health, status_counts
-from scalesweep.model.rounds import FORMAT_VERSION
-from scalesweep.model.sweeps import MOST_ROUNDS, Manifest, Presentation
 from scalesweep.report.html import render
 from scalesweep.report.overview import HEADINGS
 from scalesweep.report.provenance import provenance
@@ -27,7 +28,6 @@ from scalesweep.tables.ceilings import read_ceilings
 from scalesweep.tables.export import column_names, strict_json
 from scalesweep.tables.machines import gather
 from scalesweep.tables.table import SweepTable, build_tables
-from scalesweep.wording import counted, listing, suggestion
 
 UNFINISHED_NOTE = "The run has not finished, so these verdicts may change."
 

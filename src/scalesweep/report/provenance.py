@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from scalesweep.core.report import Machine
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Machine
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Round
+from scalesweep.core.wording import rounded
 from scalesweep.findings.phrases import named
-from scalesweep.model.goals import SECONDS
-from scalesweep.model.rounds import Round
 from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
 from scalesweep.store.masked import for_showing
 from scalesweep.tables.choices import on_a_front
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import rounded
-from scalesweep.worker.report import Status
 
 LARGE_SWEEP = 1000
 """Beyond so many points the correct ones keep less, so that the page stays small."""

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from scalesweep.core.points import Parameters
+from scalesweep.core.wording import label, number
 from scalesweep.findings.forecasts import with_interval
 from scalesweep.findings.phrases import basis, percent, roughly
-from scalesweep.model.points import Parameters
 from scalesweep.report.quoting import latex_table, markdown_table
 from scalesweep.stats.forecasts.forecaster import Estimate
 from scalesweep.stats.forecasts.outlook import Outlook
@@ -18,7 +19,6 @@ from scalesweep.tables.results import PointResult
 from scalesweep.tables.scaling import ScalingSeries, strong_scaling, weak_scaling
 from scalesweep.tables.table import SweepTable, values_of
 from scalesweep.tables.values import CORES
-from scalesweep.wording import label, number
 
 _MEASURES = {
     "seconds": "time",

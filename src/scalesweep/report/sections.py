@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from scalesweep.core.sweeps import Presentation
 from scalesweep.findings.base import Statement
 from scalesweep.findings.hotspots import path_of
 from scalesweep.findings.study import report_file
 from scalesweep.identity.sources import PACKAGE
-from scalesweep.model.sweeps import Presentation
 from scalesweep.report.overview import OverviewRow
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from scalesweep.model.goals import SECONDS
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.report import Status
+from scalesweep.core.wording import assignments, has_prefixes
 from scalesweep.stats.ratios import Ratio
 from scalesweep.tables.export import as_rows
 from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import assignments, has_prefixes
-from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:
     import xarray as xr

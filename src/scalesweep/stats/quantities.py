@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from scalesweep.model.goals import Goal, Objective
-from scalesweep.model.rounds import Round
-from scalesweep.worker.report import QUANTITY
+from scalesweep.core.goals import Goal, Objective
+from scalesweep.core.report import QUANTITY
+from scalesweep.core.rounds import Round
 
 ROUNDS_FOR_A_DIFFERENCE = 6
 """By chance, all of one side's lie beyond all of the other's about once in a thousand."""

@@ -8,8 +8,8 @@ import statistics
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scalesweep.model.risks import ENOUGH_ROUNDS, Risk
-from scalesweep.model.rounds import PairedRatio
+from scalesweep.core.risks import ENOUGH_ROUNDS, Risk
+from scalesweep.core.rounds import PairedRatio
 from scalesweep.stats.intervals import t_quantile
 from scalesweep.stats.times import FAR_APART, Times, are_enough
 

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, combinations, pairwise
 
-from scalesweep.model.rounds import GROWING, ONE_SLOW_CALL, PAUSES, TWO_MODES, UNEVEN, Modes
+from scalesweep.core.rounds import GROWING, ONE_SLOW_CALL, PAUSES, TWO_MODES, UNEVEN, Modes
 
 NOISY = DRIFTING = 0.05
 PAUSE_FACTOR = 2

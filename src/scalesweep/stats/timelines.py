@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from scalesweep.model.rounds import (
+from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
     ONE_SLOW_CALL,

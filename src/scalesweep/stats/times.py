@@ -5,8 +5,8 @@ import statistics
 from collections.abc import Sequence
 from functools import cached_property
 
-from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.model.rounds import BUSY, BY_THE_MEAN, ONE_SLOW_CALL, PairedRatio, Round
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.rounds import BUSY, BY_THE_MEAN, ONE_SLOW_CALL, PairedRatio, Round
 
 TELLING_SAMPLES = 30
 """A round of fewer may miss uneven calls that another has seen."""

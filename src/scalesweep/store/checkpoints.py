@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scalesweep.core.contests import Exploration
+from scalesweep.core.points import Point
+from scalesweep.core.states import Step
+from scalesweep.core.sweeps import Sweep
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Exploration
-from scalesweep.model.points import Point
-from scalesweep.model.states import Step
-from scalesweep.model.sweeps import Sweep
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import TRAILS, write_whole
 from scalesweep.store.masked import masked_points

@@ -8,7 +8,7 @@ from typing import Any
 import xarray as xr
 from zarr.storage import MemoryStore, ZipStore
 
-from scalesweep.model.rounds import FORMAT_VERSION
+from scalesweep.core.rounds import FORMAT_VERSION
 from scalesweep.store.format import SWEEPS, dataset_files, dataset_name
 from scalesweep.store.rounds import noticing_damage, read_round
 from scalesweep.store.written import Written

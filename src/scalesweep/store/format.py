@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from scalesweep.advice import ADVICE_FILE
-from scalesweep.model.rounds import FORMAT_VERSION
+from scalesweep.core.rounds import FORMAT_VERSION
 
 DEFAULT_RESULTS = Path("results")
 WORK = Path(".scalesweep")

@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.rounds import Round
+from scalesweep.core.sweeps import Rules
 from scalesweep.store.format import (
     DAMAGED,
     PRUNED,

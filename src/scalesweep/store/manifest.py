@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from scalesweep.model.sweeps import Manifest
+from scalesweep.core.sweeps import Manifest
 from scalesweep.registry import STRATEGIES, TARGETS
 from scalesweep.store.codec import from_fields, to_fields
 from scalesweep.store.format import StoreError, require_known_version

@@ -7,11 +7,11 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from scalesweep.core.points import Point, TracedDependencies
+from scalesweep.core.rounds import Round
+from scalesweep.core.sweeps import Manifest, Sweep
 from scalesweep.masking.secrets import Secrets, from_home, mask_of
 from scalesweep.masking.signs import is_setting_name
-from scalesweep.model.points import Point, TracedDependencies
-from scalesweep.model.rounds import Round
-from scalesweep.model.sweeps import Manifest, Sweep
 
 T = TypeVar("T")
 Mask = Callable[[str], str]

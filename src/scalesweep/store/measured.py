@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from scalesweep.model.points import Point
-from scalesweep.model.sweeps import Manifest, Rules, Sweep
+from scalesweep.core.points import Point
+from scalesweep.core.report import Status
+from scalesweep.core.sweeps import Manifest, Rules, Sweep
 from scalesweep.store.checkpoints import as_explored
 from scalesweep.store.format import CALIBRATION, study_folder
 from scalesweep.store.index import StoreIndex
-from scalesweep.worker.report import Status
 
 JobStatus = dict[str, tuple[Status, str]]
 """Status and message by point id."""

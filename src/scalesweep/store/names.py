@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import ConfigDict, with_config
 
-from scalesweep.model.goals import Goal, Objective
-from scalesweep.model.points import Identity, Listing, Point, TracedDependencies
-from scalesweep.model.rounds import Modes, PairedRatio, Round, Threads, Turn
-from scalesweep.model.states import SearchState, Step
-from scalesweep.model.sweeps import Description, Manifest, Presentation, Sweep
-from scalesweep.model.transcripts import CommandRun, Transcript
-from scalesweep.worker.allocation import Roles
-from scalesweep.worker.report import Cpu, Machine, Rank, ResourceUsage, Sketch
+from scalesweep.core.allocation import Roles
+from scalesweep.core.goals import Goal, Objective
+from scalesweep.core.points import Identity, Listing, Point, TracedDependencies
+from scalesweep.core.report import Cpu, Machine, Rank, ResourceUsage, Sketch
+from scalesweep.core.rounds import Modes, PairedRatio, Round, Threads, Turn
+from scalesweep.core.states import SearchState, Step
+from scalesweep.core.sweeps import Description, Manifest, Presentation, Sweep
+from scalesweep.core.transcripts import CommandRun, Transcript
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from scalesweep.model.rounds import Round
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Round
 from scalesweep.store.codec import from_fields, to_json
 from scalesweep.store.format import DamagedStore, require_known_version
-from scalesweep.worker.report import Status
 
 
 def pack(group: Path, found: Round, destination: Path) -> None:

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from scalesweep.model.points import Point
-from scalesweep.model.sweeps import Manifest, Sweep
+from scalesweep.core.points import Point
+from scalesweep.core.report import Status
+from scalesweep.core.sweeps import Manifest, Sweep
 from scalesweep.store.format import CALIBRATION, MANIFEST, UNFINISHED, StoreError, study_folder
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.measured import as_measured, with_later_points
-from scalesweep.worker.report import Status
 
 
 def latest_manifest(results: Path) -> Manifest:

@@ -11,10 +11,10 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.core.wording import listing
 from scalesweep.store.digests import bytes_digest, content_digest
 from scalesweep.store.format import RECORD, StoreError, encoded, write_whole
 from scalesweep.store.takeover import is_an_earlier_page, written_by_earlier_releases
-from scalesweep.wording import listing
 
 ANOTHER_FOLDER = "choose another folder, as with `results: results/scaling` in the config"
 _MOST_LINES = 20_000

@@ -5,9 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from scalesweep.conditions import bounds
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.conditions import bounds
+from scalesweep.core.contests import Case, Contest, Exploration, History, Proposal, SweepPlan
+from scalesweep.core.points import Point
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import RoundsById, status_of
+from scalesweep.core.sweeps import ENVIRONMENT, Rules, Sweep
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.findings.advice import Advice, by_the_ranking
@@ -16,16 +21,11 @@ from scalesweep.findings.fastest import Fastest
 from scalesweep.findings.front import Front
 from scalesweep.findings.overall import Overall
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, Contest, Exploration, History, Proposal, SweepPlan
-from scalesweep.model.points import Point
-from scalesweep.model.rounds import RoundsById, status_of
-from scalesweep.model.sweeps import ENVIRONMENT, Rules, Sweep
 from scalesweep.strategies import race
 from scalesweep.tables.costs import costs_of
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing, ranked_among, standings
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
     from scalesweep.report.style import Drawing

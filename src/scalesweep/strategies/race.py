@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from scalesweep.model.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
-from scalesweep.model.goals import Goal
-from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.model.rounds import BUSY
-from scalesweep.model.sweeps import MOST_ROUNDS
+from scalesweep.core.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
+from scalesweep.core.goals import Goal
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.sweeps import MOST_ROUNDS
 from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio, time_ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.digests import digest

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.core.wording import duration, factor
 from scalesweep.report.axes import log_axis
 from scalesweep.report.style import Drawing, legend, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.tables.values import is_number
-from scalesweep.wording import duration, factor
 
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")
 _CLEARLY = 1.5

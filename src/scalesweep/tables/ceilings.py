@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from scalesweep.model.rounds import judge
-from scalesweep.model.sweeps import Manifest
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import judge
+from scalesweep.core.sweeps import Manifest
 from scalesweep.store.format import CALIBRATION, store_name
 from scalesweep.store.rounds import read_round
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from scalesweep.model.goals import TIME, Objective
-from scalesweep.model.risks import Risk
-from scalesweep.model.rounds import BUSY, PairedRatio, Round
-from scalesweep.model.sweeps import Rules
-from scalesweep.model.transcripts import Transcript
+from scalesweep.core.goals import TIME, Objective
+from scalesweep.core.risks import Risk
+from scalesweep.core.rounds import BUSY, PairedRatio, Round
+from scalesweep.core.sweeps import Rules
+from scalesweep.core.transcripts import Transcript
 from scalesweep.stats.ratios import Ratio, ratio_apart, time_ratio
 from scalesweep.stats.timelines import Timeline
 from scalesweep.stats.times import Times

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scalesweep.core.wording import listing, suggestion
 from scalesweep.stats.forecasts.outlook import Observation
 from scalesweep.tables.columns import COLUMNS
 from scalesweep.tables.values import CORES, MEMORY
-from scalesweep.wording import listing, suggestion
 
 _KINDS = {
     "cores": "core|cpu|processor",

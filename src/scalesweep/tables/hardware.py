@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from scalesweep.model.rounds import BUSY
+from scalesweep.core.rounds import BUSY
 from scalesweep.stats.ratios import SAME_TIME, Ratio
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import elements, size_name

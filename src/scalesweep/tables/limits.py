@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from scalesweep import conditions
-from scalesweep.model.goals import PERCENTILES, Goal
-from scalesweep.model.sweeps import Rules
+from scalesweep.core import conditions
+from scalesweep.core.goals import PERCENTILES, Goal
+from scalesweep.core.sweeps import Rules
 from scalesweep.stats.ratios import time_ratio
 from scalesweep.stats.times import Times
 from scalesweep.tables.values import is_number, ours_named, own_name, value_of, worst

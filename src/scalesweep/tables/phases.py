@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from scalesweep.core.wording import SECONDS_IN
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.values import is_number
-from scalesweep.wording import SECONDS_IN
 
 
 def phases_of(result: PointResult, names: Sequence[str], table: SweepTable) -> dict[str, float]:

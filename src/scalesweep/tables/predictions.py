@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from scalesweep.model.points import Parameters
+from scalesweep.core.points import Parameters
+from scalesweep.core.wording import assignments, label
 from scalesweep.tables.choices import Choice, choices
 from scalesweep.tables.hardware import cores
 from scalesweep.tables.results import NO_FAULT, PointResult
 from scalesweep.tables.sizes import magnitude, magnitude_of, size_name
 from scalesweep.tables.table import SweepTable, grouped, seconds, values_of
 from scalesweep.tables.values import CORES, MEASURED, MEMORY
-from scalesweep.wording import assignments, label
 
 if TYPE_CHECKING:  # Only a sweep that asks for a forecast waits for SciPy.
     from scalesweep.stats.forecasts.forecaster import TooFewPoints

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from scalesweep.model.goals import SECONDS, TIME, Objective
+from scalesweep.core.goals import SECONDS, TIME, Objective
+from scalesweep.core.report import TIMING_NAME
+from scalesweep.core.wording import amount
 from scalesweep.stats.intervals import across_rounds
 from scalesweep.tables.costs import Costs, costs_of, has_a_value
 from scalesweep.tables.results import WIDEST_TIME_INTERVAL, PointResult
 from scalesweep.tables.values import is_number, value_of
-from scalesweep.wording import amount
-from scalesweep.worker.report import TIMING_NAME
 
 
 @dataclass(frozen=True)

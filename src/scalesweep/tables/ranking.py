@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from scalesweep.model.goals import Objective
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.goals import Objective
+from scalesweep.core.sweeps import Rules
 from scalesweep.stats.ratios import Outcome, Ratio
 from scalesweep.stats.times import Times
 from scalesweep.tables.costs import Total, cost_ratio, costs_of

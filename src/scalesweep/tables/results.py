@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from scalesweep.model.points import Point
-from scalesweep.model.rounds import (
+from scalesweep.core.allocation import Allocation
+from scalesweep.core.points import Point
+from scalesweep.core.report import SLOW_FIRST_CALL, Machine, Metric, Status
+from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
     GROWING,
@@ -19,7 +21,8 @@ from scalesweep.model.rounds import (
     UNEVEN,
     Round,
 )
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.sweeps import Rules
+from scalesweep.core.wording import label
 from scalesweep.stats.intervals import across_rounds
 from scalesweep.stats.samples import keeps_rising
 from scalesweep.stats.times import Times
@@ -27,9 +30,6 @@ from scalesweep.tables.costs import costs_of, has_a_value
 from scalesweep.tables.limits import Miss
 from scalesweep.tables.standings import Standing, times_of
 from scalesweep.tables.values import metric_over, typical, worst
-from scalesweep.wording import label
-from scalesweep.worker.allocation import Allocation
-from scalesweep.worker.report import SLOW_FIRST_CALL, Machine, Metric, Status
 
 NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 WIDEST_TIME_INTERVAL = 9

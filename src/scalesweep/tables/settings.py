@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 
-from scalesweep.model.points import Point
-from scalesweep.model.rounds import Round, judge
-from scalesweep.model.sweeps import Description, Sweep
-from scalesweep.worker.report import Status, agree
+from scalesweep.core.points import Point
+from scalesweep.core.report import Status, agree
+from scalesweep.core.rounds import Round, judge
+from scalesweep.core.sweeps import Description, Sweep
 
 FirstRound = Callable[[Point], Round | None]
 _SIZE_WORDS = re.compile(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scalesweep.model.risks import ENOUGH_ROUNDS
+from scalesweep.core.risks import ENOUGH_ROUNDS
 from scalesweep.stats.ratios import FAR_IN_TURNS
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude, size_name

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scalesweep.model.points import Parameters, Point
-from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.model.rounds import Round, status_of
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.allocation import Allocation, Roles
+from scalesweep.core.points import Parameters, Point
+from scalesweep.core.report import Status
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.rounds import Round, status_of
+from scalesweep.core.sweeps import Rules
 from scalesweep.stats.quantities import is_left_unranked
 from scalesweep.stats.ratios import SAME_TIME, Outcome, Ratio
 from scalesweep.stats.times import Times
 from scalesweep.tables.costs import Total, cost_ratio, costs_of, has_a_value
 from scalesweep.tables.limits import misses_of
-from scalesweep.worker.allocation import Allocation, Roles
-from scalesweep.worker.report import Status
 
 Verdict = Literal["best", "tied", "slower", "undecided"]
 _VERDICTS: Mapping[str, Verdict] = {"same": "tied", "slower": "slower"}

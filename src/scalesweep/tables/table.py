@@ -6,10 +6,13 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from scalesweep.model.goals import TIME, Objective
-from scalesweep.model.points import Point
-from scalesweep.model.rounds import BUSY, Round, status_of
-from scalesweep.model.sweeps import Manifest, Rules, Sweep
+from scalesweep.core.allocation import Roles
+from scalesweep.core.goals import TIME, Objective
+from scalesweep.core.points import Point
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY, Round, status_of
+from scalesweep.core.sweeps import Manifest, Rules, Sweep
+from scalesweep.core.wording import label
 from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
@@ -23,9 +26,6 @@ from scalesweep.tables.results import PointResult, with_times
 from scalesweep.tables.settings import inferred_settings
 from scalesweep.tables.standings import strict_outcome
 from scalesweep.tables.warnings import with_warnings
-from scalesweep.wording import label
-from scalesweep.worker.allocation import Roles
-from scalesweep.worker.report import Status
 
 _UNITS_BY_ENDING = {
     **dict.fromkeys(["seconds", "seconds_low", "seconds_high"], "s"),

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scalesweep.model.goals import PERCENTILES, SECONDS
-from scalesweep.model.rounds import Round
+from scalesweep.core.goals import PERCENTILES, SECONDS
+from scalesweep.core.report import Metric
+from scalesweep.core.rounds import Round
+from scalesweep.core.wording import label
 from scalesweep.stats.samples import percentile
 from scalesweep.stats.times import Times
-from scalesweep.wording import label
-from scalesweep.worker.report import Metric
 
 PREFIX = "scalesweep_"
 """A column of ours gets it where a study's parameter or metric has taken the name."""

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scalesweep.model.rounds import GROWING, PAUSES, TWO_MODES, UNEVEN, Round
+from scalesweep.core.report import BACKGROUND, SLOW_FIRST_CALL
+from scalesweep.core.rounds import GROWING, PAUSES, TWO_MODES, UNEVEN, Round
+from scalesweep.core.wording import duration, number
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.values import typical
-from scalesweep.wording import duration, number
-from scalesweep.worker.report import BACKGROUND, SLOW_FIRST_CALL
 
 CLOCKS_DISAGREE = "clocks disagree"
 RANKS_UNSEEN = "ranks not seen"

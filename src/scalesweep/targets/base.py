@@ -7,6 +7,11 @@ from typing import Any, ClassVar
 
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.contests import Case, Request
+from scalesweep.core.rounds import Round, RoundsById
+from scalesweep.core.spaces import Rows
+from scalesweep.core.transcripts import CommandRun, Transcript
+from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat, Site
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
@@ -14,11 +19,6 @@ from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Case, Request
-from scalesweep.model.rounds import Round, RoundsById
-from scalesweep.model.spaces import Rows
-from scalesweep.model.transcripts import CommandRun, Transcript
-from scalesweep.model.workspaces import Workspace
 
 USUAL_MEMORY_GB = 4
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import TypeVar
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.report import Status
+from scalesweep.core.spaces import Rows
+from scalesweep.core.sweeps import ENVIRONMENT, Description
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.environments.making import Environments
 from scalesweep.environments.uv import InstallFailure
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.spaces import Rows
-from scalesweep.model.sweeps import ENVIRONMENT, Description
 from scalesweep.store.digests import digest
 from scalesweep.targets.base import Needs, NoTask, Target
 from scalesweep.targets.function.asking import plain_answer
-from scalesweep.worker.report import Status
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.core.report import Cpu
+from scalesweep.core.wording import counted
 from scalesweep.interface import Skip
 from scalesweep.worker import cgroups
-from scalesweep.worker.report import Cpu
-from scalesweep.worker.wording import counted
 
 _CPUS = Path("/sys/devices/system/cpu")
 _RUNTIME_VARIABLES = (

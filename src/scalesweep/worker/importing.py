@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
-BUILT_VARIABLE = "SCALESWEEP_BUILT"
+from scalesweep.core.placeholders import BUILT_VARIABLE
+
 _AT_THE_START = ("__main__", "__mp_main__", "sitecustomize", "usercustomize")
 NEVER_THE_USERS = {*sys.stdlib_module_names, *_AT_THE_START, "scalesweep"}
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from scalesweep.worker.allocation import Allocation, Layout, Roles
+from scalesweep.core.allocation import Allocation, Layout, Roles
 
 MANY_CALLS = 10_000
 """After so many, a kernel is warm however little time they took."""

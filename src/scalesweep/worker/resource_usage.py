@@ -4,7 +4,7 @@ import resource
 import time
 from dataclasses import dataclass
 
-from scalesweep.worker.report import ResourceUsage
+from scalesweep.core.report import ResourceUsage
 
 _FILTER_SHARE = 0.1
 """The most that a seccomp filter adds to a system call which it does not hold."""

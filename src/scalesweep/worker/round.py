@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from scalesweep.core.report import Machine, Report, Status
 from scalesweep.worker import host
 from scalesweep.worker.counters import EventCounters
 from scalesweep.worker.protocol import (
@@ -19,7 +20,6 @@ from scalesweep.worker.protocol import (
     Order,
     explain_write_error,
 )
-from scalesweep.worker.report import Machine, Report, Status
 
 
 class Worker:

@@ -4,7 +4,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from scalesweep.model.contests import Request
+from scalesweep.core.contests import Request
 
 
 class CompileCaches:

@@ -3,8 +3,8 @@
 import signal
 from dataclasses import replace
 
-from scalesweep.model.rounds import Measurement
-from scalesweep.worker.report import OUTSIDE_SIGNALS, Status
+from scalesweep.core.report import OUTSIDE_SIGNALS, Status
+from scalesweep.core.rounds import Measurement
 
 STARTING = "starting"
 """The phase before any of the user's code has run."""

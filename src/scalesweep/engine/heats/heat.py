@@ -8,6 +8,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from scalesweep.core.contests import Case, Proposal, Request
+from scalesweep.core.report import SLOW_FIRST_CALL, Status
+from scalesweep.core.rounds import AMONG_RIVALS, Measurement, Round
+from scalesweep.core.sweeps import Rules
+from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.endings import blaming_a_full_disk
 from scalesweep.engine.heats.retracing import (
@@ -24,12 +29,7 @@ from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
 from scalesweep.identity.places import Places
-from scalesweep.model.contests import Case, Proposal, Request
-from scalesweep.model.rounds import AMONG_RIVALS, Measurement, Round
-from scalesweep.model.sweeps import Rules
-from scalesweep.model.workspaces import Stray
 from scalesweep.tables.limits import is_hopeless
-from scalesweep.worker.report import SLOW_FIRST_CALL, Status
 
 ROUNDS_IN_A_ROW = 30
 MOST_SUSPENSIONS = 5

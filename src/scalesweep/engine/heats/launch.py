@@ -4,14 +4,14 @@ import socket
 from pathlib import Path
 from typing import Any
 
+from scalesweep.core.allocation import Allocation
+from scalesweep.core.contests import Case, Request
+from scalesweep.core.environments import OURS, Environment
 from scalesweep.engine.slurm import is_under_slurm
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.interface import MEMORY_LIMIT_VARIABLE, REFERENCE_FOLDER_VARIABLE
-from scalesweep.model.contests import Case, Request
-from scalesweep.model.environments import OURS, Environment
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK
-from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.command.mpi import srun_step
 from scalesweep.worker.protocol import Order
 from scalesweep.worker.tracing import PLAIN, wrapped

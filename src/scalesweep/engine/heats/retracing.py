@@ -3,12 +3,12 @@
 import errno
 import os
 
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Measurement
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.identity.places import is_below
 from scalesweep.identity.traces import read_trace
-from scalesweep.model.rounds import Measurement
 from scalesweep.worker.protocol import LONG_RUN
-from scalesweep.worker.report import Status
 from scalesweep.worker.tracing.log import SETUID, seconds_lost_in
 
 SLOWED = "slowed by tracing"

@@ -12,6 +12,11 @@ from typing import Any
 
 import psutil
 
+from scalesweep.core.contests import Request
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import STOPPED_EARLY, UNRESERVED, Measurement
+from scalesweep.core.wording import byte_count, number
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.compiled import holds_code
 from scalesweep.engine.heats.disturbance import Counters
@@ -30,11 +35,7 @@ from scalesweep.engine.slurm import has_its_nodes_to_itself
 from scalesweep.identity.dependencies import Circumstances
 from scalesweep.identity.present import Present
 from scalesweep.identity.traces import FileTrace, overwritten_in
-from scalesweep.model.contests import Request
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.store.codec import from_json
-from scalesweep.wording import byte_count, number
 from scalesweep.worker.protocol import (
     CannotStore,
     Finish,
@@ -46,7 +47,6 @@ from scalesweep.worker.protocol import (
     decode,
     encode,
 )
-from scalesweep.worker.report import Status
 from scalesweep.worker.tracing import TOLERATED_SHARE
 
 POLL_SECONDS = 0.1

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from scalesweep.core.contests import Case
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.machine import room_bytes
-from scalesweep.model.contests import Case
 
 MOST_RIVALS = 16
 """With more, a cycle of turns is too long for the machine's speed to stay the same."""

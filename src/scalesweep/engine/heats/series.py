@@ -3,13 +3,13 @@
 import statistics
 from dataclasses import replace
 
+from scalesweep.core.report import SLOW_FIRST_CALL, SLOW_FIRST_FACTOR
+from scalesweep.core.rounds import STOPPED_EARLY, Measurement, Turn
+from scalesweep.core.transcripts import CommandRun, Transcript
 from scalesweep.engine.heats.disturbance import Disturbance, which_disturbed
 from scalesweep.engine.heats.threads import ThreadTally
-from scalesweep.model.rounds import STOPPED_EARLY, Measurement, Turn
-from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.worker.protocol import Samples
-from scalesweep.worker.report import SLOW_FIRST_CALL, SLOW_FIRST_FACTOR
 
 SLOW_FIRST_EXCESS, SLOW_FIRST_RUN = 1e-3, 0.1
 """Seconds, of a call and of a command. Cold caches alone explain a smaller excess."""

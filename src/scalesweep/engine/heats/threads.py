@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from scalesweep.model.rounds import Threads
+from scalesweep.core.rounds import Threads
 
 MOST_KEPT = 256
 

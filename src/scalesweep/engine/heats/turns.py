@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from scalesweep.core.contests import Request
+from scalesweep.core.rounds import ONE_SLOW_CALL, Measurement
 from scalesweep.engine.heats.series import Series
-from scalesweep.model.contests import Request
-from scalesweep.model.rounds import ONE_SLOW_CALL, Measurement
 from scalesweep.stats.samples import median_interval, spread
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scalesweep.model.points import Parameters, TracedDependencies
-from scalesweep.model.ranges import Range
-from scalesweep.model.sweeps import Description
-from scalesweep.worker.report import Status
+from scalesweep.core.points import Parameters, TracedDependencies
+from scalesweep.core.ranges import Range
+from scalesweep.core.report import Status
+from scalesweep.core.sweeps import Description
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,18 +4,18 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from scalesweep.core.allocation import Allocation
+from scalesweep.core.contests import Case, Limits
+from scalesweep.core.placeholders import fill_text, names_in
+from scalesweep.core.points import METHOD_VERSION, Identity, Parameters, Point
+from scalesweep.core.report import Status
+from scalesweep.core.wording import assignments, counted
 from scalesweep.engine.planning.answers import Answer, Combination
 from scalesweep.identity.depends import depended_on
 from scalesweep.identity.ids import point_id
 from scalesweep.identity.sources import plain_path
-from scalesweep.model.contests import Case, Limits
-from scalesweep.model.points import METHOD_VERSION, Identity, Parameters, Point
 from scalesweep.store.digests import digest
 from scalesweep.store.format import study_folder
-from scalesweep.wording import assignments, counted
-from scalesweep.worker.allocation import Allocation
-from scalesweep.worker.placeholders import fill_text, names_in
-from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:
     from scalesweep.targets.base import Needs, Target

@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from scalesweep import conditions
-from scalesweep.conditions import Sieve
 from scalesweep.config.errors import ConfigError
+from scalesweep.core import conditions
+from scalesweep.core.conditions import Sieve
+from scalesweep.core.points import Cell, Parameters
+from scalesweep.core.spaces import Rows
+from scalesweep.core.values import is_same
+from scalesweep.core.wording import suggestion
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.model.points import Cell, Parameters
-from scalesweep.model.spaces import Rows
-from scalesweep.wording import suggestion
-from scalesweep.worker.function.values import is_same
 
 Axes = Mapping[str, Sequence[Any]]
 

@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
-from scalesweep.model.points import Parameters
-from scalesweep.model.sweeps import Description
+from scalesweep.core.points import Parameters
+from scalesweep.core.sweeps import Description
+from scalesweep.core.values import guess
+from scalesweep.core.wording import suggestion
 from scalesweep.tables.columns import COLUMNS
 from scalesweep.tables.limits import OF_A_SERIES
 from scalesweep.tables.sizes import magnitude_of
 from scalesweep.tables.values import CORES, MEASURED, PREFIX
-from scalesweep.wording import suggestion
-from scalesweep.worker.function.values import guess
 
 _IN_THEIR_PLACE = {"speedup": "minimize: seconds", "efficiency": "minimize: core_hours"}
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scalesweep.config.installed import is_installed
+from scalesweep.core.contests import Case, Contest, SweepPlan
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.planning.sweeps import runtime_minutes
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.contests import Case, Contest, SweepPlan
 from scalesweep.store.format import modified
 from scalesweep.tables.settings import open_axes
 

@@ -1,7 +1,7 @@
 """How large a config may be."""
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.model.sweeps import RoundCount
+from scalesweep.core.sweeps import RoundCount
 
 MOST_ROUNDS_IN_ALL = 500_000
 

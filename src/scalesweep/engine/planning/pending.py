@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from scalesweep.core.contests import Case, Contest, Request
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.profiling import to_profile
-from scalesweep.model.contests import Case, Contest, Request
-from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import DamagedStore, store_name
 from scalesweep.store.profiles import profile_path
 from scalesweep.store.rounds import read_round
-from scalesweep.worker.report import Status
 
 MISSING = "not measured"
 _MOST_REMEMBERED = 200_000

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
 from scalesweep.config.secrets import secrets_of
+from scalesweep.core.contests import Case, Contest, Limits, SweepPlan
+from scalesweep.core.sweeps import Manifest, Presentation, Rules
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
 from scalesweep.identity.hardware import last_profile, nodes_asked_for
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.variables import Shell, shell_now
 from scalesweep.masking.secrets import Secrets
-from scalesweep.model.contests import Case, Contest, Limits, SweepPlan
-from scalesweep.model.sweeps import Manifest, Presentation, Rules
 from scalesweep.registry import STRATEGIES
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import study_folder

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import require_installed
 from scalesweep.config.keys import Measure, SweepConfig
+from scalesweep.core.contests import Case, SweepPlan
+from scalesweep.core.environments import Recipe
+from scalesweep.core.placeholders import fill_text
+from scalesweep.core.sweeps import ENVIRONMENT, Description, Sweep
+from scalesweep.core.values import Quoted
+from scalesweep.core.wording import suggestion
 from scalesweep.engine.planning.answers import Additions, Shape
 from scalesweep.engine.planning.expansion import count_points
 from scalesweep.engine.planning.goals import check_goal, targets_of
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, SweepPlan
-from scalesweep.model.environments import Recipe
-from scalesweep.model.sweeps import ENVIRONMENT, Description, Sweep
 from scalesweep.tables.values import PREFIX
-from scalesweep.wording import suggestion
-from scalesweep.worker.function.values import Quoted
-from scalesweep.worker.placeholders import fill_text
 
 if TYPE_CHECKING:
     from scalesweep.strategies.base import Strategy

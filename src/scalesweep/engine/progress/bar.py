@@ -9,7 +9,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from scalesweep.wording import counted
+from scalesweep.core.wording import counted
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import time
 from typing import TextIO
 
+from scalesweep.core.contests import Contest, History, Proposal, Why
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.sweeps import MOST_ROUNDS
+from scalesweep.core.wording import duration
 from scalesweep.engine.progress.bar import Bar, Outlook
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.contests import Contest, History, Proposal, Why
-from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.model.sweeps import MOST_ROUNDS
-from scalesweep.wording import duration
 
 _DOING = {
     Why.CLOSE_CALL: "Settling a close call in",

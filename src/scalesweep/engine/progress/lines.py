@@ -3,12 +3,12 @@
 import sys
 from typing import TextIO
 
+from scalesweep.core.contests import Case, Contest, Proposal, Request, Why
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY, STOPPED_EARLY, Measurement, judge
+from scalesweep.core.wording import duration, gist, listing
 from scalesweep.engine.specs import JobSpec
-from scalesweep.model.contests import Case, Contest, Proposal, Request, Why
-from scalesweep.model.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.store.format import CALIBRATION
-from scalesweep.wording import duration, gist, listing
-from scalesweep.worker.report import Status
 
 
 class Progress:

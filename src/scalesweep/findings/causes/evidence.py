@@ -4,12 +4,12 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from scalesweep.core.report import ResourceUsage
+from scalesweep.core.rounds import BUSY
 from scalesweep.findings.slow_layouts import SlowLayout
-from scalesweep.model.rounds import BUSY
 from scalesweep.stats.ratios import GOOD_EFFICIENCY
 from scalesweep.tables.ceilings import Share
 from scalesweep.tables.results import PointResult
-from scalesweep.worker.report import ResourceUsage
 
 SHORTEST_SECONDS = 0.03
 """Of all timed calls together. The system divides its time by ticks of several milliseconds."""

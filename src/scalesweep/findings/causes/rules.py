@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from scalesweep.core.wording import byte_count, counted, listing, number
 from scalesweep.findings.causes.evidence import Symptoms
 from scalesweep.findings.phrases import traffic
 from scalesweep.findings.slow_layouts import PROGRAM_METRICS
-from scalesweep.wording import byte_count, counted, listing, number
 
 LARGE_SHARE = 0.25
 SLOWEST_FAULT = 1e-3

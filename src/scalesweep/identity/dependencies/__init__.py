@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from scalesweep.core.points import TracedDependencies
 from scalesweep.identity import variables
 from scalesweep.identity.dependencies.folders import listings_of
 from scalesweep.identity.dependencies.paths import PathSorter
@@ -12,7 +13,6 @@ from scalesweep.identity.imports import loaded_packages, names_imported_in
 from scalesweep.identity.present import Present
 from scalesweep.identity.sources import COMPILED_SOURCE, COMPILER
 from scalesweep.identity.traces import FileTrace
-from scalesweep.model.points import TracedDependencies
 from scalesweep.worker.importing import NEVER_THE_USERS
 
 __all__ = ["Circumstances", "dependencies_of"]

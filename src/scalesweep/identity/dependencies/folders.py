@@ -4,13 +4,13 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
+from scalesweep.core.points import Listing
 from scalesweep.identity import listings
 from scalesweep.identity.dependencies.usage import CHANGED_MEANWHILE, Usage
 from scalesweep.identity.imports import ANY_MODULE
 from scalesweep.identity.places import INSTALLED, Area, is_below, site_of
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.identity.traces import Sighting, is_as_it_was
-from scalesweep.model.points import Listing
 from scalesweep.worker.tracing import log
 
 

@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from scalesweep.core.points import TracedDependencies
 from scalesweep.identity.dependencies.usage import CHANGED_MEANWHILE, Usage
 from scalesweep.identity.libraries import PLUMBING, installation, owners_of, records_of
 from scalesweep.identity.places import Area, is_below, is_the_systems, site_of
 from scalesweep.identity.sources import is_source
 from scalesweep.identity.traces import Sighting, is_as_it_was
-from scalesweep.model.points import TracedDependencies
 from scalesweep.worker.tracing import log
 
 _IN_ANY_PYTHON = ("_distutils_hack", "_virtualenv.py", "scalesweep")

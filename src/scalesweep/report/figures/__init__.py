@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from scalesweep.core.sweeps import Presentation
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.hotspots import Hotspots
-from scalesweep.model.sweeps import Presentation
 from scalesweep.report.figures import chosen, evidence, flames
 from scalesweep.report.style import Drawing
 from scalesweep.report.view import SweepView

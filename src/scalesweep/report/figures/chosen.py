@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scalesweep.model.goals import SECONDS
+from scalesweep.core.goals import SECONDS
 from scalesweep.report.axes import value_axis
 from scalesweep.report.figures.times import MOST_LABELLED_POINTS, rows_figure, time_figures
 from scalesweep.report.marks import mark

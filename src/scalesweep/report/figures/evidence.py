@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.colors import ListedColormap
 
+from scalesweep.core.wording import byte_count, number
 from scalesweep.devices.layouts import ranks_and_groups
 from scalesweep.findings.pareto import trade_offs
 from scalesweep.report.axes import PointLabels, log_axis, value_axis
@@ -25,7 +26,6 @@ from scalesweep.report.style import (
 from scalesweep.report.view import SweepView
 from scalesweep.tables.ceilings import Ceilings, Share
 from scalesweep.tables.table import SweepTable, grouped
-from scalesweep.wording import byte_count, number
 
 MOST_LINES = 8
 MOST_DRAWN_DEVICES = 64

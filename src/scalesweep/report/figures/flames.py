@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.core.wording import duration
 from scalesweep.findings.hotspots import Hotspots
 from scalesweep.report.marks import mark
 from scalesweep.report.style import PALETTE, Drawing, panels, shortened
 from scalesweep.report.view import SweepView
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import duration
 
 MOST_LEVELS = 20
 NARROWEST = 0.005

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.model.goals import SECONDS
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.wording import assignments, duration
 from scalesweep.report.axes import log_axis, value_axis
 from scalesweep.report.figures.times import MOST_SERIES, curve
 from scalesweep.report.marks import mark
@@ -18,7 +19,6 @@ from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude
 from scalesweep.tables.table import SweepTable
 from scalesweep.tables.values import CORES
-from scalesweep.wording import assignments, duration
 
 MOST_FIGURES = 4
 _FORECAST = PALETTE[3]

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.core.goals import SECONDS
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.front import Front
 from scalesweep.findings.overall import Overall
 from scalesweep.findings.work_precision import WorkPrecision, work_precision
-from scalesweep.model.goals import SECONDS
 from scalesweep.report.axes import PointLabels, log_axis, value_axis
 from scalesweep.report.figures.times import MOST_SERIES, bars, hollow_markers, is_usable
 from scalesweep.report.marks import mark, mark_each

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.model.goals import SECONDS
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.report import Status
 from scalesweep.report.axes import log_axis, value_axis
 from scalesweep.report.marks import mark, mark_each
 from scalesweep.report.style import (
@@ -26,7 +27,6 @@ from scalesweep.tables.results import PointResult
 from scalesweep.tables.sizes import magnitude, size_name
 from scalesweep.tables.table import SweepTable, grouped
 from scalesweep.tables.values import is_number
-from scalesweep.worker.report import Status
 
 MOST_LABELLED_POINTS = 24
 MOST_SERIES = 8

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import Case, Contest, Exploration
+from scalesweep.core.points import Cell
+from scalesweep.core.spaces import Space
+from scalesweep.core.states import Step
+from scalesweep.core.sweeps import Description
+from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, Contest, Exploration
-from scalesweep.model.points import Cell
-from scalesweep.model.spaces import Space
-from scalesweep.model.states import Step
-from scalesweep.model.sweeps import Description
-from scalesweep.model.workspaces import Workspace
 from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.index import StoreIndex
 

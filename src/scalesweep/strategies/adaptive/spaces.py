@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from scalesweep.conditions import Sieve
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.conditions import Sieve
+from scalesweep.core.points import Cell
+from scalesweep.core.ranges import Range
+from scalesweep.core.spaces import Axis, Space
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.expansion import all_cells
-from scalesweep.model.points import Cell
-from scalesweep.model.ranges import Range
-from scalesweep.model.spaces import Axis, Space
 
 
 def whole_space(sweep: SweepConfig, checked: Shape) -> Space:

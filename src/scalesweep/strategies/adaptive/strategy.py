@@ -8,6 +8,13 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import Contest, Exploration, SweepPlan
+from scalesweep.core.goals import Goal
+from scalesweep.core.points import Cell, Point
+from scalesweep.core.spaces import Space
+from scalesweep.core.states import SearchState, Step
+from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.core.wording import counted
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.expansion import count_points, nothing_left
 from scalesweep.engine.planning.goals import check_goal
@@ -15,17 +22,10 @@ from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import plain_path
-from scalesweep.model.contests import Contest, Exploration, SweepPlan
-from scalesweep.model.goals import Goal
-from scalesweep.model.points import Cell, Point
-from scalesweep.model.spaces import Space
-from scalesweep.model.states import SearchState, Step
-from scalesweep.model.sweeps import Description, Rules, Sweep
 from scalesweep.store.digests import digest
 from scalesweep.strategies.adaptive.cells import CellPlanner, CellsOfOneTarget
 from scalesweep.strategies.adaptive.spaces import whole_space
 from scalesweep.strategies.base import Strategy
-from scalesweep.wording import counted
 
 _SHORT_AXIS = 16
 

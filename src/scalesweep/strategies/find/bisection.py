@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from scalesweep.model.rounds import status_of
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import status_of
+from scalesweep.core.sweeps import Rules
 from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
 from scalesweep.tables.ranking import Ranking
 from scalesweep.tables.standings import ranked_among, strict_outcome
-from scalesweep.worker.report import Status
 
 Qualifies = Literal["yes", "no", "unclear", "failed", "skipped"]
 """`unclear` is for two settings that are tied, or that noise does not let be told apart."""

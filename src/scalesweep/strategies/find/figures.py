@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.core.report import Status
 from scalesweep.findings.base import Analysis
 from scalesweep.report.axes import log_axis, value_axis
 from scalesweep.report.figures.times import curve, reading
@@ -25,7 +26,6 @@ from scalesweep.strategies.find.visited import Visited
 from scalesweep.tables.quantities import Quantity
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.values import is_number
-from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted, listing
 from scalesweep.findings.answers import Answer, Words
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.limits import unmet_limit, why_not_ranked
 from scalesweep.findings.phrases import BUSY_CAVEAT, compared, named, sentence, times
-from scalesweep.model.rounds import BUSY
 from scalesweep.strategies.find.answer import answer_of_finds
 from scalesweep.strategies.find.visited import Visited, visited_in
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted, listing
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.model.contests import Exploration
-from scalesweep.model.ranges import Range
-from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import SearchState
+from scalesweep.core.contests import Exploration
+from scalesweep.core.ranges import Range
+from scalesweep.core.spaces import Axis, Space
+from scalesweep.core.states import SearchState
+from scalesweep.core.wording import label, suggestion
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
 from scalesweep.tables.values import is_number
-from scalesweep.wording import label, suggestion
 
 if TYPE_CHECKING:
     from scalesweep.strategies.find.strategy import Find

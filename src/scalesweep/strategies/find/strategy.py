@@ -5,12 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from scalesweep.config.keys import SweepConfig
-from scalesweep.engine.planning.limits import Allowance
-from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.advice import Advice
-from scalesweep.findings.base import Analysis, Basis, Finding
-from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import (
+from scalesweep.core.contests import (
     Contest,
     Exploration,
     History,
@@ -18,9 +13,15 @@ from scalesweep.model.contests import (
     SweepPlan,
     stored_rounds,
 )
-from scalesweep.model.spaces import Space
-from scalesweep.model.states import SearchState
-from scalesweep.model.sweeps import Description, Rules, Sweep
+from scalesweep.core.spaces import Space
+from scalesweep.core.states import SearchState
+from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.core.wording import assignments
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.advice import Advice
+from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.identity.snapshot import Snapshot
 from scalesweep.stats.times import Times
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
@@ -32,7 +33,6 @@ from scalesweep.strategies.race import owed_rounds
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing, times_of
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import assignments
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
     from scalesweep.report.style import Drawing

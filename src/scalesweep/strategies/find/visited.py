@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scalesweep.model.states import SearchState
+from scalesweep.core.report import Status
+from scalesweep.core.states import SearchState
 from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
 from scalesweep.strategies.find.bisection import Bisection, answer_of, crossover_ratio
 from scalesweep.strategies.find.strategy import Find
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from scalesweep.model.points import Point
+from scalesweep.core.points import Point
 
 
 def in_covering_order(problems: list[list[Point]], axes: Sequence[list[str]]) -> list[list[Point]]:

@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import Case, Contest, History, Proposal, SweepPlan, Why
+from scalesweep.core.points import Point
+from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.sweeps import Sweep
+from scalesweep.core.wording import assignments
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.findings.base import Analysis, Basis
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, Contest, History, Proposal, SweepPlan, Why
-from scalesweep.model.points import Point
-from scalesweep.model.risks import ENOUGH_ROUNDS
-from scalesweep.model.sweeps import Sweep
 from scalesweep.strategies import race
 from scalesweep.strategies.base import Strategy
 from scalesweep.strategies.grid import between
 from scalesweep.strategies.grid.covering import in_covering_order
 from scalesweep.tables.settings import may_be_the_size
 from scalesweep.tables.sizes import magnitude_of
-from scalesweep.wording import assignments
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
     from scalesweep.report.style import Drawing

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
-from scalesweep.model.goals import SECONDS
+from scalesweep.core.goals import SECONDS
 from scalesweep.strategies.revisions.repository.commits import WORKING
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.values import MEASURED

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import Case, Contest
+from scalesweep.core.points import Cell, Point
+from scalesweep.core.report import Status
+from scalesweep.core.spaces import Rows, Space
+from scalesweep.core.workspaces import HERE, Workspace
 from scalesweep.identity.git import GitError
 from scalesweep.identity.ids import id_from
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case, Contest
-from scalesweep.model.points import Cell, Point
-from scalesweep.model.spaces import Rows, Space
-from scalesweep.model.workspaces import HERE, Workspace
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.adaptive.cells import CellPlanner, Wanted
 from scalesweep.strategies.revisions.checkout_planning import CheckoutPlanner
 from scalesweep.strategies.revisions.repository.commits import Revision
-from scalesweep.worker.report import Status
 
 
 @contextmanager

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import texts_among
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.contests import Case
+from scalesweep.core.environments import shell_folders
+from scalesweep.core.spaces import Rows
 from scalesweep.engine.planning.answers import Additions, Answer
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import id_from
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Case
-from scalesweep.model.environments import shell_folders
-from scalesweep.model.spaces import Rows
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts, Contents
 from scalesweep.strategies.revisions.repository.commits import Revision

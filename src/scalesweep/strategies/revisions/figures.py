@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.core.report import Status
 from scalesweep.findings.base import Analysis
 from scalesweep.findings.phrases import times
 from scalesweep.report.axes import value_axis
@@ -16,7 +17,6 @@ from scalesweep.strategies.revisions.pairs import Between, revisions_of
 from scalesweep.strategies.revisions.strategy import Revisions
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
 
 MOST_PANELS = 4
 MOST_NAMED_STEPS = 4

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.core.points import ABSENT
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import BUSY
+from scalesweep.core.wording import counted, gist
 from scalesweep.findings.answers import Answer, Words
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.limits import why_not_ranked
 from scalesweep.findings.phrases import compared, disagreement, named, tally
-from scalesweep.model.points import ABSENT
-from scalesweep.model.rounds import BUSY
 from scalesweep.stats.quantities import in_words
 from scalesweep.strategies.revisions.answer import answer_of_revisions
 from scalesweep.strategies.revisions.pairs import (
@@ -25,8 +27,6 @@ from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.strategies.revisions.steps import Link, overall
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable, values_of
-from scalesweep.wording import counted, gist
-from scalesweep.worker.report import Status
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.contests import Exploration, SweepPlan
+from scalesweep.core.spaces import Space
+from scalesweep.core.states import SearchState
 from scalesweep.engine.planning.answers import Answer
 from scalesweep.engine.planning.expansion import nothing_left
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import Exploration, SweepPlan
-from scalesweep.model.spaces import Space
-from scalesweep.model.states import SearchState
 from scalesweep.store.digests import digest
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces, whole_space
 from scalesweep.strategies.revisions.cells import RevisionCells

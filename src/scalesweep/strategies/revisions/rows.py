@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from scalesweep.model.answers import answer_has_changed
-from scalesweep.model.states import SearchState
-from scalesweep.model.sweeps import Sweep
+from scalesweep.core.answers import answer_has_changed
+from scalesweep.core.report import Status
+from scalesweep.core.states import SearchState
+from scalesweep.core.sweeps import Sweep
 from scalesweep.stats.ratios import SAME_TIME
 from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import Standing
 from scalesweep.tables.values import PREFIX
-from scalesweep.worker.report import Status
 
 _AXIS = "revision"
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
-from scalesweep.model.answers import answer_has_changed
-from scalesweep.model.goals import SECONDS, TIME
-from scalesweep.model.risks import Risk
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.answers import answer_has_changed
+from scalesweep.core.goals import SECONDS, TIME
+from scalesweep.core.report import Status
+from scalesweep.core.risks import Risk
+from scalesweep.core.sweeps import Rules
 from scalesweep.stats.quantities import GAINS, LOSSES, Shift, is_left_unranked, shift
 from scalesweep.stats.ratios import Outcome, Ratio, is_confirmed
 from scalesweep.stats.times import Times
 from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
 from scalesweep.tables.limits import misses_of
-from scalesweep.worker.report import Status
 
 Aspect = Literal["status", "answer", "time", "value", "limits"]
 

@@ -6,13 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scalesweep.config.keys import SweepConfig
-from scalesweep.engine.planning.limits import Allowance
-from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.base import Analysis, Basis, Finding
-from scalesweep.findings.overall import Overall
-from scalesweep.identity.git import repository_root
-from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.contests import (
+from scalesweep.core.contests import (
     Case,
     Contest,
     Exploration,
@@ -21,9 +15,16 @@ from scalesweep.model.contests import (
     SweepPlan,
     stored_rounds,
 )
-from scalesweep.model.points import Point
-from scalesweep.model.rounds import status_of
-from scalesweep.model.sweeps import MOST_ROUNDS, Sweep
+from scalesweep.core.points import Point
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import status_of
+from scalesweep.core.sweeps import MOST_ROUNDS, Sweep
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Basis, Finding
+from scalesweep.findings.overall import Overall
+from scalesweep.identity.git import repository_root
+from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
@@ -38,7 +39,6 @@ from scalesweep.strategies.revisions.steps import Link, RevisionState, links, ov
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.standings import times_of
 from scalesweep.tables.table import SweepTable
-from scalesweep.worker.report import Status
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
     from scalesweep.report.style import Drawing

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from scalesweep.core.environments import SourceTree, search_path
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.workspaces import Stray, Workspace
 from scalesweep.identity.git import latest_tag, outside_a_hook
 from scalesweep.identity.present import AS_CODE, Present
-from scalesweep.model.environments import SourceTree, search_path
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.workspaces import Stray, Workspace
 from scalesweep.strategies.revisions.repository.checkouts import (
     Contents,
     clean_for_build,

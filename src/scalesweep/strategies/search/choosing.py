@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from scalesweep.model.points import Cell
-from scalesweep.model.spaces import Space
+from scalesweep.core.points import Cell
+from scalesweep.core.spaces import Space
 from scalesweep.strategies.search.planning import SearchSpace
 from scalesweep.strategies.search.surrogate import Forecast, features_of
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scalesweep.core.goals import TIME
+from scalesweep.core.report import Status
+from scalesweep.core.states import SearchState
+from scalesweep.core.wording import counted, number
 from scalesweep.findings.base import Analysis, Finding
 from scalesweep.findings.phrases import capitalised, sentence, what_matters
-from scalesweep.model.goals import TIME
-from scalesweep.model.states import SearchState
 from scalesweep.strategies.search.screening import Screening
 from scalesweep.strategies.search.surrogate import features_of, importance
 from scalesweep.tables.results import PointResult
 from scalesweep.tables.table import SweepTable
-from scalesweep.wording import counted, number
-from scalesweep.worker.report import Status
 
 FEWEST_FOR_IMPORTANCE = 15
 LEAST_EXPLAINED = 0.3

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, model_validator
 
 from scalesweep.config.fields import Keys, Positive, Whole
-from scalesweep.worker.function.values import to_integer
+from scalesweep.core.values import to_integer
 
 
 class SearchConfig(Keys):

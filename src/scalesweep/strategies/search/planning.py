@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import Exploration
+from scalesweep.core.points import Cell, Parameters
+from scalesweep.core.spaces import Axis, Space
+from scalesweep.core.states import SearchState
+from scalesweep.core.sweeps import Description
+from scalesweep.core.wording import label
 from scalesweep.engine.planning.expansion import all_cells
-from scalesweep.model.contests import Exploration
-from scalesweep.model.points import Cell, Parameters
-from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import SearchState
-from scalesweep.model.sweeps import Description
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
 from scalesweep.tables.settings import is_the_size
-from scalesweep.wording import label
 
 MOST_COUNTED = 50_000
 """Combinations of the axes that the conditions mention. Of more, a sample is drawn."""

@@ -6,8 +6,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from scalesweep.model.goals import Objective
-from scalesweep.model.sweeps import Rules
+from scalesweep.core.goals import Objective
+from scalesweep.core.sweeps import Rules
 from scalesweep.stats.times import Times
 from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
 from scalesweep.tables.ranking import entries_of, pareto_front

@@ -6,10 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from scalesweep.engine.planning.limits import Allowance
-from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.base import Analysis, Finding
-from scalesweep.model.contests import (
+from scalesweep.core.contests import (
     Contest,
     Exploration,
     History,
@@ -18,12 +15,15 @@ from scalesweep.model.contests import (
     Why,
     stored_rounds,
 )
-from scalesweep.model.goals import TIME
-from scalesweep.model.points import Cell, Point
-from scalesweep.model.rounds import RoundsById
-from scalesweep.model.spaces import Space
-from scalesweep.model.states import SearchState, Step
-from scalesweep.model.sweeps import Description, Rules, Sweep
+from scalesweep.core.goals import TIME
+from scalesweep.core.points import Cell, Point
+from scalesweep.core.rounds import RoundsById
+from scalesweep.core.spaces import Space
+from scalesweep.core.states import SearchState, Step
+from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.findings.base import Analysis, Finding
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.wording import label
+from scalesweep.core.wording import label
 
 TREES = 60
 FEATURES_PER_SPLIT = 0.5

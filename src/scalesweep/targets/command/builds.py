@@ -13,6 +13,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from scalesweep.core.contests import Case
+from scalesweep.core.placeholders import fill_line, fill_text, names_in, words_of
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.wording import number
+from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.heats.suspensions import SuspensionWatch
@@ -25,19 +30,14 @@ from scalesweep.identity.sources import COMPILED_SOURCE, COMPILER
 from scalesweep.identity.traces import FileTrace, read_trace
 from scalesweep.identity.variables import read_by_files
 from scalesweep.masking.secrets import from_home
-from scalesweep.model.contests import Case
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.workspaces import Stray
 from scalesweep.processor import processor
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.targets.command.leftovers import Leftovers
-from scalesweep.wording import number
 from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
-from scalesweep.worker.placeholders import fill_line, fill_text, names_in, words_of
 from scalesweep.worker.tracing import BUILD, wrapped
 from scalesweep.worker.tracing.ageing import give_times_back
 from scalesweep.worker.tracing.log import SETUID, seconds_lost_in

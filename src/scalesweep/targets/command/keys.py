@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, PlainValidator, model_validator
 
 from scalesweep.config.fields import AnyCase, Keys, Text, Texts
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.placeholders import names_in
+from scalesweep.core.values import Quoted, as_list
 from scalesweep.targets.command.printed import Take
-from scalesweep.worker.function.values import Quoted, as_list
-from scalesweep.worker.placeholders import names_in
 
 
 class ReadFrom(Keys):

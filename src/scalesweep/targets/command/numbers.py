@@ -3,8 +3,8 @@
 import re
 from contextlib import suppress
 
+from scalesweep.core.wording import SECONDS_IN
 from scalesweep.numerals import printed_float
-from scalesweep.wording import SECONDS_IN
 
 Value = int | float | str
 

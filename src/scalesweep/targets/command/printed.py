@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from scalesweep.model.transcripts import CommandRun
+from scalesweep.core.transcripts import CommandRun
+from scalesweep.core.wording import SECONDS_IN
 from scalesweep.store.names import stored_as
 from scalesweep.targets.command.numbers import Ambiguous, Value
-from scalesweep.wording import SECONDS_IN
 from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending
 
 Take = Literal["first", "last", "all", "sum", "min", "max", "median"]

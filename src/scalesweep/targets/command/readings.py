@@ -11,10 +11,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
-from scalesweep import conditions
+from scalesweep.core import conditions
+from scalesweep.core.report import SLOW_FIRST_CALL, Metric, Sketch, Status
+from scalesweep.core.rounds import UNRESERVED, Round, RoundsById, status_of
+from scalesweep.core.transcripts import CommandRun, Transcript
+from scalesweep.core.wording import listing
 from scalesweep.masking.secrets import Secrets, mask_of, masks_in
-from scalesweep.model.rounds import UNRESERVED, Round, RoundsById, status_of
-from scalesweep.model.transcripts import CommandRun, Transcript
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
 from scalesweep.tables.values import PREFIX
@@ -33,8 +35,6 @@ from scalesweep.targets.command.printed import (
     unit_left_out,
 )
 from scalesweep.targets.command.requirements import EARLIER_MATCH, earlier_failure, unmet
-from scalesweep.wording import listing
-from scalesweep.worker.report import SLOW_FIRST_CALL, Metric, Sketch, Status
 
 DEFAULT_TOLERANCE = 1e-9
 WALL_SECONDS = "wall_seconds"

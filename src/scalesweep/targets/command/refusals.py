@@ -4,16 +4,16 @@ import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from scalesweep import conditions
 from scalesweep.config.errors import ConfigError
+from scalesweep.core import conditions
+from scalesweep.core.placeholders import names_in
+from scalesweep.core.wording import SECONDS_IN, suggestion
 from scalesweep.store.digests import digest
 from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandSweep, ReadFrom
 from scalesweep.targets.command.printed import Pattern
 from scalesweep.targets.command.readings import OutputReading
-from scalesweep.wording import SECONDS_IN, suggestion
 from scalesweep.worker.command.digests import SUMMARY_PATTERNS
 from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH
-from scalesweep.worker.placeholders import names_in
 
 _BRACED = re.compile(r"(?<!\$)\{([A-Za-z_][\w-]*)(:\w[\w.]*)?\}")
 _AWK = ("print", "next", "exit", "getline")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from scalesweep import conditions
+from scalesweep.core import conditions
+from scalesweep.core.wording import assignments
 from scalesweep.targets.command.numbers import Ambiguous
 from scalesweep.targets.command.printed import Printed, Unreadable
-from scalesweep.wording import assignments
 
 EARLIER_MATCH = "an earlier match fails"
 

@@ -11,6 +11,19 @@ from typing import Any, cast
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.allocation import Roles
+from scalesweep.core.placeholders import (
+    PLACEHOLDER,
+    as_text,
+    names_in,
+    paths_in,
+    words_of,
+)
+from scalesweep.core.points import Parameters
+from scalesweep.core.spaces import Rows
+from scalesweep.core.sweeps import Description
+from scalesweep.core.values import guess, hint_for, to_integer
+from scalesweep.core.wording import assignments, suggestion
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import SweepPlanner
@@ -19,9 +32,6 @@ from scalesweep.identity.libraries import releases_in
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import is_recipe
 from scalesweep.identity.variables import COMPILERS, steers
-from scalesweep.model.points import Parameters
-from scalesweep.model.spaces import Rows
-from scalesweep.model.sweeps import Description
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
 from scalesweep.tables.columns import RESERVED_COLUMNS
@@ -31,17 +41,7 @@ from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandKeys, C
 from scalesweep.targets.command.readings import OutputReading
 from scalesweep.targets.command.refusals import check_placeholders, check_variants, reading_of
 from scalesweep.targets.command.task import CommandTask
-from scalesweep.wording import assignments, suggestion
-from scalesweep.worker.allocation import Roles
 from scalesweep.worker.command.program import LAUNCH, OUT, SCRATCH, Program
-from scalesweep.worker.function.values import guess, hint_for, to_integer
-from scalesweep.worker.placeholders import (
-    PLACEHOLDER,
-    as_text,
-    names_in,
-    paths_in,
-    words_of,
-)
 
 _SETTINGS = ("threads", "ranks", "variant")
 _WIDE_PLACEHOLDER = re.compile(rb"\{\0+\w\0+(?:[ -|]\0+){0,60}\}")

@@ -4,6 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from scalesweep.core.contests import Case, Request
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Measurement
+from scalesweep.core.transcripts import CommandRun
+from scalesweep.core.workspaces import Stray
 from scalesweep.engine.guard import edited_meanwhile
 from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.processes import ProcessGroup
@@ -14,18 +20,12 @@ from scalesweep.identity.places import Places, is_below
 from scalesweep.identity.present import Present
 from scalesweep.identity.traces import FileTrace
 from scalesweep.identity.variables import read_by_files
-from scalesweep.model.contests import Case, Request
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.rounds import Measurement
-from scalesweep.model.transcripts import CommandRun
-from scalesweep.model.workspaces import Stray
 from scalesweep.targets.base import USUAL_MEMORY_GB, Task
 from scalesweep.targets.command.builds import IN_OUT, Build, Builds, Built, current_build
 from scalesweep.worker.command.program import Program, Ran
 from scalesweep.worker.command.runs import output_so_far
 from scalesweep.worker.command.shell import ending
 from scalesweep.worker.protocol import Message, Samples
-from scalesweep.worker.report import Status
 
 _USUAL_GB_PER_CORE = 1
 

@@ -12,6 +12,12 @@ from pathlib import Path
 from types import ModuleType
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.environments import search_path, shell_folders
+from scalesweep.core.points import TracedDependencies
+from scalesweep.core.spaces import Rows
+from scalesweep.core.sweeps import Description
+from scalesweep.core.values import tagged
+from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.heats.launch import python_line
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
@@ -22,11 +28,6 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.identity.traces import read_trace
 from scalesweep.identity.variables import shell_now
-from scalesweep.model.environments import search_path, shell_folders
-from scalesweep.model.points import TracedDependencies
-from scalesweep.model.spaces import Rows
-from scalesweep.model.sweeps import Description
-from scalesweep.model.workspaces import Workspace
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_fields
 from scalesweep.store.digests import digest
@@ -35,7 +36,6 @@ from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.function.sources import source_of
 from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
-from scalesweep.worker.function.values import tagged
 from scalesweep.worker.protocol import Message, decode, encode
 from scalesweep.worker.tracing import PLAIN, wrapped
 

@@ -1,13 +1,13 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
 from scalesweep.config.installed import is_installed
+from scalesweep.core.contests import Case, Contest, Limits
+from scalesweep.core.points import METHOD_VERSION, Identity, Point
+from scalesweep.core.sweeps import Rules
 from scalesweep.identity.ids import point_id, versions
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import source_digest
 from scalesweep.identity.variables import Shell
-from scalesweep.model.contests import Case, Contest, Limits
-from scalesweep.model.points import METHOD_VERSION, Identity, Point
-from scalesweep.model.sweeps import Rules
 from scalesweep.registry import STRATEGIES
 from scalesweep.store.digests import digest
 from scalesweep.store.format import CALIBRATION

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import SIMULATION_LIBRARIES, require_installed
+from scalesweep.core.wording import suggestion
+from scalesweep.core.workspaces import HERE, Workspace
 from scalesweep.identity.libraries import PLUMBING
 from scalesweep.identity.sources import ImportClosure, built_in_studies
-from scalesweep.model.workspaces import HERE, Workspace
 from scalesweep.store.digests import digest
-from scalesweep.wording import suggestion
 from scalesweep.worker.function.loading import module_name, search_folders
 
 # The compilers behind these libraries are released apart from them.

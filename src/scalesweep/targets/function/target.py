@@ -10,19 +10,19 @@ from pydantic import AfterValidator
 
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.placeholders import names_in
+from scalesweep.core.spaces import Rows
 from scalesweep.engine.planning.answers import Additions, Answer, Combination, Shape
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
 from scalesweep.identity.libraries import distributions_of
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import built_in_studies, plain_path
-from scalesweep.model.spaces import Rows
 from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.function.asking import Studies
 from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.questions import Describe
-from scalesweep.worker.placeholders import names_in
 
 
 def _study_name(name: str) -> str:

@@ -12,9 +12,9 @@ import json5
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import is_installed
+from scalesweep.core.values import as_list
 from scalesweep.identity.git import GitError, git_list
 from scalesweep.targets.suite.finding import kind_of
-from scalesweep.worker.function.values import as_list
 
 _FOR_SUITES = ("test", "tests", "testing", "bench", "benchmark", "benchmarks")
 

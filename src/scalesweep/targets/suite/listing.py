@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.points import TracedDependencies
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.points import TracedDependencies
 from scalesweep.store.cache import Cache
 from scalesweep.targets.function.asking import Inspector, installation_digest, still_holds
 from scalesweep.worker.suite.questions import Benchmark, Listed, Suite

@@ -12,22 +12,22 @@ from pydantic import AfterValidator
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.placeholders import names_in
+from scalesweep.core.points import ABSENT
+from scalesweep.core.report import Status
+from scalesweep.core.spaces import Rows
+from scalesweep.core.sweeps import BENCHMARK
+from scalesweep.core.wording import listing
 from scalesweep.engine.planning.answers import Additions, Answer, Combination
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.ids import versions
 from scalesweep.identity.places import BUILT, is_the_systems
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.model.points import ABSENT
-from scalesweep.model.spaces import Rows
-from scalesweep.model.sweeps import BENCHMARK
 from scalesweep.store.digests import digest
 from scalesweep.targets.base import Needs, NoTask, Target, Task
 from scalesweep.targets.function.asking import plain_answer
 from scalesweep.targets.suite.finding import suite_at
 from scalesweep.targets.suite.listing import Listings
-from scalesweep.wording import listing
-from scalesweep.worker.placeholders import names_in
-from scalesweep.worker.report import Status
 from scalesweep.worker.suite.questions import Benchmark, Suite
 
 _WORKERS = {"asv": "asv_round:AsvWorker", "pytest": "pytest_round:PytestWorker"}

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from scalesweep.core.placeholders import Values, words_of
+from scalesweep.core.report import Cpu
 from scalesweep.worker.command import mpi
 from scalesweep.worker.command.placement import Placement, wrapper
 from scalesweep.worker.command.program import Program, Ran
 from scalesweep.worker.command.shell import Ended
-from scalesweep.worker.placeholders import Values, words_of
 from scalesweep.worker.protocol import Order
-from scalesweep.worker.report import Cpu
 from scalesweep.worker.tracing import RANK, wrapped
 
 _MORE_FOR_THE_LAUNCHER = re.compile(r"\{launch\}\s+(-|\{\w+:words\})| : +-n")

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from scalesweep.core.allocation import Allocation
 from scalesweep.interface import Skip
-from scalesweep.worker.allocation import Allocation
 
 OPEN_MPI, MPICH = "Open MPI", "MPICH"
 _LIBRARIES = {

@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from scalesweep.worker.allocation import Allocation
+from scalesweep.core.allocation import Allocation
+from scalesweep.core.report import Rank
+from scalesweep.core.wording import counted, listing
 from scalesweep.worker.command.mpi import MPICH, OPEN_MPI, SLURM_PLUGINS
 from scalesweep.worker.command.shell import Failed
-from scalesweep.worker.report import Rank
-from scalesweep.worker.wording import counted, listing
 
 _NAMES = {OPEN_MPI: "Open MPI", MPICH: "MPICH or Intel MPI"}
 UNVERIFIED, CROWDED, UNDECLARED = "ranks not verified", "ranks share CPUs", "ranks not declared"

@@ -10,6 +10,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from scalesweep.core.placeholders import fill_text, names_in, paths_in
+from scalesweep.core.report import (
+    BACKGROUND,
+    OUTSIDE_SIGNALS,
+    Machine,
+    Report,
+    ResourceUsage,
+    Status,
+)
 from scalesweep.interface import Skip
 from scalesweep.worker import host
 from scalesweep.worker.background import ENDING, LONGEST_WAIT
@@ -19,16 +28,7 @@ from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once
 from scalesweep.worker.command.shell import Ended, Failed, ending, run_script
 from scalesweep.worker.function.runtimes.host import HostLibraries
-from scalesweep.worker.placeholders import fill_text, names_in, paths_in
 from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
-from scalesweep.worker.report import (
-    BACKGROUND,
-    OUTSIDE_SIGNALS,
-    Machine,
-    Report,
-    ResourceUsage,
-    Status,
-)
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import TOLERATED_SHARE

@@ -9,12 +9,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
+from scalesweep.core.placeholders import Values, fill_line, fill_text
 from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
 from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.digests import summary_of, tail_of
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
 from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text
-from scalesweep.worker.placeholders import Values, fill_line, fill_text
 
 Shell = Callable[[str, Mapping[str, str], IO[bytes], IO[bytes]], Ended]
 """`run_script`, traced or not."""

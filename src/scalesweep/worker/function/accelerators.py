@@ -4,11 +4,11 @@ import sys
 import time
 from dataclasses import replace
 
+from scalesweep.core.report import Report
 from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Device
 from scalesweep.worker.function.waiting import Drain
 from scalesweep.worker.protocol import Order
-from scalesweep.worker.report import Report
 
 GPU_UNSEEN = "GPU not seen"
 _WHY_UNSEEN = (

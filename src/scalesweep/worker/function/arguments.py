@@ -19,7 +19,7 @@ def arguments_for(module: ModuleType, order: Order, threads: int) -> dict[str, A
         elif name in order.task["files"] and isinstance(value, str):
             value = Path(value)
         elif name != order.roles.layout and not _has_type(value, parameter.annotation):
-            from scalesweep.worker.function.values import revived  # Most studies do without it.
+            from scalesweep.core.values import revived  # Most studies do without it.
 
             value = revived(value, parameter.annotation)
         arguments[name] = value

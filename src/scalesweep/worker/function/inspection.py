@@ -14,12 +14,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from scalesweep.interface import Study
-from scalesweep.worker.allocation import Layout
-from scalesweep.worker.function.loading import BUILT_IN, declared_facts, import_study, signature
-from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
-from scalesweep.worker.function.roles import USUAL_SETTINGS, choose_roles, with_common_parameters
-from scalesweep.worker.function.values import (
+from scalesweep.core.allocation import Layout
+from scalesweep.core.values import (
     as_json,
     as_list,
     as_written,
@@ -28,9 +24,13 @@ from scalesweep.worker.function.values import (
     hint_for,
     untagged,
 )
+from scalesweep.core.wording import assignments, suggestion
+from scalesweep.interface import Study
+from scalesweep.worker.function.loading import BUILT_IN, declared_facts, import_study, signature
+from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
+from scalesweep.worker.function.roles import USUAL_SETTINGS, choose_roles, with_common_parameters
 from scalesweep.worker.protocol import Channel, Message
 from scalesweep.worker.tracing.inside import Notes
-from scalesweep.worker.wording import assignments, suggestion
 
 
 class Mistake(Exception):

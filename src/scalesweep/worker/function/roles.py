@@ -7,8 +7,8 @@ from enum import Enum
 from inspect import Parameter
 from typing import Any, Literal
 
-from scalesweep.worker.allocation import Roles
-from scalesweep.worker.function.values import Count, device_counts
+from scalesweep.core.allocation import Roles
+from scalesweep.core.values import Count, device_counts
 
 USUAL_SETTINGS = ("threads", "layout", "variant", "platform", "processes")
 _TYPES_AND_DEFAULTS: dict[str, tuple[Any, Any]] = {

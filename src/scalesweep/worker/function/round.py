@@ -16,6 +16,18 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep import interface
+from scalesweep.core.report import (
+    BACKGROUND,
+    COMPILED_WHILE_TIMED,
+    SLOW_FIRST_CALL,
+    SLOW_FIRST_FACTOR,
+    Machine,
+    Rank,
+    Report,
+    Sketch,
+    Status,
+    agree,
+)
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker import host
 from scalesweep.worker.arrays import write_arrays
@@ -43,18 +55,6 @@ from scalesweep.worker.protocol import (
     Phase,
     Ready,
     TakeTurn,
-)
-from scalesweep.worker.report import (
-    BACKGROUND,
-    COMPILED_WHILE_TIMED,
-    SLOW_FIRST_CALL,
-    SLOW_FIRST_FACTOR,
-    Machine,
-    Rank,
-    Report,
-    Sketch,
-    Status,
-    agree,
 )
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing.inside import Notes, untraced_clock

@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.core.report import ResourceUsage
 from scalesweep.interface import Trial
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.waiting import Drain, awaited, require_done, waiter_for
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS, Samples
-from scalesweep.worker.report import ResourceUsage
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.tracing.inside import is_traced, seconds_lost
 

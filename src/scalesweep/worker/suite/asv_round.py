@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scalesweep.core.report import QUANTITY
 from scalesweep.interface import REFERENCE_FOLDER_VARIABLE, Output, Skip, Trial
 from scalesweep.worker.function.round import FunctionWorker
-from scalesweep.worker.report import QUANTITY
 from scalesweep.worker.suite.asv_suite import AsvSuite
 from scalesweep.worker.suite.questions import Suite
 

@@ -7,9 +7,9 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from scalesweep.core.environments import Environment
 from scalesweep.identity.libraries import Installation, installation
 from scalesweep.identity.sources import PACKAGE
-from scalesweep.model.environments import Environment
 
 
 def installed_from(root: Path, environment: Environment) -> dict[str, Path]:

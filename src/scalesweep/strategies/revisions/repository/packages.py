@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from scalesweep.core.wording import REMEDY
 from scalesweep.identity.sources import PACKAGE
-from scalesweep.wording import REMEDY
 
 PROJECT_FILES = ("pyproject.toml", "setup.py")
 _SOURCE_FOLDERS = (".", "src", "Src", "lib", "Lib", "python", "Python", "source", "sources")

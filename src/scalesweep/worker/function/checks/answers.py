@@ -10,6 +10,7 @@ from contextlib import suppress
 from operator import mul
 from typing import Any
 
+from scalesweep.core.report import TIMING_NAME, Sketch
 from scalesweep.worker.function.checks.comparing import norm
 from scalesweep.worker.function.checks.parts import (
     FINEST,
@@ -24,7 +25,6 @@ from scalesweep.worker.function.checks.parts import (
 )
 from scalesweep.worker.function.waiting import children_of
 from scalesweep.worker.plain_arrays import PlainArray, is_array_like, np
-from scalesweep.worker.report import TIMING_NAME, Sketch
 
 _SLOTS = 8
 _MOST_PARTS = 20_000

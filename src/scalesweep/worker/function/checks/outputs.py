@@ -6,11 +6,11 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+from scalesweep.core.report import Metric
 from scalesweep.interface import Output, Trial
 from scalesweep.worker.function.checks.parts import is_spread, numeric, numeric_parts
 from scalesweep.worker.function.waiting import to_host
 from scalesweep.worker.plain_arrays import is_array_like, np
-from scalesweep.worker.report import Metric
 
 LONGEST_NAME = 200
 """In bytes. A metric's name is a folder in its sweep's Zarr."""

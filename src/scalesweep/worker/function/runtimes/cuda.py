@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from scalesweep.core.wording import counted
 from scalesweep.interface import Skip
 from scalesweep.worker.function.runtimes.base import Device, Runtime
 from scalesweep.worker.function.runtimes.cuda_driver import Driver, count_devices
 from scalesweep.worker.protocol import Order
-from scalesweep.worker.wording import counted
 
 _AMD_DRIVER = Path("/dev/kfd")
 

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from scalesweep.core.allocation import Allocation
+from scalesweep.core.wording import counted
 from scalesweep.interface import Skip
-from scalesweep.worker.allocation import Allocation
 from scalesweep.worker.function.runtimes.base import Device, Runtime, Team
 from scalesweep.worker.function.runtimes.cuda_driver import count_devices
 from scalesweep.worker.protocol import Order
-from scalesweep.worker.wording import counted
 
 
 class Jax(Runtime):

@@ -16,7 +16,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from scalesweep.worker.wording import suggestion
+from scalesweep.core.wording import suggestion
 
 HOW_TO_WRITE = "A range is written {from: 8, to: 64, step: 8} or {from: 8, to: 64, times: 2}"
 _TIMES = re.compile(r"\s*[x×*]\s*", re.IGNORECASE)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scalesweep.worker.report import Status
+from scalesweep.core.report import Status
 
 Parameters = dict[str, Any]
 """A study's arguments by name, as JSON values."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scalesweep.worker.importing import BUILT_VARIABLE
+from scalesweep.core.placeholders import BUILT_VARIABLE
 
 
 @dataclass(frozen=True, kw_only=True)

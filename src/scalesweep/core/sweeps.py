@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from scalesweep.model.answers import across_environments
-from scalesweep.model.goals import Goal
-from scalesweep.model.points import Parameters, Point
-from scalesweep.model.risks import Risk
-from scalesweep.model.rounds import FORMAT_VERSION
-from scalesweep.model.states import SearchState
-from scalesweep.worker.allocation import Roles
+from scalesweep.core.allocation import Roles
+from scalesweep.core.answers import across_environments
+from scalesweep.core.goals import Goal
+from scalesweep.core.points import Parameters, Point
+from scalesweep.core.risks import Risk
+from scalesweep.core.rounds import FORMAT_VERSION
+from scalesweep.core.states import SearchState
 
 if TYPE_CHECKING:
-    from scalesweep.model.rounds import Round, RoundsById
+    from scalesweep.core.rounds import Round, RoundsById
     from scalesweep.strategies.base import Strategy
     from scalesweep.targets.base import Reading
 else:  # The manifest's reader finds their classes in the registry.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from scalesweep.model.environments import OURS, Environment, SourceTree
-from scalesweep.model.points import TracedDependencies
+from scalesweep.core.environments import OURS, Environment, SourceTree
+from scalesweep.core.points import TracedDependencies
 
 if TYPE_CHECKING:
     from scalesweep.identity.present import Present

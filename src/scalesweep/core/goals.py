@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from scalesweep import conditions
-from scalesweep.model.points import Parameters
+from scalesweep.core import conditions
+from scalesweep.core.points import Parameters
 
 SECONDS = "seconds"
 PERCENTILES = {"p95_seconds": (0.95, 60), "p99_seconds": (0.99, 300)}

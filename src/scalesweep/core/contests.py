@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Self
 
-from scalesweep.model.points import Cell, Identity, Parameters, Point
-from scalesweep.model.rounds import (
+from scalesweep.core.allocation import Allocation, Roles
+from scalesweep.core.points import Cell, Identity, Parameters, Point
+from scalesweep.core.rounds import (
     AMONG_RIVALS,
     ONE_SLOW_CALL,
     PAUSES,
@@ -16,12 +17,11 @@ from scalesweep.model.rounds import (
     Measurement,
     Round,
 )
-from scalesweep.model.spaces import Axis, Space
-from scalesweep.model.states import SearchState, Step
-from scalesweep.model.sweeps import Rules, Sweep
-from scalesweep.model.workspaces import HERE, Workspace
-from scalesweep.wording import assignments
-from scalesweep.worker.allocation import Allocation, Roles
+from scalesweep.core.spaces import Axis, Space
+from scalesweep.core.states import SearchState, Step
+from scalesweep.core.sweeps import Rules, Sweep
+from scalesweep.core.wording import assignments
+from scalesweep.core.workspaces import HERE, Workspace
 
 if TYPE_CHECKING:
     from scalesweep.strategies.adaptive.cells import CellPlanner

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from scalesweep.model.points import Identity, Parameters, TracedDependencies
-from scalesweep.model.transcripts import Transcript
-from scalesweep.worker.report import Report, Status
+from scalesweep.core.points import Identity, Parameters, TracedDependencies
+from scalesweep.core.report import Report, Status
+from scalesweep.core.transcripts import Transcript
 
 FORMAT_VERSION = 2
 

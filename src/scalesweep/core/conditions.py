@@ -9,8 +9,8 @@ from typing import Any
 
 import simpleeval
 
-from scalesweep.wording import assignments, label
-from scalesweep.worker.function.values import is_same
+from scalesweep.core.values import is_same
+from scalesweep.core.wording import assignments, label
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scalesweep.conditions import Sieve
-from scalesweep.model.points import Cell, Parameters
-from scalesweep.model.ranges import Range
+from scalesweep.core.conditions import Sieve
+from scalesweep.core.points import Cell, Parameters
+from scalesweep.core.ranges import Range
 
 Rows = dict[str, int]
 """For each swept parameter, the index of its value in the config."""

@@ -7,6 +7,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+BUILT_VARIABLE = "SCALESWEEP_BUILT"
+"""Names the folder that holds the user's projects, as they were built for one revision."""
+
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)(:words)?\}")
 _HARMLESS = re.compile(r"[\w@%+:./-]+|-[\w@%+=:./-]+", re.ASCII)
 _TOKEN = re.compile(

@@ -1,21 +1,9 @@
 """Values, numbers and lists as people read them."""
 
+import difflib
 import math
-from collections.abc import Callable, Mapping, Sequence
-
-from scalesweep.worker.wording import assignments, counted, label, listing, suggestion
-
-__all__ = [
-    "aligned",
-    "assignments",
-    "byte_count",
-    "counted",
-    "duration",
-    "label",
-    "listing",
-    "number",
-    "suggestion",
-]
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 _TIME_UNITS = {
     1e-9: "ns nsec nsecs nanosecond nanoseconds",
@@ -102,3 +90,33 @@ def gist(message: str, with_remedies: bool = True) -> str:
 
 def remedies(message: str) -> list[str]:
     return [line for line in message.splitlines()[1:] if line.startswith(REMEDY)]
+
+
+def label(value: Any) -> Any:
+    """A parameter's value as one table cell: lengths become `64x128`."""
+    if isinstance(value, list | tuple):
+        if value and all(type(item) is int for item in value):
+            return value[0] if len(value) == 1 else "x".join(map(str, value))
+        return "[" + ", ".join(str(label(item)) for item in value) + "]"
+    return str(value) if isinstance(value, dict) else value
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={label(value)}" for name, value in values.items())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Iterable[Any], most: int = 6, separator: str = ", ") -> str:
+    texts = [str(item) for item in items]
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return separator.join(texts[:most]) + more
+
+
+def suggestion(typed: Any, known: Iterable[Any]) -> str:
+    """The nearest name to a typo, or else all the names."""
+    names = [str(name) for name in known]
+    nearest = difflib.get_close_matches(str(typed).lower(), names, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listing(names, 30)}."

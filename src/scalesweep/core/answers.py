@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scalesweep.model.rounds import Round, RoundsById, judge
-from scalesweep.worker.report import Status, agree
+from scalesweep.core.report import Status, agree
+from scalesweep.core.rounds import Round, RoundsById, judge
 
 ANOTHER_ANSWER = "another answer"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from scalesweep.model.points import Cell, Parameters
+from scalesweep.core.points import Cell, Parameters
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""The types, interfaces and units that all other packages speak."""

@@ -1,1 +1,0 @@
-"""The frozen types that all other packages speak. The kernel's process imports them too."""
