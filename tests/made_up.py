@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from scalesweep.analysis.table import make_table
 from scalesweep.core.contests import Case, Limits
 from scalesweep.core.goals import Goal
 from scalesweep.core.points import Identity, Point
@@ -13,7 +14,6 @@ from scalesweep.store.format import store_name, study_folder
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.rounds import pack
 from scalesweep.strategies.grid.strategy import Grid
-from scalesweep.tables.table import make_table
 from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.roles import roles_among
 
@@ -142,7 +142,7 @@ def stored(results, tables, **manifest):
 
 
 def report_of(*folders):
-    from scalesweep.report.page import Destination, write_report
+    from scalesweep.present.page import Destination, write_report
 
     here = folders[0]
     write_report(folders, Destination(here / "report.html", here, here / "cache"))

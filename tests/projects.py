@@ -21,7 +21,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
 from scalesweep.config.reading import read_file
 from scalesweep.engine.heats import series
-from scalesweep.engine.local import measure_and_tabulate
+from scalesweep.pipeline.local import measure_and_tabulate
 from scalesweep.store.format import StoreError
 from support import BIN, QUICK, ROOT, clean_environment, miss
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from made_up import made_up_description
+from scalesweep.analysis.table import make_table
 from scalesweep.config.keys import Measure, sweep_model
 from scalesweep.core.allocation import Roles
 from scalesweep.core.report import Status
@@ -16,11 +17,10 @@ from scalesweep.engine.heats.site import Site
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.base import Analysis
+from scalesweep.present.findings.base import Analysis
 from scalesweep.store.format import store_name
 from scalesweep.strategies.adaptive.cells import CellPlanner
 from scalesweep.strategies.adaptive.spaces import whole_space
-from scalesweep.tables.table import make_table
 from scalesweep.worker.protocol import Samples
 from simulation import NOWHERE, MemoryRecorder, run_job, simulated_case
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from made_up import HOST, made_up_case
+from scalesweep.analysis.decision import standings, times_of
 from scalesweep.core.allocation import Allocation
 from scalesweep.core.contests import Contest, Request
 from scalesweep.core.report import Status
@@ -21,7 +22,6 @@ from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
 from scalesweep.masking.secrets import Secrets
 from scalesweep.strategies.grid.strategy import Grid
-from scalesweep.tables.standings import standings, times_of
 from scalesweep.targets.base import Task
 from scalesweep.worker.protocol import Samples
 

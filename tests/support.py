@@ -21,7 +21,7 @@ QUICK = {"calibrate": False, "measure": {"seconds": 0.01, "rounds": 1}}
 MEASURE = [
     sys.executable,
     "-Pc",
-    "from scalesweep.engine.local import Path, measure_and_tabulate, read_file, validate\n"
+    "from scalesweep.pipeline.local import Path, measure_and_tabulate, read_file, validate\n"
     "measure_and_tabulate(validate(read_file(Path('mine.yaml'))), 1)",
 ]
 """A run in a process of its own, which starts sooner than Snakemake."""

@@ -114,7 +114,7 @@ class Outputs:
 
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch):
-    monkeypatch.setattr("scalesweep.report.drawing.pictures", lambda *_: [])
+    monkeypatch.setattr("scalesweep.present.drawing.pictures", lambda *_: [])
 
 
 def winner_in(rows, names):

@@ -7,12 +7,12 @@ from scalesweep.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scalesweep.advice import best
-    from scalesweep.engine.local import run
-    from scalesweep.findings.frames import predict
     from scalesweep.pipeline.files import workflow_path
+    from scalesweep.pipeline.local import run
+    from scalesweep.present.files import load
+    from scalesweep.present.predicting import predict
     from scalesweep.racing.functions import race
     from scalesweep.store.datasets import open_point
-    from scalesweep.tables.export import load
 
 __version__ = "0.4.0"
 __all__ = [
@@ -36,10 +36,10 @@ __getattr__ = lazy_names(
     __name__,
     {
         "best": "advice",
-        "predict": "findings.frames",
+        "predict": "present.predicting",
         "race": "racing.functions",
-        "run": "engine.local",
-        "load": "tables.export",
+        "run": "pipeline.local",
+        "load": "present.files",
         "open_point": "store.datasets",
         "workflow_path": "pipeline.files",
     },

@@ -58,7 +58,7 @@ def _read(results: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((results / ADVICE_FILE).read_bytes()))
     except FileNotFoundError:  # Earlier releases wrote none.
-        return dict(import_module("scalesweep.findings.advice").advice_in(results))
+        return dict(import_module("scalesweep.present.advice").advice_in(results))
 
 
 def _known(problem: dict[str, Any], found: dict[str, Any], sweep: str) -> dict[str, Any]:

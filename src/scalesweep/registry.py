@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
-    from scalesweep.findings.base import Finding
+    from scalesweep.present.findings.base import Finding
     from scalesweep.strategies.base import Strategy
     from scalesweep.targets.base import Target
 
@@ -50,7 +50,7 @@ STRATEGIES: "Registry[Strategy]" = Registry(
 
 
 FINDINGS: "Registry[Finding]" = Registry(
-    "scalesweep.findings",
+    "scalesweep.present.findings",
     "forecasts:Forecast",
     "suites:SuiteOverview",
     "suites:SuiteChanges",

@@ -11,9 +11,8 @@ from made_up import made_up_round
 from scalesweep.config.keys import sweep_model
 from scalesweep.core import conditions
 from scalesweep.core.points import Point
-from scalesweep.core.rounds import PairedRatio, status_of
+from scalesweep.core.rounds import CommandRun, PairedRatio, Transcript, status_of
 from scalesweep.core.sweeps import Rules
-from scalesweep.core.transcripts import CommandRun, Transcript
 from scalesweep.targets.command.refusals import reading_of
 from scalesweep.worker.command.shell import kept_text, readable
 

@@ -6,9 +6,9 @@ import pytest
 
 from made_up import HOST, made_up_table, stored
 from projects import Project
-from scalesweep.comparison.changes import compare
-from scalesweep.comparison.page import comparison_markdown, comparison_text
-from scalesweep.tables.table import read_tables
+from scalesweep.analysis.change import compare
+from scalesweep.analysis.table import read_tables
+from scalesweep.present.comparison import comparison_markdown, comparison_text
 
 KERNEL = """
 import os, time
@@ -87,7 +87,7 @@ def test_points_that_share_their_parameters_are_all_listed():
 
 
 def test_the_times_are_those_of_the_tables_and_machines_are_named(monkeypatch):
-    monkeypatch.setattr("scalesweep.comparison.outputs._differing", lambda *_: [])
+    monkeypatch.setattr("scalesweep.analysis.outputs._differing", lambda *_: [])
     other = {"machine": replace(HOST, processor="Other CPU")}
     old = made_up_table([({"n": "<b>|*"}, [1, 1, 8])])
     (change,) = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])

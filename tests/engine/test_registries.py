@@ -16,7 +16,7 @@ from scalesweep.core.contests import Exploration, Proposal, stored_rounds
 from scalesweep.core.states import SearchState
 from scalesweep.engine.planning.answers import Answer, Combination, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
-from scalesweep.findings.base import Basis, Finding
+from scalesweep.present.findings.base import Basis, Finding
 from scalesweep.registry import FINDINGS, STRATEGIES, TARGETS
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as

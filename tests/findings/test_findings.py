@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from made_up import HOST, made_up_table
+from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.core.rounds import PairedRatio
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.health import health
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.health import health
 from scalesweep.stats.laws import fit_law
-from scalesweep.tables.ceilings import Ceilings
 
 MACHINE = Ceilings(
     "Test CPU",

@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 
 import scalesweep
 from made_up import made_up_table, report_of, stored
-from scalesweep.comparison.changes import compare
+from scalesweep.analysis.change import compare
+from scalesweep.analysis.ranking import pareto_front
+from scalesweep.analysis.table import read_tables
 from scalesweep.core import conditions
 from scalesweep.core.goals import TIME, Goal, Objective
 from scalesweep.core.sweeps import Presentation
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.summary import summary_of
-from scalesweep.report.scaling_tables import scaling_tables
+from scalesweep.present.files import as_rows
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.scaling_tables import scaling_tables
+from scalesweep.present.summary import summary_of
 from scalesweep.stats.convergence import order_of
 from scalesweep.stats.samples import percentile, thinned
-from scalesweep.tables.export import as_rows
-from scalesweep.tables.ranking import pareto_front
-from scalesweep.tables.table import read_tables
 
 
 def table_of(points, *objectives, limits=(), across=(), **facts):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from made_up import HOST, made_up_table
-from scalesweep.findings.base import Analysis
-from scalesweep.tables.export import as_rows
+from scalesweep.present.files import as_rows
+from scalesweep.present.findings.base import Analysis
 
 
 def said(table, kind):

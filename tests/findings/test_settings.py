@@ -3,11 +3,11 @@
 import pytest
 
 from made_up import made_up_table
+from scalesweep.analysis.sizes import size_name
 from scalesweep.core.report import Sketch
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.settings import Undeclared
-from scalesweep.findings.summary import summary_of
-from scalesweep.tables.sizes import size_name
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.findings.settings import Undeclared
+from scalesweep.present.summary import summary_of
 
 
 def answer(value, **more):

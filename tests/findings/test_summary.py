@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from made_up import made_up_table
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.study import StudyRemark
-from scalesweep.findings.summary import joint_summary, summary_of
-from scalesweep.tables.machines import gather
+from scalesweep.analysis.machines import gather
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.findings.study import StudyRemark
+from scalesweep.present.summary import joint_summary, summary_of
 
 
 def summary(points, own=(), **facts):

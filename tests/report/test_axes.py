@@ -6,9 +6,9 @@ import itertools
 import numpy as np
 import pytest
 
-from scalesweep.report.axes import PointLabels, log_axis
-from scalesweep.report.pictures import pictures
-from scalesweep.report.style import panels, styled
+from scalesweep.present.axes import PointLabels, log_axis
+from scalesweep.present.pictures import pictures
+from scalesweep.present.style import panels, styled
 
 
 def drawn(values, which="x", unit="s"):

@@ -6,10 +6,10 @@ import pytest
 
 import scalesweep
 from made_up import HOST, made_up_table
+from scalesweep.analysis.forecast import predictions
 from scalesweep.core.goals import Goal, Objective
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.forecasts import Forecast
-from scalesweep.tables.predictions import predictions
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.findings.forecasts import Forecast
 
 SIZES = [1000, 2000, 4000, 8000]
 

@@ -2,11 +2,11 @@
 
 from made_up import made_up_table, stored
 from projects import Project
-from scalesweep.report.overview import OverviewRow, overview_text
+from scalesweep.present.terminal import OverviewRow, overview_text
 
 
 def test_no_sweep_is_dropped_and_a_wrong_answer_comes_first(tmp_path, monkeypatch):
-    monkeypatch.setattr("scalesweep.report.drawing.pictures", lambda *_: [])
+    monkeypatch.setattr("scalesweep.present.drawing.pictures", lambda *_: [])
     points = [({"variant": "a"}, 2), ({"variant": "b"}, 1)]
     tables = [made_up_table(points, f"s{number}") for number in range(14)]
     tables.append(made_up_table([*points, ({"variant": "c"}, 0.1, {"error": 1})], "last"))

@@ -6,12 +6,12 @@ import pytest
 import scipy.stats
 
 from made_up import made_up_round
+from scalesweep.core.goals import Risk
 from scalesweep.core.points import Point
-from scalesweep.core.risks import Risk
 from scalesweep.core.rounds import PairedRatio
 from scalesweep.core.sweeps import MOST_ROUNDS, Rules
-from scalesweep.stats.intervals import across_rounds, t_quantile
 from scalesweep.stats.ratios import ratio_apart, time_ratio
+from scalesweep.stats.samples import across_rounds, t_quantile
 from scalesweep.stats.times import Times
 
 

@@ -10,7 +10,8 @@ import pytest
 import xarray as xr
 
 import scalesweep
-from scalesweep.comparison.changes import compare
+from scalesweep.analysis.change import compare
+from scalesweep.analysis.table import read_tables
 from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
@@ -18,7 +19,6 @@ from scalesweep.store.format import DamagedStore, StoreError
 from scalesweep.store.manifest import manifest_text, read_manifest
 from scalesweep.store.names import stored_as
 from scalesweep.store.rounds import read_round
-from scalesweep.tables.table import read_tables
 from support import DATA
 
 RESULTS = DATA / "format_1"

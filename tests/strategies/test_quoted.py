@@ -7,14 +7,14 @@ from dataclasses import replace
 import pytest
 
 from made_up import made_up_round
+from scalesweep.analysis.history import RevisionState, links
+from scalesweep.core.goals import Risk
 from scalesweep.core.points import Point
-from scalesweep.core.risks import Risk
 from scalesweep.core.rounds import PairedRatio
 from scalesweep.core.sweeps import Rules
-from scalesweep.findings.phrases import times_alone
+from scalesweep.present.words import times_alone
 from scalesweep.stats.times import Times
 from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE
-from scalesweep.strategies.revisions.steps import RevisionState, links
 from simulation import Host, Race, steady
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from made_up import made_up_table
-from scalesweep.report.view import SweepView
+from scalesweep.present.view import SweepView
 from scalesweep.studies import gpe_report
 
 

@@ -3,15 +3,15 @@
 import pytest
 
 from made_up import made_up_table, stored
-from scalesweep.comparison.changes import compare
+from scalesweep.analysis.change import compare
+from scalesweep.analysis.history import RevisionState, links
+from scalesweep.analysis.table import read_tables
 from scalesweep.core.goals import TIME, Goal, Objective
 from scalesweep.core.sweeps import BENCHMARK
-from scalesweep.findings.advice import advice_of
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.summary import summary_of
+from scalesweep.present.advice import advice_of
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.summary import summary_of
 from scalesweep.strategies.revisions.pairs import Between, kind_of
-from scalesweep.strategies.revisions.steps import RevisionState, links
-from scalesweep.tables.table import read_tables
 
 LEAST, MOST = Objective("value"), Objective("value", is_maximized=True)
 

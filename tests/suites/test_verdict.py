@@ -2,8 +2,8 @@
 
 from made_up import made_up_table, report_of, stored
 from scalesweep.core.sweeps import BENCHMARK
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.summary import summary_of
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.summary import summary_of
 
 
 def test_ties_are_no_wins_and_bad_news_comes_first(tmp_path):

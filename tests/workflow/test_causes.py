@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from made_up import HOST, IDENTITY, made_up_table
+from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.core.report import ResourceUsage
 from scalesweep.core.rounds import Threads
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.causes.finding import Cause
-from scalesweep.tables.ceilings import Ceilings
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.findings.causes.finding import Cause
 from scalesweep.worker.counters import EventCounters
 from support import require
 

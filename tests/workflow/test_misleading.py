@@ -5,9 +5,9 @@ import re
 import pytest
 
 import scalesweep
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.summary import summary_of
-from scalesweep.tables.table import read_tables
+from scalesweep.analysis.table import read_tables
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.summary import summary_of
 from support import RACING
 
 KERNELS = """

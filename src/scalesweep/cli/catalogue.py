@@ -7,11 +7,11 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from scalesweep.analysis.columns import RESERVED_COLUMNS
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.values import Count
 from scalesweep.core.wording import aligned, label
 from scalesweep.identity.sources import built_in_studies, source_digest
-from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.function.sources import source_of
 from scalesweep.worker.function.inspection import Mistake, SweepResolver, load
 from scalesweep.worker.function.questions import Describe

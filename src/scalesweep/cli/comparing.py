@@ -9,8 +9,9 @@ from pathlib import Path
 
 import yaml
 
-from scalesweep.comparison.changes import Change, compare, compare_revisions, used_no_changed_file
-from scalesweep.comparison.page import comparison_markdown, comparison_page, comparison_text
+from scalesweep.analysis.change import Change, compare, compare_revisions, used_no_changed_file
+from scalesweep.analysis.table import SweepTable, build_tables, read_tables
+from scalesweep.analysis.values import MEASURED
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
 from scalesweep.config.loading import config_from
@@ -18,6 +19,7 @@ from scalesweep.config.reading import DEFAULT_CONFIG
 from scalesweep.core.wording import suggestion
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.runs import Run
+from scalesweep.present.comparison import comparison_markdown, comparison_page, comparison_text
 from scalesweep.store.format import StoreError
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live
@@ -25,8 +27,6 @@ from scalesweep.store.masked import for_showing
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.written import foreign_page, refuse_to_replace, write_page
 from scalesweep.strategies.revisions.against import two_sided, why_left_out
-from scalesweep.tables.table import SweepTable, build_tables, read_tables
-from scalesweep.tables.values import MEASURED
 from scalesweep.targets.suite.assumed import assumed_config
 
 _PAGE = Path("comparison.html")

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from scalesweep.analysis.sizes import magnitude_of
+from scalesweep.analysis.values import CORES
 from scalesweep.core.contests import Case
 from scalesweep.core.points import Parameters
 from scalesweep.core.report import Status
@@ -14,8 +16,6 @@ from scalesweep.core.rounds import Round
 from scalesweep.core.wording import amount, duration, number
 from scalesweep.stats.forecasts.forecaster import ALONG_SEVERAL, Estimate, Forecaster, TooFewPoints
 from scalesweep.stats.forecasts.outlook import MEMORY_LAWFULNESS
-from scalesweep.tables.sizes import magnitude_of
-from scalesweep.tables.values import CORES
 
 PATIENCE_SECONDS = 5
 _SEED = "seed"

@@ -9,11 +9,11 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.heats.processes import end_on_signals
+from scalesweep.present.files import csv_text, strict_json
 from scalesweep.racing.display import Display
 from scalesweep.racing.folder import RaceFolder, require_room_to_save
 from scalesweep.racing.names import label_of
 from scalesweep.racing.verdict import Verdict
-from scalesweep.tables.export import csv_text, strict_json
 
 
 def run_race(

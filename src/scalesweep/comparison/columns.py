@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from scalesweep.analysis.costs import cost_ratio, costs_of, has_a_value
+from scalesweep.analysis.quantities import Quantity
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import unit_of
+from scalesweep.analysis.values import MEASURED, MEMORY
 from scalesweep.core.conditions import bounds
-from scalesweep.core.goals import TIME, Objective
-from scalesweep.core.risks import Risk
+from scalesweep.core.goals import TIME, Objective, Risk
 from scalesweep.core.sweeps import Sweep
-from scalesweep.findings.phrases import times
+from scalesweep.present.words import times
 from scalesweep.stats.ratios import Outcome
-from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
-from scalesweep.tables.quantities import Quantity
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import unit_of
-from scalesweep.tables.values import MEASURED, MEMORY
 
 ROUNDING = 1e-6
 """The margin of a value that never varies."""

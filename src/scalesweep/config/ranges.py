@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from scalesweep.core.ranges import Range
+from scalesweep.core.spaces import Range
 from scalesweep.core.values import HOW_TO_WRITE, as_list, guess
 
 LONGEST = 10**15

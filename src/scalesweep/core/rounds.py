@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from scalesweep.core.points import Identity, Parameters, TracedDependencies
 from scalesweep.core.report import Report, Status
-from scalesweep.core.transcripts import Transcript
 
 FORMAT_VERSION = 2
 
@@ -87,6 +86,25 @@ class Threads:
     """Added up over the threads: ready to run, but with no CPU."""
     in_other_processes: float
     """The part of `busy` that lies outside the first process."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandRun:
+    wall_seconds: float
+    output: str
+    files: dict[str, str | None] = field(default_factory=dict)
+    """None for one that the run did not write."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transcript:
+    """A round's runs, one for each turn."""
+
+    runs: list[CommandRun]
+    calm: list[int]
+    """The places of those that were not disturbed."""
+    shared: int
+    """How many were in the heat's cycles."""
 
 
 @dataclass(frozen=True, kw_only=True)

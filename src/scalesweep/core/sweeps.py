@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from scalesweep.core.allocation import Roles
 from scalesweep.core.answers import across_environments
-from scalesweep.core.goals import Goal
+from scalesweep.core.goals import Goal, Risk
 from scalesweep.core.points import Parameters, Point
-from scalesweep.core.risks import Risk
 from scalesweep.core.rounds import FORMAT_VERSION
 from scalesweep.core.states import SearchState
 

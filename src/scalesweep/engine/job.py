@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 
+from scalesweep.analysis.settings import inferred_settings
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Contest, Proposal, SweepPlan
 from scalesweep.core.points import Cell
@@ -20,7 +21,6 @@ from scalesweep.engine.specs import JobSpec
 from scalesweep.store.codec import to_json
 from scalesweep.store.format import write_whole
 from scalesweep.store.profiles import profile_path
-from scalesweep.tables.settings import inferred_settings
 
 
 class Job:

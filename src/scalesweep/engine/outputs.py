@@ -11,13 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from scalesweep.advice import ADVICE_FILE
+from scalesweep.analysis.table import build_tables, read_tables
 from scalesweep.core.report import Status
 from scalesweep.core.sweeps import Manifest
 from scalesweep.core.wording import counted
-from scalesweep.findings.advice import advice_of
-from scalesweep.findings.study import report_file
-from scalesweep.report.overview import OverviewRow, overview_text
-from scalesweep.report.sections import report_sources
+from scalesweep.present.advice import advice_of
+from scalesweep.present.findings.study import report_file
+from scalesweep.present.sections import report_sources
+from scalesweep.present.terminal import OverviewRow, overview_text
 from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
 from scalesweep.store.format import (
@@ -42,7 +43,6 @@ from scalesweep.store.manifest import manifest_text, read_manifest
 from scalesweep.store.measured import JobStatus, as_measured, with_later_points
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.store.written import Written
-from scalesweep.tables.table import build_tables, read_tables
 
 PLANS, RUNS = "plans", "runs"
 _OUR_SCRATCH = re.compile(r"tmp[a-z0-9_]{8}|compiled-[0-9a-f]{12}")
@@ -111,8 +111,8 @@ def _clear_scratch(scratch: Path) -> None:
 
 
 def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) -> None:
+    from scalesweep.present.files import summary_csv, sweep_dataset
     from scalesweep.store.datasets import write_sweeps
-    from scalesweep.tables.export import summary_csv, sweep_dataset
 
     planned, store_index = read_manifest(plan_file), StoreIndex(results)
     if any(sweep.explores for sweep in planned.sweeps):
@@ -129,7 +129,7 @@ def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus)
 
 
 def write_the_report(results: Path) -> None:
-    from scalesweep.report.page import Destination, write_report
+    from scalesweep.present.page import Destination, write_report
 
     write_report([results], Destination(results / REPORT, results, state_of(results)))
 

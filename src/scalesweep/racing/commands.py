@@ -8,8 +8,8 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import MOST_GIVEN_ROUNDS
+from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.placeholders import as_text
-from scalesweep.core.risks import ENOUGH_ROUNDS
 from scalesweep.core.values import Quoted, guess
 from scalesweep.core.wording import counted
 from scalesweep.racing.folder import checked_timeout

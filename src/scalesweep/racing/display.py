@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.analysis.columns import COLUMNS
+from scalesweep.analysis.results import PointResult
 from scalesweep.core.report import Status
 from scalesweep.core.wording import aligned, byte_count, duration
-from scalesweep.findings.phrases import named, times
+from scalesweep.present.quoting import for_markdown, markdown_table
+from scalesweep.present.words import named, times
 from scalesweep.racing.names import label_of
 from scalesweep.racing.remedies import in_a_races_words
 from scalesweep.racing.verdict import Verdict
-from scalesweep.report.quoting import for_markdown, markdown_table
-from scalesweep.tables.columns import COLUMNS
-from scalesweep.tables.results import PointResult
 
 
 def printable(text: str) -> str:

@@ -4,10 +4,10 @@ import io
 
 from matplotlib.figure import Figure
 
-from scalesweep.report.figures.times import time_figures
-from scalesweep.report.style import styled
-from scalesweep.report.view import SweepView
-from scalesweep.tables.table import SweepTable
+from scalesweep.analysis.table import SweepTable
+from scalesweep.present.figures.times import time_figures
+from scalesweep.present.style import styled
+from scalesweep.present.view import SweepView
 from scalesweep.targets.command.keys import VARIANT
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from scalesweep.analysis.table import SweepTable, build_tables
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
 from scalesweep.config.reading import DEFAULT_CONFIG, read_file
@@ -20,13 +21,12 @@ from scalesweep.engine.machine import usable_cores
 from scalesweep.engine.outputs import write_tables
 from scalesweep.engine.runs import Run
 from scalesweep.pipeline.starter_files import copy_into, require_room, workflow_files
+from scalesweep.present.files import records
 from scalesweep.racing.ranking import ranked_for_a_race
 from scalesweep.racing.remedies import in_a_races_words
 from scalesweep.store.format import DEFAULT_RESULTS, WORK, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.measured import as_measured
-from scalesweep.tables.export import records
-from scalesweep.tables.table import SweepTable, build_tables
 
 SWEEP = "race"
 TIMEOUT = 3600.0

@@ -11,8 +11,8 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.values import Quoted
-from scalesweep.engine.local import require_no_round
 from scalesweep.engine.machine import require_linux
+from scalesweep.pipeline.local import require_no_round
 from scalesweep.racing import race_study
 from scalesweep.racing.folder import RaceFolder, checked_timeout
 from scalesweep.racing.names import name_of, told_apart

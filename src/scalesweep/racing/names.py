@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.placeholders import fill_text, names_in
 from scalesweep.core.wording import assignments
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable
 from scalesweep.targets.command.keys import VARIANT
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from scalesweep.analysis.decision import standings
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
-from scalesweep.findings.phrases import named
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import standings
-from scalesweep.tables.table import SweepTable
+from scalesweep.present.words import named
 from scalesweep.targets.command.keys import VARIANT
 
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.sizes import magnitude, size_name
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
 from scalesweep.core.wording import duration, listing
-from scalesweep.findings.base import WORTH_SHOWING, Analysis
-from scalesweep.findings.causes.finding import Cause
-from scalesweep.findings.phrases import named, sentence, times
-from scalesweep.findings.warnings import warnings_of
+from scalesweep.present.findings.base import WORTH_SHOWING, Analysis
+from scalesweep.present.findings.causes.finding import Cause
+from scalesweep.present.findings.warnings import warnings_of
+from scalesweep.present.words import named, sentence, times
 from scalesweep.racing.names import label_of
 from scalesweep.racing.remedies import in_a_races_words
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.sizes import magnitude, size_name
-from scalesweep.tables.table import SweepTable
 from scalesweep.targets.command.keys import VARIANT
 from scalesweep.worker.command.digests import digest_in, errors_in, is_of_nothing
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from scalesweep.stats.intervals import t_quantile
+from scalesweep.stats.samples import t_quantile
 
 FEWEST_POINTS = 3
 LEAST_SLOPE = 0.2

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from scalesweep.stats.intervals import t_quantile
+from scalesweep.stats.samples import t_quantile
 
 LEAST_SCATTER = 0.002
 """Times that fit better than this do so by luck."""

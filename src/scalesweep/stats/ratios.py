@@ -8,9 +8,9 @@ import statistics
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from scalesweep.core.risks import ENOUGH_ROUNDS, Risk
+from scalesweep.core.goals import ENOUGH_ROUNDS, Risk
 from scalesweep.core.rounds import PairedRatio
-from scalesweep.stats.intervals import t_quantile
+from scalesweep.stats.samples import t_quantile
 from scalesweep.stats.times import FAR_APART, Times, are_enough
 
 LEAST_SCATTER = 0.005

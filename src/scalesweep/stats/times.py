@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from functools import cached_property
 
-from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.rounds import BUSY, BY_THE_MEAN, ONE_SLOW_CALL, PairedRatio, Round
 
 TELLING_SAMPLES = 30

@@ -14,10 +14,9 @@ from scalesweep.core.allocation import Roles
 from scalesweep.core.goals import Goal, Objective
 from scalesweep.core.points import Identity, Listing, Point, TracedDependencies
 from scalesweep.core.report import Cpu, Machine, Rank, ResourceUsage, Sketch
-from scalesweep.core.rounds import Modes, PairedRatio, Round, Threads, Turn
+from scalesweep.core.rounds import CommandRun, Modes, PairedRatio, Round, Threads, Transcript, Turn
 from scalesweep.core.states import SearchState, Step
 from scalesweep.core.sweeps import Description, Manifest, Presentation, Sweep
-from scalesweep.core.transcripts import CommandRun, Transcript
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from scalesweep.analysis.costs import costs_of
+from scalesweep.analysis.decision import Standing, ranked_among, standings
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.conditions import bounds
@@ -15,21 +19,17 @@ from scalesweep.core.rounds import RoundsById, status_of
 from scalesweep.core.sweeps import ENVIRONMENT, Rules, Sweep
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.advice import Advice, by_the_ranking
-from scalesweep.findings.base import Analysis, Basis, Finding
-from scalesweep.findings.fastest import Fastest
-from scalesweep.findings.front import Front
-from scalesweep.findings.overall import Overall
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.present.advice import Advice, by_the_ranking
+from scalesweep.present.findings.base import Analysis, Basis, Finding
+from scalesweep.present.findings.fastest import Fastest
+from scalesweep.present.findings.front import Front
+from scalesweep.present.findings.overall import Overall
 from scalesweep.strategies import race
-from scalesweep.tables.costs import costs_of
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Standing, ranked_among, standings
-from scalesweep.tables.table import SweepTable
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.report.style import Drawing
-    from scalesweep.report.view import SweepView
+    from scalesweep.present.style import Drawing
+    from scalesweep.present.view import SweepView
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,6 +158,6 @@ class Strategy(ABC):
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
         """The first is the one that shows the verdict."""
-        from scalesweep.report.figures.times import time_figures
+        from scalesweep.present.figures.times import time_figures
 
         return time_figures(analysis.table, view)

@@ -6,18 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from scalesweep.analysis.costs import cost_ratio, costs_of, has_a_value
+from scalesweep.analysis.decision import is_correct, plainest, times_of, yardstick
+from scalesweep.analysis.limits import is_hopeless, misses_of
+from scalesweep.analysis.ranking import Ranking, entries_of
 from scalesweep.core.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
-from scalesweep.core.goals import Goal
-from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.goals import ENOUGH_ROUNDS, Goal
 from scalesweep.core.rounds import BUSY
 from scalesweep.core.sweeps import MOST_ROUNDS
 from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio, time_ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.digests import digest
-from scalesweep.tables.costs import cost_ratio, costs_of, has_a_value
-from scalesweep.tables.limits import is_hopeless, misses_of
-from scalesweep.tables.ranking import Ranking, entries_of
-from scalesweep.tables.standings import is_correct, plainest, times_of, yardstick
 
 ROUNDS_FOR_A_TIE = 5
 """The cap for a rival whose ratio lies within the precision, or is lost in its scatter."""

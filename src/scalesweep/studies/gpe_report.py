@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.analysis.values import is_number
 from scalesweep.core.wording import duration, factor
-from scalesweep.report.axes import log_axis
-from scalesweep.report.style import Drawing, legend, panels, shortened
-from scalesweep.report.view import SweepView
-from scalesweep.tables.values import is_number
+from scalesweep.present.axes import log_axis
+from scalesweep.present.style import Drawing, legend, panels, shortened
+from scalesweep.present.view import SweepView
 
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")
 _CLEARLY = 1.5

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from scalesweep.analysis.table import grouped
 from scalesweep.core.wording import number
-from scalesweep.report.style import Drawing, legend, panels, shortened
-from scalesweep.report.view import SweepView
-from scalesweep.tables.table import grouped
+from scalesweep.present.style import Drawing, legend, panels, shortened
+from scalesweep.present.view import SweepView
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Normalize
 
+from scalesweep.analysis.table import grouped
 from scalesweep.core.wording import counted, number
 from scalesweep.devices.layouts import device_count, layout_shape
-from scalesweep.report.axes import log_axis, value_axis
-from scalesweep.report.style import NEUTRAL, Drawing, legend, panels, shortened
-from scalesweep.report.view import SweepView
-from scalesweep.tables.table import grouped
+from scalesweep.present.axes import log_axis, value_axis
+from scalesweep.present.style import NEUTRAL, Drawing, legend, panels, shortened
+from scalesweep.present.view import SweepView
 
 Point = dict[str, Any]
 _MOST_MAPS = 8

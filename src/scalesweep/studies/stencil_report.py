@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
+from scalesweep.analysis.table import grouped
 from scalesweep.core.wording import duration
 from scalesweep.devices.layouts import device_count, layout_shape
-from scalesweep.findings.phrases import times, traffic
-from scalesweep.report.style import Drawing, panels
-from scalesweep.report.view import SweepView
-from scalesweep.tables.table import grouped
+from scalesweep.present.style import Drawing, panels
+from scalesweep.present.view import SweepView
+from scalesweep.present.words import times, traffic
 
 
 def _splits_axis(point: dict[str, Any]) -> bool:

@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 from scalesweep.config.fields import Keys
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import Case, Request
-from scalesweep.core.rounds import Round, RoundsById
+from scalesweep.core.rounds import CommandRun, Round, RoundsById, Transcript
 from scalesweep.core.spaces import Rows
-from scalesweep.core.transcripts import CommandRun, Transcript
 from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.heats.site import Seat, Site

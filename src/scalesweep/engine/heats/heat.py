@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from scalesweep.analysis.limits import is_hopeless
 from scalesweep.core.contests import Case, Proposal, Request
 from scalesweep.core.report import SLOW_FIRST_CALL, Status
 from scalesweep.core.rounds import AMONG_RIVALS, Measurement, Round
@@ -29,7 +30,6 @@ from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.recorder import Recorder
 from scalesweep.identity.places import Places
-from scalesweep.tables.limits import is_hopeless
 
 ROUNDS_IN_A_ROW = 30
 MOST_SUSPENSIONS = 5

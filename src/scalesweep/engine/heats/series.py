@@ -4,8 +4,7 @@ import statistics
 from dataclasses import replace
 
 from scalesweep.core.report import SLOW_FIRST_CALL, SLOW_FIRST_FACTOR
-from scalesweep.core.rounds import STOPPED_EARLY, Measurement, Turn
-from scalesweep.core.transcripts import CommandRun, Transcript
+from scalesweep.core.rounds import STOPPED_EARLY, CommandRun, Measurement, Transcript, Turn
 from scalesweep.engine.heats.disturbance import Disturbance, which_disturbed
 from scalesweep.engine.heats.threads import ThreadTally
 from scalesweep.stats.timelines import Timeline

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scalesweep.core.points import Parameters, TracedDependencies
-from scalesweep.core.ranges import Range
 from scalesweep.core.report import Status
+from scalesweep.core.spaces import Range
 from scalesweep.core.sweeps import Description
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from scalesweep.analysis.settings import open_axes
 from scalesweep.config.installed import is_installed
 from scalesweep.core.contests import Case, Contest, SweepPlan
 from scalesweep.engine.claims import Claim
@@ -12,7 +13,6 @@ from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.planning.sweeps import runtime_minutes
 from scalesweep.engine.specs import JobSpec
 from scalesweep.store.format import modified
-from scalesweep.tables.settings import open_axes
 
 _USABLE_RUNTIME = 0.9
 """Of the minutes that a sweep gives its jobs. The rest is for Snakemake's start and end."""

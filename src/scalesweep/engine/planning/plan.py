@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from scalesweep.analysis.settings import inferred_settings, open_axes
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
 from scalesweep.config.secrets import secrets_of
@@ -19,7 +20,6 @@ from scalesweep.registry import STRATEGIES
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import study_folder
 from scalesweep.store.index import StoreIndex
-from scalesweep.tables.settings import inferred_settings, open_axes
 from scalesweep.targets.function.calibration import calibration_contests
 
 

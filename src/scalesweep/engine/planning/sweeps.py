@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from scalesweep.analysis.values import PREFIX
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import require_installed
 from scalesweep.config.keys import Measure, SweepConfig
@@ -18,7 +19,6 @@ from scalesweep.engine.planning.answers import Additions, Shape
 from scalesweep.engine.planning.expansion import count_points
 from scalesweep.engine.planning.goals import check_goal, targets_of
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.tables.values import PREFIX
 
 if TYPE_CHECKING:
     from scalesweep.strategies.base import Strategy

@@ -4,7 +4,7 @@ import time
 from typing import TextIO
 
 from scalesweep.core.contests import Contest, History, Proposal, Why
-from scalesweep.core.risks import ENOUGH_ROUNDS
+from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.sweeps import MOST_ROUNDS
 from scalesweep.core.wording import duration
 from scalesweep.engine.progress.bar import Bar, Outlook

@@ -6,8 +6,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.conditions import Sieve
 from scalesweep.core.points import Cell
-from scalesweep.core.ranges import Range
-from scalesweep.core.spaces import Axis, Space
+from scalesweep.core.spaces import Axis, Range, Space
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.expansion import all_cells
 

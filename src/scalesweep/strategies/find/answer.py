@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from scalesweep.core.wording import counted, listing
-from scalesweep.findings.answers import NO_WINNER, Answer, Line, Tone, Words, bar_of, sureness
-from scalesweep.findings.limits import unmet_limit
-from scalesweep.findings.verdict import fault_of
+from scalesweep.present.answers import NO_WINNER, Answer, Line, Tone, Words, bar_of, sureness
+from scalesweep.present.findings.limits import unmet_limit
+from scalesweep.present.findings.verdict import fault_of
 from scalesweep.strategies.find.visited import Visited
 
 _NOTES = {"yes": "qualifies", "no": "does not win", "unclear": "no clear win or loss"}

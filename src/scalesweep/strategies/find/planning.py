@@ -4,14 +4,13 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from scalesweep.analysis.values import is_number
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Exploration
-from scalesweep.core.ranges import Range
-from scalesweep.core.spaces import Axis, Space
+from scalesweep.core.spaces import Axis, Range, Space
 from scalesweep.core.states import SearchState
 from scalesweep.core.wording import label, suggestion
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
-from scalesweep.tables.values import is_number
 
 if TYPE_CHECKING:
     from scalesweep.strategies.find.strategy import Find

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
+from scalesweep.analysis.decision import Standing, times_of
+from scalesweep.analysis.edges import Bisection, answer_of
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import (
     Contest,
@@ -19,24 +23,20 @@ from scalesweep.core.sweeps import Description, Rules, Sweep
 from scalesweep.core.wording import assignments
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.advice import Advice
-from scalesweep.findings.base import Analysis, Basis, Finding
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.present.advice import Advice
+from scalesweep.present.findings.base import Analysis, Basis, Finding
 from scalesweep.stats.times import Times
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
-from scalesweep.strategies.find.bisection import Bisection, answer_of
 from scalesweep.strategies.find.keys import FindConfig, FindKeys
 from scalesweep.strategies.find.planning import finds
 from scalesweep.strategies.race import owed_rounds
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Standing, times_of
-from scalesweep.tables.table import SweepTable
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.report.style import Drawing
-    from scalesweep.report.view import SweepView
+    from scalesweep.present.style import Drawing
+    from scalesweep.present.view import SweepView
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +116,7 @@ class Find(Adaptive):
         return SweepTable(sweep, list(by_id.values()), problems)
 
     def findings(self) -> Sequence[type[Finding]]:
-        from scalesweep.strategies.find.findings import Found
+        from scalesweep.present.findings.edges import Found
 
         return [Found]
 
@@ -125,7 +125,7 @@ class Find(Adaptive):
 
     def advice(self, table: SweepTable) -> Iterable[Advice]:
         """The value that was found. In a crossover, the better of the two at each value."""
-        from scalesweep.strategies.find.findings import Found
+        from scalesweep.present.findings.edges import Found
 
         if self.rivals:
             yield from super().advice(table)
@@ -135,7 +135,7 @@ class Find(Adaptive):
             yield results[min(results)][0], results[line.edge] if found.supported else found.text
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-        from scalesweep.strategies.find.figures import figures
+        from scalesweep.present.figures.edges import figures
 
         return figures(analysis, view)
 

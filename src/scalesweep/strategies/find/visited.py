@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scalesweep.analysis.edges import Bisection, answer_of, crossover_ratio
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
 from scalesweep.core.states import SearchState
 from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
-from scalesweep.strategies.find.bisection import Bisection, answer_of, crossover_ratio
 from scalesweep.strategies.find.strategy import Find
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.table import SweepTable
 
 
 @dataclass(frozen=True, kw_only=True)

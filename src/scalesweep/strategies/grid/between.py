@@ -6,15 +6,15 @@ Such points are no rivals, but their ratio is only good if they take turns too.
 from dataclasses import replace
 from pathlib import Path
 
+from scalesweep.analysis.scaling import weak_scaling
+from scalesweep.analysis.spans import span
+from scalesweep.analysis.table import SweepTable, make_table
 from scalesweep.core.contests import Contest, History, Proposal, Why, stored_rounds
+from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.report import Status
-from scalesweep.core.risks import ENOUGH_ROUNDS
 from scalesweep.core.sweeps import Sweep
 from scalesweep.store.format import store_name, study_folder
 from scalesweep.strategies import race
-from scalesweep.tables.scaling import weak_scaling
-from scalesweep.tables.spans import span
-from scalesweep.tables.table import SweepTable, make_table
 
 
 def may_quote_between(sweep: Sweep, problems: int) -> bool:

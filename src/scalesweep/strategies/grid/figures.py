@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from scalesweep.findings.base import Analysis
-from scalesweep.findings.influence import Influence
-from scalesweep.findings.suites import SuiteChanges
-from scalesweep.report.figures import evidence, scaling, settings, times
-from scalesweep.report.figures.goals import goal_figures
-from scalesweep.report.figures.suites import change_figure
-from scalesweep.report.style import Drawing
-from scalesweep.report.view import SweepView
-from scalesweep.tables.hardware import resources
-from scalesweep.tables.table import SweepTable
+from scalesweep.analysis.hardware import resources
+from scalesweep.analysis.table import SweepTable
+from scalesweep.present.figures import evidence, scaling, settings, times
+from scalesweep.present.figures.goals import goal_figures
+from scalesweep.present.figures.suites import change_figure
+from scalesweep.present.findings.base import Analysis
+from scalesweep.present.findings.influence import Influence
+from scalesweep.present.findings.suites import SuiteChanges
+from scalesweep.present.style import Drawing
+from scalesweep.present.view import SweepView
 
 FEW_POINTS = 12
 
@@ -28,7 +28,7 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     )
     # Each of these runs once, so that one which is moved ahead is left out later.
     if table.sweep.predict:
-        from scalesweep.report.figures.forecasts import forecast_figures
+        from scalesweep.present.figures.forecasts import forecast_figures
 
         yield from forecast_figures(table, view)
     yield from goal_figures(analysis, view)

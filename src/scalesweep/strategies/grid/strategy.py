@@ -4,27 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from scalesweep.analysis.settings import may_be_the_size
+from scalesweep.analysis.sizes import magnitude_of
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Case, Contest, History, Proposal, SweepPlan, Why
+from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.points import Point
-from scalesweep.core.risks import ENOUGH_ROUNDS
 from scalesweep.core.sweeps import Sweep
 from scalesweep.core.wording import assignments
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.base import Analysis, Basis
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.present.findings.base import Analysis, Basis
 from scalesweep.strategies import race
 from scalesweep.strategies.base import Strategy
 from scalesweep.strategies.grid import between
 from scalesweep.strategies.grid.covering import in_covering_order
-from scalesweep.tables.settings import may_be_the_size
-from scalesweep.tables.sizes import magnitude_of
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.report.style import Drawing
-    from scalesweep.report.view import SweepView
+    from scalesweep.present.style import Drawing
+    from scalesweep.present.view import SweepView
 
 MOST_SIFTED = 1_000_000
 """Combinations, each of which `where` must look at."""

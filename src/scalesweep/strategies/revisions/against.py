@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from scalesweep.analysis.values import MEASURED
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.core.goals import SECONDS
 from scalesweep.strategies.revisions.repository.commits import WORKING
 from scalesweep.strategies.revisions.strategy import Revisions
-from scalesweep.tables.values import MEASURED
 
 _LEAST_MARGIN = 1e-3
 

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
+from scalesweep.analysis.results import PointResult
 from scalesweep.core.wording import counted, factor, listing
-from scalesweep.findings.answers import Answer, Line, Tone, Words, bar_of, sureness
-from scalesweep.findings.phrases import outcome_shown, tally
-from scalesweep.findings.suites import FAILING
+from scalesweep.present.answers import Answer, Line, Tone, Words, bar_of, sureness
+from scalesweep.present.findings.suites import FAILING
+from scalesweep.present.words import outcome_shown, tally
 from scalesweep.stats.quantities import GAINS, LOSSES
 from scalesweep.strategies.revisions.pairs import (
     BEYOND,
@@ -20,7 +21,6 @@ from scalesweep.strategies.revisions.pairs import (
     revision_of,
     revisions_of,
 )
-from scalesweep.tables.results import PointResult
 
 MOST_LINES, MOST_BAD_LINES, MOST_EXPLAINED = 10, 100, 4
 _TONES: dict[str, Tone] = {WRONG: "bad", FAILING: "bad", BEYOND: "bad", FIXED: "good"}

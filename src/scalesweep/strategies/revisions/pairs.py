@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from scalesweep.analysis.history import Link, RevisionState, links
+from scalesweep.analysis.results import NO_FAULT, PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import ABSENT
 from scalesweep.core.report import Status
-from scalesweep.findings.suites import FAILING
+from scalesweep.present.findings.suites import FAILING
 from scalesweep.stats.quantities import GAINS, LOSSES
 from scalesweep.strategies.revisions.repository.commits import Revision
-from scalesweep.strategies.revisions.steps import Link, RevisionState, links
 from scalesweep.strategies.revisions.strategy import Revisions
-from scalesweep.tables.results import NO_FAULT, PointResult
-from scalesweep.tables.table import SweepTable
 
 WRONG, BEYOND, FIXED = "wrong", "beyond a limit", "fixed"
 KINDS = (

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from scalesweep.analysis.decision import Standing
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.values import PREFIX
 from scalesweep.core.answers import answer_has_changed
 from scalesweep.core.report import Status
 from scalesweep.core.states import SearchState
 from scalesweep.core.sweeps import Sweep
 from scalesweep.stats.ratios import SAME_TIME
 from scalesweep.strategies.revisions.repository.commits import Revision
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Standing
-from scalesweep.tables.values import PREFIX
 
 _AXIS = "revision"
 

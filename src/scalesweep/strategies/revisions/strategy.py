@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scalesweep.analysis.decision import times_of
+from scalesweep.analysis.history import Link, RevisionState, links, overall
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import (
     Case,
@@ -21,10 +25,10 @@ from scalesweep.core.rounds import status_of
 from scalesweep.core.sweeps import MOST_ROUNDS, Sweep
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.base import Analysis, Basis, Finding
-from scalesweep.findings.overall import Overall
 from scalesweep.identity.git import repository_root
 from scalesweep.identity.snapshot import Snapshot
+from scalesweep.present.findings.base import Analysis, Basis, Finding
+from scalesweep.present.findings.overall import Overall
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
@@ -35,14 +39,10 @@ from scalesweep.strategies.revisions.planning import completed, plan_revisions
 from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.repository.names import is_a_range, resolve
 from scalesweep.strategies.revisions.rows import by_revision
-from scalesweep.strategies.revisions.steps import Link, RevisionState, links, overall
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import times_of
-from scalesweep.tables.table import SweepTable
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.report.style import Drawing
-    from scalesweep.report.view import SweepView
+    from scalesweep.present.style import Drawing
+    from scalesweep.present.view import SweepView
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,12 +126,12 @@ class Revisions(Adaptive):
         return SweepTable(sweep, [result for problem in problems for result in problem], problems)
 
     def findings(self) -> Sequence[type[Finding]]:
-        from scalesweep.strategies.revisions.findings import RevisionRemark, StepFound, SuiteSteps
+        from scalesweep.present.findings.history import RevisionRemark, StepFound, SuiteSteps
 
         return [Overall, SuiteSteps, StepFound, RevisionRemark]
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-        from scalesweep.strategies.revisions.figures import figures
+        from scalesweep.present.figures.history import figures
 
         return figures(analysis, view)
 

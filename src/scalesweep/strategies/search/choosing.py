@@ -10,8 +10,8 @@ import numpy as np
 
 from scalesweep.core.points import Cell
 from scalesweep.core.spaces import Space
+from scalesweep.stats.surrogate import Forecast, features_of
 from scalesweep.strategies.search.planning import SearchSpace
-from scalesweep.strategies.search.surrogate import Forecast, features_of
 
 MOST_CANDIDATES = 20_000
 """Of a larger space, a sample is looked at, and the neighbours of the best."""

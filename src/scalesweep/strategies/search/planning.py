@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from scalesweep.analysis.settings import is_the_size
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Exploration
 from scalesweep.core.points import Cell, Parameters
@@ -14,7 +15,6 @@ from scalesweep.core.sweeps import Description
 from scalesweep.core.wording import label
 from scalesweep.engine.planning.expansion import all_cells
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
-from scalesweep.tables.settings import is_the_size
 
 MOST_COUNTED = 50_000
 """Combinations of the axes that the conditions mention. Of more, a sample is drawn."""

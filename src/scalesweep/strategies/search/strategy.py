@@ -6,6 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
+from scalesweep.analysis.decision import Standing, times_of
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.screening import BY_OWN_TIME, BY_TURNS, Screening
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.contests import (
     Contest,
     Exploration,
@@ -23,21 +27,17 @@ from scalesweep.core.states import SearchState, Step
 from scalesweep.core.sweeps import Description, Rules, Sweep
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.findings.base import Analysis, Finding
+from scalesweep.present.findings.base import Analysis, Finding
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.strategies.search.keys import SearchKeys
 from scalesweep.strategies.search.planning import SearchSpace, searches
-from scalesweep.strategies.search.screening import BY_OWN_TIME, BY_TURNS, Screening
-from scalesweep.tables.results import PointResult
-from scalesweep.tables.standings import Standing, times_of
-from scalesweep.tables.table import SweepTable
 
 if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.report.style import Drawing
-    from scalesweep.report.view import SweepView
+    from scalesweep.present.style import Drawing
+    from scalesweep.present.view import SweepView
 
 BATCH = 4
 """Cells that are chosen together, and share a heat with the leader."""
@@ -126,12 +126,12 @@ class Search(Adaptive):
         return ""
 
     def findings(self) -> Sequence[type[Finding]]:
-        from scalesweep.strategies.search.findings import Coverage
+        from scalesweep.present.findings.searches import Coverage
 
         return [*super().findings(), Coverage]
 
     def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-        from scalesweep.strategies.search.figures import figures
+        from scalesweep.present.figures.searches import figures
 
         return figures(analysis, view)
 

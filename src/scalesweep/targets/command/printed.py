@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from scalesweep.core.transcripts import CommandRun
+from scalesweep.core.rounds import CommandRun
 from scalesweep.core.wording import SECONDS_IN
 from scalesweep.store.names import stored_as
 from scalesweep.targets.command.numbers import Ambiguous, Value

@@ -11,15 +11,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
+from scalesweep.analysis.values import PREFIX
 from scalesweep.core import conditions
 from scalesweep.core.report import SLOW_FIRST_CALL, Metric, Sketch, Status
-from scalesweep.core.rounds import UNRESERVED, Round, RoundsById, status_of
-from scalesweep.core.transcripts import CommandRun, Transcript
+from scalesweep.core.rounds import UNRESERVED, CommandRun, Round, RoundsById, Transcript, status_of
 from scalesweep.core.wording import listing
 from scalesweep.masking.secrets import Secrets, mask_of, masks_in
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
-from scalesweep.tables.values import PREFIX
 from scalesweep.targets.base import Reading
 from scalesweep.targets.command.numbers import Ambiguous, Value, duration_in, typed
 from scalesweep.targets.command.printed import (

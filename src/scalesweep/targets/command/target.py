@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
+from scalesweep.analysis.columns import RESERVED_COLUMNS
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.allocation import Roles
@@ -34,7 +35,6 @@ from scalesweep.identity.sources import is_recipe
 from scalesweep.identity.variables import COMPILERS, steers
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
-from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.command.builds import Build
 from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandKeys, CommandSweep

@@ -7,8 +7,7 @@ from typing import Any
 from scalesweep.core.contests import Case, Request
 from scalesweep.core.points import TracedDependencies
 from scalesweep.core.report import Status
-from scalesweep.core.rounds import Measurement
-from scalesweep.core.transcripts import CommandRun
+from scalesweep.core.rounds import CommandRun, Measurement
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.guard import edited_meanwhile
 from scalesweep.engine.heats.disturbance import Counters

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from scalesweep.analysis.columns import RESERVED_COLUMNS
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.environments import search_path, shell_folders
 from scalesweep.core.points import TracedDependencies
@@ -32,7 +33,6 @@ from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_fields
 from scalesweep.store.digests import digest
 from scalesweep.store.format import stamp
-from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.function.sources import source_of
 from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved

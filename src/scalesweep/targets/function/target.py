@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from scalesweep.analysis.columns import RESERVED_COLUMNS
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.placeholders import names_in
@@ -18,7 +19,6 @@ from scalesweep.identity.ids import versions
 from scalesweep.identity.libraries import distributions_of
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import built_in_studies, plain_path
-from scalesweep.tables.columns import RESERVED_COLUMNS
 from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.function.asking import Studies
 from scalesweep.targets.function.task import StudyTask

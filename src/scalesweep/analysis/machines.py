@@ -1,0 +1,72 @@
+"""One sweep as several machines measured it, or with cold and with warm caches."""
+
+from dataclasses import dataclass, replace
+
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
+from scalesweep.analysis.values import PREFIX
+
+
+@dataclass(frozen=True)
+class Gathered:
+    title: str
+    parts: list[SweepTable]
+    """One for each machine. Settings are ranked within these."""
+    whole: SweepTable
+    """For figures and tables. Of several parts, its first axis is the machine."""
+    warm: SweepTable | None = None
+    """For a cold sweep: the warm one that has most of its points."""
+
+
+def gather(tables: list[SweepTable]) -> list[Gathered]:
+    """Sweeps that choose their own points have too few in common to be drawn together."""
+    alike: dict[object, list[SweepTable]] = {}
+    for table in tables:
+        sweep = table.sweep
+        key = sweep.name, frozenset(table.parameters), table.machine if sweep.explores else None
+        alike.setdefault(key, []).append(table)
+    several_machines = len({table.machine for table in tables}) > 1
+    found: list[Gathered] = []
+    for parts in alike.values():
+        title = parts[0].sweep.name
+        if several_machines and (len(parts) == 1 or title in (each.title for each in found)):
+            title += f" on {', '.join(part.machine for part in parts)}"
+        if parts[1:]:
+            found.append(Gathered(title, parts, joined({t.machine: t for t in parts}, "machine")))
+        else:
+            found.append(Gathered(title, parts, parts[0], _warm_twin(parts[0], tables)))
+    return found
+
+
+def _warm_twin(cold: SweepTable, tables: list[SweepTable]) -> SweepTable | None:
+    def points(table: SweepTable) -> set[str]:
+        what = [table.machine, table.sweep.study.name]
+        return {repr([what, sorted(result.values.items())]) for result in table.timed}
+
+    if not cold.sweep.is_cold:
+        return None
+    shared = {t: len(points(t) & points(cold)) for t in tables if not t.sweep.is_cold}
+    return max((t for t in shared if shared[t]), key=shared.__getitem__, default=None)
+
+
+def joined(named: dict[str, SweepTable], axis: str) -> SweepTable:
+    """Their names become the values of a new first axis."""
+    first, *_ = parts = list(named.values())
+    axis = PREFIX + axis if axis in first.parameters else axis
+
+    def on(name: str, result: PointResult) -> PointResult:
+        parameters = {axis: name} | result.point.parameters
+        return replace(result, point=replace(result.point, parameters=parameters))
+
+    problems = [[on(name, r) for r in each] for name in named for each in named[name].problems]
+    results = [result for problem in problems for result in problem]
+    unswept = [name for name in first.parameters if name not in first.sweep.swept]
+    differing = [name for name in unswept if len({result[name] for result in results}) > 1]
+    settings = dict.fromkeys(name for part in parts for name in part.sweep.study.settings)
+    sweep = replace(
+        first.sweep,
+        axes=[[axis], *first.sweep.axes, *([name] for name in differing)],
+        points=[result.point for result in results],
+        study=replace(first.sweep.study, settings=list(settings)),
+    )
+    return SweepTable(sweep, results, problems)

@@ -1,0 +1,94 @@
+"""What became of a point's stored outputs, judged as its study's check judges them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from scalesweep.analysis.results import PointResult
+from scalesweep.core.answers import answers_differ, are_comparable
+from scalesweep.core.report import TIMING_NAME, Status
+from scalesweep.core.sweeps import Sweep
+from scalesweep.core.wording import listing
+from scalesweep.store.datasets import open_point
+from scalesweep.worker.function.loading import BUILT_IN, module_name
+
+_TOLERANCE_BY_DIGITS = {3: 1e-2, 6: 1e-4}
+_FINEST = 1e-9
+_FEW = 8
+
+
+@dataclass(frozen=True)
+class Outputs:
+    note: str = ""
+    have_changed: bool = False
+
+
+def judge_outputs(old: PointResult, new: PointResult, sweep: Sweep) -> Outputs:
+    differing = _differing(old, new)
+    is_another_answer = answers_differ(old.rounds, new.rounds, sweep.tolerance)
+    if is_another_answer and not differing:
+        differing = sweep.study.reading.agree if sweep.study.reading else ["result"]
+    if not differing:
+        return Outputs()
+    if excuse := _excuse(old, new, sweep, is_another_answer):
+        return Outputs(f"Outputs differ, but {excuse}: {listing(differing)}.")
+    return Outputs(f"Outputs changed: {listing(differing)}.", have_changed=True)
+
+
+def _excuse(old: PointResult, new: PointResult, sweep: Sweep, is_another_answer: bool) -> str:
+    """Format 1 does not say who checked a point, but the built-in studies check their own."""
+    firsts = old.rounds[0], new.rounds[0]
+    if not all(found.repeatable for found in firsts):
+        return "they do so from call to call"
+    if not (old.status == new.status == Status.OK and old.is_checked and new.is_checked):
+        return ""
+    is_built_in = module_name(sweep.study.name).startswith(BUILT_IN)
+    if is_built_in or any(found.own_check for found in firsts):
+        return "both pass the study's check"
+    if are_comparable(old.rounds, new.rounds) and not is_another_answer:
+        return "the checked result is the same"
+    return ""
+
+
+def _differing(old: PointResult, new: PointResult) -> list[str]:
+    """Of those that both runs kept. Two right answers may each be a tolerance off the truth."""
+    before, after = open_point(old.store), open_point(new.store)
+    differing = []
+    for name in sorted(map(str, before.variables.keys() & after.variables.keys())):
+        one, other = before[name].values, after[name].values
+        if "U" in (one.dtype.kind, other.dtype.kind):
+            if one.tolist() != other.tolist():
+                differing.append(name)
+            continue
+        if _may_be_a_time(after[name], new) or np.array_equal(one, other, equal_nan=True):
+            continue
+        if one.shape != other.shape:
+            differing.append(f"{name} (shape)")
+            continue
+        allowed = new.error_tolerance if new.is_checked else max(map(_tolerance, (one, other)))
+        if not (difference := _difference(one, other)) <= max(2 * allowed, 1e-12):
+            differing.append(f"{name} (by {difference:.2g})")
+    return differing
+
+
+def _may_be_a_time(output: xr.DataArray, result: PointResult) -> bool:
+    """A result that holds the kernel's own clock is judged by its answer, which leaves that out."""
+    name = str(output.name)
+    if output.attrs.get("timing") or (output.size == 1 and TIMING_NAME.search(name)):
+        return True
+    return result.rounds[0].own_clock and name.startswith("result") and output.size <= _FEW
+
+
+def _tolerance(values: np.ndarray) -> float:
+    if values.dtype.kind not in "fc":
+        return 0.0
+    return _TOLERANCE_BY_DIGITS.get(np.finfo(values.dtype).precision, _FINEST)
+
+
+def _difference(one: np.ndarray, other: np.ndarray) -> float:
+    """Infinities and NaNs in the same places agree."""
+    one, other = (values.astype(np.result_type(values, float)) for values in (one, other))
+    counts = np.isfinite(one) | ((one != other) & ~(np.isnan(one) & np.isnan(other)))
+    one, other = one[counts], other[counts]
+    return float(np.linalg.norm(other - one) / (np.linalg.norm(one) or 1.0))

@@ -1,0 +1,256 @@
+"""The times or any other column, drawn in the way that the sweep's shape allows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scalesweep.analysis.quantities import Quantity
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.sizes import magnitude, size_name
+from scalesweep.analysis.table import SweepTable, grouped
+from scalesweep.analysis.values import is_number
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.report import Status
+from scalesweep.present.axes import log_axis, value_axis
+from scalesweep.present.marks import mark, mark_each
+from scalesweep.present.style import (
+    MARKERS,
+    NEUTRAL,
+    PALETTE,
+    Drawing,
+    is_for_print,
+    legend,
+    panels,
+    shortened,
+)
+from scalesweep.present.view import SweepView
+
+MOST_LABELLED_POINTS = 24
+MOST_SERIES = 8
+MOST_PANELS = 6
+
+
+def time_figures(
+    table: SweepTable, view: SweepView, quantity: Quantity | None = None
+) -> Iterator[Drawing]:
+    """Of the sweep's objective, unless another quantity is given."""
+    quantity = quantity or table.objective
+    drawn = [result for result in table.timed if not math.isnan(quantity.of(result))]
+    if len(drawn) < len(table.timed):
+        kept = set(drawn)
+        problems = [[result for result in each if result in kept] for each in table.problems]
+        table = replace(table, results=drawn, problems=list(filter(None, problems)))
+    if not drawn:
+        return
+    if arrangement := _as_curves(table):
+        yield _curves(table, view, quantity, *arrangement)
+    elif len(drawn) <= MOST_LABELLED_POINTS:
+        yield _dots(table, view, quantity)
+    elif table.ok:
+        yield _by_axis(table, view, quantity)
+
+
+def shows_each_point(table: SweepTable) -> bool:
+    return bool(_as_curves(table)) or len(table.timed) <= MOST_LABELLED_POINTS
+
+
+def is_usable(result: PointResult) -> bool:
+    """The others get hollow markers."""
+    return result.status == Status.OK and not result.misses
+
+
+def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
+    """The parameter along the axis, those that make the curves, and those that make the panels."""
+    if (along := _numeric_axis(table)) is None:
+        return None
+    rest = sorted(table.others(along), key=lambda name: name != table.roles.variant)
+    if any(along in axis and set(axis) & set(rest) for axis in table.sweep.axes):
+        return None  # Zipped, each curve would be one point.
+    for series, split in ((rest, []), (rest[:1], rest[1:])):
+        fits_a_panel = len(grouped(table.timed, series)) <= MOST_SERIES
+        if fits_a_panel and len(grouped(table.timed, split)) <= MOST_PANELS:
+            return along, series, split
+    return None
+
+
+def reading(results: Sequence[PointResult], quantity: Quantity) -> str:
+    text = "Bars are 95% intervals over the rounds"
+    if not all(map(quantity.interval, results)):
+        text += ", and a point with too few has none"
+    return f"{text}. {hollow_markers(results)}".strip()
+
+
+def hollow_markers(results: Sequence[PointResult]) -> str:
+    unusable = (result for result in results if not is_usable(result))
+    kinds = {"beyond the limits" if r.status == Status.OK else "a wrong answer" for r in unusable}
+    return f"A hollow marker is {' or '.join(sorted(kinds))}." if kinds else ""
+
+
+def _numeric_axis(table: SweepTable) -> str | None:
+    """A parameter whose values spread along a logarithmic axis, the size if it can be."""
+    for name in filter(None, [size_name(table), *table.varying]):
+        values = {result[name]: magnitude(result, name) for result in table.timed}
+        places = sorted(values.values())
+        usable = all(place > 0 for place in places) and len(set(places)) == len(values)
+        if (
+            usable
+            and len(values) >= 3
+            and (places[-1] >= 2 * places[0] or len(values) > MOST_LABELLED_POINTS)
+        ):
+            return name
+    return None
+
+
+def bars(results: Sequence[PointResult], quantity: Quantity) -> np.ndarray:
+    values = list(map(quantity.of, results))
+    ends = [
+        quantity.interval(r) or (value, value) for r, value in zip(results, values, strict=True)
+    ]
+    return np.asarray(abs(np.array(ends).T - values))
+
+
+def _curves(
+    table: SweepTable,
+    view: SweepView,
+    quantity: Quantity,
+    along: str,
+    series: list[str],
+    split: list[str],
+) -> Drawing:
+    groups = grouped(table.timed, split)
+    size = (3.0, 2.6) if groups[1:] else (5.2, 2.9)
+    figure, all_axes = panels(len(groups), size=size, sharex=True, sharey=True)
+    labels = [view._named(results[0], series) for results in grouped(table.timed, series)]
+    for axes, group in zip(all_axes, groups, strict=True):
+        for results in grouped(sorted(group, key=lambda result: magnitude(result, along)), series):
+            label = view._named(results[0], series)
+            index, by_variant = labels.index(label), series in ([], [table.roles.variant])
+            colour = view.colour(results[0]) if by_variant else PALETTE[index]
+            x = [magnitude(result, along) for result in results]
+            look = {"color": colour, "marker": MARKERS[index], "label": shortened(label)}
+            curve(axes, results, x, quantity, **look)
+        axes.set(title=shortened(view._named(group[0], split)), xlabel=view._label(along))
+    for axes in all_axes:
+        log_axis(axes, "x")
+    value_axis(all_axes[0], "y", *view._axis(quantity))
+    legend(figure)
+    title = f"{_title(view, quantity)} against {view._label(along)}"
+    return figure, f"{title}. {reading(table.timed, quantity)}"
+
+
+def _title(view: SweepView, quantity: Quantity) -> str:
+    return "Time" if quantity.column == SECONDS else view._label(quantity.column)
+
+
+def curve(
+    axes: Any, results: list[PointResult], x: Sequence[float], quantity: Quantity, **look: Any
+) -> None:
+    """The line joins the correct points only."""
+    look["rasterized"] = len(results) > 200
+    places, y = np.array(x), np.array(list(map(quantity.of, results)))
+    correct = np.array([result.status == Status.OK for result in results])
+    usable = np.array(list(map(is_usable, results)))
+    if correct.any():
+        plain = {"marker": ""} if look["rasterized"] else {}
+        axes.errorbar(
+            places[correct], y[correct], bars(results, quantity)[:, correct], **look | plain
+        )
+        look["label"] = None
+    if not usable.all():
+        axes.plot(places[~usable], y[~usable], ls="", mfc="white", zorder=3, **look)
+    mark_each(axes, results, x, y)
+
+
+def _dots(table: SweepTable, view: SweepView, quantity: Quantity) -> Drawing:
+    sign = -1 if quantity.is_maximized else 1
+    results = [
+        result
+        for problem in table.problems
+        for result in sorted(
+            (r for r in problem if r.is_timed), key=lambda r: sign * quantity.of(r)
+        )
+    ]
+    results.sort(key=lambda result: result.status != Status.OK)
+    figure, axes = rows_figure(results, table, view)
+    for place, result in enumerate(results):
+        colour, value = view.colour(result), quantity.of(result)
+        fill: Any = colour if is_usable(result) else "white"
+        xerr = bars([result], quantity)
+        axes.errorbar(value, place, xerr=xerr, color=colour, marker="o", mfc=fill)
+        mark(axes, result, (value, place))
+        is_best = result.standing is not None and result.standing.verdict == "best"
+        is_best &= table.objectives == [quantity] and not table.sweep.goal.across
+        remark = ", best" if is_best else ", wrong" * (result.status != Status.OK)
+        axes.annotate(
+            quantity.shown(value) + remark,
+            (1.02, place),
+            xycoords=axes.get_yaxis_transform(),
+            va="center",
+            size="small",
+            weight="bold" if is_best else "normal",
+        )
+    value_axis(axes, "x", *view._axis(quantity))
+    return figure, f"{_title(view, quantity)} of each point. {reading(results, quantity)}"
+
+
+def rows_figure(results: list[PointResult], table: SweepTable, view: SweepView) -> tuple[Any, Any]:
+    """With a labelled row for each, from the top down."""
+    most = 24 if is_for_print() else 44
+    labels = [_row_label([view._named(r, [name]) for name in table.varying], most) for r in results]
+    lines = max((label.count("\n") for label in labels), default=0)
+    figure, (axes,) = panels(size=(5.2, 0.5 + (0.27 + 0.17 * lines) * len(results)))
+    axes.set_yticks(range(len(results)), labels)
+    axes.set_ylim(len(results) - 0.5, -0.5)
+    return figure, axes
+
+
+def _row_label(parts: list[str], most: int) -> str:
+    """On several lines where need be, since any of its values may be what tells two rows apart."""
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(f"{lines[-1]}, {part}") <= most:
+            lines[-1] += f", {part}"
+        else:
+            lines.append(shortened(part, most + 4))
+    return "\n".join(lines)
+
+
+def _by_axis(table: SweepTable, view: SweepView, quantity: Quantity) -> Drawing:
+    import seaborn
+
+    figure, all_axes = panels(len(table.varying), sharey=True)
+    times, best = list(map(quantity.of, table.ok)), max if quantity.is_maximized else min
+    for axes, name in zip(all_axes, table.varying, strict=True):
+        labels = [str(result[name]) for result in table.ok]
+        values = list(dict.fromkeys(result[name] for result in table.ok))
+        order = list(map(str, sorted(values) if all(map(is_number, values)) else values))
+        places = dict(zip(order, range(len(order)), strict=True))
+        x = [places[label] for label in labels]
+        seaborn.lineplot(
+            x=x,
+            y=times,
+            estimator="median",
+            errorbar=("pi", 80),
+            marker="o" if len(order) <= 30 else None,
+            ax=axes,
+        )
+        shown = range(0, len(order), -(-len(order) // 6))
+        axes.set_xticks(
+            shown, [shortened(order[place], 14) for place in shown], rotation=30, ha="right"
+        )
+        for results in grouped(table.ok, [name]):
+            leader = best(results, key=quantity.of)
+            mark(axes, leader, (places[str(leader[name])], quantity.of(leader)))
+        lowest = [best(map(quantity.of, results)) for results in grouped(table.ok, [name])]
+        at = [places[str(value)] for value in values]
+        axes.plot(at, lowest, ".", color=NEUTRAL, rasterized=len(at) > 200)
+        axes.set_xlabel(view._label(name))
+    value_axis(all_axes[0], "y", *view._axis(quantity))
+    caption = (
+        "There are too many points to draw singly. A line is the median at each value, its "
+        "band holds 80% of the points, and a dot is the best. Wrong answers are left out."
+    )
+    return figure, caption

@@ -1,0 +1,185 @@
+"""Tables as rows: summary.csv, a DataFrame, and datasets over a sweep's axes."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scalesweep.analysis.columns import ADDED, DETAIL, LEADING, MAIN, RESERVED_COLUMNS, Column
+from scalesweep.analysis.table import SweepTable, build_tables
+from scalesweep.analysis.values import PREFIX
+from scalesweep.store.unfinished import latest_manifest
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    import xarray as xr
+
+
+def added_columns(tables: list[SweepTable]) -> dict[str, Column]:
+    """By the names that they have beside these sweeps' own."""
+    taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
+    interval = {"relative", "relative_low", "relative_high"}
+    if taken & interval:  # Or two of them would read as the interval of the study's own column.
+        taken |= interval
+    return {PREFIX + each.name if each.name in taken else each.name: each for each in ADDED}
+
+
+def as_rows(tables: list[SweepTable]) -> list[dict[str, Any]]:
+    """The results as users get them, by the columns of summary.csv."""
+    ours = {each.name: each for each in (*LEADING, *MAIN, *DETAIL)} | added_columns(tables)
+    return [
+        {name: column.value(result, table) for name, column in ours.items()}
+        | result.values
+        | {metric_column(table, n): math.nan if v is None else v for n, v in result.metrics.items()}
+        for table in tables
+        for result in table.results
+    ]
+
+
+def metric_column(table: SweepTable, name: str) -> str:
+    return f"metric_{name}" if name in RESERVED_COLUMNS or name in table.parameters else name
+
+
+def metric_columns(table: SweepTable) -> list[str]:
+    names = dict.fromkeys(name for result in table.results for name in result.metrics)
+    return [metric_column(table, name) for name in names]
+
+
+def column_names(tables: list[SweepTable]) -> list[str]:
+    parameters = [name for table in tables for name in table.parameters]
+    metrics = [name for table in tables for name in metric_columns(table)]
+    leading, measured, detail = ([c.name for c in part] for part in (LEADING, MAIN, DETAIL))
+    ordered = [*leading, *parameters, *measured, *metrics, *detail, *added_columns(tables)]
+    return list(dict.fromkeys(ordered))
+
+
+def records(tables: list[SweepTable]) -> list[dict[str, Any]]:
+    """Each row with all the columns, in their order."""
+    names = column_names(tables)
+    return [{name: row.get(name, math.nan) for name in names} for row in as_rows(tables)]
+
+
+def load(results: str | os.PathLike[str] = "results") -> "pd.DataFrame":
+    """A row per point and sweep, with the columns of summary.csv. It also works in mid-run."""
+    import pandas as pd
+
+    tables = build_tables(latest_manifest(Path(results)), Path(results))
+    return pd.DataFrame(as_rows(tables), columns=column_names(tables))
+
+
+def summary_csv(tables: list[SweepTable]) -> str:
+    return csv_text([column_names(tables), *(row.values() for row in records(tables))])
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; the apostrophe keeps it text."""
+    if isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def strict_json(value: Any) -> str:
+    return json.dumps(_without_nan(value), indent=1, ensure_ascii=False)
+
+
+def _without_nan(value: Any) -> Any:
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _array(values: list[Any]) -> "np.ndarray":
+    import numpy as np
+
+    numeric = all(isinstance(value, int | float) for value in values)
+    array = np.array(values) if numeric else np.array([], object)
+    return array if array.dtype != object else np.array([_text(value) for value in values], str)
+
+
+def _text(value: Any) -> str:
+    return "" if value is None or value != value else str(value)
+
+
+def _variable_name(column: str, taken: list[str]) -> str:
+    """To Zarr, a slash starts a group."""
+    name = column.replace("/", "_").replace("\\", "_")
+    while name != column and name in taken:
+        name += "_"
+    return name
+
+
+@dataclass
+class _Frame:
+    """Where a sweep's rows lie in its dataset."""
+
+    sizes: dict[str, int] = field(default_factory=dict)
+    coords: dict[str, Any] = field(default_factory=dict)
+    places: list[list[int]] = field(default_factory=list)
+
+    def add(
+        self, dim: str, names: list[str], rows: list[dict[str, Any]], table: SweepTable
+    ) -> None:
+        keys = [tuple(row[name] for name in names) for row in rows]
+        positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+        for name, values in zip(names, zip(*positions, strict=True), strict=True):
+            self.coords[name] = (dim, _array(list(values)), {"units": table.unit_of(name)})
+        self.sizes[dim] = len(positions)
+        self.places.append([positions[key] for key in keys])
+
+
+def sweep_dataset(table: SweepTable) -> "xr.Dataset":
+    """A dimension per grid parameter, and one for the zipped ones. Excluded cells are empty.
+
+    A sparse sweep has one dimension, along its points.
+    """
+    import numpy as np
+    import xarray as xr
+
+    rows, columns, frame = as_rows([table]), column_names([table]), _Frame()
+    for axis in [table.sweep.swept] if table.sweep.is_sparse else table.sweep.axes:
+        dim = "point" if table.sweep.is_sparse else "_".join(axis)
+        while [dim] != axis and dim in columns:
+            dim += "_zip"
+        frame.add(dim, axis, rows, table)
+    dims, shape, coords, places = (
+        list(frame.sizes),
+        list(frame.sizes.values()),
+        frame.coords,
+        frame.places,
+    )
+    variables: dict[str, Any] = {}
+    (machine,) = (name for name, each in added_columns([table]).items() if each.name == "machine")
+    for name in columns:
+        if name not in ("sweep", "study", machine, *table.parameters):
+            column = _array([row.get(name, math.nan) for row in rows])
+            is_text = column.dtype.kind == "U"
+            cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
+            cells[tuple(places)] = column if places else column[0]
+            variables[_variable_name(name, [*variables, *columns, *dims])] = (
+                dims,
+                cells,
+                {"units": table.unit_of(name)},
+            )
+    attributes = {
+        "sweep": table.sweep.name,
+        "study": table.sweep.study.name,
+        "machine": table.machine,
+        "fixed": {name: value for name, value in table.constant.items() if name not in coords},
+    }
+    return xr.Dataset(variables, coords, attributes)

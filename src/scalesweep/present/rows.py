@@ -1,0 +1,84 @@
+"""What leads from a mark to its point's row, and what the point shows once it is opened."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from scalesweep.analysis.choices import on_a_front
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.report import Status
+from scalesweep.core.rounds import Round
+from scalesweep.core.wording import rounded
+from scalesweep.present.words import named
+from scalesweep.store.digests import digest
+from scalesweep.store.format import log_name, store_name, study_folder
+from scalesweep.store.masked import for_showing
+
+LARGE_SWEEP = 1000
+"""Beyond so many points the correct ones keep less, so that the page stays small."""
+_MOST_TURNS = {False: 60, True: 5}
+_MOST_LETTERS = {False: 2000, True: 200}
+
+
+class RowLinks:
+    def __init__(self, table: SweepTable, title: str) -> None:
+        self._table, prefix = table, f"r{digest(title)[:6]}"
+        self._anchors = {result: f"{prefix}-{place}" for place, result in enumerate(table.results)}
+
+    def anchor(self, result: PointResult | None) -> str:
+        return self._anchors.get(result, "") if result else ""
+
+    def link(self, result: PointResult) -> tuple[str, str]:
+        shown = dict.fromkeys([*self._table.objectives, self._table.quantity(SECONDS)])
+        facts = [each.shown_for(result) for each in shown if result.is_timed]
+        facts += [status_shown(result), verdict_shown(result, self._table)]
+        text = f"{named(result, self._table.varying)}\n{', '.join(filter(None, facts))}"
+        return self.anchor(result), text.strip()
+
+
+def point_details(table: SweepTable) -> list[list[object]]:
+    """For point.js: each point's message, the end of its output, and its rounds."""
+    details: list[list[object]] = []
+    for result in table.results:
+        is_brief = len(table.results) > LARGE_SWEEP and result.status == Status.OK
+        rounds = [_round(found, _MOST_TURNS[is_brief]) for found in result.rounds]
+        output = for_showing(_output(result)[-_MOST_LETTERS[is_brief] :], result.rounds)
+        details.append([result.message, output, rounds])
+    return details
+
+
+def _round(found: Round, most_turns: int) -> list[object]:
+    turns = found.turns[:: max(1, -(-len(found.turns) // most_turns))]
+    remarks = [found.status] * (found.status != Status.OK) + found.flags
+    if found.own_clock and found.transcripts:
+        remarks.append("turns by the wall clock")
+    times = [rounded(turn.seconds, 3) for turn in turns]
+    return [rounded(found.cost or 0, 3), found.samples or 0, ", ".join(remarks), times]
+
+
+def _output(result: PointResult) -> str:
+    """Of its first round that failed, or else of its first."""
+    if not result.rounds:
+        return ""
+    found = min(result.rounds, key=lambda each: each.status == Status.OK)
+    runs = found.transcripts[result.id].runs if result.id in found.transcripts else []
+    if found.status == Status.OK and runs and runs[-1].output:
+        return runs[-1].output
+    store = store_name(study_folder(found.study), result.id, found.round)
+    with suppress(OSError):  # The logs need not be copied with the results.
+        return (Path(result.store).parents[2] / log_name(store)).read_text("utf-8", "replace")
+    return ""
+
+
+def status_shown(result: PointResult) -> str:
+    return "unchecked" if result.status == Status.OK and not result.is_checked else result.status
+
+
+def verdict_shown(result: PointResult, table: SweepTable) -> str:
+    if result.misses and result.status == Status.OK and not result.standing:
+        return "beyond the limits"
+    if table.sweep.goal.is_a_trade_off:
+        return "on the front" if result in on_a_front(table) else "beaten" * bool(result.standing)
+    verdict = result.standing.verdict if result.standing else ""
+    return verdict if table.objective.is_time else verdict.replace("slower", "worse")

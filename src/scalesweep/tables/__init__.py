@@ -1,1 +1,0 @@
-"""From stored rounds to results, verdicts and rows."""
