@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scalesweep.analysis.table import make_table
-from scalesweep.core.contests import Case, Limits
+from scalesweep.core.contests import Case, Limits, StudyTask
 from scalesweep.core.goals import Goal
 from scalesweep.core.points import Identity, Point
 from scalesweep.core.report import Machine
@@ -14,8 +14,7 @@ from scalesweep.store.format import store_name, study_folder
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.rounds import pack
 from scalesweep.strategies.grid.strategy import Grid
-from scalesweep.targets.function.task import StudyTask
-from scalesweep.worker.function.roles import roles_among
+from scalesweep.worker.function.roles import USUAL_SETTINGS, roles_among
 
 IDENTITY = Identity(
     code="",
@@ -87,7 +86,7 @@ def made_up_round(point, seconds, index=0, **fields):
 
 
 def made_up_description(roles, **facts):
-    usual = {"settings": ["threads", "variant", "layout", "ranks"], "plain": {}, "size": None}
+    usual = {"settings": [*USUAL_SETTINGS, "ranks"], "plain": {}, "size": None}
     usual |= {"approximations": [], "limits": {}, "units": {}}
     return Description(name="made_up.py", roles=roles, **usual | facts)
 

@@ -14,7 +14,7 @@ from scalesweep.core.rounds import Measurement
 from scalesweep.core.sweeps import Rules
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.disturbance import Disturbance
-from scalesweep.engine.heats.rival import Rival
+from scalesweep.engine.heats.rival import Rival, SelfStartingTask
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
@@ -22,7 +22,6 @@ from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
 from scalesweep.masking.secrets import Secrets
 from scalesweep.strategies.grid.strategy import Grid
-from scalesweep.targets.base import Task
 from scalesweep.worker.protocol import Samples
 
 LATER_ROUND = Request(made_up_case({}), 1)
@@ -100,7 +99,7 @@ class SimulatedRival(Rival):
         self.ending = Measurement(status=Status.OK, error=error, tolerance=1e-9, machine=HOST)
 
 
-class SimulatedTask(Task):
+class SimulatedTask(SelfStartingTask):
     def __init__(self, start):
         self.start = start
 

@@ -7,40 +7,36 @@ uses.
 from collections.abc import Iterator
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Generic, TypeVar
-
-if TYPE_CHECKING:
-    from scalesweep.present.findings.base import Finding
-    from scalesweep.strategies.base import Strategy
-    from scalesweep.targets.base import Target
-
-T = TypeVar("T")
+from typing import Any
 
 
-class Registry(Generic[T]):
+class Registry:
     def __init__(self, package: str, *addresses: str) -> None:
         self._package, self._addresses = package, addresses
 
     @cached_property
-    def kinds(self) -> list[type[T]]:
+    def kinds(self) -> list[Any]:
         parts = (address.split(":") for address in self._addresses)
         return [getattr(import_module(f"{self._package}.{at}"), name) for at, name in parts]
 
-    def __iter__(self) -> Iterator[type[T]]:
+    def __iter__(self) -> Iterator[Any]:
         return iter(self.kinds)
 
-    def register(self, kind: type[T]) -> None:
+    def register(self, kind: Any) -> None:
         """For this process alone."""
         self.kinds = [*self.kinds, kind]
 
 
-TARGETS: "Registry[Target]" = Registry(
+TARGETS = Registry(
     "scalesweep.targets",
     "function.target:Function",
     "command.target:Command",
     "suite.target:Benchmarks",
 )
-STRATEGIES: "Registry[Strategy]" = Registry(
+IN_ENVIRONMENTS = Registry("scalesweep.targets", "environments:InEnvironments")
+"""The target that stands for any other in a sweep with `environments`."""
+
+STRATEGIES = Registry(
     "scalesweep.strategies",
     "grid.strategy:Grid",  # A sweep that has no other's key gets the first.
     "search.strategy:Search",
@@ -49,7 +45,7 @@ STRATEGIES: "Registry[Strategy]" = Registry(
 )
 
 
-FINDINGS: "Registry[Finding]" = Registry(
+FINDINGS = Registry(
     "scalesweep.present.findings",
     "forecasts:Forecast",
     "suites:SuiteOverview",

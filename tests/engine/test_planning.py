@@ -17,7 +17,7 @@ from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
 from scalesweep.identity.ids import point_id
 from scalesweep.identity.sources import built_in_studies, source_digest
-from scalesweep.targets.function.sources import source_of
+from scalesweep.identity.studies import source_of
 from support import DOT, ROOT
 
 

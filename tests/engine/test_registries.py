@@ -12,17 +12,17 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import Keys, Whole
 from scalesweep.config.keys import validate
 from scalesweep.core.allocation import Roles
-from scalesweep.core.contests import Exploration, Proposal, stored_rounds
+from scalesweep.core.contests import Exploration, Proposal, Task, stored_rounds
 from scalesweep.core.states import SearchState
-from scalesweep.engine.planning.answers import Answer, Combination, Shape
+from scalesweep.engine.planning.answers import Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
+from scalesweep.engine.planning.sweeps import Needs, Target
 from scalesweep.present.findings.base import Basis, Finding
 from scalesweep.registry import FINDINGS, STRATEGIES, TARGETS
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
-from scalesweep.targets.base import Needs, Target, Task
 
 
 class FormulaKeys(Keys):
@@ -55,7 +55,7 @@ class Formula(Target):
             for rows in rows_wanted(checked, chosen)
         ]
         study = made_up_description(Roles(threads="threads"), settings=list(grid))
-        return Answer(
+        return Resolution(
             description=replace(study, name=self.key), combinations=points, checked=checked
         )
 

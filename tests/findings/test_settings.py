@@ -1,9 +1,11 @@
 """Undeclared parameters, and what a sweep's headline is about."""
 
+import itertools
+
 import pytest
 
-from made_up import made_up_table
-from scalesweep.analysis.sizes import size_name
+import scalesweep
+from made_up import made_up_table, stored
 from scalesweep.core.report import Sketch
 from scalesweep.present.findings.base import Analysis
 from scalesweep.present.findings.settings import Undeclared
@@ -21,26 +23,29 @@ def said(table):
     )
 
 
-def test_a_parameter_whose_answers_agree_is_a_setting_but_the_size_is_never_one():
-    points = [
-        ({"n": n, "block_size": block}, n * time, answer(1.0))
-        for n in (100, 10)
-        for block, time in ((8, 3), (64, 1))
-    ]
-    points.append(({"n": 100, "block_size": 7}, 1, answer(5.0, error=1.0)))
-    table = made_up_table(points, undeclared=["n", "block_size"])
-    assert size_name(table) == "n"
-    assert said(table).startswith("With n=100, use block_size=64")
-    assert "The answers agree across block_size" in said(table)
+def test_answers_that_agree_make_no_setting(tmp_path):
+    times = {(10, "scan"): 1, (10, "index"): 10, (1000, "scan"): 100, (1000, "index"): 10}
+    points = [({"records": n, "variant": v}, time, answer(-1.0)) for (n, v), time in times.items()]
+    table = made_up_table(points, undeclared=["records"])
+    assert said(table).startswith("With records=1000, use index")
+    assert "add `settings: [records]`" in said(table)
+    results = stored(tmp_path, [table])
+    assert [scalesweep.best(results, records=n)["variant"] for n in (10, 1000)] == ["scan", "index"]
 
 
-@pytest.mark.parametrize("second", [answer(1.001), answer(1.0, elements=5), {}])
-def test_otherwise_the_key_is_named_and_no_value_is_featured(second):
-    points = [({"tile": 8}, 3, answer(1.0)), ({"tile": 64}, 1, second)]
-    text = said(made_up_table(points, undeclared=["tile"]))
-    assert "add `settings: [tile]`" in text
-    assert "from 1 s with tile=64 to 3 s with tile=8" in text
-    assert "fastest" not in text
+@pytest.mark.parametrize(
+    ("names", "declared", "size"),
+    [
+        (["anything"], None, "anything"),
+        (["n", "rows"], None, None),
+        (["n", "rows"], "rows", "rows"),
+        (["n", "size"], None, "size"),
+    ],
+)
+def test_the_size_is_declared_or_else_the_only_number(names, declared, size):
+    grid = itertools.product((1, 8), repeat=len(names))
+    points = [(dict(zip(names, values, strict=True)), 1) for values in grid]
+    assert made_up_table(points, size=declared).sweep.size == size
 
 
 def test_several_problems_are_summed_up():

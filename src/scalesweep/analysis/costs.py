@@ -6,16 +6,9 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from scalesweep.analysis.values import (
-    CORE_HOURS,
-    ERROR,
-    MEASURED,
-    is_number,
-    ours_named,
-    own_name,
-    value_of,
-)
+from scalesweep.analysis.values import CORE_HOURS, ERROR, MEASURED, ours_named, own_name, value_of
 from scalesweep.core.goals import TIME, Objective, Risk
+from scalesweep.core.points import is_number
 from scalesweep.core.rounds import BUSY, PairedRatio, Round, Transcript
 from scalesweep.core.sweeps import Rules
 from scalesweep.stats.ratios import Ratio, ratio_apart, time_ratio

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from scalesweep.analysis.choices import Choice, choices
 from scalesweep.analysis.hardware import cores
 from scalesweep.analysis.results import NO_FAULT, PointResult
-from scalesweep.analysis.sizes import magnitude, magnitude_of, size_name
+from scalesweep.analysis.sizes import magnitude
 from scalesweep.analysis.table import SweepTable, grouped, seconds, values_of
 from scalesweep.analysis.values import CORES, MEASURED, MEMORY
-from scalesweep.core.points import Parameters
+from scalesweep.core.points import Parameters, magnitude_of
 from scalesweep.core.wording import assignments, label
 
 if TYPE_CHECKING:  # Only a sweep that asks for a forecast waits for SciPy.
@@ -95,7 +95,7 @@ def predicted(table: SweepTable, asked: Parameters) -> Iterator[Prediction]:
     counts = resource.parameters if resource and hardware else ()
     free = [*asked, *(name for name in counts if name != held_count)]
     free += [name for axis in table.sweep.axes if set(axis) & set(free) for name in axis]
-    if (size := size_name(table)) and size not in free:
+    if (size := table.sweep.size) and size not in free:
         largest = max((magnitude(result, size) for result in results), default=0)
         results = [result for result in results if magnitude(result, size) == largest]
     if not results:

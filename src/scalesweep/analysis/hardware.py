@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import elements, size_name
+from scalesweep.analysis.sizes import elements
 from scalesweep.analysis.table import SweepTable, grouped
 from scalesweep.core.rounds import BUSY
 from scalesweep.stats.ratios import SAME_TIME, Ratio
@@ -80,7 +80,7 @@ def fastest_by_count(
 
 def weak_series(table: SweepTable, resource: Resource) -> Iterator[WeakSeries]:
     """Where the size is zipped with the hardware, and the work for each unit stays the same."""
-    axis = next((axis for axis in table.sweep.axes if size_name(table) in axis), [])
+    axis = next((axis for axis in table.sweep.axes if table.sweep.size in axis), [])
     if set(axis).isdisjoint(resource.parameters):
         return
     for results in calm_groups(table, *axis):

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from scalesweep.analysis.values import is_number, ours_named, own_name, value_of, worst
+from scalesweep.analysis.values import ours_named, own_name, value_of, worst
 from scalesweep.core import conditions
 from scalesweep.core.goals import PERCENTILES, Goal
+from scalesweep.core.points import is_number
 from scalesweep.core.sweeps import Rules
 from scalesweep.stats.ratios import time_ratio
 from scalesweep.stats.times import Times

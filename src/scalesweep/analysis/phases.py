@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import is_number
+from scalesweep.core.points import is_number
 from scalesweep.core.wording import SECONDS_IN
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from scalesweep.analysis.costs import Costs, costs_of, has_a_value
 from scalesweep.analysis.results import WIDEST_TIME_INTERVAL, PointResult
-from scalesweep.analysis.values import is_number, value_of
+from scalesweep.analysis.values import value_of
 from scalesweep.core.goals import SECONDS, TIME, Objective
+from scalesweep.core.points import is_number
 from scalesweep.core.report import TIMING_NAME
 from scalesweep.core.wording import amount
 from scalesweep.stats.samples import across_rounds

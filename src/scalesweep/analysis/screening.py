@@ -10,7 +10,6 @@ from scalesweep.analysis.costs import cost_ratio, costs_of, has_a_value
 from scalesweep.analysis.decision import Standing, standings, strict_outcome, times_of
 from scalesweep.analysis.ranking import entries_of, pareto_front
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.settings import have_one_answer
 from scalesweep.core.goals import Objective
 from scalesweep.core.sweeps import Rules
 from scalesweep.stats.times import Times
@@ -76,16 +75,10 @@ class Screening:
                 parts[key].append(weight / sum(weights) * (score - low) / (high - low or 1))
         return {key: max(each) + 0.05 * sum(each) for key, each in parts.items()}
 
-    @property
-    def is_one_problem(self) -> bool:
-        firsts = [parts[0].rounds[0] for parts in self.entries.values()]
-        agree = (have_one_answer(firsts[0], found) for found in firsts[1:])
-        return not self._rules.answers_must_agree or all(agree)
-
     @cached_property
     def finalists(self) -> list[str]:
         """With the plain setting, the first, so that the gain over it is measured fairly."""
-        scored = self.scores[0] if self.is_one_problem else {}
+        scored = self.scores[0]
         if self.scores[1:]:
             front = pareto_front({key: [each[key] for each in self.scores] for key in scored})
             places = (round(k * (len(front) - 1) / (ON_A_FRONT - 1)) for k in range(ON_A_FRONT))

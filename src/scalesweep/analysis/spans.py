@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude, size_name
+from scalesweep.analysis.sizes import magnitude
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.stats.ratios import FAR_IN_TURNS
@@ -23,7 +23,7 @@ class Span:
 
 def span(table: SweepTable) -> Span | None:
     """Where size varies with something else, that is compared at the largest size."""
-    size, results = size_name(table), [r for r in table.ok if r.has_a_cost]
+    size, results = table.sweep.size, [r for r in table.ok if r.has_a_cost]
     if not results or any(problem[1:] for problem in table.problems):
         return None
     if size:

@@ -11,11 +11,9 @@ from scalesweep.analysis.decision import strict_outcome
 from scalesweep.analysis.limits import misses_of
 from scalesweep.analysis.quantities import Quantity
 from scalesweep.analysis.results import PointResult, with_times
-from scalesweep.analysis.settings import inferred_settings
 from scalesweep.analysis.warnings import with_warnings
 from scalesweep.core.allocation import Roles
 from scalesweep.core.goals import TIME, Objective
-from scalesweep.core.points import Point
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY, Round, status_of
 from scalesweep.core.sweeps import Manifest, Rules, Sweep
@@ -214,10 +212,6 @@ def build_tables(manifest: Manifest, results: Path) -> list[SweepTable]:
 def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> SweepTable:
     folder = study_folder(sweep.study.name)
 
-    def first_round(point: Point) -> Round | None:
-        return read(store_name(folder, point.id, 0)) if 0 in point.rounds else None
-
-    sweep = sweep.with_settings(inferred_settings(sweep, first_round))
     spelled_out = _look_alike(sweep)
     problems = []
     for problem in sweep.problems():

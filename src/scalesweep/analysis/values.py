@@ -26,10 +26,6 @@ def worst(values: Iterable[float | None]) -> float:
     return math.nan if any(map(math.isnan, known)) else max(known, default=math.nan)
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and not math.isnan(value)
-
-
 @dataclass(frozen=True)
 class Measured:
     in_a_round: Callable[[Round], float | None]

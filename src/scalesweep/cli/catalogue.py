@@ -12,7 +12,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.core.values import Count
 from scalesweep.core.wording import aligned, label
 from scalesweep.identity.sources import built_in_studies, source_digest
-from scalesweep.targets.function.sources import source_of
+from scalesweep.identity.studies import source_of
 from scalesweep.worker.function.inspection import Mistake, SweepResolver, load
 from scalesweep.worker.function.questions import Describe
 

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from scalesweep.analysis.sizes import magnitude_of
 from scalesweep.analysis.values import CORES
 from scalesweep.core.contests import Case
-from scalesweep.core.points import Parameters
+from scalesweep.core.points import Parameters, magnitude_of
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import Round
 from scalesweep.core.wording import amount, duration, number

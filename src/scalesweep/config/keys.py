@@ -1,10 +1,11 @@
 """The config's keys. The JSON schema is generated from these models."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -23,16 +24,12 @@ from scalesweep.config.results import results_folder
 from scalesweep.core import conditions
 from scalesweep.core.environments import Recipe
 from scalesweep.core.goals import TIME, Goal, Objective
-from scalesweep.core.sweeps import DEFAULT_PRECISION, MOST_ROUNDS
+from scalesweep.core.sweeps import DEFAULT_PRECISION, MOST_ROUNDS, Reading, Terms
 from scalesweep.core.values import as_list, to_integer
 from scalesweep.core.wording import suggestion
 from scalesweep.masking.secrets import Secrets, hosts_alone
 from scalesweep.registry import STRATEGIES, TARGETS
 from scalesweep.store.format import DEFAULT_RESULTS
-
-if TYPE_CHECKING:
-    from scalesweep.strategies.base import Strategy
-    from scalesweep.targets.base import Target
 
 MOST_GIVEN_ROUNDS = 10_000
 OwnKeys = TypeVar("OwnKeys", bound=Keys)
@@ -103,6 +100,47 @@ class EnvironmentConfig(Keys):
     """What pip would take, for a new environment. A folder such as "." is built after each edit."""
 
 
+class TargetKeys:
+    """What a config asks of a target, before anything is planned."""
+
+    key: ClassVar[str]
+    """The key of a sweep that chooses this target."""
+
+    keys: ClassVar[type[Keys]]
+    """That key, and the others that belong to it."""
+
+    reading: ClassVar[type[Reading] | None] = None
+    """With one, its descriptions must have `key` as their name, by which a manifest tells it."""
+
+    adds_parameters: ClassVar[bool] = False
+
+    @classmethod
+    def built_in_name(cls, sweep: "SweepConfig") -> str:
+        """Set if what it measures is part of scalesweep, and none of the user's code."""
+        return ""
+
+    @classmethod
+    def paths(cls, sweep: "SweepConfig", moved: Callable[[str], str]) -> dict[str, Any]:
+        """Those of its keys that hold paths, with each of them moved."""
+        return {}
+
+    @classmethod
+    def lines(cls, sweep: "SweepConfig") -> list[str]:
+        """Other texts, in which files may be named."""
+        return []
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrategyKeys(Terms):
+    """What a config asks of a strategy, before anything is planned."""
+
+    keys: ClassVar[type[Keys]] = Keys
+
+    @classmethod
+    def check(cls, sweep: "SweepConfig") -> None:
+        """Raises ValueError where its key does not go with the sweep's others."""
+
+
 class SweepConfig(Keys):
     """The keys of every sweep. `sweep_model` adds those of the targets and strategies."""
 
@@ -170,12 +208,12 @@ class SweepConfig(Keys):
         return [kind for kind in kinds if str(getattr(self, kind.key, None) or "").strip()]
 
     @property
-    def target(self) -> type["Target"]:
-        return cast(type["Target"], self._chosen(TARGETS)[0])
+    def target(self) -> type[TargetKeys]:
+        return cast(type[TargetKeys], self._chosen(TARGETS)[0])
 
     @property
-    def strategy(self) -> type["Strategy"]:
-        return cast(type["Strategy"], [*self._chosen(STRATEGIES), *STRATEGIES][0])
+    def strategy(self) -> type[StrategyKeys]:
+        return cast(type[StrategyKeys], [*self._chosen(STRATEGIES), *STRATEGIES][0])
 
     @property
     def goal(self) -> Goal:

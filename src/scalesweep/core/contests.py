@@ -1,14 +1,17 @@
 """Contests: points that are compared, with all that is needed to measure them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Self
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from scalesweep.core.allocation import Allocation, Roles
 from scalesweep.core.points import Cell, Identity, Parameters, Point
+from scalesweep.core.report import Status
 from scalesweep.core.rounds import (
     AMONG_RIVALS,
     ONE_SLOW_CALL,
@@ -16,18 +19,14 @@ from scalesweep.core.rounds import (
     TWO_MODES,
     Measurement,
     Round,
+    RoundsById,
+    status_of,
 )
 from scalesweep.core.spaces import Axis, Space
 from scalesweep.core.states import SearchState, Step
-from scalesweep.core.sweeps import Rules, Sweep
+from scalesweep.core.sweeps import Rules, Sweep, Terms
 from scalesweep.core.wording import assignments
 from scalesweep.core.workspaces import HERE, Workspace
-
-if TYPE_CHECKING:
-    from scalesweep.strategies.adaptive.cells import CellPlanner
-    from scalesweep.strategies.base import Strategy
-    from scalesweep.targets.base import Task
-
 
 _FEW_SAMPLES = 10
 """A round of so few may well miss the pauses that another has seen."""
@@ -43,6 +42,56 @@ class Limits:
     cluster_default_gb: float | None = None
 
 
+USUAL_MEMORY_GB = 4
+
+
+class Task(ABC):
+    """How a point of a target is started and watched. It travels in a job's spec."""
+
+    worker: ClassVar[str]
+    """The `Worker` that runs a round, as `package.module:Name`."""
+    holds_memory: ClassVar[bool] = True
+    """Between its turns, and so beside its rivals."""
+    runs_python: ClassVar[bool] = True
+    """The timed code runs in the worker itself. Its ranks are workers, and py-spy can read it."""
+
+    @abstractmethod
+    def for_the_worker(self) -> dict[str, Any]:
+        """JSON, which the worker finds as its order's `task`."""
+
+    @property
+    def build_key(self) -> str | None:
+        """The same for all points that share a build."""
+        return None
+
+    def usual_memory_gb(self, case: "Case") -> float:
+        """What a cluster job asks for on a node, unless the config says."""
+        allocation = case.allocation
+        on_host = 0 if allocation.gpus else case.least_memory_bytes / allocation.nodes / 1e9
+        return (
+            USUAL_MEMORY_GB * allocation.processes_per_node + 8 * on_host
+        )  # The check needs room.
+
+
+@dataclass(frozen=True)
+class StudyTask(Task):
+    worker = "scalesweep.worker.function.round:FunctionWorker"
+
+    study: str
+    files: tuple[str, ...] = ()
+    """The parameters that name input files."""
+
+    def for_the_worker(self) -> dict[str, Any]:
+        return {"study": self.study, "files": self.files}
+
+
+class NoTask(Task):
+    """Of a point that cannot be measured."""
+
+    def for_the_worker(self) -> dict[str, Any]:
+        return {}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Case:
     """A point as a job gets it."""
@@ -51,7 +100,7 @@ class Case:
     title: str
     setting: str = ""
     """What tells it from its rivals, in words."""
-    task: "Task"
+    task: Task
     study: str
     folder: str
     """Of its stores, from the results folder."""
@@ -129,7 +178,7 @@ class Contest:
     title: str
     cases: list[Case]
     rules: Rules
-    strategy: "Strategy"
+    strategy: "Proposer"
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
     profile: bool = False
@@ -171,16 +220,16 @@ class SweepPlan:
     """A sweep with all that is needed to make its contests."""
 
     sweep: Sweep
+    strategy: "Proposer"
     cases: dict[str, Case]
     resources: dict[str, int | str]
     batch: int
     explorations: list[Exploration] = field(default_factory=list)
-    cells: "CellPlanner | None" = None
+    cells: "CellSource | None" = None
     """It lets a job plan the points that the strategy chooses."""
 
-    def contests(self, inferred: Sequence[str] = (), on_cluster: bool = False) -> list[Contest]:
-        """`inferred` are the further parameters that the answers show to be settings."""
-        return list(self.sweep.strategy.contests(self, inferred, on_cluster))
+    def contests(self, on_cluster: bool = False) -> list[Contest]:
+        return list(self.strategy.contests(self, on_cluster))
 
     def contest(self, held: Parameters, cases: list[Case], rules: Rules) -> Contest:
         return Contest(
@@ -188,7 +237,7 @@ class SweepPlan:
             title=f"{self.sweep.name} {assignments(held)}".strip(),
             cases=cases,
             rules=rules,
-            strategy=self.sweep.strategy,
+            strategy=self.strategy,
             resources=self.resources,
             batch=self.batch,
             profile=self.sweep.profile,
@@ -275,3 +324,53 @@ class Proposal:
     def is_race(self) -> bool:
         """Its rounds were not owed."""
         return self.why is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposer(Terms, ABC):
+    """What a job asks of a strategy.
+
+    `propose` is a pure function of a contest and its stored rounds. So a strategy goes on after a
+    kill with no state of its own, and a finished one proposes nothing.
+    """
+
+    @abstractmethod
+    def contests(self, plan: SweepPlan, on_cluster: bool) -> Iterator[Contest]: ...
+
+    @abstractmethod
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        """What to measure next, or None if the contest is finished."""
+
+    def leader(self, contest: Contest, history: History) -> tuple[Case, float] | None:
+        """The best so far and its time, for the progress bar."""
+        return None
+
+    def to_profile(self, contest: Contest, rounds: RoundsById) -> Collection[str]:
+        """The ids of those that get a round under the profiler, once their timing is done."""
+        tolerance = contest.rules.tolerance
+        return {k for k, own in rounds.items() if own and status_of(own, tolerance)[0] == Status.OK}
+
+    def step_label(self, exploration: Exploration, number: int) -> str:
+        return f"{self.key} {number}"
+
+    def outlook(self, exploration: Exploration) -> str:
+        """What `status` says of the points that are yet to be chosen."""
+        return ""
+
+    def seconds_to_explore(self, contest: Contest) -> float:
+        """What a cluster job asks for beyond the rounds that are due."""
+        return 0.0
+
+
+class CellSource(ABC):
+    """Plans the points that a strategy chooses inside a job. It travels in the job's spec."""
+
+    may_need_opencl: bool
+
+    @abstractmethod
+    def grow(self, contest: Contest, cells: Sequence[Cell], results: Path) -> Contest:
+        """The contest with a point for each of the cells. Raises ConfigError."""
+
+    def review(self, contest: Contest, measured_in: Mapping[str, Workspace]) -> Contest:
+        """After rounds have shown what their points really use. `measured_in` is by id."""
+        return contest

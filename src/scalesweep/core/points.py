@@ -1,6 +1,7 @@
 """A point, the hardware that it needs, and all else that its id covers."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +15,17 @@ ABSENT = (Status.SKIPPED, "The suite has no such benchmark here.")
 """Of a point that only another revision or environment has."""
 METHOD_VERSION = 3
 """Part of every id. Raise it when stored times or errors are no longer what a round would give."""
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and not math.isnan(value)
+
+
+def magnitude_of(value: Any) -> float:
+    """A parameter's number, or the product of its lengths. NaN for anything else."""
+    if isinstance(value, list) and value and all(type(length) is int for length in value):
+        value = math.prod(value)
+    return float(value) if is_number(value) and value > 0 else math.nan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,3 +142,11 @@ class Point:
     """The stored rounds that a results folder shows. A plan leaves this empty."""
     unmeasured: tuple[Status, str] | None = None
     """The status and message of a point that the run did not measure."""
+
+
+def points_alike(points: Iterable[Point], names: Sequence[str]) -> list[list[Point]]:
+    """The points in groups that have the same values for these parameters."""
+    groups: dict[str, list[Point]] = {}
+    for point in points:
+        groups.setdefault(repr([point.parameters[name] for name in names]), []).append(point)
+    return list(groups.values())

@@ -1,30 +1,65 @@
 """Sweeps, and the manifest that lists those of a results folder."""
 
+from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import GetPydanticSchema
 
 from scalesweep.core.allocation import Roles
 from scalesweep.core.answers import across_environments
+from scalesweep.core.conditions import bounds
 from scalesweep.core.goals import Goal, Risk
-from scalesweep.core.points import Parameters, Point
-from scalesweep.core.rounds import FORMAT_VERSION
+from scalesweep.core.points import Parameters, Point, magnitude_of, points_alike
+from scalesweep.core.rounds import FORMAT_VERSION, CommandRun, Round, RoundsById, Transcript
 from scalesweep.core.states import SearchState
+from scalesweep.masking.secrets import Secrets
 
-if TYPE_CHECKING:
-    from scalesweep.core.rounds import Round, RoundsById
-    from scalesweep.strategies.base import Strategy
-    from scalesweep.targets.base import Reading
-else:  # The manifest's reader finds their classes in the registry.
-    Strategy = Reading = Any
+_OF_ANY_KIND = GetPydanticSchema(lambda _, handler: handler(Any))
+"""The manifest's reader finds the class of such a field in the registry."""
 
 MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
 DEFAULT_PRECISION = 0.05
-ENVIRONMENT, BENCHMARK = "environment", "benchmark"
+ENVIRONMENT, BENCHMARK, SIZE = "environment", "benchmark", "size"
 RoundCount = int | Literal["auto"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(ABC):
+    """It is applied whenever rounds are read, so changing it reruns nothing."""
+
+    time: str | None
+    """The value that is the program's own clock."""
+    agree: list[str]
+    """The values that make its answer."""
+    digest: str
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]: ...
+
+    @abstractmethod
+    def masked(self, run: CommandRun, secrets: Secrets) -> CommandRun:
+        """The run as it may be stored. It reads the same, unless a secret is itself read."""
+
+    @abstractmethod
+    def misses_masked_text(self, found: Round, secrets: Secrets) -> bool:
+        """Whether it would read something that was masked under an earlier reading."""
+
+    @abstractmethod
+    def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById: ...
+
+    @abstractmethod
+    def in_each_run(self, column: str, transcript: Transcript) -> list[float]:
+        """Empty unless every run gives a number for it."""
+
+    @abstractmethod
+    def as_seconds(self, value: object) -> float:
+        """Of a value that is a duration, or else NaN."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +70,7 @@ class Description:
     roles: Roles
     settings: list[str]
     undeclared: list[str] = field(default_factory=list)
-    """Swept parameters that are settings if the stored answers agree across their values."""
+    """Swept parameters of which neither the study nor the sweep says whether they are settings."""
     plain: Parameters
     size: str | None
     approximations: list[str]
@@ -43,7 +78,7 @@ class Description:
     units: dict[str, str]
     given: Parameters | None = None
     """The parameters that the config sets, each with its default or None. Format 1 lacks it."""
-    reading: Reading | None = None
+    reading: Annotated[Reading | None, _OF_ANY_KIND] = None
     """Set for a target whose stores hold text, and not values."""
     added: dict[str, str] = field(default_factory=dict)
     """The names of the parameters that are scalesweep's, by their usual ones."""
@@ -71,8 +106,6 @@ class Rules:
     reading: Reading | None = None
     screened: bool = False
     """Every point has a brief first round, and only the later ones decide the winner."""
-    answers_must_agree: bool = False
-    """A search has taken an undeclared parameter for a setting."""
     spans_problems: bool = False
     """The rivals solve different problems, and meet only so that their ratio can be quoted."""
     plain: Parameters = field(default_factory=dict)
@@ -86,7 +119,7 @@ class Rules:
     def risk(self) -> Risk:
         return Risk(is_a_race=self.rounds == "auto", claims=self.benchmarks)
 
-    def read(self, problem: "RoundsById") -> "RoundsById":
+    def read(self, problem: RoundsById) -> RoundsById:
         """Stored rounds as the sweep reads them. The plain setting's come first."""
         if not self.goal.across:
             return self._read_one_input(problem)
@@ -97,22 +130,66 @@ class Rules:
         read = ChainMap(*(dict(self._read_one_input(each)) for each in inputs.values()))
         return {key: read[key] for key in problem}
 
-    def _read_one_input(self, problem: "RoundsById") -> "RoundsById":
+    def _read_one_input(self, problem: RoundsById) -> RoundsById:
         if self.reading:
             return self.reading.apply(problem, self.tolerance)
         if axis := self.environment:
             return across_environments(problem, axis, self.plain[axis], self.tolerance)
         return problem
 
-    def read_alone(self, found: "Round") -> "Round":
+    def read_alone(self, found: Round) -> Round:
         return self.read({found.id: [found]})[found.id][0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """How a sweep chooses its points, as the manifest stores it. These are a plain grid's."""
+
+    key: ClassVar[str] = ""
+    """The key of a sweep that chooses this strategy."""
+    adapts: ClassVar[bool] = False
+    """True if it chooses its points as it goes."""
+
+    def problems(self, sweep: "Sweep") -> list[list[Point]]:
+        """The points in groups that differ only in settings, and so are ranked together."""
+        return points_alike(sweep.points, [n for n in sweep.swept if n not in sweep.study.settings])
+
+    def trades_accuracy(self, sweep: "Sweep", problem: Sequence[Point]) -> bool:
+        """True if the settings of the problem differ in an approximation."""
+        return len(points_alike(problem, sweep.study.approximations)) > 1
+
+    def rules(self, sweep: "Sweep", problem: Sequence[Point]) -> Rules:
+        environment = sweep.study.added.get(ENVIRONMENT)
+        roles = sweep.study.roles
+        settings = [name for name in sweep.swept if name in sweep.study.settings]
+        return Rules(
+            goal=sweep.goal,
+            settings=settings,
+            hardware=[name for name in settings if name in (roles.threads, roles.ranks)],
+            rounds=sweep.rounds,
+            least_rounds=1 if self.adapts else sweep.least_rounds,
+            is_brief=sweep.is_brief,
+            precision=sweep.precision,
+            tolerance=sweep.tolerance,
+            limits={
+                name: most
+                for name, most in sweep.study.limits.items()
+                if not bounds(sweep.goal.limits, name)[1]
+            },
+            units=sweep.study.units,
+            trades_accuracy=self.trades_accuracy(sweep, problem),
+            reading=sweep.study.reading,
+            plain=sweep.study.plain,
+            benchmarks=max(1, sweep.benchmarks),
+            environment=environment if environment in sweep.study.plain else None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep:
     name: str
     study: Description
-    strategy: Strategy
+    strategy: Annotated[Terms, _OF_ANY_KIND]
     axes: list[list[str]]
     """Each axis is one `grid` parameter, or all the `zip` parameters."""
     rounds: RoundCount
@@ -144,6 +221,30 @@ class Sweep:
         name = self.study.added.get(BENCHMARK)
         return len({point.parameters[name] for point in self.points}) if name else 0
 
+    @cached_property
+    def size(self) -> str | None:
+        """The swept parameter along which the problems grow.
+
+        It is the declared one, or else the only number among those that are no settings.
+        """
+        study, points = self.study, self.points
+        values = {n: {magnitude_of(p.parameters.get(n)) for p in points} for n in self.swept}
+        numbers = [
+            name
+            for name in self.swept
+            if name not in study.settings
+            and len(values[name]) > 1
+            and all(v > 0 for v in values[name])
+        ]
+        if declared := study.size or (SIZE if SIZE in numbers else None):
+            return declared if declared in numbers else None
+        return numbers[0] if len(numbers) == 1 and numbers[0] not in self.goal.across else None
+
+    @property
+    def undeclared(self) -> list[str]:
+        """The parameters that might be settings, and are not ranked since nobody has said so."""
+        return [name for name in self.study.undeclared if name != (self.study.size or SIZE)]
+
     def problems(self) -> list[list[Point]]:
         """The points in groups that differ only in settings, and so are ranked together."""
         return self.strategy.problems(self)
@@ -152,11 +253,6 @@ class Sweep:
         if not self.explores:
             return self
         return replace(self, points=[], states=[replace(c, steps=[]) for c in self.states])
-
-    def with_settings(self, names: Sequence[str]) -> "Sweep":
-        if not names:
-            return self
-        return replace(self, study=replace(self.study, settings=[*self.study.settings, *names]))
 
     def rules(self, problem: Sequence[Point] = ()) -> Rules:
         return self.strategy.rules(self, problem)

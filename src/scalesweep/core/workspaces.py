@@ -1,15 +1,15 @@
 """Where a point runs: in which folder, and in which environment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from scalesweep.core.environments import OURS, Environment, SourceTree
 from scalesweep.core.points import TracedDependencies
 
-if TYPE_CHECKING:
-    from scalesweep.identity.present import Present
+DigestOf = Callable[[str, bool], str | None]
+"""Gives the present digest of a file, which is read as code if the flag is set."""
 
 
 class Stray(Exception):
@@ -55,7 +55,7 @@ class Workspace:
     def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
         """Of the packages that a round imported, which are given with their files. Raises Stray."""
 
-    def own(self, traced: TracedDependencies, present: "Present") -> TracedDependencies:
+    def own(self, traced: TracedDependencies, digest_of: DigestOf) -> TracedDependencies:
         """What a round or a build used, as it is stored. Raises Stray."""
         return traced
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from scalesweep.analysis.settings import inferred_settings
 from scalesweep.config.errors import ConfigError
-from scalesweep.core.contests import Contest, Proposal, SweepPlan
+from scalesweep.core.contests import Contest, Proposal
 from scalesweep.core.points import Cell
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import Measurement
 from scalesweep.engine.heats.heat import Heats
 from scalesweep.engine.heats.processes import adopting_orphans
+from scalesweep.engine.heats.rival import SelfStartingTask
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.heats.suspensions import Suspended, SuspensionWatch, noticing_resumptions
 from scalesweep.engine.profiling import take_profile, to_profile
@@ -46,6 +46,7 @@ class Job:
         ):
             if self.spec.only_builds:
                 for case in self.spec.cases:
+                    assert isinstance(case.task, SelfStartingTask)
                     case.task.make_its_build(case, self._site, self._progress.say)
                 return []
             contests = self._time_all()
@@ -63,9 +64,6 @@ class Job:
                     advanced = True
                 elif further := self._advance(contest):
                     contests[place], advanced = further, True
-            for sweep_plan in () if self._midway else self.spec.sweep_plans:
-                contests = [each for each in contests if each.sweep != sweep_plan.sweep.name]
-                contests += self._as_the_answers_show(sweep_plan)
         return contests
 
     def _profile(self, contest: Contest) -> None:
@@ -77,12 +75,6 @@ class Job:
                     profile = profile.masked(self.spec.secrets)
                     write_whole(path, to_json(profile))
                     self._progress.profiled(case, profile.failure)
-
-    def _as_the_answers_show(self, sweep_plan: SweepPlan) -> list[Contest]:
-        inferred = inferred_settings(
-            sweep_plan.sweep, lambda point: self.recorder.first_round(sweep_plan.cases[point.id])
-        )
-        return sweep_plan.contests(inferred)
 
     def _advance(self, contest: Contest) -> Contest | None:
         """The contest as it is afterwards, or None if it had nothing to do."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from scalesweep.core.contests import Case, Contest, History, Request, stored_rounds
 from scalesweep.engine.heats import launch
-from scalesweep.engine.heats.rival import Rival
-from scalesweep.engine.heats.site import Seat, Site
+from scalesweep.engine.heats.rival import Rival, Seat, rival_for
+from scalesweep.engine.heats.site import Site
 from scalesweep.engine.machine import room_bytes
 from scalesweep.store.profiles import Profile
 
@@ -38,7 +38,7 @@ def to_profile(contest: Contest, history: History) -> list[Case]:
 def take_profile(case: Case, site: Site) -> Profile:
     if launch.uses_srun(case.allocation, site.on_cluster):
         return Profile(failure="py-spy cannot reach processes that srun has started.")
-    rival = case.task.rival(
+    rival = rival_for(
         Request(case, None, is_profiled=True), Seat(site, [], print, room_bytes([case.limits]))
     )
     try:

@@ -4,15 +4,11 @@ import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from scalesweep.core.contests import Case, Contest, SweepPlan
+from scalesweep.core.contests import Case, CellSource, Contest
 from scalesweep.engine.claims import Claim
 from scalesweep.masking.secrets import Secrets
 from scalesweep.store.format import write_whole
-
-if TYPE_CHECKING:
-    from scalesweep.strategies.adaptive.cells import CellPlanner
 
 STOP = "stop"
 """A file of this name beside the specs asks the jobs to end after their present heat."""
@@ -22,9 +18,7 @@ STOP = "stop"
 class JobSpec:
     claim: Claim
     contests: list[Contest]
-    sweep_plans: list[SweepPlan] = field(default_factory=list)
-    """Sweeps whose contests may merge, once the answers show a parameter to be a setting."""
-    cells: Mapping[str, "CellPlanner"] = field(default_factory=dict)
+    cells: Mapping[str, CellSource] = field(default_factory=dict)
     """By sweep."""
     allowed_seconds: float
     """The timeouts of the rounds and builds that are known to be due, added up."""

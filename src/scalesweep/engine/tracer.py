@@ -75,7 +75,7 @@ class Tracer:
         traced = self._dependencies(rival, trace, present)
         packages = loaded_packages(trace, present.places) if trace.has_children else {}
         case.workspace.require_own_copies(packages | trace.packages, traced)
-        traced = rival.with_its_build(case.workspace.own(traced, present), trace, present)
+        traced = rival.with_its_build(case.workspace.own(traced, present.digest_of), trace, present)
         uses_a_gpu = case.allocation.gpus or trace.uses_a_gpu
         facts = [PROCESSOR, MODEL, *([GPU] if uses_a_gpu else [])]
         kept = filter(os.path.exists, rival.overwritten)

@@ -5,11 +5,12 @@ changed, the point gets a further id: the first with an ending. The old rounds s
 after any other edit, and count again if the edit is undone.
 """
 
+from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from scalesweep.core.contests import Case
+from scalesweep.core.contests import Case, Task
 from scalesweep.core.points import TracedDependencies
 from scalesweep.core.rounds import Round
 from scalesweep.identity.hardware import FACTS, PROCESSOR
@@ -34,6 +35,14 @@ class _Index:
     """By digest. Each is only a part of a round's, since many points share most of theirs."""
     stores: dict[str, str] = field(default_factory=dict)
     """Those digests, by a store's id, round and stamp."""
+
+
+class BuiltTask(Task):
+    """A task whose program comes from a build."""
+
+    @abstractmethod
+    def products(self, case: Case, present: Present, processor: str) -> dict[str, str] | None:
+        """The digests of its build's output on such a processor, or None if that is not current."""
 
 
 @dataclass
@@ -103,8 +112,8 @@ class Generations:
     def _is_built_alike(self, generation: _Generation, case: Case) -> bool | None:
         """Whether the present build has the output that these rounds used. None if it is stale."""
         used = [traced for traced in generation.traces.values() if traced.build]
-        if not all(traced.products for traced in used):  # The build had failed.
-            return False
+        if not (isinstance(case.task, BuiltTask) and all(traced.products for traced in used)):
+            return False  # The build had failed.
         processor = used[0].hardware.get(PROCESSOR, "")
         if (made := case.task.products(case, self._present, processor)) is None:
             return None

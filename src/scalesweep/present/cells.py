@@ -10,7 +10,7 @@ from scalesweep.analysis.hardware import speedups
 from scalesweep.analysis.limits import OF_A_SERIES
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import is_number
+from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
 from scalesweep.core.wording import amount, has_prefixes, number
 from scalesweep.present.files import added_columns, as_rows, metric_columns

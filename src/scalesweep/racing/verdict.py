@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude, size_name
+from scalesweep.analysis.sizes import magnitude
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
@@ -33,7 +33,7 @@ class Verdict:
     @classmethod
     def of(cls, table: SweepTable) -> "Verdict":
         fields = (sorted((r for r in each if r.standing), key=_place) for each in table.problems)
-        size = size_name(table)
+        size = table.sweep.size
 
         def extent(field: list[PointResult]) -> tuple[float, float]:
             return magnitude(field[0], size) if size else 0, field[0].seconds

@@ -50,12 +50,6 @@ class StoreIndex:
             return range(max(rules.least_rounds, stored))
         return range(min(stored, 1 + rules.rounds))
 
-    def first_round(self, folder: str, point_id: str) -> Round | None:
-        if 0 in self.stamps(folder, point_id):
-            with suppress(FileNotFoundError, DamagedStore):
-                return read_round(self.results / store_name(folder, point_id, 0))
-        return None
-
     def is_whole(self, folder: str, point_id: str, index: int) -> bool:
         with suppress(FileNotFoundError, NotADirectoryError, DamagedStore):
             read_round(self.results / store_name(folder, point_id, index), verify=True)

@@ -17,6 +17,7 @@ from scalesweep.core.report import Cpu, Machine, Rank, ResourceUsage, Sketch
 from scalesweep.core.rounds import CommandRun, Modes, PairedRatio, Round, Threads, Transcript, Turn
 from scalesweep.core.states import SearchState, Step
 from scalesweep.core.sweeps import Description, Manifest, Presentation, Sweep
+from scalesweep.core.terms import Revision
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ stored_as(
 # The manifest.
 stored_as(Objective, "column is_maximized")
 stored_as(Goal, "objectives limits across")
+stored_as(Revision, "name commit subject follows")
 stored_as(Point, "id parameters rounds unmeasured")
 stored_as(Step, "cell id seconds")
 stored_as(SearchState, "held size size_is_exact steps", added="input_axes", checkpoint="trail")

@@ -188,7 +188,7 @@ def _rounds_for_percentiles(contest: Contest, history: History) -> Proposal | No
 
 def _usual_seed(contest: Contest, index: int | None) -> str:
     """Rounds that may be compared without having met get one seed: those of a point that is added
-    later, of two results folders, or of problems that turn out to be settings of one.
+    later, or of two results folders.
     """
     if contest.exploration:  # Its heats are many, and each holds a reference.
         return ""

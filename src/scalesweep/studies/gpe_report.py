@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.values import is_number
+from scalesweep.core.points import is_number
 from scalesweep.core.wording import duration, factor
 from scalesweep.present.axes import log_axis
 from scalesweep.present.style import Drawing, legend, panels, shortened

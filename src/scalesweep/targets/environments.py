@@ -5,16 +5,16 @@ from dataclasses import replace
 from typing import TypeVar
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.core.contests import NoTask
 from scalesweep.core.report import Status
 from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import ENVIRONMENT, Description
-from scalesweep.engine.planning.answers import Additions, Answer, Combination
-from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.engine.planning.answers import Additions, Combination, Resolution
+from scalesweep.engine.planning.sweeps import Needs, SweepPlanner, Target
 from scalesweep.environments.making import Environments
 from scalesweep.environments.uv import InstallFailure
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
-from scalesweep.targets.base import Needs, NoTask, Target
 from scalesweep.targets.function.asking import plain_answer
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ class InEnvironments(Target):
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         super().__init__(planner, snapshot)
         self._targets: dict[str, Target] = {}
-        self._answers: dict[str, Answer] = {}
+        self._answers: dict[str, Resolution] = {}
         self._libraries: dict[str, dict[str, str]] = {}
         self._failures: dict[str, Exception] = {}
         for recipe in planner.recipes:
@@ -35,7 +35,7 @@ class InEnvironments(Target):
                 self._failures[recipe.name] = made
                 continue
             try:
-                self._targets[recipe.name] = planner.given.target(planner, snapshot.within(made))
+                self._targets[recipe.name] = planner.kind_of_target(planner, snapshot.within(made))
             except ConfigError as error:
                 self._failures[recipe.name] = error
 
@@ -56,7 +56,7 @@ class InEnvironments(Target):
     def may_need_opencl(self) -> bool:
         return any(target.may_need_opencl for target in self._targets.values())
 
-    def libraries(self, answer: Answer) -> dict[str, str]:
+    def libraries(self, answer: Resolution) -> dict[str, str]:
         return {name: digest(versions) for name, versions in self._libraries.items()}
 
     def additions(self) -> Additions:
@@ -67,7 +67,7 @@ class InEnvironments(Target):
         values[ENVIRONMENT] = [recipe.name for recipe in self.planner.recipes]
         return Additions(values=values, taken={name for each in found for name in each.taken})
 
-    def answer(self, chosen: list[Rows] | None) -> Answer:
+    def answer(self, chosen: list[Rows] | None) -> Resolution:
         answers = self._answers = self._of_each(lambda target: target.answer(chosen))
         self._libraries = {name: self._targets[name].libraries(a) for name, a in answers.items()}
         usual = next(iter(answers.values()), None) or self._without_any(chosen)
@@ -85,7 +85,7 @@ class InEnvironments(Target):
             inputs={name: text for each in answers.values() for name, text in each.inputs.items()},
         )
 
-    def _without_any(self, chosen: list[Rows] | None) -> Answer:
+    def _without_any(self, chosen: list[Rows] | None) -> Resolution:
         """What no environment that could be made takes is a mistake in the config."""
         for name, failure in self._failures.items():
             if isinstance(failure, ConfigError):
@@ -111,7 +111,7 @@ class InEnvironments(Target):
             plain=study.plain | {axis: first.name},
         )
 
-    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+    def needs(self, found: Combination, answer: Resolution, depends: dict[str, str]) -> Needs:
         if (name := self._name_in(found)) not in self._answers:
             return Needs(task=NoTask())
         target = self._targets[name]

@@ -21,9 +21,9 @@ from scalesweep.engine.heats.retracing import (
     warnings_of_a_kept_round,
     why_it_may_pass_untraced,
 )
-from scalesweep.engine.heats.rival import Rival
+from scalesweep.engine.heats.rival import Rival, Seat, rival_for
 from scalesweep.engine.heats.seating import Seating
-from scalesweep.engine.heats.site import Seat, Site
+from scalesweep.engine.heats.site import Site
 from scalesweep.engine.heats.suspensions import Suspended
 from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, gather_calls, take_turns
 from scalesweep.engine.machine import room_bytes
@@ -179,7 +179,7 @@ class _Heat:
             paths = map(Places.of(request.case.workspace).path_of, known.overwrites)
             seat = replace(seat, overwrites=list(map(os.path.realpath, paths)))
         seat = replace(seat, is_traced=known is None and not request.is_reference)
-        rival = request.case.task.rival(request, seat)
+        rival = rival_for(request, seat)
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)
         rival.prepare(has_rivals and self._heats.seating.can_share(request.case))

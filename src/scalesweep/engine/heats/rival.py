@@ -4,15 +4,17 @@ import os
 import shutil
 import tempfile
 import time
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from scalesweep.core.contests import Request
+from scalesweep.core.contests import Case, Request, Task
 from scalesweep.core.points import TracedDependencies
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import STOPPED_EARLY, UNRESERVED, Measurement
@@ -28,7 +30,7 @@ from scalesweep.engine.heats.endings import (
 )
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.series import Series
-from scalesweep.engine.heats.site import JobFailure, Seat
+from scalesweep.engine.heats.site import JobFailure, Site
 from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
 from scalesweep.engine.slurm import has_its_nodes_to_itself
@@ -53,6 +55,22 @@ POLL_SECONDS = 0.1
 SINGLE_CALLS = 1000
 """Of a kernel that takes under a millisecond, if a percentile is asked for."""
 HASH_SEED = "PYTHONHASHSEED"
+
+
+@dataclass(frozen=True)
+class Seat:
+    site: Site
+    heat: Sequence["Rival"]
+    """It grows as rivals are seated."""
+    say: Callable[[str], None]
+    room: float
+    """The bytes that all of them together must stay within."""
+    hash_seed: str = "random"
+    """It sets the order of a Python set, which can change a time fivefold."""
+    compile_cache: Path | None = None
+    is_traced: bool = False
+    overwrites: Sequence[str] = ()
+    """What an earlier trace has shown of that."""
 
 
 class Rival:
@@ -314,3 +332,19 @@ class Rival:
             self._group = None
             group.end()
             self.log = group.log.text()
+
+
+class SelfStartingTask(Task):
+    """A task whose rounds need a kind of `Rival` of their own, or a build."""
+
+    @abstractmethod
+    def rival(self, request: Request, seat: Seat) -> Rival: ...
+
+    def make_its_build(self, case: Case, site: Site, say: Callable[[str], None]) -> object:
+        """Builds the program, unless its build is current."""
+        return None
+
+
+def rival_for(request: Request, seat: Seat) -> Rival:
+    task = request.case.task
+    return task.rival(request, seat) if isinstance(task, SelfStartingTask) else Rival(request, seat)

@@ -3,15 +3,12 @@
 import os
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from scalesweep.store.format import StoreError
-
-if TYPE_CHECKING:
-    from scalesweep.engine.heats.rival import Rival
 
 T = TypeVar("T")
 
@@ -50,19 +47,3 @@ class Site:
     def require_its_parent(self) -> None:
         if self.parent not in (None, os.getppid()):
             raise JobFailure("The workflow has ended.")
-
-
-@dataclass(frozen=True)
-class Seat:
-    site: Site
-    heat: Sequence["Rival"]
-    """It grows as rivals are seated."""
-    say: Callable[[str], None]
-    room: float
-    """The bytes that all of them together must stay within."""
-    hash_seed: str = "random"
-    """It sets the order of a Python set, which can change a time fivefold."""
-    compile_cache: Path | None = None
-    is_traced: bool = False
-    overwrites: Sequence[str] = ()
-    """What an earlier trace has shown of that."""

@@ -59,7 +59,7 @@ class Combination:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class Resolution:
     description: Description
     combinations: list[Combination]
     distributions: list[str] = field(default_factory=list)

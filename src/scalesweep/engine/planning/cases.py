@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scalesweep.core.allocation import Allocation
 from scalesweep.core.contests import Case, Limits
@@ -10,15 +10,13 @@ from scalesweep.core.placeholders import fill_text, names_in
 from scalesweep.core.points import METHOD_VERSION, Identity, Parameters, Point
 from scalesweep.core.report import Status
 from scalesweep.core.wording import assignments, counted
-from scalesweep.engine.planning.answers import Answer, Combination
+from scalesweep.engine.planning.answers import Combination, Resolution
+from scalesweep.engine.planning.sweeps import Needs, Target
 from scalesweep.identity.depends import depended_on
 from scalesweep.identity.ids import point_id
 from scalesweep.identity.sources import plain_path
 from scalesweep.store.digests import digest
 from scalesweep.store.format import study_folder
-
-if TYPE_CHECKING:
-    from scalesweep.targets.base import Needs, Target
 
 _OF_ONE_POINT = ("files", "code", "libraries", "once")
 
@@ -47,7 +45,7 @@ def _too_few_cores(allocation: Allocation, cores: int) -> str:
 class CaseMaker:
     """For one answer of one sweep's target."""
 
-    def __init__(self, target: "Target", answer: Answer) -> None:
+    def __init__(self, target: Target, answer: Resolution) -> None:
         self._target, self._planner, self._answer = target, target.planner, answer
         sweep, measure = self._planner.given, self._planner.measure
         digests, self._depends = depended_on(
@@ -126,7 +124,7 @@ class CaseMaker:
             per_node = math.ceil(values[roles.ranks] / math.ceil(values[roles.ranks] / most))
         return roles.allocation(values, per_node)
 
-    def _identity_of(self, values: Parameters, allocation: Allocation, needs: "Needs") -> Identity:
+    def _identity_of(self, values: Parameters, allocation: Allocation, needs: Needs) -> Identity:
         own: dict[str, Any] = {name: getattr(needs, name) for name in _OF_ONE_POINT}
         own = {name: value for name, value in own.items() if value}
         identity = replace(self._identity, **own) if own else self._identity

@@ -4,11 +4,10 @@ from collections.abc import Collection
 
 from scalesweep.analysis.columns import COLUMNS
 from scalesweep.analysis.limits import OF_A_SERIES
-from scalesweep.analysis.sizes import magnitude_of
 from scalesweep.analysis.values import CORES, MEASURED, PREFIX
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
-from scalesweep.core.points import Parameters
+from scalesweep.core.points import Parameters, magnitude_of
 from scalesweep.core.sweeps import Description
 from scalesweep.core.values import guess
 from scalesweep.core.wording import suggestion

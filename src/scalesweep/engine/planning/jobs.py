@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scalesweep.analysis.settings import open_axes
 from scalesweep.config.installed import is_installed
-from scalesweep.core.contests import Case, Contest, SweepPlan
+from scalesweep.core.contests import Case, Contest
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
@@ -47,7 +46,6 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
         spec = JobSpec(
             claim=claim,
             contests=contests,
-            sweep_plans=[] if node_cores else _unsettled(plan.sweep_plans, contests),
             cells=own_cells,
             allowed_seconds=_allowed_seconds(
                 contests, [pending.due[s].request.case for s in due_stores]
@@ -97,11 +95,6 @@ def _allowed_seconds(contests: list[Contest], rounds: list[Case]) -> float:
     profiled = [case for contest in contests if contest.profile for case in contest.cases]
     exploring = sum(contest.strategy.seconds_to_explore(contest) for contest in contests)
     return exploring + sum(case.limits.timeout for case in [*rounds, *builds.values(), *profiled])
-
-
-def _unsettled(sweep_plans: list[SweepPlan], contests: list[Contest]) -> list[SweepPlan]:
-    running = {contest.sweep for contest in contests}
-    return [each for each in sweep_plans if each.sweep.name in running and open_axes(each.sweep)]
 
 
 def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from scalesweep.analysis.settings import inferred_settings, open_axes
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
 from scalesweep.config.secrets import secrets_of
 from scalesweep.core.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.core.sweeps import Manifest, Presentation, Rules
+from scalesweep.engine.planning.calibration import calibration_contests
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
 from scalesweep.identity.hardware import last_profile, nodes_asked_for
@@ -17,10 +17,7 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.variables import Shell, shell_now
 from scalesweep.masking.secrets import Secrets
 from scalesweep.registry import STRATEGIES
-from scalesweep.store.cache import Cache
-from scalesweep.store.format import study_folder
 from scalesweep.store.index import StoreIndex
-from scalesweep.targets.function.calibration import calibration_contests
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ def make_plan(
         with _naming(name, secrets):
             planners.append(planner := _planner(name, config, cores, shell, profile))
             early = allowance if planner.is_complete else Allowance(config.max_points)
-            planner.given.strategy.reserve(planner, early)
+            planner.strategy.reserve(planner, early)
             check_resources(planner.given)
     with Snapshot(store_index) as snapshot:
         for planner in planners:
@@ -62,13 +59,7 @@ def make_plan(
             unbuilt += _builds_among(snapshot.unbuilt, sweep_plan)
             snapshot.unbuilt.clear()
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
-    contests: list[Contest] = []
-    kept = Cache("settings", list[str], spare=100)
-    for sweep_plan in sweep_plans:
-        # A cluster's jobs are cut before any answer is known, and a later run must agree with them.
-        inferred = [] if on_cluster else _inferred(sweep_plan, store_index, kept)
-        contests += sweep_plan.contests(inferred, on_cluster)
-    kept.save()
+    contests = [contest for each in sweep_plans for contest in each.contests(on_cluster)]
     calibration = []
     if config.calibrate:
         with Snapshot(store_index) as snapshot:
@@ -110,7 +101,7 @@ def _planner(
 
 
 def _sweep_plan(planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan:
-    strategy = planner.given.strategy
+    strategy = planner.strategy
     if not planner.is_complete:
         planner = strategy.completed(planner, snapshot)
         strategy.reserve(planner, allowance)
@@ -151,15 +142,3 @@ def _wider(one: Limits, other: Limits) -> Limits:
         memory_gb=max(filter(None, [one.memory_gb, other.memory_gb]), default=None),
         default_memory=one.default_memory or other.default_memory,
     )
-
-
-def _inferred(sweep_plan: SweepPlan, store_index: StoreIndex, kept: Cache[list[str]]) -> list[str]:
-    sweep, folder = sweep_plan.sweep, study_folder(sweep_plan.sweep.study.name)
-    if not (axes := open_axes(sweep)):
-        return []
-    stamps = [[point.id, store_index.stamps(folder, point.id).get(0)] for point in sweep.points]
-    inputs = [axes, sweep.axes, sweep.study.settings, sweep.rules(), stamps]
-    if (names := kept.get(inputs)) is None:
-        names = inferred_settings(sweep, lambda point: store_index.first_round(folder, point.id))
-        kept.put(inputs, names)
-    return names

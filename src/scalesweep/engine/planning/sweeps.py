@@ -1,28 +1,29 @@
 """One sweep of a config, as its strategy and its target see it at planning."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import cast
 
 from scalesweep.analysis.values import PREFIX
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import require_installed
-from scalesweep.config.keys import Measure, SweepConfig
-from scalesweep.core.contests import Case, SweepPlan
+from scalesweep.config.keys import Measure, StrategyKeys, SweepConfig, TargetKeys
+from scalesweep.core.contests import Case, Proposer, SweepPlan, Task
 from scalesweep.core.environments import Recipe
 from scalesweep.core.placeholders import fill_text
+from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import ENVIRONMENT, Description, Sweep
 from scalesweep.core.values import Quoted
 from scalesweep.core.wording import suggestion
-from scalesweep.engine.planning.answers import Additions, Shape
+from scalesweep.core.workspaces import Workspace
+from scalesweep.engine.planning.answers import Additions, Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import count_points
 from scalesweep.engine.planning.goals import check_goal, targets_of
+from scalesweep.engine.planning.limits import Allowance
 from scalesweep.identity.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from scalesweep.strategies.base import Strategy
-    from scalesweep.targets.base import Target
+from scalesweep.registry import IN_ENVIRONMENTS
 
 RESOURCES = ("mem_mb", "runtime", "gpu", "gpu_model", "gres", "constraint", "qos")
 SLURM_RESOURCES = ("slurm_partition", "slurm_account", "slurm_extra")
@@ -90,8 +91,17 @@ class SweepPlanner:
         first = given.fixed | {key: axis[0] for key, axis in (given.grid | given.zip).items()}
         return fill_text(given.env.get("PYTHONPATH", ""), first)
 
+    @property
+    def strategy(self) -> type["Strategy"]:
+        return cast(type[Strategy], self.given.strategy)
+
+    @property
+    def kind_of_target(self) -> type["Target"]:
+        return cast(type[Target], self.given.target)
+
     def target(self, snapshot: Snapshot) -> "Target":
-        return self.given.target.of(self, snapshot)
+        kind: type[Target] = IN_ENVIRONMENTS.kinds[0] if self.recipes else self.kind_of_target
+        return kind(self, snapshot)
 
     def plan(self, strategy: "Strategy", study: Description, cases: Iterable[Case]) -> SweepPlan:
         """Two spellings of a point are one."""
@@ -120,7 +130,81 @@ class SweepPlanner:
             points=[case.point for case in by_id.values()],
             is_sparse=self.combinations > self.max_points,
         )
-        return SweepPlan(sweep=sweep, cases=by_id, resources=given.resources, batch=measure.batch)
+        return SweepPlan(
+            sweep=sweep,
+            strategy=strategy,
+            cases=by_id,
+            resources=given.resources,
+            batch=measure.batch,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What one point needs beyond its values."""
+
+    task: Task
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """Digests that its id covers, by what they are."""
+    sources: dict[str, str] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+    """Digests by path, of Python's source and of other files. They must not change in a run."""
+    opencl: bool = False
+    code: str = ""
+    libraries: dict[str, str] = field(default_factory=dict)
+    once: bool = False
+    workspace: Workspace | None = None
+    """Each of these four, if it is set, replaces that of the whole sweep."""
+
+
+class Target(TargetKeys, ABC):
+    """What one sweep measures, for one pass of planning."""
+
+    def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
+        self.planner, self.snapshot = planner, snapshot
+
+    @property
+    @abstractmethod
+    def code(self) -> str:
+        """The digest of what is measured, which is part of every id."""
+
+    @property
+    def may_need_opencl(self) -> bool:
+        return False
+
+    def libraries(self, answer: Resolution) -> dict[str, str]:
+        """The versions that are part of every id."""
+        return {}
+
+    def additions(self) -> Additions:
+        """Asked before the sweep is complete, if it has environments or `adds_parameters`."""
+        return Additions()
+
+    @abstractmethod
+    def answer(self, chosen: list[Rows] | None) -> Resolution:
+        """For the chosen combinations, or else for all. Raises ConfigError."""
+
+    @abstractmethod
+    def needs(self, found: Combination, answer: Resolution, depends: dict[str, str]) -> Needs: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy(StrategyKeys, Proposer):
+    """What planning asks of a strategy. The manifest stores its fields under its key."""
+
+    @classmethod
+    @abstractmethod
+    def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
+        """Takes the points that can be counted from the config alone."""
+
+    @classmethod
+    def completed(cls, planner: SweepPlanner, snapshot: Snapshot) -> SweepPlanner:
+        """With the parameters that are not in the config, such as the names of benchmarks."""
+        return planner.completed([planner.target(snapshot).additions()])
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, planner: SweepPlanner, snapshot: Snapshot, allowance: Allowance) -> SweepPlan: ...
 
 
 def check_resources(sweep: SweepConfig) -> None:

@@ -11,8 +11,9 @@ from scalesweep.analysis.phases import phases_of
 from scalesweep.analysis.quantities import Quantity
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import MEASURED, is_number
+from scalesweep.analysis.values import MEASURED
 from scalesweep.core.goals import SECONDS
+from scalesweep.core.points import is_number
 from scalesweep.present.axes import value_axis
 from scalesweep.present.figures.times import MOST_LABELLED_POINTS, rows_figure, time_figures
 from scalesweep.present.files import metric_columns

@@ -8,7 +8,7 @@ import numpy as np
 
 from scalesweep.analysis.quantities import Quantity
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.values import is_number
+from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
 from scalesweep.present.axes import log_axis, value_axis
 from scalesweep.present.figures.times import curve, reading

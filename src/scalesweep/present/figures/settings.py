@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm, Normalize
 from scalesweep.analysis.quantities import Quantity
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable, grouped
-from scalesweep.analysis.values import is_number
+from scalesweep.core.points import is_number
 from scalesweep.present.marks import mark
 from scalesweep.present.style import DARK_INK, LIGHT_INK, PALETTE, Drawing, panels, shortened
 from scalesweep.present.view import SweepView

@@ -9,10 +9,10 @@ import numpy as np
 
 from scalesweep.analysis.quantities import Quantity
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude, size_name
+from scalesweep.analysis.sizes import magnitude
 from scalesweep.analysis.table import SweepTable, grouped
-from scalesweep.analysis.values import is_number
 from scalesweep.core.goals import SECONDS
+from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
 from scalesweep.present.axes import log_axis, value_axis
 from scalesweep.present.marks import mark, mark_each
@@ -91,7 +91,7 @@ def hollow_markers(results: Sequence[PointResult]) -> str:
 
 def _numeric_axis(table: SweepTable) -> str | None:
     """A parameter whose values spread along a logarithmic axis, the size if it can be."""
-    for name in filter(None, [size_name(table), *table.varying]):
+    for name in filter(None, [table.sweep.size, *table.varying]):
         values = {result[name]: magnitude(result, name) for result in table.timed}
         places = sorted(values.values())
         usable = all(place > 0 for place in places) and len(set(places)) == len(values)

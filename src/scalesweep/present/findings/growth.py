@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import elements, is_largest, magnitude, size_name
+from scalesweep.analysis.sizes import elements, is_largest, magnitude
 from scalesweep.analysis.table import SweepTable, grouped, values_of
 from scalesweep.core.rounds import BUSY
 from scalesweep.core.wording import counted, duration, listing, number
@@ -38,7 +38,7 @@ class _Fit:
 class SizeLaw(Finding, kind="size_exponent"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table, size = analysis.table, size_name(analysis.table)
+        table, size = analysis.table, analysis.table.sweep.size
         fits = list(_fits(table, size)) if size else []
         yield from map(_law, fits)
         yield from map(_next_size, [] if table.sweep.predict else fits[:MOST_PREDICTIONS])

@@ -9,6 +9,7 @@ from scalesweep.analysis.table import SweepTable, values_of
 from scalesweep.core.points import ABSENT
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
+from scalesweep.core.terms import WORKING, Revision
 from scalesweep.core.wording import counted, gist
 from scalesweep.present.answers import Answer, Words
 from scalesweep.present.findings.base import Analysis, Finding
@@ -26,7 +27,6 @@ from scalesweep.strategies.revisions.pairs import (
     revisions_of,
     states_of,
 )
-from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude, size_name
+from scalesweep.analysis.sizes import magnitude
 from scalesweep.analysis.table import SweepTable, grouped, values_of
 from scalesweep.core.report import Status
 from scalesweep.present.findings.base import Analysis, Finding
@@ -15,7 +15,7 @@ from scalesweep.present.words import sentence, what_matters
 
 def main_problem(table: SweepTable) -> list[PointResult]:
     """The largest that has a correct point, or without a size the one that takes longest."""
-    size = size_name(table)
+    size = table.sweep.size
 
     def weight(problem: list[PointResult]) -> tuple[bool, float, float]:
         times = [result.seconds for result in problem if result.status == Status.OK]

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from scalesweep.analysis.limits import Miss
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import MEASURED, is_number
+from scalesweep.analysis.values import MEASURED
 from scalesweep.core.conditions import names_used
 from scalesweep.core.goals import PERCENTILES, SECONDS
+from scalesweep.core.points import is_number
 from scalesweep.core.wording import listing, suggestion
 from scalesweep.present.words import named
 from scalesweep.stats.quantities import is_left_unranked

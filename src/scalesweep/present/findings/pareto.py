@@ -8,8 +8,8 @@ from typing import Any
 
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable, grouped, values_of
-from scalesweep.analysis.values import is_number
 from scalesweep.core.goals import TIME
+from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
 from scalesweep.core.wording import duration, listing
 from scalesweep.present.findings.base import Analysis, Finding

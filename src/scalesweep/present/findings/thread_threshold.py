@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scalesweep.analysis.hardware import Resource, series
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import elements, is_largest, size_name
+from scalesweep.analysis.sizes import elements, is_largest
 from scalesweep.analysis.table import SweepTable, grouped, seconds, values_of
 from scalesweep.present.findings.base import Analysis, Finding
 from scalesweep.present.words import sentence, times
@@ -26,7 +26,7 @@ class ThreadThreshold(Finding, kind="thread_threshold"):
     @classmethod
     def find(cls, analysis: Analysis) -> Iterator[Finding]:
         table = analysis.table.by_time
-        size, name = size_name(table), table.roles.threads
+        size, name = table.sweep.size, table.roles.threads
         if size is None or name not in table.varying:
             return
         held = table.others(name, size)

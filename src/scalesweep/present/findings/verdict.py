@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scalesweep.analysis.results import NO_FAULT, PointResult
-from scalesweep.analysis.sizes import axis_of_the_size, magnitude, size_name
+from scalesweep.analysis.sizes import axis_of_the_size, magnitude
 from scalesweep.analysis.table import SweepTable, values_of
 from scalesweep.core.report import Status
 from scalesweep.core.wording import counted, gist, listing
@@ -24,7 +24,7 @@ def of_the_ranking(ranked: list[Fastest], words: Words) -> Answer:
     table, won = words.table, {each.winner.best: each for each in ranked if each.winner}
     if len(ranked) == 1:
         return _of_a_problem(ranked[0], words)
-    if not (won and table.problem_names == [size := size_name(table)]):
+    if not (won and table.problem_names == [size := table.sweep.size]):
         return _overview(ranked, words)
     *smaller, largest = sorted(won, key=lambda best: magnitude(best, size or ""))
     answer, caveats, warnings = _of_a_problem(won[largest], words), [], []

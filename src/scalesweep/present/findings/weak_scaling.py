@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scalesweep.analysis.scaling import ScalingSeries, weak_scaling
-from scalesweep.analysis.sizes import size_name
 from scalesweep.analysis.table import SweepTable, values_of
 from scalesweep.core.wording import counted
 from scalesweep.present.answers import Answer, Line, Words, sureness
@@ -45,7 +44,7 @@ class WeakScaling(Finding, kind="weak_scaling"):
 
 def _in_words(found: ScalingSeries, table: SweepTable) -> Finding:
     first = found.results[0]
-    work = "size" if found.power == 1 else f"{size_name(table)}{'²³'[found.power - 2]}"
+    work = "size" if found.power == 1 else f"{table.sweep.size}{'²³'[found.power - 2]}"
     text = (
         f"at equal {work} per {found.noun}, the efficiency is {percent(found.ratios[-1])} on "
         f"{counted(found.counts[-1], found.noun)}, against {found.counts[0]}."

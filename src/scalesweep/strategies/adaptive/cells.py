@@ -1,18 +1,17 @@
 """Planning the cells that a strategy chooses, before a run and inside its jobs alike."""
 
 import itertools
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.core.contests import Case, Contest, Exploration
+from scalesweep.core.contests import Case, CellSource, Contest, Exploration
 from scalesweep.core.points import Cell
 from scalesweep.core.spaces import Space
 from scalesweep.core.states import Step
 from scalesweep.core.sweeps import Description
-from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
@@ -22,18 +21,10 @@ from scalesweep.store.index import StoreIndex
 Wanted = Sequence[tuple[Space, Cell]]
 
 
-class CellPlanner(ABC):
-    """It travels in a job's spec."""
-
-    may_need_opencl: bool
-
+class CellPlanner(CellSource):
     @abstractmethod
     def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
         """One for each cell, under its present id. Raises ConfigError."""
-
-    def review(self, contest: Contest, measured_in: Mapping[str, Workspace]) -> Contest:
-        """After rounds have shown what their points really use. `measured_in` is by id."""
-        return contest
 
     def grow(self, contest: Contest, cells: Sequence[Cell], results: Path) -> Contest:
         assert contest.exploration is not None

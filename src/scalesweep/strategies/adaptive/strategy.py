@@ -3,17 +3,18 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Contest, Exploration, SweepPlan
 from scalesweep.core.goals import Goal
-from scalesweep.core.points import Cell, Point
+from scalesweep.core.points import Cell
 from scalesweep.core.spaces import Space
 from scalesweep.core.states import SearchState, Step
-from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.core.sweeps import Description, Rules
+from scalesweep.core.terms import AdaptiveTerms
 from scalesweep.core.wording import counted
 from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.expansion import count_points, nothing_left
@@ -25,16 +26,15 @@ from scalesweep.identity.sources import plain_path
 from scalesweep.store.digests import digest
 from scalesweep.strategies.adaptive.cells import CellPlanner, CellsOfOneTarget
 from scalesweep.strategies.adaptive.spaces import whole_space
-from scalesweep.strategies.base import Strategy
+from scalesweep.strategies.base import Racing
 
 _SHORT_AXIS = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Adaptive(Strategy):
+class Adaptive(AdaptiveTerms, Racing):
     """A new one gives `explorations`, and a `propose` that asks for cells."""
 
-    adapts = True
     most_openings: ClassVar[int] = 8
     """How often it may choose again at planning, while all that it has chosen is skipped."""
 
@@ -154,26 +154,7 @@ class Adaptive(Strategy):
         proposal = contest.propose({})
         return proposal.cells if proposal else []
 
-    def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
-        return [state.ids_in_line]
-
-    def problems(self, sweep: Sweep) -> list[list[Point]]:
-        points = {point.id: point for point in sweep.points}
-        groups = (
-            ids
-            for state in sweep.states
-            for part in state.by_input()
-            for ids in self.ranked_together(part)
-        )
-        return [[points[key] for key in dict.fromkeys(ids)] for ids in groups]
-
-    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
-        """Its rules must not change as points are added."""
-        return not set(sweep.swept).isdisjoint(sweep.study.approximations)
-
-    def contests(
-        self, plan: SweepPlan, inferred: Sequence[str], on_cluster: bool
-    ) -> Iterator[Contest]:
+    def contests(self, plan: SweepPlan, on_cluster: bool) -> Iterator[Contest]:
         for each in plan.explorations:
             runnable = [
                 plan.cases[k] for k, case in each.cases.items() if not case.point.unmeasured

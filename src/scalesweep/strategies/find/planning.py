@@ -2,23 +2,21 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from scalesweep.analysis.values import is_number
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Exploration
+from scalesweep.core.points import is_number
 from scalesweep.core.spaces import Axis, Range, Space
 from scalesweep.core.states import SearchState
+from scalesweep.core.terms import FindTerms
 from scalesweep.core.wording import label, suggestion
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
-
-if TYPE_CHECKING:
-    from scalesweep.strategies.find.strategy import Find
 
 LONGEST_SIFTED = 100_000
 
 
-def finds(aim: "Find", whole: Space, most: int) -> list[Exploration]:
+def finds(aim: FindTerms, whole: Space, most: int) -> list[Exploration]:
     """A cell is a place from the safe end, and then 0 for `than` or 1 for `faster`."""
     columns = {name: column for axis in whole.axes for name, column in axis.columns.items()}
     if aim.along not in columns:
@@ -37,7 +35,7 @@ def finds(aim: "Find", whole: Space, most: int) -> list[Exploration]:
     return found
 
 
-def _from_the_safe_end(axis: Axis, aim: "Find") -> Axis:
+def _from_the_safe_end(axis: Axis, aim: FindTerms) -> Axis:
     """That is the end which should qualify: the largest value, if the smallest is wanted."""
     column = axis.columns[aim.along]
     if isinstance(column, Range):

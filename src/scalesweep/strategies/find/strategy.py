@@ -1,7 +1,7 @@
 """Bisecting along one axis. Each value is decided before the next is chosen."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from scalesweep.analysis.decision import Standing, times_of
@@ -18,8 +18,8 @@ from scalesweep.core.contests import (
     stored_rounds,
 )
 from scalesweep.core.spaces import Space
-from scalesweep.core.states import SearchState
 from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.core.terms import FindTerms
 from scalesweep.core.wording import assignments
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
@@ -40,15 +40,10 @@ if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Find(Adaptive):
-    key, keys = "find", FindKeys
+class Find(FindTerms, Adaptive):
+    keys = FindKeys
     most_openings = 40
     shows = Basis.POINTS
-
-    along: str
-    smallest: bool
-    rivals: list[str] = field(default_factory=list)
-    """The parameters of `faster` and `than`. Without any, a value qualifies by being correct."""
 
     @classmethod
     def check(cls, sweep: SweepConfig) -> None:
@@ -79,9 +74,6 @@ class Find(Adaptive):
 
     def described(self, study: Description, explored: list[str]) -> Description:
         return super().described(study, self.rivals or explored)
-
-    def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
-        return state.ids_by_place().values() if self.rivals else [state.ids_in_line]
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
         exploration = contest.exploration

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from scalesweep.analysis.settings import may_be_the_size
-from scalesweep.analysis.sizes import magnitude_of
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Case, Contest, History, Proposal, SweepPlan, Why
 from scalesweep.core.goals import ENOUGH_ROUNDS
-from scalesweep.core.points import Point
+from scalesweep.core.points import magnitude_of, points_alike
 from scalesweep.core.sweeps import Sweep
 from scalesweep.core.wording import assignments
 from scalesweep.engine.planning.cases import CaseMaker
@@ -18,7 +16,7 @@ from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.present.findings.base import Analysis, Basis
 from scalesweep.strategies import race
-from scalesweep.strategies.base import Strategy
+from scalesweep.strategies.base import Racing
 from scalesweep.strategies.grid import between
 from scalesweep.strategies.grid.covering import in_covering_order
 
@@ -31,7 +29,7 @@ MOST_SIFTED = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid(Strategy):
+class Grid(Racing):
     shows = Basis.GRID
 
     @classmethod
@@ -56,27 +54,17 @@ class Grid(Strategy):
         cases = map(snapshot.current, CaseMaker(target, answer).cases())
         return planner.plan(cls(), answer.description, cases)
 
-    def problems(self, sweep: Sweep) -> list[list[Point]]:
-        return _grouped(sweep.points, [n for n in sweep.swept if n not in sweep.study.settings])
-
-    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
-        return len({_key(point, sweep.study.approximations) for point in problem}) > 1
-
-    def contests(
-        self, plan: SweepPlan, inferred: Sequence[str], on_cluster: bool
-    ) -> Iterator[Contest]:
+    def contests(self, plan: SweepPlan, on_cluster: bool) -> Iterator[Contest]:
         """Points in separate cluster jobs cannot race, so each gets the rounds for a quote."""
-        sweep = plan.sweep.with_settings(inferred)
+        sweep = plan.sweep
         settings = [name for name in sweep.swept if name in sweep.study.settings]
         others = [name for name in sweep.swept if name not in {*settings, *sweep.goal.across}]
-        problems = _grouped(sweep.points, others)
+        problems = points_alike(sweep.points, others)
         quotes_between = between.may_quote_between(sweep, len(problems))
-        largest = _largest_size(sweep, others)
+        largest = _largest_size(sweep) if others == [sweep.size] else 0
         for problem in in_covering_order(problems, _axes_of(sweep, others)):
             values = {name: problem[0].parameters[name] for name in others}
             runnable = [plan.cases[point.id] for point in problem if not point.unmeasured]
-            if inferred:
-                runnable = [_named_by(settings, case) for case in runnable]
             parts, rules = _by_allocation(runnable, on_cluster), sweep.rules(problem)
             is_smaller = any(magnitude_of(value) < largest for value in values.values())
             cannot_race = len(parts) > 1 or (on_cluster and quotes_between)
@@ -105,22 +93,8 @@ class Grid(Strategy):
         return figures(analysis, view)
 
 
-def _largest_size(sweep: Sweep, problem_names: list[str]) -> float:
-    """Zero unless the problems differ in their size alone."""
-    if len(problem_names) != 1 or not may_be_the_size(problem_names[0], sweep):
-        return 0.0
-    return max(magnitude_of(point.parameters[problem_names[0]]) for point in sweep.points)
-
-
-def _key(point: Point, names: Sequence[str]) -> str:
-    return repr([point.parameters[name] for name in names])
-
-
-def _grouped(points: list[Point], names: Sequence[str]) -> list[list[Point]]:
-    groups: dict[str, list[Point]] = {}
-    for point in points:
-        groups.setdefault(_key(point, names), []).append(point)
-    return list(groups.values())
+def _largest_size(sweep: Sweep) -> float:
+    return max(magnitude_of(point.parameters[str(sweep.size)]) for point in sweep.points)
 
 
 def _axes_of(sweep: Sweep, names: Sequence[str]) -> list[list[str]]:
@@ -147,5 +121,5 @@ def _scaling_series(cases: list[Case]) -> Iterator[list[str]]:
         roles, on_gpus = case.roles, bool(case.allocation.gpus)
         hardware = {roles.threads, roles.ranks, roles.layout if on_gpus else None}
         others = [name for name in case.point.parameters if name not in hardware]
-        groups.setdefault(_key(case.point, others), []).append(case.id)
+        groups.setdefault(repr([case.point.parameters[n] for n in others]), []).append(case.id)
     yield from groups.values()

@@ -6,7 +6,7 @@ from scalesweep.analysis.values import MEASURED
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.core.goals import SECONDS
-from scalesweep.strategies.revisions.repository.commits import WORKING
+from scalesweep.core.terms import WORKING
 from scalesweep.strategies.revisions.strategy import Revisions
 
 _LEAST_MARGIN = 1e-3

@@ -10,6 +10,7 @@ from scalesweep.core.contests import Case, Contest
 from scalesweep.core.points import Cell, Point
 from scalesweep.core.report import Status
 from scalesweep.core.spaces import Rows, Space
+from scalesweep.core.terms import Revision
 from scalesweep.core.workspaces import HERE, Workspace
 from scalesweep.identity.git import GitError
 from scalesweep.identity.ids import id_from
@@ -17,7 +18,6 @@ from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.adaptive.cells import CellPlanner, Wanted
 from scalesweep.strategies.revisions.checkout_planning import CheckoutPlanner
-from scalesweep.strategies.revisions.repository.commits import Revision
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import texts_among
@@ -13,19 +12,16 @@ from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import Case
 from scalesweep.core.environments import shell_folders
 from scalesweep.core.spaces import Rows
-from scalesweep.engine.planning.answers import Additions, Answer
+from scalesweep.core.terms import Revision
+from scalesweep.engine.planning.answers import Additions, Resolution
 from scalesweep.engine.planning.cases import CaseMaker
-from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.engine.planning.sweeps import SweepPlanner, Target
 from scalesweep.identity.ids import id_from
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.index import StoreIndex
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts, Contents
-from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.repository.packages import definitions
 from scalesweep.strategies.revisions.workspace import Checkout, stray_message
-
-if TYPE_CHECKING:
-    from scalesweep.targets.base import Target
 
 _MARK = "revision"
 
@@ -67,7 +63,7 @@ class CheckoutPlanner:
     planner: SweepPlanner
     checkouts: Checkouts
 
-    def plan(self, revision: Revision, rows: list[Rows]) -> tuple[Answer, list[Case]]:
+    def plan(self, revision: Revision, rows: list[Rows]) -> tuple[Resolution, list[Case]]:
         """A case for each of the rows. Raises ConfigError if the revision cannot have any."""
         with self._target_at(revision) as (target, checkout):
             answer = target.answer(rows)
@@ -81,7 +77,7 @@ class CheckoutPlanner:
         return Additions()
 
     @contextmanager
-    def _target_at(self, revision: Revision) -> Iterator[tuple["Target", Checkout]]:
+    def _target_at(self, revision: Revision) -> Iterator[tuple[Target, Checkout]]:
         root, contents = self.checkouts.checkout(revision)
         checkout = self._workspace(revision, root, contents)
         stores = StoreIndex(self.checkouts.results)

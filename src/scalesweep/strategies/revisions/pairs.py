@@ -7,9 +7,9 @@ from scalesweep.analysis.results import NO_FAULT, PointResult
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import ABSENT
 from scalesweep.core.report import Status
+from scalesweep.core.terms import Revision
 from scalesweep.present.findings.suites import FAILING
 from scalesweep.stats.quantities import GAINS, LOSSES
-from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.strategy import Revisions
 
 WRONG, BEYOND, FIXED = "wrong", "beyond a limit", "fixed"

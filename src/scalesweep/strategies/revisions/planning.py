@@ -5,37 +5,34 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import Exploration, SweepPlan
 from scalesweep.core.spaces import Space
 from scalesweep.core.states import SearchState
-from scalesweep.engine.planning.answers import Answer
+from scalesweep.core.terms import Revision, RevisionTerms
+from scalesweep.engine.planning.answers import Resolution
 from scalesweep.engine.planning.expansion import nothing_left
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces, whole_space
+from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.revisions.cells import RevisionCells
 from scalesweep.strategies.revisions.checkout_planning import (
     CheckoutPlanner,
     with_paths_for_checkouts,
 )
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
-from scalesweep.strategies.revisions.repository.commits import Revision
-
-if TYPE_CHECKING:
-    from scalesweep.strategies.revisions.strategy import Revisions
 
 FIRST_FEW = 5
 """Of a range: its ends, and three between."""
 
 
 def plan_revisions(
-    revisions: "Revisions",
+    revisions: RevisionTerms,
     root: Path,
     planner: SweepPlanner,
     snapshot: Snapshot,
@@ -64,12 +61,13 @@ def plan_revisions(
     resumed = cells.resumed(found, snapshot, lambda step: step.cell[0] < len(revisions.listed))
     first = [[(at,) for at in _first_places(revisions, e.state.ids_by_place())] for e in resumed]
     study = replace(outline.description, settings=[], undeclared=[], plain={})
+    assert isinstance(revisions, Adaptive)
     plan = revisions.planned(planner, study, cells.extended(found, first, snapshot), cells)
     return replace(plan, sweep=replace(plan.sweep, is_sparse=revisions.is_range))
 
 
 def completed(
-    revisions: "Revisions", root: Path, planner: SweepPlanner, snapshot: Snapshot
+    revisions: RevisionTerms, root: Path, planner: SweepPlanner, snapshot: Snapshot
 ) -> SweepPlanner:
     """With what any of the first revisions adds, in the order that the newest gives."""
     inside, places = _inside(root, planner, snapshot), reversed(_first_places(revisions, []))
@@ -90,7 +88,7 @@ def _text_that_names_files(sweeps: Sequence[SweepConfig]) -> str:
     return repr([[s.target.lines(s), s.depends, s.fixed, s.grid, s.zip] for s in sweeps])
 
 
-def _outline(planner: CheckoutPlanner, revisions: "Revisions") -> tuple[Revision, Answer]:
+def _outline(planner: CheckoutPlanner, revisions: RevisionTerms) -> tuple[Revision, Resolution]:
     """By the newest revision that takes the sweep. What none takes is a mistake in the config."""
     errors = []
     for place in sorted(_first_places(revisions, []), reverse=True):
@@ -101,7 +99,7 @@ def _outline(planner: CheckoutPlanner, revisions: "Revisions") -> tuple[Revision
     raise errors[0]
 
 
-def _exploration(name: str, revisions: "Revisions", space: Space) -> Exploration:
+def _exploration(name: str, revisions: RevisionTerms, space: Space) -> Exploration:
     """A range that grows at its tip keeps its checkpoint."""
     held = {key: space.held[key] for key in space.held_rows}
     checkpoint = digest(
@@ -114,7 +112,7 @@ def _exploration(name: str, revisions: "Revisions", space: Space) -> Exploration
     return Exploration(space=space, state=state, most_points=most)
 
 
-def _first_places(revisions: "Revisions", visited: Iterable[int]) -> list[int]:
+def _first_places(revisions: RevisionTerms, visited: Iterable[int]) -> list[int]:
     """Those that are measured whatever the times, with the base first."""
     size = len(revisions.listed)
     if not revisions.is_range:

@@ -9,8 +9,8 @@ from scalesweep.core.answers import answer_has_changed
 from scalesweep.core.report import Status
 from scalesweep.core.states import SearchState
 from scalesweep.core.sweeps import Sweep
+from scalesweep.core.terms import Revision
 from scalesweep.stats.ratios import SAME_TIME
-from scalesweep.strategies.revisions.repository.commits import Revision
 
 _AXIS = "revision"
 

@@ -19,10 +19,10 @@ from scalesweep.core.contests import (
     SweepPlan,
     stored_rounds,
 )
-from scalesweep.core.points import Point
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import status_of
 from scalesweep.core.sweeps import MOST_ROUNDS, Sweep
+from scalesweep.core.terms import RevisionTerms
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.git import repository_root
@@ -36,7 +36,6 @@ from scalesweep.strategies.race import owed_rounds
 from scalesweep.strategies.revisions.cells import plain_git_errors
 from scalesweep.strategies.revisions.keys import RevisionsKeys
 from scalesweep.strategies.revisions.planning import completed, plan_revisions
-from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.strategies.revisions.repository.names import is_a_range, resolve
 from scalesweep.strategies.revisions.rows import by_revision
 
@@ -46,13 +45,9 @@ if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Revisions(Adaptive):
-    key, keys = "revisions", RevisionsKeys
+class Revisions(RevisionTerms, Adaptive):
+    keys = RevisionsKeys
     shows = Basis.POINTS
-
-    listed: list[Revision]
-    """The first is the base."""
-    is_range: bool = False
 
     @classmethod
     def check(cls, sweep: SweepConfig) -> None:
@@ -74,9 +69,6 @@ class Revisions(Adaptive):
         """With the repository's root."""
         names, root = planner.given.own(RevisionsKeys).revisions or [], repository_root()
         return cls(listed=resolve(root, names), is_range=is_a_range(names)), root
-
-    def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
-        return False
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
         """The earliest revision that runs is in every heat, so that any two can be compared."""

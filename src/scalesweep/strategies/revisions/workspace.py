@@ -8,9 +8,9 @@ from pathlib import Path
 
 from scalesweep.core.environments import SourceTree, search_path
 from scalesweep.core.points import TracedDependencies
-from scalesweep.core.workspaces import Stray, Workspace
+from scalesweep.core.workspaces import DigestOf, Stray, Workspace
 from scalesweep.identity.git import latest_tag, outside_a_hook
-from scalesweep.identity.present import AS_CODE, Present
+from scalesweep.identity.present import AS_CODE
 from scalesweep.strategies.revisions.repository.checkouts import (
     Contents,
     clean_for_build,
@@ -84,25 +84,25 @@ class Checkout(Workspace):
     def before_a_build(self, key: str) -> None:
         clean_for_build(Path(self.root), key)
 
-    def own(self, traced: TracedDependencies, present: Present) -> TracedDependencies:
+    def own(self, traced: TracedDependencies, digest_of: DigestOf) -> TracedDependencies:
         root = Path(self.root)
         for shared in overwritten_shares(root, read_contents(root) or Contents()):
             raise Stray(
                 f"A run has written to {shared}, of which the revisions had one copy. Run again, "
                 "and each gets its own."
             )
-        if name := self._stray(traced, present):
+        if name := self._stray(traced, digest_of):
             raise Stray(stray_message(name))
         return self._from_its_folder(traced)
 
-    def _stray(self, traced: TracedDependencies, present: Present) -> str | None:
+    def _stray(self, traced: TracedDependencies, digest_of: DigestOf) -> str | None:
         """Something of the working tree's that it used, and that differs in its revision."""
         installed = installed_from(Path(self.repository), self.environment)
         for name in traced.libraries.keys() & installed.keys():
             return f"the installed package {name}"
         for name, digest in traced.files.items():
             own = digest and self._counterpart(name)
-            if own and present.digest_of(str(own), str(digest).startswith(AS_CODE)) != digest:
+            if own and digest_of(str(own), str(digest).startswith(AS_CODE)) != digest:
                 return name
         return None
 

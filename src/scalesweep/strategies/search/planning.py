@@ -5,13 +5,12 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scalesweep.analysis.settings import is_the_size
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Exploration
 from scalesweep.core.points import Cell, Parameters
 from scalesweep.core.spaces import Axis, Space
 from scalesweep.core.states import SearchState
-from scalesweep.core.sweeps import Description
+from scalesweep.core.sweeps import SIZE, Description
 from scalesweep.core.wording import label
 from scalesweep.engine.planning.expansion import all_cells
 from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
@@ -69,13 +68,11 @@ def searches(
 
 
 def _searched_axes(whole: Space, study: Description) -> list[Axis]:
-    """An undeclared parameter is taken for a setting, for as long as the answers agree."""
-    has_answers = study.reading is None or bool(study.reading.agree)
-    undeclared = {name for name in study.undeclared if not is_the_size(name, study)}
-    axes = [axis for axis in whole.axes if {*study.settings, *undeclared} >= axis.columns.keys()]
-    assumed = [name for axis in axes for name in axis.columns if name in undeclared]
-    if not axes or (assumed and not has_answers):
-        names = ", ".join(assumed or whole.names) or "tile"
+    """The other axes make the problems, each of which gets a search of its own."""
+    axes = [axis for axis in whole.axes if {*study.settings} >= axis.columns.keys()]
+    undeclared = [n for n in study.undeclared if n in whole.names and n != (study.size or SIZE)]
+    if undeclared or not axes:
+        names = ", ".join(undeclared or whole.names) or "tile"
         raise ConfigError(
             "a 'search' must know which swept parameters are settings, and so leave the problem "
             f"as it is. Name them, as in `settings: [{names}]`."

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -20,11 +20,12 @@ from scalesweep.core.contests import (
     stored_rounds,
 )
 from scalesweep.core.goals import TIME
-from scalesweep.core.points import Cell, Point
+from scalesweep.core.points import Cell
 from scalesweep.core.rounds import RoundsById
 from scalesweep.core.spaces import Space
 from scalesweep.core.states import SearchState, Step
-from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.core.sweeps import Description, Rules
+from scalesweep.core.terms import SearchTerms
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.present.findings.base import Analysis, Finding
@@ -49,13 +50,8 @@ PATIENCE, LEAST_PATIENCE = 10, 15.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search(Adaptive):
-    key, keys = "search", SearchKeys
-
-    points: int
-    minutes: float | None = None
-    """Both are per problem, and the first to run out ends it."""
-    seed: int = 0
+class Search(SearchTerms, Adaptive):
+    keys = SearchKeys
 
     @classmethod
     def explorations(
@@ -69,23 +65,12 @@ class Search(Adaptive):
             allowance.take(most, "auto", "Lower the search's 'points'")
         return cls(points=points, minutes=given.minutes, seed=given.seed), found
 
-    def described(self, study: Description, explored: list[str]) -> Description:
-        assumed = [name for name in explored if name not in study.settings]
-        return replace(study, settings=explored, undeclared=assumed)
-
     def checkpoint_terms(self) -> object:
         return self.seed
 
     def within_budget(self, state: SearchState) -> list[Step]:
         kept = set(list(state.ids_by_setting())[: self.points])
         return [s for s in state.steps if s.cell[: len(s.cell) - state.input_axes] in kept]
-
-    def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
-        return [state.ids]
-
-    def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
-        must_agree = bool(sweep.study.undeclared)
-        return replace(super().rules(sweep, problem), screened=True, answers_must_agree=must_agree)
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
         rounds = contest.rules.read(stored_rounds(history))
@@ -115,12 +100,7 @@ class Search(Adaptive):
         return Screening.of([problem]).standings()
 
     def why_no_winner(self, problem: list[PointResult], table: SweepTable) -> str:
-        if not (screening := Screening.of([problem])).is_one_problem:
-            names = ", ".join(table.sweep.study.undeclared)
-            return (
-                f"the search stopped, because the answers are not seen to agree across {names}. "
-                f"List those that are ways to run one problem, as in `settings: [{names}]`."
-            )
+        screening = Screening.of([problem])
         if screening.entries:
             return "the search has not reached its final. The next run goes on with it."
         return ""
@@ -179,7 +159,7 @@ def budget_in_points(aim: Search, state: SearchState) -> int:
 def _next_cells(contest: Contest, screening: Screening) -> list[Cell]:
     aim, state = _terms(contest)
     budget, tried = budget_in_points(aim, state), state.ids_by_setting()
-    if len(tried) >= budget or not screening.is_one_problem:
+    if len(tried) >= budget:
         return []
     from scalesweep.strategies.search.choosing import cells_near_the_plain, next_cells
 

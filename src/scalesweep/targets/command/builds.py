@@ -168,7 +168,9 @@ def _build(build: Build, case: Case, site: Site, present: Present) -> Built:
         )
         traced = dependencies_of(trace, present, known)
         try:
-            built = replace(built, run=site.run, traced=case.workspace.own(traced, present))
+            built = replace(
+                built, run=site.run, traced=case.workspace.own(traced, present.digest_of)
+            )
         except Stray as error:
             built = replace(built, failure=str(error), traced=traced)
         if not built.failure and (old := leftovers.taken_by(trace)):

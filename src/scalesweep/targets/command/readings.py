@@ -15,11 +15,11 @@ from scalesweep.analysis.values import PREFIX
 from scalesweep.core import conditions
 from scalesweep.core.report import SLOW_FIRST_CALL, Metric, Sketch, Status
 from scalesweep.core.rounds import UNRESERVED, CommandRun, Round, RoundsById, Transcript, status_of
+from scalesweep.core.sweeps import Reading
 from scalesweep.core.wording import listing
 from scalesweep.masking.secrets import Secrets, mask_of, masks_in
 from scalesweep.stats.timelines import Timeline
 from scalesweep.store.names import stored_as
-from scalesweep.targets.base import Reading
 from scalesweep.targets.command.numbers import Ambiguous, Value, duration_in, typed
 from scalesweep.targets.command.printed import (
     Parser,

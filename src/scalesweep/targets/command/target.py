@@ -25,9 +25,9 @@ from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import Description
 from scalesweep.core.values import guess, hint_for, to_integer
 from scalesweep.core.wording import assignments, suggestion
-from scalesweep.engine.planning.answers import Answer, Combination, Shape
+from scalesweep.engine.planning.answers import Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
-from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.engine.planning.sweeps import Needs, SweepPlanner, Target
 from scalesweep.identity.depends import sources_among
 from scalesweep.identity.libraries import releases_in
 from scalesweep.identity.snapshot import Snapshot
@@ -35,7 +35,6 @@ from scalesweep.identity.sources import is_recipe
 from scalesweep.identity.variables import COMPILERS, steers
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
-from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.command.builds import Build
 from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandKeys, CommandSweep
 from scalesweep.targets.command.readings import OutputReading
@@ -109,12 +108,12 @@ class Command(Target):
         command, before, after = (self._sweep.line_for(key, variant) for key in AT_EACH_RUN)
         return replace(self._shared, command=command, before=before, after=after)
 
-    def libraries(self, answer: Answer) -> dict[str, str]:
+    def libraries(self, answer: Resolution) -> dict[str, str]:
         """Nobody sees which of an environment's packages it uses, so all count."""
         environment = self._environment
         return {} if environment.is_ours else {"python": environment.version} | self._versions
 
-    def answer(self, chosen: list[Rows] | None) -> Answer:
+    def answer(self, chosen: list[Rows] | None) -> Resolution:
         shape = self.planner.shape
         checked, axes = self._checked(shape.written_out(chosen is not None)), shape.grid | shape.zip
         wanted = rows_wanted(checked, chosen)
@@ -122,11 +121,11 @@ class Command(Target):
             self._point(checked.fixed | {n: self._value(n, axes[n][rows[n]]) for n in axes})
             for rows in [wanted[0] if chosen is None else dict.fromkeys(axes, 0), *wanted]
         )
-        return Answer(
+        return Resolution(
             description=self._describe(first.parameters), combinations=points, checked=checked
         )
 
-    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+    def needs(self, found: Combination, answer: Resolution, depends: dict[str, str]) -> Needs:
         has_its_own_line = isinstance(self._sweep.command, dict)
         program = self._program(found.parameters[VARIANT] if has_its_own_line else "")
         return Needs(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scalesweep.core.contests import Case, Request
+from scalesweep.core.contests import USUAL_MEMORY_GB, Case, Request
 from scalesweep.core.points import TracedDependencies
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import CommandRun, Measurement
@@ -12,14 +12,14 @@ from scalesweep.core.workspaces import Stray
 from scalesweep.engine.guard import edited_meanwhile
 from scalesweep.engine.heats.disturbance import Counters
 from scalesweep.engine.heats.processes import ProcessGroup
-from scalesweep.engine.heats.rival import Rival
-from scalesweep.engine.heats.site import Seat, Site
+from scalesweep.engine.heats.rival import Rival, Seat, SelfStartingTask
+from scalesweep.engine.heats.site import Site
 from scalesweep.identity.dependencies import Circumstances
+from scalesweep.identity.generations import BuiltTask
 from scalesweep.identity.places import Places, is_below
 from scalesweep.identity.present import Present
 from scalesweep.identity.traces import FileTrace
 from scalesweep.identity.variables import read_by_files
-from scalesweep.targets.base import USUAL_MEMORY_GB, Task
 from scalesweep.targets.command.builds import IN_OUT, Build, Builds, Built, current_build
 from scalesweep.worker.command.program import Program, Ran
 from scalesweep.worker.command.runs import output_so_far
@@ -30,7 +30,7 @@ _USUAL_GB_PER_CORE = 1
 
 
 @dataclass(frozen=True)
-class CommandTask(Task):
+class CommandTask(SelfStartingTask, BuiltTask):
     worker = "scalesweep.worker.command.round:CommandWorker"
     holds_memory = runs_python = False
 

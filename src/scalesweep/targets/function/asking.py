@@ -20,20 +20,20 @@ from scalesweep.core.sweeps import Description
 from scalesweep.core.values import tagged
 from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.heats.launch import python_line
-from scalesweep.engine.planning.answers import Answer, Combination, Shape
+from scalesweep.engine.planning.answers import Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.dependencies import Circumstances, dependencies_of
 from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import PACKAGE
+from scalesweep.identity.studies import source_of
 from scalesweep.identity.traces import read_trace
 from scalesweep.identity.variables import shell_now
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_fields
 from scalesweep.store.digests import digest
 from scalesweep.store.format import stamp
-from scalesweep.targets.function.sources import source_of
 from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
 from scalesweep.worker.protocol import Message, decode, encode
@@ -43,7 +43,7 @@ Ask = Callable[[Message], Message]
 _INSPECTION = "scalesweep.worker.function.inspection"
 
 
-def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | None) -> Answer:
+def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | None) -> Resolution:
     """Without the digests of the input files."""
     typed = shape.written_out(ends_only=chosen is not None)
     sections = {name: getattr(typed, name) for name in ("fixed", "grid", "zip", "exclude")}
@@ -63,7 +63,7 @@ def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | N
     for found in combinations if chosen is None else ():
         if found.refusal:
             raise ConfigError(found.refusal)
-    return Answer(
+    return Resolution(
         description=from_fields(Description, described.description),
         combinations=combinations,
         distributions=described.distributions,
@@ -71,7 +71,7 @@ def answer_by(ask: Ask, question: Describe, shape: Shape, chosen: list[Rows] | N
     )
 
 
-def plain_answer(planner: SweepPlanner, chosen: list[Rows] | None) -> Answer:
+def plain_answer(planner: SweepPlanner, chosen: list[Rows] | None) -> Resolution:
     """Of a target that declares nothing, and so takes the sweep's parameters as they are typed."""
     given, shape, module = planner.given, planner.shape, ModuleType("undeclared")
     vars(module).update(prepare=lambda: None)
@@ -128,7 +128,7 @@ class Studies:
     """Their answers are cached. The last that was asked stays imported, for its other sweeps."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._kept = snapshot, Cache("studies", Answer, spare=32)
+        self._snapshot, self._kept = snapshot, Cache("studies", Resolution, spare=32)
         self._process: Inspector | None = None
         self.source = cache(
             lambda study: source_of(study, snapshot.source_digest, snapshot.workspace)
@@ -137,7 +137,7 @@ class Studies:
 
     def answer(
         self, question: Describe, python_path: str, shape: Shape, chosen: list[Rows] | None
-    ) -> Answer:
+    ) -> Resolution:
         # By the files' whole content, since a study's facts are no part of its code's digest.
         files = [
             self._snapshot.content_digest(Path(f)) for f in self.source(question.study).digests
@@ -174,7 +174,7 @@ class Studies:
         self._process = self._snapshot.enter_context(process)
         return self._process
 
-    def _still_holds(self, answer: Answer) -> bool:
+    def _still_holds(self, answer: Resolution) -> bool:
         if not still_holds(answer.traced, self._snapshot):
             return False
         with suppress(OSError):

@@ -11,17 +11,16 @@ from pydantic import AfterValidator
 from scalesweep.analysis.columns import RESERVED_COLUMNS
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.contests import StudyTask
 from scalesweep.core.placeholders import names_in
 from scalesweep.core.spaces import Rows
-from scalesweep.engine.planning.answers import Additions, Answer, Combination, Shape
-from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.engine.planning.answers import Additions, Combination, Resolution, Shape
+from scalesweep.engine.planning.sweeps import Needs, SweepPlanner, Target
 from scalesweep.identity.ids import versions
 from scalesweep.identity.libraries import distributions_of
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import built_in_studies, plain_path
-from scalesweep.targets.base import Needs, Target
 from scalesweep.targets.function.asking import Studies
-from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.questions import Describe
 
 
@@ -63,7 +62,7 @@ class Function(Target):
     def may_need_opencl(self) -> bool:
         return "pyopencl" in self._source.libraries
 
-    def libraries(self, answer: Answer) -> dict[str, str]:
+    def libraries(self, answer: Resolution) -> dict[str, str]:
         environment = self.snapshot.workspace.environment
         if environment.is_ours:
             return versions(answer.distributions)
@@ -74,10 +73,10 @@ class Function(Target):
         shape = replace(self.planner.shape, where=[], exclude=[])
         return Additions(taken=self._answer(shape, []).checked.fixed)
 
-    def answer(self, chosen: list[Rows] | None) -> Answer:
+    def answer(self, chosen: list[Rows] | None) -> Resolution:
         return self._answer(self.planner.shape, chosen)
 
-    def _answer(self, shape: Shape, chosen: list[Rows] | None) -> Answer:
+    def _answer(self, shape: Shape, chosen: list[Rows] | None) -> Resolution:
         planner, given = self.planner, self.planner.given
         in_env = set(planner.added.values()).union(*map(names_in, given.env.values()))
         question = Describe(
@@ -91,7 +90,7 @@ class Function(Target):
         )
         return self._studies.answer(question, planner.python_path, shape, chosen)
 
-    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+    def needs(self, found: Combination, answer: Resolution, depends: dict[str, str]) -> Needs:
         known = answer.inputs
         return Needs(
             task=self._task(tuple(found.files)),

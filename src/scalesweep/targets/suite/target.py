@@ -12,19 +12,19 @@ from pydantic import AfterValidator
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
+from scalesweep.core.contests import NoTask, Task
 from scalesweep.core.placeholders import names_in
 from scalesweep.core.points import ABSENT
 from scalesweep.core.report import Status
 from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import BENCHMARK
 from scalesweep.core.wording import listing
-from scalesweep.engine.planning.answers import Additions, Answer, Combination
-from scalesweep.engine.planning.sweeps import SweepPlanner
+from scalesweep.engine.planning.answers import Additions, Combination, Resolution
+from scalesweep.engine.planning.sweeps import Needs, SweepPlanner, Target
 from scalesweep.identity.ids import versions
 from scalesweep.identity.places import BUILT, is_the_systems
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
-from scalesweep.targets.base import Needs, NoTask, Target, Task
 from scalesweep.targets.function.asking import plain_answer
 from scalesweep.targets.suite.finding import suite_at
 from scalesweep.targets.suite.listing import Listings
@@ -95,7 +95,7 @@ class Benchmarks(Target):
     def code(self) -> str:
         return self.key
 
-    def libraries(self, answer: Answer) -> dict[str, str]:
+    def libraries(self, answer: Resolution) -> dict[str, str]:
         return versions([], self.snapshot.workspace.environment)
 
     def additions(self) -> Additions:
@@ -108,7 +108,7 @@ class Benchmarks(Target):
     def _failures(self) -> list[Benchmark]:
         return [each for each in self._by_name.values() if each.failure]
 
-    def answer(self, chosen: list[Rows] | None) -> Answer:
+    def answer(self, chosen: list[Rows] | None) -> Resolution:
         if BENCHMARK not in self.planner.added:
             if not self._by_name:
                 raise ConfigError(f"suite = '{self._keys.suite}': no benchmark was found in it.")
@@ -136,7 +136,7 @@ class Benchmarks(Target):
             return replace(found, unmeasured=(Status.ERROR, benchmark.failure))
         return found if benchmark.file else replace(found, unmeasured=ABSENT)
 
-    def needs(self, found: Combination, answer: Answer, depends: dict[str, str]) -> Needs:
+    def needs(self, found: Combination, answer: Resolution, depends: dict[str, str]) -> Needs:
         benchmark = self._benchmark(found)
         if not benchmark.file:
             return Needs(task=NoTask())

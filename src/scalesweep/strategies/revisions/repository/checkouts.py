@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from scalesweep.core.terms import WORKING, Revision
 from scalesweep.core.wording import byte_count
 from scalesweep.identity.copying import copy_file, keep_link_inside, require_space
 from scalesweep.identity.working import WorkingTree, file_digest, survey
@@ -18,7 +19,6 @@ from scalesweep.store.digests import digest
 from scalesweep.store.format import CHECKOUTS, WORK, write_whole
 from scalesweep.store.locking import one_at_a_time
 from scalesweep.store.names import stored_as
-from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 from scalesweep.strategies.revisions.repository.exporting import (
     is_untouched,
     share_working_file,

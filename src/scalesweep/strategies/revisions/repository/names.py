@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from scalesweep.core.terms import WORKING, Revision
 from scalesweep.core.wording import suggestion
 from scalesweep.identity.git import GitError, git, git_list
-from scalesweep.strategies.revisions.repository.commits import WORKING, Revision
 
 MOST_COMMITS = 10_000
 _SHORT = 10

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from pathlib import Path, PurePath
 
+from scalesweep.core.terms import Revision
 from scalesweep.identity.git import git_list
 from scalesweep.identity.sources import COMPILED_SOURCE, HEADER, RECIPE
 from scalesweep.identity.working import WorkingTree
-from scalesweep.strategies.revisions.repository.commits import Revision
 from scalesweep.worker.tracing.ageing import is_built
 
 _TRIED_IMPORTS = re.compile(r"try:\s*((?:\s*(?:from|import) .*\n)+)")

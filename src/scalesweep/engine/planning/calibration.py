@@ -1,18 +1,17 @@
 """The step that measures the machine's ceilings, once for each kind of node in use."""
 
 from scalesweep.config.installed import is_installed
-from scalesweep.core.contests import Case, Contest, Limits
+from scalesweep.core.contests import Case, Contest, Limits, StudyTask
 from scalesweep.core.points import METHOD_VERSION, Identity, Point
 from scalesweep.core.sweeps import Rules
 from scalesweep.identity.ids import point_id, versions
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import source_digest
+from scalesweep.identity.studies import source_of
 from scalesweep.identity.variables import Shell
 from scalesweep.registry import STRATEGIES
 from scalesweep.store.digests import digest
 from scalesweep.store.format import CALIBRATION
-from scalesweep.targets.function.sources import source_of
-from scalesweep.targets.function.task import StudyTask
 from scalesweep.worker.function.roles import roles_among
 
 PROBES = "scalesweep.studies._calibration"
