@@ -6,12 +6,13 @@ Run it with `envs/run python`.
 import subprocess
 import tempfile
 import time
-from collections import Counter
 from contextlib import chdir
 from pathlib import Path
 
 from scalesweep.cli.comparing import against
 from scalesweep.config.keys import validate
+from scalesweep.present.changes import tally, verdict_on
+from scalesweep.present.words import times
 
 UNCHANGED, PLANTED = 20, 5
 KERNEL = """
@@ -39,12 +40,10 @@ def main() -> None:
     grid = {"case": list(range(PLANTED + UNCHANGED))}
     config = validate({"sweeps": {"s": {"study": "kernel.py", "grid": grid}}})
     started = time.monotonic()
-    changes = against("HEAD", config, cores=1, margin=0.1).changes
+    changes = list(against("HEAD", config, cores=1, margin=0.1, also=[]).changes)
     for change in changes[:PLANTED]:
-        print(
-            f"planted: {change.verdict}, {change.ratio:.2f} ({change.low:.2f} to {change.high:.2f})"
-        )
-    print("unchanged:", dict(Counter(change.verdict for change in changes[PLANTED:])))
+        print(f"planted: {verdict_on(change)}, {times(change.ratio)}")
+    print("unchanged:", tally(changes[PLANTED:]))
     print(f"{time.monotonic() - started:.0f} s")
 
 

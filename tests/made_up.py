@@ -91,8 +91,13 @@ def made_up_description(roles, **facts):
     return Description(name="made_up.py", roles=roles, **usual | facts)
 
 
-def made_up_table(points, name="made_up", axes=None, goal=None, **facts):
-    """From (parameters, seconds or a list of them, other fields of each round or of all).
+def made_up_table(points, *arguments, **facts):
+    sweep, stores = made_up_sweep(points, *arguments, **facts)
+    return make_table(sweep, stores.get, Path())
+
+
+def made_up_sweep(points, name="made_up", axes=None, goal=None, **facts):
+    """With its stores, from (parameters, seconds or a list, fields of each round or of all).
 
     One time stands for three rounds that agree.
     """
@@ -120,10 +125,10 @@ def made_up_table(points, name="made_up", axes=None, goal=None, **facts):
         goal=goal or Goal(),
         points=made,
     )
-    return make_table(sweep, stores.get, Path())
+    return sweep, stores
 
 
-def stored(results, tables, **manifest):
+def stored(results, tables, sweeps=(), **manifest):
     """A results folder of made-up tables."""
     results.mkdir(exist_ok=True)
     for result in (result for table in tables for result in table.results):
@@ -135,7 +140,7 @@ def stored(results, tables, **manifest):
             )
     fields = {"machine": "test", "command": "snakemake"} | manifest
     (results / "manifest.json").write_text(
-        manifest_text(Manifest(sweeps=[t.sweep for t in tables], **fields))
+        manifest_text(Manifest(sweeps=sweeps or [t.sweep for t in tables], **fields))
     )
     return results
 

@@ -17,7 +17,8 @@ from scalesweep.engine.heats.site import Site
 from scalesweep.engine.planning.answers import Shape
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.present.findings.base import Analysis
+from scalesweep.present.summary import findings_of
+from scalesweep.present.words import Words
 from scalesweep.store.format import store_name
 from scalesweep.strategies.adaptive.cells import CellPlanner
 from scalesweep.strategies.adaptive.spaces import whole_space
@@ -107,9 +108,9 @@ class Replay(CellPlanner):
         return make_table(replace(sweep, points=points), stores.get, Path())
 
     def best(self):
-        (best,) = (r for r in self.table().results if r.standing and r.standing.verdict == "best")
+        (best,) = (decision.winner for decision in self.table().decisions)
         return best
 
     def said(self, kind):
-        (found,) = (each for each in Analysis(self.table()).findings if each.kind == kind)
+        (found,) = (each for each in findings_of(Words(self.table())) if each.kind == kind)
         return found

@@ -6,22 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from made_up import HOST, made_up_case
-from scalesweep.analysis.decision import standings, times_of
-from scalesweep.core.allocation import Allocation
+from scalesweep.analysis.decision import Decision
+from scalesweep.analysis.limits import assessed
 from scalesweep.core.contests import Contest, Request
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import Measurement
 from scalesweep.core.sweeps import Rules
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.disturbance import Disturbance
+from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.rival import Rival, SelfStartingTask
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
-from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
 from scalesweep.masking.secrets import Secrets
 from scalesweep.strategies.grid.strategy import Grid
+from scalesweep.strategies.race import results_in
 from scalesweep.worker.protocol import Samples
 
 LATER_ROUND = Request(made_up_case({}), 1)
@@ -155,7 +156,10 @@ class Race:
 
     def __init__(self, host, costs, threads=None, rounds="auto", paired=True, **rules):
         self.host, self.costs, self.threads, self.paired = host, costs, threads or {}, paired
-        self.rules, self.recorder = Rules(rounds=rounds, **rules), MemoryRecorder()
+        self.rules, self.recorder = (
+            Rules(rounds=rounds, axes=[["threads"]], **rules),
+            MemoryRecorder(),
+        )
         self.history, self.heats = self.recorder.rounds, []
 
     def contest(self):
@@ -182,11 +186,10 @@ class Race:
         return self.standings()
 
     def standings(self):
-        times = [
-            times_of(n, Allocation(threads=self.threads.get(n, 1)), self.history[n])
-            for n in self.costs
-        ]
-        return standings(times, self.rules)
+        contest = self.contest()
+        results = results_in(contest.cases, self.history, self.rules)
+        self.decision = Decision([assessed(results, self.rules)], self.rules)
+        return {result.id: standing for result, standing in self.decision.standings.items()}
 
     def verdicts(self):
         return {name: standing.verdict for name, standing in self.run().items()}

@@ -4,23 +4,35 @@ import html
 import json
 import math
 import random
+import re
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import scalesweep
-from made_up import made_up_table, stored
+from made_up import made_up_sweep, made_up_table, stored
 from replay import Replay
+from scalesweep.analysis.change import Kind
+from scalesweep.analysis.matching import compare_revisions
+from scalesweep.analysis.table import make_table, read_tables
 from scalesweep.cli.reporting import make_report
 from scalesweep.core.goals import TIME, Goal, Objective
 from scalesweep.core.rounds import PairedRatio, Turn
+from scalesweep.core.states import SearchState, Step
+from scalesweep.core.terms import Revision
 from scalesweep.core.wording import factor
+from scalesweep.present.comparison import comparison_text
+from scalesweep.present.files import as_rows
+from scalesweep.racing.display import Display
+from scalesweep.racing.verdict import RaceWords
+from scalesweep.strategies.revisions.strategy import Revisions
 
-pytestmark = [
-    pytest.mark.filterwarnings("ignore:These results were measured"),
-    pytest.mark.xfail(reason="The outputs decide for themselves."),
-]
+pytestmark = pytest.mark.filterwarnings("ignore:These results were measured")
 SEEDS = range(8)
+OF_A_RACE = {"changes_input": False, "checked_against": "a", "returns_nothing": False}
 SETTINGS = ["variant", "threads"]
 
 
@@ -52,7 +64,7 @@ def in_heats(generator, problems):
                 rounds[at].append((time, fields | {"turns": turns_around(time)} | faults[at]))
         for parameters, own in zip(problem, rounds, strict=True):
             facts = {
-                "metrics": {"packed": generator.choice([1000, 1040, 2000])},
+                "metrics": {"packed": generator.choice([1000, 1040, 2000])} | OF_A_RACE,
                 "rates": {"cells": 100},
             }
             points.append((parameters, [time for time, _ in own], *(f | facts for _, f in own)))
@@ -87,8 +99,8 @@ GRIDS = {
 class Outputs:
     """What a user can read of one results folder."""
 
-    def __init__(self, table, folder):
-        self.table, self.folder = table, stored(folder, [table])
+    def __init__(self, table, folder, sweeps=()):
+        self.table, self.folder = table, stored(folder, [table], sweeps)
         self.terminal = make_report([folder], None)
         self.page = html.unescape((folder / "report.html").read_text())
         self.findings = json.loads((folder / "findings.json").read_text())
@@ -219,3 +231,56 @@ def test_a_find(edge, tmp_path):
     assert outputs.best({}, ["x"]) == winner_in(outputs.rows, ["x"]) == found
     assert said["data"]["value"] == (found and edge)
     assert outputs.findings["answers"][0]["use"] == (f"x={edge}" if found else "none")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("kind", ["one problem", "sizes"])
+def test_a_race(kind, seed, tmp_path):
+    table = made_up_table(in_heats(random.Random(f"race {seed}"), GRIDS[kind][0]), "s")
+    words = RaceWords(race := replace(table, has_one_winner=True))
+    shown, rows = Display(words), pd.DataFrame(as_rows([race]))
+    failing = set(rows[rows["status"] != "ok"]["variant"])
+    assert list(rows["excluded"] != "") == list(rows["variant"].isin(failing))
+    assert [row.kind == "best" for row in shown.rows] == list(rows["verdict"] == "best")
+    for row, relative in zip(shown.rows, rows["relative"], strict=True):
+        if not math.isnan(relative):
+            assert float(re.search(r"[\d.]+", row.cells[-1])[0]) == pytest.approx(
+                relative, rel=0.05
+            )
+    named = list(rows[rows["verdict"] == "best"]["variant"])
+    assert [words.best["variant"]] == named[-1:] if words.best else not named
+    if kind == "one problem":
+        outputs = Outputs(table, tmp_path)
+        assert outputs.best({}, ["variant"]) == (words.best and {"variant": words.best["variant"]})
+        assert shown.verdict.startswith(outputs.findings["headlines"][0][3:].partition(". ")[0])
+
+
+def as_revisions(sweep):
+    """Its two points become one point's old and new revision."""
+    steps = [Step(cell=(place,), id=point.id) for place, point in enumerate(sweep.points)]
+    return replace(
+        sweep,
+        strategy=Revisions(listed=[Revision(name=n, commit=n, subject=n) for n in ("old", "new")]),
+        states=[SearchState(held={}, size=2, steps=steps)],
+        study=replace(sweep.study, settings=[]),
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("column", ["seconds", "packed"])
+def test_two_revisions(column, seed, tmp_path):
+    points = in_heats(random.Random(f"{column} {seed}"), [[{}, {}]])
+    sweep, stores = made_up_sweep(points, "s", goal=Goal(objectives=[Objective(column)]))
+    table = make_table(sweep := as_revisions(sweep), stores.get, Path())
+    outputs = Outputs(table, tmp_path, [sweep])
+    (said,), (old, new) = outputs.said("step", "revision"), outputs.rows.to_dict("records")
+    (change,) = changes = compare_revisions(read_tables(tmp_path))
+    verdict, ratio = said["data"]["verdict"], said["data"]["ratio"]
+    assert comparison_text(changes).startswith(f"1 {verdict}.")
+    assert f"1 {verdict}" in outputs.terminal
+    if old["status"] == new["status"] == "ok":
+        assert ratio == pytest.approx(new[column] / old[column]) == change.ratio.value
+        assert change.is_regression == (new["verdict"] == "slower")
+        assert (change.kind is Kind.BETTER) == (old["verdict"] == "slower")
+    else:
+        assert change.is_regression >= (old["status"] == "ok")

@@ -1,18 +1,7 @@
 """Scaling studies that say which setting is fastest while still right, and why."""
 
-from typing import TYPE_CHECKING
-
 from scalesweep.interface import Check, Output, Skip, Study, Trial, shared_reference
 from scalesweep.lazy import lazy_names
-
-if TYPE_CHECKING:
-    from scalesweep.advice import best
-    from scalesweep.pipeline.files import workflow_path
-    from scalesweep.pipeline.local import run
-    from scalesweep.present.files import load
-    from scalesweep.present.predicting import predict
-    from scalesweep.racing.functions import race
-    from scalesweep.store.datasets import open_point
 
 __version__ = "0.4.0"
 __all__ = [
@@ -31,7 +20,8 @@ __all__ = [
     "workflow_path",
 ]
 
-# Lazy, so that a kernel's process neither loads them nor takes them into its id.
+# Lazy, so that a kernel's process neither loads them nor takes them into its id. Their types are
+# in __init__.pyi.
 __getattr__ = lazy_names(
     __name__,
     {

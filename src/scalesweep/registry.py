@@ -1,4 +1,4 @@
-"""Every target, strategy and finding, a line each. docs/architecture.md says how to add one.
+"""Every target and strategy, a line each. docs/architecture.md says how to add one.
 
 They are named and not imported, so that the code below them can reach them, and loads only what it
 uses.
@@ -43,30 +43,3 @@ STRATEGIES = Registry(
     "find.strategy:Find",
     "revisions.strategy:Revisions",
 )
-
-
-FINDINGS = Registry(
-    "scalesweep.present.findings",
-    "forecasts:Forecast",
-    "suites:SuiteOverview",
-    "suites:SuiteChanges",
-    "suites:Quantities",
-    "settings:Undeclared",
-    "work_precision:Decades",
-    "work_precision:Convergence",
-    "influence:Influence",
-    "causes.finding:Cause",
-    "hotspots:Hotspots",
-    "study:StudyRemark",
-    "slow_layouts:SlowLayout",
-    "thread_threshold:ThreadThreshold",
-    "weak_scaling:WeakScaling",
-    "strong_scaling:StrongScaling",
-    "splits:BestSplit",
-    "pareto:Pareto",
-    "ceilings:Ceiling",
-    "growth:SizeLaw",
-    "early_return:EarlyReturn",
-    "compilation:Compilation",
-)
-"""In the order of the page."""

@@ -6,9 +6,11 @@ import pytest
 
 from made_up import HOST, made_up_table, stored
 from projects import Project
-from scalesweep.analysis.change import compare
+from scalesweep.analysis.change import Kind
+from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
-from scalesweep.present.comparison import comparison_markdown, comparison_text
+from scalesweep.present.changes import notes_on
+from scalesweep.present.comparison import comparison_markdown, comparison_text, remarks_on, title_of
 
 KERNEL = """
 import os, time
@@ -57,18 +59,18 @@ def changes(tmp_path_factory):
         project.run()
         (project.folder / "results").rename(project.folder / name)
     found = compare(*(read_tables(project.folder / name) for name in ("old", "new")))
-    return {change.title: change for change in found}
+    return {title_of(change, sweep): change for change, sweep in found.items()}
 
 
 def test_outputs_raise_an_alarm_only_where_the_answer_changed(changes):
-    broken = {title for title, change in changes.items() if change.broken}
+    broken = {title for title, change in changes.items() if change.kind is Kind.ANOTHER_ANSWER}
     assert broken == {f"s case=changed{ending}" for ending in CHANGED}
-    assert "both pass the study's check" in changes["s case=chaos"].notes[0]
+    assert "both pass the study's check" in next(notes_on(changes["s case=chaos"]))
 
 
 def test_a_parameter_that_was_added_matches_at_its_default_alone(changes):
-    assert [title for title, c in changes.items() if "only" in c.verdict] == ["t tile=8"]
-    assert "The default of unroll was 1, and is 2." in changes["s case=chaos"].remarks
+    assert [title for title, c in changes.items() if not (c.old and c.new)] == ["t tile=8"]
+    assert "The default of unroll was 1, and is 2." in remarks_on(changes["s case=chaos"])
     assert len(changes) == len(QUIET) + len(CHANGED) + 1
 
 
@@ -79,10 +81,10 @@ def failing(points, name="s", status="error"):
 def test_points_that_share_their_parameters_are_all_listed():
     old = [failing([{"n": 1}], name) for name in "ab"]
     new = [failing([{"n": 1}], name, "timeout") for name in "bac"]
-    assert [(c.title, c.verdict) for c in compare(old, new)] == [
-        ("b n=1", "inconclusive"),
-        ("a n=1", "inconclusive"),
-        ("c n=1", "only in new"),
+    assert [(title_of(c, sweep), bool(c.old)) for c, sweep in compare(old, new).items()] == [
+        ("b n=1", True),
+        ("a n=1", True),
+        ("c n=1", False),
     ]
 
 
@@ -90,12 +92,13 @@ def test_the_times_are_those_of_the_tables_and_machines_are_named(monkeypatch):
     monkeypatch.setattr("scalesweep.analysis.outputs._differing", lambda *_: [])
     other = {"machine": replace(HOST, processor="Other CPU")}
     old = made_up_table([({"n": "<b>|*"}, [1, 1, 8])])
-    (change,) = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])
-    assert change.verdict == "slower"
-    assert (change.old_seconds, change.new_seconds, change.ratio) == pytest.approx((1, 200, 100))
-    assert "about 100×, from one round. Their own times" in comparison_text([change])
-    assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text([change])
-    assert r"| made_up n=\<b\>\|\* | slower | 1 s |" in comparison_markdown("a", "b", [change], 0.1)
+    (change,) = changes = compare([old], [made_up_table([({"n": "<b>|*"}, [200], other)])])
+    assert (change.old.seconds, change.new.seconds, change.ratio.value) == pytest.approx(
+        (1, 200, 200)
+    )
+    assert "about 200×, from one round." in comparison_text(changes)
+    assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text(changes)
+    assert r"| made_up n=\<b\>\|\* | slower | 1 s |" in comparison_markdown("a", "b", changes, 0.1)
 
 
 def test_a_tally_comes_first_and_a_wrong_answer_is_never_faster(tmp_path):

@@ -1,6 +1,5 @@
-"""A target, a strategy and a finding from outside the package, by registration alone."""
+"""A target and a strategy from outside the package, by registration alone."""
 
-import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,8 +16,7 @@ from scalesweep.core.states import SearchState
 from scalesweep.engine.planning.answers import Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import Needs, Target
-from scalesweep.present.findings.base import Basis, Finding
-from scalesweep.registry import FINDINGS, STRATEGIES, TARGETS
+from scalesweep.registry import STRATEGIES, TARGETS
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
 from scalesweep.strategies.adaptive.strategy import Adaptive
@@ -96,18 +94,9 @@ class Descent(Adaptive):
 stored_as(Descent, "stride")
 
 
-class Slowest(Finding, kind="slowest"):
-    needs = Basis.POINTS
-
-    @classmethod
-    def find(cls, analysis):
-        result = max(analysis.table.ok, key=lambda result: result.seconds)
-        yield cls(f"The slowest has n={result['n']}.", {"id": result.id}, weight=0.1)
-
-
 @pytest.fixture
 def toys(project, monkeypatch):
-    for registry, kind in ((TARGETS, Formula), (STRATEGIES, Descent), (FINDINGS, Slowest)):
+    for registry, kind in ((TARGETS, Formula), (STRATEGIES, Descent)):
         monkeypatch.setattr(registry, "kinds", registry.kinds)  # It is put back afterwards.
         registry.register(kind)
     project.environment["PYTHONPATH"] = str(Path(__file__).parent)
@@ -133,11 +122,6 @@ def test_each_toy_works_with_the_others_and_with_those_that_ship(toys):
         "strategy": [9, 1, 5],
     }
     assert "both n=4 1 s" in " ".join(toys.output.split())
-    said = json.loads((toys.folder / "results/findings.json").read_text())["sweeps"]
-    slowest = [
-        each["text"][-4:] for name in sweeps for each in said[name] if each["kind"] == "slowest"
-    ]
-    assert slowest == ["n=0.", "n=3.", "n=3.", "n=9."]
     assert toys.run() == []
 
 
@@ -153,13 +137,3 @@ def test_each_toy_works_with_the_others_and_with_those_that_ship(toys):
 def test_their_keys_are_checked_like_all_others(toys, sweep, words):
     with pytest.raises(ConfigError, match=words):
         validate({"sweeps": {"s": sweep}})
-
-
-def test_a_finding_cannot_lack_its_kind_or_its_weight():
-    with pytest.raises(TypeError, match="kind"):
-
-        class Nameless(Finding):
-            pass
-
-    with pytest.raises(TypeError, match="weight"):
-        Slowest("It is slow.")

@@ -7,8 +7,9 @@ import pytest
 from made_up import HOST, made_up_table
 from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.core.rounds import PairedRatio
-from scalesweep.present.findings.base import Analysis
 from scalesweep.present.health import health
+from scalesweep.present.summary import findings_of
+from scalesweep.present.words import Words
 from scalesweep.stats.laws import fit_law
 
 MACHINE = Ceilings(
@@ -24,7 +25,7 @@ MACHINE = Ceilings(
 
 def found(kind, points, **facts):
     table = made_up_table(points, **facts)
-    said = Analysis(table, [MACHINE]).findings
+    said = findings_of(Words(table), [MACHINE])
     return [statement for statement in said if statement.kind == kind]
 
 
@@ -121,11 +122,11 @@ def test_a_time_is_the_points_own_and_a_ratio_that_disagrees_with_it_is_named():
     points = [({"variant": "a"}, [2, 2, 1]), ({"variant": "b"}, [1.8], beside_the_first(2.5))]
     table = made_up_table(points, "s")
     best, other = table.results
-    assert (best.standing.verdict, other.standing.verdict) == ("best", "slower")
-    assert (best.seconds, other.seconds) == pytest.approx((2, 1.8))
-    assert "time and ratio disagree" in other.flags
-    said = Analysis(table).findings[0].text
-    assert "is about 2.5×, from one round. Their own times, 1.8 s over 2 s, disagree" in said
+    assert (table.standing(best).verdict, table.standing(other).verdict) == ("best", "slower")
+    assert (best.seconds, other.seconds) == pytest.approx((2, 1.8), rel=0.011)
+    assert "time and ratio disagree" in table.flags(other)
+    said = findings_of(Words(table))[0].text
+    assert "2.5× as fast as b (from one round). The two were last measured at different" in said
 
 
 def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():

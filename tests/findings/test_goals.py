@@ -9,16 +9,17 @@ from hypothesis import strategies as st
 
 import scalesweep
 from made_up import made_up_table, report_of, stored
-from scalesweep.analysis.change import compare
-from scalesweep.analysis.ranking import pareto_front
+from scalesweep.analysis.decision import pareto_front
+from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
 from scalesweep.core import conditions
 from scalesweep.core.goals import TIME, Goal, Objective
 from scalesweep.core.sweeps import Presentation
+from scalesweep.present.changes import verdict_on
 from scalesweep.present.files import as_rows
-from scalesweep.present.findings.base import Analysis
 from scalesweep.present.scaling_tables import scaling_tables
-from scalesweep.present.summary import summary_of
+from scalesweep.present.summary import findings_of, summary_of
+from scalesweep.present.words import Words
 from scalesweep.stats.convergence import order_of
 from scalesweep.stats.samples import percentile, thinned
 
@@ -33,7 +34,7 @@ def table_of(points, *objectives, limits=(), across=(), **facts):
 
 def headline(table):
     """With the notes of its small table."""
-    answer = summary_of(Analysis(table)).answer
+    answer = summary_of(Words(table)).answer
     return " ".join([answer.headline, *(f"{line.name}: {line.note}" for line in answer.lines)])
 
 
@@ -42,7 +43,7 @@ def column(table, name):
 
 
 def said(table, kind):
-    return [each for each in Analysis(table).findings if each.kind == kind]
+    return [each for each in findings_of(Words(table)) if each.kind == kind]
 
 
 def test_a_rate_ranks_by_its_amount_over_its_time_and_speaks_in_its_unit():
@@ -83,9 +84,7 @@ def test_a_noisy_metric_is_not_decided_by_a_gap_within_its_noise():
 def test_one_that_lacks_the_objective_is_named_and_a_typo_gets_a_suggestion():
     points = {"a": (1, {"size": math.nan}), "b": (2, {"size": 5})}
     assert "a: size is no finite number" in headline(table_of(points, Objective("size")))
-    assert "no point has a column 'sise'. Did you mean 'size'?" in headline(
-        table_of(points, Objective("sise"))
-    )
+    assert "it has no column 'sise', only 'size'" in headline(table_of(points, Objective("sise")))
 
 
 REPLIES = {
@@ -102,19 +101,19 @@ def test_a_point_beyond_a_limit_is_correct_and_never_recommended():
     assert column(table, "within_limits") == [False, False, True]
     assert "big: reply_ms is 356" in headline(table)
     none = headline(table_of(REPLIES, limits=["reply_ms < 100 and seconds < 5"]))
-    assert none.startswith("No setting is within the limits")
-    assert "The nearest is variant=mid" in none
+    assert none.startswith("No setting is correct and within the limits")
+    assert "The nearest is mid" in none
 
 
-def test_a_studys_limit_counts_in_a_narrowed_sweep_or_is_marked(tmp_path):
+def test_a_studys_limit_counts_in_a_narrowed_sweep_too(tmp_path):
     goal = {"limits": {"reply_ms": 100}, "approximations": ["batch"]}
     points = [
         ({"variant": name, "batch": 1}, s, {"metrics": m}) for name, (s, m) in REPLIES.items()
     ]
     assert column(made_up_table(points, **goal), "verdict") == ["", "", "best"]
     narrowed = made_up_table(points[:2], **goal)
-    assert "Its reply_ms is 356, beyond the limit reply_ms ≤ 100" in headline(narrowed)
-    with pytest.raises(LookupError, match=r"nearest is variant=mid \(reply_ms is 120"):
+    assert "nearest is mid (reply_ms is 120, beyond the limit reply_ms ≤ 100)" in headline(narrowed)
+    with pytest.raises(LookupError, match=r"nearest is mid \(reply_ms is 120"):
         scalesweep.best(stored(tmp_path, [narrowed]))
     loosened = made_up_table(points[:2], goal=Goal(limits=["reply_ms < 400"]), **goal)
     assert column(loosened, "within_limits") == [True, True]
@@ -153,7 +152,7 @@ def test_over_many_inputs_the_total_wins_and_one_wrong_answer_loses(tmp_path):
     assert found.data["worst_case"] == pytest.approx(10)
     assert found.data["geometric_mean"] == pytest.approx((10**4 * 2) ** 0.2)
     assert "a total of 5 s, 20× as fast as mostly" in headline(table)
-    assert "Left out: variant=cheat (inaccurate, with seed=3)" in headline(table)
+    assert "Left out: cheat (wrong answer, with seed=3)" in found.text
     assert scalesweep.best(stored(tmp_path, [table]), seed=99) == {
         "threads": 1,
         "variant": "steady",
@@ -282,7 +281,7 @@ def test_a_limit_that_some_rounds_break_keeps_a_setting_out():
     points = [({"variant": "a"}, 1, *rounds), ({"variant": "b"}, 2, {"metrics": {"mem": 20}})]
     table = table_of(points, limits=["mem < 100"])
     assert column(table, "within_limits") == [False, True]
-    assert "variant=a (mem is 900 in some runs)" in said(table, "fastest")[0].text
+    assert "a (mem is 900 in some runs, " in said(table, "fastest")[0].text
 
 
 def test_only_an_upper_bound_replaces_a_studys_limit_and_the_verdict_says_so():
@@ -297,7 +296,9 @@ def test_only_an_upper_bound_replaces_a_studys_limit_and_the_verdict_says_so():
     assert "beyond the study's own limit of 100" in said(wider, "fastest")[0].text
 
 
-@pytest.mark.parametrize(("name", "winner"), [("score", "a"), ("per_second", "b")])
+@pytest.mark.parametrize(
+    ("name", "winner"), [("score", "a"), ("steps", "a"), ("speed", "a"), ("n_per_second", "b")]
+)
 @pytest.mark.parametrize("losers", [{}, {"c": (0, 1)}])
 def test_a_loser_does_not_change_who_wins_over_all_inputs(name, winner, losers):
     points = [
@@ -341,13 +342,37 @@ def test_a_lower_bound_tells_a_comparison_that_more_is_better(new, limit, fails,
     old, now = (read_tables(stored(tmp_path / n, [t])) for n, t in (("old", old), ("new", now)))
     (change,) = compare(old, now, also=["score"])
     assert change.is_regression == fails
-    assert compare(old, now)[0].is_regression == (new < limit)
+    assert next(iter(compare(old, now))).is_regression == (new < limit)
 
 
-@pytest.mark.parametrize(("name", "fails"), [("throughput", True), ("steps", False)])
-def test_a_comparison_knows_a_rate_and_says_when_it_guesses(name, fails, tmp_path):
-    tables = {str(value): table_of({"a": (1, {name: value})}) for value in (500, 50)}
-    sides = (read_tables(stored(tmp_path / folder, [table])) for folder, table in tables.items())
-    (change,) = compare(*sides, also=[name])
-    assert change.is_regression == fails
-    assert (f"`maximize: {name}`" in " ".join(change.notes)) != fails
+@pytest.mark.parametrize(
+    ("name", "units", "verdicts"),
+    [
+        ("qps", {}, ["changed in qps", "changed in qps"]),
+        ("qps", {"qps": "req/s"}, ["worse in qps", "better in qps"]),
+        ("n_per_second", {}, ["worse in n_per_second", "better in n_per_second"]),
+        ("wait", {"wait": "ms"}, ["better in wait", "worse in wait"]),
+    ],
+)
+def test_a_column_without_a_direction_fails_a_comparison_either_way(
+    name, units, verdicts, tmp_path
+):
+    tables = {str(value): table_of({"a": (1, {name: value})}, units=units) for value in (500, 50)}
+    many, few = (
+        read_tables(stored(tmp_path / folder, [table])) for folder, table in tables.items()
+    )
+    changes = [*compare(many, few, also=[name]), *compare(few, many, also=[name])]
+    assert list(map(verdict_on, changes)) == verdicts
+    assert [each.is_regression for each in changes] == ["better" not in each for each in verdicts]
+
+
+def test_weak_scaling_is_held_to_a_limit_by_the_efficiency_in_its_column():
+    points = [({"n": 100 * p, "threads": p}, seconds) for p, seconds in ((1, 1), (2, 1.1), (4, 4))]
+    table = table_of(points, limits=["efficiency > 0.7"], axes=[["n", "threads"]])
+    assert column(table, "efficiency") == pytest.approx([1, 1 / 1.1, 0.25])
+    assert column(table, "within_limits") == [True, True, False]
+
+
+def test_fewer_cores_do_not_make_up_for_a_lower_score():
+    points = [({"threads": n}, [1], {"metrics": {"score": s}}) for n, s in ((1, 0.9), (2, 0.98))]
+    assert column(table_of(points, Objective("score", True)), "verdict")[1] == "best"

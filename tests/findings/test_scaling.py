@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from made_up import HOST, made_up_table
+from scalesweep.core.goals import Goal
 from scalesweep.present.files import as_rows
-from scalesweep.present.findings.base import Analysis
+from scalesweep.present.summary import findings_of
+from scalesweep.present.words import Words
 
 
 def said(table, kind):
-    statements = Analysis(table).findings
+    statements = findings_of(Words(table))
     return [statement for statement in statements if statement.kind == kind]
 
 
@@ -47,10 +49,11 @@ def test_processes_add_cores_only_by_adding_nodes():
     assert column(table(1), "cores") == [1, 1]
 
 
-def test_a_studys_own_column_keeps_its_name():
-    table = made_up_table([({"cores": 7}, 1, {"metrics": {"efficiency": 0.5}})])
-    assert [column(table, name) for name in ("cores", "scalesweep_cores", "efficiency")] == [
-        [7],
-        [1],
-        [0.5],
+def test_a_result_column_keeps_its_name_and_a_goal_says_which_it_means():
+    points = [
+        ({"cores": 7, "variant": v}, 1, {"metrics": {"cpu_ratio": 9}, "cpu_ratio": 1}) for v in "ab"
     ]
+    table = made_up_table(points, goal=Goal(limits=["cpu_ratio < 2"]))
+    names = ("cores", "parameter_cores", "cpu_ratio", "metric_cpu_ratio")
+    assert [column(table, name)[0] for name in names] == [1, 7, 1, 9]
+    assert "For your own, write `metric_cpu_ratio`" in said(table, "fastest")[0].text

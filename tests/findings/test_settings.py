@@ -7,9 +7,8 @@ import pytest
 import scalesweep
 from made_up import made_up_table, stored
 from scalesweep.core.report import Sketch
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.settings import Undeclared
 from scalesweep.present.summary import summary_of
+from scalesweep.present.words import Words
 
 
 def answer(value, **more):
@@ -17,10 +16,7 @@ def answer(value, **more):
 
 
 def said(table):
-    analysis = Analysis(table)
-    return " ".join(
-        [summary_of(analysis).answer.headline, *(found.text for found in analysis.of(Undeclared))]
-    )
+    return summary_of(Words(table)).answer.headline
 
 
 def test_answers_that_agree_make_no_setting(tmp_path):

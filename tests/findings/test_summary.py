@@ -7,14 +7,14 @@ import pytest
 
 from made_up import made_up_table
 from scalesweep.analysis.machines import gather
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.study import StudyRemark
+from scalesweep.present.answers import Finding
 from scalesweep.present.summary import joint_summary, summary_of
+from scalesweep.present.words import Words
 
 
 def summary(points, own=(), **facts):
     table = made_up_table(points, **facts)
-    return summary_of(Analysis(table), own)
+    return summary_of(Words(table), own=own)
 
 
 def leading(shown):
@@ -26,7 +26,7 @@ def test_a_verdict_has_two_digits_and_the_users_labels():
     times = {("pow", 1): 0.4233, ("pow", 2): 0.25, ("tuned", 1): 0.005, ("tuned", 2): 0.00286}
     points = [({"variant": v, "threads": p}, t) for (v, p), t in times.items()]
     points.append(({"variant": "cheat", "threads": 1}, 1e-3, {"error": 1}))
-    answer = summary_of(Analysis(made_up_table(points)), labels={"pow": "the textbook"}).answer
+    answer = summary_of(Words(made_up_table(points), {"pow": "the textbook"})).answer
     assert answer.headline == (
         "Use tuned, 2 threads: 2.9 ms, 150× as fast as the textbook, 1 thread (±1%)."
     )
@@ -39,7 +39,7 @@ def test_a_verdict_has_two_digits_and_the_users_labels():
 def test_weak_scaling_is_answered_by_its_efficiency():
     zipped = [({"size": 100 * p, "threads": p}, t) for p, t in ((1, 1), (4, 1.25))]
     verdict = summary(zipped, axes=[["size", "threads"]]).answer.headline
-    assert verdict.startswith("Weak scaling keeps 80% efficiency on 4 threads")
+    assert "weak scaling keeps 80% efficiency on 4 threads" in verdict
 
 
 def test_without_settings_the_verdict_says_what_the_time_depends_on():
@@ -78,7 +78,7 @@ def test_the_largest_size_does_not_hide_another_winner():
     ("fault", "warning"),
     [
         ({"error": 1}, "it is wrong at size=1"),
-        ({"metrics": {"drift": 2}}, "beyond a limit at size=1"),
+        ({"metrics": {"drift": 2}}, "it is left out at size=1"),
     ],
 )
 def test_the_row_tells_of_the_winners_fault_at_a_smaller_size(fault, warning):
@@ -96,7 +96,7 @@ def test_a_remedy_leaves_out_an_approximation_that_does_not_apply():
         ({"variant": v, "dt": 1, "opening": None}, t, beyond) for v, t in (("a", 1), ("b", 2))
     ]
     shown = summary(points, limits={"drift": 1}, approximations=["dt", "opening"])
-    assert "Sweep dt to meet it." in " ".join(shown.answer.caveats)
+    assert shown.answer.sentence.endswith("Sweep finer values of dt.")
 
 
 def test_the_settings_that_matter():
@@ -120,7 +120,7 @@ def test_three_findings_of_three_topics_lead():
 def test_a_slow_layout_is_told_once():
     points = [({"layout": "8x1"}, 10), ({"layout": "1x8"}, 1)]
     assert "slow_layout" in leading(summary(points))
-    own = StudyRemark("It is slow.", {"id": made_up_table(points).results[0].id}, weight=3)
+    own = Finding("study", "It is slow.", {"id": made_up_table(points).results[0].id}, weight=3)
     shown = summary(points, [own])
     assert "slow_layout" not in leading(shown)
     assert "slow_layout" in [said.kind for said in shown.statements]
@@ -131,7 +131,7 @@ def test_the_ends_of_a_range_do_not_speak_for_its_middle(middle):
     verdict = summary([({"size": n}, t) for n, t in ((1, 1), (2, middle), (4, 1))]).answer.headline
     assert "with size=2" in verdict
     assert "a factor of 50" in verdict
-    assert verdict.endswith("It does not rise or fall steadily with the size.")
+    assert verdict.endswith("It does not rise or fall steadily with size.")
 
 
 def test_a_size_at_which_all_are_wrong_is_in_the_verdict():
@@ -149,7 +149,7 @@ def test_weak_scaling_beside_another_setting():
     ]
     shown = summary(points, axes=[["size", "threads"], ["variant"]])
     assert (shown.answer.use, shown.answer.caveats) == ("a, 2 threads (at size=200)", [])
-    assert "With variant=a: at equal size per thread, the efficiency is 25% (" in shown.leading[0]
+    assert "With variant=a, at equal size per thread, weak scaling keeps 25% " in shown.leading[0]
 
 
 def test_each_machine_that_wins_a_problem_is_in_the_verdict():
@@ -161,9 +161,9 @@ def test_each_machine_that_wins_a_problem_is_in_the_verdict():
         replace(table, machine=name) for table, name in zip(tables, ("one", "two"), strict=True)
     ]
     (gathered,) = gather(tables)
-    verdict = joint_summary(gathered, [summary_of(Analysis(t)) for t in tables]).answer.headline
+    verdict = joint_summary(gathered, [summary_of(Words(t)) for t in tables]).answer.headline
     assert "With k=1, machine one leads" in verdict
-    assert "With k=2: the fastest machine is two" in verdict
+    assert "With k=2, machine two leads" in verdict
 
 
 def test_the_small_table_has_the_setting_that_the_verdict_names():
@@ -177,4 +177,5 @@ def test_the_small_table_has_the_setting_that_the_verdict_names():
 
 def test_a_row_without_a_winner_says_why():
     answer = summary([({"size": 1}, 1, {"error": 1})]).answer
-    assert (answer.sentence, answer.gain) == ("The answer is wrong.", "inaccurate")
+    assert answer.sentence.startswith("The answer is wrong. Error 1 is past")
+    assert answer.gain == "inaccurate"

@@ -10,8 +10,7 @@ import tempfile
 import pandas as pd
 import pytest
 
-from scalesweep.racing.remedies import IN_A_RACE
-from support import BIN, ROOT
+from support import BIN
 
 QUICK, SLOW = "echo same", "sleep 0.03; echo same"
 
@@ -146,17 +145,3 @@ def test_snakemake_goes_on_from_a_saved_race(project):
     assert "Nothing" in project.cli("status")
     project.write("../data", "other")
     assert "data changed" in project.cli("status")
-
-
-def test_each_remedy_that_a_race_rewords_is_still_given():
-    sources = (p for p in (ROOT / "src").rglob("*.py") if p.parent.name != "racing")
-    text = " ".join(re.sub(r'"\s+f?"', "", path.read_text()) for path in sources)
-    values = {
-        "{remedy}": "reset",
-        "{call}": "call",
-        "{cause}": "changes its input",
-        "{key}": "before",
-    }
-    for placeholder, value in values.items():
-        text = text.replace(placeholder, value)
-    assert [words for words in IN_A_RACE if words not in text] == []

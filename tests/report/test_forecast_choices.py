@@ -8,8 +8,8 @@ import scalesweep
 from made_up import HOST, made_up_table
 from scalesweep.analysis.forecast import predictions
 from scalesweep.core.goals import Goal, Objective
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.forecasts import Forecast
+from scalesweep.present.findings.forecasts import forecast_findings
+from scalesweep.present.words import Words
 
 SIZES = [1000, 2000, 4000, 8000]
 
@@ -20,7 +20,7 @@ def asking(points, *targets, **more):
 
 
 def text_of(table):
-    return " ".join(found.text for found in Analysis(table).of(Forecast))
+    return " ".join(found.text for found in forecast_findings(Words(table)))
 
 
 def test_a_split_into_ranks_and_threads_goes_by_that_split():

@@ -10,8 +10,9 @@ import pytest
 import xarray as xr
 
 import scalesweep
-from scalesweep.analysis.change import compare
+from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
+from scalesweep.present.changes import verdict_on
 from scalesweep.store.checkpoints import read_checkpoint
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
@@ -78,8 +79,8 @@ def test_format_1_compares_with_a_later_run_and_a_slowdown_exits_with_1(project)
     project.write(old.rounds[0].study, kernel)
     project.configure({"s": {"study": old.rounds[0].study, "fixed": old.point.parameters}})
     project.run()
-    change = compare(read_tables(RESULTS), read_tables(project.folder / "results"))[0]
-    assert (change.verdict, change.ratio, change.broken) == ("slower", pytest.approx(5, 0.1), False)
+    change, *_ = compare(read_tables(RESULTS), read_tables(project.folder / "results"))
+    assert (verdict_on(change), change.ratio.value) == ("slower", pytest.approx(5, 0.1))
     assert "1 slower" in project.cli("compare", RESULTS, "results", code=1)
     assert "1 faster" in project.cli("compare", "results", RESULTS, code=0)
 

@@ -39,17 +39,17 @@ def test_any_edge_is_found_with_both_its_neighbours_in_few_points(seed):
     ("cost", "value", "words"),
     [
         (lambda h: -1, None, "No value of h"),
-        (lambda h: math.nan, None, "the status is error"),
-        (lambda h: 1, 0, "Every value of h"),
+        (lambda h: math.nan, None, "it is left out (error)"),
+        (lambda h: 1, 0, "Every h that was measured"),
         (lambda h: 1 if h < 10 else -1, None, "not monotonic"),
         (lambda h: -1 if 10 < h < 20 else 1, None, "not monotonic"),
         (lambda h: 1 if h == 16 or h > 17 else -1, None, "not monotonic"),
         (
             lambda h: math.nan if h > 12 else 1 if h >= 5 else -1,
             5,
-            "With h=32, the status is error",
+            "With h=32, it is left out (error)",
         ),
-        (lambda h: 1 if h >= 5 else math.nan, 5, "With h=4, the status is error"),
+        (lambda h: 1 if h >= 5 else math.nan, 5, "With h=4, it is left out (error)"),
     ],
 )
 def test_each_way_for_it_to_end(cost, value, words):
@@ -84,7 +84,7 @@ def test_a_crossover_inside_noise_is_a_range():
 def test_a_wrong_answer_is_never_the_faster():
     said = crossover(lambda n, threads: 1 if threads == 1 else -0.1)
     assert said.data["value"] is None
-    assert "the status is inaccurate" in said.text
+    assert "it is left out (wrong answer)" in said.text
 
 
 def test_the_first_problems_of_a_grid_cover_every_axis():
@@ -107,7 +107,7 @@ def test_skipped_values_are_stepped_over(last, multiple):
 def test_values_that_cannot_run_here_show_no_limit():
     said = found(lambda h: 1 if h <= 2 else None, largest="h")
     assert (said.data["outcome"], said.data["value"]) == ("all", 2)
-    assert "The rest is skipped. No edge is found." in said.text
+    assert "The rest is skipped, so the edge may lie further." in said.text
     assert found(lambda h: None).data["outcome"] == "unmeasured"
 
 

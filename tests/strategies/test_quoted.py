@@ -7,11 +7,16 @@ from dataclasses import replace
 import pytest
 
 from made_up import made_up_round
-from scalesweep.analysis.history import RevisionState, links
+from scalesweep.analysis.change import Kind
+from scalesweep.analysis.decision import Doubt
+from scalesweep.analysis.history import PointHistory
+from scalesweep.analysis.limits import assessed
+from scalesweep.analysis.results import results_of
 from scalesweep.core.goals import Risk
 from scalesweep.core.points import Point
 from scalesweep.core.rounds import PairedRatio
 from scalesweep.core.sweeps import Rules
+from scalesweep.core.terms import RevisionTerms
 from scalesweep.present.words import times_alone
 from scalesweep.stats.times import Times
 from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE
@@ -50,7 +55,9 @@ def test_quoted_intervals_hold_the_truth_at_every_gap(offsets):
         gap = (1, 1.02, 1.05, 1.1, 1.5, 4)[seed % 6]
         found = Race(Host(seed, offsets), {"a": steady(0.003), "b": steady(0.003 * gap)}).run()
         ratio, truth = (
-            (found["b"].relative, gap) if found["a"].leads else (found["a"].relative, 1 / gap)
+            (found["b"].relative, gap)
+            if next(iter(found)) == "a"
+            else (found["a"].relative, 1 / gap)
         )
         held.append(ratio.low <= truth <= ratio.high)
         narrow.append(ratio.high < 1.3 * ratio.low and ratio.rounds >= 3)
@@ -97,6 +104,59 @@ def test_a_rival_that_stays_busy_leaves_no_winner_and_is_not_tried_for_ever():
     assert race.contest().propose(race.history) is None
 
 
+@pytest.mark.parametrize("rounds", ["auto", 3])
+def test_on_equal_cores_a_machine_that_stays_busy_still_gives_a_winner(rounds):
+    host = Host(0, offsets=0.005)
+    host.neighbour = lambda: True
+    race = Race(host, {"a": steady(0.01), "b": steady(0.013)}, rounds=rounds)
+    assert race.verdicts() == {"a": "best", "b": "slower"}
+    assert race.standings()["b"].relative.value == pytest.approx(1.3, rel=0.03)
+    assert Doubt.BUSY in race.decision.doubts
+
+
+def test_load_that_could_only_have_slowed_the_leader_does_not_withhold_it():
+    host = Host(0)
+    race = Race(host, {"one": steady(0.1), "two": steady(0.005)}, threads={"two": 2})
+    host.neighbour = lambda: host.turns[-1][0].request.case.id == "two"
+    assert race.verdicts() == {"two": "best", "one": "slower"}
+
+
+def test_a_wrong_point_is_not_measured_again_for_being_busy(monkeypatch):
+    monkeypatch.setattr("simulation.Process.error", 1.0)
+    race = Race(Host(0), {"a": steady(0.01), "b": steady(0.03)})
+    race.host.neighbour = lambda: True
+    race.run()
+    assert "busy" in race.history["a"][0].flags
+    assert len(race.heats) == 1
+
+
+def check_that_the_times_add_up(race):
+    leader = race.decision.leader
+    for result, standing in race.decision.standings.items():
+        turns = [turn.seconds for each in result.rounds for turn in each.turns]
+        assert 0.9 * min(turns) <= result.seconds <= 1.1 * max(turns)
+        assert standing.relative.value == pytest.approx(result.seconds / leader.seconds)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_times_add_up_though_the_machines_speed_moves(seed):
+    costs = {"plain": 0.03, "best": 0.01, "close": 0.011, "far": 0.05}
+    race = Race(Host(seed), {name: steady(seconds) for name, seconds in costs.items()})
+    assert race.run()["far"].relative.value == pytest.approx(5, rel=0.2)
+    check_that_the_times_add_up(race)
+
+
+def test_a_setting_that_is_added_on_a_faster_day_meets_the_others_again():
+    speed = [1]
+    costs = {"a": lambda _: 0.01 * speed[0], "b": lambda _: 0.03 * speed[0]}
+    race = Race(Host(0), costs)
+    race.host.next_flip = math.inf
+    race.run()
+    speed[0], costs["late"] = 0.3, lambda _: 0.02 * speed[0]
+    assert race.run()["late"].relative.value == pytest.approx(2, rel=0.1)
+    check_that_the_times_add_up(race)
+
+
 @pytest.mark.parametrize("usual", [0.002, 0.03])
 @pytest.mark.parametrize(("other", "winner"), [(1.95, "steady"), (0.05, "modes")])
 def test_with_two_modes_what_many_calls_cost_counts(usual, other, winner):
@@ -117,18 +177,17 @@ def test_one_stray_call_decides_nothing():
     assert Times("strays", race.history["strays"]).seconds < 1
 
 
-def history(*ratios):
-    """Two revisions, with the later one's ratio in each heat."""
-    states = {}
-    for place, name in enumerate(["old", "new"]):
-        point, rounds = Point(id=name, parameters={}), []
-        for index, ratio in enumerate(ratios):
-            met = {"old": PairedRatio(ratio=ratio, turns=20, busy=False, by_means=False)}
-            rounds.append(
-                made_up_round(point, 1.0, index, heat=str(index), rivals=met if place else {})
-            )
-        states[place] = RevisionState("ok", Times(name, rounds))
-    return states
+def step_in(ratios, rounds, revisions=2):
+    """The first change of a range, from the later revision's ratio in each heat."""
+    points = [Point(id=name, parameters={"threads": 1}) for name in ("old", "new")]
+    stored, rules = {"old": [], "new": []}, Rules(rounds=rounds)
+    for index, ratio in enumerate(ratios):
+        met = {"old": PairedRatio(ratio=ratio, turns=20, busy=False, by_means=False)}
+        stored["old"].append(made_up_round(points[0], 1.0, index, heat=str(index)))
+        stored["new"].append(made_up_round(points[1], ratio, index, heat=str(index), rivals=met))
+    old, new = assessed(results_of(points, stored, rules), rules)
+    results = [old, *(replace(new, place=place) for place in range(1, revisions))]
+    return PointHistory(results, RevisionTerms(listed=[], is_range=True), rules).pairs[0, 1]
 
 
 @pytest.mark.parametrize(
@@ -143,15 +202,12 @@ def history(*ratios):
     ],
 )
 def test_a_step_counts_once_fresh_rounds_show_it_again(ratios, is_a_step):
-    (link,) = links(history(*ratios), True, Rules(rounds="auto"))
-    assert (link.differs_in == ["time"]) == is_a_step
+    assert (step_in(ratios, "auto").differs_in == ["time"]) == is_a_step
 
 
 def test_the_pairs_of_a_history_share_one_risk():
-    two = history(1.07, 1.1, 1.13)
-    many = two | {place: replace(two[1]) for place in range(2, 12)}
-    assert links(two, True, Rules(rounds=3))[0].outcome == "slower"
-    assert links(many, True, Rules(rounds=3))[0].outcome == "inconclusive"
+    assert step_in([1.07, 1.1, 1.13], 3).kind is Kind.WORSE
+    assert step_in([1.07, 1.1, 1.13], 3, revisions=12).kind is Kind.INCONCLUSIVE
     assert Risk().shared_by(10).at(3) == pytest.approx(0.005)
 
 

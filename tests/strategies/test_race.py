@@ -121,14 +121,11 @@ def test_a_neighbour_that_comes_and_goes_changes_no_verdict():
     assert right >= 38
 
 
-def test_on_a_machine_that_stays_busy_no_winner_is_named():
+def test_no_winner_is_named_over_a_rival_on_more_cores_that_stays_busy():
     host = Host(0)
     host.neighbour = lambda: True
     costs = {"one": steady(0.01), "two": steady(0.05), "poor": steady(0.05)}
     found = Race(host, costs, threads={"two": 2}).run()
-    assert {standing.verdict for standing in found.values()} == {"undecided"}
     # Turns cancel the neighbour only between equal cores.
-    assert [found[name].relative.outcome(0.05) for name in ("two", "poor")] == [
-        "inconclusive",
-        "slower",
-    ]
+    verdicts = {name: standing.verdict for name, standing in found.items()}
+    assert verdicts == {"one": "undecided", "two": "undecided", "poor": "slower"}

@@ -35,8 +35,9 @@ def test_it_finds_the_bottom_on_a_machine_whose_speed_jumps(seed):
     best = replay.run().best()
     assert bowl(best["x"], best["y"], best["z"]) < 1.05  # One cell in 130 is that good.
     assert len(cells(replay)) == 60
-    seem_faster = [r for r in replay.table().results if r.seconds < best.seconds / 1.2]
-    assert all("time and ratio disagree" in result.flags for result in seem_faster)
+    table = replay.table()
+    seem_faster = [r for r in table.results if r.seconds < best.seconds / 1.2]
+    assert all("time and ratio disagree" in table.flags(result) for result in seem_faster)
 
 
 def test_it_learns_to_avoid_failures_and_never_recommends_a_wrong_answer():
@@ -53,8 +54,9 @@ def test_a_lucky_first_round_does_not_win():
     replay = search(lambda x: 1 + x / 5, {"x": list(range(8))})
     replay.luck = lambda request: 0.1 if (request.case.id, request.round) == ("(6,)", 0) else 1
     assert replay.run().best()["x"] == 0
-    (lucky,) = (result for result in replay.table().results if result["x"] == 6)
-    assert (lucky.standing.verdict, lucky.seconds) == ("slower", pytest.approx(2.2))
+    table = replay.table()
+    (lucky,) = (result for result in table.results if result["x"] == 6)
+    assert (table.standing(lucky).verdict, lucky.seconds) == ("slower", pytest.approx(2.2))
     assert "all 8 settings" in replay.said("search").text
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from made_up import made_up_round
+from made_up import made_up_table
 from projects import Repository
-from scalesweep.core.goals import Goal
-from scalesweep.core.points import Point
-from scalesweep.stats.quantities import shift
+from scalesweep.analysis.change import change_between
+from scalesweep.core.goals import Risk
+from scalesweep.present.changes import verdict_on
 from scalesweep.targets.suite.assumed import assumed_config
 
 TEST = "def test_it(benchmark): benchmark(int)"
@@ -50,9 +50,10 @@ def test_the_assumed_config(files, suite, install, tmp_path, monkeypatch):
     ],
 )
 def test_a_number_differs_only_if_all_its_rounds_do(old, new, outcome, wants_rounds):
-    def rounds(values):
-        point = Point(id="p", parameters={})
-        return [made_up_round(point, 1, metrics={"value": v}, is_a_quantity=True) for v in values]
+    def point(n, values):
+        each = ({"metrics": {"value": v, "unit": "unit"}, "is_a_quantity": True} for v in values)
+        return {"n": n}, [1] * len(values), *each
 
-    found = shift(rounds(old), rounds(new), margin=0.1, goal=Goal())
-    assert (found.outcome, found.wants_rounds) == (outcome, wants_rounds)
+    points = [point(0, old), point(1, new)]
+    change = change_between(*made_up_table(points).results, ["seconds"], 0.1, Risk())
+    assert (verdict_on(change), change.main.wants_rounds) == (outcome, wants_rounds)

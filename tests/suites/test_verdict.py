@@ -2,8 +2,8 @@
 
 from made_up import made_up_table, report_of, stored
 from scalesweep.core.sweeps import BENCHMARK
-from scalesweep.present.findings.base import Analysis
 from scalesweep.present.summary import summary_of
+from scalesweep.present.words import Words
 
 
 def test_ties_are_no_wins_and_bad_news_comes_first(tmp_path):
@@ -12,12 +12,12 @@ def test_ties_are_no_wins_and_bad_news_comes_first(tmp_path):
     points += [({"benchmark": name, "variant": "new"}, time) for name, time in new.items()]
     points.append(({"benchmark": "broken", "variant": "new"}, 0.1, {"status": "inaccurate"}))
     table = made_up_table(points, added={BENCHMARK: "benchmark"})
-    answer = summary_of(Analysis(table)).answer
+    answer = summary_of(Words(table)).answer
     assert answer.sentence == (
-        "With variant=new, against variant=old: 1 failing on a side, 2 slower, 1 faster, 2 same."
+        "With variant=new, against variant=old: 1 wrong, 2 slower, 1 faster, 2 same."
     )
     assert answer.caveats[0].startswith("The largest loss is in worst, which takes 1.5× (")
     assert [(line.name, line.tone) for line in answer.lines] == [
-        *[("broken with variant=new", "bad"), ("worst", "poor"), ("lost", "poor"), ("won", "good")]
+        *[("broken", "bad"), ("worst", "poor"), ("lost", "poor"), ("won", "good")]
     ]
     assert "Each change with variant=new" in report_of(stored(tmp_path, [table])).read_text()

@@ -7,11 +7,10 @@ from dataclasses import replace
 import pytest
 
 from made_up import HOST, IDENTITY, made_up_table
-from scalesweep.analysis.ceilings import Ceilings
+from scalesweep.analysis.causes import causes_in
+from scalesweep.analysis.ceilings import Ceilings, shares
 from scalesweep.core.report import ResourceUsage
 from scalesweep.core.rounds import Threads
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.causes.finding import Cause
 from scalesweep.worker.counters import EventCounters
 from support import require
 
@@ -97,7 +96,7 @@ HEALTHY_USAGE = ResourceUsage(
 
 def named(points, machines=()):
     table = made_up_table(points)
-    return [(c.topic, c.point.result["threads"]) for c in Analysis(table, machines).of(Cause)]
+    return [(c.rule, c.point.result["threads"]) for c in causes_in(table, shares(table, machines))]
 
 
 @pytest.mark.parametrize(

@@ -52,17 +52,27 @@ def test_the_light_install_differs_only_as_it_means_to():
     assert light.items() <= whole.items()
 
 
+SLOWED = """
+
+import time
+convolve = np.convolve
+np.convolve = lambda *arguments, **named: time.sleep(0.5) or convolve(*arguments, **named)
+"""
+
+
 @pytest.mark.system
 def test_init_gives_a_report(tmp_path):
     pins = ["--constraints", ROOT / "envs/requirements.txt"]
     programs = installed(tmp_path / "venv", *pins, wheel(tmp_path / "source"))
     project = Project(tmp_path / "my study")
     subprocess.run([programs / "scalesweep", "init", project.folder], check=True)
-    # The manual's tests race the starter's settings to the end.
+    # One round decides, since the plain variant is made to sleep in each call.
+    kernel = (project.folder / "my_kernel.py").read_text()
+    project.write("my_kernel.py", kernel + SLOWED)
     once = "measure={rounds: 1, seconds: 0.01}"
     project.call([programs / "snakemake", "--cores", "all", "--config", once])
     assert project.summary()["status"].tolist() == ["ok"] * 6
-    assert "With size=1000000, " in (project.folder / "results/report.html").read_text()
+    assert "× as fast as convolve" in (project.folder / "results/report.html").read_text()
 
 
 @pytest.mark.system

@@ -6,8 +6,8 @@ import pytest
 
 import scalesweep
 from scalesweep.analysis.table import read_tables
-from scalesweep.present.findings.base import Analysis
 from scalesweep.present.summary import summary_of
+from scalesweep.present.words import Words
 from support import RACING
 
 KERNELS = """
@@ -64,7 +64,7 @@ def outcome(project, sweep, **measure):
 
 
 def headline(project):
-    return summary_of(Analysis(read_tables(project.folder / "results")[0])).answer.headline
+    return summary_of(Words(read_tables(project.folder / "results")[0])).answer.headline
 
 
 @pytest.mark.parametrize(

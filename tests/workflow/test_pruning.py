@@ -8,8 +8,8 @@ from unittest import mock
 import pytest
 
 from scalesweep.config.loading import config_from
+from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.engine.recorder import Recorder
 from scalesweep.store import index
 from support import BIN, DOT
 

@@ -1,8 +1,6 @@
 """Which points really run."""
 
-import json
 import os
-import re
 import shutil
 
 import numpy as np
@@ -125,16 +123,15 @@ def prepare(tile: int, repeat: int = 0) -> Trial:
 
 
 @pytest.mark.system
-def test_an_undeclared_setting_is_ranked_and_then_nothing_reruns(project):
+def test_only_a_declared_setting_is_ranked_and_then_nothing_reruns(project):
     project.write("tiled.py", TILED)
-    project.configure(
-        {"s": {"study": "tiled.py", "grid": {"repeat": [0, 1], "tile": [1, 20]}}}, measure=RACING
-    )
+    sweep = {"study": "tiled.py", "grid": {"repeat": [0, 1], "tile": [1, 20]}}
+    project.configure({"s": sweep}, measure=RACING)
+    project.run(report=True)
+    assert project.summary()["verdict"].fillna("").tolist() == [""] * 4
+    assert "`settings: [tile]`" in (project.folder / "results/findings.json").read_text()
+    project.configure({"s": sweep | {"settings": ["tile"]}}, measure=RACING)
     project.run(report=True)
     assert project.summary()["verdict"].tolist() == ["slower", "best"] * 2
-    said = json.loads((project.folder / "results/findings.json").read_text())["headlines"][0]
-    assert re.search(
-        r"Use tile=20: it is the best in all 2 problems\..* answers agree across tile", said
-    )
     assert project.snakemake(report=True) == []
     assert "Nothing to be done" in project.output

@@ -1,268 +1,261 @@
-"""Old against new, point by point: two results folders, or two revisions that took turns."""
+"""Old against new, for one point: two folders, two revisions, or two settings of a suite."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, IntEnum, auto
+from functools import cached_property
 
-from scalesweep.analysis.matching import Side, matched, title_of
-from scalesweep.analysis.outputs import judge_outputs
-from scalesweep.analysis.results import NO_FAULT, PointResult, with_times
-from scalesweep.analysis.table import SweepTable
-from scalesweep.comparison.columns import ColumnChange, column_changes
-from scalesweep.core.goals import Risk
+from scalesweep.analysis.columns import MEMORY, Column
+from scalesweep.analysis.levels import ratio_of
+from scalesweep.analysis.limits import is_left_unranked
+from scalesweep.analysis.results import NO_FAULT, PointResult
+from scalesweep.core.answers import answer_has_changed
+from scalesweep.core.goals import SECONDS, Goal, Risk
 from scalesweep.core.points import ABSENT
-from scalesweep.core.report import Status
-from scalesweep.core.rounds import BUSY, BY_THE_MEAN
-from scalesweep.core.wording import gist, listing, remedies
-from scalesweep.present.words import disagreement, times_alone
-from scalesweep.stats.quantities import GAINS, LOSSES, in_words, is_a_quantity, shift
-from scalesweep.stats.ratios import Ratio, ratio_apart
-from scalesweep.stats.samples import PAUSE_SHARE
+from scalesweep.core.report import QUANTITY, Status
+from scalesweep.stats.ratios import SAME_TIME, Outcome, Ratio
 
-BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict or fake one."
-ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."
-TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
-AT_THE_CAP = (
-    "At the cap of rounds, noise still hides some verdicts. Raise --margin or measure.seconds."
-)
-ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
-NO_BASE = "Where the old side did not run, nothing was compared. --require-verdict fails on that."
-SAME_CODE = (
-    "A ratio of exactly 1 with no interval means the same code on both sides, measured once."
-)
-EARLY_TIE = "A benchmark whose first two rounds both lie within half the margin gets no interval."
-NOTHING_CHANGED = (
-    "No changed file was used: both sides ran the same code, so this says nothing about the change."
-)
-WRONG, FAILS, CHANGED, BEYOND = FAULTS = "wrong", "failed", "changed outputs", "beyond a limit"
-_WORST_FIRST = (*FAULTS, *LOSSES, *GAINS, "inconclusive", "same", "only in old", "only in new")
+LEAST_MEGABYTES = 5
+"""Processes differ by a few by themselves, which is much for a small program."""
+ROUNDS_FOR_A_DIFFERENCE, ROUNDS_IF_EXACT = 6, 3
+"""For a benchmark's value. By chance, six lie beyond six others about once in a thousand."""
 
 
-@dataclass
+class Kind(IntEnum):
+    """What a change comes to, the worst first."""
+
+    WRONG = auto()
+    FAILED = auto()
+    ANOTHER_ANSWER = auto()
+    BEYOND_A_LIMIT = auto()
+    WORSE = auto()
+    FIXED = auto()
+    BETTER = auto()
+    INCONCLUSIVE = auto()
+    SAME = auto()
+    SKIPPED = auto()
+    ONLY_IN_OLD = auto()
+    ONLY_IN_NEW = auto()
+
+
+class Excuse(Enum):
+    """Why outputs that differ are no change of the answer."""
+
+    NOT_REPEATABLE = auto()
+    BOTH_PASS = auto()
+    SAME_RESULT = auto()
+
+
+@dataclass(frozen=True)
+class Outputs:
+    differing: dict[str, float] = field(default_factory=dict)
+    """By name, the relative difference: infinite for another shape, and NaN where there is none."""
+    excuse: Excuse | None = None
+
+    @property
+    def have_changed(self) -> bool:
+        return bool(self.differing) and not self.excuse
+
+
+@dataclass(frozen=True, kw_only=True)
+class Movement:
+    """One column, old against new."""
+
+    column: Column
+    outcome: Outcome
+    """`slower` stands for a higher cost."""
+    ratio: Ratio | None
+    """The new cost over the old. None if the new side has no value."""
+    counts: bool = True
+    """False for a column that is only mentioned."""
+    wants_rounds: bool | None = None
+    """Set for a benchmark's value, which is judged by its ranges and has no interval."""
+
+    @property
+    def is_clear(self) -> bool:
+        return self.outcome in ("faster", "slower")
+
+    @property
+    def is_worse(self) -> bool:
+        """Where nothing declares a direction, any clear change is."""
+        return self.outcome == "slower" or (self.is_clear and self.column.better is None)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Change:
-    title: str
-    verdict: str
-    """faster, slower, same, inconclusive, "only in old" or "only in new". A quantity other than a
-    time has the outcome of its `Shift`."""
-    old_seconds: float = math.nan
-    new_seconds: float = math.nan
-    ratio: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    notes: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    """Notes that many points share, and that are given once."""
-    broken: bool = False
-    """Its outputs changed, or it now fails or passes a limit of its sweep."""
-    fault: str = ""
-    """One of `FAULTS`. It stands in place of the verdict: a wrong answer is never faster."""
-    is_skipped: bool = False
-    """On both sides, as a point is that wants more cores than there are."""
-    ran_the_same_code: bool = False
-    values: tuple[str, str] | None = None
-    """Shown in place of the times, if the two give another quantity."""
-    columns: list[ColumnChange] = field(default_factory=list)
+    old: PointResult | None
+    new: PointResult | None
+    """None on a side that lacks the point."""
+    movements: list[Movement] = field(default_factory=list)
+    """The first is in the column that is shown."""
+    outputs: Outputs = field(default_factory=Outputs)
+    is_apart: bool = False
+    """True for two runs, which never took turns."""
+    awaits_confirming: bool = False
+    """True for a step in a history that fresh rounds have not shown again."""
 
     @property
-    def outcome(self) -> str:
-        return self.fault or self.verdict
+    def result(self) -> PointResult:
+        """The new side, or else the old one."""
+        result = self.new or self.old
+        assert result is not None
+        return result
 
     @property
-    def place(self) -> tuple[int, float]:
-        """The worst come first."""
-        size = abs(math.log(self.ratio)) if self.ratio > 0 else 0
-        if self.outcome in _WORST_FIRST[: len(FAULTS)] or not self.is_regression:
-            return _WORST_FIRST.index(self.outcome), -size
-        return _WORST_FIRST.index("slower"), -size * (self.verdict in LOSSES)
+    def main(self) -> Movement | None:
+        return next((each for each in self.movements if each.counts), None)
 
     @property
-    def is_regression(self) -> bool:
-        is_worse = any(each.counts and each.outcome == "slower" for each in self.columns)
-        return self.broken or is_worse or self.verdict in LOSSES
+    def ratio(self) -> Ratio | None:
+        return self.main.ratio if self.main else None
 
     @property
-    def has_verdict(self) -> bool:
-        is_open = any(each.counts and each.outcome == "inconclusive" for each in self.columns)
-        return (self.verdict != "inconclusive" and not is_open) or self.is_skipped
+    def size(self) -> float:
+        return abs(math.log(self.ratio.value)) if self.ratio else 0
 
-    def set_columns(self, found: Iterable[ColumnChange]) -> None:
-        self.columns = list(found)
-        clear = [each for each in self.columns if each.outcome in ("faster", "slower")]
-        unclear = [each for each in self.columns if each.counts and each.outcome == "inconclusive"]
-        self.notes += [each.words for each in [*clear, *unclear]]
+    @property
+    def deciding(self) -> list[Movement]:
+        """The movements that make it worse, or else those that make it better."""
+        clear = [each for each in self.movements if each.counts and each.is_clear]
+        return [each for each in clear if each.is_worse] or clear
 
     @property
     def was_timed(self) -> bool:
-        return not (math.isnan(self.old_seconds) and math.isnan(self.new_seconds))
+        """True if both sides have the point, and either has a time."""
+        return bool(self.old and self.new and (self.old.is_timed or self.new.is_timed))
 
-    def set_shift(self, old: PointResult, new: PointResult, margin: float) -> None:
-        moved = shift(old.rounds, new.rounds, margin, new.rules.goal)
-        self.verdict, self.ratio = moved.outcome, moved.ratio
-        self.values = in_words(old.rounds), in_words(new.rounds)
+    @property
+    def runs_the_same_code(self) -> bool:
+        old, new = self.old, self.new
+        return bool(old and new and old.id == new.id and new.is_timed and not self.is_apart)
 
-    def set_ratio(self, old: PointResult, new: PointResult, ratio: Ratio, margin: float) -> None:
-        self.verdict = ratio.outcome(margin)
-        self.ratio, self.low, self.high = ratio.value, ratio.low, ratio.high
-        if not ratio.has_interval and self.verdict == "same":
-            self.remarks.append(EARLY_TIE)
-        elif not ratio.has_interval:
-            self.notes.append(f"It is {times_alone(ratio)}.")
-        self.notes += filter(None, [disagreement(ratio, new, old)])
-        is_skewed = abs(new.seconds / new.median_seconds - 1) > PAUSE_SHARE
-        self.notes += [
-            f"Warning: {words}"
-            for flag, words in new.warnings.items()
-            if is_skewed or flag not in BY_THE_MEAN
-        ]
-        if ratio.busy or BUSY in old.flags | new.flags:
-            self.remarks.append(BUSY_MACHINE)
-
-
-def compare(
-    old: list[SweepTable], new: list[SweepTable], margin: float = 0.1, also: Sequence[str] = ()
-) -> list[Change]:
-    """Within `margin` either way, a time counts as the same."""
-    pairs = list(matched(old, new))
-    tested = sum(all(side and side.result.is_timed for side in pair) for pair in pairs)
-    changes = []
-    for before, after in pairs:
-        if before and after:
-            changes.append(_between_folders(before.result, after, tested, margin, also))
-        elif alone := before or after:
-            changes.append(Change(alone.title, "only in old" if before else "only in new"))
-    return changes
-
-
-def _between_folders(
-    old: PointResult, new: Side, tested: int, margin: float, also: Sequence[str]
-) -> Change:
-    change = _apart_from_time(old, new, new.title)
-    before, after = old.point.parameters, new.result.point.parameters
-    for name in before.keys() & after.keys():
-        if repr(before[name]) != repr(after[name]):
-            change.remarks.append(
-                f"The default of {name} was {before[name]}, and is {after[name]}."
-            )
-    if _are_quantities(old, new.result):
-        change.set_shift(old, new.result, margin)
-    elif old.is_timed and new.result.is_timed:
-        risk = Risk().shared_by(tested)
-        change.set_ratio(old, new.result, ratio_apart(new.result.times, old.times, risk), margin)
-        change.set_columns(
-            column_changes(
-                old, new.result, new.sweep, also, margin=margin, risk=risk, is_apart=True
-            )
+    @property
+    def crosses_a_limit(self) -> bool:
+        old, new = self.old, self.new
+        return bool(
+            old and new and old.is_timed and new.is_timed and bool(old.misses) != bool(new.misses)
         )
-        if change.verdict == "inconclusive":
-            change.remarks.append(
-                ONE_ROUND if min(len(old.rounds), len(new.result.rounds)) == 1 else TOO_WIDE
-            )
-        if (was := _machines(old)) != (now := _machines(new.result)):
-            change.remarks.append(f"The machines differ. Old: {was}. New: {now}.")
-    return change
+
+    @cached_property
+    def kind(self) -> Kind:
+        """A fault stands before any time: a wrong answer is never faster."""
+        old, new = self.old, self.new
+        if new and new.status not in NO_FAULT and not new.was_given_up:
+            return Kind.WRONG if new.status == Status.INACCURATE else Kind.FAILED
+        if not (old and new):
+            return Kind.ONLY_IN_OLD if old else Kind.ONLY_IN_NEW
+        if not new.is_timed or old.status in (Status.SKIPPED, Status.PENDING) or old.was_given_up:
+            return Kind.SKIPPED
+        if self.outputs.have_changed and old.status == Status.OK:
+            return Kind.ANOTHER_ANSWER
+        if self.crosses_a_limit and new.misses:
+            return Kind.BEYOND_A_LIMIT
+        if any(each.is_worse for each in self.deciding):
+            return Kind.WORSE
+        if old.status != Status.OK or self.crosses_a_limit:
+            return Kind.FIXED
+        if self.deciding:
+            return Kind.BETTER
+        return Kind.SAME if self.has_verdict else Kind.INCONCLUSIVE
+
+    @property
+    def is_regression(self) -> bool:
+        """True if it fails a comparison. A point that failed before too does so only if worse."""
+        if self.kind not in (Kind.WRONG, Kind.FAILED):
+            return self.kind <= Kind.WORSE
+        is_worse = self.outputs.have_changed or any(each.is_worse for each in self.deciding)
+        return is_worse or bool(self.old and self.old.status == Status.OK)
+
+    @property
+    def has_verdict(self) -> bool:
+        old, new = self.old, self.new
+        if (
+            not (old and new)
+            or self.runs_the_same_code
+            or old.status == new.status == Status.SKIPPED
+        ):
+            return True
+        outcomes = [each.outcome for each in self.movements if each.counts]
+        return bool(outcomes) and "inconclusive" not in outcomes
+
+    @property
+    def differs_in(self) -> list[str]:
+        """The respects in which the two sides are shown to differ, as findings.json names them."""
+        clear = [each.column for each in self.movements if each.counts and each.is_clear]
+        respects = {
+            "status": not (self.old and self.new) or self.old.status != self.new.status,
+            "answer": self.outputs.have_changed,
+            "limits": self.crosses_a_limit,
+            "time": any(column.is_time for column in clear),
+            "value": not all(column.is_time for column in clear),
+        }
+        return [name for name, differs in respects.items() if differs]
 
 
-def compare_revisions(tables: list[SweepTable], also: Sequence[str] = ()) -> list[Change]:
-    """Of sweeps with two revisions each."""
-    return [_between_revisions(old, new, t, also) for t in tables for old, new in t.problems]
-
-
-def _between_revisions(
-    old: PointResult, new: PointResult, table: SweepTable, also: Sequence[str]
+def change_between(
+    old: PointResult,
+    new: PointResult,
+    names: Sequence[str],
+    margin: float,
+    risk: Risk,
+    *,
+    is_apart: bool = False,
 ) -> Change:
-    swept = table.sweep.swept[:-1]  # The last is the revision.
-    title = title_of(table.sweep, new, swept)
-    if old.point.unmeasured == ABSENT or new.point.unmeasured == ABSENT:
-        side, result = ("new", new) if old.point.unmeasured == ABSENT else ("old", old)
-        notes = [] if result.status == Status.OK else _reason(result)
-        fault = _fault_of(result) if side == "new" else ""
-        return Change(title, f"only in {side}", notes=notes, fault=fault)
-    change = _apart_from_time(old, Side(table.sweep, new), title)
-    if is_a_value := _are_quantities(old, new):
-        change.set_shift(old, new, table.sweep.precision)
-    if new.is_timed and not old.is_timed:
-        change.remarks.append(NO_BASE)
-    elif old.is_timed and old.id == new.id:
-        change.verdict, change.ratio, change.ran_the_same_code = "same", 1.0, True
-        change.remarks.append(SAME_CODE)
-    elif old.is_timed and new.is_timed and not is_a_value:
-        was, now = (_beside(one, other, table) for one, other in ((old, new), (new, old)))
-        change.old_seconds, change.new_seconds = was.seconds, now.seconds
-        margin, risk = table.sweep.precision, table.rules.risk
-        change.set_ratio(was, now, table.by_time.ratio(new, old), margin)
-        change.set_columns(
-            column_changes(old, new, table.sweep, also, margin=margin, risk=risk, is_apart=False)
+    """How a point has changed in the named columns. Within `margin`, a cost is the same."""
+    sides = [None if each.point.unmeasured == ABSENT else each for each in (old, new)]
+    change = Change(old=sides[0], new=sides[1], is_apart=is_apart)
+    if not any(sides):
+        return replace(change, old=old, new=new)
+    if not (old.is_timed and new.is_timed) or change.runs_the_same_code:
+        return change
+    if answer_has_changed(old.rounds, new.rounds, new.rules.tolerance):
+        change = replace(change, outputs=Outputs(dict.fromkeys(answer_names(new), math.nan)))
+    if old.is_a_quantity and new.is_a_quantity:
+        if is_apart or is_left_unranked(new):
+            return replace(change, movements=[_of_a_quantity(old, new, margin)])
+        names = [QUANTITY]
+    elif new.rules.benchmarks > 1 and not new.has(new.column(names[0])):
+        names = [SECONDS, *names]  # It is timed, beside benchmarks that give a value.
+    columns = [
+        (new if new.has(Column(n)) else old).column(n) for n in dict.fromkeys([*names, MEMORY])
+    ]
+    movements = []
+    for column in (column for column in columns if old.has(column)):
+        ratio = ratio_of([new], [old], column, risk, is_apart) if new.has(column) else None
+        outcome = ratio.outcome(margin) if ratio else "slower"
+        gap, is_ranked = (
+            column.of(new) - column.of(old),
+            column.name == new.rules.goal.objective.column,
         )
-        if change.verdict == "inconclusive":
-            change.remarks.append(ONCE if table.sweep.rounds == 1 else AT_THE_CAP)
-    return change
+        is_slight = column.name == MEMORY and abs(gap) < LEAST_MEGABYTES and not is_ranked
+        outcome = "same" if is_slight or not (gap or column.is_time) else outcome
+        if (counts := column.name in names) or ratio:
+            movements.append(Movement(column=column, outcome=outcome, ratio=ratio, counts=counts))
+    return replace(change, movements=movements)
 
 
-def _beside(result: PointResult, other: PointResult, table: SweepTable) -> PointResult:
-    """By the heats in which both have a round, since the machine's speed differs in the others."""
-    heats = {found.heat for found in other.rounds}
-    shared = [found for found in result.rounds if found.heat in heats]
-    return with_times(replace(result, rounds=shared), table.sweep.tolerance) if shared else result
+def answer_names(result: PointResult) -> list[str]:
+    return result.rules.reading.agree if result.rules.reading else ["result"]
 
 
-def _apart_from_time(old: PointResult, new: Side, title: str) -> Change:
-    change = Change(title, "inconclusive", old.seconds, new.result.seconds)
-    change.remarks += remedies(old.message) + remedies(new.result.message)
-    change.is_skipped = old.status == new.result.status == Status.SKIPPED
-    if (was := old.status) != (now := new.result.status):
-        change.notes.append(f"Status changed from {was} to {now}.")
-        change.broken = was == Status.OK and now != Status.SKIPPED
-        change.notes += _reason(new.result if now != Status.OK else old)
-    if old.is_timed and new.result.misses and not old.misses:
-        change.notes.append(f"It is now beyond the limit {new.result.misses[0].limit}.")
-        if not new.result.misses[0].is_the_studys:
-            change.broken, change.fault = True, BEYOND
-    if not (old.is_timed and new.result.is_timed):
-        change.notes = change.notes or [f"No times: {now} in both.", *_reason(new.result)]
-    elif (outputs := judge_outputs(old, new.result, new.sweep)).note:
-        change.notes.append(outputs.note)
-        change.broken |= outputs.have_changed
-        change.fault = CHANGED if outputs.have_changed else change.fault
-    change.fault = _fault_of(new.result) or change.fault
-    return change
+def _of_a_quantity(old: PointResult, new: PointResult, margin: float) -> Movement:
+    """A benchmark's value has changed if it is beyond the margin, and its ranges do not overlap."""
+    column = new.column(QUANTITY)
+    was, now = ([float(r.metrics[QUANTITY] or 0) for r in each.rounds] for each in (old, new))
+    before, after, rounds = statistics.median(was), statistics.median(now), min(len(was), len(now))
+    share = after / before if before else math.nan
+    cost = (1 / share if column.is_maximized else share) if share > 0 else 1.0
+    ratio = replace(SAME_TIME.times(cost), has_interval=False, rounds=rounds, is_a_factor=share > 0)
+    if before == after or 1 / (1 + margin) <= share <= 1 + margin:
+        return Movement(column=column, outcome="same", ratio=ratio, wants_rounds=False)
+    outcome: Outcome = "faster" if (after > before) == column.is_maximized else "slower"
+    if min(now) <= max(was) and max(now) >= min(was):
+        outcome = "inconclusive"
+    enough = ROUNDS_IF_EXACT if len({*was}) == len({*now}) == 1 else ROUNDS_FOR_A_DIFFERENCE
+    return Movement(column=column, outcome=outcome, ratio=ratio, wants_rounds=rounds < enough)
 
 
-def _fault_of(result: PointResult) -> str:
-    if result.status in NO_FAULT or result.was_given_up:
-        return ""
-    return WRONG if result.status == Status.INACCURATE else FAILS
-
-
-def _are_quantities(*results: PointResult) -> bool:
-    return all(result.is_timed and is_a_quantity(result.rounds) for result in results)
-
-
-def _reason(failed: PointResult) -> list[str]:
-    return [gist(failed.message, with_remedies=False)] if failed.message else []
-
-
-def _machines(result: PointResult) -> str:
-    names = {
-        f"{r.machine.hardware} ({r.identity.machine}, {r.machine.host})" for r in result.rounds
-    }
-    return listing(sorted(names), 2, " and ")
-
-
-def used_no_changed_file(changes: list[Change]) -> bool:
-    timed = [change for change in changes if change.was_timed]
-    return bool(timed) and all(change.ran_the_same_code for change in timed)
-
-
-def tally(changes: list[Change]) -> str:
-    counts = Counter(change.outcome for change in changes)
-    text = ", ".join(
-        f"{counts[each]} {'with ' * (each == CHANGED)}{each}"
-        for each in _WORST_FIRST
-        if counts[each]
-    )
-    moved = Counter((c.column, c.outcome) for change in changes for c in change.columns)
-    for (column, outcome), count in moved.items():
-        if word := {"slower": "worse", "faster": "better"}.get(outcome):
-            text += f"; {count} {word} in {column}"
-    return f"{text}."
+def judged_columns(goal: Goal) -> list[str]:
+    return [*(each.column for each in goal.objectives), *goal.watched]

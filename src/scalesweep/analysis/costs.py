@@ -1,33 +1,40 @@
 """Any objective as a cost, which is raced and ranked as a time is. The lowest is the best."""
 
 import math
-import re
-import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from scalesweep.analysis.values import CORE_HOURS, ERROR, MEASURED, ours_named, own_name, value_of
-from scalesweep.core.goals import TIME, Objective, Risk
+from scalesweep.analysis.columns import (
+    CORES,
+    ERROR,
+    MEASURED,
+    AddsUp,
+    Column,
+    follows_the_time,
+    metric_behind,
+    value_of,
+)
+from scalesweep.core.goals import Risk
 from scalesweep.core.points import is_number
 from scalesweep.core.rounds import BUSY, PairedRatio, Round, Transcript
-from scalesweep.core.sweeps import Rules
-from scalesweep.stats.ratios import Ratio, ratio_apart, time_ratio
+from scalesweep.core.sweeps import Reading
+from scalesweep.stats.ratios import Ratio, ratio_apart, time_ratio, total_ratio
 from scalesweep.stats.timelines import Timeline
 from scalesweep.stats.times import Times
-from scalesweep.stats.totals import total_ratio
 
+ROUNDING = 1e-6
+"""Exact values that are no whole numbers are equal within this share."""
 FAR_IF_STEADY = 1.25
 """For memory, which processes repeat to a few percent."""
-_A_RATE = re.compile(r"/s\b|per_s|ps\b|^rate |throughput|bandwidth|speed", re.IGNORECASE)
-"""In a column's name or its unit."""
 
 
 class Costs(Times):
-    """Of a quantity that each round gives once. Those of one heat are compared with each other."""
+    """A point's values in a column other than time. Those of one heat are compared."""
 
-    def __init__(self, times: Times, objective: Objective) -> None:
+    def __init__(self, times: Times, column: Column) -> None:
         super().__init__(times.id, times.rounds, times.cores)
-        self.objective, self.value = objective, value_of(objective.column, times)
+        self.column, self.value = column, value_of(column.name, times)
         self.by_the_mean, self.paired_ratios = False, {}
         self._by_heat: dict[str, tuple[float, bool]] = {}
         self.values: list[float] = []
@@ -37,11 +44,11 @@ class Costs(Times):
         self.of_each_round = [self._as_a_cost(v) for v in values] if self.is_positive else []
 
     def _as_a_cost(self, value: float) -> float:
-        return 1 / value if self.objective.is_maximized else value
+        return 1 / value if self.column.is_maximized else value
 
     @property
     def cost(self) -> float:
-        return float(-self.value if self.objective.is_maximized else self.value)
+        return float(-self.value if self.column.is_maximized else self.value)
 
     def beside(self, other: Times) -> dict[str, PairedRatio]:
         theirs = other._by_heat if isinstance(other, Costs) else {}
@@ -55,30 +62,30 @@ class Costs(Times):
 
     def on_a_scale(self, scale: float) -> Times:
         """A difference of that size counts as a factor of e."""
-        sign, mapped = -1 if self.objective.is_maximized else 1, Times(self.id, self.rounds)
+        sign, mapped = -1 if self.column.is_maximized else 1, Times(self.id, self.rounds)
         mapped.of_each_round = [math.exp(sign * value / scale) for value in self.values]
         mapped.paired_ratios, mapped.is_busy = {}, self.is_busy
         return mapped
 
 
 class _OfEachRound(Costs):
-    def __init__(self, times: Times, objective: Objective) -> None:
-        super().__init__(times, objective)
-        ours = ours_named(objective.column, first := times.rounds[0])
-        name, is_steady = own_name(objective.column, first), bool(ours and MEASURED[ours].is_steady)
+    def __init__(self, times: Times, column: Column) -> None:
+        super().__init__(times, column)
+        first, ours = times.rounds[0], MEASURED.get(column.name)
+        name, is_steady = metric_behind(column.name, first), bool(ours and ours.is_steady)
 
-        def value_in(found: Round) -> float | None:
-            value = MEASURED[ours].in_a_round(found) if ours else found.metrics.get(name)
+        def value_in(found: Round) -> Any:
+            value = ours.in_a_round(found) if ours else found.metrics.get(name or "")
             return value if is_number(value) and math.isfinite(value) else None  # type: ignore
 
         rounds = self.rounds if is_steady else self.counted
         seen = [(found, value) for found in rounds if (value := value_in(found)) is not None]
         self._observe([value for _, value in seen] or [self.value])
-        is_given = objective.column in first.parameters or ours == "cores"
-        may_be_exact = len(seen) > 1 and ours in (None, ERROR)
+        is_given = column.name in first.parameters or column.name == CORES
+        may_be_exact = len(seen) > 1 and (not ours or column.name == ERROR)
         self.is_exact = is_given or (may_be_exact and len(set(self.values)) == 1)
         self.is_busy &= not (is_steady or self.is_exact)
-        if is_steady and ours != ERROR:
+        if is_steady and column.name != ERROR:
             self.far = FAR_IF_STEADY
         elif self.is_positive and not is_steady:
             costs = ((found, self._as_a_cost(value)) for found, value in seen)
@@ -88,9 +95,9 @@ class _OfEachRound(Costs):
 class _OfEachRun(_OfEachRound):
     """A program prints it in every run, so it is paired turn by turn."""
 
-    def __init__(self, times: Times, objective: Objective, rules: Rules) -> None:
-        super().__init__(times, objective)
-        self._name, self._reading = own_name(objective.column, times.rounds[0]), rules.reading
+    def __init__(self, times: Times, column: Column, reading: Reading, name: str) -> None:
+        super().__init__(times, column)
+        self._name, self._reading = name, reading
         self._timelines: dict[str, Timeline] = {}
         printed: list[float] = []
         for found in self.rounds:
@@ -107,7 +114,7 @@ class _OfEachRun(_OfEachRound):
         self.is_busy = times.is_busy and not self.is_exact
 
     def _printed(self, transcript: Transcript) -> list[float]:
-        return self._reading.in_each_run(self._name, transcript) if self._reading else []
+        return self._reading.in_each_run(self._name, transcript)
 
     def _timeline(self, values: list[float], transcript: Transcript) -> Timeline | None:
         if not (values and transcript.shared and all(0 < value < math.inf for value in values)):
@@ -129,8 +136,8 @@ class _OfEachRun(_OfEachRound):
 class _LikeTheTime(Costs):
     """A rate, or the core-hours: the time by a constant factor."""
 
-    def __init__(self, times: Times, objective: Objective) -> None:
-        super().__init__(times, objective)
+    def __init__(self, times: Times, column: Column) -> None:
+        super().__init__(times, column)
         self.factor, self.by_the_mean = (
             self._as_a_cost(self.value) / times.seconds,
             times.by_the_mean,
@@ -147,67 +154,42 @@ class _LikeTheTime(Costs):
 
 
 class Total(Costs):
-    """One setting on several inputs. Rates add up as their times do, to the harmonic mean.
+    """The costs of one setting on several inputs, added up as its column says."""
 
-    What has no meaningful sum, such as a memory or a score, is given as the mean.
-    """
-
-    def __init__(
-        self, parts: Sequence[Times], objective: Objective, rules: Rules, is_positive: bool
-    ) -> None:
+    def __init__(self, parts: Sequence[Times], column: Column) -> None:
         fewest = min(parts, key=lambda part: len(part.rounds))
         Times.__init__(self, parts[0].id, fewest.rounds, max(part.cores for part in parts))
-        self.parts, self.objective, self.is_positive = parts, objective, is_positive
+        self.parts, self.column = parts, column
+        self.is_positive = all(part.is_positive for part in parts)
         self.is_busy = any(part.is_busy for part in parts)
         self.is_exact = all(part.is_exact for part in parts)
-        column, ours = objective.column, ours_named(objective.column, self.rounds[0])
-        spelt = f"{column} {rules.units.get(column, '')}"
-        self.is_a_rate = objective.is_maximized and (
-            isinstance(parts[0], _LikeTheTime) or bool(_A_RATE.search(spelt))
-        )
-        combine: Callable[[Sequence[float]], float] = math.fsum
-        self.noun = "total"
-        if self.is_a_rate:
-            combine, self.noun = _harmonic_mean, "harmonic mean"
-        elif objective.is_maximized or (ours and MEASURED[ours].is_steady):
-            combine, self.noun = statistics.fmean, "mean"
         each = [part.values if isinstance(part, Costs) else part.of_each_round for part in parts]
-        self.values = list(map(combine, zip(*each, strict=False)))
-        self.value = combine([p.value if isinstance(p, Costs) else p.seconds for p in parts])
+        self.values = list(map(column.adds_up.of, zip(*each, strict=False)))
+        self.value = column.adds_up.of(
+            [p.value if isinstance(p, Costs) else p.seconds for p in parts]
+        )
 
     def weights_beside(self, other: "Total") -> list[tuple[list[float], bool]]:
-        """Of each input's ratio in the whole: a value for each round, and whether it is exact."""
-        if self.objective.is_maximized and not self.is_a_rate:
+        """Each input's weight in the ratio: a value for each round, and whether it is exact."""
+        if self.column.is_maximized and self.column.adds_up is AddsUp.MEAN:
             return [([1 / cost for cost in p.of_each_round], p.is_exact) for p in self.parts]
         return [(part.of_each_round, part.is_exact) for part in other.parts]
 
 
-def _harmonic_mean(rates: Sequence[float]) -> float:
-    return statistics.harmonic_mean(rates) if min(rates) > 0 else min(rates)
-
-
-def has_a_value(times: Times, objective: Objective) -> bool:
-    if objective == TIME:
-        return True
-    return is_number(value := value_of(objective.column, times)) and math.isfinite(value)
-
-
-def costs_of(times: Times, objective: Objective, rules: Rules) -> Times:
-    """Only for a point that `has_a_value`."""
-    if objective == TIME:
+def costs_of(times: Times, column: Column, reading: Reading | None) -> Times:
+    """A point's costs in a column, which must have a finite number for it."""
+    if column.is_time:
         return times
-    first, column = times.rounds[0], objective.column
-    ours, name = ours_named(column, first), own_name(column, first)
-    is_a_rate = not ours and name not in first.metrics and first.rates.get(name, 0) > 0
-    if is_a_rate if objective.is_maximized else ours == CORE_HOURS:
-        return _LikeTheTime(times, objective)
-    if rules.reading and not ours and name in rules.reading.columns:
-        return _OfEachRun(times, objective, rules)
-    return _OfEachRound(times, objective)
+    first = times.rounds[0]
+    if follows_the_time(column.name, first) == (-1 if column.is_maximized else 1):
+        return _LikeTheTime(times, column)
+    if reading and (name := metric_behind(column.name, first)) in reading.columns:
+        return _OfEachRun(times, column, reading, str(name))
+    return _OfEachRound(times, column)
 
 
 def cost_ratio(one: Times, other: Times, risk: Risk, is_apart: bool = False) -> Ratio:
-    """`is_apart` is for two runs, whose heats were not the same."""
+    """One cost over the other. `is_apart` is for two runs, whose heats were not the same."""
     if not (isinstance(one, Costs) and isinstance(other, Costs)):
         return (ratio_apart if is_apart else time_ratio)(one, other, risk)
     are_positive = one.is_positive and other.is_positive
@@ -216,6 +198,8 @@ def cost_ratio(one: Times, other: Times, risk: Risk, is_apart: bool = False) -> 
         value = math.exp((one.cost - other.cost) / scale)
         if are_positive:
             value = one._as_a_cost(one.value) / other._as_a_cost(other.value)
+        is_whole = all(float(each.value).is_integer() for each in (one, other))
+        value = 1.0 if abs(value - 1) < ROUNDING and not is_whole else value
         return _exactly(value, min(len(one.rounds), len(other.rounds)), are_positive)
     if not are_positive:
         ratio = ratio_apart(one.on_a_scale(scale), other.on_a_scale(scale), risk)

@@ -3,46 +3,26 @@
 Place 0 is the safe end, which should qualify. The wanted value is the last that does.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-from scalesweep.analysis.decision import ranked_among, strict_outcome
-from scalesweep.analysis.ranking import Ranking
+from scalesweep.analysis.decision import Decision, NoWinner, Standing
+from scalesweep.analysis.levels import ratio_of
+from scalesweep.analysis.results import PointResult
 from scalesweep.core.report import Status
-from scalesweep.core.rounds import status_of
+from scalesweep.core.states import SearchState
 from scalesweep.core.sweeps import Rules
-from scalesweep.stats.ratios import Ratio
-from scalesweep.stats.times import Times
+from scalesweep.core.terms import FindTerms
+from scalesweep.stats.ratios import SAME_TIME, Ratio
 
 Qualifies = Literal["yes", "no", "unclear", "failed", "skipped"]
 """`unclear` is for two settings that are tied, or that noise does not let be told apart."""
-Outcome = Literal["found", "all", "none", "unmeasured", "not_monotonic", "unfinished"]
+FindOutcome = Literal["found", "all", "none", "unmeasured", "not_monotonic", "unfinished"]
 _BY_RATIO: Mapping[str, Qualifies] = {"faster": "yes", "slower": "no"}
-_HAS_RUN = (Status.OK, Status.INACCURATE)
 REACH = 8
 """How far on either side of a skipped value another is looked for."""
-
-
-def answer_of(sides: Sequence[Sequence[Times]], rules: Rules) -> Qualifies:
-    """Whether one setting is correct and within the limits, or the second of two is clearly the
-    better. A side has a point for each input."""
-    points = [times for side in sides for times in side]
-    if not any(times.rounds for times in points):
-        return "skipped"
-    if unfit := [times for times in points if not ranked_among([times], rules)]:
-        ran = (t.rounds and status_of(t.rounds, rules.tolerance)[0] in _HAS_RUN for t in unfit)
-        return "no" if any(ran) and len(sides) == 1 else "failed"
-    if len(sides) == 1:
-        return "yes"
-    if sides[0][0].id == sides[1][0].id:
-        return "unclear"
-    return _BY_RATIO.get(strict_outcome(crossover_ratio(sides, rules), rules.precision), "unclear")
-
-
-def crossover_ratio(sides: Sequence[Sequence[Times]], rules: Rules) -> Ratio:
-    """The cost of the second over that of the first."""
-    return Ranking(sides, rules).ratios(sides[1][0].id, sides[0][0].id)[0]
 
 
 @dataclass(frozen=True)
@@ -51,10 +31,6 @@ class Bisection:
     answers: Mapping[int, Qualifies]
     needs_reference: bool = False
     """The others are held to the answer nearest to the safe end, so that one must be found."""
-
-    @classmethod
-    def of(cls, size: int, answers: Mapping[int, Qualifies], rules: Rules) -> "Bisection":
-        return cls(size, answers, needs_reference=bool(rules.reading and rules.reading.agree))
 
     def places(self, *kinds: Qualifies) -> list[int]:
         return sorted(place for place, answer in self.answers.items() if answer in kinds)
@@ -84,7 +60,7 @@ class Bisection:
         return not starts_badly and qualifying[-1] < self.clearly_beyond
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> FindOutcome:
         if self.next_place() is not None:
             return "unfinished"
         if not self.places("yes"):
@@ -134,3 +110,74 @@ class Bisection:
                 return place
             high = middle
         return None
+
+
+class Edge:
+    """What the find of one problem has measured, and what that shows."""
+
+    def __init__(
+        self, aim: FindTerms, state: SearchState, results: Iterable[PointResult], rules: Rules
+    ) -> None:
+        """The results must be `assessed`."""
+        by_id = {result.id: result for result in results}
+        self.aim, self.state, self._rules = aim, state, rules
+        self.sides = {
+            place: [[by_id[key] for key in side] for side in ids]
+            for place, ids in state.sides_by_place().items()
+        }
+        """By place: the setting, or in a crossover those of `than` and `faster`."""
+        self.results = {at: [max(s, key=_decides) for s in own] for at, own in self.sides.items()}
+        """The same, each by the one input that decides: where it fails, or else takes longest."""
+        whole = (at for at, own in self.sides.items() if len(own) == (2 if aim.rivals else 1))
+        needs_reference = bool(rules.reading and rules.reading.agree)
+        self.line = Bisection(
+            state.size, {at: self._qualifies(at) for at in whole}, needs_reference
+        )
+
+    @property
+    def found(self) -> PointResult | None:
+        """The point at the value that was asked for."""
+        return self.results[self.line.edge][-1] if self.line.outcome in ("found", "all") else None
+
+    def ratio(self, place: int) -> Ratio:
+        """In a crossover: the cost of `faster` over that of `than`."""
+        than, faster = self.sides[place]
+        return ratio_of(
+            faster, than, than[0].column(self._rules.goal.objective.column), self._rules.risk
+        )
+
+    def _qualifies(self, place: int) -> Qualifies:
+        """Whether one setting may be used, or the second of two is clearly the better."""
+        results = [result for side in self.sides[place] for result in side]
+        if not any(result.rounds for result in results):
+            return "skipped"
+        if unfit := [result for result in results if result.exclusion]:
+            return "no" if any(r.is_timed for r in unfit) and not self.aim.rivals else "failed"
+        if not self.aim.rivals:
+            return "yes"
+        return _BY_RATIO.get(self.ratio(place).outcome(self._rules.precision), "unclear")
+
+
+def _decides(result: PointResult) -> tuple[bool, bool, float]:
+    return result.status != Status.OK, bool(result.exclusion), result.seconds
+
+
+class EdgeDecision(Decision):
+    """The winner of a find without rivals is the value that it found, however long that takes."""
+
+    def __init__(self, edge: Edge, inputs: Sequence[Sequence[PointResult]], rules: Rules) -> None:
+        super().__init__(inputs, rules)
+        self.edge = edge
+
+    @cached_property
+    def contenders(self) -> list[PointResult]:
+        at_the_edge = self.edge.sides[self.edge.line.edge][0] if self.edge.found else []
+        return [setting for setting in self.settings if setting in at_the_edge]
+
+    @cached_property
+    def standings(self) -> dict[PointResult, Standing]:
+        return dict.fromkeys(self.contenders, Standing("best", SAME_TIME))
+
+    @property
+    def no_winner(self) -> NoWinner | None:
+        return None if self.winner else NoWinner.NO_EDGE

@@ -7,12 +7,19 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from scalesweep.analysis.choices import Choice, choices
-from scalesweep.analysis.hardware import cores
-from scalesweep.analysis.results import NO_FAULT, PointResult
-from scalesweep.analysis.sizes import magnitude
-from scalesweep.analysis.table import SweepTable, grouped, seconds, values_of
-from scalesweep.analysis.values import CORES, MEASURED, MEMORY
+from scalesweep.analysis.columns import CORE_HOURS, CORES, MEASURED, MEMORY
+from scalesweep.analysis.results import (
+    NO_FAULT,
+    PointResult,
+    grouped,
+    magnitude,
+    seconds,
+    values_of,
+)
+from scalesweep.analysis.scaling import resources_of
+from scalesweep.analysis.table import SweepTable
+from scalesweep.core.conditions import holds, names_used
+from scalesweep.core.goals import SECONDS, Goal
 from scalesweep.core.points import Parameters, magnitude_of
 from scalesweep.core.wording import assignments, label
 
@@ -76,7 +83,8 @@ def _cores_with(counts: Parameters, example: PointResult, table: SweepTable) -> 
 
 def predicted(table: SweepTable, asked: Parameters) -> Iterator[Prediction]:
     """One for each problem that it leaves open, by the setting that is the best there."""
-    roles, resource, asked = table.roles, cores(table), _along_its_line(table, asked)
+    roles, asked = table.roles, _along_its_line(table, asked)
+    resource = next((e for e in resources_of(table.results, table.rules) if not e.is_of_gpus), None)
     hardware = [name for name in asked if name in (CORES, roles.threads, roles.ranks)]
     sizes = [
         name
@@ -134,7 +142,12 @@ def _contenders(
 ) -> list[list[PointResult]]:
     """The best at the largest point comes first. Only a time is forecast, to see who overtakes."""
     goal = table.sweep.goal
-    overall = [r for each in choices(table) for r in _leading(each)] if goal.across else []
+    overall = [
+        r
+        for each in table.decisions
+        if goal.across and each.leader
+        for r in each.settings[each.leader]
+    ]
 
     def largest(results: list[PointResult]) -> PointResult:
         return max(results, key=lambda r: (_size(r, sizes), r.cores, -r.seconds))
@@ -147,15 +160,11 @@ def _contenders(
     def cost(results: list[PointResult]) -> float:
         size = _size(largest(results), sizes)
         at_the_top = [r for r in results if _size(r, sizes) == size]
-        return min((r.costs.cost for r in at_the_top if r.has_a_cost), default=math.inf)
+        return min((table.cost(r) for r in at_the_top if r.has(table.objective)), default=math.inf)
 
     top = max(map(tier, settings))
     ranked = sorted((each for each in settings if tier(each) == top), key=cost)
     return ranked[: MOST_CONTENDERS if table.objective.is_time else 1]
-
-
-def _leading(choice: Choice) -> list[PointResult]:
-    return choice.results.get(choice.ranking.leader or "", [])
 
 
 def _size(result: PointResult, sizes: list[str]) -> float:
@@ -220,3 +229,11 @@ def _prediction(
 
 def _counts(asked: Parameters, table: SweepTable) -> Parameters:
     return {n: value for n, value in asked.items() if n in (table.roles.threads, table.roles.ranks)}
+
+
+def broken_limits(found: Prediction, outlook: "Outlook", goal: Goal) -> list[str]:
+    """The sweep's limits that the forecast itself is beyond."""
+    values = {SECONDS: found.seconds, CORE_HOURS: found.seconds * found.cores / 3600}
+    values |= {MEMORY: outlook.memory.value} if outlook.memory else {}
+    limits = (each for each in goal.limits if names_used(each) <= values.keys())
+    return [limit for limit in limits if not holds(limit, values)]

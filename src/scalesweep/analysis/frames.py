@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scalesweep.analysis.columns import COLUMNS
-from scalesweep.analysis.values import CORES, MEMORY
+from scalesweep.analysis.columns import CORES, MEMORY, RESULT_COLUMNS
 from scalesweep.core.wording import listing, suggestion
 from scalesweep.stats.forecasts.outlook import Observation
 
@@ -144,7 +143,7 @@ def _require_one_experiment(frame: pd.DataFrame, names: list[str]) -> None:
     """Repeated runs are welcome, but not those of several variants or sizes under one name."""
     logs = np.log(frame["seconds"].astype(float))
     strays = logs - logs.groupby([frame[name] for name in names]).transform("mean")
-    ours = COLUMNS.keys() - {"sweep", "study", "machine", CORES}
+    ours = {*RESULT_COLUMNS} - {"sweep", "study", "machine", CORES}
     for column in (name for name in frame if name not in {*names, *ours}):
         labels = frame[column].astype(str)
         if 1 < labels.nunique() <= len(frame) / 2:

@@ -1,53 +1,80 @@
-"""Which points are beyond the limits of their sweep or of their study."""
+"""Which points cannot win: those that failed, are wrong, lack a value or are beyond a limit."""
 
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from scalesweep.analysis.values import ours_named, own_name, value_of, worst
+from scalesweep.analysis.columns import (
+    OF_A_SERIES,
+    Column,
+    column_of_a_metric,
+    metric_behind,
+    worst,
+)
+from scalesweep.analysis.levels import levelled
+from scalesweep.analysis.results import Exclusion, Miss, PointResult, Reason
+from scalesweep.analysis.scaling import with_gains
 from scalesweep.core import conditions
-from scalesweep.core.goals import PERCENTILES, Goal
+from scalesweep.core.goals import PERCENTILES, Goal, Objective
 from scalesweep.core.points import is_number
+from scalesweep.core.report import QUANTITY, Status
 from scalesweep.core.sweeps import Rules
-from scalesweep.stats.ratios import time_ratio
 from scalesweep.stats.times import Times
 
-OF_A_SERIES = ("speedup", "efficiency")
-"""They hold a point against the same setting on the fewest cores."""
+
+def assessed(results: Sequence[PointResult], rules: Rules) -> list[PointResult]:
+    """The results with their times, gains and exclusions, from which every decision starts."""
+    return with_exclusions(with_gains(levelled(results), rules))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Miss:
-    limit: str
-    values: dict[str, Any]
-    """Of the columns that it names. NaN stands for one that the point lacks."""
-    shortfall: float
-    """From 0 at the limit to 1, or infinite if it cannot be judged."""
-    is_the_studys: bool = False
-    is_occasional: bool = False
-    """The usual values are within it."""
+def with_exclusions(results: Sequence[PointResult]) -> list[PointResult]:
+    def judged(result: PointResult) -> PointResult:
+        misses = _misses(result) if result.is_timed else []
+        exclusion = result.exclusion or _exclusion(result, misses)
+        return replace(result, misses=misses, exclusion=exclusion) if exclusion else result
 
-    @property
-    def lacking(self) -> list[str]:
-        return [name for name, value in self.values.items() if value != value]
+    return list(map(judged, results))
 
 
-def misses_of(times: Times, rules: Rules, rivals: Sequence[Times] = ()) -> list[Miss]:
-    """`rivals` are the correct points of its problem."""
+def _exclusion(result: PointResult, misses: list[Miss]) -> Exclusion | None:
+    if result.status in (Status.SKIPPED, Status.PENDING):
+        return Exclusion(Reason.NOT_MEASURED)
+    if result.status == Status.INACCURATE:
+        return Exclusion(Reason.WRONG_ANSWER)
+    if result.status != Status.OK:
+        return Exclusion(Reason.GIVEN_UP if result.was_given_up else Reason.FAILED)
+    if is_left_unranked(result):
+        return Exclusion(Reason.NO_TIME)
+    if misses:
+        for name in (name for name, value in misses[0].values.items() if value != value):
+            return Exclusion(Reason.NO_VALUE, name)
+        return Exclusion(Reason.BEYOND_A_LIMIT)
+    for objective in result.rules.goal.objectives:
+        if objective.column in OF_A_SERIES or not result.has(Column(objective.column)):
+            return Exclusion(Reason.NO_VALUE, objective.column)
+    return None
+
+
+def is_left_unranked(result: PointResult) -> bool:
+    """True for a benchmark without a time, unless the sweep's objective is its value."""
+    if not result.is_a_quantity:
+        return False
+    return result.rules.goal.objective != Objective(QUANTITY, result.column(QUANTITY).is_maximized)
+
+
+def _misses(result: PointResult) -> list[Miss]:
+    times, rules = result.times, result.rules
     if not (rules.limits or rules.goal.limits):
         return []
-    values = {name: value_of(name, times) for name in rules.goal.limited}
-    if unknown := [name for name in OF_A_SERIES if name in values and not is_number(values[name])]:
-        scaling = _scaling(times, rules, rivals)
-        values |= {name: scaling[name] for name in unknown}
-    found = (
-        _miss(limit, values, times.seconds) or _occasional_miss(limit, values, times, rules)
+    values = {name: result.value(name) for name in rules.goal.limited}
+    misses = (
+        _miss(limit, values, result.seconds) or _occasional_miss(limit, values, times, rules)
         for limit in rules.goal.limits
     )
-    return [*filter(None, found), *_of_the_study(times, rules)]
+    return [*filter(None, misses), *_of_the_study(times, rules)]
 
 
 def _miss(limit: str, known: dict[str, Any], usual_seconds: float) -> Miss | None:
@@ -76,7 +103,7 @@ def _occasional_miss(limit: str, usual: dict[str, Any], times: Times, rules: Rul
 
 def _ends(column: str, times: Times, rules: Rules) -> list[float]:
     first, reading = times.rounds[0], rules.reading
-    if ours_named(column, first) or (name := own_name(column, first)) not in first.metrics:
+    if (name := metric_behind(column, first) or "") not in first.metrics:
         return []
     values: list[Any] = []
     for found in times.counted:
@@ -88,26 +115,18 @@ def _ends(column: str, times: Times, rules: Rules) -> list[float]:
 
 
 def _of_the_study(times: Times, rules: Rules) -> Iterator[Miss]:
-    """Every round must meet them."""
+    """The study's limits that any round is beyond."""
     for name, most in rules.limits.items():
         given: list[Any] = [found.metrics.get(name) for found in times.rounds]
         value = worst(each if is_number(each) else math.nan for each in given)
         if value > most or (math.isnan(value) and rules.trades_accuracy):
             gap = (value - most) / (abs(value) + abs(most)) if value < math.inf else math.inf
             yield Miss(
-                limit=f"{name} ≤ {most:g}", values={name: value}, shortfall=gap, is_the_studys=True
+                limit=f"{name} ≤ {most:g}",
+                values={column_of_a_metric(name, times.rounds[0].parameters): value},
+                shortfall=gap,
+                is_the_studys=True,
             )
-
-
-def _scaling(times: Times, rules: Rules, rivals: Sequence[Times]) -> dict[str, float]:
-    def setting(each: Times) -> list[Any]:
-        parameters = each.rounds[0].parameters
-        return [parameters[name] for name in rules.settings if name not in rules.hardware]
-
-    series = [times, *(each for each in rivals if setting(each) == setting(times))]
-    base = min(series, key=lambda each: (each.cores, each.seconds))
-    speedup = 1.0 if base.id == times.id else time_ratio(base, times, rules.risk).value
-    return {"speedup": speedup, "efficiency": speedup * base.cores / times.cores}
 
 
 def _fails_at_any_percentile(limit: str, usual_seconds: float) -> bool:
@@ -122,5 +141,5 @@ def _fails_at_any_percentile(limit: str, usual_seconds: float) -> bool:
 
 
 def is_hopeless(goal: Goal, usual_seconds: float) -> bool:
-    """So it need not spend minutes on the calls that a percentile takes."""
+    """True if a point is too slow for a limit on a percentile, and so need not spend its calls."""
     return any(_fails_at_any_percentile(limit, usual_seconds) for limit in goal.limits)

@@ -1,10 +1,13 @@
 """One sweep as several machines measured it, or with cold and with warm caches."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import PREFIX
+from scalesweep.analysis.change import Change, change_between
+from scalesweep.analysis.results import grouped
+from scalesweep.analysis.table import SweepTable, with_parameters
+from scalesweep.core.goals import Risk
+from scalesweep.core.sweeps import PREFIX
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,11 @@ def joined(named: dict[str, SweepTable], axis: str) -> SweepTable:
     first, *_ = parts = list(named.values())
     axis = PREFIX + axis if axis in first.parameters else axis
 
-    def on(name: str, result: PointResult) -> PointResult:
-        parameters = {axis: name} | result.point.parameters
-        return replace(result, point=replace(result.point, parameters=parameters))
-
-    problems = [[on(name, r) for r in each] for name in named for each in named[name].problems]
+    problems = [
+        [with_parameters(result, {axis: name} | result.point.parameters) for result in problem]
+        for name, table in named.items()
+        for problem in table.problems
+    ]
     results = [result for problem in problems for result in problem]
     unswept = [name for name in first.parameters if name not in first.sweep.swept]
     differing = [name for name in unswept if len({result[name] for result in results}) > 1]
@@ -70,3 +73,23 @@ def joined(named: dict[str, SweepTable], axis: str) -> SweepTable:
         study=replace(first.sweep.study, settings=list(settings)),
     )
     return SweepTable(sweep, results, problems)
+
+
+def leads_between_machines(whole: SweepTable) -> Iterator[Change]:
+    """From the best machine's winner to the next one's, in a table that joins several machines.
+
+    It gives the longest problem that they share, and the longest that each other machine wins.
+    """
+    (axis,) = whole.sweep.axes[0]
+    winners = [r for each in whole.decisions if each.winner for r in each.settings[each.winner]]
+    groups = grouped(winners, [name for name in whole.problem_names if name != axis])
+    shared = [sorted(group, key=whole.cost) for group in groups if len(group) > 1]
+    shared.sort(key=lambda group: (len(group), group[0].seconds), reverse=True)
+    ahead, names = set(), [whole.objective.name]
+    for place, (best, second, *_) in enumerate(shared):
+        change = change_between(best, second, names, whole.sweep.precision, Risk(), is_apart=True)
+        is_clear = bool(change.main and change.main.is_worse)
+        if change.ratio and (place == 0 or (is_clear and best[axis] not in ahead)):
+            yield change
+        if is_clear:
+            ahead.add(best[axis])

@@ -1,15 +1,19 @@
-"""Which points of two results folders are the same point."""
+"""A comparison: which points of two folders or revisions are the same, and how each changed."""
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.table import SweepTable, values_of
-from scalesweep.core.sweeps import BENCHMARK, Sweep
-from scalesweep.core.wording import assignments
+from scalesweep.analysis.change import Change, Outputs, change_between, judged_columns
+from scalesweep.analysis.decision import plainest
+from scalesweep.analysis.limits import is_left_unranked
+from scalesweep.analysis.outputs import judge_outputs
+from scalesweep.analysis.results import PointResult, values_of
+from scalesweep.analysis.table import SweepTable
+from scalesweep.core.goals import SECONDS, Risk
+from scalesweep.core.sweeps import Sweep
 from scalesweep.masking.secrets import Secrets
 
 
@@ -17,17 +21,6 @@ from scalesweep.masking.secrets import Secrets
 class Side:
     sweep: Sweep
     result: PointResult
-
-    @property
-    def title(self) -> str:
-        return title_of(self.sweep, self.result, self.sweep.swept)
-
-
-def title_of(sweep: Sweep, result: PointResult, swept: Sequence[str]) -> str:
-    """A benchmark's name speaks for itself."""
-    values = values_of(result, swept)
-    benchmark = values.pop(sweep.study.added.get(BENCHMARK, ""), "")
-    return " ".join(filter(None, [sweep.name, benchmark, assignments(values)]))
 
 
 Pair = tuple[Side | None, Side | None]
@@ -118,3 +111,67 @@ def _how(side: Side) -> list[object]:
     known = side.result.rounds[0].identity
     env = Secrets().in_variables(known.env)  # Earlier releases stored the values themselves.
     return [study, env, known.placement, known.seconds, known.outputs, sorted(known.depends)]
+
+
+Comparison = dict[Change, Sweep]
+"""Each point's change, with the sweep that it is shown under."""
+
+
+def compare(
+    old: list[SweepTable], new: list[SweepTable], margin: float = 0.1, also: Sequence[str] = ()
+) -> Comparison:
+    """Two results folders. Within `margin` either way, a cost counts as the same."""
+    pairs, changes = list(matched(old, new)), Comparison()
+    tested = sum(all(side and side.result.is_timed for side in pair) for pair in pairs)
+    for before, after in pairs:
+        change = Change(
+            old=before.result if before else None,
+            new=after.result if after else None,
+            is_apart=True,
+        )
+        if before and after:
+            names, risk = (
+                [SECONDS, *judged_columns(after.sweep.goal), *also],
+                Risk().shared_by(tested),
+            )
+            change = change_between(before.result, after.result, names, margin, risk, is_apart=True)
+        if side := after or before:
+            changes[_with_its_outputs(change, side.sweep)] = side.sweep
+    return changes
+
+
+def compare_revisions(tables: list[SweepTable]) -> Comparison:
+    """Sweeps with two revisions each, which took turns."""
+    return {
+        _with_its_outputs(change, table.sweep): table.sweep
+        for table in tables
+        for revisions in table.histories
+        for change in revisions.pairs.values()
+    }
+
+
+def _with_its_outputs(change: Change, sweep: Sweep) -> Change:
+    old, new = change.old, change.new
+    if not (old and new and old.is_timed and new.is_timed):
+        return change
+    return replace(change, outputs=judge_outputs(old, new, sweep))
+
+
+def used_no_changed_file(changes: Iterable[Change]) -> bool:
+    timed = [change for change in changes if change.was_timed]
+    return bool(timed) and all(change.runs_the_same_code for change in timed)
+
+
+def changes_from_the_plain(table: SweepTable) -> list[list[Change]]:
+    """In a suite: for each setting but the plain one, its change in every benchmark."""
+    by_setting: dict[str, list[Change]] = {}
+    for problem in table.problems if table.sweep.benchmarks > 1 else ():
+        plain, rules = plainest(problem, table.rules), table.rules
+        for result in () if any(map(is_left_unranked, problem)) else problem:
+            if result is not plain:
+                change = change_between(
+                    plain, result, [table.objective.name], rules.precision, rules.risk
+                )
+                settings = repr([values_of(each, table.setting_names) for each in (result, plain)])
+                by_setting.setdefault(settings, []).append(replace(change, outputs=Outputs()))
+    return list(by_setting.values())

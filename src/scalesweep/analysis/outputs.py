@@ -1,15 +1,15 @@
 """What became of a point's stored outputs, judged as its study's check judges them."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
 import xarray as xr
 
+from scalesweep.analysis.change import Excuse, Outputs, answer_names
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.answers import answers_differ, are_comparable
 from scalesweep.core.report import TIMING_NAME, Status
 from scalesweep.core.sweeps import Sweep
-from scalesweep.core.wording import listing
 from scalesweep.store.datasets import open_point
 from scalesweep.worker.function.loading import BUILT_IN, module_name
 
@@ -18,57 +18,49 @@ _FINEST = 1e-9
 _FEW = 8
 
 
-@dataclass(frozen=True)
-class Outputs:
-    note: str = ""
-    have_changed: bool = False
-
-
 def judge_outputs(old: PointResult, new: PointResult, sweep: Sweep) -> Outputs:
     differing = _differing(old, new)
     is_another_answer = answers_differ(old.rounds, new.rounds, sweep.tolerance)
     if is_another_answer and not differing:
-        differing = sweep.study.reading.agree if sweep.study.reading else ["result"]
-    if not differing:
-        return Outputs()
-    if excuse := _excuse(old, new, sweep, is_another_answer):
-        return Outputs(f"Outputs differ, but {excuse}: {listing(differing)}.")
-    return Outputs(f"Outputs changed: {listing(differing)}.", have_changed=True)
+        differing = dict.fromkeys(answer_names(new), math.nan)
+    return Outputs(differing, _excuse(old, new, sweep, is_another_answer) if differing else None)
 
 
-def _excuse(old: PointResult, new: PointResult, sweep: Sweep, is_another_answer: bool) -> str:
+def _excuse(
+    old: PointResult, new: PointResult, sweep: Sweep, is_another_answer: bool
+) -> Excuse | None:
     """Format 1 does not say who checked a point, but the built-in studies check their own."""
     firsts = old.rounds[0], new.rounds[0]
     if not all(found.repeatable for found in firsts):
-        return "they do so from call to call"
+        return Excuse.NOT_REPEATABLE
     if not (old.status == new.status == Status.OK and old.is_checked and new.is_checked):
-        return ""
+        return None
     is_built_in = module_name(sweep.study.name).startswith(BUILT_IN)
     if is_built_in or any(found.own_check for found in firsts):
-        return "both pass the study's check"
+        return Excuse.BOTH_PASS
     if are_comparable(old.rounds, new.rounds) and not is_another_answer:
-        return "the checked result is the same"
-    return ""
+        return Excuse.SAME_RESULT
+    return None
 
 
-def _differing(old: PointResult, new: PointResult) -> list[str]:
-    """Of those that both runs kept. Two right answers may each be a tolerance off the truth."""
+def _differing(old: PointResult, new: PointResult) -> dict[str, float]:
+    """Among those that both runs kept. Two right answers may each be a tolerance off the truth."""
     before, after = open_point(old.store), open_point(new.store)
-    differing = []
+    differing = {}
     for name in sorted(map(str, before.variables.keys() & after.variables.keys())):
         one, other = before[name].values, after[name].values
         if "U" in (one.dtype.kind, other.dtype.kind):
             if one.tolist() != other.tolist():
-                differing.append(name)
+                differing[name] = math.nan
             continue
         if _may_be_a_time(after[name], new) or np.array_equal(one, other, equal_nan=True):
             continue
         if one.shape != other.shape:
-            differing.append(f"{name} (shape)")
+            differing[name] = math.inf
             continue
         allowed = new.error_tolerance if new.is_checked else max(map(_tolerance, (one, other)))
         if not (difference := _difference(one, other)) <= max(2 * allowed, 1e-12):
-            differing.append(f"{name} (by {difference:.2g})")
+            differing[name] = difference
     return differing
 
 

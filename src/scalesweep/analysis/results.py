@@ -1,19 +1,31 @@
-"""From a point's rounds to its one result."""
+"""One point's result, from its rounds."""
 
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from scalesweep.analysis.costs import costs_of, has_a_value
-from scalesweep.analysis.decision import Standing, times_of
-from scalesweep.analysis.limits import Miss
-from scalesweep.analysis.values import metric_over, typical, worst
+from scalesweep.analysis.columns import (
+    MEASURED,
+    OF_A_SERIES,
+    RESULT_COLUMNS,
+    TIME_COLUMN,
+    Column,
+    column_named,
+    follows_the_time,
+    metric_over,
+    typical,
+    value_of,
+    worst,
+)
+from scalesweep.analysis.costs import Costs, costs_of
 from scalesweep.core.allocation import Allocation
-from scalesweep.core.points import Point
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.points import Point, magnitude_of
 from scalesweep.core.report import SLOW_FIRST_CALL, Machine, Metric, Status
 from scalesweep.core.rounds import (
     BUSY,
@@ -24,16 +36,67 @@ from scalesweep.core.rounds import (
     STOPPED_EARLY,
     UNEVEN,
     Round,
+    RoundsById,
+    status_of,
 )
 from scalesweep.core.sweeps import Rules
 from scalesweep.core.wording import label
+from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.samples import across_rounds, keeps_rising
 from scalesweep.stats.times import Times
 
 NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
+
 WIDEST_TIME_INTERVAL = 9
+
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
+
+
+class Reason(Enum):
+    """Why a point cannot win. present/reasons.py has a sentence for each."""
+
+    NOT_MEASURED = auto()
+    GIVEN_UP = auto()
+    FAILED = auto()
+    WRONG_ANSWER = auto()
+    ANOTHER_ANSWER = auto()
+    NO_TIME = auto()
+    NO_VALUE = auto()
+    BEYOND_A_LIMIT = auto()
+    UNFIT_ELSEWHERE = auto()
+    NOT_ON_EVERY_INPUT = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Miss:
+    """A limit that a point does not meet."""
+
+    limit: str
+    values: dict[str, Any]
+    """The point's values in the columns that the limit names. NaN stands for one that it lacks."""
+    shortfall: float
+    """From 0 at the limit to 1, or infinite if it cannot be judged."""
+    is_the_studys: bool = False
+    is_occasional: bool = False
+    """True if only some runs are beyond it."""
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    reason: Reason
+    column: str = ""
+    """The column in which it has no value."""
+    elsewhere: "PointResult | None" = None
+    """The same setting's point that is at fault."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A point beside the same setting on the fewest cores."""
+
+    speedup: Ratio
+    efficiency: Ratio
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,37 +104,27 @@ class PointResult:
     """One point of one sweep. Without a time, its numbers are NaN."""
 
     point: Point
-    place: int = 0
-    """Of its revision, among those of its sweep."""
-    spelled_out: frozenset[str] = frozenset()
-    """Parameters whose cells are JSON, because their plain values look alike."""
+    rules: Rules
     allocation: Allocation
-    store: str
-    """The path of its first round, or empty."""
     rounds: Sequence[Round]
-    was_screened: bool = False
-    """Its first round only chose it for a search's final, and may have been lucky."""
+    times: Times
+    """The rounds that count. In a search, a finalist's first does not, as it may be lucky."""
     status: Status
     message: str
-    rules: Rules
-    misses: Sequence[Miss] = ()
-    """The limits that it is beyond."""
-    gives_another_answer: bool = False
-    """Than the base revision does. It keeps its status, but is never recommended."""
-    standing: Standing | None = None
-    """None where it is not ranked."""
+    store: str = ""
+    """The path of its first round."""
+    place: int = 0
+    """The place of its revision among those of its sweep."""
+    spelled_out: frozenset[str] = frozenset()
+    """Parameters whose cells are JSON, because their plain values look alike."""
     seconds: float = math.nan
-    seconds_low: float = math.nan
-    seconds_high: float = math.nan
-    mean_seconds: float = math.nan
-    compile_seconds: float = math.nan
-    return_seconds: float = math.nan
-    error: float = math.nan
-    error_tolerance: float = math.nan
-    flags: frozenset[str] = frozenset()
-    warnings: dict[str, str] = field(default_factory=dict)
-    """A sentence for each flag that says why its time may mislead."""
-    metrics: dict[str, Metric] = field(default_factory=dict)
+    """The time that every sentence, figure and table gives. See `levels.levelled`."""
+    drift: float = 1.0
+    """That time over the one that its turns imply, which may lie outside its samples."""
+    gain: Gain | None = None
+    misses: Sequence[Miss] = ()
+    exclusion: Exclusion | None = None
+    """Set if it cannot win, whatever its rivals and its setting's other points do."""
 
     @property
     def id(self) -> str:
@@ -80,10 +133,6 @@ class PointResult:
     @property
     def is_timed(self) -> bool:
         return self.status in (Status.OK, Status.INACCURATE)
-
-    @property
-    def is_checked(self) -> bool:
-        return not math.isnan(self.error)
 
     @property
     def machine(self) -> Machine:
@@ -100,37 +149,12 @@ class PointResult:
 
     @property
     def was_given_up(self) -> bool:
-        """By a search, as far behind the leader. That is no fault of the point's."""
+        """True if a search stopped it as far behind, which is no fault of the point's."""
         return self.status == Status.TIMEOUT and any(STOPPED_EARLY in r.flags for r in self.rounds)
-
-    @property
-    def timed_rounds(self) -> Sequence[Round]:
-        return self.rounds[1:] if self.was_screened and self.rounds[1:] else self.rounds
-
-    @cached_property
-    def times(self) -> Times:
-        return times_of(self.id, self.allocation, self.timed_rounds)
-
-    @cached_property
-    def costs(self) -> Times:
-        """By its sweep's first objective. Only for one that `has_a_cost`."""
-        return costs_of(self.times, self.rules.goal.objective, self.rules)
-
-    @property
-    def has_a_cost(self) -> bool:
-        return self.is_timed and has_a_value(self.times, self.rules.goal.objective)
 
     @property
     def median_seconds(self) -> float:
         return typical(found.seconds for found in self.times.counted)
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Of its time, if its rounds give one that says anything."""
-        has_rounds = self.is_timed and len(self.times.counted) > 1
-        if has_rounds and self.seconds_high < WIDEST_TIME_INTERVAL * self.seconds_low:
-            return self.seconds_low, self.seconds_high
-        return None
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -145,35 +169,112 @@ class PointResult:
     def __getitem__(self, parameter: str) -> Any:
         return self.values[parameter]
 
+    @property
+    def is_checked(self) -> bool:
+        return not math.isnan(self.error)
 
-def with_times(result: PointResult, tolerance: float | None) -> PointResult:
-    rounds, times = result.rounds, result.times
-    low, high = _interval(times)
-    rates = {name: amount / times.seconds for name, amount in rounds[0].rates.items()}
-    names = dict.fromkeys(name for found in rounds for name in found.metrics)
-    return replace(
-        result,
-        seconds=times.seconds,
-        seconds_low=low,
-        seconds_high=high,
-        mean_seconds=typical([found.mean_seconds for found in times.counted]),
-        return_seconds=typical([found.return_seconds for found in times.counted]),
-        compile_seconds=typical(r.compile_seconds for r in rounds if not r.reused_compiled),
-        error=worst([found.error for found in rounds]),
-        error_tolerance=typical([r.tolerance for r in rounds]) if tolerance is None else tolerance,
-        flags=frozenset(_flags(times)),
-        metrics=rates | {name: metric_over(rounds, name) for name in names},
-    )
+    @property
+    def is_a_quantity(self) -> bool:
+        """True for a benchmark whose result is its metric `value`, and not its time."""
+        return any(each.is_a_quantity for each in self.rounds)
+
+    def column(self, name: str) -> Column:
+        return column_named(name, self.rules, self.rounds[0] if self.is_timed else None)
+
+    def value(self, name: str) -> Any:
+        """What its row has in a measured column, a metric or a parameter, or else NaN."""
+        if name == SECONDS or not self.is_timed:
+            return self.seconds
+        if name in OF_A_SERIES:
+            return getattr(self.gain, name).value if self.gain else math.nan
+        value, power = value_of(name, self.times), follows_the_time(name, self.rounds[0])
+        return value * (self.seconds / self.times.seconds) ** power if power else value
+
+    def has(self, column: Column) -> bool:
+        return not math.isnan(column.of(self))
+
+    def cost(self, column: Column) -> float:
+        """Its value with the sign by which the lowest is the best."""
+        return -column.of(self) if column.is_maximized else column.of(self)
+
+    def costs(self, column: Column) -> Times:
+        if column not in self._costs:
+            self._costs[column] = costs_of(self.times, column, self.rules.reading)
+        return self._costs[column]
+
+    @cached_property
+    def _costs(self) -> dict[Column, Times]:
+        return {}
+
+    @cached_property
+    def error(self) -> float:
+        return worst(each.error for each in self.rounds) if self.is_timed else math.nan
+
+    @property
+    def error_tolerance(self) -> float:
+        if not self.is_timed or self.rules.tolerance is None:
+            return typical(each.tolerance for each in self.rounds if self.is_timed)
+        return self.rules.tolerance
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        return frozenset(_flags(self.times) if self.is_timed else ())
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        if not self.is_timed:
+            return {}
+        rates = {name: amount / self.seconds for name, amount in self.rounds[0].rates.items()}
+        names = dict.fromkeys(name for each in self.rounds for name in each.metrics)
+        return rates | {name: metric_over(self.rounds, name) for name in names}
+
+    @cached_property
+    def time_range(self) -> tuple[float, float]:
+        """The 95% interval of its time. After one round, it is that of the samples' median."""
+        counted = self.times.counted
+        if not self.is_timed or (self.times.by_the_mean and not counted[1:]):
+            return math.nan, math.nan
+        low, high = counted[0].seconds_low or math.nan, counted[0].seconds_high or math.nan
+        low, high = across_rounds(self.times.of_each_round) if counted[1:] else (low, high)
+        return min(low, self.seconds), max(high, self.seconds)
+
+    def interval(self, column: Column = TIME_COLUMN) -> tuple[float, float] | None:
+        """The 95% interval of its value, if its rounds give one that says anything."""
+        if not self.has(column) or column.name in {*RESULT_COLUMNS} - MEASURED.keys():
+            return None
+        costs, value = self.costs(column), column.of(self)
+        if not isinstance(costs, Costs):
+            low, high = self.time_range if costs.counted[1:] else (0, 0)
+        elif costs.is_positive and costs.values[1:]:
+            low, high = (value, value) if costs.is_exact else across_rounds(costs.values)
+        else:
+            return None
+        return (min(low, value), max(high, value)) if high < WIDEST_TIME_INTERVAL * low else None
 
 
-def _interval(times: Times) -> tuple[float, float]:
-    """Of a single round it is that of the samples' median, which only summary.csv gives."""
-    if times.counted[1:]:
-        return across_rounds(times.of_each_round)
-    (found,) = times.counted
-    if times.by_the_mean:
-        return math.nan, math.nan
-    return found.seconds_low or math.nan, found.seconds_high or math.nan
+def results_of(points: Iterable[Point], rounds: RoundsById, rules: Rules) -> list[PointResult]:
+    """The results of one problem, each with its own time and not yet held to any other."""
+    read, results = rules.read(rounds), []
+    for point in points:
+        own, allocation = read.get(point.id, []), rules.roles.allocation(point.parameters)
+        status, message = point.unmeasured or (
+            status_of(own, rules.tolerance) if own else (Status.PENDING, "")
+        )
+        machine = own[0].machine if own else Machine()
+        counting = own[1:] if rules.screened and own[1:] else own
+        times = Times(point.id, counting, cores=allocation.cores(machine.nodes) + machine.gpus)
+        result = PointResult(
+            point=point,
+            rules=rules,
+            allocation=allocation,
+            rounds=own,
+            times=times,
+            status=status,
+            message=message,
+            seconds=times.seconds if status in (Status.OK, Status.INACCURATE) else math.nan,
+        )
+        results.append(result)
+    return results
 
 
 def _flags(times: Times) -> set[str]:
@@ -200,3 +301,42 @@ def _hardware(machine: Machine) -> str:
     if machine.simulated_devices:
         return f"{machine.devices} simulated devices on {machine.hardware}"
     return machine.hardware
+
+
+Values = dict[str, Any]
+"""Some of a point's parameters, each as one table cell."""
+
+
+class _ByName(Protocol):
+    def __getitem__(self, name: str, /) -> Any: ...
+
+
+Named = TypeVar("Named", bound=_ByName)
+
+
+def grouped(points: Iterable[Named], names: Sequence[str]) -> list[list[Named]]:
+    groups: dict[tuple[Any, ...], list[Named]] = {}
+    for point in points:
+        groups.setdefault(tuple(point[name] for name in names), []).append(point)
+    return list(groups.values())
+
+
+def values_of(point: _ByName, names: Iterable[str]) -> Values:
+    return {name: point[name] for name in names}
+
+
+def seconds(result: PointResult) -> float:
+    return result.seconds
+
+
+def varying_among(results: Sequence[PointResult], names: Iterable[str]) -> list[str]:
+    return [name for name in names if len({result[name] for result in results}) > 1]
+
+
+def magnitude(result: PointResult, name: str) -> float:
+    return magnitude_of(result.point.parameters[name])
+
+
+def elements(result: PointResult, size: str) -> float:
+    """The size of its problem as one count: the study's own, or else from that parameter."""
+    return result.rounds[0].elements or magnitude(result, size)

@@ -3,14 +3,16 @@
 import math
 import random
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from scalesweep.analysis.costs import cost_ratio, costs_of, has_a_value
-from scalesweep.analysis.decision import Standing, standings, strict_outcome, times_of
-from scalesweep.analysis.ranking import entries_of, pareto_front
+from scalesweep.analysis.columns import Column, value_of
+from scalesweep.analysis.costs import costs_of
+from scalesweep.analysis.decision import Decision, by_input, pareto_front
+from scalesweep.analysis.limits import with_exclusions
 from scalesweep.analysis.results import PointResult
-from scalesweep.core.goals import Objective
+from scalesweep.analysis.scaling import with_gains
+from scalesweep.core.points import is_number
 from scalesweep.core.sweeps import Rules
 from scalesweep.stats.times import Times
 
@@ -23,33 +25,35 @@ ON_A_FRONT = 12
 class Screening:
     """The settings that are ranked so far, each by the id of its point on the first input."""
 
-    def __init__(self, points: Iterable[Times], rules: Rules, inputs: int = 1) -> None:
-        """They come in the order of their choice, with all their rounds."""
-        self._points, self._rules = list(points), rules
-        self.entries = {parts[0].id: parts for parts in entries_of(self._points, rules, inputs)}
-
-    @classmethod
-    def of(cls, problems: Sequence[Sequence[PointResult]]) -> "Screening":
-        """One problem for each input."""
-        timed = (result for problem in problems for result in problem if result.is_timed)
-        points = (times_of(result.id, result.allocation, result.rounds) for result in timed)
-        return cls(points, problems[0][0].rules, len(problems))
+    def __init__(self, results: Sequence[PointResult], rules: Rules) -> None:
+        """The results come in the order of their choice, as `results_of` gives them."""
+        self._results, self._rules = with_exclusions(with_gains(results, rules)), rules
+        inputs = by_input(self._results, rules.goal)
+        self._columns = [Column(each.column) for each in rules.goal.objectives]
+        self.entries: dict[str, list[PointResult]] = {}
+        if inputs:
+            decision = Decision(inputs, rules)
+            self._columns = decision.columns
+            self.entries = {first.id: setting for first, setting in decision.settings.items()}
 
     @cached_property
     def scores(self) -> list[dict[str, float]]:
         """For each objective: logarithms of the first rounds' costs, or else values like them."""
-        return [self._scores(objective) for objective in self._rules.goal.objectives]
+        return list(map(self._scores, self._columns))
 
-    def _first_costs(self, objective: Objective) -> dict[str, Times]:
-        """Of all that ran, since a wrong one may link two others."""
-        ran = (Times(t.id, t.rounds[:1], t.cores) for t in self._points if t.rounds[0].seconds)
-        valued = (times for times in ran if has_a_value(times, objective))
-        return {times.id: costs_of(times, objective, self._rules) for times in valued}
+    def _first_costs(self, column: Column) -> dict[str, Times]:
+        """The costs in the first round of all that ran, since a wrong one may link two others."""
+        costs = {}
+        for result in (result for result in self._results if result.is_timed):
+            times = Times(result.id, result.rounds[:1], result.times.cores)
+            if is_number(value := value_of(column.name, times)) and math.isfinite(value):
+                costs[result.id] = costs_of(times, column, self._rules.reading)
+        return costs
 
-    def _scores(self, objective: Objective) -> dict[str, float]:
-        first = self._first_costs(objective)
+    def _scores(self, column: Column) -> dict[str, float]:
+        first = self._first_costs(column)
         entries = {
-            key: [first.get(t.id) or costs_of(t, objective, self._rules) for t in parts]
+            key: [first.get(r.id) or r.costs(column) for r in parts]
             for key, parts in self.entries.items()
         }
         if not all(each.is_positive for parts in entries.values() for each in parts):
@@ -77,45 +81,22 @@ class Screening:
 
     @cached_property
     def finalists(self) -> list[str]:
-        """With the plain setting, the first, so that the gain over it is measured fairly."""
+        """The ids of the most promising settings, and of the plain one for a fair gain over it."""
         scored = self.scores[0]
         if self.scores[1:]:
             front = pareto_front({key: [each[key] for each in self.scores] for key in scored})
             places = (round(k * (len(front) - 1) / (ON_A_FRONT - 1)) for k in range(ON_A_FRONT))
             chosen = [front[place] for place in places if front]
         else:
-            first = self._first_costs(self._rules.goal.objective)
-            own = {k: sum(first.get(t.id, t).cost for t in self.entries[k]) for k in scored}
+            first = self._first_costs(column := self._columns[0])
+            own = {
+                k: sum((first.get(r.id) or r.costs(column)).cost for r in self.entries[k])
+                for k in scored
+            }
             chosen = sorted(scored, key=scored.__getitem__)[:BY_TURNS]
             chosen += sorted(scored, key=own.__getitem__)[:BY_OWN_TIME]
         kept = {*list(scored)[:1], *chosen}
-        return [times.id for key in scored if key in kept for times in self.entries[key]]
-
-    def standings(self) -> dict[str, Standing]:
-        """On one input. Empty until the final has been run."""
-        rules, objective = self._rules, self._rules.goal.objective
-        ranked = {key: parts[0] for key, parts in self.entries.items()}
-        ids = (
-            [key for key in ranked if ranked[key].rounds[1:]]
-            if rules.goal.across
-            else self.finalists
-        )
-        fresh = [Times(key, ranked[key].rounds[1:], ranked[key].cores) for key in ids]
-        if not fresh or not all(times.rounds and has_a_value(times, objective) for times in fresh):
-            return {}
-        found = standings([costs_of(times, objective, rules) for times in fresh], rules)
-        best, scored = next(key for key, each in found.items() if each.leads), self.scores[0]
-        first = self._first_costs(objective)
-        for key in scored.keys() & first.keys() - found.keys() if best in first else ():
-            ratio = cost_ratio(first[key], first[best], rules.risk)
-            if ratio.is_a_factor and all(
-                first[each].is_positive for each in scored if each in first
-            ):
-                # The chain gives the better value. How far a gap must be stays that of one look.
-                ratio = ratio.times(math.exp(scored[key] - scored[best]) / ratio.value)
-            is_slower = strict_outcome(ratio, rules.precision) == "slower"
-            found[key] = Standing("slower" if is_slower else "undecided", ratio, is_finalist=False)
-        return found
+        return [result.id for key in scored if key in kept for result in self.entries[key]]
 
 
 def _own_score(costs: Times) -> float:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude
+from scalesweep.analysis.results import PointResult, magnitude
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.stats.ratios import FAR_IN_TURNS
@@ -18,12 +17,12 @@ class Span:
     last: PointResult
     held: list[str]
     is_steady: bool = True
-    """If not, the ends of the range of sizes are not the extremes of the time."""
+    """False if the ends of the range of sizes are not the extremes of the time."""
 
 
 def span(table: SweepTable) -> Span | None:
     """Where size varies with something else, that is compared at the largest size."""
-    size, results = table.sweep.size, [r for r in table.ok if r.has_a_cost]
+    size, results = table.sweep.size, [r for r in table.ok if r.has(table.objective)]
     if not results or any(problem[1:] for problem in table.problems):
         return None
     if size:
@@ -37,8 +36,8 @@ def span(table: SweepTable) -> Span | None:
 
 def _over_sizes(table: SweepTable, results: list[PointResult]) -> Span:
     ends, (fastest, slowest) = (results[0], results[-1]), _extremes(table, results)
-    has_a_dip = all(end is not fastest and table.is_faster(fastest, end) for end in ends)
-    has_a_peak = all(end is not slowest and table.is_faster(end, slowest) for end in ends)
+    has_a_dip = all(end is not fastest and table.is_better(fastest, end) for end in ends)
+    has_a_peak = all(end is not slowest and table.is_better(end, slowest) for end in ends)
     if has_a_dip or has_a_peak:
         return Span(fastest, slowest, held=[], is_steady=False)
     return Span(*ends, held=[])

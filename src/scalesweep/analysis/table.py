@@ -1,43 +1,43 @@
-"""A sweep's results, read from its stores. No output array is read."""
+"""A sweep's results and decisions, read from its stores. No output array is read."""
 
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
 
-from scalesweep.analysis.costs import cost_ratio
-from scalesweep.analysis.decision import strict_outcome
-from scalesweep.analysis.limits import misses_of
-from scalesweep.analysis.quantities import Quantity
-from scalesweep.analysis.results import PointResult, with_times
-from scalesweep.analysis.warnings import with_warnings
+from scalesweep.analysis.columns import Column, column_named
+from scalesweep.analysis.decision import Decision, Standing
+from scalesweep.analysis.edges import Edge, EdgeDecision
+from scalesweep.analysis.history import PointHistory, at_each_revision
+from scalesweep.analysis.levels import ratio_of
+from scalesweep.analysis.limits import assessed
+from scalesweep.analysis.results import (
+    Exclusion,
+    PointResult,
+    Reason,
+    Values,
+    grouped,
+    magnitude,
+    results_of,
+    values_of,
+    varying_among,
+)
+from scalesweep.analysis.scaling import Series, series_in
+from scalesweep.analysis.screening import Screening
+from scalesweep.analysis.warnings import RATIO_DISAGREES, Sign, signs_of
 from scalesweep.core.allocation import Roles
-from scalesweep.core.goals import TIME, Objective
+from scalesweep.core.points import Parameters
 from scalesweep.core.report import Status
-from scalesweep.core.rounds import BUSY, Round, status_of
-from scalesweep.core.sweeps import Manifest, Rules, Sweep
+from scalesweep.core.rounds import BUSY, Round
+from scalesweep.core.sweeps import PREFIX, REVISION, Manifest, Rules, Sweep
+from scalesweep.core.terms import FindTerms, Revision, RevisionTerms
 from scalesweep.core.wording import label
 from scalesweep.stats.ratios import Ratio
-from scalesweep.stats.times import Times
 from scalesweep.store.format import MANIFEST, StoreError, store_name, study_folder
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.masked import for_showing
 from scalesweep.store.rounds import read_round
-
-_UNITS_BY_ENDING = {
-    **dict.fromkeys(["seconds", "seconds_low", "seconds_high"], "s"),
-    **{"_mb": "MB", "output_bytes": "B", "_per_second": "1/s"},
-}
-Values = dict[str, Any]
-"""Some of a point's parameters, each as one table cell."""
-
-
-class _ByName(Protocol):
-    def __getitem__(self, name: str, /) -> Any: ...
-
-
-Named = TypeVar("Named", bound=_ByName)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,17 @@ class SweepTable:
     sweep: Sweep
     results: list[PointResult]
     problems: list[list[PointResult]]
-    """The results in groups that are ranked together."""
+    """The results in groups that differ only in their settings."""
     machine: str = "local"
     is_unfinished: bool = False
-    """Its run is going on, or was stopped."""
+    """True if its run is going on, or was stopped."""
+    has_one_winner: bool = False
+    """True for a race, in which a setting that fails in any problem wins none."""
+
+    @cached_property
+    def varying(self) -> list[str]:
+        """The swept parameters that take more than one value."""
+        return varying_among(self.results, self.sweep.swept)
 
     @property
     def roles(self) -> Roles:
@@ -57,11 +64,6 @@ class SweepTable:
     @cached_property
     def parameters(self) -> list[str]:
         return list(self.sweep.points[0].parameters)
-
-    @cached_property
-    def varying(self) -> list[str]:
-        """The swept parameters that take more than one value."""
-        return [name for name in self.sweep.swept if len({r[name] for r in self.results}) > 1]
 
     @cached_property
     def constant(self) -> Values:
@@ -108,85 +110,161 @@ class SweepTable:
         """Correct, and measured while the machine was not busy. Only these show how time scales."""
         return [result for result in self.ok if BUSY not in result.flags]
 
-    @cached_property
-    def groups(self) -> list[list[list[PointResult]]]:
-        """The problems for which one setting is chosen: those that differ only in `across`."""
-        across = self.sweep.goal.across
-        if not across:
-            return [[problem] for problem in self.problems]
-        by_first = {problem[0]: problem for problem in self.problems}
-        return [list(map(by_first.__getitem__, g)) for g in grouped(by_first, self.group_names)]
-
     @property
     def group_names(self) -> list[str]:
         return [name for name in self.problem_names if name not in self.sweep.goal.across]
-
-    def unit_of(self, column: str) -> str:
-        return unit_of(self.sweep, column)
-
-    def quantity(self, column: str) -> Quantity:
-        is_maximized = Objective(column, True) in self.sweep.goal.objectives
-        return Quantity(column, is_maximized, self.unit_of(column))
-
-    @cached_property
-    def objectives(self) -> list[Quantity]:
-        return [self.quantity(each.column) for each in self.sweep.goal.objectives]
-
-    @property
-    def objective(self) -> Quantity:
-        return self.objectives[0]
-
-    @cached_property
-    def by_time(self) -> "SweepTable":
-        """For what is said of time, whatever the sweep ranks by. The standings stay as they are."""
-        goal = replace(self.sweep.goal, objectives=[TIME])
-        return (
-            self if self.objective.is_time else replace(self, sweep=replace(self.sweep, goal=goal))
-        )
-
-    @cached_property
-    def for_scaling(self) -> "SweepTable":
-        """By its objective if that is a speed, and else by time."""
-        can_scale = self.objective.scales and all(self.objective.of(r) > 0 for r in self.ok)
-        return self if can_scale else self.by_time
 
     @cached_property
     def rules(self) -> Rules:
         return self.sweep.rules()
 
-    def costs(self, result: PointResult) -> Times:
-        return result.times if self.objective.is_time else result.costs
+    def narrowed(
+        self, results: list[PointResult], problems: list[list[PointResult]]
+    ) -> "SweepTable":
+        """A part of it, for a figure. Its decisions stay those of the whole."""
+        part = replace(self, results=results, problems=problems)
+        vars(part)["decisions"] = self.decisions
+        return part
+
+    def column(self, name: str) -> Column:
+        having = (result for result in self.timed if result.has(Column(name)))
+        return column_named(name, self.rules, next((r.rounds[0] for r in having), None))
+
+    @cached_property
+    def objectives(self) -> list[Column]:
+        return [self.column(each.column) for each in self.sweep.goal.objectives]
+
+    @property
+    def objective(self) -> Column:
+        return self.objectives[0]
 
     def cost(self, result: PointResult) -> float:
-        return self.costs(result).cost
+        return result.cost(self.objective)
 
-    def ratio(self, one: PointResult, other: PointResult) -> Ratio:
-        """The cost of one over that of the other."""
-        return cost_ratio(self.costs(one), self.costs(other), self.rules.risk)
+    def ratio(self, one: PointResult, other: PointResult, column: Column | None = None) -> Ratio:
+        """The cost of one over that of the other, by default in the sweep's objective."""
+        return ratio_of([one], [other], column or self.objective, self.rules.risk)
 
-    def is_faster(self, one: PointResult, other: PointResult) -> bool:
-        """Or else better by the objective: beyond noise, and by more than the sweep's precision."""
-        return strict_outcome(self.ratio(one, other), self.sweep.precision) == "faster"
+    def is_better(self, one: PointResult, other: PointResult, column: Column | None = None) -> bool:
+        """True if it is so beyond noise, and by more than the sweep's precision."""
+        return self.ratio(one, other, column).outcome(self.sweep.precision) == "faster"
+
+    def is_largest(self, result: PointResult) -> bool:
+        """True if no larger size was swept, whatever became of that."""
+        size = self.sweep.size or ""
+        return magnitude(result, size) >= max(magnitude(each, size) for each in self.results)
+
+    @cached_property
+    def series(self) -> list[Series]:
+        """Those with several counts. In strong scaling, the longest-running comes first."""
+        several = (each for each in series_in(self.results, self.rules) if each.line[1:])
+        return sorted(several, key=lambda each: 0 if each.power else -each.line[0].seconds)
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        """For a find, one for each problem."""
+        if not isinstance(aim := self.sweep.strategy, FindTerms):
+            return []
+        return [Edge(aim, state, self.results, self.rules) for state in self.sweep.states]
+
+    @cached_property
+    def histories(self) -> list[PointHistory]:
+        """For a sweep of revisions, one for each point."""
+        if not isinstance(terms := self.sweep.strategy, RevisionTerms):
+            return []
+        return [PointHistory(problem, terms, self.rules) for problem in self.problems]
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        """One for each problem. Those that differ only in `across` are the inputs of one."""
+        by_first = {problem[0]: problem for problem in self.problems}
+        groups = [[problem] for problem in self.problems]
+        if self.sweep.goal.across:
+            groups = [[by_first[r] for r in each] for each in grouped(by_first, self.group_names)]
+        rules = replace(self.rules, settings=self.setting_names)
+        if self.edges and not self.edges[0].aim.rivals:
+            pairs = zip(self.edges, groups, strict=True)
+            return [EdgeDecision(edge, inputs, rules) for edge, inputs in pairs]
+        if rules.screened:
+            return [Decision(g, rules, finalists=self.screening(g).finalists) for g in groups]
+        return [Decision(inputs, rules, excluded=self._unfit_elsewhere) for inputs in groups]
+
+    def screening(self, inputs: Sequence[Sequence[PointResult]]) -> Screening:
+        """A search's choice of finalists, from the same times as the search itself had."""
+        results = (result for problem in inputs for result in problem)
+        own = [
+            replace(r, seconds=r.times.seconds, gain=None, misses=(), exclusion=None)
+            if r.is_timed
+            else r
+            for r in results
+        ]
+        return Screening(own, self.rules)
+
+    @cached_property
+    def _unfit_elsewhere(self) -> dict[PointResult, Exclusion]:
+        """In a race. A problem in which all fail, as when its `setup` does, counts against none."""
+        if not self.has_one_winner:
+            return {}
+        variant, names = [str(self.roles.variant)], self.setting_names
+        posed = [
+            r for problem in self.problems if any(r.is_timed for r in problem) for r in problem
+        ]
+        faults = [(r, variant) for r in posed if r.status == Status.INACCURATE]
+        faults += [(r, names) for r in posed if not r.is_timed and r.status != Status.SKIPPED]
+        return {
+            result: Exclusion(Reason.UNFIT_ELSEWHERE, elsewhere=unfit)
+            for unfit, shared in reversed(faults)
+            for result in self.ok
+            if values_of(result, shared) == values_of(unfit, shared)
+        }
+
+    @cached_property
+    def _decisions_by_result(self) -> dict[PointResult, Decision]:
+        return {result: decision for decision in self.decisions for result in decision.results}
+
+    def decision_on(self, result: PointResult) -> Decision:
+        return self._decisions_by_result[result]
+
+    def standing(self, result: PointResult) -> Standing | None:
+        """None for a point that is excluded, or has no rival."""
+        return self.decision_on(result).standing_of(result)
+
+    def exclusion(self, result: PointResult) -> Exclusion | None:
+        return self.decision_on(result).exclusions.get(result)
+
+    def is_best(self, result: PointResult) -> bool:
+        return (standing := self.standing(result)) is not None and standing.verdict == "best"
+
+    @cached_property
+    def on_a_front(self) -> set[PointResult]:
+        return {r for each in self.decisions for first in each.front for r in each.settings[first]}
+
+    @cached_property
+    def main_decision(self) -> Decision:
+        """That of the largest problem with a winner, or without a size of the longest-running."""
+
+        def extent(decision: Decision) -> tuple[bool, float, float]:
+            size, leader = self.sweep.size, decision.leader
+            largeness = magnitude(decision.first, size) if size else 0
+            return bool(decision.winner), largeness, leader.seconds if leader else 0
+
+        return max(self.decisions, key=extent)
+
+    @cached_property
+    def signs(self) -> dict[PointResult, list[Sign]]:
+        return {result: signs_of(result, self.decision_on(result)) for result in self.results}
+
+    def flags(self, result: PointResult) -> set[str]:
+        """A point's own flags, with those that its rivals bring to light."""
+        standing, flags = self.standing(result), {sign.flag for sign in self.signs[result]}
+        disagrees = standing is not None and not standing.relative.is_the_quotient
+        return flags | result.flags | ({RATIO_DISAGREES} if disagrees else set())
 
 
-def unit_of(sweep: Sweep, column: str) -> str:
-    usual = (unit for ending, unit in _UNITS_BY_ENDING.items() if column.endswith(ending))
-    return sweep.study.units.get(column) or next(usual, "")
-
-
-def grouped(points: Iterable[Named], names: Sequence[str]) -> list[list[Named]]:
-    groups: dict[tuple[Any, ...], list[Named]] = {}
-    for point in points:
-        groups.setdefault(tuple(point[name] for name in names), []).append(point)
-    return list(groups.values())
-
-
-def values_of(point: _ByName, names: Iterable[str]) -> Values:
-    return {name: point[name] for name in names}
-
-
-def seconds(result: PointResult) -> float:
-    return result.seconds
+def decided(table: SweepTable) -> list[Decision]:
+    """The decisions that name a winner, the longest-running problem first."""
+    won = {decision: winner.seconds for decision in table.decisions if (winner := decision.winner)}
+    return sorted(won, key=lambda decision: -won[decision])
 
 
 def read_tables(results: Path) -> list[SweepTable]:
@@ -210,31 +288,64 @@ def build_tables(manifest: Manifest, results: Path) -> list[SweepTable]:
 
 
 def make_table(sweep: Sweep, read: Callable[[str], Round], results: Path) -> SweepTable:
-    folder = study_folder(sweep.study.name)
-
-    spelled_out = _look_alike(sweep)
-    problems = []
+    folder, spelled_out, problems = study_folder(sweep.study.name), _look_alike(sweep), []
     for problem in sweep.problems():
-        untimed, rules = [], sweep.rules(problem)
         stores = {p.id: [store_name(folder, p.id, index) for index in p.rounds] for p in problem}
-        read_rounds = rules.read({key: list(map(read, s)) for key, s in stores.items()})
-        for point in problem:
-            rounds = read_rounds[point.id]
-            status, message = point.unmeasured or status_of(rounds, sweep.tolerance)
-            result = PointResult(
-                point=point,
-                spelled_out=spelled_out,
-                allocation=sweep.study.roles.allocation(point.parameters),
-                store=str(results / stores[point.id][0]) if rounds else "",
-                rounds=rounds,
-                rules=rules,
-                was_screened=rules.screened,
-                status=status,
-                message=for_showing(message, rounds),
-            )
-            untimed.append(result)
-        problems.append(with_warnings(_judged(untimed, rules, sweep)))
-    return sweep.strategy.table(sweep, problems)
+        rounds = {key: list(map(read, names)) for key, names in stores.items()}
+        problems.append(
+            [
+                replace(
+                    result,
+                    spelled_out=spelled_out,
+                    store=str(results / stores[result.id][0]) if result.rounds else "",
+                    message=for_showing(result.message, result.rounds),
+                )
+                for result in results_of(problem, rounds, sweep.rules(problem))
+            ]
+        )
+    if isinstance(sweep.strategy, RevisionTerms):
+        sweep, problems = _by_revision(sweep, sweep.strategy.listed, problems)
+    return table_of(sweep, problems)
+
+
+def table_of(sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
+    """A find is in the order of its axis, and any other sweep in that of its points."""
+    results = assessed([result for problem in problems for result in problem], sweep.rules())
+    in_turn = iter(results)
+    problems = [list(itertools.islice(in_turn, len(problem))) for problem in problems]
+    if not isinstance(sweep.strategy, FindTerms | RevisionTerms):
+        places = {point.id: place for place, point in enumerate(sweep.points)}
+        results.sort(key=lambda result: places[result.id])
+    return SweepTable(sweep, results, problems)
+
+
+def _by_revision(
+    sweep: Sweep, listed: list[Revision], problems: list[list[PointResult]]
+) -> tuple[Sweep, list[list[PointResult]]]:
+    """Gives the sweep the revision as a parameter, which is its only setting."""
+    results = [result for problem in problems for result in problem]
+    taken = {name for result in results for name in (*result.point.parameters, *result.metrics)}
+    axis, rows = PREFIX * (REVISION in taken) + REVISION, []
+    for state, problem in zip(sweep.states, problems, strict=True):
+        # A parameter may have come or gone.
+        usual = {name: value for each in problem for name, value in each.point.parameters.items()}
+        rows.append(
+            [
+                with_parameters(row, usual | row.point.parameters | {axis: listed[row.place].name})
+                for row in at_each_revision(state, problem)
+            ]
+        )
+    expanded = replace(
+        sweep,
+        points=[result.point for problem in rows for result in problem],
+        axes=[*sweep.axes, [axis]],
+        study=replace(sweep.study, settings=[axis]),
+    )
+    return expanded, rows
+
+
+def with_parameters(result: PointResult, parameters: Parameters) -> PointResult:
+    return replace(result, point=replace(result.point, parameters=parameters))
 
 
 def _look_alike(sweep: Sweep) -> frozenset[str]:
@@ -246,16 +357,3 @@ def _look_alike(sweep: Sweep) -> frozenset[str]:
         if len(set(cells)) < len(cells) or len(set(map(str, cells))) < len(cells):
             names.add(name)
     return frozenset(names)
-
-
-def _judged(problem: list[PointResult], rules: Rules, sweep: Sweep) -> list[PointResult]:
-    """Gives the results of one problem their verdicts and their times."""
-    verdicts = sweep.strategy.standings(problem, rules) if problem[1:] else {}
-    correct = [result.times for result in problem if result.status == Status.OK]
-
-    def judged(result: PointResult) -> PointResult:
-        misses = misses_of(result.times, rules, correct)
-        ranked = replace(result, standing=verdicts.get(result.id), misses=misses)
-        return with_times(ranked, rules.tolerance)
-
-    return [judged(result) if result.is_timed else result for result in problem]

@@ -1,99 +1,82 @@
-"""Signs that a point's time misleads, each with a sentence that names the remedy."""
+"""Signs that a point's time misleads. present/reasons.py words each, with its remedy."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 
+from scalesweep.analysis.columns import typical
+from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.values import typical
 from scalesweep.core.report import BACKGROUND, SLOW_FIRST_CALL
-from scalesweep.core.rounds import GROWING, PAUSES, TWO_MODES, UNEVEN, Round
-from scalesweep.core.wording import duration, number
+from scalesweep.core.rounds import BY_THE_MEAN, GROWING, PAUSES, TWO_MODES, UNEVEN, Round
+from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 
 CLOCKS_DISAGREE = "clocks disagree"
+
 RANKS_UNSEEN = "ranks not seen"
+
 RATIO_DISAGREES = "time and ratio disagree"
+
 CONTRADICTING, CLOCK_SLACK = 1.5, 0.01
 """The factor between two clocks, and the seconds beyond that."""
+
 CACHED_ON_DISK = 0.1
 """Seconds. Reading a program from a cold disk explains a smaller excess of the very first call."""
 
 
-def with_warnings(problem: list[PointResult]) -> list[PointResult]:
-    leader = next((r for r in problem if r.standing and r.standing.leads), None)
-    return [_warned(result, leader, problem) if result.is_timed else result for result in problem]
+@dataclass(frozen=True)
+class Sign:
+    flag: str
+    figure: float = math.nan
+    """A first call's factor over later ones, or the point's seconds by the wall clock."""
+    rivals_seconds: float | None = None
+    """Those of a rival that lost, but is far quicker by the wall clock."""
+    stored_text: str = ""
+    """Set if a round has stored its own sentence."""
 
 
-def _warned(
-    result: PointResult, leader: PointResult | None, problem: list[PointResult]
-) -> PointResult:
-    warnings = dict([*_of_its_rounds(result), *_of_its_calls(result), *_of_its_ranks(result)])
-    if words := _of_its_clocks(result, problem if result is leader else []):
-        warnings[CLOCKS_DISAGREE] = words
-    flags, standing = set(warnings), result.standing
-    if (
-        leader
-        and standing
-        and result.costs is result.times
-        and standing.relative.disagrees_with(result.times, leader.times)
-    ):
-        flags.add(RATIO_DISAGREES)
-    if not flags:
-        return result
-    message = " ".join(filter(None, [result.message, *warnings.values()]))
-    return replace(result, warnings=warnings, flags=result.flags | flags, message=message)
-
-
-def _of_its_rounds(result: PointResult) -> Iterator[tuple[str, str]]:
-    counts = Counter(flag for found in result.rounds for flag in found.warnings)
-    for found in reversed(result.rounds):
-        for flag, words in found.warnings.items():
-            if flag != BACKGROUND or 2 * counts[flag] >= len(result.rounds):
-                yield flag, words
-
-
-def _of_its_ranks(result: PointResult) -> Iterator[tuple[str, str]]:
-    is_unseen = any(found.transcripts and not found.machine.ranks for found in result.rounds)
-    if result.allocation.ranks > 1 and is_unseen:
-        words = (
-            "Where its ranks ran, and whether they joined one job, is not known. For that, the "
-            "program must directly follow `{launch}`, on nodes that can run scalesweep's Python."
-        )
-        yield RANKS_UNSEEN, words
-
-
-def _of_its_calls(result: PointResult) -> Iterator[tuple[str, str]]:
-    is_command = bool(result.rounds[0].transcripts)
-    call, remedy = ("run", "before") if is_command else ("call", "reset")
-    modes = next(filter(None, (found.modes for found in result.times.counted)), None)
-    if modes and TWO_MODES in result.flags:
-        words = (
-            f"Its {call}s have two modes: {duration(modes.fast)}, and {duration(modes.slow)} in "
-            f"{modes.slow_share:.0%} of them. The mean counts, since that is what many cost."
-        )
-        yield TWO_MODES, words
-    elif flag := next((flag for flag in (PAUSES, UNEVEN) if flag in result.flags), None):
-        what = "It pauses now and then" if flag == PAUSES else f"Its {call}s are uneven"
-        words = (
-            f"{what}: its median is {duration(result.median_seconds)} but its mean is "
-            f"{duration(result.seconds)}, and the mean is what counts."
-        )
-        yield flag, words
-    if GROWING in result.flags:
-        words = (
-            f"Its time grows from {call} to {call}, so it depends on how many were made. If they "
-            f"pile up state, undo that with `{remedy}`."
-        )
-        yield GROWING, words
+def signs_of(result: PointResult, decision: Decision) -> list[Sign]:
+    if not result.is_timed:
+        return []
+    rounds, signs = result.rounds, dict[str, Sign]()
+    counts = Counter(flag for each in rounds for flag in each.warnings)
+    for flag, text in (item for each in reversed(rounds) for item in each.warnings.items()):
+        if flag != BACKGROUND or 2 * counts[flag] >= len(rounds):
+            signs[flag] = Sign(flag, stored_text=text)
+    flags = [flag for flag in (TWO_MODES, PAUSES, UNEVEN) if flag in result.flags][:1]
+    flags += [GROWING] * (GROWING in result.flags)
+    if result.allocation.ranks > 1 and any(r.transcripts and not r.machine.ranks for r in rounds):
+        flags.append(RANKS_UNSEEN)
+    signs |= {flag: Sign(flag) for flag in flags}
     if slow := _with_a_slow_first_call(result):
         factor = typical(r.first_call_seconds for r in slow) / typical(map(_later_call, slow))
-        cause = "leaves a file for the next" if is_command else "changes its input"
-        words = (
-            f"Its first {call} took {number(factor)}× as long as the later ones. If a {call} "
-            f"{cause} or fills a cache, `{remedy}` may be missing."
-        )
-        yield SLOW_FIRST_CALL, words
+        signs[SLOW_FIRST_CALL] = Sign(SLOW_FIRST_CALL, factor)
+    return [*signs.values(), *_of_its_clocks(result, decision)]
+
+
+def could_mislead(sign: Sign, result: PointResult, decision: Decision) -> bool:
+    """Some only flatter a point, and uneven calls matter only where the median says otherwise."""
+    standing = decision.standing_of(result)
+    is_slower = standing is not None and standing.verdict == "slower"
+    if sign.flag not in BY_THE_MEAN:
+        return sign.flag != SLOW_FIRST_CALL or not is_slower
+    if is_slower:
+        return bool(decision.leader and result.median_seconds < decision.leader.seconds)
+    gap = abs(result.times.seconds / result.median_seconds - 1)
+    return sign.flag == TWO_MODES or gap > LARGE_PAUSE_SHARE
+
+
+def _of_its_clocks(result: PointResult, decision: Decision) -> Iterator[Sign]:
+    if (wall := _wall_seconds(result)) is None:
+        return
+    losers = decision.rivals("slower") if result is decision.leader else []
+    quickest = min(filter(None, map(_wall_seconds, losers)), default=wall)
+    if wall > CONTRADICTING * quickest + CLOCK_SLACK:
+        yield Sign(CLOCKS_DISAGREE, wall, quickest)
+    elif result.seconds > CONTRADICTING * wall + CLOCK_SLACK:
+        yield Sign(CLOCKS_DISAGREE, wall)
 
 
 def _with_a_slow_first_call(result: PointResult) -> list[Round]:
@@ -108,31 +91,12 @@ def _with_a_slow_first_call(result: PointResult) -> list[Round]:
 
 
 def _later_call(found: Round) -> float:
-    """By the clock of the first, which for a command is the wall clock."""
+    """A later call by the same clock as the first, which for a command is the wall clock."""
     return (found.call_wall_seconds if found.transcripts else None) or found.seconds or 0.0
 
 
-def _of_its_clocks(result: PointResult, rivals: list[PointResult]) -> str:
-    if (wall := _wall_seconds(result)) is None:
-        return ""
-    remedy = "`time` and `time_unit`" if result.rounds[0].transcripts else "`Trial.seconds`"
-    slower = (r for r in rivals if r.standing and r.standing.verdict == "slower")
-    quickest = min(filter(None, map(_wall_seconds, slower)), default=wall)
-    if wall > CONTRADICTING * quickest + CLOCK_SLACK:
-        return (
-            f"The two clocks contradict each other: it wins by its own, but by the wall clock it "
-            f"takes {duration(wall)}, and a rival only {duration(quickest)}. Check {remedy}."
-        )
-    if result.seconds > CONTRADICTING * wall + CLOCK_SLACK:
-        return (
-            f"The two clocks contradict each other: its own says {duration(result.seconds)}, but "
-            f"by the wall clock it takes only {duration(wall)}. Check {remedy}."
-        )
-    return ""
-
-
 def _wall_seconds(result: PointResult) -> float | None:
-    """Only of a point that is timed by a clock of its own."""
+    """A call by the wall clock, if the point is timed by a clock of its own."""
     walls = [
         r.call_wall_seconds for r in result.times.counted if r.own_clock and r.call_wall_seconds
     ]

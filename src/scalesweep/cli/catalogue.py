@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from scalesweep.analysis.columns import RESERVED_COLUMNS
+from scalesweep.analysis.columns import RESULT_COLUMNS
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.values import Count
 from scalesweep.core.wording import aligned, label
@@ -35,7 +35,7 @@ def _describe(name: str) -> str:
     source_of(name, source_digest)  # Names the nearest study if there is no such one.
     try:
         module = load(name)
-        resolver = SweepResolver(module, Describe(study=name, reserved=list(RESERVED_COLUMNS)))
+        resolver = SweepResolver(module, Describe(study=name, reserved=list(RESULT_COLUMNS)))
     except Mistake as error:
         raise ConfigError(str(error)) from None
     try:

@@ -1,6 +1,5 @@
 """`scalesweep compare`: of two folders, or of a revision and the working tree."""
 
-import math
 import os
 import sys
 import textwrap
@@ -9,9 +8,14 @@ from pathlib import Path
 
 import yaml
 
-from scalesweep.analysis.change import Change, compare, compare_revisions, used_no_changed_file
+from scalesweep.analysis.columns import MEASURED, Column, column_of_a_metric
+from scalesweep.analysis.matching import (
+    Comparison,
+    compare,
+    compare_revisions,
+    used_no_changed_file,
+)
 from scalesweep.analysis.table import SweepTable, build_tables, read_tables
-from scalesweep.analysis.values import MEASURED
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, validate
 from scalesweep.config.loading import config_from
@@ -39,16 +43,16 @@ def page_to_write(asked_for: Path | None) -> Path:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class Compared:
     old: str
     new: str
-    changes: list[Change]
+    changes: Comparison
     margin: float
     side_by_side: bool = False
 
     def publish(self, html: Path | None, markdown: Path | None) -> None:
         print(comparison_text(self.changes))
-        if all(change.verdict.startswith("only in") for change in self.changes):
+        if not any(change.old and change.new for change in self.changes):
             raise StoreError(
                 "The two have no point with the same study and parameters, threads included."
             )
@@ -75,21 +79,23 @@ class Comparison:
         return 1
 
 
-def of_folders(old: Path, new: Path, margin: float, also: list[str]) -> Comparison:
+def of_folders(old: Path, new: Path, margin: float, also: list[str]) -> Compared:
     sides = read_tables(old), read_tables(new)
     _require_columns(also, [*sides[0], *sides[1]])
     changes = compare(*sides, margin, also)
-    return Comparison(
+    return Compared(
         old=for_showing(str(old)), new=for_showing(str(new)), changes=changes, margin=margin
     )
 
 
 def _require_columns(also: list[str], tables: list[SweepTable]) -> None:
     """A name with a typo would make a check that cannot fail."""
-    timed = [(table, result) for table in tables for result in table.timed]
+    timed = [result for table in tables for result in table.timed]
     for name in also:
-        if timed and all(math.isnan(table.quantity(name).of(result)) for table, result in timed):
-            known = dict.fromkeys([*MEASURED, *(n for _, result in timed for n in result.metrics)])
+        if timed and all(not result.has(Column(name)) for result in timed):
+            known = dict.fromkeys(
+                [*MEASURED, *(column_of_a_metric(n, r.values) for r in timed for n in r.metrics)]
+            )
             hint = "" if name in known else suggestion(name, known)
             raise ConfigError(f"--also {name}: no point has a number in that column. {hint}")
 
@@ -112,9 +118,7 @@ def config_or_assumed(files: list[Path] | None) -> Config:
     return validate(assumed)
 
 
-def against(
-    revision: str, config: Config, cores: int, margin: float, also: list[str]
-) -> Comparison:
+def against(revision: str, config: Config, cores: int, margin: float, also: list[str]) -> Compared:
     """It adds stores, and leaves the tables and the report as they are."""
     for name, sweep in config.sweeps.items():
         if reason := why_left_out(sweep):
@@ -126,6 +130,6 @@ def against(
     explored = with_later_points(run.manifest, run.folder.name, stores, unstored)
     tables = build_tables(as_measured(explored, stores, unstored), run.results)
     _require_columns(also, tables)
-    changes = compare_revisions(tables, also)
+    changes = compare_revisions(tables)
     new = "the working tree"
-    return Comparison(old=revision, new=new, changes=changes, margin=margin, side_by_side=True)
+    return Compared(old=revision, new=new, changes=changes, margin=margin, side_by_side=True)

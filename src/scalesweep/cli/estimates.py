@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from scalesweep.analysis.values import CORES
+from scalesweep.analysis.columns import CORES
 from scalesweep.core.contests import Case
 from scalesweep.core.points import Parameters, magnitude_of
 from scalesweep.core.report import Status

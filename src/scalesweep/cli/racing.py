@@ -13,7 +13,7 @@ from scalesweep.present.files import csv_text, strict_json
 from scalesweep.racing.display import Display
 from scalesweep.racing.folder import RaceFolder, require_room_to_save
 from scalesweep.racing.names import label_of
-from scalesweep.racing.verdict import Verdict
+from scalesweep.racing.verdict import RaceWords
 
 
 def run_race(
@@ -27,7 +27,7 @@ def run_race(
         require_room_to_save(save)
     end_on_signals()
     folder = RaceFolder(sweep, {}, shlex.join(["scalesweep", *sys.argv[1:]]))
-    display = Display(verdict := Verdict.of(folder.table))
+    display = Display(words := RaceWords(folder.table))
     if sys.stdout.isatty():
         display.print_in_colour()
     else:
@@ -40,7 +40,7 @@ def run_race(
     rows = folder.rows()
     texts = {
         "csv": csv_text([rows[0], *(row.values() for row in rows)]),
-        "json": _as_json(verdict, rows),
+        "json": _as_json(words, rows),
         "markdown": display.as_markdown(),
     }
     for option, path in exports.items():
@@ -53,6 +53,6 @@ def _can_be_written(path: Path) -> bool:
     return not path.is_dir() and os.access(path if path.exists() else path.parent, os.W_OK)
 
 
-def _as_json(verdict: Verdict, rows: list[dict[str, Any]]) -> str:
-    best = verdict.best and label_of(verdict.best, verdict.table)
-    return strict_json({"best": best, "verdict": verdict.text, "results": rows}) + "\n"
+def _as_json(words: RaceWords, rows: list[dict[str, Any]]) -> str:
+    best = words.best and label_of(words.best, words.table)
+    return strict_json({"best": best, "verdict": words.verdict, "results": rows}) + "\n"

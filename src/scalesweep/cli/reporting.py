@@ -6,9 +6,9 @@ from pathlib import Path
 from scalesweep.advice import if_from_elsewhere
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.results import usual_results
-from scalesweep.engine.outputs import for_the_terminal
 from scalesweep.present.advice import measured_on
 from scalesweep.present.page import Destination, write_report
+from scalesweep.present.terminal import for_the_terminal
 from scalesweep.store.format import REPORT
 
 

@@ -15,10 +15,10 @@ from scalesweep.core.report import Status
 from scalesweep.core.rounds import Round
 from scalesweep.core.sweeps import MOST_ROUNDS
 from scalesweep.core.wording import aligned, counted, duration, listing
+from scalesweep.engine.heats.tracer import covered_by
 from scalesweep.engine.planning.jobs import make_specs
 from scalesweep.engine.planning.pending import MISSING, find_pending
 from scalesweep.engine.planning.plan import Plan, plan_without_snakemake
-from scalesweep.engine.tracer import covered_by
 from scalesweep.masking.secrets import Secrets
 from scalesweep.store.format import (
     CALIBRATION,

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -183,6 +183,7 @@ class SweepConfig(Keys):
     """Of the config's. Several are ranked against each other. The default is scalesweep's own."""
     resources: dict[str, ResourceValue] = {}
     """On a cluster: overrides for the job's resources."""
+    _watched: list[str] = []
 
     @model_validator(mode="after")
     def _runs_one_thing_in_one_way(self) -> "SweepConfig":
@@ -223,7 +224,14 @@ class SweepConfig(Keys):
             objectives=list(dict.fromkeys(objectives)) or [TIME],
             limits=self.limits,
             across=list(dict.fromkeys(self.across)),
+            watched=self._watched,
         )
+
+    def watching(self, columns: Sequence[str]) -> Self:
+        """A copy in which a change of these columns between revisions counts too."""
+        copy = self.model_copy()
+        copy._watched = list(columns)
+        return copy
 
     def own(self, keys: type[OwnKeys]) -> OwnKeys:
         """The same sweep, by the keys of one target or strategy."""

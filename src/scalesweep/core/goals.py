@@ -26,6 +26,8 @@ class Goal:
     """The first ranks the settings. Several make a trade-off."""
     limits: list[str] = field(default_factory=list)
     across: list[str] = field(default_factory=list)
+    watched: list[str] = field(default_factory=list)
+    """Further columns in which a change between revisions counts, as `--also` names them."""
 
     @property
     def objective(self) -> Objective:
@@ -41,7 +43,7 @@ class Goal:
 
     @property
     def columns(self) -> set[str]:
-        return self.limited | {each.column for each in self.objectives}
+        return {*self.limited, *self.watched, *(each.column for each in self.objectives)}
 
     @property
     def least_calls(self) -> int:

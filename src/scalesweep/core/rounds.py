@@ -21,8 +21,8 @@ AMONG_RIVALS = "failed among rivals"
 STOPPED_EARLY = "stopped early"
 UNRESERVED = "node not reserved"
 _UNCHECKED = {
-    False: "Unchecked: the study gives no expected value.",
-    True: "Unchecked: it needs `require`, or `agree` and a second setting.",
+    False: "Unchecked: there is no expected value.",
+    True: "Unchecked: nothing is required of its output.",
 }
 NOT_GUARANTEED = (
     "Nodes are reserved only in an exclusive SLURM job, so here other jobs may share the node and "

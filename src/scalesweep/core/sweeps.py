@@ -24,7 +24,10 @@ _OF_ANY_KIND = GetPydanticSchema(lambda _, handler: handler(Any))
 MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
 DEFAULT_PRECISION = 0.05
-ENVIRONMENT, BENCHMARK, SIZE = "environment", "benchmark", "size"
+ENVIRONMENT, BENCHMARK, REVISION, SIZE = "environment", "benchmark", "revision", "size"
+PREFIX = "scalesweep_"
+"""A parameter that scalesweep adds gets this before its name, if the study has taken that."""
+
 RoundCount = int | Literal["auto"]
 
 
@@ -90,19 +93,25 @@ class Rules:
 
     rounds: RoundCount
     least_rounds: int = 1
+    """Used only with `rounds: auto`."""
     is_brief: bool = False
-    """Both of `auto`. A brief race has further rounds only for close calls."""
+    """True if `rounds: auto` adds rounds only for close calls."""
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     goal: Goal = field(default_factory=Goal)
     limits: dict[str, float] = field(default_factory=dict)
-    """The study's bounds on metrics. A point beyond one is not ranked beside one that is within."""
+    """The study's upper bounds on its metrics."""
+    widened: dict[str, float] = field(default_factory=dict)
+    """The study's bounds that the sweep has replaced by its own."""
     trades_accuracy: bool = False
-    """Nor is it then ranked if none is within."""
+    """True if settings differ in an approximation, so that a point must give those metrics."""
     units: dict[str, str] = field(default_factory=dict)
     settings: list[str] = field(default_factory=list)
-    hardware: list[str] = field(default_factory=list)
-    """The swept parameters that are settings, and those of them that add cores."""
+    """The swept parameters that are settings."""
+    axes: list[list[str]] = field(default_factory=list)
+    roles: Roles = Roles(threads="threads")  # noqa: RUF009
+    size: str | None = None
+    """The parameter that is declared as the problem's size."""
     reading: Reading | None = None
     screened: bool = False
     """Every point has a brief first round, and only the later ones decide the winner."""
@@ -118,6 +127,10 @@ class Rules:
     @property
     def risk(self) -> Risk:
         return Risk(is_a_race=self.rounds == "auto", claims=self.benchmarks)
+
+    @property
+    def swept(self) -> list[str]:
+        return [name for axis in self.axes for name in axis]
 
     def read(self, problem: RoundsById) -> RoundsById:
         """Stored rounds as the sweep reads them. The plain setting's come first."""
@@ -160,22 +173,22 @@ class Terms:
 
     def rules(self, sweep: "Sweep", problem: Sequence[Point]) -> Rules:
         environment = sweep.study.added.get(ENVIRONMENT)
-        roles = sweep.study.roles
         settings = [name for name in sweep.swept if name in sweep.study.settings]
+        limits = sweep.study.limits
+        widened = {n: most for n, most in limits.items() if bounds(sweep.goal.limits, n)[1]}
         return Rules(
             goal=sweep.goal,
             settings=settings,
-            hardware=[name for name in settings if name in (roles.threads, roles.ranks)],
+            axes=sweep.axes,
+            roles=sweep.study.roles,
+            size=sweep.study.size,
             rounds=sweep.rounds,
             least_rounds=1 if self.adapts else sweep.least_rounds,
             is_brief=sweep.is_brief,
             precision=sweep.precision,
             tolerance=sweep.tolerance,
-            limits={
-                name: most
-                for name, most in sweep.study.limits.items()
-                if not bounds(sweep.goal.limits, name)[1]
-            },
+            limits={name: most for name, most in limits.items() if name not in widened},
+            widened=widened,
             units=sweep.study.units,
             trades_accuracy=self.trades_accuracy(sweep, problem),
             reading=sweep.study.reading,

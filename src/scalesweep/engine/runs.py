@@ -12,21 +12,68 @@ from pathlib import Path
 from scalesweep.config.keys import Config
 from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import require_folders
+from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
-from scalesweep.engine.outputs import PLANS, RUNS, state_of, tables_are_current
 from scalesweep.engine.planning.jobs import build_specs, make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import make_plan
-from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import JobSpec
+from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
-from scalesweep.store.format import SCRATCH, UNFINISHED, write_whole
+from scalesweep.store.format import (
+    CALIBRATION,
+    MANIFEST,
+    SCRATCH,
+    UNFINISHED,
+    WORK,
+    dataset_name,
+    modified,
+    study_folder,
+    write_whole,
+)
+from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import working_on
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.masked import masked_manifest
 from scalesweep.store.measured import JobStatus
 from scalesweep.store.written import Written
+
+PLANS, RUNS = "plans", "runs"
+
+
+def state_of(results: Path) -> Path:
+    """The folder with the plans and runs of one results folder, of which there may be several."""
+    return WORK / "of" / digest(str(results))[:8]
+
+
+def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> list[object]:
+    """The plan, whose name is its digest, its stores, and the tables that no rule lists."""
+    results = store_index.results
+    inputs: list[object] = [plan_file.name, modified(results / MANIFEST)]
+    inputs += [store_index.stamps(CALIBRATION, point.id) for point in planned.calibration]
+    for sweep in planned.sweeps:
+        folder = study_folder(sweep.study.name)
+        inputs += [
+            store_index.stamps(folder, point.id)
+            for point in sorted(sweep.points, key=lambda p: p.id)
+        ]
+        inputs.append(modified(results / dataset_name(sweep.name) / ".zmetadata"))
+    return inputs
+
+
+def _made(plan_file: Path) -> Cache[bool]:
+    return Cache("tables", bool, spare=0, folder=plan_file.parents[1])
+
+
+def tables_are_current(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> bool:
+    return _table_inputs(plan_file, planned, store_index) in _made(plan_file)
+
+
+def note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
+    made = _made(plan_file)
+    made.put(_table_inputs(plan_file, planned, store_index), True)
+    made.save()
 
 
 class Run:

@@ -15,13 +15,13 @@ from scalesweep.config.reading import read_file
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.launch import START
 from scalesweep.engine.machine import require_linux, usable_cores
-from scalesweep.engine.outputs import (
+from scalesweep.engine.runs import Run
+from scalesweep.pipeline.outputs import (
     closing_lines,
     require_no_failure,
     write_tables,
     write_the_report,
 )
-from scalesweep.engine.runs import Run
 from scalesweep.store.locking import no_run_live, working_on
 
 if TYPE_CHECKING:

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scalesweep.core.rounds import NOT_GUARANTEED
-from scalesweep.engine import outputs, slurm
+from scalesweep.engine import slurm
 from scalesweep.engine.heats.processes import end_on_signals
+from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
-from scalesweep.engine.recorder import Recorder
 from scalesweep.engine.specs import STOP, read_spec
+from scalesweep.pipeline import outputs
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import SCRATCH, StoreError, write_whole
 from scalesweep.store.locking import mark_as_live, working_on

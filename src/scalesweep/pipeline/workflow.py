@@ -21,21 +21,14 @@ from typing import Any
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import Claim
-from scalesweep.engine.outputs import (
-    RUNS,
-    closing_lines,
-    report_files,
-    state_of,
-    stopping_lines,
-    tables_are_current,
-)
 from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
-from scalesweep.engine.runs import Run
+from scalesweep.engine.runs import RUNS, Run, state_of, tables_are_current
 from scalesweep.engine.specs import STOP, JobSpec, read_spec
 from scalesweep.identity.hardware import remember_profile
 from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
 from scalesweep.pipeline.made_inputs import made_inputs
+from scalesweep.pipeline.outputs import closing_lines, report_files, stopping_lines
 from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest

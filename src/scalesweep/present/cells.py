@@ -5,18 +5,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.analysis.columns import COLUMNS, RESERVED_COLUMNS
-from scalesweep.analysis.hardware import speedups
-from scalesweep.analysis.limits import OF_A_SERIES
+from scalesweep.analysis.columns import OF_A_SERIES
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
 from scalesweep.core.wording import amount, has_prefixes, number
-from scalesweep.present.files import added_columns, as_rows, metric_columns
+from scalesweep.present.files import as_rows, metric_columns
 from scalesweep.present.rows import RowLinks, status_shown, verdict_shown
 from scalesweep.present.words import times_alone
 from scalesweep.stats.ratios import Ratio
+
+_HEADINGS = {
+    "seconds": "time",
+    "seconds_low": "95% from",
+    "seconds_high": "to",
+    "compile_seconds": "compile",
+    "peak_memory_mb": "peak memory",
+    "return_seconds": "returns after",
+    "cpu_ratio": "CPU/wall",
+    "device_memory_mb": "device memory",
+    "timing_flags": "flags",
+}
 
 
 @dataclass(frozen=True)
@@ -80,13 +90,15 @@ def point_grid(
         *measured(*asked),
         *measured("seconds"),
         *_interval_columns(table, labels),
-        ("over the best", [_relative(result) for result in results]),
+        (
+            "over the best",
+            [_ratio_cell(s.relative if s else None) for s in map(table.standing, results)],
+        ),
         *_scaling_columns(table),
         *others("error"),
         ("of ceiling", [cell(ceiling_shares.get(result), "share") for result in results]),
         *others("compile_seconds", "return_seconds", "peak_memory_mb", "device_memory_mb"),
         *others("cpu_ratio", "timing_flags", *metric_columns(table)),
-        *others(*(name for name, each in added_columns([table]).items() if each.heading)),
     ]
     if len({result.ran_on for result in table.timed}) > 1:
         columns += measured("ran_on")
@@ -99,7 +111,7 @@ def point_grid(
         [links.anchor(results[place]) for place in order],
         table.sweep.swept,
         {label: name for name, label in labels.items()}
-        | {labels.get("seconds", COLUMNS["seconds"].heading): "time seconds"},
+        | {labels.get("seconds", _HEADINGS["seconds"]): "time seconds"},
     )
 
 
@@ -112,7 +124,7 @@ def _place_of(result: PointResult) -> int:
 def _interval_columns(
     table: SweepTable, labels: Mapping[str, str]
 ) -> list[tuple[str, list[TableCell]]]:
-    ends = zip(*(result.interval or (None, None) for result in table.results), strict=True)
+    ends = zip(*(result.interval() or (None, None) for result in table.results), strict=True)
     return [
         _measured_column(table, name, list(values), labels)
         for name, values in zip(("seconds_low", "seconds_high"), ends, strict=True)
@@ -120,27 +132,17 @@ def _interval_columns(
 
 
 def _scaling_columns(table: SweepTable) -> list[tuple[str, list[TableCell]]]:
-    if not (gains := speedups(table)):
+    if not any(gains := [result.gain for result in table.results]):
         return []
-    found = [gains.get(result) for result in table.results]
     return [
         ("cores", [cell(result.cores) for result in table.results]),
-        (
-            "speed-up",
-            [_ratio_cell(gain.with_interval) if gain else TableCell("") for gain in found],
-        ),
-        ("efficiency", [cell(gain and gain.efficiency, "share") for gain in found]),
+        ("speed-up", [_ratio_cell(gain.speedup if gain else None) for gain in gains]),
+        ("efficiency", [cell(gain and gain.efficiency.value, "share") for gain in gains]),
     ]
 
 
-def _relative(result: PointResult) -> TableCell:
-    if result.standing is None:
-        return TableCell("")
-    return _ratio_cell(result.standing.relative)
-
-
-def _ratio_cell(ratio: Ratio) -> TableCell:
-    if not ratio.is_a_factor:
+def _ratio_cell(ratio: Ratio | None) -> TableCell:
+    if not (ratio and ratio.is_a_factor):
         return TableCell("")
     text = number(ratio.value) if ratio.low == ratio.high else times_alone(ratio)
     return TableCell(text, float(f"{ratio.value:.4g}"))
@@ -150,7 +152,7 @@ def _parameter_column(
     table: SweepTable, name: str, labels: Mapping[str, str]
 ) -> tuple[str, list[TableCell]]:
     """A parameter is shown as it was given, never rounded."""
-    values, unit = [result[name] for result in table.results], table.unit_of(name)
+    values, unit = [result[name] for result in table.results], table.column(name).unit
     cells = [TableCell("" if v is None else str(v), v if is_number(v) else None) for v in values]
     return labels.get(name, f"{name} ({unit})" if unit else name), cells
 
@@ -158,8 +160,7 @@ def _parameter_column(
 def _measured_column(
     table: SweepTable, name: str, values: list[Any], labels: Mapping[str, str]
 ) -> tuple[str, list[TableCell]]:
-    ours = added_columns([table]).get(name) or (COLUMNS[name] if name in RESERVED_COLUMNS else None)
-    heading, unit = (ours.heading if ours else "") or name, table.unit_of(name)
+    heading, unit = _HEADINGS.get(name, name), table.column(name).unit
     if unit and not has_prefixes(unit):
         heading += f" ({unit})"
     return labels.get(name, heading), [cell(value, unit) for value in values]

@@ -1,58 +1,155 @@
 """A comparison, for the terminal, as a page and as Markdown."""
 
 import math
+from collections.abc import Iterator
 
-from scalesweep.analysis.change import (
-    BUSY_MACHINE,
-    NOTHING_CHANGED,
-    Change,
-    tally,
-    used_no_changed_file,
-)
-from scalesweep.core.wording import aligned, number
+from scalesweep.analysis.change import Change
+from scalesweep.analysis.columns import TIME_COLUMN
+from scalesweep.analysis.decision import Decision
+from scalesweep.analysis.matching import Comparison, used_no_changed_file
+from scalesweep.analysis.results import PointResult, values_of
+from scalesweep.analysis.warnings import signs_of
+from scalesweep.core.rounds import BY_THE_MEAN
+from scalesweep.core.sweeps import BENCHMARK, Sweep
+from scalesweep.core.wording import aligned, assignments, listing, number, remedies
 from scalesweep.present.cells import PageTable, TableCell, cell
+from scalesweep.present.changes import (
+    in_full,
+    new_over_old,
+    notes_on,
+    tally,
+    tone_of,
+    verdict_on,
+    worst_first,
+)
 from scalesweep.present.html import render
 from scalesweep.present.quoting import for_markdown, markdown_table
+from scalesweep.present.reasons import disagreement, sign_in_words
+from scalesweep.present.words import times_alone
+from scalesweep.stats.samples import PAUSE_SHARE
 
 HEADINGS = ["point", "verdict", "old", "new", "new / old", "interval", "notes"]
+
 MOST_MARKDOWN_ROWS = 200
 """A comment on a pull request holds about 65,000 characters."""
 
 
-def change_grid(changes: list[Change]) -> PageTable:
+BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict or fake one."
+
+ONLY_ONE_ROUND = "One round cannot show how processes differ: set measure.rounds to 5 in both runs."
+
+TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
+
+AT_THE_CAP = (
+    "At the cap of rounds, noise still hides some verdicts. Raise --margin or measure.seconds."
+)
+
+ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
+
+NO_BASE = "Where the old side did not run, nothing was compared. --require-verdict fails on that."
+
+SAME_CODE = (
+    "A ratio of exactly 1 with no interval means the same code on both sides, measured once."
+)
+
+EARLY_TIE = "A benchmark whose first two rounds both lie within half the margin gets no interval."
+
+NOTHING_CHANGED = (
+    "No changed file was used: both sides ran the same code, so this says nothing about the change."
+)
+
+
+def title_of(change: Change, sweep: Sweep) -> str:
+    """A benchmark's name speaks for itself, and in a pair of revisions the last axis is theirs."""
+    values = values_of(change.result, sweep.swept if change.is_apart else sweep.swept[:-1])
+    benchmark = values.pop(sweep.study.added.get(BENCHMARK, ""), "")
+    return " ".join(filter(None, [sweep.name, benchmark, assignments(values)]))
+
+
+def change_grid(changes: Comparison) -> PageTable:
     """What is wrong comes first, and then what is slower."""
-    rows = [
-        [
-            TableCell(change.title),
-            TableCell(
-                change.outcome, tone="bad" if change.fault else "poor" * change.is_regression
-            ),
-            TableCell(change.values[0]) if change.values else cell(change.old_seconds, "s"),
-            TableCell(change.values[1]) if change.values else cell(change.new_seconds, "s"),
-            cell(change.ratio),
-            TableCell(
-                "" if math.isnan(change.low) else f"{number(change.low)} to {number(change.high)}"
-            ),
-            TableCell(" ".join(change.notes)),
-        ]
-        for change in sorted(changes, key=lambda change: change.place)
-    ]
+    rows = []
+    for change in worst_first(changes):
+        column, ratio = change.main.column if change.main else TIME_COLUMN, new_over_old(change)
+        values = [column.of(side) if side else math.nan for side in (change.old, change.new)]
+        has_interval = ratio is not None and ratio.has_interval
+        rows.append(
+            [
+                TableCell(title_of(change, changes[change])),
+                TableCell(verdict_on(change), tone=tone_of(change).replace("good", "")),
+                *(
+                    cell(v, "s") if column.is_time else TableCell(in_full(column, v), v)
+                    for v in values
+                ),
+                cell(1 if change.runs_the_same_code else ratio and ratio.value),
+                TableCell(
+                    f"{number(ratio.low)} to {number(ratio.high)}" if ratio and has_interval else ""
+                ),
+                TableCell(" ".join([*notes_on(change), *_of_its_time(change)])),
+            ]
+        )
     return PageTable(HEADINGS, rows, parameters=HEADINGS[:1], aliases={"new": "time"})
 
 
-def _remarks(changes: list[Change]) -> list[str]:
-    remarks = (remark for change in changes for remark in change.remarks)
-    return [remark for remark in dict.fromkeys(remarks) if remark != BUSY_MACHINE]
+def _of_its_time(change: Change) -> Iterator[str]:
+    main, ratio, new = change.main, change.ratio, change.result
+    if not (main and ratio and main.column.is_time):
+        return
+    if not ratio.has_interval and main.outcome != "same":
+        yield f"It is {times_alone(ratio)}."
+    yield from filter(None, [disagreement(ratio)])
+    is_skewed = abs(new.times.seconds / new.median_seconds - 1) > PAUSE_SHARE
+    for sign in signs_of(new, Decision([[new]], new.rules)):
+        if is_skewed or sign.flag not in BY_THE_MEAN:
+            yield f"Warning: {sign_in_words(sign, new)}"
 
 
-def _headline(changes: list[Change]) -> str:
-    was_busy = any(BUSY_MACHINE in change.remarks for change in changes)
+def remarks_on(change: Change) -> Iterator[str]:
+    """Notes that many points may share, and that are given once."""
+    old, new, ratio = change.old, change.new, change.ratio
+    if not (old and new):
+        return
+    yield from remedies(old.message) + remedies(new.message)
+    before, after = old.point.parameters, new.point.parameters
+    for name in sorted(before.keys() & after.keys()) if change.is_apart else ():
+        if repr(before[name]) != repr(after[name]):
+            yield f"The default of {name} was {before[name]}, and is {after[name]}."
+    if new.is_timed and not old.is_timed:
+        yield NO_BASE
+    if change.runs_the_same_code:
+        yield SAME_CODE
+    if not (change.main and ratio and change.main.column.is_time):
+        return
+    if change.main.outcome == "same" and not ratio.has_interval:
+        yield EARLY_TIE
+    if change.main.outcome == "inconclusive" and change.is_apart:
+        yield ONLY_ONE_ROUND if ratio.rounds == 1 else TOO_WIDE
+    elif change.main.outcome == "inconclusive":
+        yield ONCE if new.rules.rounds == 1 else AT_THE_CAP
+    if change.is_apart and (was := _machines(old)) != (now := _machines(new)):
+        yield f"The machines differ. Old: {was}. New: {now}."
+
+
+def _machines(result: PointResult) -> str:
+    names = {
+        f"{r.machine.hardware} ({r.identity.machine}, {r.machine.host})" for r in result.rounds
+    }
+    return listing(sorted(names), 2, " and ")
+
+
+def _remarks(changes: Comparison) -> list[str]:
+    return list(dict.fromkeys(remark for change in changes for remark in remarks_on(change)))
+
+
+def _headline(changes: Comparison) -> str:
+    sides = (side for each in changes if each.ratio for side in (each.old, each.new) if side)
+    was_busy = any(s.times.is_busy for s in sides) or any(e.ratio and e.ratio.busy for e in changes)
     opening = [NOTHING_CHANGED] * used_no_changed_file(changes)
-    return " ".join([*opening, tally(changes), *[BUSY_MACHINE] * was_busy])
+    return " ".join([*opening, f"{tally(changes)}.", *[BUSY_MACHINE] * was_busy])
 
 
 def comparison_page(
-    old: str, new: str, changes: list[Change], margin: float, side_by_side: bool = False
+    old: str, new: str, changes: Comparison, margin: float, side_by_side: bool = False
 ) -> str:
     return render(
         "comparison.html",
@@ -66,13 +163,13 @@ def comparison_page(
     )
 
 
-def comparison_text(changes: list[Change]) -> str:
+def comparison_text(changes: Comparison) -> str:
     rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
     table = aligned([HEADINGS, *rows])
     return "\n".join([_headline(changes), "", table, "", *_remarks(changes)]).rstrip()
 
 
-def comparison_markdown(old: str, new: str, changes: list[Change], margin: float) -> str:
+def comparison_markdown(old: str, new: str, changes: Comparison, margin: float) -> str:
     rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
     paragraphs = [
         f"### scalesweep: {_headline(changes)}",

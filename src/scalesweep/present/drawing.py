@@ -7,21 +7,27 @@ from scalesweep.analysis.machines import Gathered, joined
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
-from scalesweep.present import figures
 from scalesweep.present.cells import point_grid
 from scalesweep.present.figures.evidence import ceiling_figure
+from scalesweep.present.figures.order import last_figures, main_figures
 from scalesweep.present.figures.times import time_figures
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.study import StudyRemark, from_the_study, report_file
+from scalesweep.present.findings.study import (
+    from_the_study,
+    report_file,
+    study_failure,
+    study_findings,
+)
 from scalesweep.present.html import render
 from scalesweep.present.pictures import Draw, Picture, pictures
+from scalesweep.present.reasons import message_of
 from scalesweep.present.rows import RowLinks, point_details
 from scalesweep.present.scaling_tables import scaling_tables
 from scalesweep.present.sections import Common, Section
 from scalesweep.present.style import Drawing
-from scalesweep.present.summary import joint_summary, summary_of
+from scalesweep.present.summary import Summary, joint_summary, summary_of
 from scalesweep.present.terminal import OverviewRow
 from scalesweep.present.view import SweepView
+from scalesweep.present.words import Words
 
 
 def draw_ceilings(shared: Common) -> Section:
@@ -41,32 +47,29 @@ def draw_sweep(gathered: Gathered, variants: Mapping[str, int], shared: Common) 
     table, labels = gathered.whole, shared.presentation.labels
     view, rows = SweepView(table, variants, labels), RowLinks(table, gathered.title)
     ceiling_shares = shares(table, shared.all_ceilings)
-    analyses = [
-        Analysis(part, shared.ceilings[part.machine], SweepView(part, variants))
-        for part in gathered.parts
-    ]
 
     def drawn(draw: Draw, salt: str) -> list[Picture]:
         return pictures(draw, shared.presentation.formats, rows.link, f"{gathered.title} {salt}")
 
-    # The findings of one machine are about other results than those of the joint table.
-    for_figures = Analysis(table) if gathered.parts[1:] else analyses[0]
     failures = []
     science: list[Picture] = []
     main = drawn(lambda: _beside_the_warm(gathered, variants, labels), "warm")
-    main += drawn(lambda: figures.main_figures(for_figures, view, shared.presentation), "main")
+    main += drawn(lambda: main_figures(table, view, shared.presentation), "main")
     if report_file(table.sweep.study.name):
         import seaborn  # noqa: F401  (a study's figures may name its colour maps)
     try:
         science = drawn(lambda: from_the_study(table, "figures", view), "own")
     except Exception as error:
-        failures.append(StudyRemark.failure("figures", error))
-    last = drawn(lambda: figures.last_figures(table, view, ceiling_shares), "last")
+        failures.append(study_failure("figures", error))
+    last = drawn(lambda: last_figures(table, view, ceiling_shares), "last")
     shown = [*main, *science, *last]
     # One point's time is in the verdict, and a sweep that explores wrong answers is not about time.
     says_little = not table.timed[1:] or (science and table.sweep.allow_inaccurate)
     leading = science[:1] + ([] if says_little else main[:1])
-    own = [summary_of(each, () if at else failures, labels) for at, each in enumerate(analyses)]
+    own: list[Summary] = []
+    for part in gathered.parts:
+        remarks = study_findings(part, SweepView(part, variants)) + ([] if own else failures)
+        own.append(summary_of(Words(part, labels), shared.ceilings[part.machine], remarks))
     summary = joint_summary(gathered, own, labels)
     tables = list(scaling_tables(table, labels))
     html = render(
@@ -104,10 +107,10 @@ def _beside_the_warm(
             yield figure, f"Beside the warm sweep {gathered.warm.sweep.name}. {caption}"
 
 
-def _by_message(table: SweepTable) -> list[list[PointResult]]:
-    """Failures first."""
+def _by_message(table: SweepTable) -> list[tuple[str, list[PointResult]]]:
+    """Each message with its points, failures first."""
     groups: dict[tuple[str, str], list[PointResult]] = {}
     for result in sorted(table.results, key=lambda result: result.status == Status.OK):
-        if result.message:
-            groups.setdefault((result.status, result.message), []).append(result)
-    return list(groups.values())
+        if message := message_of(result, table):
+            groups.setdefault((result.status, message), []).append(result)
+    return [(message, results) for (_, message), results in groups.items()]

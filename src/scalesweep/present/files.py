@@ -10,9 +10,19 @@ from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scalesweep.analysis.columns import ADDED, DETAIL, LEADING, MAIN, RESERVED_COLUMNS, Column
+from scalesweep.analysis.columns import (
+    CORES,
+    DETAIL,
+    LEADING,
+    MAIN,
+    MEASURED,
+    OF_A_SERIES,
+    column_of_a_metric,
+    column_of_a_parameter,
+)
+from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable, build_tables
-from scalesweep.analysis.values import PREFIX
+from scalesweep.present.reasons import message_of, why_excluded
 from scalesweep.store.unfinished import latest_manifest
 
 if TYPE_CHECKING:
@@ -21,42 +31,53 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def added_columns(tables: list[SweepTable]) -> dict[str, Column]:
-    """By the names that they have beside these sweeps' own."""
-    taken = {name for table in tables for name in (*table.parameters, *metric_columns(table))}
-    interval = {"relative", "relative_low", "relative_high"}
-    if taken & interval:  # Or two of them would read as the interval of the study's own column.
-        taken |= interval
-    return {PREFIX + each.name if each.name in taken else each.name: each for each in ADDED}
+def row_of(result: PointResult, table: SweepTable) -> dict[str, Any]:
+    """A result as users get it, by the columns of summary.csv."""
+    standing, is_timed = table.standing(result), result.is_timed
+    ratio = standing.relative if standing and standing.relative.is_a_factor else None
+    row: dict[str, Any] = {name: result.value(name) for name in (*MEASURED, *OF_A_SERIES)}
+    row |= zip(("seconds_low", "seconds_high"), result.time_range, strict=True)
+    row |= {
+        "sweep": table.sweep.name,
+        "study": table.sweep.study.name,
+        "id": result.id,
+        "store": result.store,
+        "status": str(result.status),
+        "message": message_of(result, table),
+        "error_tolerance": result.error_tolerance,
+        "measured_rounds": len(result.rounds) if is_timed else math.nan,
+        "sample_count": sum(each.samples or 0 for each in result.rounds) if is_timed else math.nan,
+        "timing_flags": ", ".join(sorted(table.flags(result))),
+        "ran_on": result.ran_on,
+        "verdict": standing.verdict if standing else "",
+        "excluded": why_excluded(result, table),
+        "relative": ratio.value if ratio else math.nan,
+        "relative_low": ratio.low if ratio else math.nan,
+        "relative_high": ratio.high if ratio else math.nan,
+        CORES: result.cores,
+        "machine": table.machine,
+        "within_limits": not result.misses if is_timed else math.nan,
+        "on_front": result in table.on_a_front if table.sweep.goal.is_a_trade_off else math.nan,
+    }
+    row |= {column_of_a_parameter(name): value for name, value in result.values.items()}
+    for name, value in result.metrics.items():
+        row[column_of_a_metric(name, table.parameters)] = math.nan if value is None else value
+    return row
 
 
 def as_rows(tables: list[SweepTable]) -> list[dict[str, Any]]:
-    """The results as users get them, by the columns of summary.csv."""
-    ours = {each.name: each for each in (*LEADING, *MAIN, *DETAIL)} | added_columns(tables)
-    return [
-        {name: column.value(result, table) for name, column in ours.items()}
-        | result.values
-        | {metric_column(table, n): math.nan if v is None else v for n, v in result.metrics.items()}
-        for table in tables
-        for result in table.results
-    ]
-
-
-def metric_column(table: SweepTable, name: str) -> str:
-    return f"metric_{name}" if name in RESERVED_COLUMNS or name in table.parameters else name
+    return [row_of(result, table) for table in tables for result in table.results]
 
 
 def metric_columns(table: SweepTable) -> list[str]:
     names = dict.fromkeys(name for result in table.results for name in result.metrics)
-    return [metric_column(table, name) for name in names]
+    return [column_of_a_metric(name, table.parameters) for name in names]
 
 
 def column_names(tables: list[SweepTable]) -> list[str]:
-    parameters = [name for table in tables for name in table.parameters]
+    parameters = [column_of_a_parameter(name) for table in tables for name in table.parameters]
     metrics = [name for table in tables for name in metric_columns(table)]
-    leading, measured, detail = ([c.name for c in part] for part in (LEADING, MAIN, DETAIL))
-    ordered = [*leading, *parameters, *measured, *metrics, *detail, *added_columns(tables)]
-    return list(dict.fromkeys(ordered))
+    return list(dict.fromkeys([*LEADING, *parameters, *MAIN, *metrics, *DETAIL]))
 
 
 def records(tables: list[SweepTable]) -> list[dict[str, Any]]:
@@ -138,7 +159,7 @@ class _Frame:
         keys = [tuple(row[name] for name in names) for row in rows]
         positions = {key: index for index, key in enumerate(dict.fromkeys(keys))}
         for name, values in zip(names, zip(*positions, strict=True), strict=True):
-            self.coords[name] = (dim, _array(list(values)), {"units": table.unit_of(name)})
+            self.coords[name] = (dim, _array(list(values)), {"units": table.column(name).unit})
         self.sizes[dim] = len(positions)
         self.places.append([positions[key] for key in keys])
 
@@ -153,6 +174,7 @@ def sweep_dataset(table: SweepTable) -> "xr.Dataset":
 
     rows, columns, frame = as_rows([table]), column_names([table]), _Frame()
     for axis in [table.sweep.swept] if table.sweep.is_sparse else table.sweep.axes:
+        axis = list(map(column_of_a_parameter, axis))
         dim = "point" if table.sweep.is_sparse else "_".join(axis)
         while [dim] != axis and dim in columns:
             dim += "_zip"
@@ -164,9 +186,8 @@ def sweep_dataset(table: SweepTable) -> "xr.Dataset":
         frame.places,
     )
     variables: dict[str, Any] = {}
-    (machine,) = (name for name, each in added_columns([table]).items() if each.name == "machine")
     for name in columns:
-        if name not in ("sweep", "study", machine, *table.parameters):
+        if name not in ("sweep", "study", "machine", *map(column_of_a_parameter, table.parameters)):
             column = _array([row.get(name, math.nan) for row in rows])
             is_text = column.dtype.kind == "U"
             cells = np.full(shape, "" if is_text else np.nan, column.dtype if is_text else float)
@@ -174,7 +195,7 @@ def sweep_dataset(table: SweepTable) -> "xr.Dataset":
             variables[_variable_name(name, [*variables, *columns, *dims])] = (
                 dims,
                 cells,
-                {"units": table.unit_of(name)},
+                {"units": table.column(name).unit},
             )
     attributes = {
         "sweep": table.sweep.name,

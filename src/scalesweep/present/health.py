@@ -14,15 +14,15 @@ from scalesweep.core.rounds import (
     NOT_GUARANTEED,
     UNRESERVED,
 )
-from scalesweep.core.sweeps import Sweep
 from scalesweep.core.wording import counted, listing
-from scalesweep.present.findings.base import Statement
+from scalesweep.present.answers import Statement
+from scalesweep.present.reasons import RETRY
 
 
 @dataclass(frozen=True)
 class _Concern:
     kind: str
-    applies: Callable[[PointResult, Sweep], bool]
+    applies: Callable[[PointResult, SweepTable], bool]
     words: str | Callable[[list[PointResult]], str]
 
 
@@ -36,9 +36,16 @@ def _sharing(results: list[PointResult]) -> str:
     return f"simulated devices. {sharing} show overhead, not scaling."
 
 
-def _was_apart(result: PointResult) -> bool:
-    standing = result.standing
+def _was_apart(result: PointResult, table: SweepTable) -> bool:
+    standing = table.standing(result)
     return standing is not None and standing.is_finalist and not standing.relative.side_by_side
+
+
+def _is_a_close_call(result: PointResult, table: SweepTable) -> bool:
+    standing, is_the_leader = table.standing(result), table.decision_on(result).leader is result
+    return bool(
+        standing and standing.verdict == "undecided" and standing.is_finalist and not is_the_leader
+    )
 
 
 _CONCERNS = (
@@ -53,12 +60,12 @@ _CONCERNS = (
     ),
     _Concern(
         "inaccurate",
-        lambda r, sweep: r.status == Status.INACCURATE and (not sweep.allow_inaccurate),
+        lambda r, table: r.status == Status.INACCURATE and (not table.sweep.allow_inaccurate),
         "wrong answers, never recommended.",
     ),
     _Concern(
         "explored",
-        lambda result, sweep: result.status == Status.INACCURATE and sweep.allow_inaccurate,
+        lambda result, table: result.status == Status.INACCURATE and table.sweep.allow_inaccurate,
         "wrong answers, which that sweep sets out to explore.",
     ),
     _Concern("skipped", lambda result, _: result.status == Status.SKIPPED, _why_skipped),
@@ -71,8 +78,7 @@ _CONCERNS = (
         "busy",
         lambda result, _: BUSY in result.flags,
         "the machine stayed busy with other work, or a CPU quota held the job back. These "
-        "times are too long, and nothing is claimed from them about scaling. Once it is quiet, "
-        "`--config retry=true` measures them again.",
+        "times are too long, and nothing is claimed from them about scaling. " + RETRY,
     ),
     _Concern(
         "pauses",
@@ -82,7 +88,7 @@ _CONCERNS = (
     ),
     _Concern(
         "slow_first_call",
-        lambda result, _: SLOW_FIRST_CALL in result.flags,
+        lambda result, table: SLOW_FIRST_CALL in table.flags(result),
         "a first call far slower than the rest, with nothing compiled. If a call changes its "
         "input or fills a cache, `reset` may be missing, or a command's `before`.",
     ),
@@ -93,21 +99,21 @@ _CONCERNS = (
     ),
     _Concern(
         "undecided",
-        lambda r, _: r.standing is not None and r.standing.is_a_close_call,
+        _is_a_close_call,
         "neither shown to be slower than the best nor tied with it. A larger number in "
         "measure.rounds narrows the intervals.",
     ),
     _Concern(
         "apart",
-        lambda r, _: _was_apart(r),
+        _was_apart,
         "not measured in turns with the best, so a change in the machine's speed can pass "
         "for a difference. Their intervals are wider for it.",
     ),
     _Concern(
         "ratio_disagrees",
-        lambda result, _: RATIO_DISAGREES in result.flags,
-        "their time and their ratio to the best disagree, as when the machine's speed changes "
-        "between rounds. Go by the ratio where it comes from turns, which cancel that.",
+        lambda result, table: RATIO_DISAGREES in table.flags(result),
+        "their time and their ratio to the best disagree, since the machine's speed changed "
+        "between their rounds. Go by the ratio, which is from turns.",
     ),
     _Concern(
         "noisy",
@@ -116,7 +122,7 @@ _CONCERNS = (
     ),
     _Concern(
         "one_round",
-        lambda r, sweep: r.is_timed and len(r.rounds) == 1 and (not sweep.explores),
+        lambda r, table: r.is_timed and len(r.rounds) == 1 and (not table.sweep.explores),
         "one round each, so their times and ratios have no interval. To publish those, set "
         "measure.rounds to 5.",
     ),
@@ -139,11 +145,11 @@ _CONCERNS = (
 )
 
 
-def _unique(tables: list[SweepTable]) -> list[tuple[PointResult, Sweep]]:
+def _unique(tables: list[SweepTable]) -> list[tuple[PointResult, SweepTable]]:
     """A point in two sweeps counts once, under its worse status."""
     pairs = [(result, table) for table in tables for result in table.results]
     pairs.sort(key=lambda pair: pair[0].status != Status.OK)
-    return list({(t.machine, result.id): (result, t.sweep) for result, t in pairs}.values())
+    return list({(t.machine, result.id): (result, t) for result, t in pairs}.values())
 
 
 def status_counts(tables: list[SweepTable]) -> dict[str, int]:
@@ -154,7 +160,7 @@ def status_counts(tables: list[SweepTable]) -> dict[str, int]:
 def health(tables: list[SweepTable]) -> Iterator[Statement]:
     points = _unique(tables)
     for concern in _CONCERNS:
-        if found := [(result, sweep) for result, sweep in points if concern.applies(result, sweep)]:
+        if found := [(r, table.sweep) for r, table in points if concern.applies(r, table)]:
             results, sweeps = [r for r, _ in found], dict.fromkeys(sweep.name for _, sweep in found)
             words = concern.words if isinstance(concern.words, str) else concern.words(results)
             text = f"{counted(len(results), 'point')} in {listing(sweeps, 4)}: {words}"

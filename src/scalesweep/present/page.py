@@ -7,18 +7,31 @@ from pathlib import Path
 
 from scalesweep import __version__
 from scalesweep.analysis.ceilings import read_ceilings
-from scalesweep.analysis.machines import gather
+from scalesweep.analysis.machines import Gathered, gather
+from scalesweep.analysis.profiles import path_of
 from scalesweep.analysis.table import SweepTable, build_tables
 from scalesweep.core.rounds import FORMAT_VERSION
 from scalesweep.core.sweeps import MOST_ROUNDS, Manifest, Presentation
 from scalesweep.core.wording import counted, listing, suggestion
 from scalesweep.present.files import column_names, strict_json
+from scalesweep.present.findings.study import report_file
 from scalesweep.present.health import health, status_counts
 from scalesweep.present.html import render
 from scalesweep.present.provenance import provenance
-from scalesweep.present.sections import Common, Section, Sections
+from scalesweep.present.sections import Common, Section, report_sources
 from scalesweep.present.terminal import HEADINGS
-from scalesweep.store.format import CEILINGS, FIGURES, FINDINGS, TABLES, encoded, file_name
+from scalesweep.store.cache import Cache
+from scalesweep.store.codec import to_json
+from scalesweep.store.digests import content_digest
+from scalesweep.store.format import (
+    CEILINGS,
+    FIGURES,
+    FINDINGS,
+    TABLES,
+    encoded,
+    file_name,
+    modified,
+)
 from scalesweep.store.masked import for_showing
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.store.written import (
@@ -45,6 +58,44 @@ class Destination:
     @property
     def findings(self) -> Path:
         return self.folder / FINDINGS
+
+
+class Sections:
+    """Keeps each section until it changes, so that Matplotlib is loaded only to draw one."""
+
+    def __init__(self, shared: Common, cache_folder: Path) -> None:
+        self._shared = shared
+        self._kept = Cache("sections", Section, spare=0, folder=cache_folder)
+        sources = [content_digest(path) for path in report_sources()]
+        self._common = [sources, to_json(shared.all_ceilings), to_json(shared.presentation)]
+
+    def of_sweep(self, gathered: Gathered, variants: Mapping[str, int]) -> Section:
+        table = gathered.whole
+        own_file = report_file(table.sweep.study.name)
+        results = [*table.results, *(gathered.warm.results if gathered.warm else ())]
+        times = [(found.started, found.seconds) for result in results for found in result.rounds]
+        inputs: list[object] = [self._common, to_json(table.sweep), times, variants]
+        inputs += [modified(path_of(result)) for result in table.ok if table.sweep.profile]
+        inputs.append(content_digest(own_file) if own_file else None)
+        if (section := self._kept.get(inputs)) is None:
+            from scalesweep.present.drawing import draw_sweep
+
+            section = draw_sweep(gathered, variants, self._shared)
+            self._kept.put(inputs, section)
+        return section
+
+    def of_ceilings(self) -> Section:
+        if not self._shared.all_ceilings:
+            return Section()
+        if (section := self._kept.get(self._common)) is None:
+            from scalesweep.present.drawing import draw_ceilings
+
+            section = draw_ceilings(self._shared)
+            self._kept.put(self._common, section)
+        return section
+
+    def save(self) -> None:
+        self._kept.save()
 
 
 def write_report(folders: Sequence[Path], to: Destination) -> list[SweepTable]:

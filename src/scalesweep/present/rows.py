@@ -3,13 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from scalesweep.analysis.choices import on_a_front
+from scalesweep.analysis.columns import TIME_COLUMN
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
-from scalesweep.core.goals import SECONDS
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import Round
 from scalesweep.core.wording import rounded
+from scalesweep.present.reasons import message_of, why_excluded
 from scalesweep.present.words import named
 from scalesweep.store.digests import digest
 from scalesweep.store.format import log_name, store_name, study_folder
@@ -30,8 +30,8 @@ class RowLinks:
         return self._anchors.get(result, "") if result else ""
 
     def link(self, result: PointResult) -> tuple[str, str]:
-        shown = dict.fromkeys([*self._table.objectives, self._table.quantity(SECONDS)])
-        facts = [each.shown_for(result) for each in shown if result.is_timed]
+        shown = dict.fromkeys([*self._table.objectives, TIME_COLUMN])
+        facts = [each.shown(each.of(result)) for each in shown if result.is_timed]
         facts += [status_shown(result), verdict_shown(result, self._table)]
         text = f"{named(result, self._table.varying)}\n{', '.join(filter(None, facts))}"
         return self.anchor(result), text.strip()
@@ -44,7 +44,7 @@ def point_details(table: SweepTable) -> list[list[object]]:
         is_brief = len(table.results) > LARGE_SWEEP and result.status == Status.OK
         rounds = [_round(found, _MOST_TURNS[is_brief]) for found in result.rounds]
         output = for_showing(_output(result)[-_MOST_LETTERS[is_brief] :], result.rounds)
-        details.append([result.message, output, rounds])
+        details.append([message_of(result, table), output, rounds])
     return details
 
 
@@ -76,9 +76,12 @@ def status_shown(result: PointResult) -> str:
 
 
 def verdict_shown(result: PointResult, table: SweepTable) -> str:
-    if result.misses and result.status == Status.OK and not result.standing:
-        return "beyond the limits"
+    if (standing := table.standing(result)) is None:
+        return why_excluded(result, table) if result.status == Status.OK else ""
     if table.sweep.goal.is_a_trade_off:
-        return "on the front" if result in on_a_front(table) else "beaten" * bool(result.standing)
-    verdict = result.standing.verdict if result.standing else ""
-    return verdict if table.objective.is_time else verdict.replace("slower", "worse")
+        return "on the front" if result in table.on_a_front else "beaten"
+    return (
+        "worse"
+        if standing.verdict == "slower" and not table.objective.is_time
+        else standing.verdict
+    )

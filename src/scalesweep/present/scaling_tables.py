@@ -4,12 +4,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from scalesweep.analysis.columns import CORES, TIME_COLUMN, Column
 from scalesweep.analysis.forecast import Prediction, predictions
-from scalesweep.analysis.quantities import Quantity
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.scaling import ScalingSeries, strong_scaling, weak_scaling
-from scalesweep.analysis.table import SweepTable, values_of
-from scalesweep.analysis.values import CORES
+from scalesweep.analysis.results import PointResult, values_of
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import Parameters
 from scalesweep.core.wording import label, number
 from scalesweep.present.files import csv_text
@@ -43,7 +41,7 @@ class _Measured:
     def core_hours(self) -> float:
         return self.result.cores * self.result.seconds / 3600
 
-    def shown(self, asked: list[Quantity]) -> list[str]:
+    def shown(self, asked: list[Column]) -> list[str]:
         gain, share, ratios = self.speedup, self.efficiency, ["", ""]
         if gain and share and not gain.has_interval:
             ratios = [f"about {roughly(gain.value)}, {basis(gain)}", f"about {share.value:.0%}"]
@@ -55,8 +53,8 @@ class _Measured:
         values = [*(each.of(self.result) for each in asked), self.result.seconds]
         return [*map(number, values), *ratios, number(self.core_hours)]
 
-    def values(self, asked: list[Quantity]) -> list[float | None]:
-        row = [self.result.seconds, *(self.result.interval or (None, None))]
+    def values(self, asked: list[Column]) -> list[float | None]:
+        row = [self.result.seconds, *(self.result.interval() or (None, None))]
         for ratio in (self.speedup, self.efficiency):
             row += [ratio.value, ratio.low, ratio.high] if ratio else [None] * 3
         return [*row, self.core_hours, *(each.of(self.result) for each in asked)]
@@ -82,7 +80,7 @@ class _Forecast:
     def core_hours(self) -> Estimate:
         return self.seconds.times(self.count / 3600)
 
-    def shown(self, asked: list[Quantity]) -> list[str]:
+    def shown(self, asked: list[Column]) -> list[str]:
         ratios = [f"about {roughly(self.speedup)}", f"about {self.efficiency:.0%}"]
         return [
             *[""] * len(asked),
@@ -91,7 +89,7 @@ class _Forecast:
             with_interval(self.core_hours, ""),
         ]
 
-    def values(self, asked: list[Quantity]) -> list[float | None]:
+    def values(self, asked: list[Column]) -> list[float | None]:
         ratios = [self.speedup, None, None, self.efficiency, None, None]
         return [*self.seconds, *ratios, self.core_hours.value, *[None] * len(asked)]
 
@@ -119,7 +117,7 @@ class ScalingTable:
 
 
 def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[ScalingTable]:
-    asked = [each for each in table.objectives if each.column not in (*_MEASURES, CORES)]
+    asked = [each for each in table.objectives if each.name not in (*_MEASURES, CORES)]
     for (kind, unit), lines in _lines_by_kind(table).items():
         # A lone count of ranks or threads would only repeat the cores.
         names = [
@@ -128,8 +126,8 @@ def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[Sca
             if any(line.parameter(name) not in (line.count, "") for line in lines)
         ]
         headings = [labels.get(name, name) for name in (*names, unit)]
-        for each in [*asked, table.quantity("seconds")]:
-            headings.append(labels.get(each.column, each.name) + (each.unit and f" ({each.unit})"))
+        for each in [*asked, TIME_COLUMN]:
+            headings.append(labels.get(each.name, each.noun) + (each.unit and f" ({each.unit})"))
         headings += [labels.get(name, usual) for name, usual in list(_MEASURES.items())[1:]]
         is_marked = any(isinstance(line, _Forecast) for line in lines)
         rows = [
@@ -146,9 +144,12 @@ def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[Sca
 def _lines_by_kind(table: SweepTable) -> dict[tuple[str, str], list[_Line]]:
     """Forecasts end the table that they continue. Otherwise they get one of their own."""
     kinds: dict[tuple[str, str], list[_Line]] = {}
-    for series in () if table.sweep.explores else (*strong_scaling(table), *weak_scaling(table)):
-        key = "weak" if series.power else "strong", "GPUs" if series.noun == "GPU" else CORES
-        kinds.setdefault(key, []).extend(_measured(series))
+    for series in () if table.sweep.explores else table.series:
+        key = "weak" if series.power else "strong", "GPUs" if series.resource.is_of_gpus else CORES
+        steps = zip(series.line, series.counts, series.gains, strict=True)
+        kinds.setdefault(key, []).extend(
+            _Measured(r, n, g.speedup, g.efficiency) for r, n, g in steps
+        )
     for found in predictions(table):
         if isinstance(outlook := found.outlook, Outlook):
             key = "weak" if outlook.time.is_weak else "strong", CORES
@@ -161,15 +162,6 @@ def _lines_by_kind(table: SweepTable) -> dict[tuple[str, str], list[_Line]]:
                 f for f in _forecasts(found, outlook, table) if f.key(table) not in shown
             ]
     return kinds
-
-
-def _measured(found: ScalingSeries) -> Iterator[_Measured]:
-    for result, count, ratio in zip(found.results, found.counts, found.ratios, strict=True):
-        growth = count / found.counts[0]
-        if found.power:
-            yield _Measured(result, count, ratio.times(growth), ratio)
-        else:
-            yield _Measured(result, count, ratio, ratio.times(1 / growth))
 
 
 def _forecasts(found: Prediction, outlook: Outlook, table: SweepTable) -> Iterator[_Forecast]:
@@ -190,11 +182,11 @@ def _forecasts(found: Prediction, outlook: Outlook, table: SweepTable) -> Iterat
         yield _Forecast(given, round(count), seconds, share * count / fewest, share)
 
 
-def _csv(lines: list[_Line], names: Sequence[str], unit: str, asked: list[Quantity]) -> str:
+def _csv(lines: list[_Line], names: Sequence[str], unit: str, asked: list[Column]) -> str:
     ends = ("", "_low", "_high")
     measures = [name + end for name in ("seconds", "speedup", "efficiency") for end in ends]
     rows: list[list[object]] = [
-        [*names, unit.lower(), *measures, "core_hours", *(each.column for each in asked)],
+        [*names, unit.lower(), *measures, "core_hours", *(each.name for each in asked)],
         *([*map(line.parameter, names), line.count, *line.values(asked)] for line in lines),
     ]
     if any(isinstance(line, _Forecast) for line in lines):

@@ -1,30 +1,51 @@
-"""What the page says of a sweep: its answer, its warnings, and the few findings that matter."""
+"""What is said of a sweep: all its findings, its answer, and the few findings that matter."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from scalesweep.analysis.machines import Gathered
-from scalesweep.analysis.results import NO_FAULT
+from scalesweep.analysis.causes import causes_in
+from scalesweep.analysis.ceilings import Ceilings, shares
+from scalesweep.analysis.change import Change
+from scalesweep.analysis.decision import NoWinner
+from scalesweep.analysis.machines import Gathered, leads_between_machines
+from scalesweep.analysis.results import NO_FAULT, Exclusion, Reason, values_of
 from scalesweep.analysis.spans import span
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
+from scalesweep.core.terms import FindTerms, RevisionTerms, SearchTerms
 from scalesweep.core.wording import counted
-from scalesweep.present.answers import NO_WINNER, Answer, Line, Words
-from scalesweep.present.findings.base import WORTH_SHOWING, Analysis, Finding, Statement
-from scalesweep.present.findings.causes.finding import Cause
-from scalesweep.present.findings.fastest import Fastest
-from scalesweep.present.findings.machines import answer_over_machines, faster_machines
-from scalesweep.present.findings.slow_layouts import SlowLayout
-from scalesweep.present.findings.spans import of_a_span
-from scalesweep.present.findings.study import StudyRemark
-from scalesweep.present.findings.verdict import of_the_ranking
-from scalesweep.present.findings.warnings import misleading, warnings_of
-from scalesweep.present.findings.weak_scaling import WeakScaling
-from scalesweep.present.words import BUSY_CAVEAT
+from scalesweep.present.answers import NO_WINNER, Answer, Finding, Line, Statement, of_several
+from scalesweep.present.decisions import answer_to_all, decision_findings
+from scalesweep.present.findings.accuracy import (
+    convergence_findings,
+    decade_findings,
+    front_findings,
+)
+from scalesweep.present.findings.causes import cause_finding, layout_findings, profile_findings
+from scalesweep.present.findings.costs import (
+    ceiling_findings,
+    compile_findings,
+    early_return_findings,
+)
+from scalesweep.present.findings.edges import edge_findings
+from scalesweep.present.findings.forecasts import forecast_findings
+from scalesweep.present.findings.growth import growth_findings, of_a_span
+from scalesweep.present.findings.history import history_findings
+from scalesweep.present.findings.scaling import scaling_findings
+from scalesweep.present.findings.settings import (
+    influence_findings,
+    search_findings,
+    undeclared_findings,
+)
+from scalesweep.present.findings.suites import suite_findings
+from scalesweep.present.reasons import BUSY_CAVEAT, warnings_of
+from scalesweep.present.words import Words, sureness
 
-MOST_LEADING = 3
+WORTH_SHOWING, MOST_LEADING = 1.0, 3
+"""The least weight of a finding that stands beside the verdict, and how many do."""
 
 
 @dataclass(frozen=True)
@@ -35,46 +56,82 @@ class Summary:
     """For findings.json, which leaves nothing out."""
 
 
+def findings_of(words: Words, ceilings: Sequence[Ceilings] = ()) -> list[Finding]:
+    """In the order of the page. The first that has an answer gives the verdict."""
+    table, terms = words.table, words.table.sweep.strategy
+    if table.pending and not any(result.rounds for result in table.results):
+        return []
+    if isinstance(terms, FindTerms):
+        return list(edge_findings(words))
+    if isinstance(terms, RevisionTerms):
+        is_over_inputs = table.sweep.goal.across and not table.sweep.goal.is_a_trade_off
+        return [*(decision_findings(words) if is_over_inputs else ()), *history_findings(words)]
+    of_ceilings = shares(table, list(ceilings))
+    findings = [
+        *decision_findings(words),
+        *(search_findings(table) if isinstance(terms, SearchTerms) else ()),
+        *forecast_findings(words),
+        *suite_findings(words),
+        *undeclared_findings(table),
+        *decade_findings(table),
+        *(cause_finding(cause, words) for cause in causes_in(table, of_ceilings)),
+        *profile_findings(table),
+        *ceiling_findings(table, of_ceilings),
+        *compile_findings(table),
+    ]
+    if terms.adapts:  # The others need whole series.
+        return findings
+    for find in (convergence_findings, influence_findings, layout_findings):
+        findings += find(table)
+    findings += scaling_findings(words)
+    for find in (front_findings, growth_findings, early_return_findings):
+        findings += find(table)
+    return findings
+
+
 def summary_of(
-    analysis: Analysis, more: Sequence[StudyRemark] = (), labels: Mapping[str, str] | None = None
+    words: Words, ceilings: Sequence[Ceilings] = (), own: Sequence[Finding] = ()
 ) -> Summary:
-    own = [each for each in [*analysis.findings, *more] if isinstance(each, StudyRemark)]
-    ours = [each for each in analysis.findings if not isinstance(each, StudyRemark)]
-    table, repeated = analysis.table, _repeated(ours, own)
-    answer, spoken_for = _answer(analysis, Words(table, labels or {}))
-    qualifying = [each for each in ours if each.qualifies][:1]
-    faults = list(_faults(table))
+    """`own` are the findings of the study's report."""
+    table, findings = words.table, findings_of(words, ceilings)
+    answer, faults = _answer(findings, words), list(_faults(table))
+    shown = [line.result for line in answer.lines if line.result] or table.timed
+    is_busy = any(r.times.is_busy for r in shown) and not any(
+        d.no_winner is NoWinner.BUSY for d in table.decisions
+    )
+    warnings = warnings_of(table.decisions, words)
+    qualifying = [each.text for each in findings if each.qualifies][:1]
     answer = replace(
         answer,
         is_bad_news=answer.is_bad_news or bool(faults),
-        warnings=[*dict.fromkeys([*faults, *answer.warnings, *_doubts(table)])],
-        caveats=[*answer.caveats, *_caveats(table, answer), *(each.text for each in qualifying)],
+        warnings=[*dict.fromkeys([*faults, *answer.warnings, *_doubts(table), *warnings])],
+        caveats=[
+            *dict.fromkeys(
+                [*answer.caveats, *[BUSY_CAVEAT] * is_busy, *warnings.values(), *qualifying]
+            )
+        ],
     )
-    left = (each for each in ours if not (each.is_an_answer or each.qualifies))
     by_topic: dict[str, Finding] = {}
-    for each in sorted([*own, *left], key=lambda each: -each.weight):
-        if each.weight >= WORTH_SHOWING and each not in repeated and each not in spoken_for:
+    repeated = _repeated(findings, own)
+    for each in sorted([*own, *findings], key=lambda each: -each.weight):
+        if each.weight >= WORTH_SHOWING and not each.answer and each not in repeated:
             by_topic.setdefault(each.text if each in own else each.topic or each.kind, each)
     leading = [each.text for each in by_topic.values()][:MOST_LEADING]
-    return Summary(answer, leading, [each.statement for each in [*own, *ours]])
+    return Summary(answer, leading, [each.statement for each in [*own, *findings]])
 
 
-def _answer(analysis: Analysis, words: Words) -> tuple[Answer, list[Finding]]:
-    """With the findings that it makes needless, though they are no answers as a rule."""
-    table = analysis.table
-    if not analysis.findings:
-        text = f"Nothing is measured yet. Pending: {counted(len(table.pending), 'point')}."
-        return Answer(sentence=text, use=NO_WINNER), []
-    kinds = [k for k in analysis.kinds if k.is_an_answer and k is not Fastest]
-    if answers := [kind.answer(analysis, words) for kind in kinds if analysis.yielded_by(kind)]:
-        first, others = answers[0], {each.sentence for each in answers[1:]}
-        return replace(first, details=[*first.details, *sorted(others - {first.sentence})]), []
-    weak: list[Finding] = [each for each in analysis.findings if isinstance(each, WeakScaling)]
-    if weak and all(len(problem) == 1 for problem in table.problems):
-        return WeakScaling.answer(analysis, words), weak[:1]
-    if ends := span(table):
-        return of_a_span(ends, words), []
-    return of_the_ranking(analysis.of(Fastest), words), []
+def _answer(findings: list[Finding], words: Words) -> Answer:
+    if not findings:
+        text = f"Nothing is measured yet. Pending: {counted(len(words.table.pending), 'point')}."
+        return Answer(sentence=text, use=NO_WINNER)
+    by_kind: dict[str, list[Answer]] = {}
+    for each in findings:
+        by_kind.setdefault(each.kind, []).extend(filter(None, [each.answer]))
+    if answers := [of_several(own) for own in by_kind.values() if own]:
+        first, *others = answers
+        return replace(first, details=[*first.details, *(each.sentence for each in others)])
+    ends = span(words.table)
+    return of_a_span(ends, words) if ends else answer_to_all(words)
 
 
 def _faults(table: SweepTable) -> Iterator[str]:
@@ -82,7 +139,7 @@ def _faults(table: SweepTable) -> Iterator[str]:
     counts = Counter(result.status for result in table.results if not result.was_given_up)
     if not table.sweep.allow_inaccurate and counts[Status.INACCURATE]:
         yield f"{counts[Status.INACCURATE]:,} wrong"
-    if changed := sum(result.gives_another_answer for result in table.results):
+    if changed := sum(r.exclusion == Exclusion(Reason.ANOTHER_ANSWER) for r in table.results):
         yield f"{changed:,} with another answer"
     if failed := sum(n for s, n in counts.items() if s not in (*NO_FAULT, Status.INACCURATE)):
         yield f"{failed:,} failed"
@@ -96,15 +153,6 @@ def _doubts(table: SweepTable) -> Iterator[str]:
         yield "unchecked"
     if any(BUSY in result.flags for result in table.timed):
         yield "busy machine"
-    yield from misleading(table.problems, table)
-
-
-def _caveats(table: SweepTable, answer: Answer) -> Iterator[str]:
-    said = " ".join([answer.sentence, *answer.caveats])
-    shown = [line.result for line in answer.lines if line.result] or table.timed
-    if "busy" not in said and any(BUSY in result.flags for result in shown):
-        yield BUSY_CAVEAT
-    yield from warnings_of(table.problems, table, said)
 
 
 def joint_summary(
@@ -113,8 +161,11 @@ def joint_summary(
     """The machines' own answers stand under the one that compares them."""
     if len(summaries) == 1:
         return summaries[0]
-    across = list(faster_machines(gathered.whole))
-    answer = answer_over_machines(across, Words(gathered.whole, labels or {}))
+    words = Words(gathered.whole, labels or {})
+    across = [_between_machines(each, words) for each in leads_between_machines(gathered.whole)]
+    answer = Answer(sentence="No problem has a winner on two machines.", use=NO_WINNER)
+    if across and across[0].answer:
+        answer = replace(across[0].answer, caveats=[each.text for each in across[1:]])
     statements, lines, warnings = [each.statement for each in across], [], list(answer.warnings)
     caveats = list(answer.caveats)
     for table, own in zip(gathered.parts, summaries, strict=True):
@@ -132,10 +183,36 @@ def _on(table: SweepTable, said: Statement) -> Statement:
     return replace(said, text=f"On {table.machine}: {said.text}", data=data)
 
 
+def _between_machines(change: Change, words: Words) -> Finding:
+    table, best, second, main, ratio = (
+        words.table,
+        change.old,
+        change.new,
+        change.main,
+        change.ratio,
+    )
+    assert best and second and main and ratio
+    (axis,) = table.sweep.axes[0]
+    held, sure = [name for name in table.problem_names if name != axis], sureness(ratio)
+    gain = (
+        f"{words.named_value(words.value(best))}, "
+        f"{words.gain(ratio, str(second[axis]), main.outcome)}"
+    )
+    text = words.about(best, held, f"machine {best[axis]} leads: {gain} ({sure}).")
+    data: dict[str, Any] = {
+        "problem": values_of(best, held),
+        "machines": [best[axis], second[axis]],
+    }
+    data |= {"ratio": ratio.value, "low": ratio.low, "high": ratio.high}
+    answer = Answer(sentence=text, use=f"machine {best[axis]}", gain=gain, sureness=sure)
+    return Finding("machines", text, data, answer=answer)
+
+
 def _repeated(findings: Sequence[Finding], own: Sequence[Finding]) -> set[Finding]:
     """A slow layout may be named by its study, as a cause, or plainly. The first of those stays."""
     said = [each.data.get("id") for each in own if isinstance(each.data, dict)]
-    blamed = [each for each in findings if isinstance(each, Cause) and each.point.slow_layout]
-    repeated: set[Finding] = {cause for cause in blamed if cause.point.result.id in said}
-    said += [cause.point.result.id for cause in blamed if cause.topic == "communication"]
-    return repeated | {f for f in findings if isinstance(f, SlowLayout) and f.slow.id in said}
+    layouts = {each.data["id"]: each for each in findings if each.kind == "slow_layout"}
+    blamed = [each for each in findings if each.kind == "cause" and each.data["id"] in layouts]
+    repeated = {cause for cause in blamed if cause.data["id"] in said}
+    said += [cause.data["id"] for cause in blamed if cause.topic == "communication"]
+    return repeated | {each for key, each in layouts.items() if key in said}

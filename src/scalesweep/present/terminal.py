@@ -1,9 +1,13 @@
 """The table with a row for each sweep. The page opens with it, and the terminal ends with it."""
 
+import json
+import shutil
+import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from pathlib import Path
 
 from scalesweep.core.wording import aligned
 from scalesweep.present.answers import Answer
@@ -53,3 +57,18 @@ def overview_text(rows: Sequence[OverviewRow], width: int | None) -> str:
         wrapped = (textwrap.wrap(text, most) for text, most in zip(row, widths, strict=True))
         lines += zip_longest(*wrapped, fillvalue="")
     return aligned(lines)
+
+
+def for_the_terminal(findings: Path, page: Path) -> list[str]:
+    """What qualifies the answers, and then the table that the page opens with."""
+    found = json.loads(findings.read_bytes())
+    rows = [OverviewRow(**row) for row in found["answers"]]
+    *notes, tally = found["headlines"][len(rows) :]
+    notes += [f"{row.sweep}: {row.remark}" for row in rows if row.remark]
+    width = shutil.get_terminal_size((110, 0)).columns if sys.stderr.isatty() else None
+    if width:
+        notes = [
+            textwrap.fill(note, min(width, 110), subsequent_indent="    ", break_on_hyphens=False)
+            for note in notes
+        ]
+    return [*notes, tally, f"Report: {page.absolute()}", "", overview_text(rows, width)]

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from scalesweep.analysis.quantities import Quantity
+from scalesweep.analysis.columns import TIME_COLUMN, Column, column_of_a_parameter
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.table import SweepTable, values_of
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import SECONDS
 from scalesweep.core.report import Status
 from scalesweep.core.wording import assignments, has_prefixes
@@ -40,18 +40,19 @@ class SweepView:
         return self._table.varying
 
     def title(self, point: Row | PointResult, leaving_out: Sequence[str] = ()) -> str:
-        values = values_of(point, self._table.others(*leaving_out))
+        is_a_row, names = isinstance(point, dict), self._table.others(*leaving_out)
+        values = {n: point[column_of_a_parameter(n) if is_a_row else n] for n in names}
         return assignments({name: value for name, value in values.items() if value is not None})
 
     def _label(self, name: str, usual: str = "") -> str:
         """What the config's `report.labels` calls a parameter or a column."""
         return self._labels.get(name, usual or name)
 
-    def _axis(self, quantity: Quantity) -> tuple[str, str]:
+    def _axis(self, quantity: Column) -> tuple[str, str]:
         """Its label, and its unit."""
         unit = "" if has_prefixes(quantity.unit) else quantity.unit
-        usual = "time per run" if quantity.column == SECONDS else quantity.column
-        return self._label(quantity.column, usual + (unit and f" ({unit})")), quantity.unit
+        usual = "time per run" if quantity.name == SECONDS else quantity.name
+        return self._label(quantity.name, usual + (unit and f" ({unit})")), quantity.unit
 
     def _named(self, point: PointResult, names: Sequence[str]) -> str:
         given = [name for name in names if point[name] is not None]
@@ -80,5 +81,5 @@ class SweepView:
     def _clear_gain(self, fast: Row, slow: Row) -> Ratio | None:
         """For the built-in studies: the ratio of two times, if the report's one test finds one."""
         by_id = {result.id: result for result in self._table.timed}
-        ratio = self._table.by_time.ratio(by_id[slow["id"]], by_id[fast["id"]])
+        ratio = self._table.ratio(by_id[slow["id"]], by_id[fast["id"]], TIME_COLUMN)
         return ratio if ratio.outcome(self._table.sweep.precision) == "slower" else None

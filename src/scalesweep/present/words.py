@@ -1,45 +1,33 @@
-"""Pieces of sentences that many findings share."""
+"""Points, values and ratios as parts of a sentence."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from scalesweep.analysis.quantities import Quantity
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.scaling import ScalingSeries
-from scalesweep.analysis.table import SweepTable, values_of
+from scalesweep.analysis.columns import Column
+from scalesweep.analysis.results import PointResult, values_of
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.wording import (
+    amount,
     assignments,
     byte_count,
     counted,
-    duration,
-    listing,
+    factor,
     number,
     rounded,
 )
-from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
-
-BUSY_CAVEAT = "The machine was busy with other work, so measure again before you quote this."
+from scalesweep.stats.ratios import Outcome, Ratio
 
 
 def named(result: PointResult, names: Sequence[str]) -> str:
-    """Without the parameters that do not apply to it, unless nothing else is left."""
+    """A point's values of these parameters, less those that do not apply to it."""
     values = values_of(result, names)
     return assignments({n: value for n, value in values.items() if value is not None} or values)
 
 
-def outcome_shown(outcome: str, objective: Quantity) -> str:
-    other = {"faster": "better", "slower": "worse"}.get(outcome)
-    return f"{other} in {objective.name}" if other and not objective.is_time else outcome
-
-
-def tally(counts: Mapping[str, int], objective: Quantity) -> str:
-    kinds = (f"{count:,} {outcome_shown(kind, objective)}" for kind, count in counts.items())
-    return listing(kinds, len(counts))
-
-
 def times(ratio: Ratio) -> str:
-    """For the middle of a sentence."""
+    """A ratio with its interval, for the middle of a sentence."""
     if ratio.is_exact:
         return f"{ratio.value:.4g}×" if abs(ratio.value - 1) < 0.02 else f"{number(ratio.value)}×"
     if ratio.has_interval:
@@ -50,28 +38,19 @@ def times(ratio: Ratio) -> str:
 
 
 def times_alone(ratio: Ratio) -> str:
-    """For the end of a sentence, or a cell."""
+    """A ratio with its interval, for the end of a sentence or for a cell."""
     return times(ratio) if ratio.has_interval else f"about {roughly(ratio.value)}×, {basis(ratio)}"
 
 
-def compared(ratio: Ratio, objective: Quantity) -> str:
+def compared(ratio: Ratio, objective: Column) -> str:
     """What a point does beside another, from its cost over the other's."""
     if objective.is_time:
         return f"takes {times(ratio)} as long"
     if not ratio.is_a_factor:
         is_higher = (ratio.value < 1) == objective.is_maximized
         which = "the same" if ratio.value == 1 else "a higher" if is_higher else "a lower"
-        return f"has {which} {objective.name}"
-    return f"has {times(ratio.turned() if objective.is_maximized else ratio)} the {objective.name}"
-
-
-def best_setting(objective: Quantity, kind: str) -> str:
-    """`kind` is such as `correct setting`."""
-    if objective.is_time:
-        return f"the fastest {kind}"
-    return (
-        f"the {kind} with the {'highest' if objective.is_maximized else 'lowest'} {objective.name}"
-    )
+        return f"has {which} {objective.noun}"
+    return f"has {times(ratio.turned() if objective.is_maximized else ratio)} the {objective.noun}"
 
 
 def roughly(value: float) -> str:
@@ -79,22 +58,13 @@ def roughly(value: float) -> str:
 
 
 def basis(ratio: Ratio) -> str:
-    """Why it has no interval."""
+    """Why a ratio has no interval."""
     rounds = {1: "one round", 2: "two rounds"}.get(ratio.rounds, f"{ratio.rounds} rounds")
     if ratio.busy:
         return f"from {rounds} on a busy machine"
     return (
         f"from {rounds}" if ratio.rounds < ENOUGH_ROUNDS else f"from {rounds} that scatter widely"
     )
-
-
-def disagreement(ratio: Ratio, one: PointResult, other: PointResult) -> str:
-    if one.costs is not one.times or not ratio.disagrees_with(one.times, other.times):
-        return ""
-    both = f"Their own times, {duration(one.seconds)} over {duration(other.seconds)}, disagree"
-    if ratio.side_by_side:
-        return f"{both} with that ratio. It is from turns side by side, so go by it."
-    return f"{both} with that ratio, since their rounds scatter."
 
 
 def percent(ratio: Ratio) -> str:
@@ -123,22 +93,107 @@ def traffic(metrics: Mapping[str, Any]) -> str:
     return f"{kinds} moving {byte_count(metrics['collective_bytes'])}, and {temporaries}"
 
 
-_WORTH_NAMING = 0.05
+_SYMMETRIC = 1.3
+"""An interval within this factor is given as ±."""
 
 
-def what_matters(shares: dict[str, float], table: SweepTable) -> str:
-    large = [f"{name} ({share:.0%})" for name, share in shares.items() if share >= _WORTH_NAMING]
-    small = [name for name, share in shares.items() if share < _WORTH_NAMING]
-    text = f"the differences in {table.objective.name} come from {listing(large)}"
-    return f"{text}, and hardly from {listing(small)}." if small else f"{text}."
+def sureness(ratio: Ratio) -> str:
+    if ratio.is_exact:
+        return "exact"
+    if not ratio.has_interval:
+        return basis(ratio)
+    if not ratio.is_a_factor:
+        return f"from {counted(ratio.rounds, 'round')}"
+    return spread(ratio.low, ratio.value, ratio.high)
 
 
-def where_it_stays_efficient(found: ScalingSeries) -> str:
-    if len(found.counts) < 3:
-        return ""
-    largest = found.largest_efficient
-    which = {found.counts[0]: ", the smallest measured", found.counts[-1]: ", the largest measured"}
+def spread(low: float, value: float, high: float) -> str:
+    widest = max(high / value, value / low)
     return (
-        f" The largest count that keeps {GOOD_EFFICIENCY:.0%} efficiency is "
-        f"{counted(largest, found.noun)}{which.get(largest, '')}."
+        f"±{max(0.01, widest - 1):.0%}"
+        if widest < _SYMMETRIC
+        else f"within a factor of {rounded(widest):g}"
     )
+
+
+@dataclass(frozen=True)
+class Words:
+    """A sweep's points and values as an answer gives them: two digits, the config's labels."""
+
+    table: SweepTable
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
+
+    def place(self, result: PointResult, names: Sequence[str]) -> str:
+        return assignments({self.label(n): result[n] for n in names if result[n] is not None})
+
+    def about(self, result: PointResult, names: Sequence[str], text: str) -> str:
+        return (
+            f"With {where}, {text}" if (where := self.place(result, names)) else capitalised(text)
+        )
+
+    def setting(self, result: PointResult, names: Sequence[str] | None = None) -> str:
+        """Such as `tuned, 2 threads`."""
+        roles, parts = self.table.roles, []
+        names = self.table.setting_names if names is None else names
+        counts = {roles.threads: "thread", roles.ranks: "rank"}
+        for name in sorted(names, key=lambda name: (name != roles.variant, name in counts)):
+            if name == roles.variant and isinstance(result[name], str):
+                parts.append(self.label(result[name]))
+            elif name in counts and name not in self.labels:
+                parts.append(counted(result[name], counts[name]))
+            else:
+                parts.append(self.place(result, [name]))
+        return ", ".join(filter(None, parts))
+
+    def rival(self, result: PointResult, best: PointResult) -> str:
+        """A setting by what tells it from the best."""
+        names = self.table.setting_names
+        return self.setting(result, [n for n in names if result[n] != best[n]] or names)
+
+    def amount(self, quantity: Column, value: float, beside: Sequence[float] = ()) -> str:
+        """A value, with further digits where that tells it from other exact ones."""
+        others = [each for each in beside if each != value]
+        digits = next(
+            (d for d in range(2, 6) if all(rounded(o, d) != rounded(value, d) for o in others)), 6
+        )
+        if digits > 3 and not quantity.unit:
+            return f"{value:,.{digits}g}"
+        return amount(value, quantity.unit, digits)
+
+    def value(self, result: PointResult, beside: Sequence[PointResult] = ()) -> str:
+        """Its value in the objective, or nothing."""
+        if not result.has(objective := self.table.objective):
+            return ""
+        exact = [
+            objective.of(r) for r in beside if r.has(objective) and r.costs(objective).is_exact
+        ]
+        return self.amount(objective, objective.of(result), exact)
+
+    def point(self, result: PointResult) -> str:
+        """All that tells a point from the others of its sweep."""
+        return named(result, self.table.varying)
+
+    def named_value(self, text: str) -> str:
+        objective = self.table.objective
+        return text if objective.is_time else f"{self.label(objective.noun)} {text}"
+
+    def gain(self, behind: Ratio, rival: str, outcome: Outcome = "slower") -> str:
+        """How the leader stands to a rival, from the rival's cost over the leader's."""
+        objective = self.table.objective
+        if outcome == "same":
+            return f"tied with {rival}"
+        if outcome != "slower":
+            return f"not shown to be {'faster' if objective.is_time else 'better'} than {rival}"
+        if objective.is_time:
+            return f"{factor(behind.value)} as fast as {rival}"
+        if not behind.is_a_factor or abs(behind.value - 1) < 0.05:
+            return f"{'higher' if objective.is_maximized else 'lower'} than {rival}"
+        share = behind.value if objective.is_maximized else 1 / behind.value
+        return f"{factor(share)} the {self.label(objective.noun)} of {rival}"
+
+    @property
+    def ratios_are(self) -> str:
+        return "× as long" if self.table.objective.is_time else "× as bad"

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scalesweep.analysis.columns import COLUMNS
+from scalesweep.analysis.columns import MEMORY
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.report import Status
 from scalesweep.core.wording import aligned, byte_count, duration
 from scalesweep.present.quoting import for_markdown, markdown_table
+from scalesweep.present.reasons import why_excluded
 from scalesweep.present.words import named, times
 from scalesweep.racing.names import label_of
-from scalesweep.racing.remedies import in_a_races_words
-from scalesweep.racing.verdict import Verdict
+from scalesweep.racing.verdict import RaceWords
 
 
 def printable(text: str) -> str:
@@ -28,30 +28,30 @@ class Row:
 
 
 class Display:
-    def __init__(self, verdict: Verdict) -> None:
-        self._table = table = verdict.table
-        self._leaders = [field[0] for field in verdict.ranked]
+    def __init__(self, words: RaceWords) -> None:
+        self._table = table = words.table
         noun = "command" if table.sweep.study.reading else "function"
         self.headings = [*table.problem_names, noun, "time", "memory", "relative (95% interval)"]
-        self.rows = [self._row(result, problem) for problem in table.problems for result in problem]
+        self.rows = [self._row(result) for problem in table.problems for result in problem]
         self.failures = dict(self._failures())
         """Messages, by who has failed."""
-        self.verdict = printable(verdict.text)
+        self.verdict = printable(words.verdict)
 
-    def _row(self, result: PointResult, problem: list[PointResult]) -> Row:
+    def _row(self, result: PointResult) -> Row:
         table = self._table
         names = [*(result[name] for name in table.problem_names), label_of(result, table)]
         cells = [printable(" ".join(str(name).split())) for name in names]
         if not result.is_timed:
             return Row([*cells, "", "", str(result.status).replace("_", " ")], "failed")
-        megabytes = COLUMNS["peak_memory_mb"].value(result, table)
+        megabytes = result.value(MEMORY)
         cells += [duration(result.seconds), byte_count(megabytes * 1e6) if megabytes > 0 else ""]
-        if result.status != Status.OK:
-            return Row([*cells, "wrong answer"], "failed")
-        leader = next((each for each in self._leaders if each in problem), result)
-        if leader is result:
-            return Row([*cells, "1"], "best") if result in self._leaders else Row([*cells, ""], "")
-        return Row([*cells, times(table.ratio(result, leader))], "")
+        if (standing := table.standing(result)) and result is not table.decision_on(result).leader:
+            return Row([*cells, times(standing.relative)], "")
+        if table.exclusion(result):
+            return Row(
+                [*cells, why_excluded(result, table)], "failed" * (result.status != Status.OK)
+            )
+        return Row([*cells, "1"], "best" * (result is table.decision_on(result).winner))
 
     def _failures(self) -> Iterator[tuple[str, str]]:
         """The first of each rival, and each message once."""
@@ -60,7 +60,7 @@ class Display:
             who, where = label_of(result, table), named(result, table.problem_names)
             if result.status != Status.OK and seen.isdisjoint([who, result.message]):
                 seen |= {who, result.message}
-                message = in_a_races_words(result.message)
+                message = result.message
                 if result.status == Status.INACCURATE and result.metrics.get("checked_against"):
                     message += f" It is checked against {result.metrics['checked_against']}."
                 yield printable(who + (where and f", with {where}")), printable(message)

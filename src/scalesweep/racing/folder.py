@@ -7,23 +7,22 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from scalesweep.analysis.table import SweepTable, build_tables
-from scalesweep.config.errors import ConfigError
+from scalesweep.config.errors import ConfigError, SweepError
 from scalesweep.config.keys import validate
 from scalesweep.config.reading import DEFAULT_CONFIG, read_file
 from scalesweep.core.values import Quoted
 from scalesweep.engine.machine import usable_cores
-from scalesweep.engine.outputs import write_tables
 from scalesweep.engine.runs import Run
+from scalesweep.pipeline.outputs import write_tables
 from scalesweep.pipeline.starter_files import copy_into, require_room, workflow_files
 from scalesweep.present.files import records
-from scalesweep.racing.ranking import ranked_for_a_race
-from scalesweep.racing.remedies import in_a_races_words
 from scalesweep.store.format import DEFAULT_RESULTS, WORK, write_whole
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.measured import as_measured
@@ -78,14 +77,14 @@ class RaceFolder:
     def _measure(self, call: str) -> SweepTable:
         try:
             run = Run(validate(read_file(DEFAULT_CONFIG)), usable_cores(None), call)
-        except ConfigError as error:
-            raise ConfigError(str(error).replace(f"sweep '{SWEEP}': ", "")) from None
+        except SweepError as error:
+            raise ConfigError(error.fault) from None
         self._plan_file, self._run = run.announce(), run.folder.name
         self._unstored = run.measure(is_quiet=True)
         shutil.rmtree(WORK / "references", ignore_errors=True)  # The inputs may be large.
         manifest = as_measured(run.manifest, StoreIndex(DEFAULT_RESULTS), self._unstored)
         (table,) = build_tables(manifest, DEFAULT_RESULTS)
-        return ranked_for_a_race(table)
+        return replace(table, has_one_winner=True)
 
     def save(self, directory: str | os.PathLike[str]) -> None:
         require_room_to_save(Path(directory), self._files)
@@ -99,8 +98,6 @@ class RaceFolder:
         """As in summary.csv. Only a saved race has stores to point to."""
         rows, folder = records([self.table]), self._saved_in
         return [
-            row
-            | {"store": str(folder / row["store"]) if folder and row["store"] else ""}
-            | {"message": in_a_races_words(row["message"]).strip()}
+            row | {"store": str(folder / row["store"]) if folder and row["store"] else ""}
             for row in rows
         ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from scalesweep.racing.display import Display
 from scalesweep.racing.folder import RaceFolder
-from scalesweep.racing.verdict import Verdict
+from scalesweep.racing.verdict import RaceWords
 from scalesweep.targets.command.keys import VARIANT
 
 if TYPE_CHECKING:
@@ -20,12 +20,12 @@ class RaceResult:
     """It prints as a table, and a notebook shows it with its figure."""
 
     def __init__(self, folder: RaceFolder) -> None:
-        self._folder, self._verdict = folder, Verdict.of(folder.table)
+        self._folder, self._words = folder, RaceWords(folder.table)
 
     @property
     def best(self) -> str | None:
         """The fastest at the largest problem, of those that are right at all of them."""
-        best = self._verdict.best
+        best = self._words.best
         return None if best is None else str(best.point.parameters[VARIANT])
 
     @property
@@ -59,4 +59,4 @@ class RaceResult:
 
     @cached_property
     def _display(self) -> Display:
-        return Display(self._verdict)
+        return Display(self._words)

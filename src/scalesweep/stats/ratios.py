@@ -5,6 +5,7 @@ The unit of replication is the process, so each round, or each heat, gives one n
 
 import math
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -26,8 +27,6 @@ HOPEFUL_QUANTILE = 2.5
 """Less than an interval uses, since a few rounds may overstate the scatter."""
 WIDEST_SHOWN = 100
 """From the ratio to either end."""
-DISAGREEING, DISAGREEING_ANYWAY = 1.1, 1.2
-"""Between two times and their ratio: outside its interval, and wherever."""
 GOOD_EFFICIENCY = 0.7
 FRESH_ROUNDS = TIE_IN_A_SUITE = 2
 
@@ -57,6 +56,10 @@ class Ratio:
     """Both sides gave the same value each time."""
     is_a_factor: bool = True
     """False if a side is zero or negative. Only its outcome then means anything."""
+    mismatch: float = 1.0
+    """The factor between what the turns gave and the quotient of the two values that are shown."""
+    is_the_quotient: bool = True
+    """False if it keeps the turns' value, since that quotient would say something else."""
 
     @property
     def low(self) -> float:
@@ -82,12 +85,22 @@ class Ratio:
             self, value=factor * self.value, least=factor * self.least, most=factor * self.most
         )
 
+    def moved_to(self, value: float) -> "Ratio":
+        """With another estimate of the same ratio. Its interval widens to hold that."""
+        return replace(self, value=value, least=min(self.least, value), most=max(self.most, value))
+
+    @property
+    def may_be_the_loads_doing(self) -> bool:
+        """True if other work on the machine could have made it as large as it is, from any size."""
+        return self.busy and self.least == 0
+
     def turned(self) -> "Ratio":
         most = 1 / self.least if self.least else math.inf
         return replace(self, value=1 / self.value, least=1 / self.most, most=most)
 
     def outcome(self, precision: float) -> Outcome:
-        margin = 1 + precision
+        """Exact values, such as the sizes of two files, are the same only if they are equal."""
+        margin = 1 if self.is_exact else 1 + precision
         if self.low >= 1 / margin and self.high <= margin:
             return "same"
         if self.farthest <= math.sqrt(margin):
@@ -99,15 +112,6 @@ class Ratio:
         if self.most < 1 and self.value < 1 / margin:
             return "faster"
         return "inconclusive"
-
-    def disagrees_with(self, one: Times, other: Times) -> bool:
-        """The machine's speed moves the two points' own times, and not a ratio from turns."""
-        gap = one.seconds / other.seconds / self.value
-        is_reversed = (self.least > 1 and one.seconds < other.seconds) or (
-            self.most < 1 and one.seconds > other.seconds
-        )
-        is_inside = self.low <= one.seconds / other.seconds <= self.high
-        return is_reversed or max(gap, 1 / gap) > (DISAGREEING_ANYWAY if is_inside else DISAGREEING)
 
 
 SAME_TIME = Ratio(value=1.0, least=1.0, most=1.0, has_interval=True, rounds=1, side_by_side=True)
@@ -163,8 +167,7 @@ def is_confirmed(one: Times, other: Times, risk: Risk, precision: float) -> bool
 def _ratio(one: Times, other: Times, legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
     """A neighbour can slow a point without limit. Only turns on equal cores cancel that."""
     ratio = _combine(legs, risk, side_by_side)
-    is_fair = side_by_side and one.cores == other.cores and ratio.rounds >= ENOUGH_ROUNDS
-    if not ratio.busy or is_fair:
+    if not ratio.busy or (side_by_side and one.cores == other.cores):
         return ratio
     is_unclear = one.is_busy == other.is_busy
     loses = one.cores >= other.cores if is_unclear else one.is_busy
@@ -261,3 +264,43 @@ def _combine(legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
         may_be_chance=may_be_chance,
         farthest=math.exp(max(map(abs, above.logs))) if may_tie_early else math.inf,
     )
+
+
+ONE_ROUND = 1.3
+"""The factor by which the machine's speed may have moved a time that has no second round."""
+
+
+def total_ratio(ratios: Sequence[Ratio], bases: Sequence[tuple[list[float], bool]]) -> Ratio:
+    """Each ratio weighs as much as its base, which has a cost in each round and may be exact.
+
+    The ends hold even if all parts err the same way, and however the weights lie within what their
+    rounds have shown: those come from different heats, so no turn cancels the machine's speed.
+    """
+    weights = [statistics.median(costs) for costs, _ in bases]
+    ranges = [_range(*base) for base in bases]
+    return Ratio(
+        value=statistics.fmean([ratio.value for ratio in ratios], weights),
+        least=-_largest_mean([-ratio.least for ratio in ratios], ranges),
+        most=_largest_mean([ratio.most for ratio in ratios], ranges),
+        has_interval=all(ratio.has_interval for ratio in ratios),
+        rounds=min(ratio.rounds for ratio in ratios),
+        scatter=statistics.fmean([ratio.scatter for ratio in ratios], weights),
+        side_by_side=all(ratio.side_by_side for ratio in ratios),
+        busy=any(ratio.busy for ratio in ratios),
+    )
+
+
+def _range(costs: list[float], is_exact: bool) -> tuple[float, float]:
+    slack = 1.0 if costs[1:] or is_exact else ONE_ROUND
+    return min(costs) / slack, max(costs) * slack
+
+
+def _largest_mean(values: Sequence[float], ranges: Sequence[tuple[float, float]]) -> float:
+    """It has the most weight on all values from some rank on, and the least on the others."""
+    ordered = sorted(zip(values, ranges, strict=True), reverse=True)
+    total = sum(value * low for value, (low, _) in ordered)
+    weight = sum(low for _, (low, _) in ordered)
+    for value, (low, high) in ordered:
+        if value > total / weight:
+            total, weight = total + value * (high - low), weight + high - low
+    return total / weight

@@ -53,8 +53,20 @@ class Times:
 
     @cached_property
     def seconds(self) -> float:
-        """What a call costs. Every sentence, figure and table gives this."""
+        """What a call costs, going by its own rounds alone."""
         return statistics.median(self.of_each_round)
+
+    @property
+    def sample_range(self) -> tuple[float, float]:
+        """The shortest and the longest of its samples, as far as its rounds keep them."""
+        seen = [self.seconds]
+        for round_ in self.counted:
+            seen += filter(None, [round_.cost, round_.seconds_low, round_.seconds_high])
+            if round_.calls_per_sample == 1 and round_.single_calls:  # They have four digits.
+                seen += [round_.single_calls[0] * 1.0005, round_.single_calls[-1] / 1.0005]
+            elif not round_.transcripts:  # A command's turns go by the wall clock.
+                seen += [turn.seconds for turn in round_.turns if not turn.disturbed]
+        return min(seen), max(seen)
 
     @property
     def cost(self) -> float:

@@ -115,7 +115,7 @@ stored_as(
 
 # The manifest.
 stored_as(Objective, "column is_maximized")
-stored_as(Goal, "objectives limits across")
+stored_as(Goal, "objectives limits across", added="watched")
 stored_as(Revision, "name commit subject follows")
 stored_as(Point, "id parameters rounds unmeasured")
 stored_as(Step, "cell id seconds")

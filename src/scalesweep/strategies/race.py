@@ -4,17 +4,21 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
-from scalesweep.analysis.costs import cost_ratio, costs_of, has_a_value
-from scalesweep.analysis.decision import is_correct, plainest, times_of, yardstick
-from scalesweep.analysis.limits import is_hopeless, misses_of
-from scalesweep.analysis.ranking import Ranking, entries_of
+from scalesweep.analysis.columns import OF_A_SERIES
+from scalesweep.analysis.decision import Decision, by_input
+from scalesweep.analysis.limits import assessed, is_hopeless
+from scalesweep.analysis.results import PointResult, results_of
+from scalesweep.analysis.scaling import series_in
+from scalesweep.core.conditions import names_used
 from scalesweep.core.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
 from scalesweep.core.goals import ENOUGH_ROUNDS, Goal
+from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
-from scalesweep.core.sweeps import MOST_ROUNDS
-from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio, time_ratio
+from scalesweep.core.sweeps import MOST_ROUNDS, Rules
+from scalesweep.engine.heats.seating import MOST_RIVALS
+from scalesweep.engine.planning.sweeps import Strategy
+from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.digests import digest
 
@@ -24,44 +28,64 @@ ROUNDS_FOR_A_VERDICT, ROUNDS_FOR_A_TABLE = 10, 6
 """The caps for narrowing an interval that decides nothing."""
 NEAR_A_LIMIT = 0.1
 """As a shortfall, which is about a fifth beyond it."""
+LARGEST_MISMATCH = 1.1
+"""The factor by which the quotient of two times may stand for their ratio from turns."""
 MOST_ATTEMPTS = 3
 """At one round, while the machine is busy."""
 
 Pair = tuple[Case, Case]
 
 
+class Racing(Strategy):
+    """A strategy whose points race each other, unless it says otherwise."""
+
+    def propose(self, contest: Contest, history: History) -> Proposal | None:
+        return propose(contest, history)
+
+    def leader(self, contest: Contest, history: History) -> tuple[Case, float] | None:
+        if contest.whole or len(contest.cases) < 2 or contest.rules.goal.across:
+            return None
+        field = _Field(contest, history)
+        best = field.decision.leader
+        return (field.cases[best.id], best.seconds) if best else None
+
+
+def results_in(cases: Iterable[Case], history: History, rules: Rules) -> list[PointResult]:
+    """What the stored rounds say of each case, before it is held to any other."""
+    return results_of((case.point for case in cases), stored_rounds(history), rules)
+
+
 class _Field:
-    """The correct points of a contest, as its stored rounds show them."""
+    """A contest's decision as its stored rounds show it, and the pairs that it leaves open."""
 
     def __init__(self, contest: Contest, history: History) -> None:
-        self.contest, self.history, rules = contest, history, contest.rules
-        rounds = rules.read(stored_rounds(history))
-        self.cases = {c.id: c for c in contest.cases if is_correct(rounds.get(c.id, ()), rules)}
-        self.times = {
-            key: times_of(key, c.allocation, rounds[key]) for key, c in self.cases.items()
-        }
-        inputs = {rules.goal.input_of(case.point.parameters) for case in contest.cases}
-        self.ranking = Ranking(entries_of(self.times.values(), rules, len(inputs)), rules)
+        self.contest, self.history = contest, history
+        self.cases, rules = {case.id: case for case in contest.cases}, contest.rules
+        if len({case.allocation.cores(case.allocation.nodes) for case in contest.cases}) < 2:
+            # Its base is in another contest, so only the tables can judge such a limit.
+            limits = [e for e in rules.goal.limits if names_used(e).isdisjoint(OF_A_SERIES)]
+            rules = replace(rules, goal=replace(rules.goal, limits=limits))
+        # A search's final comes without the first rounds.
+        results = assessed(
+            results_in(contest.cases, history, replace(rules, screened=False)), rules
+        )
+        self.decision = Decision(by_input(results, rules.goal), rules)
 
-    @cached_property
-    def leader(self) -> Case | None:
-        return self.cases[key] if (key := self.ranking.leader) else None
-
-    def pair(self, one: str, other: str) -> Pair:
+    def pair(self, one: PointResult, other: PointResult) -> Pair:
         """Two settings on the input that has had the fewest rounds."""
-        entries = self.ranking.entries
-        pairs = zip(entries[one], entries[other], strict=True)
+        pairs = zip(self.decision.settings[one], self.decision.settings[other], strict=True)
         first, second = min(pairs, key=lambda pair: min(len(each.rounds) for each in pair))
         return self.cases[first.id], self.cases[second.id]
 
+    def _rivals(self) -> list[tuple[PointResult, PointResult, Ratio]]:
+        best, standings = self.decision.leader, self.decision.standings.items()
+        return [(best, each, own.relative) for each, own in standings if best and each is not best]
+
     def close_calls(self) -> list[Pair]:
         """The leader with those that are neither clearly slower nor clearly tied."""
-        ranking, most = self.ranking, MOST_ROUNDS
-        if (best := ranking.leader) is None:
-            return []
-        unclear = [(best, key, s.relative) for key, s in ranking.standings.items() if not s.leads]
+        unclear, most = self._rivals(), MOST_ROUNDS
         if self.contest.rules.goal.is_a_trade_off:
-            unclear, most = list(ranking.open_pairs()), ROUNDS_FOR_A_TIE
+            unclear, most = self.decision.open_pairs, ROUNDS_FOR_A_TIE
         pairs = ((self.pair(one, other), ratio) for one, other, ratio in unclear)
         return [
             pair
@@ -71,66 +95,66 @@ class _Field:
 
     def near_a_limit(self) -> list[Pair]:
         """Those that would win but for a limit, which noise alone may have put them beyond."""
-        rules, found = self.contest.rules, []
-        for key, times in self.times.items() if rules.goal.limits else ():
-            misses = misses_of(times, rules, list(self.times.values()))
-            is_near = misses and all(miss.shortfall < NEAR_A_LIMIT for miss in misses)
-            if is_near and len(times.rounds) < ENOUGH_ROUNDS and self._could_win(times):
-                found.append((self.cases[key], self.cases[key]))
-        return found
+        return [
+            (self.cases[result.id], self.cases[result.id])
+            for result in self.decision.results
+            if result.status == Status.OK and result.misses and len(result.rounds) < ENOUGH_ROUNDS
+            if all(miss.shortfall < NEAR_A_LIMIT for miss in result.misses)
+            if self._could_win(result)
+        ]
 
-    def _could_win(self, times: Times) -> bool:
-        rules, best = self.contest.rules, self.ranking.leader
-        if best is None or rules.goal.across or rules.goal.is_a_trade_off:
-            return True
-        if not has_a_value(times, rules.goal.objective):
-            return False
-        own = costs_of(times, rules.goal.objective, rules)
-        return cost_ratio(own, self.ranking.costs[0][best], rules.risk).value < 1
+    def _could_win(self, result: PointResult) -> bool:
+        goal, best, column = self.contest.rules.goal, self.decision.leader, self.decision.columns[0]
+        if not goal.limits or best is None or goal.across or goal.is_a_trade_off:
+            return bool(goal.limits)
+        return result.cost(column) < best.cost(column)
 
     def unfit_gain(self) -> list[Pair]:
         """The two whose ratio the verdict gives. The leader's time is quoted in any case."""
-        ranking, rules = self.ranking, self.contest.rules
-        if (best := self.leader) is None or rules.goal.is_a_trade_off:
+        best, rival = self.decision.leader, self.decision.yardstick
+        if best is None or self.contest.rules.goal.is_a_trade_off:
             return []
-        on_its_input = rules.goal.input_of(best.point.parameters)
-        points = [
-            case.point
-            for case in self.cases.values()
-            if rules.goal.input_of(case.point.parameters) == on_its_input
-        ]
-        plain = points[0] if rules.screened else plainest(points, best.roles, rules.plain)
-        rival = yardstick(ranking.standings, plain.id, rules.precision)
-        ratio = ranking.standings[rival].relative if rival else None
-        pair = self.pair(best.id, rival or best.id)
+        ratio = self.decision.standings[rival].relative if rival else None
+        pair = self.pair(best, rival or best)
         is_unfit = is_unfit_to_quote(ratio, pair, self.history, self.contest.is_a_smaller_size)
         return [pair] if is_unfit else []
 
-    def unfit_for_a_table(self, series: list[str]) -> list[Pair]:
-        """Of a scaling series, each with its base."""
-        rules, times = self.contest.rules, [self.times[key] for key in series if key in self.times]
-        if len({each.cores for each in times}) < 2:
+    def unfit_for_a_table(self) -> list[Pair]:
+        """The points of each scaling series, each with its base."""
+        pairs = (
+            ((self.cases[series.line[0].id], self.cases[result.id]), series.ratio(result))
+            for series in series_in(self.decision.results, self.contest.rules)
+            for result in series.line[1:]
+            if not series.power
+        )
+        return [pair for pair, ratio in pairs if is_unfit_to_quote(ratio, pair, self.history, True)]
+
+    def not_adding_up(self) -> list[Pair]:
+        """The leader with those whose time, within its own samples, cannot have its ratio."""
+        if not self.decision.columns[0].is_time or self.contest.rules.goal.across:
             return []
-        base, unfit = min(times, key=lambda each: (each.cores, each.seconds)), []
-        for each in (each for each in times if each is not base):
-            pair = self.cases[base.id], self.cases[each.id]
-            if is_unfit_to_quote(time_ratio(base, each, rules.risk), pair, self.history, True):
-                unfit.append(pair)
-        return unfit
+        is_one_heat = len(self.cases) <= MOST_RIVALS
+        pairs = ((self.pair(one, other), ratio) for one, other, ratio in self._rivals())
+        return [
+            pair
+            for pair, ratio in pairs
+            if (is_one_heat or ratio.has_interval) and does_not_add_up(ratio, pair, self.history)
+        ]
 
 
 def propose(
-    contest: Contest, history: History, gives_a_gain: bool = True, series: Iterable[list[str]] = ()
+    contest: Contest, history: History, gives_a_gain: bool = True, gives_tables: bool = False
 ) -> Proposal | None:
-    """`series` are the ids of the points in each scaling table."""
+    """The flags say whether the winner's gain is quoted, and whether each scaling series is."""
     proposal = owed_rounds(contest, history) or busy_rounds(contest, history)
     if proposal or len(contest.cases) < 2 or not may_race(contest, history):
         return proposal
     field = _Field(contest, history)
     unfit = field.unfit_gain() if gives_a_gain else []
-    unfit += [pair for ids in series for pair in field.unfit_for_a_table(ids)]
-    close = [*field.close_calls(), *field.near_a_limit()]
-    proposal = further_rounds(close, unfit, history, field.leader)
+    unfit += field.unfit_for_a_table() if gives_tables else []
+    close, best = [*field.close_calls(), *field.near_a_limit()], field.decision.leader
+    unfit = unfit if close or unfit else field.not_adding_up()
+    proposal = further_rounds(close, unfit, history, field.cases[best.id] if best else None)
     return proposal and _on_one_input(proposal, contest.rules.goal)
 
 
@@ -173,9 +197,11 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
 def _rounds_for_percentiles(contest: Contest, history: History) -> Proposal | None:
     """Of points that were measured before one was asked for. A fixed number of rounds stays."""
     rules, goal, requests = contest.rules, contest.rules.goal, []
-    read = rules.read(stored_rounds(history)) if goal.least_calls else {}
-    for case in (case for case in contest.cases if is_correct(read.get(case.id, ()), rules)):
-        times, rounds = Times(case.id, read[case.id]), read[case.id]
+    cases = contest.cases if goal.least_calls else []
+    for case, result in zip(cases, results_in(cases, history, rules) if cases else (), strict=True):
+        times, rounds = Times(case.id, result.rounds), result.rounds
+        if result.status != Status.OK:
+            continue
         has_enough = sum(found.single_call_count for found in times.counted) >= goal.least_calls
         was_asked = any(found.calls_asked >= goal.least_calls for found in rounds)
         if not (has_enough or was_asked or case.identity.once or is_hopeless(goal, times.seconds)):
@@ -205,10 +231,13 @@ def _most_met(requests: list[Request], among: Sequence[Case], history: History) 
 
 
 def busy_rounds(contest: Contest, history: History) -> Proposal | None:
-    """A point with a round that stayed busy has shown that trying again does not help."""
+    """Busy rounds of correct points, unless one of them has stayed busy at its last try."""
     requests, seed = [], ""
-    for case in contest.cases:
-        rounds = history.get(case.id, ())
+    was_busy = any(BUSY in each.flags for own in history.values() for each in own if each)
+    results = results_in(contest.cases, history, contest.rules) if was_busy else []
+    correct = {result.id for result in results if result.status == Status.OK}
+    for case in (case for case in contest.cases if case.id in correct):
+        rounds = history[case.id]
         busy = [(at, found) for at, found in enumerate(rounds) if found and BUSY in found.flags]
         again = [(at, found) for at, found in busy if found.attempt]
         if again and not case.identity.once and all(f.attempt < MOST_ATTEMPTS for _, f in again):
@@ -233,14 +262,6 @@ def further_rounds(
         reference=cases.get(reference.id) if reference else None,
         why=Why.CLOSE_CALL if close else Why.QUOTED,
     )
-
-
-def leader(contest: Contest, history: History) -> tuple[Case, float] | None:
-    """The best so far among several settings, and its time."""
-    if contest.whole or len(contest.cases) < 2 or contest.rules.goal.across:
-        return None
-    field = _Field(contest, history)
-    return (field.leader, field.times[field.leader.id].seconds) if field.leader else None
 
 
 def next_request(case: Case, history: History) -> Request:
@@ -268,7 +289,7 @@ def is_open(
 def is_unfit_to_quote(
     ratio: Ratio | None, pair: Pair, history: History, in_a_table: bool = False
 ) -> bool:
-    """And may get more rounds. Without a ratio, the time of one point is quoted."""
+    """True if the interval is too wide and rounds remain. Without a ratio, one time is quoted."""
     fewest = min(len(history[case.id]) for case in pair)
     if ratio is None or ratio.busy:
         return fewest < ENOUGH_ROUNDS
@@ -276,7 +297,16 @@ def is_unfit_to_quote(
         return False
     if ratio.rounds < ENOUGH_ROUNDS:
         return fewest < MOST_ROUNDS
+    if does_not_add_up(ratio, pair, history):
+        return True
     if in_a_table and not ratio.could_narrow_to(math.sqrt(WIDEST_QUOTED), ROUNDS_FOR_A_TABLE):
         return False
     cap = ROUNDS_FOR_A_TABLE if in_a_table else ROUNDS_FOR_A_VERDICT
     return fewest < cap and not ratio.is_fit_to_quote
+
+
+def does_not_add_up(ratio: Ratio, pair: Pair, history: History) -> bool:
+    """True if two times are far from their ratio, and may be measured together again."""
+    cap = ROUNDS_FOR_A_VERDICT if ratio.has_interval else ENOUGH_ROUNDS
+    is_off = not ratio.is_the_quotient or ratio.mismatch > LARGEST_MISMATCH
+    return is_off and min(len(history[case.id]) for case in pair) < cap

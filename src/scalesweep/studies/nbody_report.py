@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scalesweep.analysis.table import grouped
+from scalesweep.analysis.results import grouped
 from scalesweep.core.wording import number
 from scalesweep.present.style import Drawing, legend, panels, shortened
 from scalesweep.present.view import SweepView

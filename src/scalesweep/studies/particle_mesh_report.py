@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Normalize
 
-from scalesweep.analysis.table import grouped
+from scalesweep.analysis.results import grouped
 from scalesweep.core.wording import counted, number
 from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.present.axes import log_axis, value_axis

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from scalesweep.analysis.table import grouped
+from scalesweep.analysis.results import grouped
 from scalesweep.core.wording import duration
 from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.present.style import Drawing, panels

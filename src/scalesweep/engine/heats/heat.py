@@ -16,6 +16,7 @@ from scalesweep.core.sweeps import Rules
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.endings import blaming_a_full_disk
+from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.retracing import (
     is_to_be_timed_again,
     warnings_of_a_kept_round,
@@ -28,7 +29,6 @@ from scalesweep.engine.heats.suspensions import Suspended
 from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, gather_calls, take_turns
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress
-from scalesweep.engine.recorder import Recorder
 from scalesweep.identity.places import Places
 
 ROUNDS_IN_A_ROW = 30

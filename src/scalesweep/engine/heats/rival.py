@@ -280,7 +280,7 @@ class Rival:
             self._end(self._out_of_memory(self._phase))
         elif self.wall_seconds > (timeout := self.case.limits.timeout):
             message = (
-                f"Stopped after {number(timeout)} s, while {self._phase}. Raise measure.timeout. "
+                f"Stopped after {number(timeout)} s, while {self._phase}. Raise the `timeout`. "
                 + self.hint_at_a_timeout(group)
             )
             self._end(Measurement(status=Status.TIMEOUT, message=message.rstrip(" ")))

@@ -38,7 +38,7 @@ def _too_few_cores(allocation: Allocation, cores: int) -> str:
         wanted = f"{counted(allocation.ranks_per_node, 'rank')} of {wanted} on one node"
     return (
         f"Wants {wanted}, but the job has "
-        f"{counted(cores, 'core')}. Raise --cores, or node_cores on a cluster."
+        f"{counted(cores, 'core')}. A sweep has those of --cores or node_cores."
     )
 
 

@@ -2,9 +2,14 @@
 
 from collections.abc import Collection
 
-from scalesweep.analysis.columns import COLUMNS
-from scalesweep.analysis.limits import OF_A_SERIES
-from scalesweep.analysis.values import CORES, MEASURED, PREFIX
+from scalesweep.analysis.columns import (
+    CORES,
+    MEASURED,
+    METRIC,
+    OF_A_SERIES,
+    RESULT_COLUMNS,
+    column_of_a_metric,
+)
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.points import Parameters, magnitude_of
@@ -31,7 +36,11 @@ def check_goal(given: SweepConfig, study: Description, parameters: Collection[st
         if missing := [other for other in axis if other not in goal.across]:
             raise ConfigError(f"across: '{name}' is zipped with '{missing[0]}'. Name both.")
     if reading := study.reading:
-        known = [*parameters, *reading.columns, *MEASURED]
+        known = [
+            *parameters,
+            *(column_of_a_metric(n, parameters) for n in reading.columns),
+            *MEASURED,
+        ]
         for each in goal.objectives:
             _require(each.column, "maximize" if each.is_maximized else "minimize", known)
         for name in sorted(goal.limited):
@@ -39,11 +48,13 @@ def check_goal(given: SweepConfig, study: Description, parameters: Collection[st
 
 
 def _require(name: str, key: str, known: list[str]) -> None:
-    if name in known or name.removeprefix(PREFIX).removeprefix("metric_") in known:
+    if name in known:
         return
+    if METRIC + name in known:
+        raise ConfigError(f"{key}: '{name}' is a result column. Yours is '{METRIC}{name}'.")
     if name in _IN_THEIR_PLACE:
         raise ConfigError(f"{key}: '{name}' compares two points. Use `{_IN_THEIR_PLACE[name]}`.")
-    what = "says nothing of a point by itself" if name in COLUMNS else "is no column"
+    what = "says nothing of a point by itself" if name in RESULT_COLUMNS else "is no column"
     raise ConfigError(f"{key}: '{name}' {what}. {suggestion(name, known)}")
 
 

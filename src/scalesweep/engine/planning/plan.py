@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from scalesweep.config.errors import ConfigError
+from scalesweep.config.errors import ConfigError, SweepError
 from scalesweep.config.keys import Config
 from scalesweep.config.secrets import secrets_of
 from scalesweep.core.contests import Case, Contest, Limits, SweepPlan
@@ -121,7 +121,7 @@ def _naming(sweep: str, secrets: Secrets) -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
-        raise ConfigError(secrets.in_value(f"sweep '{sweep}': {error}")) from None
+        raise SweepError(secrets.in_value(sweep), secrets.in_value(str(error))) from None
 
 
 def _widen_shared_limits(sweeps: list[dict[str, Case]]) -> None:

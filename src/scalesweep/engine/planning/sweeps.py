@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import cast
 
-from scalesweep.analysis.values import PREFIX
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import require_installed
 from scalesweep.config.keys import Measure, StrategyKeys, SweepConfig, TargetKeys
@@ -14,7 +13,7 @@ from scalesweep.core.contests import Case, Proposer, SweepPlan, Task
 from scalesweep.core.environments import Recipe
 from scalesweep.core.placeholders import fill_text
 from scalesweep.core.spaces import Rows
-from scalesweep.core.sweeps import ENVIRONMENT, Description, Sweep
+from scalesweep.core.sweeps import ENVIRONMENT, PREFIX, Description, Sweep
 from scalesweep.core.values import Quoted
 from scalesweep.core.wording import suggestion
 from scalesweep.core.workspaces import Workspace

@@ -3,43 +3,40 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.columns import COLUMNS
-from scalesweep.analysis.phases import phases_of
-from scalesweep.analysis.quantities import Quantity
+from scalesweep.analysis.columns import MEASURED, OF_A_SERIES, RESULT_COLUMNS, TIME_COLUMN, Column
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import MEASURED
-from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import is_number
+from scalesweep.core.wording import SECONDS_IN
 from scalesweep.present.axes import value_axis
 from scalesweep.present.figures.times import MOST_LABELLED_POINTS, rows_figure, time_figures
-from scalesweep.present.files import metric_columns
+from scalesweep.present.files import row_of
 from scalesweep.present.marks import mark
 from scalesweep.present.style import PALETTE, Drawing, legend
 from scalesweep.present.view import SweepView
 
 
-@dataclass(frozen=True, kw_only=True)
-class _OfTheTable(Quantity):
-    """A column that holds one point against another, as the speed-up does."""
+@dataclass(frozen=True)
+class _OfTheTable(Column):
+    """A column that only a whole row has, such as `relative`."""
 
-    table: SweepTable
+    table: SweepTable | None = None
 
-    def of(self, result: PointResult) -> float:
-        value = COLUMNS[self.column].value(result, self.table)
-        return value if is_number(value) else math.nan
+    def of(self, result: Any) -> float:
+        value = row_of(result, self.table)[self.name] if self.table else None
+        return float(str(value)) if is_number(value) else math.nan
 
 
-def column_figures(table: SweepTable, view: SweepView, columns: Sequence[str]) -> Iterator[Drawing]:
-    for quantity in map(table.quantity, dict.fromkeys(columns)):
-        if quantity not in table.objectives and quantity.column not in table.parameters:
-            is_of_the_table = quantity.column in COLUMNS.keys() - MEASURED.keys()
-            if is_of_the_table and quantity.column not in metric_columns(table):
-                quantity = _OfTheTable(quantity.column, unit=quantity.unit, table=table)
-            yield from time_figures(table, view, quantity)
+def column_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> Iterator[Drawing]:
+    for column in map(table.column, dict.fromkeys(names)):
+        if column not in table.objectives and column.name not in table.parameters:
+            is_of_the_row = column.name in {*RESULT_COLUMNS} - {*MEASURED, *OF_A_SERIES}
+            drawn = _OfTheTable(column.name, column.unit, table=table) if is_of_the_row else column
+            yield from time_figures(table, view, drawn)
 
 
 def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> Iterator[Drawing]:
@@ -63,7 +60,7 @@ def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> I
         axes.barh(rows, rest, 0.7, left, label="the rest", color="#bbbbbb")
     for row, result in enumerate(results):
         mark(axes, result, (0, row - 0.35), (left[row] + rest[row], row + 0.35))
-    value_axis(axes, "x", *view._axis(table.quantity(SECONDS)))
+    value_axis(axes, "x", *view._axis(TIME_COLUMN))
     axes.grid(False, axis="y")
     legend(figure)
     caption = "The parts of each point's time"
@@ -73,3 +70,15 @@ def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> I
     if (left > 1.2 * times).any():
         caption += " They add up to more than the time, so they overlap or have another unit."
     yield figure, caption
+
+
+def phases_of(result: PointResult, names: Sequence[str], table: SweepTable) -> dict[str, float]:
+    """The parts of a time in seconds. One with no unit has that of a command's clock."""
+    found, reading = {}, table.sweep.study.reading
+    for name in (name for name in names if name in result.metrics):
+        value, unit = result.metrics[name], table.sweep.study.units.get(name, "")
+        if reading and not (unit and is_number(value)):
+            found[name] = reading.as_seconds(value)
+        elif is_number(value):
+            found[name] = float(str(value)) * SECONDS_IN.get(unit, 1.0)
+    return {name: seconds for name, seconds in found.items() if 0 <= seconds < math.inf}

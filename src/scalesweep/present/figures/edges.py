@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.quantities import Quantity
+from scalesweep.analysis.columns import Column
+from scalesweep.analysis.edges import Edge
 from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
 from scalesweep.present.axes import log_axis, value_axis
 from scalesweep.present.figures.times import curve, reading
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.edges import Found
 from scalesweep.present.marks import mark_each
 from scalesweep.present.style import (
     MARKERS,
@@ -25,22 +25,22 @@ from scalesweep.present.style import (
     small_panels,
 )
 from scalesweep.present.view import SweepView
-from scalesweep.strategies.find.visited import Visited
 
 MOST_PANELS = 4
 
 
-def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
-    finds = [each.visited for each in analysis.of(Found)]
-    finds = [found for found in finds if any(r.is_timed for r in _points(found))][:MOST_PANELS]
+def edge_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
+    finds = [found for found in table.edges if any(r.is_timed for r in _points(found))][
+        :MOST_PANELS
+    ]
     if not finds:
         return
     figure, all_axes = small_panels(len(finds))
     timed = [result for found in finds for result in _points(found) if result.is_timed]
     # An error of 1 or 0 from a check that says only yes or no would show nothing.
-    table, errors = analysis.table, {result.error for result in timed}
+    errors = {result.error for result in timed}
     limited = [] if finds[0].aim.rivals else sorted(table.sweep.goal.limited)
-    shown = next((q for q in map(table.quantity, limited) if any(q.of(r) > 0 for r in timed)), None)
+    shown = next((q for q in map(table.column, limited) if any(q.of(r) > 0 for r in timed)), None)
     by_error = not (finds[0].aim.rivals or shown) and all(map(math.isfinite, errors))
     by_error, shown = by_error and len(errors) > 2, shown or table.objective
     for axes, found in zip(all_axes, finds, strict=True):
@@ -63,17 +63,17 @@ def figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
     else:
         yield (
             figure,
-            f"The {shown.name} at each value of {along} that was tried. {reading(timed, shown)}",
+            f"The {shown.noun} at each value of {along} that was tried. {reading(timed, shown)}",
         )
 
 
-def _points(found: Visited) -> list[PointResult]:
+def _points(found: Edge) -> list[PointResult]:
     """From the smallest value up."""
     places = sorted(found.results, reverse=found.aim.smallest)
     return [result for place in places for result in found.results[place]]
 
 
-def _along(axes: Any, view: SweepView, found: Visited) -> dict[PointResult, float]:
+def _along(axes: Any, view: SweepView, found: Edge) -> dict[PointResult, float]:
     name, results = found.aim.along, _points(found)
     values = list(dict.fromkeys(result[name] for result in results))
     axes.set_xlabel(view._label(name))
@@ -87,7 +87,7 @@ def _along(axes: Any, view: SweepView, found: Visited) -> dict[PointResult, floa
 
 
 def _values(
-    axes: Any, view: SweepView, quantity: Quantity, found: Visited, places: dict[PointResult, float]
+    axes: Any, view: SweepView, quantity: Column, found: Edge, places: dict[PointResult, float]
 ) -> None:
     for side in range(2 if found.aim.rivals else 1):
         own = {sides[side] for sides in found.results.values() if sides[side:]}

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.colors import ListedColormap
 
+from scalesweep.analysis.accuracy import trade_offs
 from scalesweep.analysis.ceilings import Ceilings, Share
-from scalesweep.analysis.table import SweepTable, grouped
+from scalesweep.analysis.results import grouped
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.wording import byte_count, number
 from scalesweep.devices.layouts import ranks_and_groups
 from scalesweep.present.axes import PointLabels, log_axis, value_axis
 from scalesweep.present.figures.times import hollow_markers, is_usable
-from scalesweep.present.findings.pareto import trade_offs
 from scalesweep.present.marks import mark, mark_each
 from scalesweep.present.style import (
     DARK_INK,

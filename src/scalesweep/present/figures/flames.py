@@ -1,16 +1,17 @@
 """Flame graphs, after Brendan Gregg."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.wording import duration
-from scalesweep.present.findings.hotspots import Hotspots
 from scalesweep.present.marks import mark
 from scalesweep.present.style import PALETTE, Drawing, panels, shortened
 from scalesweep.present.view import SweepView
+from scalesweep.store.profiles import Profile
 
 MOST_LEVELS = 20
 NARROWEST = 0.005
@@ -26,9 +27,11 @@ class _Box:
     width: float
 
 
-def flame_figure(table: SweepTable, view: SweepView, found: Hotspots) -> Drawing:
+def flame_figure(
+    table: SweepTable, view: SweepView, profiles: Mapping[PointResult, Profile]
+) -> Drawing:
     graphs = {}
-    for result, profile in found.profiles.items():
+    for result, profile in profiles.items():
         total = sum(profile.stacks.values())
         stacks = [(stack.split(";"), count / total) for stack, count in profile.stacks.items()]
         graphs[result] = list(_boxes(stacks, level=0, left=0))

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from scalesweep.analysis.columns import CORES, TIME_COLUMN
 from scalesweep.analysis.forecast import Prediction, predictions
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude
+from scalesweep.analysis.results import PointResult, magnitude
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import CORES
-from scalesweep.core.goals import SECONDS
 from scalesweep.core.wording import assignments, duration
 from scalesweep.present.axes import log_axis, value_axis
 from scalesweep.present.figures.times import MOST_SERIES, curve
@@ -50,7 +48,7 @@ def _figure(found: Prediction, outlook: Outlook, table: SweepTable, view: SweepV
         results.sort(key=lambda result: _value(result, along))
         label = shortened(view._named(results[0], [name for name in others if name != CORES]))
         look = {"color": colours[index], "marker": MARKERS[index], "label": label or "measured"}
-        curve(axes, results, [_value(r, along) for r in results], table.quantity(SECONDS), **look)
+        curve(axes, results, [_value(r, along) for r in results], TIME_COLUMN, **look)
     measured = [_value(result, along) for results in series.values() for result in results]
     is_a_new_line = any(
         target[name] not in {place[name] for place, _ in time.measured} for name in others
@@ -63,7 +61,7 @@ def _figure(found: Prediction, outlook: Outlook, table: SweepTable, view: SweepV
     )
     axes.set_xlabel(view._label(along))
     log_axis(axes, "x")
-    value_axis(axes, "y", *view._axis(table.quantity(SECONDS)))
+    value_axis(axes, "y", *view._axis(TIME_COLUMN))
     legend(figure)
     asked = assignments({view._label(name): value for name, value in found.asked.items()})
     return figure, f"The forecast for {asked}, with its 90% band."

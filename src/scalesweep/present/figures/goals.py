@@ -1,19 +1,17 @@
 """The figures of a trade-off, and of a choice over many inputs."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.choices import Choice
+from scalesweep.analysis.accuracy import WorkPrecision, work_precision
+from scalesweep.analysis.columns import TIME_COLUMN
+from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.table import SweepTable
-from scalesweep.core.goals import SECONDS
 from scalesweep.present.axes import PointLabels, log_axis, value_axis
 from scalesweep.present.figures.times import MOST_SERIES, bars, hollow_markers, is_usable
-from scalesweep.present.findings.base import Analysis
-from scalesweep.present.findings.front import Front
-from scalesweep.present.findings.overall import Overall
-from scalesweep.present.findings.work_precision import WorkPrecision, work_precision
 from scalesweep.present.marks import mark, mark_each
 from scalesweep.present.style import (
     MARKERS,
@@ -30,22 +28,22 @@ MOST_PANELS = 4
 MOST_LABELS = 10
 
 
-def goal_figures(analysis: Analysis, view: SweepView) -> Iterator[Drawing]:
-    table = analysis.table
+def goal_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
     diagrams = [each for each in work_precision(table) if len(each.methods) <= MOST_SERIES]
     if diagrams := diagrams[-MOST_PANELS:]:
         yield _work_precision(diagrams, table, view)
-    fronts = [each.choice for each in analysis.of(Front) if each.supported][-MOST_PANELS:]
+    fronts = [each for each in table.decisions if each.front][-MOST_PANELS:]
     for place in range(1, len(table.objectives)) if fronts else ():
         yield _fronts(fronts, place, table, view)
-    overall = [each for each in analysis.of(Overall) if len(each.records) > 1]
-    if overall := [each for each in overall if all(r.behind for r in each.records.values())]:
+    overall = [each for each in table.decisions if each.inputs[1:] and len(each.standings) > 1]
+    overall = [each for each in overall if all(map(each.behind_the_best, each.standings))]
+    if overall and not fronts:
         yield _profiles(overall[-MOST_PANELS:], table, view)
 
 
 def _work_precision(diagrams: list[WorkPrecision], table: SweepTable, view: SweepView) -> Drawing:
     figure, all_axes = small_panels(len(diagrams))
-    time, looks = table.quantity(SECONDS), dict[str, int]()
+    time, looks = TIME_COLUMN, dict[str, int]()
     for axes, found in zip(all_axes, diagrams, strict=True):
         for method in found.methods:
             label = shortened(view._named(method[0], found.method_names))
@@ -71,28 +69,27 @@ def _work_precision(diagrams: list[WorkPrecision], table: SweepTable, view: Swee
     return figure, f"{caption} {hollow_markers(drawn)}".strip()
 
 
-def _fronts(fronts: list[Choice], place: int, table: SweepTable, view: SweepView) -> Drawing:
+def _fronts(fronts: list[Decision], place: int, table: SweepTable, view: SweepView) -> Drawing:
     """Of the first objective and one other."""
     figure, all_axes = small_panels(len(fronts))
     for axes, choice in zip(all_axes, fronts, strict=True):
+        columns = choice.columns[0], choice.columns[place]
         at = {
-            key: (each[0], each[place]) for key in choice.results for each in [choice.values(key)]
+            each: (choice.value(each, columns[0]), choice.value(each, columns[1]))
+            for each in choice.contenders
         }
-        front = sorted(choice.ranking.front, key=at.__getitem__)
+        front = sorted(choice.front, key=at.__getitem__)
         if beaten := [at[key] for key in at.keys() - set(front)]:
             look = {"color": NEUTRAL, "alpha": 0.5, "rasterized": len(beaten) > 200}
             axes.plot(*zip(*beaten, strict=True), ".", label="beaten", **look)
         line = "-" if len(table.objectives) == 2 else ""
         axes.plot(*zip(*map(at.__getitem__, front), strict=True), f"o{line}", label="the front")
         for key in at:
-            mark(axes, choice.results[key][0], at[key])
-        labelled = {key: choice.results[key][0] for key in front[:: -(-len(front) // MOST_LABELS)]}
+            mark(axes, key, at[key])
+        labelled = front[:: -(-len(front) // MOST_LABELS)]
         PointLabels(
             axes,
-            {
-                shortened(view._named(r, table.setting_names), 28): at[k]
-                for k, r in labelled.items()
-            },
+            {shortened(view._named(r, table.setting_names), 28): at[r] for r in labelled},
         )
         axes.margins(0.15)
         value_axis(axes, "x", *view._axis(table.objective))
@@ -102,28 +99,32 @@ def _fronts(fronts: list[Choice], place: int, table: SweepTable, view: SweepView
     return figure, "The settings that nothing beats on all counts."
 
 
-def _profiles(found: list[Overall], table: SweepTable, view: SweepView) -> Drawing:
+def _profiles(found: list[Decision], table: SweepTable, view: SweepView) -> Drawing:
     """As Dolan and Moré (2002) draw them."""
     figure, all_axes = small_panels(len(found))
     looks: dict[str, int] = {}
     for axes, overall in zip(all_axes, found, strict=True):
-        records = list(overall.records.values())[:MOST_SERIES]
-        end = 1.2 * max(max(record.behind) for record in records)
-        for record in records:
-            label = shortened(view._named(record.results[0], table.setting_names))
-            index, count = looks.setdefault(label, len(looks)) % len(PALETTE), len(record.behind)
-            order = np.argsort(record.behind)
-            x, y = np.array(record.behind)[order], np.arange(1, count + 1) / count
+        records = {
+            each: overall.behind_the_best(each) for each in islice(overall.standings, MOST_SERIES)
+        }
+        end = 1.2 * max(map(max, records.values()))
+        for setting, behind in records.items():
+            label = shortened(view._named(setting, table.setting_names))
+            index, count = looks.setdefault(label, len(looks)) % len(PALETTE), len(behind)
+            order = np.argsort(behind)
+            x, y = np.array(behind)[order], np.arange(1, count + 1) / count
             look: Any = {"color": PALETTE[index], "label": label, "where": "post"}
-            axes.step([1, *x, end], [0, *y, 1], lw=2.4 if record is records[0] else 1.2, **look)
-            mark_each(axes, [record.results[at] for at in order], x, y)
+            axes.step(
+                [1, *x, end], [0, *y, 1], lw=2.4 if setting is overall.leader else 1.2, **look
+            )
+            mark_each(axes, [overall.settings[setting][at] for at in order], x, y)
         axes.set(xlabel="factor behind the best setting of an input", ylabel="share of the inputs")
         axes.yaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
         log_axis(axes, "x")
         axes.set_xlim(left=0.97)
-        axes.set_title(shortened(view._named(overall.choice.first, table.group_names)))
+        axes.set_title(shortened(view._named(overall.first, table.group_names)))
     legend(figure)
     return figure, (
-        f"Performance profile of {table.objective.name}. It is the share of the inputs on which a "
-        "setting is within a factor of the best. The thick line wins by the total."
+        f"Performance profile of {table.objective.noun}. It is the share of the inputs on which a "
+        "setting is within a factor of the best. The thick line leads over all of them."
     )

@@ -1,96 +1,69 @@
 """Speed-up and efficiency against cores."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from scalesweep.analysis.hardware import (
-    Resource,
-    fastest_by_count,
-    gain,
-    resources,
-    series,
-    weak_efficiency,
-    weak_series,
-)
-from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.scaling import Series
 from scalesweep.analysis.table import SweepTable
 from scalesweep.present.axes import log_axis
 from scalesweep.present.marks import mark_each
 from scalesweep.present.style import MARKERS, NEUTRAL, PALETTE, Drawing, legend, panels, shortened
 from scalesweep.present.view import SweepView
 
-MOST_LINES = 8
+MOST_DRAWN_SERIES = 8
+
 _WIDEST_LINEAR_RANGE = 8
 """As a factor. An interval may be open at one end."""
 
 
-def strong_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    for resource in resources(table):
-        if lines := sorted(series(table, resource), key=lambda line: -line[0].seconds):
-            held = table.others(*resource.parameters)
-            figure, axes, counts = _plot(table, view, resource, lines, held)
-            for first in {resource.count(line[0]) for line in lines[:MOST_LINES]}:
-                ideal = np.array([first, counts[-1]])
-                axes.plot(ideal, ideal / first, color=NEUTRAL, linestyle=":", label="ideal")
-            axes.set_ylabel(view._label("speedup", "speed-up"))
-            if counts[-1] > _WIDEST_LINEAR_RANGE * counts[0]:
-                log_axis(axes, "y")
-            else:
-                axes.set_ylim(0, None)
-            legend(figure)
-            caption = f"Strong scaling: the speed-up{_by(table)} over the fewest {resource.noun}s."
-            yield figure, f"{caption} {_reading(lines)}"
+def scaling_figures(table: SweepTable, view: SweepView, is_weak: bool) -> Iterator[Drawing]:
+    """One for the cores, and one for the GPUs."""
+    for on_gpus in (False, True):
+        alike = [
+            s for s in table.series if bool(s.power) == is_weak and s.resource.is_of_gpus == on_gpus
+        ]
+        if alike:
+            yield _figure(alike, view, is_weak)
 
 
-def weak_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    for resource in resources(table):
-        if found := list(weak_series(table, resource)):
-            lines = [fastest_by_count(table, weak.results, resource) for weak in found]
-            figure, axes, _ = _plot(table, view, resource, lines, found[0].held, is_weak=True)
-            axes.axhline(1, color=NEUTRAL, linestyle=":", label="ideal")
-            axes.set(ylabel=view._label("efficiency"), ylim=(0, max(1.1, axes.get_ylim()[1])))
-            axes.yaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
-            legend(figure)
-            caption = f"Weak scaling: the efficiency{_by(table)} at equal work per {resource.noun}."
-            yield figure, f"{caption} {_reading(lines)}"
-
-
-def _by(table: SweepTable) -> str:
-    objective = table.for_scaling.objective
-    return "" if objective.is_time else f" in {objective.name}"
-
-
-def _reading(lines: list[list[PointResult]]) -> str:
-    more = f" The {MOST_LINES} longest of {len(lines):,} series are drawn."
-    return "Bars are 95% intervals." + (more if lines[MOST_LINES:] else "")
-
-
-def _plot(
-    table: SweepTable,
-    view: SweepView,
-    resource: Resource,
-    lines: list[list[PointResult]],
-    held: Sequence[str],
-    is_weak: bool = False,
-) -> tuple[Any, Any, list[int]]:
-    """Each line's first time over its others."""
+def _figure(alike: list[Series], view: SweepView, is_weak: bool) -> Drawing:
     figure, (axes,) = panels(size=(5.2, 2.9))
-    for line, marker, colour in zip(lines[:MOST_LINES], MARKERS, PALETTE, strict=False):
-        x, ratios = list(map(resource.count, line)), [gain(table, line[0], r) for r in line]
-        if is_weak:
-            ratios = [weak_efficiency(table, line[0], r, resource.count(r) / x[0]) for r in line]
+    drawn, resource, column = alike[:MOST_DRAWN_SERIES], alike[0].resource, alike[0].column
+    for series, marker, colour in zip(drawn, MARKERS, PALETTE, strict=False):
+        ratios = [gain.efficiency if is_weak else gain.speedup for gain in series.gains]
         y = np.array([ratio.value for ratio in ratios])
         ends = np.array([[r.low, r.high] if r.has_interval else [r.value] * 2 for r in ratios]).T
-        label = shortened(view._named(line[0], held))
-        axes.errorbar(x, y, abs(ends - y), marker=marker, color=colour, capsize=2, label=label)
-        mark_each(axes, line, x, y)
-    counts = sorted({resource.count(result) for line in lines[:MOST_LINES] for result in line})
-    if counts[-1] > _WIDEST_LINEAR_RANGE * counts[0]:
+        label = shortened(view._named(series.line[0], series.held))
+        axes.errorbar(
+            series.counts, y, abs(ends - y), marker=marker, color=colour, capsize=2, label=label
+        )
+        mark_each(axes, series.line, series.counts, y)
+    counts = sorted({count for series in drawn for count in series.counts})
+    is_wide, by = (
+        counts[-1] > _WIDEST_LINEAR_RANGE * counts[0],
+        f" in {column.name}" * (not column.is_time),
+    )
+    if is_wide:
         log_axis(axes, "x")
     shown = counts[:: -(-len(counts) // 10)]
     axes.set_xticks(shown, [f"{count:,}" for count in shown])
-    usual = "GPUs" if resource.noun == "GPU" else "cores"
-    axes.set_xlabel(view._label(usual))
-    return figure, axes, counts
+    axes.set_xlabel(view._label("GPUs" if resource.is_of_gpus else "cores"))
+    if is_weak:
+        axes.axhline(1, color=NEUTRAL, linestyle=":", label="ideal")
+        axes.set(ylabel=view._label("efficiency"), ylim=(0, max(1.1, axes.get_ylim()[1])))
+        axes.yaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
+        caption = f"Weak scaling: the efficiency{by} at equal work per {resource.noun}."
+    else:
+        for first in {series.counts[0] for series in drawn}:
+            ideal = np.array([first, counts[-1]])
+            axes.plot(ideal, ideal / first, color=NEUTRAL, linestyle=":", label="ideal")
+        axes.set_ylabel(view._label("speedup", "speed-up"))
+        if is_wide:
+            log_axis(axes, "y")
+        else:
+            axes.set_ylim(0, None)
+        caption = f"Strong scaling: the speed-up{by} over the fewest {resource.noun}s."
+    legend(figure)
+    more = f" The {len(drawn)} longest of {len(alike):,} series are drawn." * (drawn != alike)
+    return figure, f"{caption} Bars are 95% intervals.{more}"

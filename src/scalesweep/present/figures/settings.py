@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LogNorm, Normalize
 
-from scalesweep.analysis.quantities import Quantity
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.table import SweepTable, grouped
+from scalesweep.analysis.influence import Influence
+from scalesweep.analysis.results import PointResult, grouped
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import is_number
 from scalesweep.present.marks import mark
 from scalesweep.present.style import DARK_INK, LIGHT_INK, PALETTE, Drawing, panels, shortened
@@ -19,17 +19,18 @@ _MOST_TICKS = 8
 
 
 def influence_figures(
-    table: SweepTable, view: SweepView, problem: list[PointResult], shares: dict[str, float]
+    table: SweepTable, view: SweepView, influence: Influence | None
 ) -> Iterator[Drawing]:
+    problem, shares = (influence.problem, influence.shares) if influence else ([], {})
     axes_by_name = table.setting_axes
-    ranked = [result for result in problem if result.standing]
+    ranked = [result for result in problem if table.standing(result)]
     if len(axes_by_name) < 2 or not ranked or (len(axes_by_name) > 2 and not shares):
         return
     figure, all_axes = panels(2 if shares else 1, size=(3.0, 2.7))
     across, down = (axes_by_name[name] for name in list(shares or axes_by_name)[:2])
-    _heat_map(all_axes[-1], view, table.objective, problem, across, down)
+    _heat_map(all_axes[-1], view, table, problem, across, down)
     where = view._named(ranked[0], table.problem_names)
-    caption = f"The best {table.objective.name} at each pair of values. The best has a frame"
+    caption = f"The best {table.objective.noun} at each pair of values. The best has a frame"
     caption += ", and a cross is a pair with no usable point." if problem != ranked else "."
     if shares:
         names = [shortened(view._label(name), 16) for name in shares]
@@ -38,7 +39,7 @@ def influence_figures(
         )
         all_axes[0].bar_label(bars, fmt="{:.0%}", padding=2)
         all_axes[0].set(
-            xlim=(0, 1.25), xticks=[], xlabel="share of the differences in " + table.objective.name
+            xlim=(0, 1.25), xticks=[], xlabel="share of the differences in " + table.objective.noun
         )
         all_axes[0].invert_yaxis()
         all_axes[0].grid(False)
@@ -58,20 +59,26 @@ def _places(results: list[PointResult], names: list[str]) -> dict[tuple[Any, ...
 def _heat_map(
     axes: Any,
     view: SweepView,
-    quantity: Quantity,
+    table: SweepTable,
     results: list[PointResult],
     across: list[str],
     down: list[str],
 ) -> None:
+    quantity = table.objective
     columns, rows = _places(results, across), _places(results, down)
     times, shown = np.full((len(rows), len(columns)), np.nan), {}
     for cell in grouped(results, across + down):
         result = min(
-            cell, key=lambda r: (not r.standing, not _is_best(r), r.costs.cost if r.standing else 0)
+            cell,
+            key=lambda r: (
+                not table.standing(r),
+                not table.is_best(r),
+                table.cost(r) if table.standing(r) else 0,
+            ),
         )
         x, y = columns[tuple(result[n] for n in across)], rows[tuple(result[n] for n in down)]
         shown[x, y] = result
-        times[y, x] = quantity.of(result) if result.standing else np.nan
+        times[y, x] = quantity.of(result) if table.standing(result) else np.nan
         mark(axes, result, (x, y), (x + 1, y + 1))
     # Small differences must not fill the whole range of colours.
     low, high = np.nanmin(times), np.nanmax(times)
@@ -81,15 +88,15 @@ def _heat_map(
     colours = seaborn.color_palette("mako_r", as_cmap=True)
     mesh = axes.pcolormesh(times, cmap=colours, norm=scale, rasterized=times.size > 400)
     for (x, y), result in shown.items():
-        if _is_best(result):
+        if table.is_best(result):
             axes.fill(
                 [x, x + 1, x + 1, x], [y, y, y + 1, y + 1], fill=False, color=PALETTE[3], lw=2
             )
-        if result.standing and times.size <= _MOST_WRITTEN_CELLS and len(columns) <= 4:
+        if table.standing(result) and times.size <= _MOST_WRITTEN_CELLS and len(columns) <= 4:
             ink = LIGHT_INK if scale(times[y, x]) > 0.45 else DARK_INK
-            text = quantity.shown_for(result)
+            text = quantity.shown(quantity.of(result))
             axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size="small", color=ink)
-    if failed := [at for at, r in shown.items() if r.rounds and not r.standing]:
+    if failed := [at for at, r in shown.items() if r.rounds and not table.standing(r)]:
         axes.plot(
             *(np.array(failed).T + 0.5), "x", color="grey", ms=3, rasterized=len(failed) > 200
         )
@@ -101,10 +108,6 @@ def _heat_map(
     if sum(len(label.get_text()) for label in axes.get_xticklabels()) > 28:
         axes.tick_params("x", labelrotation=35)
     axes.grid(False)
-
-
-def _is_best(result: PointResult) -> bool:
-    return result.standing is not None and result.standing.verdict == "best"
 
 
 def _label_axis(

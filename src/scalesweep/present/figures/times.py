@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from scalesweep.analysis.quantities import Quantity
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import magnitude
-from scalesweep.analysis.table import SweepTable, grouped
+from scalesweep.analysis.columns import Column
+from scalesweep.analysis.results import PointResult, grouped, magnitude
+from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
@@ -34,7 +32,7 @@ MOST_PANELS = 6
 
 
 def time_figures(
-    table: SweepTable, view: SweepView, quantity: Quantity | None = None
+    table: SweepTable, view: SweepView, quantity: Column | None = None
 ) -> Iterator[Drawing]:
     """Of the sweep's objective, unless another quantity is given."""
     quantity = quantity or table.objective
@@ -42,7 +40,7 @@ def time_figures(
     if len(drawn) < len(table.timed):
         kept = set(drawn)
         problems = [[result for result in each if result in kept] for each in table.problems]
-        table = replace(table, results=drawn, problems=list(filter(None, problems)))
+        table = table.narrowed(drawn, list(filter(None, problems)))
     if not drawn:
         return
     if arrangement := _as_curves(table):
@@ -76,9 +74,9 @@ def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
     return None
 
 
-def reading(results: Sequence[PointResult], quantity: Quantity) -> str:
+def reading(results: Sequence[PointResult], quantity: Column) -> str:
     text = "Bars are 95% intervals over the rounds"
-    if not all(map(quantity.interval, results)):
+    if not all(result.interval(quantity) for result in results):
         text += ", and a point with too few has none"
     return f"{text}. {hollow_markers(results)}".strip()
 
@@ -104,10 +102,10 @@ def _numeric_axis(table: SweepTable) -> str | None:
     return None
 
 
-def bars(results: Sequence[PointResult], quantity: Quantity) -> np.ndarray:
+def bars(results: Sequence[PointResult], quantity: Column) -> np.ndarray:
     values = list(map(quantity.of, results))
     ends = [
-        quantity.interval(r) or (value, value) for r, value in zip(results, values, strict=True)
+        r.interval(quantity) or (value, value) for r, value in zip(results, values, strict=True)
     ]
     return np.asarray(abs(np.array(ends).T - values))
 
@@ -115,7 +113,7 @@ def bars(results: Sequence[PointResult], quantity: Quantity) -> np.ndarray:
 def _curves(
     table: SweepTable,
     view: SweepView,
-    quantity: Quantity,
+    quantity: Column,
     along: str,
     series: list[str],
     split: list[str],
@@ -141,12 +139,12 @@ def _curves(
     return figure, f"{title}. {reading(table.timed, quantity)}"
 
 
-def _title(view: SweepView, quantity: Quantity) -> str:
-    return "Time" if quantity.column == SECONDS else view._label(quantity.column)
+def _title(view: SweepView, quantity: Column) -> str:
+    return "Time" if quantity.name == SECONDS else view._label(quantity.name)
 
 
 def curve(
-    axes: Any, results: list[PointResult], x: Sequence[float], quantity: Quantity, **look: Any
+    axes: Any, results: list[PointResult], x: Sequence[float], quantity: Column, **look: Any
 ) -> None:
     """The line joins the correct points only."""
     look["rasterized"] = len(results) > 200
@@ -164,7 +162,7 @@ def curve(
     mark_each(axes, results, x, y)
 
 
-def _dots(table: SweepTable, view: SweepView, quantity: Quantity) -> Drawing:
+def _dots(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
     sign = -1 if quantity.is_maximized else 1
     results = [
         result
@@ -181,7 +179,7 @@ def _dots(table: SweepTable, view: SweepView, quantity: Quantity) -> Drawing:
         xerr = bars([result], quantity)
         axes.errorbar(value, place, xerr=xerr, color=colour, marker="o", mfc=fill)
         mark(axes, result, (value, place))
-        is_best = result.standing is not None and result.standing.verdict == "best"
+        is_best = table.is_best(result)
         is_best &= table.objectives == [quantity] and not table.sweep.goal.across
         remark = ", best" if is_best else ", wrong" * (result.status != Status.OK)
         axes.annotate(
@@ -218,7 +216,7 @@ def _row_label(parts: list[str], most: int) -> str:
     return "\n".join(lines)
 
 
-def _by_axis(table: SweepTable, view: SweepView, quantity: Quantity) -> Drawing:
+def _by_axis(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
     import seaborn
 
     figure, all_axes = panels(len(table.varying), sharey=True)

@@ -1,167 +1,235 @@
-"""What a find has found."""
+"""What a find has found, for each of its problems."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from scalesweep.analysis.table import SweepTable
+from scalesweep.analysis.edges import Edge
 from scalesweep.core.report import Status
-from scalesweep.core.rounds import BUSY
 from scalesweep.core.wording import counted, listing
-from scalesweep.present.answers import Answer, Words
-from scalesweep.present.findings.base import Analysis, Finding
-from scalesweep.present.findings.limits import unmet_limit, why_not_ranked
-from scalesweep.present.words import BUSY_CAVEAT, compared, named, sentence, times
-from scalesweep.strategies.find.answer import answer_of_finds
-from scalesweep.strategies.find.visited import Visited, visited_in
+from scalesweep.present.answers import NO_WINNER, Answer, Finding, Line, bar_of
+from scalesweep.present.reasons import excluded_line, why_excluded
+from scalesweep.present.words import Words, capitalised, named, sureness
+
+_NOTES = {"yes": "qualifies", "no": "does not win", "unclear": "no clear win or loss"}
+_WHY_NONE = {
+    "unfinished": "the find has not finished",
+    "unmeasured": "no value could be judged",
+    "none": "no value qualifies",
+    "not_monotonic": "there is no single edge",
+}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Found(Finding, kind="found"):
-    is_an_answer = True
-
-    visited: Visited
-
-    @classmethod
-    def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        return (_in_words(each, analysis.table) for each in visited_in(analysis.table))
-
-    @classmethod
-    def answer(cls, analysis: Analysis, words: Words) -> Answer:
-        return answer_of_finds([(each.visited, each.text) for each in analysis.of(cls)], words)
-
-
-def _in_words(found: Visited, table: SweepTable) -> Finding:
-    line, words = found.line, _Words(found, table)
-    data: dict[str, Any] = {
-        "problem": found.state.held,
-        "parameter": found.aim.along,
-        "outcome": line.outcome,
-        "value": None,
-        "range": None,
-    }
-    if line.outcome in ("found", "all"):
-        data |= {"value": words.value(line.edge), "id": found.results[line.edge][-1].id}
-        if line.answers.get(line.beyond) == "unclear":
+def edge_findings(words: Words) -> Iterator[Finding]:
+    """The first has the answer for all of them."""
+    told = [EdgeWords(edge, words) for edge in words.table.edges]
+    for place, each in enumerate(told):
+        edge, line, found = each.edge, each.edge.line, each.edge.found
+        data: dict[str, Any] = {
+            "problem": edge.state.held,
+            "parameter": edge.aim.along,
+            "outcome": line.outcome,
+        }
+        data |= {"value": found and each.value(line.edge), "range": None, "id": found and found.id}
+        if found and line.answers.get(line.beyond) == "unclear":
             ends = [line.edge, min(line.clearly_beyond, line.size - 1)]
-            data["range"] = [words.value(at) for at in sorted(ends, reverse=found.aim.smallest)]
-    first = next(iter(found.results.values()))[0]
-    text = sentence(first, list(found.state.held), " ".join([words.outcome(), *words.caveats()]))
-    return Found(text, data, weight=0, supported=data["value"] is not None, visited=found)
-
-
-class _Words:
-    def __init__(self, found: Visited, table: SweepTable) -> None:
-        self._found, self._line, self._table = found, found.line, table
-        self._along = found.aim.along
-        self._extreme = "smallest" if found.aim.smallest else "largest"
-        self._results = [result for sides in found.results.values() for result in sides]
-        self._quality = (
-            "is correct" if all(r.is_checked for r in self._results if r.is_timed) else "runs"
+            data["range"] = [each.value(at) for at in sorted(ends, reverse=edge.aim.smallest)]
+        text = " ".join([each.answer.headline, *each.remarks()])
+        yield Finding(
+            "found",
+            text,
+            data,
+            supported=bool(found),
+            answer=None if place else _of_all(told, words),
         )
-        if found.aim.rivals:
-            sides = next(iter(found.results.values()))
-            than, faster = (named(sides[at], found.aim.rivals) for at in (0, -1))
-            better = "faster" if table.objective.is_time else f"better in {table.objective.name}"
-            self._quality = f"makes {faster} clearly {better} than {than}"
-        elif limits := table.sweep.goal.limits:
-            self._quality += f" with {listing(limits, 3, ' and ')}"
-        if across := table.sweep.goal.across:
+
+
+def _of_all(told: list["EdgeWords"], words: Words) -> Answer:
+    if not told[1:]:
+        return told[0].answer
+    answers = {words.place(each.example, each.held): each.answer for each in told}
+    lines = [
+        Line(name=place, value=each.use, note=each.sentence if each.use == NO_WINNER else each.gain)
+        for place, each in answers.items()
+    ]
+    use, subject = (
+        "; ".join(f"{line.value} with {line.name}" for line in lines),
+        capitalised(told[0].subject),
+    )
+    text = f"{subject} depends on {listing(map(words.label, told[0].held))}."
+    if len({each.use for each in answers.values()}) == 1:
+        found, use = told[0].edge.found, told[0].answer.use
+        text = (
+            f"{subject} is {found[told[0].edge.aim.along] if found else 'not found'} in "
+            "every problem."
+        )
+    doubts: dict[str, list[str]] = {}
+    for place, each in answers.items():
+        for caveat in each.caveats:
+            doubts.setdefault(caveat, []).append(place)
+    unanswered = [each.answer.sentence for each in told if not each.edge.found]
+    return Answer(
+        sentence=text,
+        use=use,
+        sureness=listing(
+            dict.fromkeys(filter(None, (e.sureness for e in answers.values()))), 2, "; "
+        ),
+        warnings=[warning for each in answers.values() for warning in each.warnings],
+        is_bad_news=any(each.is_bad_news for each in answers.values()),
+        caveats=[
+            *unanswered[:3],
+            *(f"With {listing(at, 3, '; ')}: {c}" for c, at in doubts.items()),
+        ],
+        lines=lines,
+    )
+
+
+class EdgeWords:
+    """The find of one problem."""
+
+    def __init__(self, edge: Edge, words: Words) -> None:
+        self.edge, self._line, self._words, table = edge, edge.line, words, words.table
+        sides, goal = next(iter(edge.results.values())), table.sweep.goal
+        self.example, self.held, self._along = (
+            sides[0],
+            list(edge.state.held),
+            words.label(edge.aim.along),
+        )
+        self._quality = "is correct" if all(r.is_checked for r in table.timed) else "runs"
+        self._quality += f" with {listing(goal.limits, 3, ' and ')}" * bool(goal.limits)
+        if edge.aim.rivals:
+            self._than, faster = (words.setting(sides[at], edge.aim.rivals) for at in (0, -1))
+            self._quality = f"lets {faster} beat {self._than}"
+        if goal.across:
             self._quality += (
-                f" {'over all' if found.aim.rivals else 'for all'} values of {listing(across)}"
+                f" {'over' if edge.aim.rivals else 'for'} all values of {listing(goal.across)}"
             )
+        self.subject = (
+            f"the {'smallest' if edge.aim.smallest else 'largest'} {self._along} that "
+            f"{self._quality}"
+        )
 
     def value(self, place: int) -> Any:
-        return self._found.results[place][0].point.parameters[self._along]
+        return self.edge.results[place][0].point.parameters[self.edge.aim.along]
 
     def _at(self, *places: int) -> str:
-        ordered = sorted(places, reverse=self._found.aim.smallest)
-        values = (self._found.results[place][0][self._along] for place in ordered)
-        return f"{self._along}={listing(values)}"
+        ordered, aim = sorted(places, reverse=self.edge.aim.smallest), self.edge.aim
+        return f"{self._along}={listing(self.edge.results[at][0][aim.along] for at in ordered)}"
 
-    def outcome(self) -> str:
-        line, quality = self._line, self._quality
-        tried = (
-            f"{len(line.answers) - len(line.places('skipped')):,} of {counted(line.size, 'value')}"
+    @cached_property
+    def answer(self) -> Answer:
+        line, words, aim, found = self._line, self._words, self.edge.aim, self.edge.found
+        if found is None:
+            return Answer(
+                sentence=words.about(self.example, self.held, self._why_none()),
+                use=NO_WINNER,
+                gain=_WHY_NONE[line.outcome],
+                is_bad_news=line.outcome == "unmeasured"
+                or (line.outcome == "none" and not aim.rivals),
+                lines=self._lines(),
+            )
+        gain, sure = (
+            words.named_value(words.value(found)),
+            f"{counted(len(line.answers), 'value')} tried",
         )
-        if line.outcome == "unfinished":
-            return f"the find along {self._along} has not finished. The next run goes on with it."
-        if line.outcome == "unmeasured":
-            cause = self._why_not(min(line.answers))
-            return f"no value of {self._along} that was tried could be judged. {cause}"
-        if line.outcome == "none":
-            return (
-                f"no value of {self._along} that was tried {quality}. That is {tried}. "
-                + self._why_not(line.places("no", "unclear", "failed")[0])
+        if aim.rivals:
+            ratio = self.edge.ratio(line.edge).turned()
+            gain, sure = words.gain(ratio, self._than), sureness(ratio)
+        elif line.beyond in self.edge.results:
+            gain += (
+                f"; {self._at(line.beyond)}: "
+                f"{why_excluded(self.edge.results[line.beyond][0], words.table)}"
             )
-        if line.outcome == "not_monotonic":
-            return (
-                f"what was measured is not monotonic, so there is no {self._extreme} "
-                f"{self._along} that {quality}. These qualify: {self._at(*line.places('yes'))}. "
-                f"These do not: {self._at(*line.places('no', 'unclear', 'failed'))}. A plain grid "
-                "shows all values."
-            )
+        caveats, warnings = [], []
         if line.outcome == "all":
-            return (
-                f"every value of {self._along} that was measured {quality}, as far as "
-                f"{self._at(line.edge)}. That is {tried}. {self._beyond()} No edge is found."
+            rest = "The axis ends there" if line.edge == line.size - 1 else "The rest is skipped"
+            caveats.append(
+                f"Every {self._along} that was measured qualifies. {rest}, so the edge may "
+                "lie further."
             )
-        opening = f"the {self._extreme} {self._along} that {quality} is"
-        value = self._found.results[line.edge][0][self._along]
-        return f"{opening} {value}{self._gain(line.edge)}. {self._beyond()}".strip()
+            warnings.append("no edge found")
+        elif line.answers.get(line.beyond) == "unclear":
+            caveats.append(self._why_not(line.beyond))
+            if (again := line.places("yes")[-1]) > line.beyond:
+                caveats.append(
+                    f"It wins again with {self._at(again)}, so the edge may lie further."
+                )
+                warnings.append("edge in doubt")
+        return Answer(
+            sentence=words.about(found, self.held, f"{self.subject} is {found[aim.along]}."),
+            use=self._at(line.edge),
+            gain=gain,
+            sureness=sure,
+            warnings=warnings,
+            caveats=caveats,
+            lines=self._lines(),
+            ratios_are=words.ratios_are,
+        )
 
-    def _gain(self, place: int) -> str:
-        if not self._found.aim.rivals:
-            return ""
-        gain = self._found.gains[place]
-        if self._table.objective.is_time:
-            return f", at {times(gain)} the speed"
-        return f", where it {compared(gain.turned(), self._table.objective)}"
-
-    def _beyond(self) -> str:
-        line = self._line
-        if line.beyond == line.size:
-            return "The axis ends there." if line.edge == line.size - 1 else "The rest is skipped."
-        if line.answers[line.beyond] != "unclear":
-            return self._why_not(line.beyond)
-        if line.places("yes")[-1] > line.beyond:
-            return f"It is so again with {self._at(line.places('yes')[-1])}, but not in between."
-        if line.answers.get(line.clearly_beyond) != "no":
-            last = self._at(min(line.clearly_beyond, line.size - 1))
-            return f"From there to {last} the two are tied or within noise."
-        places = sorted([line.edge, line.clearly_beyond], reverse=self._found.aim.smallest)
+    def _why_none(self) -> str:
+        line, along = self._line, self._along
+        if line.outcome == "unfinished":
+            return f"the find along {along} has not finished. The next run goes on with it."
+        if line.outcome == "unmeasured":
+            return (
+                f"no value of {along} that was tried could be judged. "
+                f"{self._why_not(min(line.answers))}"
+            )
+        unfit = line.places("no", "unclear", "failed")
+        if line.outcome == "none":
+            tried = f"{len(unfit):,} of {counted(line.size, 'value')}"
+            return (
+                f"no value of {along} that was tried {self._quality}. That is {tried}. "
+                f"{self._why_not(unfit[0])}"
+            )
         return (
-            f"The crossover lies between {self._at(places[0])} and {self._at(places[1])}. In "
-            "between, the two are tied or within noise."
+            f"what was measured is not monotonic, so nothing is {self.subject}. These qualify: "
+            f"{self._at(*line.places('yes'))}. These do not: {self._at(*unfit)}. A plain grid "
+            "shows all values."
         )
 
     def _why_not(self, place: int) -> str:
-        sides, answer = self._found.results[place], self._line.answers[place]
-        if unsound := [result for result in sides if result.status != Status.OK]:
-            who = named(
-                unsound[0], [self._along, *self._found.aim.rivals, *self._table.sweep.goal.across]
+        table, aim = self._words.table, self.edge.aim
+        for result in (result for result in self.edge.results[place] if result.exclusion):
+            who = named(result, [aim.along, *aim.rivals, *table.sweep.goal.across])
+            return f"With {who}, it is left out ({why_excluded(result, table)})."
+        if self._line.answers[place] == "no":
+            return (
+                f"With {self._at(place)}, it is clearly "
+                f"{'slower' if table.objective.is_time else 'worse'}."
             )
-            return f"With {who}, the status is {unsound[0].status}."
-        if answer == "failed" or not self._found.aim.rivals:
-            unfit = next((result for result in sides if result.misses), sides[0])
-            where = named(
-                unfit, [self._along, *self._found.aim.rivals, *self._table.sweep.goal.across]
-            )
-            return f"With {where}, {why_not_ranked(unfit, self._table)}."
-        worse = "slower" if self._table.objective.is_time else "worse"
-        verdict = f"it is clearly {worse}" if answer == "no" else "the two are tied or within noise"
-        return f"With {self._at(place)}, {verdict}."
+        return f"With {self._at(place)}, the two are tied or within noise."
 
-    def caveats(self) -> list[str]:
-        line, said = self._line, []
+    def remarks(self) -> Iterator[str]:
+        """What the page leaves to the small table."""
+        line, results = self._line, [r for sides in self.edge.results.values() for r in sides]
+        if self.edge.found and self.edge.aim.rivals:
+            yield f"There it is {self.answer.gain} ({self.answer.sureness})."
+        if line.outcome == "found" and line.answers.get(line.beyond, "unclear") != "unclear":
+            yield self._why_not(line.beyond)
+        elif line.outcome == "found" and line.answers.get(line.clearly_beyond) == "no":
+            low, high = sorted([line.edge, line.clearly_beyond], reverse=self.edge.aim.smallest)
+            yield f"The crossover lies between {self._at(low)} and {self._at(high)}."
         if line.outcome == "found" and line.answers[0] == "failed":
-            said.append(self._why_not(0))
-        if line.outcome in ("found", "all"):
-            said += unmet_limit(self._found.results[line.edge][-1], self._table)
-        if skipped := [result for result in self._results if result.status == Status.SKIPPED]:
-            said.append(f"Skipped: {counted(len(skipped), 'point')}. {skipped[0].message}")
-        if any(result.is_timed and not result.is_checked for result in self._results):
-            said.append("The answers are unchecked.")
-        if self._found.aim.rivals and any(BUSY in result.flags for result in self._results):
-            said.append(BUSY_CAVEAT)
-        return said
+            yield self._why_not(0)
+        if skipped := [result for result in results if result.status == Status.SKIPPED]:
+            yield f"Skipped: {counted(len(skipped), 'point')}. {skipped[0].message}"
+
+    def _lines(self) -> list[Line]:
+        edge, words, lines = self.edge, self._words, []
+        for place in sorted(self._line.answers, reverse=edge.aim.smallest):
+            said, result = self._line.answers[place], edge.results[place][-1]
+            if unfit := [each for each in edge.results[place] if each.exclusion]:
+                lines.append(excluded_line(self._at(place), unfit[0], words))
+                continue
+            lines.append(
+                Line(
+                    name=self._at(place),
+                    value=words.value(result),
+                    ratio=bar_of(edge.ratio(place)) if edge.aim.rivals else None,
+                    note=_NOTES[said],
+                    tone="good" if said == "yes" else "",
+                    result=result,
+                )
+            )
+        return lines

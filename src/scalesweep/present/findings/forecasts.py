@@ -2,22 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from scalesweep.analysis.forecast import Prediction, predictions
+from scalesweep.analysis.forecast import Prediction, broken_limits, predictions
 from scalesweep.analysis.table import SweepTable
-from scalesweep.analysis.values import CORE_HOURS, MEMORY
-from scalesweep.core.conditions import holds, names_used
-from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import Parameters
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
 from scalesweep.core.wording import amount, assignments, counted, duration, listing, number, rounded
-from scalesweep.present.answers import Answer, Line, Words, of_several
-from scalesweep.present.findings.base import Analysis, Finding
-from scalesweep.present.findings.limits import unmet_limit
-from scalesweep.present.words import roughly
+from scalesweep.present.answers import Answer, Finding, Line
+from scalesweep.present.reasons import beyond_its_limit
+from scalesweep.present.words import Words, roughly
 from scalesweep.stats.ratios import GOOD_EFFICIENCY
 
 if TYPE_CHECKING:
@@ -29,38 +24,28 @@ FAR_TOO_LOW = math.log(0.6)
 """As a miss of the backtest. Exponential growth behind an overhead gives about a half."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Forecast(Finding, kind="prediction"):
-    is_an_answer = True
-
-    prediction: Prediction
-
-    @classmethod
-    def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table = analysis.table
-        for found in predictions(table):
-            outlook, opening = found.outlook, f"With {assignments(found.asked)}:"
-            if isinstance(outlook, ValueError):
-                text = f"{opening} {refusal(outlook)}{_busy(table)}"
-                data = {"target": found.asked, "seconds": None, "wanted": outlook.wanted}
-                yield cls(text, data, weight=8, supported=False, prediction=found)
-            else:
-                doubts = [text for _, text in _doubts(found, outlook, Words(table))]
-                details = in_words(outlook, found.cores, names_a_point=not found.failed)
-                text = " ".join([opening, *details, *doubts])
-                data = {"target": found.asked, **as_data(outlook, found.cores)}
-                yield cls(text, data, weight=8, prediction=found)
-
-    @classmethod
-    def answer(cls, analysis: Analysis, words: Words) -> Answer:
-        return of_several([_answer(each, words) for each in analysis.of(cls)])
+def forecast_findings(words: Words) -> Iterator[Finding]:
+    for found in predictions(words.table):
+        outlook, opening = found.outlook, f"With {assignments(found.asked)}:"
+        if isinstance(outlook, ValueError):
+            text = f"{opening} {refusal(outlook)}{_busy(words.table)}"
+            data = {"target": found.asked, "seconds": None, "wanted": outlook.wanted}
+            answer = Answer(sentence=text, use="no forecast")
+            yield Finding("prediction", text, data, supported=False, answer=answer)
+        else:
+            answer, data = (
+                _answer(found, outlook, words),
+                {"target": found.asked, **as_data(outlook, found.cores)},
+            )
+            details = in_words(outlook, found.cores, names_a_point=not found.failed)
+            yield Finding(
+                "prediction", " ".join([opening, *details, *answer.caveats]), data, answer=answer
+            )
 
 
-def _answer(found: Forecast, words: Words) -> Answer:
-    asked, outlook, cores = found.prediction.asked, found.prediction.outlook, found.prediction.cores
-    if isinstance(outlook, ValueError):
-        return Answer.from_text(found.text, "no forecast")
-    where, doubts = _where(asked, words), list(_doubts(found.prediction, outlook, words))
+def _answer(found: Prediction, outlook: "Outlook", words: Words) -> Answer:
+    asked, cores = found.asked, found.cores
+    where, doubts = _where(asked, words), list(_doubts(found, outlook, words))
     shown = {
         "time": (outlook.seconds, "s"),
         "core-hours": (outlook.seconds.times(cores / 3600), ""),
@@ -68,7 +53,7 @@ def _answer(found: Forecast, words: Words) -> Answer:
     shown |= {"memory": (outlook.memory, "MB")} if outlook.memory else {}
     texts = {name: [amount(end, unit, 2) for end in ends] for name, (ends, unit) in shown.items()}
     (time, low, high), hours = texts["time"], texts["core-hours"][0]
-    _, *details = in_words(outlook, cores, names_a_point=not found.prediction.failed)
+    _, *details = in_words(outlook, cores, names_a_point=not found.failed)
     return Answer(
         sentence=f"With {where}, expect {time} ({low} to {high}) and {hours} core-hours.",
         use=f"forecast for {where}",
@@ -105,8 +90,8 @@ def _doubts(found: Prediction, outlook: "Outlook", words: Words) -> Iterator[tup
         fault = "is wrong" if result.status == Status.INACCURATE else f"fails ({result.status})"
         yield "", f"It {fault} with {words.place(result, table.varying)}, and may do so there too."
     if beyond := [result for result in found.results if result.misses]:
-        yield BEYOND, next(unmet_limit(beyond[-1], table, "Among the measured points, its"))
-    elif limits := _broken_limits(found, outlook, table):
+        yield BEYOND, f"Among the measured points, {beyond_its_limit(beyond[-1])}."
+    elif limits := broken_limits(found, outlook, table.sweep.goal):
         yield BEYOND, f"That is beyond the limit {listing(limits)}."
     if room and outlook.memory and outlook.memory.value > 1e3 * room:
         yield "", f"That is more memory than the {number(room)} GB of this machine."
@@ -123,13 +108,6 @@ def outgrowth(outlook: "Outlook") -> Iterator[str]:
             "The time at the largest point is far above what the smaller ones foretold. If it goes "
             "on so, as exponential growth does, the run will take far longer than this interval."
         )
-
-
-def _broken_limits(found: Prediction, outlook: "Outlook", table: SweepTable) -> list[str]:
-    values = {SECONDS: found.seconds, CORE_HOURS: found.seconds * found.cores / 3600}
-    values |= {MEMORY: outlook.memory.value} if outlook.memory else {}
-    limits = (each for each in table.sweep.goal.limits if names_used(each) <= values.keys())
-    return [limit for limit in limits if not holds(limit, values)]
 
 
 def place_in_words(values: Mapping[str, Any]) -> str:

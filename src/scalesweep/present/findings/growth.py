@@ -1,83 +1,41 @@
-"""How time grows with size: the exponent, and a prediction that is tested before it is made."""
+"""What the time depends on where no setting varies, and the law by which it grows."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.sizes import elements, is_largest, magnitude
-from scalesweep.analysis.table import SweepTable, grouped, values_of
-from scalesweep.core.rounds import BUSY
+from scalesweep.analysis.growth import Growth, growth_laws
+from scalesweep.analysis.results import values_of
+from scalesweep.analysis.spans import Span
+from scalesweep.analysis.table import SweepTable
+from scalesweep.core.report import Status
 from scalesweep.core.wording import counted, duration, listing, number
-from scalesweep.present.findings.base import Analysis, Finding
+from scalesweep.present.answers import MOST_FAULTS, MOST_LINES, Answer, Finding, Line, bar_of
+from scalesweep.present.decisions import sureness_of_a_value
 from scalesweep.present.findings.forecasts import with_interval
-from scalesweep.present.words import named, sentence
+from scalesweep.present.reasons import RETRY, beyond_its_limit, disagreement, excluded_line
+from scalesweep.present.words import Words, named, roughly, sentence, sureness
 from scalesweep.stats.forecasts.forecaster import Forecaster
-from scalesweep.stats.laws import PowerLaw, fit_law
 
-FITTED_SIZES = 6
-"""The largest ones."""
-WIDEST_DOUBT = 0.5
-"""Of an exponent. A wider interval does not tell one law from the next."""
 TRUSTED_MISS = 0.5
 MOST_PREDICTIONS = 8
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Fit:
-    law: PowerLaw
-    sizes: list[float]
-    times: list[float]
-    unit: str
-    example: PointResult
-    held: list[str]
-    has_the_largest: bool
-    """Of the sizes that were swept."""
+def growth_findings(table: SweepTable) -> Iterator[Finding]:
+    size = table.sweep.size
+    fits = list(growth_laws(table, size)) if size else []
+    yield from map(_law, fits)
+    yield from map(_next_size, [] if table.sweep.predict else fits[:MOST_PREDICTIONS])
+    if size and (busy := [result for result in table.ok if result.times.is_busy]):
+        sizes = listing(dict.fromkeys(named(result, [size]) for result in busy), 4)
+        text = f"No law of growth uses the {counted(len(busy), 'busy point')} with {sizes}. {RETRY}"
+        yield Finding(
+            "size_exponent", text, {"ids": [r.id for r in busy]}, weight=2.6, supported=False
+        )
+    if not fits and table.ok and table.calm == table.ok:
+        yield _unknown(size or table.sweep.study.size, table)
 
 
-class SizeLaw(Finding, kind="size_exponent"):
-    @classmethod
-    def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table, size = analysis.table, analysis.table.sweep.size
-        fits = list(_fits(table, size)) if size else []
-        yield from map(_law, fits)
-        yield from map(_next_size, [] if table.sweep.predict else fits[:MOST_PREDICTIONS])
-        if size and (busy := [result for result in table.ok if BUSY in result.flags]):
-            sizes = listing(dict.fromkeys(named(result, [size]) for result in busy), 4)
-            text = (
-                f"No law of growth uses the {counted(len(busy), 'point')} with {sizes} during "
-                "which the machine stayed busy. `--config retry=true` measures them again."
-            )
-            yield cls(text, {"ids": [r.id for r in busy]}, weight=2.6, supported=False)
-        if not fits and table.ok and table.calm == table.ok:
-            yield _unknown(size or table.sweep.study.size, table)
-
-
-class NextSize(Finding, kind="prediction"):
-    pass
-
-
-def _fits(table: SweepTable, size: str) -> Iterator[_Fit]:
-    held = table.others(size)
-    for results in grouped(table.calm, held):
-        by_size = dict(sorted((elements(table, result), result.seconds) for result in results))
-        sizes = list(by_size)[-FITTED_SIZES:]
-        times = [by_size[n] for n in sizes]
-        law = fit_law(sizes, times) if len(sizes) >= 4 and sizes[-1] >= 2 * sizes[0] else None
-        if law and law.doubt <= WIDEST_DOUBT:
-            usual_unit = "elements" if results[0].rounds[0].elements else size
-            yield _Fit(
-                law=law,
-                sizes=sizes,
-                times=times,
-                unit=table.sweep.study.units.get("elements") or usual_unit,
-                example=results[0],
-                held=held,
-                has_the_largest=is_largest(table, max(results, key=lambda r: magnitude(r, size))),
-            )
-
-
-def _law(found: _Fit) -> Finding:
+def _law(found: Growth) -> Finding:
     law, unit = found.law, found.unit
     low, high = law.exponent - law.doubt, law.exponent + law.doubt
     text = (
@@ -89,10 +47,10 @@ def _law(found: _Fit) -> Finding:
     held = values_of(found.example, found.held)
     data = {"held": held, "exponent": law.exponent, "low": low, "high": high}
     data["overhead"] = law.overhead
-    return SizeLaw(sentence(found.example, found.held, text), data, weight=2.5)
+    return Finding("size_exponent", sentence(found.example, found.held, text), data, weight=2.5)
 
 
-def _next_size(fit: _Fit) -> Finding:
+def _next_size(fit: Growth) -> Finding:
     """For a sweep with no `predict`: one more step of its sizes, if the last was foreseen."""
     size = fit.sizes[-1] ** 2 / fit.sizes[-2]
     measured = [({fit.unit: n}, time) for n, time in zip(fit.sizes, fit.times, strict=True)]
@@ -115,7 +73,9 @@ def _next_size(fit: _Fit) -> Finding:
             "sweep larger sizes" if fit.has_the_largest else "the larger sizes gave no time to use"
         )
         text = f"no prediction is made. {tested}, so the law has not settled: {advice}."
-    return NextSize(sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted)
+    return Finding(
+        "prediction", sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted
+    )
 
 
 def _unknown(size: str | None, table: SweepTable) -> Finding:
@@ -125,4 +85,70 @@ def _unknown(size: str | None, table: SweepTable) -> Finding:
     )
     if not size and table.problem_names:
         text += " If it has one already, name that with the sweep's key `size`."
-    return SizeLaw(text, weight=0, supported=False)
+    return Finding("size_exponent", text, supported=False)
+
+
+def of_a_span(found: Span, words: Words) -> Answer:
+    table, first, last = words.table, found.first, found.last
+    objective, varied, caveats = table.objective, table.others(*found.held), list[str]()
+    noun = "the time" if objective.is_time else f"the {words.label(objective.noun)}"
+    if first is last:
+        gain, sure = words.value(first), sureness_of_a_value(first, objective)
+        sentence = words.about(first, table.varying, f"{noun} is {gain} ({sure}).")
+    else:
+        ratio = table.ratio(last, first)
+        one, other = (
+            f"{words.value(r, [first, last])} with {words.place(r, varied)}" for r in (first, last)
+        )
+        gain, sure = f"{one}, {other}", sureness(ratio)
+        outcome, size = (
+            ratio.outcome(table.sweep.precision),
+            roughly(max(ratio.value, 1 / ratio.value)),
+        )
+        text = (
+            f"{noun} goes from {one} to "
+            f"{other}{f', a factor of {size} ({sure})' * ratio.is_a_factor}."
+        )
+        if outcome not in ("faster", "slower"):
+            verb = "hardly depends on" if outcome == "same" else "is not shown to depend on"
+            text = f"{noun} {verb} {listing(map(words.label, varied))}: {one}, and {other}."
+            sure = f"{'tied' if outcome == 'same' else 'undecided'} ({sure})"
+        sentence = words.about(first, found.held, text)
+        caveats += filter(None, [disagreement(ratio)])
+    if not found.is_steady:
+        caveats.append(
+            f"It does not rise or fall steadily with {words.label(str(table.sweep.size))}."
+        )
+    if beyond := [result for result in table.ok if result.misses]:
+        who = listing((words.place(r, table.varying) or "this point" for r in beyond), 3, "; ")
+        caveats.append(f"Not recommended: {who}. There {beyond_its_limit(beyond[0])}.")
+    return Answer(
+        sentence=sentence,
+        use="nothing to choose",
+        gain=gain,
+        sureness=sure,
+        warnings=[f"{len(beyond):,} beyond a limit"] * bool(beyond),
+        caveats=caveats,
+        lines=_lines(found, words) if table.results[1:] else [],
+        ratios_are=words.ratios_are,
+    )
+
+
+def _lines(found: Span, words: Words) -> list[Line]:
+    table, first = words.table, found.first
+    alike = [
+        r for r in table.ok if r.has(table.objective) and all(r[n] == first[n] for n in found.held)
+    ]
+    kept = {first, found.last, *alike[:: -(-len(alike) // (MOST_LINES - 2))]}
+    lines = [
+        Line(
+            name=words.place(result, table.others(*found.held)),
+            value=words.value(result),
+            ratio=bar_of(table.ratio(result, first)),
+            result=result,
+        )
+        for result in alike
+        if result in kept or len(alike) <= MOST_LINES
+    ]
+    faulty = [r for r in table.results if r.status != Status.OK and r.rounds][:MOST_FAULTS]
+    return lines + [excluded_line(words.place(r, table.varying), r, words) for r in faulty]

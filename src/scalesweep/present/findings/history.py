@@ -1,104 +1,112 @@
-"""What a sweep's revisions did to each of its points."""
+"""What a sweep's revisions did to each point: a tally, then what is wrong, then what is slower."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from scalesweep.analysis.history import Link, overall
-from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.table import SweepTable, values_of
-from scalesweep.core.points import ABSENT
-from scalesweep.core.report import Status
-from scalesweep.core.rounds import BUSY
-from scalesweep.core.terms import WORKING, Revision
-from scalesweep.core.wording import counted, gist
-from scalesweep.present.answers import Answer, Words
-from scalesweep.present.findings.base import Analysis, Finding
-from scalesweep.present.findings.limits import why_not_ranked
-from scalesweep.present.words import compared, disagreement, named, tally
-from scalesweep.stats.quantities import in_words
-from scalesweep.strategies.revisions.answer import answer_of_revisions
-from scalesweep.strategies.revisions.pairs import (
-    KINDS,
-    Between,
-    between_of,
-    kind_of,
-    links_in,
-    revision_of,
-    revisions_of,
-    states_of,
+from scalesweep.analysis.change import Change, Kind
+from scalesweep.analysis.history import PointHistory
+from scalesweep.analysis.results import PointResult, values_of
+from scalesweep.analysis.table import SweepTable
+from scalesweep.core.terms import WORKING, RevisionTerms
+from scalesweep.core.wording import counted, factor
+from scalesweep.present.answers import Answer, Finding, Line
+from scalesweep.present.changes import (
+    line_of,
+    movement_in_words,
+    new_over_old,
+    notes_on,
+    tally,
+    verdict_counts,
+    verdict_on,
+    worst_first,
 )
+from scalesweep.present.words import Words, named, sureness
+
+MOST_OF_A_HISTORY, MOST_BAD_LINES, MOST_EXPLAINED = 10, 100, 4
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class StepFound(Finding, kind="step"):
-    """Two revisions that differ in anything."""
-
-    is_an_answer = True
-
-    between: Between
+def revisions_of(table: SweepTable) -> RevisionTerms:
+    assert isinstance(table.sweep.strategy, RevisionTerms)
+    return table.sweep.strategy
 
 
-class SuiteSteps(Finding, kind="suite"):
-    """It leads, since two of many benchmarks would say little."""
-
-    is_an_answer = True
-
-    @classmethod
-    def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        table = analysis.table
-        if table.sweep.benchmarks < 2:
-            return
-        kinds: dict[str, set[str]] = {}
-        for problem in table.problems:
-            for between in links_in(problem, table):
-                kinds.setdefault(kind_of(between), set()).add(
-                    repr(values_of(between.after, table.problem_names))
-                )
-        counts = {kind: len(kinds[kind]) for kind in KINDS if kind in kinds}
-        base = (
-            "the commit before"
-            if revisions_of(table).is_range
-            else revisions_of(table).listed[0].name
-        )
-        if counts:
-            opening = f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}"
-            yield cls(f"{opening}: {tally(counts, table.objective)}.", counts, weight=6)
-
-    @classmethod
-    def answer(cls, analysis: Analysis, words: Words) -> Answer:
-        return _answer(analysis, words)
-
-
-class RevisionRemark(Finding, kind="revision"):
-    is_an_answer = True
-
-    @classmethod
-    def find(cls, analysis: Analysis) -> Iterator[Finding]:
-        for problem in analysis.table.problems:
-            yield from _of_one_point(problem, analysis.table)
-
-    @classmethod
-    def answer(cls, analysis: Analysis, words: Words) -> Answer:
-        return _answer(analysis, words)
-
-
-def _answer(analysis: Analysis, words: Words) -> Answer:
-    said = {
-        each.between.after: each.text for each in analysis.findings if isinstance(each, StepFound)
+def history_findings(words: Words) -> Iterator[Finding]:
+    """The first has the answer for all of them."""
+    table, terms, findings = words.table, revisions_of(words.table), list[Finding]()
+    pairs = {
+        change: (places, each) for each in table.histories for places, change in each.pairs.items()
     }
-    return answer_of_revisions(said, words)
+    told = {c: _step(c, *pairs[c], words) for c in pairs if c.differs_in or not terms.is_range}
+    if table.sweep.benchmarks > 1 and pairs:
+        base = "the commit before" if terms.is_range else terms.listed[0].name
+        text = f"{counted(table.sweep.benchmarks, 'benchmark')}, against {base}: {tally(pairs)}."
+        findings.append(Finding("suite", text, verdict_counts(pairs)))
+    findings += told.values()
+    findings += [
+        _trend(each, words) for each in table.histories if terms.is_range or not each.pairs
+    ]
+    answer = _answer(told, {change: places for change, (places, _) in pairs.items()}, words)
+    yield from (replace(each, answer=None if at else answer) for at, each in enumerate(findings))
 
 
-def _of_one_point(problem: list[PointResult], table: SweepTable) -> Iterator[Finding]:
-    found, is_range = links_in(problem, table), revisions_of(table).is_range
-    yield from (_difference(each, table) for each in found if each.link.differs_in or not is_range)
-    if is_range or not found:
-        whole = between_of(overall(states_of(problem), table.sweep.rules()), problem)
-        yield _trend(whole, len(problem), [each.link for each in found], table)
+def _answer(
+    told: Mapping[Change, Finding], places: Mapping[Change, tuple[int, int]], words: Words
+) -> Answer:
+    table, terms, changes = words.table, revisions_of(words.table), worst_first(told)
+    names = {change: terms.listed[after].name for change, (_, after) in places.items()}
+    subject = f"{counted(len(terms.listed) - 1, 'revision')} after {terms.listed[0].name}"
+    if not terms.is_range:
+        compared_ones = terms.listed[1].name if len(terms.listed) == 2 else "the revisions"
+        subject = f"{compared_ones} against {terms.listed[0].name}"
+    use, bad = (
+        f"{subject}: {tally(changes) or 'no change'}",
+        [c for c in changes if c.kind <= Kind.WORSE],
+    )
+    undecided = sum(change.kind is Kind.INCONCLUSIVE for change in places)
+    sentence, gain, sure = f"{use}.", "", f"{undecided:,} undecided" if undecided else "all decided"
+    sound = [
+        c
+        for c in changes
+        if Kind.WORSE <= c.kind != Kind.FIXED and c.main in (c.deciding or c.movements)
+    ]
+    if sound and (main := sound[0].main) and (ratio := new_over_old(sound[0])):
+        gain = f"{factor(ratio.value)} the {words.label(main.column.noun)}"
+        if main.column.is_time:
+            gain = (
+                f"{factor(max(ratio.value, 1 / ratio.value))} as "
+                f"{'fast' if ratio.value < 1 else 'long'}"
+            )
+        if changes[1:]:
+            where = words.place(sound[0].result, table.problem_names)
+            gain = f"{'at worst' if sound[0] in bad else 'at best'} {gain}{where and f' ({where})'}"
+        else:
+            sure = sureness(ratio)
+    if len(changes) == 1:
+        (only,) = changes
+        other = terms.listed[places[only][0]].name
+        sentence = (
+            f"{names[only]} against {other}: {verdict_on(only)}{gain and f', {gain} ({sure})'}."
+        )
 
+    def line(change: Change) -> Line:
+        where = words.place(change.result, table.problem_names)
+        parts = [where, names[change] if len(terms.listed) > 2 or not where else ""]
+        return line_of(change, ": ".join(filter(None, parts)), words)
 
-def _with_subject(revision: Revision) -> str:
-    return f'{revision.name} ("{revision.subject}")' if revision.commit else revision.name
+    # Where it fails or which commit it was takes more words than a line has.
+    explained = [
+        c for c in changes if c.differs_in and (terms.is_range or c.differs_in != ["time"])
+    ]
+    return Answer(
+        sentence=sentence,
+        use=use,
+        gain=gain,
+        sureness=sure,
+        is_bad_news=bool(bad),
+        caveats=[told[change].text for change in explained[:MOST_EXPLAINED]],
+        lines=list(map(line, changes[: max(MOST_OF_A_HISTORY, min(len(bad), MOST_BAD_LINES))])),
+        ratios_are=words.ratios_are,
+    )
 
 
 def _about(result: PointResult, table: SweepTable, text: str) -> str:
@@ -106,115 +114,66 @@ def _about(result: PointResult, table: SweepTable, text: str) -> str:
     return f"With {named(result, table.problem_names)}: {text}" if table.problem_names else text
 
 
-def _difference(found: Between, table: SweepTable) -> Finding:
-    link, ratio = found.link, found.link.ratio
-    old, new = revision_of(found.before, table), revision_of(found.after, table)
-    is_range = revisions_of(table).is_range
-    is_one_commit = is_range and link.after == link.before + 1 and new.follows
-    other = "the commit before it" if is_one_commit else old.name
-    text = f"{_with_subject(new)} {_what_it_does(found, other, table)}"
-    if is_range and not is_one_commit:
-        text += f" {_why_not_closer(found)}"
+def _against(change: Change, other: str) -> str:
+    sentences = [f"against {other}: {verdict_on(change)}."]
+    if change.runs_the_same_code:
+        sentences.append("They run the same code, and so share their measurements.")
+    if change.main and change.ratio:
+        sentences.append(movement_in_words(change.main, change))
+    return " ".join([*sentences, *notes_on(change)])
+
+
+def _step(change: Change, places: tuple[int, int], history: PointHistory, words: Words) -> Finding:
+    table, terms, (before, after) = words.table, revisions_of(words.table), places
+    old, new, result, ratio = (
+        terms.listed[before],
+        terms.listed[after],
+        history.results[after],
+        change.ratio,
+    )
+    is_one_commit = terms.is_range and after == before + 1 and new.follows
+    subject = f'{new.name} ("{new.subject}")' if new.commit else new.name
+    text = f"{subject} {_against(change, 'the commit before it' if is_one_commit else old.name)}"
+    if terms.is_range and after > before + 1:
+        between = counted(after - before - 1, "commit")
+        text += f" The cause may also lie in the {between} between them, which gave no time."
+    elif terms.is_range and not is_one_commit:
+        text += " That one is on another branch, so no single commit is named."
     data = {
-        "problem": values_of(found.after, table.problem_names),
+        "problem": values_of(result, table.problem_names),
         "commit": new.commit or WORKING,
         "revision": new.name,
         "subject": new.subject,
         "base": old.commit or WORKING,
         "is_one_commit": is_one_commit,
-        "differs_in": link.differs_in,
-        "status": found.after.status,
-        "ratio": ratio.value if ratio else None,
-        "low": ratio.low if ratio else None,
-        "high": ratio.high if ratio else None,
+        "verdict": verdict_on(change),
+        "differs_in": change.differs_in,
+        "status": result.status,
+        **{
+            key: ratio and getattr(ratio, end)
+            for key, end in (("ratio", "value"), ("low", "low"), ("high", "high"))
+        },
     }
-    text = _about(found.after, table, text)
-    if link.differs_in:
-        return StepFound(text, data, weight=5, topic=text, between=found)
-    return RevisionRemark(text, data, weight=5, topic=text)
+    return Finding("step" if change.differs_in else "revision", _about(result, table, text), data)
 
 
-def _why_not_closer(found: Between) -> str:
-    if found.link.after == found.link.before + 1:
-        return "That one is on another branch, so no single commit is named."
-    between = counted(found.link.after - found.link.before - 1, "commit")
-    return f"The cause may also lie in the {between} between them, which gave no time."
-
-
-def _what_it_does(found: Between, other: str, table: SweepTable) -> str:
-    link, before, after = found.link, found.before, found.after
-    if ABSENT in (before.point.unmeasured, after.point.unmeasured):
-        has_it = before.point.unmeasured == ABSENT != after.point.unmeasured
-        return f"has this benchmark, which {other} lacks." if has_it else "lacks this benchmark."
-    if link.shift:
-        values = f"gives {in_words(after.rounds)}, and {other} {in_words(before.rounds)}."
-        return " ".join([values, *_further(found, table)])
-    if "status" in link.differs_in:
-        failing = after if after.status != Status.OK else before
-        reason = gist(failing.message).rstrip(".")
-        reason = reason.replace("the plain setting's", "the base's")
-        if after.status == Status.OK:
-            return f"passes again. The status of {other} is {before.status}: {reason}."
-        return f"has the status {after.status}, where {other} has {before.status}: {reason}."
-    if before.id == after.id:
-        return f"runs the same code as {other}, so they share their measurements."
-    if link.ratio is None and before.is_timed and after.is_timed:
-        lacking = before if after.has_a_cost else after
-        reason = f"cannot be held against {other}: {why_not_ranked(lacking, table)}."
-        return " ".join([reason, *_further(found, table)])
-    if link.ratio is None:
-        return f"has the status {after.status}, as {other} does. {gist(after.message)}".rstrip()
-    text = " ".join([_time(link, other, table), *_further(found, table)])
-    if gap := disagreement(link.ratio, after, before):
-        text += f" {gap}"
-    if "answer" in link.differs_in:
-        text = f"gives another answer, and {text}"
-    if after.status != Status.OK:
-        text += " Both are inaccurate."
-    if BUSY in before.flags | after.flags:
-        text += " The machine was busy with other work."
-    return text
-
-
-def _time(link: Link, other: str, table: SweepTable) -> str:
-    assert link.ratio and link.outcome
-    size, precision = f"it {compared(link.ratio, table.objective)}", table.sweep.precision
-    words = ("faster", "slower", "fast") if table.objective.is_time else ("better", "worse", "good")
-    return {
-        "slower": f"is {words[1]} than {other}: {size}.",
-        "faster": f"is {words[0]} than {other}: {size}.",
-        "same": f"is as {words[2]} as {other}, within {100 * precision:g}%: {size}.",
-        "inconclusive": f"is not shown to be {words[0]} or {words[1]} than {other}: {size}.",
-    }[link.outcome]
-
-
-def _further(found: Between, table: SweepTable) -> Iterator[str]:
-    for column, ratio in found.link.others.items():
-        if column in (*found.link.worse_in, *found.link.better_in):
-            yield f"It {compared(ratio, table.quantity(column))}."
-    if found.after.misses:
-        yield f"It is not within the limits: {why_not_ranked(found.after, table)}."
-    elif found.before.misses:
-        yield "It is within the limits again."
-
-
-def _trend(whole: Between, measured: int, found: list[Link], table: SweepTable) -> Finding:
-    """Over a whole range."""
-    listed, steps = len(revisions_of(table).listed), sum(bool(link.differs_in) for link in found)
-    first, last = revision_of(whole.before, table), revision_of(whole.after, table)
+def _trend(history: PointHistory, words: Words) -> Finding:
+    """What a whole range comes to."""
+    table, listed, whole = words.table, revisions_of(words.table).listed, history.overall
+    steps = sum(bool(change.differs_in) for change in history.pairs.values())
+    first, last = (listed[place] for place in history.ends)
     sentences = [
-        f"{measured:,} of {counted(listed, 'revision')} were looked at, and they show "
-        f"{counted(steps, 'step') if steps else 'no step'}."
+        f"{len(history.results):,} of {counted(len(listed), 'revision')} were looked at, and they "
+        f"show {counted(steps, 'step') if steps else 'no step'}."
     ]
     if first != last:
-        sentences.append(f"In all, {last.name} {_what_it_does(whole, first.name, table)}")
-    if undecided := sum(link.outcome == "inconclusive" for link in found):
+        sentences.append(f"In all, {last.name} {_against(whole, first.name)}")
+    if undecided := sum(change.kind is Kind.INCONCLUSIVE for change in history.pairs.values()):
         sentences.append(f"In {counted(undecided, 'gap')}, noise may hide a step.")
-    ratio = whole.link.ratio
     data = {
-        "problem": values_of(whole.after, table.problem_names),
-        "measured": measured,
-        "revisions": listed,
-        "overall": ratio.value if ratio else None,
+        "problem": values_of(whole.result, table.problem_names),
+        "measured": len(history.results),
+        "revisions": len(listed),
+        "overall": whole.ratio and whole.ratio.value,
     }
-    return RevisionRemark(_about(whole.after, table, " ".join(sentences)), data, weight=4)
+    return Finding("revision", _about(whole.result, table, " ".join(sentences)), data)

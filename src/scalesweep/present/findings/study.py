@@ -6,33 +6,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from scalesweep.analysis.table import SweepTable
 from scalesweep.identity.sources import find_module
-from scalesweep.present.findings.base import Analysis, Basis, Finding
+from scalesweep.present.answers import Finding
 from scalesweep.store.masked import for_showing
 from scalesweep.worker.function.loading import import_file, module_name, search_folders
 
 
-class StudyRemark(Finding, kind="study"):
-    needs = Basis.POINTS
+def study_findings(table: SweepTable, view: Any) -> list[Finding]:
+    try:
+        given = from_the_study(table, "findings", view)
+        said: list[Any] = [(item, {}) if isinstance(item, str) else item for item in given]
+        return [
+            Finding("study", str(text), json.loads(json.dumps(data)), weight=3)
+            for text, data in said
+        ]
+    except Exception as error:
+        return [study_failure("findings", error)]
 
-    @classmethod
-    def find(cls, analysis: Analysis) -> list[Finding]:
-        try:
-            given = (
-                from_the_study(analysis.table, "findings", analysis.view) if analysis.view else ()
-            )
-            said: list[Any] = [(item, {}) if isinstance(item, str) else item for item in given]
-            return [cls(str(text), json.loads(json.dumps(data)), weight=3) for text, data in said]
-        except Exception as error:
-            return [cls.failure("findings", error)]
 
-    @classmethod
-    def failure(cls, part: str, error: Exception) -> Self:
-        text = f"The study's own {part} failed: {type(error).__name__}: {error}"
-        return cls(for_showing(text), weight=3, supported=False)
+def study_failure(part: str, error: Exception) -> Finding:
+    text = f"The study's own {part} failed: {type(error).__name__}: {error}"
+    return Finding("study", for_showing(text), weight=3, supported=False)
 
 
 def from_the_study(table: SweepTable, name: str, view: Any) -> Iterator[Any]:

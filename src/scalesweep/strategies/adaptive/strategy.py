@@ -26,7 +26,7 @@ from scalesweep.identity.sources import plain_path
 from scalesweep.store.digests import digest
 from scalesweep.strategies.adaptive.cells import CellPlanner, CellsOfOneTarget
 from scalesweep.strategies.adaptive.spaces import whole_space
-from scalesweep.strategies.base import Racing
+from scalesweep.strategies.race import Racing
 
 _SHORT_AXIS = 16
 
@@ -149,7 +149,7 @@ class Adaptive(AdaptiveTerms, Racing):
     def _first_cells(self, each: Exploration, study: Description) -> list[Cell]:
         if not all(case.point.unmeasured for case in each.cases.values()):
             return []
-        rules = Rules(rounds=1, reading=study.reading)
+        rules = Rules(rounds=1, reading=study.reading, roles=study.roles)
         contest = Contest(title="", cases=[], rules=rules, strategy=self, exploration=each)
         proposal = contest.propose({})
         return proposal.cells if proposal else []

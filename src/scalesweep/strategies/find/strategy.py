@@ -1,13 +1,11 @@
 """Bisecting along one axis. Each value is decided before the next is chosen."""
 
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from scalesweep.analysis.decision import Standing, times_of
-from scalesweep.analysis.edges import Bisection, answer_of
+from scalesweep.analysis.edges import Bisection, Edge
+from scalesweep.analysis.limits import assessed
 from scalesweep.analysis.results import PointResult
-from scalesweep.analysis.table import SweepTable
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import (
     Contest,
@@ -15,18 +13,14 @@ from scalesweep.core.contests import (
     History,
     Proposal,
     SweepPlan,
-    stored_rounds,
 )
 from scalesweep.core.spaces import Space
-from scalesweep.core.sweeps import Description, Rules, Sweep
+from scalesweep.core.sweeps import Description
 from scalesweep.core.terms import FindTerms
 from scalesweep.core.wording import assignments
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.present.advice import Advice
-from scalesweep.present.findings.base import Analysis, Basis, Finding
-from scalesweep.stats.times import Times
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
@@ -34,16 +28,11 @@ from scalesweep.strategies.find.keys import FindConfig, FindKeys
 from scalesweep.strategies.find.planning import finds
 from scalesweep.strategies.race import owed_rounds
 
-if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.present.style import Drawing
-    from scalesweep.present.view import SweepView
-
 
 @dataclass(frozen=True, kw_only=True)
 class Find(FindTerms, Adaptive):
     keys = FindKeys
     most_openings = 40
-    shows = Basis.POINTS
 
     @classmethod
     def check(cls, sweep: SweepConfig) -> None:
@@ -84,7 +73,7 @@ class Find(FindTerms, Adaptive):
             proposal = owed_rounds(contest, history)
         if proposal:
             return proposal
-        line = _line(contest, exploration, history)
+        line = _line(self, contest, exploration, history)
         if (place := line.next_place()) is not None:
             return Proposal(
                 [],
@@ -97,39 +86,6 @@ class Find(FindTerms, Adaptive):
 
     def leader(self, contest: Contest, history: History) -> None:
         return None
-
-    def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
-        """One that asks what is correct has not timed its points against each other."""
-        return super().standings(problem, rules) if self.rivals else {}
-
-    def table(self, sweep: Sweep, problems: list[list[PointResult]]) -> SweepTable:
-        """In the order of its axis, not of the bisection."""
-        by_id = {result.id: result for problem in problems for result in problem}
-        return SweepTable(sweep, list(by_id.values()), problems)
-
-    def findings(self) -> Sequence[type[Finding]]:
-        from scalesweep.present.findings.edges import Found
-
-        return [Found]
-
-    def chooses(self) -> list[str]:
-        return [] if self.rivals else [self.along]
-
-    def advice(self, table: SweepTable) -> Iterable[Advice]:
-        """The value that was found. In a crossover, the better of the two at each value."""
-        from scalesweep.present.findings.edges import Found
-
-        if self.rivals:
-            yield from super().advice(table)
-            return
-        for found in Analysis(table).of(Found):
-            results, line = found.visited.results, found.visited.line
-            yield results[min(results)][0], results[line.edge] if found.supported else found.text
-
-    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-        from scalesweep.present.figures.edges import figures
-
-        return figures(analysis, view)
 
 
 stored_as(Find, "along smallest rivals")
@@ -151,18 +107,12 @@ def _open_pair(
     return None
 
 
-def _line(contest: Contest, exploration: Exploration, history: History) -> Bisection:
-    stored, places = stored_rounds(history), exploration.state.sides_by_place()
-    # A command's `agree` holds within a pair, or else along the whole line.
-    pairs = [[*sides[0], *sides[1]] for sides in places.values() if sides[1:]]
-    groups = pairs or [exploration.state.ids_in_line]
-    allocations = {case.id: case.allocation for case in contest.cases}
-    times = {key: Times(key, []) for key in exploration.state.ids}
-    for ids in groups:
-        read = contest.rules.read({key: stored[key] for key in ids if stored.get(key)})
-        times |= {key: times_of(key, allocations[key], rounds) for key, rounds in read.items()}
-    answers = {
-        place: answer_of([[times[key] for key in ids] for ids in sides], contest.rules)
-        for place, sides in places.items()
-    }
-    return Bisection.of(exploration.state.size, answers, contest.rules)
+def _line(aim: Find, contest: Contest, exploration: Exploration, history: History) -> Bisection:
+    """A command's `agree` holds within a pair, or else along the whole line."""
+    state, rules, results = exploration.state, contest.rules, list[PointResult]()
+    for ids in (ids for part in state.by_input() for ids in aim.ranked_together(part)):
+        own = {key: history[key] for key in ids if key in history}
+        results += race.results_in(
+            (exploration.cases[key] for key in dict.fromkeys(ids)), own, rules
+        )
+    return Edge(aim, state, assessed(results, rules), rules).line

@@ -6,7 +6,6 @@ Such points are no rivals, but their ratio is only good if they take turns too.
 from dataclasses import replace
 from pathlib import Path
 
-from scalesweep.analysis.scaling import weak_scaling
 from scalesweep.analysis.spans import span
 from scalesweep.analysis.table import SweepTable, make_table
 from scalesweep.core.contests import Contest, History, Proposal, Why, stored_rounds
@@ -31,16 +30,13 @@ def propose(contest: Contest, sweep: Sweep, history: History) -> Proposal | None
     if not all(map(all, history.values())) or not race.may_race(contest, history):
         return None
     table, cases = _table(sweep, history), {case.id: case for case in contest.cases}
-    quoted = [(line.results[0], each) for line in weak_scaling(table) for each in line.results[1:]]
+    weak = (series for series in table.series if series.power)
+    quoted = [(each.line[0], result, each.column) for each in weak for result in each.line[1:]]
     if ends := span(table):
-        quoted.append((ends.first, ends.last))
+        quoted.append((ends.first, ends.last, table.objective))
     counts, stores = {key: len(rounds) for key, rounds in history.items()}, dict[str, bool]()
-    for one, other in quoted:
-        ratio = (
-            None
-            if one is other
-            else (table if ends and one is ends.first else table.for_scaling).ratio(one, other)
-        )
+    for one, other, column in quoted:
+        ratio = None if one is other else table.ratio(one, other, column)
         if race.is_unfit_to_quote(ratio, (cases[one.id], cases[other.id]), history):
             # One that has had its rounds only paces a newcomer, so that its results stay.
             most = max(ENOUGH_ROUNDS - 1, min(counts[one.id], counts[other.id]))

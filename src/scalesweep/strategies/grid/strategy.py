@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Case, Contest, History, Proposal, SweepPlan, Why
@@ -14,15 +13,10 @@ from scalesweep.engine.planning.cases import CaseMaker
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
-from scalesweep.present.findings.base import Analysis, Basis
 from scalesweep.strategies import race
-from scalesweep.strategies.base import Racing
 from scalesweep.strategies.grid import between
 from scalesweep.strategies.grid.covering import in_covering_order
-
-if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.present.style import Drawing
-    from scalesweep.present.view import SweepView
+from scalesweep.strategies.race import Racing
 
 MOST_SIFTED = 1_000_000
 """Combinations, each of which `where` must look at."""
@@ -30,8 +24,6 @@ MOST_SIFTED = 1_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Grid(Racing):
-    shows = Basis.GRID
-
     @classmethod
     def reserve(cls, planner: SweepPlanner, allowance: Allowance) -> None:
         given, points, most = planner.given, planner.combinations, planner.max_points
@@ -85,12 +77,7 @@ class Grid(Racing):
             proposal = race.propose(contest, history, gives_a_gain=False)
             is_for_a_close_call = proposal is not None and proposal.why is Why.CLOSE_CALL
             return None if is_for_a_close_call and contest.is_a_smaller_size else proposal
-        return race.propose(contest, history, series=_scaling_series(contest.cases))
-
-    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-        from scalesweep.strategies.grid.figures import figures
-
-        return figures(analysis, view)
+        return race.propose(contest, history, gives_tables=True)
 
 
 def _largest_size(sweep: Sweep) -> float:
@@ -112,14 +99,3 @@ def _by_allocation(cases: list[Case], on_cluster: bool) -> list[list[Case]]:
     for case in cases:
         parts.setdefault(case.allocation.job_shape if on_cluster else None, []).append(case)
     return list(parts.values())
-
-
-def _scaling_series(cases: list[Case]) -> Iterator[list[str]]:
-    """The ids of points that differ only in their hardware. Simulated devices are none."""
-    groups: dict[str, list[str]] = {}
-    for case in cases:
-        roles, on_gpus = case.roles, bool(case.allocation.gpus)
-        hardware = {roles.threads, roles.ranks, roles.layout if on_gpus else None}
-        others = [name for name in case.point.parameters if name not in hardware]
-        groups.setdefault(repr([case.point.parameters[n] for n in others]), []).append(case.id)
-    yield from groups.values()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from scalesweep.analysis.values import MEASURED
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.core.goals import SECONDS
@@ -25,11 +24,11 @@ def two_sided(config: Config, revision: str, margin: float, also: Sequence[str] 
         raise ConfigError(f"--against {revision}: expected one commit, such as main or HEAD.")
     racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN), "profile": False}
     sweeps = {
-        name: sweep.model_copy(
+        name: sweep.watching(also).model_copy(
             update={
                 "revisions": [revision, WORKING],
                 "predict": [],
-                "minimize": [SECONDS, *sweep.minimize, *_known(also, sweep)],
+                "minimize": [SECONDS, *sweep.minimize],
                 "measure": sweep.measure.model_copy(update=racing),
             }
         )
@@ -39,9 +38,3 @@ def two_sided(config: Config, revision: str, margin: float, also: Sequence[str] 
     if not sweeps:
         raise ConfigError("--against needs a plain sweep of your own study or command.")
     return config.model_copy(update={"sweeps": sweeps, "calibrate": False})
-
-
-def _known(columns: Sequence[str], sweep: SweepConfig) -> list[str]:
-    """A command refuses a column that it does not read, which may be another sweep's."""
-    read = getattr(sweep, "read", {}) if sweep.target.reading else columns
-    return [name for name in columns if name not in sweep.maximize and name in {*read, *MEASURED}]

@@ -2,14 +2,12 @@
 
 import math
 import random
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from scalesweep.analysis.decision import Standing, times_of
-from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.results import results_of
 from scalesweep.analysis.screening import BY_OWN_TIME, BY_TURNS, Screening
-from scalesweep.analysis.table import SweepTable
 from scalesweep.core.contests import (
     Contest,
     Exploration,
@@ -24,21 +22,16 @@ from scalesweep.core.points import Cell
 from scalesweep.core.rounds import RoundsById
 from scalesweep.core.spaces import Space
 from scalesweep.core.states import SearchState, Step
-from scalesweep.core.sweeps import Description, Rules
+from scalesweep.core.sweeps import Description
 from scalesweep.core.terms import SearchTerms
 from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
-from scalesweep.present.findings.base import Analysis, Finding
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.strategies.search.keys import SearchKeys
 from scalesweep.strategies.search.planning import SearchSpace, searches
-
-if TYPE_CHECKING:  # Planning must not wait for the libraries that draw.
-    from scalesweep.present.style import Drawing
-    from scalesweep.present.view import SweepView
 
 BATCH = 4
 """Cells that are chosen together, and share a heat with the leader."""
@@ -73,7 +66,7 @@ class Search(SearchTerms, Adaptive):
         return [s for s in state.steps if s.cell[: len(s.cell) - state.input_axes] in kept]
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
-        rounds = contest.rules.read(stored_rounds(history))
+        rounds = stored_rounds(history)
         screening = _screening_of(contest, rounds)
         if proposal := owed_rounds(contest, history):
             return proposal if proposal.why else _beside_the_leader(proposal, contest, screening)
@@ -96,25 +89,6 @@ class Search(SearchTerms, Adaptive):
         final = (1 + BY_TURNS + BY_OWN_TIME) * self.seconds_for_a_point(contest)
         return min(screening, 60 * (self.minutes or math.inf)) + final
 
-    def standings(self, problem: list[PointResult], rules: Rules) -> dict[str, Standing]:
-        return Screening.of([problem]).standings()
-
-    def why_no_winner(self, problem: list[PointResult], table: SweepTable) -> str:
-        screening = Screening.of([problem])
-        if screening.entries:
-            return "the search has not reached its final. The next run goes on with it."
-        return ""
-
-    def findings(self) -> Sequence[type[Finding]]:
-        from scalesweep.present.findings.searches import Coverage
-
-        return [*super().findings(), Coverage]
-
-    def figures(self, analysis: Analysis, view: "SweepView") -> Iterator["Drawing"]:
-        from scalesweep.present.figures.searches import figures
-
-        return figures(analysis, view)
-
 
 stored_as(Search, "points minutes seed")
 
@@ -125,10 +99,9 @@ def _terms(contest: Contest) -> tuple[Search, SearchState]:
 
 
 def _screening_of(contest: Contest, rounds: RoundsById) -> Screening:
-    assert contest.exploration is not None
-    cases = (case for case in contest.cases if rounds.get(case.id))
-    points = (times_of(case.id, case.allocation, rounds[case.id]) for case in cases)
-    return Screening(points, contest.rules, math.prod(map(len, contest.exploration.inputs)))
+    return Screening(
+        results_of((c.point for c in contest.cases), rounds, contest.rules), contest.rules
+    )
 
 
 def _beside_the_leader(proposal: Proposal, contest: Contest, screening: Screening) -> Proposal:

@@ -249,7 +249,7 @@ def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool 
 
 def _explain(code: int | None, log: str, timeout: float) -> str:
     if code is None:
-        return f"The build was stopped after {number(timeout)} s. Raise measure.timeout."
+        return f"The build was stopped after {number(timeout)} s. Raise the `timeout`."
     # Later errors tend to follow from the first.
     first = re.search(r"^.*\berror\b.*:.*$", log, re.MULTILINE | re.IGNORECASE)
     cause = f" {first[0][:300]}\n" if first else " "

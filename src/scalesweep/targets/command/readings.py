@@ -11,11 +11,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
-from scalesweep.analysis.values import PREFIX
 from scalesweep.core import conditions
 from scalesweep.core.report import SLOW_FIRST_CALL, Metric, Sketch, Status
 from scalesweep.core.rounds import UNRESERVED, CommandRun, Round, RoundsById, Transcript, status_of
-from scalesweep.core.sweeps import Reading
+from scalesweep.core.sweeps import PREFIX, Reading
 from scalesweep.core.wording import listing
 from scalesweep.masking.secrets import Secrets, mask_of, masks_in
 from scalesweep.stats.timelines import Timeline

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
-from scalesweep.analysis.columns import RESERVED_COLUMNS
+from scalesweep.analysis.columns import RESULT_COLUMNS
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.allocation import Roles
@@ -61,7 +61,7 @@ class Command(Target):
         has_ranks = "ranks" in given or LAUNCH in sweep.names_in("command")
         self._names = list(dict.fromkeys([*given, *(["ranks"] if has_ranks else []), "threads"]))
         for name in self._names:
-            if name in RESERVED_COLUMNS or not re.fullmatch(r"\w+", name):
+            if name in RESULT_COLUMNS or not re.fullmatch(r"\w+", name):
                 raise ConfigError(
                     f"the parameter '{name}' must be one word that is no result column's name."
                 )

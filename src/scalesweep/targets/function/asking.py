@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from scalesweep.analysis.columns import RESERVED_COLUMNS
+from scalesweep.analysis.columns import RESULT_COLUMNS
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.environments import search_path, shell_folders
 from scalesweep.core.points import TracedDependencies
@@ -78,7 +78,7 @@ def plain_answer(planner: SweepPlanner, chosen: list[Rows] | None) -> Resolution
     question = Describe(
         study=getattr(given, given.target.key),
         cores=planner.cores,
-        reserved=list(RESERVED_COLUMNS),
+        reserved=list(RESULT_COLUMNS),
         in_env=list(shape.fixed | shape.grid | shape.zip),
         settings=given.settings,
         size=given.size,

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from scalesweep.analysis.columns import RESERVED_COLUMNS
+from scalesweep.analysis.columns import RESULT_COLUMNS
 from scalesweep.config.fields import Keys, Text
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import StudyTask
@@ -83,7 +83,7 @@ class Function(Target):
             study=self._study,
             cores=planner.cores,
             libraries=self._source.libraries,
-            reserved=list(RESERVED_COLUMNS),
+            reserved=list(RESULT_COLUMNS),
             in_env=[name for name in shape.fixed | shape.grid | shape.zip if name in in_env],
             settings=given.settings,
             size=given.size,

@@ -64,7 +64,7 @@ _SERIAL = 1.1
 """CPU time over wall time. A parallel call's thread could land on one of its own team."""
 _LEAVES_WORK = (
     "Its calls leave threads, processes or a GPU working in the background, which is not timed. "
-    "Let `run` or `wait` wait for them."
+    "Let the timed function wait for them."
 )
 _SIGNS_OF_NO_MEMORY = re.compile(
     "RESOURCE_EXHAUSTED|MEM_OBJECT_ALLOCATION_FAILURE|OutOfMemoryError|CUDA_ERROR_OUT_OF_MEMORY|"

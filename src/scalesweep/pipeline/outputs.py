@@ -5,8 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import sys
-import textwrap
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,14 +13,12 @@ from scalesweep.analysis.table import build_tables, read_tables
 from scalesweep.core.report import Status
 from scalesweep.core.sweeps import Manifest
 from scalesweep.core.wording import counted
+from scalesweep.engine.runs import RUNS, note_tables, state_of
 from scalesweep.present.advice import advice_of
 from scalesweep.present.findings.study import report_file
 from scalesweep.present.sections import report_sources
-from scalesweep.present.terminal import OverviewRow, overview_text
-from scalesweep.store.cache import Cache
-from scalesweep.store.digests import digest
+from scalesweep.present.terminal import for_the_terminal
 from scalesweep.store.format import (
-    CALIBRATION,
     DEFAULT_RESULTS,
     FINDINGS,
     MANIFEST,
@@ -30,11 +26,7 @@ from scalesweep.store.format import (
     SCRATCH,
     SUMMARY,
     UNFINISHED,
-    WORK,
     StoreError,
-    dataset_name,
-    modified,
-    study_folder,
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
@@ -44,42 +36,7 @@ from scalesweep.store.measured import JobStatus, as_measured, with_later_points
 from scalesweep.store.unfinished import latest_manifest
 from scalesweep.store.written import Written
 
-PLANS, RUNS = "plans", "runs"
 _OUR_SCRATCH = re.compile(r"tmp[a-z0-9_]{8}|compiled-[0-9a-f]{12}")
-
-
-def state_of(results: Path) -> Path:
-    """The folder with the plans and runs of one results folder, of which there may be several."""
-    return WORK / "of" / digest(str(results))[:8]
-
-
-def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> list[object]:
-    """The plan, whose name is its digest, its stores, and the tables that no rule lists."""
-    results = store_index.results
-    inputs: list[object] = [plan_file.name, modified(results / MANIFEST)]
-    inputs += [store_index.stamps(CALIBRATION, point.id) for point in planned.calibration]
-    for sweep in planned.sweeps:
-        folder = study_folder(sweep.study.name)
-        inputs += [
-            store_index.stamps(folder, point.id)
-            for point in sorted(sweep.points, key=lambda p: p.id)
-        ]
-        inputs.append(modified(results / dataset_name(sweep.name) / ".zmetadata"))
-    return inputs
-
-
-def _made(plan_file: Path) -> Cache[bool]:
-    return Cache("tables", bool, spare=0, folder=plan_file.parents[1])
-
-
-def tables_are_current(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> bool:
-    return _table_inputs(plan_file, planned, store_index) in _made(plan_file)
-
-
-def _note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
-    made = _made(plan_file)
-    made.put(_table_inputs(plan_file, planned, store_index), True)
-    made.save()
 
 
 def _rewrite(plan_file: Path, planned: Manifest) -> None:
@@ -125,7 +82,7 @@ def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus)
     tables = {SUMMARY: summary_csv(built), ADVICE_FILE: json.dumps(advice_of(built))}
     written.write({MANIFEST: manifest_text(manifest)} | tables)
     written.remove([UNFINISHED])
-    _note_tables(plan_file, planned, store_index)
+    note_tables(plan_file, planned, store_index)
 
 
 def write_the_report(results: Path) -> None:
@@ -168,18 +125,3 @@ def stopping_lines(results: Path) -> str:
         f"so far.\nRun the same command to go on, or `scalesweep report{folder}` to see what is "
         "stored."
     )
-
-
-def for_the_terminal(findings: Path, page: Path) -> list[str]:
-    """What qualifies the answers, and then the table that the page opens with."""
-    found = json.loads(findings.read_bytes())
-    rows = [OverviewRow(**row) for row in found["answers"]]
-    *notes, tally = found["headlines"][len(rows) :]
-    notes += [f"{row.sweep}: {row.remark}" for row in rows if row.remark]
-    width = shutil.get_terminal_size((110, 0)).columns if sys.stderr.isatty() else None
-    if width:
-        notes = [
-            textwrap.fill(note, min(width, 110), subsequent_indent="    ", break_on_hyphens=False)
-            for note in notes
-        ]
-    return [*notes, tally, f"Report: {page.absolute()}", "", overview_text(rows, width)]

@@ -14,7 +14,7 @@ from scalesweep.core.sweeps import Rules
 from scalesweep.core.workspaces import Stray, Workspace
 from scalesweep.engine.guard import Guard, edited_meanwhile
 from scalesweep.engine.heats.rival import HASH_SEED, Rival
-from scalesweep.engine.tracer import Tracer
+from scalesweep.engine.heats.tracer import Tracer
 from scalesweep.identity.file_digests import FileDigests
 from scalesweep.identity.generations import with_its_processor
 from scalesweep.identity.git import checked_out

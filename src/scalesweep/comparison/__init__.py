@@ -1,1 +1,0 @@
-"""Old against new, point by point."""
