@@ -228,7 +228,8 @@ def test_a_find(edge, tmp_path):
     outputs = Outputs(replay.run().table(), tmp_path)
     (said,) = outputs.said("found")
     found = None if edge > 11 else {"x": edge}
-    assert outputs.best({}, ["x"]) == winner_in(outputs.rows, ["x"]) == found
+    assert outputs.best({}, ["x"]) == found
+    assert list(outputs.rows["excluded"] == "") == list(outputs.rows["x"] >= edge)
     assert said["data"]["value"] == (found and edge)
     assert outputs.findings["answers"][0]["use"] == (f"x={edge}" if found else "none")
 

@@ -27,7 +27,7 @@ def test_the_winner_its_interval_and_the_three_files(project):
     said = project.cli("race", SLOW, f"{QUICK} | cat", "--name", "=slow", *exports)
     assert sorted(path.name for path in project.folder.iterdir()) == ["a.csv", "a.json", "a.md"]
     assert re.search(r"=slow +\d\d\S* ms +\S+ MB +\S+× \(\S+ to \S+\)", said)
-    assert "'echo same | cat' is the fastest" in said
+    assert "Use 'echo same | cat': " in said
     assert "They printed the same." in said
     assert "\x1b" not in said
     rows = pd.read_csv(project.folder / "a.csv")
@@ -36,7 +36,7 @@ def test_the_winner_its_interval_and_the_three_files(project):
     assert rows["seconds"][0] > 0.03
     assert 1 < rows["relative_low"][0] < rows["relative"][0] < rows["relative_high"][0]
     assert rows["status"].tolist() == ["ok", "ok"]
-    assert "unchecked" not in rows["message"].to_string().lower()
+    assert "`require`" not in rows["message"].to_string().lower()
     found = json.loads((project.folder / "a.json").read_text())
     assert found["best"] == "echo same | cat"
     assert list(found["results"][0]) == list(rows)
@@ -47,10 +47,10 @@ def test_one_that_fails_quickly_is_shown_and_does_not_win(project):
     failing = r"printf 'first\nits last words\033]0;title\007\033c\n' >&2; exit 3"
     said = project.cli("race", failing, SLOW, "-n", "broken", "--runs", 1, code=1)
     assert "broken: Exit code 3. The output ends with:\n    first\n    its last words" in said
-    assert f"'{SLOW}' takes" in said
+    assert f"Use '{SLOW}': " in said
     assert "Left out: broken (error)." in said
     assert "\x1b" not in said
-    assert "no winner" in project.cli("race", "no-such-program", code=1)
+    assert "The point failed (error)." in project.cli("race", "no-such-program", code=1)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_one_that_fails_quickly_is_shown_and_does_not_win(project):
             ["sleep 0.1; echo a", "cat nofile | sort"],
             "printed nothing, and its errors end with: cat",
         ),
-        (["test 2 = $(set -- {f}; echo $#)", "--grid", "f=-l -a"], "takes"),
+        (["test 2 = $(set -- {f}; echo $#)", "--grid", "f=-l -a"], "The time is"),
         (["true", "true"], "They printed nothing to compare."),
         (["head -c 3000000 /dev/zero", "head -c 3000001 /dev/zero"], "different things"),
     ],
@@ -86,8 +86,8 @@ def test_runs_steps_and_values_are_as_typed_in_any_folder(project):
 def test_several_commands_are_ranked_at_each_value(project):
     commands = ["sleep {t}", "sleep 0.1", "--before", "true", "--before", "touch second"]
     said = project.cli("race", *commands, "--grid", "t=0.001,0.7", "--runs", 1)
-    assert "With t=0.7, 'sleep 0.1' is the fastest" in said
-    assert "With t=0.001, 'sleep 0.001' is faster." in said
+    assert "With t=0.7, use 'sleep 0.1': " in said
+    assert "With t=0.001, use 'sleep 0.001'." in said
     assert (project.folder / "second").exists()
 
 

@@ -44,8 +44,8 @@ def test_rounds_find_the_fastest_that_is_right_at_every_size():
     assert column(result, "variant") == ["loop", "lambda 2", "wrong_when_small"] * 2
     assert column(result, "status") == ["ok", "ok", "inaccurate", "ok", "ok", "ok"]
     assert column(result, "measured_rounds") == [1, 1, 1, 3, 3, 3]
-    assert "With n=10000, 'lambda 2' is the fastest" in str(result)
-    assert "Left out: wrong_when_small (wrong answer with n=10)." in str(result)
+    assert "With n=10000, use 'lambda 2': " in str(result)
+    assert "Left out: wrong_when_small at n=10 (wrong answer)." in str(result)
     assert column(result, "verdict")[3:] == ["slower", "best", ""]
     assert result.figure().axes[0].has_data()
     assert not list(Path().iterdir())
@@ -92,7 +92,7 @@ def test_the_largest_size_decides_even_if_it_is_not_the_longest():
     rivals = {"flat": lambda n: sum(range(2000)) * 0, "odd": lambda n: sum(range(10**6 // n)) * 0}
     result = scalesweep.race(rivals, grid={"n": [10, 10**6]})
     assert result.best == "odd"
-    assert "With n=10, flat" in str(result)
+    assert "With n=10, use flat" in str(result)
 
 
 def test_what_is_changed_in_place_is_the_answer():
@@ -160,7 +160,7 @@ def test_rounds_warn_of_a_cache():
     def remembered(n):
         return sum(range(n))
 
-    assert "the later calls only read that" in str(scalesweep.race([remembered], grid={"n": 10**6}))
+    assert "or fills a cache" in str(scalesweep.race([remembered], grid={"n": 10**6}))
 
 
 def test_what_cannot_be_sent_is_named():

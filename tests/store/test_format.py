@@ -124,10 +124,7 @@ STRATEGIES = DATA / "format_2_strategies"
 def test_searches_finds_revisions_and_commands_of_format_2_open_whole():
     frame, written = scalesweep.load(STRATEGIES), pd.read_csv(STRATEGIES / "summary.csv")
     assert frame.columns.tolist()[: len(written.columns)] == written.columns.tolist()
-    # The search's winner is no longer named, since its rival was busy.
-    assert (
-        frame["verdict"].tolist() == ["undecided"] * 2 + written["verdict"].fillna("")[2:].tolist()
-    )
+    assert frame["verdict"].tolist() == written["verdict"].fillna("").tolist()
     assert frame["status"].tolist() == written["status"].tolist()
     assert frame["seconds"].tolist() == pytest.approx(written["seconds"].tolist())
     assert frame["relative"].tolist() == pytest.approx(written["relative"].tolist(), nan_ok=True)

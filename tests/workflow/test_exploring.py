@@ -52,13 +52,12 @@ def test_a_search_goes_on_from_what_is_stored_and_no_change_runs_nothing(project
     assert before.items() <= project.stores().items()
 
 
-def test_a_search_does_not_rank_different_problems(project):
-    project.write("tiles.py", TILES.replace("x != 3", "x").replace("lambda: True", "lambda: x"))
+def test_a_search_asks_which_parameters_are_settings(project):
+    project.write("tiles.py", TILES)
     sweep = {"study": "tiles.py", "grid": {"x": WIDE}, "fixed": {"y": 1}, "search": {"points": 50}}
     project.configure({"s": sweep})
-    assert len(project.run(report=True)) == 4
-    assert project.summary()["verdict"].isna().all()
-    assert "settings: [x]" in said(project, "s", "fastest")[0]["text"]
+    project.run(succeeds=False)
+    assert "`settings: [x]`" in project.output
 
 
 @pytest.mark.system

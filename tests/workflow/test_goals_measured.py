@@ -179,7 +179,7 @@ def test_a_comparison_reports_memory_and_the_objective_and_fails_on_them_if_aske
     project.write("k.py", HOLDS.format(megabytes=200, score=20))
     project.configure({"s": {"study": "k.py", "maximize": "score"}})
     said = project.against("main", "--margin", "3", "--also", "score", code=0)
-    assert "peak_memory_mb rose from" in said
+    assert "peak_memory_mb goes from" in said
     assert "1 worse in peak_memory_mb" in project.against(
         "main", "--margin", "3", "--also", "peak_memory_mb", code=1
     )
@@ -191,7 +191,10 @@ def test_a_comparison_reports_memory_and_the_objective_and_fails_on_them_if_aske
         {"s": {"study": "k.py", "maximize": "score", "revisions": ["main", "working"]}}
     )
     project.run(report=True, measure={"seconds": 0.01, "rounds": 2})
-    assert "working is better than main: it has 2× the score" in project.said("step")[0]["text"]
+    assert (
+        "working against main: better in score. score goes from 10 to 20, 2×"
+        in project.said("step")[0]["text"]
+    )
 
 
 @pytest.mark.system

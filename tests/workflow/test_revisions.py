@@ -59,7 +59,7 @@ def test_each_revision_runs_its_own_code_and_the_tree_is_untouched(repository):
     stores = [repository.folder / rows["store"][name] for name in ("HEAD~3", "main", "working")]
     versions = [(a["commit"], a["dirty"]) for a in (scalesweep.open_point(s).attrs for s in stores)]
     assert versions == [(first, False), (head, False), (head, True)]
-    assert "runs the same code" in repository.said("revision")[0]["text"]
+    assert "run the same code" in repository.said("revision")[0]["text"]
     repository.snakemake(report=True)
     assert "Nothing to be done" in repository.output
 

@@ -178,6 +178,9 @@ class EdgeDecision(Decision):
     def standings(self) -> dict[PointResult, Standing]:
         return dict.fromkeys(self.contenders, Standing("best", SAME_TIME))
 
+    def standing_of(self, result: PointResult) -> None:
+        """Its points have not been timed against each other."""
+
     @property
     def no_winner(self) -> NoWinner | None:
         return None if self.winner else NoWinner.NO_EDGE

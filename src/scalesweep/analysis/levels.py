@@ -15,6 +15,7 @@ from scalesweep.analysis.columns import Column
 from scalesweep.analysis.costs import Total, cost_ratio
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.goals import ENOUGH_ROUNDS, Risk
+from scalesweep.core.report import Status
 from scalesweep.stats.ratios import SAME_TIME, Ratio, time_ratio
 from scalesweep.stats.times import Times
 
@@ -30,7 +31,11 @@ Setting = Sequence[PointResult]
 
 def levelled(results: Sequence[PointResult]) -> list[PointResult]:
     """The same results, with the times of those that took turns at one speed of the machine."""
-    timed = {result.id: result.times for result in results if result.is_timed}
+    by_evidence = sorted(
+        (result for result in results if result.is_timed),
+        key=lambda r: (-len(r.times.rounds), r.status != Status.OK, r.times.seconds),
+    )
+    timed = {result.id: result.times for result in by_evidence}
     levels: dict[str, dict[str, Any]] = {}
     for linked in _linked_groups(timed):
         ranges = {key: timed[key].sample_range for key in linked}
@@ -58,7 +63,7 @@ def _linked_groups(timed: Mapping[str, Times]) -> Iterator[dict[str, tuple[float
             heats = max(met[key][rival], len(times.paired_ratios[rival]))
             met[key][rival] = met[rival][key] = heats
     placed: set[str] = set()
-    for root in sorted(timed, key=lambda key: (-len(timed[key].rounds), timed[key].seconds)):
+    for root in timed:
         group: dict[str, tuple[float, int]] = {}
         pairs = [(0, 0, root, root)]
         while pairs:

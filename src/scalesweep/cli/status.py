@@ -56,8 +56,11 @@ def _history(results: Path, secrets: Secrets) -> dict[str, list[Round]]:
     return found
 
 
-def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> str:
-    """By the stored point with the same parameters that differs least, and the newest of those."""
+def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> tuple[str, list[str]]:
+    """Why a point is due, with the names of what changed.
+
+    It goes by the stored point with the same parameters that differs least, and the newest of those.
+    """
 
     def comparable(identity: Identity) -> dict[str, object]:
         return vars(identity) | {"env": secrets.in_variables(identity.env)}
@@ -67,11 +70,11 @@ def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> str:
         return [name for name, value in comparable(case.identity).items() if then[name] != value]
 
     if case.changed:
-        return f"{case.changed} changed" + ", if the build differs" * case.awaits_its_build
+        return f"{case.changed} changed" + ", if the build differs" * case.awaits_its_build, []
     if not earlier:
-        return "new point"
+        return "new point", []
     if all(found.identity.method != case.identity.method for found in earlier):
-        return "method changed"
+        return "method changed", []
     nearest = min(
         sorted(earlier, key=lambda r: r.started, reverse=True), key=lambda r: len(differences(r))
     )
@@ -79,7 +82,7 @@ def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> str:
     then = nearest.traced.covered | nearest.identity.libraries
     now = covered_by(case) | case.identity.libraries
     names = [name for name in now if then.get(name, now[name]) != now[name]]
-    return (", ".join(causes) or "new round") + (f" ({listing(names, 2)})" if names else "")
+    return ", ".join(causes) or "new round", names
 
 
 def _estimates(
@@ -114,15 +117,17 @@ def _described(plan: Plan, cores: int) -> str:
     seconds, forecasts = _estimates(
         [due.request.case for due in pending.due.values()], history, secrets
     )
-    rows, estimates = [], []
+    rows, estimates, counts = [], [], Counter[str]()
     for due in pending.due.values():
         case = due.request.case
         earlier = history.get(_key(case.study, case.point.parameters, secrets), [])
         estimate = seconds.get(case.id)
+        cause, names = _cause(case, earlier, secrets) if due.reason == MISSING else (due.reason, [])
+        counts[cause] += 1
         rows.append(
             [
                 due.request.title,
-                _cause(case, earlier, secrets) if due.reason == MISSING else due.reason,
+                cause + (f" ({listing(names, 2)})" if names else ""),
                 (duration(estimate) if estimate else "?") + " (forecast)" * (case.id in forecasts),
             ]
         )
@@ -151,10 +156,7 @@ def _described(plan: Plan, cores: int) -> str:
         if further and cores == config.node_cores:
             lines += ["", describe_jobs(make_specs(pending, plan, cores), {})]
         return "\n".join(lines if further else [*lines, "Nothing to run."])
-    causes = ", ".join(
-        f"{cause}: {count:,}"
-        for cause, count in Counter(row[1].partition(" (")[0] for row in rows).items()
-    )
+    causes = ", ".join(f"{cause}: {count:,}" for cause, count in counts.items())
     known = [estimate for estimate in estimates if estimate]
     time = (
         f"about {duration(sum(known))}, going by earlier runs"

@@ -24,11 +24,25 @@ from scalesweep.store.digests import digest
 AS_CODE = "code "
 """It begins the digest of a file that Python ran, for which comments do not count."""
 FOLDER = "folder"
-ON_THE_PATH = " on the PATH"
-_LIST_OF = "the list of files in "
 _LOCAL = ("/", "/usr", "/tmp", "/dev/shm")
+
+
+class Changed(str):
+    """The name of something that has changed, in words, with what kind of thing it is."""
+
+    path: str | None = None
+    """Set for a file or a folder."""
+    is_a_program: bool = False
+
+    @classmethod
+    def of(cls, words: str, path: str | None = None, is_a_program: bool = False) -> "Changed":
+        changed = cls(words)
+        changed.path, changed.is_a_program = path, is_a_program
+        return changed
+
+
 Changes = dict[str, object]
-"""What is no longer as it was, by name, each with what it is now."""
+"""By name, what each has become. A plain name is a path's, a library's or a variable's."""
 
 
 class Present:
@@ -104,7 +118,11 @@ class Present:
             changed |= self._compared(name, state, traced, self.state_of)
         for name, rule in traced.listings.items():
             now = self._compared(name, rule.digest, traced, self._lister(rule, traced.modules))
-            changed |= {_as_a_folder(name): now[name]} if now else {}
+            words = f"the list of files in {name}/"
+            folder = (
+                "the set of installed packages" if name == INSTALLED else Changed.of(words, name)
+            )
+            changed |= {folder: now[name]} if now else {}
         for name, origin in traced.rewritten.items():
             if self._rewritten().origin_of(self.places.path_of(name), self.digests) not in (
                 None,
@@ -113,11 +131,13 @@ class Present:
                 changed[name] = self.digest_of(name)
         facts: list[tuple[str, Mapping[str, str | None], Callable[[str], str | None]]] = [
             ("{}", traced.libraries, self.release_of),
-            ("{}" + ON_THE_PATH, traced.programs, self.place_of),
             ("${}", dict.fromkeys(steering(shell, traced.steered)) | traced.variables, shell.get),
         ]
         for words, stored, now_of in facts:
             changed |= {words.format(n): now_of(n) for n, was in stored.items() if now_of(n) != was}
+        for name, was in traced.programs.items():
+            if (folder_now := self.place_of(name)) != was:
+                changed[Changed.of(f"{name} on the PATH", is_a_program=True)] = folder_now
         for package, provider in traced.packages.items():
             if provider not in (place := self.provider_of(package), place and mask_of(place)):
                 changed[f"the import path of {package}"] = place
@@ -168,9 +188,9 @@ def seen_from_a_login_node(changes: Changes, measured_ns: int) -> Changes:
     """
 
     def is_the_nodes_own(name: str) -> bool:
-        if name.endswith(ON_THE_PATH):
+        if isinstance(name, Changed) and name.is_a_program:
             return changes[name] is None
-        path = Path(name.removeprefix(_LIST_OF))
+        path = Path(name.path or name if isinstance(name, Changed) else name)
         nearest = next(filter(os.path.exists, [path, *path.parents])).stat()
         if not path.is_absolute() or nearest.st_dev == Path().stat().st_dev:
             return False
@@ -178,10 +198,6 @@ def seen_from_a_login_node(changes: Changes, measured_ns: int) -> Changes:
         return is_local and not (path.exists() and nearest.st_ctime_ns > measured_ns)
 
     return {name: now for name, now in changes.items() if not is_the_nodes_own(name)}
-
-
-def _as_a_folder(name: str) -> str:
-    return "the set of installed packages" if name == INSTALLED else f"{_LIST_OF}{name}/"
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from scalesweep.analysis.change import Change, Excuse, Kind, Movement
 from scalesweep.analysis.columns import Column
 from scalesweep.core.report import Status
-from scalesweep.core.wording import SECONDS_IN, gist, listing
+from scalesweep.core.wording import SECONDS_IN, gist, has_prefixes, listing
 from scalesweep.present.answers import Line, Tone, bar_of
 from scalesweep.present.reasons import beyond_its_limit, disagreement
 from scalesweep.present.words import Words, sureness, times
@@ -113,10 +113,9 @@ def movement_in_words(movement: Movement, change: Change) -> str:
 
 
 def in_full(column: Column, value: float) -> str:
-    """A value that is no time has all the digits in which two may differ."""
-    return (
-        column.shown(value) if column.unit in SECONDS_IN else f"{value:.7g} {column.unit}".strip()
-    )
+    """A value without a prefix for its unit has all the digits in which two may differ."""
+    is_brief = has_prefixes(column.unit) or column.unit in SECONDS_IN
+    return column.shown(value) if is_brief else f"{value:.7g} {column.unit}".strip()
 
 
 def notes_on(change: Change) -> Iterator[str]:

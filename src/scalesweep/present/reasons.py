@@ -89,18 +89,14 @@ def _lacking(column: str, result: PointResult, table: SweepTable) -> str:
             "measure.timeout, and leave out measure.once"
         )
     if column in OF_A_SERIES and column not in result.metrics:
-        return f"it has no {column}, which is only a limit, and takes calm rounds on other cores"
+        return (
+            f"it has no {column}, which can only be a limit, and takes calm rounds on other cores"
+        )
     own = (column_of_a_metric(name, table.parameters) for name in result.metrics)
-    if column in (known := dict.fromkeys([*own, *table.parameters, *MEASURED])):
+    if column in (known := [*own, *table.parameters, *MEASURED]):
         return f"{column} is no finite number"
-    alike = (
-        [METRIC + column]
-        if METRIC + column in known
-        else difflib.get_close_matches(column, known, 1)
-    )
-    return (
-        f"it has no column '{column}', only {listing((f'{each!r}' for each in alike or known), 12)}"
-    )
+    alike = difflib.get_close_matches(METRIC * (column in result.metrics) + column, known, 1)
+    return f"it has no column '{column}', only {listing(map(repr, alike or known), 12)}"
 
 
 def reasons_in_brief(decisions: Iterable[Decision]) -> str:
@@ -119,6 +115,7 @@ def reasons_in_brief(decisions: Iterable[Decision]) -> str:
 def why_no_winner(decision: Decision, words: Words) -> str:
     """Whole sentences, of which the first begins in lower case."""
     table, nearest = words.table, decision.nearest
+    message = gist(nearest.message) * words.quotes_messages
     match decision.no_winner:
         case NoWinner.PENDING:
             return f"no setting is recommended yet. {_pending(decision)}"
@@ -137,14 +134,13 @@ def why_no_winner(decision: Decision, words: Words) -> str:
         case NoWinner.NONE_CORRECT if not decision.is_a_choice:
             own = {Status.INACCURATE: "the answer is wrong", Status.SKIPPED: "the point is skipped"}
             fault = own.get(nearest.status, f"the point failed ({nearest.status})")
-            return f"{fault}. {gist(nearest.message)}".strip()
+            return f"{fault}. {message}".strip()
         case NoWinner.NONE_CORRECT:
             text = (
                 f"no setting gave a correct answer ({reasons_in_brief([decision])}), so none is "
                 "recommended."
             )
-            reason = gist(nearest.message)
-            return f"{text} With {words.setting(nearest)}: {reason}" if reason else text
+            return f"{text} With {words.setting(nearest)}: {message}" if message else text
     reason, where = why_excluded(nearest, table), named(nearest, table.sweep.goal.across)
     if not decision.is_a_choice:
         return (
@@ -241,7 +237,7 @@ def sign_in_words(sign: Sign, result: PointResult) -> str:
         cause = "leaves a file for the next" if is_command else "changes its input"
         return (
             f"Its first {call} took {number(sign.figure)}× as long as the later ones. If a {call} "
-            f"{cause} or fills a cache, the later ones do less, unless {undo} undoes that."
+            f"{cause} or fills a cache, {undo} may be missing."
         )
     if sign.flag == RANKS_UNSEEN:
         return (

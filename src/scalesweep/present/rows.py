@@ -32,7 +32,7 @@ class RowLinks:
     def link(self, result: PointResult) -> tuple[str, str]:
         shown = dict.fromkeys([*self._table.objectives, TIME_COLUMN])
         facts = [each.shown(each.of(result)) for each in shown if result.is_timed]
-        facts += [status_shown(result), verdict_shown(result, self._table)]
+        facts += [status_shown(result), self.anchor(result) and verdict_shown(result, self._table)]
         text = f"{named(result, self._table.varying)}\n{', '.join(filter(None, facts))}"
         return self.anchor(result), text.strip()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from scalesweep.analysis.columns import Column
 from scalesweep.analysis.results import PointResult, values_of
@@ -122,6 +122,8 @@ class Words:
 
     table: SweepTable
     labels: Mapping[str, str] = field(default_factory=dict)
+    quotes_messages: ClassVar[bool] = True
+    """False where the points' messages stand beside the answer anyway."""
 
     def label(self, name: str) -> str:
         return self.labels.get(name, name)

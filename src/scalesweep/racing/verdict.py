@@ -21,6 +21,8 @@ _LONG_ENOUGH = 0.25
 class RaceWords(Words):
     """A race calls a setting by its function's name or by its line."""
 
+    quotes_messages = False
+
     def setting(self, result: PointResult, names: Sequence[str] | None = None) -> str:
         label = label_of(result, self.table)
         return label if label.isidentifier() else f"'{label}'"

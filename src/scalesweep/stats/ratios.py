@@ -165,17 +165,21 @@ def is_confirmed(one: Times, other: Times, risk: Risk, precision: float) -> bool
 
 
 def _ratio(one: Times, other: Times, legs: list[_Leg], risk: Risk, side_by_side: bool) -> Ratio:
-    """A neighbour can slow a point without limit. Only turns on equal cores cancel that."""
+    """A neighbour can slow a parallel point without limit. Turns on equal cores cancel that."""
     ratio = _combine(legs, risk, side_by_side)
     if not ratio.busy or (side_by_side and one.cores == other.cores):
         return ratio
     is_unclear = one.is_busy == other.is_busy
     loses = one.cores >= other.cores if is_unclear else one.is_busy
     gains = one.cores <= other.cores if is_unclear else other.is_busy
+    # On equal cores, the time that each has lost bounds what the load can have done to it.
+    least = ratio.value / FAR_APART / (one.load_factor if loses else 1)
+    most = ratio.value * FAR_APART * (other.load_factor if gains else 1)
+    is_bounded = one.cores == other.cores
     return replace(
         ratio,
-        least=0.0 if loses else min(ratio.least, ratio.value / FAR_APART),
-        most=math.inf if gains else max(ratio.most, ratio.value * FAR_APART),
+        least=0.0 if loses and not (is_bounded and least > 1) else min(ratio.least, least),
+        most=math.inf if gains and not (is_bounded and most < 1) else max(ratio.most, most),
         has_interval=False,
     )
 

@@ -69,6 +69,16 @@ class Times:
         return min(seen), max(seen)
 
     @property
+    def load_factor(self) -> float:
+        """How many times as long its turns took as they had a CPU. Infinite if that is unknown."""
+        turns = [turn for round_ in self.counted for turn in round_.turns]
+        wall = sum(turn.wall_seconds for turn in turns)
+        lost = sum(
+            turn.wait_seconds + turn.steal_seconds + turn.throttled_seconds for turn in turns
+        )
+        return wall / (wall - lost) if wall > lost else math.inf
+
+    @property
     def cost(self) -> float:
         """To sort by. The lowest is the best."""
         return self.seconds

@@ -75,8 +75,8 @@ class Grid(Racing):
             return between.propose(contest, contest.whole, history)
         if contest.rules.is_brief:
             proposal = race.propose(contest, history, gives_a_gain=False)
-            is_for_a_close_call = proposal is not None and proposal.why is Why.CLOSE_CALL
-            return None if is_for_a_close_call and contest.is_a_smaller_size else proposal
+            is_optional = proposal is not None and proposal.why in (Why.CLOSE_CALL, Why.QUOTED)
+            return None if is_optional and contest.is_a_smaller_size else proposal
         return race.propose(contest, history, gives_tables=True)
 
 
