@@ -15,13 +15,12 @@ from scalesweep.engine.heats.disturbance import Disturbance
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.planning.answers import Shape
-from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.expansion import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.present.summary import findings_of
 from scalesweep.present.words import Words
 from scalesweep.store.format import store_name
-from scalesweep.strategies.adaptive.cells import CellPlanner
-from scalesweep.strategies.adaptive.spaces import whole_space
+from scalesweep.strategies.adaptive.cells import CellPlanner, whole_space
 from scalesweep.worker.protocol import Samples
 from simulation import NOWHERE, MemoryRecorder, run_job, simulated_case
 

@@ -21,7 +21,7 @@ from scalesweep.analysis.table import make_table, read_tables
 from scalesweep.cli.reporting import make_report
 from scalesweep.core.goals import TIME, Goal, Objective
 from scalesweep.core.rounds import PairedRatio, Turn
-from scalesweep.core.states import SearchState, Step
+from scalesweep.core.spaces import SearchState, Step
 from scalesweep.core.terms import Revision
 from scalesweep.core.wording import factor
 from scalesweep.present.comparison import comparison_text

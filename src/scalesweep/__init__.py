@@ -31,6 +31,6 @@ __getattr__ = lazy_names(
         "run": "pipeline.local",
         "load": "present.files",
         "open_point": "store.datasets",
-        "workflow_path": "pipeline.files",
+        "workflow_path": "pipeline.starter_files",
     },
 )

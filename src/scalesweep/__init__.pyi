@@ -5,8 +5,8 @@ from scalesweep.interface import Skip as Skip
 from scalesweep.interface import Study as Study
 from scalesweep.interface import Trial as Trial
 from scalesweep.interface import shared_reference as shared_reference
-from scalesweep.pipeline.files import workflow_path as workflow_path
 from scalesweep.pipeline.local import run as run
+from scalesweep.pipeline.starter_files import workflow_path as workflow_path
 from scalesweep.present.files import load as load
 from scalesweep.present.predicting import predict as predict
 from scalesweep.racing.functions import race as race

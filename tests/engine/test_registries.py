@@ -12,7 +12,7 @@ from scalesweep.config.fields import Keys, Whole
 from scalesweep.config.keys import validate
 from scalesweep.core.allocation import Roles
 from scalesweep.core.contests import Exploration, Proposal, Task, stored_rounds
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import SearchState
 from scalesweep.engine.planning.answers import Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
 from scalesweep.engine.planning.sweeps import Needs, Target

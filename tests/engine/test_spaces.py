@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.fields import to_axis
 from scalesweep.config.loading import load_config
-from scalesweep.config.ranges import to_axis
 from scalesweep.engine.planning.plan import make_plan
 
 LINE = "command: 'x {a} {b}'"

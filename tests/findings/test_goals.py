@@ -20,7 +20,7 @@ from scalesweep.present.files import as_rows
 from scalesweep.present.scaling_tables import scaling_tables
 from scalesweep.present.summary import findings_of, summary_of
 from scalesweep.present.words import Words
-from scalesweep.stats.convergence import order_of
+from scalesweep.stats.laws import order_of
 from scalesweep.stats.samples import percentile, thinned
 
 

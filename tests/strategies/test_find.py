@@ -7,7 +7,7 @@ import pytest
 
 from replay import Replay
 from scalesweep.core.points import Point
-from scalesweep.strategies.grid.covering import in_covering_order
+from scalesweep.strategies.grid.strategy import in_covering_order
 
 HALOS = {"h": {"from": 0, "to": 32, "step": 1}}
 PAIR = {"faster": {"threads": 2}, "than": {"threads": 1}}

@@ -14,7 +14,7 @@ from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import SECONDS, TIME
 from scalesweep.core.points import is_number
 from scalesweep.core.report import Status
-from scalesweep.stats.convergence import Order, order_of
+from scalesweep.stats.laws import Order, order_of
 
 CLEAR_GROWTH = 1.5
 
@@ -52,17 +52,17 @@ def trade_offs(table: SweepTable) -> Iterator[TradeOff]:
         limits = table.limits_for(results)
         if limits or number_types or any(result.status == Status.INACCURATE for result in results):
             measure = max(limits, key=partial(_strain, results, limits), default="error")
-            found: dict[PointResult, Any] = {
+            given: dict[PointResult, Any] = {
                 r: r.error if measure == "error" else r.metrics.get(measure) for r in results
             }
-            errors = {r: e for r, e in found.items() if is_number(e) and math.isfinite(e)}
+            errors = {r: e for r, e in given.items() if is_number(e) and math.isfinite(e)}
             if len(errors) > 1 and any(result.status == Status.OK for result in errors):
                 yield TradeOff(errors, measure, table.setting_names + number_types, held)
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorkPrecision:
-    """Of one problem."""
+    """One problem's errors and times, method by method."""
 
     error: Column
     step: str
@@ -71,7 +71,7 @@ class WorkPrecision:
     methods: list[list[PointResult]]
     """Each in the order of its step. Wrong answers are among them, since they have errors too."""
     exact: list[PointResult]
-    """They have no error, and so no place on a logarithmic axis."""
+    """The points without any error, which have no place on a logarithmic axis."""
 
 
 def work_precision(table: SweepTable) -> list[WorkPrecision]:
@@ -87,7 +87,7 @@ def _of_a_problem(
     problem: list[PointResult], error: Column, table: SweepTable
 ) -> WorkPrecision | None:
     """The step is the numeric setting that moves the error most."""
-    found, results = [], [result for result in problem if error.of(result) > 0]
+    diagrams, results = [], [result for result in problem if error.of(result) > 0]
     exact = [result for result in problem if error.of(result) == 0]
     for axis in table.setting_axes.values() if results else ():
         numeric = [name for name in axis if all(magnitude(r, name) > 0 for r in results)]
@@ -97,7 +97,7 @@ def _of_a_problem(
                 sorted(each, key=lambda result: magnitude(result, numeric[0]))
                 for each in grouped(results, rest)
             ]
-            found.append(
+            diagrams.append(
                 WorkPrecision(
                     error=error, step=numeric[0], method_names=rest, methods=methods, exact=exact
                 )
@@ -106,7 +106,7 @@ def _of_a_problem(
     def reach(each: WorkPrecision) -> float:
         return max(max(map(error.of, m)) / min(map(error.of, m)) for m in each.methods)
 
-    return max(found, key=reach, default=None)
+    return max(diagrams, key=reach, default=None)
 
 
 def orders_of(diagram: WorkPrecision) -> list[tuple[PointResult, Order]]:

@@ -34,7 +34,7 @@ FULL_USE = 0.8
 NEAR_THE_CEILING = 0.6
 
 MANY_WAITS = 2_000
-"""In a second."""
+"""Context switches in a second that count as many."""
 
 MOST_CAUSES = 200
 
@@ -72,15 +72,15 @@ class Evidence:
     call_seconds: float
     cores_used: float
     system_share: float
-    """Of its CPU time."""
+    """The system's share of the CPU time."""
     compile_share: float
-    """Of its wall time."""
+    """The share of the wall time that went into compiling."""
     faults: float
     waits: float
     preemptions: float
-    """All three in one call."""
+    """Faults, waits and preemptions are counts for one call."""
     is_brief: bool
-    """Its calls together are too short for the system's own share to be known."""
+    """True if all calls together are too short for the system's share to be known."""
     python_threads: int | None
     busy: list[float]
     """The shares of the threads that work, the largest first."""
@@ -89,8 +89,8 @@ class Evidence:
 
 
 def evidence_of(result: PointResult) -> Evidence | None:
-    rounds = [found for found in result.rounds if BUSY not in found.flags]
-    usages = [found.usage for found in rounds if found.usage]
+    rounds = [round_ for round_ in result.rounds if BUSY not in round_.flags]
+    usages = [round_.usage for round_ in rounds if round_.usage]
 
     def total(part: Callable[[ResourceUsage], float]) -> float:
         return sum(map(part, usages))
@@ -98,7 +98,7 @@ def evidence_of(result: PointResult) -> Evidence | None:
     wall, calls = total(lambda e: e.wall_seconds), total(lambda e: e.calls)
     if result.times.is_busy or not wall:
         return None
-    seen = [found.threads for found in rounds if found.threads]
+    seen = [round_.threads for round_ in rounds if round_.threads]
     elsewhere = statistics.median([threads.in_other_processes for threads in seen] or [0.0])
     cpu, is_command = total(lambda e: e.cpu_seconds), bool(rounds[0].transcripts)
     return Evidence(

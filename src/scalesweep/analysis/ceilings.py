@@ -54,24 +54,24 @@ def read_ceilings(manifest: Manifest, results: Path) -> list[Ceilings]:
     machines = []
     for point in manifest.calibration:
         for store in (results / store_name(CALIBRATION, point.id, index) for index in point.rounds):
-            found = read_round(store)
-            if judge(found, None)[0] == Status.OK:
+            round_ = read_round(store)
+            if judge(round_, None)[0] == Status.OK:
                 data = open_point(store)
                 arrays = {name: data[name].values.tolist() for name in names}
-                machines.append(Ceilings(found.machine.hardware, **arrays))
+                machines.append(Ceilings(round_.machine.hardware, **arrays))
     return machines
 
 
 def shares(table: SweepTable, machines: list[Ceilings]) -> list[Share]:
     by_hardware = {ceilings.hardware: ceilings for ceilings in machines}
-    found = []
+    known = []
     for result in table.ok:
         ceilings = by_hardware.get(result.machine.hardware)
         if ceilings is None or not is_counted(result):
             continue
         if result.machine.gpus or result.allocation.threads <= ceilings.threads[-1]:
-            found.append(_share(table, result, ceilings))
-    return found
+            known.append(_share(table, result, ceilings))
+    return known
 
 
 def is_counted(result: PointResult) -> bool:

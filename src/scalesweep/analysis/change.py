@@ -79,7 +79,7 @@ class Movement:
 
     @property
     def is_worse(self) -> bool:
-        """Where nothing declares a direction, any clear change is."""
+        """True for a clear loss, or for any clear change in a column without a direction."""
         return self.outcome == "slower" or (self.is_clear and self.column.better is None)
 
 

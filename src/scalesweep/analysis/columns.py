@@ -22,7 +22,7 @@ from scalesweep.stats.samples import percentile
 from scalesweep.stats.times import Times
 
 CORES, CORE_HOURS, MEMORY, ERROR = "cores", "core_hours", "peak_memory_mb", "error"
-OF_A_SERIES = SPEEDUP, EFFICIENCY = "speedup", "efficiency"
+OF_A_SERIES = "speedup", "efficiency"
 """These hold a point against the same setting on the fewest cores."""
 LEADING = ("sweep", "study", "id", "store", "status", "message")
 MAIN = (SECONDS, "seconds_low", "seconds_high", "compile_seconds", MEMORY, ERROR)
@@ -122,29 +122,31 @@ class Measured:
         return typical(map(self.in_a_round, times.counted))
 
 
-def _cpu_seconds(found: Round) -> float | None:
+def _cpu_seconds(round_: Round) -> float | None:
     """A pool's processes are still alive, so their time is not yet in their parent's."""
-    if not (usage := found.usage) or not usage.calls:
+    if not (usage := round_.usage) or not usage.calls:
         return None
-    elsewhere = found.threads.in_other_processes if found.threads and not found.transcripts else 0
+    elsewhere = (
+        round_.threads.in_other_processes if round_.threads and not round_.transcripts else 0
+    )
     return (usage.cpu_seconds + elsewhere * usage.wall_seconds) / usage.calls
 
 
 def _percentile(share: float, least_calls: int) -> Measured:
     def among(rounds: Sequence[Round]) -> float:
-        groups = [(found.single_calls, found.single_call_count) for found in rounds]
+        groups = [(round_.single_calls, round_.single_call_count) for round_ in rounds]
         is_enough = sum(count for _, count in groups) >= least_calls
         return percentile(groups, share) if is_enough else math.nan
 
-    return Measured("s", lambda found: among([found]), lambda times: among(times.counted))
+    return Measured("s", lambda round_: among([round_]), lambda times: among(times.counted))
 
 
 def _cores(times: Times) -> int:
     return times.cores - times.rounds[0].machine.gpus
 
 
-def _compile_seconds(found: Round) -> float | None:
-    return None if found.reused_compiled else found.compile_seconds
+def _compile_seconds(round_: Round) -> float | None:
+    return None if round_.reused_compiled else round_.compile_seconds
 
 
 MEASURED = {
@@ -222,7 +224,7 @@ def column_of_a_parameter(name: str) -> str:
 
 def metric_over(rounds: Sequence[Round], name: str) -> Metric:
     """The median of a number that varies from round to round, and else the first value."""
-    values = [found.metrics[name] for found in rounds if name in found.metrics]
+    values = [round_.metrics[name] for round_ in rounds if name in round_.metrics]
     numbers = [value for value in values if isinstance(value, int | float)]
     if len(set(numbers)) < 2:
         return values[0]

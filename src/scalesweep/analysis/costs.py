@@ -26,7 +26,7 @@ from scalesweep.stats.times import Times
 ROUNDING = 1e-6
 """Exact values that are no whole numbers are equal within this share."""
 FAR_IF_STEADY = 1.25
-"""For memory, which processes repeat to a few percent."""
+"""The factor that needs no second round in memory, which processes repeat to a few percent."""
 
 
 class Costs(Times):
@@ -74,12 +74,12 @@ class _OfEachRound(Costs):
         first, ours = times.rounds[0], MEASURED.get(column.name)
         name, is_steady = metric_behind(column.name, first), bool(ours and ours.is_steady)
 
-        def value_in(found: Round) -> Any:
-            value = ours.in_a_round(found) if ours else found.metrics.get(name or "")
+        def value_in(round_: Round) -> Any:
+            value = ours.in_a_round(round_) if ours else round_.metrics.get(name or "")
             return value if is_number(value) and math.isfinite(value) else None  # type: ignore
 
         rounds = self.rounds if is_steady else self.counted
-        seen = [(found, value) for found in rounds if (value := value_in(found)) is not None]
+        seen = [(round_, value) for round_ in rounds if (value := value_in(round_)) is not None]
         self._observe([value for _, value in seen] or [self.value])
         is_given = column.name in first.parameters or column.name == CORES
         may_be_exact = len(seen) > 1 and (not ours or column.name == ERROR)
@@ -88,7 +88,7 @@ class _OfEachRound(Costs):
         if is_steady and column.name != ERROR:
             self.far = FAR_IF_STEADY
         elif self.is_positive and not is_steady:
-            costs = ((found, self._as_a_cost(value)) for found, value in seen)
+            costs = ((round_, self._as_a_cost(value)) for round_, value in seen)
             self._by_heat = {r.heat: (cost, BUSY in r.flags) for r, cost in costs if r.heat}
 
 
@@ -100,16 +100,16 @@ class _OfEachRun(_OfEachRound):
         self._name, self._reading = name, reading
         self._timelines: dict[str, Timeline] = {}
         printed: list[float] = []
-        for found in self.rounds:
-            printed += (own := self._printed(found.transcripts[found.id]))
-            if (timeline := self._timeline(own, found.transcripts[found.id])) is None:
+        for round_ in self.rounds:
+            printed += (own := self._printed(round_.transcripts[round_.id]))
+            if (timeline := self._timeline(own, round_.transcripts[round_.id])) is None:
                 continue
-            self._timelines[found.heat] = timeline
-            for rival, transcript in found.transcripts.items():
+            self._timelines[round_.heat] = timeline
+            for rival, transcript in round_.transcripts.items():
                 theirs = rival != self.id and self._timeline(self._printed(transcript), transcript)
-                if theirs and rival in found.rivals:
+                if theirs and rival in round_.rivals:
                     paired = timeline.paired_ratio(theirs)
-                    self.paired_ratios.setdefault(rival, {})[found.heat] = paired
+                    self.paired_ratios.setdefault(rival, {})[round_.heat] = paired
         self.is_exact = len(printed) > 1 and len(set(printed)) == 1
         self.is_busy = times.is_busy and not self.is_exact
 

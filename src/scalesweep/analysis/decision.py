@@ -71,7 +71,7 @@ class Decision:
         self.results = [result for problem in inputs for result in problem]
         self.exclusions: dict[PointResult, Exclusion] = {}
         self.settings: dict[PointResult, list[PointResult]] = {}
-        """Those that may win, each with its result on every input."""
+        """The settings that may win, each with its result on every input."""
         alike = grouped(self.results, rules.settings) if inputs[1:] else [[r] for r in self.results]
         for setting in alike:
             own = {r: why for r in setting if (why := r.exclusion or (excluded or {}).get(r))}

@@ -12,7 +12,7 @@ from scalesweep.analysis.decision import Decision, NoWinner, Standing
 from scalesweep.analysis.levels import ratio_of
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.report import Status
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import SearchState
 from scalesweep.core.sweeps import Rules
 from scalesweep.core.terms import FindTerms
 from scalesweep.stats.ratios import SAME_TIME, Ratio
@@ -179,7 +179,7 @@ class EdgeDecision(Decision):
         return dict.fromkeys(self.contenders, Standing("best", SAME_TIME))
 
     def standing_of(self, result: PointResult) -> None:
-        """Its points have not been timed against each other."""
+        """None, since a find's points have not been timed against each other."""
 
     @property
     def no_winner(self) -> NoWinner | None:

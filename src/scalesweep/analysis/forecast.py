@@ -28,14 +28,14 @@ if TYPE_CHECKING:  # Only a sweep that asks for a forecast waits for SciPy.
     from scalesweep.stats.forecasts.outlook import Outlook
 
 MOST_PROBLEMS = 12
-"""For one target, where it leaves other parameters open."""
+"""The most problems that are forecast for a target that leaves parameters open."""
 MOST_CONTENDERS = 6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prediction:
     asked: Parameters
-    """With the values that it left open, as they were chosen."""
+    """The target, with the values that it left open as they were chosen."""
     results: list[PointResult]
     outlook: "Outlook | TooFewPoints"
     cores: float
@@ -52,8 +52,8 @@ class Prediction:
 @lru_cache(maxsize=1)  # Its findings, figures and tables all ask.
 def predictions(table: SweepTable) -> list[Prediction]:
     """The last gives the headline, so refusals come first."""
-    found = (each for asked in table.sweep.predict for each in predicted(table, asked))
-    distinct = {repr(sorted(each.asked.items())): each for each in found}.values()
+    all_targets = (each for asked in table.sweep.predict for each in predicted(table, asked))
+    distinct = {repr(sorted(each.asked.items())): each for each in all_targets}.values()
     return sorted(distinct, key=lambda each: each.seconds < math.inf)
 
 
@@ -112,14 +112,14 @@ def predicted(table: SweepTable, asked: Parameters) -> Iterator[Prediction]:
     settings = [name for name in table.setting_names if name not in free]
     target = {name: magnitude_of(asked[name]) for name in sizes}
     for problem in grouped(results, problems)[:MOST_PROBLEMS]:
-        found = []
+        candidates = []
         for own in _contenders(grouped(problem, settings), sizes, table):
             held = values_of(own[0], [*problems, *settings])
             each = _prediction(table, held | asked, own, target, bool(hardware))
-            found.append(replace(each, failed=_failed(table, held | chosen)))
-        best = min(found, key=lambda each: each.seconds)
-        is_overtaken = best is not found[0] and found[0].seconds < math.inf
-        yield replace(best, overtaken=found[0] if is_overtaken else None)
+            candidates.append(replace(each, failed=_failed(table, held | chosen)))
+        best = min(candidates, key=lambda each: each.seconds)
+        is_overtaken = best is not candidates[0] and candidates[0].seconds < math.inf
+        yield replace(best, overtaken=candidates[0] if is_overtaken else None)
 
 
 def _held_count(table: SweepTable, asked: Parameters) -> str | None:
@@ -231,9 +231,9 @@ def _counts(asked: Parameters, table: SweepTable) -> Parameters:
     return {n: value for n, value in asked.items() if n in (table.roles.threads, table.roles.ranks)}
 
 
-def broken_limits(found: Prediction, outlook: "Outlook", goal: Goal) -> list[str]:
+def broken_limits(prediction: Prediction, outlook: "Outlook", goal: Goal) -> list[str]:
     """The sweep's limits that the forecast itself is beyond."""
-    values = {SECONDS: found.seconds, CORE_HOURS: found.seconds * found.cores / 3600}
+    values = {SECONDS: prediction.seconds, CORE_HOURS: prediction.seconds * prediction.cores / 3600}
     values |= {MEMORY: outlook.memory.value} if outlook.memory else {}
     limits = (each for each in goal.limits if names_used(each) <= values.keys())
     return [limit for limit in limits if not holds(limit, values)]

@@ -77,8 +77,8 @@ def _kind(name: str, frame: pd.DataFrame) -> str | None:
         return "threads"
     words = re.split(r"[^a-z]+", name.lower().removesuffix("_per_node").strip("_"))
     last = words[-2] if words[1:] and words[-1] == "count" else words[-1]
-    found = (kind for kind, nouns in _KINDS.items() if re.fullmatch(f"n?({nouns})s?", last))
-    return None if "per" in words else next(found, None)
+    kinds = (kind for kind, nouns in _KINDS.items() if re.fullmatch(f"n?({nouns})s?", last))
+    return None if "per" in words else next(kinds, None)
 
 
 def _claim(name: str, frame: pd.DataFrame, target: dict[str, float]) -> tuple[Any, ...]:

@@ -15,7 +15,7 @@ FITTED_SIZES = 6
 """The largest ones."""
 
 WIDEST_DOUBT = 0.5
-"""Of an exponent. A wider interval does not tell one law from the next."""
+"""The widest half-interval of an exponent that still tells one law from the next."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from scalesweep.analysis.results import Exclusion, PointResult, Reason
 from scalesweep.core.answers import answer_has_changed
 from scalesweep.core.goals import Risk
 from scalesweep.core.report import Status
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import SearchState
 from scalesweep.core.sweeps import Rules
 from scalesweep.core.terms import RevisionTerms
 from scalesweep.stats.ratios import is_confirmed

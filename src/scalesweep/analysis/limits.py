@@ -106,10 +106,10 @@ def _ends(column: str, times: Times, rules: Rules) -> list[float]:
     if (name := metric_behind(column, first) or "") not in first.metrics:
         return []
     values: list[Any] = []
-    for found in times.counted:
-        printed = found.transcripts.get(found.id)
+    for round_ in times.counted:
+        printed = round_.transcripts.get(round_.id)
         runs = reading.in_each_run(name, printed) if reading and printed else []
-        values += runs or [found.metrics.get(name)]
+        values += runs or [round_.metrics.get(name)]
     ordered = sorted(filter(is_number, values))
     return [*{ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]}] if ordered else []
 
@@ -117,7 +117,7 @@ def _ends(column: str, times: Times, rules: Rules) -> list[float]:
 def _of_the_study(times: Times, rules: Rules) -> Iterator[Miss]:
     """The study's limits that any round is beyond."""
     for name, most in rules.limits.items():
-        given: list[Any] = [found.metrics.get(name) for found in times.rounds]
+        given: list[Any] = [round_.metrics.get(name) for round_ in times.rounds]
         value = worst(each if is_number(each) else math.nan for each in given)
         if value > most or (math.isnan(value) and rules.trades_accuracy):
             gap = (value - most) / (abs(value) + abs(most)) if value < math.inf else math.inf

@@ -29,16 +29,18 @@ def gather(tables: list[SweepTable]) -> list[Gathered]:
         key = sweep.name, frozenset(table.parameters), table.machine if sweep.explores else None
         alike.setdefault(key, []).append(table)
     several_machines = len({table.machine for table in tables}) > 1
-    found: list[Gathered] = []
+    gathered: list[Gathered] = []
     for parts in alike.values():
         title = parts[0].sweep.name
-        if several_machines and (len(parts) == 1 or title in (each.title for each in found)):
+        if several_machines and (len(parts) == 1 or title in (each.title for each in gathered)):
             title += f" on {', '.join(part.machine for part in parts)}"
         if parts[1:]:
-            found.append(Gathered(title, parts, joined({t.machine: t for t in parts}, "machine")))
+            gathered.append(
+                Gathered(title, parts, joined({t.machine: t for t in parts}, "machine"))
+            )
         else:
-            found.append(Gathered(title, parts, parts[0], _warm_twin(parts[0], tables)))
-    return found
+            gathered.append(Gathered(title, parts, parts[0], _warm_twin(parts[0], tables)))
+    return gathered
 
 
 def _warm_twin(cold: SweepTable, tables: list[SweepTable]) -> SweepTable | None:

@@ -61,7 +61,7 @@ def _study(sweep: Sweep) -> str:
 
 
 def _by_key(tables: list[SweepTable], others: list[SweepTable]) -> dict[str, list[Side]]:
-    found: dict[str, dict[tuple[str, str], Side]] = {}
+    by_key: dict[str, dict[tuple[str, str], Side]] = {}
     for table in tables:
         sweep = table.sweep
         known = {n for t in others if _study(t.sweep) == _study(sweep) for n in t.parameters}
@@ -71,11 +71,11 @@ def _by_key(tables: list[SweepTable], others: list[SweepTable]) -> dict[str, lis
                 for name, value in result.point.parameters.items()
                 if name in known or not known or not _is_default(name, value, sweep)
             }
-            alike = found.setdefault(json.dumps([_study(sweep), telling], sort_keys=True), {})
+            alike = by_key.setdefault(json.dumps([_study(sweep), telling], sort_keys=True), {})
             twin = alike.get((result.id, result.status))
             if twin is None or len(twin.result.rounds) <= len(result.rounds):
                 alike[result.id, result.status] = Side(sweep, result)
-    return {key: list(alike.values()) for key, alike in found.items()}
+    return {key: list(alike.values()) for key, alike in by_key.items()}
 
 
 def _is_default(name: str, value: object, sweep: Sweep) -> bool:

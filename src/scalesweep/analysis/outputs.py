@@ -31,12 +31,12 @@ def _excuse(
 ) -> Excuse | None:
     """Format 1 does not say who checked a point, but the built-in studies check their own."""
     firsts = old.rounds[0], new.rounds[0]
-    if not all(found.repeatable for found in firsts):
+    if not all(round_.repeatable for round_ in firsts):
         return Excuse.NOT_REPEATABLE
     if not (old.status == new.status == Status.OK and old.is_checked and new.is_checked):
         return None
     is_built_in = module_name(sweep.study.name).startswith(BUILT_IN)
-    if is_built_in or any(found.own_check for found in firsts):
+    if is_built_in or any(round_.own_check for round_ in firsts):
         return Excuse.BOTH_PASS
     if are_comparable(old.rounds, new.rounds) and not is_another_answer:
         return Excuse.SAME_RESULT

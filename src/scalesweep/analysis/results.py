@@ -144,7 +144,7 @@ class PointResult:
 
     @property
     def ran_on(self) -> str:
-        machines = [found.machine for found in self.rounds] if self.is_timed else []
+        machines = [round_.machine for round_ in self.rounds] if self.is_timed else []
         return " + ".join(sorted({_hardware(machine) for machine in machines}))
 
     @property
@@ -154,7 +154,7 @@ class PointResult:
 
     @property
     def median_seconds(self) -> float:
-        return typical(found.seconds for found in self.times.counted)
+        return typical(round_.seconds for round_ in self.times.counted)
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -279,7 +279,7 @@ def results_of(points: Iterable[Point], rounds: RoundsById, rules: Rules) -> lis
 
 def _flags(times: Times) -> set[str]:
     """What is said of the kernel must show in half of its rounds: once may be the machine."""
-    counts = Counter(flag for found in times.counted for flag in found.flags)
+    counts = Counter(flag for round_ in times.counted for flag in round_.flags)
     often = {flag for flag, count in counts.items() if 2 * count >= len(times.counted)}
     flags = {flag for flag in counts if flag in often or flag != GROWING}
     flags -= {BUSY, SLOW_FIRST_CALL, *BY_THE_MEAN}

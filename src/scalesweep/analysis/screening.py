@@ -108,13 +108,13 @@ def _chained(first_rounds: list[Times]) -> dict[str, float]:
 
     The leader is a reference in each heat, so a chain of ratios leads back to the first one.
     """
-    found, by_id = dict[str, float](), {costs.id: costs for costs in first_rounds}
+    logs, by_id = dict[str, float](), {costs.id: costs for costs in first_rounds}
     for costs in first_rounds:
         links = [
-            found[rival] + math.log(each.ratio)
+            logs[rival] + math.log(each.ratio)
             for rival in costs.rounds[0].rivals
-            if rival in found and not costs.is_exact
+            if rival in logs and not costs.is_exact
             for each in costs.beside(by_id[rival]).values()
         ]
-        found[costs.id] = statistics.median(links) if links else _own_score(costs)
-    return found
+        logs[costs.id] = statistics.median(links) if links else _own_score(costs)
+    return logs

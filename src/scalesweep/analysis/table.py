@@ -162,14 +162,14 @@ class SweepTable:
 
     @cached_property
     def edges(self) -> list[Edge]:
-        """For a find, one for each problem."""
+        """What a find has seen in each problem. Empty for any other sweep."""
         if not isinstance(aim := self.sweep.strategy, FindTerms):
             return []
         return [Edge(aim, state, self.results, self.rules) for state in self.sweep.states]
 
     @cached_property
     def histories(self) -> list[PointHistory]:
-        """For a sweep of revisions, one for each point."""
+        """Each point's revisions. Empty for a sweep without any."""
         if not isinstance(terms := self.sweep.strategy, RevisionTerms):
             return []
         return [PointHistory(problem, terms, self.rules) for problem in self.problems]
@@ -268,7 +268,7 @@ def decided(table: SweepTable) -> list[Decision]:
 
 
 def read_tables(results: Path) -> list[SweepTable]:
-    """As the last run that finished left them."""
+    """The tables of a results folder, as the last run that finished left them."""
     return build_tables(read_manifest(results / MANIFEST), results)
 
 

@@ -32,7 +32,7 @@ class Sign:
     figure: float = math.nan
     """A first call's factor over later ones, or the point's seconds by the wall clock."""
     rivals_seconds: float | None = None
-    """Those of a rival that lost, but is far quicker by the wall clock."""
+    """The wall seconds of a rival that lost, though it is far quicker by that clock."""
     stored_text: str = ""
     """Set if a round has stored its own sentence."""
 
@@ -90,9 +90,9 @@ def _with_a_slow_first_call(result: PointResult) -> list[Round]:
     return [first] if SLOW_FIRST_CALL in first.flags and excess > CACHED_ON_DISK else []
 
 
-def _later_call(found: Round) -> float:
+def _later_call(round_: Round) -> float:
     """A later call by the same clock as the first, which for a command is the wall clock."""
-    return (found.call_wall_seconds if found.transcripts else None) or found.seconds or 0.0
+    return (round_.call_wall_seconds if round_.transcripts else None) or round_.seconds or 0.0
 
 
 def _wall_seconds(result: PointResult) -> float | None:

@@ -224,7 +224,7 @@ def best(
 
     Exits with 1 if no setting there is correct and within the limits.
     """
-    from scalesweep.cli.advising import best_as_json
+    from scalesweep.cli.reporting import best_as_json
 
     with _plain_errors():
         try:

@@ -59,7 +59,7 @@ def _history(results: Path, secrets: Secrets) -> dict[str, list[Round]]:
 def _cause(case: Case, earlier: list[Round], secrets: Secrets) -> tuple[str, list[str]]:
     """Why a point is due, with the names of what changed.
 
-    It goes by the stored point with the same parameters that differs least, and the newest of those.
+    It goes by the newest of the stored points with the same parameters that differ least.
     """
 
     def comparable(identity: Identity) -> dict[str, object]:

@@ -18,8 +18,7 @@ from pydantic import (
 )
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole
-from scalesweep.config.ranges import to_axis
+from scalesweep.config.fields import AnyCase, Keys, Positive, Text, Texts, Whole, to_axis
 from scalesweep.config.results import results_folder
 from scalesweep.core import conditions
 from scalesweep.core.environments import Recipe

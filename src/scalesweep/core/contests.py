@@ -22,8 +22,7 @@ from scalesweep.core.rounds import (
     RoundsById,
     status_of,
 )
-from scalesweep.core.spaces import Axis, Space
-from scalesweep.core.states import SearchState, Step
+from scalesweep.core.spaces import Axis, SearchState, Space, Step
 from scalesweep.core.sweeps import Rules, Sweep, Terms
 from scalesweep.core.wording import assignments
 from scalesweep.core.workspaces import HERE, Workspace
@@ -86,7 +85,7 @@ class StudyTask(Task):
 
 
 class NoTask(Task):
-    """Of a point that cannot be measured."""
+    """The task of a point that cannot be measured."""
 
     def for_the_worker(self) -> dict[str, Any]:
         return {}
@@ -103,7 +102,7 @@ class Case:
     task: Task
     study: str
     folder: str
-    """Of its stores, from the results folder."""
+    """The folder of its stores, within the results folder."""
     roles: Roles
     identity: Identity
     allocation: Allocation
@@ -141,7 +140,7 @@ class Exploration:
     state: SearchState
     most_points: int
     cases: dict[str, Case] = field(default_factory=dict)
-    """Those of its steps, by id."""
+    """The cases of its steps, by id."""
     inputs: list[Axis] = field(default_factory=list)
     """The axes of `across`. Each cell of its space that is chosen is measured on all of them."""
 
@@ -150,7 +149,7 @@ class Exploration:
         return replace(self.space, axes=[*self.space.axes, *self.inputs])
 
     def on_each_input(self, cells: Iterable[Cell]) -> list[Cell]:
-        """Those that it does not have yet."""
+        """These cells on every input, less those that it has already."""
         ends = list(product(*(range(len(axis)) for axis in self.inputs)))
         taken = {step.cell for step in self.state.steps}
         return [cell + end for cell in cells for end in ends if cell + end not in taken]
@@ -297,7 +296,7 @@ class Request:
 
 
 class Why(StrEnum):
-    """Of a round that was not owed."""
+    """The reason for a round that was not owed."""
 
     CLOSE_CALL = "close call"
     QUOTED = "to be quoted"
@@ -322,7 +321,7 @@ class Proposal:
 
     @property
     def is_race(self) -> bool:
-        """Its rounds were not owed."""
+        """True if its rounds were not owed."""
         return self.why is not None
 
 

@@ -47,7 +47,7 @@ class Goal:
 
     @property
     def least_calls(self) -> int:
-        """For the percentiles that it names."""
+        """The single calls that its percentiles take."""
         return max((PERCENTILES[name][1] for name in self.columns & {*PERCENTILES}), default=0)
 
     def input_of(self, parameters: Parameters) -> str:

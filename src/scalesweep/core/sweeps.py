@@ -15,7 +15,7 @@ from scalesweep.core.conditions import bounds
 from scalesweep.core.goals import Goal, Risk
 from scalesweep.core.points import Parameters, Point, magnitude_of, points_alike
 from scalesweep.core.rounds import FORMAT_VERSION, CommandRun, Round, RoundsById, Transcript
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import SearchState
 from scalesweep.masking.secrets import Secrets
 
 _OF_ANY_KIND = GetPydanticSchema(lambda _, handler: handler(Any))
@@ -33,7 +33,7 @@ RoundCount = int | Literal["auto"]
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(ABC):
-    """It is applied whenever rounds are read, so changing it reruns nothing."""
+    """How stored text becomes values. It is applied on each read, so changing it reruns nothing."""
 
     time: str | None
     """The value that is the program's own clock."""
@@ -62,7 +62,7 @@ class Reading(ABC):
 
     @abstractmethod
     def as_seconds(self, value: object) -> float:
-        """Of a value that is a duration, or else NaN."""
+        """The seconds of a value that is a duration, or else NaN."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,7 +218,7 @@ class Sweep:
     predict: list[Parameters] = field(default_factory=list)
     is_cold: bool = False
     is_sparse: bool = False
-    """Its grid has far more cells than it has points."""
+    """True if its grid has far more cells than it has points."""
 
     @property
     def explores(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from scalesweep.core.points import Point
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import SearchState
 from scalesweep.core.sweeps import Rules, Sweep, Terms
 
 WORKING = "working"

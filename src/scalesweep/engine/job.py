@@ -9,12 +9,12 @@ from scalesweep.core.contests import Contest, Proposal
 from scalesweep.core.points import Cell
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import Measurement
+from scalesweep.engine.heats.disturbance import Suspended, SuspensionWatch, noticing_resumptions
 from scalesweep.engine.heats.heat import Heats
 from scalesweep.engine.heats.processes import adopting_orphans
 from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.rival import SelfStartingTask
 from scalesweep.engine.heats.site import Site
-from scalesweep.engine.heats.suspensions import Suspended, SuspensionWatch, noticing_resumptions
 from scalesweep.engine.profiling import take_profile, to_profile
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.specs import JobSpec

@@ -10,7 +10,7 @@ from typing import Any
 from scalesweep.config.fields import texts_among
 from scalesweep.config.keys import Config, SweepConfig
 from scalesweep.identity.sources import plain_path
-from scalesweep.pipeline.files import shipped
+from scalesweep.pipeline.starter_files import shipped
 
 _LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w*$")
 

@@ -1,4 +1,4 @@
-"""The files of a new workflow folder."""
+"""The workflow's own files, and those of a new workflow folder."""
 
 import os
 import shutil
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.pipeline.files import shipped
 from scalesweep.store.written import files_in_place_of
 
 _STARTER = Path(__file__).parent / "starter"
@@ -45,3 +44,16 @@ def copy_into(directory: Path, sources: Mapping[str, Path]) -> None:
     for name, source in sources.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if source.is_dir() else shutil.copyfile)(source, directory / name)
+
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def shipped(name: str) -> Path:
+    in_wheel = _PACKAGE / name
+    return in_wheel if in_wheel.exists() else _PACKAGE.parents[1] / name
+
+
+def workflow_path() -> str:
+    """The Snakefile to `include`, or to name in a `module`."""
+    return str(shipped("workflow") / "scalesweep.smk")

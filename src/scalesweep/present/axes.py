@@ -19,7 +19,7 @@ _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
 class _RoundValues(Locator):
-    """As many as fit once the figure is laid out, and never fewer than two."""
+    """Ticks at round values: as many as fit once the figure is laid out, and at least two."""
 
     def __init__(self, least: float = 0) -> None:
         """Below `least` the axis is linear, and has a tick only at 0."""
@@ -46,7 +46,7 @@ class _RoundValues(Locator):
 
 
 def _choices(low: float, high: float) -> Iterator[list[float]]:
-    """From the densest on."""
+    """The sets of round values in a range, the densest first."""
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     sets = [[step * 10.0**n for n in powers for step in steps] for steps in _WITHIN_A_DECADE]
     sets += [[10.0**n for n in powers if n % stride == 0] for stride in (1, 2, 3, 5, 10, 50)]

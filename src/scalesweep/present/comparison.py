@@ -22,8 +22,7 @@ from scalesweep.present.changes import (
     verdict_on,
     worst_first,
 )
-from scalesweep.present.html import render
-from scalesweep.present.quoting import for_markdown, markdown_table
+from scalesweep.present.markup import for_markdown, markdown_table, render
 from scalesweep.present.reasons import disagreement, sign_in_words
 from scalesweep.present.words import times_alone
 from scalesweep.stats.samples import PAUSE_SHARE

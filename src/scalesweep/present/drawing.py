@@ -17,7 +17,7 @@ from scalesweep.present.findings.study import (
     study_failure,
     study_findings,
 )
-from scalesweep.present.html import render
+from scalesweep.present.markup import render
 from scalesweep.present.pictures import Draw, Picture, pictures
 from scalesweep.present.reasons import message_of
 from scalesweep.present.rows import RowLinks, point_details

@@ -160,8 +160,11 @@ def status_counts(tables: list[SweepTable]) -> dict[str, int]:
 def health(tables: list[SweepTable]) -> Iterator[Statement]:
     points = _unique(tables)
     for concern in _CONCERNS:
-        if found := [(r, table.sweep) for r, table in points if concern.applies(r, table)]:
-            results, sweeps = [r for r, _ in found], dict.fromkeys(sweep.name for _, sweep in found)
+        if concerned := [(r, table.sweep) for r, table in points if concern.applies(r, table)]:
+            results, sweeps = (
+                [r for r, _ in concerned],
+                dict.fromkeys(sweep.name for _, sweep in concerned),
+            )
             words = concern.words if isinstance(concern.words, str) else concern.words(results)
             text = f"{counted(len(results), 'point')} in {listing(sweeps, 4)}: {words}"
             yield Statement(concern.kind, text, {"ids": [result.id for result in results]})

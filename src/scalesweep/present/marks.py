@@ -13,7 +13,7 @@ from scalesweep.analysis.results import PointResult
 
 MOST_MARKS = 400
 _RADIUS = 6
-"""In typographic points, as all of an SVG's lengths are."""
+"""A mark's radius in typographic points, which all of an SVG's lengths are in."""
 _CROWDED = 5
 _MARK = Markup('<a class="mark" tabindex="-1"{}><title>{}</title>{}</a>')
 Place = tuple[float, float]
@@ -33,8 +33,8 @@ _MARKS: WeakKeyDictionary[Figure, list[_Mark]] = WeakKeyDictionary()
 
 
 def mark(axes: Any, subject: PointResult | str, *corners: Place, transform: Any = None) -> None:
-    found = _Mark(transform or axes.transData, subject, list(corners))
-    _MARKS.setdefault(axes.figure, []).append(found)
+    new = _Mark(transform or axes.transData, subject, list(corners))
+    _MARKS.setdefault(axes.figure, []).append(new)
 
 
 def mark_each(

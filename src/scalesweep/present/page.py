@@ -16,9 +16,8 @@ from scalesweep.core.wording import counted, listing, suggestion
 from scalesweep.present.files import column_names, strict_json
 from scalesweep.present.findings.study import report_file
 from scalesweep.present.health import health, status_counts
-from scalesweep.present.html import render
-from scalesweep.present.provenance import provenance
-from scalesweep.present.sections import Common, Section, report_sources
+from scalesweep.present.markup import render
+from scalesweep.present.sections import Common, Section, provenance, report_sources
 from scalesweep.present.terminal import HEADINGS
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import to_json
@@ -49,7 +48,7 @@ UNFINISHED_NOTE = "The run has not finished, so these verdicts may change."
 class Destination:
     page: Path
     folder: Path
-    """For findings.json and the folders figures and tables."""
+    """Where findings.json and the folders figures and tables go."""
     cache: Path
     is_asked_for: bool = False
     """True if the user has named the page, which may then replace any file."""
@@ -73,7 +72,7 @@ class Sections:
         table = gathered.whole
         own_file = report_file(table.sweep.study.name)
         results = [*table.results, *(gathered.warm.results if gathered.warm else ())]
-        times = [(found.started, found.seconds) for result in results for found in result.rounds]
+        times = [(round_.started, round_.seconds) for result in results for round_ in result.rounds]
         inputs: list[object] = [self._common, to_json(table.sweep), times, variants]
         inputs += [modified(path_of(result)) for result in table.ok if table.sweep.profile]
         inputs.append(content_digest(own_file) if own_file else None)
@@ -159,14 +158,16 @@ def _not_drawn(asked: Presentation, tables: list[SweepTable]) -> Iterator[str]:
 
 def _manifests(folders: Sequence[Path]) -> dict[Path, Manifest]:
     """Folders that have the same label for their machine go by their paths."""
-    found = {folder: latest_manifest(folder) for folder in folders}
-    found = {at: replace(each, command=for_showing(each.command)) for at, each in found.items()}
-    labels = [manifest.machine for manifest in found.values()]
+    manifests = {folder: latest_manifest(folder) for folder in folders}
+    manifests = {
+        at: replace(each, command=for_showing(each.command)) for at, each in manifests.items()
+    }
+    labels = [manifest.machine for manifest in manifests.values()]
     return {
         folder: replace(each, machine=for_showing(str(folder)))
         if labels.count(each.machine) > 1
         else each
-        for folder, each in found.items()
+        for folder, each in manifests.items()
     }
 
 

@@ -27,12 +27,12 @@ class Picture:
     pixels: int
     """Its natural width."""
     files: dict[str, str]
-    """By format, in Base64."""
+    """The figure's files in Base64, by format."""
 
 
 def pictures(draw: Draw, formats: Sequence[str], link: Link, salt: str) -> list[Picture]:
     """`salt` keeps the ids within one call's figures apart from all others on the page."""
-    found = []
+    drawn = []
     with styled():
         for number, (figure, caption) in enumerate(draw()):
             matplotlib.rcParams["svg.hashsalt"] = f"{salt} {number}"
@@ -40,17 +40,17 @@ def pictures(draw: Draw, formats: Sequence[str], link: Link, salt: str) -> list[
             svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", svg)
             files = {"svg": base64.b64encode(svg.encode()).decode()} if "svg" in formats else {}
             inline = _for_the_page(svg, figure, overlay(figure, link))
-            found.append(Picture(inline, caption, round(96 * figure.get_figwidth()), files))
+            drawn.append(Picture(inline, caption, round(96 * figure.get_figwidth()), files))
     if for_print := [name for name in formats if name != "svg"]:
         with styled(for_a_column=True):
-            for picture, (figure, caption) in zip(found, draw(), strict=True):
+            for picture, (figure, caption) in zip(drawn, draw(), strict=True):
                 figure.set_size_inches(
                     figure.get_size_inches() * COLUMN_INCHES / figure.get_figwidth()
                 )
                 for name in for_print:
                     data = _saved(figure, caption, name, 400)
                     picture.files[name] = base64.b64encode(data).decode()
-    return found
+    return drawn
 
 
 def _saved(figure: Figure, caption: str, file_format: str, dpi: int) -> bytes:

@@ -41,13 +41,15 @@ def predict(table: Any, **target: Any) -> Guess:
     A number is a size or a count of cores. Any other value chooses rows. Raises ValueError if the
     rows are too few, and names the cheapest ones that would do.
     """
-    found, opening = experiment(table, target), f"With {place_in_words(target)}:"
+    measured, opening = experiment(table, target), f"With {place_in_words(target)}:"
     try:
-        outlook = Outlook(found.observed, found.target, found.hardware, found.node_cores)
+        outlook = Outlook(
+            measured.observed, measured.target, measured.hardware, measured.node_cores
+        )
     except TooFewPoints as lack:
         raise ValueError(f"{opening} {refusal(lack)}") from None
-    data = as_data(outlook, found.cores)
+    data = as_data(outlook, measured.cores)
     return Guess(
         **{name: value for name, value in data.items() if name in Guess.__dataclass_fields__},
-        text=" ".join([opening, *in_words(outlook, found.cores), *outgrowth(outlook)]),
+        text=" ".join([opening, *in_words(outlook, measured.cores), *outgrowth(outlook)]),
     )

@@ -42,30 +42,30 @@ def point_details(table: SweepTable) -> list[list[object]]:
     details: list[list[object]] = []
     for result in table.results:
         is_brief = len(table.results) > LARGE_SWEEP and result.status == Status.OK
-        rounds = [_round(found, _MOST_TURNS[is_brief]) for found in result.rounds]
+        rounds = [_round(round_, _MOST_TURNS[is_brief]) for round_ in result.rounds]
         output = for_showing(_output(result)[-_MOST_LETTERS[is_brief] :], result.rounds)
         details.append([message_of(result, table), output, rounds])
     return details
 
 
-def _round(found: Round, most_turns: int) -> list[object]:
-    turns = found.turns[:: max(1, -(-len(found.turns) // most_turns))]
-    remarks = [found.status] * (found.status != Status.OK) + found.flags
-    if found.own_clock and found.transcripts:
+def _round(round_: Round, most_turns: int) -> list[object]:
+    turns = round_.turns[:: max(1, -(-len(round_.turns) // most_turns))]
+    remarks = [round_.status] * (round_.status != Status.OK) + round_.flags
+    if round_.own_clock and round_.transcripts:
         remarks.append("turns by the wall clock")
     times = [rounded(turn.seconds, 3) for turn in turns]
-    return [rounded(found.cost or 0, 3), found.samples or 0, ", ".join(remarks), times]
+    return [rounded(round_.cost or 0, 3), round_.samples or 0, ", ".join(remarks), times]
 
 
 def _output(result: PointResult) -> str:
-    """Of its first round that failed, or else of its first."""
+    """The output of a point's first round that failed, or else of its first round."""
     if not result.rounds:
         return ""
-    found = min(result.rounds, key=lambda each: each.status == Status.OK)
-    runs = found.transcripts[result.id].runs if result.id in found.transcripts else []
-    if found.status == Status.OK and runs and runs[-1].output:
+    round_ = min(result.rounds, key=lambda each: each.status == Status.OK)
+    runs = round_.transcripts[result.id].runs if result.id in round_.transcripts else []
+    if round_.status == Status.OK and runs and runs[-1].output:
         return runs[-1].output
-    store = store_name(study_folder(found.study), result.id, found.round)
+    store = store_name(study_folder(round_.study), result.id, round_.round)
     with suppress(OSError):  # The logs need not be copied with the results.
         return (Path(result.store).parents[2] / log_name(store)).read_text("utf-8", "replace")
     return ""

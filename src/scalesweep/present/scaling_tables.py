@@ -12,7 +12,7 @@ from scalesweep.core.points import Parameters
 from scalesweep.core.wording import label, number
 from scalesweep.present.files import csv_text
 from scalesweep.present.findings.forecasts import with_interval
-from scalesweep.present.quoting import latex_table, markdown_table
+from scalesweep.present.markup import latex_table, markdown_table
 from scalesweep.present.words import basis, percent, roughly
 from scalesweep.stats.forecasts.forecaster import Estimate
 from scalesweep.stats.forecasts.outlook import Outlook
@@ -150,31 +150,37 @@ def _lines_by_kind(table: SweepTable) -> dict[tuple[str, str], list[_Line]]:
         kinds.setdefault(key, []).extend(
             _Measured(r, n, g.speedup, g.efficiency) for r, n, g in steps
         )
-    for found in predictions(table):
-        if isinstance(outlook := found.outlook, Outlook):
+    for prediction in predictions(table):
+        if isinstance(outlook := prediction.outlook, Outlook):
             key = "weak" if outlook.time.is_weak else "strong", CORES
             if not outlook.time.cores or key not in kinds:
                 lines = kinds.setdefault(key := ("forecast", CORES), [])
                 listed = {line.result.point.id for line in lines if isinstance(line, _Measured)}
-                lines += [_Measured(r, r.cores) for r in found.results if r.point.id not in listed]
+                lines += [
+                    _Measured(r, r.cores) for r in prediction.results if r.point.id not in listed
+                ]
             shown = {line.key(table) for line in kinds[key] if isinstance(line, _Forecast)}
             kinds[key] += [
-                f for f in _forecasts(found, outlook, table) if f.key(table) not in shown
+                f for f in _forecasts(prediction, outlook, table) if f.key(table) not in shown
             ]
     return kinds
 
 
-def _forecasts(found: Prediction, outlook: Outlook, table: SweepTable) -> Iterator[_Forecast]:
+def _forecasts(prediction: Prediction, outlook: Outlook, table: SweepTable) -> Iterator[_Forecast]:
     """The target, after the doublings of the cores that lead to it."""
     if not outlook.by_cores:
-        held = values_of(found.results[-1], table.varying)
-        yield _Forecast(held | found.asked, round(found.cores), outlook.seconds)
+        held = values_of(prediction.results[-1], table.varying)
+        yield _Forecast(held | prediction.asked, round(prediction.cores), outlook.seconds)
         return
-    fewest, most = min(outlook.by_cores), max(result.cores for result in found.results)
+    fewest, most = min(outlook.by_cores), max(result.cores for result in prediction.results)
     on_the_way = [] if outlook.time.is_weak else [c for c in outlook.by_cores if most < c]
     counted = (table.roles.threads, table.roles.ranks)
-    for count in [*(each for each in on_the_way if each < found.cores), found.cores]:
-        given = {n: v for n, v in found.asked.items() if n not in counted or count == found.cores}
+    for count in [*(each for each in on_the_way if each < prediction.cores), prediction.cores]:
+        given = {
+            n: v
+            for n, v in prediction.asked.items()
+            if n not in counted or count == prediction.cores
+        }
         share, seconds = (
             outlook.efficiency(count),
             outlook.time.at({**outlook.target, CORES: count}),

@@ -17,7 +17,7 @@ PALETTE = [to_rgb(f"#{colour}") for colour in _COLOURS.split()]
 """seaborn's, for colour-blind readers. Importing it would take longer than a small figure."""
 MARKERS = "osD^vP<>Xp"
 NEUTRAL = "#707070"
-"""It shows on a light page and on a dark one."""
+"""A grey that shows on a light page and on a dark one."""
 DARK_INK, LIGHT_INK = "#111111", "#fefefe"
 """For text on a colour. A dark page swaps black and white, and leaves these."""
 

@@ -53,7 +53,7 @@ class Summary:
     answer: Answer
     leading: list[str]
     statements: list[Statement]
-    """For findings.json, which leaves nothing out."""
+    """All findings, for findings.json."""
 
 
 def findings_of(words: Words, ceilings: Sequence[Ceilings] = ()) -> list[Finding]:

@@ -19,7 +19,7 @@ _NARROWEST = 10
 @dataclass(frozen=True, kw_only=True)
 class OverviewRow:
     sweep: str
-    """By its label."""
+    """The sweep's label."""
     use: str
     gain: str
     sureness: str
@@ -61,9 +61,9 @@ def overview_text(rows: Sequence[OverviewRow], width: int | None) -> str:
 
 def for_the_terminal(findings: Path, page: Path) -> list[str]:
     """What qualifies the answers, and then the table that the page opens with."""
-    found = json.loads(findings.read_bytes())
-    rows = [OverviewRow(**row) for row in found["answers"]]
-    *notes, tally = found["headlines"][len(rows) :]
+    stored = json.loads(findings.read_bytes())
+    rows = [OverviewRow(**row) for row in stored["answers"]]
+    *notes, tally = stored["headlines"][len(rows) :]
     notes += [f"{row.sweep}: {row.remark}" for row in rows if row.remark]
     width = shutil.get_terminal_size((110, 0)).columns if sys.stderr.isatty() else None
     if width:

@@ -30,7 +30,7 @@ class SweepView:
 
     @cached_property
     def points(self) -> list[Row]:
-        """Those that have a time, each a mapping with the columns of summary.csv."""
+        """The points that have a time, each a mapping with the columns of summary.csv."""
         return [
             row for row in as_rows([self._table]) if row["status"] in (Status.OK, Status.INACCURATE)
         ]
@@ -49,7 +49,7 @@ class SweepView:
         return self._labels.get(name, usual or name)
 
     def _axis(self, quantity: Column) -> tuple[str, str]:
-        """Its label, and its unit."""
+        """The label and the unit of a column's axis."""
         unit = "" if has_prefixes(quantity.unit) else quantity.unit
         usual = "time per run" if quantity.name == SECONDS else quantity.name
         return self._label(quantity.name, usual + (unit and f" ({unit})")), quantity.unit

@@ -8,7 +8,7 @@ from scalesweep.analysis.columns import MEMORY
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.report import Status
 from scalesweep.core.wording import aligned, byte_count, duration
-from scalesweep.present.quoting import for_markdown, markdown_table
+from scalesweep.present.markup import for_markdown, markdown_table
 from scalesweep.present.reasons import why_excluded
 from scalesweep.present.words import named, times
 from scalesweep.racing.names import label_of

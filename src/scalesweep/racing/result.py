@@ -49,7 +49,7 @@ class RaceResult:
         return self._display.as_text()
 
     def _repr_html_(self) -> str:
-        from scalesweep.present.html import render
+        from scalesweep.present.markup import render
 
         picture = ""
         if self._folder.table.timed:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scalesweep.core.contests import Exploration
 from scalesweep.core.points import Point
-from scalesweep.core.states import Step
+from scalesweep.core.spaces import Step
 from scalesweep.core.sweeps import Sweep
 from scalesweep.masking.secrets import Secrets
 from scalesweep.store.codec import from_json, to_json

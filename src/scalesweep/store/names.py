@@ -15,7 +15,7 @@ from scalesweep.core.goals import Goal, Objective
 from scalesweep.core.points import Identity, Listing, Point, TracedDependencies
 from scalesweep.core.report import Cpu, Machine, Rank, ResourceUsage, Sketch
 from scalesweep.core.rounds import CommandRun, Modes, PairedRatio, Round, Threads, Transcript, Turn
-from scalesweep.core.states import SearchState, Step
+from scalesweep.core.spaces import SearchState, Step
 from scalesweep.core.sweeps import Description, Manifest, Presentation, Sweep
 from scalesweep.core.terms import Revision
 

@@ -27,7 +27,7 @@ ROUNDS_FOR_A_TIE = 5
 ROUNDS_FOR_A_VERDICT, ROUNDS_FOR_A_TABLE = 10, 6
 """The caps for narrowing an interval that decides nothing."""
 NEAR_A_LIMIT = 0.1
-"""As a shortfall, which is about a fifth beyond it."""
+"""The shortfall within which noise may have broken a limit: about a fifth beyond it."""
 LARGEST_MISMATCH = 1.1
 """The factor by which the quotient of two times may stand for their ratio from turns."""
 MOST_ATTEMPTS = 3
@@ -171,7 +171,7 @@ def _on_one_input(proposal: Proposal, goal: Goal) -> Proposal:
 
 def may_race(contest: Contest, history: History) -> bool:
     """Not with a number of rounds, nor if a command's stored output is only read in another way."""
-    readings = {found.reading for rounds in history.values() for found in rounds if found}
+    readings = {round_.reading for rounds in history.values() for round_ in rounds if round_}
     reading = contest.rules.reading
     return contest.rules.rounds == "auto" and (reading is None or reading.digest in readings)
 
@@ -202,8 +202,8 @@ def _rounds_for_percentiles(contest: Contest, history: History) -> Proposal | No
         times, rounds = Times(case.id, result.rounds), result.rounds
         if result.status != Status.OK:
             continue
-        has_enough = sum(found.single_call_count for found in times.counted) >= goal.least_calls
-        was_asked = any(found.calls_asked >= goal.least_calls for found in rounds)
+        has_enough = sum(round_.single_call_count for round_ in times.counted) >= goal.least_calls
+        was_asked = any(round_.calls_asked >= goal.least_calls for round_ in rounds)
         if not (has_enough or was_asked or case.identity.once or is_hopeless(goal, times.seconds)):
             request = Request.given(history, case, len(rounds))
             if rules.rounds != "auto" and not (rules.screened and len(rounds) == 1):
@@ -225,8 +225,8 @@ def _usual_seed(contest: Contest, index: int | None) -> str:
 def _most_met(requests: list[Request], among: Sequence[Case], history: History) -> Case | None:
     """The rival that linked the earlier heats links the next ones too, so that their ratios add."""
     cases = {case.id: case for case in among if case.id in history}
-    rounds = [found for request in requests for found in history[request.case.id] if found]
-    met = Counter(rival for found in rounds for rival in found.rivals if rival in cases)
+    rounds = [round_ for request in requests for round_ in history[request.case.id] if round_]
+    met = Counter(rival for round_ in rounds for rival in round_.rivals if rival in cases)
     return cases[met.most_common(1)[0][0]] if met else None
 
 
@@ -238,12 +238,12 @@ def busy_rounds(contest: Contest, history: History) -> Proposal | None:
     correct = {result.id for result in results if result.status == Status.OK}
     for case in (case for case in contest.cases if case.id in correct):
         rounds = history[case.id]
-        busy = [(at, found) for at, found in enumerate(rounds) if found and BUSY in found.flags]
-        again = [(at, found) for at, found in busy if found.attempt]
+        busy = [(at, round_) for at, round_ in enumerate(rounds) if round_ and BUSY in round_.flags]
+        again = [(at, round_) for at, round_ in busy if round_.attempt]
         if again and not case.identity.once and all(f.attempt < MOST_ATTEMPTS for _, f in again):
-            index, found = again[0]
-            requests.append(replace(Request.given(history, case, index), replaces=found))
-            seed = seed or found.hash_seed
+            index, round_ = again[0]
+            requests.append(replace(Request.given(history, case, index), replaces=round_))
+            seed = seed or round_.hash_seed
     if not requests:
         return None
     reference = _most_met(requests, contest.cases, history)

@@ -15,6 +15,7 @@ from scalesweep.core.rounds import AMONG_RIVALS, Measurement, Round
 from scalesweep.core.sweeps import Rules
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
+from scalesweep.engine.heats.disturbance import Suspended
 from scalesweep.engine.heats.endings import blaming_a_full_disk
 from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.retracing import (
@@ -25,7 +26,6 @@ from scalesweep.engine.heats.retracing import (
 from scalesweep.engine.heats.rival import Rival, Seat, rival_for
 from scalesweep.engine.heats.seating import Seating
 from scalesweep.engine.heats.site import Site
-from scalesweep.engine.heats.suspensions import Suspended
 from scalesweep.engine.heats.turns import IN_A_SUITE, USUAL, gather_calls, take_turns
 from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.progress.lines import Progress

@@ -21,7 +21,7 @@ from scalesweep.core.rounds import STOPPED_EARLY, UNRESERVED, Measurement
 from scalesweep.core.wording import byte_count, number
 from scalesweep.engine.heats import launch
 from scalesweep.engine.heats.compiled import holds_code
-from scalesweep.engine.heats.disturbance import Counters
+from scalesweep.engine.heats.disturbance import Counters, SuspensionWatch
 from scalesweep.engine.heats.endings import (
     STARTING,
     may_be_the_rivals_fault,
@@ -31,7 +31,6 @@ from scalesweep.engine.heats.endings import (
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import JobFailure, Site
-from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
 from scalesweep.engine.slurm import has_its_nodes_to_itself
 from scalesweep.identity.dependencies import Circumstances

@@ -1,4 +1,4 @@
-"""From `fixed`, `grid` and `zip` to combinations of values."""
+"""From `fixed`, `grid` and `zip` to combinations of values, and how many there may be."""
 
 import difflib
 import itertools
@@ -11,6 +11,7 @@ from scalesweep.core import conditions
 from scalesweep.core.conditions import Sieve
 from scalesweep.core.points import Cell, Parameters
 from scalesweep.core.spaces import Rows
+from scalesweep.core.sweeps import RoundCount
 from scalesweep.core.values import is_same
 from scalesweep.core.wording import suggestion
 from scalesweep.engine.planning.answers import Shape
@@ -87,3 +88,26 @@ def _combinations(shape: Shape) -> Iterator[tuple[Rows, Parameters]]:
 
 def all_cells(lengths: Sequence[int]) -> Iterator[Cell]:
     return itertools.product(*map(range, lengths))
+
+
+MOST_ROUNDS_IN_ALL = 500_000
+
+
+class Allowance:
+    def __init__(self, most_points: int) -> None:
+        self._most_points = most_points
+        self._points = self._rounds = 0
+
+    def take(self, points: int, each: RoundCount, remedy: str = "Shorten the grid") -> None:
+        self._points += points
+        self._rounds += 0 if each == "auto" else points * each
+        if self._points > self._most_points:
+            raise ConfigError(
+                f"this brings the config to {self._points:,} points, and the limit is "
+                f"{self._most_points:,}. {remedy}, or raise 'max_points'."
+            )
+        if self._rounds > (most := max(MOST_ROUNDS_IN_ALL, self._most_points)):
+            raise ConfigError(
+                f"this brings the config to {self._rounds:,} rounds, and the limit is {most:,}. "
+                "Shorten the grid, or lower 'rounds'."
+            )

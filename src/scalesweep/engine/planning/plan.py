@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from scalesweep.config.errors import ConfigError, SweepError
 from scalesweep.config.keys import Config
-from scalesweep.config.secrets import secrets_of
+from scalesweep.config.loading import secrets_of
 from scalesweep.core.contests import Case, Contest, Limits, SweepPlan
 from scalesweep.core.sweeps import Manifest, Presentation, Rules
 from scalesweep.engine.planning.calibration import calibration_contests
-from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.expansion import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner, check_resources
 from scalesweep.identity.hardware import last_profile, nodes_asked_for
 from scalesweep.identity.snapshot import Snapshot

@@ -18,9 +18,8 @@ from scalesweep.core.values import Quoted
 from scalesweep.core.wording import suggestion
 from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.planning.answers import Additions, Combination, Resolution, Shape
-from scalesweep.engine.planning.expansion import count_points
+from scalesweep.engine.planning.expansion import Allowance, count_points
 from scalesweep.engine.planning.goals import check_goal, targets_of
-from scalesweep.engine.planning.limits import Allowance
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.registry import IN_ENVIRONMENTS
 

@@ -1,13 +1,19 @@
-"""What the progress bar says: the work that is left, the present contest and its leader."""
+"""The progress bar. It is redrawn between rounds only, since a thread would disturb the timing."""
 
 import time
+from dataclasses import dataclass
 from typing import TextIO
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
 from scalesweep.core.contests import Contest, History, Proposal, Why
 from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.sweeps import MOST_ROUNDS
-from scalesweep.core.wording import duration
-from scalesweep.engine.progress.bar import Bar, Outlook
+from scalesweep.core.wording import counted, duration
 from scalesweep.engine.specs import JobSpec
 
 _DOING = {
@@ -75,3 +81,49 @@ class Dashboard:
             left = list(self._races.values())
             outlook = Outlook(left.count(0), len(left), "race", pace and pace * sum(left), True)
         self.bar.show(outlook, self._masked(self._doing), self._masked(self._leading))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """How far a job has come with one kind of work."""
+
+    done: int
+    total: int
+    noun: str
+    seconds_left: float | None
+    is_upper_bound: bool = False
+
+    def __str__(self) -> str:
+        text = f"{self.done:,} of {counted(self.total, self.noun)}"
+        if self.seconds_left is None:
+            return text
+        left = self.seconds_left
+        amount = f"{max(1, left):.0f} s" if left < 100 else f"{left / 60:.0f} min"
+        amount = f"{left / 3600:.1f} h" if left > 6000 else amount
+        return f"{text}, {'at most' if self.is_upper_bound else 'about'} {amount} left"
+
+
+class Bar:
+    def __init__(self, terminal: TextIO) -> None:
+        self._console = Console(file=terminal, highlight=False)
+        self._live = Live(
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._live.start()
+        self._console.show_cursor(True)  # A job that is killed could not bring it back.
+
+    def show(self, outlook: Outlook, *lines: str) -> None:
+        row = Table.grid(padding=(0, 1))
+        row.add_row(ProgressBar(max(1, outlook.total), outlook.done, width=30), Text(str(outlook)))
+        texts = (Text(line, no_wrap=True, overflow="ellipsis") for line in lines if line)
+        self._live.update(Group(row, *texts), refresh=True)
+
+    def say(self, line: str) -> None:
+        self._console.print(Text(line))
+
+    def close(self) -> None:
+        self._live.stop()

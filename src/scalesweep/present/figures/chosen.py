@@ -40,7 +40,7 @@ def column_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> 
 
 
 def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> Iterator[Drawing]:
-    phases = {result: found for result in table.ok if (found := phases_of(result, names, table))}
+    phases = {result: own for result in table.ok if (own := phases_of(result, names, table))}
     if not phases:
         return
     results = list(phases)[:: math.ceil(len(phases) / MOST_LABELLED_POINTS)]
@@ -74,11 +74,11 @@ def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> I
 
 def phases_of(result: PointResult, names: Sequence[str], table: SweepTable) -> dict[str, float]:
     """The parts of a time in seconds. One with no unit has that of a command's clock."""
-    found, reading = {}, table.sweep.study.reading
+    phases, reading = {}, table.sweep.study.reading
     for name in (name for name in names if name in result.metrics):
         value, unit = result.metrics[name], table.sweep.study.units.get(name, "")
         if reading and not (unit and is_number(value)):
-            found[name] = reading.as_seconds(value)
+            phases[name] = reading.as_seconds(value)
         elif is_number(value):
-            found[name] = float(str(value)) * SECONDS_IN.get(unit, 1.0)
-    return {name: seconds for name, seconds in found.items() if 0 <= seconds < math.inf}
+            phases[name] = float(str(value)) * SECONDS_IN.get(unit, 1.0)
+    return {name: seconds for name, seconds in phases.items() if 0 <= seconds < math.inf}

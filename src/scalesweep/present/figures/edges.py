@@ -30,29 +30,27 @@ MOST_PANELS = 4
 
 
 def edge_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    finds = [found for found in table.edges if any(r.is_timed for r in _points(found))][
-        :MOST_PANELS
-    ]
+    finds = [find for find in table.edges if any(r.is_timed for r in _points(find))][:MOST_PANELS]
     if not finds:
         return
     figure, all_axes = small_panels(len(finds))
-    timed = [result for found in finds for result in _points(found) if result.is_timed]
+    timed = [result for find in finds for result in _points(find) if result.is_timed]
     # An error of 1 or 0 from a check that says only yes or no would show nothing.
     errors = {result.error for result in timed}
     limited = [] if finds[0].aim.rivals else sorted(table.sweep.goal.limited)
     shown = next((q for q in map(table.column, limited) if any(q.of(r) > 0 for r in timed)), None)
     by_error = not (finds[0].aim.rivals or shown) and all(map(math.isfinite, errors))
     by_error, shown = by_error and len(errors) > 2, shown or table.objective
-    for axes, found in zip(all_axes, finds, strict=True):
-        places = _along(axes, view, found)
+    for axes, find in zip(all_axes, finds, strict=True):
+        places = _along(axes, view, find)
         if by_error:
             _errors(axes, view, places)
         else:
-            _values(axes, view, shown, found, places)
-        if found.line.outcome == "found":
-            edge = found.results[found.line.edge][0]
+            _values(axes, view, shown, find, places)
+        if find.line.outcome == "found":
+            edge = find.results[find.line.edge][0]
             axes.axvline(places[edge], color=PALETTE[3], lw=1, zorder=1, label="the value found")
-        axes.set_title(shortened(view._named(_points(found)[0], list(found.state.held))))
+        axes.set_title(shortened(view._named(_points(find)[0], list(find.state.held))))
     legend(figure)
     along = view._label(finds[0].aim.along)
     if by_error:
@@ -67,14 +65,14 @@ def edge_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
         )
 
 
-def _points(found: Edge) -> list[PointResult]:
-    """From the smallest value up."""
-    places = sorted(found.results, reverse=found.aim.smallest)
-    return [result for place in places for result in found.results[place]]
+def _points(find: Edge) -> list[PointResult]:
+    """A find's points, from the smallest value up."""
+    places = sorted(find.results, reverse=find.aim.smallest)
+    return [result for place in places for result in find.results[place]]
 
 
-def _along(axes: Any, view: SweepView, found: Edge) -> dict[PointResult, float]:
-    name, results = found.aim.along, _points(found)
+def _along(axes: Any, view: SweepView, find: Edge) -> dict[PointResult, float]:
+    name, results = find.aim.along, _points(find)
     values = list(dict.fromkeys(result[name] for result in results))
     axes.set_xlabel(view._label(name))
     if not all(map(is_number, values)):
@@ -87,14 +85,14 @@ def _along(axes: Any, view: SweepView, found: Edge) -> dict[PointResult, float]:
 
 
 def _values(
-    axes: Any, view: SweepView, quantity: Column, found: Edge, places: dict[PointResult, float]
+    axes: Any, view: SweepView, quantity: Column, find: Edge, places: dict[PointResult, float]
 ) -> None:
-    for side in range(2 if found.aim.rivals else 1):
-        own = {sides[side] for sides in found.results.values() if sides[side:]}
+    for side in range(2 if find.aim.rivals else 1):
+        own = {sides[side] for sides in find.results.values() if sides[side:]}
         if results := [
             result for result in places if result in own and not math.isnan(quantity.of(result))
         ]:
-            label = shortened(view._named(results[0], found.aim.rivals))
+            label = shortened(view._named(results[0], find.aim.rivals))
             x = [places[result] for result in results]
             curve(
                 axes, results, x, quantity, color=PALETTE[side], marker=MARKERS[side], label=label

@@ -33,12 +33,16 @@ MOST_DRAWN_DEVICES = 64
 
 
 def roofline(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterator[Drawing]:
-    found = [share for share in shares if share.bytes_per_second and share.operations_per_second]
-    if not found:
+    counted_shares = [
+        share for share in shares if share.bytes_per_second and share.operations_per_second
+    ]
+    if not counted_shares:
         return
     figure, (axes,) = panels(size=(6, 3.1))
-    intensity = {id(share): share.operations_per_second / share.bytes_per_second for share in found}
-    roofs = sorted({(share.flops, share.bandwidth) for share in found})
+    intensity = {
+        id(share): share.operations_per_second / share.bytes_per_second for share in counted_shares
+    }
+    roofs = sorted({(share.flops, share.bandwidth) for share in counted_shares})
     corners = [flops / bandwidth for flops, bandwidth in roofs] + list(intensity.values())
     x = np.geomspace(min(corners) / 3, max(corners) * 3, 100)
     for (flops, bandwidth), style in zip(
@@ -49,7 +53,7 @@ def roofline(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterato
             x, np.minimum(flops, x * bandwidth) / 1e9, color=NEUTRAL, linestyle=style, label=label
         )
     names = [table.roles.variant] if table.roles.variant else []
-    by_result = {share.result: share for share in found}
+    by_result = {share.result: share for share in counted_shares}
     for index, results in enumerate(grouped(by_result, names)):
         own, variant = [by_result[r] for r in results], view._named(results[0], names)
         intensities = [intensity[id(share)] for share in own]

@@ -23,23 +23,25 @@ _FORECAST = PALETTE[3]
 
 
 def forecast_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    for found in predictions(table)[::-1][:MOST_FIGURES]:
-        if isinstance(found.outlook, Outlook) and found.outlook.time.varied:
-            yield _figure(found, found.outlook, table, view)
+    for prediction in predictions(table)[::-1][:MOST_FIGURES]:
+        if isinstance(prediction.outlook, Outlook) and prediction.outlook.time.varied:
+            yield _figure(prediction, prediction.outlook, table, view)
 
 
 def _value(result: PointResult, name: str) -> float:
     return result.cores if name == CORES else magnitude(result, name)
 
 
-def _figure(found: Prediction, outlook: Outlook, table: SweepTable, view: SweepView) -> Drawing:
+def _figure(
+    prediction: Prediction, outlook: Outlook, table: SweepTable, view: SweepView
+) -> Drawing:
     time, target = outlook.time, outlook.target
     reach = time.reach
     along = time.cores or max(time.sizes, key=lambda name: reach.get(name, 1))
     others = [] if time.is_weak else [name for name in time.varied if name != along]
     held = {name: value for name, value in target.items() if name not in time.varied}
     series: dict[tuple[float, ...], list[PointResult]] = {}
-    for result in found.results:
+    for result in prediction.results:
         if all(_value(result, name) == value for name, value in held.items()):
             series.setdefault(tuple(_value(result, name) for name in others), []).append(result)
     figure, (axes,) = panels(size=(5.2, 3.0))
@@ -54,7 +56,7 @@ def _figure(found: Prediction, outlook: Outlook, table: SweepTable, view: SweepV
         target[name] not in {place[name] for place, _ in time.measured} for name in others
     )
     start = min(measured) if is_a_new_line or target[along] < max(measured) else max(measured)
-    at = assignments({view._label(n): found.asked[n] for n in others if n in found.asked})
+    at = assignments({view._label(n): prediction.asked[n] for n in others if n in prediction.asked})
     _draw_forecast(axes, outlook, along, sorted([start, target[along]]), f"forecast {at}".strip())
     mark(
         axes, f"forecast\n{duration(outlook.seconds.value)}", (target[along], outlook.seconds.value)
@@ -63,7 +65,7 @@ def _figure(found: Prediction, outlook: Outlook, table: SweepTable, view: SweepV
     log_axis(axes, "x")
     value_axis(axes, "y", *view._axis(TIME_COLUMN))
     legend(figure)
-    asked = assignments({view._label(name): value for name, value in found.asked.items()})
+    asked = assignments({view._label(name): value for name, value in prediction.asked.items()})
     return figure, f"The forecast for {asked}, with its 90% band."
 
 

@@ -44,25 +44,28 @@ def goal_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
 def _work_precision(diagrams: list[WorkPrecision], table: SweepTable, view: SweepView) -> Drawing:
     figure, all_axes = small_panels(len(diagrams))
     time, looks = TIME_COLUMN, dict[str, int]()
-    for axes, found in zip(all_axes, diagrams, strict=True):
-        for method in found.methods:
-            label = shortened(view._named(method[0], found.method_names))
+    for axes, diagram in zip(all_axes, diagrams, strict=True):
+        for method in diagram.methods:
+            label = shortened(view._named(method[0], diagram.method_names))
             index = looks.setdefault(label, len(looks)) % MOST_SERIES
             look: Any = {"color": PALETTE[index], "marker": MARKERS[index]}
-            x, y = np.array(list(map(found.error.of, method))), np.array(list(map(time.of, method)))
+            x, y = (
+                np.array(list(map(diagram.error.of, method))),
+                np.array(list(map(time.of, method))),
+            )
             axes.errorbar(x, y, bars(method, time), label=label, **look)
             hollow = ~np.array(list(map(is_usable, method)))
             axes.plot(x[hollow], y[hollow], ls="", mfc="white", zorder=3, **look)
             mark_each(axes, method, x, y)
-        if exact := [result for result in found.exact if is_usable(result)]:
+        if exact := [result for result in diagram.exact if is_usable(result)]:
             quickest = min(exact, key=time.of)
-            name = shortened(view._named(quickest, found.method_names))
+            name = shortened(view._named(quickest, diagram.method_names))
             axes.axhline(time.of(quickest), color=NEUTRAL, ls="--", label=f"no error: {name}")
-        value_axis(axes, "x", *view._axis(found.error))
+        value_axis(axes, "x", *view._axis(diagram.error))
         value_axis(axes, "y", *view._axis(time))
-        axes.set_title(shortened(view._named(found.methods[0][0], table.problem_names)))
+        axes.set_title(shortened(view._named(diagram.methods[0][0], table.problem_names)))
     legend(figure)
-    drawn = [result for found in diagrams for method in found.methods for result in method]
+    drawn = [result for diagram in diagrams for method in diagram.methods for result in method]
     caption = (
         f"Work and precision, as {view._label(diagrams[0].step)} changes. Lower left is better."
     )
@@ -70,7 +73,7 @@ def _work_precision(diagrams: list[WorkPrecision], table: SweepTable, view: Swee
 
 
 def _fronts(fronts: list[Decision], place: int, table: SweepTable, view: SweepView) -> Drawing:
-    """Of the first objective and one other."""
+    """The fronts in the first objective and one other."""
     figure, all_axes = small_panels(len(fronts))
     for axes, choice in zip(all_axes, fronts, strict=True):
         columns = choice.columns[0], choice.columns[place]
@@ -99,11 +102,11 @@ def _fronts(fronts: list[Decision], place: int, table: SweepTable, view: SweepVi
     return figure, "The settings that nothing beats on all counts."
 
 
-def _profiles(found: list[Decision], table: SweepTable, view: SweepView) -> Drawing:
-    """As Dolan and Moré (2002) draw them."""
-    figure, all_axes = small_panels(len(found))
+def _profiles(decisions: list[Decision], table: SweepTable, view: SweepView) -> Drawing:
+    """Performance profiles, as Dolan and Moré (2002) draw them."""
+    figure, all_axes = small_panels(len(decisions))
     looks: dict[str, int] = {}
-    for axes, overall in zip(all_axes, found, strict=True):
+    for axes, overall in zip(all_axes, decisions, strict=True):
         records = {
             each: overall.behind_the_best(each) for each in islice(overall.standings, MOST_SERIES)
         }

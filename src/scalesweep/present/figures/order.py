@@ -17,8 +17,7 @@ from scalesweep.present.figures.flames import flame_figure
 from scalesweep.present.figures.goals import goal_figures
 from scalesweep.present.figures.history import change_figures, history_figures
 from scalesweep.present.figures.scaling import scaling_figures
-from scalesweep.present.figures.searches import search_figures
-from scalesweep.present.figures.settings import influence_figures
+from scalesweep.present.figures.settings import influence_figures, search_figures
 from scalesweep.present.figures.times import shows_each_point, time_figures
 from scalesweep.present.style import Drawing
 from scalesweep.present.view import SweepView

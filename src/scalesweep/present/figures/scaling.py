@@ -14,7 +14,7 @@ from scalesweep.present.view import SweepView
 MOST_DRAWN_SERIES = 8
 
 _WIDEST_LINEAR_RANGE = 8
-"""As a factor. An interval may be open at one end."""
+"""The largest factor between counts that still gets a linear axis."""
 
 
 def scaling_figures(table: SweepTable, view: SweepView, is_weak: bool) -> Iterator[Drawing]:

@@ -34,7 +34,7 @@ MOST_PANELS = 6
 def time_figures(
     table: SweepTable, view: SweepView, quantity: Column | None = None
 ) -> Iterator[Drawing]:
-    """Of the sweep's objective, unless another quantity is given."""
+    """Figures of a column, which is by default the sweep's objective."""
     quantity = quantity or table.objective
     drawn = [result for result in table.timed if not math.isnan(quantity.of(result))]
     if len(drawn) < len(table.timed):
@@ -195,7 +195,7 @@ def _dots(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
 
 
 def rows_figure(results: list[PointResult], table: SweepTable, view: SweepView) -> tuple[Any, Any]:
-    """With a labelled row for each, from the top down."""
+    """A figure with a labelled row for each point, from the top down."""
     most = 24 if is_for_print() else 44
     labels = [_row_label([view._named(r, [name]) for name in table.varying], most) for r in results]
     lines = max((label.count("\n") for label in labels), default=0)

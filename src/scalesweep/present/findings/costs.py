@@ -13,15 +13,15 @@ from scalesweep.present.words import named, sentence
 WORTH_MENTIONING_SECONDS = 0.05
 
 
-def ceiling_findings(table: SweepTable, found: list[Share]) -> Iterator[Finding]:
-    if not found and table.ok and not table.sweep.study.reading:
+def ceiling_findings(table: SweepTable, shares: list[Share]) -> Iterator[Finding]:
+    if not shares and table.ok and not table.sweep.study.reading:
         lack = "the study's Trial gives no `bytes_moved` or `operations`"
         if any(map(is_counted, table.ok)):
             lack = "this hardware has no calibration (`calibrate: true`, which needs Numba)"
         yield Finding(
             "ceiling", f"The share of the machine's ceiling is unknown: {lack}.", supported=False
         )
-    if above := [each for each in found if each.share > 1]:
+    if above := [each for each in shares if each.share > 1]:
         names = listing((named(s.result, table.varying) or "the point" for s in above), 3, "; ")
         text = (
             f"Up to {max(each.share for each in above):.0%} of the ceiling ({names}), which "
@@ -29,7 +29,7 @@ def ceiling_findings(table: SweepTable, found: list[Share]) -> Iterator[Finding]
             "bytes or operations is too high, or the machine was busy during calibration."
         )
         yield Finding("ceiling", text, {"ids": [each.result.id for each in above]}, supported=False)
-    if best := max((s for s in found if s.share <= 1), key=lambda s: s.share, default=None):
+    if best := max((s for s in shares if s.share <= 1), key=lambda s: s.share, default=None):
         rates = f"{byte_count(best.bytes_per_second)}/s of {byte_count(best.bandwidth)}/s"
         if best.bound != "memory":
             rates = (
@@ -38,7 +38,7 @@ def ceiling_findings(table: SweepTable, found: list[Share]) -> Iterator[Finding]
         name = named(best.result, table.varying)
         subject = f"Closest to the machine's limit is {name}, at" if name else "The point reaches"
         text = f"{subject} {best.share:.0%} of the {best.bound} ceiling ({rates})."
-        data = {"id": best.result.id, "shares": {s.result.id: s.share for s in found}}
+        data = {"id": best.result.id, "shares": {s.result.id: s.share for s in shares}}
         yield Finding("ceiling", text, data, weight=0.7 + 2 * best.share)
 
 

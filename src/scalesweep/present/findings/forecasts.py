@@ -25,27 +25,27 @@ FAR_TOO_LOW = math.log(0.6)
 
 
 def forecast_findings(words: Words) -> Iterator[Finding]:
-    for found in predictions(words.table):
-        outlook, opening = found.outlook, f"With {assignments(found.asked)}:"
+    for prediction in predictions(words.table):
+        outlook, opening = prediction.outlook, f"With {assignments(prediction.asked)}:"
         if isinstance(outlook, ValueError):
             text = f"{opening} {refusal(outlook)}{_busy(words.table)}"
-            data = {"target": found.asked, "seconds": None, "wanted": outlook.wanted}
+            data = {"target": prediction.asked, "seconds": None, "wanted": outlook.wanted}
             answer = Answer(sentence=text, use="no forecast")
             yield Finding("prediction", text, data, supported=False, answer=answer)
         else:
             answer, data = (
-                _answer(found, outlook, words),
-                {"target": found.asked, **as_data(outlook, found.cores)},
+                _answer(prediction, outlook, words),
+                {"target": prediction.asked, **as_data(outlook, prediction.cores)},
             )
-            details = in_words(outlook, found.cores, names_a_point=not found.failed)
+            details = in_words(outlook, prediction.cores, names_a_point=not prediction.failed)
             yield Finding(
                 "prediction", " ".join([opening, *details, *answer.caveats]), data, answer=answer
             )
 
 
-def _answer(found: Prediction, outlook: "Outlook", words: Words) -> Answer:
-    asked, cores = found.asked, found.cores
-    where, doubts = _where(asked, words), list(_doubts(found, outlook, words))
+def _answer(prediction: Prediction, outlook: "Outlook", words: Words) -> Answer:
+    asked, cores = prediction.asked, prediction.cores
+    where, doubts = _where(asked, words), list(_doubts(prediction, outlook, words))
     shown = {
         "time": (outlook.seconds, "s"),
         "core-hours": (outlook.seconds.times(cores / 3600), ""),
@@ -53,7 +53,7 @@ def _answer(found: Prediction, outlook: "Outlook", words: Words) -> Answer:
     shown |= {"memory": (outlook.memory, "MB")} if outlook.memory else {}
     texts = {name: [amount(end, unit, 2) for end in ends] for name, (ends, unit) in shown.items()}
     (time, low, high), hours = texts["time"], texts["core-hours"][0]
-    _, *details = in_words(outlook, cores, names_a_point=not found.failed)
+    _, *details = in_words(outlook, cores, names_a_point=not prediction.failed)
     return Answer(
         sentence=f"With {where}, expect {time} ({low} to {high}) and {hours} core-hours.",
         use=f"forecast for {where}",
@@ -82,22 +82,24 @@ def _where(asked: Parameters, words: Words) -> str:
     )
 
 
-def _doubts(found: Prediction, outlook: "Outlook", words: Words) -> Iterator[tuple[str, str]]:
+def _doubts(prediction: Prediction, outlook: "Outlook", words: Words) -> Iterator[tuple[str, str]]:
     """Each as a warning for the opening table, and as a sentence."""
-    table, room = words.table, found.results[-1].machine.memory_gb
-    if found.failed:
-        result = found.failed[-1]
+    table, room = words.table, prediction.results[-1].machine.memory_gb
+    if prediction.failed:
+        result = prediction.failed[-1]
         fault = "is wrong" if result.status == Status.INACCURATE else f"fails ({result.status})"
         yield "", f"It {fault} with {words.place(result, table.varying)}, and may do so there too."
-    if beyond := [result for result in found.results if result.misses]:
+    if beyond := [result for result in prediction.results if result.misses]:
         yield BEYOND, f"Among the measured points, {beyond_its_limit(beyond[-1])}."
-    elif limits := broken_limits(found, outlook, table.sweep.goal):
+    elif limits := broken_limits(prediction, outlook, table.sweep.goal):
         yield BEYOND, f"That is beyond the limit {listing(limits)}."
     if room and outlook.memory and outlook.memory.value > 1e3 * room:
         yield "", f"That is more memory than the {number(room)} GB of this machine."
     yield from (("may be far too low", text) for text in outgrowth(outlook))
-    if rival := found.overtaken:
-        own = {name: value for name, value in rival.asked.items() if found.asked[name] != value}
+    if rival := prediction.overtaken:
+        own = {
+            name: value for name, value in rival.asked.items() if prediction.asked[name] != value
+        }
         time = amount(rival.seconds, "s", 2)
         yield "", f"Among the measured points {_where(own, words)} leads, but it would take {time}."
 

@@ -35,34 +35,34 @@ def growth_findings(table: SweepTable) -> Iterator[Finding]:
         yield _unknown(size or table.sweep.study.size, table)
 
 
-def _law(found: Growth) -> Finding:
-    law, unit = found.law, found.unit
+def _law(growth: Growth) -> Finding:
+    law, unit = growth.law, growth.unit
     low, high = law.exponent - law.doubt, law.exponent + law.doubt
     text = (
         f"time grows as {unit} to the power {law.exponent:.2f} (95% interval {low:.2f} to "
-        f"{high:.2f}), for {unit} from {number(found.sizes[0])} to {number(found.sizes[-1])}."
+        f"{high:.2f}), for {unit} from {number(growth.sizes[0])} to {number(growth.sizes[-1])}."
     )
-    if law.overhead > 0.05 * found.times[0]:
+    if law.overhead > 0.05 * growth.times[0]:
         text += f" That is on top of a fixed {duration(law.overhead)}."
-    held = values_of(found.example, found.held)
+    held = values_of(growth.example, growth.held)
     data = {"held": held, "exponent": law.exponent, "low": low, "high": high}
     data["overhead"] = law.overhead
-    return Finding("size_exponent", sentence(found.example, found.held, text), data, weight=2.5)
+    return Finding("size_exponent", sentence(growth.example, growth.held, text), data, weight=2.5)
 
 
 def _next_size(fit: Growth) -> Finding:
     """For a sweep with no `predict`: one more step of its sizes, if the last was foreseen."""
     size = fit.sizes[-1] ** 2 / fit.sizes[-2]
     measured = [({fit.unit: n}, time) for n, time in zip(fit.sizes, fit.times, strict=True)]
-    found = Forecaster(measured, {fit.unit: size}, None)
-    miss = math.exp(found.backtest.miss) - 1 if found.backtest else math.inf
+    forecaster = Forecaster(measured, {fit.unit: size}, None)
+    miss = math.exp(forecaster.backtest.miss) - 1 if forecaster.backtest else math.inf
     tested = (
         f"Held out, the largest measured size was predicted {abs(miss):.0%} too "
         f"{'high' if miss > 0 else 'low'}"
     )
     data = {"held": values_of(fit.example, fit.held), "held_out_error": miss}
     if is_trusted := abs(miss) <= TRUSTED_MISS:
-        time = found.estimate
+        time = forecaster.estimate
         data |= {"size": size, "seconds": time.value, "low": time.low, "high": time.high}
         text = (
             f"predicted, not measured: {with_interval(time, 's')} with {fit.unit} at "
@@ -88,9 +88,9 @@ def _unknown(size: str | None, table: SweepTable) -> Finding:
     return Finding("size_exponent", text, supported=False)
 
 
-def of_a_span(found: Span, words: Words) -> Answer:
-    table, first, last = words.table, found.first, found.last
-    objective, varied, caveats = table.objective, table.others(*found.held), list[str]()
+def of_a_span(span: Span, words: Words) -> Answer:
+    table, first, last = words.table, span.first, span.last
+    objective, varied, caveats = table.objective, table.others(*span.held), list[str]()
     noun = "the time" if objective.is_time else f"the {words.label(objective.noun)}"
     if first is last:
         gain, sure = words.value(first), sureness_of_a_value(first, objective)
@@ -113,9 +113,9 @@ def of_a_span(found: Span, words: Words) -> Answer:
             verb = "hardly depends on" if outcome == "same" else "is not shown to depend on"
             text = f"{noun} {verb} {listing(map(words.label, varied))}: {one}, and {other}."
             sure = f"{'tied' if outcome == 'same' else 'undecided'} ({sure})"
-        sentence = words.about(first, found.held, text)
+        sentence = words.about(first, span.held, text)
         caveats += filter(None, [disagreement(ratio)])
-    if not found.is_steady:
+    if not span.is_steady:
         caveats.append(
             f"It does not rise or fall steadily with {words.label(str(table.sweep.size))}."
         )
@@ -129,20 +129,20 @@ def of_a_span(found: Span, words: Words) -> Answer:
         sureness=sure,
         warnings=[f"{len(beyond):,} beyond a limit"] * bool(beyond),
         caveats=caveats,
-        lines=_lines(found, words) if table.results[1:] else [],
+        lines=_lines(span, words) if table.results[1:] else [],
         ratios_are=words.ratios_are,
     )
 
 
-def _lines(found: Span, words: Words) -> list[Line]:
-    table, first = words.table, found.first
+def _lines(span: Span, words: Words) -> list[Line]:
+    table, first = words.table, span.first
     alike = [
-        r for r in table.ok if r.has(table.objective) and all(r[n] == first[n] for n in found.held)
+        r for r in table.ok if r.has(table.objective) and all(r[n] == first[n] for n in span.held)
     ]
-    kept = {first, found.last, *alike[:: -(-len(alike) // (MOST_LINES - 2))]}
+    kept = {first, span.last, *alike[:: -(-len(alike) // (MOST_LINES - 2))]}
     lines = [
         Line(
-            name=words.place(result, table.others(*found.held)),
+            name=words.place(result, table.others(*span.held)),
             value=words.value(result),
             ratio=bar_of(table.ratio(result, first)),
             result=result,

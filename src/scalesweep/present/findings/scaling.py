@@ -102,7 +102,7 @@ def _strong(series: Series, table: SweepTable) -> Finding:
 
 
 def _weak(series: Series, words: Words) -> Finding:
-    """It answers a sweep in which nothing else is chosen."""
+    """A weak series, which is also the answer of a sweep with no setting to choose."""
     table, noun, last = words.table, series.resource.noun, series.gains[-1].efficiency
     work = "size" if series.power == 1 else f"{series.size}{'²³'[series.power - 2]}"
     gain = f"{last.value:.0%} efficiency on {counted(series.counts[-1], noun)}"

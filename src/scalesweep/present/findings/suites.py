@@ -41,7 +41,7 @@ def suite_findings(words: Words) -> Iterator[Finding]:
 
 
 def _overview(table: SweepTable) -> Finding:
-    """For a suite in which nothing is ranked."""
+    """The statuses of a suite in which nothing is ranked."""
     counts, caveats = Counter(result.status for result in table.results), []
     statuses = listing((f"{count:,} {status}" for status, count in counts.most_common()), 8)
     if timed := [result for result in table.ok if not result.is_a_quantity]:

@@ -11,21 +11,18 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Contest, Exploration, SweepPlan
 from scalesweep.core.goals import Goal
 from scalesweep.core.points import Cell
-from scalesweep.core.spaces import Space
-from scalesweep.core.states import SearchState, Step
+from scalesweep.core.spaces import SearchState, Space, Step
 from scalesweep.core.sweeps import Description, Rules
 from scalesweep.core.terms import AdaptiveTerms
 from scalesweep.core.wording import counted
 from scalesweep.engine.planning.cases import CaseMaker
-from scalesweep.engine.planning.expansion import count_points, nothing_left
+from scalesweep.engine.planning.expansion import Allowance, count_points, nothing_left
 from scalesweep.engine.planning.goals import check_goal
-from scalesweep.engine.planning.limits import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import plain_path
 from scalesweep.store.digests import digest
-from scalesweep.strategies.adaptive.cells import CellPlanner, CellsOfOneTarget
-from scalesweep.strategies.adaptive.spaces import whole_space
+from scalesweep.strategies.adaptive.cells import CellPlanner, CellsOfOneTarget, whole_space
 from scalesweep.strategies.race import Racing
 
 _SHORT_AXIS = 16

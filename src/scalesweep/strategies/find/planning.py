@@ -1,17 +1,19 @@
-"""The lines along which a sweep's finds bisect."""
+"""The key `find`, and the lines along which a sweep's finds bisect."""
 
 import math
 from dataclasses import replace
 from typing import Any
 
+from pydantic import model_validator
+
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.fields import Keys, Text
 from scalesweep.core.contests import Exploration
 from scalesweep.core.points import is_number
-from scalesweep.core.spaces import Axis, Range, Space
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import Axis, Range, SearchState, Space
 from scalesweep.core.terms import FindTerms
 from scalesweep.core.wording import label, suggestion
-from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
+from scalesweep.strategies.adaptive.cells import is_allowed, problem_spaces
 
 LONGEST_SIFTED = 100_000
 
@@ -70,3 +72,32 @@ def _sifted(space: Space) -> Space:
             f"{LONGEST_SIFTED:,}. Let the range itself say where it ends."
         )
     return replace(space, axes=[replace(line, rows=rows), *rivals])
+
+
+class FindConfig(Keys):
+    smallest: Text | None = None
+    """The parameter whose smallest qualifying value is wanted."""
+    largest: Text | None = None
+    faster: dict[str, Any] = {}  # noqa: RUF012
+    """A value qualifies if this setting is clearly faster. The default is that it is correct."""
+    than: dict[str, Any] = {}  # noqa: RUF012
+
+    @property
+    def along(self) -> str:
+        return self.smallest or self.largest or ""
+
+    @model_validator(mode="after")
+    def _asks_one_question(self) -> "FindConfig":
+        if bool(self.smallest) == bool(self.largest):
+            raise ValueError("it needs one of 'smallest' and 'largest', as in {smallest: halo}")
+        if self.faster.keys() != self.than.keys():
+            raise ValueError(
+                "'faster' and 'than' must name the same parameters, as in "
+                "faster: {threads: 2}, than: {threads: 1}"
+            )
+        return self
+
+
+class FindKeys(Keys):
+    find: FindConfig | None = None
+    """Bisects along one parameter."""

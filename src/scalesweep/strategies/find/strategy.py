@@ -18,14 +18,13 @@ from scalesweep.core.spaces import Space
 from scalesweep.core.sweeps import Description
 from scalesweep.core.terms import FindTerms
 from scalesweep.core.wording import assignments
-from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.expansion import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
-from scalesweep.strategies.find.keys import FindConfig, FindKeys
-from scalesweep.strategies.find.planning import finds
+from scalesweep.strategies.find.planning import FindConfig, FindKeys, finds
 from scalesweep.strategies.race import owed_rounds
 
 

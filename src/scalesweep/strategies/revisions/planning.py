@@ -1,24 +1,26 @@
-"""For each point of a sweep with `revisions`, those of them that a run starts from."""
+"""The key `revisions`, and for each point those of them that a run starts from."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.fields import Keys, Texts
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import Exploration, SweepPlan
-from scalesweep.core.spaces import Space
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import SearchState, Space
 from scalesweep.core.terms import Revision, RevisionTerms
 from scalesweep.engine.planning.answers import Resolution
-from scalesweep.engine.planning.expansion import nothing_left
-from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.expansion import Allowance, nothing_left
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
-from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces, whole_space
+from scalesweep.strategies.adaptive.cells import is_allowed, problem_spaces, whole_space
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.revisions.cells import RevisionCells
 from scalesweep.strategies.revisions.checkout_planning import (
@@ -124,3 +126,11 @@ def _first_places(revisions: RevisionTerms, visited: Iterable[int]) -> list[int]
             break
         places.add((low + high) // 2)
     return sorted(places)
+
+
+MOST_LISTED_REVISIONS = 100
+
+
+class RevisionsKeys(Keys):
+    revisions: Annotated[Texts, Field(min_length=1, max_length=MOST_LISTED_REVISIONS)] | None = None
+    """Git revisions or `working`, or one range such as v1.0..HEAD. Each point runs at each."""

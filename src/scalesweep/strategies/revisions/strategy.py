@@ -16,7 +16,7 @@ from scalesweep.core.contests import (
 )
 from scalesweep.core.sweeps import MOST_ROUNDS
 from scalesweep.core.terms import RevisionTerms
-from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.expansion import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.identity.git import repository_root
 from scalesweep.identity.snapshot import Snapshot
@@ -25,8 +25,7 @@ from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
 from scalesweep.strategies.revisions.cells import plain_git_errors
-from scalesweep.strategies.revisions.keys import RevisionsKeys
-from scalesweep.strategies.revisions.planning import completed, plan_revisions
+from scalesweep.strategies.revisions.planning import RevisionsKeys, completed, plan_revisions
 from scalesweep.strategies.revisions.repository.names import is_a_range, resolve
 
 

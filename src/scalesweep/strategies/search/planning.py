@@ -1,19 +1,23 @@
-"""Where each of a sweep's searches may look."""
+"""The key `search`, and where each of a sweep's searches may look."""
 
 import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, model_validator
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.config.fields import Keys, Positive, Whole
 from scalesweep.core.contests import Exploration
 from scalesweep.core.points import Cell, Parameters
-from scalesweep.core.spaces import Axis, Space
-from scalesweep.core.states import SearchState
+from scalesweep.core.spaces import Axis, SearchState, Space
 from scalesweep.core.sweeps import SIZE, Description
+from scalesweep.core.values import to_integer
 from scalesweep.core.wording import label
 from scalesweep.engine.planning.expansion import all_cells
-from scalesweep.strategies.adaptive.spaces import is_allowed, problem_spaces
+from scalesweep.strategies.adaptive.cells import is_allowed, problem_spaces
 
 MOST_COUNTED = 50_000
 """Combinations of the axes that the conditions mention. Of more, a sample is drawn."""
@@ -128,3 +132,22 @@ def _plain_place(axis: Axis, plain: Parameters) -> int:
         return sum(label(values[name]) != label(plain[name]) for name in values if name in plain)
 
     return min(range(min(len(axis), _NEAR_THE_START)), key=differences)
+
+
+class SearchConfig(Keys):
+    points: Whole | None = None
+    """How many settings to measure, per problem."""
+    minutes: Positive | None = None
+    """How long to go on, per problem."""
+    seed: Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(to_integer)] = 0
+
+    @model_validator(mode="after")
+    def _has_a_budget(self) -> "SearchConfig":
+        if not (self.points or self.minutes):
+            raise ValueError("it needs 'points' or 'minutes', as in {points: 100}")
+        return self
+
+
+class SearchKeys(Keys):
+    search: SearchConfig | None = None
+    """Measures only the settings that are most likely to win."""

@@ -20,18 +20,16 @@ from scalesweep.core.contests import (
 from scalesweep.core.goals import TIME
 from scalesweep.core.points import Cell
 from scalesweep.core.rounds import RoundsById
-from scalesweep.core.spaces import Space
-from scalesweep.core.states import SearchState, Step
+from scalesweep.core.spaces import SearchState, Space, Step
 from scalesweep.core.sweeps import Description
 from scalesweep.core.terms import SearchTerms
-from scalesweep.engine.planning.limits import Allowance
+from scalesweep.engine.planning.expansion import Allowance
 from scalesweep.engine.planning.sweeps import SweepPlanner
 from scalesweep.store.names import stored_as
 from scalesweep.strategies import race
 from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.race import owed_rounds
-from scalesweep.strategies.search.keys import SearchKeys
-from scalesweep.strategies.search.planning import SearchSpace, searches
+from scalesweep.strategies.search.planning import SearchKeys, SearchSpace, searches
 
 BATCH = 4
 """Cells that are chosen together, and share a heat with the leader."""

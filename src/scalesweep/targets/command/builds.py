@@ -18,9 +18,9 @@ from scalesweep.core.placeholders import fill_line, fill_text, names_in, words_o
 from scalesweep.core.points import TracedDependencies
 from scalesweep.core.wording import number
 from scalesweep.core.workspaces import Stray
+from scalesweep.engine.heats.disturbance import SuspensionWatch
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.site import Site
-from scalesweep.engine.heats.suspensions import SuspensionWatch
 from scalesweep.identity.dependencies import Circumstances, dependencies_of
 from scalesweep.identity.file_digests import FileDigests
 from scalesweep.identity.places import Area, Places, is_below

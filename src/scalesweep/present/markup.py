@@ -1,7 +1,42 @@
-"""Users' text stays text in Markdown and in LaTeX."""
+"""HTML, Markdown and LaTeX, in all of which users' text stays text."""
 
 import re
 from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from scalesweep.core import wording
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("scalesweep.present"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+_ENVIRONMENT.filters |= {
+    "assignments": wording.assignments,
+    "byte_count": wording.byte_count,
+    "counted": wording.counted,
+    "duration": wording.duration,
+    "factor": wording.factor,
+    "listing": wording.listing,
+    "number": wording.number,
+    "with_code": _with_code,
+}
+
+
+def render(template: str, **values: Any) -> str:
+    return _ENVIRONMENT.get_template(template).render(**values)
+
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -31,7 +66,7 @@ def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> st
 
 
 def latex_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """It needs no package."""
+    """A tabular that needs no LaTeX package."""
 
     def line(texts: Sequence[str]) -> str:
         quoted = (" ".join(text.split()).translate(str.maketrans(_LATEX)) for text in texts)
