@@ -41,10 +41,12 @@ def in_heats(generator, problems):
 
     A problem is a list of parameters. All meet in its first heat, and some in three more.
     """
-    points, is_busy = [], generator.random() < 0.3
+    points, is_busy, gain = [], generator.random() < 0.4, generator.choice([1, -0.5])
     for number, problem in enumerate(problems):
         ids = [f"p73{len(points) + place}" for place in range(len(problem))]
-        costs = [generator.choice([1, 1.01, 1.3, 4]) / each.get("threads", 1) for each in problem]
+        costs = [
+            generator.choice([1, 1.01, 1.3, 4]) / each.get("threads", 1) ** gain for each in problem
+        ]
         faults = [generator.choice([{}] * 5 + [{"error": 1}, {"status": "crashed"}]) for _ in ids]
         stay = [place for place in range(len(ids)) if generator.random() < 0.8]
         rounds = [[] for _ in ids]
@@ -256,6 +258,14 @@ def test_a_race(kind, seed, tmp_path):
         assert shown.verdict.startswith(outputs.findings["headlines"][0][3:].partition(". ")[0])
 
 
+def test_a_winner_that_is_withheld_is_so_everywhere(tmp_path):
+    points = [({"threads": 1}, 1), ({"threads": 2}, 9, {"flags": ["busy"]})]
+    outputs = Outputs(made_up_table(points, "s"), tmp_path)
+    assert "No winner is named" in outputs.page
+    check_the_opening(outputs, check_the_winners(outputs, ["threads"]))
+    assert outputs.best({}, ["threads"]) is None
+
+
 def as_revisions(sweep):
     """Its two points become one point's old and new revision."""
     steps = [Step(cell=(place,), id=point.id) for place, point in enumerate(sweep.points)]
@@ -271,6 +281,8 @@ def as_revisions(sweep):
 @pytest.mark.parametrize("column", ["seconds", "packed"])
 def test_two_revisions(column, seed, tmp_path):
     points = in_heats(random.Random(f"{column} {seed}"), [[{}, {}]])
+    if seed == 0:  # An exact value that grows by less than the precision.
+        points = [({}, 1, {"metrics": {"packed": size}}) for size in (1000, 1040)]
     sweep, stores = made_up_sweep(points, "s", goal=Goal(objectives=[Objective(column)]))
     table = make_table(sweep := as_revisions(sweep), stores.get, Path())
     outputs = Outputs(table, tmp_path, [sweep])

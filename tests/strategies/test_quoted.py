@@ -19,7 +19,7 @@ from scalesweep.core.sweeps import Rules
 from scalesweep.core.terms import RevisionTerms
 from scalesweep.present.words import times_alone
 from scalesweep.stats.times import Times
-from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE
+from scalesweep.strategies.race import MOST_ATTEMPTS, ROUNDS_FOR_A_TIE, is_unfit_to_quote
 from simulation import Host, Race, steady
 
 
@@ -155,6 +155,13 @@ def test_a_setting_that_is_added_on_a_faster_day_meets_the_others_again():
     speed[0], costs["late"] = 0.3, lambda _: 0.02 * speed[0]
     assert race.run()["late"].relative.value == pytest.approx(2, rel=0.1)
     check_that_the_times_add_up(race)
+
+
+def test_a_narrow_ratio_is_not_fit_to_quote_beside_times_that_contradict_it():
+    race = Race(Host(0), {"a": steady(0.01), "b": steady(0.03)})
+    ratio, pair = race.run()["b"].relative, race.contest().cases
+    assert not is_unfit_to_quote(ratio, pair, race.history)
+    assert is_unfit_to_quote(replace(ratio, is_the_quotient=False), pair, race.history)
 
 
 @pytest.mark.parametrize("usual", [0.002, 0.03])
