@@ -163,6 +163,7 @@ def check_the_opening(outputs, answers):
     for text in (row["use"], row["gain"], row["sureness"], row["warning"]):
         assert text in outputs.terminal
         assert text in outputs.page
+    assert row["use"] != "none" or f"{row['sweep']}: {row['remark']}" in outputs.terminal
     assert (row["use"] == "none") == (not any(each["supported"] for each in answers))
     statuses = Counter(outputs.rows.drop_duplicates("id")["status"])
     assert outputs.findings["counts"] == statuses
@@ -191,6 +192,17 @@ def check_the_numbers(outputs, problems):
         assert list(products) == pytest.approx([products.iloc[0]] * len(series))
 
 
+def check_the_digits(outputs):
+    """In the small table as it is printed, each time over the first rounds to its ratio."""
+    table = outputs.page.partition('<table class="settings">')[2].partition("</table>")[0]
+    lines = re.findall(r"<td data-n>([\d.]+) (m?)s\s*<td><span.*?</span>([\d.]+)×", table)
+    assert len(lines) == table.count('class="bar"') or "× as long" not in table
+    times = [float(time) / (1000 if prefix else 1) for time, prefix, _ in lines]
+    for time, (*_, ratio) in zip(times, lines, strict=True) if "× as long" in table else ():
+        last_digit = 10.0 ** -len(ratio.partition(".")[2]) if ratio != "1.0" else 0.01
+        assert abs(time / times[0] - float(ratio)) <= last_digit / 2 + 0.01 * float(ratio)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", GRIDS)
 def test_a_grid(kind, seed, tmp_path):
@@ -200,6 +212,7 @@ def test_a_grid(kind, seed, tmp_path):
     names = [name for name in SETTINGS if name in problems[0][0]]
     check_the_opening(outputs, check_the_winners(outputs, names))
     check_the_numbers(outputs, problems)
+    check_the_digits(outputs)
     if kind == "efficiency":
         correct = outputs.rows[outputs.rows["status"] == "ok"]
         assert list(correct["within_limits"]) == list(correct["efficiency"] > 0.7)
@@ -297,3 +310,14 @@ def test_two_revisions(column, seed, tmp_path):
         assert (change.kind is Kind.BETTER) == (old["verdict"] == "slower")
     else:
         assert change.is_regression >= (old["status"] == "ok")
+
+
+def test_revisions_have_the_same_efficiency_as_a_grid():
+    sweep, stores = made_up_sweep([({"threads": n}, 1) for n in (1, 2)], "s")
+    states = [
+        SearchState(held=point.parameters, size=1, steps=[Step(cell=(0,), id=point.id)])
+        for point in sweep.points
+    ]
+    for each in (sweep, replace(as_revisions(sweep), states=states)):
+        rows = as_rows([make_table(each, stores.get, Path())])
+        assert [row["efficiency"] for row in rows] == pytest.approx([1, 0.5])

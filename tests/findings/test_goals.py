@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,15 +11,18 @@ from hypothesis import strategies as st
 import scalesweep
 from made_up import made_up_table, report_of, stored
 from scalesweep.analysis.decision import pareto_front
+from scalesweep.analysis.machines import gather
 from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
+from scalesweep.cli.comparing import of_folders
+from scalesweep.config.errors import ConfigError
 from scalesweep.core import conditions
 from scalesweep.core.goals import TIME, Goal, Objective
 from scalesweep.core.sweeps import Presentation
 from scalesweep.present.changes import verdict_on
 from scalesweep.present.files import as_rows
 from scalesweep.present.scaling_tables import scaling_tables
-from scalesweep.present.summary import findings_of, summary_of
+from scalesweep.present.summary import findings_of, joint_summary, summary_of
 from scalesweep.present.words import Words
 from scalesweep.stats.laws import order_of
 from scalesweep.stats.samples import percentile, thinned
@@ -376,3 +380,41 @@ def test_weak_scaling_is_held_to_a_limit_by_the_efficiency_in_its_column():
 def test_fewer_cores_do_not_make_up_for_a_lower_score():
     points = [({"threads": n}, [1], {"metrics": {"score": s}}) for n, s in ((1, 0.9), (2, 0.98))]
     assert column(table_of(points, Objective("score", True)), "verdict")[1] == "best"
+
+
+def test_a_limit_on_efficiency_is_not_judged_on_a_busy_machine():
+    points = [
+        ({"threads": 1}, 1),
+        ({"threads": 2}, 0.52),
+        ({"threads": 4}, 0.9, {"flags": ["busy"]}),
+    ]
+    assert "may have held back 4 threads. Once" in headline(
+        table_of(points, limits=["efficiency > 0.7"])
+    )
+
+
+def test_a_lower_bound_does_not_make_more_time_better(tmp_path):
+    tables = {
+        str(s): table_of({"a": (s, {"p": 1})}, Objective("p"), limits=["seconds > 0.1"])
+        for s in (1, 2)
+    }
+    folders = [stored(tmp_path / name, [table]) for name, table in tables.items()]
+    assert list(map(verdict_on, compare(*map(read_tables, folders)))) == ["slower"]
+    with pytest.raises(ConfigError, match="compares two points"):
+        of_folders(*folders, 0.1, ["efficiency"])
+
+
+def test_values_that_are_not_positive_have_no_gain():
+    table = table_of({"a": (1, {"score": -5}), "b": (1, {"score": 3})}, Objective("score", True))
+    data = said(table, "fastest")[0].data
+    assert (data["gain"], data["over"]["gain"]) == (None, None)
+
+
+def test_machines_are_compared_over_all_inputs():
+    tables = [
+        replace(table_of(on_inputs({"a": times}), across=["seed"]), machine=name)
+        for name, times in (("one", [0.9, 1.9]), ("two", [1.2, 0.5]))
+    ]
+    summaries = [summary_of(Words(table)) for table in tables]
+    answer = joint_summary(gather(tables)[0], summaries).answer
+    assert answer.sentence.startswith("Machine two leads: a total of 1.7 s, 1.6× as fast as one")

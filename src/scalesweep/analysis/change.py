@@ -161,6 +161,12 @@ class Change:
         return Kind.SAME if self.has_verdict else Kind.INCONCLUSIVE
 
     @property
+    def telling(self) -> Movement | None:
+        """The movement that its kind comes from. None for a fault, which has no ratio to give."""
+        is_sound = Kind.WORSE <= self.kind != Kind.FIXED
+        return next(iter(self.deciding), self.main) if is_sound else None
+
+    @property
     def is_regression(self) -> bool:
         """True if it fails a comparison. A point that failed before too does so only if worse."""
         if self.kind not in (Kind.WRONG, Kind.FAILED):
@@ -227,7 +233,7 @@ def change_between(
         outcome = ratio.outcome(margin) if ratio else "slower"
         gap, is_ranked = (
             column.of(new) - column.of(old),
-            column.name == new.rules.goal.objective.column,
+            column.name == new.rules.goal.objective.column and not is_apart,
         )
         is_slight = column.name == MEMORY and abs(gap) < LEAST_MEGABYTES and not is_ranked
         outcome = "same" if is_slight or not (gap or column.is_time) else outcome

@@ -38,6 +38,7 @@ METRIC = "metric_"
 RATE_ENDING = "_per_second"
 """The one thing that a name says of its column."""
 _MEMORY_UNITS = "MB", "bytes"
+Direction = Literal["less", "more"]
 
 
 class AddsUp(StrEnum):
@@ -61,7 +62,7 @@ class HasColumns(Protocol):
 class Column:
     name: str
     unit: str = ""
-    better: Literal["less", "more"] | None = None
+    better: Direction | None = None
     """None if nothing declares which way is the good one."""
     adds_up: AddsUp = AddsUp.TOTAL
 
@@ -178,7 +179,10 @@ def column_named(name: str, rules: Rules, example: Round | None = None) -> Colum
     unit = unit or "1/s" * name.endswith(RATE_ENDING)
     is_a_rate = unit.endswith("/s") or name.endswith(RATE_ENDING)
     is_a_rate |= bool(example and own in example.rates)
-    better = _direction(name, rules.goal)
+    asked = (each.is_maximized for each in rules.goal.objectives if each.column == name)
+    better: Direction | None = next(
+        ("more" if is_maximized else "less" for is_maximized in asked), None
+    )
     if example and example.is_a_quantity and name == QUANTITY:
         # As in asv, less is better. One suite may track a score beside its memory.
         unit = str(example.metrics["unit"])
@@ -188,17 +192,15 @@ def column_named(name: str, rules: Rules, example: Round | None = None) -> Colum
         better = better or "more"
     elif name in MEASURED or unit in SECONDS_IN:
         better = better or "less"
+    better = better or _direction_of_its_limits(name, rules.goal)
     if better == "more":
         return Column(name, unit, better, AddsUp.HARMONIC_MEAN if is_a_rate else AddsUp.MEAN)
     is_steady = name in MEASURED and MEASURED[name].is_steady
     return Column(name, unit, better, AddsUp.MEAN if is_steady else AddsUp.TOTAL)
 
 
-def _direction(name: str, goal: Goal) -> Literal["less", "more"] | None:
-    """Which way is better, going by an objective, or else by a limit on one side."""
-    for objective in goal.objectives:
-        if objective.column == name:
-            return "more" if objective.is_maximized else "less"
+def _direction_of_its_limits(name: str, goal: Goal) -> Direction | None:
+    """Which way is better, going by a limit on one side alone."""
     has_a_floor, has_a_ceiling = bounds(goal.limits, name)
     if has_a_floor == has_a_ceiling:
         return None

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from scalesweep.analysis.columns import RESULT_COLUMNS, AddsUp, Column
+from scalesweep.analysis.columns import OF_A_SERIES, RESULT_COLUMNS, AddsUp, Column
 from scalesweep.analysis.levels import ratio_of, value_of_a_setting
 from scalesweep.analysis.results import NO_FAULT, Exclusion, PointResult, Reason, grouped
 from scalesweep.core.goals import ENOUGH_ROUNDS, SECONDS, Goal
@@ -154,7 +154,7 @@ class Decision:
             ratio = self.ratio(each, leader)
             verdict = _VERDICTS.get(ratio.outcome(self.rules.precision), "undecided")
             rivals[each] = Standing(verdict, ratio, each in contenders)
-        is_withheld = any(map(_may_be_the_better, rivals.values()))
+        is_withheld = any(map(_may_be_the_better, rivals.values())) or bool(self._unjudged)
         own = Standing("undecided" if is_withheld else "best", self.ratio(leader, leader))
         return {leader: own} | dict(sorted(rivals.items(), key=lambda item: item[1].relative.value))
 
@@ -184,7 +184,7 @@ class Decision:
             return None
         if any(result.status == Status.PENDING for result in self.results):
             return NoWinner.PENDING
-        if self.leader:
+        if self.leader or self._unjudged:
             return NoWinner.BUSY
         if self.settings:
             return NoWinner.FINAL_NOT_REACHED
@@ -199,7 +199,14 @@ class Decision:
     @property
     def held_back(self) -> list[PointResult]:
         """The settings that other work on the machine could have kept from winning."""
-        return [r for r, own in list(self.standings.items())[1:] if _may_be_the_better(own)]
+        rivals = list(self.standings.items())[1:]
+        return [each for each, own in rivals if _may_be_the_better(own)] + self._unjudged
+
+    @cached_property
+    def _unjudged(self) -> list[PointResult]:
+        """The busy points whose series gives no efficiency for a limit to go by."""
+        lacking = (r for r, why in self.exclusions.items() if why.column in OF_A_SERIES)
+        return [result for result in lacking if result.times.is_busy]
 
     @cached_property
     def plain(self) -> PointResult | None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from scalesweep.analysis.change import Change, change_between
-from scalesweep.analysis.results import grouped
+from scalesweep.analysis.levels import Setting, ratio_of, value_of_a_setting
+from scalesweep.analysis.results import values_of
 from scalesweep.analysis.table import SweepTable, with_parameters
 from scalesweep.core.goals import Risk
 from scalesweep.core.sweeps import PREFIX
+from scalesweep.stats.ratios import Ratio
 
 
 @dataclass(frozen=True)
@@ -77,21 +78,33 @@ def joined(named: dict[str, SweepTable], axis: str) -> SweepTable:
     return SweepTable(sweep, results, problems)
 
 
-def leads_between_machines(whole: SweepTable) -> Iterator[Change]:
-    """From the best machine's winner to the next one's, in a table that joins several machines.
+@dataclass(frozen=True)
+class Lead:
+    """The best machine's winner in one problem, beside that of the next machine."""
 
-    It gives the longest problem that they share, and the longest that each other machine wins.
-    """
-    (axis,) = whole.sweep.axes[0]
-    winners = [r for each in whole.decisions if each.winner for r in each.settings[each.winner]]
-    groups = grouped(winners, [name for name in whole.problem_names if name != axis])
-    shared = [sorted(group, key=whole.cost) for group in groups if len(group) > 1]
-    shared.sort(key=lambda group: (len(group), group[0].seconds), reverse=True)
-    ahead, names = set(), [whole.objective.name]
+    best: Setting
+    second: Setting
+    ratio: Ratio
+    """The second's cost over the best's."""
+
+
+def leads_between_machines(whole: SweepTable) -> Iterator[Lead]:
+    """The lead in the longest shared problem, and in the longest that each other machine wins."""
+    (axis,), column = whole.sweep.axes[0], whole.objective
+    held, problems = [n for n in whole.problem_names if n != axis], dict[str, list[Setting]]()
+    for winner in (each.settings[each.winner] for each in whole.decisions if each.winner):
+        problems.setdefault(repr([values_of(r, held) for r in winner]), []).append(winner)
+    sign, ahead = -1 if column.is_maximized else 1, set()
+    shared = [
+        sorted(each, key=lambda s: sign * value_of_a_setting(s, column))
+        for each in problems.values()
+        if each[1:]
+    ]
+    shared.sort(key=lambda winners: (len(winners), winners[0][0].seconds), reverse=True)
     for place, (best, second, *_) in enumerate(shared):
-        change = change_between(best, second, names, whole.sweep.precision, Risk(), is_apart=True)
-        is_clear = bool(change.main and change.main.is_worse)
-        if change.ratio and (place == 0 or (is_clear and best[axis] not in ahead)):
-            yield change
+        ratio = ratio_of(second, best, column, Risk(), is_apart=True)
+        is_clear = ratio.outcome(whole.sweep.precision) == "slower"
+        if place == 0 or (is_clear and best[0][axis] not in ahead):
+            yield Lead(best, second, ratio)
         if is_clear:
-            ahead.add(best[axis])
+            ahead.add(best[0][axis])

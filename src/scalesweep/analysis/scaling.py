@@ -125,7 +125,8 @@ def series_in(results: Sequence[PointResult], rules: Rules) -> list[Series]:
     for resource in resources:
         series += along(resource.parameters, resource)
         for axis in (axis for axis in rules.axes if set(axis) & set(resource.parameters)):
-            sizes = [n for n in axis if n not in rules.settings and rules.size in (None, n)]
+            others = [n for n in axis if n not in {*rules.settings, *resource.parameters}]
+            sizes = [name for name in others if rules.size in (None, name)]
             zipped = along(axis, resource) if sizes else ()
             series += filter(None, (_as_weak_scaling(each, sizes) for each in zipped))
     return series

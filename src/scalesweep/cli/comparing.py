@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from scalesweep.analysis.columns import MEASURED, Column, column_of_a_metric
+from scalesweep.analysis.columns import MEASURED, OF_A_SERIES, Column, column_of_a_metric
 from scalesweep.analysis.matching import (
     Comparison,
     compare,
@@ -92,6 +92,8 @@ def _require_columns(also: list[str], tables: list[SweepTable]) -> None:
     """A name with a typo would make a check that cannot fail."""
     timed = [result for table in tables for result in table.timed]
     for name in also:
+        if name in OF_A_SERIES:
+            raise ConfigError(f"--also {name}: that compares two points. Put it under `limits`.")
         if timed and all(not result.has(Column(name)) for result in timed):
             known = dict.fromkeys(
                 [*MEASURED, *(column_of_a_metric(n, r.values) for r in timed for n in r.metrics)]
@@ -123,6 +125,7 @@ def against(revision: str, config: Config, cores: int, margin: float, also: list
     for name, sweep in config.sweeps.items():
         if reason := why_left_out(sweep):
             print(f"The sweep '{name}' is left out, since {reason}.", file=sys.stderr)
+    _require_columns(also, [])
     end_on_signals()
     with os.fdopen(mark_as_live()):
         run = Run.once_built(two_sided(config, revision, margin, also), cores)

@@ -32,7 +32,10 @@ def rounded(value: float, digits: int = 2) -> float:
 
 
 def factor(value: float) -> str:
-    return "1.0×" if rounded(value) == 1 else f"{number(rounded(value))}×"
+    """Two digits, or three near 1, where the second alone would be most of the difference."""
+    if 0.95 <= value < 1.25:
+        return "1.0×" if f"{value:.2f}" == "1.00" else f"{value:.2f}×"
+    return f"{number(rounded(value))}×"
 
 
 def _with_prefix(value: float, units: Mapping[str, float]) -> str:

@@ -7,7 +7,7 @@ from scalesweep.analysis.results import PointResult
 from scalesweep.stats.ratios import Ratio
 
 Tone = Literal["", "good", "poor", "bad"]
-NO_WINNER = "none"
+NO_WINNER, NO_FORECAST = "none", "no forecast"
 MOST_LINES, MOST_FAULTS = 8, 4
 
 
@@ -87,7 +87,9 @@ def of_several(answers: list[Answer]) -> Answer:
         use=last.use + more,
         warnings=[warning for each in answers for warning in each.warnings],
         is_bad_news=any(each.is_bad_news for each in answers),
-        caveats=[*(" ".join([each.sentence, *each.caveats]) for each in others), *last.caveats],
+        caveats=[
+            *dict.fromkeys([*(t for e in others for t in (e.sentence, *e.caveats)), *last.caveats])
+        ],
     )
 
 

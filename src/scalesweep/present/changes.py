@@ -68,21 +68,21 @@ def tone_of(change: Change) -> Tone:
     return "good" if change.kind <= Kind.BETTER else ""
 
 
-def new_over_old(change: Change) -> Ratio | None:
+def new_over_old(movement: Movement | None) -> Ratio | None:
     """The ratio of the two values that are shown, and not of their costs."""
-    main, ratio = change.main, change.ratio
-    if not (main and ratio and ratio.is_a_factor):
+    if not (movement and movement.ratio and movement.ratio.is_a_factor):
         return None
-    return ratio.turned() if main.column.is_maximized else ratio
+    return movement.ratio.turned() if movement.column.is_maximized else movement.ratio
 
 
 def line_of(change: Change, name: str, words: Words) -> Line:
     """A change as a line of the small table. A fault has no ratio."""
-    ratio = change.ratio if Kind.WORSE <= change.kind != Kind.FIXED else None
+    telling = change.telling
+    ratio, sides = telling.ratio if telling else None, list(filter(None, [change.old]))
     message = gist(change.result.message, with_remedies=False) * (change.kind <= Kind.FAILED)
     return Line(
         name=name,
-        value=words.value(change.result),
+        value=words.precise(change.result, sides, telling.column if telling else None),
         ratio=bar_of(ratio),
         note=verdict_on(change)
         + (f" ({sureness(ratio)})" if ratio else message and f": {message}"),

@@ -1,6 +1,7 @@
 """A comparison, for the terminal, as a page and as Markdown."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from scalesweep.analysis.change import Change
@@ -69,7 +70,10 @@ def change_grid(changes: Comparison) -> PageTable:
     """What is wrong comes first, and then what is slower."""
     rows = []
     for change in worst_first(changes):
-        column, ratio = change.main.column if change.main else TIME_COLUMN, new_over_old(change)
+        column, ratio = (
+            change.main.column if change.main else TIME_COLUMN,
+            new_over_old(change.main),
+        )
         values = [column.of(side) if side else math.nan for side in (change.old, change.new)]
         has_interval = ratio is not None and ratio.has_interval
         rows.append(
@@ -144,7 +148,14 @@ def _headline(changes: Comparison) -> str:
     sides = (side for each in changes if each.ratio for side in (each.old, each.new) if side)
     was_busy = any(s.times.is_busy for s in sides) or any(e.ratio and e.ratio.busy for e in changes)
     opening = [NOTHING_CHANGED] * used_no_changed_file(changes)
-    return " ".join([*opening, f"{tally(changes)}.", *[BUSY_MACHINE] * was_busy])
+    moved = Counter(
+        f"{'worse' if each.is_worse else 'better'} in {each.column.name}"
+        for change in changes
+        for each in change.movements
+        if each.is_clear and not each.counts
+    )
+    counts = "; ".join([tally(changes), *(f"{count:,} {words}" for words, count in moved.items())])
+    return " ".join([*opening, f"{counts}.", *[BUSY_MACHINE] * was_busy])
 
 
 def comparison_page(

@@ -32,7 +32,7 @@ from scalesweep.present.reasons import (
     why_excluded,
     why_no_winner,
 )
-from scalesweep.present.words import Words, compared, spread, sureness
+from scalesweep.present.words import DIVISIBLE, Words, compared, ratio_data, spread, sureness
 from scalesweep.stats.ratios import SAME_TIME, Ratio
 
 MOST_ON_A_FRONT = 12
@@ -47,7 +47,8 @@ def decision_findings(words: Words) -> Iterator[Finding]:
     """One for each problem. Those of a trade-off or of many inputs answer the sweep themselves."""
     table, goal = words.table, words.table.sweep.goal
     kind = "pareto" if goal.is_a_trade_off else "overall" if goal.across else "fastest"
-    for decision in table.decisions:
+    main = table.main_decision
+    for decision in sorted(table.decisions, key=lambda each: kind != "fastest" and each is main):
         if any(why.reason is Reason.NO_TIME for why in decision.exclusions.values()):
             continue
         answer, data = answer_to(decision, words), _as_data(decision, table)
@@ -68,7 +69,7 @@ def answer_to(decision: Decision, words: Words) -> Answer:
     caveats = [doubt_in_words(d, decision, words) for d in decision.doubts if d not in _IN_THE_ROW]
     if table.sweep.goal.is_a_trade_off:
         return replace(_of_a_front(decision, words), caveats=caveats + _coarser(decision))
-    name, value = words.setting(best), _value(best, decision, words)
+    name, value = words.setting(best), _value(best, decision, words, digits=2)
     over = f" over {inputs_in_words(decision)}" if table.sweep.goal.across else ""
     value = f"a {decision.columns[0].adds_up} of {value}" if over else words.named_value(value)
     gain, sure = _gain(decision, words)
@@ -128,12 +129,16 @@ def sureness_of_a_value(result: PointResult, column: Column) -> str:
 
 
 def _value(
-    setting: PointResult, decision: Decision, words: Words, column: Column | None = None
+    setting: PointResult,
+    decision: Decision,
+    words: Words,
+    column: Column | None = None,
+    digits: int = DIVISIBLE,
 ) -> str:
     column = column or decision.columns[0]
     beside = islice(decision.standings, MOST_LINES)
     exact = [decision.value(each, column) for each in beside if each.costs(column).is_exact]
-    return words.amount(column, decision.value(setting, column), exact)
+    return words.amount(column, decision.value(setting, column), exact, digits)
 
 
 def _gain(decision: Decision, words: Words) -> tuple[str, str]:
@@ -224,7 +229,8 @@ def _of_a_front(decision: Decision, words: Words) -> Answer:
     unclear = len({setting for _, setting, _ in decision.open_pairs})
     return Answer(
         sentence=words.about(decision.first, table.group_names, text),
-        use=use,
+        use=use
+        + (f" (at {where})" if (where := words.place(decision.first, table.group_names)) else ""),
         gain=gain,
         sureness=f"{counted(unclear, 'place')} undecided" if unclear else "all decided",
         lines=lines
@@ -262,8 +268,8 @@ def _as_data(decision: Decision, table: SweepTable) -> dict[str, Any]:
     def facts(result: PointResult) -> dict[str, Any]:
         return {"id": result.id, "setting": values_of(result, names), "seconds": result.seconds}
 
-    def gain(ratio: Ratio) -> dict[str, float]:
-        return {"gain": ratio.value, "gain_low": ratio.low, "gain_high": ratio.high}
+    def gain(ratio: Ratio) -> dict[str, float | None]:
+        return ratio_data(ratio, "gain", "gain_low", "gain_high")
 
     def record(setting: PointResult) -> dict[str, Any]:
         behind = decision.behind_the_best(setting)
@@ -393,7 +399,7 @@ def _line_of(decision: Decision, words: Words) -> Line:
     is_a_gain = rival and behind and behind.verdict == "slower" and behind.relative.is_a_factor
     return Line(
         name=f"{words.place(best, words.table.problem_names)}: {words.setting(best)}",
-        value=words.value(best),
+        value=words.precise(best),
         ratio=bar_of(behind.relative) if behind else None,
         note=f"over {words.rival(rival, best)}"
         if rival and is_a_gain

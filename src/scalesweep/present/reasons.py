@@ -61,11 +61,13 @@ def excluded_line(name: str, result: PointResult, words: Words) -> Line:
         "poor" if result.status == Status.OK else "" if result.status in NO_FAULT else "bad"
     )
     note = why_excluded(result, words.table, with_its_message=True)
-    return Line(name=name, value=words.value(result), note=note, tone=tone, result=result)
+    return Line(name=name, value=words.precise(result), note=note, tone=tone, result=result)
 
 
 def beyond_its_limit(result: PointResult) -> str:
     miss = result.misses[0]
+    for name in (name for name, value in miss.values.items() if value != value):
+        return f"it has no {name} for the limit {miss.limit}"
     if (
         list(miss.values) == [SECONDS]
         and not miss.is_the_studys
@@ -88,10 +90,8 @@ def _lacking(column: str, result: PointResult, table: SweepTable) -> str:
             f"{column} takes {PERCENTILES[column][1]} single calls, and there were {calls}: raise "
             "measure.timeout, and leave out measure.once"
         )
-    if column in OF_A_SERIES and column not in result.metrics:
-        return (
-            f"it has no {column}, which can only be a limit, and takes calm rounds on other cores"
-        )
+    if column in OF_A_SERIES and column in table.sweep.goal.limited:
+        return f"it has no {column}, for which the cores must vary and the machine be quiet"
     own = (column_of_a_metric(name, table.parameters) for name in result.metrics)
     if column in (known := [*own, *table.parameters, *MEASURED]):
         return f"{column} is no finite number"
@@ -108,7 +108,9 @@ def reasons_in_brief(decisions: Iterable[Decision]) -> str:
             brief.get(why.reason, "" if result.status == Status.OK else result.status)
             for result, why in decision.exclusions.items()
         )
-        reasons |= dict.fromkeys(["the machine stayed busy"] if decision.leader else own)
+        reasons |= dict.fromkeys(
+            ["the machine stayed busy"] if decision.no_winner is NoWinner.BUSY else own
+        )
     return listing(filter(None, reasons))
 
 
@@ -120,15 +122,18 @@ def why_no_winner(decision: Decision, words: Words) -> str:
         case NoWinner.PENDING:
             return f"no setting is recommended yet. {_pending(decision)}"
         case NoWinner.BUSY:
-            assert decision.leader is not None
             rivals = listing(map(words.setting, decision.held_back), 3, "; ")
-            behind = compared(decision.standings[decision.held_back[0]].relative, table.objective)
-            return (
+            text = (
                 "no winner is named, because other work on the machine may have held "
-                f"back {rivals}. "
-                f"So far {words.setting(decision.leader)} leads, and the next of those "
-                f"{behind}. {RETRY}"
+                f"back {rivals}."
             )
+            if decision.leader and (standing := decision.standings.get(decision.held_back[0])):
+                behind = compared(standing.relative, table.objective)
+                text += (
+                    f" So far {words.setting(decision.leader)} leads, and the next of "
+                    f"those {behind}."
+                )
+            return f"{text} {RETRY}"
         case NoWinner.FINAL_NOT_REACHED:
             return "the search has not reached its final. The next run goes on with it."
         case NoWinner.NONE_CORRECT if not decision.is_a_choice:

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from scalesweep.analysis.causes import causes_in
 from scalesweep.analysis.ceilings import Ceilings, shares
-from scalesweep.analysis.change import Change
 from scalesweep.analysis.decision import NoWinner
-from scalesweep.analysis.machines import Gathered, leads_between_machines
+from scalesweep.analysis.levels import value_of_a_setting
+from scalesweep.analysis.machines import Gathered, Lead, leads_between_machines
 from scalesweep.analysis.results import NO_FAULT, Exclusion, Reason, values_of
 from scalesweep.analysis.spans import span
 from scalesweep.analysis.table import SweepTable
@@ -42,7 +41,7 @@ from scalesweep.present.findings.settings import (
 )
 from scalesweep.present.findings.suites import suite_findings
 from scalesweep.present.reasons import BUSY_CAVEAT, warnings_of
-from scalesweep.present.words import Words, sureness
+from scalesweep.present.words import Words, ratio_data, sureness
 
 WORTH_SHOWING, MOST_LEADING = 1.0, 3
 """The least weight of a finding that stands beside the verdict, and how many do."""
@@ -183,29 +182,19 @@ def _on(table: SweepTable, said: Statement) -> Statement:
     return replace(said, text=f"On {table.machine}: {said.text}", data=data)
 
 
-def _between_machines(change: Change, words: Words) -> Finding:
-    table, best, second, main, ratio = (
-        words.table,
-        change.old,
-        change.new,
-        change.main,
-        change.ratio,
-    )
-    assert best and second and main and ratio
-    (axis,) = table.sweep.axes[0]
-    held, sure = [name for name in table.problem_names if name != axis], sureness(ratio)
-    gain = (
-        f"{words.named_value(words.value(best))}, "
-        f"{words.gain(ratio, str(second[axis]), main.outcome)}"
-    )
+def _between_machines(lead: Lead, words: Words) -> Finding:
+    table, best, second, ratio = words.table, lead.best[0], lead.second[0], lead.ratio
+    (axis,), column = table.sweep.axes[0], table.objective
+    held, sure = [name for name in table.group_names if name != axis], sureness(ratio)
+    value = words.amount(column, value_of_a_setting(lead.best, column))
+    value = f"a {column.adds_up} of {value}" if lead.best[1:] else words.named_value(value)
+    gain = f"{value}, {words.gain(ratio, str(second[axis]), ratio.outcome(table.sweep.precision))}"
     text = words.about(best, held, f"machine {best[axis]} leads: {gain} ({sure}).")
-    data: dict[str, Any] = {
-        "problem": values_of(best, held),
-        "machines": [best[axis], second[axis]],
-    }
-    data |= {"ratio": ratio.value, "low": ratio.low, "high": ratio.high}
+    data = {"problem": values_of(best, held), "machines": [best[axis], second[axis]]}
     answer = Answer(sentence=text, use=f"machine {best[axis]}", gain=gain, sureness=sure)
-    return Finding("machines", text, data, answer=answer)
+    return Finding(
+        "machines", text, {**data, **ratio_data(ratio, "ratio", "low", "high")}, answer=answer
+    )
 
 
 def _repeated(findings: Sequence[Finding], own: Sequence[Finding]) -> set[Finding]:

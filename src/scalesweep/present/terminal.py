@@ -10,7 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from scalesweep.core.wording import aligned
-from scalesweep.present.answers import Answer
+from scalesweep.present.answers import NO_FORECAST, NO_WINNER, Answer
 
 HEADINGS = ["sweep", "use", "gain", "how sure", "warning"]
 _NARROWEST = 10
@@ -36,7 +36,9 @@ class OverviewRow:
             gain=answer.gain,
             sureness=answer.sureness,
             warning=", ".join(answer.warnings),
-            remark=answer.headline if answer.caveats else "",
+            remark=answer.headline
+            if answer.caveats or answer.use in (NO_WINNER, NO_FORECAST)
+            else "",
             is_bad_news=answer.is_bad_news,
         )
 

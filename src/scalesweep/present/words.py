@@ -34,12 +34,18 @@ def times(ratio: Ratio) -> str:
         figures = ratio.value, ratio.low, ratio.high
         two_digits_suffice = len({1, *map(rounded, figures)}) == 4
         return "{}× ({} to {})".format(*map(roughly if two_digits_suffice else number, figures))
-    return f"about {roughly(ratio.value)}× ({basis(ratio)})"
+    return f"about {factor(ratio.value)} ({basis(ratio)})"
 
 
 def times_alone(ratio: Ratio) -> str:
     """A ratio with its interval, for the end of a sentence or for a cell."""
-    return times(ratio) if ratio.has_interval else f"about {roughly(ratio.value)}×, {basis(ratio)}"
+    return times(ratio) if ratio.has_interval else f"about {factor(ratio.value)}, {basis(ratio)}"
+
+
+def ratio_data(ratio: Ratio | None, *keys: str) -> dict[str, float | None]:
+    """A ratio and its interval for findings.json. Values that are not positive have none."""
+    ends = (ratio.value, ratio.low, ratio.high) if ratio and ratio.is_a_factor else (None,) * 3
+    return dict(zip(keys, ends, strict=False))
 
 
 def compared(ratio: Ratio, objective: Column) -> str:
@@ -93,6 +99,8 @@ def traffic(metrics: Mapping[str, Any]) -> str:
     return f"{kinds} moving {byte_count(metrics['collective_bytes'])}, and {temporaries}"
 
 
+DIVISIBLE = 3
+"""The digits with which the quotient of two values still rounds to their ratio."""
 _SYMMETRIC = 1.3
 """An interval within this factor is given as ±."""
 
@@ -155,24 +163,34 @@ class Words:
         names = self.table.setting_names
         return self.setting(result, [n for n in names if result[n] != best[n]] or names)
 
-    def amount(self, quantity: Column, value: float, beside: Sequence[float] = ()) -> str:
+    def amount(
+        self, column: Column, value: float, beside: Sequence[float] = (), digits: int = 2
+    ) -> str:
         """A value, with further digits where that tells it from other exact ones."""
         others = [each for each in beside if each != value]
-        digits = next(
-            (d for d in range(2, 6) if all(rounded(o, d) != rounded(value, d) for o in others)), 6
+        telling = (
+            d for d in range(digits, 6) if all(rounded(o, d) != rounded(value, d) for o in others)
         )
-        if digits > 3 and not quantity.unit:
-            return f"{value:,.{digits}g}"
-        return amount(value, quantity.unit, digits)
+        digits = next(telling, 6)
+        return (
+            f"{value:,.{digits}g}"
+            if digits > 3 and not column.unit
+            else amount(value, column.unit, digits)
+        )
 
-    def value(self, result: PointResult, beside: Sequence[PointResult] = ()) -> str:
-        """Its value in the objective, or nothing."""
-        if not result.has(objective := self.table.objective):
+    def value(self, result: PointResult) -> str:
+        """A point's value in the objective with two digits, or nothing."""
+        objective = self.table.objective
+        return self.amount(objective, objective.of(result)) if result.has(objective) else ""
+
+    def precise(
+        self, result: PointResult, beside: Sequence[PointResult] = (), column: Column | None = None
+    ) -> str:
+        """The same with three, for a value that a reader may divide by another."""
+        if not result.has(column := column or self.table.objective):
             return ""
-        exact = [
-            objective.of(r) for r in beside if r.has(objective) and r.costs(objective).is_exact
-        ]
-        return self.amount(objective, objective.of(result), exact)
+        exact = [column.of(r) for r in beside if r.has(column) and r.costs(column).is_exact]
+        return self.amount(column, column.of(result), exact, DIVISIBLE)
 
     def point(self, result: PointResult) -> str:
         """All that tells a point from the others of its sweep."""

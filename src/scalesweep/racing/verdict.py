@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scalesweep.analysis.causes import causes_in
+from scalesweep.analysis.decision import Doubt
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.wording import listing
 from scalesweep.present.decisions import answer_beside_the_others, close_rivals
@@ -47,7 +48,8 @@ class RaceWords(Words):
             sentences.append(f"Left out: {listing(reasons, 3, '; ')}.")
         if self.best:
             sentences += self._of_outputs() if table.sweep.study.reading else self._of_answers()
-        sentences += [BUSY_CAVEAT] * bool(self.best and any(r.times.is_busy for r in table.ok))
+        if self.best and Doubt.BUSY not in main.doubts and any(r.times.is_busy for r in table.ok):
+            sentences.append(BUSY_CAVEAT)
         sentences += warnings_of(table.decisions, self).values()
         causes = (
             cause_finding(each, self) for each in causes_in(table) if _is_long(each.point.result)

@@ -225,7 +225,7 @@ class EdgeWords:
             lines.append(
                 Line(
                     name=self._at(place),
-                    value=words.value(result),
+                    value=words.precise(result),
                     ratio=bar_of(edge.ratio(place)) if edge.aim.rivals else None,
                     note=_NOTES[said],
                     tone="good" if said == "yes" else "",

@@ -10,7 +10,7 @@ from scalesweep.core.points import Parameters
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY
 from scalesweep.core.wording import amount, assignments, counted, duration, listing, number, rounded
-from scalesweep.present.answers import Answer, Finding, Line
+from scalesweep.present.answers import NO_FORECAST, Answer, Finding, Line
 from scalesweep.present.reasons import beyond_its_limit
 from scalesweep.present.words import Words, roughly
 from scalesweep.stats.ratios import GOOD_EFFICIENCY
@@ -30,7 +30,7 @@ def forecast_findings(words: Words) -> Iterator[Finding]:
         if isinstance(outlook, ValueError):
             text = f"{opening} {refusal(outlook)}{_busy(words.table)}"
             data = {"target": prediction.asked, "seconds": None, "wanted": outlook.wanted}
-            answer = Answer(sentence=text, use="no forecast")
+            answer = Answer(sentence=text, use=NO_FORECAST)
             yield Finding("prediction", text, data, supported=False, answer=answer)
         else:
             answer, data = (

@@ -8,12 +8,17 @@ from scalesweep.analysis.results import values_of
 from scalesweep.analysis.spans import Span
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Status
-from scalesweep.core.wording import counted, duration, listing, number
+from scalesweep.core.wording import counted, duration, factor, listing, number
 from scalesweep.present.answers import MOST_FAULTS, MOST_LINES, Answer, Finding, Line, bar_of
 from scalesweep.present.decisions import sureness_of_a_value
 from scalesweep.present.findings.forecasts import with_interval
-from scalesweep.present.reasons import RETRY, beyond_its_limit, disagreement, excluded_line
-from scalesweep.present.words import Words, named, roughly, sentence, sureness
+from scalesweep.present.reasons import (
+    RETRY,
+    disagreement,
+    excluded_line,
+    why_excluded,
+)
+from scalesweep.present.words import Words, named, sentence, sureness
 from scalesweep.stats.forecasts.forecaster import Forecaster
 
 TRUSTED_MISS = 0.5
@@ -98,12 +103,13 @@ def of_a_span(span: Span, words: Words) -> Answer:
     else:
         ratio = table.ratio(last, first)
         one, other = (
-            f"{words.value(r, [first, last])} with {words.place(r, varied)}" for r in (first, last)
+            f"{words.precise(r, [first, last])} with {words.place(r, varied)}"
+            for r in (first, last)
         )
         gain, sure = f"{one}, {other}", sureness(ratio)
         outcome, size = (
             ratio.outcome(table.sweep.precision),
-            roughly(max(ratio.value, 1 / ratio.value)),
+            factor(max(ratio.value, 1 / ratio.value)).removesuffix("×"),
         )
         text = (
             f"{noun} goes from {one} to "
@@ -119,15 +125,15 @@ def of_a_span(span: Span, words: Words) -> Answer:
         caveats.append(
             f"It does not rise or fall steadily with {words.label(str(table.sweep.size))}."
         )
-    if beyond := [result for result in table.ok if result.misses]:
+    if beyond := [result for result in table.ok if result.exclusion]:
         who = listing((words.place(r, table.varying) or "this point" for r in beyond), 3, "; ")
-        caveats.append(f"Not recommended: {who}. There {beyond_its_limit(beyond[0])}.")
+        caveats.append(f"Not recommended: {who} ({why_excluded(beyond[0], table)}).")
     return Answer(
         sentence=sentence,
         use="nothing to choose",
         gain=gain,
         sureness=sure,
-        warnings=[f"{len(beyond):,} beyond a limit"] * bool(beyond),
+        warnings=[f"{len(beyond):,} not recommended"] * bool(beyond),
         caveats=caveats,
         lines=_lines(span, words) if table.results[1:] else [],
         ratios_are=words.ratios_are,
@@ -143,7 +149,7 @@ def _lines(span: Span, words: Words) -> list[Line]:
     lines = [
         Line(
             name=words.place(result, table.others(*span.held)),
-            value=words.value(result),
+            value=words.precise(result),
             ratio=bar_of(table.ratio(result, first)),
             result=result,
         )

@@ -20,7 +20,7 @@ from scalesweep.present.changes import (
     verdict_on,
     worst_first,
 )
-from scalesweep.present.words import Words, named, sureness
+from scalesweep.present.words import Words, named, ratio_data, sureness
 
 MOST_OF_A_HISTORY, MOST_BAD_LINES, MOST_EXPLAINED = 10, 100, 4
 
@@ -64,12 +64,8 @@ def _answer(
     )
     undecided = sum(change.kind is Kind.INCONCLUSIVE for change in places)
     sentence, gain, sure = f"{use}.", "", f"{undecided:,} undecided" if undecided else "all decided"
-    sound = [
-        c
-        for c in changes
-        if Kind.WORSE <= c.kind != Kind.FIXED and c.main in (c.deciding or c.movements)
-    ]
-    if sound and (main := sound[0].main) and (ratio := new_over_old(sound[0])):
+    sound = [change for change in changes if change.telling]
+    if sound and (main := sound[0].telling) and (ratio := new_over_old(main)):
         gain = f"{factor(ratio.value)} the {words.label(main.column.noun)}"
         if main.column.is_time:
             gain = (
@@ -149,10 +145,7 @@ def _step(change: Change, places: tuple[int, int], history: PointHistory, words:
         "verdict": verdict_on(change),
         "differs_in": change.differs_in,
         "status": result.status,
-        **{
-            key: ratio and getattr(ratio, end)
-            for key, end in (("ratio", "value"), ("low", "low"), ("high", "high"))
-        },
+        **ratio_data(ratio, "ratio", "low", "high"),
     }
     return Finding("step" if change.differs_in else "revision", _about(result, table, text), data)
 
@@ -174,6 +167,6 @@ def _trend(history: PointHistory, words: Words) -> Finding:
         "problem": values_of(whole.result, table.problem_names),
         "measured": len(history.results),
         "revisions": len(listed),
-        "overall": whole.ratio and whole.ratio.value,
+        **ratio_data(whole.ratio, "overall"),
     }
     return Finding("revision", _about(whole.result, table, " ".join(sentences)), data)

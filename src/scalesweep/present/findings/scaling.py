@@ -120,7 +120,7 @@ def _weak(series: Series, words: Words) -> Finding:
         lines=[
             Line(
                 name=counted(count, noun),
-                value=words.value(r),
+                value=words.precise(r),
                 ratio=each.efficiency.value,
                 result=r,
             )
