@@ -69,6 +69,7 @@ class Decision:
         """The results must be `assessed`. `excluded` has reasons that lie outside the problem."""
         self.inputs, self.rules, self._finalists = inputs, rules, finalists
         self.results = [result for problem in inputs for result in problem]
+        self._ratios: dict[tuple[PointResult, PointResult, Column], Ratio] = {}
         self.exclusions: dict[PointResult, Exclusion] = {}
         self.settings: dict[PointResult, list[PointResult]] = {}
         """The settings that may win, each with its result on every input."""
@@ -102,8 +103,11 @@ class Decision:
         return value_of_a_setting(self.settings[setting], column or self.columns[0])
 
     def ratio(self, one: PointResult, other: PointResult, column: Column | None = None) -> Ratio:
-        sides = self.settings[one], self.settings[other]
-        return ratio_of(*sides, column or self.columns[0], self.rules.risk)
+        if (key := (one, other, column or self.columns[0])) not in self._ratios:
+            self._ratios[key] = ratio_of(
+                self.settings[one], self.settings[other], key[2], self.rules.risk
+            )
+        return self._ratios[key]
 
     @cached_property
     def contenders(self) -> list[PointResult]:
