@@ -104,11 +104,11 @@ def test_a_race_from_its_first_run_to_a_new_value(project):
     assert said == {"1a": "best", "1.01b": "tied", "1.2c": "slower", "9d": "slower"}
     assert 1 == rounds["9d"] < rounds["1.2c"] <= rounds["1a"] < 10
     summary = project.summary()
-    assert summary["scalesweep_relative"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
+    assert summary["relative"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
     assert summary["seconds"].tolist() == pytest.approx([1, 1.01, 1.2, 9])
-    assert (summary["scalesweep_relative_low"] <= summary["scalesweep_relative"])[:3].all()
-    assert summary["scalesweep_relative_low"].isna().tolist() == [False, False, False, True]
-    assert summary["relative"].tolist() == [7] * 4, "the study's own metric keeps its name"
+    assert (summary["relative_low"] <= summary["relative"])[:3].all()
+    assert summary["relative_low"].isna().tolist() == [False, False, False, True]
+    assert summary["metric_relative"].tolist() == [7] * 4
     starts = [
         r["metrics"]["start"] for r in stored(project) if r["parameters"]["variant"] == "1.2c"
     ]
@@ -232,7 +232,7 @@ def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):
     (scaling,) = [found for found in findings["sweeps"]["s"] if found["kind"] == "strong_scaling"]
     assert not scaling["supported"]
     assert "The machine was busy" in scaling["text"]
-    assert "s: No winner is named, because the machine stayed busy" in findings["headlines"][0]
+    assert "s: No winner is named, because other work on the machine" in findings["headlines"][0]
     assert "best" not in set(project.summary()["verdict"])
     written = [path.read_text() for path in project.folder.glob("results/**/*.csv")]
     assert not any(re.search(r"\binf\b", text) for text in written)

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 import scalesweep
-from scalesweep.engine.heats import heat, launch, suspensions
+from scalesweep.engine.heats import disturbance, heat, launch
 from support import DOT, MEASURE, require
 
 # It stops its supervisor as Ctrl-Z does, for the first so many times that it is called.
@@ -62,7 +62,7 @@ def test_a_round_that_is_always_suspended_is_left_for_the_next_run(project):
     project.write("dot.py", DOT)
     project.configure({"s": {"study": "dot.py"}})
     sleeping = iter(range(0, 10**9, 60))
-    with mock.patch.object(suspensions, "_slept", sleeping.__next__):
+    with mock.patch.object(disturbance, "_slept", sleeping.__next__):
         assert project.run() == []
     assert project.output.count("so the rounds that had begun") == heat.MOST_SUSPENSIONS
     assert "suspended in 5 tries" in project.summary()["message"][0]
@@ -71,7 +71,7 @@ def test_a_round_that_is_always_suspended_is_left_for_the_next_run(project):
 
 @pytest.mark.parametrize(("overrun", "is_seen"), [(0.5, False), (30, True)])
 def test_a_freezer_shows_in_a_wait_that_overruns(overrun, is_seen):
-    watch, now = suspensions.SuspensionWatch(), time.monotonic()
+    watch, now = disturbance.SuspensionWatch(), time.monotonic()
     with mock.patch("time.monotonic", side_effect=[now, now + overrun]), watch.waiting(0.1):
         pass
     assert watch.has_seen_one == is_seen

@@ -16,7 +16,7 @@ from scalesweep.core.goals import PERCENTILES, SECONDS, Goal
 from scalesweep.core.points import is_number
 from scalesweep.core.report import QUANTITY, Metric
 from scalesweep.core.rounds import Round
-from scalesweep.core.sweeps import Rules
+from scalesweep.core.sweeps import PREFIX, Rules
 from scalesweep.core.wording import SECONDS_IN, amount, label
 from scalesweep.stats.samples import percentile
 from scalesweep.stats.times import Times
@@ -168,7 +168,7 @@ MEASURED = {
     CORE_HOURS: Measured("", lambda _: None, lambda times: _cores(times) * times.seconds / 3600),
 }
 _UNITS = {"seconds_low": "s", "seconds_high": "s"} | {n: each.unit for n, each in MEASURED.items()}
-_UNITS_OF_A_COMMAND = {"wall_seconds": "s", "output_bytes": "B"}
+_UNITS_OF_A_COMMAND = {"wall_seconds": "s", f"{PREFIX}wall_seconds": "s", "output_bytes": "B"}
 
 
 def column_named(name: str, rules: Rules, example: Round | None = None) -> Column:

@@ -46,7 +46,7 @@ class RaceWords(Words):
                 f"{self.point(r)} ({why_excluded(r, table)})" for r in reversed(unfit.values())
             )
             sentences.append(f"Left out: {listing(reasons, 3, '; ')}.")
-        if self.best:
+        if main.leader:
             sentences += self._of_outputs() if table.sweep.study.reading else self._of_answers()
         if self.best and Doubt.BUSY not in main.doubts and any(r.times.is_busy for r in table.ok):
             sentences.append(BUSY_CAVEAT)
@@ -111,8 +111,12 @@ class RaceWords(Words):
     def _silent_winner(self, printed: dict[PointResult, set[str]]) -> Iterator[str]:
         """A pipe whose first program fails still exits with 0."""
         silent = [result for result, digests in printed.items() if all(map(is_of_nothing, digests))]
-        if self.best in silent and len(silent) < len(printed):
-            said = errors_in(self.best.rounds[0].transcripts[self.best.id].runs[0].output)
+        if (
+            (best := self.table.main_decision.leader) in silent
+            and best
+            and len(silent) < len(printed)
+        ):
+            said = errors_in(best.rounds[0].transcripts[best.id].runs[0].output)
             ending = said and f", and its errors end with: {said.splitlines()[-1][:200]}"
             yield f"The winner printed nothing{ending or '.'}"
 
