@@ -9,6 +9,7 @@ from projects import Project
 from scalesweep.analysis.change import Kind
 from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
+from scalesweep.core.rounds import PairedRatio
 from scalesweep.present.changes import notes_on
 from scalesweep.present.comparison import comparison_markdown, comparison_text, remarks_on, title_of
 
@@ -110,3 +111,20 @@ def test_a_tally_comes_first_and_a_wrong_answer_is_never_faster(tmp_path):
     assert opening.startswith("1 wrong, 1 slower, ")
     assert "busy" in opening
     assert [row.split()[1:3] for row in rows[:2]] == [["n=2", "wrong"], ["n=1", "slower"]]
+
+
+def test_two_folders_go_by_each_points_own_rounds(tmp_path):
+    def folder(name, slowness, heats_of_b):
+        met = {
+            "rivals": {"p730": PairedRatio(ratio=heats_of_b, turns=20, busy=False, by_means=False)}
+        }
+        wide = {"seconds_low": 0.5, "seconds_high": 9}
+        rounds = [met | wide | {"heat": str(heat)} for heat in range(3)]
+        points = [({"variant": "a"}, 1), ({"variant": "b"}, 2 * slowness, *rounds)]
+        return read_tables(stored(tmp_path / name, [made_up_table(points, "s")]))
+
+    old, new = folder("old", 1, 2.2), folder("new", 1.15, 2.2)
+    assert old[0].results[1].seconds == pytest.approx(new[0].results[1].seconds)
+    _, change = compare(old, new)
+    assert (change.kind, change.ratio.value) == (Kind.WORSE, pytest.approx(1.15))
+    assert change.new.seconds / change.old.seconds == pytest.approx(1.15)

@@ -44,7 +44,7 @@ def steady_parts(shown):
     return re.sub(timed, "\n", shown).splitlines()
 
 
-@pytest.mark.long
+@pytest.mark.alone  # Its comparison fails on any false alarm, which a neighbour makes likelier.
 def test_the_tutorial(project):
     for language, text in blocks("docs/tutorial.md", "console", "diff"):
         if language == "diff":

@@ -52,6 +52,11 @@ def levelled(results: Sequence[PointResult]) -> list[PointResult]:
     return [replace(r, **levels[r.id]) if r.id in levels else r for r in results]
 
 
+def with_its_own_time(result: PointResult) -> PointResult:
+    """The result with the median of its own rounds, for holding it to another run's."""
+    return replace(result, seconds=result.times.seconds, drift=1.0) if result.is_timed else result
+
+
 def _linked_groups(timed: Mapping[str, Times]) -> Iterator[dict[str, tuple[float, int]]]:
     """Groups of points that turns link, each point with its ratio to the first and its heats.
 
@@ -106,10 +111,19 @@ def ratio_of(
     quotient = value_of_a_setting(one, column) / value_of_a_setting(other, column)
     quotient = 1 / quotient if column.is_maximized else quotient
     if not ratio.side_by_side:
-        # A search's points are linked by a chain of leaders, which a single pair does not show.
-        is_chained = one[0].rules.screened and column.is_time and not (is_apart or one[1:])
-        ratio = ratio.moved_to(quotient / (one[0].drift / other[0].drift if is_chained else 1))
+        ratio = ratio.moved_to(
+            _without_turns(one[0], other[0], is_apart)
+            if column.is_time and not one[1:]
+            else quotient
+        )
     return _as_the_quotient(ratio, quotient, one[0].rules.precision)
+
+
+def _without_turns(one: PointResult, other: PointResult, is_apart: bool) -> float:
+    """The ratio of two times that never met, which levelling each with others must not move."""
+    if one.rules.screened and not is_apart:  # A chain of leaders links the points of a search.
+        return (one.seconds / one.drift) / (other.seconds / other.drift)
+    return one.times.seconds / other.times.seconds
 
 
 def _as_the_quotient(ratio: Ratio, quotient: float, precision: float) -> Ratio:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scalesweep.analysis.change import Change, Outputs, change_between, judged_columns
 from scalesweep.analysis.decision import plainest
+from scalesweep.analysis.levels import with_its_own_time
 from scalesweep.analysis.limits import is_left_unranked
 from scalesweep.analysis.outputs import judge_outputs
 from scalesweep.analysis.results import PointResult, values_of
@@ -134,7 +135,14 @@ def compare(
                 [SECONDS, *judged_columns(after.sweep.goal), *also],
                 Risk().shared_by(tested),
             )
-            change = change_between(before.result, after.result, names, margin, risk, is_apart=True)
+            change = change_between(
+                with_its_own_time(before.result),
+                with_its_own_time(after.result),
+                names,
+                margin,
+                risk,
+                is_apart=True,
+            )
         if side := after or before:
             changes[_with_its_outputs(change, side.sweep)] = side.sweep
     return changes

@@ -10,7 +10,7 @@ from scalesweep.analysis.columns import Column, column_named
 from scalesweep.analysis.decision import Decision, Standing
 from scalesweep.analysis.edges import Edge, EdgeDecision
 from scalesweep.analysis.history import PointHistory, at_each_revision
-from scalesweep.analysis.levels import ratio_of
+from scalesweep.analysis.levels import ratio_of, with_its_own_time
 from scalesweep.analysis.limits import assessed
 from scalesweep.analysis.results import (
     Exclusion,
@@ -191,14 +191,10 @@ class SweepTable:
 
     def screening(self, inputs: Sequence[Sequence[PointResult]]) -> Screening:
         """A search's choice of finalists, from the same times as the search itself had."""
-        results = (result for problem in inputs for result in problem)
-        own = [
-            replace(r, seconds=r.times.seconds, gain=None, misses=(), exclusion=None)
-            if r.is_timed
-            else r
-            for r in results
-        ]
-        return Screening(own, self.rules)
+        results = (with_its_own_time(result) for problem in inputs for result in problem)
+        return Screening(
+            [replace(r, gain=None, misses=(), exclusion=None) for r in results], self.rules
+        )
 
     @cached_property
     def _unfit_elsewhere(self) -> dict[PointResult, Exclusion]:

@@ -211,7 +211,7 @@ def disagreement(ratio: Ratio) -> str:
         return ""
     return (
         "The two were last measured at different speeds of the machine, so their values disagree "
-        "with that ratio. It is from turns side by side, so go by it."
+        "with that ratio. Go by the ratio."
     )
 
 
