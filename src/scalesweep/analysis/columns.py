@@ -71,6 +71,11 @@ class Column:
         return self.better == "more"
 
     @property
+    def sign(self) -> int:
+        """The factor that makes the best value the lowest."""
+        return -1 if self.is_maximized else 1
+
+    @property
     def is_time(self) -> bool:
         return self.name == SECONDS and not self.is_maximized
 

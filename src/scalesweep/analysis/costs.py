@@ -48,7 +48,7 @@ class Costs(Times):
 
     @property
     def cost(self) -> float:
-        return float(-self.value if self.column.is_maximized else self.value)
+        return float(self.column.sign * self.value)
 
     def beside(self, other: Times) -> dict[str, PairedRatio]:
         theirs = other._by_heat if isinstance(other, Costs) else {}
@@ -62,7 +62,7 @@ class Costs(Times):
 
     def on_a_scale(self, scale: float) -> Times:
         """A difference of that size counts as a factor of e."""
-        sign, mapped = -1 if self.column.is_maximized else 1, Times(self.id, self.rounds)
+        sign, mapped = self.column.sign, Times(self.id, self.rounds)
         mapped.of_each_round = [math.exp(sign * value / scale) for value in self.values]
         mapped.paired_ratios, mapped.is_busy = {}, self.is_busy
         return mapped
@@ -181,7 +181,7 @@ def costs_of(times: Times, column: Column, reading: Reading | None) -> Times:
     if column.is_time:
         return times
     first = times.rounds[0]
-    if follows_the_time(column.name, first) == (-1 if column.is_maximized else 1):
+    if follows_the_time(column.name, first) == column.sign:
         return _LikeTheTime(times, column)
     if reading and (name := metric_behind(column.name, first)) in reading.columns:
         return _OfEachRun(times, column, reading, str(name))

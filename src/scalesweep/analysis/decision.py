@@ -140,7 +140,7 @@ class Decision:
 
     def _ratios_to_the_lowest(self, column: Column) -> dict[PointResult, Ratio]:
         """Starts from the lowest cost, and moves on to any setting that has beaten it in turns."""
-        sign, tried = -1 if column.is_maximized else 1, set()
+        sign, tried = column.sign, set()
         lowest = min(self.contenders, key=lambda each: sign * self.value(each, column))
         while lowest not in tried:
             tried.add(lowest)
@@ -293,7 +293,7 @@ class Decision:
         return list(filter(stays, unbeaten))
 
     def _places_by(self, column: Column) -> dict[PointResult, float]:
-        ratios, sign = self._ratios_to_the_lowest(column), -1 if column.is_maximized else 1
+        ratios, sign = self._ratios_to_the_lowest(column), column.sign
         are_factors = all(ratio.is_a_factor for ratio in ratios.values())
         return {r: ratios[r].value if are_factors else sign * self.value(r, column) for r in ratios}
 

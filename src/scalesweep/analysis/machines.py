@@ -94,7 +94,7 @@ def leads_between_machines(whole: SweepTable) -> Iterator[Lead]:
     held, problems = [n for n in whole.problem_names if n != axis], dict[str, list[Setting]]()
     for winner in (each.settings[each.winner] for each in whole.decisions if each.winner):
         problems.setdefault(repr([values_of(r, held) for r in winner]), []).append(winner)
-    sign, ahead = -1 if column.is_maximized else 1, set()
+    sign, ahead = column.sign, set()
     shared = [
         sorted(each, key=lambda s: sign * value_of_a_setting(s, column))
         for each in problems.values()

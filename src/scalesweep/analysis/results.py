@@ -195,7 +195,7 @@ class PointResult:
 
     def cost(self, column: Column) -> float:
         """Its value with the sign by which the lowest is the best."""
-        return -column.of(self) if column.is_maximized else column.of(self)
+        return column.sign * column.of(self)
 
     def costs(self, column: Column) -> Times:
         if column not in self._costs:

@@ -163,7 +163,7 @@ def curve(
 
 
 def _dots(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
-    sign = -1 if quantity.is_maximized else 1
+    sign = quantity.sign
     results = [
         result
         for problem in table.problems
