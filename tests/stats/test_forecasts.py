@@ -40,6 +40,24 @@ def test_a_known_law_is_found_through_noise(name, measured, target):
     assert np.median([guess.seconds for guess in guesses]) == pytest.approx(truth, rel=0.2)
 
 
+@pytest.mark.parametrize("noise", [0, 0.005])
+@pytest.mark.parametrize(
+    "law",
+    [
+        lambda n, cores: 0.002 + 1 / cores,
+        lambda n, cores: 0.01 + 1 / cores,
+        lambda n, cores: 0.3 + 1 / cores,
+        lambda n, cores: 0.01 * np.log2(2 * cores) + 1 / cores,
+        lambda n, cores: 0.002 * cores + 1 / cores,
+        lambda n, cores: cores**-0.8,
+    ],
+)
+def test_points_that_follow_a_law_get_that_law(law, noise):
+    tables = [frame(law, cores=CORES[:6], noise=noise, seed=seed) for seed in range(3)]
+    guesses = [scalesweep.predict(table, cores=128).seconds for table in tables]
+    assert np.median(guesses) == pytest.approx(law(1, 128), rel=0.05)
+
+
 def test_the_law_is_given_in_symbols_with_its_own_factors():
     guess = scalesweep.predict(frame(LAWS["amdahl"], cores=8 * CORES), cores=2048)
     assert guess.law == "100/cores + 2"

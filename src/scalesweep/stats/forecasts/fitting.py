@@ -9,6 +9,11 @@ from scalesweep.stats.forecasts.laws import LOGARITHM, Law, laws
 
 LEAST_MISFIT = 0.02
 """No law is trusted to be truer than this, so that a lucky one does not outweigh the rest."""
+NOISE, ENOUGH_FREEDOM = 0.015, 4
+"""The scatter within which points follow a law, if they are so many more than it has terms. Fewer
+must come far closer, since some law would fit them by luck."""
+AMDAHL = 5
+"""How much likelier another law must be, to be taken in place of Amdahl's."""
 FADING = 0.5
 """A point weighs less by this power of its factor from the nearest, in size and in cores."""
 MOST_TELLING = 12
@@ -46,8 +51,8 @@ class Fit:
         self._points, self._unit = points, np.array([1, points.places[:, 1].min()])
         nearness = 2 ** -(FADING * abs(points.doublings_to(focus)).sum(axis=1))
         weights = nearness / nearness.max()
-        self.slope = _slope(points, weights)
-        self._laws = list(laws(self.slope, has_cores=points.counts()[1] > 1))
+        self.slope, in_cores = _slopes(points, weights)
+        self._laws = list(laws(self.slope, in_cores))
         terms = {term for law in self._laws for term in law.terms}
         shares = {term: term(*(points.places / self._unit).T) / points.values for term in terms}
         self._factors, fitted = [], []
@@ -60,9 +65,11 @@ class Fit:
         self._misses = -np.log(fitted)
         misfits = self._misses**2 @ weights**2 / (weights**2).sum()
         telling = max(1, min(len(points) - 2, MOST_TELLING))
-        odds = np.array([law.belief for law in self._laws])
-        odds *= (1 + misfits / LEAST_MISFIT**2) ** (-telling / 2)
+        beliefs = np.array([law.belief for law in self._laws])
+        odds = beliefs * (1 + misfits / LEAST_MISFIT**2) ** (-telling / 2)
         self._odds = odds / odds.sum()
+        if (followed := _law_followed(self._laws, misfits, len(points))) is not None:
+            self._odds = np.eye(1, len(self._laws), followed)[0]
         self.misfit = float(np.sqrt(misfits.min() * len(points) / max(1, len(points) - 2)))
         """Of the best law, as the scatter of a logarithm."""
 
@@ -96,12 +103,27 @@ class Fit:
         return _in_symbols(self._laws[index], self._factors[index], self._unit[1], size, cores)
 
 
-def _slope(points: Points, weights: np.ndarray) -> float | None:
-    if points.counts()[0] == 1:
-        return None
-    design = np.column_stack([np.log(points.places), np.ones(len(points))]) * weights[:, None]
-    design = design if points.counts()[1] > 1 else design[:, ::2]
-    return float(np.linalg.lstsq(design, np.log(points.values) * weights, rcond=None)[0][0])
+def _law_followed(candidates: list[Law], misfits: np.ndarray, count: int) -> int | None:
+    """The place of the simplest law from which the points differ only by noise, if one is so.
+
+    The other laws all have some further cost, so an average with them would lean high.
+    """
+    freedom = np.array([count - len(law.terms) for law in candidates])
+    scatter = np.sqrt(misfits * count / np.maximum(1, freedom))
+    is_within = scatter < NOISE * np.clip(freedom / ENOUGH_FREEDOM, 0, 1) ** 2
+    beliefs = np.array([law.belief * (AMDAHL if law.is_amdahls else 1) for law in candidates])
+    evidence = np.log(beliefs) - min(count - 2, MOST_TELLING) * np.log(scatter + 1e-6)
+    likeliest = int(evidence.argmax())
+    return likeliest if is_within[likeliest] else None
+
+
+def _slopes(points: Points, weights: np.ndarray) -> list[float | None]:
+    """The powers of the size and of the cores. None for one that does not vary."""
+    varies = [count > 1 for count in points.counts()]
+    design = np.column_stack([np.log(points.places[:, varies]), np.ones(len(points))])
+    logs = np.log(points.values)
+    fitted = iter(np.linalg.lstsq(design * weights[:, None], logs * weights, rcond=None)[0])
+    return [float(next(fitted)) if each else None for each in varies]
 
 
 def _in_symbols(law: Law, factors: np.ndarray, fewest: float, size: str, cores: str) -> str:

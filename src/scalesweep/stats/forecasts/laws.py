@@ -17,6 +17,8 @@ _IN_CORES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 SHARED, SURFACE, SERIAL, *GROWING = _IN_CORES
 LOGARITHM = GROWING[0]
 USUAL_POWERS = (0, 1, 1.5, 2, 3, 4)
+PURE_POWER = 0.003
+"""The belief in a power of the cores. Real codes follow one only for a while."""
 UNUSUAL, THIRD_TERM = 0.1, 0.05
 """How much less is believed, before any fit, of another power and of a law with one more term."""
 
@@ -27,15 +29,21 @@ class Term:
     """Of the size."""
     has_log: bool = False
     in_cores: str = SERIAL
+    cores_power: float = 0
 
     def __call__(self, size: np.ndarray, cores: np.ndarray) -> np.ndarray:
         in_size = size**self.power * (np.log2(1 + size) if self.has_log else 1)
-        return np.asarray(in_size * _IN_CORES[self.in_cores](cores))
+        return np.asarray(in_size * _IN_CORES[self.in_cores](cores) * cores**self.cores_power)
 
     def symbols(self, size: str, cores: str) -> str:
         power = {0.0: "", 1.0: f"·{size}", 2.0: f"·{size}²", 3.0: f"·{size}³"}.get(self.power)
         in_size = f"·{size}^{round(self.power, 2):g}" if power is None else power
-        return in_size + f"·log₂({size})" * self.has_log + self.in_cores.format(p=cores)
+        in_cores = (
+            f"·{cores}^{self.cores_power:.2g}"
+            if self.cores_power
+            else self.in_cores.format(p=cores)
+        )
+        return in_size + f"·log₂({size})" * self.has_log + in_cores
 
 
 @dataclass(frozen=True)
@@ -43,11 +51,17 @@ class Law:
     terms: tuple[Term, ...]
     belief: float = 1.0
 
+    @property
+    def is_amdahls(self) -> bool:
+        return {term.in_cores for term in self.terms} == {SHARED, SERIAL}
 
-def laws(slope: float | None, has_cores: bool) -> Iterator[Law]:
-    """`slope` is roughly the power of the size, or None if that does not vary."""
+
+def laws(slope: float | None, slope_in_cores: float | None) -> Iterator[Law]:
+    """The slopes are roughly the powers of the size and the cores. None if one does not vary."""
+    if slope_in_cores is not None:
+        yield Law((Term(round(slope or 0, 2), cores_power=slope_in_cores),), PURE_POWER)
     for power, has_log, belief in _growths(slope):
-        if not has_cores:
+        if slope_in_cores is None:
             yield Law((Term(power, has_log), Term()), belief)
             continue
         work = Term(power, has_log, SHARED)

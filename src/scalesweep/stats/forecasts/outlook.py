@@ -85,9 +85,9 @@ class Outlook:
 
     def _gains(self, name: str) -> bool:
         """If more cores never did, the problem may have grown with them unseen."""
-        fewest = min(place[name] for place, _ in self.time.measured)
-        times = [self.time.at({**self.target, name: p[name]}).value for p, _ in self.time.measured]
-        return min(times) < self.time.at({**self.target, name: fewest}).value / 1.2
+        counts = sorted({place[name] for place, _ in self.time.measured})
+        times = [self.time.at({**self.target, name: count}).value for count in counts]
+        return min(times) < times[0] / 1.2
 
     def efficiency(self, count: float) -> float:
         fewest, seconds = min(self.by_cores), self.by_cores
