@@ -1,18 +1,23 @@
 """Hosts and devices that the tests have only as stand-ins."""
 
+import errno
 import os
+import subprocess
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from in_process import order_for, run_study
 from made_up import made_up_case
 from scalesweep import Skip, processor
-from scalesweep.engine import machine
+from scalesweep.core.report import count_cores
+from scalesweep.engine import machine, slurm
 from scalesweep.kernels.gpe.clocks import _device_seconds
-from scalesweep.worker import cgroups
+from scalesweep.worker import cgroups, host
+from scalesweep.worker.command.placement import wrapper
 from scalesweep.worker.function.runtimes.jax import Jax
 
 
@@ -86,3 +91,44 @@ def test_markers_with_no_times_or_reversed_ones_give_none():
 
     pairs = [(marker(5, 0), marker(0, 9)), (marker(9, 0), marker(0, 5)), (None, None)]
     assert str([round(_device_seconds(*pair) * 1e9, 3) for pair in pairs]) == "[4.0, nan, nan]"
+
+
+def test_clusters_of_an_arm_processor_are_counted_apart_and_the_fast_cores_come_first(
+    tmp_path, monkeypatch
+):
+    for cpu in range(12):
+        files = {"topology/core_id": cpu % 4, "topology/thread_siblings_list": cpu}
+        files |= {"topology/physical_package_id": -1, "cpu_capacity": 400 if cpu < 8 else 1024}
+        (tmp_path / f"cpu{cpu}/topology").mkdir(parents=True)
+        for name, value in files.items():
+            (tmp_path / f"cpu{cpu}" / name).write_text(f"{value}\n")
+    monkeypatch.setattr(host, "_CPUS", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(12)))
+    assert count_cores(host.available_cpus()) == 12
+    assert host.choose_cpus(host.available_cpus(), 5, "compact") == [8, 9, 10, 11, 0]
+    for cpu, siblings in ((8, "8-9"), (9, "8-9"), (10, "10,11"), (11, "10,11")):
+        (tmp_path / f"cpu{cpu}/topology/thread_siblings_list").write_text(siblings)
+    assert count_cores(host.available_cpus()) == 10
+
+
+@pytest.mark.parametrize(("said", "is_reserved"), [("NO", False), ("USER", False), ("NODE", True)])
+def test_a_newer_slurm_says_itself_whether_a_node_is_reserved(said, is_reserved, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", said)
+    monkeypatch.setenv("SLURM_JOB_EXCLUSIVE", said)
+    monkeypatch.setattr("subprocess.run", lambda *_, **__: SimpleNamespace(stdout=b"NO"))
+    assert slurm.has_its_nodes_to_itself() is is_reserved
+
+
+def test_crays_launcher_tells_a_rank_its_place(tmp_path):
+    last = max(os.sched_getaffinity(0))
+    words = wrapper(tmp_path / "notes", [0, last], 1, False)
+    line = [*words, "/bin/grep", "Cpus_allowed_list", "/proc/self/status"]
+    assert subprocess.check_output(line, env={"PALS_LOCAL_RANKID": "1"}).split()[1] == b"%d" % last
+
+
+def test_a_file_system_without_locks_is_no_obstacle(tmp_path, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", mock.Mock(side_effect=OSError(errno.ENOSYS, "no locks")))
+    monkeypatch.setattr("scalesweep.devices.conda_forge._install", mock.AsyncMock())
+    monkeypatch.setattr("shutil.rmtree", lambda folder, **_: folder.mkdir())
+    install_once(["pocl"], tmp_path / "pocl", "")
+    assert (tmp_path / "pocl/complete").exists()

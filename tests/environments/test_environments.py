@@ -204,3 +204,18 @@ def test_an_install_list_is_read_as_pip_reads_it(tmp_path, monkeypatch):
         Path("sub/more.txt").write_text(line)
         with pytest.raises(ConfigError, match="Move that line to `install`"):
             read_requirements(entries)
+
+
+def test_an_environment_holds_what_its_entry_says(project, tmp_path):
+    project.write("../elsewhere/lib.py", LIBRARY.format(0, 99))
+    project.environment["PYTHONPATH"] = str(tmp_path / "elsewhere")
+    project.write(
+        "pyproject.toml",
+        '[tool.uv]\nrequired-version = "<0.1"\noverride-dependencies = ["lib==3"]\n',
+    )
+    command = "python -c 'import lib; print(lib.work())'"
+    sweeps = {"s": {"study": "study.py"}, "c": {"command": command, "read": {"found": r"\d+"}}}
+    sweeps = {name: sweep | {"environments": "pinned"} for name, sweep in sweeps.items()}
+    project.configure(sweeps, environments={"pinned": having("lib==1")})
+    project.run()
+    assert list(project.summary()["found"]) == [7, 7]

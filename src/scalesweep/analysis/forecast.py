@@ -21,6 +21,7 @@ from scalesweep.analysis.table import SweepTable
 from scalesweep.core.conditions import holds, names_used
 from scalesweep.core.goals import SECONDS, Goal
 from scalesweep.core.points import Parameters, magnitude_of
+from scalesweep.core.report import count_cores
 from scalesweep.core.wording import assignments, label
 
 if TYPE_CHECKING:  # Only a sweep that asks for a forecast waits for SciPy.
@@ -187,7 +188,7 @@ def _refused(table: SweepTable, asked: Parameters, chosen: Parameters) -> Predic
 def _cores_of_a_node(result: PointResult) -> float:
     """Hyperthreads do not count, unless the point has used them."""
     machine = result.machine
-    physical = len({(cpu.socket, cpu.core) for cpu in machine.topology})
+    physical = count_cores(machine.topology)
     share = physical / len(machine.topology) if physical else 1
     return max(share * (machine.logical_cpus or 0), result.cores)
 

@@ -8,6 +8,7 @@ from importlib import metadata
 
 from scalesweep import __version__
 from scalesweep.config.installed import is_installed, what_to_install
+from scalesweep.core.report import count_cores
 from scalesweep.core.wording import counted
 from scalesweep.engine.machine import describe_host, require_linux
 from scalesweep.worker.host import available_cpus
@@ -21,7 +22,7 @@ def diagnose() -> Iterator[str]:
     require_linux()
     host, cpus = describe_host(), available_cpus()
     cores, sockets = (
-        len({(cpu.socket, cpu.core) for cpu in cpus}),
+        count_cores(cpus),
         len({cpu.socket for cpu in cpus}),
     )
     yield (f"Processor  {host.processor} ({host.vector_units}), {host.memory_gb:.0f} GB of memory")

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from scalesweep.core.placeholders import BUILT_VARIABLE
 
+_IMPORT_VARIABLES = ("PYTHONPATH", "PYTHONHOME")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
@@ -63,12 +65,17 @@ class Environment:
     @property
     def folders(self) -> Sequence[str]:
         """Where its installed packages are looked for."""
-        return sys.path if self.is_ours else [*shell_folders(), *self.path]
+        return sys.path if self.is_ours else self.path
 
     @property
     def homes(self) -> Sequence[str]:
         """The folders of the environment and of the Python behind it."""
         return self.prefixes or (sys.prefix, sys.base_prefix)
+
+    def shell(self) -> dict[str, str]:
+        """This process's variables, less any that would bring in packages from elsewhere."""
+        left_out = () if self.is_ours else _IMPORT_VARIABLES
+        return {name: text for name, text in os.environ.items() if name not in left_out}
 
     def variables(self, usual: dict[str, str]) -> dict[str, str]:
         """As if it were activated."""

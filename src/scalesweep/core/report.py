@@ -1,6 +1,7 @@
 """What a worker reports of its round. docs/results-format.md defines each field."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -41,6 +42,14 @@ class Cpu:
     id: int
     socket: int
     core: int
+    """The same for the hyperthreads of one core."""
+    capacity: int = 0
+    """Its speed beside the others, on a machine whose cores differ."""
+
+
+def count_cores(cpus: Iterable[Cpu]) -> int:
+    """The physical cores among these CPUs."""
+    return len({(cpu.socket, cpu.core) for cpu in cpus})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +95,7 @@ class Machine:
     def shares_cores(self) -> bool:
         """Two of the CPUs that were used are hyperthreads of one core."""
         used = [cpu for cpu in self.topology if cpu.id in self.cpus_used]
-        return len({(cpu.socket, cpu.core) for cpu in used}) < len(used)
+        return count_cores(used) < len(used)
 
     @property
     def gpus(self) -> int:

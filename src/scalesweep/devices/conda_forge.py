@@ -6,6 +6,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from scalesweep.worker.file_lock import one_at_a_time
+
 _PATIENCE_SECONDS = 900
 
 
@@ -18,11 +20,7 @@ async def _install(packages: list[str], folder: Path) -> None:
 
 
 def install_once(packages: list[str], folder: Path, announcement: str) -> None:
-    import fcntl
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with one_at_a_time(folder.with_name(f"{folder.name}.lock")):
         if not (folder / "complete").exists():
             print(announcement, file=sys.stderr, flush=True)
             shutil.rmtree(folder, ignore_errors=True)

@@ -7,9 +7,10 @@ from functools import cache
 
 import psutil
 
+_EXCLUSIVE = "SLURM_JOB_EXCLUSIVE"
 _OF_THE_ALLOCATION = (
     *("SLURM_NODELIST", "SLURM_JOB_NODELIST", "SLURM_NNODES", "SLURM_JOB_NUM_NODES"),
-    *("SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE"),
+    *("SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE", _EXCLUSIVE),
 )
 
 
@@ -23,7 +24,12 @@ def has_its_nodes_to_itself() -> bool:
 
 @cache
 def _is_exclusive(job: str) -> bool:
-    """Only Snakemake's own SLURM plugin asks for that. `cluster-generic` and its like may not."""
+    """Only Snakemake's own SLURM plugin asks for that. `cluster-generic` and its like may not.
+
+    SLURM says so in a variable from 26.05 on, where `squeue` answers NO for a shared node too.
+    """
+    if said := (cleared_variables() | dict(os.environ)).get(_EXCLUSIVE):
+        return said in ("NODE", "TOPO")
     with suppress(OSError):
         asking = ["squeue", "--noheader", "--format=%h", f"--jobs={job}"]
         return subprocess.run(asking, capture_output=True).stdout.split() == [b"NO"]

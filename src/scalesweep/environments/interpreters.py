@@ -1,7 +1,6 @@
 """Finding an interpreter, and asking it where its packages are."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -63,12 +62,11 @@ def _of_version(version: str) -> str:
 
 
 def probe(python: str) -> Environment:
-    variables = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
     refusal = f"python = '{python}': it does not run as a Python 3."
     try:
         done = subprocess.run(
             [python, "-Bc", _PROBE],
-            env=variables,
+            env=Environment(executable=python).shell(),
             cwd="/",
             stdin=subprocess.DEVNULL,
             capture_output=True,

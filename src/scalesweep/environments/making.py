@@ -19,7 +19,7 @@ from scalesweep.identity.git import GitError
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
 from scalesweep.store.format import ENVIRONMENTS, write_whole
-from scalesweep.store.locking import one_at_a_time
+from scalesweep.worker.file_lock import one_at_a_time
 
 
 class Environments:

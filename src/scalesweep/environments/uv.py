@@ -12,6 +12,7 @@ from scalesweep.identity.git import outside_a_hook
 from scalesweep.masking.secrets import hosts_alone
 
 _LONGEST_MESSAGE = 3000
+_CHANGING_PACKAGES = ("PYTHONPATH", "UV_OVERRIDE", "UV_CONSTRAINT", "UV_EXCLUDE")
 _A_BUILDS_ERROR = re.compile(
     r"^\s*(\S+:\d+:(\d+:)? (fatal )?error\b.*|\w+Error: .*)$", re.MULTILINE
 )
@@ -23,9 +24,10 @@ class InstallFailure(Exception):
 
 def uv(*arguments: str | Path, locks: Sequence[int] = ()) -> str:
     plain = {"NO_COLOR": "1", "UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
+    shell = {name: text for name, text in os.environ.items() if name not in _CHANGING_PACKAGES}
     done = subprocess.run(
-        [find_uv_bin(), *arguments],
-        env=outside_a_hook(os.environ) | plain,
+        [find_uv_bin(), *_only_the_users_settings(), *arguments],
+        env=outside_a_hook(shell) | plain,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
@@ -35,6 +37,14 @@ def uv(*arguments: str | Path, locks: Sequence[int] = ()) -> str:
     if done.returncode:
         raise InstallFailure(_explain(hosts_alone(done.stderr)))
     return done.stdout
+
+
+def _only_the_users_settings() -> list[str]:
+    """A project's own may override a version, or ask for another uv. The user's name the index."""
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    files = [os.environ.get("UV_CONFIG_FILE", ""), f"{home}/uv/uv.toml", "/etc/uv/uv.toml"]
+    file = next((each for each in files if Path(each).is_file()), None)
+    return ["--config-file", file] if file and "UV_NO_CONFIG" not in os.environ else ["--no-config"]
 
 
 def _explain(said: str) -> str:

@@ -68,7 +68,8 @@ class Present:
         """The first folder to have it, of those that the user can put before the installed ones."""
         here, stem = self.places.here, package.replace(".", "/")
         own = {os.path.relpath(at, here): at for at in [here, *self.workspace.import_folders]}
-        for name, folder in (own | {at: at for at in shell_folders()}).items():
+        shells = shell_folders() if self.environment.is_ours else []
+        for name, folder in (own | {at: at for at in shells}).items():
             if any(Path(here, folder, stem + end).is_file() for end in (".py", "/__init__.py")):
                 return name
         return ""

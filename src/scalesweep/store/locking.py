@@ -76,16 +76,6 @@ def working_on(results: Path, is_shared: bool = False) -> Iterator[bool]:
 
 
 @contextmanager
-def one_at_a_time(lock: Path) -> Iterator[int]:
-    """A child that is given the descriptor keeps the lock, should this process be killed."""
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with lock.open("a") as file:
-        with suppress(OSError):
-            _take(file.fileno())
-        yield file.fileno()
-
-
-@contextmanager
 def no_run_live(left_undone: str) -> Iterator[None]:
     """A run that starts meanwhile waits."""
     lock = _open()

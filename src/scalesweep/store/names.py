@@ -78,7 +78,7 @@ stored_as(
     added="packages tested listings rewritten modules programs variables steered hardware build "
     "products covered overwrites unseen revision",
 )
-stored_as(Cpu, "id socket core")
+stored_as(Cpu, "id socket core", added="capacity")
 stored_as(Rank, "node cpus gpus")
 stored_as(
     Machine,

@@ -27,19 +27,26 @@ _RUNTIME_VARIABLES = (
 
 
 def available_cpus() -> list[Cpu]:
-    def read(cpu: int, name: str, default: int) -> int:
+    """A core goes by its first hyperthread, since Arm's `core_id` starts anew in each cluster."""
+
+    def first_number(cpu: int, name: str, default: int) -> int:
         with suppress(OSError):  # Some containers hide the topology.
-            return int((_CPUS / f"cpu{cpu}" / "topology" / name).read_text())
+            return int(re.split(r"(?<=\d)[,-]", (_CPUS / f"cpu{cpu}" / name).read_text())[0])
         return default
 
     return [
-        Cpu(cpu, read(cpu, "physical_package_id", 0), read(cpu, "core_id", cpu))
+        Cpu(
+            cpu,
+            socket=first_number(cpu, "topology/physical_package_id", 0),
+            core=first_number(cpu, "topology/thread_siblings_list", cpu),
+            capacity=first_number(cpu, "cpu_capacity", 0),
+        )
         for cpu in sorted(os.sched_getaffinity(0))
     ]
 
 
 def choose_cpus(cpus: Sequence[Cpu], threads: int, placement: str) -> list[int]:
-    """Every physical core comes before any sibling; sockets fill in turn or alternate."""
+    """Every core comes before any sibling, the fastest first. Sockets fill in turn or alternate."""
     siblings: Counter[tuple[int, int]] = Counter()
     in_socket: Counter[tuple[int, int]] = Counter()
     order = []
@@ -49,7 +56,7 @@ def choose_cpus(cpus: Sequence[Cpu], threads: int, placement: str) -> list[int]:
         siblings[cpu.socket, cpu.core] += 1
         in_socket[cpu.socket, sibling] += 1
         within = (cpu.socket, position) if placement == "compact" else (position, cpu.socket)
-        order.append((sibling, within, cpu.id))
+        order.append((sibling, -cpu.capacity, within, cpu.id))
     return [cpu_id for *_, cpu_id in sorted(order)[:threads]]
 
 

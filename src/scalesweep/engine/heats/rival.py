@@ -148,7 +148,7 @@ class Rival:
             rivals_device_share=sum(rival.device_share for rival in self._company()),
         ).write(self.scratch)
         self._stop_the_others()
-        usual = dict(os.environ) | {HASH_SEED: self.hash_seed} | self.variables()
+        usual = case.workspace.environment.shell() | {HASH_SEED: self.hash_seed} | self.variables()
         self._group = ProcessGroup(
             launch.commands(case, self.scratch, self.by_srun, self.is_traced),
             case.workspace.variables(usual),

@@ -29,6 +29,7 @@ def probe_device(platform: str, largest: int = 1 << 30, side: int = 4096) -> Pro
         streams = {size: jnp.zeros(size // 4, jnp.float32) for size in [4, *sizes]}
         rounds = dict.fromkeys(streams, 0)
         matrices = {name: jnp.ones((side, side), name) for name in ("float64", "float32")}
+        factors = {name: jnp.ones((), name) for name in matrices}
 
         def stream(size: int) -> None:
             for _ in range(_REPEATS):
@@ -36,20 +37,24 @@ def probe_device(platform: str, largest: int = 1 << 30, side: int = 4096) -> Pro
             streams[size].block_until_ready()
             rounds[size] += _REPEATS
 
+        def compute(name: str) -> None:
+            """Several launches are queued, since the wait for a short one would be much of it."""
+            for _ in range(_REPEATS):
+                last = chains(matrices[name], factors[name])
+            last.block_until_ready()
+
         probes: dict[Any, Any] = {size: partial(stream, size) for size in streams}
-        probes |= {
-            name: lambda m=matrix: chains(m, np.ones((), m.dtype)).block_until_ready()
-            for name, matrix in matrices.items()
-        }
+        probes |= {name: partial(compute, name) for name in matrices}
         best = shortest_times(probes)
         errors = [abs(streams[size] / rounds[size] - 1).max() for size in streams]
         total = _CHAINS * (_LINKS + 1) + sum(range(_CHAINS))
-        errors += [abs(chains(m, np.ones((), m.dtype)) - total).max() for m in matrices.values()]
+        errors += [abs(chains(m, factors[name]) - total).max() for name, m in matrices.items()]
+    operations = _REPEATS * 2 * _CHAINS * _LINKS * side**2
     return Probed(
         threads=[1],
         working_set=sizes,
         bandwidth=np.array([[2 * size * _REPEATS / best[size] for size in sizes]]),
-        flops={name: np.array([2 * _CHAINS * _LINKS * side**2 / best[name]]) for name in matrices},
+        flops={name: np.array([operations / best[name]]) for name in matrices},
         parallel_region=np.array([best[4] / _REPEATS]),
         error=max(map(float, errors)),
     )

@@ -34,10 +34,10 @@ from scalesweep.processor import processor
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
-from scalesweep.store.locking import one_at_a_time
 from scalesweep.targets.command.leftovers import Leftovers
 from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
+from scalesweep.worker.file_lock import one_at_a_time
 from scalesweep.worker.tracing import BUILD, wrapped
 from scalesweep.worker.tracing.ageing import give_times_back
 from scalesweep.worker.tracing.log import SETUID, seconds_lost_in
@@ -227,7 +227,7 @@ def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool 
     started, suspensions = time.monotonic(), SuspensionWatch()
     group = ProcessGroup(
         [wrapped(scratch, BUILD, line) if is_traced else line],
-        case.workspace.variables(dict(os.environ) | own),
+        case.workspace.variables(case.workspace.environment.shell() | own),
         case.workspace.folder,
     )
     try:

@@ -1,6 +1,5 @@
 """A sweep that has a `command`. Unlike a study, it has nothing to import."""
 
-import os
 import re
 import shlex
 from collections.abc import Callable
@@ -81,7 +80,7 @@ class Command(Target):
         self._named = cache(sources_among)
         self._builds: dict[str, Build] = {}
         self._environment = snapshot.workspace.environment
-        self._variables = self._environment.variables(dict(os.environ)) | sweep.env
+        self._variables = self._environment.variables(self._environment.shell()) | sweep.env
         for name in sorted(self._environment.variables({}).keys() & sweep.env.keys()):
             raise ConfigError(f"env: {name} would replace that of the environment. Leave it out.")
         self._versions = {} if self._environment.is_ours else releases_in(self._environment)

@@ -1,6 +1,5 @@
 """Asking a study about its sweeps, in a process of its own."""
 
-import os
 import pickle
 import subprocess
 import tempfile
@@ -93,12 +92,13 @@ class Inspector(ExitStack):
         super().__init__()
         self.subject, self.python_path = subject, python_path
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        imports = {"PYTHONPATH": search_path(python_path, os.environ.get("PYTHONPATH"))}
+        shell = workspace.environment.shell()
+        imports = {"PYTHONPATH": search_path(python_path, shell.get("PYTHONPATH"))}
         line = python_line(module, workspace.environment)
         with (self._folder / "log").open("wb") as log:
             process = subprocess.Popen(
                 wrapped(self._folder, PLAIN, [*line, str(self._folder)]),
-                env=workspace.variables(os.environ | imports),
+                env=workspace.variables(shell | imports),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from scalesweep.core.placeholders import Values, words_of
-from scalesweep.core.report import Cpu
+from scalesweep.core.report import Cpu, count_cores
 from scalesweep.worker.command import mpi
 from scalesweep.worker.command.placement import Placement, wrapper
 from scalesweep.worker.command.program import Program, Ran
@@ -31,7 +31,7 @@ class Launcher:
 
     def environment(self, variables: dict[str, str]) -> dict[str, str]:
         """Defaults, which the user's variables override."""
-        cores = len({(cpu.socket, cpu.core) for cpu in self._node})
+        cores = count_cores(self._node)
         added = mpi.environment(self._order.allocation.ranks_per_node > cores)
         by_srun = self._order.on_cluster and self._own is None
         return added | (mpi.for_intel_under_srun(variables) if by_srun else {})

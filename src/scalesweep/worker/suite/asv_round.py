@@ -1,6 +1,5 @@
 """A round of one of asv's benchmarks."""
 
-import fcntl
 import hashlib
 import math
 import os
@@ -14,6 +13,7 @@ from typing import Any
 
 from scalesweep.core.report import QUANTITY
 from scalesweep.interface import REFERENCE_FOLDER_VARIABLE, Output, Skip, Trial
+from scalesweep.worker.file_lock import one_at_a_time
 from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.suite.asv_suite import AsvSuite
 from scalesweep.worker.suite.questions import Suite
@@ -84,9 +84,7 @@ def _cached(benchmark: Any) -> Any:
     name = hashlib.sha256(benchmark.setup_cache_key.encode()).hexdigest()[:24]
     folder = Path(os.environ[REFERENCE_FOLDER_VARIABLE], name)
     kept = folder.with_suffix(".pickle")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with one_at_a_time(folder.with_suffix(".lock")):
         if not kept.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()

@@ -17,7 +17,6 @@ from scalesweep.identity.working import WorkingTree, file_digest, survey
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import CHECKOUTS, WORK, write_whole
-from scalesweep.store.locking import one_at_a_time
 from scalesweep.store.names import stored_as
 from scalesweep.strategies.revisions.repository.exporting import (
     is_untouched,
@@ -30,6 +29,7 @@ from scalesweep.strategies.revisions.repository.overlay import (
     overlaid_files,
 )
 from scalesweep.strategies.revisions.repository.own_git import GIT_FOLDER, give_own_git
+from scalesweep.worker.file_lock import one_at_a_time
 
 MOST_COPIED = 1e9
 """In bytes, of a checkout's untracked files. Of any larger ones, all revisions share one copy."""
