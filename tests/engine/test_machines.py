@@ -14,6 +14,7 @@ from in_process import order_for, run_study
 from made_up import made_up_case
 from scalesweep import Skip, processor
 from scalesweep.core.report import count_cores
+from scalesweep.devices.conda_forge import install_once
 from scalesweep.engine import machine, slurm
 from scalesweep.kernels.gpe.clocks import _device_seconds
 from scalesweep.worker import cgroups, host
