@@ -4,6 +4,7 @@ import json
 import math
 import os
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,9 @@ def best(
 ) -> dict[str, Any]:
     """The whole setting that a sweep recommends, for the measured problem nearest to this one.
 
-    Numbers are near by their ratio, and any other value must be one that was measured. Raises
-    LookupError if no setting there is correct and within the limits. It warns if the results are
-    from another processor than this machine's.
+    Numbers are near by their ratio, and any other value must be one that was measured. Between
+    measured problems it is the best of those that were right on both sides. Raises LookupError if
+    none is correct and within the limits. It warns if the results are from another processor.
     """
     setting, origin = best_of(Path(results), sweep, problem)
     if origin:
@@ -48,17 +49,20 @@ def best_of(
         asked = "Name a sweep" if sweep is None else f"There is no sweep '{sweep}'"
         raise LookupError(f"{asked}. {results} has {', '.join(sweeps)}.")
     found = sweeps[sweep]
-    nearest = _nearest(found["problems"], _known(problem, found, sweep), sweep)
+    nearest = _nearest(found["problems"], known := _known(problem, found, sweep), sweep)
     if nearest["setting"] is None:
         raise LookupError(f"sweep '{sweep}': {nearest['reason']}")
-    return dict(nearest["setting"]), if_from_elsewhere(found.get("measured_on", {}))
+    setting = _right_at_all(nearest, _around(nearest, found["problems"], known), sweep)
+    return dict(setting), if_from_elsewhere(found.get("measured_on", {}))
 
 
 def _read(results: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((results / ADVICE_FILE).read_bytes()))
-    except FileNotFoundError:  # Earlier releases wrote none.
-        return dict(import_module("scalesweep.present.advice").advice_in(results))
+    with suppress(FileNotFoundError):
+        sweeps = dict(json.loads((results / ADVICE_FILE).read_bytes()))
+        if all("usable" in each for own in sweeps.values() for each in own["problems"]):
+            return sweeps
+    # Earlier releases wrote less, or none.
+    return dict(import_module("scalesweep.present.advice").advice_in(results))
 
 
 def _known(problem: dict[str, Any], found: dict[str, Any], sweep: str) -> dict[str, Any]:
@@ -86,6 +90,49 @@ def _nearest(measured: list[dict[str, Any]], asked: dict[str, Any], sweep: str) 
         if other["setting"] != first["setting"] and not asked.keys() & set(left_open):
             raise LookupError(f"sweep '{sweep}': the answer depends on {left_open[0]}. Give that.")
     return first
+
+
+def _around(
+    nearest: dict[str, Any], measured: list[dict[str, Any]], asked: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """The measured problems that enclose the asked one, the nearest among them."""
+    own = nearest["problem"]
+    between = [name for name, value in asked.items() if _gap(value, own[name]) > 0]
+    line = [
+        each
+        for each in measured
+        if all(each["problem"][n] == own[n] for n in asked if n not in between)
+    ]
+    for name in between:
+        wanted, sizes = _size(asked[name]), {_size(each["problem"][name]) for each in line}
+        below = max((size for size in sizes if size <= wanted), default=None)
+        above = min((size for size in sizes if size >= wanted), default=None)
+        line = [each for each in line if _size(each["problem"][name]) in (below, above)]
+    # A parameter that was not given may move with the size, and then cannot be held.
+    held = [
+        each for each in line if all(each["problem"][n] == own[n] for n in own if n not in asked)
+    ]
+    return [nearest, *(held if held[1:] else line)] if between else [nearest]
+
+
+def _size(value: Any) -> float:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return math.prod(map(_size, value))
+    return value if type(value) in (int, float) else math.nan
+
+
+def _right_at_all(nearest: dict[str, Any], around: list[dict[str, Any]], sweep: str) -> Any:
+    """If they have tried none in common, as searches may, one that failed in none will do."""
+    candidates = [each for each in nearest["usable"] if not any(each in p["unfit"] for p in around)]
+    shared = (each for each in candidates if all(each in p["usable"] for p in around))
+    has_rivals = all(p["usable"] for p in around)
+    if (setting := next(shared, candidates[0] if candidates and has_rivals else None)) is None:
+        places = " and ".join(dict.fromkeys(json.dumps(p["problem"]) for p in around))
+        raise LookupError(
+            f"sweep '{sweep}': no setting was right at all of {places}. Measure this problem too."
+        )
+    return setting
 
 
 def _gap(asked: Any, measured: Any) -> float:

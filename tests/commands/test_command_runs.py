@@ -35,7 +35,7 @@ def test_a_program_is_built_once_ranked_by_its_clock_and_read_anew_without_a_run
         "grid": {"bind": ["close"]},
         "settings": ["cost", "total"],
         "read": {
-            "t": r"t = (\S+)",
+            "t": {"pattern": r"t = (\S+)", "take": "last"},
             "sum": {"file": "{scratch}/sum.txt", "pattern": r"sum = (\S+)"},
             "deck": "deck = (.*)",
             "seen": "bind = (.*)",

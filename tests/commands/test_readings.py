@@ -11,6 +11,7 @@ from made_up import made_up_round
 from scalesweep.config.keys import sweep_model
 from scalesweep.core import conditions
 from scalesweep.core.points import Point
+from scalesweep.core.report import Flaw
 from scalesweep.core.rounds import CommandRun, PairedRatio, Transcript, status_of
 from scalesweep.core.sweeps import Rules
 from scalesweep.targets.command.refusals import reading_of
@@ -57,6 +58,10 @@ def statuses(problem, tolerance=None, **keys):
         (b"\x1b[1;32mv\x1b[0m = \x1b[31m0.5\x1b[0m\r\n", 0.5),
         (b"v = 1\rv = 2.5, and more \xff", 2.5),
         (b"v = 12345678901234567e3", "12345678901234567e3"),
+        (b"v = 4071d982", "4071d982"),
+        (b"v = 1234e567", "1234e567"),
+        (b"v = 12b", "12b"),
+        (b"v = 3d", "3d"),
         (b"v = ****", "****"),
     ],
 )
@@ -93,13 +98,21 @@ def test_require_holds_in_every_run():
     assert found[1][1] == "require: v < n does not hold, with n=3, v=4."
 
 
-def test_agree_goes_by_the_first_setting_that_is_sound():
-    problem = rounds(broken=[-1.0], plain=[2.0], close=[2 + 1e-12], off=[2.0, 2.001], nan=["nan"])
+def test_agree_goes_by_the_plain_setting():
+    problem = rounds(plain=[2.0], broken=[-1.0], close=[2 + 1e-12], off=[2.0, 2.001], nan=["nan"])
     found = [status for status, _ in statuses(problem, agree="v", require="not v < 0")]
-    assert found == ["inaccurate", "ok", "ok", "inaccurate", "inaccurate"]
+    assert found == ["ok", "inaccurate", "ok", "inaccurate", "inaccurate"]
     assert statuses(problem, 0.01, agree="v", require="not v < 0")[3] == ("ok", "")
     assert statuses(rounds(a=[10**15], b=[10**15 + 1]), agree="v")[1][0] == "inaccurate"
     assert "Unchecked" in statuses(rounds(a=[1]), agree="v")[0][1]
+
+
+@pytest.mark.parametrize("plain", [[-1], ["nan"], [1, 2]])
+def test_without_the_plain_answer_the_others_must_all_agree(plain):
+    rules = Rules(rounds=1, reading=reading(agree="v", require="not v < 0"))
+    for first, flaws in ((42, {}), (0, {Flaw.DISPUTED: ""})):
+        _, *others = rules.read(rounds(plain=plain, first=[first], b=[42], c=[42])).values()
+        assert [(status_of(own, None)[0], own[0].flaws) for own in others] == [("ok", flaws)] * 3
 
 
 @pytest.mark.parametrize("printed", ["Infinity", "-inf", "NaN", "********"])
@@ -195,28 +208,80 @@ def test_take_chooses_among_the_matches(take, value):
 
 
 @pytest.mark.parametrize(
-    ("output", "take", "condition", "status", "warns"),
+    ("output", "take", "condition", "status"),
     [
-        ("v=FAILED v=PASSED", None, "v == 'PASSED'", "ok", True),
-        ("v=FAILED v=PASSED", "last", "v == 'PASSED'", "ok", False),
-        ("v=FAILED v=PASSED", "all", "v == 'PASSED'", "inaccurate", False),
-        ("v=PASSED v=PASSED", "all", "v == 'PASSED'", "ok", False),
-        ("v=9 v=3 v=0.1", None, "v < 1", "ok", False),
-        ("v=0.1 v=3 v=0.1", None, "v < 1", "ok", True),
-        ("v=1 v=oops", "sum", "v < 9", "error", False),
-        pytest.param(
-            "v=1\n" * 50_000 + "[left out]\nv=1", "sum", "v > 0", "error", False, id="cut"
-        ),
+        ("v=FAILED v=PASSED", None, "v == 'PASSED'", "inaccurate"),
+        ("v=FAILED v=PASSED", "last", "v == 'PASSED'", "ok"),
+        ("v=FAILED v=PASSED", "all", "v == 'PASSED'", "inaccurate"),
+        ("v=PASSED v=PASSED", None, "v == 'PASSED'", "ok"),
+        ("v=9 v=3 v=0.1", None, "v < 1", "ok"),
+        ("v=0.1 v=3 v=0.1", None, "v < 1", "ok"),
+        ("v=-nan v=0", None, "v < 1", "inaccurate"),
+        ("v=1 v=oops", "sum", "v < 9", "error"),
+        pytest.param("v=1\n" * 50_000 + "[left out]\nv=1", "sum", "v > 0", "error", id="cut"),
     ],
 )
-def test_an_earlier_match_that_fails(output, take, condition, status, warns):
+def test_an_earlier_match_that_fails(output, take, condition, status):
     found = read_one(output, {"v": {"pattern": r"v=(\S+)", "take": take}}, require=condition)
-    assert (status_of([found], None)[0], bool(found.warnings)) == (status, warns)
+    assert status_of([found], None)[0] == status
+
+
+def test_a_nan_in_the_middle_of_a_long_output_is_kept():
+    steps = b"some other line, v = 1\n" * 100_000
+    text = kept_text(io.BytesIO(steps + b"v = NaN\n" + steps), [r"v = (\S+)"])
+    assert "is NaN" in read_one(text, {"v": r"v = (\S+)"}, require="v < 2").message
 
 
 @pytest.mark.parametrize(
-    ("output", "warns"), [("7 msec", True), ("7 usec", False), ("7 steps", False)]
+    ("output", "seconds"),
+    [
+        ("t 7 msec", 7e-3),
+        ("t 7 usec", 7e-6),
+        ("t 7 steps", 7e-6),
+        ("t 7 h=2", 7e-6),
+        ("t 2 (min)", 120),
+        ("t 1 s t 1 s t 3 s", 3),
+        ("t 5 t 1", None),
+        ("t 3 t 3", None),
+    ],
 )
-def test_a_unit_that_the_pattern_leaves_out(output, warns):
-    found = read_one(output, {"t": r"(\d+)"}, time="t", time_unit="us")
-    assert bool(found.warnings) == warns
+def test_a_clock_goes_by_its_printed_unit_and_must_only_rise(output, seconds):
+    found = read_one(output, {"t": r"t (\d+)"}, time="t", time_unit="us")
+    assert found.seconds == (seconds and pytest.approx(seconds))
+    assert ("`take: sum`" in found.message) == (seconds is None)
+
+
+@pytest.mark.parametrize(
+    ("printed", "unit", "value", "column_unit"),
+    [
+        ("14.5 GB/s", "", 14.5e9, "B/s"),
+        ("14.5 GB/s", "MB/s", 14500, "MB/s"),
+        ("2KiB", "", 2048, "B"),
+        ("8 Mbit/s", "MB/s", 1, "MB/s"),
+        ("80 Mbps", "", 1e7, "B/s"),
+        ("1,5 kB", "", 1500, "B"),
+        ("3 GFLOPS", "MFLOP/s", 3000, "MFLOP/s"),
+        ("950 ms", "", 0.95, "s"),
+        ("3 passed", "", "3 passed", None),
+    ],
+)
+def test_sizes_and_rates_are_converted(printed, unit, value, column_unit):
+    found = read_one(f"v = {printed}", {"v": {"pattern": "= (.+)", "unit": unit}})
+    assert (found.metrics["v"], found.printout.units.get("v")) == (value, column_unit)
+
+
+@pytest.mark.parametrize(
+    ("words", "differ"),
+    [
+        (["MB/s", "GB/s"], True),
+        (["MB", "MiB"], True),
+        (["ms", "s"], True),
+        (["k", ""], True),
+        (["ktokens/s", "tokens/s"], True),
+        (["s", "seconds", ""], False),
+        (["file", "files"], False),
+        (["MB/s"], False),
+    ],
+)
+def test_words_that_are_other_units(words, differ):
+    assert reading().are_other_units(words) is differ

@@ -25,14 +25,14 @@ MILLISECONDS_OF_CALL = {
     "has two modes": lambda call: (2, 2, 5)[call % 3],
 }
 TIMES = {
-    3: {
+    4: {
         "compiles first": (2, 1, []),
         "is batched": (0.01, 128, []),
         "pauses": (6, 1, ["pauses", "two modes"]),
         "has two modes": (3, 1, ["pauses", "two modes"]),
     }
 }
-ERRORS = {3: {"float64": (1 / 5000, 1e-9), "float32": (1 / 5000, 1e-4)}}
+ERRORS = {4: {"float64": (1 / 5000, 1e-9), "float32": (1 / 5000, 1e-4)}}
 
 
 def series_of(milliseconds, is_disturbed=lambda turn: False):

@@ -269,6 +269,23 @@ def test_best_takes_the_nearest_problem_and_asks_where_that_is_open(tmp_path):
         scalesweep.best(results, "other")
 
 
+@pytest.mark.filterwarnings("ignore:These results")
+def test_between_two_sizes_best_gives_a_setting_that_was_right_at_both(tmp_path):
+    wrong = {"error": 1.0}
+    times = {"quick": (1, 2, 3), "middle": (2, 4, 6), "slow": (5, 10, 15)}
+    faults = {("quick", 1000), ("middle", 10**5), ("slow", 10**5)}
+    points = [
+        ({"variant": variant, "n": n}, seconds, wrong if (variant, n) in faults else {})
+        for variant, own in times.items()
+        for n, seconds in zip((10, 1000, 10**5), own, strict=True)
+    ]
+    results = stored(tmp_path, [made_up_table(points)])
+    advice = [scalesweep.best(results, n=n)["variant"] for n in (1, 10, 11, 1000, 10**6)]
+    assert advice == ["quick", "quick", "middle", "middle", "quick"]
+    with pytest.raises(LookupError, match="no setting was right at all of"):
+        scalesweep.best(results, n=2000)
+
+
 def test_any_column_and_the_phases_are_drawn(tmp_path):
     metrics = {"assemble": 200, "solve": 0.5}
     points = [({"threads": n}, 1 / n**0.5, {"metrics": metrics}) for n in (1, 2, 4)]

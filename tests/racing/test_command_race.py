@@ -60,10 +60,11 @@ def test_one_that_fails_quickly_is_shown_and_does_not_win(project):
         (["echo a", "echo b", "echo a; echo note >&2"], "output of 'echo b' is different"),
         (["echo $RANDOM$$", "echo b"], "differs from run to run"),
         (
-            ["sleep 0.1; echo a", "cat nofile | sort"],
+            ["sleep 0.1; echo a", "cat nofile; true"],
             "printed nothing, and its errors end with: cat",
         ),
         (["test 2 = $(set -- {f}; echo $#)", "--grid", "f=-l -a"], "The time is"),
+        (['test "{f}" = a$(printf "\\\\\\\\")b', "--grid", "f=a\\b"], "The time is"),
         (["true", "true"], "They printed nothing to compare."),
         (["head -c 3000000 /dev/zero", "head -c 3000001 /dev/zero"], "different things"),
     ],

@@ -1,7 +1,9 @@
 """`scalesweep.race`."""
 
 import functools
+import itertools
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -84,8 +86,9 @@ def test_an_expected_answer_overrules_the_first_and_has_a_tolerance():
 def test_a_first_function_that_crashes_is_no_measure_and_takes_no_other_with_it():
     rivals = {"crash": os.abort, "one": lambda: 1, "two": lambda: 2}
     result = scalesweep.race(rivals)
-    assert column(result, "status") == ["crashed", "ok", "inaccurate"]
-    assert "Where crash gave no answer, they are checked against one." in str(result)
+    assert column(result, "status") == ["crashed", "ok", "ok"]
+    assert result.best is None
+    assert "the others disagree" in str(result)
 
 
 def test_the_largest_size_decides_even_if_it_is_not_the_longest():
@@ -117,9 +120,9 @@ def test_rounds_with_other_hash_seeds_may_order_a_set_in_other_ways():
     assert (column(result, "status"), column(result, "measured_rounds")) == (["ok"], [3])
 
 
-def test_a_winner_of_lower_precision_is_named_as_one():
+def test_a_lower_precision_does_not_widen_the_tolerance():
     rivals = {"exact": lambda: sum(range(10**5)) / 7, "rough": lambda: np.float32(4999950000 / 7)}
-    assert "The winner's answer has a lower precision" in str(scalesweep.race(rivals))
+    assert column(scalesweep.race(rivals), "status") == ["ok", "inaccurate"]
 
 
 def test_no_answer_is_never_called_correct():
@@ -155,12 +158,14 @@ def test_the_grid_hands_over_any_object_and_the_callers_folder_holds():
     assert (column(result, "kind"), column(result, "threads")) == (["float32"], [1])
 
 
-def test_rounds_warn_of_a_cache():
+def test_a_cache_wins_only_where_it_is_meant():
     @functools.cache
     def remembered(n):
         return sum(range(n))
 
-    assert "or fills a cache" in str(scalesweep.race([remembered], grid={"n": 10**6}))
+    result = scalesweep.race([remembered], grid={"n": 10**5})
+    assert (result.best, "remembered result" in str(result)) == (None, True)
+    assert scalesweep.race([remembered], grid={"n": 10**5}, allow_warm=True).best == "remembered"
 
 
 def test_what_cannot_be_sent_is_named():
@@ -231,3 +236,59 @@ def test_a_module_may_race_while_it_is_imported(project):
     )
     project.call([sys.executable, "-c", "import bench"])
     assert project.output == "f\n"
+
+
+def test_an_input_that_the_first_function_updates_is_part_of_the_answer():
+    def step(values):
+        values.append(1)
+        return "done"
+
+    rivals = {"step": step, "forgets": lambda values: "done"}
+    assert column(scalesweep.race(rivals, setup=lambda: [0]), "status") == ["ok", "inaccurate"]
+
+
+def test_small_inputs_that_differ_take_turns_and_each_is_checked():
+    numbers = itertools.count()
+    rivals = {"right": lambda n: n * n, "right at first": lambda n: n * n if n < 5 else 0}
+    result = scalesweep.race(rivals, setup=lambda: next(numbers))
+    assert column(result, "status") == ["ok", "inaccurate"]
+    assert min(column(result, "inputs")) > 100
+
+
+LIBRARY = """
+FACTOR, OPTIONS, connection = 1, {"offset": 0}, None
+class Scale:
+    sign = 1
+def helper(): return 1
+def value(): return Scale.sign * FACTOR * helper() + OPTIONS["offset"]
+def connected(): return connection is not None
+def closure():
+    import functools
+    return functools.cache(lambda: 5)
+"""
+
+
+def test_the_state_of_the_callers_modules_travels_or_is_refused_by_name(monkeypatch):
+    Path("own_library.py").write_text(LIBRARY)
+    monkeypatch.syspath_prepend(Path.cwd())
+    import own_library as library
+
+    library.FACTOR, library.OPTIONS["offset"], library.Scale.sign = 7, 100, -1
+    library.helper = lambda: 2
+    result = scalesweep.race([library.value], expected=86)
+    assert column(result, "status") == ["ok"], result
+    assert column(scalesweep.race([library.closure()], expected=5), "status") == ["ok"]
+    library.connection = threading.Lock()
+    assert "own_library.connection was set to a lock" in str(scalesweep.race([library.connected]))
+
+
+@pytest.mark.system
+def test_a_race_that_is_terminated_leaves_no_pickles(tmp_path):
+    (tmp_path / "temporary").mkdir()
+    script = "import os, scalesweep; me = os.getpid(); scalesweep.race([lambda: os.kill(me, 15)])"
+    environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
+    assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == -15
+    deadline = time.monotonic() + 20
+    while list(tmp_path.glob("temporary/*race*")) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not list(tmp_path.glob("temporary/*race*"))

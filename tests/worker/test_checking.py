@@ -1,5 +1,7 @@
 import asyncio
+import itertools
 import math
+import sys
 
 import numpy as np
 import pandas as pd
@@ -159,3 +161,37 @@ def test_an_output_that_is_no_number_is_refused_at_every_level(value):
     for level in ("summary", "all"):
         with pytest.raises(ValueError, match="must be a numeric array"):
             outputs_to_store(Trial(lambda: 1, outputs=lambda _: {"x": value}), 1, level)
+
+
+@pytest.mark.parametrize("size", [1, 100_000])
+@pytest.mark.parametrize("has_a_check", [False, True])
+def test_a_call_that_is_wrong_now_and_then_is_found(size, has_a_check, monkeypatch):
+    monkeypatch.setattr("scalesweep.worker.function.checks.spot_checks.SHARE", 1000)
+    calls, values = itertools.count(1), np.ones(size)
+
+    def run():
+        return values * (2 if next(calls) % 211 == 0 else 1)
+
+    keys = {"check": lambda r: r[0] == 1} if has_a_check else {"expected": values.copy}
+    found = run_trial(Trial(run, **keys))
+    assert not found.passes
+
+
+def test_the_result_of_an_early_call_is_checked_at_no_cost_in_calls(monkeypatch):
+    monkeypatch.setattr("scalesweep.worker.function.checks.spot_checks.ENOUGH_CALLS", 0)
+    calls = itertools.count()
+    found = run_trial(Trial(lambda: min(next(calls), 1), lambda: 1))
+    assert "result is 0 where 1 is expected. Its last call was right" in found.note
+
+
+def test_an_own_check_takes_no_tolerance_from_the_result():
+    assert not run_trial(Trial(lambda: np.float16(1), check=lambda _: 1e-3)).passes
+
+
+@pytest.mark.system
+def test_bfloat16_of_pytorch_needs_no_further_package(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    values = torch.linspace(1, 2, 50, dtype=torch.bfloat16)
+    assert run_trial(Trial(lambda: values * 1.01, lambda: values)).passes
+    assert not run_trial(Trial(lambda: values * 1.1, lambda: values)).passes

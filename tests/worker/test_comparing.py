@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.fft
 import scipy.sparse
 import xarray as xr
 from hypothesis import given
@@ -15,7 +16,7 @@ from ml_dtypes import bfloat16
 
 from scalesweep.core.report import agree
 from scalesweep.worker.function.checks.answers import sketch_of
-from scalesweep.worker.function.checks.comparing import compare
+from scalesweep.worker.function.checks.comparing import Standard, compare
 from scalesweep.worker.function.checks.judging import fails
 from scalesweep.worker.function.checks.parts import plain
 
@@ -23,8 +24,22 @@ VALUES = np.linspace(1, 2, 6)
 EYE = scipy.sparse.eye(3, format="csr")
 
 
+COLUMNS = np.column_stack([np.full(1000, 101325), np.linspace(0.1, 0.9, 1000)]).astype(np.float32)
+LARGE = np.random.default_rng(0).random((1500, 2000), np.float32)
+
+
+def zeroed_column():
+    return COLUMNS * np.float32([1, 0])
+
+
+def one_wrong_cell(by):
+    spoilt = LARGE.copy()
+    spoilt[700, 31] += by
+    return spoilt
+
+
 def verdict(result, expected, dtype=None):
-    return compare(plain(result), plain(expected), dtype)
+    return compare(plain(result), plain(expected), Standard(dtype))
 
 
 def frame(index=(0, 1), name="b", value=2.0):
@@ -67,7 +82,7 @@ def test_relative_error(result, expected, error):
         (np.array([True, False]), [True, False], [True, True]),
         (np.array(["a", "b"]), ["a", "b"], ["a", "c"]),
         ((VALUES, np.float32(1)), (VALUES, np.float32(1.00001)), (VALUES * 1.00001, np.float32(1))),
-        (VALUES, VALUES.astype(bfloat16), (1.1 * VALUES).astype(bfloat16)),
+        (VALUES.astype(bfloat16), VALUES, (1.1 * VALUES).astype(bfloat16)),
         ([0, -np.inf], np.array([0, -np.inf]), np.array([0, np.inf])),
         ([1.0, np.nan], np.array([1, np.nan]), np.array([np.nan, 1])),
         (frame(), frame(value=2 + 1e-15), frame(index=(5, 6))),
@@ -93,9 +108,59 @@ def test_values_count_for_what_they_mean(expected, right, wrong):
     assert fails(verdict(wrong, expected))
 
 
-def test_single_precision_fails_where_double_was_asked_for():
-    third = verdict(np.float32(1 / 3), 1 / 3)
-    assert verdict(np.float32(1 / 3), 1 / 3, "float64").tolerance < third.error < third.tolerance
+def test_the_tolerance_never_comes_from_the_result():
+    third = np.float32(1 / 3)
+    assert fails(verdict(third, 1 / 3))
+    assert "declare a `dtype`" in verdict(third, 1 / 3).note
+    assert not fails(verdict(third, 1 / 3, "float32"))
+    assert not fails(verdict(1 / 3, third))
+    assert fails(verdict(third, np.nextafter(third, 1), "float64"))
+    singles = Standard(has_single_inputs=True)
+    assert not fails(compare(third, 1 / 3, singles))
+    assert fails(compare(np.float16(1.005 / 3), 1 / 3, singles))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3, 1e-8])
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_a_zeroed_column_of_small_numbers_is_found(scale, turn):
+    found = verdict(turn(zeroed_column()), turn(COLUMNS * np.float32([1, scale])))
+    assert fails(found)
+    assert ("within [1, :]" if turn is np.transpose else "within [:, 1]") in found.note
+
+
+def test_one_wrong_cell_among_millions_is_found_and_named():
+    found = verdict({"u": one_wrong_cell(0.01)}, {"u": LARGE})
+    assert fails(found)
+    assert found.note.startswith("result['u'][700, 31] is ")
+    values = [1.0] * 200_000
+    assert "result[5] is 1.0000001" in verdict([*values[:5], 1 + 1e-7, *values[6:]], values).note
+
+
+@pytest.mark.parametrize("dtype", [float, int])
+def test_wrong_cells_are_placed_beside_the_borders_of_the_shards(dtype):
+    right, standard = np.ones((64, 6), dtype), Standard(borders_of=lambda _: [[0, 32, 64], []])
+    wrong = right.copy()
+    wrong[30:34] = 2
+    said = compare(wrong, right, standard).note
+    assert "24 of 384 cells are wrong, within [30:34, :]" in said
+    assert "within 2 of the shards' borders" in said
+    wrong[16, 0] = 2
+    assert "not only at the shards' borders" in compare(wrong, right, standard).note
+
+
+@given(
+    st.integers(0, 10**6), st.sampled_from([(4096,), (64, 64), (3, 1000), (12, 16, 16), (997, 4)])
+)
+def test_the_rounding_of_single_precision_is_no_fault(seed, shape):
+    generator = np.random.default_rng(seed)
+    tone = np.sin(2 * np.pi * 3 * np.indices(shape)[0] / shape[0])
+    for values in (generator.random(shape), tone, generator.lognormal(0, 3, shape)):
+        single = values.astype(np.float32)
+        for operation in (scipy.fft.fftn, scipy.fft.rfft, lambda x: np.cumsum(abs(x), axis=0)):
+            rounded, exact = operation(single), operation(single.astype(float))
+            assert not fails(verdict(rounded, exact, "float32"))
+            assert not fails(verdict(rounded, exact.astype(rounded.dtype)))
+            assert agree(sketch_of(exact, "float32"), sketch_of(rounded, None))
 
 
 def arrays(dtype):
@@ -153,7 +218,13 @@ def test_sketches_tell_the_same_answer_from_another():
     for other in (np.roll(values, 1), values[:-1], values * (1 + 1e-6), -values):
         assert not same(values, other)
     assert not same(None, None)
-    assert not same(True, True)
+    assert not same(True, False)
+    assert same(5050, 5050.0) and same([[0, 1.5], [2.0, 3.0]], np.array([[0, 1.5], [2, 3]]))
+    assert not same(10**15, 10**15 + 1)
+    assert not same(COLUMNS * np.float32([1, 1e-6]), zeroed_column())
+    assert not same(COLUMNS, zeroed_column())
+    assert not same(LARGE, one_wrong_cell(0.2))
+    assert same(LARGE, LARGE * np.float32(1 + 1e-6))
 
 
 def test_objects_that_all_point_at_each_other_get_no_sketch():

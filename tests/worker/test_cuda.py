@@ -80,12 +80,12 @@ def test_the_platform_is_what_was_used_and_a_cpu_point_is_left_alone(on_a_stand_
     rows = measured(on_a_stand_in, s={"study": "named.py", "zip": ways})
     on_gpu, unseen, on_cpu, misnamed = rows.itertuples()
     assert (on_gpu.status, on_gpu.ran_on) == ("ok", "Stand-in 0")
-    assert ["GPU not seen" in str(flags) for flags in rows["timing_flags"]] == [0, 1, 0, 0]
+    assert ["has not used CUDA" in str(why) for why in rows["excluded"]] == [0, 1, 0, 0]
     assert unseen.ran_on == "unknown"
     assert on_cpu.waits < 0.1
     assert "Stand-in" not in on_cpu.ran_on
-    assert "background" not in str(on_cpu.timing_flags)
-    assert "work in the background" in misnamed.timing_flags
+    assert "background" not in str(on_cpu.excluded)
+    assert "work in the background" in misnamed.excluded
 
 
 @pytest.mark.system

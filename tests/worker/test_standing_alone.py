@@ -38,7 +38,7 @@ WAYS = {"sum": "ok", "set": "ok", "text": "ok", "own check": "ok"}
 WAYS |= {"wrong": "inaccurate", "shape": "inaccurate"}
 BROUGHT_BY_A_STUDY = {"jax", "ml_dtypes", "numba", "pydantic", "pydantic_core", "pyopencl", "scipy"}
 LENT_TO_A_SUITE = {"asv_runner", "pytest"}
-SHARED = ["interface", "lazy"]
+SHARED = ["file_lock", "interface", "lazy"]
 SHARED += [f"core/{name}" for name in ("allocation", "placeholders", "report", "values", "wording")]
 
 

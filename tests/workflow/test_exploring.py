@@ -100,17 +100,17 @@ def test_finds_of_a_command(project):
     assert project.run() == []
 
 
-def test_a_search_holds_answers_to_a_neighbour_if_the_plain_setting_fails(project):
+def test_a_search_names_no_winner_if_the_plain_setting_fails_and_the_rest_disagree(project):
     sweep = {
-        "command": "test {x} != 1 && echo v = $(( {x} < 7 )), t = $(( 50 - {x} ))",
+        "command": "test {x} != 1 && echo v = $(( {x} % 2 )), t = $(( 50 - {x} ))",
         "grid": {"x": {"from": 1, "to": 40, "step": 1}},
         "read": {"v": r"v = (\d+)", "t": r"t = (\d+)"},
         "time": "t",
         "agree": ["v"],
-        "search": {"points": 4},
+        "search": {"points": 8},
         "settings": ["x"],
     }
     project.configure({"s": sweep}, measure={"seconds": 0.01, "rounds": 1})
     project.run(report=True)
-    assert project.summary().query("status == 'ok'")["x"].max() < 7
-    assert "The plain setting failed" in said(project, "s", "fastest")[0]["text"]
+    assert "best" not in set(project.summary()["verdict"])
+    assert "the others disagree" in said(project, "s", "fastest")[0]["text"]

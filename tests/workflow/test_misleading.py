@@ -11,34 +11,13 @@ from scalesweep.present.words import Words
 from support import RACING
 
 KERNELS = """
-import functools, os, random, threading, time
+import random, time
 from scalesweep import Trial
-
-def growing(variant):
-    calls = []
-    def seconds(_):
-        calls.append(1)
-        return 1e-6 * (len(calls) if variant == "b" else 1)
-    return Trial(run=lambda: time.sleep(1e-3), seconds=seconds)
 
 def two_modes(variant):
     draw = random.Random(0).random
     seconds = lambda _: 2.3e-4 if variant == "a" else 3.9e-4 if draw() < 0.35 else 2e-4
     return Trial(run=lambda: time.sleep(1e-3), seconds=seconds)
-
-def primed(variant):
-    work = lambda: time.sleep(0.01) or 1
-    cached = functools.cache(work)
-    return Trial(run=cached if variant == "b" else work, expected=cached)
-
-def memo(variant):
-    work = lambda: sum(range(3000))
-    return Trial(run=functools.cache(work) if variant == "b" else work)
-
-def background(variant):
-    start = lambda: threading.Thread(target=time.sleep, args=(0.2,), daemon=True).start()
-    leaves_work = lambda: time.sleep(0.002) or start()
-    return Trial(run=leaves_work if variant == "b" else lambda: time.sleep(0.01))
 
 def heartbeat(variant):
     last = []
@@ -70,11 +49,7 @@ def headline(project):
 @pytest.mark.parametrize(
     ("case", "flagged", "flag", "words", "best"),
     [
-        ("growing", "b", "growing", "`reset`", "a"),
         ("two_modes", "b", "two modes", "two modes: 200 µs, and 390 µs", "a"),
-        ("primed", "b", "slow first call", "`reset` may be missing", "b"),
-        ("memo", "b", "slow first call", "fills a cache", "b"),
-        ("background", "b", "work in the background", "not timed", "b"),
         ("heartbeat", "a", "failed among rivals", "heartbeat lost", "a"),
     ],
 )
@@ -85,19 +60,12 @@ def test_a_study_that_misleads(project, case, flagged, flag, words, best):
     assert flag in rows["timing_flags"][flagged]
 
 
-def test_a_single_call_that_leaves_its_work_behind(project):
-    said, _ = outcome(project, {"study": "kernels.py", "fixed": {"case": "background"}}, once=True)
-    assert "Warning on variant=b: Its calls leave threads" in said
-
-
 CLOCKED = {"read": {"t": r"took (\S+)"}, "time": "t", "time_unit": "ms"}
 
 
 @pytest.mark.parametrize(
     ("a", "b", "keys", "words"),
     [
-        ("sleep 0.03", "sleep 0.1 &", {}, "in the background for 0.1"),
-        ("sleep 0.03", "[ -e done ] || { sleep 0.3; touch done; }", {}, "`before` may be missing"),
         ("sleep 0.02; echo took 20", "sleep 0.1; echo took 0.1", CLOCKED, "clocks contradict"),
         ("sleep 0.03", "[ -e done ] || { sleep 0.01; touch done; }", {"before": "rm -f done"}, ""),
         ("sleep 0.03", "true & wait", {}, ""),
@@ -109,7 +77,7 @@ def test_a_command_that_misleads(project, a, b, keys, words):
     project.write("b.sh", b)
     said, _ = outcome(project, {"command": "bash {variant}.sh", **keys})
     assert re.match("(Use|The leader is) b", said)
-    warned = re.findall("background|missing|contradict", said)
+    warned = re.findall("Left out|contradict", said)
     assert words in said and bool(warned) == bool(words)
 
 

@@ -190,12 +190,49 @@ def test_the_recipe_for_ci(repository):
     assert not (repository.folder / "results/manifest.json").exists()
 
 
-def test_an_open_verdict_fails_only_where_one_is_required(repository):
+def test_an_open_verdict_does_not_pass_if_it_looks_slower(repository):
     repository.commit("a", {"solver.py": solver(1), "study.py": STUDY})
     repository.write("solver.py", solver(1.5))
     repository.configure({"s": {"study": "study.py"}}, measure={"once": True})
+    assert "1 inconclusive" in repository.against("HEAD", code=2)
+    repository.write("solver.py", solver(0.7))
     assert "1 inconclusive" in repository.against("HEAD", code=0)
     repository.against("HEAD", "--require-verdict", code=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("echo 1", "echo 1", 0),
+        ("echo 1", "echo 2", 1),
+        ("echo 1", "kill -SEGV $$", 1),
+        ("exit 1", "exit 1", 2),
+        ("echo 1", "sleep 0.1 >&- & echo 1", 2),
+        ("exit 1", "echo 1", 0),
+    ],
+)
+def test_compare_passes_only_if_all_was_measured_and_nothing_is_worse(repository, old, new, code):
+    repository.commit("a", {"templates/page.html": old})
+    repository.commit("b", {"templates/page.html": new, "README.md": "edited"})
+    clocked = {"read": {"t": r"took (\d+)"}, "time": "t", "time_unit": "us", "digest": True}
+    lines = {"other": "true", "own": "bash templates/page.html | cat"}
+    lines = {name: f"echo took 1 >&2; {line}" for name, line in lines.items()}
+    repository.configure({"s": {"command": lines} | clocked}, measure={"once": True})
+    repository.against("HEAD~1", code=code)
+
+
+def test_a_point_that_is_skipped_where_it_ran_does_not_pass(repository):
+    repository.commit("a", {"solver.py": solver(1), "study.py": STUDY})
+    repository.write(
+        "study.py",
+        STUDY.replace("    return", "    if n == 2: raise Skip\n    return").replace(
+            "import Trial", "import Skip, Trial"
+        ),
+    )
+    repository.configure(
+        {"s": {"study": "study.py", "grid": {"n": [1, 2]}}}, measure={"once": True}
+    )
+    assert "1 skipped" in repository.against("HEAD", code=2)
 
 
 @pytest.mark.system

@@ -30,9 +30,7 @@ class TradeOff:
     @property
     def front(self) -> list[PointResult]:
         """The correct points that no other beats on both time and error, fastest first."""
-        return pareto_front(
-            {r: [r.seconds, e] for r, e in self.errors.items() if r.status == Status.OK}
-        )
+        return pareto_front({r: [r.seconds, e] for r, e in self.errors.items() if r.is_sound})
 
 
 def _strain(results: list[PointResult], limits: dict[str, float], name: str) -> float:

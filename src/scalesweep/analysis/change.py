@@ -9,8 +9,8 @@ from functools import cached_property
 
 from scalesweep.analysis.columns import MEMORY, Column
 from scalesweep.analysis.levels import ratio_of
-from scalesweep.analysis.limits import is_left_unranked
-from scalesweep.analysis.results import NO_FAULT, PointResult
+from scalesweep.analysis.limits import column_in_other_units, has_a_false_clock, is_left_unranked
+from scalesweep.analysis.results import NO_FAULT, Exclusion, PointResult, Reason
 from scalesweep.core.answers import answer_has_changed
 from scalesweep.core.goals import SECONDS, Goal, Risk
 from scalesweep.core.points import ABSENT
@@ -31,6 +31,7 @@ class Kind(IntEnum):
     ANOTHER_ANSWER = auto()
     BEYOND_A_LIMIT = auto()
     WORSE = auto()
+    NOT_COMPARABLE = auto()
     FIXED = auto()
     BETTER = auto()
     INCONCLUSIVE = auto()
@@ -93,6 +94,9 @@ class Change:
     outputs: Outputs = field(default_factory=Outputs)
     is_apart: bool = False
     """True for two runs, which never took turns."""
+    obstacle: Exclusion | None = None
+    """Why the numbers of the two sides cannot be set against each other."""
+    margin: float = 0.0
     awaits_confirming: bool = False
     """True for a step in a history that fresh rounds have not shown again."""
 
@@ -152,9 +156,11 @@ class Change:
             return Kind.ANOTHER_ANSWER
         if self.crosses_a_limit and new.misses:
             return Kind.BEYOND_A_LIMIT
+        if new.flaw or self.obstacle:
+            return Kind.NOT_COMPARABLE
         if any(each.is_worse for each in self.deciding):
             return Kind.WORSE
-        if old.status != Status.OK or self.crosses_a_limit:
+        if old.status != Status.OK or old.flaw or self.crosses_a_limit:
             return Kind.FIXED
         if self.deciding:
             return Kind.BETTER
@@ -163,7 +169,7 @@ class Change:
     @property
     def telling(self) -> Movement | None:
         """The movement that its kind comes from. None for a fault, which has no ratio to give."""
-        is_sound = Kind.WORSE <= self.kind != Kind.FIXED
+        is_sound = self.kind >= Kind.WORSE and self.kind not in (Kind.FIXED, Kind.NOT_COMPARABLE)
         return next(iter(self.deciding), self.main) if is_sound else None
 
     @property
@@ -173,6 +179,27 @@ class Change:
             return self.kind <= Kind.WORSE
         is_worse = self.outputs.have_changed or any(each.is_worse for each in self.deciding)
         return is_worse or bool(self.old and self.old.status == Status.OK)
+
+    @property
+    def is_unmeasured(self) -> bool:
+        """True if the new side should have a real time, and has none."""
+        old, new = self.old, self.new
+        if new is None or new.was_given_up:
+            return False
+        if new.status == Status.SKIPPED:
+            return bool(old and old.status not in (Status.SKIPPED, Status.PENDING))
+        return new.status != Status.OK or bool(new.flaw or self.obstacle)
+
+    @property
+    def looks_worse(self) -> bool:
+        """True if a column is beyond the margin, though the rounds do not decide it."""
+        return any(
+            not ratio.is_a_factor
+            or ratio.value > 1 + self.margin
+            or (each.column.better is None and 1 / ratio.value > 1 + self.margin)
+            for each in self.movements
+            if each.counts and each.outcome == "inconclusive" and (ratio := each.ratio)
+        )
 
     @property
     def has_verdict(self) -> bool:
@@ -192,6 +219,7 @@ class Change:
         clear = [each.column for each in self.movements if each.counts and each.is_clear]
         respects = {
             "status": not (self.old and self.new) or self.old.status != self.new.status,
+            "flaw": bool(self.old and self.new and bool(self.old.flaw) != bool(self.new.flaw)),
             "answer": self.outputs.have_changed,
             "limits": self.crosses_a_limit,
             "time": any(column.is_time for column in clear),
@@ -211,13 +239,19 @@ def change_between(
 ) -> Change:
     """How a point has changed in the named columns. Within `margin`, a cost is the same."""
     sides = [None if each.point.unmeasured == ABSENT else each for each in (old, new)]
-    change = Change(old=sides[0], new=sides[1], is_apart=is_apart)
+    change = Change(old=sides[0], new=sides[1], is_apart=is_apart, margin=margin)
     if not any(sides):
         return replace(change, old=old, new=new)
     if not (old.is_timed and new.is_timed) or change.runs_the_same_code:
         return change
     if answer_has_changed(old.rounds, new.rounds, new.rules.tolerance):
         change = replace(change, outputs=Outputs(dict.fromkeys(answer_names(new), math.nan)))
+    if old.flaw or new.flaw:
+        return change
+    if mixed := column_in_other_units([old, new], names):
+        return replace(change, obstacle=Exclusion(Reason.OTHER_UNITS, mixed))
+    if has_a_false_clock([old, new]):
+        return replace(change, obstacle=Exclusion(Reason.NO_TRUE_CLOCK))
     if old.is_a_quantity and new.is_a_quantity:
         if is_apart or is_left_unranked(new):
             return replace(change, movements=[_of_a_quantity(old, new, margin)])
@@ -243,7 +277,7 @@ def change_between(
 
 
 def answer_names(result: PointResult) -> list[str]:
-    return result.rules.reading.agree if result.rules.reading else ["result"]
+    return (result.rules.reading.agree or ["output_digest"]) if result.rules.reading else ["result"]
 
 
 def _of_a_quantity(old: PointResult, new: PointResult, margin: float) -> Movement:

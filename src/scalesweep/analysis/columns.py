@@ -180,6 +180,8 @@ def column_named(name: str, rules: Rules, example: Round | None = None) -> Colum
     """A column as its sweep and its study declare it. `example` is a round that has it."""
     own = metric_behind(name, example) if example else name
     unit = _UNITS.get(name) or rules.units.get(own or name, "")
+    if example and example.printout:
+        unit = unit or example.printout.units.get(own or name, "")
     unit = unit or (_UNITS_OF_A_COMMAND.get(name, "") if rules.reading else "")
     unit = unit or "1/s" * name.endswith(RATE_ENDING)
     is_a_rate = unit.endswith("/s") or name.endswith(RATE_ENDING)

@@ -114,7 +114,7 @@ class _OfEachRun(_OfEachRound):
         self.is_busy = times.is_busy and not self.is_exact
 
     def _printed(self, transcript: Transcript) -> list[float]:
-        return self._reading.in_each_run(self._name, transcript)
+        return self._reading.in_each_run(self._name, transcript, self.rounds[0].parameters)
 
     def _timeline(self, values: list[float], transcript: Transcript) -> Timeline | None:
         if not (values and transcript.shared and all(0 < value < math.inf for value in values)):

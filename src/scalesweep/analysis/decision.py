@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from scalesweep.analysis.columns import OF_A_SERIES, RESULT_COLUMNS, AddsUp, Column
 from scalesweep.analysis.levels import ratio_of, value_of_a_setting
+from scalesweep.analysis.limits import column_in_other_units, has_a_false_clock
+from scalesweep.analysis.plain_answers import plainest_point
 from scalesweep.analysis.results import NO_FAULT, Exclusion, PointResult, Reason, grouped
 from scalesweep.core.goals import ENOUGH_ROUNDS, SECONDS, Goal
 from scalesweep.core.points import is_number
@@ -38,7 +40,7 @@ class Doubt(Enum):
     PENDING = auto()
     UNCHECKED = auto()
     STAND_IN = auto()
-    """The plain setting failed, so the answers are held to another's."""
+    """The plain setting failed, so the answers are held only to each other."""
     WIDENED_LIMIT = auto()
     SHADOWED_METRIC = auto()
     """The goal names a result column, and the study has a metric of the same name."""
@@ -74,8 +76,9 @@ class Decision:
         self.settings: dict[PointResult, list[PointResult]] = {}
         """The settings that may win, each with its result on every input."""
         alike = grouped(self.results, rules.settings) if inputs[1:] else [[r] for r in self.results]
+        excluded = _beyond_comparing(self.results, rules) | dict(excluded or {})
         for setting in alike:
-            own = {r: why for r in setting if (why := r.exclusion or (excluded or {}).get(r))}
+            own = {r: why for r in setting if (why := r.exclusion or excluded.get(r))}
             if own:
                 unfit = min(own, key=lambda result: result.status in NO_FAULT)
                 shared = Exclusion(Reason.UNFIT_ELSEWHERE, elsewhere=unfit)
@@ -215,7 +218,7 @@ class Decision:
     @cached_property
     def plain(self) -> PointResult | None:
         """The correct setting from which a gain is measured. It may be beyond a limit."""
-        correct = [result for result in self.inputs[0] if result.status == Status.OK]
+        correct = [r for r in self.inputs[0] if r.is_sound]
         if self.rules.screened or not correct:  # A search starts with it.
             return next(iter(correct), None)
         return plainest(correct, self.rules)
@@ -335,16 +338,18 @@ def _may_be_the_better(rival: Standing) -> bool:
 
 
 def plainest(results: Sequence[PointResult], rules: Rules) -> PointResult:
-    """The one with the study's plain values, then the first variant, then the least hardware."""
-    variant = rules.roles.variant
-    wanted = ({variant: results[0].point.parameters[variant]} if variant else {}) | rules.plain
+    plain = plainest_point([result.point for result in results], rules)
+    return next(result for result in results if result.point is plain)
 
-    def distance(result: PointResult) -> tuple[int, ...]:
-        differences = [result.point.parameters[name] != value for name, value in wanted.items()]
-        has = result.allocation
-        return (*differences, has.threads, has.devices, has.processes, has.ranks)
 
-    return min(results, key=distance)
+def _beyond_comparing(results: Sequence[PointResult], rules: Rules) -> dict[PointResult, Exclusion]:
+    """All that could win, if their numbers cannot be set against each other."""
+    fit = [result for result in results if not result.exclusion]
+    if fit[1:] and (column := column_in_other_units(fit, sorted(rules.goal.columns))):
+        return dict.fromkeys(fit, Exclusion(Reason.OTHER_UNITS, column))
+    if SECONDS in rules.goal.columns and has_a_false_clock(fit):
+        return dict.fromkeys(fit, Exclusion(Reason.NO_TRUE_CLOCK))
+    return {}
 
 
 def widened_limits(result: PointResult) -> list[str]:

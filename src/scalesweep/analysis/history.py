@@ -43,7 +43,7 @@ class PointHistory:
     @cached_property
     def ends(self) -> tuple[int, int]:
         """The places of the first correct revision and the last."""
-        correct = [at for at in sorted(self.results) if self.results[at].status == Status.OK] or [0]
+        correct = [at for at in sorted(self.results) if self.results[at].is_sound] or [0]
         return correct[0], correct[-1]
 
     @property

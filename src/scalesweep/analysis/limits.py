@@ -1,7 +1,7 @@
 """Which points cannot win: those that failed, are wrong, lack a value or are beyond a limit."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -15,7 +15,7 @@ from scalesweep.analysis.columns import (
     worst,
 )
 from scalesweep.analysis.levels import levelled
-from scalesweep.analysis.results import Exclusion, Miss, PointResult, Reason
+from scalesweep.analysis.results import Exclusion, Miss, PointResult, Reason, grouped, seconds
 from scalesweep.analysis.scaling import with_gains
 from scalesweep.core import conditions
 from scalesweep.core.goals import PERCENTILES, Goal, Objective
@@ -23,6 +23,10 @@ from scalesweep.core.points import is_number
 from scalesweep.core.report import QUANTITY, Status
 from scalesweep.core.sweeps import Rules
 from scalesweep.stats.times import Times
+
+CONTRADICTING, CLOCK_SLACK = 1.5, 0.01
+"""The factor between two clocks, and the seconds beyond that."""
+_REVERSED = 1.1
 
 
 def assessed(results: Sequence[PointResult], rules: Rules) -> list[PointResult]:
@@ -46,6 +50,8 @@ def _exclusion(result: PointResult, misses: list[Miss]) -> Exclusion | None:
         return Exclusion(Reason.WRONG_ANSWER)
     if result.status != Status.OK:
         return Exclusion(Reason.GIVEN_UP if result.was_given_up else Reason.FAILED)
+    if result.flaw:
+        return Exclusion(Reason.FLAWED)
     if is_left_unranked(result):
         return Exclusion(Reason.NO_TIME)
     if misses:
@@ -56,6 +62,36 @@ def _exclusion(result: PointResult, misses: list[Miss]) -> Exclusion | None:
         if objective.column in OF_A_SERIES or not result.has(Column(objective.column)):
             return Exclusion(Reason.NO_VALUE, objective.column)
     return None
+
+
+def column_in_other_units(results: Sequence[PointResult], columns: Iterable[str]) -> str:
+    """The first of the columns whose numbers were printed with units that differ."""
+    reading = results[0].rules.reading
+    for column in columns if reading else ():
+        if reading and reading.are_other_units(
+            set().union(*(r.printed_units(column) for r in results))
+        ):
+            return column
+    return ""
+
+
+def is_no_time(result: PointResult) -> bool:
+    """True if its own clock shows far more than the wall clock allows."""
+    wall = result.wall_seconds
+    return wall is not None and result.times.seconds > CONTRADICTING * wall + CLOCK_SLACK
+
+
+def has_a_false_clock(results: Sequence[PointResult]) -> bool:
+    """True if a clock that cannot be a time reverses the order of the leader and a rival."""
+    walls = {result: result.wall_seconds or result.seconds for result in results}
+    for inputs in (
+        grouped(results, results[0].rules.goal.across) if any(map(is_no_time, results)) else ()
+    ):
+        leader = min(inputs, key=seconds)
+        quicker = [r for r in inputs if walls[leader] > _REVERSED * walls[r] + CLOCK_SLACK / 5]
+        if quicker and any(map(is_no_time, [leader, *quicker])):
+            return True
+    return False
 
 
 def is_left_unranked(result: PointResult) -> bool:
@@ -108,7 +144,7 @@ def _ends(column: str, times: Times, rules: Rules) -> list[float]:
     values: list[Any] = []
     for round_ in times.counted:
         printed = round_.transcripts.get(round_.id)
-        runs = reading.in_each_run(name, printed) if reading and printed else []
+        runs = reading.in_each_run(name, printed, round_.parameters) if reading and printed else []
         values += runs or [round_.metrics.get(name)]
     ordered = sorted(filter(is_number, values))
     return [*{ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]}] if ordered else []

@@ -7,7 +7,7 @@ import xarray as xr
 
 from scalesweep.analysis.change import Excuse, Outputs, answer_names
 from scalesweep.analysis.results import PointResult
-from scalesweep.core.answers import answers_differ, are_comparable
+from scalesweep.core.answers import answers_differ, are_comparable, prints_otherwise
 from scalesweep.core.report import TIMING_NAME, Status
 from scalesweep.core.sweeps import Sweep
 from scalesweep.store.datasets import open_point
@@ -21,6 +21,8 @@ _FEW = 8
 def judge_outputs(old: PointResult, new: PointResult, sweep: Sweep) -> Outputs:
     differing = _differing(old, new)
     is_another_answer = answers_differ(old.rounds, new.rounds, sweep.tolerance)
+    if prints_otherwise(old.rounds, new.rounds):
+        return Outputs(dict.fromkeys(answer_names(new), math.nan))
     if is_another_answer and not differing:
         differing = dict.fromkeys(answer_names(new), math.nan)
     return Outputs(differing, _excuse(old, new, sweep, is_another_answer) if differing else None)

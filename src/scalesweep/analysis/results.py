@@ -17,16 +17,18 @@ from scalesweep.analysis.columns import (
     Column,
     column_named,
     follows_the_time,
+    metric_behind,
     metric_over,
     typical,
     value_of,
     worst,
 )
 from scalesweep.analysis.costs import Costs, costs_of
+from scalesweep.analysis.plain_answers import held_to_the_plain
 from scalesweep.core.allocation import Allocation
 from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import Point, magnitude_of
-from scalesweep.core.report import SLOW_FIRST_CALL, Machine, Metric, Status
+from scalesweep.core.report import WARM, Flaw, Machine, Metric, Status
 from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
@@ -49,6 +51,8 @@ NO_FAULT = (Status.OK, Status.SKIPPED, Status.PENDING)
 
 WIDEST_TIME_INTERVAL = 9
 
+UNREAL_GROWTH = 3
+"""From the first turns to the last. The machine's own speed may change twofold."""
 NOISY_ROUNDS = 1.15
 """Rounds whose medians differ by more than this factor mark a point as noisy."""
 
@@ -61,6 +65,9 @@ class Reason(Enum):
     FAILED = auto()
     WRONG_ANSWER = auto()
     ANOTHER_ANSWER = auto()
+    FLAWED = auto()
+    OTHER_UNITS = auto()
+    NO_TRUE_CLOCK = auto()
     NO_TIME = auto()
     NO_VALUE = auto()
     BEYOND_A_LIMIT = auto()
@@ -86,7 +93,7 @@ class Miss:
 class Exclusion:
     reason: Reason
     column: str = ""
-    """The column in which it has no value."""
+    """The column in which it has no value, or whose units differ."""
     elsewhere: "PointResult | None" = None
     """The same setting's point that is at fault."""
 
@@ -133,6 +140,11 @@ class PointResult:
     @property
     def is_timed(self) -> bool:
         return self.status in (Status.OK, Status.INACCURATE)
+
+    @property
+    def is_sound(self) -> bool:
+        """True if it is correct and its time is real."""
+        return self.status == Status.OK and not self.flaw
 
     @property
     def machine(self) -> Machine:
@@ -221,6 +233,29 @@ class PointResult:
         return frozenset(_flags(self.times) if self.is_timed else ())
 
     @cached_property
+    def flaw(self) -> tuple[Flaw, str] | None:
+        """Why it cannot be ranked though it ran, with the name of what is at fault."""
+        rounds = self.rounds if self.is_timed else []
+        flaws = {flaw: name for each in reversed(rounds) for flaw, name in each.flaws.items()}
+        if 2 * sum(Flaw.BACKGROUND in each.flaws for each in rounds) < len(rounds):
+            flaws.pop(Flaw.BACKGROUND, None)  # On a busy machine a helper may be slow to end.
+        if GROWING in self.flags and _growth(self.times.counted) > UNREAL_GROWTH:
+            flaws[Flaw.GROWING] = ""
+        allowed = WARM if self.rules.allow_warm else ()
+        return next(((f, flaws[f]) for f in Flaw if f in flaws and f not in allowed), None)
+
+    @cached_property
+    def wall_seconds(self) -> float | None:
+        """A call by the wall clock, if the point is timed by a clock of its own."""
+        walls = [r.call_wall_seconds for r in self.times.counted if r.own_clock]
+        return typical(walls) if any(walls) else None
+
+    def printed_units(self, column: str) -> set[str]:
+        name = metric_behind(column, self.rounds[0]) or ""
+        printouts = filter(None, (each.printout for each in self.rounds))
+        return {word for each in printouts for word in each.printed_units.get(name, ())}
+
+    @cached_property
     def metrics(self) -> dict[str, Metric]:
         if not self.is_timed:
             return {}
@@ -254,7 +289,8 @@ class PointResult:
 
 def results_of(points: Iterable[Point], rounds: RoundsById, rules: Rules) -> list[PointResult]:
     """The results of one problem, each with its own time and not yet held to any other."""
-    read, results = rules.read(rounds), []
+    points, results = list(points), []
+    read = held_to_the_plain(points, rules.read(rounds), rules)
     for point in points:
         own, allocation = read.get(point.id, []), rules.roles.allocation(point.parameters)
         status, message = point.unmeasured or (
@@ -282,7 +318,7 @@ def _flags(times: Times) -> set[str]:
     counts = Counter(flag for round_ in times.counted for flag in round_.flags)
     often = {flag for flag, count in counts.items() if 2 * count >= len(times.counted)}
     flags = {flag for flag in counts if flag in often or flag != GROWING}
-    flags -= {BUSY, SLOW_FIRST_CALL, *BY_THE_MEAN}
+    flags -= {BUSY, *BY_THE_MEAN}
     if times.by_the_mean:
         flags -= {ONE_SLOW_CALL}
         flags |= often & BY_THE_MEAN or {
@@ -295,6 +331,14 @@ def _flags(times: Times) -> set[str]:
     if max(times.of_each_round) > NOISY_ROUNDS * min(times.of_each_round):
         flags.add("noisy")
     return flags | {BUSY} if times.is_busy else flags
+
+
+def _growth(rounds: Sequence[Round]) -> float:
+    """Of the calm turns: within the usual round, or over all of them if that is more."""
+    calm = ([turn.seconds for turn in round_.turns if not turn.disturbed] for round_ in rounds)
+    each = [turns for turns in calm if turns]
+    within = typical(min(turns[-2:]) / min(turns[:2]) for turns in each)
+    return max(within, min(each[-1][-2:]) / min(each[0][:2])) if each else 1
 
 
 def _hardware(machine: Machine) -> str:

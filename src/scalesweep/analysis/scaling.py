@@ -9,7 +9,6 @@ from itertools import product
 from scalesweep.analysis.columns import TIME_COLUMN, Column
 from scalesweep.analysis.levels import ratio_of
 from scalesweep.analysis.results import Gain, PointResult, elements, grouped, varying_among
-from scalesweep.core.report import Status
 from scalesweep.core.sweeps import Rules
 from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
 
@@ -93,7 +92,7 @@ def fastest_by_count(
 def resources_of(results: Sequence[PointResult], rules: Rules) -> list[Resource]:
     """A node's processes share its threads, and simulated devices add no hardware."""
     roles, varying = rules.roles, varying_among(results, rules.swept)
-    machines = [result.machine for result in results if result.status == Status.OK]
+    machines = [result.machine for result in results if result.is_sound]
     spans_nodes, resources = any(machine.nodes > 1 for machine in machines), []
     names = [roles.ranks, roles.threads, roles.processes if spans_nodes else None]
     if swept := [name for name in names if name and name in varying]:
@@ -108,7 +107,7 @@ def series_in(results: Sequence[PointResult], rules: Rules) -> list[Series]:
     """All series without a busy point. One has a single count if its other points have failed."""
     if not (resources := resources_of(results, rules)):
         return []
-    correct = [result for result in results if result.status == Status.OK]
+    correct = [result for result in results if result.is_sound]
     column = correct[0].column(rules.goal.objective.column) if correct else TIME_COLUMN
     if not (column.scales and all(column.of(result) > 0 for result in correct)):
         column = TIME_COLUMN
@@ -117,7 +116,7 @@ def series_in(results: Sequence[PointResult], rules: Rules) -> list[Series]:
     def along(names: list[str], resource: Resource) -> Iterator[Series]:
         held = [name for name in varying if name not in names]
         for group in grouped(results, held):
-            own = [result for result in group if result.status == Status.OK]
+            own = [result for result in group if result.is_sound]
             is_calm = not any(result.times.is_busy for result in own)
             if own and is_calm and len(set(map(resource.count, group))) > 1:
                 yield Series(results=own, held=held, resource=resource, column=column)

@@ -28,7 +28,7 @@ from scalesweep.analysis.screening import Screening
 from scalesweep.analysis.warnings import RATIO_DISAGREES, Sign, signs_of
 from scalesweep.core.allocation import Roles
 from scalesweep.core.points import Parameters
-from scalesweep.core.report import Status
+from scalesweep.core.report import Flaw, Status
 from scalesweep.core.rounds import BUSY, Round
 from scalesweep.core.sweeps import PREFIX, REVISION, Manifest, Rules, Sweep
 from scalesweep.core.terms import FindTerms, Revision, RevisionTerms
@@ -99,7 +99,7 @@ class SweepTable:
 
     @cached_property
     def ok(self) -> list[PointResult]:
-        return [result for result in self.results if result.status == Status.OK]
+        return [result for result in self.results if result.is_sound]
 
     @cached_property
     def pending(self) -> list[PointResult]:
@@ -206,6 +206,7 @@ class SweepTable:
             r for problem in self.problems if any(r.is_timed for r in problem) for r in problem
         ]
         faults = [(r, variant) for r in posed if r.status == Status.INACCURATE]
+        faults += [(r, variant) for r in posed if r.flaw and r.flaw[0] != Flaw.DISPUTED]
         faults += [(r, names) for r in posed if not r.is_timed and r.status != Status.SKIPPED]
         return {
             result: Exclusion(Reason.UNFIT_ELSEWHERE, elsewhere=unfit)

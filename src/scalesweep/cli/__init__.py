@@ -103,6 +103,9 @@ def race(
     timeout: Annotated[
         float | None, typer.Option(help="Seconds, for a few runs together. [default: 3600]")
     ] = None,
+    allow_warm: Annotated[
+        bool, typer.Option("--allow-warm", help="Files that earlier runs leave are meant to count.")
+    ] = False,
     warmup: Annotated[int | None, typer.Option("--warmup", "-w", hidden=True)] = None,
     csv: Annotated[Path | None, typer.Option(help="Write the columns of summary.csv.")] = None,
     json: Annotated[Path | None, typer.Option(help="Write those and the verdict.")] = None,
@@ -132,6 +135,7 @@ def race(
             before=before or [],
             runs=runs,
             timeout=timeout,
+            allow_warm=allow_warm,
         )
         code = run_race(sweep, {"csv": csv, "json": json, "markdown": markdown}, save)
     raise typer.Exit(code)
@@ -303,8 +307,8 @@ def compare(
 ) -> None:
     """Compare two results folders, or a git revision and the working tree.
 
-    Exits with 1 if a point is slower, its outputs changed or it no longer passes, and with 2 if the
-    two cannot be compared.
+    Exits with 1 if a point is slower, its outputs changed or it no longer passes, and with 2 if one
+    could not be measured, or looks worse and is undecided.
     """
     from scalesweep.cli import comparing
 

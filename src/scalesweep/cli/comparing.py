@@ -68,15 +68,32 @@ class Compared:
             return 1
         if self.side_by_side and not any(change.was_timed for change in self.changes):
             raise StoreError("No point ran on either side, so nothing was compared.")
-        if not require_verdict:
-            return 0
-        if used_no_changed_file(self.changes):
-            print("--require-verdict: no changed file was used.", file=sys.stderr)
-        elif not all(change.has_verdict for change in self.changes):
-            print("--require-verdict: a point is inconclusive.", file=sys.stderr)
-        else:
-            return 0
-        return 1
+        for code, applies, reason in (
+            (
+                1,
+                require_verdict and used_no_changed_file(self.changes),
+                "--require-verdict: no changed file was used",
+            ),
+            (
+                1,
+                require_verdict and not all(each.has_verdict for each in self.changes),
+                "--require-verdict: a point is inconclusive",
+            ),
+            (
+                2,
+                any(each.is_unmeasured for each in self.changes),
+                "It does not pass: a point could not be measured or compared",
+            ),
+            (
+                2,
+                any(each.looks_worse for each in self.changes),
+                "It does not pass: a point looks worse, and its rounds do not decide that",
+            ),
+        ):
+            if applies:
+                print(f"{reason}.", file=sys.stderr)
+                return code
+        return 0
 
 
 def of_folders(old: Path, new: Path, margin: float, also: list[str]) -> Compared:

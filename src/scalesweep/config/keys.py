@@ -173,6 +173,8 @@ class SweepConfig(Keys):
     """The largest error of an `ok` point. Changing it reruns nothing."""
     allow_inaccurate: bool = False
     """Lets `strict` pass inaccurate points."""
+    allow_warm: bool = False
+    """What earlier calls leave behind, such as a filled cache or a file, is meant to count."""
     outputs: Annotated[Literal["all", "summary", "none"], AnyCase] = "all"
     env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Text] = {}
     """Variables for the kernel's process. {name} stands for a parameter."""

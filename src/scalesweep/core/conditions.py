@@ -9,7 +9,7 @@ from typing import Any
 
 import simpleeval
 
-from scalesweep.core.values import is_same
+from scalesweep.core.values import is_same, spelled_number
 from scalesweep.core.wording import assignments, label
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -65,10 +65,19 @@ def texts_in(condition: str) -> Iterator[tuple[str, str]]:
             yield from product(names, [text for text in constants if isinstance(text, str)])
 
 
+@cache
+def names_of_texts(condition: str) -> set[str]:
+    """The names that are compared with a text."""
+    return {name for name, _ in texts_in(condition)}
+
+
 def holds(condition: str, values: Mapping[str, Any]) -> bool:
     """Raises ValueError where these values give it no answer."""
     evaluator = _evaluator()
-    evaluator.names = {**_TRUTHS, **values}
+    texts = names_of_texts(condition)
+    evaluator.names = _TRUTHS | {
+        n: v if n in texts else spelled_number(v) for n, v in values.items()
+    }
     try:
         return bool(evaluator.eval(condition, previously_parsed=_tree(condition)))
     except (ArithmeticError, TypeError, simpleeval.InvalidExpression) as error:

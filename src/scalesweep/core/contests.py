@@ -302,6 +302,7 @@ class Why(StrEnum):
     QUOTED = "to be quoted"
     PERCENTILE = "more calls, for a percentile"
     BUSY = "the machine was busy"
+    ANSWER = "to see whether its answer repeats"
 
 
 @dataclass(frozen=True)

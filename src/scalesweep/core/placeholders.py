@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -42,6 +42,22 @@ def _words(value: Any, split: bool) -> list[str]:
 
 def fill_text(text: str, values: Values) -> str:
     return PLACEHOLDER.sub(lambda m: as_text(values[m[1]]) if m[1] in values else m[0], text)
+
+
+def fill_pattern(pattern: str, values: Values, escape: Callable[[str], str] = re.escape) -> str:
+    """A regular expression or a glob, in which each value stands only for itself."""
+    return fill_text(pattern, {name: escape(as_text(value)) for name, value in values.items()})
+
+
+def split_where_unquoted(line: str, names: Collection[str]) -> str:
+    """The line with `:words` added to these placeholders, wherever no quote is open."""
+    quoting, pieces = _Quoting(), []
+    for token in _TOKEN.finditer(line):
+        pieces.append(
+            f"{{{token[1]}:words}}" if token[1] in names and quoting.is_bare else token[0]
+        )
+        quoting.read(token)
+    return "".join(pieces)
 
 
 def words_of(line: str, values: Values) -> list[str]:
@@ -113,6 +129,10 @@ class _Quoting:
     def is_verbatim(self) -> bool:
         """In a quoted here-document, where the shell neither expands nor parses."""
         return self._open[-1] == "verbatim"
+
+    @property
+    def is_bare(self) -> bool:
+        return self._open[-1] == "("
 
     def around(self, variable: str) -> str:
         forms = {"'": f"'\"{variable}\"'", '"': variable, "document": variable}

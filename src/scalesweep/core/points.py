@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scalesweep.core.report import Status
+from scalesweep.core.values import spelled_number
 
 Parameters = dict[str, Any]
 """A study's arguments by name, as JSON values."""
@@ -13,7 +14,7 @@ Cell = tuple[int, ...]
 """A place on each axis of a space."""
 ABSENT = (Status.SKIPPED, "The suite has no such benchmark here.")
 """Of a point that only another revision or environment has."""
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 """Part of every id. Raise it when stored times or errors are no longer what a round would give."""
 
 
@@ -25,6 +26,7 @@ def magnitude_of(value: Any) -> float:
     """A parameter's number, or the product of its lengths. NaN for anything else."""
     if isinstance(value, list) and value and all(type(length) is int for length in value):
         value = math.prod(value)
+    value = spelled_number(value)
     return float(value) if is_number(value) and value > 0 else math.nan
 
 

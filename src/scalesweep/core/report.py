@@ -1,5 +1,6 @@
 """What a worker reports of its round. docs/results-format.md defines each field."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,9 +12,6 @@ TIMING_NAME = re.compile(
 )
 """A single number of such a name is a reading of a clock, and no part of an answer."""
 COMPILED_WHILE_TIMED = "compiled while timed"
-BACKGROUND = "work in the background"
-SLOW_FIRST_CALL = "slow first call"
-SLOW_FIRST_FACTOR = 4
 QUANTITY = "value"
 """The metric of a benchmark that gives something other than a time."""
 OUTSIDE_SIGNALS = (1, 2, 9, 15)
@@ -33,6 +31,25 @@ class Status(str, Enum):
 
     __str__ = str.__str__
 
+
+class Flaw(str, Enum):
+    """Why a round that ran cannot be ranked. present/reasons.py has a sentence for each."""
+
+    REMEMBERED = "remembered result"
+    USED_UP = "used-up input"
+    LEFT_FILE = "left file"
+    GROWING = "growing time"
+    BACKGROUND = "work in the background"
+    FOLDED = "folded to a constant"
+    NO_GPU = "GPU not seen"
+    DISPUTED = "disputed answer"
+    """The plain setting has failed, and the others disagree."""
+
+    __str__ = str.__str__
+
+
+WARM = frozenset({Flaw.REMEMBERED, Flaw.USED_UP, Flaw.LEFT_FILE, Flaw.GROWING})
+"""These come from what earlier calls leave behind, which `allow_warm` lets count."""
 
 Metric = bool | int | float | str | None
 
@@ -103,6 +120,21 @@ class Machine:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Numbers:
+    """All the numbers of a result in one row, whatever their types and containers."""
+
+    form: str
+    """A digest of those types and containers."""
+    rest: str
+    """A digest of the numbers' count, and of all that is no number."""
+    norms: list[float]
+    sums: list[float]
+    """Of each stretch of the row. In the sums, the signs change by position."""
+    fields: list[list[float]]
+    """The norms along each short axis, whose slices may be quantities of unlike size."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sketch:
     """Enough of a result to tell whether another is the same answer."""
 
@@ -112,22 +144,43 @@ class Sketch:
     sums: list[float]
     """Of its floating parts. The sums are weighted by position."""
     tolerance: float
+    numbers: Numbers | None = None
 
 
-def agree(one: Sketch | None, other: Sketch | None) -> bool:
-    """Each may be off by its tolerance, and a weighted sum by a few times that of the norm."""
-    if (
-        one is None
-        or other is None
-        or (one.exact, len(one.norms)) != (other.exact, len(other.norms))
-    ):
+def agree(known: Sketch | None, found: Sketch | None, tolerance: float | None = None) -> bool:
+    """Each may be off by the tolerance, which is the known one's by default, and a sum by more."""
+    if known is None or found is None:
         return False
-    share = 4 * max(one.tolerance, other.tolerance)
-    return all(
-        max(abs(norm - other_norm), abs(total - other_total)) <= share * max(norm, other_norm)
+    share = 4 * (known.tolerance if tolerance is None else tolerance)
+    if (one := known.numbers) and (other := found.numbers):
+        typical = math.hypot(*one.norms) / math.sqrt(len(one.norms) or 1)
+        if one.rest != other.rest or not _are_close(one, other, share, typical):
+            return False
+        if one.form != other.form:  # As a list and an array have, or 5050 and 5050.0.
+            return True
+        if any(
+            _has_lost_a_field(*pair, share) for pair in zip(one.fields, other.fields, strict=False)
+        ):
+            return False
+    return known.exact == found.exact and _are_close(known, found, share, 0.0)
+
+
+def _are_close(one: Sketch | Numbers, other: Sketch | Numbers, share: float, least: float) -> bool:
+    return len(one.norms) == len(other.norms) and all(
+        max(abs(norm - other_norm), abs(total - other_total))
+        <= share * max(norm, other_norm, least)
         for norm, other_norm, total, other_total in zip(
             one.norms, other.norms, one.sums, other.sums, strict=True
         )
+    )
+
+
+def _has_lost_a_field(known: list[float], found: list[float], share: float) -> bool:
+    """True if a small one is zero, or is half or twice its size by more than rounding explains."""
+    noise = min(share / 200, 1e-3) * max(known)
+    return share < 0.5 and any(
+        (was > 1e-14 * max(known) and not now) or abs(was - now) > max(was / 2, now / 2, noise)
+        for was, now in zip(known, found, strict=True)
     )
 
 
@@ -173,11 +226,15 @@ class Report:
     flags: list[str] = field(default_factory=list)
     warnings: dict[str, str] = field(default_factory=dict)
     """Further flags, each with its sentence."""
+    flaws: dict[Flaw, str] = field(default_factory=dict)
+    """Each with the name of what is at fault, such as a file, if that is known."""
     peak_memory_mb: float | None = None
     baseline_memory_mb: float | None = None
     device_memory_mb: float | None = None
     error: float | None = None
     tolerance: float | None = None
+    where_wrong: str = ""
+    """Sentences on where the result misses its expected value."""
     answer: Sketch | None = None
     own_check: bool = False
     """It was judged by the study's `check`, not by an expected value."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from scalesweep.core.points import Identity, Parameters, TracedDependencies
-from scalesweep.core.report import Report, Status
+from scalesweep.core.report import Report, Sketch, Status
 
 FORMAT_VERSION = 2
 
@@ -108,6 +108,18 @@ class Transcript:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Printout:
+    """What a reading finds in a command's runs, beside their values."""
+
+    units: dict[str, str] = field(default_factory=dict)
+    """By column, the unit to which its values were converted."""
+    printed_units: dict[str, list[str]] = field(default_factory=dict)
+    """By column, the words that follow its numbers, and may be their units."""
+    digests: list[str] = field(default_factory=list)
+    """The different digests of the runs' standard output."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Measurement(Report):
     """With what the supervisor has made of its turns."""
 
@@ -159,6 +171,10 @@ class Round(Measurement):
     """Of a command, by id: its own, and those of references, which store none."""
     reading: str = ""
     """The digest of the reading that was in force."""
+    printout: Printout | None = None
+    """Set when a command's round is read."""
+    earlier_answer: Sketch | None = None
+    """The answer of the try that this round has replaced."""
 
 
 RoundsById = Mapping[str, Sequence[Round]]
@@ -173,13 +189,15 @@ def judge(found: Measurement, tolerance: float | None) -> tuple[Status, str]:
         return Status.OK, f"{_UNCHECKED[is_command]} {found.message}".strip()
     limit = found.tolerance if tolerance is None else tolerance
     if math.isnan(found.error):
-        return Status.INACCURATE, f"The result holds NaN. {found.message}".strip()
-    if found.error == math.inf and found.message:  # No tolerance excuses it.
-        return Status.INACCURATE, found.message
+        return Status.INACCURATE, " ".join(
+            filter(None, ["The result holds NaN.", found.where_wrong, found.message])
+        )
+    if found.error == math.inf and (said := f"{found.where_wrong} {found.message}".strip()):
+        return Status.INACCURATE, said  # No tolerance excuses it.
     if limit is not None and found.error > limit:
         bound = f"is past the tolerance {limit:.2g}" if limit else "where none is allowed"
         excess = f"Error {found.error:.2g} {bound}."
-        return Status.INACCURATE, f"{excess} {found.message}".strip()
+        return Status.INACCURATE, " ".join(filter(None, [excess, found.where_wrong, found.message]))
     return Status.OK, found.message
 
 

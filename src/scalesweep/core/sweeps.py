@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
@@ -46,7 +46,7 @@ class Reading(ABC):
     def columns(self) -> list[str]: ...
 
     @abstractmethod
-    def masked(self, run: CommandRun, secrets: Secrets) -> CommandRun:
+    def masked(self, run: CommandRun, parameters: Parameters, secrets: Secrets) -> CommandRun:
         """The run as it may be stored. It reads the same, unless a secret is itself read."""
 
     @abstractmethod
@@ -54,11 +54,18 @@ class Reading(ABC):
         """Whether it would read something that was masked under an earlier reading."""
 
     @abstractmethod
-    def apply(self, problem: RoundsById, tolerance: float | None) -> RoundsById: ...
+    def apply(self, problem: RoundsById, tolerance: float | None, is_a_line: bool) -> RoundsById:
+        """On a line, the answers are held to the first that runs, and else only to the first."""
 
     @abstractmethod
-    def in_each_run(self, column: str, transcript: Transcript) -> list[float]:
+    def in_each_run(
+        self, column: str, transcript: Transcript, parameters: Parameters
+    ) -> list[float]:
         """Empty unless every run gives a number for it."""
+
+    @abstractmethod
+    def are_other_units(self, printed: Collection[str]) -> bool:
+        """True if numbers that these words follow cannot be compared as they stand."""
 
     @abstractmethod
     def as_seconds(self, value: object) -> float:
@@ -98,6 +105,7 @@ class Rules:
     """True if `rounds: auto` adds rounds only for close calls."""
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
+    allow_warm: bool = False
     goal: Goal = field(default_factory=Goal)
     limits: dict[str, float] = field(default_factory=dict)
     """The study's upper bounds on its metrics."""
@@ -115,6 +123,9 @@ class Rules:
     reading: Reading | None = None
     screened: bool = False
     """Every point has a brief first round, and only the later ones decide the winner."""
+    has_revisions: bool = False
+    is_a_line: bool = False
+    """True for a find along one parameter, whose points come in order from its safe end."""
     spans_problems: bool = False
     """The rivals solve different problems, and meet only so that their ratio can be quoted."""
     plain: Parameters = field(default_factory=dict)
@@ -145,7 +156,7 @@ class Rules:
 
     def _read_one_input(self, problem: RoundsById) -> RoundsById:
         if self.reading:
-            return self.reading.apply(problem, self.tolerance)
+            return self.reading.apply(problem, self.tolerance, self.is_a_line)
         if axis := self.environment:
             return across_environments(problem, axis, self.plain[axis], self.tolerance)
         return problem
@@ -187,6 +198,7 @@ class Terms:
             is_brief=sweep.is_brief,
             precision=sweep.precision,
             tolerance=sweep.tolerance,
+            allow_warm=sweep.allow_warm or bool(sweep.benchmarks),  # As under its own tool.
             limits={name: most for name, most in limits.items() if name not in widened},
             widened=widened,
             units=sweep.study.units,
@@ -211,6 +223,7 @@ class Sweep:
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_inaccurate: bool = False
+    allow_warm: bool = False
     profile: bool = False
     points: list[Point]
     states: list[SearchState] = field(default_factory=list)

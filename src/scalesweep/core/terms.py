@@ -65,6 +65,9 @@ class FindTerms(AdaptiveTerms):
     def ranked_together(self, state: SearchState) -> Iterable[list[str]]:
         return state.ids_by_place().values() if self.rivals else [state.ids_in_line]
 
+    def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
+        return replace(super().rules(sweep, problem), is_a_line=not self.rivals)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Revision:
@@ -88,3 +91,6 @@ class RevisionTerms(AdaptiveTerms):
 
     def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
         return False
+
+    def rules(self, sweep: Sweep, problem: Sequence[Point]) -> Rules:
+        return replace(super().rules(sweep, problem), has_revisions=True)

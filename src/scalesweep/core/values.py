@@ -19,6 +19,7 @@ from typing import Annotated, Any, Literal
 from scalesweep.core.wording import suggestion
 
 HOW_TO_WRITE = "A range is written {from: 8, to: 64, step: 8} or {from: 8, to: 64, times: 2}"
+_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 _TIMES = re.compile(r"\s*[x×*]\s*", re.IGNORECASE)
 
 
@@ -122,6 +123,11 @@ def to_float(value: Any) -> float:
         if math.isfinite(parsed) or "inf" in str(value).lower():
             return parsed + 0.0  # -0.0 and 0.0 are one point.
     raise ValueError("expected a finite number, or inf")
+
+
+def spelled_number(value: Any) -> Any:
+    """The number behind a text such as 0.10, which has kept its spelling. Any other is itself."""
+    return guess(str(value)) if isinstance(value, str) and _DECIMAL.fullmatch(value) else value
 
 
 def to_count(value: Any) -> int:

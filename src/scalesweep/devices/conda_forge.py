@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from scalesweep.worker.file_lock import one_at_a_time
+from scalesweep.file_lock import one_at_a_time
 
 _PATIENCE_SECONDS = 900
 

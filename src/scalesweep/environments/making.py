@@ -15,11 +15,11 @@ from scalesweep.environments.interpreters import VERSION, find_interpreter, prob
 from scalesweep.environments.projects import copy_for_a_build, sources_digest, working_sources
 from scalesweep.environments.requirements import NO_ISOLATION, Project, read_requirements
 from scalesweep.environments.uv import InstallFailure, uv
+from scalesweep.file_lock import one_at_a_time
 from scalesweep.identity.git import GitError
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
 from scalesweep.store.format import ENVIRONMENTS, write_whole
-from scalesweep.worker.file_lock import one_at_a_time
 
 
 class Environments:

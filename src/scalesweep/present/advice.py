@@ -5,6 +5,7 @@ from typing import Any
 
 from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.edges import EdgeDecision
+from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable, read_tables
 from scalesweep.masking.secrets import masks_in
 from scalesweep.present.decisions import answer_to
@@ -53,17 +54,35 @@ def _entry(decision: Decision, table: SweepTable) -> dict[str, Any]:
     settings |= {decision.edge.aim.along} if isinstance(decision, EdgeDecision) else set()
     given = decision.first.point.parameters
     problem = {n: v for n, v in given.items() if n not in {*settings, *table.sweep.goal.across}}
+    usable = [_setting_of(each, settings) for each in _usable(decision)]
+    unfit = (each for each in decision.exclusions if each.rounds and not each.was_given_up)
+    entry = {
+        "problem": problem,
+        "setting": None,
+        "usable": [each for each in usable if not masks_in(repr(each))],
+        "unfit": [_setting_of(each, settings) for each in unfit],
+    }
     if decision.winner is None:
         answer = (
             EdgeWords(decision.edge, words).answer
             if isinstance(decision, EdgeDecision)
             else answer_to(decision, words)
         )
-        return {"problem": problem, "setting": None, "reason": answer.sentence}
-    setting = {n: v for n, v in decision.winner.point.parameters.items() if n in settings}
-    if masks_in(repr(setting)):
+        return entry | {"reason": answer.sentence}
+    if masks_in(repr(setting := usable[0])):
         reason = (
             f"The best setting, {setting}, holds a secret, which is not stored. Move that to `env`."
         )
-        return {"problem": problem, "setting": None, "reason": reason}
-    return {"problem": problem, "setting": setting}
+        return entry | {"reason": reason}
+    return entry | {"setting": setting}
+
+
+def _usable(decision: Decision) -> list[PointResult]:
+    """The settings that may be used, the winner first."""
+    return list(
+        dict.fromkeys([*filter(None, [decision.winner]), *decision.standings, *decision.settings])
+    )
+
+
+def _setting_of(result: PointResult, names: set[str | None]) -> dict[str, Any]:
+    return {name: value for name, value in result.point.parameters.items() if name in names}

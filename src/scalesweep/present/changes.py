@@ -9,7 +9,12 @@ from scalesweep.analysis.columns import Column
 from scalesweep.core.report import Status
 from scalesweep.core.wording import SECONDS_IN, gist, has_prefixes, listing
 from scalesweep.present.answers import Line, Tone, bar_of
-from scalesweep.present.reasons import beyond_its_limit, disagreement
+from scalesweep.present.reasons import (
+    beyond_its_limit,
+    disagreement,
+    flaw_in_words,
+    obstacle_in_words,
+)
 from scalesweep.present.words import Words, sureness, times
 from scalesweep.stats.ratios import Ratio
 
@@ -18,6 +23,7 @@ _KINDS = {
     Kind.FAILED: "failed",
     Kind.ANOTHER_ANSWER: "changed outputs",
     Kind.BEYOND_A_LIMIT: "beyond a limit",
+    Kind.NOT_COMPARABLE: "not comparable",
     Kind.FIXED: "fixed",
     Kind.INCONCLUSIVE: "inconclusive",
     Kind.SAME: "same",
@@ -63,8 +69,8 @@ def tally(changes: Iterable[Change]) -> str:
 
 
 def tone_of(change: Change) -> Tone:
-    if change.kind <= Kind.WORSE:
-        return "poor" if change.kind is Kind.WORSE else "bad"
+    if change.kind <= Kind.NOT_COMPARABLE:
+        return "poor" if change.kind >= Kind.WORSE else "bad"
     return "good" if change.kind <= Kind.BETTER else ""
 
 
@@ -127,6 +133,12 @@ def notes_on(change: Change) -> Iterator[str]:
         yield f"No times: {new.status} in both."
     if failing := next((each for each in (new, old) if each and each.status != Status.OK), None):
         yield from filter(None, [gist(failing.message, with_remedies=False)])
+    for name, side in (("New", new), ("Old", old)):
+        if side and side.flaw:
+            yield f"{name}: {flaw_in_words(side)}."
+            break
+    if old and new and change.obstacle:
+        yield f"Not compared: {obstacle_in_words(change.obstacle, [old, new])}."
     if new and change.crosses_a_limit:
         yield f"Now {beyond_its_limit(new)}." if new.misses else "It is within the limits again."
     if differing := change.outputs.differing:

@@ -50,7 +50,7 @@ def row_of(result: PointResult, table: SweepTable) -> dict[str, Any]:
         "timing_flags": ", ".join(sorted(table.flags(result))),
         "ran_on": result.ran_on,
         "verdict": standing.verdict if standing else "",
-        "excluded": why_excluded(result, table),
+        "excluded": why_excluded(result, table, with_remedy=True),
         "relative": ratio.value if ratio else math.nan,
         "relative_low": ratio.low if ratio else math.nan,
         "relative_high": ratio.high if ratio else math.nan,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
 from scalesweep.analysis.warnings import RATIO_DISAGREES
-from scalesweep.core.report import COMPILED_WHILE_TIMED, SLOW_FIRST_CALL, Status
+from scalesweep.core.report import COMPILED_WHILE_TIMED, Status
 from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
@@ -87,10 +87,9 @@ _CONCERNS = (
         "mean, since that is what many calls cost.",
     ),
     _Concern(
-        "slow_first_call",
-        lambda result, table: SLOW_FIRST_CALL in table.flags(result),
-        "a first call far slower than the rest, with nothing compiled. If a call changes its "
-        "input or fills a cache, `reset` may be missing, or a command's `before`.",
+        "flawed",
+        lambda result, _: result.status == Status.OK and bool(result.flaw),
+        "no real time or no known answer, and never recommended. `excluded` has the remedy.",
     ),
     _Concern(
         "compiled_while_timed",

@@ -1,20 +1,21 @@
 """The sentence for each exclusion, doubt and warning, and for each reason to name no winner."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import assert_never
 
 from scalesweep.analysis.columns import MEASURED, METRIC, OF_A_SERIES, column_of_a_metric
 from scalesweep.analysis.decision import Decision, Doubt, NoWinner, shadowed_metrics, widened_limits
-from scalesweep.analysis.results import NO_FAULT, PointResult, Reason, seconds
+from scalesweep.analysis.limits import is_no_time
+from scalesweep.analysis.results import NO_FAULT, Exclusion, PointResult, Reason, seconds
 from scalesweep.analysis.table import SweepTable
 from scalesweep.analysis.warnings import RANKS_UNSEEN, Sign, could_mislead
 from scalesweep.core.conditions import names_used
 from scalesweep.core.goals import PERCENTILES, SECONDS
 from scalesweep.core.points import is_number
-from scalesweep.core.report import SLOW_FIRST_CALL, Status
+from scalesweep.core.report import Flaw, Status
 from scalesweep.core.rounds import BY_THE_MEAN, GROWING, PAUSES, TWO_MODES
-from scalesweep.core.wording import counted, duration, gist, listing, number
+from scalesweep.core.wording import counted, duration, gist, listing
 from scalesweep.present.answers import Line, Tone
 from scalesweep.present.words import Words, compared, named
 from scalesweep.stats.ratios import Ratio
@@ -23,7 +24,12 @@ BUSY_CAVEAT = "The machine was busy with other work, so measure again before you
 RETRY = "Once the machine is quiet, `--config retry=true` measures again."
 
 
-def why_excluded(result: PointResult, table: SweepTable, with_its_message: bool = False) -> str:
+def why_excluded(
+    result: PointResult,
+    table: SweepTable,
+    with_its_message: bool = False,
+    with_remedy: bool = False,
+) -> str:
     """A clause that says why a point cannot win, or nothing if it can."""
     if (why := table.exclusion(result)) is None:
         return ""
@@ -40,6 +46,10 @@ def why_excluded(result: PointResult, table: SweepTable, with_its_message: bool 
             return f"wrong answer{ending}"
         case Reason.ANOTHER_ANSWER:
             return "its answer differs from the base's"
+        case Reason.FLAWED:
+            return flaw_in_words(result, with_remedy, table.has_one_winner)
+        case Reason.OTHER_UNITS | Reason.NO_TRUE_CLOCK:
+            return obstacle_in_words(why, table.decision_on(result).results, with_remedy)
         case Reason.NO_TIME:
             return "this benchmark has no time, and `value` is not the objective"
         case Reason.NO_VALUE:
@@ -55,12 +65,89 @@ def why_excluded(result: PointResult, table: SweepTable, with_its_message: bool 
     assert_never(why.reason)
 
 
+def flaw_in_words(result: PointResult, with_remedy: bool = True, in_a_race: bool = False) -> str:
+    assert result.flaw is not None
+    (flaw, name), is_command = result.flaw, bool(result.rounds[0].transcripts)
+    call, undo = ("run", "`before`") if is_command else ("call", "a study's `reset`")
+    unless_meant = f"with {undo}, or set `allow_warm: true` if that is meant"
+    if in_a_race:
+        undo, option = (
+            ("with --before", "--allow-warm")
+            if is_command
+            else ("in the function", "allow_warm=True")
+        )
+        unless_meant = f"{undo}, or give {option} if that is meant"
+    fault, remedy = {
+        Flaw.REMEMBERED: (
+            "its later calls return a remembered result",
+            f"Empty the cache {unless_meant}",
+        ),
+        Flaw.USED_UP: (
+            "its first call uses up an input, and the later ones have less to do",
+            f"Restore it {unless_meant}",
+        ),
+        Flaw.LEFT_FILE: (
+            f"an earlier {call} has left {name}, which spares it work",
+            f"Remove or restore that {unless_meant}",
+        ),
+        Flaw.GROWING: (
+            f"its time grows from {call} to {call}",
+            f"Clear what they pile up {unless_meant}",
+        ),
+        Flaw.BACKGROUND: (
+            "it leaves work in the background, which is not timed",
+            "End the line with `wait`, or start a server in `before`"
+            if is_command
+            else "Let the function wait for its threads, processes or GPU",
+        ),
+        Flaw.FOLDED: (
+            "the compiler has folded its program to a constant",
+            "Pass the data as arguments of the jitted function",
+        ),
+        Flaw.NO_GPU: (
+            "no context of PyCUDA is current after `run`, so no GPU was waited for",
+            "Leave the context current, and let `run` use it",
+        )
+        if name
+        else (
+            "it has `platform: gpu`, but has not used CUDA",
+            "If it reaches a GPU in another way, name that with `Trial(device=)`",
+        ),
+        Flaw.DISPUTED: (
+            "the plain setting failed and the others disagree, so no answer is known to be right",
+            "Mend the plain setting, or put one that you trust first",
+        ),
+    }[flaw]
+    return f"{fault}. {remedy}" if with_remedy else fault
+
+
+def obstacle_in_words(
+    why: Exclusion, results: Sequence[PointResult], with_remedy: bool = True
+) -> str:
+    """Why the numbers of these points cannot be set against each other."""
+    timed = [result for result in results if result.is_timed]
+    if why.reason is Reason.OTHER_UNITS:
+        units = sorted(set().union(*(result.printed_units(why.column) for result in timed)))
+        fault = f"{why.column} is printed in different units ({listing(filter(None, units), 4)})"
+        remedy = "Let its pattern take the unit too"
+    else:
+        odd = next(filter(is_no_time, timed))
+        fault = (
+            f"a clock of their own shows {duration(odd.times.seconds)} for a run of "
+            f"{duration(odd.wall_seconds or 0)}, and reverses the order of the wall clock"
+        )
+        remedy = (
+            "Check `time` and `time_unit`" if odd.rounds[0].transcripts else "Check `Trial.seconds`"
+        )
+    return f"{fault}. {remedy}" if with_remedy else fault
+
+
 def excluded_line(name: str, result: PointResult, words: Words) -> Line:
     """A point that cannot win, as a line of the small table."""
     tone: Tone = (
         "poor" if result.status == Status.OK else "" if result.status in NO_FAULT else "bad"
     )
-    note = why_excluded(result, words.table, with_its_message=True)
+    note = why_excluded(result, words.table, with_its_message=True, with_remedy=True)
     return Line(name=name, value=words.precise(result), note=note, tone=tone, result=result)
 
 
@@ -102,10 +189,12 @@ def _lacking(column: str, result: PointResult, table: SweepTable) -> str:
 def reasons_in_brief(decisions: Iterable[Decision]) -> str:
     """A few words on why these have no winner."""
     brief = {Reason.NO_VALUE: "no value to rank by", Reason.BEYOND_A_LIMIT: "beyond the limits"}
+    brief |= {Reason.OTHER_UNITS: "the units differ", Reason.NO_TRUE_CLOCK: "a clock is no time"}
     reasons = dict[str, None]()
     for decision in decisions:
         own = (
-            brief.get(why.reason, "" if result.status == Status.OK else result.status)
+            brief.get(why.reason, result.status if result.status != Status.OK else "")
+            or (str(result.flaw[0]) if result.flaw else "")
             for result, why in decision.exclusions.items()
         )
         reasons |= dict.fromkeys(
@@ -146,7 +235,17 @@ def why_no_winner(decision: Decision, words: Words) -> str:
                 "recommended."
             )
             return f"{text} With {words.setting(nearest)}: {message}" if message else text
-    reason, where = why_excluded(nearest, table), named(nearest, table.sweep.goal.across)
+    reason = why_excluded(nearest, table, with_remedy=True)
+    where, why = named(nearest, table.sweep.goal.across), decision.exclusions[nearest].reason
+    if (
+        why in (Reason.OTHER_UNITS, Reason.NO_TRUE_CLOCK)
+        or (nearest.flaw or [""])[0] == Flaw.DISPUTED
+    ):
+        return f"no winner is named: {reason}."
+    if why is Reason.FLAWED and decision.is_a_choice:
+        return (
+            f"no setting is correct and has a real time. With {words.setting(nearest)}, {reason}."
+        )
     if not decision.is_a_choice:
         return (
             f"it is not recommended: {reason}{where and f', with {where}'}.{_finer(nearest, table)}"
@@ -183,9 +282,7 @@ def doubt_in_words(doubt: Doubt, decision: Decision, words: Words) -> str:
         case Doubt.UNCHECKED:
             return "The answers are unchecked."
         case Doubt.STAND_IN:
-            return (
-                "The plain setting failed, so `agree` holds the answers to the next one that ran."
-            )
+            return "The plain setting failed, so `agree` holds the answers only to each other."
         case Doubt.WIDENED_LIMIT:
             result, name = next(
                 (r, n) for r in decision.settings[winner] for n in widened_limits(r)
@@ -218,7 +315,7 @@ def disagreement(ratio: Ratio) -> str:
 def sign_in_words(sign: Sign, result: PointResult) -> str:
     """A warning, with its remedy."""
     is_command = bool(result.rounds[0].transcripts)
-    call, undo = ("run", "`before`") if is_command else ("call", "a study's `reset`")
+    call = "run" if is_command else "call"
     modes = next(filter(None, (each.modes for each in result.times.counted)), None)
     if sign.stored_text:
         return sign.stored_text
@@ -234,16 +331,7 @@ def sign_in_words(sign: Sign, result: PointResult) -> str:
             f"{duration(result.times.seconds)}, and the mean is what counts."
         )
     if sign.flag == GROWING:
-        return (
-            f"Its time grows from {call} to {call}, so it depends on how many were made. If they "
-            f"pile up state, {undo} can undo that."
-        )
-    if sign.flag == SLOW_FIRST_CALL:
-        cause = "leaves a file for the next" if is_command else "changes its input"
-        return (
-            f"Its first {call} took {number(sign.figure)}× as long as the later ones. If a {call} "
-            f"{cause} or fills a cache, {undo} may be missing."
-        )
+        return f"Its time rose from {call} to {call}, so it depends on how many were made."
     if sign.flag == RANKS_UNSEEN:
         return (
             "Where its ranks ran, and whether they joined one job, is not known. For that, the "
@@ -268,7 +356,7 @@ def message_of(result: PointResult, table: SweepTable) -> str:
     return " ".join(filter(None, [result.message, *warnings]))
 
 
-def warnings_of(decisions: Iterable[Decision], words: Words) -> dict[str, str]:
+def warnings_of(decisions: Sequence[Decision], words: Words) -> dict[str, str]:
     """By flag, one sentence on the correct points whose times could mislead about a decision."""
     table, by_flag = words.table, dict[str, list[tuple[PointResult, Sign]]]()
     for decision in decisions:
@@ -279,7 +367,14 @@ def warnings_of(decisions: Iterable[Decision], words: Words) -> dict[str, str]:
                     is_quoted or sign.flag not in BY_THE_MEAN
                 ):
                     by_flag.setdefault(sign.flag, []).append((result, sign))
-    warnings = {}
+    warnings, left_out = {}, dict[object, list[PointResult]]()
+    for decision in (each for each in decisions if each.winner or decisions[1:]):
+        for result in (r for r, why in decision.exclusions.items() if why.reason is Reason.FLAWED):
+            left_out.setdefault(result.flaw and result.flaw[0], []).append(result)
+    for flaw, (first, *rest) in left_out.items():
+        others = f" The same holds for {counted(len(rest), 'other point')}." * bool(rest)
+        reason = why_excluded(first, table, with_remedy=True)
+        warnings[str(flaw)] = f"Left out {words.point(first)}: {reason}.{others}"
     for flag, ((result, sign), *more) in by_flag.items():
         who, others = (
             words.point(result),

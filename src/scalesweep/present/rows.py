@@ -77,7 +77,7 @@ def status_shown(result: PointResult) -> str:
 
 def verdict_shown(result: PointResult, table: SweepTable) -> str:
     if (standing := table.standing(result)) is None:
-        return why_excluded(result, table) if result.status == Status.OK else ""
+        return why_excluded(result, table, with_remedy=True) if result.status == Status.OK else ""
     if table.sweep.goal.is_a_trade_off:
         return "on the front" if result in table.on_a_front else "beaten"
     return (

@@ -12,7 +12,7 @@ from scalesweep.analysis.machines import Gathered, Lead, leads_between_machines
 from scalesweep.analysis.results import NO_FAULT, Exclusion, Reason, values_of
 from scalesweep.analysis.spans import span
 from scalesweep.analysis.table import SweepTable
-from scalesweep.core.report import Status
+from scalesweep.core.report import Flaw, Status
 from scalesweep.core.rounds import BUSY
 from scalesweep.core.terms import FindTerms, RevisionTerms, SearchTerms
 from scalesweep.core.wording import counted
@@ -103,7 +103,16 @@ def summary_of(
     answer = replace(
         answer,
         is_bad_news=answer.is_bad_news or bool(faults),
-        warnings=[*dict.fromkeys([*faults, *answer.warnings, *_doubts(table), *warnings])],
+        warnings=[
+            *dict.fromkeys(
+                [
+                    *faults,
+                    *answer.warnings,
+                    *_doubts(table),
+                    *(w for w in warnings if w not in list(Flaw)),
+                ]
+            )
+        ],
         caveats=[
             *dict.fromkeys(
                 [*answer.caveats, *[BUSY_CAVEAT] * is_busy, *warnings.values(), *qualifying]
@@ -140,6 +149,8 @@ def _faults(table: SweepTable) -> Iterator[str]:
         yield f"{counts[Status.INACCURATE]:,} wrong"
     if changed := sum(r.exclusion == Exclusion(Reason.ANOTHER_ANSWER) for r in table.results):
         yield f"{changed:,} with another answer"
+    flaws = Counter(r.flaw[0] for r in table.results if r.flaw and r.status == Status.OK)
+    yield from (f"{count:,} left out ({flaw})" for flaw, count in flaws.items())
     if failed := sum(n for s, n in counts.items() if s not in (*NO_FAULT, Status.INACCURATE)):
         yield f"{failed:,} failed"
 

@@ -1,6 +1,5 @@
 """A race of shell lines."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import MOST_GIVEN_ROUNDS
 from scalesweep.core.goals import ENOUGH_ROUNDS
-from scalesweep.core.placeholders import as_text
+from scalesweep.core.placeholders import as_text, split_where_unquoted
 from scalesweep.core.values import Quoted, guess
 from scalesweep.core.wording import counted
 from scalesweep.racing.folder import checked_timeout
@@ -28,6 +27,7 @@ def command_sweep(
     before: Sequence[str],
     runs: int | None,
     timeout: float | None,
+    allow_warm: bool = False,
 ) -> dict[str, Any]:
     if not all(line.strip() for line in commands):
         raise ConfigError("a command is empty.")
@@ -45,6 +45,7 @@ def command_sweep(
             variants, before if before[1:] else [*before] * len(commands), axes
         )
     sweep |= {"grid": axes} if axes else {}
+    sweep |= {"allow_warm": True} if allow_warm else {}
     rounds: Mapping[str, Any] = (
         {"rounds": runs, "once": True}
         if runs
@@ -63,10 +64,8 @@ def _from_here(
     """A value is split into words, as it would be if it were typed there."""
     # The empty quotes keep a brace in the folder's name from starting a placeholder.
     here = shlex.quote(str(Path.cwd())).replace("{", "{''")
-    for name in (name for name in axes if any(isinstance(value, str) for value in axes[name])):
-        lines = [
-            re.sub(rf"(?<!\$)\{{{re.escape(name)}\}}", f"{{{name}:words}}", each) for each in lines
-        ]
+    texts = [name for name in axes if any(isinstance(value, str) for value in axes[name])]
+    lines = [split_where_unquoted(line, texts) for line in lines]
     pairs = zip(variants, lines, strict=True)
     return {Quoted(name): f"cd {here} || exit; {line}" for name, line in pairs}
 

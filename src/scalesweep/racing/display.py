@@ -49,7 +49,13 @@ class Display:
             return Row([*cells, times(standing.relative)], "")
         if table.exclusion(result):
             return Row(
-                [*cells, why_excluded(result, table)], "failed" * (result.status != Status.OK)
+                [
+                    *cells,
+                    str(result.flaw[0])
+                    if result.flaw and result.status == Status.OK
+                    else why_excluded(result, table),
+                ],
+                "failed" * (not result.is_sound),
             )
         return Row([*cells, "1"], "best" * (result is table.decision_on(result).winner))
 

@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+import subprocess
 import tempfile
 import weakref
 from collections.abc import Iterable, Mapping
@@ -32,6 +33,17 @@ TIMEOUT = 3600.0
 _HEADING = "# Run with: snakemake --cores all. It measures only what you add or change.\n"
 
 
+# The pipe closes however this process ends. The pause lets the round's processes end first.
+_SWEEPER = 'read -r _; sleep 0.5; rm -rf -- "$1"'
+
+
+def _delete(folder: Path, sweeper: subprocess.Popen[bytes], owner: int) -> None:
+    if os.getpid() == owner:  # A fork of the caller's ends before the race does.
+        shutil.rmtree(folder, ignore_errors=True)
+        sweeper.kill()
+        sweeper.communicate()
+
+
 class _Dumper(yaml.SafeDumper):
     def represent_quoted(self, text: Quoted) -> yaml.ScalarNode:
         return self.represent_scalar("tag:yaml.org,2002:str", str(text), style='"')
@@ -58,7 +70,15 @@ class RaceFolder:
 
     def __init__(self, sweep: Mapping[str, Any], files: Mapping[str, bytes], call: str) -> None:
         self._path = Path(tempfile.mkdtemp(prefix="scalesweep-race-")).resolve()
-        self._delete = weakref.finalize(self, shutil.rmtree, self._path, ignore_errors=True)
+        sweeper = subprocess.Popen(
+            ["sh", "-c", _SWEEPER, "sh", self._path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            start_new_session=True,
+        )
+        self._delete = weakref.finalize(self, _delete, self._path, sweeper, os.getpid())
         self._saved_in: Path | None = None
         config = {"calibrate": False, "sweeps": {SWEEP: sweep}}
         text = yaml.dump(

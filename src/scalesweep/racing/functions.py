@@ -25,6 +25,11 @@ SECONDS = 0.06
 """Of a round. Its process takes longer to start, and more rounds tell more than more calls."""
 MOST_VALUES = 1000
 _STUDY = "race_study.py"
+_UNCHECKED = """
+
+STUDY = importlib.import_module("scalesweep").Study(approximations=["variant"])
+"""
+"""The functions may then give different answers."""
 _ENDING = """
 
 RACE = {race}
@@ -44,13 +49,15 @@ def race(
     tolerance: float | None = None,
     check: bool = True,
     timeout: float | None = None,
+    allow_warm: bool = False,
 ) -> RaceResult:
     """Times the functions against each other, in turns and in fresh processes.
 
     `setup` gets one value of each name in `grid`, and returns the argument or a tuple of them.
     Without it, the functions get those values. Each answer must be that of the first function, or
     of `expected`, which is a function or a value. `tolerance` is the largest relative error, and
-    `timeout` the seconds that one process may take, by default an hour.
+    `timeout` the seconds that one process may take, by default an hour. With `allow_warm`, a
+    function may live on what its earlier calls have left, such as a cache.
     """
     require_no_round("scalesweep.race")
     require_linux()
@@ -67,6 +74,9 @@ def race(
     for name, value in {"setup": setup, "expected": expected, "grid": objects}.items():
         if value is not None:
             files[f"pickles/{name}.pickle"] = sender.pickled(value, f"`{name}`")
+    files["pickles/variables.pickle"] = sender.variables(
+        [*rivals.values(), setup, expected, *objects.values()]
+    )
     references = list(rivals) if expected is None else told_apart([*rivals, "expected"])[-1:]
     terms = race_study.Race(
         names=list(rivals),
@@ -84,6 +94,7 @@ def race(
         "outputs": "none",
         "measure": {"brief": True, "seconds": SECONDS, "timeout": timeout},
     }
+    sweep |= {"allow_warm": True} if allow_warm else {}
     sweep |= {} if tolerance is None else {"tolerance": float(tolerance)}
     if (jax := sys.modules.get("jax")) and jax.config.jax_enable_x64:
         sweep["env"] = {"JAX_ENABLE_X64": "1"}
@@ -166,4 +177,7 @@ def _study(terms: race_study.Race, names: Iterable[str]) -> bytes:
         parameters=", ".join([f"{VARIANT}: str", *names]),
         values="{" + ", ".join(f"{name!r}: {name}" for name in names) + "}",
     )
-    return Path(race_study.__file__).read_bytes() + ending.encode()
+    return (
+        Path(race_study.__file__).read_bytes()
+        + (ending + _UNCHECKED * (not terms.references)).encode()
+    )

@@ -3,16 +3,19 @@
 import hashlib
 import importlib
 import inspect
+import io
+import math
 import os
 import pickle
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from functools import cache, partial, reduce
+from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -22,6 +25,7 @@ from scalesweep import Trial
 # Planning would look through every installed package for the owner of a plain import.
 cloudpickle = importlib.import_module("cloudpickle")
 _PICKLES = Path(__file__).absolute().with_name("pickles")
+_SMALL_BYTES, _ENOUGH_BYTES, _MOST_INPUTS, _SECONDS_FOR_MORE = 300_000, 1_000_000, 256, 0.2
 Arguments = dict[int | str, Any]
 """Those of a call, by their place or their name."""
 
@@ -54,6 +58,39 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[name-defined]
 def _load(path: Path) -> Any:
     with path.open("rb") as file:
         return pickle.load(file)
+
+
+def _load_function(path: Path) -> Any:
+    """With the variables of the caller's modules as they were when the race was called."""
+    function = _load(path)
+    _carry_over_the_variables()
+    return function
+
+
+@cache
+def _carry_over_the_variables() -> None:
+    for (module, *owners, name), pickled in _load(_PICKLES / "variables.pickle").items():
+        owner = reduce(getattr, owners, importlib.import_module(module))
+        fresh = vars(owner).get(name, NotImplemented)
+        if isinstance(pickled, str):
+            if pickled != type(fresh).__qualname__:
+                raise TypeError(
+                    f"{'.'.join([module, *owners, name])} was set to a {pickled}, which cannot be "
+                    "sent to another process. Set it at the module's import, or in the function."
+                )
+        elif hashlib.sha256(pickled).digest() != _fingerprint(fresh):
+            _carry_over(owner, name, fresh, pickle.loads(pickled))
+
+
+def _carry_over(owner: Any, name: str, fresh: Any, value: Any) -> None:
+    """A container is filled in place, since other names may stand for it too."""
+    if type(fresh) is type(value) and isinstance(fresh, dict | set):
+        fresh.clear()
+        fresh.update(value)
+    elif type(fresh) is type(value) is list:
+        fresh[:] = value
+    else:
+        setattr(owner, name, value)
 
 
 def _keep(path: Path, value: Any, what: str) -> None:
@@ -103,12 +140,6 @@ def _try_out(function: Callable[..., Any], arguments: Arguments) -> tuple[Any, l
     return result, [place for place, fingerprint in after if fingerprint != before[place]]
 
 
-def _in_place(arguments: Arguments, places: list[int]) -> Any:
-    """The answer of a function that returns nothing."""
-    values = list(arguments.values())
-    return values[places[0]] if len(places) == 1 else tuple(values[place] for place in places)
-
-
 def _holds_text(answer: Any) -> bool:
     if isinstance(answer, list | tuple | dict):
         return any(map(_holds_text, islice(answer, 3)))
@@ -129,9 +160,36 @@ def _in_a_child(who: str, function: Callable[[], None], seconds: float) -> None:
         raise RuntimeError(f"{who} failed with {type(error).__name__}: {error}") from None
 
 
+def _answer_of(result: Any, arguments: Arguments, places: list[int], with_result: bool) -> Any:
+    """What a function has changed is its answer if it returns nothing, and else a part of it."""
+    values = list(arguments.values())
+    changed = values[places[0]] if len(places) == 1 else tuple(values[place] for place in places)
+    if with_result:
+        return {"returned": result, "input": changed}
+    return changed if result is None and places else result
+
+
+def _is_returned(value: Any, result: Any) -> bool:
+    parts = result if type(result) is tuple else (result,)
+    return any(part is value or _fingerprint(part) == _fingerprint(value) for part in parts)
+
+
+@dataclass(frozen=True)
+class _Reference:
+    """Whose the answers are, and what that function has done to its arguments."""
+
+    name: str = ""
+    changed: tuple[int, ...] = ()
+    has_both: bool = False
+    """True if the answer is both its result and the arguments that it has changed."""
+    inputs: int = 1
+    """How many inputs the calls go through."""
+    hash_seed: str | None = None
+
+
 @dataclass(frozen=True)
 class _Problem:
-    """One combination of the grid's values. Its rivals share its inputs and its answer."""
+    """One combination of the grid's values. Its rivals share its inputs and their answers."""
 
     race: "Race"
     values: dict[str, Any]
@@ -141,11 +199,14 @@ class _Problem:
         name = hashlib.sha256(repr([kind, key]).encode()).hexdigest()[:24]
         return Path(os.environ["SCALESWEEP_REFERENCES"], f"{name}.pickle")
 
-    def arguments(self, function: Callable[..., Any]) -> Arguments:
-        """Fresh ones each time."""
-        if self.race.has_setup:
-            return dict(enumerate(_load(self.path("inputs"))))
-        return self._from_the_grid(function)
+    def source(self, function: Callable[..., Any]) -> Callable[[int], Arguments]:
+        """It gives the arguments of the input with that number, fresh ones each time."""
+        if not self.race.has_setup:
+            return lambda _: self._from_the_grid(function)
+        if not self.path("further inputs").exists():
+            return lambda _: dict(enumerate(_load(self.path("inputs"))))
+        pickles = [self.path("inputs").read_bytes(), *_load(self.path("further inputs"))]
+        return lambda number: dict(enumerate(pickle.loads(pickles[number])))
 
     def _from_the_grid(self, function: Callable[..., Any]) -> Arguments:
         objects = _load(_PICKLES / "grid.pickle")
@@ -153,28 +214,58 @@ class _Problem:
         return arguments_for(function, values)
 
     def _set_up(self) -> None:
-        if self.race.has_setup and not self.path("inputs").exists():
-            setup = _load(_PICKLES / "setup.pickle")
+        """A processor learns the branches of one small input, so it gets several that differ."""
+        if not self._lacks_its_inputs():
+            return
+        setup = _load_function(_PICKLES / "setup.pickle")
+
+        def make() -> tuple[Any, ...]:
             made = _bound(setup, self._from_the_grid(setup))()
-            _keep(self.path("inputs"), made if type(made) is tuple else (made,), "Its result")
+            return made if type(made) is tuple else (made,)
+
+        deadline = time.perf_counter() + _SECONDS_FOR_MORE
+        _keep(self.path("inputs"), make(), "Its result")
+        size, further = self.path("inputs").stat().st_size, list[bytes]()
+        first = self.path("inputs").read_bytes() if size < _SMALL_BYTES else b""
+        wanted = min(_MOST_INPUTS, _ENOUGH_BYTES // size) - 1 if first else 0
+        while len(further) < wanted and (not further or time.perf_counter() < deadline):
+            Pickler(file := io.BytesIO()).dump(make())
+            further.append(file.getvalue())
+            if len(further) > 1 and set(further) == {first}:
+                break
+        if set(further) - {first}:
+            _keep(self.path("further inputs"), further, "")
 
     def _work_out(self, name: str) -> None:
         self._set_up()
-        answer, changed = _load(self.race.path_of(name)), list[int]()
-        if callable(answer):
-            answer, changed = _try_out(answer, arguments := self.arguments(answer))
-            answer = _in_place(arguments, changed) if answer is None and changed else answer
-        if answer is not None:
-            _keep(self.path("answer"), answer, "Its result")
+        function = _load_function(self.race.path_of(name))
+        further = self.path("further inputs")
+        count = 1 + len(_load(further)) if further.exists() else 1
+        answers, changed, has_both = [function] * count, list[int](), False
+        if callable(function):
+            source, results = self.source(function), list[tuple[Any, Arguments]]()
+            deadline = math.inf
+            while len(results) < count and time.perf_counter() < deadline:
+                result, places = _try_out(function, arguments := source(len(results)))
+                results.append((result, arguments))
+                changed, values = sorted({*changed, *places}), list(arguments.values())
+                has_both |= result is not None and not all(
+                    _is_returned(values[p], result) for p in places
+                )
+                deadline = min(deadline, time.perf_counter() + _SECONDS_FOR_MORE)
+            answers = [_answer_of(*each, changed, has_both) for each in results]
+        if any(answer is not None for answer in answers):
+            _keep(self.path("answers"), answers, "Its result")
             # The order of a set of texts differs with the seed, and may have come into it.
-            seed = os.environ.get("PYTHONHASHSEED") if _holds_text(answer) else None
-            _keep(self.path("reference"), (name, changed, seed), "")
+            seed = os.environ.get("PYTHONHASHSEED") if _holds_text(answers[0]) else None
+            reference = name, tuple(changed), has_both, len(answers), seed
+            _keep(self.path("reference"), reference, "")
 
-    def reference(self) -> tuple[str, list[int]]:
-        """Makes the inputs and the answer. Says whose that is, and which arguments it changed."""
-        race, path = self.race, self.path("reference")
-        if path.exists() and (known := _load(path))[2] in (None, os.environ.get("PYTHONHASHSEED")):
-            return known[0], known[1]
+    def reference(self) -> _Reference:
+        """Makes the inputs and the answers."""
+        race, path, seed = self.race, self.path("reference"), os.environ.get("PYTHONHASHSEED")
+        if path.exists() and (known := _Reference(*_load(path))).hash_seed in (None, seed):
+            return known
         path.unlink(missing_ok=True)
         for name in race.references:
             try:  # One that needs longer would not finish its own round either.
@@ -182,14 +273,16 @@ class _Problem:
             except RuntimeError:
                 if name not in race.names and not self._lacks_its_inputs():
                     raise
-            if path.exists() or self._lacks_its_inputs():
+                break  # No other becomes the truth by its place.
+            if path.exists():
                 break
         if self._lacks_its_inputs():
             _in_a_child("setup", self._set_up, 0)
         if not path.exists():
-            _keep(path, ("", [], None), "")
-        name, changed, _ = _load(path)
-        return name, changed
+            further = self.path("further inputs")
+            goes_through = further.exists() and not race.references
+            _keep(path, ("", (), False, 1 + len(_load(further)) if goes_through else 1), "")
+        return _Reference(*_load(path))
 
     def _lacks_its_inputs(self) -> bool:
         return self.race.has_setup and not self.path("inputs").exists()
@@ -200,17 +293,46 @@ class _Problem:
         It is tried only once, so that the later rounds see a true first call.
         """
         if not (path := self.path(f"changes of {name}")).exists():
-            result, changed = _try_out(function, self.arguments(function))
+            result, changed = _try_out(function, self.source(function)(0))
             _keep(path, (changed, result is None), "")
         found: tuple[list[int], bool] = _load(path)
         return found
+
+
+class _Calls:
+    """A function on one input after another."""
+
+    def __init__(
+        self, function: Callable[..., Any], source: Callable[[int], Arguments], count: int
+    ) -> None:
+        self._function, self._source, self._numbers = function, source, cycle(range(count))
+        self.arguments = [source(number) for number in range(count)]
+        self.bound = [_bound(function, each) for each in self.arguments]
+        self.number = -1
+
+    def call_the_next(self) -> Any:
+        self.number = number = next(self._numbers)
+        return self.bound[number]()
+
+    def renew_the_next(self) -> None:
+        number = (self.number + 1) % len(self.bound)
+        self._numbers = cycle([number])
+        self.arguments[number] = self._source(number)
+        self.bound[number] = _bound(self._function, self.arguments[number])
+
+
+def _expected(answers: Callable[[], list[Any]], calls: _Calls, first_input: Arguments) -> Any:
+    """It holds an input, whose precision is that of the check."""
+    if calls.bound[1:] and calls.number < 0:
+        raise LookupError("The answer is that of the last call's input.")
+    return answers()[calls.number]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Race:
     names: list[str]
     references: list[str]
-    """The answer is that of the first of these that gives one."""
+    """The answer is that of the first of these that returns or changes something."""
     has_setup: bool
     passes_threads: bool
     timeout: float
@@ -228,28 +350,32 @@ class Race:
         with suppress(FileNotFoundError):
             os.chdir(self.folder)
         problem = _Problem(self, values)
-        reference, changed_by_it = problem.reference()
-        function = _load(self.path_of(name))
+        reference, function = problem.reference(), _load_function(self.path_of(name))
         changed, returns_nothing = problem.changes(name, function)
-        arguments = problem.arguments(function)
-        call, answer = _bound(function, arguments), changed_by_it or changed or [0]
-        works_in_place = returns_nothing and bool(reference) and len(arguments) > max(answer)
-        if works_in_place and not isinstance(_load(problem.path("answer")), tuple):
-            answer = changed_by_it or answer[:1]
+        calls = _Calls(function, problem.source(function), reference.inputs)
+        answers = partial(_load, problem.path("answers"))
+        places = list(reference.changed) or changed or [0] * bool(reference.name)
+        if reference.name and not reference.changed and not isinstance(answers()[0], tuple):
+            places = places[:1]
+        places = places if len(calls.arguments[0]) > max(places, default=0) else []
+        has_both = reference.has_both and bool(places)
 
-        def renew() -> None:
-            nonlocal arguments, call
-            arguments = problem.arguments(function)
-            call = _bound(function, arguments)
+        def call_and_gather() -> Any:
+            result = calls.call_the_next()
+            return _answer_of(result, calls.arguments[calls.number], places, has_both)
 
-        def call_anew() -> Any:
-            result = call()
-            return _in_place(arguments, answer) if works_in_place and result is None else result
-
-        facts = {"checked_against": reference, "changes_input": bool(changed)}
+        run = calls.call_the_next if changed or reference.inputs > 1 else calls.bound[0]
+        expected = partial(
+            _expected,
+            cache(answers) if reference.inputs > 1 else answers,
+            calls,
+            calls.arguments[0],
+        )
+        facts = {"checked_against": reference.name, "changes_input": bool(changed)}
+        facts |= {"returns_nothing": returns_nothing, "inputs": reference.inputs}
         return Trial(
-            run=call_anew if changed or works_in_place else call,
-            reset=renew if changed else None,
-            expected=partial(_load, problem.path("answer")) if reference else None,
-            metrics=lambda _: facts | {"returns_nothing": returns_nothing},  # type: ignore
+            run=call_and_gather if has_both or (returns_nothing and places) else run,
+            reset=calls.renew_the_next if changed else None,
+            expected=expected if reference.name else None,
+            metrics=lambda _: facts,  # type: ignore
         )

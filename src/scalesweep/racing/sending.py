@@ -4,6 +4,7 @@ import functools
 import gc
 import io
 import operator
+import pickle
 import sys
 import types
 from collections.abc import Iterator
@@ -14,8 +15,9 @@ from typing import Any
 import cloudpickle
 
 from scalesweep.config.errors import ConfigError
+from scalesweep.racing.module_state import module_variables
 from scalesweep.racing.race_study import Pickler, Reduced
-from scalesweep.worker.function.caches import CACHE
+from scalesweep.worker.function.reach import CACHE
 
 
 class Sender:
@@ -36,6 +38,9 @@ class Sender:
                 "Make that inside the function, or move both to a module that can be imported."
             ) from None
 
+    def variables(self, functions: list[Any]) -> bytes:
+        return pickle.dumps(module_variables(functions, self._can_import, self._dumps))
+
     def _dumps(self, value: Any) -> bytes:
         file, can_import, by_value = io.BytesIO(), self._can_import, ExitStack()
 
@@ -47,15 +52,15 @@ class Sender:
                     name = getattr(each, "__module__", None) or ""
                 else:
                     return super().reducer_override(each)
-                if (module := sys.modules.get(name)) and not can_import(name):
-                    if name not in cloudpickle.list_registry_pickle_by_value():
-                        cloudpickle.register_pickle_by_value(module)
-                        by_value.callback(cloudpickle.unregister_pickle_by_value, module)
-                    if type(each) is CACHE:  # It would go by its name.
-                        decorator = Reduced(
-                            functools.lru_cache, (*each.cache_parameters().values(),)
-                        )
-                        return operator.call, (decorator, each.__wrapped__)
+                module, known = sys.modules.get(name), cloudpickle.list_registry_pickle_by_value()
+                if module and not can_import(name) and name not in known:
+                    cloudpickle.register_pickle_by_value(module)
+                    by_value.callback(cloudpickle.unregister_pickle_by_value, module)
+                if type(each) is CACHE and not (
+                    module and can_import(name) and _has_its_name(each, module)
+                ):
+                    decorator = Reduced(functools.lru_cache, (*each.cache_parameters().values(),))
+                    return operator.call, (decorator, each.__wrapped__)
                 return super().reducer_override(each)
 
         with by_value:
@@ -84,6 +89,13 @@ class Sender:
             yield name
             yield from self._culprits(held, seen)
             return
+
+
+def _has_its_name(function: Any, module: types.ModuleType) -> bool:
+    """A cached function goes by its name, even if that leads nowhere."""
+    with suppress(AttributeError):
+        return operator.attrgetter(function.__qualname__)(module) is function
+    return False
 
 
 def _variables_of(value: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from scalesweep.analysis.causes import causes_in
 from scalesweep.analysis.decision import Doubt
-from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.results import PointResult, Reason
 from scalesweep.core.wording import listing
 from scalesweep.present.decisions import answer_beside_the_others, close_rivals
 from scalesweep.present.findings.causes import cause_finding
@@ -40,7 +40,11 @@ class RaceWords(Words):
     def verdict(self) -> str:
         table, main = self.table, self.table.main_decision
         sentences = [answer_beside_the_others(self).headline, *close_rivals(main, self)]
-        unfit = {self.setting(r): r for r in reversed(table.results) if r.exclusion}
+        unfit = {
+            self.setting(r): r
+            for r in reversed(table.results)
+            if r.exclusion and r.exclusion.reason is not Reason.FLAWED
+        }
         if unfit and self.best:
             reasons = (
                 f"{self.point(r)} ({why_excluded(r, table)})" for r in reversed(unfit.values())
@@ -62,8 +66,6 @@ class RaceWords(Words):
         if changing := dict.fromkeys(r[VARIANT] for r in table.ok if r.metrics["changes_input"]):
             verb = "change their" if len(changing) > 1 else "changes its"
             yield f"{listing(changing, 3)} {verb} input, so each call got a fresh copy."
-        references = {str(result.metrics["checked_against"]) for result in table.timed}
-        rivals = list(dict.fromkeys(result.point.parameters[VARIANT] for result in table.results))
         if unchecked := [result for result in table.ok if not result.is_checked]:
             where = (
                 "" if len(unchecked) == len(table.ok) else named(unchecked[0], table.problem_names)
@@ -71,19 +73,8 @@ class RaceWords(Words):
             yield sentence(
                 unchecked[0], table.problem_names if where else [], "the answers are unchecked."
             )
-        for result in table.ok:
-            is_the_measure = result.metrics["checked_against"] == result[VARIANT]
-            if (
-                is_the_measure
-                and result.metrics["changes_input"]
-                and not result.metrics["returns_nothing"]
-            ):
-                yield f"Only what {result[VARIANT]} returns is compared, and not what it changes."
-                break
-        if self.best and self.best.error > min(result.error_tolerance for result in table.timed):
-            yield f"The winner's answer has a lower precision, and is off by {self.best.error:.2g}."
-        if stand_ins := [name for name in rivals[1:] if name in references]:
-            yield f"Where {rivals[0]} gave no answer, they are checked against {stand_ins[0]}."
+        if any(result.metrics.get("inputs", 1) != 1 for result in table.ok):
+            yield "The calls went through several inputs from `setup`."
 
     def _of_outputs(self) -> Iterator[str]:
         printed = {
@@ -109,7 +100,7 @@ class RaceWords(Words):
             yield "They printed the same."
 
     def _silent_winner(self, printed: dict[PointResult, set[str]]) -> Iterator[str]:
-        """A pipe whose first program fails still exits with 0."""
+        """A program may give up and still exit with 0."""
         silent = [result for result, digests in printed.items() if all(map(is_of_nothing, digests))]
         if (
             (best := self.table.main_decision.leader) in silent

@@ -13,8 +13,17 @@ from pydantic import ConfigDict, with_config
 from scalesweep.core.allocation import Roles
 from scalesweep.core.goals import Goal, Objective
 from scalesweep.core.points import Identity, Listing, Point, TracedDependencies
-from scalesweep.core.report import Cpu, Machine, Rank, ResourceUsage, Sketch
-from scalesweep.core.rounds import CommandRun, Modes, PairedRatio, Round, Threads, Transcript, Turn
+from scalesweep.core.report import Cpu, Machine, Numbers, Rank, ResourceUsage, Sketch
+from scalesweep.core.rounds import (
+    CommandRun,
+    Modes,
+    PairedRatio,
+    Printout,
+    Round,
+    Threads,
+    Transcript,
+    Turn,
+)
 from scalesweep.core.spaces import SearchState, Step
 from scalesweep.core.sweeps import Description, Manifest, Presentation, Sweep
 from scalesweep.core.terms import Revision
@@ -88,7 +97,8 @@ stored_as(
 stored_as(Turn, "seconds wall_seconds wait_seconds steal_seconds throttled_seconds disturbed")
 stored_as(PairedRatio, "ratio doubt turns busy by_means", added="otherwise")
 stored_as(Modes, "fast slow slow_share")
-stored_as(Sketch, "exact norms sums tolerance")
+stored_as(Numbers, "form rest norms sums fields")
+stored_as(Sketch, "exact norms sums tolerance", added="numbers")
 stored_as(
     ResourceUsage,
     "calls wall_seconds cpu_seconds system_seconds page_faults waits preemptions compile_seconds "
@@ -97,6 +107,7 @@ stored_as(
 )
 stored_as(Threads, "busy queued in_other_processes")
 stored_as(CommandRun, "wall_seconds output files")
+stored_as(Printout, "units printed_units digests")
 stored_as(Transcript, "runs calm shared")
 stored_as(
     Round,
@@ -108,7 +119,7 @@ stored_as(
     "format_version id round study parameters identity timeout memory_gb default_memory started "
     "wall_seconds commit dirty heat rivals transcripts reading",
     added="modes warnings hash_seed reused_compiled attempt is_a_quantity single_calls "
-    "single_call_count calls_asked",
+    "single_call_count calls_asked flaws where_wrong printout earlier_answer",
     usage="effort",
     traced="footprint",
 )
@@ -129,7 +140,7 @@ stored_as(
 stored_as(
     Sweep,
     "name study axes rounds precision tolerance allow_inaccurate profile points is_sparse strategy",
-    added="least_rounds is_brief goal predict is_cold",
+    added="least_rounds is_brief goal predict is_cold allow_warm",
     states="courses",
 )
 stored_as(Presentation, "title labels formats", added="plot phases")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from scalesweep.analysis.columns import OF_A_SERIES
 from scalesweep.analysis.decision import Decision, by_input
 from scalesweep.analysis.limits import assessed, is_hopeless
+from scalesweep.analysis.plain_answers import answers_to_repeat
 from scalesweep.analysis.results import PointResult, results_of
 from scalesweep.analysis.scaling import series_in
 from scalesweep.core.conditions import names_used
@@ -182,7 +183,9 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
     for request in contest.owed(history):
         earliest.setdefault(request.case.id, request)
     if not earliest:
-        return _rounds_for_percentiles(contest, history)
+        return _round_to_repeat_an_answer(contest, history) or _rounds_for_percentiles(
+            contest, history
+        )
     lowest = (
         sorted(earliest.values(), key=lambda r: r.round or 0) if contest.rules.goal.across else []
     )
@@ -192,6 +195,24 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
         reference=_most_met(requests, [request.case for request in requests], history),
         hash_seed=_usual_seed(contest, requests[0].round),
     )
+
+
+def _one_more(case: Case, history: History, rules: Rules) -> Request:
+    """A further round, or the last one again where their number is fixed."""
+    rounds = history[case.id]
+    request = Request.given(history, case, len(rounds))
+    if rules.rounds == "auto" or (rules.screened and len(rounds) == 1):
+        return request
+    return replace(request, round=len(rounds) - 1, replaces=rounds[-1])
+
+
+def _round_to_repeat_an_answer(contest: Contest, history: History) -> Proposal | None:
+    """Of a plain setting from which others differ, since its inputs may be drawn anew each time."""
+    points = [case.point for case in contest.cases]
+    wanted = answers_to_repeat(points, stored_rounds(history), contest.rules)
+    for case in (case for case in contest.cases if case.id in wanted):
+        return Proposal([_one_more(case, history, contest.rules)], why=Why.ANSWER)
+    return None
 
 
 def _rounds_for_percentiles(contest: Contest, history: History) -> Proposal | None:
@@ -205,10 +226,7 @@ def _rounds_for_percentiles(contest: Contest, history: History) -> Proposal | No
         has_enough = sum(round_.single_call_count for round_ in times.counted) >= goal.least_calls
         was_asked = any(round_.calls_asked >= goal.least_calls for round_ in rounds)
         if not (has_enough or was_asked or case.identity.once or is_hopeless(goal, times.seconds)):
-            request = Request.given(history, case, len(rounds))
-            if rules.rounds != "auto" and not (rules.screened and len(rounds) == 1):
-                request = replace(request, round=len(rounds) - 1, replaces=history[case.id][-1])
-            requests.append(request)
+            requests.append(_one_more(case, history, rules))
     return _on_one_input(Proposal(requests, why=Why.PERCENTILE), goal) if requests else None
 
 

@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,16 @@ LONGEST_WAIT = 1.0
 """Seconds. What runs for longer is taken for a server, and is not waited for again."""
 ENDING = 0.02
 """Seconds in which a helper may end by itself."""
+_AT_ONCE, _SHARE_OF_A_CALL = 0.004, 0.25
+_POOLS = ("concurrent", "joblib", "loky", "asyncio")
 _PR_SET_CHILD_SUBREAPER = 36
+
+
+def least_work(call_seconds: float, is_seen_once: bool = False) -> float:
+    """The seconds from which what a call leaves running is work, and no helper that is ending."""
+    return min(
+        LONGEST_WAIT, max(ENDING if is_seen_once else _AT_ONCE, _SHARE_OF_A_CALL * call_seconds)
+    )
 
 
 def adopt_orphans(adopts: bool = True) -> None:
@@ -37,11 +47,28 @@ def python_threads() -> set[Any]:
     return set(threading.enumerate()) if (threading := sys.modules.get("threading")) else set()
 
 
+def tasks_in_pools() -> int:
+    """The unfinished tasks of the standard library's pools, by the threads that serve them."""
+    count = 0
+    for thread in python_threads():
+        count += len(getattr(thread, "pending_work_items", ()))
+        if getattr(getattr(thread, "_target", None), "__name__", "") == "_handle_results":
+            count += len(thread._args[-1])
+    for top in sys._current_frames().values() if "concurrent.futures.thread" in sys.modules else ():
+        codes = (frame.f_code for frame, _ in traceback.walk_stack(top))
+        count += any(
+            c.co_name == "run" and c.co_filename.endswith("futures/thread.py") for c in codes
+        )
+    return count
+
+
 class Background:
     """What has started since this was made."""
 
-    def __init__(self) -> None:
+    def __init__(self, standing_tasks: int = 0) -> None:
+        """`standing_tasks` are those that pools had before any call, such as a server."""
         self._threads, self._children = python_threads(), _children()
+        self._standing_tasks = standing_tasks
 
     def wait(self, most: float) -> float:
         """The seconds until all of it had ended. They are `most` or more if it has not."""
@@ -50,9 +77,27 @@ class Background:
             time.sleep(1e-3)
         return time.perf_counter() - started
 
+    def has_work_left(self, call_seconds: float) -> bool:
+        """After a single call, whose idle pools and helpers would never end."""
+        used = time.process_time()
+        if (waited := self.wait(LONGEST_WAIT)) < LONGEST_WAIT:
+            return waited >= least_work(call_seconds, is_seen_once=True)
+        own = (each for each in python_threads() - self._threads if not each.daemon)
+        homes = (getattr(getattr(each, "_target", None) or each, "__module__", "") for each in own)
+        return (
+            any(not str(home).startswith(_POOLS) for home in homes)
+            or tasks_in_pools() > self._standing_tasks
+            or time.process_time() - used > waited / 2
+        )
+
     def _is_running(self) -> bool:
         children = _children() - self._children
-        return bool(python_threads() - self._threads) or not all(map(_has_ended, children))
+        has_tasks = tasks_in_pools() > self._standing_tasks
+        return (
+            has_tasks
+            or bool(python_threads() - self._threads)
+            or not all(map(_has_ended, children))
+        )
 
 
 def reap_orphans() -> None:

@@ -38,7 +38,9 @@ class Order:
     once: bool
     outputs: str
     is_first: bool
-    """Only a point's first round keeps its outputs and its answer."""
+    """Only a point's first round keeps its outputs."""
+    looks_for_warmth: bool = False
+    """It tries whether the calls live on what earlier ones have left."""
     is_cold: bool = False
     is_profiled: bool = False
     on_cluster: bool = False
@@ -97,6 +99,8 @@ class Ready(Message):
     peak_bytes: float
     device_share: float
     """Of the GPU's memory, or 0 where that is not known."""
+    ballast_bytes: float = 0.0
+    """What the worker holds for its own ends."""
 
 
 @dataclass(frozen=True)

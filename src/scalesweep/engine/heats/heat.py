@@ -10,13 +10,14 @@ from dataclasses import replace
 
 from scalesweep.analysis.limits import is_hopeless
 from scalesweep.core.contests import Case, Proposal, Request
-from scalesweep.core.report import SLOW_FIRST_CALL, Status
+from scalesweep.core.report import WARM, Flaw, Status
 from scalesweep.core.rounds import AMONG_RIVALS, Measurement, Round
 from scalesweep.core.sweeps import Rules
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.disturbance import Suspended
 from scalesweep.engine.heats.endings import blaming_a_full_disk
+from scalesweep.engine.heats.left_files import LeftFiles
 from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.retracing import (
     is_to_be_timed_again,
@@ -47,6 +48,7 @@ class Heats:
     def __init__(self, recorder: Recorder, progress: Progress, site: Site) -> None:
         self.recorder, self.progress, self.site = recorder, progress, site
         self.seating, self.compile_caches = Seating(), CompileCaches(site.scratch)
+        self.left_files = LeftFiles()
         self._suspensions = Counter[tuple[str, int | None]]()
 
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
@@ -153,6 +155,8 @@ class _Heat:
         for rival in self._seated:
             if rival.is_traced and self._seated[1:] and not rival.case.task.runs_python:
                 self._heats.recorder.tracer.note_what_it_wrote(rival)
+        for rival in self._seated:
+            self._heats.left_files.note(rival, self._rules)
         # Failures and references first, so that no round is compared with a rival that then fails.
         for rival in sorted(self._seated, key=lambda r: (not r.ending, not r.request.is_reference)):
             if rival.ending is None:
@@ -219,6 +223,8 @@ class _Heat:
                 self._waiting.insert(0, request)
             return
         heats.seating.learn(rival)
+        if found.status == Status.OK and (file := heats.left_files.used_by(rival, self._rules)):
+            found = replace(found, flaws=found.flaws | {Flaw.LEFT_FILE: file})
         if rival.is_traced and self._goes_again_untraced(rival, found):
             return
         if rival.should_try_alone:
@@ -268,8 +274,7 @@ def _with_earlier_attempts(found: Measurement, request: Request) -> Measurement:
     """A cache on disk shows only in the very first call of all."""
     if words := request.failed_among_rivals:
         found = replace(found, warnings=found.warnings | {AMONG_RIVALS: words})
-    earlier = request.replaces or request.traced_attempt
-    if earlier and SLOW_FIRST_CALL in {*earlier.flags} - {*found.flags}:
-        flags = [*found.flags, SLOW_FIRST_CALL]
-        return replace(found, flags=flags, first_call_seconds=earlier.first_call_seconds)
+    for earlier in filter(None, [request.replaces, request.traced_attempt]):
+        kept = {flaw: name for flaw, name in earlier.flaws.items() if flaw in WARM}
+        found = replace(found, flaws=kept | found.flaws)
     return found

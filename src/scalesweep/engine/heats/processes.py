@@ -7,9 +7,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
+from pathlib import Path
 
 import psutil
 
@@ -137,18 +138,26 @@ class ProcessGroup:
                 total += process.memory_full_info().pss if exact else process.memory_info().rss
         return total
 
+    def shared_out_bytes(self, apart_from: Collection[int]) -> int:
+        """The memory of several processes together, with each shared page counted once.
+
+        It is 0 for a single one, which knows its own peak. So it is if one has ended or started
+        another program meanwhile, since the others' shares have then grown in mid-count.
+        """
+        try:
+            sizes = {p: p.memory_info().rss for p in self.processes if p.pid not in apart_from}
+            alive = [process for process, size in sizes.items() if size]
+            total = sum(_proportional_bytes(p.pid) for p in alive) if alive[1:] else 0
+            return total if all(p.memory_info().rss > 0.9 * sizes[p] for p in alive) else 0
+        except (psutil.Error, OSError):
+            return 0
+
     def cpu_seconds(self) -> float:
         total = 0.0
         for process in self.processes:
             with suppress(psutil.Error):
                 total += sum(process.cpu_times()[:4])
         return total
-
-    def own_memory_bytes(self) -> int:
-        """Of the first member alone."""
-        with suppress(psutil.Error):
-            return int(psutil.Process(self.members[0].pid).memory_info().rss)
-        return 0
 
     def stop(self) -> None:
         """Idle threads of OpenMP and XLA spin, so a rival that only waited would cost time."""
@@ -235,6 +244,11 @@ class ProcessGroup:
         if not self._has_company or group == self.members[0].pid:
             return True
         return child.environ().get(SUPERVISOR) == str(os.getpid())
+
+
+def _proportional_bytes(pid: int) -> int:
+    said = Path(f"/proc/{pid}/smaps_rollup").read_text().partition("\nPss:")[2].split()
+    return 1024 * int(said[0]) if said else 0
 
 
 def _write(child: subprocess.Popen[bytes], line: bytes) -> None:

@@ -139,7 +139,10 @@ class Recorder:
             transcripts = {}
             for each in kept:
                 transcript = each.series.transcript()
-                runs = [rules.reading.masked(run, self.secrets) for run in transcript.runs]
+                runs = [
+                    rules.reading.masked(run, each.case.point.parameters, self.secrets)
+                    for run in transcript.runs
+                ]
                 transcripts[each.case.id] = replace(transcript, runs=runs)
             stored = replace(stored, transcripts=transcripts, reading=rules.reading.digest)
         stored = masked_round(stored, self.secrets)
@@ -212,6 +215,7 @@ def _as_round(found: Measurement, rival: Rival, heat: str) -> Round:
         reused_compiled=rival.reuses_compiled,
         calls_asked=rival.calls_asked,
         attempt=request.replaces.attempt + 1 if request.replaces else 1,
+        earlier_answer=request.replaces.answer if request.replaces else None,
         round=request.round,
         study=case.study,
         parameters=case.point.parameters,

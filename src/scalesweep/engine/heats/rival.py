@@ -1,5 +1,6 @@
 """One round of one point, as its supervisor sees it."""
 
+import math
 import os
 import shutil
 import tempfile
@@ -31,6 +32,7 @@ from scalesweep.engine.heats.endings import (
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import JobFailure, Site
+from scalesweep.engine.heats.tree_memory import QUICK_FOR, QUICK_POLL_SECONDS, TreeMemory
 from scalesweep.engine.machine import describe_host, memory_limit_bytes
 from scalesweep.engine.slurm import has_its_nodes_to_itself
 from scalesweep.identity.dependencies import Circumstances
@@ -54,6 +56,8 @@ POLL_SECONDS = 0.1
 SINGLE_CALLS = 1000
 """Of a kernel that takes under a millisecond, if a percentile is asked for."""
 HASH_SEED = "PYTHONHASHSEED"
+_CALLING = ("timing", "running")
+"""The phases in which the kernel is called."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,8 @@ class Rival:
         self._group: ProcessGroup | None = None
         self._scratch: Path | None = None
         self._next_cpu: int | None = None
-        self._pid = 0
+        self._pid, self._ballast_bytes = 0, 0.0
+        self._tree_memory, self._calls_began = TreeMemory(), math.inf
         self._phase, self._suspensions = STARTING, SuspensionWatch()
         self.started_ns = 0
         """By the file system's clock."""
@@ -156,7 +161,7 @@ class Rival:
         )
         if isinstance(ready := self._exchange(None), Ready):
             self.cpus, self.sample_seconds = ready.cpus, ready.sample_seconds
-            self._pid = 0 if self.by_srun else ready.pid
+            self._pid, self._ballast_bytes = 0 if self.by_srun else ready.pid, ready.ballast_bytes
             self.held_bytes, self.device_share = self._group.memory_bytes(), ready.device_share
             self.peak_bytes = max(self.peak_bytes, self.held_bytes, ready.peak_bytes)
 
@@ -186,6 +191,10 @@ class Rival:
 
     # A target whose worker does not itself run the timed code overrides the following.
 
+    @property
+    def is_warming_up(self) -> bool:
+        return not self.cpus
+
     def task(self) -> dict[str, Any]:
         return self.case.task.for_the_worker()
 
@@ -199,7 +208,7 @@ class Rival:
         self.series.add(reply, disturbance)
         self.slowed_share = reply.slowed_share
 
-    def watch(self, group: ProcessGroup, used_bytes: float, is_in_a_turn: bool) -> None:
+    def watch(self, group: ProcessGroup, is_in_a_turn: bool) -> None:
         """Called now and then while it works."""
 
     def hint_at_a_timeout(self, group: ProcessGroup) -> str:
@@ -258,7 +267,8 @@ class Rival:
 
     def _receive(self, group: ProcessGroup) -> list[Message]:
         messages: list[Message] = []
-        for line in group.receive(POLL_SECONDS):
+        is_early = 0 <= self.wall_seconds - self._calls_began < QUICK_FOR and self.is_warming_up
+        for line in group.receive(QUICK_POLL_SECONDS if is_early else POLL_SECONDS):
             message = decode(line)
             if message is None:
                 group.log.add(line + b"\n")
@@ -266,6 +276,7 @@ class Rival:
                 raise JobFailure(message.reason)
             elif isinstance(message, Phase):
                 self._phase = message.name
+                self._calls_began = self.wall_seconds if self._phase in _CALLING else math.inf
             else:
                 messages.append(message)
         return messages
@@ -296,7 +307,11 @@ class Rival:
             limit = min(limit, self._seat.room - sum(rival.held_bytes for rival in company))
         used = group.memory_bytes()
         self.peak_bytes = max(self.peak_bytes, used)
-        self.watch(group, used, is_in_a_turn)
+        self.watch(group, is_in_a_turn)
+        if self._phase in _CALLING:
+            has_overseers = self.is_traced or self.by_srun or not self.case.task.runs_python
+            overseers = [member.pid for member in group.members if has_overseers]
+            self._tree_memory.look(group, used, overseers)
         return used > limit and group.memory_bytes(exact=True) > limit
 
     def _reported(self, codes: list[int | None]) -> Measurement:
@@ -319,6 +334,9 @@ class Rival:
         if may_pass_alone(found, was_idle) and not self.request.is_screening:
             others = (rival for rival in self._seat.heat if rival is not self)
             self.should_try_alone = any(self.could_suffer_from(rival, found) for rival in others)
+        if found.peak_memory_mb and not self.by_srun:
+            of_the_tree = (self._tree_memory.peak_bytes - self._ballast_bytes) / 1e6
+            found = replace(found, peak_memory_mb=max(found.peak_memory_mb, of_the_tree))
         found = self.completed(found)
         is_unreserved = self._seat.site.on_cluster and not has_its_nodes_to_itself()
         flags = [*found.flags, UNRESERVED] if is_unreserved else found.flags

@@ -3,15 +3,11 @@
 import statistics
 from dataclasses import replace
 
-from scalesweep.core.report import SLOW_FIRST_CALL, SLOW_FIRST_FACTOR
 from scalesweep.core.rounds import STOPPED_EARLY, CommandRun, Measurement, Transcript, Turn
 from scalesweep.engine.heats.disturbance import Disturbance, which_disturbed
 from scalesweep.engine.heats.threads import ThreadTally
 from scalesweep.stats.timelines import Timeline
 from scalesweep.worker.protocol import Samples
-
-SLOW_FIRST_EXCESS, SLOW_FIRST_RUN = 1e-3, 0.1
-"""Seconds, of a call and of a command. Cold caches alone explain a smaller excess."""
 
 
 class Series(Timeline):
@@ -55,18 +51,11 @@ class Series(Timeline):
     def complete(self, found: Measurement) -> Measurement:
         """Adds the times to what the worker reported."""
         found, calm = self.timed(found), set(self.calm)
-        flags = {
-            SLOW_FIRST_CALL: _may_lack_a_reset(found, bool(self._runs)),
-            STOPPED_EARLY: self.stopped_early,
-        }
         return replace(
             found,
             return_seconds=statistics.median(self.counted().returned),
             threads=self.threads.shares(),
-            flags=[
-                *found.flags,
-                *(flag for flag, applies in flags.items() if applies and flag not in found.flags),
-            ],
+            flags=[*found.flags, *[STOPPED_EARLY] * self.stopped_early],
             turns=[self._turn(at, disturbed=at not in calm) for at in range(len(self))],
         )
 
@@ -80,12 +69,3 @@ class Series(Timeline):
             throttled_seconds=round(disturbance.throttled, 6),
             disturbed=disturbed,
         )
-
-
-def _may_lack_a_reset(found: Measurement, is_command: bool) -> bool:
-    """A kernel that changes its input does its real work only in the first call."""
-    is_explained = found.has_reset or (found.compile_seconds and not is_command)
-    if is_explained or found.first_call_seconds is None:
-        return False
-    seconds, excess = found.seconds or 0.0, SLOW_FIRST_RUN if is_command else SLOW_FIRST_EXCESS
-    return found.first_call_seconds > max(SLOW_FIRST_FACTOR * seconds, seconds + excess)

@@ -125,6 +125,7 @@ class SweepPlanner:
             tolerance=given.tolerance,
             profile=measure.profile,
             allow_inaccurate=given.allow_inaccurate,
+            allow_warm=given.allow_warm,
             points=[case.point for case in by_id.values()],
             is_sparse=self.combinations > self.max_points,
         )

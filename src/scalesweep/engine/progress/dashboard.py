@@ -20,6 +20,7 @@ _DOING = {
     Why.CLOSE_CALL: "Settling a close call in",
     Why.QUOTED: "Narrowing the intervals of",
     Why.PERCENTILE: "Timing more calls of",
+    Why.ANSWER: "Repeating the plain setting of",
     Why.BUSY: "Repeating a busy round of",
 }
 

@@ -55,6 +55,10 @@ class Progress:
         old = [case.setting for case in cases if case.id not in self._measured]
         if why is Why.BUSY:
             return f"the machine was busy, so measuring {_settings(new + old)} again"
+        if why is Why.ANSWER:
+            return (
+                "the answers differ, so the plain setting runs again, to show that its own repeats"
+            )
         if why is Why.PERCENTILE:
             return f"another round of {_settings(new + old)}, with the calls for a percentile"
         if why is Why.QUOTED:
@@ -74,6 +78,8 @@ class Progress:
             line += ", " + " ".join([gist(first), *(gist(last) for last in rest[-1:])])
         elif request.case.study != CALIBRATION:
             line += f", {duration(found.cost or found.seconds)}"
+        if found.flaws and status == Status.OK:
+            line += f" ({listing(map(str, found.flaws))})"
         if BUSY in found.flags:
             line += " (the machine is busy)"
         if STOPPED_EARLY in found.flags and found.seconds:

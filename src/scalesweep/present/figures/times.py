@@ -57,7 +57,7 @@ def shows_each_point(table: SweepTable) -> bool:
 
 def is_usable(result: PointResult) -> bool:
     """The others get hollow markers."""
-    return result.status == Status.OK and not result.misses
+    return result.is_sound and not result.misses
 
 
 def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
@@ -83,7 +83,10 @@ def reading(results: Sequence[PointResult], quantity: Column) -> str:
 
 def hollow_markers(results: Sequence[PointResult]) -> str:
     unusable = (result for result in results if not is_usable(result))
-    kinds = {"beyond the limits" if r.status == Status.OK else "a wrong answer" for r in unusable}
+    kinds = {
+        "beyond the limits" if r.is_sound else str(r.flaw[0]) if r.flaw else "a wrong answer"
+        for r in unusable
+    }
     return f"A hollow marker is {' or '.join(sorted(kinds))}." if kinds else ""
 
 
@@ -149,7 +152,7 @@ def curve(
     """The line joins the correct points only."""
     look["rasterized"] = len(results) > 200
     places, y = np.array(x), np.array(list(map(quantity.of, results)))
-    correct = np.array([result.status == Status.OK for result in results])
+    correct = np.array([result.is_sound for result in results])
     usable = np.array(list(map(is_usable, results)))
     if correct.any():
         plain = {"marker": ""} if look["rasterized"] else {}
@@ -171,7 +174,7 @@ def _dots(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
             (r for r in problem if r.is_timed), key=lambda r: sign * quantity.of(r)
         )
     ]
-    results.sort(key=lambda result: result.status != Status.OK)
+    results.sort(key=lambda result: not result.is_sound)
     figure, axes = rows_figure(results, table, view)
     for place, result in enumerate(results):
         colour, value = view.colour(result), quantity.of(result)
@@ -181,7 +184,11 @@ def _dots(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
         mark(axes, result, (value, place))
         is_best = table.is_best(result)
         is_best &= table.objectives == [quantity] and not table.sweep.goal.across
-        remark = ", best" if is_best else ", wrong" * (result.status != Status.OK)
+        remark = (
+            ", best"
+            if is_best
+            else ", wrong" * (result.status != Status.OK) or ", left out" * bool(result.flaw)
+        )
         axes.annotate(
             quantity.shown(value) + remark,
             (1.02, place),

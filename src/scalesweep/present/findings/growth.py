@@ -7,7 +7,6 @@ from scalesweep.analysis.growth import Growth, growth_laws
 from scalesweep.analysis.results import values_of
 from scalesweep.analysis.spans import Span
 from scalesweep.analysis.table import SweepTable
-from scalesweep.core.report import Status
 from scalesweep.core.wording import counted, duration, factor, listing, number
 from scalesweep.present.answers import MOST_FAULTS, MOST_LINES, Answer, Finding, Line, bar_of
 from scalesweep.present.decisions import sureness_of_a_value
@@ -156,5 +155,5 @@ def _lines(span: Span, words: Words) -> list[Line]:
         for result in alike
         if result in kept or len(alike) <= MOST_LINES
     ]
-    faulty = [r for r in table.results if r.status != Status.OK and r.rounds][:MOST_FAULTS]
+    faulty = [r for r in table.results if not r.is_sound and r.rounds][:MOST_FAULTS]
     return lines + [excluded_line(words.place(r, table.varying), r, words) for r in faulty]

@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -44,18 +44,6 @@ def next_cells(
     chosen = [forecast.take(among=_beside_a_leader(candidates, around))]
     chosen += [forecast.take() for _ in range(min(count, len(candidates)) - 1)]
     return [candidates[index] for index in chosen]
-
-
-def cells_near_the_plain(
-    exploration: SearchSpace, tried: Collection[Cell], seed: int
-) -> list[Cell]:
-    """It, or the next to stand in for it as the reference of `agree`, each time further away."""
-    plain, generator = exploration.plain, random.Random(f"{seed} {len(tried)}")
-    if not tried:
-        return [plain]
-    drawn = set(_candidates(exploration, [plain], generator)).difference(tried)
-    by_distance = sorted(drawn, key=lambda cell: (math.dist(cell, plain), cell))
-    return by_distance[min(len(tried) ** 2 // 2, len(by_distance) // 2) :][:1]
 
 
 def _beside_a_leader(cells: Sequence[Cell], leaders: Sequence[Cell]) -> np.ndarray:

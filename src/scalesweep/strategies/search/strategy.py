@@ -132,12 +132,10 @@ def _next_cells(contest: Contest, screening: Screening) -> list[Cell]:
     budget, tried = budget_in_points(aim, state), state.ids_by_setting()
     if len(tried) >= budget:
         return []
-    from scalesweep.strategies.search.choosing import cells_near_the_plain, next_cells
+    from scalesweep.strategies.search.choosing import next_cells
 
     assert isinstance(contest.exploration, SearchSpace)
     scores = screening.blended(random.Random(f"{aim.seed} {len(tried)}"))
-    if not scores and contest.rules.reading and contest.rules.reading.agree:
-        return cells_near_the_plain(contest.exploration, list(tried), aim.seed)
     return next_cells(
         contest.exploration,
         {cell: min(scores.get(key, math.inf) for key in ids) for cell, ids in tried.items()},

@@ -21,6 +21,7 @@ from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.disturbance import SuspensionWatch
 from scalesweep.engine.heats.processes import ProcessGroup
 from scalesweep.engine.heats.site import Site
+from scalesweep.file_lock import one_at_a_time
 from scalesweep.identity.dependencies import Circumstances, dependencies_of
 from scalesweep.identity.file_digests import FileDigests
 from scalesweep.identity.places import Area, Places, is_below
@@ -35,9 +36,9 @@ from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
 from scalesweep.store.format import WORK, write_whole
 from scalesweep.targets.command.leftovers import Leftovers
+from scalesweep.worker.command.pipes import hidden_failure, watching_pipes
 from scalesweep.worker.command.program import OUT
 from scalesweep.worker.command.shell import ending, readable
-from scalesweep.worker.file_lock import one_at_a_time
 from scalesweep.worker.tracing import BUILD, wrapped
 from scalesweep.worker.tracing.ageing import give_times_back
 from scalesweep.worker.tracing.log import SETUID, seconds_lost_in
@@ -223,7 +224,7 @@ def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool 
     own = {name: fill_text(text, values) for name, text in build.env.items()}
     at_its_end = shlex.quote(f"export -p >{shlex.quote(str(scratch / 'shell'))}")
     script = f"trap {at_its_end} EXIT; exec </dev/null >&2; {fill_line(build.line, values)}"
-    line = ["bash", "-ec", script]
+    line = ["bash", "-ec", watching_pipes(script, scratch / "pipes")]
     started, suspensions = time.monotonic(), SuspensionWatch()
     group = ProcessGroup(
         [wrapped(scratch, BUILD, line) if is_traced else line],
@@ -239,8 +240,10 @@ def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool 
         group.end()
     if code is None:
         suspensions.require_none()
+    log = readable(group.log.text().encode())
+    if code == 0:
+        code = hidden_failure(scratch / "pipes", [0], log) or 0
     if code != 0:
-        log = readable(group.log.text().encode())
         return Built(failure=_explain(code, log, case.limits.timeout), log=log)
     # In a parallel build, other processes work on while one is held.
     seconds = max(seconds - seconds_lost_in(scratch), seconds / 3)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from scalesweep.config.fields import AnyCase, Keys, Text, Texts
 from scalesweep.config.keys import SweepConfig
@@ -17,11 +17,11 @@ class ReadFrom(Keys):
     pattern: Text
     """A regular expression. Its first group, in the match that `take` chooses, is the value."""
     file: Text | None = None
-    """A file that the run writes. The default is the program's output."""
+    """A file that the run writes, or a glob. The default is the program's output."""
     take: Annotated[Take, AnyCase] | None = None
     """Which of several matches counts. The default is the last."""
     unit: Text = ""
-    """For the report, such as MB/s."""
+    """Such as MB/s. A value that is printed with another unit is converted to it."""
 
 
 def _pattern_alone(given: Any) -> Any:
@@ -65,6 +65,10 @@ class CommandKeys(Keys):
     """What {launch} stands for, in place of mpiexec or srun."""
     templates: Annotated[dict[str, Text], BeforeValidator(_by_own_names)] = {}
     """Input files whose placeholders are filled, and which are put into {scratch}."""
+    exit_codes: Annotated[
+        list[Annotated[int, Field(ge=0, le=255)]], BeforeValidator(as_list), Field(min_length=1)
+    ] = [0]
+    """Those that count as success, for the command and for each stage of its pipes."""
     digest: bool = False
     """Of standard output, only the size and a digest are kept."""
     read: dict[str, Annotated[ReadFrom, BeforeValidator(_pattern_alone)]] = {}

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from scalesweep.core.wording import SECONDS_IN
 from scalesweep.numerals import printed_float
+from scalesweep.targets.command import units
 
 Value = int | float | str
 
@@ -12,6 +13,8 @@ Value = int | float | str
 _GROUPED = re.compile(
     r"[-+−]?[1-9]\d{0,2}(?P<mark>[,.'’ \u00a0\u202f])\d{3}((?P=mark)\d{3})*(?!(?P=mark))([.,]\d+)?"
 )
+_WITH_A_UNIT = re.compile(rf"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*({units.UNIT})")
+_CHECKSUM = re.compile(r"[0-9a-fA-F]{7,}")
 _AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _AMOUNT_AND_UNIT = re.compile(r"([\d.,]+(?:e[-+]?\d+)?)\s*([^\W\d]+)[\s,:]*")
 _CLOCK = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
@@ -33,8 +36,8 @@ def typed(text: str, reads_commas: bool = True) -> Value:
     bare = text.rstrip(",;")
     if re.fullmatch(r"[-+]?\d{1,18}", bare):
         return int(bare)
-    if re.fullmatch(r"[0-9a-fA-F]{16,}", bare):  # A checksum, though it may read as a number.
-        return text
+    if _CHECKSUM.fullmatch(bare):
+        return text  # A checksum, though 4071d982 would be a number to Fortran.
     for candidate in (bare, bare.removesuffix(".")):
         with suppress(ValueError):
             return printed_float(candidate)
@@ -48,6 +51,23 @@ def _with_marks(bare: str, text: str) -> Value:
         bare = bare.replace(grouped["mark"], "")
     value = typed(bare.replace(",", "."), reads_commas=False)
     return text if isinstance(value, str) else value
+
+
+def amount_in(wanted: str, text: str, time_unit: str) -> tuple[Value, str]:
+    """A number with a unit, converted to `wanted` or else to its base unit, and that unit.
+
+    Any other text is `typed`, and has no unit.
+    """
+    value, parts = typed(text), _WITH_A_UNIT.fullmatch(text.rstrip(",;."))
+    if not (isinstance(value, str) and parts) or re.fullmatch(r"[0-9a-f]+", parts[0]):
+        return value, ""
+    if isinstance(amount := typed(parts[1]), str) or not units.is_a_unit(parts[2]):
+        return value, ""
+    usual = time_unit if units.base_of(parts[2]) == "s" else units.base_of(parts[2])
+    for unit in (wanted, usual):
+        if factor := units.factor_between(parts[2], unit):
+            return float(f"{amount * factor:.15g}"), unit
+    return value, ""
 
 
 def duration_in(unit: float, text: str) -> Value:

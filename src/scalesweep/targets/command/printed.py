@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from scalesweep.core.rounds import CommandRun
-from scalesweep.core.wording import SECONDS_IN
+from scalesweep.core.wording import SECONDS_IN, listing, number
 from scalesweep.store.names import stored_as
-from scalesweep.targets.command.numbers import Ambiguous, Value
-from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending
+from scalesweep.targets.command.numbers import Ambiguous, Value, duration_in, typed
+from scalesweep.targets.command.units import UNIT
+from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending, matched_value
 
 Take = Literal["first", "last", "all", "sum", "min", "max", "median"]
 Printed = dict[str, list[Value]]
 """By name. Only `take: all` gives more than one."""
-Parser = Callable[[str], Value]
+Parser = Callable[[re.Match[str]], Value]
 
-_UNIT = re.compile(r"(?<=\d) ?([^\W\d]+)\b")
+_FOLLOWING_WORD = re.compile(rf"(?<=[\d.])([ \t]*)[(\[]?({UNIT})(?![\w=]| *[=:])")
+MOST_LOOKED_AT = 1000
 _REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "sum": sum,
     "min": min,
@@ -34,16 +36,17 @@ class Pattern:
     """None for the program's output."""
     take: Take | None = None
     """None for the last, where the config does not say so."""
+    unit: str = ""
 
 
-stored_as(Pattern, "regex file", added="take")
+stored_as(Pattern, "regex file", added="take unit")
 
 
 class Unreadable(Exception):
     """The message is the point's."""
 
 
-def matches(name: str, pattern: Pattern, run: CommandRun) -> list[str]:
+def matches(name: str, pattern: Pattern, run: CommandRun) -> list[re.Match[str]]:
     text = run.files[pattern.file] if pattern.file else run.output
     if text is None:
         raise Unreadable(
@@ -66,10 +69,10 @@ def matches(name: str, pattern: Pattern, run: CommandRun) -> list[str]:
             f"read: '{name}' has `take: {pattern.take}`, but of a text over 2 MB only the last "
             "match is kept. Let the command pass it through grep."
         )
-    return [next((g for g in match.groups() if g is not None), match[0]).strip() for match in found]
+    return found
 
 
-def counted_matches(name: str, pattern: Pattern, run: CommandRun) -> list[str]:
+def counted_matches(name: str, pattern: Pattern, run: CommandRun) -> list[re.Match[str]]:
     """Those that `take` chooses."""
     found = matches(name, pattern, run)
     if pattern.take in (None, "last", "first"):
@@ -106,12 +109,35 @@ def own_time(values: Printed, name: str) -> float:
     )
 
 
-def unit_left_out(pattern: Pattern, run: CommandRun, seconds_per_unit: float) -> str:
-    """The unit that follows a bare number of the time, if it is not the one that was assumed."""
-    text = (run.files[pattern.file] if pattern.file else run.output) or ""
-    for match in list(re.finditer(pattern.regex, text, re.MULTILINE))[-1:]:
-        end = match.end(match.lastindex or 0)
-        following = _UNIT.match(text, end)
-        if following and SECONDS_IN.get(following[1], seconds_per_unit) != seconds_per_unit:
-            return following[1]
-    return ""
+def following_word(match: re.Match[str]) -> str:
+    """The word after a number that the pattern has taken alone, which may be its unit."""
+    group = next((at for at, text in enumerate(match.groups(), 1) if text is not None), 0)
+    word = _FOLLOWING_WORD.match(match.string, match.start(group) + len(match[group].rstrip()))
+    is_a_label = word and word[1] and word[2] in ("d", "h", "m")
+    return word[2] if word and not is_a_label else ""
+
+
+def clock_reading(seconds_per_unit: float, match: re.Match[str]) -> Value:
+    """A bare number goes by the unit of time that follows it, if one does."""
+    text, unit = matched_value(match), following_word(match)
+    value = duration_in(seconds_per_unit, text)
+    is_bare = not isinstance(typed(text), str)
+    if (
+        is_bare
+        and not isinstance(value, str)
+        and SECONDS_IN.get(unit, seconds_per_unit) != seconds_per_unit
+    ):
+        return value * SECONDS_IN[unit] / seconds_per_unit
+    return value
+
+
+def require_one_clock(name: str, pattern: Pattern, run: CommandRun, parse: Parser) -> None:
+    """The last of several readings is the whole time only if they are a running total."""
+    found = matches(name, pattern, run)[-MOST_LOOKED_AT:] if pattern.take is None else []
+    times = [value for value in map(parse, found) if not isinstance(value, str)]
+    if times[1:] and (times != sorted(times) or times[0] == times[-1]):
+        raise Unreadable(
+            f"time: '{name}' is printed several times and does not only rise "
+            f"({listing(map(number, times), 4)}). Say which counts, as with `take: sum` or "
+            "`take: last`."
+        )

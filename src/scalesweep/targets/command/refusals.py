@@ -3,10 +3,11 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.core import conditions
-from scalesweep.core.placeholders import names_in
+from scalesweep.core.placeholders import fill_pattern, names_in
 from scalesweep.core.wording import SECONDS_IN, suggestion
 from scalesweep.store.digests import digest
 from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandSweep, ReadFrom
@@ -27,7 +28,7 @@ def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReadin
         if not name.isidentifier() or name in parameters:
             raise ConfigError(f"read: '{name}' must be one word that is no parameter's name.")
         try:
-            re.compile(source.pattern)
+            re.compile(fill_pattern(source.pattern, dict.fromkeys(parameters, 1)))
         except re.error as error:
             raise ConfigError(
                 f"read: {name} = '{source.pattern}': not a pattern: {error}."
@@ -44,15 +45,17 @@ def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReadin
     for condition in sweep.require:
         _check_condition(condition, [*sweep.read, *parameters])
     patterns = {
-        name: Pattern(regex=s.pattern, file=s.file, take=s.take) for name, s in sweep.read.items()
+        name: Pattern(regex=s.pattern, file=s.file, take=s.take, unit=s.unit)
+        for name, s in sweep.read.items()
     }
+    unitless = {name: replace(pattern, unit="") for name, pattern in patterns.items()}
     return OutputReading(
         patterns=patterns,
         time=sweep.time,
         seconds_per_unit=SECONDS_IN[sweep.time_unit],
         require=sweep.require,
         agree=sweep.agree,
-        digest=digest([patterns, sweep.time, sweep.require, sweep.agree])[:12],
+        digest=digest([unitless, sweep.time, sweep.require, sweep.agree])[:12],
     )
 
 
@@ -89,7 +92,9 @@ def check_placeholders(
     at_a_run = {key: "\n".join(sweep.lines_of(key)) for key in AT_EACH_RUN}
     at_a_run |= {f"env: {name}": text for name, text in sweep.env.items()}
     at_a_run |= {f"templates: {name}": text for name, text in templates.items()}
-    at_a_run |= {f"read: {name}": source.file or "" for name, source in sweep.read.items()}
+    at_a_run |= {
+        f"read: {name}": f"{source.file} {source.pattern}" for name, source in sweep.read.items()
+    }
     texts = at_a_run | {"build": sweep.build, "launcher": sweep.launcher or ""}
     for key, text in texts.items():
         own = ["nodes", "ranks_per_node"] if key == "launcher" else [OUT, SCRATCH, LAUNCH]

@@ -8,8 +8,6 @@ from scalesweep.core.wording import assignments
 from scalesweep.targets.command.numbers import Ambiguous
 from scalesweep.targets.command.printed import Printed, Unreadable
 
-EARLIER_MATCH = "an earlier match fails"
-
 
 def unmet(require: Sequence[str], printed: Printed, parameters: Mapping[str, Any]) -> str:
     for condition in require:
@@ -19,22 +17,19 @@ def unmet(require: Sequence[str], printed: Printed, parameters: Mapping[str, Any
     return ""
 
 
-def earlier_failure(require: Sequence[str], every: Printed, parameters: Mapping[str, Any]) -> str:
-    """A number that fails until it passes for good is only converging."""
+def unmet_earlier(
+    require: Sequence[str], last: Printed, every: Printed, parameters: Mapping[str, Any]
+) -> str:
+    """A text must meet its conditions in every match. A number may converge, but never be NaN."""
     for condition in require:
-        try:
-            rows = list(_rows(condition, every, parameters))
-        except Unreadable:
-            continue
-        is_text, has_passed = any(conditions.texts_in(condition)), False
-        for row in rows:
-            if not _failure(condition, row):
-                has_passed = True
-            elif is_text or has_passed:
-                return (
-                    f"Only its last match meets `require`: an earlier one has {assignments(row)}. "
-                    "Set `take: all` to hold all to it, or `take: last` if that is meant."
-                )
+        for name in sorted(conditions.names_used(condition) & every.keys()):
+            if any(value != value for value in every[name]):
+                return f"require: {condition} does not hold, since a match of {name} is NaN."
+        texts = {name: every[name] for name in conditions.names_of_texts(condition) & every.keys()}
+        are_paired = len({len(values) for values in texts.values()}) == 1
+        for together in [texts] if are_paired else ({name: texts[name]} for name in texts):
+            if failure := unmet([condition], last | together, parameters):
+                return f"{failure} If only the last match counts, set `take: last`."
     return ""
 
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -22,7 +23,7 @@ from scalesweep.core.placeholders import (
 from scalesweep.core.points import Parameters
 from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import Description
-from scalesweep.core.values import guess, hint_for, to_integer
+from scalesweep.core.values import guess, hint_for, spelled_number, to_integer
 from scalesweep.core.wording import assignments, suggestion
 from scalesweep.engine.planning.answers import Combination, Resolution, Shape
 from scalesweep.engine.planning.expansion import rows_wanted
@@ -46,7 +47,9 @@ _WIDE_PLACEHOLDER = re.compile(rb"\{\0+\w\0+(?:[ -|]\0+){0,60}\}")
 LARGEST_TEMPLATE = 10_000_000
 
 
-stored_as(Program, "command launcher env templates files patterns", added="before after digest")
+stored_as(
+    Program, "command launcher env templates files patterns", added="before after digest exit_codes"
+)
 
 
 class Command(Target):
@@ -69,6 +72,7 @@ class Command(Target):
         self._shared = Program(
             command="",
             digest=sweep.digest,
+            exit_codes=tuple(sorted(set(sweep.exit_codes))),
             launcher=sweep.launcher,
             env=sweep.env,
             templates={name: _template(name, file) for name, file in sweep.templates.items()},
@@ -162,7 +166,7 @@ class Command(Target):
                 return str(given)
             if self._is_split(name):
                 shlex.split(as_text(given))
-            return guess(given)
+            return _as_spelled(given)
         except ValueError as error:
             raise ConfigError(f"{name} = {given!r}: {error}{hint_for(given)}.") from None
 
@@ -251,6 +255,16 @@ class Command(Target):
                 or steers(name, [COMPILERS])
             )
         }
+
+
+def _as_spelled(given: Any) -> Any:
+    """3.10 and 010 stay text, since a program may tell them from 3.1 and 10. 1e6 is a number."""
+    if isinstance(given, list | tuple):
+        return list(map(_as_spelled, given))
+    value = guess(given)
+    is_respelled = spelled_number(given) is not given and as_text(value) != given
+    is_only_small = isinstance(value, float) and f"{Decimal(str(value)):f}" == str(given)
+    return str(given) if is_respelled and not is_only_small else value
 
 
 def _count(given: Any) -> int:

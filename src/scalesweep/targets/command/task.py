@@ -64,7 +64,7 @@ class CommandRival(Rival):
 
     def __init__(self, request: Request, seat: Seat, program: Program, built: Built) -> None:
         super().__init__(request, seat)
-        self._program, self._built, self._largest_sum = program, built, 0.0
+        self._program, self._built = program, built
 
     def prepare(self, in_a_heat: bool) -> None:
         if self._built.failure:
@@ -72,6 +72,10 @@ class CommandRival(Rival):
             self.ending = Measurement(status=Status.ERROR, message=self._built.failure)
         else:
             super().prepare(in_a_heat)
+
+    @property
+    def is_warming_up(self) -> bool:
+        return not len(self.series)
 
     def task(self) -> dict[str, Any]:
         return super().task() | {"built": self._built.folder}
@@ -90,11 +94,9 @@ class CommandRival(Rival):
         self.series.add(Samples([reply.wall_seconds], [reply.wall_seconds], calls=1), disturbance)
         self.slowed_share = max(self.slowed_share, reply.slowed_share)
 
-    def watch(self, group: ProcessGroup, used_bytes: float, is_in_a_turn: bool) -> None:
+    def watch(self, group: ProcessGroup, is_in_a_turn: bool) -> None:
         if is_in_a_turn and not self.by_srun:
             self.series.threads.glimpse(group.processes, self.pid)
-        if self.cpus:
-            self._largest_sum = max(self._largest_sum, used_bytes - group.own_memory_bytes())
 
     def hint_at_a_timeout(self, group: ProcessGroup) -> str:
         printed = output_so_far(self.scratch)
@@ -106,12 +108,10 @@ class CommandRival(Rival):
         return len(rival.series) > 0 and found.status != Status.TIMEOUT
 
     def completed(self, found: Measurement) -> Measurement:
-        """The sum over its processes is known only from here, less the idle worker's share."""
         built = self._built
         return replace(
             found,
             compile_seconds=built.seconds,
-            peak_memory_mb=max(found.peak_memory_mb or 0, self._largest_sum / 1e6) or None,
             machine=replace(found.machine, compiler=built.compiler, modules=built.modules),
         )
 

@@ -70,12 +70,13 @@ class Launcher:
             watching += wrapped(trace, RANK, [])
         run, ended = once(self._words + watching)
         placement = Placement(self._notes)
-        self.peak_bytes = max(self.peak_bytes, placement.peak_bytes)
+        if self._order.on_cluster or self._own is not None:  # Its supervisor may not see them.
+            self.peak_bytes = max(self.peak_bytes, placement.peak_bytes)
         if is_first:
             self.placement = placement
             if self._own is not None and not (placement.has_started or placement.notes):
                 return once(self._words)  # A container lacks the wrapper.
-            if placement.notes and not ended.code:
+            if placement.notes and not ended.has_failed:
                 placement.require_one_job(self._order.on_cluster)
                 self.warnings = placement.verify(
                     allocation, len(self._node), self._order.on_cluster

@@ -1,5 +1,6 @@
 """A shell line as a worker gets it, and what a run of it gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scalesweep.worker.protocol import Message
@@ -18,13 +19,14 @@ class Program:
     templates: dict[str, str]
     """Contents, by name in the scratch folder."""
     files: list[str]
-    """Those that a run writes and whose text is kept."""
+    """Names or globs of those that a run writes and whose text is kept."""
     patterns: list[str]
     """No part of the id. They only say what to save from an output too long to keep whole."""
     before: str = ""
     after: str = ""
     digest: bool = False
     """Its standard output is replaced by a line with the size and a digest."""
+    exit_codes: Sequence[int] = (0,)
 
 
 @dataclass(frozen=True, kw_only=True)

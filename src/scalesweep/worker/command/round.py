@@ -11,17 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from scalesweep.core.placeholders import fill_text, names_in, paths_in
-from scalesweep.core.report import (
-    BACKGROUND,
-    OUTSIDE_SIGNALS,
-    Machine,
-    Report,
-    ResourceUsage,
-    Status,
-)
+from scalesweep.core.report import OUTSIDE_SIGNALS, Flaw, Machine, Report, ResourceUsage, Status
 from scalesweep.interface import Skip
 from scalesweep.worker import host
-from scalesweep.worker.background import ENDING, LONGEST_WAIT
+from scalesweep.worker.background import least_work
 from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.launching import Launcher
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
@@ -100,11 +93,13 @@ class CommandWorker(Worker):
             if not self._runs and not self.order.once:
                 first_seconds = ended.wall_seconds * max(0.0, 1 - run.slowed_share)
                 is_slowed = run.slowed_share > TOLERATED_SHARE
-                if not ended.code and (first_seconds < WARM_UP_BELOW or is_slowed):
+                if not ended.has_failed and (first_seconds < WARM_UP_BELOW or is_slowed):
                     run, ended = self._run()
-            left_running.append(run.background_seconds)
-            if ended.code:
-                return _failure(ended.code, run.output)
+            left_running.append(
+                run.background_seconds >= least_work(run.wall_seconds, self.order.once)
+            )
+            if ended.has_failed:
+                return _failure(ended, run.output)
             self._runs.append(ended)
             self._counted.update(self.counters.since_the_start())
             self.tell(run)
@@ -113,7 +108,8 @@ class CommandWorker(Worker):
             status=Status.OK,
             calls_per_sample=1,
             first_call_seconds=first_seconds,
-            warnings=_of_the_background(left_running) | self._launcher.warnings,
+            flaws={Flaw.BACKGROUND: ""} if 2 * sum(left_running) > len(left_running) else {},
+            warnings=self._launcher.warnings,
             cpu_ratio=usage.cpu_seconds / usage.wall_seconds if usage else None,
             usage=usage,
             peak_memory_mb=max(self._peak_bytes, self._launcher.peak_bytes) / 1e6 or None,
@@ -153,21 +149,13 @@ class CommandWorker(Worker):
         return run, ended
 
 
-def _of_the_background(seconds: list[float]) -> dict[str, str]:
-    if (usual := sorted(seconds)[len(seconds) // 2] if seconds else 0) < ENDING:
-        return {}
-    how_long = f"over {LONGEST_WAIT:g}" if usual >= LONGEST_WAIT else f"{usual:.2g}"
-    words = (
-        f"Its runs leave work running in the background for {how_long} s, which is not timed. "
-        "End the line with `wait`, or start a server in `before`."
-    )
-    return {BACKGROUND: words}
-
-
-def _failure(code: int, output: str) -> Report:
+def _failure(ended: Ended, output: str) -> Report:
     """The shell passes a signal on as 128 plus its number."""
+    code, where = ended.code, " in an early stage of a pipe" * ended.is_of_a_stage
     number = -code if code < 0 else code - 128
     if number in _CRASHES or (code < 0 and number in list(signal.Signals)):
-        message = f"Killed by {signal.Signals(number).name}. {ending(output)}"
-        return Report(status=Status.CRASHED, message=message, interrupted=number in OUTSIDE_SIGNALS)
-    return Report(status=Status.ERROR, message=f"Exit code {code}. {ending(output)}")
+        message = f"Killed by {signal.Signals(number).name}{where}. {ending(output)}"
+        status = Status.ERROR if ended.is_of_a_stage else Status.CRASHED
+        return Report(status=status, message=message, interrupted=number in OUTSIDE_SIGNALS)
+    remedy = " If that is no failure, list it in `exit_codes`." * ended.is_of_a_stage
+    return Report(status=Status.ERROR, message=f"Exit code {code}{where}.{remedy} {ending(output)}")

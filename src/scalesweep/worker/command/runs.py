@@ -1,25 +1,30 @@
 """A program that a shell line starts. Each run gets a fresh scratch folder."""
 
+import glob
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from scalesweep.core.placeholders import Values, fill_line, fill_text
+from scalesweep.core.placeholders import Values, fill_line, fill_pattern, fill_text
 from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
 from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.digests import summary_of, tail_of
+from scalesweep.worker.command.pipes import hidden_failure, watching_pipes
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
 from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text
+from scalesweep.worker.first_call import marking_the_first_call
 
 Shell = Callable[[str, Mapping[str, str], IO[bytes], IO[bytes]], Ended]
 """`run_script`, traced or not."""
 LIVE_OUTPUT = "output"
 """A link by which the supervisor can show what a run that hangs has printed."""
+_PIPE_NOTES = "pipes"
 _FULL_DISK = 65_536
 """Bytes that are still free."""
 _CLOCK_STEP = 0.02
@@ -56,10 +61,11 @@ def _run_in(
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).write_bytes(fill_text(text, values).encode(errors="surrogateescape"))
     own = {name: fill_text(text, values) for name, text in program.env.items()}
-    paths = {name: Path(fill_text(name, values)) for name in program.files}
+    patterns = [fill_pattern(pattern, values) for pattern in program.patterns]
     variables = {**environment, **own}
     _run_untimed("before", fill_line(program.before, values), variables, folder, shell)
-    before = {name: _settled_time(path) for name, path in paths.items()}
+    before = {p: _settled_time(p) for name in program.files for p in _files_named(name, values)}
+    script = watching_pipes(fill_line(program.command, values), folder / _PIPE_NOTES)
     if evict:
         evict()
     with (
@@ -67,14 +73,20 @@ def _run_in(
         tempfile.TemporaryFile() if program.digest else nullcontext(output) as standard,
     ):
         background = Background()
-        ended = shell(fill_line(program.command, values), variables, standard, output)
+        with marking_the_first_call(folder):
+            ended = shell(script, variables, standard, output)
         background_seconds = background.wait(LONGEST_WAIT)
-        printed = kept_text(output, program.patterns)
+        printed = kept_text(output, patterns)
+        ended = _judged(ended, program.exit_codes, folder, printed)
         if program.digest:
-            printed = tail_of(standard) + printed if ended.code else printed + summary_of(standard)
+            printed = (
+                tail_of(standard) + printed if ended.has_failed else printed + summary_of(standard)
+            )
     full = next(filter(_is_full, [str(scratch), tempfile.gettempdir()]), None)
-    files = {name: _written(path, before[name], program) for name, path in paths.items()}
-    with suppress(Failed) if ended.code or full else nullcontext():  # The first failure says more.
+    files = {name: _written(_files_named(name, values), before, patterns) for name in program.files}
+    with (
+        suppress(Failed) if ended.has_failed or full else nullcontext()
+    ):  # The first failure says more.
         _run_untimed("after", fill_line(program.after, values), variables, folder, shell)
     reap_orphans()
     if full:
@@ -86,6 +98,12 @@ def _run_in(
         wait_seconds=ended.wait_seconds,
         background_seconds=background_seconds,
     ), ended
+
+
+def _judged(ended: Ended, allowed: Sequence[int], folder: Path, printed: str) -> Ended:
+    if code := hidden_failure(folder / _PIPE_NOTES, allowed, printed):
+        return replace(ended, code=code, has_failed=True, is_of_a_stage=True)
+    return replace(ended, has_failed=ended.code not in allowed)
 
 
 def _is_full(folder: Path | str) -> bool:
@@ -100,8 +118,10 @@ def _run_untimed(
 ) -> None:
     if line:
         with _live_output(folder) as output:
-            if code := shell(line, variables, output, output).code:
-                raise Failed(f"{key}: exit code {code}. {ending(kept_text(output, []))}")
+            ended = shell(watching_pipes(line, folder / _PIPE_NOTES), variables, output, output)
+            ended = _judged(ended, [0], folder, printed := kept_text(output, []))
+            if ended.has_failed:
+                raise Failed(f"{key}: exit code {ended.code}. {ending(printed)}")
 
 
 @contextmanager
@@ -128,9 +148,19 @@ def _settled_time(path: Path) -> int | None:
     return None
 
 
-def _written(path: Path, before: int | None, program: Program) -> str | None:
-    """None for a file that an earlier run has left, which is not this one's answer."""
-    with suppress(OSError), path.open("rb") as file:
-        if path.stat().st_ctime_ns != before:
-            return kept_text(file, program.patterns)
-    return None
+def _files_named(name: str, values: Values) -> list[Path]:
+    """A name that exists is taken as it is, and any other as a glob."""
+    if (path := Path(fill_text(name, values))).exists():
+        return [path]
+    found = glob.glob(fill_pattern(name, values, glob.escape), recursive=True)  # noqa: PTH207
+    return sorted(map(Path, found))
+
+
+def _written(paths: list[Path], before: dict[Path, int | None], patterns: list[str]) -> str | None:
+    """Their texts, one after another. A file that an earlier run has left does not count."""
+    texts = []
+    for path in paths:
+        with suppress(OSError), path.open("rb") as file:
+            if path.stat().st_ctime_ns != before.get(path):
+                texts.append(kept_text(file, patterns))
+    return "\n".join(texts) if texts else None

@@ -23,6 +23,8 @@ KEPT_BYTES = 500_000
 """Of the start of a long output, and as many of its end."""
 GAP = "[left out]\n"
 MOST_OUTPUT = 4e9
+_MOST_SAVED = 100
+_NUMBER = re.compile(r"[-+.]{0,2}\d")
 # The clock starts once the shell is up, so that the shell's own start is no part of the time.
 _WAIT_FOR_THE_WORD = "echo $$ >&0; read -r _; exec </dev/null; "
 # With a socket for its input, bash would read ~/.bashrc, as it does under ssh.
@@ -41,6 +43,9 @@ class Failed(Exception):
 class Ended:
     code: int
     """Negative for a signal."""
+    has_failed: bool = False
+    is_of_a_stage: bool = False
+    """True if the code is that of an early stage of a pipe."""
     wall_seconds: float
     usage: "resource.struct_rusage"
     wait_seconds: float
@@ -116,18 +121,25 @@ def readable(data: bytes) -> str:
 
 
 def kept_text(file: IO[bytes], patterns: Sequence[str]) -> str:
-    """Of a long one: its start, its end, and between them each pattern's last match."""
+    """Of a long one: its start, its end, and from between them a few matches.
+
+    Those are each pattern's last one, and the first of each that is no number, such as a NaN.
+    """
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     if size <= 4 * KEPT_BYTES:
         return readable(file.read())
     start = piece = _whole_lines(file)
-    saved: dict[str, tuple[int, str]] = {}
+    saved: dict[object, tuple[int, str]] = {}
     while file.tell() < size - 2 * KEPT_BYTES:
         overlap, piece = piece[-10_000:].partition("\n")[2], _whole_lines(file)
         for pattern in patterns:
-            if lines := _last_match(pattern, overlap + piece):
-                saved[pattern] = (file.tell(), lines)
+            found = list(re.finditer(pattern, overlap + piece, re.MULTILINE))
+            for match in (match for match in found if len(saved) < _MOST_SAVED):
+                if not _NUMBER.match(value := matched_value(match)):
+                    saved.setdefault((pattern, value), (file.tell() - 1, _lines_of(match)))
+            if found:
+                saved[pattern] = (file.tell(), _lines_of(found[-1]))
     return GAP.join([start, *(lines for _, lines in sorted(saved.values())), readable(file.read())])
 
 
@@ -135,12 +147,15 @@ def _whole_lines(file: IO[bytes]) -> str:
     return readable(file.read(KEPT_BYTES) + file.readline(10_000))
 
 
-def _last_match(pattern: str, text: str) -> str:
-    """With the rest of its lines."""
-    for match in list(re.finditer(pattern, text, re.MULTILINE))[-1:]:
-        start = text.rfind("\n", 0, match.start()) + 1
-        return text[start : match.end()] + text[match.end() :].partition("\n")[0] + "\n"
-    return ""
+def matched_value(match: re.Match[str]) -> str:
+    """Its first group that took part, or else all of it."""
+    return next((group for group in match.groups() if group is not None), match[0]).strip()
+
+
+def _lines_of(match: re.Match[str]) -> str:
+    text = match.string
+    end = text.find("\n", match.end())
+    return text[text.rfind("\n", 0, match.start()) + 1 : len(text) if end < 0 else end] + "\n"
 
 
 _LAUNCHERS_NOTICE = re.compile(

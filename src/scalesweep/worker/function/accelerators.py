@@ -4,21 +4,11 @@ import sys
 import time
 from dataclasses import replace
 
-from scalesweep.core.report import Report
+from scalesweep.core.report import Flaw, Report
 from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Device
 from scalesweep.worker.function.waiting import Drain
 from scalesweep.worker.protocol import Order
-
-GPU_UNSEEN = "GPU not seen"
-_WHY_UNSEEN = (
-    "It has `platform: gpu`, but its process has not used CUDA, so it may have run on the CPU. If "
-    "it reaches a GPU in another way, name that with `Trial(device=)`."
-)
-_NOT_CURRENT = (
-    "It uses PyCUDA, but no context is current after `run`, so no GPU was waited for. Leave the "
-    "context current, or synchronize it in `run`."
-)
 
 
 def find_drain() -> Drain | None:
@@ -45,13 +35,13 @@ def share_of_memory(order: Order) -> float:
 
 def with_its_device(found: Report, order: Order, declared: object) -> Report:
     """A study that names no platform may take a GPU all the same."""
-    readings, name, warnings = _readings(order), str(declared or ""), found.warnings
+    readings, name, flaws = _readings(order), str(declared or ""), found.flaws
     if readings:
         name = name or readings[-1].name
     elif order.gpu_runtime and not name:
-        name, warnings = "unknown", warnings | {GPU_UNSEEN: _WHY_UNSEEN}
+        name, flaws = "unknown", flaws | {Flaw.NO_GPU: ""}
     elif "pycuda.driver" in sys.modules and order.allocation.platform is None:
-        warnings = warnings | {GPU_UNSEEN: _NOT_CURRENT}
+        flaws = flaws | {Flaw.NO_GPU: "PyCUDA"}
     platform = "gpu" if readings else found.machine.platform
     return replace(
         found,
@@ -59,5 +49,5 @@ def with_its_device(found: Report, order: Order, declared: object) -> Report:
         device_memory_mb=next(
             (seen.peak_bytes / 1e6 for seen in readings if seen.peak_bytes), None
         ),
-        warnings=warnings,
+        flaws=flaws,
     )

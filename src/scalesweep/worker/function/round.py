@@ -6,6 +6,7 @@ import math
 import os
 import re
 import resource
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -17,10 +18,8 @@ from typing import Any
 
 from scalesweep import interface
 from scalesweep.core.report import (
-    BACKGROUND,
     COMPILED_WHILE_TIMED,
-    SLOW_FIRST_CALL,
-    SLOW_FIRST_FACTOR,
+    Flaw,
     Machine,
     Rank,
     Report,
@@ -28,25 +27,29 @@ from scalesweep.core.report import (
     Status,
     agree,
 )
-from scalesweep.interface import Output, Skip, Trial
+from scalesweep.interface import Check, Output, Skip, Trial
 from scalesweep.worker import host
 from scalesweep.worker.arrays import write_arrays
-from scalesweep.worker.background import ENDING, LONGEST_WAIT, Background, python_threads
+from scalesweep.worker.background import (
+    python_threads,
+)
+from scalesweep.worker.first_call import marking_the_first_call
 from scalesweep.worker.function import accelerators
 from scalesweep.worker.function.arguments import arguments_for
-from scalesweep.worker.function.caches import Caches
 from scalesweep.worker.function.checks import judging, outputs
 from scalesweep.worker.function.checks.answers import sketch_of
-from scalesweep.worker.function.checks.expecting import (
-    Expectation,
-    share_compiled_code,
-    within_reach,
-)
+from scalesweep.worker.function.checks.expecting import Expectation, share_compiled_code
+from scalesweep.worker.function.checks.inputs import Inputs
+from scalesweep.worker.function.checks.spot_checks import SpotChecks
 from scalesweep.worker.function.compiling import Compilations
+from scalesweep.worker.function.folding import Folding
 from scalesweep.worker.function.loading import import_study
+from scalesweep.worker.function.reach import reads_only_singles
 from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
+from scalesweep.worker.function.turns import Turns
+from scalesweep.worker.function.warmth import Warmth
 from scalesweep.worker.protocol import (
     Channel,
     DiskFailure,
@@ -60,12 +63,7 @@ from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing.inside import Notes, untraced_clock
 
 _UNCHECKED = -1.0
-_SERIAL = 1.1
-"""CPU time over wall time. A parallel call's thread could land on one of its own team."""
-_LEAVES_WORK = (
-    "Its calls leave threads, processes or a GPU working in the background, which is not timed. "
-    "Let the timed function wait for them."
-)
+_MOST_COPIED = 256e6
 _SIGNS_OF_NO_MEMORY = re.compile(
     "RESOURCE_EXHAUSTED|MEM_OBJECT_ALLOCATION_FAILURE|OutOfMemoryError|CUDA_ERROR_OUT_OF_MEMORY|"
     r"\bCU[A-Z_]+_ALLOC(ATION)?_FAILED|cudaErrorMemoryAllocation|CUDA error: out of memory|"
@@ -83,6 +81,13 @@ class FunctionWorker(Worker):
         self._notes = Notes(scratch)
         self._early_answer: Sketch | None = None
         self._own_seconds: float | None = None
+        self._started, self._spot_checks = untraced_clock(), SpotChecks(scratch)
+        self._sampler: Sampler | None = None
+        self._inputs: Inputs | None = None
+        self._ballast_mb = self._round_seconds = 0.0
+        """The memory that is the worker's and not the kernel's, and the time that it has worked."""
+        self._precision = order.number_type
+        self._checks_other_calls = self._sets_aside = False
 
     def load(self, threads: int) -> Callable[[], Trial]:
         """Imports what the point needs, and returns the function that prepares it."""
@@ -105,6 +110,12 @@ class FunctionWorker(Worker):
             self.tell(Phase("storing"))
             write_arrays(self.scratch / "group", arrays, self.rank == 0, self.team.barrier)
             self.team.barrier()
+        if self._inputs and self._sampler and self.found.status == Status.OK:
+            warmth = Warmth(self._inputs, self._sampler, self._compilations)
+            self._note_flaw(None if self.order.once else warmth.flaw())
+
+    def _note_flaw(self, flaw: Flaw | None) -> None:
+        self.found = replace(self.found, flaws=self.found.flaws | ({flaw: ""} if flaw else {}))
 
     def leave(self) -> None:
         self.team.leave()
@@ -112,7 +123,25 @@ class FunctionWorker(Worker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         trial = self.prepare(threads)
         expectation = self.expect(trial)
+        self._keep_its_inputs(trial)
+        if self._precision is None and reads_only_singles(trial.run):
+            self._precision = "float32"
+        self._checks_other_calls = self._is_alone and not self.order.once
+        # Any other check goes by the kernel's present state, and must follow its call at once.
+        self._sets_aside = not trial.check and (expectation.is_early or trial.expected is None)
         return self.check(trial, self.take_turns(trial), expectation)
+
+    @property
+    def _is_alone(self) -> bool:
+        """Several processes would all have to call again, where only some may want to."""
+        return self.order.allocation.processes == 1
+
+    def _keep_its_inputs(self, trial: Trial) -> None:
+        may_compile = any(runtime.compiler in sys.modules for runtime in RUNTIMES)
+        if self._is_alone and (may_compile if self.order.once else self.order.looks_for_warmth):
+            before = host.process_memory_mb("VmRSS")
+            self._inputs = Inputs(trial.run, min(_MOST_COPIED, interface.memory_limit_bytes() / 20))
+            self._ballast_mb += max(0.0, host.process_memory_mb("VmRSS") - before)
 
     def _set_up(self) -> None:
         """Takes the point's cores and devices, before any numerical library starts."""
@@ -177,24 +206,34 @@ class FunctionWorker(Worker):
             from scalesweep.worker.cold import Evictor
 
             evictor = Evictor(self.found.machine.cpus_used)
+            self._ballast_mb += evictor.megabytes
         gc.collect()
         host.reset_peak_memory()
         on_cpu = self.order.allocation.platform == "cpu"
         find_drain = (lambda: None) if on_cpu else accelerators.find_drain
-        sampler = Sampler(trial, self.team, find_drain=find_drain, evict=evictor)
-        caches = Caches(within_reach(trial.run))
-        once = self.order.once
+        marking = partial(marking_the_first_call, self.scratch)
+        sampler = Sampler(trial, self.team, find_drain=find_drain, evict=evictor, marking=marking)
+        self._sampler, once = sampler, self.order.once
+        turns = Turns(sampler, self.team, self._compilations)
+        folding, compiled_at_first = Folding(), self._compilations.seconds()
+        if self._sets_aside and self._checks_other_calls:
+            sampler.look_at = self._spot_checks.set_aside
         if not once:
             sampler.warm_up(self.order.seconds)
             if trial.expected is None or trial.check:  # Nothing else shows that it is repeatable.
-                self._early_answer = self._answer(sampler.result, sampler.own_seconds)
-        filled_at_first = caches.filled()
+                self._early_answer = self._answer(trial, sampler.result, sampler.own_seconds)
+            sampler.first_call_work -= self._compilations.seconds() - compiled_at_first
         for runtime in RUNTIMES if self.order.compile_cache else ():
             runtime.stop_caching()
         compiled_before = self._compilations.seconds()
         self.counters.start()
         self.tell(self._ready(sampler))
-        leaves_work, calls_wanted = self._answer_turns(sampler)
+        self._round_seconds = untraced_clock() - self._started
+        while isinstance(command := self.channel.receive(), TakeTurn):
+            self.tell(turns.take_the_only_one(self._inputs) if once else turns.take(command))
+        calls_wanted = command.single_calls if isinstance(command, Finish) and not once else 0
+        sampler.look_at = lambda result, seconds: None
+        self._round_seconds += sampler.usage.wall_seconds
         usage = replace(
             sampler.usage,
             compile_seconds=self._compilations.seconds() - compiled_before,
@@ -202,15 +241,14 @@ class FunctionWorker(Worker):
             python_threads=max(1, len(python_threads())),
         )
         children_mb = _children_peak_mb() if _children_peak_mb() > children_before else 0.0
-        own_mb = host.process_memory_mb("VmHWM") - (evictor.megabytes if evictor else 0)
+        own_mb = host.process_memory_mb("VmHWM") - self._ballast_mb
         (peak_mb,) = self.team.largest([max(own_mb, children_mb)])
         self._note_compiling(trial, sampler, compiled_before)
-        if filled_at_first and not caches.filled():
-            self._note_a_cache(sampler)
+        self._note_flaw(Flaw.FOLDED if folding.has_folded(trial.run, sampler.result) else None)
+        self._note_flaw(Flaw.BACKGROUND if turns.leave_work else None)
         self.found = replace(
             self.found,
             usage=usage,
-            warnings={BACKGROUND: _LEAVES_WORK} if leaves_work else {},
             own_clock=trial.seconds is not None,
             call_wall_seconds=sampler.call_wall_seconds,
             calls_per_sample=sampler.calls_per_sample,
@@ -223,26 +261,10 @@ class FunctionWorker(Worker):
         self._own_seconds = sampler.own_seconds
         return sampler.result
 
-    def _answer_turns(self, sampler: Sampler) -> tuple[bool, int]:
-        """Whether they left work running, and how many single calls are still wanted."""
-        once, waits = self.order.once, list[float]()
-        while isinstance(command := self.channel.receive(), TakeTurn):
-            # Cores differ in speed, and only on the same one do turns cancel that.
-            if command.cpu is not None and sampler.cpu_ratio <= _SERIAL:
-                host.move_to(command.cpu)
-            background = Background()
-            samples = sampler.once() if once else sampler.turn(command.seconds, command.lead_in)
-            on_the_gpu = min(ENDING, accelerators.seconds_until_idle())
-            waits.append(max(on_the_gpu, background.wait(LONGEST_WAIT if once else ENDING)))
-            self.tell(samples)
-        if once:  # A pool's threads start only once, and never end.
-            return any(ENDING <= wait < LONGEST_WAIT for wait in waits), 0
-        calls_wanted = command.single_calls if isinstance(command, Finish) else 0
-        return sum(wait >= ENDING for wait in waits) > max(2, len(waits) / 2), calls_wanted
-
-    def _answer(self, result: Any, own_seconds: float | None) -> Sketch | None:
-        order = self.order
-        return sketch_of(result, order.number_type, own_seconds) if order.is_first else None
+    def _answer(self, trial: Trial, result: Any, own_seconds: float | None) -> Sketch | None:
+        """A later round's shows only whether the answer of an unchecked point repeats."""
+        is_wanted = self.order.is_first or not (trial.check or trial.expected)
+        return sketch_of(result, self._precision, own_seconds) if is_wanted else None
 
     def _ready(self, sampler: Sampler) -> Ready:
         return Ready(
@@ -250,6 +272,7 @@ class FunctionWorker(Worker):
             cpus=self.found.machine.cpus_used,
             sample_seconds=sampler.sample_seconds,
             peak_bytes=host.process_memory_mb("VmHWM") * 1e6,
+            ballast_bytes=self._ballast_mb * 1e6,
             device_share=accelerators.share_of_memory(self.order),
         )
 
@@ -261,37 +284,59 @@ class FunctionWorker(Worker):
             warmup_seconds=sampler.warmup,
             first_call_seconds=sampler.first_call or None,
             has_reset=trial.reset is not None,
-            flags=[COMPILED_WHILE_TIMED] if reported > before_the_turns else [],
+            flags=[COMPILED_WHILE_TIMED]
+            if reported > before_the_turns and not self.order.once
+            else [],
         )
 
-    def _note_a_cache(self, sampler: Sampler) -> None:
-        """With this evidence, even a first call of microseconds tells."""
-        is_explained = self.found.has_reset or self.found.compile_seconds or sampler.own_seconds
-        if not is_explained and sampler.first_call > SLOW_FIRST_FACTOR * sampler.call_wall_seconds:
-            self.found = replace(self.found, flags=[*self.found.flags, SLOW_FIRST_CALL])
+    def _look_at_other_answers(
+        self, judge: Callable[[Any], Check | None], has_a_clock: bool
+    ) -> Check | None:
+        """Of an unchecked point: the verdict on a NaN, if a call gives one."""
+        last = None if has_a_clock else self.found.answer  # Its clock may be part of its result.
+        for result in self._spot_checks.results():
+            if verdict := judge(result):
+                return verdict
+            if (
+                last
+                and self.found.repeatable
+                and not agree(last, sketch_of(result, self._precision))
+            ):
+                self.found = replace(self.found, repeatable=False)
+            if not self.found.repeatable:
+                break
+        return None
 
     def check(self, trial: Trial, result: Any, expectation: Expectation) -> dict[str, Output]:
         """Returns the arrays to store."""
-
         self.tell(Phase("checking"))
-        asked = self.order.number_type
-        verdict = judging.judge(trial, result, expectation, asked)
-        # Several processes would all have to call the kernel again, and only some may have failed.
-        may_repeat = self.order.allocation.processes == 1
-        if verdict and judging.fails(verdict) and may_repeat and trial.reset and not trial.check:
+        layout, started = self.order.allocation.layout, time.perf_counter()
+        judge = partial(
+            judging.judge,
+            trial,
+            expectation=expectation,
+            asked=self.order.number_type,
+            layout=layout.counts if layout else (),
+        )
+        verdict, is_one_problem = judge(result), True
+        check_seconds = time.perf_counter() - started
+        if (
+            verdict
+            and judging.fails(verdict)
+            and self._is_alone
+            and trial.reset
+            and not trial.check
+        ):
             with suppress(Exception):  # A result that cannot be copied is judged as it is.
                 result = copy.deepcopy(result)
             if judging.draws_new_inputs(trial, expectation):
-                result = judging.run_again(trial, expectation)
-                verdict = judging.judge(trial, result, expectation, asked)
-        (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
+                result, is_one_problem = judging.run_again(trial, expectation), False
+                verdict = judge(result)
         metrics, notes = outputs.metrics_to_store(trial.metrics(result) if trial.metrics else {})
         rates, more_notes = outputs.rates_to_store(trial.rates)
-        answer = self._answer(result, self._own_seconds)
+        answer = self._answer(trial, result, self._own_seconds)
         self.found = replace(
             self.found,
-            error=None if error == _UNCHECKED else error,
-            tolerance=verdict.tolerance if verdict else None,
             answer=answer,
             own_check=trial.check is not None,
             repeatable=self._early_answer is None or agree(self._early_answer, answer),
@@ -302,12 +347,30 @@ class FunctionWorker(Worker):
         )
         level = self.order.outputs if self.order.is_first else "none"
         arrays = outputs.outputs_to_store(trial, result, level)
-        if verdict and judging.fails(verdict) and may_repeat:
-            arrays = {name: replace(o, data=o.data.copy()) for name, o in arrays.items()}
+        has_failed, now_and_then = bool(verdict and judging.fails(verdict)), ""
+        may_call = self._checks_other_calls and self._spot_checks.allow(
+            self._sampler, self._round_seconds, check_seconds
+        )
+        if self._is_alone and (has_failed or may_call):
+            arrays = outputs.copied(arrays)
+        if self._checks_other_calls and is_one_problem and verdict:
+            worst = judging.worst_of(verdict, map(judge, self._spot_checks.results()))
+            if worst is not verdict and not judging.draws_new_inputs(trial, expectation):
+                verdict, now_and_then = worst, "" if has_failed else judging.NOW_AND_THEN
+        elif self._checks_other_calls and is_one_problem:
+            verdict = self._look_at_other_answers(judge, has_a_clock=trial.seconds is not None)
+        if self._is_alone and has_failed:
             is_quick = not self.order.once and (self.found.call_wall_seconds or 0) < 1
             notes.insert(0, judging.cause_of_a_miss(trial, result, expectation, is_quick))
-        notes = [str(verdict.note) if verdict else "", *notes, *more_notes]
-        self.found = replace(self.found, message=" ".join(filter(None, notes)))
+        (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
+        said = str(verdict.note) if verdict else ""
+        self.found = replace(
+            self.found,
+            error=None if error == _UNCHECKED else error,
+            tolerance=verdict.tolerance if verdict else None,
+            where_wrong=" ".join(filter(None, ["" if trial.check else said, now_and_then])),
+            message=" ".join(filter(None, [said if trial.check else "", *notes, *more_notes])),
+        )
         return arrays
 
 

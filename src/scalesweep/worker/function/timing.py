@@ -3,9 +3,10 @@
 import inspect
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,8 +42,10 @@ class Sampler:
         clock: Callable[[], float] = time.perf_counter,
         find_drain: Callable[[], Drain | None] = lambda: None,
         evict: Callable[[], None] | None = None,
+        marking: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
-        self._evict = evict
+        """`marking` surrounds the first call."""
+        self._evict, self._marking = evict, marking
         self._run, self._wait = trial.run, trial.wait
         self._trial, self._team, self._clock = trial, team, clock
         self._find_drain, self._drain = find_drain, find_drain()
@@ -50,6 +53,10 @@ class Sampler:
         self._lost, self._readings = 0.0, 0
         self.calls_per_sample = 1
         self.first_call = self.warmup = self.sample_seconds = 0.0
+        self.first_call_work, self.has_imported = 0.0, False
+        """Its wall seconds, and whether it imported a module."""
+        self.look_at: Callable[[Any, float], None] = lambda result, seconds: None
+        """Gets the last result of each sample with that sample's time, outside the clock."""
         self.result: Any = None
         self.own_seconds: float | None = None
         """Both of the last call."""
@@ -73,7 +80,10 @@ class Sampler:
         return self._tally.slowed_share(self._lost, self._timed_seconds, own) if is_traced else 0.0
 
     def once(self) -> Samples:
-        sample = self._first_call()
+        """If it is asked again, only the later call counts."""
+        is_first = not self._calls
+        self._start_counting()
+        sample = self._first_call() if is_first else self._sample()
         return Samples(
             [sample.finished], [sample.returned], 1, *self._team.largest([self.slowed_share])
         )
@@ -91,8 +101,20 @@ class Sampler:
                 self.calls_per_sample *= 2
             else:
                 settled = self.warmup >= budget * WARM_UP_SHARE or self._calls >= MANY_CALLS
+        self._start_counting()
+
+    def _start_counting(self) -> None:
         self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
         self._lost, self._readings = 0.0, 0
+
+    def call_once(self) -> float:
+        """The wall seconds of one further call, which no result counts."""
+        batch, before, self.calls_per_sample = self.calls_per_sample, self._timed_seconds, 1
+        try:
+            self._sample()
+        finally:
+            self.calls_per_sample = batch
+        return self._timed_seconds - before
 
     def turn(self, seconds: float, lead_in: int) -> Samples:
         """At least one sample, and then as many as fill that much wall time."""
@@ -126,7 +148,10 @@ class Sampler:
         self._wait = self._learn_to_wait
         if self._drain:  # Or what `prepare` has launched would run on into the timed region.
             self._drain()
-        sample = self._sample()
+        modules = len(sys.modules)
+        with self._marking():
+            sample = self._sample()
+        self.first_call_work, self.has_imported = self._timed_seconds, len(sys.modules) > modules
         if not self._trial.wait:
             require_done(self.result)
         self._run = leaving_forks_behind(self._run) if forked else self._run
@@ -186,7 +211,9 @@ class Sampler:
                 finished += done - started
         self._calls += self.calls_per_sample
         self._readings += groups
-        return _Sample(*self._team.largest([returned, finished, clock() - began]))
+        sample = _Sample(*self._team.largest([returned, finished, clock() - began]))
+        self.look_at(self.result, sample.wall)
+        return sample
 
     def _reset(self, reset: Callable[[], Any]) -> None:
         state = awaited(reset())

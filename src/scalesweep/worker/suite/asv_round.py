@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.core.report import QUANTITY
+from scalesweep.file_lock import one_at_a_time
 from scalesweep.interface import REFERENCE_FOLDER_VARIABLE, Output, Skip, Trial
-from scalesweep.worker.file_lock import one_at_a_time
 from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.suite.asv_suite import AsvSuite
 from scalesweep.worker.suite.questions import Suite

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from scalesweep.core.terms import WORKING, Revision
 from scalesweep.core.wording import byte_count
+from scalesweep.file_lock import one_at_a_time
 from scalesweep.identity.copying import copy_file, keep_link_inside, require_space
 from scalesweep.identity.working import WorkingTree, file_digest, survey
 from scalesweep.store.codec import from_json, to_json
@@ -29,7 +30,6 @@ from scalesweep.strategies.revisions.repository.overlay import (
     overlaid_files,
 )
 from scalesweep.strategies.revisions.repository.own_git import GIT_FOLDER, give_own_git
-from scalesweep.worker.file_lock import one_at_a_time
 
 MOST_COPIED = 1e9
 """In bytes, of a checkout's untracked files. Of any larger ones, all revisions share one copy."""

@@ -22,7 +22,9 @@ from scalesweep.worker.function.checks.parts import (
     is_spread,
     plain,
     tolerance_of,
+    type_name,
 )
+from scalesweep.worker.function.checks.rows import NumberRow
 from scalesweep.worker.function.waiting import children_of
 from scalesweep.worker.plain_arrays import PlainArray, is_array_like, np
 
@@ -74,7 +76,7 @@ class _Sketcher:
         self._asked, self._own_seconds, self._exact = asked, own_seconds, hashlib.sha256()
         self._norms, self._sums = [0.0] * _SLOTS, [0.0] * _SLOTS
         self._values = self._floating_parts = 0
-        self._tolerance = FINEST
+        self._tolerance, self._row = FINEST, NumberRow()
 
     def finish(self) -> Sketch | None:
         used = min(self._floating_parts, _SLOTS)
@@ -83,6 +85,7 @@ class _Sketcher:
             norms=self._norms[:used],
             sums=self._sums[:used],
             tolerance=self._tolerance,
+            numbers=self._row.finish(),
         )
         return sketch if self._values else None
 
@@ -95,7 +98,7 @@ class _Sketcher:
             or hasattr(part, "data_vars")
         ):
             for key in sorted(part, key=repr):
-                self._exact.update(repr(key).encode())
+                self._add_text(repr(key))
                 if not (TIMING_NAME.search(str(key)) and _is_one_float(part[key])):
                     self.add(part[key])
         elif _is_one_float(part) and part == self._own_seconds:
@@ -115,6 +118,13 @@ class _Sketcher:
         elif part is not None:
             self._add_plain(part)
 
+    def _add_text(self, text: str) -> None:
+        self._exact.update(text.encode())
+        self._row.rest.update(text.encode())
+
+    def _note_form(self, shape: tuple[int, ...], kind: str) -> None:
+        self._row.form.update(repr((shape, kind in "fc", kind in "biu")).encode())
+
     def _has_separate_items(self, part: Any) -> bool:
         if isinstance(part, Record) and self._own_seconds is not None:
             return True
@@ -126,13 +136,16 @@ class _Sketcher:
         kind = numbers.dtype.kind if numbers else "O"
         self._exact.update(repr((len(part),) if items is part else ()).encode())
         is_nothing = bool(items) and all(item is None for item in items)
-        self._values += 0 if is_nothing or (kind == "b" and len(items) == 1) else len(items)
+        self._values += 0 if is_nothing else len(items)
+        self._note_form((len(part),) if items is part else (), kind)
+        if numbers and kind in "biufc":
+            self._row.add_plain(numbers.reals() if kind in "fc" else items)
         if numbers and kind in "fc":
             self._add_floats(numbers.reals())
         elif kind in "biu":
             self._exact.update(b"".join((n % 2**64).to_bytes(8, sys.byteorder) for n in items))
         elif not is_nothing:
-            self._exact.update(repr(part.rstrip(b"\0") if type(part) is bytes else part).encode())
+            self._add_text(repr(part.rstrip(b"\0") if type(part) is bytes else part))
 
     def _add_floats(self, values: Sequence[float]) -> None:
         slot = self._next_slot("float64")
@@ -143,8 +156,10 @@ class _Sketcher:
 
     def _add_array(self, array: np.ndarray) -> None:
         self._exact.update(repr(array.shape).encode())
-        # A lone True says that it worked, not what it worked on.
-        self._values += 0 if array.dtype == bool and array.size == 1 else array.size
+        self._values += array.size
+        self._note_form(array.shape, "f" if is_floating(array.dtype) else array.dtype.kind)
+        if is_floating(array.dtype) or array.dtype.kind in "biu":
+            self._row.add_array(array)
         if array.dtype.names:
             self.add({name: array[name] for name in array.dtype.names})
         elif is_floating(array.dtype):
@@ -155,10 +170,10 @@ class _Sketcher:
         elif all(item is None for item in array.flat):
             self._values -= array.size
         else:
-            self._exact.update(repr(array.tolist()).encode())
+            self._add_text(repr(array.tolist()))
 
     def _add_floating(self, values: np.ndarray) -> None:
-        slot = self._next_slot(values.dtype.name)
+        slot = self._next_slot(type_name(values.dtype))
         # They follow no pattern that a shifted or shuffled result could share.
         weights = np.cos(np.arange(min(2 * values.size, 2 * _BLOCK), dtype=float) ** 2)
         for index, start in enumerate(range(0, values.size, _BLOCK)):
@@ -167,9 +182,9 @@ class _Sketcher:
             block[~np.isfinite(block)] = 0
             self._add_block(slot, index, norm(block), float(block @ weights[: block.size]))
 
-    def _next_slot(self, type_name: str) -> int:
+    def _next_slot(self, precision: str) -> int:
         self._floating_parts += 1
-        self._tolerance = max(self._tolerance, tolerance_of(type_name, self._asked))
+        self._tolerance = max(self._tolerance, tolerance_of(precision, self._asked))
         return (self._floating_parts - 1) % _SLOTS
 
     def _add_block(self, slot: int, index: int, size: float, weighted_sum: float) -> None:

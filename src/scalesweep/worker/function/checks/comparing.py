@@ -6,13 +6,25 @@ import cmath
 import math
 import reprlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 from scalesweep.interface import Check
+from scalesweep.worker.function.checks.deviations import (
+    DOUBLE,
+    LOCAL_SLACK,
+    ROUNDING,
+    Borders,
+    Deviation,
+    unequal_cells,
+    where_wrong,
+    widened,
+)
 from scalesweep.worker.function.checks.parts import (
     FINEST,
+    STEPS,
+    TOLERANCES,
     Record,
     Row,
     blocks,
@@ -23,7 +35,7 @@ from scalesweep.worker.function.checks.parts import (
     is_sparse,
     is_spread,
     plain,
-    tolerance_of,
+    type_name,
     unit_of,
 )
 from scalesweep.worker.plain_arrays import is_array_like, np
@@ -33,6 +45,7 @@ NOTHING_COMPARED = (
     "must return what they compute; a call such as x.sort() returns None."
 )
 _ODD_VALUES = "{} and its expected value differ in infinities or NaNs."
+_COARSER = " It is {}, and is held to {}. If that is meant, declare a `dtype` or a `tolerance`."
 _SMALL_BESIDE = 1e-4
 _BLOCK = 1 << 20
 
@@ -51,11 +64,30 @@ class _Miss:
     place: str
     error: float
     tolerance: float
+    where: str = ""
 
 
-def compare(result: Any, expected: Any, asked: object = None) -> Check:
+@dataclass(frozen=True)
+class Standard:
+    """What a result is held to. Its own type has no say in that."""
+
+    asked: object = None
+    """The declared `dtype`."""
+    has_single_inputs: bool = False
+    """A reference in double precision then allows a result the rounding of its data."""
+    borders_of: Callable[[tuple[int, ...]], Borders] = lambda shape: []
+
+    def precision(self, found: str, known: str) -> str:
+        if str(self.asked) in TOLERANCES:
+            return str(self.asked)
+        is_single = self.has_single_inputs and found not in ("float64", "complex128")
+        own = known if known in TOLERANCES else "float64"
+        return max([own, "float32"] if is_single else [own], key=TOLERANCES.__getitem__)
+
+
+def compare(result: Any, expected: Any, standard: Standard | None = None) -> Check:
     """Both are `plain`. The error is the largest of any part, whatever its own tolerance."""
-    comparison = _Comparison(asked)
+    comparison = _Comparison(standard or Standard())
     try:
         comparison.add("result", result, expected)
     except _Mismatch as mismatch:
@@ -73,12 +105,14 @@ def compare(result: Any, expected: Any, asked: object = None) -> Check:
     if worst.error <= worst.tolerance:
         return Check(largest.error, tolerance=largest.tolerance)
     note = "" if worst.place == "result" else f"{worst.place} is off by {worst.error:.2g}."
+    is_placed = worst.where.startswith(worst.place)
+    note = worst.where if is_placed else f"{note}{worst.where}".strip()
     return Check(largest.error, tolerance=worst.tolerance, note=note)
 
 
 class _Comparison:
-    def __init__(self, asked: object) -> None:
-        self._asked = asked
+    def __init__(self, standard: Standard) -> None:
+        self._standard = standard
         self.misses: list[_Miss] = []
         self.values = self.nans = 0
 
@@ -124,10 +158,11 @@ class _Comparison:
 
     def _items(self, place: str, pairs: Iterable[_Pair], name: Callable[[int], str]) -> list[_Pair]:
         """Their floats are one vector, whose finite pairs it returns. The rest must be equal."""
-        floating = []
+        floating, indices = [], []
         for index, (found, known) in enumerate(pairs):
             if _are_floats(found, known):
                 floating.append((found, known))
+                indices.append(index)
             else:
                 if not found == known:  # noqa: SIM201  (A class may define only this.)
                     _require(False, name(index), found, known)
@@ -135,6 +170,12 @@ class _Comparison:
         finite = [pair for pair in floating if cmath.isfinite(pair[0]) and cmath.isfinite(pair[1])]
         if floating:
             self._note_miss(place, self._error_of_floats(place, floating, finite))
+        if floating and (last := self.misses[-1]).error > last.tolerance:
+            gaps = [_size(a - b) if cmath.isfinite(b) else 0 for a, b in floating]
+            at = gaps.index(max(gaps))
+            found, known = floating[at]
+            where = f"{name(indices[at])} is {found:.10g} where {known:.10g} is expected."
+            self.misses[-1] = replace(last, where=where)
         return finite
 
     def _error_of_floats(self, place: str, pairs: list[_Pair], finite: list[_Pair]) -> float:
@@ -149,7 +190,12 @@ class _Comparison:
             self.nans += sum(known != known for _, known in odd)
         miss = math.hypot(*(_size(found - known) for found, known in finite))
         size = math.hypot(*(_size(known) for _, known in finite))
-        return miss / size if size else miss
+        typical = size / math.sqrt(len(finite) or 1)
+        if len(finite) <= LOCAL_SLACK**2 or not (miss and size):
+            return miss / size if size else miss
+        floor = ROUNDING * DOUBLE * max(_size(known) for _, known in finite)
+        cells = ((_size(a - b) - floor) / max(_size(b), typical) for a, b in finite)
+        return max(miss / size, max(cells) / LOCAL_SLACK)
 
     def _each_for_itself(self, place: str, pairs: list[_Pair]) -> None:
         """A huge item hides no miss in a small one, beyond what could be its rounding."""
@@ -158,7 +204,9 @@ class _Comparison:
             self._note_miss(place, max(misses))
 
     def _note_miss(self, place: str, error: float) -> None:
-        self.misses.append(_Miss(place, error, tolerance_of("float64", self._asked)))
+        self.misses.append(
+            _Miss(place, error, TOLERANCES[self._standard.precision("float", "float64")])
+        )
 
     def _labelled(self, place: str, found: Any, known: Any) -> None:
         if is_of(found, "xarray", "Dataset") or is_of(known, "xarray", "Dataset"):
@@ -238,40 +286,68 @@ class _Comparison:
             self._floating(place, found, known)
         else:
             for at, block in blocks(found):
-                self._exact(place, block, known[at])
+                self._exact(place, block, known[at], found.shape, _origin(at, block))
 
-    def _exact(self, place: str, found: np.ndarray, known: np.ndarray) -> None:
+    def _exact(
+        self,
+        place: str,
+        found: np.ndarray,
+        known: np.ndarray,
+        shape: tuple[int, ...],
+        origin: list[int],
+    ) -> None:
         self.values += found.size
         same = np.asarray(found == known)
         if found.dtype.kind in "mM" and known.dtype.kind in "mM":
             same |= np.isnat(found) & np.isnat(known)
         if not same.all():
-            at = np.unravel_index(np.argmin(same), same.shape)
-            index = str([int(i) for i in at]) if at else ""
-            _require(False, place + index, found.item(*at), known.item(*at))
+            _require(bool(found.ndim), place, found.item(0), known.item(0))
+            borders = self._standard.borders_of(shape)
+            raise _Mismatch(
+                where_wrong(place, (found, known), unequal_cells(same), borders, origin)
+            )
 
     def _floating(self, place: str, found: Any, known: Any) -> None:
-        precision = found.dtype if is_floating(found.dtype) else known.dtype
+        own = type_name(found.dtype)
+        precision = self._standard.precision(own, type_name(known.dtype))
+        tolerance = TOLERANCES[precision]
         for at, block in blocks(found):
-            error = self._relative_error(place, np.ravel(block), np.ravel(known[at]))
-            self.misses.append(_Miss(place, error, tolerance_of(precision.name, self._asked)))
+            sides, where = (block, np.asarray(known[at])), ""
+            error, size = self._relative_error(place, *map(np.ravel, sides))
+            if block.ndim and error > 0:
+                deviation = Deviation(*sides, size, STEPS[precision])
+                if (error := max(error, deviation.error() if size else 0)) > tolerance:
+                    borders, cells = (
+                        self._standard.borders_of(found.shape),
+                        deviation.wrong_cells(tolerance),
+                    )
+                    where = where_wrong(place, sides, cells, borders, _origin(at, block))
+            if tolerance < error <= TOLERANCES.get(own, 0):
+                where += _COARSER.format(own, precision)
+            self.misses.append(_Miss(place, error, tolerance, where))
 
-    def _relative_error(self, place: str, result: np.ndarray, expected: np.ndarray) -> float:
-        """In the L2 norm, or the absolute error where all that is expected is zero."""
+    def _relative_error(
+        self, place: str, result: np.ndarray, expected: np.ndarray
+    ) -> tuple[float, float]:
+        """In the L2 norm, or absolute where only zeros are expected. Then the expected norm."""
         self.values += result.size
         miss = size = 0.0
         for start in range(0, result.size, _BLOCK):
-            found, known = (_widened(array[start : start + _BLOCK]) for array in (result, expected))
+            found, known = (widened(array[start : start + _BLOCK]) for array in (result, expected))
             finite = np.isfinite(found) & np.isfinite(known)
             if not finite.all():
                 if (np.isnan(found) & ~np.isnan(known)).any():
-                    return math.nan
+                    return math.nan, size
                 if not np.array_equal(found[~finite], known[~finite], equal_nan=True):
                     raise _Mismatch(_ODD_VALUES.format(place))
                 self.nans += int(np.isnan(known).sum())
                 found, known = found[finite], known[finite]
             miss, size = math.hypot(miss, norm(found - known)), math.hypot(size, norm(known))
-        return miss / size if size else miss
+        return miss / size if size else miss, size
+
+
+def _origin(at: Any, block: np.ndarray) -> list[int]:
+    return [0] * block.ndim if at is ... else [part.start or 0 for part in at]
 
 
 def norm(values: np.ndarray) -> float:
@@ -283,11 +359,6 @@ def norm(values: np.ndarray) -> float:
 def _size(number: complex) -> float:
     """`abs` raises where this gives infinity."""
     return math.hypot(number.real, number.imag)
-
-
-def _widened(values: np.ndarray) -> np.ndarray:
-    kind = np.result_type(values, np.float64) if values.dtype.kind in "fc" else np.float64
-    return values.astype(kind, copy=False)
 
 
 def _are_floats(found: Any, known: Any) -> bool:

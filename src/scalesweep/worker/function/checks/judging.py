@@ -3,30 +3,31 @@
 import copy
 import math
 import traceback
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from scalesweep.interface import Check, Trial
-from scalesweep.worker.function.checks.comparing import compare
+from scalesweep.worker.function.checks.comparing import Standard, compare
+from scalesweep.worker.function.checks.deviations import Borders
 from scalesweep.worker.function.checks.expecting import Expectation
 from scalesweep.worker.function.checks.parts import (
-    FINEST,
     TOLERANCES,
     blocks,
-    is_floating,
     is_masked,
     is_of,
     map_parts,
     numeric,
-    numeric_parts,
     plain,
-    tolerance_of,
 )
 from scalesweep.worker.function.waiting import awaited, leaves, waiter_for
 from scalesweep.worker.plain_arrays import PlainArray, np
 
 _FALSE = "The check returned False."
+NOW_AND_THEN = "Its last call was right, and another was not, as when threads race."
 CHANGED_INPUTS = "`run` changed its inputs. Give the Trial a `reset` that restores them."
 NOT_RESTORED = "`run` changed inputs that `reset` does not restore."
 CARRIES_OVER = (
@@ -35,20 +36,38 @@ CARRIES_OVER = (
 )
 
 
-def judge(trial: Trial, result: Any, expectation: Expectation, asked: object) -> Check | None:
+def judge(
+    trial: Trial, result: Any, expectation: Expectation, asked: object, layout: Sequence[int] = ()
+) -> Check | None:
     """None if the study offers no check and the result is at least free of NaN."""
+    standard = Standard(asked, expectation.has_single_inputs, partial(_borders, result, layout))
     if trial.check is not None:
         verdict = _own_check(trial, result)
     elif trial.expected is not None and expectation.is_early:
-        verdict = compare(plain(result), expectation.kept(), asked)
+        verdict = compare(plain(result), expectation.kept(), standard)
     elif trial.expected is not None:
-        verdict = compare(_detached(result), expectation.now(), asked)
+        verdict = compare(_detached(result), expectation.now(), standard)
     elif _holds_nan(result):
         verdict = Check(math.nan)
     else:
         return None
-    tolerance = _coarsest(result, asked) if verdict.tolerance is None else verdict.tolerance
+    if (tolerance := verdict.tolerance) is None:
+        own = "float64" if is_all_double(result) else "float"
+        tolerance = TOLERANCES[standard.precision(own, "float64")]
     return replace(verdict, error=abs(float(verdict.error)), tolerance=float(tolerance))
+
+
+def _borders(result: Any, layout: Sequence[int], shape: tuple[int, ...]) -> Borders:
+    """Of the result's JAX array of that shape, or else as the layout would divide it."""
+    sharded = (
+        leaf for _, leaf in leaves(result) if hasattr(leaf, "sharding") and leaf.shape == shape
+    )
+    parts = next((leaf.sharding.shard_shape(shape) for leaf in sharded), shape)
+    if parts == shape and len(layout) <= len(shape):
+        parts = [-(-length // count) for length, count in zip_longest(shape, layout, fillvalue=1)]
+    return [
+        [*range(0, n, part), n] if part < n else [] for n, part in zip(shape, parts, strict=True)
+    ]
 
 
 def _own_check(trial: Trial, result: Any) -> Check:
@@ -107,13 +126,6 @@ def _has_nan(block: Any) -> bool:
     return bool(np.isnan(block).any())
 
 
-def _coarsest(result: Any, asked: object) -> float:
-    if str(asked) in TOLERANCES:
-        return TOLERANCES[str(asked)]
-    kinds = [array.dtype for array in numeric_parts(result).values()]
-    return max((tolerance_of(k.name, None) for k in kinds if is_floating(k)), default=FINEST)
-
-
 def is_all_double(result: Any) -> bool:
     kinds = {getattr(leaf, "dtype", type(leaf)) for _, leaf in leaves(result)}
     names = {getattr(kind, "name", getattr(kind, "__name__", str(kind))) for kind in kinds}
@@ -125,6 +137,17 @@ def is_all_double(result: Any) -> bool:
 
 def fails(verdict: Check) -> bool:
     return not verdict.error <= (verdict.tolerance or 0.0)
+
+
+def worst_of(last: Check, others: Iterable[Check | None]) -> Check:
+    """The one with the largest error, since the sweep may have a tolerance of its own."""
+    worst = last
+    for verdict in filter(None, others if last.error < math.inf else ()):
+        if not verdict.error <= worst.error or (fails(verdict) and not fails(worst)):
+            worst = verdict if fails(verdict) or not fails(worst) else worst
+        if not worst.error < math.inf:
+            break
+    return worst
 
 
 def draws_new_inputs(trial: Trial, expectation: Expectation) -> bool:

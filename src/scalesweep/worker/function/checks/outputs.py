@@ -8,7 +8,7 @@ from typing import Any
 
 from scalesweep.core.report import Metric
 from scalesweep.interface import Output, Trial
-from scalesweep.worker.function.checks.parts import is_spread, numeric, numeric_parts
+from scalesweep.worker.function.checks.parts import is_of, is_spread, numeric, numeric_parts
 from scalesweep.worker.function.waiting import to_host
 from scalesweep.worker.plain_arrays import is_array_like, np
 
@@ -42,6 +42,14 @@ def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]
                 raise ValueError(f"the output name '{given_name}' is taken")
             stored[name] = _storable(name, output, lengths)
     return stored
+
+
+def copied(arrays: Mapping[str, Output]) -> dict[str, Output]:
+    """Out of the way of further calls, which may write to the same memory."""
+    return {
+        name: replace(each, data=each.data.copy()) if is_of(each.data, "numpy", "ndarray") else each
+        for name, each in arrays.items()
+    }
 
 
 def _storable(name: str, output: Output, lengths: dict[str, int]) -> Output:

@@ -22,6 +22,9 @@ TOLERANCES = {
     "float64": 1e-9,
     "complex128": 1e-9,
 }
+STEPS = {"bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": 2.0**-23, "float64": 2.0**-52}
+STEPS |= {"complex64": STEPS["float32"], "complex128": STEPS["float64"]}
+"""The relative distance from one number to the next."""
 _PYTHONS_OWN = {bool, int, float, complex, str, type(None)}
 _LONGEST_RECORD = 8
 FINEST = TOLERANCES["float64"]
@@ -127,9 +130,14 @@ def is_floating(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "fc" or dtype.name == "bfloat16"
 
 
-def tolerance_of(type_name: str, asked: object) -> float:
+def type_name(dtype: np.dtype[Any]) -> str:
+    """A type that NumPy lacks is held in a wider one, with its name in the metadata."""
+    return str(dtype.metadata.get("name", dtype.name) if dtype.metadata else dtype.name)
+
+
+def tolerance_of(name: str, asked: object) -> float:
     """By the precision that was asked for, if any, so that a silent fall to float32 fails."""
-    return TOLERANCES.get(str(asked)) or TOLERANCES.get(type_name, FINEST)
+    return TOLERANCES.get(str(asked)) or TOLERANCES.get(name, FINEST)
 
 
 def numeric(leaf: Any) -> Any:

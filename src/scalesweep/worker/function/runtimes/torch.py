@@ -22,9 +22,10 @@ class Torch(Runtime):
         tensor = value.to_dense()
         if str(tensor.dtype) != "torch.bfloat16":
             return tensor.numpy(force=True)
-        from ml_dtypes import bfloat16  # NumPy has no such type of its own. JAX brings this one.
+        import numpy as np
 
-        return tensor.float().numpy(force=True).astype(bfloat16)
+        # NumPy has no such type, and an environment with PyTorch may lack the package that adds it.
+        return tensor.float().numpy(force=True).view(np.dtype("f4", metadata={"name": "bfloat16"}))
 
 
 def _is_tensor(value: Any) -> bool:

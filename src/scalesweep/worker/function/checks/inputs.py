@@ -1,0 +1,162 @@
+"""All that a kernel can get at, as it was at one moment, so that changes can be seen and undone."""
+
+from __future__ import annotations
+
+import gc
+import operator
+import sys
+import types
+from array import array
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from scalesweep.worker.function.checks.parts import is_of
+from scalesweep.worker.function.reach import (
+    CACHE,
+    is_of_a_users_class,
+    is_the_users,
+    names_in_code,
+    within_reach,
+)
+from scalesweep.worker.plain_arrays import np
+
+ABSENT = object()
+_SEQUENCES = (list, deque, bytearray, array)
+_SAMPLED = 1000
+
+
+@dataclass(frozen=True)
+class Slot:
+    """An entry of a dict, an attribute, a global, or with no key a closure's variable."""
+
+    owner: Any
+    key: Any = None
+
+    def get(self) -> Any:
+        if isinstance(self.owner, types.CellType):
+            return next(iter(gc.get_referents(self.owner)), ABSENT)
+        return self.owner.get(self.key, ABSENT)
+
+    def set(self, value: Any) -> None:
+        if not isinstance(self.owner, types.CellType):
+            self.owner.pop(self.key, None) if value is ABSENT else self.owner.update(
+                {self.key: value}
+            )
+        elif value is not ABSENT:
+            self.owner.cell_contents = value
+
+
+class Inputs:
+    """Arrays are copied as far as `room` bytes allow. Of larger ones it keeps a sample."""
+
+    def __init__(self, function: Any, room: float) -> None:
+        self.reached = within_reach(function)
+        self.copies: list[tuple[Any, Any]] = []
+        """Each array or container, with its content."""
+        self._samples: list[tuple[Any, Any]] = []
+        self._slots: list[tuple[Slot, Any]] = []
+        self._dicts: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
+        self._caches = {each: each.cache_info() for each in self.reached if type(each) is CACHE}
+        for value in self.reached:
+            if is_an_array(value) and value.nbytes > room:
+                self._samples.append((value, _sample_of(value)))
+            elif is_an_array(value) or isinstance(value, (*_SEQUENCES, set)) or _is_a_frame(value):
+                room -= value.nbytes if is_an_array(value) else 0
+                self.copies.append((value, content_of(value)))
+            elif isinstance(value, dict):
+                self._dicts.append((value, dict(value)))
+            elif isinstance(value, types.FunctionType) and is_the_users(value):
+                self._slots += [(slot, slot.get()) for slot in _variables_of(value)]
+                self._dicts.append((vars(value), dict(vars(value))))
+            elif isinstance(value, types.SimpleNamespace) or is_of_a_users_class(value):
+                with suppress(TypeError):  # It has slots.
+                    self._dicts.append((vars(value), dict(vars(value))))
+
+    def changed_contents(self) -> list[tuple[Any, Any]]:
+        return [(value, before) for value, before in self.copies if not _is_as(value, before)]
+
+    def changed_slots(self) -> list[tuple[Slot, Any]]:
+        """Each with its earlier value."""
+        slots = list(self._slots)
+        for now, before in self._dicts:
+            if not (
+                len(now) == len(before) and all(map(operator.is_, now.values(), before.values()))
+            ):
+                slots += [(Slot(now, key), before.get(key, ABSENT)) for key in {**before, **now}]
+        return [(slot, before) for slot, before in slots if slot.get() is not before]
+
+    def slots_holding(self, value: Any) -> list[Slot]:
+        return [Slot(d, key) for d, _ in self._dicts for key, held in d.items() if held is value]
+
+    def has_overwritten_a_large_array(self) -> bool:
+        """One that was all zeros is taken for a place to write to."""
+        return any(was.any() and not _is_as(_sample_of(now), was) for now, was in self._samples)
+
+    def caches_with_new(self, count: str) -> list[Any]:
+        """Those that have had further `hits`, or `misses`."""
+        caches = self._caches.items()
+        return [c for c, was in caches if getattr(c.cache_info(), count) != getattr(was, count)]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._samples
+
+    def stored_count(self) -> int:
+        """It rises with each entry that a dict or a cache gains."""
+        misses = sum(cache.cache_info().misses for cache in self._caches)
+        return int(misses + sum(len(now) for now, _ in self._dicts))
+
+    def restore(self) -> None:
+        for value, before in self.changed_contents():
+            put_back(value, before)
+        for slot, before in self.changed_slots():
+            slot.set(before)
+        for cache in self.caches_with_new("misses"):
+            cache.cache_clear()
+
+
+def is_an_array(value: Any) -> bool:
+    return "numpy" in sys.modules and type(value) is np.ndarray and value.flags.writeable
+
+
+def _is_a_frame(value: Any) -> bool:
+    return is_of(value, "pandas", "DataFrame", "Series")
+
+
+def content_of(value: Any) -> Any:
+    return value.copy() if _is_a_frame(value) else copy(value)
+
+
+def put_back(value: Any, content: Any) -> None:
+    if is_an_array(value):
+        value[...] = content
+    elif isinstance(value, set | deque):
+        value.clear()
+        value.update(content) if isinstance(value, set) else value.extend(content)
+    elif isinstance(value, list | bytearray | array):
+        value[:] = content
+    else:
+        value.__init__(content.copy())
+
+
+def _is_as(value: Any, content: Any) -> bool:
+    if is_of(value, "numpy", "ndarray"):
+        with suppress(TypeError, ValueError):
+            return bool(np.array_equal(value, content, equal_nan=value.dtype.kind in "fc"))
+        return False
+    if isinstance(value, list | deque):
+        return len(value) == len(content) and all(map(operator.is_, value, content))
+    return bool(value.equals(content) if _is_a_frame(value) else value == content)
+
+
+def _sample_of(values: np.ndarray) -> np.ndarray:
+    return values.flat[:: max(1, values.size // _SAMPLED)]
+
+
+def _variables_of(function: types.FunctionType) -> Iterator[Slot]:
+    yield from map(Slot, function.__closure__ or ())
+    yield from (Slot(function.__globals__, name) for name in names_in_code(function.__code__))

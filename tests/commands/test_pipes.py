@@ -1,0 +1,55 @@
+"""Every stage of a pipe counts, and lines still do what they did."""
+
+import os
+import sys
+
+import pytest
+
+from scalesweep.engine.heats.processes import adopting_orphans
+from scalesweep.worker.command.program import Program
+from scalesweep.worker.command.runs import run_once
+from scalesweep.worker.command.shell import run_script
+
+CRASH = "sh -c 'kill -SEGV $$'"
+
+
+def ran(line, folder, files=(), **keys):
+    program = Program(
+        command=line, launcher=None, env={}, templates={}, files=files, patterns=[], **keys
+    )
+    with adopting_orphans():
+        return run_once(program, {"n": "[1]"}, os.environ, folder, None, run_script)
+
+
+@pytest.mark.parametrize(
+    ("line", "codes", "failure"),
+    [
+        (f"{CRASH} | cat", [0], 139),
+        ("false | cat; echo done", [0], 1),
+        ("(false | cat) > /dev/null", [0], 1),
+        ("echo $(false | cat)", [0], 1),
+        ("f() { false | cat; }; f", [0], 1),
+        ("for n in 1 2; do false | cat; done | cat", [0], 1),
+        ("false | yes | head -1", [0], 1),
+        (f"{CRASH} | grep x", [0, 1], 139),
+        ("exit 1", [0], 1),
+        ("exit 0", [1], 0),
+        ("echo a | grep b | wc -l", [0, 1], None),
+        ("exit 3", [0, 3], None),
+        ("yes | head -1 && echo on | grep -q on", [0], None),
+        (f"{sys.executable} -c 'while True: print(1)' | head -1", [0], None),
+        ("false | false || true", [0], None),
+        ("{ false || true; } | cat", [0], None),
+        ("set -eu; true a b | cat; true c; test $_ = c", [0], None),
+    ],
+)
+def test_a_stage_that_fails_fails_the_run(line, codes, failure, tmp_path):
+    _, ended = ran(line, tmp_path, exit_codes=codes)
+    assert (ended.code if ended.has_failed else None) == failure
+
+
+def test_a_glob_reads_only_what_this_run_has_written(tmp_path):
+    (tmp_path / "[1]_old").write_text("old")
+    name = f"{tmp_path}/{{n}}_*"
+    run, _ = ran(f"echo new > {tmp_path}/{{n}}_$$; echo other > {tmp_path}/1_", tmp_path, [name])
+    assert run.files == {name: "new\n"}

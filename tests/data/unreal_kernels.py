@@ -1,0 +1,156 @@
+"""Kernels whose later calls show a time that is not real. Each function is one."""
+
+import functools
+import multiprocessing
+import pickle
+import random
+import threading
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from scalesweep import Trial
+
+MEMO = {}
+
+
+def work(value=12345.5):
+    time.sleep(0.01)
+    return value
+
+
+def cached():
+    return Trial(functools.cache(work), lambda: 12345.5)
+
+
+def cached_by_expected():
+    remembered = functools.lru_cache(8)(lambda: work(1))
+    return Trial(remembered, remembered)
+
+
+def cached_by_a_warm_up():
+    remembered = functools.cache(work)
+    remembered()
+    return Trial(lambda: remembered() + 1)
+
+
+def cached_though_quick():
+    return Trial(functools.cache(lambda: sum(range(3000))))
+
+
+def in_a_global_dict():
+    return Trial(lambda: MEMO["answer"] if MEMO else MEMO.setdefault("answer", work()))
+
+
+def in_a_dict_by_a_warm_up():
+    trial = in_a_global_dict()
+    trial.run()
+    return trial
+
+
+def in_an_attribute():
+    class Solver:
+        @functools.cached_property
+        def solution(self):
+            return [work()] * 5
+
+    solver = Solver()
+    return Trial(lambda: solver.solution)
+
+
+def by_content_and_copied():
+    import numpy as np
+
+    values, memo = np.random.default_rng(0).random(20_000), {}
+
+    def run():
+        if (key := values.tobytes()) not in memo:
+            memo[key] = work(np.sort(values))
+        return memo[key].copy()
+
+    return Trial(run, lambda: np.sort(values))
+
+
+def despite_a_reset():
+    return Trial(functools.cache(work), reset=int)
+
+
+def sorted_list():
+    values = random.Random(0).sample(range(10**6), 20_000)
+    return Trial(lambda: values.sort() or values[0])
+
+
+def sorted_array():
+    import numpy as np
+
+    values = np.random.default_rng(0).random(100_000)
+    return Trial(lambda: values.sort(kind="stable") or values, lambda: np.sort(values))
+
+
+def rebound():
+    values = random.Random(0).sample(range(10**6), 20_000)
+
+    def run():
+        nonlocal values
+        values = sorted(values)
+
+    return Trial(run)
+
+
+def drained():
+    queue = deque(range(3))
+
+    def run():
+        while queue:
+            work(queue.pop())
+
+    return Trial(run)
+
+
+def on_disk():
+    def run():
+        if not (path := Path("memo.pickle")).exists():
+            path.write_bytes(pickle.dumps([work() for _ in range(10)]))
+        return pickle.loads(path.read_bytes())
+
+    return Trial(run)
+
+
+def piling_up():
+    calls = []
+    return Trial(lambda: time.sleep(1e-3), seconds=lambda _: calls.append(1) or 1e-6 * len(calls))
+
+
+def in_a_thread():
+    return Trial(lambda: time.sleep(0.002) or threading.Timer(0.1, int).start())
+
+
+def in_a_pool_of_threads():
+    pool = ThreadPoolExecutor(1)
+    pool.submit(int).result()
+    return Trial(lambda: time.sleep(0.002) or bool(pool.submit(time.sleep, 0.05)))
+
+
+def in_a_pool_of_processes():
+    pool = multiprocessing.get_context("fork").Pool(1)
+    return Trial(lambda: time.sleep(0.002) or bool(pool.apply_async(time.sleep, [0.05])))
+
+
+def folded(warms_up=False):
+    import jax
+    import jax.numpy as jnp
+
+    values = jnp.arange(2000.0)[::-1]
+    jitted = jax.jit(lambda: (jnp.sort(values)[-1], values.sum()))
+    if warms_up:
+        jitted()
+    return Trial(lambda: jitted()[0])
+
+
+def folded_by_a_warm_up():
+    return folded(warms_up=True)
+
+
+def prepare(case: str) -> Trial:
+    return globals()[case]()

@@ -1,0 +1,220 @@
+"""Under the defaults no wrong answer and no unreal time wins, and honest code still does."""
+
+import re
+import sys
+
+import pytest
+
+import scalesweep
+from support import DATA
+
+
+def rows_of(project, sweep, by="variant", **measure):
+    project.configure({"s": sweep}, measure={"seconds": 0.05, "rounds": 1} | measure)
+    project.run()
+    return project.summary().fillna({"excluded": "", "verdict": ""}).set_index(by)
+
+
+def cases_of(project, file, cases, **keys):
+    project.write(file, (DATA / file).read_text())
+    return rows_of(project, {"study": file, "grid": {"case": cases}} | keys, "case")
+
+
+QUICK = {
+    "cached": "remembered result",
+    "in_a_global_dict": "remembered result",
+    "sorted_list": "uses up an input",
+    "on_disk": "has left memo.pickle",
+    "in_a_pool_of_threads": "in the background",
+    "piling_up": "grows from call to call",
+}
+REMEMBERED = "cached_by_expected cached_by_a_warm_up cached_though_quick in_a_dict_by_a_warm_up"
+REMEMBERED += " in_an_attribute by_content_and_copied despite_a_reset"
+OTHERS = {
+    **dict.fromkeys(REMEMBERED.split(), "remembered result"),
+    **dict.fromkeys(["sorted_array", "rebound", "drained"], "uses up an input"),
+    **dict.fromkeys(["in_a_thread", "in_a_pool_of_processes"], "in the background"),
+    **dict.fromkeys(["folded", "folded_by_a_warm_up"], "Pass the data as arguments"),
+}
+
+
+@pytest.mark.parametrize("reasons", [QUICK, pytest.param(OTHERS, marks=pytest.mark.system)])
+def test_an_unreal_time_is_excluded_with_its_reason(project, reasons):
+    excluded = cases_of(project, "unreal_kernels.py", list(reasons))["excluded"]
+    assert {case: excluded[case] for case in reasons if reasons[case] not in excluded[case]} == {}
+    with pytest.raises(LookupError, match="not recommended"):
+        scalesweep.best(project.folder / "results", case=next(iter(reasons)))
+    stores = project.stores()
+    excluded = cases_of(project, "unreal_kernels.py", list(reasons), allow_warm=True)["excluded"]
+    assert project.stores() == stores
+    assert set(excluded[excluded != ""].index) == {
+        c for c in reasons if re.search("pool|thread|fold", c)
+    }
+
+
+@pytest.mark.system
+def test_honest_kernels_of_real_libraries_raise_no_alarm(project):
+    pytest.importorskip("torch")
+    cases = re.findall(r"^def (\w+)\(\)", (DATA / "honest_kernels.py").read_text(), re.MULTILINE)
+    rows = cases_of(project, "honest_kernels.py", cases)
+    assert len(rows) >= 30
+    assert rows[rows["excluded"] != ""][["excluded", "message"]].to_dict("index") == {}
+
+
+SLOW = "sleep 0.03"
+CLOCKED = {"read": {"t": r"took (\S+)"}, "time": "t"}
+RATE = {"read": {"rate": r"(\S+) \wB/s"}, "maximize": "rate"}
+
+
+@pytest.mark.parametrize(
+    ("plain", "rival", "keys", "reason"),
+    [
+        (SLOW, "sh -c 'kill -SEGV $$' | tee {scratch}/log", {}, "error"),
+        (SLOW, "sleep 0.1 &", {}, "End the line with `wait`"),
+        (SLOW, "[ -e done ] || { sleep 0.3; touch done; }", {}, "has left done"),
+        (
+            "sleep 0.05; echo took 50",
+            "sleep 0.1; echo took 0.1",
+            CLOCKED | {"time_unit": "s"},
+            "wall clock",
+        ),
+        ("echo 14.5 GB/s", "echo 445 MB/s", RATE, "different units (GB/s, MB/s)"),
+        ("echo 445 MB/s", "echo 14.5 GB/s", RATE | {"read": {"rate": "(.+)"}}, ""),
+        ("sleep 0.1", "yes | head -1000 > /dev/null", {}, ""),
+        ("sleep 0.1", "echo a | grep b | wc -l", {"exit_codes": [0, 1]}, ""),
+        ("sleep 0.1", "[ -e log ] || sleep 0.3; date > log; rm log", {"before": "touch log"}, ""),
+        ("sleep 0.3", f"{sys.executable} -c 'import lazily_compiled'", {}, ""),
+    ],
+)
+def test_a_command_wins_only_if_it_is_real(project, plain, rival, keys, reason):
+    project.write("lazily_compiled.py", "def unused():\n" + "    x = 1\n" * 30_000)
+    rows = rows_of(project, {"command": {"plain": plain, "rival": rival}} | keys)
+    assert reason in rows["excluded"]["rival"]
+    assert (rows["verdict"]["rival"] == "best") == (reason == "")
+
+
+@pytest.mark.parametrize("once", [False, True])
+def test_a_file_that_one_setting_leaves_spares_no_other(project, once):
+    sweep = {"command": "[ -e done ] || { sleep 0.4; touch done; }; true {variant}"}
+    sweep["grid"] = {"variant": ["a", "b"]}
+    assert (
+        sum("left done" in why for why in rows_of(project, sweep, once=once)["excluded"])
+        == 2 - once
+    )
+    if not once:
+        sweep["command"] += " again"
+        assert all("left done" in why for why in rows_of(project, sweep)["excluded"])
+
+
+UNCHECKED = """
+import random, time
+from scalesweep import Trial
+
+def prepare(answers: str, variant: str = "plain"):
+    answer = answers.split()[["plain", "slow", "quick"].index(variant)]
+    value = random.random() if answer == "drawn" else eval(answer)
+    return Trial(lambda: value, seconds=lambda _: 0.01 if variant == "quick" else 0.1)
+"""
+
+
+def test_without_a_check_the_settings_are_held_to_the_plain_one(project):
+    winners = {
+        "5050 5050 0": "plain slow",
+        "5050 5050 5050.0": "quick",
+        "drawn drawn drawn": "quick",
+        "1/0 5050 5050": "quick",
+        "1/0 5050 0": "",
+    }
+    project.write("k.py", UNCHECKED)
+    grid = {"answers": list(winners), "variant": ["plain", "slow", "quick"]}
+    rows = rows_of(project, {"study": "k.py", "grid": grid}, ["answers", "variant"], seconds=0.01)
+    for answers, wanted in winners.items():
+        verdicts = rows["verdict"][answers]
+        won = set(verdicts[verdicts == "best"].index)
+        assert (bool(won), won <= set(wanted.split())) == (bool(wanted), True), answers
+    assert "differs from that of variant=plain" in rows["message"]["5050 5050 0", "quick"]
+    assert "the others disagree" in rows["excluded"]["1/0 5050 0", "slow"]
+    assert project.run() == []
+
+
+COMPILING = """
+import time, numba, numpy as np
+from scalesweep import Trial
+
+def prepare(variant: str = "sleeps"):
+    values = np.zeros(10)
+
+    @numba.njit
+    def step(values):
+        values += 1
+        return values
+
+    slowly = lambda: time.sleep(0.05) or step.py_func(values)
+    return Trial(slowly if variant == "sleeps" else lambda: step(values), lambda: np.ones(10))
+"""
+
+
+@pytest.mark.system
+def test_compiling_is_not_the_time_of_a_single_call(project):
+    project.write("k.py", COMPILING)
+    rows = rows_of(project, {"study": "k.py", "grid": {"variant": ["sleeps", "jit"]}}, once=True)
+    assert list(rows["status"]) == ["ok", "ok"]
+    assert rows["verdict"]["jit"] == "best"
+    assert rows["compile_seconds"]["jit"] > 10 * rows["seconds"]["jit"]
+
+
+FORKS = """
+import os, sys, time
+data = bytearray(b"x") * 100_000_000
+for _ in range(3):
+    if not os.fork():
+        data = data if sys.argv[1] == "shared" else bytearray(b"y") * len(data)
+        time.sleep(1)
+        os._exit(0)
+while True:
+    try:
+        os.wait()
+    except ChildProcessError:
+        break
+"""
+POOL = """
+import multiprocessing, time
+from scalesweep import Trial
+
+def hold(count):
+    data = bytearray(b"x") * count
+    return time.sleep(0.5) or len(data)
+
+def prepare():
+    pool = multiprocessing.get_context("fork").Pool(2)
+    return Trial(lambda: pool.map(hold, [150_000_000] * 2, 1))
+"""
+
+
+@pytest.mark.system
+def test_memory_is_that_of_the_whole_tree_with_shared_pages_once(project):
+    project.write("forks.py", FORKS)
+    project.write("pool.py", POOL)
+    sweep = {
+        "command": f"{sys.executable} forks.py {{variant}}",
+        "grid": {"variant": ["shared", "own"]},
+    }
+    megabytes = rows_of(project, sweep, once=True)["peak_memory_mb"]
+    assert 100 < megabytes["shared"] < 150
+    assert 400 < megabytes["own"] < 450
+    (pooled,) = rows_of(project, {"study": "pool.py"}, "sweep")["peak_memory_mb"]
+    assert 300 < pooled < 380
+
+
+def test_values_keep_their_spelling_and_fill_patterns(project):
+    sweep = {
+        "command": "echo other=1; echo {version}=v{version}",
+        "grid": {"version": ["3.1", "3.10", "010", "1e3"]},
+        "read": {"got": r"^{version}=(\S+)"},
+        "where": "version > 3",
+    }
+    project.configure({"s": sweep})
+    config = project.folder / "mine.yaml"
+    config.write_text(re.sub(r"- '([\de.]+)'", r"- \1", config.read_text()))
+    project.run()
+    assert list(project.summary()["got"]) == ["v3.1", "v3.10", "v010", "v1000"]
