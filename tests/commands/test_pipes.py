@@ -32,6 +32,12 @@ def ran(line, folder, files=(), **keys):
         ("for n in 1 2; do false | cat; done | cat", [0], 1),
         ("false | yes | head -1", [0], 1),
         (f"{CRASH} | grep x", [0, 1], 139),
+        ("cat samplepipeline.yaml | head -1", [0], 1),
+        ("{ echo Broken pipe >&2; false; } | tee /dev/null", [0], 1),
+        (f"{CRASH}; echo done", [0], 139),
+        ("for n in {1..99}; do :; done; false | cat", [0], 1),
+        ("for n in {1..99}; do test $n != 90 | cat; done; true", [0], 1),
+        ("seq 1000000 | xargs echo | head -1", [0], None),
         ("exit 1", [0], 1),
         ("exit 0", [1], 0),
         ("echo a | grep b | wc -l", [0, 1], None),
@@ -53,3 +59,8 @@ def test_a_glob_reads_only_what_this_run_has_written(tmp_path):
     name = f"{tmp_path}/{{n}}_*"
     run, _ = ran(f"echo new > {tmp_path}/{{n}}_$$; echo other > {tmp_path}/1_", tmp_path, [name])
     assert run.files == {name: "new\n"}
+
+
+def test_a_long_loop_does_not_pay_for_the_watch(tmp_path):
+    run, _ = ran("for n in {1..99}; do :; done; trap -p DEBUG; echo a | cat", tmp_path)
+    assert run.output == "a\n"

@@ -60,6 +60,11 @@ class Order:
         """The precision that was asked for, such as float32."""
         return self.parameters[self.roles.number_type] if self.roles.number_type else None
 
+    @property
+    def is_alone(self) -> bool:
+        """Only then may it call again unasked. Of several processes, some might not want to."""
+        return self.allocation.processes == 1
+
     def write(self, scratch: Path) -> None:
         (scratch / "order").write_text(json.dumps(self, default=vars))
 

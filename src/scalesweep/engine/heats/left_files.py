@@ -115,6 +115,14 @@ def _was_sought(seen: Sighting) -> bool:
     return seen.first_use in (log.READ, log.TEST, log.EITHER, log.RUN)
 
 
+def _is_left(path: str, seen: Sighting, trace: FileTrace, ended: int) -> bool:
+    """True for a file, and for a new folder in which no later call has written."""
+    if not Path(path).is_dir():
+        return Path(path).is_file()
+    stamps = (log.stamp_at(each) for each in trace.written if is_below(each, path))
+    return not seen.stamp and all(log.changed_ns(stamp) <= ended for stamp in stamps if stamp)
+
+
 def _left_by(rival: Rival, trace: FileTrace, window: tuple[int, int]) -> dict[str, bool]:
     """Files that it looked for and then wrote, each with whether only its first call wrote it."""
     began, ended = window
@@ -127,10 +135,10 @@ def _left_by(rival: Rival, trace: FileTrace, window: tuple[int, int]) -> dict[st
             or any(is_below(path, each) for each in ours)
         ):
             continue
-        written = Path(path).stat().st_ctime_ns if Path(path).is_file() else 0
+        written = Path(path).stat().st_ctime_ns if _is_left(path, seen, trace, ended) else 0
         # A study's `prepare` may have written within the same tick of the clock.
         if began + rival.case.task.runs_python <= written <= ended:
             left[path] = True
-        elif seen.is_read and (written > ended or not os.path.lexists(path)):
+        elif (seen.is_read and written > ended) or (seen.stamp and not os.path.lexists(path)):
             left[path] = False
     return left

@@ -242,7 +242,7 @@ def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool 
         suspensions.require_none()
     log = readable(group.log.text().encode())
     if code == 0:
-        code = hidden_failure(scratch / "pipes", [0], log) or 0
+        code = hidden_failure(build.line, scratch / "pipes", [0], log) or 0
     if code != 0:
         return Built(failure=_explain(code, log, case.limits.timeout), log=log)
     # In a parallel build, other processes work on while one is held.

@@ -14,7 +14,7 @@ _GROUPED = re.compile(
     r"[-+−]?[1-9]\d{0,2}(?P<mark>[,.'’ \u00a0\u202f])\d{3}((?P=mark)\d{3})*(?!(?P=mark))([.,]\d+)?"
 )
 _WITH_A_UNIT = re.compile(rf"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*({units.UNIT})")
-_CHECKSUM = re.compile(r"[0-9a-fA-F]{7,}")
+_CHECKSUM = re.compile(r"[0-9a-fA-F]{7,}|\d+[dDeE]\d{4,}")
 _AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _AMOUNT_AND_UNIT = re.compile(r"([\d.,]+(?:e[-+]?\d+)?)\s*([^\W\d]+)[\s,:]*")
 _CLOCK = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")

@@ -20,6 +20,7 @@ Printed = dict[str, list[Value]]
 Parser = Callable[[re.Match[str]], Value]
 
 _FOLLOWING_WORD = re.compile(rf"(?<=[\d.])([ \t]*)[(\[]?({UNIT})(?![\w=]| *[=:])")
+_UNIT_BEFORE = re.compile(r"\b([^\W\d_]+/s|[kKMGT]i?B)[)\]]?[ \t:=]*$")
 MOST_LOOKED_AT = 1000
 _REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "sum": sum,
@@ -115,6 +116,15 @@ def following_word(match: re.Match[str]) -> str:
     word = _FOLLOWING_WORD.match(match.string, match.start(group) + len(match[group].rstrip()))
     is_a_label = word and word[1] and word[2] in ("d", "h", "m")
     return word[2] if word and not is_a_label else ""
+
+
+def unit_beside(match: re.Match[str]) -> str:
+    """The word that follows a number, or else a size or rate just before it, as in `MB/s: 445`."""
+    start = match.start(
+        next((at for at, text in enumerate(match.groups(), 1) if text is not None), 0)
+    )
+    before = _UNIT_BEFORE.search(match.string, max(0, start - 20), start)
+    return following_word(match) or (before[1] if before else "")
 
 
 def clock_reading(seconds_per_unit: float, match: re.Match[str]) -> Value:

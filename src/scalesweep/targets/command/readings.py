@@ -40,11 +40,11 @@ from scalesweep.targets.command.printed import (
     as_number,
     clock_reading,
     counted_matches,
-    following_word,
     matches,
     own_time,
     require_one_clock,
     taken,
+    unit_beside,
 )
 from scalesweep.targets.command.requirements import unmet, unmet_earlier
 from scalesweep.targets.command.units import are_other_units
@@ -226,7 +226,7 @@ class _Reader:
                     value, unit = self._reading.amount(name, match)
                     converted |= {name: unit} if unit else {}
                     if value and not isinstance(value, str):  # Zero is the same in any unit.
-                        printed.setdefault(name, set()).add(unit or following_word(match))
+                        printed.setdefault(name, set()).add(unit or unit_beside(match))
         return Printout(
             units=converted,
             printed_units={name: sorted(words) for name, words in printed.items()},

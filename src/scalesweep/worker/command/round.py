@@ -157,5 +157,5 @@ def _failure(ended: Ended, output: str) -> Report:
         message = f"Killed by {signal.Signals(number).name}{where}. {ending(output)}"
         status = Status.ERROR if ended.is_of_a_stage else Status.CRASHED
         return Report(status=status, message=message, interrupted=number in OUTSIDE_SIGNALS)
-    remedy = " If that is no failure, list it in `exit_codes`." * ended.is_of_a_stage
+    remedy = " If that is no failure, write `{ STAGE || true; }`." * ended.is_of_a_stage
     return Report(status=Status.ERROR, message=f"Exit code {code}{where}.{remedy} {ending(output)}")

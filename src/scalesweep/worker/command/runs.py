@@ -15,7 +15,7 @@ from scalesweep.core.placeholders import Values, fill_line, fill_pattern, fill_t
 from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
 from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.digests import summary_of, tail_of
-from scalesweep.worker.command.pipes import hidden_failure, watching_pipes
+from scalesweep.worker.command.pipes import hidden_crash, hidden_failure, watching_pipes
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
 from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text
 from scalesweep.worker.first_call import marking_the_first_call
@@ -77,7 +77,7 @@ def _run_in(
             ended = shell(script, variables, standard, output)
         background_seconds = background.wait(LONGEST_WAIT)
         printed = kept_text(output, patterns)
-        ended = _judged(ended, program.exit_codes, folder, printed)
+        ended = _judged(ended, program.command, program.exit_codes, folder, printed)
         if program.digest:
             printed = (
                 tail_of(standard) + printed if ended.has_failed else printed + summary_of(standard)
@@ -100,9 +100,11 @@ def _run_in(
     ), ended
 
 
-def _judged(ended: Ended, allowed: Sequence[int], folder: Path, printed: str) -> Ended:
-    if code := hidden_failure(folder / _PIPE_NOTES, allowed, printed):
+def _judged(ended: Ended, line: str, allowed: Sequence[int], folder: Path, printed: str) -> Ended:
+    if code := hidden_failure(line, folder / _PIPE_NOTES, allowed, printed):
         return replace(ended, code=code, has_failed=True, is_of_a_stage=True)
+    if ended.code in allowed and (code := hidden_crash(printed, allowed)):
+        return replace(ended, code=code, has_failed=True)
     return replace(ended, has_failed=ended.code not in allowed)
 
 
@@ -119,7 +121,7 @@ def _run_untimed(
     if line:
         with _live_output(folder) as output:
             ended = shell(watching_pipes(line, folder / _PIPE_NOTES), variables, output, output)
-            ended = _judged(ended, [0], folder, printed := kept_text(output, []))
+            ended = _judged(ended, line, [0], folder, printed := kept_text(output, []))
             if ended.has_failed:
                 raise Failed(f"{key}: exit code {ended.code}. {ending(printed)}")
 
