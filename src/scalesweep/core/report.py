@@ -12,6 +12,7 @@ TIMING_NAME = re.compile(
 )
 """A single number of such a name is a reading of a clock, and no part of an answer."""
 COMPILED_WHILE_TIMED = "compiled while timed"
+SLOW_FIRST_CALL = "slow first call"
 QUANTITY = "value"
 """The metric of a benchmark that gives something other than a time."""
 OUTSIDE_SIGNALS = (1, 2, 9, 15)

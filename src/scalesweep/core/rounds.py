@@ -196,7 +196,8 @@ def judge(found: Measurement, tolerance: float | None) -> tuple[Status, str]:
         return Status.INACCURATE, said  # No tolerance excuses it.
     if limit is not None and found.error > limit:
         bound = f"is past the tolerance {limit:.2g}" if limit else "where none is allowed"
-        excess = f"Error {found.error:.2g} {bound}."
+        digits = 4 if f"{found.error:.2g}" == f"{limit:.2g}" else 2
+        excess = f"Error {found.error:.{digits}g} {bound}."
         return Status.INACCURATE, " ".join(filter(None, [excess, found.where_wrong, found.message]))
     return Status.OK, found.message
 

@@ -28,7 +28,9 @@ def masked_round(found: Round, secrets: Secrets) -> Round:
     return replace(
         found,
         message=secrets.in_prose(found.message),
+        where_wrong=secrets.in_prose(found.where_wrong),
         warnings=_masked_texts(found.warnings, secrets.in_prose),
+        flaws={flaw: secrets.in_prose(name) for flaw, name in found.flaws.items()},
         metrics=_masked_texts(
             found.metrics, lambda t: secrets.with_short_paths(secrets.in_value(t))
         ),
