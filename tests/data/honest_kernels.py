@@ -175,6 +175,39 @@ def dict_lookup():
     return Trial(lambda: table["500"], lambda: [500])
 
 
+def lazy_vocabulary():
+    vocabulary = functools.cache(lambda: {f"w{n}": n for n in range(100_000)})
+    return Trial(lambda: [vocabulary()[word] for word in ("w1", "w500")], lambda: [1, 500])
+
+
+def lazy_table():
+    table = functools.cache(lambda: (grid := np.linspace(0, 10, 10**6), np.sin(grid)))
+    return Trial(lambda: np.interp(2.5, *table()))
+
+
+def solver_that_keeps_its_answer():
+    matrix = 0.9 * MATRIX / MATRIX.sum(axis=1, keepdims=True)
+
+    class Jacobi:
+        def run(self):
+            x = np.zeros(60)
+            while not abs(matrix @ x + 1 - x).max() < 1e-12:
+                x = matrix @ x + 1
+            self.x = x
+            return x
+
+    return Trial(Jacobi().run, lambda: np.full(60, 10.0))
+
+
+def centred_constant_column():
+    from sklearn.preprocessing import StandardScaler
+
+    table = GENERATOR.random((5000, 4))
+    table[:, 2] = 1000.1
+    scaler = StandardScaler(with_std=False)
+    return Trial(lambda: scaler.fit_transform(table), lambda: table - table.T.copy().mean(axis=1))
+
+
 def compiled_pattern():
     pattern = functools.cache(lambda: re.compile("|".join(f"w{n}x" for n in range(300))))
     return Trial(lambda: bool(pattern().match("w1x")), lambda: True)

@@ -1,11 +1,13 @@
 """Kernels whose later calls show a time that is not real. Each function is one."""
 
 import functools
+import io
 import multiprocessing
 import pickle
 import random
 import threading
 import time
+import zlib
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -57,6 +59,29 @@ def in_an_attribute():
 
     solver = Solver()
     return Trial(lambda: solver.solution)
+
+
+def in_a_slot_or_a_class():
+    class Solver:
+        __slots__ = ("own",)
+        shared = None
+
+        def run(self):
+            if Solver.shared is None:
+                Solver.shared = self.own = work()
+            return self.own
+
+    return Trial(Solver().run)
+
+
+def spent_generator():
+    squares = (n * n for n in range(100_000))
+    return Trial(lambda: deque(squares, maxlen=0) is not None)
+
+
+def read_to_its_end():
+    file = io.BytesIO(random.randbytes(1_000_000))
+    return Trial(lambda: len(zlib.compress(file.read())))
 
 
 def by_content_and_copied():

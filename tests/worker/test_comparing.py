@@ -133,7 +133,7 @@ def test_one_wrong_cell_among_millions_is_found_and_named():
     assert fails(found)
     assert found.note.startswith("result['u'][700, 31] is ")
     values = [1.0] * 200_000
-    assert "result[5] is 1.0000001" in verdict([*values[:5], 1 + 1e-7, *values[6:]], values).note
+    assert "result[5] is 1.0000002" in verdict([*values[:5], 1 + 2e-7, *values[6:]], values).note
 
 
 @pytest.mark.parametrize("dtype", [float, int])

@@ -103,7 +103,7 @@ def test_a_list_of_floats_is_compared_as_an_array_is(triples):
         ours, theirs = (compare(plain(f(one)), plain(f(other))) for f in (copy.copy, np.array))
         assert ours.error == pytest.approx(theirs.error, nan_ok=True)
         assert ours.tolerance == theirs.tolerance
-        assert ours.note == theirs.note or ours.error < math.inf
+        assert ("infinities" in ours.note) == ("infinities" in theirs.note)
 
 
 @pytest.mark.parametrize("value", [True, 7, 1.5, 2j, [], [1, 2.5], (1, 2, 3)])

@@ -29,10 +29,11 @@ QUICK = {
     "piling_up": "grows from call to call",
 }
 REMEMBERED = "cached_by_expected cached_by_a_warm_up cached_though_quick in_a_dict_by_a_warm_up"
-REMEMBERED += " in_an_attribute by_content_and_copied despite_a_reset"
+REMEMBERED += " in_a_slot_or_a_class in_an_attribute by_content_and_copied despite_a_reset"
 OTHERS = {
     **dict.fromkeys(REMEMBERED.split(), "remembered result"),
     **dict.fromkeys(["sorted_array", "rebound", "drained"], "uses up an input"),
+    **dict.fromkeys(["spent_generator", "read_to_its_end"], "uses up an input"),
     **dict.fromkeys(["in_a_thread", "in_a_pool_of_processes"], "in the background"),
     **dict.fromkeys(["folded", "folded_by_a_warm_up"], "Pass the data as arguments"),
 }
@@ -77,6 +78,13 @@ RATE = {"read": {"rate": r"(\S+) \wB/s"}, "maximize": "rate"}
             "sleep 0.1; echo took 0.1",
             CLOCKED | {"time_unit": "s"},
             "wall clock",
+        ),
+        (SLOW, "[ -d out ] || { sleep 0.3; mkdir out; }", {}, "has left out"),
+        (
+            "echo GB/s: 14.5",
+            "echo MB/s: 445",
+            RATE | {"read": {"rate": ": (.+)"}},
+            "different units",
         ),
         ("echo 14.5 GB/s", "echo 445 MB/s", RATE, "different units (GB/s, MB/s)"),
         ("echo 445 MB/s", "echo 14.5 GB/s", RATE | {"read": {"rate": "(.+)"}}, ""),
@@ -218,3 +226,18 @@ def test_values_keep_their_spelling_and_fill_patterns(project):
     config.write_text(re.sub(r"- '([\de.]+)'", r"- \1", config.read_text()))
     project.run()
     assert list(project.summary()["got"]) == ["v3.1", "v3.10", "v010", "v1000"]
+
+
+def test_no_secret_is_stored_with_a_wrong_cell_or_a_left_file(project):
+    secret = project.environment["MY_API_TOKEN"] = "qZxWvUtSrPoNmLkJi"
+    project.write(
+        "k.py",
+        "import os, scalesweep\n"
+        "def prepare(): return scalesweep.Trial(lambda: os.environ['MY_API_TOKEN'], lambda: 'a')",
+    )
+    leaving = {"command": "[ -e $MY_API_TOKEN ] || { sleep 0.3; touch $MY_API_TOKEN; }"}
+    project.configure({"wrong": {"study": "k.py"}, "left": leaving})
+    project.run()
+    assert list(project.summary()["excluded"].str[:12]) == ["wrong answer", "an earlier r"]
+    files = (path for path in project.folder.glob("results/**/*") if path.is_file())
+    assert [path.name for path in files if secret.encode() in path.read_bytes()] == []

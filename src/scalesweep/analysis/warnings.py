@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.limits import CLOCK_SLACK, CONTRADICTING, is_no_time
 from scalesweep.analysis.results import PointResult
+from scalesweep.core.report import SLOW_FIRST_CALL
 from scalesweep.core.rounds import BY_THE_MEAN, GROWING, PAUSES, TWO_MODES, UNEVEN
 from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 
@@ -33,7 +34,8 @@ def signs_of(result: PointResult, decision: Decision) -> list[Sign]:
         return []
     rounds, signs = result.rounds, dict[str, Sign]()
     for flag, text in (item for each in reversed(rounds) for item in each.warnings.items()):
-        signs[flag] = Sign(flag, stored_text=text)
+        if flag != SLOW_FIRST_CALL or not (result.flaw or result.rules.allow_warm):
+            signs[flag] = Sign(flag, stored_text=text)
     flags = [flag for flag in (TWO_MODES, PAUSES, UNEVEN) if flag in result.flags][:1]
     flags += [GROWING] * (GROWING in result.flags and not (result.flaw or result.rules.allow_warm))
     if result.allocation.ranks > 1 and any(r.transcripts and not r.machine.ranks for r in rounds):
@@ -47,7 +49,7 @@ def could_mislead(sign: Sign, result: PointResult, decision: Decision) -> bool:
     standing = decision.standing_of(result)
     is_slower = standing is not None and standing.verdict == "slower"
     if sign.flag not in BY_THE_MEAN:
-        return not decision.exclusions.get(result)
+        return not (decision.exclusions.get(result) or (sign.flag == SLOW_FIRST_CALL and is_slower))
     if is_slower:
         return bool(decision.leader and result.median_seconds < decision.leader.seconds)
     gap = abs(result.times.seconds / result.median_seconds - 1)

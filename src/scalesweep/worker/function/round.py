@@ -1,6 +1,5 @@
 """A round of a study: prepare, take turns, check, store."""
 
-import copy
 import gc
 import math
 import os
@@ -10,7 +9,6 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,15 +17,16 @@ from typing import Any
 from scalesweep import interface
 from scalesweep.core.report import (
     COMPILED_WHILE_TIMED,
+    SLOW_FIRST_CALL,
     Flaw,
     Machine,
     Rank,
     Report,
     Sketch,
     Status,
-    agree,
 )
-from scalesweep.interface import Check, Output, Skip, Trial
+from scalesweep.core.wording import number
+from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker import host
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.background import (
@@ -36,15 +35,13 @@ from scalesweep.worker.background import (
 from scalesweep.worker.first_call import marking_the_first_call
 from scalesweep.worker.function import accelerators
 from scalesweep.worker.function.arguments import arguments_for
-from scalesweep.worker.function.checks import judging, outputs
 from scalesweep.worker.function.checks.answers import sketch_of
+from scalesweep.worker.function.checks.checker import Checker
 from scalesweep.worker.function.checks.expecting import Expectation, share_compiled_code
 from scalesweep.worker.function.checks.inputs import Inputs
-from scalesweep.worker.function.checks.spot_checks import SpotChecks
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.folding import Folding
 from scalesweep.worker.function.loading import import_study
-from scalesweep.worker.function.reach import reads_only_singles
 from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
@@ -62,7 +59,6 @@ from scalesweep.worker.protocol import (
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing.inside import Notes, untraced_clock
 
-_UNCHECKED = -1.0
 _MOST_COPIED = 256e6
 _SIGNS_OF_NO_MEMORY = re.compile(
     "RESOURCE_EXHAUSTED|MEM_OBJECT_ALLOCATION_FAILURE|OutOfMemoryError|CUDA_ERROR_OUT_OF_MEMORY|"
@@ -79,15 +75,13 @@ class FunctionWorker(Worker):
         super().__init__(order, rank, scratch, channel)
         self.team, self._compilations = Team(), Compilations()
         self._notes = Notes(scratch)
-        self._early_answer: Sketch | None = None
-        self._own_seconds: float | None = None
-        self._started, self._spot_checks = untraced_clock(), SpotChecks(scratch)
+        self._started = untraced_clock()
         self._sampler: Sampler | None = None
+        self._checker: Checker | None = None
         self._inputs: Inputs | None = None
+        self._first_answer: Sketch | None = None
         self._ballast_mb = self._round_seconds = 0.0
         """The memory that is the worker's and not the kernel's, and the time that it has worked."""
-        self._precision = order.number_type
-        self._checks_other_calls = self._sets_aside = False
 
     def load(self, threads: int) -> Callable[[], Trial]:
         """Imports what the point needs, and returns the function that prepares it."""
@@ -110,9 +104,20 @@ class FunctionWorker(Worker):
             self.tell(Phase("storing"))
             write_arrays(self.scratch / "group", arrays, self.rank == 0, self.team.barrier)
             self.team.barrier()
-        if self._inputs and self._sampler and self.found.status == Status.OK:
-            warmth = Warmth(self._inputs, self._sampler, self._compilations)
-            self._note_flaw(None if self.order.once else warmth.flaw())
+        if self.found.status == Status.OK and not self.order.once:
+            self._note_warmth()
+
+    def _note_warmth(self) -> None:
+        if not (self._inputs and self._sampler):
+            return
+        self.tell(Phase("trying it on fresh inputs"))
+        warmth = Warmth(self._inputs, self._sampler, self._compilations, self._first_answer)
+        self._note_flaw(warmth.flaw())
+        if factor := warmth.unexplained_factor:
+            words = f"Its first call took {number(factor)}× as long as the timed ones."
+            self.found = replace(
+                self.found, warnings=self.found.warnings | {SLOW_FIRST_CALL: words}
+            )
 
     def _note_flaw(self, flaw: Flaw | None) -> None:
         self.found = replace(self.found, flaws=self.found.flaws | ({flaw: ""} if flaw else {}))
@@ -124,21 +129,14 @@ class FunctionWorker(Worker):
         trial = self.prepare(threads)
         expectation = self.expect(trial)
         self._keep_its_inputs(trial)
-        if self._precision is None and reads_only_singles(trial.run):
-            self._precision = "float32"
-        self._checks_other_calls = self._is_alone and not self.order.once
-        # Any other check goes by the kernel's present state, and must follow its call at once.
-        self._sets_aside = not trial.check and (expectation.is_early or trial.expected is None)
+        self._checker = Checker(self.order, trial, expectation, self.scratch)
         return self.check(trial, self.take_turns(trial), expectation)
-
-    @property
-    def _is_alone(self) -> bool:
-        """Several processes would all have to call again, where only some may want to."""
-        return self.order.allocation.processes == 1
 
     def _keep_its_inputs(self, trial: Trial) -> None:
         may_compile = any(runtime.compiler in sys.modules for runtime in RUNTIMES)
-        if self._is_alone and (may_compile if self.order.once else self.order.looks_for_warmth):
+        if self.order.is_alone and (
+            may_compile if self.order.once else self.order.looks_for_warmth
+        ):
             before = host.process_memory_mb("VmRSS")
             self._inputs = Inputs(trial.run, min(_MOST_COPIED, interface.memory_limit_bytes() / 20))
             self._ballast_mb += max(0.0, host.process_memory_mb("VmRSS") - before)
@@ -216,12 +214,8 @@ class FunctionWorker(Worker):
         self._sampler, once = sampler, self.order.once
         turns = Turns(sampler, self.team, self._compilations)
         folding, compiled_at_first = Folding(), self._compilations.seconds()
-        if self._sets_aside and self._checks_other_calls:
-            sampler.look_at = self._spot_checks.set_aside
         if not once:
-            sampler.warm_up(self.order.seconds)
-            if trial.expected is None or trial.check:  # Nothing else shows that it is repeatable.
-                self._early_answer = self._answer(trial, sampler.result, sampler.own_seconds)
+            self._warm_up(sampler, trial)
             sampler.first_call_work -= self._compilations.seconds() - compiled_at_first
         for runtime in RUNTIMES if self.order.compile_cache else ():
             runtime.stop_caching()
@@ -232,7 +226,6 @@ class FunctionWorker(Worker):
         while isinstance(command := self.channel.receive(), TakeTurn):
             self.tell(turns.take_the_only_one(self._inputs) if once else turns.take(command))
         calls_wanted = command.single_calls if isinstance(command, Finish) and not once else 0
-        sampler.look_at = lambda result, seconds: None
         self._round_seconds += sampler.usage.wall_seconds
         usage = replace(
             sampler.usage,
@@ -258,13 +251,18 @@ class FunctionWorker(Worker):
         self.found = replace(self.found, single_calls=sampler.single_calls(calls_wanted))
         self.found = accelerators.with_its_device(self.found, self.order, trial.device)
         self.note_machine(self.found.machine)
-        self._own_seconds = sampler.own_seconds
         return sampler.result
 
-    def _answer(self, trial: Trial, result: Any, own_seconds: float | None) -> Sketch | None:
-        """A later round's shows only whether the answer of an unchecked point repeats."""
-        is_wanted = self.order.is_first or not (trial.check or trial.expected)
-        return sketch_of(result, self._precision, own_seconds) if is_wanted else None
+    def _warm_up(self, sampler: Sampler, trial: Trial) -> None:
+        def note_the_first_answer() -> None:
+            if self._inputs and not (trial.expected or trial.seconds):
+                self._first_answer = sketch_of(sampler.result, None)
+
+        if self._checker:
+            self._checker.watch(sampler)
+        sampler.warm_up(self.order.seconds, note_the_first_answer)
+        if self._checker:
+            self._checker.note_an_early_answer(sampler)
 
     def _ready(self, sampler: Sampler) -> Ready:
         return Ready(
@@ -289,87 +287,13 @@ class FunctionWorker(Worker):
             else [],
         )
 
-    def _look_at_other_answers(
-        self, judge: Callable[[Any], Check | None], has_a_clock: bool
-    ) -> Check | None:
-        """Of an unchecked point: the verdict on a NaN, if a call gives one."""
-        last = None if has_a_clock else self.found.answer  # Its clock may be part of its result.
-        for result in self._spot_checks.results():
-            if verdict := judge(result):
-                return verdict
-            if (
-                last
-                and self.found.repeatable
-                and not agree(last, sketch_of(result, self._precision))
-            ):
-                self.found = replace(self.found, repeatable=False)
-            if not self.found.repeatable:
-                break
-        return None
-
     def check(self, trial: Trial, result: Any, expectation: Expectation) -> dict[str, Output]:
         """Returns the arrays to store."""
         self.tell(Phase("checking"))
-        layout, started = self.order.allocation.layout, time.perf_counter()
-        judge = partial(
-            judging.judge,
-            trial,
-            expectation=expectation,
-            asked=self.order.number_type,
-            layout=layout.counts if layout else (),
-        )
-        verdict, is_one_problem = judge(result), True
-        check_seconds = time.perf_counter() - started
-        if (
-            verdict
-            and judging.fails(verdict)
-            and self._is_alone
-            and trial.reset
-            and not trial.check
-        ):
-            with suppress(Exception):  # A result that cannot be copied is judged as it is.
-                result = copy.deepcopy(result)
-            if judging.draws_new_inputs(trial, expectation):
-                result, is_one_problem = judging.run_again(trial, expectation), False
-                verdict = judge(result)
-        metrics, notes = outputs.metrics_to_store(trial.metrics(result) if trial.metrics else {})
-        rates, more_notes = outputs.rates_to_store(trial.rates)
-        answer = self._answer(trial, result, self._own_seconds)
-        self.found = replace(
-            self.found,
-            answer=answer,
-            own_check=trial.check is not None,
-            repeatable=self._early_answer is None or agree(self._early_answer, answer),
-            all_double=judging.is_all_double(result),
-            short_of_memory=bool(interface.refused_bytes),
-            metrics=metrics,
-            rates=rates,
-        )
-        level = self.order.outputs if self.order.is_first else "none"
-        arrays = outputs.outputs_to_store(trial, result, level)
-        has_failed, now_and_then = bool(verdict and judging.fails(verdict)), ""
-        may_call = self._checks_other_calls and self._spot_checks.allow(
-            self._sampler, self._round_seconds, check_seconds
-        )
-        if self._is_alone and (has_failed or may_call):
-            arrays = outputs.copied(arrays)
-        if self._checks_other_calls and is_one_problem and verdict:
-            worst = judging.worst_of(verdict, map(judge, self._spot_checks.results()))
-            if worst is not verdict and not judging.draws_new_inputs(trial, expectation):
-                verdict, now_and_then = worst, "" if has_failed else judging.NOW_AND_THEN
-        elif self._checks_other_calls and is_one_problem:
-            verdict = self._look_at_other_answers(judge, has_a_clock=trial.seconds is not None)
-        if self._is_alone and has_failed:
-            is_quick = not self.order.once and (self.found.call_wall_seconds or 0) < 1
-            notes.insert(0, judging.cause_of_a_miss(trial, result, expectation, is_quick))
-        (error,) = self.team.largest([_UNCHECKED if verdict is None else verdict.error])
-        said = str(verdict.note) if verdict else ""
-        self.found = replace(
-            self.found,
-            error=None if error == _UNCHECKED else error,
-            tolerance=verdict.tolerance if verdict else None,
-            where_wrong=" ".join(filter(None, ["" if trial.check else said, now_and_then])),
-            message=" ".join(filter(None, [said if trial.check else "", *notes, *more_notes])),
+        assert self._sampler is not None
+        checker = self._checker or Checker(self.order, trial, expectation, self.scratch)
+        self.found, arrays = checker.check(
+            self.found, result, self._sampler, self.team, self._round_seconds
         )
         return arrays
 

@@ -1,7 +1,7 @@
 """Whether the timed calls lived on what an earlier call had left them.
 
 A slow first call alone says nothing: lazy imports, compilers and FFT plans give one too. So the
-suspected cause is undone, and the kernel is called again. That may spoil it, so it comes last.
+suspected cause is undone, and the kernel is called again. It never gets a made-up input.
 """
 
 import gc
@@ -11,33 +11,38 @@ from contextlib import suppress
 from numbers import Number
 from typing import Any
 
-from scalesweep.core.report import Flaw, agree
+from scalesweep.core.report import Flaw, Sketch, agree
 from scalesweep.worker.function.checks.answers import sketch_of
 from scalesweep.worker.function.checks.inputs import (
     ABSENT,
     Inputs,
-    Slot,
-    content_of,
+    State,
     is_an_array,
-    put_back,
+    is_mapped,
 )
 from scalesweep.worker.function.checks.parts import is_of
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.timing import Sampler
-from scalesweep.worker.function.waiting import leaves
 
 USED_UP_FACTOR, REMEMBERED_FACTOR, BEYOND_DOUBT = 1.5, 4, 1000
 """By which a call is slower once the cause is undone."""
 NO_WORK = 2e-5
 """Seconds. A call that takes less may be a mere look-up."""
+_NOTABLE_FACTOR, _NOTABLE_SECONDS = 100, 0.01
 _LEAST_EXCESS = 2e-6
 _TOO_LONG_TO_REPEAT, _LONG = 5.0, 0.3
-_NUDGE = 1.25
 _MOST_ENTRIES = 1000
 
 
 class Warmth:
-    def __init__(self, inputs: Inputs, sampler: Sampler, compilations: Compilations) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        sampler: Sampler,
+        compilations: Compilations,
+        first_answer: Sketch | None,
+    ) -> None:
+        self._first_answer = first_answer
         self._inputs, self._sampler, self._compilations = inputs, sampler, compilations
         self._first, self._usual = sampler.first_call_work, sampler.call_wall_seconds
 
@@ -50,74 +55,99 @@ class Warmth:
                 return Flaw.REMEMBERED
         return None
 
+    @property
+    def unexplained_factor(self) -> float | None:
+        """By which the first call was slower, if that is so much that a reader should know."""
+        is_large = self._first > max(_NOTABLE_FACTOR * self._usual, _NOTABLE_SECONDS)
+        is_explained = self._sampler.has_imported or self._compilations.seconds()
+        return self._first / self._usual if is_large and not is_explained else None
+
     def _uses_up_an_input(self) -> bool:
+        inputs, is_far_slower = self._inputs, self._first > REMEMBERED_FACTOR * self._usual
         if self._first < USED_UP_FACTOR * self._usual:
             return False
-        if self._inputs.has_overwritten_a_large_array():
-            return self._first > REMEMBERED_FACTOR * self._usual and not self._sampler.has_imported
-        contents = [pair for pair in self._inputs.changed_contents() if _is_used_up(*pair)]
+        if is_far_slower and (inputs.has_spent_a_generator() or self._has_answered_otherwise()):
+            return True
+        if inputs.has_overwritten_a_large_array():
+            return is_far_slower and not self._sampler.has_imported
+        contents = [pair for pair in inputs.changed_contents() if _is_used_up(*pair)]
         slots = [
-            (slot, was)
-            for slot, was in self._inputs.changed_slots()
-            if _is_an_input(was) or slot.get() is ABSENT
+            (s, was) for s, was in inputs.changed_slots() if _is_an_input(was) or s.get() is ABSENT
         ]
-        spent = (
-            [(value, content_of(value)) for value, _ in contents],
-            [(s, s.get()) for s, _ in slots],
-        )
-
-        def set_to(contents: list[tuple[Any, Any]], slots: list[tuple[Slot, Any]]) -> None:
-            for value, content in contents:
-                put_back(value, content)
-            for slot, value in slots:
-                slot.set(value)
-
+        fresh = State(contents, slots)
         return bool(contents or slots) and self._is_slow_again(
-            lambda: set_to(contents, slots), USED_UP_FACTOR, lambda: set_to(*spent)
+            fresh.restore, USED_UP_FACTOR, fresh.now().restore
         )
+
+    def _has_answered_otherwise(self) -> bool:
+        """True if all calls but the first give one answer, as after a file was read to its end."""
+        if self._first_answer is None or agree(self._first_answer, later := self._answer()):
+            return False
+        return agree(later, self._answer())
 
     def _remembers_its_result(self) -> bool:
         inputs, is_idle = self._inputs, self._usual < NO_WORK
         self._sampler.call_once()
         result, caches = self._sampler.result, inputs.caches_with_new("hits")
-        slots = inputs.changed_slots()
-        grown = [(now, was) for now, was in inputs.changed_contents() if len(now) > len(was)]
-        entries = [slot.get() for slot, _ in slots] + [e for c in caches for e in _entries_of(c)]
-        entries += [now[-1] for now, _ in grown if isinstance(now, list | deque)]
+        entries = [slot.get() for slot, _ in inputs.changed_slots()]
+        entries += [entry for cache in caches for entry in _entries_of(cache)]
+        entries += [
+            now[-1]
+            for now, was in inputs.changed_contents()
+            if isinstance(now, list | deque) and len(now) > len(was)
+        ]
         # A warm-up in `prepare` has filled these. Only a kernel that fills them again remembers.
         primed = inputs.slots_holding(result) if is_idle and not entries else []
-        is_held = bool(primed) or _is_among(result, entries)
         if not (entries or primed):
             return self._has_a_hidden_cache(result)
-        if is_held:
-            is_suspect = (
-                is_idle or not _is_common(result) or self._first > BEYOND_DOUBT * self._usual
-            )
+        does_little = is_idle or self._first > BEYOND_DOUBT * self._usual
+        if primed or _is_among(result, entries):
+            is_suspect = does_little or not _is_common(result)
         else:
-            is_suspect = is_idle or self._first > BEYOND_DOUBT * self._usual
-            is_suspect = is_suspect and any(map(_is_data, entries)) and self._repeats()
+            is_suspect = does_little and self._is_nearly_among(result, entries)
 
         def forget() -> None:
+            inputs.restore()
             for cache in caches:
                 cache.cache_clear()
-            for slot, was in [*slots, *((slot, ABSENT) for slot in primed)]:
-                slot.set(was)
-            for value, was in grown:
-                put_back(value, was)
+            for slot in primed:
+                slot.set(ABSENT)
 
-        if not is_suspect or self._computes_anew([*entries, result]):
+        if not (is_suspect and self._is_slow_again(forget, REMEMBERED_FACTOR)):
             return False
-        is_slow = self._is_slow_again(forget, REMEMBERED_FACTOR)
-        return is_slow and all(slot.get() is not ABSENT for slot in primed)
+        return all(slot.get() is not ABSENT for slot in primed) and not self._fills_it_anew()
+
+    def _is_nearly_among(self, result: Any, entries: list[Any]) -> bool:
+        """False for a table in which it looks things up, and for a plan that it applies to data."""
+        if _is_an_input(result) and any(map(_is_an_input, self._inputs.reached)):
+            return False
+        sizes = (_size(each) for each in entries if _is_data(each) and not _is_common(each))
+        return any(size <= 2 * _size(result) for size in sizes) and self._repeats()
 
     def _has_a_hidden_cache(self, result: Any) -> bool:
         """As a library's, which cannot be emptied: each call returns what the first one made."""
-        is_new = not _is_common(result) and not any(result is each for each in self._inputs.reached)
+        may_be_imported = self._sampler.has_imported and (
+            isinstance(result, str | float) or callable(result)
+        )
+        is_old = any(result is each for each in self._inputs.reached)
         is_idle = self._usual < NO_WORK and self._first > BEYOND_DOUBT * self._usual
-        if not (is_new and is_idle) or self._sampler.has_imported:
+        if not is_idle or may_be_imported or is_old or _is_common(result):
             return False
         self._sampler.call_once()
-        return self._sampler.result is result and not self._computes_anew([result])
+        return self._sampler.result is result and not self._fills_it_anew()
+
+    def _fills_it_anew(self) -> bool:
+        """True if its result is a workspace that it has made, and writes in every call."""
+        result, before = self._sampler.result, self._answer()
+        if result is not self._sampler.result or not is_an_array(result):
+            return False
+        if is_mapped(result) or any(result is each for each in self._inputs.reached):
+            return True
+        kept, result[...] = result.copy(), 0
+        try:
+            return bool(kept.any()) and agree(before, self._answer())
+        finally:
+            result[...] = kept
 
     def _is_slow_again(
         self, undo: Callable[[], None], factor: float, redo: Callable[[], None] = lambda: None
@@ -143,39 +173,6 @@ class Warmth:
     def _repeats(self) -> bool:
         return agree(self._answer(), self._answer())
 
-    def _computes_anew(self, entries: list[Any]) -> bool:
-        """True if a call fills its spoilt result again, or follows a change of its input."""
-        before, result = self._answer(), self._sampler.result
-        if before is None or not agree(before, self._answer()):
-            return False
-        if is_an_array(result) and result is self._sampler.result and result.any():
-            kept, result[...] = result.copy(), 0
-            is_filled, result[...] = agree(before, self._answer()), kept
-            return is_filled
-        held = {id(leaf) for entry in entries for _, leaf in leaves(entry)}
-        floats = [
-            (v, content_of(v))
-            for v, _ in self._inputs.copies
-            if id(v) not in held and _holds_floats(v)
-        ]
-        for value, content in floats:
-            put_back(
-                value, content * _NUDGE if is_an_array(value) else [x * _NUDGE for x in content]
-            )
-        stored = self._inputs.stored_count()
-        try:
-            return not agree(before, self._answer()) and self._inputs.stored_count() == stored
-        finally:
-            for value, content in floats:
-                put_back(value, content)
-
-
-def _holds_floats(value: Any) -> bool:
-    """Other inputs may be indices, which must not be changed."""
-    if is_an_array(value):
-        return value.dtype.kind in "fc"
-    return type(value) is list and set(map(type, value)) == {float}
-
 
 def _is_an_input(value: Any) -> bool:
     """False for a small holder such as [None], in which a plan may be kept."""
@@ -191,6 +188,13 @@ def _length(value: Any) -> int:
     with suppress(TypeError):
         return int(value.size) if is_of(value, "numpy", "ndarray") else len(value)
     return 0
+
+
+def _size(value: Any) -> int:
+    """The count of its values, roughly."""
+    if isinstance(value, tuple) and len(value) < _MOST_ENTRIES:
+        return sum(map(_size, value))
+    return 1 if isinstance(value, str) else _length(value) or 1
 
 
 def _is_common(value: Any) -> bool:

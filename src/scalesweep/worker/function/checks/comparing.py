@@ -12,9 +12,8 @@ from typing import Any
 
 from scalesweep.interface import Check
 from scalesweep.worker.function.checks.deviations import (
-    DOUBLE,
+    CANCELLATION,
     LOCAL_SLACK,
-    ROUNDING,
     Borders,
     Deviation,
     unequal_cells,
@@ -193,7 +192,7 @@ class _Comparison:
         typical = size / math.sqrt(len(finite) or 1)
         if len(finite) <= LOCAL_SLACK**2 or not (miss and size):
             return miss / size if size else miss
-        floor = ROUNDING * DOUBLE * max(_size(known) for _, known in finite)
+        floor = CANCELLATION * max(_size(known) for _, known in finite)
         cells = ((_size(a - b) - floor) / max(_size(b), typical) for a, b in finite)
         return max(miss / size, max(cells) / LOCAL_SLACK)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from scalesweep.worker.plain_arrays import np
 
-LOCAL_SLACK = 10
+LOCAL_SLACK = 50
 """A single cell, row or column may be off by so many times the tolerance."""
 ROUNDING = 8
 """Units in the last place of the largest value, which may reach any cell, as in an FFT."""
@@ -16,6 +16,8 @@ _LEAKAGE = 10
 """A small slice may be off by so many times as much as a larger one, whose error may reach it."""
 _LONGEST_SLICED, _MOST_FIELDS, _FEWEST_IN_A_FIELD = 1 << 16, 16, 8
 _CHUNK, _MOST_NAMED = 1 << 20, 4
+CANCELLATION = 1e-11
+"""The same at least, as a share of that value. Centring leaves that much of a large mean."""
 DOUBLE = 2.0**-52
 
 Borders = Sequence[Sequence[int]]
@@ -40,7 +42,7 @@ class Deviation:
     """Of two arrays of one shape. `rounding` is the relative step of the asked precision."""
 
     def __init__(self, found: np.ndarray, known: np.ndarray, norm: float, rounding: float) -> None:
-        self._found, self._known, self._floor = found, known, ROUNDING * rounding
+        self._found, self._known, self._floor = found, known, max(ROUNDING * rounding, CANCELLATION)
         self._scale = (
             max(float(self._finite(known[at]).max()) for at in _chunks(known.shape)) or 1.0
         )
@@ -104,9 +106,10 @@ class Deviation:
         found, known = (np.take(each, index, axis) for each in (self._found, self._known))
         step = np.finfo(known.dtype).eps if known.dtype.kind in "fc" else DOUBLE
         real = widened(known).real
-        return not found.any() and bool(
-            size > ROUNDING * step or (real > 0).all() or (real < 0).all()
+        has_one_sign = ((real > 0).all() or (real < 0).all()) and (
+            size > CANCELLATION or np.ptp(real) > 0
         )
+        return not found.any() and bool(size > max(ROUNDING * step, CANCELLATION) or has_one_sign)
 
     def wrong_cells(self, tolerance: float) -> Iterator[tuple[tuple[slice, ...], np.ndarray]]:
         """For each piece, how far its wrong cells are off, with zeros for the others."""

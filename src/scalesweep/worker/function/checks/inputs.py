@@ -31,7 +31,7 @@ _SAMPLED = 1000
 
 @dataclass(frozen=True)
 class Slot:
-    """An entry of a dict, an attribute, a global, or with no key a closure's variable."""
+    """An entry of a dict, an attribute, or with no key a closure's variable."""
 
     owner: Any
     key: Any = None
@@ -39,15 +39,38 @@ class Slot:
     def get(self) -> Any:
         if isinstance(self.owner, types.CellType):
             return next(iter(gc.get_referents(self.owner)), ABSENT)
-        return self.owner.get(self.key, ABSENT)
+        if isinstance(self.owner, dict | type):
+            entries = vars(self.owner) if isinstance(self.owner, type) else self.owner
+            return entries.get(self.key, ABSENT)
+        return getattr(self.owner, self.key, ABSENT)
 
     def set(self, value: Any) -> None:
-        if not isinstance(self.owner, types.CellType):
-            self.owner.pop(self.key, None) if value is ABSENT else self.owner.update(
-                {self.key: value}
-            )
-        elif value is not ABSENT:
-            self.owner.cell_contents = value
+        owner, key = (
+            self.owner,
+            "cell_contents" if isinstance(self.owner, types.CellType) else self.key,
+        )
+        if isinstance(owner, dict):
+            owner.pop(key, None) if value is ABSENT else owner.update({key: value})
+        else:
+            delattr(owner, key) if value is ABSENT else setattr(owner, key, value)
+
+
+@dataclass(frozen=True)
+class State:
+    """Some arrays and containers with their contents, and some slots with their values."""
+
+    contents: list[tuple[Any, Any]]
+    slots: list[tuple[Slot, Any]]
+
+    def now(self) -> State:
+        contents = [(value, content_of(value)) for value, _ in self.contents]
+        return State(contents, [(slot, slot.get()) for slot, _ in self.slots])
+
+    def restore(self) -> None:
+        for value, content in self.contents:
+            put_back(value, content)
+        for slot, value in self.slots:
+            slot.set(value)
 
 
 class Inputs:
@@ -55,29 +78,35 @@ class Inputs:
 
     def __init__(self, function: Any, room: float) -> None:
         self.reached = within_reach(function)
-        self.copies: list[tuple[Any, Any]] = []
+        self._copies: list[tuple[Any, Any]] = []
         """Each array or container, with its content."""
         self._samples: list[tuple[Any, Any]] = []
         self._slots: list[tuple[Slot, Any]] = []
         self._dicts: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
         self._caches = {each: each.cache_info() for each in self.reached if type(each) is CACHE}
-        for value in self.reached:
+        self._generators = [
+            g for g in self.reached if isinstance(g, types.GeneratorType) and g.gi_frame
+        ]
+        for value in map(_as_an_array, self.reached):
+            if is_an_array(value) and is_mapped(value):
+                continue  # Setting it back would write to the user's file.
             if is_an_array(value) and value.nbytes > room:
                 self._samples.append((value, _sample_of(value)))
             elif is_an_array(value) or isinstance(value, (*_SEQUENCES, set)) or _is_a_frame(value):
                 room -= value.nbytes if is_an_array(value) else 0
-                self.copies.append((value, content_of(value)))
+                self._copies.append((value, content_of(value)))
             elif isinstance(value, dict):
                 self._dicts.append((value, dict(value)))
             elif isinstance(value, types.FunctionType) and is_the_users(value):
                 self._slots += [(slot, slot.get()) for slot in _variables_of(value)]
                 self._dicts.append((vars(value), dict(vars(value))))
             elif isinstance(value, types.SimpleNamespace) or is_of_a_users_class(value):
-                with suppress(TypeError):  # It has slots.
+                self._slots += [(slot, slot.get()) for slot in _attributes_of(value)]
+                with suppress(TypeError):  # It has only slots.
                     self._dicts.append((vars(value), dict(vars(value))))
 
     def changed_contents(self) -> list[tuple[Any, Any]]:
-        return [(value, before) for value, before in self.copies if not _is_as(value, before)]
+        return [(value, before) for value, before in self._copies if not _is_as(value, before)]
 
     def changed_slots(self) -> list[tuple[Slot, Any]]:
         """Each with its earlier value."""
@@ -92,6 +121,9 @@ class Inputs:
     def slots_holding(self, value: Any) -> list[Slot]:
         return [Slot(d, key) for d, _ in self._dicts for key, held in d.items() if held is value]
 
+    def has_spent_a_generator(self) -> bool:
+        return any(each.gi_frame is None for each in self._generators)
+
     def has_overwritten_a_large_array(self) -> bool:
         """One that was all zeros is taken for a place to write to."""
         return any(was.any() and not _is_as(_sample_of(now), was) for now, was in self._samples)
@@ -105,22 +137,38 @@ class Inputs:
     def is_whole(self) -> bool:
         return not self._samples
 
-    def stored_count(self) -> int:
-        """It rises with each entry that a dict or a cache gains."""
-        misses = sum(cache.cache_info().misses for cache in self._caches)
-        return int(misses + sum(len(now) for now, _ in self._dicts))
-
     def restore(self) -> None:
-        for value, before in self.changed_contents():
-            put_back(value, before)
-        for slot, before in self.changed_slots():
-            slot.set(before)
+        State(self.changed_contents(), self.changed_slots()).restore()
         for cache in self.caches_with_new("misses"):
             cache.cache_clear()
 
 
 def is_an_array(value: Any) -> bool:
     return "numpy" in sys.modules and type(value) is np.ndarray and value.flags.writeable
+
+
+def is_mapped(values: Any) -> bool:
+    while (base := getattr(values, "base", getattr(values, "obj", None))) is not None:
+        values = base
+    return type(values).__name__ == "mmap"
+
+
+def _as_an_array(value: Any) -> Any:
+    """A tensor of PyTorch as an array in the same memory. Anything else is itself."""
+    with suppress(TypeError, RuntimeError):  # It is on a GPU, or of a type that NumPy lacks.
+        if is_of(value, "torch", "Tensor"):
+            return value.detach().numpy()
+    return value
+
+
+def _attributes_of(value: Any) -> Iterator[Slot]:
+    """Those of its class, and its own that `__slots__` holds."""
+    for kind in type(value).__mro__[:-1]:
+        for name, member in vars(kind).items():
+            if isinstance(member, types.MemberDescriptorType):
+                yield Slot(value, name)
+            elif not (callable(member) or name.startswith("__")):
+                yield Slot(kind, name)
 
 
 def _is_a_frame(value: Any) -> bool:

@@ -174,6 +174,7 @@ def cause_of_a_miss(trial: Trial, result: Any, expectation: Expectation, may_run
         last = _detached(result)
         if expectation.is_early and fails(compare(expectation.now(), expectation.kept())):
             return NOT_RESTORED if trial.reset else CHANGED_INPUTS
+        may_run = may_run and (expectation.is_early or trial.check is not None)
         if may_run and not trial.reset and fails(compare(plain(awaited(trial.run())), last)):
             return CARRIES_OVER
     return ""

@@ -14,7 +14,7 @@ from scalesweep.worker.function.checks.comparing import norm
 from scalesweep.worker.function.checks.deviations import widened
 from scalesweep.worker.plain_arrays import np
 
-_STRETCH, _MOST_STRETCHES = 1 << 16, 64
+_STRETCH, _MOST_STRETCHES = 1 << 13, 256
 _MOST_FIELDS, _FEWEST_IN_A_FIELD, _MOST_AXES = 16, 8, 16
 
 
