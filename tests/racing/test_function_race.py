@@ -257,10 +257,13 @@ def test_small_inputs_that_differ_take_turns_and_each_is_checked():
 
 LIBRARY = """
 FACTOR, OPTIONS, connection = 1, {"offset": 0}, None
+MISSING = object()
+OPTIONS["other"] = MISSING
 class Scale:
     sign = 1
 def helper(): return 1
-def value(): return Scale.sign * FACTOR * helper() + OPTIONS["offset"]
+def value():
+    return (OPTIONS["other"] is MISSING) * Scale.sign * FACTOR * helper() + OPTIONS["offset"]
 def connected(): return connection is not None
 def closure():
     import functools
@@ -292,3 +295,23 @@ def test_a_race_that_is_terminated_leaves_no_pickles(tmp_path):
     while list(tmp_path.glob("temporary/*race*")) and time.monotonic() < deadline:
         time.sleep(0.1)
     assert not list(tmp_path.glob("temporary/*race*"))
+
+
+TABLES = """
+import functools
+class Table:
+    @functools.cached_property
+    def size(self): return 3.5
+"""
+
+
+def test_scratch_space_and_cached_properties_are_no_part_of_the_answer(monkeypatch):
+    Path("own_tables.py").write_text(TABLES)
+    monkeypatch.syspath_prepend(Path.cwd())
+    from own_tables import Table
+
+    rivals = {"scratch": functools.partial(np.median, overwrite_input=True), "plain": np.median}
+    result = scalesweep.race(rivals, setup=lambda: np.sin(np.arange(99)))
+    assert column(result, "status") == ["ok", "ok"]
+    result = scalesweep.race([lambda table: table.size, lambda table: 3.5], setup=Table)
+    assert column(result, "status") == ["ok", "ok"]

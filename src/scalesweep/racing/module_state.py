@@ -72,7 +72,8 @@ def _is_as_imported(place: Place, value: Any) -> bool:
     is_a_descriptor = len(place) > 2 and not is_code and hasattr(type(value), "__get__")
     is_a_member = (len(place) > 2 and isinstance(value, enum.Enum)) or place[-1].startswith("_abc")
     return (
-        is_a_descriptor
+        type(value) is object
+        or is_a_descriptor
         or is_a_member
         or isinstance(value, types.ModuleType)
         or (is_code and home == (place[0], ".".join(place[1:])))

@@ -11,10 +11,11 @@ import signal
 import sys
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -103,10 +104,25 @@ def _keep(path: Path, value: Any, what: str) -> None:
     unfinished.replace(path)
 
 
+def _without_its_caches(value: Any) -> Any:
+    """Reading a cached property, as of a graph, is no change."""
+    own = getattr(value, "__dict__", {})
+    cached = {n for n in own if isinstance(getattr(type(value), n, None), cached_property)}
+    has_any = any(
+        isinstance(m, cached_property) for kind in type(value).__mro__ for m in vars(kind).values()
+    )
+    if not has_any:
+        return value
+    # A dict of this name holds what networkx has worked out.
+    return type(value).__name__, {
+        n: v for n, v in own.items() if n not in cached and not n.endswith("_cache__")
+    }
+
+
 def _fingerprint(value: Any) -> bytes:
     digest = hashlib.sha256()
     with suppress(Exception):  # JAX cannot read a buffer that was donated.
-        Pickler(SimpleNamespace(write=digest.update)).dump(value)
+        Pickler(SimpleNamespace(write=digest.update)).dump(_without_its_caches(value))
     return digest.digest()
 
 
@@ -172,6 +188,19 @@ def _answer_of(result: Any, arguments: Arguments, places: list[int], with_result
 def _is_returned(value: Any, result: Any) -> bool:
     parts = result if type(result) is tuple else (result,)
     return any(part is value or _fingerprint(part) == _fingerprint(value) for part in parts)
+
+
+def _was_scratch(before: Any, after: Any, result: Any) -> bool:
+    """True if its values were only moved about, as by a heap or a median, to find the result."""
+    with suppress(TypeError, AttributeError):
+        was, now = (
+            each.ravel().tolist() if hasattr(each, "ravel") else list(each)
+            for each in (before, after)
+        )
+        is_a_count = isinstance(result, bool | str) or (type(result) is int and result == len(was))
+        is_moved = not Counter(now) - Counter(was) and now != sorted(now) and now != was[: len(now)]
+        return is_moved and not is_a_count
+    return False
 
 
 @dataclass(frozen=True)
@@ -248,10 +277,19 @@ class _Problem:
             while len(results) < count and time.perf_counter() < deadline:
                 result, places = _try_out(function, arguments := source(len(results)))
                 results.append((result, arguments))
-                changed, values = sorted({*changed, *places}), list(arguments.values())
-                has_both |= result is not None and not all(
-                    _is_returned(values[p], result) for p in places
-                )
+                if result is not None:
+                    before, after = (
+                        list(source(len(results) - 1).values()) if places else [],
+                        list(arguments.values()),
+                    )
+                    has_both |= any(
+                        not (
+                            _is_returned(after[p], result)
+                            or _was_scratch(before[p], after[p], result)
+                        )
+                        for p in places
+                    )
+                changed = sorted({*changed, *places})
                 deadline = min(deadline, time.perf_counter() + _SECONDS_FOR_MORE)
             answers = [_answer_of(*each, changed, has_both) for each in results]
         if any(answer is not None for answer in answers):

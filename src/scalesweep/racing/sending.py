@@ -7,7 +7,7 @@ import operator
 import pickle
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import cloudpickle
 from scalesweep.config.errors import ConfigError
 from scalesweep.racing.module_state import module_variables
 from scalesweep.racing.race_study import Pickler, Reduced
-from scalesweep.worker.function.reach import CACHE
+from scalesweep.worker.function.reach import CACHE, is_the_users
 
 
 class Sender:
@@ -46,6 +46,8 @@ class Sender:
 
         class OwnPickler(Pickler):
             def reducer_override(self, each: Any) -> Any:
+                if type(each) is object and (home := _home_of(each, can_import)):
+                    return getattr, home
                 if isinstance(each, types.ModuleType):
                     name = each.__name__
                 elif callable(each):
@@ -89,6 +91,16 @@ class Sender:
             yield name
             yield from self._culprits(held, seen)
             return
+
+
+def _home_of(marker: object, can_import: Callable[[str], bool]) -> tuple[Any, str] | None:
+    """The module and name of a marker such as `MISSING = object()`, which a copy would not be."""
+    for name, module in list(sys.modules.items()):
+        if isinstance(module, types.ModuleType) and is_the_users(module):
+            for variable in (n for n, held in vars(module).items() if held is marker):
+                if can_import(name):
+                    return module, variable
+    return None
 
 
 def _has_its_name(function: Any, module: types.ModuleType) -> bool:
