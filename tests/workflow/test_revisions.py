@@ -208,6 +208,7 @@ def test_an_open_verdict_does_not_pass_if_it_looks_slower(repository):
         ("echo 1", "kill -SEGV $$", 1),
         ("exit 1", "exit 1", 2),
         ("echo 1", "sleep 0.1 >&- & echo 1", 2),
+        ("sleep 0.1 >&- & echo 1", "echo 1", 2),
         ("exit 1", "echo 1", 0),
     ],
 )

@@ -156,11 +156,11 @@ class Change:
             return Kind.ANOTHER_ANSWER
         if self.crosses_a_limit and new.misses:
             return Kind.BEYOND_A_LIMIT
-        if new.flaw or self.obstacle:
+        if old.flaw or new.flaw or self.obstacle:
             return Kind.NOT_COMPARABLE
         if any(each.is_worse for each in self.deciding):
             return Kind.WORSE
-        if old.status != Status.OK or old.flaw or self.crosses_a_limit:
+        if old.status != Status.OK or self.crosses_a_limit:
             return Kind.FIXED
         if self.deciding:
             return Kind.BETTER
@@ -188,7 +188,7 @@ class Change:
             return False
         if new.status == Status.SKIPPED:
             return bool(old and old.status not in (Status.SKIPPED, Status.PENDING))
-        return new.status != Status.OK or bool(new.flaw or self.obstacle)
+        return new.status != Status.OK or bool(new.flaw or (old and old.flaw) or self.obstacle)
 
     @property
     def looks_worse(self) -> bool:

@@ -11,6 +11,7 @@ from scalesweep.core.answers import answers_differ, are_comparable, prints_other
 from scalesweep.core.report import TIMING_NAME, Status
 from scalesweep.core.sweeps import Sweep
 from scalesweep.store.datasets import open_point
+from scalesweep.worker.function.checks.deviations import DOUBLE, Deviation, widened
 from scalesweep.worker.function.loading import BUILT_IN, module_name
 
 _TOLERANCE_BY_DIGITS = {3: 1e-2, 6: 1e-4}
@@ -60,7 +61,7 @@ def _differing(old: PointResult, new: PointResult) -> dict[str, float]:
         if one.shape != other.shape:
             differing[name] = math.inf
             continue
-        allowed = new.error_tolerance if new.is_checked else max(map(_tolerance, (one, other)))
+        allowed = new.error_tolerance if new.is_checked else _tolerance(one)
         if not (difference := _difference(one, other)) <= max(2 * allowed, 1e-12):
             differing[name] = difference
     return differing
@@ -81,8 +82,12 @@ def _tolerance(values: np.ndarray) -> float:
 
 
 def _difference(one: np.ndarray, other: np.ndarray) -> float:
-    """Infinities and NaNs in the same places agree."""
-    one, other = (values.astype(np.result_type(values, float)) for values in (one, other))
+    """Over all, or in the worst cell or slice. Infinities and NaNs in the same places agree."""
+    step = float(np.finfo(one.dtype).eps) if one.dtype.kind in "fc" else DOUBLE
+    one, other = np.atleast_1d(widened(one), widened(other))
     counts = np.isfinite(one) | ((one != other) & ~(np.isnan(one) & np.isnan(other)))
-    one, other = one[counts], other[counts]
-    return float(np.linalg.norm(other - one) / (np.linalg.norm(one) or 1.0))
+    size = float(np.linalg.norm(one[counts]))
+    overall = float(np.linalg.norm(other[counts] - one[counts])) / (size or 1.0)
+    if not (size and math.isfinite(overall)):
+        return overall
+    return max(overall, Deviation(other, one, size, step).error())
