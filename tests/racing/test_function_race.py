@@ -315,3 +315,14 @@ def test_scratch_space_and_cached_properties_are_no_part_of_the_answer(monkeypat
     assert column(result, "status") == ["ok", "ok"]
     result = scalesweep.race([lambda table: table.size, lambda table: 3.5], setup=Table)
     assert column(result, "status") == ["ok", "ok"]
+
+
+@pytest.mark.parametrize("allow_warm", [False, pytest.param(True, marks=pytest.mark.system)])
+def test_an_input_that_remembers_the_answer_is_renewed(allow_warm):
+    import pandas as pd
+
+    values = np.random.default_rng(0).permutation(200_000)
+    result = scalesweep.race(
+        [lambda index: index.is_unique], setup=lambda: pd.Index(values), allow_warm=allow_warm
+    )
+    assert column(result, "changes_input") == [not allow_warm]

@@ -83,6 +83,7 @@ def race(
         references=references if check else [],
         has_setup=setup is not None,
         passes_threads="threads" in passed,
+        allow_warm=allow_warm,
         timeout=timeout,
         folder=str(Path.cwd()),
         import_path=sender.import_path,

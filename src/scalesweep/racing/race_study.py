@@ -10,6 +10,7 @@ import pickle
 import signal
 import sys
 import time
+import timeit
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -27,6 +28,7 @@ from scalesweep import Trial
 cloudpickle = importlib.import_module("cloudpickle")
 _PICKLES = Path(__file__).absolute().with_name("pickles")
 _SMALL_BYTES, _ENOUGH_BYTES, _MOST_INPUTS, _SECONDS_FOR_MORE = 300_000, 1_000_000, 256, 0.2
+_REMEMBERED_FACTOR, _SHORT_CALL, _LONG_CALL = 100, 5e-5, 1.0
 Arguments = dict[int | str, Any]
 """Those of a call, by their place or their name."""
 
@@ -154,6 +156,19 @@ def _try_out(function: Callable[..., Any], arguments: Arguments) -> tuple[Any, l
     result = list(result) if isinstance(result, Iterator) else result
     after = enumerate(map(_fingerprint, arguments.values()))
     return result, [place for place, fingerprint in after if fingerprint != before[place]]
+
+
+def _is_remembered_by_its_input(
+    function: Callable[..., Any], fresh: Callable[[], Arguments]
+) -> bool:
+    """As by a pandas index, whose pickle does not show what it has worked out."""
+    for _ in range(3):
+        call = _bound(function, fresh())
+        if (first := timeit.timeit(call, number=1)) < _SHORT_CALL:
+            return False
+        if first < _REMEMBERED_FACTOR * timeit.timeit(call, number=1):
+            return False
+    return True
 
 
 def _holds_text(answer: Any) -> bool:
@@ -325,15 +340,20 @@ class _Problem:
     def _lacks_its_inputs(self) -> bool:
         return self.race.has_setup and not self.path("inputs").exists()
 
-    def changes(self, name: str, function: Callable[..., Any]) -> tuple[list[int], bool]:
-        """The arguments that it changes, and whether it returns nothing.
+    def changes(self, name: str, function: Callable[..., Any]) -> tuple[list[int], bool, bool]:
+        """The arguments that it changes, whether it returns nothing, and whether it needs new ones.
 
-        It is tried only once, so that the later rounds see a true first call.
+        It is tried in one round only, so that the later ones see a true first call.
         """
         if not (path := self.path(f"changes of {name}")).exists():
-            result, changed = _try_out(function, self.source(function)(0))
-            _keep(path, (changed, result is None), "")
-        found: tuple[list[int], bool] = _load(path)
+            fresh, began = partial(self.source(function), 0), time.perf_counter()
+            result, changed = _try_out(function, fresh())
+            is_short = time.perf_counter() - began < _LONG_CALL
+            is_eager = not inspect.iscoroutinefunction(function)
+            may_remember = is_short and is_eager and not (self.race.allow_warm or changed)
+            remembers = may_remember and _is_remembered_by_its_input(function, fresh)
+            _keep(path, (changed, result is None, bool(changed) or remembers), "")
+        found: tuple[list[int], bool, bool] = _load(path)
         return found
 
 
@@ -373,6 +393,7 @@ class Race:
     """The answer is that of the first of these that returns or changes something."""
     has_setup: bool
     passes_threads: bool
+    allow_warm: bool
     timeout: float
     folder: str
     import_path: list[str]
@@ -389,7 +410,7 @@ class Race:
             os.chdir(self.folder)
         problem = _Problem(self, values)
         reference, function = problem.reference(), _load_function(self.path_of(name))
-        changed, returns_nothing = problem.changes(name, function)
+        changed, returns_nothing, needs_fresh_inputs = problem.changes(name, function)
         calls = _Calls(function, problem.source(function), reference.inputs)
         answers = partial(_load, problem.path("answers"))
         places = list(reference.changed) or changed or [0] * bool(reference.name)
@@ -402,18 +423,18 @@ class Race:
             result = calls.call_the_next()
             return _answer_of(result, calls.arguments[calls.number], places, has_both)
 
-        run = calls.call_the_next if changed or reference.inputs > 1 else calls.bound[0]
+        run = calls.call_the_next if needs_fresh_inputs or reference.inputs > 1 else calls.bound[0]
         expected = partial(
             _expected,
             cache(answers) if reference.inputs > 1 else answers,
             calls,
             calls.arguments[0],
         )
-        facts = {"checked_against": reference.name, "changes_input": bool(changed)}
+        facts = {"checked_against": reference.name, "changes_input": needs_fresh_inputs}
         facts |= {"returns_nothing": returns_nothing, "inputs": reference.inputs}
         return Trial(
             run=call_and_gather if has_both or (returns_nothing and places) else run,
-            reset=calls.renew_the_next if changed else None,
+            reset=calls.renew_the_next if needs_fresh_inputs else None,
             expected=expected if reference.name else None,
             metrics=lambda _: facts,  # type: ignore
         )
