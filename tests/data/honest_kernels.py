@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -266,6 +267,34 @@ def threads_for_each_call():
 def awaited_processes():
     pool = ProcessPoolExecutor(2)
     return Trial(lambda: sum(pool.map(abs, [1, 2])), lambda: 3)
+
+
+def donated_buffer():
+    import jax
+
+    double = jax.jit(lambda x, buffer: 2 * x, donate_argnums=1, keep_unused=True)
+    values, state = jax.numpy.ones(10**6), {}
+
+    def run():
+        if not state:
+            time.sleep(0.05)  # As the page faults of a large new buffer do.
+            state["buffer"] = jax.numpy.zeros_like(values)
+        state["buffer"] = double(values, state["buffer"])
+        return state["buffer"]
+
+    return Trial(run, lambda: np.full(10**6, 2, np.float32))
+
+
+def views_of_a_workspace():
+    @functools.cache
+    def workspace():
+        time.sleep(0.05)
+        return np.empty(len(DOUBLES))
+
+    def run():
+        return np.sqrt(DOUBLES, out=workspace()).reshape(1, -1)[0]
+
+    return Trial(run, lambda: DOUBLES**0.5)
 
 
 def prepare(case: str) -> Trial:

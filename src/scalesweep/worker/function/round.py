@@ -22,7 +22,6 @@ from scalesweep.core.report import (
     Machine,
     Rank,
     Report,
-    Sketch,
     Status,
 )
 from scalesweep.core.wording import number
@@ -46,7 +45,7 @@ from scalesweep.worker.function.runtimes import RUNTIMES
 from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
 from scalesweep.worker.function.turns import Turns
-from scalesweep.worker.function.warmth import Warmth
+from scalesweep.worker.function.warmth import FirstCall, Warmth
 from scalesweep.worker.protocol import (
     Channel,
     DiskFailure,
@@ -79,7 +78,7 @@ class FunctionWorker(Worker):
         self._sampler: Sampler | None = None
         self._checker: Checker | None = None
         self._inputs: Inputs | None = None
-        self._first_answer: Sketch | None = None
+        self._first_call = FirstCall()
         self._ballast_mb = self._round_seconds = 0.0
         """The memory that is the worker's and not the kernel's, and the time that it has worked."""
 
@@ -111,7 +110,7 @@ class FunctionWorker(Worker):
         if not (self._inputs and self._sampler):
             return
         self.tell(Phase("trying it on fresh inputs"))
-        warmth = Warmth(self._inputs, self._sampler, self._compilations, self._first_answer)
+        warmth = Warmth(self._inputs, self._sampler, self._compilations, self._first_call)
         self._note_flaw(warmth.flaw())
         if factor := warmth.unexplained_factor:
             words = f"Its first call took {number(factor)}× as long as the timed ones."
@@ -254,13 +253,16 @@ class FunctionWorker(Worker):
         return sampler.result
 
     def _warm_up(self, sampler: Sampler, trial: Trial) -> None:
-        def note_the_first_answer() -> None:
-            if self._inputs and not (trial.expected or trial.seconds):
-                self._first_answer = sketch_of(sampler.result, None)
+        compiled = self._compilations.seconds()
+
+        def note_the_first_call() -> None:
+            needs_answer = self._inputs and not (trial.expected or trial.seconds)
+            answer = sketch_of(sampler.result, None) if needs_answer else None
+            self._first_call = FirstCall(self._compilations.seconds() - compiled, answer)
 
         if self._checker:
             self._checker.watch(sampler)
-        sampler.warm_up(self.order.seconds, note_the_first_answer)
+        sampler.warm_up(self.order.seconds, note_the_first_call)
         if self._checker:
             self._checker.note_an_early_answer(sampler)
 

@@ -8,6 +8,7 @@ import gc
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -23,6 +24,8 @@ from scalesweep.worker.function.checks.inputs import (
 from scalesweep.worker.function.checks.parts import is_of
 from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.timing import Sampler
+from scalesweep.worker.function.waiting import leaves
+from scalesweep.worker.plain_arrays import np
 
 USED_UP_FACTOR, REMEMBERED_FACTOR, BEYOND_DOUBT = 1.5, 4, 1000
 """By which a call is slower once the cause is undone."""
@@ -31,7 +34,14 @@ NO_WORK = 2e-5
 _NOTABLE_FACTOR, _NOTABLE_SECONDS = 100, 0.01
 _LEAST_EXCESS = 2e-6
 _TOO_LONG_TO_REPEAT, _LONG = 5.0, 0.3
+_FEWEST_TRIES, _MOST_TRIES = 3, 7
 _MOST_ENTRIES = 1000
+
+
+@dataclass(frozen=True)
+class FirstCall:
+    compile_seconds: float = 0.0
+    answer: Sketch | None = None
 
 
 class Warmth:
@@ -40,11 +50,12 @@ class Warmth:
         inputs: Inputs,
         sampler: Sampler,
         compilations: Compilations,
-        first_answer: Sketch | None,
+        first_call: FirstCall,
     ) -> None:
-        self._first_answer = first_answer
+        self._first_answer = first_call.answer
         self._inputs, self._sampler, self._compilations = inputs, sampler, compilations
-        self._first, self._usual = sampler.first_call_work, sampler.call_wall_seconds
+        self._first = sampler.first_call_work - first_call.compile_seconds
+        self._usual = sampler.call_wall_seconds
 
     def flaw(self) -> Flaw | None:
         with suppress(Exception):  # A kernel that cannot be set back gives no evidence.
@@ -87,9 +98,11 @@ class Warmth:
 
     def _remembers_its_result(self) -> bool:
         inputs, is_idle = self._inputs, self._usual < NO_WORK
+        held = [(slot, slot.get()) for slot, _ in inputs.changed_slots()]
         self._sampler.call_once()
         result, caches = self._sampler.result, inputs.caches_with_new("hits")
-        entries = [slot.get() for slot, _ in inputs.changed_slots()]
+        # What each call replaces, such as a donated buffer, is no cache.
+        entries = [value for slot, value in held if slot.get() is value]
         entries += [entry for cache in caches for entry in _entries_of(cache)]
         entries += [
             now[-1]
@@ -137,17 +150,26 @@ class Warmth:
         return self._sampler.result is result and not self._fills_it_anew()
 
     def _fills_it_anew(self) -> bool:
-        """True if its result is a workspace that it has made, and writes in every call."""
-        result, before = self._sampler.result, self._answer()
-        if result is not self._sampler.result or not is_an_array(result):
-            return False
-        if is_mapped(result) or any(result is each for each in self._inputs.reached):
-            return True
-        kept, result[...] = result.copy(), 0
+        """True if its result lies in a workspace that it has made, and writes in every call."""
+        earlier, before = _arrays_in(self._sampler.result), self._answer()
+        pairs = zip(earlier, _arrays_in(self._sampler.result), strict=False)
+        reused = [now for was, now in pairs if np.may_share_memory(was, now)]
+        inputs = list(filter(is_an_array, self._inputs.reached))
+        own = [
+            each
+            for each in reused
+            if not (is_mapped(each) or any(np.may_share_memory(each, one) for one in inputs))
+        ]
+        if not own:
+            return bool(reused)
+        kept = State([(each, each.copy()) for each in own], [])
         try:
-            return bool(kept.any()) and agree(before, self._answer())
+            had_values = any(each.any() for each in own)
+            for each in own:
+                each[...] = 0
+            return had_values and agree(before, self._answer())
         finally:
-            result[...] = kept
+            kept.restore()
 
     def _is_slow_again(
         self, undo: Callable[[], None], factor: float, redo: Callable[[], None] = lambda: None
@@ -156,7 +178,7 @@ class Warmth:
         if self._first > _TOO_LONG_TO_REPEAT:
             return self._first > 2 * factor * self._usual and not self._sampler.has_imported
         cold, warm = list[float](), list[float]()
-        while len(cold) < 5 and sum(cold) < _LONG:
+        while len(cold) < _FEWEST_TRIES or (len(cold) < _MOST_TRIES and sum(cold) < _LONG):
             compiled = self._compilations.seconds()
             undo()
             cold.append(self._sampler.call_once())
@@ -172,6 +194,10 @@ class Warmth:
 
     def _repeats(self) -> bool:
         return agree(self._answer(), self._answer())
+
+
+def _arrays_in(result: Any) -> list[Any]:
+    return [leaf for _, leaf in leaves(result) if is_an_array(leaf)]
 
 
 def _is_an_input(value: Any) -> bool:
