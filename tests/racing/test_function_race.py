@@ -305,6 +305,7 @@ class Table:
 """
 
 
+@pytest.mark.system
 def test_scratch_space_and_cached_properties_are_no_part_of_the_answer(monkeypatch):
     Path("own_tables.py").write_text(TABLES)
     monkeypatch.syspath_prepend(Path.cwd())

@@ -163,7 +163,7 @@ def test_an_output_that_is_no_number_is_refused_at_every_level(value):
             outputs_to_store(Trial(lambda: 1, outputs=lambda _: {"x": value}), 1, level)
 
 
-@pytest.mark.parametrize("size", [1, 100_000])
+@pytest.mark.parametrize("size", [1, pytest.param(100_000, marks=pytest.mark.system)])
 @pytest.mark.parametrize("has_a_check", [False, True])
 def test_a_call_that_is_wrong_now_and_then_is_found(size, has_a_check, monkeypatch):
     monkeypatch.setattr("scalesweep.worker.function.checks.spot_checks.SHARE", 1000)

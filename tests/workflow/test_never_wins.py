@@ -125,6 +125,7 @@ def prepare(answers: str, variant: str = "plain"):
 """
 
 
+@pytest.mark.system
 def test_without_a_check_the_settings_are_held_to_the_plain_one(project):
     winners = {
         "5050 5050 0": "plain slow",

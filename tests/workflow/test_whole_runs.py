@@ -77,6 +77,7 @@ def test_the_examples(project, opencl_device):
     project.run(strict=True, measure={"seconds": 0.01, "rounds": 1}, report=True)
     summary = project.summary()
     assert set(summary["status"]) == {"ok"}
+    assert not summary["excluded"].astype(str).str.contains("allow_warm").any()
     assert summary["error"].notna().all()
     fields = summary.query("sweep == 'ripple'")
     ripple = scalesweep.open_point(project.folder / fields["store"].iloc[1])["result"]
@@ -180,6 +181,7 @@ def test_the_quick_config(project, opencl_device):
     project.configure(sweeps, strict=True, calibrate=True)
     project.snakemake(report=True, cores="2")
     assert project.summary().query("status != 'ok'")["halo"].astype(int).max() == 4
+    assert set(project.summary()["excluded"].dropna()) == {"wrong answer"}
     assert (project.folder / "results/report.html").stat().st_size < 8e6
     findings = json.loads((project.folder / "results/findings.json").read_text())
     said = json.dumps(findings)
