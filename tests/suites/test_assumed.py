@@ -11,7 +11,10 @@ from scalesweep.targets.suite.assumed import assumed_config
 
 TEST = "def test_it(benchmark): benchmark(int)"
 PROJECT = '[project]\nname = "a"\noptional-dependencies = {test = ["b"], docs = ["c"]}\n'
-MATRIX = '{"matrix": {"req": {"numpy": ["1.26", "2"], "pip+six": [], "scipy": [null]}}}'
+MATRIX = """{ // It's commented, as asv's template is.
+\t"project_url":"https://example.org/a", /* "matrix": {}, */
+\t"matrix": {"req": {"numpy": ["1.26", "2",], "pip+six": [], "scipy": [null]}},
+}"""
 
 
 @pytest.mark.parametrize(

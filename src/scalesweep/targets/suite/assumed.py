@@ -8,7 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import json5
+import yaml
+from pygments.lexers.javascript import JavascriptLexer
+from pygments.token import Comment, Text
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import is_installed
@@ -57,9 +59,12 @@ def _suites(files: list[str]) -> set[str]:
 
 
 def _asv_settings(file: Path) -> dict[str, Any]:
+    """It is JSON with comments and trailing commas, which is YAML once the comments are gone."""
     try:
-        return dict(json5.loads(file.read_text(encoding="utf-8-sig")))
-    except (TypeError, ValueError) as error:
+        tokens = JavascriptLexer().get_tokens(file.read_text(encoding="utf-8-sig"))
+        words = (" " if kind in Comment or kind in Text else text for kind, text in tokens)
+        return dict(yaml.safe_load("".join(words)))
+    except (TypeError, ValueError, yaml.YAMLError) as error:
         raise ConfigError(f"{file} cannot be read: {error}") from None
 
 
