@@ -12,7 +12,8 @@ from support import DATA
 def rows_of(project, sweep, by="variant", **measure):
     project.configure({"s": sweep}, measure={"seconds": 0.05, "rounds": 1} | measure)
     project.run()
-    return project.summary().fillna({"excluded": "", "verdict": ""}).set_index(by)
+    rows, texts = project.summary(), ["excluded", "verdict"]
+    return rows.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, "")).set_index(by)
 
 
 def cases_of(project, file, cases, **keys):
@@ -178,7 +179,7 @@ data = bytearray(b"x") * 100_000_000
 for _ in range(3):
     if not os.fork():
         data = data if sys.argv[1] == "shared" else bytearray(b"y") * len(data)
-        time.sleep(1)
+        time.sleep(2)
         os._exit(0)
 while True:
     try:
