@@ -77,12 +77,14 @@ def test_the_readmes_function(project):
 SOLVER = r"""
 #include <mpi.h>
 #include <stdio.h>
+#include <unistd.h>
 int main(int count, char **words) {
     int rank, size;
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (!rank) printf("solved in %g s\nresidual = 1e-9\nenergy = -0.4213\n", 12.5 / size);
+    usleep(size == 1 ? 900000 : 100000);
+    if (!rank) printf("solved in %g s\nresidual = 1e-9\nenergy = -0.4213\n", size == 1 ? 0.9 : 0.1);
     return MPI_Finalize();
 }
 """
@@ -118,7 +120,8 @@ STAND_INS = {
             return Trial(run=lambda: 1, expected=lambda: 1, rates={"texts_per_second": batch})
     """,
     "solver.c": SOLVER,
-    "solver": "#!/bin/sh\necho step took 1 ms\ncase $1 in */*) echo M=1 > $1; esac\n",
+    "solver": "#!/bin/sh\necho step took 1 ms\necho wrote at 1 GB/s\n"
+    "case $1 in */*) echo M=1 > $1; esac\n",
     "zstd": "#!/bin/sh\necho data\n",
 }
 """For the files that the examples take to be the reader's."""

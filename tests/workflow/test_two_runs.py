@@ -12,6 +12,7 @@ from scalesweep.store import locking
 from support import BIN, ROOT, clean_environment
 
 HELD = "touch {flags}/started; until [ -e {flags}/go ]; do sleep 0.02; done; touch {scratch}/out"
+HELD += "; sleep 0.1"  # Beside this, noise makes neither revision look slower.
 
 
 @pytest.mark.system

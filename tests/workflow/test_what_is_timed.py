@@ -55,13 +55,13 @@ def test_compile_time_is_what_was_declared_or_reported_and_once_is_one_call(proj
     usual, single = summary.loc["usual"], summary.loc["once"]
     assert (usual["compile_seconds"][["numba", "jax", "opencl"]] > 0).all()
     assert usual["compile_seconds"][["declared", "slow at first"]].tolist() == [2.5, 0]
-    hinted = usual["message"].str.contains("`reset` may be missing")
+    hinted = usual["message"].str.contains("Its first call took")
     assert hinted[ways[:5]].tolist() == [False] * 4 + [True]
     assert (
         "Trial.seconds must give a positive number of seconds, not None"
         in (usual["message"]["no clock"])
     )
     assert single.loc["plain", ["status", "calls", "measured_rounds"]].tolist() == ["ok", 1, 1]
-    assert "compiled while timed" in single["timing_flags"]["jax"]
+    assert single["compile_seconds"]["jax"] > single["seconds"]["jax"]
     point = scalesweep.open_point(project.folder / single["store"]["plain"])
     assert point["sample_seconds"].values.tolist() == pytest.approx([single["seconds"]["plain"]])
