@@ -179,7 +179,7 @@ data = bytearray(b"x") * 100_000_000
 for _ in range(3):
     if not os.fork():
         data = data if sys.argv[1] == "shared" else bytearray(b"y") * len(data)
-        time.sleep(2)
+        time.sleep(1)
         os._exit(0)
 while True:
     try:
