@@ -66,11 +66,10 @@ def _exclusion(result: PointResult, misses: list[Miss]) -> Exclusion | None:
 
 def column_in_other_units(results: Sequence[PointResult], columns: Iterable[str]) -> str:
     """The first of the columns whose numbers were printed with units that differ."""
-    reading = results[0].rules.reading
-    for column in columns if reading else ():
-        if reading and reading.are_other_units(
-            set().union(*(r.printed_units(column) for r in results))
-        ):
+    if not (reading := results[0].rules.reading):
+        return ""
+    for column in columns:
+        if reading.are_other_units(set().union(*(r.printed_units(column) for r in results))):
             return column
     return ""
 

@@ -24,6 +24,10 @@ def plainest_point(points: Sequence[Point], rules: Rules) -> Point:
     return min(points, key=distance)
 
 
+def _answers_in(rounds: Sequence[Round]) -> list[Sketch]:
+    return [answer for each in rounds for answer in (each.answer, each.earlier_answer) if answer]
+
+
 class _Dispute:
     """Unchecked settings of one problem, of which some give another answer than the witness."""
 
@@ -39,7 +43,7 @@ class _Dispute:
         self.witness = plain if self.has_the_plain or not self.sound else self.sound[0]
         """The plain setting, or else one that can only show whether answers repeat at all."""
         own = rounds[self.witness.id] if self.sound else []
-        self._answers = [a for r in own for a in (r.answer, r.earlier_answer) if a]
+        self._answers = _answers_in(own)
         self.has_repeated = len(own) > 1 or any(each.earlier_answer for each in own)
         """False if only one process has given the answer, which unseeded inputs would change."""
         self.is_decided = len(self._answers) > 1
@@ -48,9 +52,8 @@ class _Dispute:
             self.dissenters = [p for p in self.sound if not self._is_alike(rounds[p.id])]
 
     def _is_alike(self, rounds: Sequence[Round]) -> bool:
-        later = [answer for r in rounds for answer in (r.answer, r.earlier_answer) if answer]
         return all(r.repeatable for r in rounds) and all(
-            map(self._agrees, [rounds[0].answer, *later])
+            map(self._agrees, [rounds[0].answer, *_answers_in(rounds)])
         )
 
     def _agrees(self, answer: Sketch | None) -> bool:

@@ -12,7 +12,7 @@ from scalesweep.core.wording import SECONDS_IN, listing, number
 from scalesweep.store.names import stored_as
 from scalesweep.targets.command.numbers import Ambiguous, Value, duration_in, typed
 from scalesweep.targets.command.units import UNIT
-from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending, matched_value
+from scalesweep.worker.command.shell import GAP, KEPT_BYTES, ending, matched_value, value_group
 
 Take = Literal["first", "last", "all", "sum", "min", "max", "median"]
 Printed = dict[str, list[Value]]
@@ -112,7 +112,7 @@ def own_time(values: Printed, name: str) -> float:
 
 def following_word(match: re.Match[str]) -> str:
     """The word after a number that the pattern has taken alone, which may be its unit."""
-    group = next((at for at, text in enumerate(match.groups(), 1) if text is not None), 0)
+    group = value_group(match)
     word = _FOLLOWING_WORD.match(match.string, match.start(group) + len(match[group].rstrip()))
     is_a_label = word and word[1] and word[2] in ("d", "h", "m")
     return word[2] if word and not is_a_label else ""
@@ -120,9 +120,7 @@ def following_word(match: re.Match[str]) -> str:
 
 def unit_beside(match: re.Match[str]) -> str:
     """The word that follows a number, or else a size or rate just before it, as in `MB/s: 445`."""
-    start = match.start(
-        next((at for at, text in enumerate(match.groups(), 1) if text is not None), 0)
-    )
+    start = match.start(value_group(match))
     before = _UNIT_BEFORE.search(match.string, max(0, start - 20), start)
     return following_word(match) or (before[1] if before else "")
 

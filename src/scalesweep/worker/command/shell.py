@@ -147,9 +147,13 @@ def _whole_lines(file: IO[bytes]) -> str:
     return readable(file.read(KEPT_BYTES) + file.readline(10_000))
 
 
+def value_group(match: re.Match[str]) -> int:
+    """The number of its first group that took part, or else 0 for all of it."""
+    return next((at for at, text in enumerate(match.groups(), 1) if text is not None), 0)
+
+
 def matched_value(match: re.Match[str]) -> str:
-    """Its first group that took part, or else all of it."""
-    return next((group for group in match.groups() if group is not None), match[0]).strip()
+    return match[value_group(match)].strip()
 
 
 def _lines_of(match: re.Match[str]) -> str:

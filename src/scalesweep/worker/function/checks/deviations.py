@@ -33,6 +33,11 @@ def _chunks(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
         )
 
 
+def may_be_fields(length: int, size: int) -> bool:
+    """True for an axis so short that its slices may be quantities of their own."""
+    return 1 < length <= min(_MOST_FIELDS, size / _FEWEST_IN_A_FIELD)
+
+
 def widened(values: np.ndarray) -> np.ndarray:
     kind = np.result_type(values, np.float64) if values.dtype.kind in "fc" else np.float64
     return values.astype(kind, copy=False)
@@ -96,7 +101,7 @@ class Deviation:
         is_own = miss > self._floor + _LEAKAGE * leaked
         measure = np.where(size > self._floor, np.maximum(size, miss), self._typical)
         errors = np.where(is_own, miss / measure, 0.0)
-        if len(size) <= min(_MOST_FIELDS, self._known.size / _FEWEST_IN_A_FIELD):
+        if may_be_fields(len(size), self._known.size):
             for index in np.flatnonzero((miss == size) & (size > ROUNDING * DOUBLE)):
                 errors[index] = max(errors[index], self._is_zeroed(axis, int(index), size[index]))
         return errors

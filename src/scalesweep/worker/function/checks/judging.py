@@ -143,8 +143,9 @@ def worst_of(last: Check, others: Iterable[Check | None]) -> Check:
     """The one with the largest error, since the sweep may have a tolerance of its own."""
     worst = last
     for verdict in filter(None, others if last.error < math.inf else ()):
-        if not verdict.error <= worst.error or (fails(verdict) and not fails(worst)):
-            worst = verdict if fails(verdict) or not fails(worst) else worst
+        is_larger = not verdict.error <= worst.error
+        if is_larger if fails(verdict) == fails(worst) else fails(verdict):
+            worst = verdict
         if not worst.error < math.inf:
             break
     return worst

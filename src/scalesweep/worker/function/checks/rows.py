@@ -11,11 +11,11 @@ from typing import Any
 
 from scalesweep.core.report import Numbers
 from scalesweep.worker.function.checks.comparing import norm
-from scalesweep.worker.function.checks.deviations import widened
+from scalesweep.worker.function.checks.deviations import may_be_fields, widened
 from scalesweep.worker.plain_arrays import np
 
 _STRETCH, _MOST_STRETCHES = 1 << 13, 256
-_MOST_FIELDS, _FEWEST_IN_A_FIELD, _MOST_AXES = 16, 8, 16
+_MOST_AXES = 16
 
 
 @cache
@@ -58,7 +58,7 @@ class NumberRow:
             signs = np.frombuffer(_signs() * 2, np.int8)[start : start + len(piece)]
             self._add(len(piece), norm(piece), float((piece * signs).sum()))
         for axis, length in enumerate(array.shape if len(self._fields) < _MOST_AXES else ()):
-            if 1 < length <= min(_MOST_FIELDS, array.size / _FEWEST_IN_A_FIELD):
+            if may_be_fields(length, array.size):
                 slices = (widened(each) for each in np.moveaxis(array, axis, 0))
                 self._fields.append(
                     [norm(np.nan_to_num(each, posinf=0, neginf=0)) for each in slices]
