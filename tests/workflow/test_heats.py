@@ -211,8 +211,10 @@ def test_a_busy_machine_is_named_and_nothing_is_claimed_about_scaling(project):
         """
         from scalesweep import Trial
 
-        def prepare() -> Trial:
-            return Trial(run=lambda: sum(range(100_000)), expected=lambda: 4_999_950_000)
+        def prepare(threads: int) -> Trial:
+            # Two threads are far behind, as a load could have put them.
+            run = lambda: max(sum(range(100_000)) for _ in range(threads**3))
+            return Trial(run=run, expected=lambda: 4_999_950_000)
         """,
     )
     measure = {"rounds": 1, "seconds": 0.5}
