@@ -1,6 +1,7 @@
 """Every stage of a pipe counts, and lines still do what they did."""
 
 import os
+import shlex
 import sys
 
 import pytest
@@ -38,6 +39,20 @@ def ran(line, folder, files=(), **keys):
         ("for n in {1..99}; do :; done; false | cat", [0], 1),
         ("for n in {1..99}; do test $n != 90 | cat; done; true", [0], 1),
         ("seq 1000000 | xargs echo | head -1", [0], None),
+        (f"echo $({CRASH})", [0], 139),
+        (f"cat <({CRASH})", [0], 139),
+        (f"{CRASH} | grep -q x || echo none", [0], 139),
+        (f"bash -c {shlex.quote(f'{CRASH} | cat')}", [0], 139),
+        (f"bash -c {shlex.quote(f'set -eux; {CRASH} | cat; true')}", [0], 139),
+        (f"sh -c {shlex.quote(f'{CRASH} | cat')}", [0], 139),
+        (f"{sys.executable} -c 'import os; os.abort()' | cat & wait", [0], 134),
+        ("for n in 1 2; do test $n = 1 2>&1 & done; wait", [0], 1),
+        ("false | cat &\nwait", [0], 1),
+        ("bash -c 'echo a | grep b | wc -l'", [0], None),
+        ("echo $(false)", [0], None),
+        ("yes | head -1 &> /dev/null & true && test 'a&' = a\\& & wait", [0], None),
+        ("sleep 9 & kill %1; wait", [0], None),
+        (f"echo $({CRASH})", [0, 139], None),
         ("exit 1", [0], 1),
         ("exit 0", [1], 0),
         ("echo a | grep b | wc -l", [0, 1], None),
@@ -64,3 +79,11 @@ def test_a_glob_reads_only_what_this_run_has_written(tmp_path):
 def test_a_long_loop_does_not_pay_for_the_watch(tmp_path):
     run, _ = ran("for n in {1..99}; do :; done; trap -p DEBUG; echo a | cat", tmp_path)
     assert run.output == "a\n"
+
+
+def test_the_watch_leaves_a_script_its_start_up_file_and_its_output(tmp_path, monkeypatch):
+    (tmp_path / "modules").write_text("loaded=yes")
+    monkeypatch.setenv("BASH_ENV", str(tmp_path / "modules"))
+    for _ in range(2):
+        run, _ = ran("bash -xc 'true; echo $loaded'", tmp_path)
+        assert run.output.endswith("+ true\n+ echo yes\nyes\n")

@@ -151,7 +151,7 @@ class CommandWorker(Worker):
 
 def _failure(ended: Ended, output: str) -> Report:
     """The shell passes a signal on as 128 plus its number."""
-    code, where = ended.code, " in an early stage of a pipe" * ended.is_of_a_stage
+    code, where = ended.code, " in an early stage of a pipe, or in a job" * ended.is_of_a_stage
     number = -code if code < 0 else code - 128
     if number in _CRASHES or (code < 0 and number in list(signal.Signals)):
         message = f"Killed by {signal.Signals(number).name}{where}. {ending(output)}"
