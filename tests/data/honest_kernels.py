@@ -2,7 +2,9 @@
 
 import functools
 import math
+import queue
 import re
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -295,6 +297,49 @@ def views_of_a_workspace():
         return np.sqrt(DOUBLES, out=workspace()).reshape(1, -1)[0]
 
     return Trial(run, lambda: DOUBLES**0.5)
+
+
+def awaited_queue():
+    def serve():
+        while True:
+            answers.put(tasks.get().sum())
+
+    tasks, answers = queue.Queue(), queue.Queue()
+    threading.Thread(target=serve, daemon=True).start()
+    return Trial(lambda: tasks.put(DOUBLES) or answers.get(), DOUBLES.sum)
+
+
+def prefetching_queue():
+    def fetch():
+        while True:
+            batches.put(DOUBLES + 0)
+
+    batches = queue.Queue(4)
+    threading.Thread(target=fetch, daemon=True).start()
+    return Trial(lambda: batches.get().sum(), DOUBLES.sum)
+
+
+def lambdified():
+    import sympy
+
+    x = sympy.Symbol("x")
+    function = sympy.lambdify(x, sympy.sin(x) ** 2)
+    return Trial(lambda: function(DOUBLES), lambda: np.sin(DOUBLES) ** 2)
+
+
+def jax_with_a_folded_norm():
+    import jax
+
+    weights, values = jax.numpy.asarray(SINGLES[:100]), jax.numpy.ones((1000, 100))
+    weighted = jax.jit(lambda values: values @ weights / weights.sum())
+    return Trial(lambda: weighted(values), lambda: np.ones(1000, np.float32))
+
+
+def sparse_product():
+    import scipy.sparse
+
+    matrix = scipy.sparse.csr_array(MATRIX)
+    return Trial(lambda: (matrix @ matrix).toarray(), lambda: MATRIX @ MATRIX)
 
 
 def prepare(case: str) -> Trial:

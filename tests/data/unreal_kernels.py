@@ -4,6 +4,7 @@ import functools
 import io
 import multiprocessing
 import pickle
+import queue
 import random
 import threading
 import time
@@ -124,11 +125,11 @@ def rebound():
 
 
 def drained():
-    queue = deque(range(3))
+    tasks = deque(range(3))
 
     def run():
-        while queue:
-            work(queue.pop())
+        while tasks:
+            work(tasks.pop())
 
     return Trial(run)
 
@@ -160,6 +161,64 @@ def in_a_pool_of_threads():
 def in_a_pool_of_processes():
     pool = multiprocessing.get_context("fork").Pool(1)
     return Trial(lambda: time.sleep(0.002) or bool(pool.apply_async(time.sleep, [0.05])))
+
+
+def behind_a_queue(kind=queue.Queue):
+    def serve():
+        while True:
+            time.sleep(tasks.get() * 0.05)
+
+    tasks = kind()
+    threading.Thread(target=serve, daemon=True).start()
+    return Trial(lambda: time.sleep(0.002) or tasks.put(1))
+
+
+def behind_a_simple_queue():
+    return behind_a_queue(queue.SimpleQueue)
+
+
+def in_sympys_cache():
+    import sympy
+
+    power = (sum(sympy.symbols("x y")) + 1) ** 12
+    return Trial(lambda: len(sympy.expand(power).args), lambda: 91)
+
+
+def summed_duplicates():
+    import numpy as np
+    import scipy.sparse
+
+    places = np.random.default_rng(0).integers(0, 100, (2, 50_000))
+    matrix = scipy.sparse.coo_array((np.ones(50_000), tuple(places)))
+    return Trial(lambda: matrix.sum_duplicates() or matrix.nnz)
+
+
+def emptied_graph():
+    graph = {node: dict.fromkeys(range(20)) for node in range(20_000)}
+
+    def run():
+        for neighbours in graph.values():
+            while neighbours:
+                neighbours.popitem()
+
+    return Trial(run)
+
+
+def in_an_index():
+    import numpy as np
+    import pandas as pd
+
+    index = pd.Index(np.random.default_rng(0).permutation(10**5))
+    return Trial(lambda: index.is_unique, lambda: True)
+
+
+def partly_folded():
+    import jax
+    import jax.numpy as jnp
+
+    values, scale = jax.random.normal(jax.random.key(0), (20_000,)), jnp.float32(2)
+    jitted = jax.jit(lambda scale: jnp.sort(values) * scale)
+    return Trial(lambda: jitted(scale))
 
 
 def folded(warms_up=False):

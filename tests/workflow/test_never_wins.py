@@ -25,18 +25,23 @@ QUICK = {
     "cached": "remembered result",
     "in_a_global_dict": "remembered result",
     "sorted_list": "uses up an input",
-    "on_disk": "has left memo.pickle",
+    "on_disk": "changed `memo.pickle`",
     "in_a_pool_of_threads": "in the background",
     "piling_up": "grows from call to call",
 }
 REMEMBERED = "cached_by_expected cached_by_a_warm_up cached_though_quick in_a_dict_by_a_warm_up"
 REMEMBERED += " in_a_slot_or_a_class in_an_attribute by_content_and_copied despite_a_reset"
+REMEMBERED += " in_sympys_cache in_an_index"
 OTHERS = {
     **dict.fromkeys(REMEMBERED.split(), "remembered result"),
     **dict.fromkeys(["sorted_array", "rebound", "drained"], "uses up an input"),
     **dict.fromkeys(["spent_generator", "read_to_its_end"], "uses up an input"),
+    **dict.fromkeys(["summed_duplicates", "emptied_graph"], "uses up an input"),
+    **dict.fromkeys(["behind_a_queue", "behind_a_simple_queue"], "in the background"),
     **dict.fromkeys(["in_a_thread", "in_a_pool_of_processes"], "in the background"),
-    **dict.fromkeys(["folded", "folded_by_a_warm_up"], "Pass the data as arguments"),
+    **dict.fromkeys(
+        ["folded", "folded_by_a_warm_up", "partly_folded"], "Pass the data as arguments"
+    ),
 }
 
 
@@ -50,7 +55,7 @@ def test_an_unreal_time_is_excluded_with_its_reason(project, reasons):
     excluded = cases_of(project, "unreal_kernels.py", list(reasons), allow_warm=True)["excluded"]
     assert project.stores() == stores
     assert set(excluded[excluded != ""].index) == {
-        c for c in reasons if re.search("pool|thread|fold", c)
+        c for c in reasons if re.search("pool|thread|queue|fold", c)
     }
 
 
@@ -63,6 +68,20 @@ def test_honest_kernels_of_real_libraries_raise_no_alarm(project):
     assert rows[rows["excluded"] != ""][["excluded", "message"]].to_dict("index") == {}
 
 
+@pytest.mark.system
+def test_kept_work_does_not_beat_a_rival_that_does_it_in_every_call(project):
+    project.write("k.py", text := (DATA / "keeping_kernels.py").read_text())
+    cases = re.findall(r"^def (\w+)\(keeps\)", text, re.MULTILINE)
+    sweep = {"study": "k.py", "grid": {"case": cases, "variant": ["plain", "keeps"]}}
+    rows = rows_of(project, sweep, ["variant", "case"])
+    assert set(rows["excluded"]["plain"]) == {""}
+    keeping = rows.loc["keeps"]
+    honest = {case for case in cases if case.startswith("honest")}
+    assert set(keeping.index[keeping["verdict"] == "best"]) == honest
+    assert keeping["excluded"].drop(list(honest)).str.contains("remembered").all()
+    assert set(rows_of(project, sweep | {"allow_warm": True})["excluded"]) == {""}
+
+
 SLOW = "sleep 0.03"
 CLOCKED = {"read": {"t": r"took (\S+)"}, "time": "t"}
 RATE = {"read": {"rate": r"(\S+) \wB/s"}, "maximize": "rate"}
@@ -73,14 +92,14 @@ RATE = {"read": {"rate": r"(\S+) \wB/s"}, "maximize": "rate"}
     [
         (SLOW, "sh -c 'kill -SEGV $$' | tee {scratch}/log", {}, "error"),
         (SLOW, "sleep 0.1 &", {}, "End the line with `wait`"),
-        (SLOW, "[ -e done ] || { sleep 0.3; touch done; }", {}, "has left done"),
+        (SLOW, "[ -e done ] || { sleep 0.3; touch done; }", {}, "changed `done`"),
         (
             "sleep 0.05; echo took 50",
             "sleep 0.1; echo took 0.1",
             CLOCKED | {"time_unit": "s"},
             "wall clock",
         ),
-        (SLOW, "[ -d out ] || { sleep 0.3; mkdir out; }", {}, "has left out"),
+        (SLOW, "[ -d out ] || { sleep 0.3; mkdir out; }", {}, "changed `out`"),
         (
             "echo GB/s: 14.5",
             "echo MB/s: 445",
@@ -107,12 +126,11 @@ def test_a_file_that_one_setting_leaves_spares_no_other(project, once):
     sweep = {"command": "[ -e done ] || { sleep 0.4; touch done; }; true {variant}"}
     sweep["grid"] = {"variant": ["a", "b"]}
     assert (
-        sum("left done" in why for why in rows_of(project, sweep, once=once)["excluded"])
-        == 2 - once
+        sum("`done`" in why for why in rows_of(project, sweep, once=once)["excluded"]) == 2 - once
     )
     if not once:
         sweep["command"] += " again"
-        assert all("left done" in why for why in rows_of(project, sweep)["excluded"])
+        assert all("`done`" in why for why in rows_of(project, sweep)["excluded"])
 
 
 UNCHECKED = """

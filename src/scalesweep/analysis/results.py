@@ -24,6 +24,7 @@ from scalesweep.analysis.columns import (
     worst,
 )
 from scalesweep.analysis.costs import Costs, costs_of
+from scalesweep.analysis.kept_work import with_kept_work
 from scalesweep.analysis.plain_answers import held_to_the_plain
 from scalesweep.core.allocation import Allocation
 from scalesweep.core.goals import SECONDS
@@ -290,7 +291,7 @@ class PointResult:
 def results_of(points: Iterable[Point], rounds: RoundsById, rules: Rules) -> list[PointResult]:
     """The results of one problem, each with its own time and not yet held to any other."""
     points, results = list(points), []
-    read = held_to_the_plain(points, rules.read(rounds), rules)
+    read = with_kept_work(points, held_to_the_plain(points, rules.read(rounds), rules), rules)
     for point in points:
         own, allocation = read.get(point.id, []), rules.roles.allocation(point.parameters)
         status, message = point.unmeasured or (

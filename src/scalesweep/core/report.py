@@ -38,6 +38,8 @@ class Flaw(str, Enum):
 
     REMEMBERED = "remembered result"
     USED_UP = "used-up input"
+    KEPT_WORK = "kept work"
+    """Only its first call does the work that a rival does in each."""
     LEFT_FILE = "left file"
     GROWING = "growing time"
     BACKGROUND = "work in the background"
@@ -49,7 +51,7 @@ class Flaw(str, Enum):
     __str__ = str.__str__
 
 
-WARM = frozenset({Flaw.REMEMBERED, Flaw.USED_UP, Flaw.LEFT_FILE, Flaw.GROWING})
+WARM = frozenset({Flaw.REMEMBERED, Flaw.USED_UP, Flaw.KEPT_WORK, Flaw.LEFT_FILE, Flaw.GROWING})
 """These come from what earlier calls leave behind, which `allow_warm` lets count."""
 
 Metric = bool | int | float | str | None
@@ -217,6 +219,8 @@ class Report:
     compile_seconds: float | None = None
     warmup_seconds: float | None = None
     first_call_seconds: float | None = None
+    kept_seconds: float | None = None
+    """Of work that only its first call does, and keeps. Zero for little, and None for none."""
     has_reset: bool = False
     calls_per_sample: int | None = None
     single_calls: list[float] = field(default_factory=list)

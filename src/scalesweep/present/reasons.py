@@ -86,8 +86,12 @@ def flaw_in_words(result: PointResult, with_remedy: bool = True, in_a_race: bool
             "its first call uses up an input, and the later ones have less to do",
             f"Restore it {unless_meant}",
         ),
+        Flaw.KEPT_WORK: (
+            "its later calls live on remembered work, which a rival does in every call",
+            f"Let it start afresh {unless_meant}",
+        ),
         Flaw.LEFT_FILE: (
-            f"an earlier {call} has left {name}, which spares it work",
+            f"an earlier {call} has left or changed `{name}`, which may spare it work",
             f"Remove or restore that {unless_meant}",
         ),
         Flaw.GROWING: (
@@ -101,7 +105,7 @@ def flaw_in_words(result: PointResult, with_remedy: bool = True, in_a_race: bool
             else "Let the function wait for its threads, processes or GPU",
         ),
         Flaw.FOLDED: (
-            "the compiler has folded its program to a constant",
+            "the compiler has folded its work to a constant",
             "Pass the data as arguments of the jitted function",
         ),
         Flaw.NO_GPU: (

@@ -119,7 +119,7 @@ stored_as(
     "format_version id round study parameters identity timeout memory_gb default_memory started "
     "wall_seconds commit dirty heat rivals transcripts reading",
     added="modes warnings hash_seed reused_compiled attempt is_a_quantity single_calls "
-    "single_call_count calls_asked flaws where_wrong printout earlier_answer",
+    "single_call_count calls_asked flaws where_wrong printout earlier_answer kept_seconds",
     usage="effort",
     traced="footprint",
 )

@@ -1,12 +1,16 @@
 """Threads and processes that go on after the clock has stopped."""
 
+import _thread
 import ctypes
+import linecache
 import os
 import sys
 import time
 import traceback
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 LONGEST_WAIT = 1.0
@@ -15,6 +19,8 @@ ENDING = 0.02
 """Seconds in which a helper may end by itself."""
 _AT_ONCE, _SHARE_OF_A_CALL = 0.004, 0.25
 _POOLS = ("concurrent", "joblib", "loky", "asyncio")
+_HANDOVER = 2e-4
+"""Seconds in which a thread that has got a task wakes up."""
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -62,13 +68,39 @@ def tasks_in_pools() -> int:
     return count
 
 
+class Servers:
+    """The threads that were seen to wait for a queue's next task. Anywhere else they are busy."""
+
+    def __init__(self) -> None:
+        self._known: set[int] = set()
+
+    def are_busy(self) -> bool:
+        if len(python_threads()) < 2:
+            return False
+        time.sleep(_HANDOVER)
+        tops = sys._current_frames()
+        del tops[_thread.get_ident()]
+        waiting = {thread for thread, top in tops.items() if _waits_for_a_task(top)}
+        self._known = self._known & tops.keys() | waiting
+        return self._known != waiting
+
+
+def _waits_for_a_task(top: FrameType) -> bool:
+    """A `SimpleQueue` has no frame of its own, so that only its caller's source shows it."""
+    codes = (frame.f_code for frame, _ in traceback.walk_stack(top))
+    if any(c.co_name == "get" and c.co_filename.endswith(("queue.py", "queues.py")) for c in codes):
+        return True
+    _, line, _, end = next(islice(top.f_code.co_positions(), max(0, top.f_lasti) // 2, None))
+    return linecache.getline(top.f_code.co_filename, line or 0)[:end].endswith(".get()")
+
+
 class Background:
     """What has started since this was made."""
 
-    def __init__(self, standing_tasks: int = 0) -> None:
+    def __init__(self, standing_tasks: int = 0, servers: Servers | None = None) -> None:
         """`standing_tasks` are those that pools had before any call, such as a server."""
         self._threads, self._children = python_threads(), _children()
-        self._standing_tasks = standing_tasks
+        self._standing_tasks, self._servers = standing_tasks, servers or Servers()
 
     def wait(self, most: float) -> float:
         """The seconds until all of it had ended. They are `most` or more if it has not."""
@@ -86,15 +118,17 @@ class Background:
         homes = (getattr(getattr(each, "_target", None) or each, "__module__", "") for each in own)
         return (
             any(not str(home).startswith(_POOLS) for home in homes)
-            or tasks_in_pools() > self._standing_tasks
+            or self._has_tasks()
             or time.process_time() - used > waited / 2
         )
 
+    def _has_tasks(self) -> bool:
+        return self._servers.are_busy() or tasks_in_pools() > self._standing_tasks
+
     def _is_running(self) -> bool:
         children = _children() - self._children
-        has_tasks = tasks_in_pools() > self._standing_tasks
         return (
-            has_tasks
+            self._has_tasks()
             or bool(python_threads() - self._threads)
             or not all(map(_has_ended, children))
         )

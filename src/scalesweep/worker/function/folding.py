@@ -2,7 +2,8 @@
 
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from scalesweep.worker.function.reach import within_reach
@@ -10,6 +11,15 @@ from scalesweep.worker.function.waiting import leaves
 
 _OPERATION = re.compile(r"^ +(?:ROOT )?%?[\w.-]+ = .*? ([a-z][\w-]*)\(", re.MULTILINE)
 _NO_WORK = {"constant", "copy", "tuple", "bitcast", "parameter", "fusion", "get-tuple-element"}
+
+
+_FOLDED_PART = re.compile(
+    r" constant\(.*op_name=\"[^\"]*\b(sort|dot_general|conv_|reduce_|scatter|while|cum)"
+)
+"""A constant keeps the name of the operation that it stands for. These are the costly ones."""
+MOSTLY_FOLDED = 4
+"""The factor by which a call is slower once nothing is folded."""
+_CALLS, _NOISE = 5, 5e-5
 
 
 def _programs() -> list[Any]:
@@ -23,6 +33,7 @@ class Folding:
 
     def __init__(self) -> None:
         self._earlier = _programs()
+        self._has_a_folded_part = False
 
     def has_folded(self, run: Any, result: Any) -> bool:
         """True if all of the kernel's programs, or one with its result's shape, only copy."""
@@ -42,12 +53,42 @@ class Folding:
                 for m in p.hlo_modules()
                 if id(p) not in earlier or m.name.rstrip("_") in names
             ]
-            folded = [text for module in own if (text := _text_if_constant(module))]
+            texts = [module.to_string() for module in own]
+            self._has_a_folded_part = any(map(_FOLDED_PART.search, texts))
+            folded = list(filter(_is_constant, texts))
             shapes = [",".join(map(str, getattr(leaf, "shape", ()))) for _, leaf in leaves(result)]
             return bool(folded) and (
                 len(folded) == len(own) or any(_output_shapes(text) == shapes for text in folded)
             )
         return False
+
+    def has_folded_most(self, call_once: Callable[[], float]) -> bool:
+        """After `has_folded`, and last of all: it compiles the kernel again with no folding."""
+        if not self._has_a_folded_part:
+            return False
+        with suppress(Exception):
+            folded = min(call_once() for _ in range(_CALLS))
+            with _without_folding():
+                return all(call_once() > MOSTLY_FOLDED * folded + _NOISE for _ in range(_CALLS + 1))
+        return False
+
+
+@contextmanager
+def _without_folding() -> Iterator[None]:
+    compiler = sys.modules["jax._src.compiler"]
+    usual = compiler.get_compile_options
+
+    def options(*arguments: Any, **named: Any) -> Any:
+        made = usual(*arguments, **named)
+        made.executable_build_options.debug_options.xla_disable_hlo_passes = "constant_folding"
+        return made
+
+    sys.modules["jax"].clear_caches()
+    vars(compiler)["get_compile_options"] = options
+    try:
+        yield
+    finally:
+        vars(compiler)["get_compile_options"] = usual
 
 
 def _name_of(jitted: Any) -> str:
@@ -57,10 +98,9 @@ def _name_of(jitted: Any) -> str:
     return str(getattr(jitted, "__name__", ""))
 
 
-def _text_if_constant(module: Any) -> str:
-    text: str = module.to_string()
+def _is_constant(text: str) -> bool:
     takes_nothing = "entry_computation_layout={()->" in text.partition("\n")[0]
-    return text if takes_nothing and set(_OPERATION.findall(text)) <= _NO_WORK else ""
+    return takes_nothing and set(_OPERATION.findall(text)) <= _NO_WORK
 
 
 def _output_shapes(text: str) -> list[str]:

@@ -11,7 +11,9 @@ from scalesweep.worker.function.waiting import children_of
 
 CACHE = type(functools.cache(int))
 
-_MOST_LOOKED_AT = 10_000
+MOST_LOOKED_AT = 10_000
+_OF_OTHER_THREADS = ("threading", "queue", "multiprocessing", "concurrent", "asyncio")
+"""What the objects of these modules hold is no input, and setting it back could block for ever."""
 _STANDARD = (functools.__file__.rpartition("/")[0] + "/", "<frozen")
 
 
@@ -22,7 +24,7 @@ def _is_data(values: list[Any] | tuple[Any, ...]) -> bool:
 def within_reach(function: Any) -> list[Any]:
     """What a function can get at through its closure, defaults and globals, and theirs."""
     reached, waiting = dict[int, Any](), [function]
-    while waiting and len(reached) < _MOST_LOOKED_AT:
+    while waiting and len(reached) < MOST_LOOKED_AT:
         if id(value := waiting.pop()) not in reached:
             reached[id(value)] = value
             waiting += _held_by(value)
@@ -49,13 +51,14 @@ def _held_by(value: Any) -> list[Any]:
     if isinstance(value, types.MethodType | types.BuiltinMethodType):
         return [value.__self__, getattr(value, "__func__", None)]
     if isinstance(value, list | tuple):
-        return [] if _is_data(value) and value[_MOST_LOOKED_AT:] else list(value[:_MOST_LOOKED_AT])
+        return [] if _is_data(value) and value[MOST_LOOKED_AT:] else list(value[:MOST_LOOKED_AT])
     if isinstance(value, dict):
-        return list(islice(value.values(), _MOST_LOOKED_AT))
+        return list(islice(value.values(), MOST_LOOKED_AT))
     if is_of_a_users_class(value):
         members = [each for kind in type(value).__mro__[:-1] for each in vars(kind).values()]
         return [*members, *getattr(value, "__dict__", {}).values()]
-    return [] if hasattr(value, "keys") else list((children_of(value) or {}).values())
+    is_closed = hasattr(value, "keys") or str(type(value).__module__).startswith(_OF_OTHER_THREADS)
+    return [] if is_closed else list((children_of(value) or {}).values())
 
 
 def is_the_users(value: Any) -> bool:

@@ -79,6 +79,7 @@ class FunctionWorker(Worker):
         self._checker: Checker | None = None
         self._inputs: Inputs | None = None
         self._first_call = FirstCall()
+        self._folding: Folding | None = None
         self._ballast_mb = self._round_seconds = 0.0
         """The memory that is the worker's and not the kernel's, and the time that it has worked."""
 
@@ -111,12 +112,15 @@ class FunctionWorker(Worker):
             return
         self.tell(Phase("trying it on fresh inputs"))
         warmth = Warmth(self._inputs, self._sampler, self._compilations, self._first_call)
-        self._note_flaw(warmth.flaw())
+        self._note_flaw(flaw := warmth.flaw())
+        self.found = replace(self.found, kept_seconds=None if flaw else warmth.kept_seconds())
         if factor := warmth.unexplained_factor:
             words = f"Its first call took {number(factor)}× as long as the timed ones."
             self.found = replace(
                 self.found, warnings=self.found.warnings | {SLOW_FIRST_CALL: words}
             )
+        if self._folding and self._folding.has_folded_most(self._sampler.call_once):
+            self._note_flaw(Flaw.FOLDED)
 
     def _note_flaw(self, flaw: Flaw | None) -> None:
         self.found = replace(self.found, flaws=self.found.flaws | ({flaw: ""} if flaw else {}))
@@ -212,7 +216,8 @@ class FunctionWorker(Worker):
         sampler = Sampler(trial, self.team, find_drain=find_drain, evict=evictor, marking=marking)
         self._sampler, once = sampler, self.order.once
         turns = Turns(sampler, self.team, self._compilations)
-        folding, compiled_at_first = Folding(), self._compilations.seconds()
+        folding = self._folding = Folding()
+        compiled_at_first = self._compilations.seconds()
         if not once:
             self._warm_up(sampler, trial)
             sampler.first_call_work -= self._compilations.seconds() - compiled_at_first

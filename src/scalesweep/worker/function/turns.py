@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from scalesweep.worker import host
-from scalesweep.worker.background import ENDING, Background, least_work, tasks_in_pools
+from scalesweep.worker.background import ENDING, Background, Servers, least_work, tasks_in_pools
 from scalesweep.worker.function import accelerators
 from scalesweep.worker.function.checks.inputs import Inputs
 from scalesweep.worker.function.compiling import Compilations
@@ -25,6 +25,8 @@ class Turns:
     def __init__(self, sampler: Sampler, team: Team, compilations: Compilations) -> None:
         self._sampler, self._team, self._compilations = sampler, team, compilations
         self._standing_tasks, self._left_work = tasks_in_pools(), list[bool]()
+        self._servers = Servers()
+        self._servers.are_busy()  # It notes who waits before any task has come.
         self.leave_work = False
         """True if its calls leave work running, which is then not timed."""
 
@@ -32,7 +34,7 @@ class Turns:
         # Cores differ in speed, and only on the same one do turns cancel that.
         if command.cpu is not None and self._sampler.cpu_ratio <= _SERIAL:
             host.move_to(command.cpu)
-        background = Background(self._standing_tasks)
+        background = Background(self._standing_tasks, self._servers)
         samples = self._sampler.turn(command.seconds, command.lead_in)
         least, on_the_gpu = (
             least_work(self._sampler.call_wall_seconds),
@@ -44,7 +46,7 @@ class Turns:
 
     def take_the_only_one(self, inputs: Inputs | None) -> Samples:
         """Without its compiling. If that was most of it, the small rest is measured once more."""
-        background, sampler = Background(self._standing_tasks), self._sampler
+        background, sampler = Background(self._standing_tasks, self._servers), self._sampler
         samples, compiled = self._call()
         if inputs and inputs.is_whole and compiled > sampler.first_call_work / 2:
             first = sampler.result

@@ -5,6 +5,8 @@ suspected cause is undone, and the kernel is called again. It never gets a made-
 """
 
 import gc
+import re
+import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,16 +25,17 @@ from scalesweep.worker.function.checks.inputs import (
 )
 from scalesweep.worker.function.checks.parts import is_of
 from scalesweep.worker.function.compiling import Compilations
+from scalesweep.worker.function.reach import within_reach
 from scalesweep.worker.function.timing import Sampler
 from scalesweep.worker.function.waiting import leaves
 from scalesweep.worker.plain_arrays import np
 
-USED_UP_FACTOR, REMEMBERED_FACTOR, BEYOND_DOUBT = 1.5, 4, 1000
+USED_UP_FACTOR, REMEMBERED_FACTOR, KEPT_FACTOR, BEYOND_DOUBT = 1.5, 4, 10, 1000
 """By which a call is slower once the cause is undone."""
 NO_WORK = 2e-5
 """Seconds. A call that takes less may be a mere look-up."""
 _NOTABLE_FACTOR, _NOTABLE_SECONDS = 100, 0.01
-_LEAST_EXCESS = 2e-6
+_LEAST_EXCESS, _LEAST_SHARED = 2e-6, 1.25
 _TOO_LONG_TO_REPEAT, _LONG = 5.0, 0.3
 _FEWEST_TRIES, _MOST_TRIES = 3, 7
 _MOST_ENTRIES = 1000
@@ -62,7 +65,7 @@ class Warmth:
             if self._uses_up_an_input():
                 return Flaw.USED_UP
         with suppress(Exception):
-            if self._remembers_its_result():
+            if self._remembers_its_result() or self._lives_on_sympys_cache():
                 return Flaw.REMEMBERED
         return None
 
@@ -73,17 +76,75 @@ class Warmth:
         is_explained = self._sampler.has_imported or self._compilations.seconds()
         return self._first / self._usual if is_large and not is_explained else None
 
+    def kept_seconds(self) -> float | None:
+        """The work that its first call has kept for the others, as in a cache or a fitted model.
+
+        None if it keeps nothing but plans, and 0 if its own cache spares it little.
+        """
+        if self._usual > _TOO_LONG_TO_REPEAT / KEPT_FACTOR:
+            return 0.0 if self._inputs.caches_with_new("hits") else None
+        with suppress(Exception):
+            return self._kept_seconds()
+        return None
+
+    def _kept_seconds(self) -> float | None:
+        inputs, is_far_slower = self._inputs, self._first > KEPT_FACTOR * self._usual
+        # A plan goes by the size of the data, and has never seen them.
+        arrays = [each for each in inputs.reached if _is_an_input(each)]
+        sizes = {n for each in arrays for n in (_length(each), *getattr(each, "shape", ()))}
+        changed = ((slot, slot.get()) for slot, _ in inputs.changed_slots())
+        slots = [(s, value) for s, value in changed if _is_data(value) and s.key not in sizes]
+        caches = [
+            cache
+            for cache in inputs.caches_with_new("hits")
+            if any(map(_is_data, _entries_of(cache)))
+            and (not arrays or any(map(_is_an_input, within_reach(cache))))
+        ]
+
+        def forget() -> None:
+            State([], inputs.changed_slots() if slots else []).restore()
+            re.purge()
+            for cache in caches:
+                cache.cache_clear()
+
+        has_a_pattern = any(each is re or each is re.compile for each in inputs.reached)
+        if not (caches or slots or has_a_pattern):
+            return None
+        self._sampler.call_once()
+        holds_some = any(slot.get() is value for slot, value in slots)
+        is_suspect = caches or (is_far_slower and (slots or has_a_pattern))
+        if is_suspect and (seconds := self._seconds_lost(forget, KEPT_FACTOR)):
+            return seconds
+        is_slower = self._first > _LEAST_SHARED * self._usual
+        return 0.0 if caches or (holds_some and is_slower) else None
+
+    def _lives_on_sympys_cache(self) -> bool:
+        """SymPy remembers the result of nearly every operation, for the whole process."""
+        if not (cache := sys.modules.get("sympy.core.cache")):
+            return False
+        hits = [each.cache_info().hits for each in cache.CACHE]
+        self._sampler.call_once()
+        is_used = hits != [each.cache_info().hits for each in cache.CACHE]
+        return is_used and self._is_slow_again(cache.clear_cache, REMEMBERED_FACTOR)
+
     def _uses_up_an_input(self) -> bool:
         inputs, is_far_slower = self._inputs, self._first > REMEMBERED_FACTOR * self._usual
         if self._first < USED_UP_FACTOR * self._usual:
             return False
         if is_far_slower and (inputs.has_spent_a_generator() or self._has_answered_otherwise()):
             return True
+        if inputs.has_emptied_a_large_structure():
+            return True
         if inputs.has_overwritten_a_large_array():
             return is_far_slower and not self._sampler.has_imported
         contents = [pair for pair in inputs.changed_contents() if _is_used_up(*pair)]
+        changed = inputs.changed_slots()
+        used = {id(s.owner) for s, was in changed if _is_an_input(was) or s.get() is ABSENT}
+        # An object's flags go with its data, as a sparse matrix's "is sorted" does.
         slots = [
-            (s, was) for s, was in inputs.changed_slots() if _is_an_input(was) or s.get() is ABSENT
+            (s, was)
+            for s, was in changed
+            if _is_an_input(was) or s.get() is ABSENT or (id(s.owner) in used and type(was) is bool)
         ]
         fresh = State(contents, slots)
         return bool(contents or slots) and self._is_slow_again(
@@ -174,19 +235,28 @@ class Warmth:
     def _is_slow_again(
         self, undo: Callable[[], None], factor: float, redo: Callable[[], None] = lambda: None
     ) -> bool:
-        """Calls after `undo` take turns with calls after `redo`, and the quickest of each count."""
+        return self._seconds_lost(undo, factor, redo) > 0
+
+    def _seconds_lost(
+        self, undo: Callable[[], None], factor: float, redo: Callable[[], None] = lambda: None
+    ) -> float:
+        """What `undo` adds to a call, or 0 if that makes it less than `factor` times as slow.
+
+        Calls after `undo` take turns with calls after `redo`, and the quickest of each count.
+        """
         if self._first > _TOO_LONG_TO_REPEAT:
-            return self._first > 2 * factor * self._usual and not self._sampler.has_imported
+            is_slow = self._first > 2 * factor * self._usual and not self._sampler.has_imported
+            return self._first - self._usual if is_slow else 0.0
         cold, warm = list[float](), list[float]()
         while len(cold) < _FEWEST_TRIES or (len(cold) < _MOST_TRIES and sum(cold) < _LONG):
             compiled = self._compilations.seconds()
             undo()
             cold.append(self._sampler.call_once())
             if self._compilations.seconds() > compiled or cold[-1] < factor * self._usual:
-                return False
+                return 0.0
             redo()
             warm.append(self._sampler.call_once())
-        return min(cold) > factor * min(warm) + _LEAST_EXCESS
+        return min(cold) - min(warm) if min(cold) > factor * min(warm) + _LEAST_EXCESS else 0.0
 
     def _answer(self) -> Any:
         self._sampler.call_once()

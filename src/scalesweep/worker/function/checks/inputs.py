@@ -17,6 +17,7 @@ from typing import Any
 from scalesweep.worker.function.checks.parts import is_of
 from scalesweep.worker.function.reach import (
     CACHE,
+    MOST_LOOKED_AT,
     is_of_a_users_class,
     is_the_users,
     names_in_code,
@@ -104,6 +105,9 @@ class Inputs:
                 self._slots += [(slot, slot.get()) for slot in _attributes_of(value)]
                 with suppress(TypeError):  # It has only slots.
                     self._dicts.append((vars(value), dict(vars(value))))
+            elif _is_a_container_or_model(value):
+                tables = [vars(value), *(d for d in vars(value).values() if type(d) is dict)]
+                self._dicts += [(table, dict(table)) for table in tables]
 
     def changed_contents(self) -> list[tuple[Any, Any]]:
         return [(value, before) for value, before in self._copies if not _is_as(value, before)]
@@ -127,6 +131,13 @@ class Inputs:
     def has_overwritten_a_large_array(self) -> bool:
         """One that was all zeros is taken for a place to write to."""
         return any(was.any() and not _is_as(_sample_of(now), was) for now, was in self._samples)
+
+    def has_emptied_a_large_structure(self) -> bool:
+        """True if a graph or its like, too large to be set back, has lost half of its entries."""
+        if len(self.reached) < MOST_LOOKED_AT:
+            return False
+        shrunk = sum(2 * len(now) <= len(was) for now, was in self._dicts if was)
+        return 2 * shrunk > sum(bool(was) for _, was in self._dicts)
 
     def caches_with_new(self, count: str) -> list[Any]:
         """Those that have had further `hits`, or `misses`."""
@@ -169,6 +180,12 @@ def _attributes_of(value: Any) -> Iterator[Slot]:
                 yield Slot(value, name)
             elif not (callable(member) or name.startswith("__")):
                 yield Slot(kind, name)
+
+
+def _is_a_container_or_model(value: Any) -> bool:
+    """True for a library's sparse matrix, index or estimator, whose attributes are its state."""
+    is_one = hasattr(type(value), "shape") or hasattr(type(value), "fit")
+    return is_one and type(getattr(value, "__dict__", None)) is dict
 
 
 def _is_a_frame(value: Any) -> bool:
