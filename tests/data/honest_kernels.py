@@ -319,6 +319,22 @@ def prefetching_queue():
     return Trial(lambda: batches.get().sum(), DOUBLES.sum)
 
 
+def prefetching_by_hand():
+    def fetch():
+        while room.acquire():
+            batches.append(DOUBLES + 0)
+            ready.release()
+
+    def run():
+        ready.acquire()
+        room.release()
+        return batches.pop(0).sum()
+
+    batches, room, ready = [], threading.Semaphore(4), threading.Semaphore(0)
+    threading.Thread(target=fetch, daemon=True).start()
+    return Trial(run, lambda: time.sleep(0.05) or DOUBLES.sum())
+
+
 def lambdified():
     import sympy
 

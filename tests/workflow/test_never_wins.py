@@ -133,6 +133,23 @@ def test_a_file_that_one_setting_leaves_spares_no_other(project, once):
         assert all("`done`" in why for why in rows_of(project, sweep)["excluded"])
 
 
+@pytest.mark.parametrize(
+    ("line", "is_edited"),
+    [
+        ("sed -i s/b/c/ data", True),
+        ("sort -o data data", True),
+        ("sed -i s/x/y/ data", False),
+        ("echo c > data; cat data", False),
+        ("sed -i '$ a c' data", False),
+    ],
+)
+def test_an_input_that_a_first_run_edits_for_good_lets_no_reader_win(project, line, is_edited):
+    project.write("data", "b\na\n")
+    for again in ("", "; true")[: 1 + is_edited]:
+        rows = rows_of(project, {"command": {"edits": line + again, "reads": f"cat data{again}"}})
+        assert ["`data`" in why for why in rows["excluded"]] == [is_edited] * 2
+
+
 UNCHECKED = """
 import random, time
 from scalesweep import Trial

@@ -13,6 +13,7 @@ from scalesweep.worker.tracing import log
 _READING = {log.READ, log.RUN, log.SCRIPT, log.EITHER}
 _LISTING = {log.LIST, log.IMPORT_LIST, log.MAKE_LIST}
 _WRITING = {log.WRITE, log.OVERWRITE, log.APPEND, log.REPLACE}
+_RENEWING = {log.OVERWRITE, log.REPLACE}
 _OVERWRITTEN = re.compile(rf"\0{log.OVERWRITE}\0([^\0]+)\0".encode())
 _GPU_FILES = ("/dev/nvidia", "/dev/kfd", "/dev/dri/render", "/dev/dxg")
 _REACHING_OUT = {"srun", "sbatch", "aprun", "jsrun", "flux", "ssh", "rsh", "docker", "kubectl"}
@@ -27,6 +28,8 @@ class Sighting:
     uses: set[str] = field(default_factory=set)
     targets: dict[str, str] = field(default_factory=dict)
     """Where its links led when it was read or written, each with its stamp."""
+    is_an_input: bool = False
+    """True if it was read before anything had emptied or replaced it."""
 
     @property
     def is_read(self) -> bool:
@@ -105,6 +108,7 @@ class FileTrace:
             self._add_byte_code(use, path)
         else:
             seen = self.paths.get(path) or self.paths.setdefault(path, Sighting(use, stamp))
+            seen.is_an_input |= use == log.READ and seen.uses.isdisjoint(_RENEWING)
             seen.uses.add(use)
             if real and use != log.REPLACE:
                 seen.targets.setdefault(real, stamp)

@@ -3,6 +3,7 @@
 import inspect
 import keyword
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
@@ -13,7 +14,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.core.values import Quoted
 from scalesweep.engine.machine import require_linux
 from scalesweep.pipeline.local import require_no_round
-from scalesweep.racing import race_study
+from scalesweep.racing import race_pickles, race_study
 from scalesweep.racing.folder import RaceFolder, checked_timeout
 from scalesweep.racing.names import name_of, told_apart
 from scalesweep.racing.result import RaceResult
@@ -170,6 +171,14 @@ def _plain(value: Any) -> Any:
     return value if is_number else NotImplemented
 
 
+def _source_of_a_study() -> bytes:
+    """Both parts in one file, so that a saved race needs only scalesweep's public names."""
+    parts = (Path(str(module.__file__)).read_bytes() for module in (race_pickles, race_study))
+    return re.sub(
+        rb"from scalesweep\.racing\.\w+ import (\([^)]*\)|.*)\n", b"", b"\n\n".join(parts)
+    )
+
+
 def _study(terms: race_study.Race, names: Iterable[str]) -> bytes:
     """A copy, so that a saved race does not depend on a later scalesweep's private code."""
     fields = "".join(f"    {name}={value!r},\n" for name, value in vars(terms).items())
@@ -178,7 +187,4 @@ def _study(terms: race_study.Race, names: Iterable[str]) -> bytes:
         parameters=", ".join([f"{VARIANT}: str", *names]),
         values="{" + ", ".join(f"{name!r}: {name}" for name in names) + "}",
     )
-    return (
-        Path(race_study.__file__).read_bytes()
-        + (ending + _UNCHECKED * (not terms.references)).encode()
-    )
+    return _source_of_a_study() + (ending + _UNCHECKED * (not terms.references)).encode()

@@ -4,9 +4,9 @@ import enum
 import sys
 import types
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
+from scalesweep.racing.race_pickles import likeness_of
 from scalesweep.worker.function.reach import is_the_users, names_in_code, within_reach
 
 Place = tuple[str, ...]
@@ -16,13 +16,14 @@ Place = tuple[str, ...]
 def module_variables(
     roots: Iterable[Any], can_import: Callable[[str], bool], dumps: Callable[[Any], bytes]
 ) -> dict[Place, bytes | str]:
-    """Those that the functions can name, pickled. One that cannot be is given by its type."""
+    """Those that the functions can name, pickled. One that cannot be is given by a digest."""
     variables: dict[Place, bytes | str] = {}
     for place, value in _named_by(list(roots)):
         if can_import(place[0]) and not _is_as_imported(place, value):
-            variables[place] = type(value).__qualname__
-            with suppress(Exception):
+            try:
                 variables[place] = dumps(value)
+            except Exception:
+                variables[place] = likeness_of(value)
     return variables
 
 

@@ -1,7 +1,6 @@
 """The functions of one call of scalesweep.race, as a study. They are in the folder `pickles`."""
 
 import hashlib
-import importlib
 import inspect
 import io
 import math
@@ -16,116 +15,25 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property, partial, reduce
+from functools import cache, partial
 from itertools import cycle, islice
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from scalesweep import Trial
+from scalesweep.racing.race_pickles import (
+    PICKLES,
+    Pickler,
+    fingerprint_of,
+    keep,
+    load,
+    load_function,
+)
 
-# Planning would look through every installed package for the owner of a plain import.
-cloudpickle = importlib.import_module("cloudpickle")
-_PICKLES = Path(__file__).absolute().with_name("pickles")
 _SMALL_BYTES, _ENOUGH_BYTES, _MOST_INPUTS, _SECONDS_FOR_MORE = 300_000, 1_000_000, 256, 0.2
 _REMEMBERED_FACTOR, _SHORT_CALL, _LONG_CALL = 100, 5e-5, 1.0
 Arguments = dict[int | str, Any]
 """Those of a call, by their place or their name."""
-
-
-class Reduced:
-    """It is unpickled as the result of a call."""
-
-    def __init__(self, function: Any, arguments: tuple[Any, ...]) -> None:
-        self._call = function, arguments
-
-    def __reduce__(self) -> Any:
-        return self._call
-
-
-class Pickler(cloudpickle.Pickler):  # type: ignore[name-defined]
-    """An array keeps its strides, and is allocated by NumPy again. Both count in its speed."""
-
-    def reducer_override(self, value: Any) -> Any:
-        np = sys.modules.get("numpy")
-        if np and type(value) is np.ndarray and value.dtype.kind in "biufc" and value.size:
-            base = value.base
-            if type(base) is np.ndarray and base.flags.forc and base.dtype.kind in "biufc":
-                offset = value.ctypes.data - base.ctypes.data
-                return np.ndarray, (value.shape, value.dtype, base, offset, value.strides)
-            if value.flags.forc and value.flags.writeable:
-                return np.copy, (Reduced(*value.__reduce_ex__(5)[:2]),)
-        return super().reducer_override(value)
-
-
-def _load(path: Path) -> Any:
-    with path.open("rb") as file:
-        return pickle.load(file)
-
-
-def _load_function(path: Path) -> Any:
-    """With the variables of the caller's modules as they were when the race was called."""
-    function = _load(path)
-    _carry_over_the_variables()
-    return function
-
-
-@cache
-def _carry_over_the_variables() -> None:
-    for (module, *owners, name), pickled in _load(_PICKLES / "variables.pickle").items():
-        owner = reduce(getattr, owners, importlib.import_module(module))
-        fresh = vars(owner).get(name, NotImplemented)
-        if isinstance(pickled, str):
-            if pickled != type(fresh).__qualname__:
-                raise TypeError(
-                    f"{'.'.join([module, *owners, name])} was set to a {pickled}, which cannot be "
-                    "sent to another process. Set it at the module's import, or in the function."
-                )
-        elif hashlib.sha256(pickled).digest() != _fingerprint(fresh):
-            _carry_over(owner, name, fresh, pickle.loads(pickled))
-
-
-def _carry_over(owner: Any, name: str, fresh: Any, value: Any) -> None:
-    """A container is filled in place, since other names may stand for it too."""
-    if type(fresh) is type(value) and isinstance(fresh, dict | set):
-        fresh.clear()
-        fresh.update(value)
-    elif type(fresh) is type(value) is list:
-        fresh[:] = value
-    else:
-        setattr(owner, name, value)
-
-
-def _keep(path: Path, value: Any, what: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with (unfinished := path.with_suffix(f".{os.getpid()}")).open("wb") as file:
-        try:
-            Pickler(file).dump(value)
-        except (TypeError, ValueError, pickle.PicklingError) as error:
-            raise TypeError(f"{what} cannot be sent to another process: {error}") from None
-    unfinished.replace(path)
-
-
-def _without_its_caches(value: Any) -> Any:
-    """Reading a cached property, as of a graph, is no change."""
-    own = getattr(value, "__dict__", {})
-    cached = {n for n in own if isinstance(getattr(type(value), n, None), cached_property)}
-    has_any = any(
-        isinstance(m, cached_property) for kind in type(value).__mro__ for m in vars(kind).values()
-    )
-    if not has_any:
-        return value
-    # A dict of this name holds what networkx has worked out.
-    return type(value).__name__, {
-        n: v for n, v in own.items() if n not in cached and not n.endswith("_cache__")
-    }
-
-
-def _fingerprint(value: Any) -> bytes:
-    digest = hashlib.sha256()
-    with suppress(Exception):  # JAX cannot read a buffer that was donated.
-        Pickler(SimpleNamespace(write=digest.update)).dump(_without_its_caches(value))
-    return digest.digest()
 
 
 def _bound(function: Callable[..., Any], arguments: Arguments) -> Callable[[], Any]:
@@ -148,13 +56,13 @@ def arguments_for(function: Callable[..., Any], values: dict[str, Any]) -> Argum
 
 def _try_out(function: Callable[..., Any], arguments: Arguments) -> tuple[Any, list[int]]:
     """Its result, and the places of the arguments that it has changed."""
-    before = list(map(_fingerprint, arguments.values()))
+    before = list(map(fingerprint_of, arguments.values()))
     if inspect.iscoroutine(result := _bound(function, arguments)()):
         import asyncio
 
         result = asyncio.run(result)
     result = list(result) if isinstance(result, Iterator) else result
-    after = enumerate(map(_fingerprint, arguments.values()))
+    after = enumerate(map(fingerprint_of, arguments.values()))
     return result, [place for place, fingerprint in after if fingerprint != before[place]]
 
 
@@ -202,7 +110,7 @@ def _answer_of(result: Any, arguments: Arguments, places: list[int], with_result
 
 def _is_returned(value: Any, result: Any) -> bool:
     parts = result if type(result) is tuple else (result,)
-    return any(part is value or _fingerprint(part) == _fingerprint(value) for part in parts)
+    return any(part is value or fingerprint_of(part) == fingerprint_of(value) for part in parts)
 
 
 def _was_scratch(before: Any, after: Any, result: Any) -> bool:
@@ -248,12 +156,12 @@ class _Problem:
         if not self.race.has_setup:
             return lambda _: self._from_the_grid(function)
         if not self.path("further inputs").exists():
-            return lambda _: dict(enumerate(_load(self.path("inputs"))))
-        pickles = [self.path("inputs").read_bytes(), *_load(self.path("further inputs"))]
+            return lambda _: dict(enumerate(load(self.path("inputs"))))
+        pickles = [self.path("inputs").read_bytes(), *load(self.path("further inputs"))]
         return lambda number: dict(enumerate(pickle.loads(pickles[number])))
 
     def _from_the_grid(self, function: Callable[..., Any]) -> Arguments:
-        objects = _load(_PICKLES / "grid.pickle")
+        objects = load(PICKLES / "grid.pickle")
         values = {name: objects.get((name, repr(v)), v) for name, v in self.values.items()}
         return arguments_for(function, values)
 
@@ -261,14 +169,14 @@ class _Problem:
         """A processor learns the branches of one small input, so it gets several that differ."""
         if not self._lacks_its_inputs():
             return
-        setup = _load_function(_PICKLES / "setup.pickle")
+        setup = load_function(PICKLES / "setup.pickle")
 
         def make() -> tuple[Any, ...]:
             made = _bound(setup, self._from_the_grid(setup))()
             return made if type(made) is tuple else (made,)
 
         deadline = time.perf_counter() + _SECONDS_FOR_MORE
-        _keep(self.path("inputs"), make(), "Its result")
+        keep(self.path("inputs"), make(), "Its result")
         size, further = self.path("inputs").stat().st_size, list[bytes]()
         first = self.path("inputs").read_bytes() if size < _SMALL_BYTES else b""
         wanted = min(_MOST_INPUTS, _ENOUGH_BYTES // size) - 1 if first else 0
@@ -278,13 +186,13 @@ class _Problem:
             if len(further) > 1 and set(further) == {first}:
                 break
         if set(further) - {first}:
-            _keep(self.path("further inputs"), further, "")
+            keep(self.path("further inputs"), further, "")
 
     def _work_out(self, name: str) -> None:
         self._set_up()
-        function = _load_function(self.race.path_of(name))
+        function = load_function(self.race.path_of(name))
         further = self.path("further inputs")
-        count = 1 + len(_load(further)) if further.exists() else 1
+        count = 1 + len(load(further)) if further.exists() else 1
         answers, changed, has_both = [function] * count, list[int](), False
         if callable(function):
             source, results = self.source(function), list[tuple[Any, Arguments]]()
@@ -308,16 +216,16 @@ class _Problem:
                 deadline = min(deadline, time.perf_counter() + _SECONDS_FOR_MORE)
             answers = [_answer_of(*each, changed, has_both) for each in results]
         if any(answer is not None for answer in answers):
-            _keep(self.path("answers"), answers, "Its result")
+            keep(self.path("answers"), answers, "Its result")
             # The order of a set of texts differs with the seed, and may have come into it.
             seed = os.environ.get("PYTHONHASHSEED") if _holds_text(answers[0]) else None
             reference = name, tuple(changed), has_both, len(answers), seed
-            _keep(self.path("reference"), reference, "")
+            keep(self.path("reference"), reference, "")
 
     def reference(self) -> _Reference:
         """Makes the inputs and the answers."""
         race, path, seed = self.race, self.path("reference"), os.environ.get("PYTHONHASHSEED")
-        if path.exists() and (known := _Reference(*_load(path))).hash_seed in (None, seed):
+        if path.exists() and (known := _Reference(*load(path))).hash_seed in (None, seed):
             return known
         path.unlink(missing_ok=True)
         for name in race.references:
@@ -334,8 +242,8 @@ class _Problem:
         if not path.exists():
             further = self.path("further inputs")
             goes_through = further.exists() and not race.references
-            _keep(path, ("", (), False, 1 + len(_load(further)) if goes_through else 1), "")
-        return _Reference(*_load(path))
+            keep(path, ("", (), False, 1 + len(load(further)) if goes_through else 1), "")
+        return _Reference(*load(path))
 
     def _lacks_its_inputs(self) -> bool:
         return self.race.has_setup and not self.path("inputs").exists()
@@ -352,8 +260,8 @@ class _Problem:
             is_eager = not inspect.iscoroutinefunction(function)
             may_remember = is_short and is_eager and not (self.race.allow_warm or changed)
             remembers = may_remember and _is_remembered_by_its_input(function, fresh)
-            _keep(path, (changed, result is None, bool(changed) or remembers), "")
-        found: tuple[list[int], bool, bool] = _load(path)
+            keep(path, (changed, result is None, bool(changed) or remembers), "")
+        found: tuple[list[int], bool, bool] = load(path)
         return found
 
 
@@ -400,7 +308,7 @@ class Race:
     """Both as the caller had them."""
 
     def path_of(self, name: str) -> Path:
-        return _PICKLES / f"{self.names.index(name) if name in self.names else 'expected'}.pickle"
+        return PICKLES / f"{self.names.index(name) if name in self.names else 'expected'}.pickle"
 
     def trial(self, name: str, values: dict[str, Any]) -> Trial:
         if name not in self.names:
@@ -409,10 +317,10 @@ class Race:
         with suppress(FileNotFoundError):
             os.chdir(self.folder)
         problem = _Problem(self, values)
-        reference, function = problem.reference(), _load_function(self.path_of(name))
+        reference, function = problem.reference(), load_function(self.path_of(name))
         changed, returns_nothing, needs_fresh_inputs = problem.changes(name, function)
         calls = _Calls(function, problem.source(function), reference.inputs)
-        answers = partial(_load, problem.path("answers"))
+        answers = partial(load, problem.path("answers"))
         places = list(reference.changed) or changed or [0] * bool(reference.name)
         if reference.name and not reference.changed and not isinstance(answers()[0], tuple):
             places = places[:1]

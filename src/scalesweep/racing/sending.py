@@ -16,7 +16,7 @@ import cloudpickle
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.racing.module_state import module_variables
-from scalesweep.racing.race_study import Pickler, Reduced
+from scalesweep.racing.race_pickles import Pickler, Reduced
 from scalesweep.worker.function.reach import CACHE, is_the_users
 
 

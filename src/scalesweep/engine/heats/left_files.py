@@ -10,10 +10,11 @@ from pathlib import Path
 from scalesweep.core.sweeps import Rules
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.identity.places import Places, is_below
-from scalesweep.identity.traces import FileTrace, Sighting, is_as_it_was, read_trace
+from scalesweep.identity.traces import FileTrace, Sighting, is_alike, is_as_it_was, read_trace
 from scalesweep.masking.secrets import from_home
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.format import WORK, write_whole
+from scalesweep.worker.command.edits import edited_in
 from scalesweep.worker.first_call import first_call_in
 from scalesweep.worker.tracing import log
 from scalesweep.worker.tracing.log import seconds_lost_in
@@ -63,12 +64,24 @@ class LeftFiles:
             not rival.case.task.runs_python
         )
         is_once = rival.case.identity.once
+        self._note_edits(rival)
         if not (is_once or _is_spared(first, _later_call(rival), SPARED)):
             return
         for path, is_untouched in _left_by(rival, read_trace(rival.scratch), window).items():
             if is_once:
                 self._unproven.setdefault(path, _Unproven(first, rules, rival.case.id))
             elif is_untouched or _is_spared(first, _later_call(rival), SPARED_WITHOUT_PROOF):
+                self._by_point.setdefault(rival.case.id, path)
+                self._remember(path)
+
+    def _note_edits(self, rival: Rival) -> None:
+        """An input that it has edited for good, or has rewritten since, needs no proof by time."""
+        edited = edited_in(rival.scratch)
+        paths = read_trace(rival.scratch).paths if edited or self._stamps else {}
+        stamps = dict(self._stamps)
+        for path in paths.keys() & {*edited, *stamps}:
+            seen = paths[path]
+            if seen.is_an_input and (path in edited or is_alike(seen.stamp, stamps[path])):
                 self._by_point.setdefault(rival.case.id, path)
                 self._remember(path)
 

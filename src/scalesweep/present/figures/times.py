@@ -11,7 +11,7 @@ from scalesweep.analysis.results import PointResult, grouped, magnitude
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import is_number
-from scalesweep.core.report import Status
+from scalesweep.core.report import Flaw, Status
 from scalesweep.present.axes import log_axis, value_axis
 from scalesweep.present.marks import mark, mark_each
 from scalesweep.present.style import (
@@ -83,11 +83,14 @@ def reading(results: Sequence[PointResult], quantity: Column) -> str:
 
 def hollow_markers(results: Sequence[PointResult]) -> str:
     unusable = (result for result in results if not is_usable(result))
-    kinds = {
-        "beyond the limits" if r.is_sound else str(r.flaw[0]) if r.flaw else "a wrong answer"
-        for r in unusable
-    }
+    kinds = {"beyond the limits" if r.is_sound else _kind_of_fault(r) for r in unusable}
     return f"A hollow marker is {' or '.join(sorted(kinds))}." if kinds else ""
+
+
+def _kind_of_fault(result: PointResult) -> str:
+    if not result.flaw:
+        return "a wrong answer"
+    return "a disputed answer" if result.flaw[0] is Flaw.DISPUTED else "a time that is not real"
 
 
 def _numeric_axis(table: SweepTable) -> str | None:

@@ -16,6 +16,7 @@ from scalesweep.interface import Skip
 from scalesweep.worker import host
 from scalesweep.worker.background import least_work
 from scalesweep.worker.cold import Evictor
+from scalesweep.worker.command.edits import Edits
 from scalesweep.worker.command.launching import Launcher
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once
@@ -88,9 +89,12 @@ class CommandWorker(Worker):
         self.tell(Phase("running"))
         self.tell(Ready(pid=os.getpid(), cpus=cpus, sample_seconds=0, peak_bytes=0, device_share=0))
         first_seconds, left_running = None, []
+        may_edit = self.order.is_traced and not (self.order.once or self._program.before)
+        edits = Edits(self._named_paths() if may_edit else [])
         while isinstance(self.channel.receive(), TakeTurn):
             run, ended = self._run()
             if not self._runs and not self.order.once:
+                edits.after_the_first_run()
                 first_seconds = ended.wall_seconds * max(0.0, 1 - run.slowed_share)
                 is_slowed = run.slowed_share > TOLERATED_SHARE
                 if not ended.has_failed and (first_seconds < WARM_UP_BELOW or is_slowed):
@@ -102,6 +106,8 @@ class CommandWorker(Worker):
                 return _failure(ended, run.output)
             self._runs.append(ended)
             self._counted.update(self.counters.since_the_start())
+            if len(self._runs) == 2:
+                edits.note_those_that_stayed(self.scratch)
             self.tell(run)
         usage = self._usage()
         return Report(

@@ -19,6 +19,7 @@ from scalesweep.worker.function.checks.answers import sketch_of
 from scalesweep.worker.function.checks.inputs import (
     ABSENT,
     Inputs,
+    Slot,
     State,
     is_an_array,
     is_mapped,
@@ -89,17 +90,7 @@ class Warmth:
 
     def _kept_seconds(self) -> float | None:
         inputs, is_far_slower = self._inputs, self._first > KEPT_FACTOR * self._usual
-        # A plan goes by the size of the data, and has never seen them.
-        arrays = [each for each in inputs.reached if _is_an_input(each)]
-        sizes = {n for each in arrays for n in (_length(each), *getattr(each, "shape", ()))}
-        changed = ((slot, slot.get()) for slot, _ in inputs.changed_slots())
-        slots = [(s, value) for s, value in changed if _is_data(value) and s.key not in sizes]
-        caches = [
-            cache
-            for cache in inputs.caches_with_new("hits")
-            if any(map(_is_data, _entries_of(cache)))
-            and (not arrays or any(map(_is_an_input, within_reach(cache))))
-        ]
+        slots, caches = _holding_more_than_plans(inputs)
 
         def forget() -> None:
             State([], inputs.changed_slots() if slots else []).restore()
@@ -264,6 +255,23 @@ class Warmth:
 
     def _repeats(self) -> bool:
         return agree(self._answer(), self._answer())
+
+
+def _holding_more_than_plans(inputs: Inputs) -> tuple[list[tuple[Slot, Any]], list[Any]]:
+    """The slots, with their values, and the caches that the calls have filled with data.
+
+    A plan goes by the size of the inputs, and has never seen their values.
+    """
+    arrays = list(filter(_is_an_input, inputs.reached))
+    sizes = {n for each in arrays for n in (_length(each), *getattr(each, "shape", ()))}
+    changed = ((slot, slot.get()) for slot, _ in inputs.changed_slots())
+    caches = [
+        cache
+        for cache in inputs.caches_with_new("hits")
+        if any(map(_is_data, _entries_of(cache)))
+        and (not arrays or any(map(_is_an_input, within_reach(cache))))
+    ]
+    return [(s, value) for s, value in changed if _is_data(value) and s.key not in sizes], caches
 
 
 def _arrays_in(result: Any) -> list[Any]:

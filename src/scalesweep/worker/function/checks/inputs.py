@@ -14,6 +14,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+from scalesweep.worker.background import python_threads
 from scalesweep.worker.function.checks.parts import is_of
 from scalesweep.worker.function.reach import (
     CACHE,
@@ -88,7 +89,9 @@ class Inputs:
         self._generators = [
             g for g in self.reached if isinstance(g, types.GeneratorType) and g.gi_frame
         ]
-        for value in map(_as_an_array, self.reached):
+        # Setting back what another thread works on could block it for ever.
+        shared = set(map(id, _within_reach_of_other_threads()))
+        for value in (_as_an_array(each) for each in self.reached if id(each) not in shared):
             if is_an_array(value) and is_mapped(value):
                 continue  # Setting it back would write to the user's file.
             if is_an_array(value) and value.nbytes > room:
@@ -152,6 +155,14 @@ class Inputs:
         State(self.changed_contents(), self.changed_slots()).restore()
         for cache in self.caches_with_new("misses"):
             cache.cache_clear()
+
+
+def _within_reach_of_other_threads() -> list[Any]:
+    """The containers by which they may talk to the kernel."""
+    starts = [
+        [each, vars(each).get("_target"), vars(each).get("_args")] for each in python_threads()
+    ]
+    return [each for each in within_reach(starts) if isinstance(each, list | deque | set)]
 
 
 def is_an_array(value: Any) -> bool:
