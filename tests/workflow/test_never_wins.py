@@ -133,6 +133,7 @@ def test_a_file_that_one_setting_leaves_spares_no_other(project, once):
         assert all("`done`" in why for why in rows_of(project, sweep)["excluded"])
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("line", "is_edited"),
     [

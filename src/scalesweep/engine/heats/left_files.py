@@ -77,10 +77,10 @@ class LeftFiles:
     def _note_edits(self, rival: Rival) -> None:
         """An input that it has edited for good, or has rewritten since, needs no proof by time."""
         edited = edited_in(rival.scratch)
-        paths = read_trace(rival.scratch).paths if edited or self._stamps else {}
+        trace = read_trace(rival.scratch) if edited or self._stamps else FileTrace()
         stamps = dict(self._stamps)
-        for path in paths.keys() & {*edited, *stamps}:
-            seen = paths[path]
+        for path in trace.written & trace.paths.keys() & {*edited, *stamps}:
+            seen = trace.paths[path]
             if seen.is_an_input and (path in edited or is_alike(seen.stamp, stamps[path])):
                 self._by_point.setdefault(rival.case.id, path)
                 self._remember(path)
