@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 import sys
 
 import pytest
@@ -42,8 +43,6 @@ def ran(line, folder, files=(), **keys):
         (f"echo $({CRASH})", [0], 139),
         (f"cat <({CRASH})", [0], 139),
         (f"{CRASH} | grep -q x || echo none", [0], 139),
-        (f"bash -c {shlex.quote(f'{CRASH} | cat')}", [0], 139),
-        (f"bash -c {shlex.quote(f'set -eux; {CRASH} | cat; true')}", [0], 139),
         (f"sh -c {shlex.quote(f'{CRASH} | cat')}", [0], 139),
         (f"{sys.executable} -c 'import os; os.abort()' | cat & wait", [0], 134),
         ("for n in 1 2; do test $n = 1 2>&1 & done; wait", [0], 1),
@@ -51,6 +50,12 @@ def ran(line, folder, files=(), **keys):
         ("bash -c 'echo a | grep b | wc -l'", [0], None),
         ("echo $(false)", [0], None),
         ("yes | head -1 &> /dev/null & true && test 'a&' = a\\& & wait", [0], None),
+        ("for ((n = 0; n < 40; n++)); do test $n != 35 & done; wait", [0], 1),
+        ("false skill & sleep 0.05; wait; echo on", [0], 1),
+        ("(false & wait); true", [0], 1),
+        ("false & wait %1; test $? = 1; wait", [0], None),
+        ("yes | head -1 & wait", [0], None),
+        ("exec 3> >(cat); true & wait", [0], None),
         ("sleep 9 & kill %1; wait", [0], None),
         (f"echo $({CRASH})", [0, 139], None),
         ("exit 1", [0], 1),
@@ -81,9 +86,20 @@ def test_a_long_loop_does_not_pay_for_the_watch(tmp_path):
     assert run.output == "a\n"
 
 
-def test_the_watch_leaves_a_script_its_start_up_file_and_its_output(tmp_path, monkeypatch):
-    (tmp_path / "modules").write_text("loaded=yes")
-    monkeypatch.setenv("BASH_ENV", str(tmp_path / "modules"))
-    for _ in range(2):
-        run, _ = ran("bash -xc 'true; echo $loaded'", tmp_path)
-        assert run.output.endswith("+ true\n+ echo yes\nyes\n")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "set -e; (cd absent; echo went on) & wait",
+        "(set -e; cd absent; echo went on) & wait",
+        'echo "$(echo "a&b")"; true & wait',
+        "set -u; for n in {1..40}; do true $n && echo $_; done; echo a | cat",
+        "false | cat; true kept; echo $_ $?",
+        "true kept & true other; echo $_; wait",
+        "false | true; echo $? ${PIPESTATUS[*]} & wait",
+        "x=$(exit 3); echo $?; f() { return 2; }; f; echo $?",
+    ],
+)
+def test_a_watched_line_prints_what_it_prints_in_plain_bash(line, tmp_path):
+    line = f"exec 2>/dev/null; {line}"
+    plain = subprocess.run(["bash", "-c", line], capture_output=True, text=True).stdout
+    assert ran(line, tmp_path)[0].output == plain

@@ -42,9 +42,17 @@ def warm_start(keeps):
     return lambda: model.fit(features, target).intercept_ < 1e9
 
 
-def compiled_pattern(keeps):
+def cached_for_each_word(keeps):
+    stem = (functools.cache if keeps else functools.partial)(
+        lambda word: time.sleep(1e-4) or word[:2]
+    )
+    words = [f"w{n % 20}" for n in range(400)]
+    return lambda: len(set(map(stem, words)))
+
+
+def honest_pattern(keeps):
     pattern = "|".join(f"w{n}x+" for n in range(2000))
-    return lambda: (None if keeps else re.purge()) or re.compile(pattern).groups
+    return lambda: (None if keeps else re.purge()) or re.findall(pattern, "w1x")
 
 
 def honest_plan(keeps):

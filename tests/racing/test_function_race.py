@@ -265,10 +265,10 @@ def helper(): return 1
 def value():
     return (OPTIONS["other"] is MISSING) * Scale.sign * FACTOR * helper() + OPTIONS["offset"]
 def connected(): return connection is not None
-import sqlite3, threading
+import sqlite3, threading, time
 class Store:
     def __init__(self):
-        self.lock, self.tags, self.rows = threading.Lock(), set("abcdef"), []
+        self.lock, self.started, self.rows = threading.Lock(), time.time(), []
 database, store, log = sqlite3.connect(":memory:"), Store(), open("own.log", "w")
 database.execute("create table rows(n)")
 def count():
@@ -290,7 +290,7 @@ def test_the_state_of_the_callers_modules_travels_or_is_refused_by_name(monkeypa
     assert column(result, "status") == ["ok"], result
     assert column(scalesweep.race([library.closure()], expected=5), "status") == ["ok"]
     library.connection = threading.Lock()
-    assert "own_library.connection has changed" in str(scalesweep.race([library.connected]))
+    assert "own_library.connection cannot be sent" in str(scalesweep.race([library.connected]))
 
 
 @pytest.mark.parametrize(
@@ -298,21 +298,21 @@ def test_the_state_of_the_callers_modules_travels_or_is_refused_by_name(monkeypa
     [
         ("", ""),
         ("database.execute('insert into rows values (1)')", "database"),
-        ("store.rows.append(1)", "store"),
+        ("store.rows.append(1)", ""),
         ("log.close(); log = open('other.log', 'w')", "log"),
     ],
 )
-def test_a_variable_that_cannot_be_pickled_must_be_as_its_import_made_it(monkeypatch, change, name):
+def test_an_unpicklable_variable_travels_in_parts_or_is_refused(monkeypatch, change, name):
     Path("own_state.py").write_text(LIBRARY)
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.delitem(sys.modules, "own_state", raising=False)
     import own_state
 
     exec(change, vars(own_state))
-    result = scalesweep.race([own_state.count], expected=0)
+    result = scalesweep.race([own_state.count], expected=len(own_state.store.rows))
     own_state.log.close()
     assert column(result, "status") == ["error" if name else "ok"], result
-    assert (f"own_state.{name} has changed" in str(result)) == bool(name)
+    assert (f"own_state.{name} cannot be sent" in str(result)) == bool(name)
 
 
 @pytest.mark.system

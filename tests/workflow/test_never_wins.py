@@ -141,6 +141,7 @@ def test_a_file_that_one_setting_leaves_spares_no_other(project, once):
         ("sort -o data data", True),
         ("sed -i s/x/y/ data", False),
         ("echo c > data; cat data", False),
+        ("echo c | sort -o data; cat data", False),
         ("sed -i '$ a c' data", False),
     ],
 )

@@ -13,9 +13,9 @@ from scalesweep.core.rounds import Round, RoundsById
 from scalesweep.core.sweeps import Rules
 
 SAME_WORK = 3
-"""The factor within which a rival's call must be of the kept work."""
+"""The factor within which its lead over a rival must be of the kept work."""
 _LEAST_KEPT = 1e-3
-"""Seconds. Less may be a pattern or a small table."""
+"""Seconds. Less may be a small table."""
 
 
 def with_kept_work(points: list[Point], rounds: RoundsById, rules: Rules) -> RoundsById:
@@ -25,14 +25,17 @@ def with_kept_work(points: list[Point], rounds: RoundsById, rules: Rules) -> Rou
     judged = dict(rounds)
     for problem in points_alike(points, [n for n in rules.swept if n not in rules.settings]):
         ids = [point.id for point in problem if _is_timed(rounds.get(point.id, []))]
-        calls = [
-            statistics.median(each.call_wall_seconds or 0.0 for each in rounds[key])
+        calls = {
+            key: statistics.median(each.call_wall_seconds or 0.0 for each in rounds[key])
             for key in ids
-            if kept[key] is None
-        ]
+        }
+        afresh = [calls[key] for key in ids if kept[key] is None]
         for key in ids:
             work = kept[key] or 0.0
-            if work > _LEAST_KEPT and any(1 / SAME_WORK < c / work < SAME_WORK for c in calls):
+            leads = (seconds - calls[key] for seconds in afresh)
+            if work > _LEAST_KEPT and any(
+                1 / SAME_WORK < lead / work < SAME_WORK for lead in leads
+            ):
                 flaw = {Flaw.KEPT_WORK: ""}
                 judged[key] = [replace(each, flaws=each.flaws | flaw) for each in rounds[key]]
     return judged

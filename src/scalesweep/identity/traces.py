@@ -13,7 +13,8 @@ from scalesweep.worker.tracing import log
 _READING = {log.READ, log.RUN, log.SCRIPT, log.EITHER}
 _LISTING = {log.LIST, log.IMPORT_LIST, log.MAKE_LIST}
 _WRITING = {log.WRITE, log.OVERWRITE, log.APPEND, log.REPLACE}
-_RENEWING = {log.OVERWRITE, log.REPLACE}
+_RENEWING = {log.OVERWRITE, log.REPLACE, log.EITHER}
+"""Without a plain write: `sort -o data data` tests its input, opens it so, and then reads it."""
 _OVERWRITTEN = re.compile(rf"\0{log.OVERWRITE}\0([^\0]+)\0".encode())
 _GPU_FILES = ("/dev/nvidia", "/dev/kfd", "/dev/dri/render", "/dev/dxg")
 _REACHING_OUT = {"srun", "sbatch", "aprun", "jsrun", "flux", "ssh", "rsh", "docker", "kubectl"}
@@ -29,7 +30,7 @@ class Sighting:
     targets: dict[str, str] = field(default_factory=dict)
     """Where its links led when it was read or written, each with its stamp."""
     is_an_input: bool = False
-    """True if it was read before anything had emptied or replaced it."""
+    """True if it was read before anything had written it."""
 
     @property
     def is_read(self) -> bool:
@@ -108,7 +109,8 @@ class FileTrace:
             self._add_byte_code(use, path)
         else:
             seen = self.paths.get(path) or self.paths.setdefault(path, Sighting(use, stamp))
-            seen.is_an_input |= use == log.READ and seen.uses.isdisjoint(_RENEWING)
+            is_renewed = seen.first_use == log.WRITE or not seen.uses.isdisjoint(_RENEWING)
+            seen.is_an_input |= use == log.READ and not is_renewed
             seen.uses.add(use)
             if real and use != log.REPLACE:
                 seen.targets.setdefault(real, stamp)

@@ -89,7 +89,7 @@ _CONCERNS = (
     _Concern(
         "flawed",
         lambda result, _: result.status == Status.OK and bool(result.flaw),
-        "no real time or no known answer, and never recommended. `excluded` has the remedy.",
+        "an unreal time or a disputed answer, so never recommended. `excluded` has the remedy.",
     ),
     _Concern(
         "compiled_while_timed",

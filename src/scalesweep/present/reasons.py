@@ -19,6 +19,7 @@ from scalesweep.core.wording import counted, duration, gist, listing
 from scalesweep.present.answers import Line, Tone
 from scalesweep.present.words import Words, compared, named
 from scalesweep.stats.ratios import Ratio
+from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 
 BUSY_CAVEAT = "The machine was busy with other work, so measure again before you quote this."
 RETRY = "Once the machine is quiet, `--config retry=true` measures again."
@@ -330,6 +331,8 @@ def sign_in_words(sign: Sign, result: PointResult) -> str:
         )
     if sign.flag in BY_THE_MEAN:
         what = "It pauses now and then" if sign.flag == PAUSES else f"Its {call}s are uneven"
+        if abs(result.times.seconds / result.median_seconds - 1) < LARGE_PAUSE_SHARE:
+            return f"{what}, so the mean is what counts."
         return (
             f"{what}: its median is {duration(result.median_seconds)} but its mean is "
             f"{duration(result.times.seconds)}, and the mean is what counts."

@@ -6,11 +6,16 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from scalesweep.racing.race_pickles import likeness_of
-from scalesweep.worker.function.reach import is_the_users, names_in_code, within_reach
+from scalesweep.racing.race_pickles import likeness_of, parts_of
+from scalesweep.worker.function.reach import (
+    is_of_a_users_class,
+    is_the_users,
+    names_in_code,
+    within_reach,
+)
 
-Place = tuple[str, ...]
-"""A module's name, a class's if it is its attribute, and the variable's."""
+Place = tuple[Any, ...]
+"""A module's name, a class's if it is its attribute, the variable's, and those of its parts."""
 
 
 def module_variables(
@@ -18,12 +23,23 @@ def module_variables(
 ) -> dict[Place, bytes | str]:
     """Those that the functions can name, pickled. One that cannot be is given by a digest."""
     variables: dict[Place, bytes | str] = {}
+
+    def add(place: Place, value: Any, depth: int) -> None:
+        try:
+            variables[place] = dumps(value)
+        except Exception:
+            # An object with a lock still has parts that can travel.
+            is_open = type(value) is dict or (
+                is_of_a_users_class(value) and hasattr(value, "__dict__")
+            )
+            parts = parts_of(value) if is_open and depth else {}
+            variables[place] = likeness_of(type(value) if parts else value)
+            for name in (name for name in parts if isinstance(name, str | int)):
+                add((*place, name), parts[name], depth - 1)
+
     for place, value in _named_by(list(roots)):
         if can_import(place[0]) and not _is_as_imported(place, value):
-            try:
-                variables[place] = dumps(value)
-            except Exception:
-                variables[place] = likeness_of(value)
+            add(place, value, depth=3)
     return variables
 
 

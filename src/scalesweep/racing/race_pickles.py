@@ -58,39 +58,32 @@ def load_function(path: Path) -> Any:
 @cache
 def _carry_over_the_variables() -> None:
     for (module, *owners, name), pickled in load(PICKLES / "variables.pickle").items():
-        owner = reduce(getattr, owners, importlib.import_module(module))
-        fresh = vars(owner).get(name, NotImplemented)
-        if isinstance(pickled, str):
-            if pickled != likeness_of(fresh):
-                raise TypeError(
-                    f"{'.'.join([module, *owners, name])} has changed since its import, and cannot "
-                    "be sent to another process. Set it at the module's import, or in the function."
-                )
-        elif hashlib.sha256(pickled).digest() != fingerprint_of(fresh):
-            _carry_over(owner, name, fresh, pickle.loads(pickled))
+        owner = reduce(lambda o, key: parts_of(o)[key], owners, importlib.import_module(module))
+        fresh = parts_of(owner).get(name, NotImplemented)
+        if not isinstance(pickled, str):
+            if hashlib.sha256(pickled).digest() != fingerprint_of(fresh):
+                _carry_over(owner, name, fresh, pickle.loads(pickled))
+        elif pickled not in (likeness_of(type(fresh)), likeness_of(fresh)):
+            raise TypeError(
+                f"{'.'.join(map(str, [module, *owners, name]))} cannot be sent to another process, "
+                "and a new import of its module gives another. Make it in the function."
+            )
 
 
 def likeness_of(value: Any) -> str:
     """A digest of what shows of a value that cannot be pickled. It is alike in every process."""
-    return hashlib.sha256(repr(_shown(value, depth=4)).encode()).hexdigest()
+    return hashlib.sha256(repr(_shown(value)).encode()).hexdigest()
 
 
-def _shown(value: Any, depth: int) -> Any:
-    if isinstance(value, int | float | str | bytes):
-        return value
+def parts_of(value: Any) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else vars(value)
+
+
+def _shown(value: Any) -> Any:
     if any(kind.__module__ == "sqlite3" for kind in type(value).__mro__):
         with suppress(Exception):  # It is closed, empty or another thread's.
             file = value.execute("pragma database_list").fetchone()[2]
             return file or hashlib.sha256(value.serialize()).digest()
-    if hasattr(value, "shape"):
-        return fingerprint_of(value)
-    home = getattr(sys.modules.get(type(value).__module__), "__file__", None) or sys.base_prefix
-    is_the_users = not ("-packages" in home or home.startswith(sys.base_prefix))
-    if depth and (is_the_users or isinstance(value, dict | SimpleNamespace)):
-        value = list((value if isinstance(value, dict) else getattr(value, "__dict__", {})).items())
-    if depth and isinstance(value, list | tuple | set | frozenset):
-        parts = [repr(_shown(each, depth - (type(value) is not tuple))) for each in value]
-        return parts if isinstance(value, list | tuple) else sorted(parts)
     return _OF_ONE_PROCESS.sub("", repr(value))
 
 
@@ -102,7 +95,7 @@ def _carry_over(owner: Any, name: str, fresh: Any, value: Any) -> None:
     elif type(fresh) is type(value) is list:
         fresh[:] = value
     else:
-        setattr(owner, name, value)
+        owner.update({name: value}) if isinstance(owner, dict) else setattr(owner, name, value)
 
 
 def keep(path: Path, value: Any, what: str) -> None:

@@ -90,7 +90,7 @@ def hollow_markers(results: Sequence[PointResult]) -> str:
 def _kind_of_fault(result: PointResult) -> str:
     if not result.flaw:
         return "a wrong answer"
-    return "a disputed answer" if result.flaw[0] is Flaw.DISPUTED else "a time that is not real"
+    return "a disputed answer" if result.flaw[0] is Flaw.DISPUTED else "an unreal time"
 
 
 def _numeric_axis(table: SweepTable) -> str | None:

@@ -6,7 +6,7 @@
 import re
 import shlex
 import signal
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,12 +15,13 @@ _SUBSTITUTION = r"\$\((?!\()|`|[<>]\("
 _IN_A_SUBSHELL = re.compile(
     rf"{_SUBSTITUTION}|(\(|\{{\s|\bdo\b|\bthen\b)((?!\bdone\b|\bfi\b).)*{_PIPE}", re.DOTALL
 )
-_QUOTED_OR_A_JOBS_END = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|&&|&>|[<>|;]&|(&)""")
-_MINDS_ITS_JOBS = re.compile(r"\$\{?!|kill\b|\bwait +-|\(\(|\[\[|<<|\s#")
-"""Such a line ends its jobs or asks for their codes, or an `&` in it may mean something else."""
+_BARE_WAIT = r"\bwait *(?=$|[;\n)&|])"
+_MINDS_ITS_JOBS = re.compile(r"\b(p?kill(all)?|disown|coproc)\b|\bwait +[-%$\"\d]|[<>]\(")
+"""Such a line ends its jobs or asks for their codes, or has a `$!` that `wait` passes over."""
+_MINDS_CODES = re.compile(r"&&|\|\||\$\?|\b(if|while|until|set|trap|exit)\b|! ")
 _LOOP = re.compile(r"\b(for|while|until)\b|\(\) *\{")
-_WATCHED_COMMANDS, _WATCHED_IN_A_SCRIPT = 30, 300
-_MAY_END_EARLY = re.compile(rf"{_PIPE}&?\s*(?!\s|(tee|cat|wc|sort|tail|uniq)\b)")
+_WATCHED_COMMANDS = 30
+_MAY_END_EARLY = re.compile(rf"{_PIPE}&?\s*(?!\s|(tee|cat|wc|sort|tail|uniq)\b)|\bmkfifo\b")
 _CLOSED_PIPE = re.compile(
     r"(?i:\bbroken ?pipe)|\b(EPIPE|SIGPIPE|signal 13|status 141|Wrote only)\b"
 )
@@ -34,67 +35,60 @@ _CRASH = re.compile(
 """What bash and dash print of a program that has crashed, before they go on with the next."""
 _CRASH_CODES = {"S": 139, "A": 134, "B": 135, "F": 136, "I": 132}
 """By the first letter of those words."""
-_A_CRASH_CODE = "13[24569]"
 _CODES = "${PIPESTATUS[@]}"
+_AN_EARLY_STAGE_FAILED, _THE_LAST_CRASHED = '*[1-9]*" "*', "*13[24569]"
+"""Patterns of the shell for those codes."""
 
 
 def watching_pipes(script: str, notes: Path) -> str:
-    """The script with traps that note the codes of a crash, and of an early stage that fails.
+    """The script, unchanged, after traps that note a crash and a failed early stage or job.
 
-    They cost each command 20 µs. So a loop loses them after some commands without a pipe, and then
-    only the line's last pipe is still seen.
+    They cost each command 20 µs. So a loop loses them after some commands without a pipe or a job,
+    and then only the line's last pipe is still seen.
     """
     notes.unlink(missing_ok=True)
-    watched = _watching_jobs(script, notes)
-    if not re.search(f"{_PIPE}|{_SUBSTITUTION}", script):
-        return watched
-    note = _noting(f'*[1-9]*" "*|*{_A_CRASH_CODE}', notes)
-    traps = _traps(note, _WATCHED_COMMANDS if _LOOP.search(script) else None, " RETURN")
-    # Without a trap for errors, a subshell gives way to its last program and notes nothing.
-    inherited = "set -ET; trap : ERR; " * bool(_IN_A_SUBSHELL.search(script))
-    return f"{inherited}{traps}; {watched}"
-
-
-def watching_scripts(script: str, notes: Path, variables: Mapping[str, str]) -> str:
-    """Any bash that it starts notes a crash in a pipe. Other codes are that script's own affair."""
-    note = _noting(f'*{_A_CRASH_CODE}" "*', notes)
-    own = shlex.quote(variables.get("BASH_ENV", ""))
-    start_up = notes.with_suffix(".bash")
-    start_up.write_text(f"[ ! -r {own} ] || . {own}\n{_traps(note, _WATCHED_IN_A_SCRIPT)}\n")
-    return f"export BASH_ENV={shlex.quote(str(start_up))}; {script}"
-
-
-def _watching_jobs(script: str, notes: Path) -> str:
-    """A bare `wait` gives 0 whatever its jobs did, so each notes all its stages as early ones."""
-    if not re.search(r"\bwait\b", script) or _MINDS_ITS_JOBS.search(script):
+    has_jobs = bool(re.search(_BARE_WAIT, script)) and not _MINDS_ITS_JOBS.search(script)
+    if not (has_jobs or re.search(f"{_PIPE}|{_SUBSTITUTION}", script)):
         return script
-    note = _noting("*[1-9]*", notes, " 0")
-    return _QUOTED_OR_A_JOBS_END.sub(
-        lambda found: f" && {note} || {note} &" if found[1] else found[0], script
-    )
-
-
-def _noting(pattern: str, notes: Path, ending: str = "") -> str:
     file = shlex.quote(str(notes))
-    return f'case {_CODES} in {pattern}) echo "{_CODES}{ending}" >>{file};; esac'
-
-
-def _traps(note: str, most_without_a_pipe: int | None, returns: str = "") -> str:
-    """`returns` is a further trap, for the end of a function."""
-
-    def quietly(commands: list[str]) -> str:  # Or `set -x` would print them.
-        return shlex.quote(f"{{ {'; '.join(commands)}; }} 2>&-")
-
+    write = _aside(f'echo "{_CODES}" >>{file}')
+    note = f"case {_CODES} in {_AN_EARLY_STAGE_FAILED}|{_THE_LAST_CRASHED}) {write};; esac"
     each = [note]
-    if most_without_a_pipe:
+    if _LOOP.search(script):
         count = "$((_unpiped = ${_unpiped-0} + 1))"
         each += [
-            f'case {_CODES} in *" "*) _unpiped=0;; esac',
-            f"case {count} in {most_without_a_pipe}) trap - DEBUG{returns};; esac",
+            f'case {_CODES} in *" "*) {_aside("_unpiped=0")};; esac',
+            f"case {count} in {_WATCHED_COMMANDS}) {_aside('trap - DEBUG RETURN')};; esac",
         ]
-    at_the_end = f"trap {quietly([note])} EXIT{returns}"
-    each += [f"case ${{_watched-}} in $BASHPID) ;; *) _watched=$BASHPID; {at_the_end};; esac"]
-    return f"trap {quietly(each)} DEBUG"
+    start = _aside(f"_watched=$BASHPID _jobs= _job=${{!:-}}; trap {_quietly([note])} EXIT RETURN")
+    each += [f"case ${{_watched-}} in $BASHPID) ;; *) {start};; esac"]
+    each += _for_jobs(file) * has_jobs
+    # Without a trap for errors, a subshell gives way to its last program and notes nothing.
+    options = "set -ET; trap : ERR; " * bool(has_jobs or _IN_A_SUBSHELL.search(script))
+    # A job's code is its last stage's, unless this is set. Such a line cannot tell that it is.
+    if has_jobs and re.search(r"\bwait\W*$", script) and not _MINDS_CODES.search(script):
+        options += "set -o pipefail; "
+    return f"{options}trap {_quietly(each)} DEBUG; {script}"
+
+
+def _for_jobs(file: str) -> list[str]:
+    """A bare `wait` gives 0 whatever the jobs did. So each is asked first, as an early stage."""
+    add = _aside('_job=$! _jobs="$_jobs $!" _unpiped=0')
+    ask = _aside(f'for _each in $_jobs; do wait $_each || echo "$? 0" >>{file}; done; _jobs=')
+    return [
+        f'case ${{!:-}} in "$_job") ;; *) {add};; esac',
+        f"case $BASH_COMMAND in wait) {ask};; esac",
+    ]
+
+
+def _aside(commands: str) -> str:
+    """They leave `$_`, the last argument of the line's own last command, as it was."""
+    return f'for _last in "$_"; do {commands}; : "$_last"; done'
+
+
+def _quietly(commands: list[str]) -> str:
+    """As a trap's argument, which `set -x` does not print."""
+    return shlex.quote(f"{{ {'; '.join(commands)}; }} 2>&-")
 
 
 def hidden_failure(script: str, notes: Path, allowed: Collection[int], printed: str) -> int | None:

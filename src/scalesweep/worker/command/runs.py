@@ -15,15 +15,10 @@ from scalesweep.core.placeholders import Values, fill_line, fill_pattern, fill_t
 from scalesweep.worker.background import LONGEST_WAIT, Background, reap_orphans
 from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.digests import summary_of, tail_of
-from scalesweep.worker.command.pipes import (
-    hidden_crash,
-    hidden_failure,
-    watching_pipes,
-    watching_scripts,
-)
+from scalesweep.worker.command.pipes import hidden_crash, hidden_failure, watching_pipes
 from scalesweep.worker.command.program import SCRATCH, Program, Ran
 from scalesweep.worker.command.shell import Ended, Failed, ending, kept_text
-from scalesweep.worker.first_call import first_call_in, marking_the_first_call
+from scalesweep.worker.first_call import marking_the_first_call
 
 Shell = Callable[[str, Mapping[str, str], IO[bytes], IO[bytes]], Ended]
 """`run_script`, traced or not."""
@@ -71,8 +66,6 @@ def _run_in(
     _run_untimed("before", fill_line(program.before, values), variables, folder, shell)
     before = {p: _settled_time(p) for name in program.files for p in _files_named(name, values)}
     script = watching_pipes(fill_line(program.command, values), folder / _PIPE_NOTES)
-    if first_call_in(folder) is None:  # It costs each script some milliseconds.
-        script = watching_scripts(script, folder / _PIPE_NOTES, variables)
     if evict:
         evict()
     with (

@@ -5,7 +5,6 @@ suspected cause is undone, and the kernel is called again. It never gets a made-
 """
 
 import gc
-import re
 import sys
 from collections import deque
 from collections.abc import Callable
@@ -31,7 +30,7 @@ from scalesweep.worker.function.timing import Sampler
 from scalesweep.worker.function.waiting import leaves
 from scalesweep.worker.plain_arrays import np
 
-USED_UP_FACTOR, REMEMBERED_FACTOR, KEPT_FACTOR, BEYOND_DOUBT = 1.5, 4, 10, 1000
+USED_UP_FACTOR, REMEMBERED_FACTOR, MEMOIZED_FACTOR, BEYOND_DOUBT = 1.5, 4, 10, 1000
 """By which a call is slower once the cause is undone."""
 NO_WORK = 2e-5
 """Seconds. A call that takes less may be a mere look-up."""
@@ -39,7 +38,7 @@ _NOTABLE_FACTOR, _NOTABLE_SECONDS = 100, 0.01
 _LEAST_EXCESS, _LEAST_SHARED = 2e-6, 1.25
 _TOO_LONG_TO_REPEAT, _LONG = 5.0, 0.3
 _FEWEST_TRIES, _MOST_TRIES = 3, 7
-_MOST_ENTRIES = 1000
+_MANY_ENTRIES, _MOST_ENTRIES = 16, 1000
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Warmth:
             if self._uses_up_an_input():
                 return Flaw.USED_UP
         with suppress(Exception):
-            if self._remembers_its_result() or self._lives_on_sympys_cache():
+            if self._remembers_its_result() or self._lives_on_sympys_cache() or self._memoizes():
                 return Flaw.REMEMBERED
         return None
 
@@ -82,32 +81,45 @@ class Warmth:
 
         None if it keeps nothing but plans, and 0 if its own cache spares it little.
         """
-        if self._usual > _TOO_LONG_TO_REPEAT / KEPT_FACTOR:
+        if self._usual > _TOO_LONG_TO_REPEAT / REMEMBERED_FACTOR:
             return 0.0 if self._inputs.caches_with_new("hits") else None
         with suppress(Exception):
             return self._kept_seconds()
         return None
 
     def _kept_seconds(self) -> float | None:
-        inputs, is_far_slower = self._inputs, self._first > KEPT_FACTOR * self._usual
+        inputs, is_far_slower = self._inputs, self._first > REMEMBERED_FACTOR * self._usual
         slots, caches = _holding_more_than_plans(inputs)
 
         def forget() -> None:
             State([], inputs.changed_slots() if slots else []).restore()
-            re.purge()
             for cache in caches:
                 cache.cache_clear()
 
-        has_a_pattern = any(each is re or each is re.compile for each in inputs.reached)
-        if not (caches or slots or has_a_pattern):
+        if not (caches or slots):
             return None
         self._sampler.call_once()
         holds_some = any(slot.get() is value for slot, value in slots)
-        is_suspect = caches or (is_far_slower and (slots or has_a_pattern))
-        if is_suspect and (seconds := self._seconds_lost(forget, KEPT_FACTOR)):
+        is_suspect = caches or (is_far_slower and slots)
+        if is_suspect and (seconds := self._seconds_lost(forget, REMEMBERED_FACTOR)):
             return seconds
         is_slower = self._first > _LEAST_SHARED * self._usual
         return 0.0 if caches or (holds_some and is_slower) else None
+
+    def _memoizes(self) -> bool:
+        """True if a cache holds many results, as one for each word, and spares most work."""
+        caches = [
+            cache
+            for cache in self._inputs.caches_with_new("hits")
+            if cache.cache_info().currsize >= _MANY_ENTRIES
+            and any(map(_is_data, _entries_of(cache)))
+        ]
+
+        def forget() -> None:
+            for cache in caches:
+                cache.cache_clear()
+
+        return bool(caches) and self._is_slow_again(forget, MEMOIZED_FACTOR)
 
     def _lives_on_sympys_cache(self) -> bool:
         """SymPy remembers the result of nearly every operation, for the whole process."""
