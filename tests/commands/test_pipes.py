@@ -55,7 +55,7 @@ def ran(line, folder, files=(), **keys):
         ("(false & wait); true", [0], 1),
         ("false & wait %1; test $? = 1; wait", [0], None),
         ("yes | head -1 & wait", [0], None),
-        ("exec 3> >(cat); true & wait", [0], None),
+        ("cat <(false); true & wait", [0], None),
         ("sleep 9 & kill %1; wait", [0], None),
         (f"echo $({CRASH})", [0, 139], None),
         ("exit 1", [0], 1),
