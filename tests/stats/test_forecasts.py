@@ -169,3 +169,14 @@ def test_exponential_growth_is_refused_and_a_short_weak_series_is_continued():
     weak = {"cores": [8, 16, 32], "n": [8000, 16000, 32000], "seconds": [10, 11, 12]}
     with pytest.raises(ValueError, match=r"would do are cores=4, n=4000\."):
         scalesweep.predict(weak, cores=128, n=128_000)
+
+
+@pytest.mark.parametrize(("count", "noise"), [(4, 0.003), (5, 0.006), (6, 0.012)])
+def test_few_points_that_follow_amdahls_law_get_it(count, noise):
+    def law(n, cores):
+        return 0.05 + 1 / cores
+
+    target = 4 * CORES[count - 1]
+    tables = [frame(law, cores=CORES[:count], noise=noise, seed=seed) for seed in range(10)]
+    errors = [scalesweep.predict(t, cores=target).seconds / law(1, target) - 1 for t in tables]
+    assert sum(abs(error) < 0.05 for error in errors) >= 9

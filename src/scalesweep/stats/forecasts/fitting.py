@@ -14,6 +14,9 @@ NOISE, ENOUGH_FREEDOM = 0.015, 4
 must come far closer, since some law would fit them by luck."""
 AMDAHL = 5
 """How much likelier another law must be, to be taken in place of Amdahl's."""
+AMDAHLS_NOISE = (0, 0, 0.006, 0.01, 0.02)
+"""The same scatter for Amdahl's law, by that surplus of points. With more, the real series of
+docs/performance.md are forecast worse: some follow the law on few nodes, and then leave it."""
 FADING = 0.5
 """A point weighs less by this power of its factor from the nearest, in size and in cores."""
 MOST_TELLING = 12
@@ -114,7 +117,12 @@ def _law_followed(candidates: list[Law], misfits: np.ndarray, count: int) -> int
     beliefs = np.array([law.belief * (AMDAHL if law.is_amdahls else 1) for law in candidates])
     evidence = np.log(beliefs) - min(count - 2, MOST_TELLING) * np.log(scatter + 1e-6)
     likeliest = int(evidence.argmax())
-    return likeliest if is_within[likeliest] else None
+    if is_within[likeliest]:
+        return likeliest
+    # Amdahl's law is expected beforehand, so it does not fit by being one of many.
+    allowed = np.take(AMDAHLS_NOISE, freedom, mode="clip")
+    amdahls = [i for i, law in enumerate(candidates) if law.is_amdahls and scatter[i] < allowed[i]]
+    return max(amdahls, key=evidence.__getitem__, default=None)
 
 
 def _slopes(points: Points, weights: np.ndarray) -> list[float | None]:
