@@ -42,6 +42,14 @@ def warm_start(keeps):
     return lambda: model.fit(features, target).intercept_ < 1e9
 
 
+def fitted_forest(keeps):
+    from sklearn.ensemble import RandomForestClassifier
+
+    features = GENERATOR.random((1000, 10))
+    forest = RandomForestClassifier(30, warm_start=keeps)
+    return lambda: len(forest.fit(features, features[:, 0] > 0.5).classes_)
+
+
 def cached_for_each_word(keeps):
     stem = (functools.cache if keeps else functools.partial)(
         lambda word: time.sleep(1e-4) or word[:2]

@@ -1,5 +1,6 @@
 """Under the defaults no wrong answer and no unreal time wins, and honest code still does."""
 
+import platform
 import re
 import sys
 
@@ -150,6 +151,23 @@ def test_an_input_that_a_first_run_edits_for_good_lets_no_reader_win(project, li
     for again in ("", "; true")[: 1 + is_edited]:
         rows = rows_of(project, {"command": {"edits": line + again, "reads": f"cat data{again}"}})
         assert ["`data`" in why for why in rows["excluded"]] == [is_edited] * 2
+
+
+@pytest.mark.skipif(
+    [int(n) for n in re.findall(r"\d+", platform.release())[:2]] < [6, 15],
+    reason="An older kernel keeps no exit status for a pidfd.",
+)
+def test_a_crash_in_a_scripts_pipe_is_an_error(project):
+    project.write("sim.sh", 'for _ in $(seq $2); do env true; done; n=$(sh -c "$1" | wc -l); true')
+    lines = {
+        "crashes": "bash sim.sh 'kill -SEGV $$' 0",
+        "late": "bash sim.sh 'kill -ABRT $$' 150",
+        "fails": "bash sim.sh false 0",
+        "cut": "bash sim.sh 'yes | head' 0",
+    }
+    rows = rows_of(project, {"command": lines})
+    assert list(rows["status"]) == ["error", "error", "ok", "ok"]
+    assert "SIGABRT" in rows["message"]["late"]
 
 
 UNCHECKED = """

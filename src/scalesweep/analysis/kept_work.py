@@ -29,20 +29,16 @@ def with_kept_work(points: list[Point], rounds: RoundsById, rules: Rules) -> Rou
             key: statistics.median(each.call_wall_seconds or 0.0 for each in rounds[key])
             for key in ids
         }
-        afresh = [calls[key] for key in ids if kept[key] is None]
-        for key in ids:
-            work = kept[key] or 0.0
-            leads = (seconds - calls[key] for seconds in afresh)
-            if work > _LEAST_KEPT and any(
-                1 / SAME_WORK < lead / work < SAME_WORK for lead in leads
-            ):
+        for key in (key for key in ids if kept[key] > max(_LEAST_KEPT, SAME_WORK * calls[key])):
+            leads = (calls[rival] - calls[key] for rival in ids if 2 * kept[rival] < kept[key])
+            if any(1 / SAME_WORK < lead / kept[key] < SAME_WORK for lead in leads):
                 flaw = {Flaw.KEPT_WORK: ""}
                 judged[key] = [replace(each, flaws=each.flaws | flaw) for each in rounds[key]]
     return judged
 
 
-def _kept_seconds(rounds: Sequence[Round]) -> float | None:
-    return max((r.kept_seconds for r in rounds if r.kept_seconds is not None), default=None)
+def _kept_seconds(rounds: Sequence[Round]) -> float:
+    return max((each.kept_seconds or 0.0 for each in rounds), default=0.0)
 
 
 def _is_timed(rounds: Sequence[Round]) -> bool:

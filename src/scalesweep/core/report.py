@@ -220,7 +220,7 @@ class Report:
     warmup_seconds: float | None = None
     first_call_seconds: float | None = None
     kept_seconds: float | None = None
-    """Of work that only its first call does, and keeps. Zero for little, and None for none."""
+    """Of work that only its first call does, and keeps for the others."""
     has_reset: bool = False
     calls_per_sample: int | None = None
     single_calls: list[float] = field(default_factory=list)

@@ -26,12 +26,12 @@ from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import TOLERATED_SHARE
+from scalesweep.worker.tracing.crashes import CRASHES, Crashes
 from scalesweep.worker.tracing.log import seconds_lost_in
 from scalesweep.worker.tracing.tracer import Tracer
 
 WARM_UP_BELOW = 1.0
 """A first run of fewer seconds is not counted. In a longer one, cold caches hardly matter."""
-_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 
 
 class CommandWorker(Worker):
@@ -40,7 +40,9 @@ class CommandWorker(Worker):
         self._program, self._allocation = Program(**order.task["program"]), order.allocation
         self._values = {**order.parameters, OUT: order.task["built"]}
         self._tracer = Tracer(str(scratch)) if order.is_traced else None
-        self._traces_the_next_run = order.is_traced
+        self._traces_the_next_run, self._crashes = order.is_traced, Crashes()
+        if self._tracer:
+            self._tracer.observer.before_a_start = self._crashes.watch
         self._launcher = Launcher(order, self._program, host.available_cpus(), scratch / "ranks")
         self._environment = dict(os.environ)
         self._machine = Machine(nodes=self._allocation.nodes, processes=self._allocation.ranks or 1)
@@ -150,6 +152,9 @@ class CommandWorker(Worker):
         run, ended = run_once(
             self._program, values, self._environment, self.scratch, self._evict, shell
         )
+        crashes = [c for c in self._crashes.take_codes() if c not in self._program.exit_codes]
+        if crashes and not ended.has_failed:
+            ended = replace(ended, code=crashes[0], has_failed=True, is_of_a_stage=True)
         self._peak_bytes = max(self._peak_bytes, ended.peak_bytes)
         self._last_output = run.output
         return run, ended
@@ -159,7 +164,7 @@ def _failure(ended: Ended, output: str) -> Report:
     """The shell passes a signal on as 128 plus its number."""
     code, where = ended.code, " in an early stage of a pipe, or in a job" * ended.is_of_a_stage
     number = -code if code < 0 else code - 128
-    if number in _CRASHES or (code < 0 and number in list(signal.Signals)):
+    if number in CRASHES or (code < 0 and number in list(signal.Signals)):
         message = f"Killed by {signal.Signals(number).name}{where}. {ending(output)}"
         status = Status.ERROR if ended.is_of_a_stage else Status.CRASHED
         return Report(status=status, message=message, interrupted=number in OUTSIDE_SIGNALS)

@@ -18,7 +18,6 @@ from scalesweep.worker.function.checks.answers import sketch_of
 from scalesweep.worker.function.checks.inputs import (
     ABSENT,
     Inputs,
-    Slot,
     State,
     is_an_array,
     is_mapped,
@@ -35,7 +34,7 @@ USED_UP_FACTOR, REMEMBERED_FACTOR, MEMOIZED_FACTOR, BEYOND_DOUBT = 1.5, 4, 10, 1
 NO_WORK = 2e-5
 """Seconds. A call that takes less may be a mere look-up."""
 _NOTABLE_FACTOR, _NOTABLE_SECONDS = 100, 0.01
-_LEAST_EXCESS, _LEAST_SHARED = 2e-6, 1.25
+_LEAST_EXCESS, _KEPT_FACTOR = 2e-6, 1.25
 _TOO_LONG_TO_REPEAT, _LONG = 5.0, 0.3
 _FEWEST_TRIES, _MOST_TRIES = 3, 7
 _MANY_ENTRIES, _MOST_ENTRIES = 16, 1000
@@ -76,35 +75,22 @@ class Warmth:
         is_explained = self._sampler.has_imported or self._compilations.seconds()
         return self._first / self._usual if is_large and not is_explained else None
 
-    def kept_seconds(self) -> float | None:
-        """The work that its first call has kept for the others, as in a cache or a fitted model.
-
-        None if it keeps nothing but plans, and 0 if its own cache spares it little.
-        """
-        if self._usual > _TOO_LONG_TO_REPEAT / REMEMBERED_FACTOR:
-            return 0.0 if self._inputs.caches_with_new("hits") else None
-        with suppress(Exception):
-            return self._kept_seconds()
-        return None
-
-    def _kept_seconds(self) -> float | None:
-        inputs, is_far_slower = self._inputs, self._first > REMEMBERED_FACTOR * self._usual
-        slots, caches = _holding_more_than_plans(inputs)
+    def kept_seconds(self) -> float:
+        """The work that its first call has kept for the others, as in a cache or a fitted model."""
+        inputs = self._inputs
 
         def forget() -> None:
-            State([], inputs.changed_slots() if slots else []).restore()
+            State([], inputs.changed_slots() if has_slots else []).restore()
             for cache in caches:
                 cache.cache_clear()
 
-        if not (caches or slots):
-            return None
-        self._sampler.call_once()
-        holds_some = any(slot.get() is value for slot, value in slots)
-        is_suspect = caches or (is_far_slower and slots)
-        if is_suspect and (seconds := self._seconds_lost(forget, REMEMBERED_FACTOR)):
-            return seconds
-        is_slower = self._first > _LEAST_SHARED * self._usual
-        return 0.0 if caches or (holds_some and is_slower) else None
+        with suppress(Exception):
+            has_slots, caches = _holding_more_than_plans(inputs)
+            if caches or (has_slots and self._first > _KEPT_FACTOR * self._usual):
+                if self._usual > _TOO_LONG_TO_REPEAT / REMEMBERED_FACTOR:
+                    return max(0.0, self._first - self._usual)
+                return self._seconds_lost(forget, _KEPT_FACTOR)
+        return 0.0
 
     def _memoizes(self) -> bool:
         """True if a cache holds many results, as one for each word, and spares most work."""
@@ -269,8 +255,8 @@ class Warmth:
         return agree(self._answer(), self._answer())
 
 
-def _holding_more_than_plans(inputs: Inputs) -> tuple[list[tuple[Slot, Any]], list[Any]]:
-    """The slots, with their values, and the caches that the calls have filled with data.
+def _holding_more_than_plans(inputs: Inputs) -> tuple[bool, list[Any]]:
+    """Whether the calls have put data into a slot, and the caches that they have filled so.
 
     A plan goes by the size of the inputs, and has never seen their values.
     """
@@ -283,7 +269,7 @@ def _holding_more_than_plans(inputs: Inputs) -> tuple[list[tuple[Slot, Any]], li
         if any(map(_is_data, _entries_of(cache)))
         and (not arrays or any(map(_is_an_input, within_reach(cache))))
     ]
-    return [(s, value) for s, value in changed if _is_data(value) and s.key not in sizes], caches
+    return any(_is_data(value) and s.key not in sizes for s, value in changed), caches
 
 
 def _arrays_in(result: Any) -> list[Any]:

@@ -99,6 +99,7 @@ class Observer:
         self._read, self._searches = Memory().read, dict[int, ModuleSearches]()
         self._last_opened, self._being_listed = "/", set[str]()
         self.before_make_tests: Callable[[str], None] | None = None
+        self.before_a_start: Callable[[int], None] = lambda process: None
 
     def unseen(self, reason: str) -> None:
         if reason not in self._seen:
@@ -176,6 +177,7 @@ class Observer:
         use = self._searches[thread].told_apart(use, path)
         if use == _EXECUTE:
             self._starting[thread] = _program_of(thread)
+            self.before_a_start(thread)
             if thread != next(iter(self._searches)):
                 self._note(log.CHILD, "/")
             return log.RUN
