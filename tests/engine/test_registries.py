@@ -105,7 +105,7 @@ def toys(project, monkeypatch):
 
 def test_each_toy_works_with_the_others_and_with_those_that_ship(toys):
     valley = {"formula": "1 + 4 * abs(n - 4)", "grid": {"n": list(range(12))}}
-    command = {"command": "echo t={n}", "read": {"t": r"t=(\d)"}, "time": "t"}
+    command = {"command": "echo t={n}", "read": {"t": r"t=(\d)"}, "time": "t", "time_unit": "us"}
     sweeps = {
         "both": valley | {"descend": 2},
         "target": valley | {"grid": {"n": [3, 4]}},

@@ -90,6 +90,7 @@ def test_finds_of_a_command(project):
         "grid": {"n": {"from": 1, "to": 1024, "times": 2}},
         "read": {"t": r"t = (\d+)"},
         "time": "t",
+        "time_unit": "us",
         "find": {"smallest": "n", "faster": {"ways": 2}, "than": {"ways": 1}},
     }
     project.configure({"edge": edge, "crossover": crossover}, strict=True)
@@ -106,6 +107,7 @@ def test_a_search_names_no_winner_if_the_plain_setting_fails_and_the_rest_disagr
         "grid": {"x": {"from": 1, "to": 40, "step": 1}},
         "read": {"v": r"v = (\d+)", "t": r"t = (\d+)"},
         "time": "t",
+        "time_unit": "us",
         "agree": ["v"],
         "search": {"points": 8},
         "settings": ["x"],

@@ -131,6 +131,8 @@ def test_a_range_is_bisected_to_the_commit_of_each_step(repository):
     assert len(repository.run()) == 1
 
 
+CLOCKED = {"read": {"t": r"took (\d+)"}, "time": "t", "time_unit": "us"}
+"""In seconds it could be no time, and a run that started slowly would seem to contradict it."""
 PROGRAM = """
 #include <stdio.h>
 #include "cost.h"
@@ -147,11 +149,11 @@ def test_a_command_is_built_in_each_revision(repository, build, command):
     repository.commit("b", {"NOTES.txt": "nothing"})
     repository.commit("c", {"cost.h": "#error not yet\n"})
     repository.commit("d", {"cost.h": "#define COST 5\n", "main.c": "", "moved.c": PROGRAM})
-    sweep = {"build": build, "command": command, "read": {"t": r"took (\d+)"}, "time": "t"}
+    sweep = {"build": build, "command": command, **CLOCKED}
     repository.configure({"s": sweep | {"revisions": "HEAD~3..HEAD"}}, measure=ONE_ROUND)
     assert len(repository.run(report=True)) == 3
     rows = repository.summary()
-    assert rows["seconds"].dropna().tolist() == pytest.approx([1, 1, 5])
+    assert rows["seconds"].dropna().tolist() == pytest.approx([1e-6, 1e-6, 5e-6])
     assert "not yet" in rows["message"][2]
     differences = [step["data"]["differs_in"] for step in repository.said("step")]
     assert differences == [["status"], ["time"], ["status"]]
@@ -215,7 +217,7 @@ def test_an_open_verdict_does_not_pass_if_it_looks_slower(repository):
 def test_compare_passes_only_if_all_was_measured_and_nothing_is_worse(repository, old, new, code):
     repository.commit("a", {"templates/page.html": old})
     repository.commit("b", {"templates/page.html": new, "README.md": "edited"})
-    clocked = {"read": {"t": r"took (\d+)"}, "time": "t", "time_unit": "us", "digest": True}
+    clocked = CLOCKED | {"digest": True}
     lines = {"other": "true", "own": "bash templates/page.html | cat"}
     lines = {name: f"echo took 1 >&2; {line}" for name, line in lines.items()}
     repository.configure({"s": {"command": lines} | clocked}, measure={"once": True})
@@ -240,9 +242,9 @@ def test_a_point_that_is_skipped_where_it_ran_does_not_pass(repository):
 def test_make_never_finds_the_program_of_an_earlier_working_tree(repository):
     rule = "main: main.c\n\tcc -DCOST={} main.c -o main\n"
     repository.commit("a", {"main.c": PROGRAM, "cost.h": "", "Makefile": rule.format(1)})
-    sweep = {"build": "make", "command": "./main", "read": {"t": r"took (\d+)"}, "time": "t"}
+    sweep = {"build": "make", "command": "./main", **CLOCKED}
     repository.configure({"s": sweep})
-    for cost, code, words in ((5, 1, "1 slower"), (1, 0, "1 same"), (9, 1, "9 s")):
+    for cost, code, words in ((5, 1, "1 slower"), (1, 0, "1 same"), (9, 1, "9 µs")):
         repository.write("Makefile", rule.format(cost) + "# edited\n")
         assert words in repository.against("HEAD", code=code)
     before = repository.stores()
