@@ -162,11 +162,13 @@ def test_a_crash_in_a_scripts_pipe_is_an_error(project):
     lines = {
         "crashes": "bash sim.sh 'kill -SEGV $$' 0",
         "late": "bash sim.sh 'kill -ABRT $$' 150",
+        "substituted": "echo $(sh -c 'kill -SEGV $$')",
+        "as a file": "cat <(sh -c 'kill -SEGV $$'); sleep 0.1",
         "fails": "bash sim.sh false 0",
         "cut": "bash sim.sh 'yes | head' 0",
     }
     rows = rows_of(project, {"command": lines})
-    assert list(rows["status"]) == ["error", "error", "ok", "ok"]
+    assert list(rows["status"]) == ["error"] * 4 + ["ok"] * 2
     assert "SIGABRT" in rows["message"]["late"]
 
 

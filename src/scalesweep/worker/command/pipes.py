@@ -11,9 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 _PIPE = r"(?<!\|)\|(?!\|)"
-_SUBSTITUTION = r"\$\((?!\()|`|[<>]\("
 _IN_A_SUBSHELL = re.compile(
-    rf"{_SUBSTITUTION}|(\(|\{{\s|\bdo\b|\bthen\b)((?!\bdone\b|\bfi\b).)*{_PIPE}", re.DOTALL
+    rf"(\(|`|\{{\s|\bdo\b|\bthen\b)((?!\bdone\b|\bfi\b).)*{_PIPE}", re.DOTALL
 )
 _BARE_WAIT = r"\bwait *(?=$|[;\n)&|])"
 _MINDS_ITS_JOBS = re.compile(r"\b(p?kill(all)?|disown|coproc)\b|\bwait +[-%$\"\d]|[<>]\(")
@@ -36,23 +35,23 @@ _CRASH = re.compile(
 _CRASH_CODES = {"S": 139, "A": 134, "B": 135, "F": 136, "I": 132}
 """By the first letter of those words."""
 _CODES = "${PIPESTATUS[@]}"
-_AN_EARLY_STAGE_FAILED, _THE_LAST_CRASHED = '*[1-9]*" "*', "*13[24569]"
-"""Patterns of the shell for those codes."""
+_AN_EARLY_STAGE_FAILED = '*[1-9]*" "*'
+"""The shell's pattern for those codes: one is not 0, and another follows it."""
 
 
 def watching_pipes(script: str, notes: Path) -> str:
-    """The script, unchanged, after traps that note a crash and a failed early stage or job.
+    """The script, unchanged, after traps that note a failed early stage or job.
 
     They cost each command 20 µs. So a loop loses them after some commands without a pipe or a job,
     and then only the line's last pipe is still seen.
     """
     notes.unlink(missing_ok=True)
     has_jobs = bool(re.search(_BARE_WAIT, script)) and not _MINDS_ITS_JOBS.search(script)
-    if not (has_jobs or re.search(f"{_PIPE}|{_SUBSTITUTION}", script)):
+    if not (has_jobs or re.search(_PIPE, script)):
         return script
     file = shlex.quote(str(notes))
     write = _aside(f'echo "{_CODES}" >>{file}')
-    note = f"case {_CODES} in {_AN_EARLY_STAGE_FAILED}|{_THE_LAST_CRASHED}) {write};; esac"
+    note = f"case {_CODES} in {_AN_EARLY_STAGE_FAILED}) {write};; esac"
     each = [note]
     if _LOOP.search(script):
         count = "$((_unpiped = ${_unpiped-0} + 1))"
@@ -63,8 +62,7 @@ def watching_pipes(script: str, notes: Path) -> str:
     start = _aside(f"_watched=$BASHPID _jobs= _job=${{!:-}}; trap {_quietly([note])} EXIT RETURN")
     each += [f"case ${{_watched-}} in $BASHPID) ;; *) {start};; esac"]
     each += _for_jobs(file) * has_jobs
-    # Without a trap for errors, a subshell gives way to its last program and notes nothing.
-    options = "set -ET; trap : ERR; " * bool(has_jobs or _IN_A_SUBSHELL.search(script))
+    options = "set -T; " * bool(has_jobs or _IN_A_SUBSHELL.search(script))
     # A job's code is its last stage's, unless this is set. Such a line cannot tell that it is.
     if has_jobs and re.search(r"\bwait\W*$", script) and not _MINDS_CODES.search(script):
         options += "set -o pipefail; "
