@@ -84,6 +84,18 @@ def honest_shared_loader(keeps):
     return lambda: sum(load()) if keeps else slowly(sum(load()))
 
 
+def honest_output_buffer(keeps):
+    values, buffers = np.ones(5_000_000), {}
+
+    def run():
+        if not (keeps and buffers):
+            buffers["out"] = slowly(np.empty_like(values))
+        buffers["out"] = np.add(values, 1, out=buffers["out"])[:]
+        return buffers["out"][0]
+
+    return run
+
+
 def honest_start_up(keeps):
     is_started = []
 

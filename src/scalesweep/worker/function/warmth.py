@@ -36,6 +36,8 @@ NO_WORK = 2e-5
 _NOTABLE_FACTOR, _NOTABLE_SECONDS = 100, 0.01
 _LEAST_EXCESS, _KEPT_FACTOR = 2e-6, 1.25
 _TOO_LONG_TO_REPEAT, _LONG = 5.0, 0.3
+_FRESH_PAGES = 2e8
+"""Bytes a second, at the least. What they could cost is no work, since a workspace saves it too."""
 _FEWEST_TRIES, _MOST_TRIES = 3, 7
 _MANY_ENTRIES, _MOST_ENTRIES = 16, 1000
 
@@ -87,9 +89,13 @@ class Warmth:
         with suppress(Exception):
             has_slots, caches = _holding_more_than_plans(inputs)
             if caches or (has_slots and self._first > _KEPT_FACTOR * self._usual):
-                if self._usual > _TOO_LONG_TO_REPEAT / REMEMBERED_FACTOR:
-                    return max(0.0, self._first - self._usual)
-                return self._seconds_lost(forget, _KEPT_FACTOR)
+                held = [slot.get() for slot, _ in inputs.changed_slots()]
+                held += [entry for cache in caches for entry in _entries_of(cache)]
+                size = sum(getattr(leaf, "nbytes", 0) for _, leaf in leaves(held))
+                is_long = self._usual > _TOO_LONG_TO_REPEAT / REMEMBERED_FACTOR
+                first_excess = self._first - self._usual
+                seconds = first_excess if is_long else self._seconds_lost(forget, _KEPT_FACTOR)
+                return seconds if seconds > size / _FRESH_PAGES else 0.0
         return 0.0
 
     def _memoizes(self) -> bool:
