@@ -3,10 +3,12 @@
 import platform
 import re
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import scalesweep
+from scalesweep.analysis import results
 from support import DATA
 
 
@@ -170,6 +172,20 @@ def test_a_crash_in_a_scripts_pipe_is_an_error(project):
     rows = rows_of(project, {"command": lines})
     assert list(rows["status"]) == ["error"] * 4 + ["ok"] * 2
     assert "SIGABRT" in rows["message"]["late"]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "grows"),
+    [
+        ([[67, 59, 60], [66, 66, 67], [64, 70, 70], [201, 201, 191]], False),
+        ([[10, 12, 14], [16, 18, 20], [22, 24, 26], [30, 32, 34]], True),
+        ([[10, 10, 40, 50]], True),
+    ],
+)
+def test_one_slow_process_is_no_growing_time(rounds, grows):
+    turns = ([SimpleNamespace(seconds=s, disturbed=False) for s in each] for each in rounds)
+    growth = results._growth([SimpleNamespace(turns=each) for each in turns])
+    assert (growth > results.UNREAL_GROWTH) == grows
 
 
 UNCHECKED = """

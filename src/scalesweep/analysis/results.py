@@ -339,7 +339,9 @@ def _growth(rounds: Sequence[Round]) -> float:
     calm = ([turn.seconds for turn in round_.turns if not turn.disturbed] for round_ in rounds)
     each = [turns for turns in calm if turns]
     within = typical(min(turns[-2:]) / min(turns[:2]) for turns in each)
-    return max(within, min(each[-1][-2:]) / min(each[0][:2])) if each else 1
+    so_far = [min(turns[-2:]) / min(each[0][:2]) for turns in each]
+    # A leap in the last round alone is that of one slow process.
+    return max(within, min(so_far[-1], so_far[-2] ** 2)) if each[1:] else within if each else 1
 
 
 def _hardware(machine: Machine) -> str:
