@@ -60,9 +60,18 @@ def test_quoted_intervals_hold_the_truth_at_every_gap(offsets):
             else (found["a"].relative, 1 / gap)
         )
         held.append(ratio.low <= truth <= ratio.high)
-        narrow.append(ratio.high < 1.3 * ratio.low and ratio.rounds >= 3)
+        narrow.append(ratio.high < max(1.3, gap ** (2 / 3)) * ratio.low and ratio.rounds >= 3)
     assert sum(held) >= 0.93 * len(held)
     assert sum(narrow) >= 0.97 * len(narrow)
+
+
+@pytest.mark.parametrize("gap", [4, 99])
+def test_a_large_gain_takes_three_rounds_though_processes_scatter(gap):
+    costs = {"a": steady(0.003), "b": steady(0.003 * gap)}
+    races = [Race(Host(seed, offsets=0.05), costs) for seed in range(20)]
+    ratios = [race.run()["b"].relative for race in races]
+    assert sum(race.rounds()["a"] == 3 for race in races) >= 18
+    assert sum(ratio.low <= gap <= ratio.high for ratio in ratios) >= 18
 
 
 def test_a_near_tie_stops_early():

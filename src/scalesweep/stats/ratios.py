@@ -21,8 +21,10 @@ USUAL_SCATTER = 0.015
 FAR_IN_TURNS = 2.0
 """The factor past which a gap needs no second round, with steady turns."""
 STEADY_TURNS = 8
-WIDEST_QUOTED = 1.28
-"""From one end of an interval to the other. Rounded to three digits, that stays under 1.3."""
+QUOTED_DOUBT = (1.13, 2.0)
+"""The factor from a ratio to each end of its interval that is always good enough, and never."""
+SHARE_OF_THE_GAP = 1 / 3
+"""Between those, the doubt may be this share of the gap, both as logarithms."""
 HOPEFUL_QUANTILE = 2.5
 """Less than an interval uses, since a few rounds may overstate the scatter."""
 WIDEST_SHOWN = 100
@@ -70,9 +72,13 @@ class Ratio:
         return self.most if self.has_interval else math.nan
 
     @property
-    def is_fit_to_quote(self) -> bool:
-        is_narrow = self.rounds >= ENOUGH_ROUNDS and self.high < WIDEST_QUOTED * self.low
-        return is_narrow or self.is_exact
+    def tolerable_doubt(self) -> float:
+        """The factor within which it is worth quoting. A large gain needs few digits."""
+        least, most = QUOTED_DOUBT
+        return min(max(least, max(self.value, 1 / self.value) ** SHARE_OF_THE_GAP), most)
+
+    def is_known_within(self, factor: float) -> bool:
+        return self.high < factor**2 * self.low
 
     def could_narrow_to(self, factor: float, rounds: int) -> bool:
         """Whether that many rounds may bring each end of its interval within a factor of it."""

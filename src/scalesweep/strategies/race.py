@@ -1,6 +1,5 @@
 """The rounds that every point is owed, and further ones where they change what a reader learns."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -19,7 +18,7 @@ from scalesweep.core.rounds import BUSY
 from scalesweep.core.sweeps import MOST_ROUNDS, Rules
 from scalesweep.engine.heats.seating import MOST_RIVALS
 from scalesweep.engine.planning.sweeps import Strategy
-from scalesweep.stats.ratios import WIDEST_QUOTED, Ratio
+from scalesweep.stats.ratios import QUOTED_DOUBT, Ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.digests import digest
 
@@ -317,14 +316,15 @@ def is_unfit_to_quote(
         return fewest < MOST_ROUNDS
     if does_not_add_up(ratio, pair, history):
         return True
-    if in_a_table and not ratio.could_narrow_to(math.sqrt(WIDEST_QUOTED), ROUNDS_FOR_A_TABLE):
-        return False
+    # A table's speed-up is read against the ideal one, so its own size earns it no slack.
+    doubt = QUOTED_DOUBT[0] if in_a_table else ratio.tolerable_doubt
     cap = ROUNDS_FOR_A_TABLE if in_a_table else ROUNDS_FOR_A_VERDICT
-    return fewest < cap and not ratio.is_fit_to_quote
+    is_hopeful = ratio.could_narrow_to(doubt, cap) or not (in_a_table or ratio.has_interval)
+    return fewest < cap and is_hopeful and not ratio.is_known_within(doubt)
 
 
 def does_not_add_up(ratio: Ratio, pair: Pair, history: History) -> bool:
     """True if two times are far from their ratio, and may be measured together again."""
-    cap = ROUNDS_FOR_A_VERDICT if ratio.has_interval else ENOUGH_ROUNDS
+    cap = ROUNDS_FOR_A_TIE if ratio.has_interval else ENOUGH_ROUNDS
     is_off = not ratio.is_the_quotient or ratio.mismatch > LARGEST_MISMATCH
     return is_off and min(len(history[case.id]) for case in pair) < cap
