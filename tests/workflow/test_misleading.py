@@ -147,3 +147,13 @@ def test_a_later_round_reuses_what_the_first_compiled(project, fixed):
     (row,) = project.summary().itertuples()
     assert (row.status, row.compile_seconds) == ("ok", pytest.approx(first["compile_seconds"]))
     assert not list(project.folder.glob("results/.partial/*"))
+
+
+@pytest.mark.system
+def test_points_share_a_kernel_and_each_gives_the_compiling_that_a_user_would_wait_for(project):
+    sweep = {"study": "nbody", "fixed": {"steps": 2}, "grid": {"bodies": [100, 200]}}
+    project.configure({"s": sweep}, measure={"seconds": 0.01, "rounds": 1})
+    rounds = [scalesweep.open_point(path).attrs for path in project.run()]
+    sharer, compiler = sorted(rounds, key=lambda found: found["first_call_seconds"])
+    assert sharer["first_call_seconds"] < compiler["compile_seconds"] / 2
+    assert sharer["compile_seconds"] == pytest.approx(compiler["compile_seconds"], rel=0.3)

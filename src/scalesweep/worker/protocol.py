@@ -54,6 +54,8 @@ class Order:
     """The address at which a point's processes meet."""
     compile_cache: str = ""
     """A folder that only this point's rounds use."""
+    kernel_cache: str = ""
+    """A folder for scalesweep's own Numba code, which points with the same sources share."""
 
     @property
     def number_type(self) -> object:

@@ -182,7 +182,11 @@ class _Heat:
         if known := heats.recorder.trace_of(request.case):
             paths = map(Places.of(request.case.workspace).path_of, known.overwrites)
             seat = replace(seat, overwrites=list(map(os.path.realpath, paths)))
-        seat = replace(seat, is_traced=known is None and not request.is_reference)
+        seat = replace(
+            seat,
+            is_traced=known is None and not request.is_reference,
+            kernel_cache=heats.compile_caches.of_the_kernels(request.case),
+        )
         rival = rival_for(request, seat)
         self._cleanup.callback(rival.discard)
         has_rivals = bool(self._seated or self._waiting)

@@ -71,6 +71,7 @@ class Seat:
     hash_seed: str = "random"
     """It sets the order of a Python set, which can change a time fivefold."""
     compile_cache: Path | None = None
+    kernel_cache: Path | None = None
     is_traced: bool = False
     overwrites: Sequence[str] = ()
     """What an earlier trace has shown of that."""
@@ -84,7 +85,9 @@ class Rival:
         self.memory_limit = memory_limit_bytes(self.case.limits)
         self.started = datetime.now(UTC).isoformat(timespec="seconds")
         self.hash_seed = os.environ.get(HASH_SEED, seat.hash_seed)
-        self.reuses_compiled = holds_code(seat.compile_cache)
+        self.reuses_compiled = holds_code(seat.compile_cache) or (
+            request.round != 0 and holds_code(seat.kernel_cache)
+        )
         self.series = Series()
         self.ending: Measurement | None = None
         """Set once its processes are gone."""
@@ -150,6 +153,7 @@ class Rival:
             launch.order(self.request, self.task(), self.by_srun, in_a_heat),
             is_traced=self.is_traced,
             compile_cache=str(self._seat.compile_cache or ""),
+            kernel_cache=str(self._seat.kernel_cache or ""),
             rivals_device_share=sum(rival.device_share for rival in self._company()),
         ).write(self.scratch)
         self._stop_the_others()

@@ -283,9 +283,10 @@ class FunctionWorker(Worker):
 
     def _note_compiling(self, trial: Trial, sampler: Sampler, before_the_turns: float) -> None:
         reported, declared = self._compilations.seconds(), _count(trial.compile_seconds)
+        spared = sum(runtime.spared_seconds() for runtime in RUNTIMES)
         self.found = replace(
             self.found,
-            compile_seconds=reported if declared is None else declared,
+            compile_seconds=(reported if declared is None else declared) + spared,
             warmup_seconds=sampler.warmup,
             first_call_seconds=sampler.first_call or None,
             has_reset=trial.reset is not None,

@@ -54,6 +54,10 @@ class Runtime:
     def watch_compiler(self, record: Callable[[float], None]) -> None:
         """Sees to it that `record` gets the seconds of each compilation, as that ends."""
 
+    def spared_seconds(self) -> float:
+        """Of compiling that other points have done for this one, which a user would wait for."""
+        return 0.0
+
     def stop_caching(self) -> None:
         """Code that is compiled in the timed calls must cost what it would without the cache."""
 

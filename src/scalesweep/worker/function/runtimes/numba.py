@@ -1,6 +1,6 @@
 """Numba."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from scalesweep.worker.function.runtimes.base import Runtime
@@ -11,12 +11,16 @@ from scalesweep.worker.tracing.inside import untraced_clock
 class Numba(Runtime):
     compiler = "numba"
     _cache = ""
+    _spared: Sequence[float] = ()
 
     def environment(self, order: Order, threads: int, scratch: Path) -> dict[str, str]:
         # Its usual cache misses edits to a callee in another file, and would hide compile times.
-        self._cache = order.compile_cache
+        self._cache = order.kernel_cache
         folder = f"{order.compile_cache or scratch}/numba"
         return {"NUMBA_NUM_THREADS": str(threads), "NUMBA_CACHE_DIR": folder}
+
+    def spared_seconds(self) -> float:
+        return sum(self._spared)
 
     def watch_compiler(self, record: Callable[[float], None]) -> None:
         from numba.core import event
@@ -24,7 +28,7 @@ class Numba(Runtime):
         if self._cache:
             from scalesweep.worker.function.runtimes.numba_kernels import keep_in
 
-            keep_in(Path(self._cache, "kernels"))
+            self._spared = keep_in(Path(self._cache))
         starts: list[float] = []
 
         class Timer(event.Listener):
