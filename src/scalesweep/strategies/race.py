@@ -18,7 +18,7 @@ from scalesweep.core.rounds import BUSY
 from scalesweep.core.sweeps import MOST_ROUNDS, Rules
 from scalesweep.engine.heats.seating import MOST_RIVALS
 from scalesweep.engine.planning.sweeps import Strategy
-from scalesweep.stats.ratios import QUOTED_DOUBT, Ratio
+from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.times import Times
 from scalesweep.store.digests import digest
 
@@ -26,6 +26,8 @@ ROUNDS_FOR_A_TIE = 5
 """The cap for a rival whose ratio lies within the precision, or is lost in its scatter."""
 ROUNDS_FOR_A_VERDICT, ROUNDS_FOR_A_TABLE = 10, 6
 """The caps for narrowing an interval that decides nothing."""
+DOUBT_IN_A_TABLE = 1.3
+"""The most. A speed-up is read against the ideal one, however large it is."""
 NEAR_A_LIMIT = 0.1
 """The shortfall within which noise may have broken a limit: about a fifth beyond it."""
 LARGEST_MISMATCH = 1.1
@@ -316,8 +318,7 @@ def is_unfit_to_quote(
         return fewest < MOST_ROUNDS
     if does_not_add_up(ratio, pair, history):
         return True
-    # A table's speed-up is read against the ideal one, so its own size earns it no slack.
-    doubt = QUOTED_DOUBT[0] if in_a_table else ratio.tolerable_doubt
+    doubt = min(ratio.tolerable_doubt, DOUBT_IN_A_TABLE) if in_a_table else ratio.tolerable_doubt
     cap = ROUNDS_FOR_A_TABLE if in_a_table else ROUNDS_FOR_A_VERDICT
     is_hopeful = ratio.could_narrow_to(doubt, cap) or not (in_a_table or ratio.has_interval)
     return fewest < cap and is_hopeful and not ratio.is_known_within(doubt)
