@@ -18,13 +18,14 @@ from unittest.mock import patch
 import pandas as pd
 
 import scalesweep
+from scalesweep.engine.heats import heat
 from scalesweep.engine.heats.rival import Rival
 from scalesweep.engine.job import Job
 from scalesweep.engine.runs import Run
 from scalesweep.pipeline import local
 
 TOUR = Path(__file__).parents[1] / "config/config.yaml"
-TURNS = "turns"
+TURNS, HEAD_STARTS = "turns", "head starts, side by side"
 
 
 class Stopwatch:
@@ -44,8 +45,8 @@ class Stopwatch:
 
         def timed(*arguments: Any, **named: Any) -> Any:
             self.count()
-            is_in_a_turn = self._stages[-1][0] == TURNS
-            self._stages.append(self._stages[-1] if is_in_a_turn else stage_of(*arguments))
+            is_whole = self._stages[-1][0] in (TURNS, HEAD_STARTS)
+            self._stages.append(self._stages[-1] if is_whole else stage_of(*arguments))
             try:
                 return function(*arguments, **named)
             finally:
@@ -74,6 +75,7 @@ def main() -> None:
             (Run, "once_built", lambda *_: ("planning", "")),
             (Job, "run", lambda *_: ("supervising", "")),
             (Rival, "_receive", of_a_rival(None)),
+            (heat, "run_ahead", lambda *_: (HEAD_STARTS, "")),
             (Rival, "take_turn", of_a_rival(TURNS)),
             (local, "write_tables", lambda *_: ("tables", "")),
             (local, "write_the_report", lambda *_: ("report", "")),

@@ -53,6 +53,8 @@ class Task(ABC):
     """Between its turns, and so beside its rivals."""
     runs_python: ClassVar[bool] = True
     """The timed code runs in the worker itself. Its ranks are workers, and py-spy can read it."""
+    may_start_early: ClassVar[bool] = False
+    """Its worker takes a head start beside its rivals."""
 
     @abstractmethod
     def for_the_worker(self) -> dict[str, Any]:
@@ -75,6 +77,7 @@ class Task(ABC):
 @dataclass(frozen=True)
 class StudyTask(Task):
     worker = "scalesweep.worker.function.round:FunctionWorker"
+    may_start_early = True
 
     study: str
     files: tuple[str, ...] = ()

@@ -93,7 +93,8 @@ class Run:
         self.plan = make_plan(config, cores, command, on_cluster, profile)
         require_folders(self.plan.manifest, self.results)
         pending = find_pending(self.plan, measure_all)
-        self.specs = make_specs(pending, self.plan, cores if on_cluster else None)
+        specs = make_specs(pending, self.plan, cores if on_cluster else None)
+        self.specs = [replace(spec, cores=cores) for spec in specs]
         self.builds = [] if measure_all else build_specs(self.plan, cores if on_cluster else None)
         """Jobs that come first. After them, the run is to be planned again."""
 
@@ -145,6 +146,7 @@ class Run:
     def _carry_out(self, spec: JobSpec, is_quiet: bool = False) -> JobStatus:
         site = Site(
             scratch=self.results / SCRATCH,
+            cores=spec.cores,
             terminal=sys.stderr if sys.stderr.isatty() else None,
             is_quiet=is_quiet,
             run=self.folder.name,

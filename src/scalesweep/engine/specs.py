@@ -33,6 +33,7 @@ class JobSpec:
     first: int
     total: int
     """The place of those rounds among the run's, for the progress lines."""
+    cores: int = 1
     node_cores: int | None
     """Set on a cluster."""
     replacing: dict[str, int | None]

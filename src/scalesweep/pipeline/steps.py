@@ -36,6 +36,7 @@ def measure(spec_file: Path, status_file: Path) -> None:
         print(NOT_GUARANTEED, file=sys.stderr)
     site = Site(
         scratch=spec.results / SCRATCH,
+        cores=spec.cores,
         on_cluster=spec.node_cores is not None,
         terminal=os.fdopen(_TERMINAL, "w") if _HAS_A_TERMINAL else None,
         must_stop=spec_file.with_name(STOP).exists,

@@ -7,6 +7,7 @@ hosts. The worker takes them for itself before the study is imported.
 import json
 import os
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,6 +18,13 @@ MANY_CALLS = 10_000
 LONG_RUN = 20.0
 """A first call of this many seconds gets no warm-up, and so much sampling may be one sample."""
 _MARK = b"scalesweep "
+
+
+class HeadStart(IntEnum):
+    """The last step that a worker takes beside its rivals."""
+
+    IMPORT = 1
+    PREPARE = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +58,10 @@ class Order:
     """Rivals may be alive beside it."""
     rivals_device_share: float = 0
     """What they hold of the GPU's memory."""
+    head_start: int = 0
+    """A `HeadStart`, after which it says `Waiting`."""
+    lane: int | None = None
+    """The CPU on which a point of one thread runs until then."""
     coordinator: str = ""
     """The address at which a point's processes meet."""
     compile_cache: str = ""
@@ -93,6 +105,20 @@ class Phase(Message):
     """Tells where a point was, should it end there."""
 
     name: str
+
+
+@dataclass(frozen=True)
+class Waiting(Message):
+    """Its head start is over."""
+
+    cpus: list[int]
+
+
+@dataclass(frozen=True)
+class GoOn(Message):
+    """It now runs alone, and on its own CPUs."""
+
+    rivals_device_share: float
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Measuring a proposal in heats: rivals are prepared one after another, then take turns."""
+"""Measuring a proposal in heats: rivals are prepared, and then take turns."""
 
 import os
 import statistics
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from scalesweep.analysis.limits import is_hopeless
 from scalesweep.core.contests import Case, Proposal, Request
@@ -17,6 +18,12 @@ from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.disturbance import Suspended
 from scalesweep.engine.heats.endings import blaming_a_full_disk
+from scalesweep.engine.heats.head_starts import (
+    SHARE_OF_THE_ROOM,
+    Independence,
+    lanes_among,
+    run_ahead,
+)
 from scalesweep.engine.heats.left_files import LeftFiles
 from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.retracing import (
@@ -48,7 +55,8 @@ class Heats:
     def __init__(self, recorder: Recorder, progress: Progress, site: Site) -> None:
         self.recorder, self.progress, self.site = recorder, progress, site
         self.seating, self.compile_caches = Seating(), CompileCaches(site.scratch)
-        self.left_files = LeftFiles()
+        self.left_files, self.independence = LeftFiles(), Independence()
+        self.lanes = lanes_among(site.cores)
         self._suspensions = Counter[tuple[str, int | None]]()
 
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
@@ -112,6 +120,8 @@ class _Heat:
         self._id = uuid.uuid4().hex[:12]
         self._room = room_bytes([request.case.limits for request in waiting])
         self._seated: list[Rival] = []
+        self._early: dict[Request, Rival] = {}
+        self._may_start_early = len(heats.lanes) > 1
         self._times: dict[float, Case] = {}
         self.is_shared, self._seed = False, ""
         self.unsettled: list[Request] = []
@@ -134,11 +144,36 @@ class _Heat:
         has_left = all(request.case is not reference for request in waiting)
         if reference and has_left and seating.could_meet(reference, first.case):
             self._prepare(Request(reference, None))
-        for request in [request for request in waiting if seating.can_share(request.case)]:
+        candidates = [request for request in waiting if seating.can_share(request.case)]
+        for place, request in enumerate(candidates):
+            if self._may_start_early:
+                self._give_head_starts(candidates[place:])
             # The first is always tried, so that every heat gets further.
             if request is first or seating.fits(request.case, self._seated, self._room):
                 waiting.remove(request)
                 self._prepare(request)
+        while self._early:  # They have not fitted after all.
+            self._early.popitem()[1].discard()
+
+    def _give_head_starts(self, requests: list[Request]) -> None:
+        """Once in a heat, as soon as the sizes of two are known."""
+        heats, room = self._heats, SHARE_OF_THE_ROOM * self._room
+        room = min(room, self._room - sum(rival.held_bytes for rival in self._seated))
+        by_id = {r.case.id: r for r in requests if heats.independence.allows(r.case)}
+        cases = heats.seating.as_many_as_fit([r.case for r in by_id.values()], self._seated, room)
+        if len(cases) < 2:
+            return
+
+        def start(request: Request, lane: int) -> Rival:
+            rival = self._early[request] = self._rival_for(request)
+            rival.start(True, heats.independence.allows(request.case), lane)
+            return rival
+
+        self._may_start_early = False
+        allowed = [by_id[case.id] for case in cases if not heats.recorder.refusal(case)]
+        run_ahead((partial(start, request) for request in allowed), heats.lanes, room)
+        for request in [request for request, rival in self._early.items() if not rival.has_started]:
+            del self._early[request]
 
     def play(self) -> None:
         if all(rival.request.is_reference for rival in self._seated):
@@ -171,28 +206,38 @@ class _Heat:
             if (self._rules.reading and self._rules.reading.time) or not is_hopeless(goal, usual):
                 gather_calls(rival, goal.least_calls, rival.case.limits.timeout / 2)
 
-    def _prepare(self, request: Request) -> None:
-        if refusal := self._heats.recorder.refusal(request.case):
-            self._heats.progress.round_ended(request, refusal)
-            return
-        heats = self._heats
-        self.unsettled += [] if request.is_reference else [request]
-        cache = None if self._rules.rounds == 1 else heats.compile_caches.folder_for(request)
-        seat = Seat(heats.site, self._seated, heats.progress.say, self._room, self._seed, cache)
-        if known := heats.recorder.trace_of(request.case):
-            paths = map(Places.of(request.case.workspace).path_of, known.overwrites)
-            seat = replace(seat, overwrites=list(map(os.path.realpath, paths)))
-        seat = replace(
-            seat,
+    def _rival_for(self, request: Request) -> Rival:
+        heats, known = self._heats, self._heats.recorder.trace_of(request.case)
+        paths = map(Places.of(request.case.workspace).path_of, known.overwrites) if known else ()
+        seat = Seat(
+            heats.site,
+            self._seated,
+            heats.progress.say,
+            self._room,
+            self._seed,
+            None if self._rules.rounds == 1 else heats.compile_caches.folder_for(request),
+            heats.compile_caches.of_the_kernels(request.case),
             is_traced=known is None and not request.is_reference,
-            kernel_cache=heats.compile_caches.of_the_kernels(request.case),
+            overwrites=list(map(os.path.realpath, paths)),
+            early=self._early.values(),
         )
         rival = rival_for(request, seat)
         self._cleanup.callback(rival.discard)
+        return rival
+
+    def _prepare(self, request: Request) -> None:
+        heats, rival = self._heats, self._early.pop(request, None)
+        if rival is None and (refusal := heats.recorder.refusal(request.case)):
+            heats.progress.round_ended(request, refusal)
+            return
+        self.unsettled += [] if request.is_reference else [request]
+        rival = rival or self._rival_for(request)
         has_rivals = bool(self._seated or self._waiting)
         rival.prepare(has_rivals and self._heats.seating.can_share(request.case))
         if rival.is_traced and has_rivals:
-            heats.recorder.tracer.note_what_it_wrote(rival)
+            trace = heats.recorder.tracer.note_what_it_wrote(rival)
+            if rival.ending is None:
+                heats.independence.learn(rival, trace)
         if clashes := rival.clashes():
             self._separate(rival, clashes)
         elif rival.ending is None:

@@ -115,6 +115,11 @@ class LeftFiles:
         return path and from_home(Places.of(rival.case.workspace).name_of(path))
 
 
+def is_the_users_file(path: str, rival: Rival) -> bool:
+    ours = str(rival.scratch.parent), str(WORK.absolute() / "references")
+    return not (_OF_A_COMPILER.search(path) or any(is_below(path, each) for each in ours))
+
+
 def _later_call(rival: Rival) -> float:
     """A command's by the wall clock."""
     return statistics.median(rival.series.medians or [float("inf")])
@@ -139,14 +144,10 @@ def _is_left(path: str, seen: Sighting, trace: FileTrace, ended: int) -> bool:
 def _left_by(rival: Rival, trace: FileTrace, window: tuple[int, int]) -> dict[str, bool]:
     """Files that it looked for and then wrote, each with whether only its first call wrote it."""
     began, ended = window
-    ours, left = (str(rival.scratch.parent), str(WORK.absolute() / "references")), dict[str, bool]()
+    left: dict[str, bool] = {}
     for path, seen in trace.paths.items():
         is_its_own = _was_sought(seen) and trace.is_own(path) and len(left) < _MOST_FILES
-        if (
-            not is_its_own
-            or _OF_A_COMPILER.search(path)
-            or any(is_below(path, each) for each in ours)
-        ):
+        if not (is_its_own and is_the_users_file(path, rival)):
             continue
         written = Path(path).stat().st_ctime_ns if _is_left(path, seen, trace, ended) else 0
         # A study's `prepare` may have written within the same tick of the clock.

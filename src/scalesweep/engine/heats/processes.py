@@ -29,6 +29,9 @@ while read -r line; do targets=$line; done
 kill -TERM $targets; kill -CONT $targets; sleep 0.3; kill -KILL $targets
 """
 
+_owners: dict[int, "ProcessGroup"] = {}
+"""By the id of each live process group that one of them has started."""
+
 
 @contextmanager
 def adopting_orphans() -> Iterator[None]:
@@ -58,7 +61,7 @@ class Log:
 
 
 class ProcessGroup:
-    """Only one group runs at a time, so an orphan that this process is handed is that one's."""
+    """A group that has daemons runs alone, so an orphan that this process is handed is its own."""
 
     def __init__(
         self,
@@ -95,6 +98,9 @@ class ProcessGroup:
                 bufsize=0,
             )
             self.members.append(member)
+        _owners.update({self._watchdog.pid: self, self.members[0].pid: self})
+        self.has_daemons = False
+        """True once a descendant was seen outside the process group."""
         os.close(reply_sink)
         os.close(output_sink)
         self._adopt_newcomers()
@@ -159,6 +165,14 @@ class ProcessGroup:
                 total += sum(process.cpu_times()[:4])
         return total
 
+    def move(self, lane: int, cpus: list[int]) -> None:
+        """The threads that are pinned to that CPU. Call it while they are stopped."""
+        for process in self.processes:
+            with suppress(psutil.Error, OSError):
+                for thread in process.threads():
+                    if os.sched_getaffinity(thread.id) == {lane}:
+                        os.sched_setaffinity(thread.id, cpus)
+
     def stop(self) -> None:
         """Idle threads of OpenMP and XLA spin, so a rival that only waited would cost time."""
         if not self._running:
@@ -180,6 +194,7 @@ class ProcessGroup:
         self._watchdog.kill()
         for child in (*self.members, self._watchdog):
             child.communicate()
+            _owners.pop(child.pid, None)
         psutil.wait_procs(self.processes, timeout=5)
         while self._open_pipes.get_map() and (ready := self._open_pipes.select(0)):
             self._read(ready[0][0].fd)
@@ -223,6 +238,7 @@ class ProcessGroup:
                 process = psutil.Process(pid)
                 if self._is_ours(process):
                     newcomers.append(process)
+                    self.has_daemons |= os.getpgid(pid) != self.members[0].pid
         self._known_pids = pids
         alive = [process for process in self.processes if process.pid in pids]
         if newcomers or len(alive) < len(self.processes):  # Another program may get a freed id.
@@ -238,7 +254,11 @@ class ProcessGroup:
         if child is None or child in self.processes:
             return child is not None
         group = os.getpgid(child.pid)
-        if child.pid in self._known_pids or group == os.getpgrp():
+        if (
+            child.pid in self._known_pids
+            or group == os.getpgrp()
+            or _owners.get(group, self) != self
+        ):
             return False
         # Only another thread could have started it. A daemon may have overwritten the mark.
         if not self._has_company or group == self.members[0].pid:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -42,11 +42,14 @@ from scalesweep.store.codec import from_json
 from scalesweep.worker.protocol import (
     CannotStore,
     Finish,
+    GoOn,
+    HeadStart,
     Message,
     Phase,
     Ready,
     Samples,
     TakeTurn,
+    Waiting,
     decode,
     encode,
 )
@@ -75,6 +78,8 @@ class Seat:
     is_traced: bool = False
     overwrites: Sequence[str] = ()
     """What an earlier trace has shown of that."""
+    early: Collection["Rival"] = ()
+    """Those that have had a head start, and hold their memory until they are seated."""
 
 
 class Rival:
@@ -107,6 +112,9 @@ class Rival:
         self._group: ProcessGroup | None = None
         self._scratch: Path | None = None
         self._next_cpu: int | None = None
+        self._lane: int | None = None
+        self._waiting: Message | None = None
+        self._memory_read_at = 0.0
         self._pid, self._ballast_bytes = 0, 0.0
         self._tree_memory, self._calls_began = TreeMemory(), math.inf
         self._phase, self._suspensions = STARTING, SuspensionWatch()
@@ -148,13 +156,41 @@ class Rival:
             )
             self.ending = Measurement(status=Status.OUT_OF_MEMORY, message=self.log)
             return
-        self.is_traced = self._seat.is_traced
+        if not self.has_started:
+            self.start(in_a_heat)
+        assert self._group is not None
+        if isinstance(ready := self._waiting or self._exchange(None), Waiting):
+            self._group.stop()
+            if self._lane is not None:
+                self._group.move(self._lane, ready.cpus)
+            self._group.send(encode(GoOn(self._rivals_device_share())))
+            ready = self._exchange(None)
+        if isinstance(ready, Ready):
+            self.cpus, self.sample_seconds = ready.cpus, ready.sample_seconds
+            self._pid, self._ballast_bytes = 0 if self.by_srun else ready.pid, ready.ballast_bytes
+            self.held_bytes, self.device_share = self._group.memory_bytes(), ready.device_share
+            self.peak_bytes = max(self.peak_bytes, self.held_bytes, ready.peak_bytes)
+
+    @property
+    def has_started(self) -> bool:
+        return self._group is not None
+
+    @property
+    def has_daemons(self) -> bool:
+        return self._group is not None and self._group.has_daemons
+
+    def start(self, in_a_heat: bool, head_start: HeadStart | None = None, lane: int = 0) -> None:
+        case, self.is_traced = self.case, self._seat.is_traced
+        # OpenMP may bind threads that start later to the CPUs that it has found at first.
+        self._lane = lane if head_start and case.allocation.threads == 1 else None
         replace(
             launch.order(self.request, self.task(), self.by_srun, in_a_heat),
             is_traced=self.is_traced,
             compile_cache=str(self._seat.compile_cache or ""),
             kernel_cache=str(self._seat.kernel_cache or ""),
-            rivals_device_share=sum(rival.device_share for rival in self._company()),
+            rivals_device_share=self._rivals_device_share(),
+            head_start=head_start or 0,
+            lane=self._lane,
         ).write(self.scratch)
         self._stop_the_others()
         usual = case.workspace.environment.shell() | {HASH_SEED: self.hash_seed} | self.variables()
@@ -163,11 +199,23 @@ class Rival:
             case.workspace.variables(usual),
             case.workspace.folder,
         )
-        if isinstance(ready := self._exchange(None), Ready):
-            self.cpus, self.sample_seconds = ready.cpus, ready.sample_seconds
-            self._pid, self._ballast_bytes = 0 if self.by_srun else ready.pid, ready.ballast_bytes
-            self.held_bytes, self.device_share = self._group.memory_bytes(), ready.device_share
-            self.peak_bytes = max(self.peak_bytes, self.held_bytes, ready.peak_bytes)
+
+    def is_running_ahead(self, seconds: float) -> bool:
+        """It listens for that long. One that has ended is discarded, as others may be the cause."""
+        assert self._group is not None
+        self._seat.site.require_its_parent()
+        self._waiting = next(iter(self._receive(self._group, seconds)), None)
+        if self._waiting or time.monotonic() - self._memory_read_at > POLL_SECONDS:
+            self.held_bytes, self._memory_read_at = self._group.memory_bytes(), time.monotonic()
+            self.peak_bytes = max(self.peak_bytes, self.held_bytes)
+        if None not in self._group.exit_codes() or self.held_bytes > self.memory_limit:
+            self.discard()
+        return self.has_started and not self._waiting
+
+    def stop_running_ahead(self, seconds: float) -> None:
+        if self._group:
+            self._group.stop()
+            self.wall_seconds = min(seconds, self._group.cpu_seconds())
 
     def take_turn(self, seconds: float, lead_in: int) -> None:
         assert self._group is not None
@@ -246,8 +294,9 @@ class Rival:
             group.send(encode(command))
         while self.ending is None:
             codes = group.exit_codes()  # Before reading, so that no last words are missed.
+            is_early = 0 <= self.wall_seconds - self._calls_began < QUICK_FOR and self.is_warming_up
             with self._suspensions.waiting(POLL_SECONDS):
-                messages = self._receive(group)
+                messages = self._receive(group, QUICK_POLL_SECONDS if is_early else POLL_SECONDS)
             self.wall_seconds = before + time.monotonic() - started
             self._suspensions.require_none()
             if command is None and self.is_traced and self.case.task.runs_python:
@@ -264,15 +313,17 @@ class Rival:
     def _company(self) -> list["Rival"]:
         return [rival for rival in self._seat.heat if rival is not self and rival.ending is None]
 
+    def _rivals_device_share(self) -> float:
+        return sum(rival.device_share for rival in self._company())
+
     def _stop_the_others(self) -> None:
         for rival in self._company():
             if rival._group:
                 rival._group.stop()
 
-    def _receive(self, group: ProcessGroup) -> list[Message]:
+    def _receive(self, group: ProcessGroup, seconds: float) -> list[Message]:
         messages: list[Message] = []
-        is_early = 0 <= self.wall_seconds - self._calls_began < QUICK_FOR and self.is_warming_up
-        for line in group.receive(QUICK_POLL_SECONDS if is_early else POLL_SECONDS):
+        for line in group.receive(seconds):
             message = decode(line)
             if message is None:
                 group.log.add(line + b"\n")
@@ -306,7 +357,7 @@ class Rival:
             self._end(Measurement(status=Status.TIMEOUT, message=message, flags=[STOPPED_EARLY]))
 
     def _is_past_its_memory(self, group: ProcessGroup, is_in_a_turn: bool) -> bool:
-        limit, company = self.memory_limit, self._company()
+        limit, company = self.memory_limit, [*self._company(), *self._seat.early]
         if company:
             limit = min(limit, self._seat.room - sum(rival.held_bytes for rival in company))
         used = group.memory_bytes()
@@ -334,7 +385,7 @@ class Rival:
         was_idle = self._group is not None and self._group.cpu_seconds() < self.wall_seconds / 2
         self._end_processes()
         if may_be_the_rivals_fault(found):
-            self.crowded_out_by = len(self._company())
+            self.crowded_out_by = len(self._company()) + len(self._seat.early)
         if may_pass_alone(found, was_idle) and not self.request.is_screening:
             others = (rival for rival in self._seat.heat if rival is not self)
             self.should_try_alone = any(self.could_suffer_from(rival, found) for rival in others)
@@ -352,7 +403,7 @@ class Rival:
         if group := self._group:
             self._group = None
             group.end()
-            self.log = group.log.text()
+            self.log, self.held_bytes = group.log.text(), 0.0
 
 
 class SelfStartingTask(Task):

@@ -1,7 +1,9 @@
 """Which rivals fit into one heat, going by what earlier heats have shown."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 from scalesweep.core.contests import Case
 from scalesweep.engine.heats.rival import Rival
@@ -34,6 +36,13 @@ class Seating:
         if sum(on_device) + max(on_device) > _FULL_DEVICE:
             return False
         return len(seated) < MOST_RIVALS and sum(needs) + self._expected(case, max(needs)) <= room
+
+    def as_many_as_fit(self, cases: list[Case], seated: Sequence[Rival], room: float) -> list[Case]:
+        """The first of them, as long as their sizes are known or can be guessed."""
+        guess = max((self._need(rival.case, rival.peak_bytes) for rival in seated), default=0.0)
+        needs = (self._expected(case, guess or math.inf) for case in cases)
+        count = sum(total <= room for total in accumulate(needs))
+        return cases[: min(count, MOST_RIVALS - len(seated))]
 
     def could_meet(self, known: Case, other: Case) -> bool:
         need, room = self._need(known, 0), room_bytes([known.limits, other.limits])

@@ -23,6 +23,8 @@ class Site:
 
     scratch: Path
     """The folder for its rounds in progress."""
+    cores: int = 1
+    """Those that it may use."""
     on_cluster: bool = False
     run: str = ""
     """The name that all the jobs of a run share."""

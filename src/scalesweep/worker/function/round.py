@@ -50,10 +50,13 @@ from scalesweep.worker.protocol import (
     Channel,
     DiskFailure,
     Finish,
+    GoOn,
+    HeadStart,
     Order,
     Phase,
     Ready,
     TakeTurn,
+    Waiting,
 )
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing.inside import Notes, untraced_clock
@@ -131,9 +134,20 @@ class FunctionWorker(Worker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         trial = self.prepare(threads)
         expectation = self.expect(trial)
+        self._wait_after(HeadStart.PREPARE)
         self._keep_its_inputs(trial)
         self._checker = Checker(self.order, trial, expectation, self.scratch)
         return self.check(trial, self.take_turns(trial), expectation)
+
+    def _wait_after(self, step: HeadStart) -> None:
+        if self.order.head_start == step:
+            started = untraced_clock()
+            self.tell(Waiting(self.found.machine.cpus_used))
+            reply = self.channel.receive()
+            assert isinstance(reply, GoOn)
+            self.order = replace(self.order, rivals_device_share=reply.rivals_device_share)
+            self.found = replace(self.found, prepare_seconds=None)  # It may have shared its cores.
+            self._started += untraced_clock() - started
 
     def _keep_its_inputs(self, trial: Trial) -> None:
         may_compile = any(runtime.compiler in sys.modules for runtime in RUNTIMES)
@@ -149,6 +163,8 @@ class FunctionWorker(Worker):
         order, allocation = self.order, self.order.allocation
         on_node = allocation.processes_per_node
         cpus = host.take_cpus(allocation.threads, order.placement, self.rank, on_node)
+        if order.lane is not None:
+            os.sched_setaffinity(0, [order.lane])
         for runtime in RUNTIMES:
             os.environ.update(runtime.environment(order, len(cpus), self.scratch))
         os.environ.update(order.env)
@@ -170,6 +186,7 @@ class FunctionWorker(Worker):
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
         prepare = leaving_forks_behind(lambda: self.load(threads))()
+        self._wait_after(HeadStart.IMPORT)
         baseline_mb, started = host.process_memory_mb("VmRSS"), untraced_clock()
         trial = leaving_forks_behind(prepare)()
         self.found = replace(
