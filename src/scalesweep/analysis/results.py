@@ -33,6 +33,7 @@ from scalesweep.core.report import WARM, Flaw, Machine, Metric, Status
 from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
+    FIRST_LOOK,
     GROWING,
     ONE_SLOW_CALL,
     PAUSES,
@@ -40,6 +41,7 @@ from scalesweep.core.rounds import (
     UNEVEN,
     Round,
     RoundsById,
+    has_had_only_a_first_look,
     status_of,
 )
 from scalesweep.core.sweeps import Rules
@@ -320,6 +322,8 @@ def _flags(times: Times) -> set[str]:
     often = {flag for flag, count in counts.items() if 2 * count >= len(times.counted)}
     flags = {flag for flag in counts if flag in often or flag != GROWING}
     flags -= {BUSY, *BY_THE_MEAN}
+    if not has_had_only_a_first_look(times.rounds):
+        flags -= {FIRST_LOOK}
     if times.by_the_mean:
         flags -= {ONE_SLOW_CALL}
         flags |= often & BY_THE_MEAN or {

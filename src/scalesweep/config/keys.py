@@ -68,6 +68,8 @@ class Measure(Keys):
     """Of `auto`. With 3, every ratio has an interval."""
     brief: bool = False
     """Of `auto`. Only the largest size gets further rounds, and none to narrow an interval."""
+    quick: bool = False
+    """A first look: one short round of each point of a grid. A full run goes on from it."""
     precision: Annotated[float, Field(gt=0, lt=1)] = DEFAULT_PRECISION
     """Times that differ by less than this share are ties. Changing it discards nothing."""
     paired: bool = True

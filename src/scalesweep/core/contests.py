@@ -1,5 +1,6 @@
 """Contests: points that are compared, with all that is needed to measure them."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ from scalesweep.core.rounds import (
     Measurement,
     Round,
     RoundsById,
+    has_had_only_a_first_look,
     status_of,
 )
 from scalesweep.core.spaces import Axis, SearchState, Space, Step
@@ -29,6 +31,7 @@ from scalesweep.core.workspaces import HERE, Workspace
 
 _FEW_SAMPLES = 10
 """A round of so few may well miss the pauses that another has seen."""
+_FIRST_LOOK_SECONDS = 0.1
 _NEED_WATCHING = {PAUSES, ONE_SLOW_CALL, TWO_MODES}
 
 
@@ -268,6 +271,7 @@ class Request:
     """It may be stopped early if it is far behind."""
     patience: float | None = None
     """Seconds after which it counts as far behind, even if it has no time yet."""
+    is_a_first_look: bool = False
     is_profiled: bool = False
     replaces: Round | None = None
     """The stored round of that number, which was busy."""
@@ -282,11 +286,19 @@ class Request:
         signs = [not _NEED_WATCHING.isdisjoint(found.flags) for found in rounds]
         are_long = any((found.samples or 0) < _FEW_SAMPLES for found in rounds)
         alone = (found.warnings[AMONG_RIVALS] for found in rounds if AMONG_RIVALS in found.warnings)
+        has_paused = any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs) or are_long)
         return cls(
             case,
             index,
-            has_paused=any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs) or are_long),
+            has_paused=has_paused or has_had_only_a_first_look(rounds),
             failed_among_rivals=next(alone, ""),
+        )
+
+    @property
+    def seconds(self) -> float:
+        """For its timed calls."""
+        return min(
+            self.case.identity.seconds, _FIRST_LOOK_SECONDS if self.is_a_first_look else math.inf
         )
 
     @property
@@ -304,6 +316,7 @@ class Why(StrEnum):
     CLOSE_CALL = "close call"
     QUOTED = "to be quoted"
     PERCENTILE = "more calls, for a percentile"
+    FIRST_LOOK = "it has had only a first look"
     BUSY = "the machine was busy"
     ANSWER = "to see whether its answer repeats"
 

@@ -19,6 +19,7 @@ BY_THE_MEAN = frozenset({PAUSES, TWO_MODES, UNEVEN})
 GROWING = "growing"
 AMONG_RIVALS = "failed among rivals"
 STOPPED_EARLY = "stopped early"
+FIRST_LOOK = "first look"
 UNRESERVED = "node not reserved"
 _UNCHECKED = {
     False: "Unchecked: there is no expected value.",
@@ -208,3 +209,7 @@ def status_of(rounds: Sequence[Round], tolerance: float | None) -> tuple[Status,
     return max(
         verdicts, key=lambda verdict: {Status.OK: 0, Status.INACCURATE: 1}.get(verdict[0], 2)
     )
+
+
+def has_had_only_a_first_look(rounds: Sequence[Round]) -> bool:
+    return bool(rounds) and all(FIRST_LOOK in each.flags for each in rounds)

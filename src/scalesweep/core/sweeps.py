@@ -103,6 +103,8 @@ class Rules:
     """Used only with `rounds: auto`."""
     is_brief: bool = False
     """True if `rounds: auto` adds rounds only for close calls."""
+    is_quick: bool = False
+    """True for a first look, whose one round is short and is not repeated."""
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_warm: bool = False
@@ -196,6 +198,7 @@ class Terms:
             rounds=sweep.rounds,
             least_rounds=1 if self.adapts else sweep.least_rounds,
             is_brief=sweep.is_brief,
+            is_quick=sweep.is_quick,
             precision=sweep.precision,
             tolerance=sweep.tolerance,
             allow_warm=sweep.allow_warm or bool(sweep.benchmarks),  # As under its own tool.
@@ -220,6 +223,7 @@ class Sweep:
     rounds: RoundCount
     least_rounds: int = 1
     is_brief: bool = False
+    is_quick: bool = False
     precision: float = DEFAULT_PRECISION
     tolerance: float | None = None
     allow_inaccurate: bool = False

@@ -85,8 +85,7 @@ class Job:
                 return self._noted(reviewed, started)
         proposal = contest.propose(self.recorder.history(contest))
         if proposal is None or self._site.must_stop():
-            if self._progress.dashboard:
-                self._progress.dashboard.settled(contest)
+            self._progress.workload.settled(contest)
             return None
         if self._site.on_cluster and (message := self.recorder.from_other_nodes(contest)):
             self._refuse(proposal, message)

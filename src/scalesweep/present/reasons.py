@@ -22,6 +22,7 @@ from scalesweep.stats.ratios import Ratio
 from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 
 BUSY_CAVEAT = "The machine was busy with other work, so measure again before you quote this."
+QUICK_CAVEAT = "This is a first look. Run again without `quick` before you quote it."
 RETRY = "Once the machine is quiet, `--config retry=true` measures again."
 
 

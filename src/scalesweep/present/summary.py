@@ -13,7 +13,7 @@ from scalesweep.analysis.results import NO_FAULT, Exclusion, Reason, values_of
 from scalesweep.analysis.spans import span
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.report import Flaw, Status
-from scalesweep.core.rounds import BUSY
+from scalesweep.core.rounds import BUSY, FIRST_LOOK
 from scalesweep.core.terms import FindTerms, RevisionTerms, SearchTerms
 from scalesweep.core.wording import counted
 from scalesweep.present.answers import NO_WINNER, Answer, Finding, Line, Statement, of_several
@@ -40,7 +40,7 @@ from scalesweep.present.findings.settings import (
     undeclared_findings,
 )
 from scalesweep.present.findings.suites import suite_findings
-from scalesweep.present.reasons import BUSY_CAVEAT, warnings_of
+from scalesweep.present.reasons import BUSY_CAVEAT, QUICK_CAVEAT, warnings_of
 from scalesweep.present.words import Words, ratio_data, sureness
 
 WORTH_SHOWING, MOST_LEADING = 1.0, 3
@@ -115,7 +115,13 @@ def summary_of(
         ],
         caveats=[
             *dict.fromkeys(
-                [*answer.caveats, *[BUSY_CAVEAT] * is_busy, *warnings.values(), *qualifying]
+                [
+                    *[QUICK_CAVEAT] * table.sweep.is_quick,
+                    *answer.caveats,
+                    *[BUSY_CAVEAT] * is_busy,
+                    *warnings.values(),
+                    *qualifying,
+                ]
             )
         ],
     )
@@ -163,6 +169,8 @@ def _doubts(table: SweepTable) -> Iterator[str]:
         yield "unchecked"
     if any(BUSY in result.flags for result in table.timed):
         yield "busy machine"
+    if table.sweep.is_quick:
+        yield FIRST_LOOK
 
 
 def joint_summary(

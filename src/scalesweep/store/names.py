@@ -140,7 +140,7 @@ stored_as(
 stored_as(
     Sweep,
     "name study axes rounds precision tolerance allow_inaccurate profile points is_sparse strategy",
-    added="least_rounds is_brief goal predict is_cold allow_warm",
+    added="least_rounds is_brief goal predict is_cold allow_warm is_quick",
     states="courses",
 )
 stored_as(Presentation, "title labels formats", added="plot phases")

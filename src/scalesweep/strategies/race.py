@@ -14,7 +14,7 @@ from scalesweep.core.conditions import names_used
 from scalesweep.core.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
 from scalesweep.core.goals import ENOUGH_ROUNDS, Goal
 from scalesweep.core.report import Status
-from scalesweep.core.rounds import BUSY
+from scalesweep.core.rounds import BUSY, has_had_only_a_first_look
 from scalesweep.core.sweeps import MOST_ROUNDS, Rules
 from scalesweep.engine.heats.seating import MOST_RIVALS
 from scalesweep.engine.planning.sweeps import Strategy
@@ -184,8 +184,10 @@ def owed_rounds(contest: Contest, history: History) -> Proposal | None:
     for request in contest.owed(history):
         earliest.setdefault(request.case.id, request)
     if not earliest:
-        return _round_to_repeat_an_answer(contest, history) or _rounds_for_percentiles(
-            contest, history
+        return (
+            _rounds_after_a_first_look(contest, history)
+            or _round_to_repeat_an_answer(contest, history)
+            or _rounds_for_percentiles(contest, history)
         )
     lowest = (
         sorted(earliest.values(), key=lambda r: r.round or 0) if contest.rules.goal.across else []
@@ -205,6 +207,20 @@ def _one_more(case: Case, history: History, rules: Rules) -> Request:
     if rules.rounds == "auto" or (rules.screened and len(rounds) == 1):
         return request
     return replace(request, round=len(rounds) - 1, replaces=rounds[-1])
+
+
+def _rounds_after_a_first_look(contest: Contest, history: History) -> Proposal | None:
+    """It could have missed a pause. Under `auto`, that matters to no point that is far behind."""
+    rules, stored = contest.rules, stored_rounds(history)
+    cases = [case for case in contest.cases if has_had_only_a_first_look(stored.get(case.id, []))]
+    if rules.is_quick or not cases:
+        return None
+    decision = _Field(contest, history).decision
+    done = {result.id for result in decision.results if result.status != Status.OK}
+    if rules.rounds == "auto" and not rules.goal.across:
+        done |= {result.id for result in decision.rivals("slower")}
+    requests = [_one_more(case, history, rules) for case in cases if case.id not in done]
+    return _on_one_input(Proposal(requests, why=Why.FIRST_LOOK), rules.goal) if requests else None
 
 
 def _round_to_repeat_an_answer(contest: Contest, history: History) -> Proposal | None:
@@ -251,6 +267,8 @@ def _most_met(requests: list[Request], among: Sequence[Case], history: History) 
 
 def busy_rounds(contest: Contest, history: History) -> Proposal | None:
     """Busy rounds of correct points, unless one of them has stayed busy at its last try."""
+    if contest.rules.is_quick:
+        return None
     requests, seed = [], ""
     was_busy = any(BUSY in each.flags for own in history.values() for each in own if each)
     results = results_in(contest.cases, history, contest.rules) if was_busy else []

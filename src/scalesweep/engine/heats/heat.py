@@ -12,7 +12,7 @@ from functools import partial
 from scalesweep.analysis.limits import is_hopeless
 from scalesweep.core.contests import Case, Proposal, Request
 from scalesweep.core.report import WARM, Flaw, Status
-from scalesweep.core.rounds import AMONG_RIVALS, Measurement, Round
+from scalesweep.core.rounds import AMONG_RIVALS, FIRST_LOOK, Measurement, Round
 from scalesweep.core.sweeps import Rules
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
@@ -62,7 +62,9 @@ class Heats:
     def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
         """Yields now and then in a large proposal, so that other contests need not wait for it."""
         waiting = self.site.generator.sample(proposal.requests, len(proposal.requests))
-        for request in waiting:
+        for place, request in enumerate(waiting):
+            if rules.is_quick and not request.case.identity.once:
+                waiting[place] = replace(request, is_a_first_look=True)
             if request.failed_among_rivals:
                 self.seating.keep_apart(request.case)
         if proposal.reference and self.seating.can_share(proposal.reference):
@@ -143,7 +145,7 @@ class _Heat:
         # A reference that has had its own round comes back as a reference, which links the heats.
         has_left = all(request.case is not reference for request in waiting)
         if reference and has_left and seating.could_meet(reference, first.case):
-            self._prepare(Request(reference, None))
+            self._prepare(Request(reference, None, is_a_first_look=first.is_a_first_look))
         candidates = [request for request in waiting if seating.can_share(request.case)]
         for place, request in enumerate(candidates):
             if self._may_start_early:
@@ -184,7 +186,8 @@ class _Heat:
         else:
             rules, generator = self._rules, self._heats.site.generator
             pace = IN_A_SUITE if rules.benchmarks > 1 else USUAL
-            take_turns(self._seated, identity.seconds, rules.precision, generator, pace)
+            seconds = max(rival.request.seconds for rival in self._seated)
+            take_turns(self._seated, seconds, rules.precision, generator, pace)
             for rival in self._seated if rules.goal.least_calls else ():
                 self._gather_calls(rival)
         for rival in self._seated:
@@ -285,6 +288,7 @@ class _Heat:
             return
         if found.status == Status.OK:
             found = replace(found, warnings=found.warnings | warnings_of_a_kept_round(rival))
+            found = replace(found, flags=[*found.flags, *[FIRST_LOOK] * request.is_a_first_look])
             found = _with_earlier_attempts(rival.series.complete(found), request)
         met = [other for other in self._seated if other is not rival and other.is_sound]
         if counted := heats.recorder.enter(rival, found, self._id, met, self._rules):

@@ -67,7 +67,7 @@ def take_turns(
     pace: Pace = USUAL,
 ) -> None:
     _play_cycles(players, budget, precision, generator, pace)
-    standing = [player for player in players if player.ending is None]
+    standing = [p for p in players if p.ending is None and not p.request.is_a_first_look]
     for player in standing:
         has_strayed = ONE_SLOW_CALL in player.series.unevenness and not player.request.is_screening
         if player.request.has_paused or has_strayed:

@@ -107,6 +107,8 @@ class SweepPlanner:
         for case in cases:
             by_id.setdefault(case.id, case)
         is_once_only = measure.once and measure.rounds == "auto"
+        rounds = measure.least_rounds if is_once_only else measure.rounds
+        is_quick = measure.quick and not strategy.adapts  # Those choose their points by the times.
         goal, first = given.goal, next(iter(by_id.values()), None)
         check_goal(given, study, first.point.parameters if first else ())
         undeclared = [name for name in study.undeclared if name not in goal.across]
@@ -118,7 +120,8 @@ class SweepPlanner:
             is_cold=measure.cold,
             strategy=strategy,
             axes=[axis for axis in [list(given.zip), *([key] for key in given.grid)] if axis],
-            rounds=measure.least_rounds if is_once_only else measure.rounds,
+            rounds=1 if is_quick else rounds,
+            is_quick=is_quick,
             least_rounds=measure.least_rounds,
             is_brief=measure.brief,
             precision=measure.precision,

@@ -1,12 +1,14 @@
 """What a job prints while it runs."""
 
 import sys
+import time
 from typing import TextIO
 
 from scalesweep.core.contests import Case, Contest, Proposal, Request, Why
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.core.wording import duration, gist, listing
+from scalesweep.engine.progress.workload import Workload
 from scalesweep.engine.specs import JobSpec
 from scalesweep.store.format import CALIBRATION
 
@@ -21,11 +23,11 @@ class Progress:
         self._position, self._total, self._is_quiet = spec.first, spec.total, is_quiet
         self._secrets = spec.secrets
         self._keeps_untraced, self._has_said_untraced = spec.keeps_untraced, False
-        self.dashboard = None
+        self.workload, self.dashboard = Workload(spec, time.monotonic), None
         if terminal:
             from scalesweep.engine.progress.dashboard import Dashboard
 
-            self.dashboard = Dashboard(terminal, spec)
+            self.dashboard = Dashboard(terminal, spec, self.workload)
         self._tolerance: float | None = None
         self._racing = self._must_agree = False
         self._measured: set[str] = set()
@@ -37,15 +39,14 @@ class Progress:
         self._must_agree = bool(contest.rules.reading and contest.rules.reading.agree)
         self._steps = _step_labels(contest)
         cases = [request.case for request in proposal.requests]
+        self.workload.begin(contest, proposal)
         if proposal.is_race:
             title = f"{contest.title} {proposal.place}".strip()
             if number := max(request.round or 0 for request in proposal.requests):
                 title += f", round {number + 1}"
             brings_back = len({case.id in self._measured for case in cases}) > 1
-            self.say(
-                f"{title}: {self._why_again(cases, proposal.why, contest.rules.screened)}.",
-                not brings_back,
-            )
+            why = self._why_again(cases, proposal.why, contest.rules.screened)
+            self.say(f"{title}: {why}. ({self.workload})", not brings_back)
         if self.dashboard:
             self.dashboard.begin(contest, proposal)
         self._measured.update(case.id for case in cases)
@@ -61,6 +62,8 @@ class Progress:
             )
         if why is Why.PERCENTILE:
             return f"another round of {_settings(new + old)}, with the calls for a percentile"
+        if why is Why.FIRST_LOOK:
+            return f"a whole round of {_settings(new + old)}, after the first look"
         if why is Why.QUOTED:
             return f"another round of {_settings(new + old)}, for an interval to quote"
         if is_final:
@@ -85,8 +88,9 @@ class Progress:
         if STOPPED_EARLY in found.flags and found.seconds:
             line += " (far behind, so stopped early)"
         is_routine = status == Status.OK and BUSY not in found.flags
+        self.workload.round_ended()
         if self.dashboard:
-            self.dashboard.round_ended()
+            self.dashboard.show()
         if request.case.id in self._steps and not self._racing:
             self.say(f"[{self._steps[request.case.id]}] {line}", is_routine)
         elif not self._racing:

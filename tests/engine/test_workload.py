@@ -1,0 +1,39 @@
+"""The progress line counts a whole run, with its further rounds."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from scalesweep.core.contests import Proposal, Request, Why
+from scalesweep.engine.progress.workload import Workload
+from simulation import Host, Race, steady
+
+
+def a_run_of_two_rivals(rounds):
+    contest = Race(Host(0), {"a": steady(1), "b": steady(2)}, rounds=rounds).contest()
+    now = [0.0]
+    workload = Workload(SimpleNamespace(contests=[contest], first=0, total=2), lambda: now[0])
+
+    def heat(index, seconds, why=None):
+        workload.begin(contest, Proposal([Request(c, index) for c in contest.cases], why=why))
+        for _ in contest.cases:
+            now[0] += seconds
+            workload.round_ended()
+        return str(workload)
+
+    return contest, workload, heat
+
+
+def test_further_rounds_count_from_the_start_and_then_at_their_own_pace():
+    contest, workload, heat = a_run_of_two_rivals("auto")
+    assert str(workload) == "0 of about 6 rounds"
+    assert heat(0, 10) == "2 of about 6 rounds, about 20 s left"
+    assert heat(1, 3, Why.QUOTED) == "4 of about 6 rounds, about 6 s left"
+    assert heat(2, 3, Why.CLOSE_CALL) == "6 of about 8 rounds, about 6 s left"
+    workload.settled(contest)
+    assert str(workload) == "6 of 6 rounds"
+
+
+@pytest.mark.parametrize("rounds", [1, 4])
+def test_a_fixed_number_of_rounds_has_no_further_ones(rounds):
+    assert str(a_run_of_two_rivals(rounds)[1]) == "0 of 2 rounds"

@@ -1,0 +1,74 @@
+"""`quick` gives one short round, and a full run goes on from it."""
+
+from dataclasses import replace
+
+import pytest
+
+from simulation import Host, Race, steady
+
+
+def first_look(costs, host=None):
+    race = Race(host or Host(0), costs, rounds=1, is_quick=True)
+    race.run()
+    return race
+
+
+def in_full(race, rounds="auto"):
+    race.rules = replace(race.rules, rounds=rounds, is_quick=False)
+    return race.verdicts()
+
+
+def turn_seconds(round_):
+    return sum(turn.wall_seconds for turn in round_.turns)
+
+
+def test_it_is_one_short_heat_even_on_a_busy_machine():
+    host = Host(0)
+    host.neighbour = lambda: True
+    race = first_look({"a": steady(0.001), "b": steady(0.00101)}, host)
+    assert len(race.heats) == 1
+    assert all(turn_seconds(only) < 0.15 for (only,) in race.history.values())
+    assert all("first look" in result.flags for result in race.decision.results)
+
+
+def test_a_full_run_keeps_it_and_leaves_a_far_loser_alone():
+    race = first_look({"plain": steady(0.003), "best": steady(0.001), "far": steady(0.02)})
+    heat = race.history["best"][0].heat
+    assert in_full(race) == {"best": "best", "plain": "slower", "far": "slower"}
+    assert (race.history["best"][0].heat, race.rounds()["far"]) == (heat, 1)
+    assert [r.id for r in race.decision.results if "first look" in r.flags] == ["far"]
+
+
+@pytest.mark.parametrize(("rounds", "count"), [("auto", 2), (1, 1), (2, 2)])
+def test_a_lone_point_gets_a_whole_round(rounds, count):
+    race = first_look({"a": steady(0.001)})
+    in_full(race, rounds)
+    assert race.rounds() == {"a": count}
+    assert turn_seconds(race.history["a"][-1]) >= 1
+
+
+def test_a_pause_that_it_has_missed_decides_the_full_run():
+    costs = {"steady": steady(0.002), "pauses": lambda call: 0.001 if call % 300 else 1.0}
+    race = first_look(costs)
+    assert race.decision.leader.id == "pauses"
+    assert in_full(race)["steady"] == "best"
+
+
+def test_the_key_reruns_nothing_and_the_answer_says_what_it_is(project):
+    project.write(
+        "k.py",
+        """
+        from scalesweep import Trial
+        def prepare(variant: int):
+            return Trial(lambda: sum(range(1000 * variant)) > 0, expected=lambda: True)
+        """,
+    )
+    sweeps = {"s": {"study": "k.py", "grid": {"variant": [1, 50]}}}
+    project.configure(sweeps, measure={"quick": True, "seconds": 0.05, "rounds": 2})
+    first = project.run(report=True)
+    assert len(first) == 2
+    assert "This is a first look" in project.output
+    assert project.run() == []
+    project.configure(sweeps, measure={"seconds": 0.05, "rounds": 2})
+    assert len({*project.run(report=True)} - {*first}) == 2
+    assert "first look" not in project.output
