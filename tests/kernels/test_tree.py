@@ -159,3 +159,25 @@ def test_the_portable_path_gives_the_same_forces():
         float, subprocess.check_output([sys.executable, "-c", script], env=target).split()
     )
     assert fine < 1e-5 < usual < 5e-3
+
+
+def test_its_check_judges_each_call_by_its_own_result():
+    trial = study.prepare(bodies=300, softening=0.01, steps=2, variant="tree")
+    first = trial.check(trial.run())
+    position, velocity, acceleration = trial.run()
+    spoilt = trial.check((position, 1.001 * velocity, acceleration))
+    assert first.error <= first.tolerance < spoilt.error
+
+
+def test_openings_share_the_first_energy_and_other_bodies_do_not(tmp_path, monkeypatch):
+    def energy(**given):
+        trial = study.prepare(bodies=300, softening=0.01, steps=2, variant="tree", **given)
+        trial.check(result := trial.run())
+        return trial.outputs(result)["energy"].data
+
+    monkeypatch.setenv("SCALESWEEP_REFERENCES", str(tmp_path))
+    settings = [{"opening": 0.3}, {"opening": 0.9}, {"seed": 1}]
+    alone = [energy(**each) for each in settings]
+    monkeypatch.setattr("scalesweep.kernels.nbody.energy.MOST_SUMMED", 100)
+    assert np.array([energy(**each) for each in settings]) == pytest.approx(np.array(alone), 1e-4)
+    assert len(list(tmp_path.iterdir())) == 2

@@ -1,5 +1,6 @@
 """Gravity by direct sums or a tree, checked on its forces and on its first and last steps."""
 
+import hashlib
 import math
 from collections.abc import Callable
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from scalesweep import Check, Output, Study, Trial
+from scalesweep import Check, Output, Study, Trial, shared_reference
 from scalesweep.inputs.tables import read_bodies, read_body_names
 from scalesweep.kernels.nbody.bodies import (
     Bodies,
@@ -45,6 +46,8 @@ LIGHT = 1e-6
 # for both bodies' sums.
 OPERATIONS_PER_PAIR = 13
 
+Force = Callable[[np.ndarray], np.ndarray]
+
 
 def prepare(
     bodies: Count | None = None,
@@ -62,7 +65,7 @@ def prepare(
     duration: Positive | None = None,
     opening: Annotated[float, Ge(0), Le(WIDEST_OPENING)] | None = None,
 ) -> Trial:
-    from scalesweep.kernels.nbody.energy import total_energy
+    from scalesweep.kernels.nbody.energy import MOST_SUMMED, total_energy
 
     assert bodies is not None and softening is not None, "planning fills these in"
     steps, names = step_count(steps, dt, duration, DEFAULT_STEPS), []
@@ -85,34 +88,45 @@ def prepare(
 
     @cache
     def energy() -> np.ndarray:
-        return total_energy(
-            system.mass, last[0].position, last[0].velocity, G, softening, is_a_tree
-        )
+        def of(records: slice) -> np.ndarray:
+            states = last[0].position[records], last[0].velocity[records]
+            return total_energy(system.mass, *states, G, softening, is_a_tree)
+
+        if bodies <= MOST_SUMMED:
+            return of(slice(None))
+        first = _digest_of(system.mass, last[0].position[0], last[0].velocity[0])
+        key = ["first energy", first, G, softening, is_a_tree]
+        shared = shared_reference(key, lambda: {"energy": of(slice(1))})
+        return np.concatenate([shared["energy"], of(slice(1, None))])
 
     def drift() -> float:
         return _drift(energy(), kinetic=float(system.mass @ (system.velocity**2).sum(axis=1)) / 2)
 
+    @_once_for_each_state
     def exact(position: np.ndarray) -> np.ndarray:
         return plain_acceleration(system.mass, position, G, softening, sample)
 
+    @_once_for_each_state
     def own(position: np.ndarray) -> np.ndarray:
         there = Bodies(system.mass, position, system.velocity)
         return simulate(there, steps=0, dt=dt, **options).acceleration[sample]
 
-    exact_at_the_end = cache(lambda: exact(last[0].position[-1]))
+    @cache
+    def edges() -> Trajectory:
+        replay = np.array([0, 1, max(1, steps - 1)])
+        return simulation.trajectory(simulation.advance(dt, replay), dt, replay)
 
     def check(result: Any) -> Check:
-        replay = np.array([0, 1, max(1, steps - 1)])
-        edges = simulation.trajectory(simulation.advance(dt, replay), dt, replay)
-        found, tolerance = read(result), TOLERANCE[dtype]
-        error = _step_error(system, found, edges, steps, dt, sample, own if is_a_tree else exact)
-        force_miss = _miss(found.acceleration[sample], exact_at_the_end())
+        found = simulation.trajectory(result, dt, stops) if last else read(result)
+        tolerance, at_the_end = TOLERANCE[dtype], exact(found.position[-1])
+        error = _step_error(system, found, edges(), steps, dt, sample, own if is_a_tree else exact)
+        force_miss = _miss(found.acceleration[sample], at_the_end)
         if is_a_tree:  # Its steps must be as right as ever, while its forces may be rough.
             allowed = tolerance + _tree_tolerance(options.get("opening", DEFAULT_OPENING))
             error, tolerance = error * (allowed / tolerance if error > tolerance else 1), allowed
             if force_miss > allowed:  # Where pulls cancel, the error goes by their own sizes.
                 sizes = _uncancelled(G * system.mass, found.position[-1], softening, sample)
-                force_miss = _miss(found.acceleration[sample], exact_at_the_end(), sizes / 10)
+                force_miss = _miss(found.acceleration[sample], at_the_end, sizes / 10)
         error = float(np.max([error, force_miss]))
         notes = _about_the_energy(drift(), system.mass)
         if bodies > CHECKED_BODIES:
@@ -120,10 +134,11 @@ def prepare(
         return Check(error, tolerance=tolerance, note=" ".join(notes))
 
     def metrics(result: Any) -> dict[str, float | str]:
+        found = read(result)
         return {
-            "momentum_drift": _momentum_drift(system.mass, read(result)),
+            "momentum_drift": _momentum_drift(system.mass, found),
             "energy_drift": drift(),
-            "force_error": _force_error(read(result).acceleration[sample], exact_at_the_end()),
+            "force_error": _force_error(found.acceleration[sample], exact(found.position[-1])),
         }
 
     def outputs(result: Any) -> dict[str, Output]:
@@ -160,6 +175,21 @@ def prepare(
     )
 
 
+def _digest_of(*arrays: np.ndarray) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+
+
+def _once_for_each_state(force: Force) -> Force:
+    known: dict[str, np.ndarray] = {}
+
+    def remembered(position: np.ndarray) -> np.ndarray:
+        if (key := _digest_of(position)) not in known:
+            known[key] = force(position)
+        return known[key]
+
+    return remembered
+
+
 def _miss(found: np.ndarray, known: np.ndarray, *scales: np.ndarray) -> float:
     size = max(np.linalg.norm(values) for values in (known, *scales))
     return float(np.linalg.norm(found - known) / (size or 1.0))
@@ -172,7 +202,7 @@ def _step_error(
     steps: int,
     dt: float,
     sample: np.ndarray,
-    force: Callable[[np.ndarray], np.ndarray],
+    force: Force,
 ) -> float:
     """Orbits are chaotic, so no whole trajectory can be compared: single steps can."""
 

@@ -77,10 +77,11 @@ def plain_acceleration(
     mass: np.ndarray, position: np.ndarray, G: float, softening: float, targets: np.ndarray
 ) -> np.ndarray:
     """Of the bodies `targets`, in float64."""
-    position, result = np.asarray(position, np.float64), np.empty((len(targets), 3))
+    components, result = np.array(position.T, np.float64, order="C"), np.empty((len(targets), 3))
+    pull = G * mass
     for row, body in enumerate(targets):
-        offset = position - position[body]
-        squared = (offset**2).sum(axis=1) + softening**2
+        offset = components - components[:, body, None]
+        squared = np.einsum("ij,ij->j", offset, offset) + softening**2
         squared[body] = np.inf
-        result[row] = (G * mass / squared / np.sqrt(squared)) @ offset
+        result[row] = offset @ (pull / squared / np.sqrt(squared))
     return result
