@@ -1,18 +1,20 @@
 """What became of a point's stored outputs, judged as its study's check judges them."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 
 from scalesweep.analysis.change import Excuse, Outputs, answer_names
 from scalesweep.analysis.results import PointResult
 from scalesweep.core.answers import answers_differ, are_comparable, prints_otherwise
 from scalesweep.core.report import TIMING_NAME, Status
 from scalesweep.core.sweeps import Sweep
-from scalesweep.store.datasets import open_point
 from scalesweep.worker.function.checks.deviations import DOUBLE, Deviation, widened
 from scalesweep.worker.function.loading import BUILT_IN, module_name
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _TOLERANCE_BY_DIGITS = {3: 1e-2, 6: 1e-4}
 _FINEST = 1e-9
@@ -48,6 +50,8 @@ def _excuse(
 
 def _differing(old: PointResult, new: PointResult) -> dict[str, float]:
     """Among those that both runs kept. Two right answers may each be a tolerance off the truth."""
+    from scalesweep.store.datasets import open_point  # Most answers need no xarray, which is slow.
+
     before, after = open_point(old.store), open_point(new.store)
     differing = {}
     for name in sorted(map(str, before.variables.keys() & after.variables.keys())):
@@ -67,7 +71,7 @@ def _differing(old: PointResult, new: PointResult) -> dict[str, float]:
     return differing
 
 
-def _may_be_a_time(output: xr.DataArray, result: PointResult) -> bool:
+def _may_be_a_time(output: "xr.DataArray", result: PointResult) -> bool:
     """A result that holds the kernel's own clock is judged by its answer, which leaves that out."""
     name = str(output.name)
     if output.attrs.get("timing") or (output.size == 1 and TIMING_NAME.search(name)):

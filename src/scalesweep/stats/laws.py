@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from scalesweep.stats.samples import t_quantile
 
@@ -33,6 +32,8 @@ def fit_law(sizes: Sequence[float], times: Sequence[float]) -> PowerLaw:
     The overhead is always fitted: to drop it where the line looks straight would make the interval
     too narrow. The units are the last size and the first time, which keeps it well conditioned.
     """
+    from scipy.optimize import least_squares  # Its import takes as long as a small round.
+
     x, y = np.log(sizes), np.log(times)
     last_slope = (y[-1] - y[-2]) / (x[-1] - x[-2])
 

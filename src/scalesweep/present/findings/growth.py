@@ -18,7 +18,6 @@ from scalesweep.present.reasons import (
     why_excluded,
 )
 from scalesweep.present.words import Words, named, sentence, sureness
-from scalesweep.stats.forecasts.forecaster import Forecaster
 
 TRUSTED_MISS = 0.5
 MOST_PREDICTIONS = 8
@@ -58,6 +57,8 @@ def _next_size(fit: Growth) -> Finding:
     """For a sweep with no `predict`: one more step of its sizes, if the last was foreseen."""
     size = fit.sizes[-1] ** 2 / fit.sizes[-2]
     measured = [({fit.unit: n}, time) for n, time in zip(fit.sizes, fit.times, strict=True)]
+    from scalesweep.stats.forecasts.forecaster import Forecaster  # It brings SciPy's optimisers.
+
     forecaster = Forecaster(measured, {fit.unit: size}, None)
     miss = math.exp(forecaster.backtest.miss) - 1 if forecaster.backtest else math.inf
     tested = (

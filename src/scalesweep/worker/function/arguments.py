@@ -29,6 +29,9 @@ def arguments_for(module: ModuleType, order: Order, threads: int) -> dict[str, A
 def _has_type(value: Any, annotation: Any) -> bool:
     """Whether a JSON value is already what `prepare` declares."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is typing.Annotated:  # Planning has held it to mere bounds, which change no value.
+        are_bounds = all(type(each).__module__ == "annotated_types" for each in arguments[1:])
+        return are_bounds and _has_type(value, arguments[0])
     if origin is Literal:
         return any(type(choice) is type(value) and choice == value for choice in arguments)
     if origin in (typing.Union, types.UnionType):
