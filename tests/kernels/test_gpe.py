@@ -14,7 +14,9 @@ from scalesweep.kernels.gpe import (
 )
 from scalesweep.kernels.gpe.evolution import record
 from scalesweep.kernels.gpe.lines import plan_line
+from scalesweep.kernels.gpe.numpy_engine import NumpyEngine
 from scalesweep.kernels.gpe.problem import coordinates, reference_steps
+from scalesweep.studies import gpe as study
 from support import miss
 
 pytestmark = pytest.mark.usefixtures("opencl_device")
@@ -128,6 +130,35 @@ def test_the_study_stores_three_clocks_within_its_memory():
         assert found.outputs[name].shape == (120,)
         assert (found.outputs[name] > 0).all()
     assert found.metrics["device_bytes"] < 4 * found.outputs["psi"].nbytes
+
+
+@pytest.mark.parametrize("steps", [5, 150])
+def test_each_call_is_judged_by_its_own_result_and_a_known_one_needs_no_replay(
+    steps, tmp_path, monkeypatch
+):
+    def error_of_a_call(runs=1):
+        trial.reset()
+        for _ in range(runs):
+            trial.run()
+        with monkeypatch.context() as patch:
+            if errors and runs == 1:
+                patch.delattr(NumpyEngine, "_upload")
+                patch.delattr(study, "reference_steps")
+            errors.append(trial.check(None).error)
+
+    monkeypatch.setenv("SCALESWEEP_REFERENCES", str(tmp_path))
+    trial, errors = study.prepare((12, 12), dt=0.016, steps=steps, variant="numpy"), []
+    for runs in (1, 2, 1):
+        error_of_a_call(runs)
+    assert errors[0] == errors[2] < 1e-10 < 1e-3 < errors[1]
+
+
+def test_the_first_and_last_records_are_those_of_a_run_that_records_more():
+    ends, more = (
+        run_study("gpe", shape=[12, 12], steps=6, record_every=n).outputs for n in (None, 3)
+    )
+    for name in ("time", "density", "norm", "energy"):
+        np.testing.assert_allclose(ends[name], more[name][::2], atol=1e-12)
 
 
 def test_fields_from_files(tmp_path):

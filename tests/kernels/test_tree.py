@@ -180,4 +180,4 @@ def test_openings_share_the_first_energy_and_other_bodies_do_not(tmp_path, monke
     alone = [energy(**each) for each in settings]
     monkeypatch.setattr("scalesweep.kernels.nbody.energy.MOST_SUMMED", 100)
     assert np.array([energy(**each) for each in settings]) == pytest.approx(np.array(alone), 1e-4)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert sum("energy" in np.load(path) for path in tmp_path.iterdir()) == 2

@@ -3,7 +3,6 @@
 import importlib.util
 import math
 import time
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,11 +20,14 @@ from scalesweep.kernels.gpe.evolution import (
     OPENCL_VARIANTS,
     Evolution,
     Variant,
+    evolution_through,
     make_engine,
-    record,
+    states_at,
 )
 from scalesweep.kernels.gpe.problem import Problem, reference_steps
+from scalesweep.kernels.recording import record_steps
 from scalesweep.studies._coordinates import coordinate
+from scalesweep.studies._judged import judged_once
 from scalesweep.studies._parameters import (
     Count,
     Natural,
@@ -40,7 +42,7 @@ MOST_DRIFT = 1e-2
 """The default step changes the energy by 0.6% beside the sharp wall of the box."""
 DEFAULT_STEPS = 100
 CHECKED_STEPS = 100
-CLOCKED_STEPS = 500
+CLOCKED_STEPS, STEPS_FOR_A_MEDIAN = 500, 9
 Shape = Annotated[
     tuple[Annotated[int, Ge(2)], ...], Len(1, 2), AfterValidator(lambda given: (given * 2)[:2])
 ]
@@ -107,19 +109,20 @@ def prepare(
     final: list[np.ndarray] = []
 
     def check(_: None) -> Check:
-        final.append(engine.download())
-        return _check(engine, start, final[0], steps, key)
+        psi = engine.download()
+        final[:] = final or [psi]
+        return _check(engine, start, psi, steps, key)
 
-    @cache
-    def recorded() -> Evolution:
-        return record(engine, start, steps, record_every)
-
-    @cache
-    def clocks() -> Clocks:
-        return read_clocks(engine, start, min(steps, CLOCKED_STEPS))
+    def outputs(_: None) -> dict[str, Output]:
+        stops = record_steps(steps, record_every)
+        states = [start, final[0]] if len(stops) == 2 else states_at(engine, start, stops)
+        clocks = read_clocks(engine, start, min(steps, CLOCKED_STEPS))
+        recorded = evolution_through(problem, states, stops)
+        return _outputs(final[0], recorded, clocks) | _coordinates(problem)
 
     def metrics(_: None) -> dict[str, Any]:
-        found = _metrics(problem, start, final[0], clocks())
+        clocks = read_clocks(engine, start, min(steps, STEPS_FOR_A_MEDIAN))
+        found = _metrics(problem, start, final[0], clocks)
         if opencl_device is not None:
             found["opencl_device"] = describe(opencl_device)
         if variant == "tuned":
@@ -133,7 +136,7 @@ def prepare(
         wait=lambda _: engine.finish(),
         check=check,
         metrics=metrics,
-        outputs=lambda _: _outputs(final[0], recorded(), clocks()) | _coordinates(problem),
+        outputs=outputs,
         rates={"steps_per_second": steps},
         elements=cells,
         # Two passes that each read and write ψ, and one read of the potential.
@@ -167,19 +170,24 @@ def _compiled_engine(
 
 def _check(engine: Engine, start: np.ndarray, final: np.ndarray, steps: int, key: Any) -> Check:
     """A long run is chaotic, so NumPy joins it for its last steps only."""
-    problem, note, drift = engine.problem, "", 0.0
-    if steps <= CHECKED_STEPS:
-        expected = shared_reference(key, lambda: {"psi": reference_steps(problem, start, steps)})[
-            "psi"
-        ]
-    else:
+    problem, tolerance = engine.problem, TOLERANCE[engine.problem.dtype]
+
+    def miss(expected: np.ndarray) -> float:
+        return float(np.linalg.norm(final - expected) / np.linalg.norm(expected))
+
+    def of_the_last_steps() -> float:
         engine.upload(start)
         engine.advance(steps - CHECKED_STEPS)
-        expected = reference_steps(problem, engine.download(), CHECKED_STEPS)
         drift = abs(problem.norm(final) / problem.norm(start) - 1) * CHECKED_STEPS / steps
-        note = f"Checked on the last {CHECKED_STEPS} steps, and on the norm."
-    error = np.linalg.norm(final - expected) / np.linalg.norm(expected)
-    return Check(float(np.max([error, drift])), tolerance=TOLERANCE[problem.dtype], note=note)
+        expected = reference_steps(problem, engine.download(), CHECKED_STEPS)
+        return float(np.max([miss(expected), drift]))
+
+    if steps <= CHECKED_STEPS:
+        known = shared_reference(key, lambda: {"psi": reference_steps(problem, start, steps)})
+        return Check(miss(known["psi"]), tolerance=tolerance)
+    error = judged_once([key, type(engine).__name__], [final], of_the_last_steps)
+    note = f"Checked on the last {CHECKED_STEPS} steps, and on the norm."
+    return Check(error, tolerance=tolerance, note=note)
 
 
 def _metrics(

@@ -1,6 +1,5 @@
 """Gravity by direct sums or a tree, checked on its forces and on its first and last steps."""
 
-import hashlib
 import math
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +22,7 @@ from scalesweep.kernels.nbody.simulation import Simulation, Trajectory, Variant,
 from scalesweep.kernels.nbody.tree.rules import DEFAULT_OPENING, WIDEST_OPENING
 from scalesweep.kernels.recording import record_steps
 from scalesweep.studies._coordinates import COMPONENT, coordinate
+from scalesweep.studies._judged import digest_of, judged_once
 from scalesweep.studies._parameters import (
     Count,
     Natural,
@@ -94,7 +94,7 @@ def prepare(
 
         if bodies <= MOST_SUMMED:
             return of(slice(None))
-        first = _digest_of(system.mass, last[0].position[0], last[0].velocity[0])
+        first = digest_of(system.mass, last[0].position[0], last[0].velocity[0])
         key = ["first energy", first, G, softening, is_a_tree]
         shared = shared_reference(key, lambda: {"energy": of(slice(1))})
         return np.concatenate([shared["energy"], of(slice(1, None))])
@@ -119,7 +119,12 @@ def prepare(
     def check(result: Any) -> Check:
         found = simulation.trajectory(result, dt, stops) if last else read(result)
         tolerance, at_the_end = TOLERANCE[dtype], exact(found.position[-1])
-        error = _step_error(system, found, edges(), steps, dt, sample, own if is_a_tree else exact)
+        force = own if is_a_tree else exact
+        error = judged_once(
+            [options, steps, dt],
+            [system.mass, system.position, system.velocity, found.position, found.velocity],
+            lambda: _step_error(system, found, edges(), steps, dt, sample, force),
+        )
         force_miss = _miss(found.acceleration[sample], at_the_end)
         if is_a_tree:  # Its steps must be as right as ever, while its forces may be rough.
             allowed = tolerance + _tree_tolerance(options.get("opening", DEFAULT_OPENING))
@@ -175,15 +180,11 @@ def prepare(
     )
 
 
-def _digest_of(*arrays: np.ndarray) -> str:
-    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-
-
 def _once_for_each_state(force: Force) -> Force:
     known: dict[str, np.ndarray] = {}
 
     def remembered(position: np.ndarray) -> np.ndarray:
-        if (key := _digest_of(position)) not in known:
+        if (key := digest_of(position)) not in known:
             known[key] = force(position)
         return known[key]
 

@@ -25,12 +25,15 @@ class Clocks:
 def read_clocks(engine: Engine, initial: np.ndarray, steps: int) -> Clocks:
     enqueue, finished = np.zeros(steps), np.zeros(steps)
     kernels: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(steps))
-    engine.upload(initial)
-    for index in range(steps):
-        started = time.perf_counter()
-        engine.step(index, steps)
-        enqueue[index] = time.perf_counter() - started
-    engine.finish()
+    if type(engine).finish is Engine.finish:  # It has no queue, so the two clocks are one.
+        enqueue = finished
+    else:
+        engine.upload(initial)
+        for index in range(steps):
+            started = time.perf_counter()
+            engine.step(index, steps)
+            enqueue[index] = time.perf_counter() - started
+        engine.finish()
 
     started = time.perf_counter()
     engine.upload(initial)

@@ -1,5 +1,6 @@
 """Choosing a variant, and running it with records."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,19 +53,29 @@ def make_engine(
     return engine
 
 
-def record(
-    engine: Engine, initial: np.ndarray, steps: int, record_every: int | None = None
-) -> Evolution:
-    problem, stops = engine.problem, record_steps(steps, record_every)
-    density, norm, energy = np.empty((len(stops), *problem.shape), problem.real), [], []
+def states_at(engine: Engine, initial: np.ndarray, stops: np.ndarray) -> Iterator[np.ndarray]:
     engine.upload(initial)
-    for index, count in enumerate(np.diff(stops, prepend=0)):
+    for count in np.diff(stops, prepend=0):
         engine.advance(int(count))
-        psi = engine.download()
+        yield engine.download()
+
+
+def evolution_through(
+    problem: Problem, states: Iterable[np.ndarray], stops: np.ndarray
+) -> Evolution:
+    density, norm, energy = np.empty((len(stops), *problem.shape), problem.real), [], []
+    for index, psi in enumerate(states):
         density[index] = np.abs(psi) ** 2
         norm.append(problem.norm(psi))
         energy.append(problem.energy(psi))
     return Evolution(psi, stops * problem.dt, density, np.array(norm), np.array(energy))
+
+
+def record(
+    engine: Engine, initial: np.ndarray, steps: int, record_every: int | None = None
+) -> Evolution:
+    stops = record_steps(steps, record_every)
+    return evolution_through(engine.problem, states_at(engine, initial, stops), stops)
 
 
 def evolve(
