@@ -62,6 +62,14 @@ def test_short_calls_are_batched_even_after_a_long_first_one():
     assert sampler.turn(0, lead_in=0).finished[0] == pytest.approx(1e-6)
 
 
+@pytest.mark.parametrize(("is_one_enough", "spent"), [(False, 4), (True, 2)])
+def test_a_long_call_that_is_known_to_be_warm_gets_no_second(is_one_enough, spent):
+    clock = Clock()
+    sampler = Sampler(Trial(run=lambda: clock.spend(2)), Team(), clock)
+    sampler.warm_up(1.0, is_one_enough=is_one_enough)
+    assert (clock.now, sampler.sample_seconds) == (spent, 2)
+
+
 def test_a_slow_reset_bounds_the_warm_up_and_the_batches():
     clock = Clock()
     sampler = warm(clock, run=lambda: clock.spend(1e-5), reset=lambda: clock.spend(0.1))

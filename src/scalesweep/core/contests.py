@@ -32,6 +32,9 @@ from scalesweep.core.workspaces import HERE, Workspace
 _FEW_SAMPLES = 10
 """A round of so few may well miss the pauses that another has seen."""
 _FIRST_LOOK_SECONDS = 0.1
+_LONG_CALL_SECONDS, _AS_FAST = 1.0, 1.1
+"""A call of that length needs no warm-up, if the second call of a first round has shown so."""
+
 _NEED_WATCHING = {PAUSES, ONE_SLOW_CALL, TWO_MODES}
 
 
@@ -267,6 +270,7 @@ class Request:
     checked, but stores no round of its own."""
     has_paused: bool = False
     """It must not stop before it could see pauses, mostly since an earlier round saw some."""
+    is_warm_after_one_call: bool = False
     is_screening: bool = False
     """It may be stopped early if it is far behind."""
     patience: float | None = None
@@ -291,6 +295,7 @@ class Request:
             case,
             index,
             has_paused=has_paused or has_had_only_a_first_look(rounds),
+            is_warm_after_one_call=bool(rounds) and _was_warm_after_one_call(rounds[0]),
             failed_among_rivals=next(alone, ""),
         )
 
@@ -308,6 +313,11 @@ class Request:
     @property
     def title(self) -> str:
         return f"{self.case.title}, round {self.round + 1}" if self.round else self.case.title
+
+
+def _was_warm_after_one_call(first: Round) -> bool:
+    call = first.call_wall_seconds or 0.0
+    return call >= _LONG_CALL_SECONDS and 0 < (first.warmup_seconds or 0) <= _AS_FAST * call
 
 
 class Why(StrEnum):

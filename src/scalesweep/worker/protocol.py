@@ -49,6 +49,7 @@ class Order:
     """Only a point's first round keeps its outputs."""
     looks_for_warmth: bool = False
     """It tries whether the calls live on what earlier ones have left."""
+    is_warm_after_one_call: bool = False
     is_cold: bool = False
     is_profiled: bool = False
     on_cluster: bool = False

@@ -48,6 +48,7 @@ def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool
         outputs=identity.outputs,
         is_first=request.round == 0,
         looks_for_warmth=request.round in (0, 1),
+        is_warm_after_one_call=request.is_warm_after_one_call,
         is_cold=identity.cold and not request.is_profiled,  # Emptying would take every sample.
         is_profiled=request.is_profiled,
         on_cluster=by_srun,

@@ -284,7 +284,7 @@ class FunctionWorker(Worker):
 
         if self._checker:
             self._checker.watch(sampler)
-        sampler.warm_up(self.order.seconds, note_the_first_call)
+        sampler.warm_up(self.order.seconds, note_the_first_call, self.order.is_warm_after_one_call)
         if self._checker:
             self._checker.note_an_early_answer(sampler)
 

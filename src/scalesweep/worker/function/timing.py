@@ -88,13 +88,18 @@ class Sampler:
             [sample.finished], [sample.returned], 1, *self._team.largest([self.slowed_share])
         )
 
-    def warm_up(self, budget: float, after_the_first: Callable[[], None] = lambda: None) -> None:
+    def warm_up(
+        self,
+        budget: float,
+        after_the_first: Callable[[], None] = lambda: None,
+        is_one_enough: bool = False,
+    ) -> None:
         """Caches, thread pools and lazily mapped pages settle, and short calls find their batch."""
         first = self._first_call()
         after_the_first()
         self.first_call, self.sample_seconds = first.finished, first.wall
         # A first call that compiled says nothing of how many calls the clock needs.
-        settled = first.wall >= LONG_RUN
+        settled = is_one_enough or first.wall >= LONG_RUN
         while not settled:
             self.sample_seconds = self._sample().wall
             self.warmup += self.sample_seconds

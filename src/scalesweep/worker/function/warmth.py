@@ -155,6 +155,8 @@ class Warmth:
     def _remembers_its_result(self) -> bool:
         inputs, is_idle = self._inputs, self._usual < NO_WORK
         held = [(slot, slot.get()) for slot, _ in inputs.changed_slots()]
+        if not (is_idle or held or inputs.caches_with_new("hits") or inputs.changed_contents()):
+            return False  # Its calls have kept nothing, so a further one would only cost time.
         self._sampler.call_once()
         result, caches = self._sampler.result, inputs.caches_with_new("hits")
         # What each call replaces, such as a donated buffer, is no cache.
