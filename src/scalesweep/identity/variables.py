@@ -103,11 +103,19 @@ def read_by_files(files: Iterable[str], has_children: bool) -> set[str]:
     for file in filter(_may_be_code, files):
         is_a_script = is_recipe(file) and not file.endswith(".py")
         if is_a_script or Path(file).suffix:
-            text = Path(file).read_text(errors="replace")
-            names += _IN_CODE.findall(text) if has_children or not file.endswith(".py") else ()
-            names += _IN_A_SCRIPT.findall(text) if is_a_script and has_children else ()
-            names += _QUOTED.findall(text) if _COPYING.search(text) else ()
+            text, is_unseen = Path(file).read_text(errors="replace"), not file.endswith(".py")
+            names += _named_in(text, has_children or is_unseen, is_a_script and has_children)
     return without_the_terminals(names)
+
+
+@lru_cache(maxsize=64)
+def _named_in(text: str, as_code: bool, as_a_script: bool) -> tuple[str, ...]:
+    """Each point brings the same files, and a compiler's headers are long."""
+    return (
+        *(_IN_CODE.findall(text) if as_code else ()),
+        *(_IN_A_SCRIPT.findall(text) if as_a_script else ()),
+        *(_QUOTED.findall(text) if _COPYING.search(text) else ()),
+    )
 
 
 def _may_be_code(file: str) -> bool:
