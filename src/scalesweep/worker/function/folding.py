@@ -19,7 +19,7 @@ _FOLDED_PART = re.compile(
 """A constant keeps the name of the operation that it stands for. These are the costly ones."""
 MOSTLY_FOLDED = 4
 """The factor by which a call is slower once nothing is folded."""
-_CALLS, _NOISE = 5, 5e-5
+_CALLS, _NOISE, _STEADY_SECONDS = 5, 5e-5, 0.05
 
 
 def _programs() -> list[Any]:
@@ -67,7 +67,8 @@ class Folding:
         if not self._has_a_folded_part:
             return False
         with suppress(Exception):
-            folded = min(call_once() for _ in range(_CALLS))
+            if (folded := call_once()) < _STEADY_SECONDS:
+                folded = min(folded, *(call_once() for _ in range(_CALLS - 1)))
             with _without_folding():
                 return all(call_once() > MOSTLY_FOLDED * folded + _NOISE for _ in range(_CALLS + 1))
         return False
