@@ -117,7 +117,7 @@ def test_a_terminal_gets_a_bar_and_colour(project):
     ours, theirs = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
     with subprocess.Popen(
-        [BIN / "scalesweep", "race", "echo '[red]'", SLOW, "--runs", "2"],
+        [BIN / "scalesweep", "race", "echo '[red]'", "sleep 0.4", "--runs", "2"],
         stdout=theirs,
         stderr=theirs,
         env=environment | {"TERM": "xterm"},
