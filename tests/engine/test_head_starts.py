@@ -25,6 +25,8 @@ def prepare(variant: str, uses: str = "", threads: int = 1):
     helper.start()
     if uses == "file":
         shared.write_text(variant)
+    if uses == "input":
+        pathlib.Path("input.bin").stat()
     if uses == "lock":
         lock.bind("\\0" + os.getcwd()[-90:])
     if uses == "daemon":
@@ -50,6 +52,7 @@ def prepare(variant: str, uses: str = "", threads: int = 1):
 
 def heats_of(project, variants="abc", cores=2, **fixed):
     project.write("s.py", STUDY)
+    project.write("input.bin", "A study may make this again if it is out of date.")
     sweep = {"study": "s.py", "fixed": fixed, "grid": {"variant": list(variants)}}
     project.configure({"s": sweep}, measure={"seconds": 0.01, "rounds": 2})
     rounds = [scalesweep.open_point(path).attrs for path in project.run(cores=cores)]
@@ -77,7 +80,7 @@ def test_imports_overlap_after_one_trace_and_preparing_after_a_points_own(projec
 
 @needs_two_cores
 @pytest.mark.system
-@pytest.mark.parametrize(("uses", "cores"), [("file", 2), ("daemon", 2), ("", 1)])
+@pytest.mark.parametrize(("uses", "cores"), [("file", 2), ("input", 2), ("daemon", 2), ("", 1)])
 def test_a_shared_file_a_daemon_or_one_core_keeps_them_apart(project, uses, cores):
     assert [overlaps(heat, "prepare") for heat in heats_of(project, "ab", cores, uses=uses)] == [
         0,

@@ -5,12 +5,14 @@ first round has shown that, and before then the import of its study. No kernel i
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from scalesweep.core.contests import Case
+from scalesweep.devices.user_cache import cache_folder
 from scalesweep.engine.heats.left_files import is_the_users_file
 from scalesweep.engine.heats.rival import Rival
+from scalesweep.identity.places import Area, Places, is_below
 from scalesweep.identity.traces import FileTrace
 from scalesweep.worker import host
 from scalesweep.worker.protocol import HeadStart
@@ -27,20 +29,38 @@ class Independence:
 
     def __init__(self) -> None:
         self._points, self._imports = set[str](), set[str]()
+        self._barred = set[str]()
+        """Imports of which some point has used a file that its rivals may use too."""
 
     def learn(self, rival: Rival, trace: FileTrace) -> None:
         """From one that has just been prepared, and so is still alive."""
-        has_written = any(is_the_users_file(path, rival) for path in trace.written)
-        if not (has_written or trace.unseen or trace.uses_a_gpu or rival.has_daemons):
+        if any(
+            is_the_users_file(path, rival) for path in {*trace.written, *_data_in(trace, rival)}
+        ):
+            self._barred.add(_import_of(rival.case))
+        elif not (trace.unseen or trace.uses_a_gpu or rival.has_daemons):
             self._points.add(rival.case.id)
             self._imports.add(_import_of(rival.case))
 
     def allows(self, case: Case) -> HeadStart | None:
-        if not case.task.may_start_early or case.allocation.gpus:
+        if (
+            not case.task.may_start_early
+            or case.allocation.gpus
+            or _import_of(case) in self._barred
+        ):
             return None
         if case.id in self._points:
             return HeadStart.PREPARE
         return HeadStart.IMPORT if _import_of(case) in self._imports else None
+
+
+def _data_in(trace: FileTrace, rival: Rival) -> Iterator[str]:
+    """A study that has only read a file may write it next time, if it finds it out of date."""
+    places = Places.of(rival.case.workspace)
+    for path in trace.found:
+        is_data = places.area_around(path) is Area.USERS and not path.endswith(".py")
+        if is_data and not is_below(path, str(cache_folder())) and Path(path).is_file():
+            yield path
 
 
 def _import_of(case: Case) -> str:
