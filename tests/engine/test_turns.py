@@ -148,4 +148,5 @@ def test_pauses_are_the_kernels_and_slow_stretches_the_machines():
     assert "pauses" in unevenness([1, 1, 1, 1, 6] * 8)
     assert unevenness([1, 1, 9]) == ["one slow call"]
     assert not unevenness([1] * 25 + [2.4] * 15)
-    assert not unevenness([1] * 20 + [30] + [1] * 20)
+    assert not unevenness([1] * 100 + [30] + [1] * 100)
+    assert unevenness([1] * 20 + [30] + [1] * 20) == ["one slow call"]

@@ -28,6 +28,12 @@ def test_without_turns_the_interval_shows_it():
     )
 
 
+@pytest.mark.parametrize(("every", "pause"), [(400, 0.3), (600, 0.45)])
+def test_one_long_pause_in_a_round_is_watched_until_it_comes_again(every, pause):
+    costs = {"steady": steady(0.001), "pauses": lambda call: 0.0007 if call % every else pause}
+    assert all(Race(Host(seed), costs).verdicts()["steady"] == "best" for seed in range(4))
+
+
 def test_only_open_verdicts_get_more_rounds():
     race = Race(Host(0), TWINS | {"hopeless": steady(0.03)})
     assert race.verdicts()["hopeless"] == "slower"

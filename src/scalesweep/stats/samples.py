@@ -13,6 +13,8 @@ PAUSE_FACTOR = 2
 """A sample this many times the median is a pause."""
 PAUSE_SHARE, LARGE_PAUSE_SHARE = 0.05, 0.2
 """Of the usual time. The smaller takes `MANY_PAUSES`, or so few samples that it cannot."""
+LARGEST_STALL = 0.25
+"""Of the usual time. A longer one may be the kernel's, so it is watched for another."""
 MANY_PAUSES, FEW_SAMPLES = 4, 20
 JUMP = 1.25
 """A factor between two samples in a row. The machine's speed changes in stretches, not so often."""
@@ -50,8 +52,8 @@ def _pauses(values: Sequence[float]) -> int:
         if value > PAUSE_FACTOR * max(median, around[len(around) // 4]):
             excesses.append(value - median)
     usual_total, count = median * len(values), len(excesses)
-    if excesses and len(values) >= FEW_SAMPLES and max(excesses) < usual_total:
-        excesses.remove(max(excesses))  # So is one stall among many samples, unless it is huge.
+    if excesses and len(values) >= FEW_SAMPLES and max(excesses) < LARGEST_STALL * usual_total:
+        excesses.remove(max(excesses))  # So is one stall among many samples, unless it is long.
     is_telling = count >= MANY_PAUSES or len(values) < FEW_SAMPLES
     share = PAUSE_SHARE if is_telling else LARGE_PAUSE_SHARE
     return count if sum(excesses) > share * usual_total else 0
