@@ -21,11 +21,11 @@ def best(
 
     Numbers are near by their ratio, and any other value must be one that was measured. Between
     measured problems it is the best of those that were right on both sides. Raises LookupError if
-    none is correct and within the limits. It warns if the results are from another processor.
+    none is correct and within the limits. It warns of another processor's results, or a first look.
     """
-    setting, origin = best_of(Path(results), sweep, problem)
-    if origin:
-        warnings.warn(origin, stacklevel=2)
+    setting, caveat = best_of(Path(results), sweep, problem)
+    if caveat:
+        warnings.warn(caveat, stacklevel=2)
     return setting
 
 
@@ -41,7 +41,7 @@ def if_from_elsewhere(measured_on: dict[str, str]) -> str:
 def best_of(
     results: Path, sweep: str | None, problem: dict[str, Any]
 ) -> tuple[dict[str, Any], str]:
-    """With a sentence on whose results they are, if they are another machine's."""
+    """With a caveat, if the results are another machine's or only a first look."""
     sweeps = _read(results)
     if sweep is None and len(sweeps) == 1:
         (sweep,) = sweeps
@@ -53,7 +53,9 @@ def best_of(
     if nearest["setting"] is None:
         raise LookupError(f"sweep '{sweep}': {nearest['reason']}")
     setting = _right_at_all(nearest, _around(nearest, found["problems"], known), sweep)
-    return dict(setting), if_from_elsewhere(found.get("measured_on", {}))
+    caveats = [if_from_elsewhere(found.get("measured_on", {}))]
+    caveats += ["This is a first look, from `quick`."] if found.get("is_a_first_look") else []
+    return dict(setting), " ".join(filter(None, caveats))
 
 
 def _read(results: Path) -> dict[str, Any]:

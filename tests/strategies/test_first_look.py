@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+import scalesweep
+from scalesweep.config.errors import ConfigError
+from scalesweep.config.keys import validate
 from simulation import Host, Race, steady
 
 
@@ -31,12 +34,18 @@ def test_it_is_one_short_heat_even_on_a_busy_machine():
     assert all("first look" in result.flags for result in race.decision.results)
 
 
-def test_a_full_run_keeps_it_and_leaves_a_far_loser_alone():
+def test_a_full_run_keeps_it_and_gives_a_far_loser_one_whole_round():
     race = first_look({"plain": steady(0.003), "best": steady(0.001), "far": steady(0.02)})
     heat = race.history["best"][0].heat
     assert in_full(race) == {"best": "best", "plain": "slower", "far": "slower"}
-    assert (race.history["best"][0].heat, race.rounds()["far"]) == (heat, 1)
-    assert [r.id for r in race.decision.results if "first look" in r.flags] == ["far"]
+    assert (race.history["best"][0].heat, race.rounds()["far"]) == (heat, 2)
+    assert not any("first look" in result.flags for result in race.decision.results)
+
+
+def test_a_kernel_that_was_still_warming_up_wins_the_full_run():
+    race = first_look({"steady": steady(0.001), "warming": steady(0.005)})
+    race.costs["warming"] = steady(0.0003)
+    assert in_full(race)["warming"] == "best"
 
 
 @pytest.mark.parametrize(("rounds", "count"), [("auto", 2), (1, 1), (2, 2)])
@@ -54,6 +63,11 @@ def test_a_pause_that_it_has_missed_decides_the_full_run():
     assert in_full(race)["steady"] == "best"
 
 
+def test_the_key_in_the_wrong_place_is_told_where_it_belongs():
+    with pytest.raises(ConfigError, match="It belongs under `measure`"):
+        validate({"quick": True, "sweeps": {"s": {"study": "nbody"}}})
+
+
 def test_the_key_reruns_nothing_and_the_answer_says_what_it_is(project):
     project.write(
         "k.py",
@@ -69,6 +83,8 @@ def test_the_key_reruns_nothing_and_the_answer_says_what_it_is(project):
     assert len(first) == 2
     assert "This is a first look" in project.output
     assert project.run() == []
+    with pytest.warns(UserWarning, match="first look"):
+        assert scalesweep.best(project.folder / "results")["variant"] == 1
     project.configure(sweeps, measure={"seconds": 0.05, "rounds": 2})
     assert len({*project.run(report=True)} - {*first}) == 2
     assert "first look" not in project.output

@@ -38,8 +38,15 @@ class Keys(BaseModel):
         for key, value in given.items():
             if key not in cls.model_fields:
                 shown = "" if isinstance(value, Mapping) else f" (value {value!r})"
-                raise ValueError(f"unknown key '{key}'{shown}. {suggestion(key, cls.model_fields)}")
+                raise ValueError(f"unknown key '{key}'{shown}. {cls._hint_at(key)}")
         return {key: value for key, value in given.items() if value is not None}
+
+    @classmethod
+    def _hint_at(cls, key: Any) -> str:
+        for name, field in cls.model_fields.items():
+            if isinstance(field.default, Keys) and key in type(field.default).model_fields:
+                return f"It belongs under `{name}`."
+        return suggestion(key, cls.model_fields)
 
 
 LONGEST = 10**15

@@ -22,6 +22,7 @@ def advice_of(tables: list[SweepTable]) -> dict[str, Any]:
         table.sweep.name: {
             "across": table.sweep.goal.across,
             "measured_on": measured_on([table]),
+            "is_a_first_look": table.sweep.is_quick,
             "problems": [_entry(decision, table) for decision in table.decisions],
         }
         for table in tables

@@ -210,15 +210,13 @@ def _one_more(case: Case, history: History, rules: Rules) -> Request:
 
 
 def _rounds_after_a_first_look(contest: Contest, history: History) -> Proposal | None:
-    """It could have missed a pause. Under `auto`, that matters to no point that is far behind."""
+    """It could have missed a pause, or ended before a kernel had reached its speed."""
     rules, stored = contest.rules, stored_rounds(history)
     cases = [case for case in contest.cases if has_had_only_a_first_look(stored.get(case.id, []))]
     if rules.is_quick or not cases:
         return None
     decision = _Field(contest, history).decision
     done = {result.id for result in decision.results if result.status != Status.OK}
-    if rules.rounds == "auto" and not rules.goal.across:
-        done |= {result.id for result in decision.rivals("slower")}
     requests = [_one_more(case, history, rules) for case in cases if case.id not in done]
     return _on_one_input(Proposal(requests, why=Why.FIRST_LOOK), rules.goal) if requests else None
 

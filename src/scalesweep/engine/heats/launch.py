@@ -43,7 +43,7 @@ def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool
         gpu_runtime=case.gpu_runtime,
         env=identity.env,
         placement=identity.placement,
-        seconds=request.seconds,
+        seconds=identity.seconds,
         once=identity.once,
         outputs=identity.outputs,
         is_first=request.round == 0,
