@@ -193,11 +193,11 @@ def test_the_recipe_for_ci(repository):
 
 
 def test_an_open_verdict_does_not_pass_if_it_looks_slower(repository):
-    repository.commit("a", {"solver.py": solver(1), "study.py": STUDY})
-    repository.write("solver.py", solver(1.5))
+    repository.commit("a", {"solver.py": solver(1e-6), "study.py": STUDY})
+    repository.write("solver.py", solver(1.5e-6))
     repository.configure({"s": {"study": "study.py"}}, measure={"once": True})
     assert "1 inconclusive" in repository.against("HEAD", code=2)
-    repository.write("solver.py", solver(0.7))
+    repository.write("solver.py", solver(0.7e-6))
     assert "1 inconclusive" in repository.against("HEAD", code=0)
     repository.against("HEAD", "--require-verdict", code=1)
 
