@@ -1,7 +1,6 @@
 import itertools
 import os
 from collections import Counter
-from dataclasses import replace
 
 import psutil
 import pytest
@@ -16,8 +15,8 @@ from scalesweep.worker import cgroups
 from simulation import LATER_ROUND, Host, Process, steady
 
 
-def heat(host, *costs, budget=1.0, precision=0.05, request=LATER_ROUND):
-    processes = [Process(host, steady(cost), request) for cost in costs]
+def heat(host, *costs, budget=1.0, precision=0.05):
+    processes = [Process(host, steady(cost)) for cost in costs]
     take_turns(processes, budget, precision, host.random)
     return processes
 
@@ -32,23 +31,10 @@ def test_each_cycle_has_everyone_once_in_a_new_order():
 
 def test_a_call_longer_than_a_turn_is_a_turn():
     host = Host(0)
-    short, long = heat(host, 0.001, 3.0, request=replace(LATER_ROUND, round=0))
+    short, long = heat(host, 0.001, 3.0)
     assert long.calls == 1 + len(long.series) == 4
-    assert all(bool(lead_in) == (process is short) for process, lead_in in host.turns[:6])
+    assert all(bool(lead_in) == (process is short) for process, lead_in in host.turns)
     assert long.series.paired_ratio(short.series).turns == 3
-
-
-def test_in_a_later_round_only_long_calls_far_behind_get_fewer_turns():
-    leader, near, far = heat(Host(0), 1.0, 2.0, 9.0)
-    assert [len(each.series) for each in (leader, near, far)] == [3, 3, 1]
-    assert far.series.paired_ratio(leader.series).turns == 1
-
-
-def test_one_pause_does_not_pass_for_a_long_call():
-    host = Host(0)
-    paused = Process(host, lambda call: 0.7 if call == 2 else 0.1)
-    take_turns([Process(host, steady(0.1)), paused], 1.0, 0.05, host.random)
-    assert len(paused.series) >= 3
 
 
 @pytest.mark.parametrize(

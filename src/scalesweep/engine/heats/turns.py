@@ -11,12 +11,12 @@ from scalesweep.core.contests import Request
 from scalesweep.core.rounds import ONE_SLOW_CALL, Measurement
 from scalesweep.engine.heats.series import Series
 from scalesweep.stats.samples import median_interval, spread
-from scalesweep.stats.times import FAR_APART
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS
 
 LONG_CALL = 0.025
 """From this many seconds, waking threads and refilling caches hardly count in a call."""
 FEWEST_TURNS = 3
+"""However far apart two rivals are. With fewer, one slow turn of the quicker sets their ratio."""
 ENOUGH_TURNS = 8
 ENOUGH_SAMPLES = 15
 MOST_TEXT = 8_000_000
@@ -121,8 +121,6 @@ def _play_cycles(
         playing = [p for p in playing if p.ending is None and not _is_spent(p.series, budget)]
         if any(player.request.is_screening for player in playing):
             playing = _without_the_hopeless(playing, players)
-        if is_for_a_ratio:
-            playing = [p for p in playing if not _has_shown_its_gap(p, players, budget)]
         if is_for_a_ratio and len(playing) == 1 and len(playing[0].series) >= FEWEST_TURNS:
             return
         all_series = [player.series for player in playing]
@@ -142,16 +140,6 @@ def _without_the_hopeless(playing: list[Player], players: Sequence[Player]) -> l
             series.stopped_early = min(series.medians) > FAR_BEHIND * max(leader.medians)
     hopeful = [player for player in playing if not player.series.stopped_early]
     return [] if all(player.request.is_reference for player in hopeful) else hopeful
-
-
-def _has_shown_its_gap(player: Player, players: Sequence[Player], budget: float) -> bool:
-    """True for long calls far behind, whose interval only further processes can narrow."""
-    series, sound = player.series, [each.series for each in players if each.ending is None]
-    # Its warm-up must have been long too, or one pause could pass for a long call.
-    seconds = min(series.wall_seconds, len(series) * player.sample_seconds)
-    if seconds < budget / 2 or player.request.has_paused or series.is_busy:
-        return False
-    return min(series.medians) > FAR_APART * min(max(each.medians) for each in sound)
 
 
 def _is_spent(series: Series, budget: float) -> bool:
