@@ -1,4 +1,4 @@
-# A quick tour of the built-in studies: five to nine minutes on two cores. README.md here lists every key.
+# A quick tour of the built-in studies: three to six minutes on two cores. README.md here lists every key.
 measure:
   seconds: 0.5   # sampling budget per round
 
