@@ -17,7 +17,7 @@ from scalesweep.core.rounds import BUSY, FIRST_LOOK
 from scalesweep.core.terms import FindTerms, RevisionTerms, SearchTerms
 from scalesweep.core.wording import counted
 from scalesweep.present.answers import NO_WINNER, Answer, Finding, Line, Statement, of_several
-from scalesweep.present.decisions import answer_to_all, decision_findings
+from scalesweep.present.decisions import decision_findings
 from scalesweep.present.findings.accuracy import (
     convergence_findings,
     decade_findings,
@@ -40,6 +40,7 @@ from scalesweep.present.findings.settings import (
     undeclared_findings,
 )
 from scalesweep.present.findings.suites import suite_findings
+from scalesweep.present.overview import answer_to_all
 from scalesweep.present.reasons import BUSY_CAVEAT, QUICK_CAVEAT, warnings_of
 from scalesweep.present.words import Words, ratio_data, sureness
 

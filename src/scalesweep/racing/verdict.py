@@ -6,8 +6,9 @@ from scalesweep.analysis.causes import causes_in
 from scalesweep.analysis.decision import Doubt
 from scalesweep.analysis.results import PointResult, Reason
 from scalesweep.core.wording import listing
-from scalesweep.present.decisions import answer_beside_the_others, close_rivals
+from scalesweep.present.decisions import close_rivals
 from scalesweep.present.findings.causes import cause_finding
+from scalesweep.present.overview import answer_beside_the_others
 from scalesweep.present.reasons import BUSY_CAVEAT, warnings_of, why_excluded
 from scalesweep.present.summary import WORTH_SHOWING
 from scalesweep.present.words import Words, named, sentence
