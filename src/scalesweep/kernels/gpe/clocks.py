@@ -25,7 +25,7 @@ class Clocks:
 def read_clocks(engine: Engine, initial: np.ndarray, steps: int) -> Clocks:
     enqueue, finished = np.zeros(steps), np.zeros(steps)
     kernels: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(steps))
-    if type(engine).finish is Engine.finish:  # It has no queue, so the two clocks are one.
+    if not engine.has_a_queue:  # The two clocks are then one.
         enqueue = finished
     else:
         engine.upload(initial)

@@ -14,6 +14,8 @@ _LONGEST_QUEUE = 512
 class Engine(ABC):
     """Holds ψ on its device. Work may be unfinished until `finish` returns."""
 
+    has_a_queue = True
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.sum_of_squares = 0.0

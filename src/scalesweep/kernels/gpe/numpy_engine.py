@@ -6,6 +6,8 @@ from scalesweep.kernels.gpe.engine import Engine
 
 
 class NumpyEngine(Engine):
+    has_a_queue = False
+
     def download(self) -> np.ndarray:
         return self._psi.copy()
 
