@@ -34,6 +34,13 @@ def prepare(size: int = 10, scale: float = 1.0) -> Trial:
     x = scale * np.arange(size, dtype=float)
     return Trial(run=lambda: x @ x, expected=lambda: (x * x).sum())
 """
+NAPPING = """
+import time
+from scalesweep import Trial
+
+def prepare(nap: float) -> Trial:
+    return Trial(run=lambda: time.sleep(nap) or 1, check=bool)
+"""
 
 
 def require(present, what):

@@ -5,6 +5,7 @@ from collections import Counter
 import psutil
 import pytest
 
+import scalesweep
 from made_up import made_up_round
 from scalesweep.core.contests import Request
 from scalesweep.core.rounds import Measurement
@@ -13,6 +14,7 @@ from scalesweep.engine.heats.turns import take_turns
 from scalesweep.stats.samples import unevenness
 from scalesweep.worker import cgroups
 from simulation import LATER_ROUND, Host, Process, steady
+from support import NAPPING
 
 
 def heat(host, *costs, budget=1.0, precision=0.05):
@@ -44,6 +46,15 @@ def test_a_first_round_shows_whether_a_long_call_needs_a_warm_up(call, second_ca
     case = LATER_ROUND.case
     first = made_up_round(case.point, call, call_wall_seconds=call, warmup_seconds=second_call)
     assert Request.given({case.id: [first]}, case, 1).is_warm_after_one_call == is_warm
+
+
+@pytest.mark.system
+def test_a_later_round_of_long_calls_has_no_second_call_to_warm_up(project):
+    project.write("k.py", NAPPING)
+    sweep = {"study": "k.py", "fixed": {"nap": 1}}
+    project.configure({"s": sweep}, measure={"seconds": 0.01, "rounds": 2})
+    rounds = [scalesweep.open_point(path).attrs for path in project.run()]
+    assert {each["round"]: each["warmup_seconds"] >= 1 for each in rounds} == {0: True, 1: False}
 
 
 def test_steady_times_stop_early_and_noisy_ones_at_the_budget():

@@ -8,6 +8,7 @@ import scalesweep
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
 from simulation import Host, Race, steady
+from support import NAPPING
 
 
 def first_look(costs, host=None):
@@ -88,3 +89,12 @@ def test_the_key_reruns_nothing_and_the_answer_says_what_it_is(project):
     project.configure(sweeps, measure={"seconds": 0.05, "rounds": 2})
     assert len({*project.run(report=True)} - {*first}) == 2
     assert "first look" not in project.output
+
+
+@pytest.mark.system
+def test_its_warm_up_is_that_of_a_whole_round(project):
+    project.write("k.py", NAPPING)
+    sweep = {"study": "k.py", "fixed": {"nap": 0.01}}
+    project.configure({"s": sweep}, measure={"quick": True, "seconds": 8})
+    (only,) = (scalesweep.open_point(path).attrs for path in project.run())
+    assert only["warmup_seconds"] >= 0.05 * 8

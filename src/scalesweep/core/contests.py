@@ -15,13 +15,11 @@ from scalesweep.core.points import Cell, Identity, Parameters, Point
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import (
     AMONG_RIVALS,
-    ONE_SLOW_CALL,
-    PAUSES,
-    TWO_MODES,
     Measurement,
     Round,
     RoundsById,
-    has_had_only_a_first_look,
+    is_warm_after_one_call,
+    may_pause,
     status_of,
 )
 from scalesweep.core.spaces import Axis, SearchState, Space, Step
@@ -29,13 +27,7 @@ from scalesweep.core.sweeps import Rules, Sweep, Terms
 from scalesweep.core.wording import assignments
 from scalesweep.core.workspaces import HERE, Workspace
 
-_FEW_SAMPLES = 10
-"""A round of so few may well miss the pauses that another has seen."""
 _FIRST_LOOK_SECONDS = 0.1
-_LONG_CALL_SECONDS, _AS_FAST = 1.0, 1.1
-"""A call of that length needs no warm-up, if the second call of a first round has shown so."""
-
-_NEED_WATCHING = {PAUSES, ONE_SLOW_CALL, TWO_MODES}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -287,15 +279,12 @@ class Request:
     @classmethod
     def given(cls, history: History, case: Case, index: int | None) -> "Request":
         rounds = [found for found in history[case.id] if found]
-        signs = [not _NEED_WATCHING.isdisjoint(found.flags) for found in rounds]
-        are_long = any((found.samples or 0) < _FEW_SAMPLES for found in rounds)
         alone = (found.warnings[AMONG_RIVALS] for found in rounds if AMONG_RIVALS in found.warnings)
-        has_paused = any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs) or are_long)
         return cls(
             case,
             index,
-            has_paused=has_paused or has_had_only_a_first_look(rounds),
-            is_warm_after_one_call=bool(rounds) and _was_warm_after_one_call(rounds[0]),
+            has_paused=may_pause(rounds),
+            is_warm_after_one_call=is_warm_after_one_call(rounds),
             failed_among_rivals=next(alone, ""),
         )
 
@@ -313,11 +302,6 @@ class Request:
     @property
     def title(self) -> str:
         return f"{self.case.title}, round {self.round + 1}" if self.round else self.case.title
-
-
-def _was_warm_after_one_call(first: Round) -> bool:
-    call = first.call_wall_seconds or 0.0
-    return call >= _LONG_CALL_SECONDS and 0 < (first.warmup_seconds or 0) <= _AS_FAST * call
 
 
 class Why(StrEnum):

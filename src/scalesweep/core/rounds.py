@@ -21,6 +21,10 @@ AMONG_RIVALS = "failed among rivals"
 STOPPED_EARLY = "stopped early"
 FIRST_LOOK = "first look"
 UNRESERVED = "node not reserved"
+_SIGNS_OF_PAUSES = {PAUSES, ONE_SLOW_CALL, TWO_MODES}
+_FEW_SAMPLES = 10
+"""A round of so few may well miss the pauses that another has seen."""
+_LONG_CALL_SECONDS, _AS_FAST = 1.0, 1.1
 _UNCHECKED = {
     False: "Unchecked: there is no expected value.",
     True: "Unchecked: nothing is required of its output.",
@@ -213,3 +217,17 @@ def status_of(rounds: Sequence[Round], tolerance: float | None) -> tuple[Status,
 
 def has_had_only_a_first_look(rounds: Sequence[Round]) -> bool:
     return bool(rounds) and all(FIRST_LOOK in each.flags for each in rounds)
+
+
+def may_pause(rounds: Sequence[Round]) -> bool:
+    """True if the next round must last long enough to see a pause."""
+    signs = [not _SIGNS_OF_PAUSES.isdisjoint(each.flags) for each in rounds]
+    are_long = any((each.samples or 0) < _FEW_SAMPLES for each in rounds)
+    has_paused = any(signs) and (signs[-1] or 2 * sum(signs) >= len(signs) or are_long)
+    return has_paused or has_had_only_a_first_look(rounds)
+
+
+def is_warm_after_one_call(rounds: Sequence[Round]) -> bool:
+    """True if the calls are long, and the first round's second call was as fast as the rest."""
+    call = (rounds and rounds[0].call_wall_seconds) or 0.0
+    return call >= _LONG_CALL_SECONDS and 0 < (rounds[0].warmup_seconds or 0) <= _AS_FAST * call

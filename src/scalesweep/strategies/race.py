@@ -57,6 +57,11 @@ def results_in(cases: Iterable[Case], history: History, rules: Rules) -> list[Po
     return results_of((case.point for case in cases), stored_rounds(history), rules)
 
 
+def _correct_cases(contest: Contest, history: History) -> list[Case]:
+    results = zip(contest.cases, results_in(contest.cases, history, contest.rules), strict=True)
+    return [case for case, result in results if result.status == Status.OK]
+
+
 class _Field:
     """A contest's decision as its stored rounds show it, and the pairs that it leaves open."""
 
@@ -212,12 +217,11 @@ def _one_more(case: Case, history: History, rules: Rules) -> Request:
 def _rounds_after_a_first_look(contest: Contest, history: History) -> Proposal | None:
     """It could have missed a pause, or ended before a kernel had reached its speed."""
     rules, stored = contest.rules, stored_rounds(history)
-    cases = [case for case in contest.cases if has_had_only_a_first_look(stored.get(case.id, []))]
-    if rules.is_quick or not cases:
+    ids = {key for key, rounds in stored.items() if has_had_only_a_first_look(rounds)}
+    if rules.is_quick or not ids:
         return None
-    decision = _Field(contest, history).decision
-    done = {result.id for result in decision.results if result.status != Status.OK}
-    requests = [_one_more(case, history, rules) for case in cases if case.id not in done]
+    correct = [case for case in _correct_cases(contest, history) if case.id in ids]
+    requests = [_one_more(case, history, rules) for case in correct]
     return _on_one_input(Proposal(requests, why=Why.FIRST_LOOK), rules.goal) if requests else None
 
 
@@ -269,9 +273,7 @@ def busy_rounds(contest: Contest, history: History) -> Proposal | None:
         return None
     requests, seed = [], ""
     was_busy = any(BUSY in each.flags for own in history.values() for each in own if each)
-    results = results_in(contest.cases, history, contest.rules) if was_busy else []
-    correct = {result.id for result in results if result.status == Status.OK}
-    for case in (case for case in contest.cases if case.id in correct):
+    for case in _correct_cases(contest, history) if was_busy else ():
         rounds = history[case.id]
         busy = [(at, round_) for at, round_ in enumerate(rounds) if round_ and BUSY in round_.flags]
         again = [(at, round_) for at, round_ in busy if round_.attempt]
