@@ -1,5 +1,6 @@
 """The progress line counts a whole run, with its further rounds."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from scalesweep.core.contests import Proposal, Request, Why
 from scalesweep.engine.progress.workload import Workload
 from simulation import Host, Race, steady
+from support import DOT
 
 
 def a_run_of_two_rivals(rounds):
@@ -37,3 +39,11 @@ def test_further_rounds_count_from_the_start_and_then_at_their_own_pace():
 @pytest.mark.parametrize("rounds", [1, 4])
 def test_a_fixed_number_of_rounds_has_no_further_ones(rounds):
     assert str(a_run_of_two_rivals(rounds)[1]) == "0 of 2 rounds"
+
+
+def test_a_log_gives_the_time_left_between_the_first_heats(project, monkeypatch):
+    monkeypatch.setattr("scalesweep.engine.progress.lines._SECONDS_BETWEEN_ESTIMATES", 0)
+    project.write("dot.py", DOT)
+    project.configure({"s": {"study": "dot.py", "grid": {"size": [1, 2]}}})
+    project.run()
+    assert re.findall(r"So far (.*), about \d+ s left", project.output) == ["1 of 2 rounds"]

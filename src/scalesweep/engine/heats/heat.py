@@ -86,6 +86,7 @@ class Heats:
                     heat.play()
                 except Suspended:
                     waiting[:0] = self._after_a_suspension(heat.unsettled)
+            self.progress.heat_ended()
             reference = reference or heat.fastest()
             seed = self._new_seed() if heat.is_shared else seed
             if waiting and waited - len(waiting) >= ROUNDS_IN_A_ROW:

@@ -12,6 +12,8 @@ from scalesweep.engine.progress.workload import Workload
 from scalesweep.engine.specs import JobSpec
 from scalesweep.store.format import CALIBRATION
 
+_SECONDS_BETWEEN_ESTIMATES = 20
+
 
 class Progress:
     """In a log: a line for each round that was owed, and one for each further heat of a race.
@@ -33,6 +35,7 @@ class Progress:
         self._measured: set[str] = set()
         self._steps: dict[str, str] = {}
         self._said: set[str] = set()
+        self._estimated_at = time.monotonic()
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._tolerance, self._racing = contest.rules.tolerance, proposal.is_race
@@ -47,6 +50,7 @@ class Progress:
             brings_back = len({case.id in self._measured for case in cases}) > 1
             why = self._why_again(cases, proposal.why, contest.rules.screened)
             self.say(f"{title}: {why}. ({self.workload})", not brings_back)
+            self._estimated_at = time.monotonic()
         if self.dashboard:
             self.dashboard.begin(contest, proposal)
         self._measured.update(case.id for case in cases)
@@ -98,6 +102,14 @@ class Progress:
             self.say(f"[{self._position}/{self._total}] {line}", is_routine)
         elif status != Status.OK:
             self.say(line)
+
+    def heat_ended(self) -> None:
+        """A log gets the time left here, since a heat's rounds all end at once."""
+        now, workload = time.monotonic(), self.workload
+        is_due = now - self._estimated_at >= _SECONDS_BETWEEN_ESTIMATES
+        if is_due and not self._racing and workload.done < workload.total:
+            self._estimated_at = now
+            self.say(f"So far {workload}.", is_routine=True)
 
     def profiled(self, case: Case, failure: str) -> None:
         self.say(
