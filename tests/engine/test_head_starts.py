@@ -80,12 +80,19 @@ def test_imports_overlap_after_one_trace_and_preparing_after_a_points_own(projec
 
 @needs_two_cores
 @pytest.mark.system
-@pytest.mark.parametrize(("uses", "cores"), [("file", 2), ("input", 2), ("daemon", 2), ("", 1)])
+@pytest.mark.parametrize(("uses", "cores"), [("file", 2), ("daemon", 2), ("", 1)])
 def test_a_shared_file_a_daemon_or_one_core_keeps_them_apart(project, uses, cores):
     assert [overlaps(heat, "prepare") for heat in heats_of(project, "ab", cores, uses=uses)] == [
         0,
         0,
     ]
+
+
+@needs_two_cores
+@pytest.mark.system
+def test_readers_of_data_import_side_by_side_and_prepare_alone(project):
+    _, second = heats_of(project, "ab", uses="input")
+    assert (overlaps(second, "import"), overlaps(second, "prepare")) == (1, 0)
 
 
 @needs_two_cores

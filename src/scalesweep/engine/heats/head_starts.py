@@ -29,33 +29,30 @@ class Independence:
 
     def __init__(self) -> None:
         self._points, self._imports = set[str](), set[str]()
-        self._barred = set[str]()
-        """Imports of which some point has used a file that its rivals may use too."""
+        self._writers, self._readers = set[str](), set[str]()
+        """Imports of which some point has written one of the user's files, or has read data."""
 
     def learn(self, rival: Rival, trace: FileTrace) -> None:
         """From one that has just been prepared, and so is still alive."""
-        if any(
-            is_the_users_file(path, rival) for path in {*trace.written, *_data_in(trace, rival)}
-        ):
-            self._barred.add(_import_of(rival.case))
+        if any(is_the_users_file(path, rival) for path in _data_in(trace, rival)):
+            self._readers.add(_import_of(rival.case))
+        if any(is_the_users_file(path, rival) for path in trace.written):
+            self._writers.add(_import_of(rival.case))
         elif not (trace.unseen or trace.uses_a_gpu or rival.has_daemons):
             self._points.add(rival.case.id)
             self._imports.add(_import_of(rival.case))
 
     def allows(self, case: Case) -> HeadStart | None:
-        if (
-            not case.task.may_start_early
-            or case.allocation.gpus
-            or _import_of(case) in self._barred
-        ):
+        study = _import_of(case)
+        if not case.task.may_start_early or case.allocation.gpus or study in self._writers:
             return None
-        if case.id in self._points:
+        # `prepare` may remake data that a rival has left out of date. An import has no setting.
+        if case.id in self._points and study not in self._readers:
             return HeadStart.PREPARE
-        return HeadStart.IMPORT if _import_of(case) in self._imports else None
+        return HeadStart.IMPORT if study in self._imports else None
 
 
 def _data_in(trace: FileTrace, rival: Rival) -> Iterator[str]:
-    """A study that has only read a file may write it next time, if it finds it out of date."""
     places = Places.of(rival.case.workspace)
     for path in trace.found:
         is_data = places.area_around(path) is Area.USERS and not path.endswith(".py")
