@@ -122,7 +122,8 @@ class FunctionWorker(Worker):
             self.found = replace(
                 self.found, warnings=self.found.warnings | {SLOW_FIRST_CALL: words}
             )
-        if self._folding and self._folding.has_folded_most(self._sampler.call_once):
+        folding = self._folding if self.order.is_first else None  # Each round folds the same.
+        if folding and folding.has_folded_most(self._sampler.call_once):
             self._note_flaw(Flaw.FOLDED)
 
     def _note_flaw(self, flaw: Flaw | None) -> None:

@@ -65,6 +65,8 @@ class Warmth:
         with suppress(Exception):  # A kernel that cannot be set back gives no evidence.
             if self._uses_up_an_input():
                 return Flaw.USED_UP
+        if self._first > _TOO_LONG_TO_REPEAT and not self._first_calls_excess(REMEMBERED_FACTOR):
+            return None  # Only the first call could show a cache, so a further one is wasted.
         with suppress(Exception):
             if self._remembers_its_result() or self._lives_on_sympys_cache() or self._memoizes():
                 return Flaw.REMEMBERED
@@ -242,8 +244,7 @@ class Warmth:
         Calls after `undo` take turns with calls after `redo`, and the quickest of each count.
         """
         if self._first > _TOO_LONG_TO_REPEAT:
-            is_slow = self._first > 2 * factor * self._usual and not self._sampler.has_imported
-            return self._first - self._usual if is_slow else 0.0
+            return self._first_calls_excess(factor)
         cold, warm = list[float](), list[float]()
         while len(cold) < _FEWEST_TRIES or (len(cold) < _MOST_TRIES and sum(cold) < _LONG):
             compiled = self._compilations.seconds()
@@ -254,6 +255,11 @@ class Warmth:
             redo()
             warm.append(self._sampler.call_once())
         return min(cold) - min(warm) if min(cold) > factor * min(warm) + _LEAST_EXCESS else 0.0
+
+    def _first_calls_excess(self, factor: float) -> float:
+        """What stands for `_seconds_lost` where a call is too long to repeat."""
+        is_slow = self._first > 2 * factor * self._usual and not self._sampler.has_imported
+        return self._first - self._usual if is_slow else 0.0
 
     def _answer(self) -> Any:
         self._sampler.call_once()
