@@ -3,6 +3,7 @@
 import importlib.util
 import math
 import time
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -113,15 +114,19 @@ def prepare(
         final[:] = final or [psi]
         return _check(engine, start, psi, steps, key)
 
+    @cache
+    def clocks_of(count: int) -> Clocks:
+        return read_clocks(engine, start, count)
+
     def outputs(_: None) -> dict[str, Output]:
         stops = record_steps(steps, record_every)
         states = [start, final[0]] if len(stops) == 2 else states_at(engine, start, stops)
-        clocks = read_clocks(engine, start, min(steps, CLOCKED_STEPS))
+        clocks = clocks_of(min(steps, CLOCKED_STEPS if engine.has_a_queue else STEPS_FOR_A_MEDIAN))
         recorded = evolution_through(problem, states, stops)
         return _outputs(final[0], recorded, clocks) | _coordinates(problem)
 
     def metrics(_: None) -> dict[str, Any]:
-        clocks = read_clocks(engine, start, min(steps, STEPS_FOR_A_MEDIAN))
+        clocks = clocks_of(min(steps, STEPS_FOR_A_MEDIAN))
         found = _metrics(problem, start, final[0], clocks)
         if opencl_device is not None:
             found["opencl_device"] = describe(opencl_device)
