@@ -1,6 +1,7 @@
 """The progress line counts a whole run, with its further rounds."""
 
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -34,6 +35,19 @@ def test_further_rounds_count_from_the_start_and_then_at_their_own_pace():
     assert heat(2, 3, Why.CLOSE_CALL) == "6 of about 8 rounds, about 6 s left"
     workload.settled(contest)
     assert str(workload) == "6 of 6 rounds"
+
+
+def test_a_slow_contests_further_rounds_do_not_go_by_a_quick_ones_pace():
+    slow = a_run_of_two_rivals("auto")[0]
+    quick, now = replace(slow, title="quick"), [0.0]
+    workload = Workload(SimpleNamespace(contests=[slow, quick], first=0, total=4), lambda: now[0])
+    for contest, index, seconds in [(slow, 0, 40), (quick, 0, 2), (quick, 1, 1), (quick, 2, 1)]:
+        requests = [Request(case, index) for case in contest.cases]
+        workload.begin(contest, Proposal(requests, why=Why.QUOTED if index else None))
+        for _ in requests:
+            now[0] += seconds
+            workload.round_ended()
+    assert str(workload) == "8 of about 12 rounds, about 80 s left"
 
 
 @pytest.mark.parametrize("rounds", [1, 4])

@@ -109,7 +109,7 @@ class Progress:
         is_due = now - self._estimated_at >= _SECONDS_BETWEEN_ESTIMATES
         if is_due and not self._racing and workload.done < workload.total:
             self._estimated_at = now
-            self.say(f"So far {workload}.", is_routine=True)
+            self.say(f"So far {workload} at this pace.", is_routine=True)
 
     def profiled(self, case: Case, failure: str) -> None:
         self.say(

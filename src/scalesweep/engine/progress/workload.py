@@ -1,6 +1,6 @@
 """How far a job has come, among the rounds that it owes and those that its races may add."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from scalesweep.core.contests import Contest, Proposal, Why
@@ -19,8 +19,9 @@ class Workload:
         self._owed = spec.total - spec.first
         self._to_choose = {c.title: e.most_points for c in spec.contests if (e := c.exploration)}
         self._further = {contest.title: _likely_further(contest) for contest in spec.contests}
-        self._rounds, self._seconds = Counter[bool](), {False: 0.0, True: 0.0}
-        """Both by whether the rounds were a race's."""
+        self._rounds = Counter[tuple[str, bool]]()
+        self._seconds = defaultdict[tuple[str, bool], float](float)
+        """Both by the contest's title, and by whether the rounds were a race's."""
         self._title, self._is_racing = "", False
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
@@ -32,8 +33,8 @@ class Workload:
 
     def round_ended(self) -> None:
         now, left = self._clock(), self._further if self._is_racing else self._to_choose
-        self._rounds[self._is_racing] += 1
-        self._seconds[self._is_racing] += now - self._last
+        self._rounds[self._title, self._is_racing] += 1
+        self._seconds[self._title, self._is_racing] += now - self._last
         self._last = now
         if left.get(self._title):
             left[self._title] -= 1
@@ -57,12 +58,20 @@ class Workload:
         return self._owed + sum(self._to_choose.values())
 
     def _seconds_left(self) -> float:
-        first, further = (
-            self._seconds[is_a_race] / max(1, self._rounds[is_a_race])
-            for is_a_race in (False, True)
-        )
+        """A contest that has begun goes by its own pace, which may be far from the others'."""
+        first, further = self._mean_seconds(False), self._mean_seconds(True)
         first, further = first or further / _USUAL_SHARE, further or first * _USUAL_SHARE
-        return first * self._firsts_left + further * sum(self._further.values())
+        return first * self._firsts_left + sum(
+            count * (self._pace(title, True) or self._pace(title, False) * _USUAL_SHARE or further)
+            for title, count in self._further.items()
+        )
+
+    def _mean_seconds(self, is_a_race: bool) -> float:
+        keys = [key for key in self._rounds if key[1] == is_a_race]
+        return sum(self._seconds[k] for k in keys) / max(1, sum(self._rounds[k] for k in keys))
+
+    def _pace(self, title: str, is_a_race: bool) -> float:
+        return self._seconds[title, is_a_race] / max(1, self._rounds[title, is_a_race])
 
     def __str__(self) -> str:
         about = "about " * (self.total > self.done + self._owed)
