@@ -2,7 +2,7 @@
 
 import sys
 
-if {"measure", "--against"} & set(sys.orig_argv):
+if {"measure", "--against", "--small"} & set(sys.orig_argv):
     from scalesweep.engine.heats import series
 
     series.which_disturbed = lambda turns: [False] * len(turns)

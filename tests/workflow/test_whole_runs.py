@@ -87,26 +87,6 @@ def test_the_examples(project, opencl_device):
     )
 
 
-@pytest.mark.system
-def test_the_built_in_studies_draw_their_own_figures(project):
-    mesh = {"mesh": 8, "box": 24, "steps": 2, "converged_steps": 0, "layout": "2x2"}
-    mesh["variant"] = "xla"  # It compiles sooner.
-    sweeps = {
-        "stencil": {"fixed": {"size": 16}, "grid": {"layout": ["1x1", "2x2"]}},
-        "nbody": {"fixed": {"bodies": 4, "steps": 4, "variant": "jax"}},
-        "particle_mesh": {"fixed": mesh, "grid": {"halo": [0, 5]}},
-        "gpe": {"fixed": {"shape": 16, "variant": "numpy"}},
-    }
-    named = {name: sweep | {"study": name} for name, sweep in sweeps.items()}
-    project.configure(named, measure={"seconds": 0.01, "rounds": 1})
-    project.run(report=True)
-    findings = (project.folder / "results/findings.json").read_text()
-    assert "figures failed" not in findings
-    assert "smallest safe halo" in findings
-    for name in ("nbody", "particle_mesh", "gpe"):
-        assert list(project.folder.glob(f"results/figures/{name}-*.svg"))
-
-
 def test_threads_limit_an_opencl_cpu_device(project, opencl_device):
     project.write(
         "units.py",
@@ -173,7 +153,7 @@ def test_compare_finds_changed_outputs_and_failures(project):
 
 @pytest.mark.system
 @pytest.mark.long
-def test_the_quick_config(project, opencl_device):
+def test_the_tour(project, opencl_device):
     sweeps = yaml.safe_load((ROOT / "config/config.yaml").read_text())["sweeps"]
     sweeps["nbody"]["grid"]["bodies"][1:-1] = []  # These only compile the same code again.
     sweeps["gpe"]["grid"]["shape"][:1] = []
@@ -187,6 +167,8 @@ def test_the_quick_config(project, opencl_device):
     said = json.dumps(findings)
     assert "figures failed" not in said
     assert "smallest safe halo" in said
+    for name in ("nbody", "halos", "gpe"):
+        assert list(project.folder.glob(f"results/figures/{name}-*.svg"))
     assert "unsynchronised OpenCL clock" in said
     (found,) = [each for each in findings["sweeps"]["halos"] if each["kind"] == "found"]
     assert found["data"]["value"] == project.summary()["halo_needed"].max() == 5
