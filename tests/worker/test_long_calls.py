@@ -1,4 +1,4 @@
-"""A call that is too long to repeat is judged by the first call alone."""
+"""What a first call of half a minute shows, and the further calls that it is worth."""
 
 from types import SimpleNamespace
 
@@ -10,20 +10,44 @@ from scalesweep.worker.function.compiling import Compilations
 from scalesweep.worker.function.warmth import FirstCall, Warmth
 
 
-@pytest.mark.parametrize(("usual", "flaw"), [(29, None), (1, Flaw.REMEMBERED)])
-def test_a_kept_result_costs_a_further_call_only_after_a_far_slower_first(usual, flaw):
-    kept, made = {}, []
+def judged(usual, cold, has_imported, is_hidden=False):
+    """The flaw of a kernel that keeps its result, and the seconds that it took to find."""
+    kept, spent = {}, []
 
     def run():
         return kept.setdefault("result", 0.123)
 
-    inputs = Inputs(run, 1e6)
+    def call_once():
+        spent.append(usual if kept else cold)
+        run()
+        return spent[-1]
+
+    inputs = Inputs((lambda: None) if is_hidden else run, 1e6)
     sampler = SimpleNamespace(
         result=run(),
         first_call_work=30,
         call_wall_seconds=usual,
-        has_imported=False,
-        call_once=lambda: made.append(run()),
+        has_imported=has_imported,
+        call_once=call_once,
     )
-    assert Warmth(inputs, sampler, Compilations(), FirstCall()).flaw() == flaw
-    assert bool(made) == bool(flaw)
+    if is_hidden:
+        sampler.result = kept["result"] = [0.123]
+    return Warmth(inputs, sampler, Compilations(), FirstCall()).flaw(), sum(spent)
+
+
+def test_calls_as_long_as_the_first_are_not_repeated():
+    assert judged(29, 30, has_imported=False) == (None, 0)
+
+
+@pytest.mark.parametrize(("has_imported", "repeats"), [(False, 0), (True, 1)])
+def test_a_cache_is_found_and_the_long_call_is_repeated_only_after_an_import(has_imported, repeats):
+    flaw, seconds = judged(1e-7, 30, has_imported)
+    assert (flaw, seconds // 30) == (Flaw.REMEMBERED, repeats)
+
+
+def test_a_long_import_is_no_cache():
+    assert judged(1e-3, 1e-3, has_imported=True)[0] is None
+
+
+def test_a_cache_in_the_imported_module_is_found():
+    assert judged(1e-7, 30, has_imported=True, is_hidden=True)[0] == Flaw.REMEMBERED

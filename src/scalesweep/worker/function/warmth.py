@@ -65,8 +65,8 @@ class Warmth:
         with suppress(Exception):  # A kernel that cannot be set back gives no evidence.
             if self._uses_up_an_input():
                 return Flaw.USED_UP
-        if self._first > _TOO_LONG_TO_REPEAT and not self._first_calls_excess(REMEMBERED_FACTOR):
-            return None  # Only the first call could show a cache, so a further one is wasted.
+        if self._is_cleared_by_its_first_call(REMEMBERED_FACTOR):
+            return None
         with suppress(Exception):
             if self._remembers_its_result() or self._lives_on_sympys_cache() or self._memoizes():
                 return Flaw.REMEMBERED
@@ -243,8 +243,10 @@ class Warmth:
 
         Calls after `undo` take turns with calls after `redo`, and the quickest of each count.
         """
-        if self._first > _TOO_LONG_TO_REPEAT:
-            return self._first_calls_excess(factor)
+        if self._is_cleared_by_its_first_call(factor):
+            return 0.0
+        if self._first > _TOO_LONG_TO_REPEAT and not self._sampler.has_imported:
+            return self._first - self._usual
         cold, warm = list[float](), list[float]()
         while len(cold) < _FEWEST_TRIES or (len(cold) < _MOST_TRIES and sum(cold) < _LONG):
             compiled = self._compilations.seconds()
@@ -252,14 +254,15 @@ class Warmth:
             cold.append(self._sampler.call_once())
             if self._compilations.seconds() > compiled or cold[-1] < factor * self._usual:
                 return 0.0
+            if min(cold) > max(_TOO_LONG_TO_REPEAT, 2 * factor * self._usual):
+                return min(cold) - self._usual
             redo()
             warm.append(self._sampler.call_once())
         return min(cold) - min(warm) if min(cold) > factor * min(warm) + _LEAST_EXCESS else 0.0
 
-    def _first_calls_excess(self, factor: float) -> float:
-        """What stands for `_seconds_lost` where a call is too long to repeat."""
-        is_slow = self._first > 2 * factor * self._usual and not self._sampler.has_imported
-        return self._first - self._usual if is_slow else 0.0
+    def _is_cleared_by_its_first_call(self, factor: float) -> bool:
+        """True if that was too long to repeat, and not far slower than the others."""
+        return _TOO_LONG_TO_REPEAT < self._first <= 2 * factor * self._usual
 
     def _answer(self) -> Any:
         self._sampler.call_once()
