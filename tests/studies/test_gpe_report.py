@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from made_up import made_up_table
@@ -22,3 +24,12 @@ def test_a_prime_is_blamed_only_beside_a_faster_neighbour(times, said):
     points = [({"shape": [n, n]}, time, clocks) for n, time in times.items()]
     found = gpe_report.findings(SweepView(made_up_table(points), {}))
     assert [text.partition(": ")[2] for text, _ in found] == [said] * bool(said)
+
+
+@pytest.mark.parametrize(("enqueue", "count"), [(0.002, 1), (0.0099, 0)])
+def test_a_clock_is_said_to_mislead_only_if_it_does(enqueue, count):
+    point = {"status": "ok", "id": "a", "variant": "tuned", "shape": "32x32", "steps": 100}
+    point |= {"seconds": 1, "steps_per_second": 100}
+    point |= {"step_enqueue_seconds": enqueue, "step_device_seconds": 0.01}
+    found = gpe_report.findings(SimpleNamespace(points=[point], varying=[]))
+    assert ["enqueued in 2 ms but takes 10 ms" in text for text, _ in found] == [True] * count

@@ -169,7 +169,7 @@ def test_the_tour(project, opencl_device):
     assert "smallest safe halo" in said
     for name in ("nbody", "halos", "gpe"):
         assert list(project.folder.glob(f"results/figures/{name}-*.svg"))
-    assert "unsynchronised OpenCL clock" in said
+    assert project.summary().query("variant == 'tuned'")["step_device_seconds"].count() == 2
     (found,) = [each for each in findings["sweeps"]["halos"] if each["kind"] == "found"]
     assert found["data"]["value"] == project.summary()["halo_needed"].max() == 5
     assert findings["ceilings"][0]["threads"] == [1, 2]

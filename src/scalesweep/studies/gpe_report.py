@@ -60,7 +60,8 @@ def _large_primes(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     yield from _large_primes(sweep)
-    for point in sorted(_most_misleading(sweep), key=_optimism)[-1:]:
+    misleading = [point for point in _most_misleading(sweep) if _optimism(point) > _CLEARLY]
+    for point in sorted(misleading, key=_optimism)[-1:]:
         place = f" ({sweep.title(point)})" if sweep.varying else ""
         text = (
             f"An unsynchronised OpenCL clock misleads{place}: a step "
