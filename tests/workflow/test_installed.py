@@ -39,7 +39,9 @@ def git_address(folder):
 
 def installed(folder, *arguments):
     subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", folder, *arguments], check=True)
+    lazily = os.environ | {"UV_COMPILE_BYTECODE": "0"}  # Most modules are never imported.
+    install = [UV, "pip", "install", "--quiet", "--python", folder, *arguments]
+    subprocess.run(install, check=True, env=lazily)
     return folder / "bin"
 
 

@@ -10,7 +10,7 @@ import scalesweep
 from projects import Project, two_processes_agree_with_one
 from support import DATA, DOT, ROOT, require
 
-pytestmark = [pytest.mark.system, pytest.mark.cluster]
+pytestmark = pytest.mark.system
 PROFILE = [
     "--profile",
     ROOT / "workflow/profiles/slurm",
