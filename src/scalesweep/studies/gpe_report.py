@@ -15,6 +15,8 @@ from scalesweep.present.view import SweepView
 _KERNELS = ("rows", "columns", "phase", "fft", "kinetic", "inverse_fft", "sum_squares", "rescale")
 _CLEARLY = 1.5
 """Different shapes do not take turns, so a smaller ratio may be the machine's drift."""
+_MISLEADING = 1.5
+"""The time of a step over that of its enqueuing, from which the clock is worth a warning."""
 
 
 def _optimism(point: dict[str, Any]) -> float:
@@ -60,7 +62,7 @@ def _large_primes(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
     yield from _large_primes(sweep)
-    misleading = [point for point in _most_misleading(sweep) if _optimism(point) > _CLEARLY]
+    misleading = [point for point in _most_misleading(sweep) if _optimism(point) > _MISLEADING]
     for point in sorted(misleading, key=_optimism)[-1:]:
         place = f" ({sweep.title(point)})" if sweep.varying else ""
         text = (
