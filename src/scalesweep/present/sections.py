@@ -38,10 +38,10 @@ class Common:
 
 
 def report_sources() -> list[Path]:
-    """The code and templates that every report is made by."""
+    """The code and templates that every report is made by. Byte code comes and goes meanwhile."""
     parts = ("analysis", "core", "present", "stats", "targets")
     paths = (path for part in parts for path in (PACKAGE / part).rglob("*.*"))
-    return sorted(path for path in paths if path.suffix != ".pyc")
+    return sorted(path for path in paths if path.parent.name != "__pycache__")
 
 
 @dataclass(frozen=True)
