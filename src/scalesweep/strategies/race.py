@@ -308,7 +308,7 @@ def next_request(case: Case, history: History) -> Request:
 
 
 def is_open(
-    ratio: Ratio, pair: Pair, contest: Contest, history: History, proves_ties: bool = False
+    ratio: Ratio, pair: Pair, contest: Contest, history: History, is_a_gate: bool = False
 ) -> bool:
     """Whether further rounds may settle which of the two is the faster, or that neither is."""
     precision, fewest = contest.rules.precision, min(len(history[case.id]) for case in pair)
@@ -317,7 +317,9 @@ def is_open(
     if ratio.busy:
         return fewest < (ROUNDS_FOR_A_TIE if ratio.has_interval else ENOUGH_ROUNDS)
     gap = max(ratio.value, 1 / ratio.value)
-    if proves_ties and gap <= 1 + precision:
+    if is_a_gate and ratio.value > 1 + precision:  # Left like this, it fails the comparison.
+        return True
+    if is_a_gate and gap <= 1 + precision:
         return ratio.rounds < ROUNDS_FOR_A_VERDICT
     is_worth_it = gap > 1 + precision and ratio.could_narrow_to(gap, MOST_ROUNDS)
     return ratio.rounds < (MOST_ROUNDS if is_worth_it else ROUNDS_FOR_A_TIE)

@@ -117,7 +117,7 @@ def _is_open(change: Change, pair: race.Pair, contest: Contest, history: History
     if change.awaits_confirming:
         return min(len(history[case.id]) for case in pair) < MOST_ROUNDS
     return any(
-        race.is_open(each.ratio, pair, contest, history, proves_ties=each is change.main)
+        race.is_open(each.ratio, pair, contest, history, is_a_gate=each is change.main)
         if each.wants_rounds is None
         else each.wants_rounds
         for each in change.movements
