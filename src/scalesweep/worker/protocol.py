@@ -63,6 +63,8 @@ class Order:
     """A `HeadStart`, after which it says `Waiting`."""
     lane: int | None = None
     """The CPU on which a point of one thread runs until then."""
+    heap_seed: str = ""
+    """Rivals share it, so that the same code gets the same layout."""
     coordinator: str = ""
     """The address at which a point's processes meet."""
     compile_cache: str = ""

@@ -191,6 +191,7 @@ class Rival:
             rivals_device_share=self._rivals_device_share(),
             head_start=head_start or 0,
             lane=self._lane,
+            heap_seed=self._seat.hash_seed,
         ).write(self.scratch)
         self._stop_the_others()
         usual = case.workspace.environment.shell() | {HASH_SEED: self.hash_seed} | self.variables()

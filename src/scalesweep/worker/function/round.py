@@ -46,6 +46,7 @@ from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
 from scalesweep.worker.function.turns import Turns
 from scalesweep.worker.function.warmth import FirstCall, Warmth
+from scalesweep.worker.heap import shuffle_the_heap
 from scalesweep.worker.protocol import (
     Channel,
     DiskFailure,
@@ -183,11 +184,13 @@ class FunctionWorker(Worker):
         self.note_machine(used)
         for runtime in RUNTIMES:
             self.team = runtime.start(order, self.rank) or self.team
+        shuffle_the_heap(order.heap_seed)  # For the arrays that imports make.
 
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
         prepare = leaving_forks_behind(lambda: self.load(threads))()
         self._wait_after(HeadStart.IMPORT)
+        shuffle_the_heap(self.order.heap_seed)
         baseline_mb, started = host.process_memory_mb("VmRSS"), untraced_clock()
         trial = leaving_forks_behind(prepare)()
         self.found = replace(

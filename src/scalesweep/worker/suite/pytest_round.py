@@ -11,6 +11,7 @@ from typing import Any
 
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker.function.round import FunctionWorker
+from scalesweep.worker.heap import shuffle_the_heap
 from scalesweep.worker.protocol import Phase
 from scalesweep.worker.suite.pytest_suite import Plugin
 from scalesweep.worker.suite.questions import Suite
@@ -93,15 +94,18 @@ class Fixture:
 class _OneTest(Plugin):
     _fixture: Fixture
 
-    def __init__(self, suite: Suite, name: str, fixture: Fixture) -> None:
+    def __init__(self, suite: Suite, name: str, fixture: Fixture, heap_seed: str) -> None:
         super().__init__(suite, fixture)
-        self._name, self.reports = name, list[tuple[Any, Any]]()
+        self._name, self._heap_seed, self.reports = name, heap_seed, list[tuple[Any, Any]]()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         super().pytest_collection_modifyitems(items)
         items[:] = [self.items[self._name]] if self._name in self.items else []
         for test in items:
             self._fixture.name_after(test)
+
+    def pytest_runtest_logstart(self) -> None:
+        shuffle_the_heap(self._heap_seed)
 
     def pytest_runtest_makereport(self, call: Any) -> None:
         self._error = call.excinfo and call.excinfo.value
@@ -115,7 +119,7 @@ class PytestWorker(FunctionWorker):
         self.tell(Phase("preparing"))
         task, self._started = self.order.task, time.perf_counter()
         fixture = Fixture(self._time)
-        test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture)
+        test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture, self.order.heap_seed)
         test.run()
         for report, error in test.reports:
             if report.skipped:

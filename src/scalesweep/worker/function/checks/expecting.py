@@ -1,9 +1,7 @@
 """The expected value: computed before the kernel's first call, and kept out of its way."""
 
-import ctypes
 import gc
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from scalesweep.worker.function.checks.inputs import Inputs
 from scalesweep.worker.function.checks.parts import Row, is_spread, map_parts, plain
 from scalesweep.worker.function.reach import reads_only_singles, within_reach
 from scalesweep.worker.function.waiting import awaited
+from scalesweep.worker.heap import release_freed_memory
 from scalesweep.worker.protocol import DiskFailure, explain_write_error
 
 _GUARDED_SHARE = 0.2
@@ -47,8 +46,7 @@ class Expectation:
             return
         del value
         gc.collect()
-        with suppress(AttributeError):  # Only glibc holds on to freed memory, and only it has this.
-            ctypes.CDLL(None).malloc_trim(0)
+        release_freed_memory()
 
     def now(self) -> Any:
         """From the inputs as `reset` leaves them, or else as they are."""
