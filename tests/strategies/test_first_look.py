@@ -69,6 +69,24 @@ def test_the_key_in_the_wrong_place_is_told_where_it_belongs():
         validate({"quick": True, "sweeps": {"s": {"study": "nbody"}}})
 
 
+def test_an_undecided_first_look_gives_its_ratio_and_the_way_on(project):
+    project.write(
+        "k.py",
+        """
+        import time
+        from scalesweep import Trial
+        def prepare(variant: int):
+            return Trial(lambda: time.sleep(0.002), seconds=lambda _: 5e-4 * variant)
+        """,
+    )
+    project.configure(
+        {"s": {"study": "k.py", "grid": {"variant": [3, 2]}}}, measure={"quick": True}
+    )
+    project.run(report=True)
+    assert "perhaps 1.5× as fast as" in project.output
+    assert "measure.rounds" not in (project.folder / "results/findings.json").read_text()
+
+
 def test_the_key_reruns_nothing_and_the_answer_says_what_it_is(project):
     project.write(
         "k.py",

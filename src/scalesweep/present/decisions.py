@@ -76,7 +76,7 @@ def answer_to(decision: Decision, words: Words) -> Answer:
         noun = words.label(table.objective.noun)
         text = f"the {noun}{over} is {value if over else words.value(best)}{sure and f' ({sure})'}."
     elif decision.yardstick in decision.rivals("undecided"):
-        text = f"the leader{over} is {name} at {value}, but it is {gain} ({sure})."
+        text = f"the leader{over} is {name} at {value}, and it is {gain} ({sure})."
     where = words.place(best, held)
     beyond = sum(why.reason is Reason.BEYOND_A_LIMIT for why in decision.exclusions.values())
     return Answer(

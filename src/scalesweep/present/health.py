@@ -11,12 +11,13 @@ from scalesweep.core.report import COMPILED_WHILE_TIMED, Status
 from scalesweep.core.rounds import (
     BUSY,
     BY_THE_MEAN,
+    FIRST_LOOK,
     NOT_GUARANTEED,
     UNRESERVED,
 )
 from scalesweep.core.wording import counted, listing
 from scalesweep.present.answers import Statement
-from scalesweep.present.reasons import RETRY
+from scalesweep.present.reasons import QUICK_CAVEAT, RETRY
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ def _sharing(results: list[PointResult]) -> str:
     most = max((result.allocation for result in results), key=lambda each: each.devices)
     sharing = f"{most.devices} devices on {counted(most.threads, 'core')}"
     return f"simulated devices. {sharing} show overhead, not scaling."
+
+
+def _with_more_rounds(concern: str, remedy: str) -> Callable[[list[PointResult]], str]:
+    def words(results: list[PointResult]) -> str:
+        is_quick = all(FIRST_LOOK in result.flags for result in results)
+        return f"{concern} {QUICK_CAVEAT if is_quick else remedy}"
+
+    return words
 
 
 def _was_apart(result: PointResult, table: SweepTable) -> bool:
@@ -99,8 +108,10 @@ _CONCERNS = (
     _Concern(
         "undecided",
         _is_a_close_call,
-        "neither shown to be slower than the best nor tied with it. A larger number in "
-        "measure.rounds narrows the intervals.",
+        _with_more_rounds(
+            "neither shown to be slower than the best nor tied with it.",
+            "A larger number in measure.rounds narrows the intervals.",
+        ),
     ),
     _Concern(
         "apart",
@@ -122,8 +133,10 @@ _CONCERNS = (
     _Concern(
         "one_round",
         lambda r, table: r.is_timed and len(r.rounds) == 1 and (not table.sweep.explores),
-        "one round each, so their times and ratios have no interval. To publish those, set "
-        "measure.rounds to 5.",
+        _with_more_rounds(
+            "one round each, so their times and ratios have no interval.",
+            "To publish those, set measure.rounds to 5.",
+        ),
     ),
     _Concern(
         "unreserved",

@@ -206,6 +206,9 @@ class Words:
         if outcome == "same":
             return f"tied with {rival}"
         if outcome != "slower":
+            is_ahead = behind.value > 1 + self.table.sweep.precision and not behind.busy
+            if self.table.sweep.is_quick and is_ahead and not behind.has_interval:
+                return f"perhaps {self.gain(behind, rival)}"
             return f"not shown to be {'faster' if objective.is_time else 'better'} than {rival}"
         if objective.is_time:
             return f"{factor(behind.value)} as fast as {rival}"
