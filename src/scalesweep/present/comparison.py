@@ -40,9 +40,7 @@ ONLY_ONE_ROUND = "One round cannot show how processes differ: set measure.rounds
 
 TOO_WIDE = "The interval is too wide to tell: raise measure.rounds in both runs."
 
-AT_THE_CAP = (
-    "At the cap of rounds, noise still hides some verdicts. Raise --margin or measure.seconds."
-)
+STILL_NOISY = "Times scatter too much between rounds for some verdicts. A wider --margin helps."
 
 ONCE = "With measure.once there is one round, which shows only a factor of more than 3."
 
@@ -128,7 +126,7 @@ def remarks_on(change: Change) -> Iterator[str]:
     if change.main.outcome == "inconclusive" and change.is_apart:
         yield ONLY_ONE_ROUND if ratio.rounds == 1 else TOO_WIDE
     elif change.main.outcome == "inconclusive":
-        yield ONCE if new.rules.rounds == 1 else AT_THE_CAP
+        yield ONCE if new.rules.rounds == 1 else STILL_NOISY
     if change.is_apart and (was := _machines(old)) != (now := _machines(new)):
         yield f"The machines differ. Old: {was}. New: {now}."
 

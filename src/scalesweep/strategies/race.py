@@ -26,6 +26,8 @@ ROUNDS_FOR_A_TIE = 5
 """The cap for a rival whose ratio lies within the precision, or is lost in its scatter."""
 ROUNDS_FOR_A_VERDICT, ROUNDS_FOR_A_TABLE = 10, 6
 """The caps for narrowing an interval that decides nothing."""
+SMALL_GAPS, ROUNDS_FOR_A_SMALL_GAP = (1.05, 1.5), 6
+"""Where arrays lie can make such a gap, either way. Three rounds then often agree by chance."""
 DOUBT_IN_A_TABLE = 1.3
 """The most. A speed-up is read against the ideal one, however large it is."""
 NEAR_A_LIMIT = 0.1
@@ -337,6 +339,10 @@ def is_unfit_to_quote(
     if ratio.rounds < ENOUGH_ROUNDS:
         return fewest < MOST_ROUNDS
     if does_not_add_up(ratio, pair, history):
+        return True
+    gap, could_be_none = max(ratio.value, 1 / ratio.value), ratio.low <= 1 <= ratio.high
+    is_small = SMALL_GAPS[0] < gap < SMALL_GAPS[1] and not could_be_none
+    if is_small and not in_a_table and fewest < ROUNDS_FOR_A_SMALL_GAP:
         return True
     doubt = min(ratio.tolerable_doubt, DOUBT_IN_A_TABLE) if in_a_table else ratio.tolerable_doubt
     cap = ROUNDS_FOR_A_TABLE if in_a_table else ROUNDS_FOR_A_VERDICT
