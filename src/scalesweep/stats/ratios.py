@@ -72,10 +72,15 @@ class Ratio:
         return self.most if self.has_interval else math.nan
 
     @property
+    def gap(self) -> float:
+        """The factor between its two sides, whichever is the larger."""
+        return max(self.value, 1 / self.value)
+
+    @property
     def tolerable_doubt(self) -> float:
         """The factor within which it is worth quoting. A large gain needs few digits."""
         least, most = QUOTED_DOUBT
-        return min(max(least, max(self.value, 1 / self.value) ** SHARE_OF_THE_GAP), most)
+        return min(max(least, self.gap**SHARE_OF_THE_GAP), most)
 
     def is_known_within(self, factor: float) -> bool:
         return self.high < factor**2 * self.low

@@ -318,12 +318,11 @@ def is_open(
         return False
     if ratio.busy:
         return fewest < (ROUNDS_FOR_A_TIE if ratio.has_interval else ENOUGH_ROUNDS)
-    gap = max(ratio.value, 1 / ratio.value)
     if is_a_gate and ratio.value > 1 + precision:  # Left like this, it fails the comparison.
         return True
-    if is_a_gate and gap <= 1 + precision:
+    if is_a_gate and ratio.gap <= 1 + precision:
         return ratio.rounds < ROUNDS_FOR_A_VERDICT
-    is_worth_it = gap > 1 + precision and ratio.could_narrow_to(gap, MOST_ROUNDS)
+    is_worth_it = ratio.gap > 1 + precision and ratio.could_narrow_to(ratio.gap, MOST_ROUNDS)
     return ratio.rounds < (MOST_ROUNDS if is_worth_it else ROUNDS_FOR_A_TIE)
 
 
@@ -340,8 +339,8 @@ def is_unfit_to_quote(
         return fewest < MOST_ROUNDS
     if does_not_add_up(ratio, pair, history):
         return True
-    gap, could_be_none = max(ratio.value, 1 / ratio.value), ratio.low <= 1 <= ratio.high
-    is_small = SMALL_GAPS[0] < gap < SMALL_GAPS[1] and not could_be_none
+    could_be_none = ratio.low <= 1 <= ratio.high
+    is_small = SMALL_GAPS[0] < ratio.gap < SMALL_GAPS[1] and not could_be_none
     if is_small and not in_a_table and fewest < ROUNDS_FOR_A_SMALL_GAP:
         return True
     doubt = min(ratio.tolerable_doubt, DOUBT_IN_A_TABLE) if in_a_table else ratio.tolerable_doubt

@@ -109,7 +109,7 @@ def of_a_span(span: Span, words: Words) -> Answer:
         gain, sure = f"{one}, {other}", sureness(ratio)
         outcome, size = (
             ratio.outcome(table.sweep.precision),
-            factor(max(ratio.value, 1 / ratio.value)).removesuffix("×"),
+            factor(ratio.gap).removesuffix("×"),
         )
         text = (
             f"{noun} goes from {one} to "

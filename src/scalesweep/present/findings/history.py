@@ -68,10 +68,7 @@ def _answer(
     if sound and (main := sound[0].telling) and (ratio := new_over_old(main)):
         gain = f"{factor(ratio.value)} the {words.label(main.column.noun)}"
         if main.column.is_time:
-            gain = (
-                f"{factor(max(ratio.value, 1 / ratio.value))} as "
-                f"{'fast' if ratio.value < 1 else 'long'}"
-            )
+            gain = f"{factor(ratio.gap)} as {'fast' if ratio.value < 1 else 'long'}"
         if changes[1:]:
             where = words.place(sound[0].result, table.problem_names)
             gain = f"{'at worst' if sound[0] in bad else 'at best'} {gain}{where and f' ({where})'}"
