@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import takewhile
+from pathlib import Path
 
 from scalesweep.core.placeholders import BUILT_VARIABLE
 
@@ -40,6 +42,16 @@ def prefer_what_was_built() -> None:
 def borrow(folders: Mapping[str, str]) -> None:
     """The packages of these names come from these folders, if the environment has none."""
     sys.meta_path.append(_Lender(folders))
+
+
+def prefer_sources(paths: Iterable[str]) -> None:
+    """Where these lie inside a package, they are imported from there, and not as it was built."""
+    folders = {}
+    for path in (Path(name).absolute() for name in paths):
+        packages = list(takewhile(lambda at: (at / "__init__.py").exists(), path.parents))
+        if packages and path.suffix in ("", ".py"):
+            folders[".".join(at.stem for at in reversed([path, *packages]))] = str(path.parent)
+    sys.meta_path.insert(0, _Lender(folders))
 
 
 def imported_packages() -> Iterator[tuple[str, str]]:

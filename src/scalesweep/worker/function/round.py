@@ -74,10 +74,13 @@ _SIGNS_OF_NO_MEMORY = re.compile(
 class FunctionWorker(Worker):
     """Whatever gives a `Trial` is measured in the same way, so a new kind overrides `load`."""
 
+    collects_garbage = True
+    """Within the timed calls."""
+
     def __init__(self, order: Order, rank: int, scratch: Path, channel: Channel) -> None:
         super().__init__(order, rank, scratch, channel)
         self.team, self._compilations = Team(), Compilations()
-        self._notes = Notes(scratch)
+        self.notes = Notes(scratch)
         self._started = untraced_clock()
         self._sampler: Sampler | None = None
         self._checker: Checker | None = None
@@ -95,21 +98,31 @@ class FunctionWorker(Worker):
     def measure(self) -> None:
         arrays: dict[str, Output] = {}
         try:
-            self._set_up()
+            self.set_up()
             arrays = self.run_trial(len(self.found.machine.cpus_used))
         except DiskFailure:
             raise
         except Exception as error:
-            self.found = replace(_failure(error), machine=self.found.machine)
+            self.found = replace(self.failure(error), machine=self.found.machine)
         variables = host.runtime_variables(os.environ)
         self.note_machine(replace(self.found.machine, environment=variables))
-        self._notes.note_packages()
+        self.notes.note_packages()
         if arrays:
             self.tell(Phase("storing"))
             write_arrays(self.scratch / "group", arrays, self.rank == 0, self.team.barrier)
             self.team.barrier()
         if self.found.status == Status.OK and not self.order.once:
             self._note_warmth()
+
+    def failure(self, error: Exception) -> Report:
+        if isinstance(error, Skip) or any(runtime.is_missing(error) for runtime in RUNTIMES):
+            return Report(status=Status.SKIPPED, message=str(error))
+        traceback.print_exception(error)
+        text = f"{type(error).__name__}: {error}"
+        exhausted = isinstance(error, MemoryError) or _SIGNS_OF_NO_MEMORY.search(text)
+        return Report(
+            status=Status.OUT_OF_MEMORY if exhausted else Status.ERROR, message=text[:2000]
+        )
 
     def _note_warmth(self) -> None:
         if not (self._inputs and self._sampler):
@@ -160,7 +173,7 @@ class FunctionWorker(Worker):
             self._inputs = Inputs(trial.run, min(_MOST_COPIED, interface.memory_limit_bytes() / 20))
             self._ballast_mb += max(0.0, host.process_memory_mb("VmRSS") - before)
 
-    def _set_up(self) -> None:
+    def set_up(self) -> None:
         """Takes the point's cores and devices, before any numerical library starts."""
         order, allocation = self.order, self.order.allocation
         on_node = allocation.processes_per_node
@@ -171,7 +184,7 @@ class FunctionWorker(Worker):
             os.environ.update(runtime.environment(order, len(cpus), self.scratch))
         os.environ.update(order.env)
         self._compilations.watch(RUNTIMES)
-        self._notes.watch()
+        self.notes.watch()
         used = Machine(
             cpus_used=cpus,
             platform=allocation.platform or "cpu",
@@ -207,7 +220,7 @@ class FunctionWorker(Worker):
             working_set_bytes=_count(trial.working_set_bytes),
             operations=_count(trial.operations),
         )
-        self._notes.note_packages()
+        self.notes.note_packages()
         return trial
 
     def expect(self, trial: Trial) -> Expectation:
@@ -235,6 +248,7 @@ class FunctionWorker(Worker):
         find_drain = (lambda: None) if on_cpu else accelerators.find_drain
         marking = partial(marking_the_first_call, self.scratch)
         sampler = Sampler(trial, self.team, find_drain=find_drain, evict=evictor, marking=marking)
+        sampler.collects_garbage = self.collects_garbage
         self._sampler, once = sampler, self.order.once
         turns = Turns(sampler, self.team, self._compilations)
         folding = self._folding = Folding()
@@ -333,12 +347,3 @@ def _count(value: float | None) -> float | None:
 
 def _children_peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
-
-
-def _failure(error: Exception) -> Report:
-    if isinstance(error, Skip) or any(runtime.is_missing(error) for runtime in RUNTIMES):
-        return Report(status=Status.SKIPPED, message=str(error))
-    traceback.print_exception(error)
-    text = f"{type(error).__name__}: {error}"
-    exhausted = isinstance(error, MemoryError) or _SIGNS_OF_NO_MEMORY.search(text)
-    return Report(status=Status.OUT_OF_MEMORY if exhausted else Status.ERROR, message=text[:2000])

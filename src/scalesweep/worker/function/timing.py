@@ -1,5 +1,6 @@
 """Calling a kernel under the clock, in its own process."""
 
+import gc
 import inspect
 import math
 import os
@@ -51,7 +52,7 @@ class Sampler:
         self._find_drain, self._drain = find_drain, find_drain()
         self._tally, self._timed_seconds, self._calls = Tally(), 0.0, 0
         self._lost, self._readings = 0.0, 0
-        self.calls_per_sample = 1
+        self.calls_per_sample, self.collects_garbage = 1, True
         self.first_call = self.warmup = self.sample_seconds = 0.0
         self.first_call_work, self.has_imported = 0.0, False
         """Its wall seconds, and whether it imported a module."""
@@ -196,6 +197,8 @@ class Sampler:
             if self._evict:
                 self._evict()
                 self._team.barrier()
+            if is_paused := not self.collects_garbage and gc.isenabled():
+                gc.disable()
             self._tally.add_this_process(-1)
             lost_before, outer_started = seconds_lost(), clock()
             started = clock()
@@ -208,6 +211,8 @@ class Sampler:
             self._timed_seconds += clock() - outer_started
             self._lost += seconds_lost() - lost_before
             self._tally.add_this_process(+1)
+            if is_paused:
+                gc.enable()
             self.result = result
             if trial.seconds:
                 self.own_seconds = _own_time(trial.seconds(result))

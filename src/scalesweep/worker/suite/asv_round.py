@@ -14,12 +14,12 @@ from typing import Any
 from scalesweep.core.report import QUANTITY
 from scalesweep.file_lock import one_at_a_time
 from scalesweep.interface import REFERENCE_FOLDER_VARIABLE, Output, Skip, Trial
-from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.suite.asv_suite import AsvSuite
+from scalesweep.worker.suite.calls import Call, SuiteWorker
 from scalesweep.worker.suite.questions import Suite
 
 
-class AsvWorker(FunctionWorker):
+class AsvWorker(SuiteWorker):
     def load(self, threads: int) -> Callable[[], Trial]:
         task, start = self.order.task, Path.cwd()
         self._benchmark = AsvSuite(Suite(**task["suite"])).find(task["benchmark"])
@@ -52,18 +52,16 @@ class AsvWorker(FunctionWorker):
         benchmark = self._benchmark
         if benchmark.do_setup():
             raise Skip("Its setup skips these parameters, or raises NotImplementedError.")
-        function, arguments = benchmark.func, benchmark._build_params()
-
-        def run() -> None:
-            function(*arguments)
-
+        arguments = benchmark._build_params()
+        call = Call(benchmark.func, arguments)
         if self._kind == "TimeBenchmark":
-            return Trial(run, reset=benchmark.redo_setup if benchmark._setups else None)
+            self.collects_garbage = False  # As under timeit.
+            return call.trial(benchmark.timer, benchmark.redo_setup if benchmark._setups else None)
         if self._kind == "TimerawBenchmark":
             timer, number = benchmark._get_timer(*arguments), benchmark.number or 1
             return Trial(lambda: timer.timeit(number) / number, seconds=float)
         if self._kind == "PeakMemBenchmark":  # The runner's own figure starts at its parent's.
-            return Trial(run, metrics=lambda _: _quantity(self.found.peak_memory_mb, "MB"))
+            return Trial(call.run, metrics=lambda _: _quantity(self.found.peak_memory_mb, "MB"))
         values: list[Any] = []
         return Trial(
             lambda: values.append(benchmark.do_run()),

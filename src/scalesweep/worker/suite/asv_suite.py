@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
@@ -13,7 +14,8 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from scalesweep.worker.function.loading import import_from
-from scalesweep.worker.suite.questions import Benchmark, Suite
+from scalesweep.worker.importing import borrow
+from scalesweep.worker.suite.questions import Benchmark, Suite, in_words
 
 _RUNNER = "asv_runner"
 TIMED = ("TimeBenchmark", "TimerawBenchmark")
@@ -22,14 +24,15 @@ TIMED = ("TimeBenchmark", "TimerawBenchmark")
 class AsvSuite:
     def __init__(self, suite: Suite) -> None:
         self._root, self.module = Path(suite.root).absolute(), suite.name_of(suite.file)
+        borrow(suite.lent)
         self._discovery = _runner(suite.lent[_RUNNER])
-        os.environ["ASV"] = "true"
+        os.environ.update(suite.variables)
         import_from([str(Path.cwd())])
         # The working directory may have the name of the very package that is measured.
         self._package = "benchmarks" if self._root == Path.cwd() else self._root.name
         if self._root != Path.cwd() and (self._root / "__init__.py").exists():
             self._discovery.update_sys_path(str(self._root))
-        else:
+        elif list(getattr(sys.modules.get(self._package), "__path__", ())) != [str(self._root)]:
             sys.modules[self._package] = ModuleType(self._package)
             sys.modules[self._package].__path__ = [str(self._root)]
 
@@ -70,6 +73,7 @@ def _name(of_the_module: str, attribute: str, _: Any, kind: Any, function: Any) 
     return getattr(function, "benchmark_name", ".".join(filter(None, [of_the_module, *own])))
 
 
+@cache
 def _runner(folder: str) -> Any:
     """Always scalesweep's. Its search for plugins would take longer than most rounds."""
     spec = PathFinder.find_spec(_RUNNER, [folder])
@@ -91,4 +95,4 @@ def benchmarks(asked: Suite) -> Iterator[Benchmark]:
             for name, found, _ in suite.variants(candidate):
                 yield Benchmark(name=name, file=asked.file, is_timed=type(found).__name__ in TIMED)
         except Exception as error:
-            yield asked.failed(f"{type(error).__name__}: {error}", _name(suite.module, *candidate))
+            yield asked.failed(in_words(error), _name(suite.module, *candidate))

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from scalesweep.worker.protocol import Channel
-from scalesweep.worker.suite.questions import Benchmark, Listed, Suite
+from scalesweep.worker.suite.questions import Benchmark, Listed, Suite, in_words
 from scalesweep.worker.tracing.inside import Notes
 
 
@@ -18,6 +18,6 @@ def main() -> None:
     try:
         found += import_module(f"scalesweep.worker.suite.{suite.kind}_suite").benchmarks(suite)
     except Exception as error:
-        found.append(suite.failed(f"{type(error).__name__}: {error}"))
+        found.append(suite.failed(in_words(error)))
     notes.note_packages()
     channel.send(Listed(list(map(vars, found))))

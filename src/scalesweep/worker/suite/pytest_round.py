@@ -1,4 +1,4 @@
-"""A round of a test that uses the fixture `benchmark`. Its turns are taken inside the test."""
+"""A round of a benchmark of pytest. Its turns are taken inside the test."""
 
 import inspect
 import math
@@ -7,13 +7,16 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import Any
 
 from scalesweep.interface import Output, Skip, Trial
-from scalesweep.worker.function.round import FunctionWorker
 from scalesweep.worker.heap import shuffle_the_heap
 from scalesweep.worker.protocol import Phase
-from scalesweep.worker.suite.pytest_suite import Plugin
+from scalesweep.worker.suite.calls import Call, SuiteWorker, Timer
+from scalesweep.worker.suite.pytest_suite import FIXTURE, FIXTURES, Plugin
 from scalesweep.worker.suite.questions import Suite
 
 _A_CHECK = re.compile(r"\bassert|_assert|\bcheck_|pytest\.(fail|raises)")
@@ -27,12 +30,22 @@ class Fixture:
     """How often the function is called is for the heat to say, whatever `pedantic` is given."""
 
     enabled, disabled, stats, group = True, False, None, None
+    timer: Timer = time.perf_counter
+    collects_garbage = True
 
     def __init__(self, time: Callable[[Trial], object]) -> None:
         self.extra_info, self._time = dict[str, Any](), time
         self.was_called = self.has_returned = self.counts_its_calls = False
 
-    def name_after(self, test: Any) -> None:
+    def serve(self, test: Any) -> None:
+        """It takes the test's names, and the settings that its own tool would give it."""
+        marker, option = test.get_closest_marker(FIXTURE), test.config.option
+        marked = marker.kwargs if marker else {}
+        self.timer = marked.get("timer") or resolve_name(option.benchmark_timer)
+        is_paused = marked.get("disable_gc", option.benchmark_disable_gc) or _is_codspeeds(test)
+        self.collects_garbage = not is_paused
+        if FIXTURES.isdisjoint(test.fixturenames):  # CodSpeed times all of a marked test.
+            test.runtest = partial(self, test.runtest)
         self.name, self.fullname = test.name, test.nodeid
         case = getattr(test, "callspec", None)
         self.param: str | None = case and case.id
@@ -68,27 +81,29 @@ class Fixture:
     ) -> Any:
         if self.was_called:
             raise RuntimeError("the fixture `benchmark` can be used only once in a test")
-        self.was_called, kwargs = True, kwargs or {}
-        result, is_set_up = None, False
-
-        def run() -> None:
-            nonlocal result
-            result = target(*args, **kwargs)
+        self.was_called, call, is_set_up = True, Call(target, args, kwargs), False
 
         def clean_up() -> None:
             if teardown and is_set_up:
-                teardown(*args, **kwargs)
+                teardown(*call.args, **call.kwargs)
 
         def reset() -> None:
-            nonlocal args, kwargs, is_set_up
+            nonlocal is_set_up
             clean_up()
-            args, kwargs = (setup and setup()) or (args, kwargs)
+            call.args, call.kwargs = (setup and setup()) or (call.args, call.kwargs)
             is_set_up = True
 
-        self._time(Trial(run, reset=reset if setup or teardown else None))
+        self._time(call.trial(self.timer, reset if setup or teardown else None))
         clean_up()
         self.has_returned = True
-        return result
+        return call.result
+
+
+def _is_codspeeds(test: Any) -> bool:
+    """Both tools have a fixture `benchmark`. CodSpeed's is meant only if it alone is installed."""
+    if FIXTURE not in test.fixturenames:
+        return True
+    return bool(find_spec("pytest_codspeed")) and not find_spec("pytest_benchmark")
 
 
 class _OneTest(Plugin):
@@ -98,11 +113,10 @@ class _OneTest(Plugin):
         super().__init__(suite, fixture)
         self._name, self._heap_seed, self.reports = name, heap_seed, list[tuple[Any, Any]]()
 
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        super().pytest_collection_modifyitems(items)
-        items[:] = [self.items[self._name]] if self._name in self.items else []
-        for test in items:
-            self._fixture.name_after(test)
+    def pytest_collection_finish(self, session: Any) -> None:
+        session.items[:] = [self.items[self._name]] if self._name in self.items else []
+        for test in session.items:
+            self._fixture.serve(test)
 
     def pytest_runtest_logstart(self) -> None:
         shuffle_the_heap(self._heap_seed)
@@ -114,11 +128,11 @@ class _OneTest(Plugin):
         self.reports.append((report, self._error))
 
 
-class PytestWorker(FunctionWorker):
+class PytestWorker(SuiteWorker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         self.tell(Phase("preparing"))
         task, self._started = self.order.task, time.perf_counter()
-        fixture = Fixture(self._time)
+        fixture = self._fixture = Fixture(self._time)
         test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture, self.order.heap_seed)
         test.run()
         for report, error in test.reports:
@@ -136,6 +150,8 @@ class PytestWorker(FunctionWorker):
                     if isinstance(error, Exception)
                     else RuntimeError(error or report.longrepr)
                 )
+        if not test.reports:
+            raise LookupError(f"pytest has no {task['benchmark']} this time. Its id may be random.")
         if not fixture.has_returned:
             raise Skip("The test does not call the fixture `benchmark`.")
         is_checked = _A_CHECK.search(inspect.getsource(test.items[task["benchmark"]].function))
@@ -144,6 +160,7 @@ class PytestWorker(FunctionWorker):
 
     def _time(self, trial: Trial) -> None:
         self.found = replace(self.found, prepare_seconds=time.perf_counter() - self._started)
+        self.collects_garbage = self._fixture.collects_garbage
         self.take_turns(trial)
         self.tell(Phase("checking"))
 

@@ -1,60 +1,79 @@
-"""The tests of a pytest suite that use the fixture `benchmark`, as pytest itself finds them."""
+"""The benchmarks of pytest-benchmark and of CodSpeed, as pytest itself finds them."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from scalesweep.worker.function.loading import import_from
-from scalesweep.worker.importing import borrow
+from scalesweep.worker.importing import borrow, prefer_sources
 from scalesweep.worker.suite.questions import Benchmark, Suite
 from scalesweep.worker.tracing.inside import searching
 
 FIXTURE = "benchmark"
-_OTHER_TIMERS = ("benchmark", "codspeed")
-_IN_THE_WAY = ("cacheprovider", "faulthandler", "pytest_cov", "randomly", "timeout", "xdist")
-_BESIDE_SCALESWEEP = ("jaxtyping", "platformdirs", "zarr")
-_OPTIONS = [
-    *(f"-pno:{name}" for name in (*_OTHER_TIMERS, *_IN_THE_WAY, *_BESIDE_SCALESWEEP)),
-    *("-pno:xdist.looponfail", "--capture=no", "--quiet", "--no-header", "--tb=short"),
-    "--assert=plain",  # A rewritten module is read from a cache, and its source goes unseen.
-    *("--override-ini=addopts=", "--override-ini=required_plugins="),
-    *(f"-Wignore::pytest.Pytest{kind}Warning" for kind in ("Config", "UnknownMark")),
-]
+FIXTURES = frozenset({FIXTURE, "codspeed_benchmark"})
+"""They are also the names of the markers."""
 
 
 class Plugin:
-    """It stands in for pytest-benchmark."""
+    """It stands in for both tools."""
 
     def __init__(self, suite: Suite, fixture: object = None) -> None:
         self._suite, self._fixture = suite, fixture
         self._failure: BaseException | None = None
         self.items: dict[str, Any] = {}
+        self.deselected: set[str] = set()
+        self.why_skipped = ""
+        """Set if the whole file is."""
 
     def run(self, *options: str) -> None:
         """Raises what kept the file from being collected."""
-        borrow(self._suite.lent)
+        suite = self._suite
+        borrow(suite.lent)
+        prefer_sources(suite.own)
         import_from([str(Path.cwd())])
-        os.environ.pop("PYTEST_ADDOPTS", None)
-        try:
-            import pytest
-        except ModuleNotFoundError as error:
-            error.msg += ". Run `pip install pytest`, or add it to the environment's `install`."
-            raise
+        import pytest  # Only now can it be borrowed.
 
-        fixtures = ModuleType("scalesweep_fixtures")
-        vars(fixtures)[FIXTURE] = pytest.fixture(name=FIXTURE)(lambda: self._fixture)
-        arguments = [*_OPTIONS, *self._suite.options, *options, self._suite.file]
-        vars(fixtures)["pytest_make_collect_report"] = pytest.hookimpl(hookwrapper=True)(_collect)
-        code = pytest.main(arguments, [self, fixtures])
+        from scalesweep.worker.suite.pytest_config import Settling, arguments, around
+
+        hooks, fixture = ModuleType("scalesweep_hooks"), self._fixture
+        for name in FIXTURES:
+            vars(hooks)[name] = pytest.fixture(name=name)(lambda: fixture)
+        for hook in self._wrappers():
+            vars(hooks)[hook.__name__] = around(hook)
+        line = arguments(suite.file, [*suite.options, *options])
+        code = pytest.main(line, [self, hooks, Settling(suite.file)])
         if self._failure:
             raise self._failure
         if code in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
             raise SystemExit(1)  # It has given its reason, which the log then ends with.
 
+    def _wrappers(self) -> list[Callable[..., Iterator[None]]]:
+        def pytest_cmdline_parse() -> Iterator[None]:
+            """pytest would only print why a conftest or a plugin has failed."""
+            outcome: Any = yield
+            if outcome.excinfo:
+                self._failure = outcome.excinfo[1].__cause__ or outcome.excinfo[1]
+
+        def pytest_make_collect_report(collector: Any) -> Iterator[None]:
+            """On the way to its one file pytest lists every folder, which is only a search."""
+            with searching(collector.path.is_dir()):
+                yield
+
+        def pytest_collection_modifyitems(items: list[Any]) -> Iterator[None]:
+            """A config that leaves out all of a file's benchmarks is meant for other runs."""
+            collected = list(items)
+            yield
+            self.items = {self._name_of(item): item for item in filter(_is_a_benchmark, collected)}
+            if self.items.keys() & (kept := set(map(self._name_of, items))):
+                self.deselected = self.items.keys() - kept
+
+        return [pytest_cmdline_parse, pytest_make_collect_report, pytest_collection_modifyitems]
+
     def pytest_configure(self, config: Any) -> None:
-        config.addinivalue_line("markers", f"{FIXTURE}: options of pytest-benchmark")
+        for name in FIXTURES:
+            config.addinivalue_line("markers", f"{name}: a benchmark")
 
     def pytest_plugin_registered(self, plugin: Any) -> None:
         """A conftest may implement pytest-benchmark's hooks, which nobody has declared here."""
@@ -71,20 +90,24 @@ class Plugin:
             error = call.excinfo.value
             self._failure = error.__cause__ or error
 
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        for item in items:
-            if FIXTURE in getattr(item, "fixturenames", ()):
-                self.items[
-                    f"{self._suite.name_of(item.path)}::{item.nodeid.partition('::')[2]}"
-                ] = item
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.skipped:
+            self.why_skipped = str(report.longrepr[-1])
+
+    def _name_of(self, item: Any) -> str:
+        return f"{self._suite.name_of(self._suite.file)}::{item.nodeid.partition('::')[2]}"
 
 
-def _collect(collector: Any) -> Iterator[None]:
-    """On the way to its one file pytest lists every folder, of which nothing else matters."""
-    with searching(collector.path.is_dir()):
-        yield
+def _is_a_benchmark(item: Any) -> bool:
+    if not hasattr(item, "fixturenames"):
+        return False
+    return any(name in item.fixturenames or item.get_closest_marker(name) for name in FIXTURES)
 
 
-def benchmarks(suite: Suite) -> list[Benchmark]:
+def benchmarks(suite: Suite) -> Iterator[Benchmark]:
     (plugin := Plugin(suite)).run("--collect-only")
-    return [Benchmark(name=name, file=suite.file) for name in plugin.items]
+    if plugin.why_skipped:
+        yield replace(suite.failed(plugin.why_skipped), is_skipped=True)
+    for name in plugin.items:
+        reason = "The project's pytest config deselects it." if name in plugin.deselected else ""
+        yield Benchmark(name=name, file=suite.file, failure=reason, is_skipped=bool(reason))
