@@ -35,6 +35,7 @@ OwnKeys = TypeVar("OwnKeys", bound=Keys)
 Values = Annotated[
     Sequence[Any], PlainValidator(to_axis, json_schema_input_type=list[Any] | dict[str, float])
 ]
+VariableName = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
 ResourceValue = Annotated[int | str, Field(union_mode="left_to_right")]
 
 
@@ -99,6 +100,10 @@ class EnvironmentConfig(Keys):
     """An interpreter, which is used as it is, or a version, which is found or installed."""
     install: Texts | None = None
     """What pip would take, for a new environment. A folder such as "." is built after each edit."""
+    conda: Texts = []
+    """Packages from conda-forge, which are installed before those."""
+    build_env: dict[VariableName, Text] = {}
+    """Variables for the builds of those folders."""
 
 
 class TargetKeys:
@@ -178,7 +183,7 @@ class SweepConfig(Keys):
     allow_warm: bool = False
     """What earlier calls leave behind, such as a filled cache or a file, is meant to count."""
     outputs: Annotated[Literal["all", "summary", "none"], AnyCase] = "all"
-    env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Text] = {}
+    env: dict[VariableName, Text] = {}
     """Variables for the kernel's process. {name} stands for a parameter."""
     depends: Texts = []
     """Further files, folders or globs whose content is part of each point's id."""
@@ -187,6 +192,7 @@ class SweepConfig(Keys):
     resources: dict[str, ResourceValue] = {}
     """On a cluster: overrides for the job's resources."""
     _watched: list[str] = []
+    _shares_points: bool = True
 
     @model_validator(mode="after")
     def _runs_one_thing_in_one_way(self) -> "SweepConfig":
@@ -230,11 +236,16 @@ class SweepConfig(Keys):
             watched=self._watched,
         )
 
-    def watching(self, columns: Sequence[str]) -> Self:
+    def compared(self, columns: Sequence[str], shares_points: bool) -> Self:
         """A copy in which a change of these columns between revisions counts too."""
         copy = self.model_copy()
-        copy._watched = list(columns)
+        copy._watched, copy._shares_points = list(columns), shares_points
         return copy
+
+    @property
+    def shares_points(self) -> bool:
+        """True if revisions whose code is the same are measured once for all."""
+        return self._shares_points
 
     def own(self, keys: type[OwnKeys]) -> OwnKeys:
         """The same sweep, by the keys of one target or strategy."""
@@ -306,6 +317,8 @@ class Config(Keys):
                 name=name,
                 python=given.python,
                 install=None if given.install is None else tuple(given.install),
+                conda=tuple(given.conda),
+                build_env=tuple(given.build_env.items()),
                 start=str(Path.cwd()),
             )
             for name, given in {

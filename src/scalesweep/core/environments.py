@@ -19,6 +19,8 @@ class Recipe:
     name: str
     python: str | None
     install: tuple[str, ...] | None
+    conda: tuple[str, ...] = ()
+    build_env: tuple[tuple[str, str], ...] = ()
     start: str
     """The folder from which its paths start."""
     failures: dict[Path, str] = field(default_factory=dict, compare=False)
@@ -32,10 +34,15 @@ class SourceTree:
     root: Path
     files: dict[str, str]
     """Digests, by path from the root."""
+    moved: dict[str, str] = field(default_factory=dict)
+    """Where those of them lie that are not in their place."""
     project: Path
     """From the root."""
     tag: str = ""
     """The latest before it, from which many projects take their version."""
+
+    def path_of(self, name: str) -> Path:
+        return self.root / self.moved.get(name, name)
 
 
 @dataclass(frozen=True, kw_only=True)

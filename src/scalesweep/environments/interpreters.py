@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.environments import Environment
+from scalesweep.core.wording import listing
 from scalesweep.devices.conda_forge import install_once
 from scalesweep.devices.user_cache import cache_folder
 from scalesweep.environments.uv import InstallFailure, uv
@@ -48,17 +49,17 @@ def _of_version(version: str) -> str:
         with suppress(InstallFailure):
             return uv("python", "find", "--system", "--no-project", version).strip()
     package = "python-freethreading" if version.endswith("t") else "python"
+    from_conda_forge([f"{package}={version.removesuffix('t')}"], folder)
+    return str(folder / "bin/python")
+
+
+def from_conda_forge(packages: list[str], folder: Path) -> None:
     try:
         install_once(
-            [f"{package}={version.removesuffix('t')}"],
-            folder,
-            f"Installing Python {version} from conda-forge into {folder} (once).",
+            packages, folder, f"Installing {listing(packages, 4)} from conda-forge (once)."
         )
     except Exception as error:  # Each of its errors is of a class of its own.
-        raise InstallFailure(
-            f"Python {version} is not here, and conda-forge says: {error}"
-        ) from None
-    return str(folder / "bin/python")
+        raise InstallFailure(f"conda-forge says: {' '.join(str(error).split())}") from None
 
 
 def probe(python: str) -> Environment:

@@ -48,9 +48,9 @@ def copy_for_a_build(tree: SourceTree, folder: Path) -> Path:
     """A build leaves products behind, which the next would take for its own."""
     shutil.rmtree(folder, ignore_errors=True)
     (folder / tree.project).mkdir(parents=True)
-    require_space(folder, {name: (tree.root / name).lstat().st_size for name in tree.files})
+    require_space(folder, {name: tree.path_of(name).lstat().st_size for name in tree.files})
     for name in tree.files:
-        source, target = tree.root / name, folder / name
+        source, target = tree.path_of(name), folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
         copy_file(source, target)
         shutil.copystat(source, target, follow_symlinks=False)

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -22,12 +22,14 @@ class InstallFailure(Exception):
     """The message is that of the points which needed the environment."""
 
 
-def uv(*arguments: str | Path, locks: Sequence[int] = ()) -> str:
+def uv(
+    *arguments: str | Path, locks: Sequence[int] = (), variables: Mapping[str, str] | None = None
+) -> str:
     plain = {"NO_COLOR": "1", "UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
     shell = {name: text for name, text in os.environ.items() if name not in _CHANGING_PACKAGES}
     done = subprocess.run(
         [find_uv_bin(), *_only_the_users_settings(), *arguments],
-        env=outside_a_hook(shell) | plain,
+        env=outside_a_hook(shell) | plain | dict(variables or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
