@@ -3,100 +3,119 @@
 import os
 import re
 import sys
-import tomllib
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-from pygments.lexers.javascript import JavascriptLexer
-from pygments.token import Comment, Text
-
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.installed import is_installed
-from scalesweep.core.values import as_list
+from scalesweep.core.wording import assignments
+from scalesweep.environments.assuming import Wishes, environment_for, project_around, suits
+from scalesweep.environments.declared import Declared, name_of
 from scalesweep.identity.git import GitError, git_list
+from scalesweep.identity.places import is_below
+from scalesweep.targets.suite import asv_config
+from scalesweep.targets.suite.asv_config import AsvConfig
+from scalesweep.targets.suite.asv_repository import repository_of
 from scalesweep.targets.suite.finding import kind_of
 
-_FOR_SUITES = ("test", "tests", "testing", "bench", "benchmark", "benchmarks")
+Entries = dict[str, Any]
+Part = tuple[str, Entries, Entries]
+"""The end of a sweep's name, the sweep, and its environment."""
+_IMPORTS = re.compile(
+    r"^\s*(?:(?:from|import) (?:[^(\n]*\([^)]*|.*)|.*importorskip.*)", re.MULTILINE
+)
 
 
-def assumed_config() -> dict[str, Any] | None:
+def assumed_config(python: str | None = None, packages: Sequence[str] = ()) -> Entries | None:
     """Of the working directory. None if it has no suite."""
+    files, wishes = _files(), Wishes(python=python, packages=list(packages))
+    of_asv = sorted(
+        (Path(name) for name in files if Path(name).name in asv_config.NAMES),
+        key=lambda file: len(file.parts),
+    )
+    for other in of_asv[1:]:
+        _say(f"The suite of {other} is left out. To compare it, run this in its folder.")
+    parts = _of_asv(AsvConfig(of_asv[0]), wishes) if of_asv else []
+    rest = [n for n in files if not any(is_below(n, sweep["suite"]) for _, sweep, _ in parts)]
+    kinds = {n: kind_of({n: Path(n).read_bytes()}) for n in rest if n.endswith(".py")}
+    if of_pytest := [name for name, kind in kinds.items() if kind == "pytest"]:
+        suite = os.path.commonpath([Path(name).parent for name in of_pytest]) or "."
+        conftests = (name for name in rest if Path(name).name == "conftest.py")
+        around = [name for name in conftests if _are_nested(Path(name).parent, Path(suite))]
+        parts.append(_part(suite, [*of_pytest, *around], wishes, needs_pytest=True))
+    elif not parts:  # Outside a folder for benchmarks, a function time_… is mostly something else.
+        tops = (re.match(r"(.*?/)??[^/]*bench[^/]*", name) for name, kind in kinds.items() if kind)
+        for top in sorted({top[0] for top in tops if top}):
+            parts.append(_part(top, [name for name in kinds if is_below(name, top)], wishes))
+    return _config(parts) if parts else None
+
+
+def _files() -> list[str]:
+    """asv's config may lie outside any repository, and name the one that it measures."""
     try:
-        files = git_list(Path(), "ls-files", "--cached", "--others", "--exclude-standard")
+        names = git_list(Path(), "ls-files", "--cached", "--others", "--exclude-standard")
     except GitError as error:
-        raise ConfigError(f"--against: {error}") from None
-    files = [name for name in files if not name.startswith(".") and Path(name).is_file()]
-    of_asv = [
-        Path(name) for name in files if Path(name).name in ("asv.conf.json", "asv.conf.jsonc")
-    ]
-    settings = _asv_settings(nearest := min(of_asv, key=lambda at: len(at.parts))) if of_asv else {}
-    suites = (
-        {os.path.normpath(nearest.parent / settings.get("benchmark_dir", "benchmarks"))}
-        if of_asv
-        else _suites(files)
-    )
-    if not suites:
-        return None
-    environment = _environment(settings)
-    shared: dict[str, Any] = {"environments": "project"} if environment else {}
-    if "install" not in environment and Path("src").is_dir():
-        shared["env"] = {"PYTHONPATH": "src"}
-    names = {path: Path(path).stem if len(suites) == 1 else path[-60:] for path in sorted(suites)}
-    sweeps = {name or "benchmarks": {"suite": path} | shared for path, name in names.items()}
-    return ({"environments": {"project": environment}} if environment else {}) | {"sweeps": sweeps}
+        if not (names := [name for name in asv_config.NAMES if Path(name).exists()]):
+            raise ConfigError(f"--against: {error}") from None
+    return [name for name in names if not name.startswith(".") and Path(name).is_file()]
 
 
-def _suites(files: list[str]) -> set[str]:
-    """Outside a folder for benchmarks, a function called time_… is mostly something else."""
-    kinds = {n: kind_of({n: Path(n).read_bytes()}) for n in files if n.endswith(".py")}
-    of_pytest = [name for name, kind in kinds.items() if kind == "pytest"]
-    if of_pytest:
-        return {os.path.commonpath([Path(name).parent for name in of_pytest]) or "."}
-    tops = (re.match(r"(.*?/)??[^/]*bench[^/]*", name) for name, kind in kinds.items() if kind)
-    return {top[0] for top in tops if top}
+def _are_nested(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
 
 
-def _asv_settings(file: Path) -> dict[str, Any]:
-    """It is JSON with comments and trailing commas, which is YAML once the comments are gone."""
-    try:
-        tokens = JavascriptLexer().get_tokens(file.read_text(encoding="utf-8-sig"))
-        words = (" " if kind in Comment or kind in Text else text for kind, text in tokens)
-        return dict(yaml.safe_load("".join(words)))
-    except (TypeError, ValueError, yaml.YAMLError) as error:
-        raise ConfigError(f"{file} cannot be read: {error}") from None
+def _part(suite: str, files: Iterable[str], wishes: Wishes, needs_pytest: bool = False) -> Part:
+    project = project_around(Path(suite))
+    lines = (line for n in files for line in _IMPORTS.findall(Path(n).read_text(errors="replace")))
+    words = {word for line in lines for word in re.findall(r"\w+", line)}
+    imported = {name_of(part) for word in words for part in (word, *word.split("_"))}
+    environment = environment_for(project, wishes, imported, needs_pytest)
+    return "", {"suite": suite} | _source_folder(project), environment
 
 
-def _environment(asv: dict[str, Any]) -> dict[str, Any]:
-    """A project is built. Loose files run in the user's environment, or else in scalesweep's."""
-    places = (
-        Path(folder, "bin/python") for folder in (os.environ.get("VIRTUAL_ENV"), ".venv") if folder
-    )
-    python = next((str(path) for path in places if path.exists()), None)
-    is_another = python and not Path(python).parents[1].samefile(sys.prefix)
-    environment: dict[str, Any] = {"python": python} if is_another else {}
-    facts: dict[str, Any] = {}
-    with suppress(OSError, ValueError):
-        facts = tomllib.loads(Path("pyproject.toml").read_text())
-    if not (Path("setup.py").exists() or facts.keys() & {"project", "build-system"}):
-        return environment
-    extras = [
-        name
-        for name in facts.get("project", {}).get("optional-dependencies", {})
-        if name in _FOR_SUITES
-    ]
-    groups = [facts.get("dependency-groups", {}).get(name, []) for name in _FOR_SUITES]
-    for_tests = [entry for group in groups for entry in group if isinstance(entry, str)]
-    if not is_installed("pytest"):  # Otherwise it is lent.
-        for_tests.append("pytest")
-    if asv:
-        return environment | {"install": [".", *_of_the_matrix(asv.get("matrix") or {})]}
-    return environment | {"install": [f".[{','.join(extras)}]" if extras else ".", *for_tests]}
+def _of_asv(conf: AsvConfig, wishes: Wishes) -> list[Part]:
+    root, is_another = repository_of(conf)
+    project = Declared(root / conf.subfolder)
+    if not (project.is_built or is_another):
+        project = project_around(Path(conf.suite))
+    cells = conf.chosen(lambda version: suits(version, project))
+    if left_out := len(conf.environments) - len(cells):
+        _say(
+            f"One of asv's environments is used. Another {left_out} have other Pythons or packages."
+        )
+    first = cells[0]
+    python = first.python if conf.names_pythons and suits(first.python, project) else None
+    environment = environment_for(project, wishes, (), False, first.install, first.conda, python)
+    sweep = {"suite": conf.suite} | ({"repository": os.path.relpath(root)} if is_another else {})
+    parts = []
+    for cell in cells:
+        differing = {n: v for n, v in cell.env.items() if any(e.env.get(n) != v for e in cells)}
+        env = _source_folder(project).get("env", {}) | cell.env
+        build = {"build_env": cell.build_env} if cell.build_env and project.is_built else {}
+        own = sweep | ({"env": env} if env else {})
+        parts.append((assignments(differing), own, environment | build))
+    return parts
 
 
-def _of_the_matrix(matrix: dict[str, Any]) -> list[str]:
-    """The first version of each. To asv, null means that it is not installed."""
-    wanted = matrix.get("req", {k: v for k, v in matrix.items() if k not in ("env", "env_nobuild")})
-    firsts = {name.removeprefix("pip+"): [*as_list(given), ""][0] for name, given in wanted.items()}
-    return [f"{name}=={at}.*" if at else name for name, at in firsts.items() if at is not None]
+def _source_folder(project: Declared) -> Entries:
+    source = project.folder / "src"
+    return {"env": {"PYTHONPATH": str(source)}} if source.is_dir() and not project.is_built else {}
+
+
+def _config(parts: list[Part]) -> Entries:
+    environments: Entries = {}
+    sweeps: Entries = {}
+    has_one_suite = len({sweep["suite"] for _, sweep, _ in parts}) == 1
+    for ending, sweep, environment in parts:
+        name = Path(sweep["suite"]).stem if has_one_suite else sweep["suite"]
+        name = f"{name.strip('.') or 'benchmarks'} {ending}".strip()[-56:]
+        if environment:
+            known = (key for key, other in environments.items() if other == environment)
+            key = next(known, f"project{len(environments) + 1 if environments else ''}")
+            environments[key], sweep = environment, sweep | {"environments": key}
+        sweeps[name if name not in sweeps else f"{name} {len(sweeps)}"] = sweep
+    return ({"environments": environments} if environments else {}) | {"sweeps": sweeps}
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
