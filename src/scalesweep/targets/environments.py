@@ -65,7 +65,11 @@ class InEnvironments(Target):
         for name, own in (item for each in found for item in each.values.items()):
             values[name] = [*values.get(name, ()), *own]
         values[ENVIRONMENT] = [recipe.name for recipe in self.planner.recipes]
-        return Additions(values=values, taken={name for each in found for name in each.taken})
+        return Additions(
+            values=values,
+            taken={name for each in found for name in each.taken},
+            stand_ins={name for each in found for name in each.stand_ins},
+        )
 
     def answer(self, chosen: list[Rows] | None) -> Resolution:
         answers = self._answers = self._of_each(lambda target: target.answer(chosen))

@@ -41,6 +41,12 @@ class Additions:
     """By their usual names."""
     taken: Collection[str] = ()
     """The names of the target's own parameters, which keep them."""
+    stand_ins: Collection[str] = ()
+    """The values that stand for others which could not be listed, such as a file's name."""
+
+    def without_stand_ins(self) -> "Additions":
+        values = {n: [v for v in own if v not in self.stand_ins] for n, own in self.values.items()}
+        return replace(self, values=values)
 
 
 @dataclass(frozen=True, kw_only=True)

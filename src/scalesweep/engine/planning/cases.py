@@ -9,6 +9,7 @@ from scalesweep.core.contests import Case, Limits
 from scalesweep.core.placeholders import fill_text, names_in
 from scalesweep.core.points import METHOD_VERSION, Identity, Parameters, Point
 from scalesweep.core.report import Status
+from scalesweep.core.sweeps import point_title
 from scalesweep.core.wording import assignments, counted
 from scalesweep.engine.planning.answers import Combination, Resolution
 from scalesweep.engine.planning.sweeps import Needs, Target
@@ -97,7 +98,7 @@ class CaseMaker:
                 parameters=values,
                 unmeasured=(Status.SKIPPED, reason) if reason else found.unmeasured,
             ),
-            title=f"{self._planner.name} {assignments(swept)}".strip(),
+            title=point_title(self._planner.name, swept, self._planner.added),
             setting=assignments({n: v for n, v in swept.items() if n in description.settings}),
             task=needs.task,
             study=self._study,

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import cast
 
 from scalesweep.config.errors import ConfigError
@@ -83,11 +84,15 @@ class SweepPlanner:
         return count_points(self.given.fixed, self.given.grid, self.given.zip)
 
     @property
-    def python_path(self) -> str:
-        """From the sweep's `env`, as its first point has it."""
+    def first_env(self) -> dict[str, str]:
+        """The sweep's `env`, as its first point has it."""
         given = self.given
         first = given.fixed | {key: axis[0] for key, axis in (given.grid | given.zip).items()}
-        return fill_text(given.env.get("PYTHONPATH", ""), first)
+        return {name: fill_text(text, first) for name, text in given.env.items()}
+
+    @property
+    def python_path(self) -> str:
+        return self.first_env.get("PYTHONPATH", "")
 
     @property
     def strategy(self) -> type["Strategy"]:
@@ -108,7 +113,7 @@ class SweepPlanner:
             by_id.setdefault(case.id, case)
         is_once_only = measure.once and measure.rounds == "auto"
         rounds = measure.least_rounds if is_once_only else measure.rounds
-        is_quick = measure.quick and not strategy.adapts  # Those choose their points by the times.
+        is_quick = measure.quick and not strategy.goes_by_the_times
         goal, first = given.goal, next(iter(by_id.values()), None)
         check_goal(given, study, first.point.parameters if first else ())
         undeclared = [name for name in study.undeclared if name not in goal.across]
@@ -164,6 +169,11 @@ class Target(TargetKeys, ABC):
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         self.planner, self.snapshot = planner, snapshot
+
+    @classmethod
+    def own_paths(cls, sweep: SweepConfig, results: Path) -> list[str]:
+        """The files and folders that do the measuring, and so are the same for all revisions."""
+        return []
 
     @property
     @abstractmethod

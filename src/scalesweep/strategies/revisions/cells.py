@@ -42,13 +42,13 @@ class RevisionCells(CellPlanner):
     _reviewed: set[tuple[Cell, str]] = field(default_factory=set)
 
     def cases(self, wanted: Wanted, snapshot: Snapshot) -> list[Case]:
-        return [snapshot.current(self._case(space, cell)) for space, cell in wanted]
+        return [snapshot.current(self.case_at(space, cell)) for space, cell in wanted]
 
     def grow(self, contest: Contest, cells: Sequence[Cell], results: Path) -> Contest:
         with plain_git_errors():
             return super().grow(contest, cells, results)
 
-    def _case(self, space: Space, cell: Cell) -> Case:
+    def case_at(self, space: Space, cell: Cell) -> Case:
         (place,) = cell
         if place not in self._planned:
             self._planned[place] = self._plan(self.listed[place])
@@ -75,7 +75,7 @@ class RevisionCells(CellPlanner):
         for index, step in enumerate(steps):
             if step.id in measured_in and (step.cell, step.id) not in self._reviewed:
                 self._reviewed.add((step.cell, step.id))
-                if self._case(exploration.space, step.cell).workspace == measured_in[step.id]:
+                if self.case_at(exploration.space, step.cell).workspace == measured_in[step.id]:
                     continue
                 with Snapshot(StoreIndex(self.planner.checkouts.results)) as snapshot:
                     (case,) = self.cases([(exploration.space, step.cell)], snapshot)

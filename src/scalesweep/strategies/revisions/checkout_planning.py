@@ -26,6 +26,11 @@ from scalesweep.strategies.revisions.workspace import Checkout, stray_message
 _MARK = "revision"
 
 
+def start_in(root: Path) -> Path:
+    """The folder of a repository whose counterpart is a checkout's working directory."""
+    return Path.cwd() if Path.cwd().is_relative_to(root) else root
+
+
 def with_paths_for_checkouts(sweep: SweepConfig, root: Path) -> SweepConfig:
     """A path inside the repository becomes relative, and one outside it absolute."""
 
@@ -34,7 +39,7 @@ def with_paths_for_checkouts(sweep: SweepConfig, root: Path) -> SweepConfig:
         path = path.resolve() if path.name == ".." else path.parent.resolve() / path.name
         if not path.is_relative_to(root) and path.resolve().is_relative_to(root):
             path = path.resolve()
-        return os.path.relpath(path) if path.is_relative_to(root) else str(path)
+        return os.path.relpath(path, start_in(root)) if path.is_relative_to(root) else str(path)
 
     def with_moved_paths(text: str) -> str:
         parts = text.split(os.pathsep)
@@ -55,7 +60,7 @@ def _climbs_out(text: str, root: Path) -> bool:
     """Whether it is a relative path that exists, and passes through the repository's parent."""
     if not text.startswith(("..", "./..")) or not os.path.lexists(text):
         return False
-    return Path(os.path.normpath(Path.cwd().relative_to(root) / text)).parts[:1] == ("..",)
+    return Path(os.path.normpath(start_in(root).relative_to(root) / text)).parts[:1] == ("..",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +73,8 @@ class CheckoutPlanner:
         with self._target_at(revision) as (target, checkout):
             answer = target.answer(rows)
             cases = CaseMaker(target, answer).cases()
-        return answer, [_placed(case, revision, checkout) for case in cases]
+        apart = [] if self.planner.given.shares_points else [revision.commit]
+        return answer, [_placed(case, revision, checkout, apart) for case in cases]
 
     def additions(self, revision: Revision) -> Additions:
         """A revision that cannot say has its points fail later, with the reason."""
@@ -93,7 +99,7 @@ class CheckoutPlanner:
 
     def _workspace(self, revision: Revision, root: Path, contents: Contents) -> Checkout:
         repository = self.checkouts.root
-        start = Path.cwd().relative_to(repository)
+        start = start_in(repository).relative_to(repository)
         given = filter(None, [*self.planner.python_path.split(os.pathsep), *shell_folders()])
         files = contents.own if revision.commit else self.checkouts.working.tracked
         return Checkout(
@@ -106,11 +112,11 @@ class CheckoutPlanner:
         )
 
 
-def _placed(case: Case, revision: Revision, checkout: Checkout) -> Case:
+def _placed(case: Case, revision: Revision, checkout: Checkout, apart: list[str]) -> Case:
     def absolute(files: dict[str, str]) -> dict[str, str]:
         return {os.path.normpath(Path(checkout.folder, name)): text for name, text in files.items()}
 
-    point = replace(case.point, id=id_from([case.id, _MARK]))
+    point = replace(case.point, id=id_from([case.id, _MARK, *apart]))
     case = replace(
         case,
         point=point,

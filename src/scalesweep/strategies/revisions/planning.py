@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import chdir
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.fields import Keys, Texts
+from scalesweep.config.fields import Keys, Text, Texts
 from scalesweep.config.keys import SweepConfig
 from scalesweep.core.contests import Exploration, SweepPlan
 from scalesweep.core.spaces import SearchState, Space
@@ -25,6 +26,7 @@ from scalesweep.strategies.adaptive.strategy import Adaptive
 from scalesweep.strategies.revisions.cells import RevisionCells
 from scalesweep.strategies.revisions.checkout_planning import (
     CheckoutPlanner,
+    start_in,
     with_paths_for_checkouts,
 )
 from scalesweep.strategies.revisions.repository.checkouts import Checkouts
@@ -73,16 +75,20 @@ def completed(
 ) -> SweepPlanner:
     """With what any of the first revisions adds, in the order that the newest gives."""
     inside, places = _inside(root, planner, snapshot), reversed(_first_places(revisions, []))
-    found = [inside.additions(revisions.listed[place]) for place in places]
+    newest, *older = (inside.additions(revisions.listed[place]) for place in places)
+    found = [newest, *(each.without_stand_ins() if newest.values else each for each in older)]
     if not any(each.values for each in found):
         _outline(inside, revisions)  # It gives the reason.
     return planner.completed(found)
 
 
 def _inside(root: Path, planner: SweepPlanner, snapshot: Snapshot) -> CheckoutPlanner:
-    checkouts = Checkouts(root, _text_that_names_files(planner.all_sweeps), snapshot.stores.results)
     moved = replace(planner, given=with_paths_for_checkouts(planner.given, root))
-    return CheckoutPlanner(planner=moved, checkouts=checkouts)
+    results, named = snapshot.stores.results, _text_that_names_files(planner.all_sweeps)
+    with chdir(start_in(root)):
+        paths = [Path(n).resolve() for n in moved.kind_of_target.own_paths(moved.given, results)]
+    suite = [str(path.relative_to(root)) for path in paths if path.is_relative_to(root)]
+    return CheckoutPlanner(planner=moved, checkouts=Checkouts(root, named, results, suite))
 
 
 def _text_that_names_files(sweeps: Sequence[SweepConfig]) -> str:
@@ -134,3 +140,5 @@ MOST_LISTED_REVISIONS = 100
 class RevisionsKeys(Keys):
     revisions: Annotated[Texts, Field(min_length=1, max_length=MOST_LISTED_REVISIONS)] | None = None
     """Git revisions or `working`, or one range such as v1.0..HEAD. Each point runs at each."""
+    repository: Text = "."
+    """The folder of the repository whose revisions they are."""

@@ -51,7 +51,8 @@ class Revisions(RevisionTerms, Adaptive):
     @classmethod
     def _asked_for(cls, planner: SweepPlanner) -> tuple["Revisions", Path]:
         """With the repository's root."""
-        names, root = planner.given.own(RevisionsKeys).revisions or [], repository_root()
+        keys = planner.given.own(RevisionsKeys)
+        names, root = keys.revisions or [], repository_root(Path(keys.repository).expanduser())
         return cls(listed=resolve(root, names), is_range=is_a_range(names)), root
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:

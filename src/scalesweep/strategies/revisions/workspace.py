@@ -12,6 +12,7 @@ from scalesweep.core.workspaces import DigestOf, Stray, Workspace
 from scalesweep.identity.git import latest_tag, outside_a_hook
 from scalesweep.identity.present import AS_CODE
 from scalesweep.strategies.revisions.repository.checkouts import (
+    REPLACED,
     Contents,
     clean_for_build,
     overwritten_shares,
@@ -55,9 +56,11 @@ class Checkout(Workspace):
     def sources_of(self, project: Path) -> SourceTree | None:
         if not (self.commit and project.is_relative_to(self.repository)):
             return None
+        contents = read_contents(Path(self.root)) or Contents()
         return SourceTree(
             root=Path(self.root),
-            files=(read_contents(Path(self.root)) or Contents()).own,
+            files=contents.own | contents.replaced,
+            moved={name: f"{REPLACED}/{name}" for name in contents.replaced},
             project=project.relative_to(self.repository),
             tag=latest_tag(Path(self.repository), self.commit),
         )

@@ -1,5 +1,6 @@
 """Asking a study about its sweeps, in a process of its own."""
 
+import os
 import pickle
 import subprocess
 import tempfile
@@ -27,7 +28,7 @@ from scalesweep.identity.present import Present
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.identity.studies import source_of
-from scalesweep.identity.traces import read_trace
+from scalesweep.identity.traces import FileTrace, read_trace
 from scalesweep.identity.variables import shell_now
 from scalesweep.store.cache import Cache
 from scalesweep.store.codec import from_fields
@@ -36,7 +37,7 @@ from scalesweep.store.format import stamp
 from scalesweep.worker.function.inspection import Inspection
 from scalesweep.worker.function.questions import Describe, Described, Refused, Resolve, Resolved
 from scalesweep.worker.protocol import Message, decode, encode
-from scalesweep.worker.tracing import PLAIN, wrapped
+from scalesweep.worker.tracing import PLAIN, log, wrapped
 
 Ask = Callable[[Message], Message]
 _INSPECTION = "scalesweep.worker.function.inspection"
@@ -88,20 +89,23 @@ def plain_answer(planner: SweepPlanner, chosen: list[Rows] | None) -> Resolution
 class Inspector(ExitStack):
     """A process that imports the user's code, in its own environment, and answers questions."""
 
-    def __init__(self, module: str, subject: str, python_path: str, workspace: Workspace) -> None:
+    def __init__(
+        self, module: str, subject: str, env: dict[str, str], workspace: Workspace
+    ) -> None:
         super().__init__()
-        self.subject, self.python_path = subject, python_path
-        self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.subject, self.python_path = subject, env.get("PYTHONPATH", "")
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         shell = workspace.environment.shell()
-        imports = {"PYTHONPATH": search_path(python_path, shell.get("PYTHONPATH"))}
+        imports = {"PYTHONPATH": search_path(self.python_path, shell.get("PYTHONPATH"))}
         line = python_line(module, workspace.environment)
-        with (self._folder / "log").open("wb") as log:
+        with (self.folder / "log").open("wb") as errors:
             process = subprocess.Popen(
-                wrapped(self._folder, PLAIN, [*line, str(self._folder)]),
-                env=workspace.variables(shell | imports),
+                wrapped(self.folder, PLAIN, [*line, str(self.folder)]),
+                env=workspace.variables(shell | env | imports),
+                cwd=workspace.folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=log,
+                stderr=errors,
             )
         self._process = self.enter_context(process)
         self.callback(process.kill)
@@ -114,14 +118,22 @@ class Inspector(ExitStack):
             process.stdin.flush()
         if reply := next(filter(None, map(decode, process.stdout)), None):
             return reply
-        code, said = process.wait(), (self._folder / "log").read_text(errors="replace")
+        code, said = process.wait(), (self.folder / "log").read_text(errors="replace")
         lines = said.strip().splitlines() or [f"exit code {code}"]
         raise ConfigError(f"inspecting '{self.subject}' failed: {lines[-1]}")
+
+    def trace_since_last_time(self) -> FileTrace:
+        """Call it while the process waits."""
+        trace = read_trace(self.folder)
+        for file in self.folder.glob(f"{log.TRACE}/*"):
+            if file.suffix in (".calls", ".notes"):
+                os.truncate(file, 0)
+        return trace
 
     def traced(self, present: Present) -> TracedDependencies:
         known = Circumstances(shell=shell_now())
         present = Present(present.workspace, present.digests)
-        return dependencies_of(read_trace(self._folder), present, known)
+        return dependencies_of(read_trace(self.folder), present, known)
 
 
 class Studies:
@@ -170,7 +182,8 @@ class Studies:
             return self._process
         if self._process:
             self._process.close()
-        process = Inspector(_INSPECTION, study, python_path, self._snapshot.workspace)
+        env = {"PYTHONPATH": python_path}
+        process = Inspector(_INSPECTION, study, env, self._snapshot.workspace)
         self._process = self._snapshot.enter_context(process)
         return self._process
 

@@ -8,15 +8,23 @@ from pathlib import Path
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import is_installed
+from scalesweep.core.workspaces import Workspace
 from scalesweep.identity.working import untracked_below
+from scalesweep.targets.suite.asv_config import asv_variables, provide_asv
+from scalesweep.targets.suite.own_files import own_paths
 from scalesweep.worker.suite.questions import Suite
 
-_TAKES_THE_FIXTURE = re.compile(rb"\bdef \w+\((?:[^()]|\([^()]*\))*?\bbenchmark\s*[,:)]")
+_ASKS_FOR_TIMING = re.compile(
+    rb"\bdef \w+\((?:[^()]|\([^()]*\))*?\b(codspeed_)?benchmark\s*[,:)]"
+    rb"|(\bmark\.|add_marker\(.)(codspeed_)?benchmark\b"
+)
+"""By pytest-benchmark's fixture, or by CodSpeed's fixture or marker."""
 _OF_PYTEST = re.compile(rb"\bdef test|\bimport pytest\b")
 _OF_ASV = re.compile(rb"\bdef (time|timeraw|peakmem|mem|track)_\w|\bdef (Time|PeakMem|Track)[A-Z]")
-_PYTESTS_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_BESIDE_SCALESWEEP = ("jaxtyping", "platformdirs", "zarr")
+"""Plugins for pytest that come with scalesweep's own dependencies, and are slow to load."""
 _LENT = {
-    "asv": ["asv_runner"],
+    "asv": ["asv_runner", "pympler"],
     "pytest": [
         *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"),
         *("exceptiongroup", "tomli", "typing_extensions"),  # For Python 3.10.
@@ -32,15 +40,13 @@ def sources_in(path: Path, results: Path) -> dict[str, bytes]:
 
 
 def kind_of(sources: dict[str, bytes]) -> str | None:
-    if any(
-        _TAKES_THE_FIXTURE.search(text) and _OF_PYTEST.search(text) for text in sources.values()
-    ):
+    if any(_ASKS_FOR_TIMING.search(text) and _OF_PYTEST.search(text) for text in sources.values()):
         return "pytest"
     return "asv" if any(map(_OF_ASV.search, sources.values())) else None
 
 
 def suite_at(given: str, results: Path) -> list[Suite]:
-    """One for each of its files that may have benchmarks."""
+    """One for each of its files that may have benchmarks. There is at least one."""
     path = Path(given)
     if not path.exists():
         raise ConfigError(
@@ -50,24 +56,41 @@ def suite_at(given: str, results: Path) -> list[Suite]:
     if (kind := kind_of(sources)) is None:
         raise ConfigError(
             f"suite = '{given}': it has neither a function like asv's `time_…` nor a test that "
-            "takes the fixture `benchmark`."
+            "has the fixture or the marker `benchmark`."
         )
-    files = _of_pytest(sources) if kind == "pytest" else _of_asv(sources, root)
+    if not (files := _of_pytest(sources) if kind == "pytest" else _of_asv(sources, root)):
+        raise ConfigError(f"suite = '{given}': no benchmark was found in it.")
+    root = root if kind == "pytest" else _top_package(root)
+    with_signs = [name for name in files if kind == "pytest" or _OF_ASV.search(sources[name])]
+    if kind == "asv" and any(b"def mem_" in text for text in sources.values()):
+        provide_asv()  # pympler comes with it.
     suite = Suite(
         kind=kind,
-        root=str(root if kind == "pytest" else _top_package(root)),
+        root=str(root),
+        own=own_paths(root, with_signs),
         lent={name: _folder_of(name) for name in _LENT[kind] if is_installed(name)},
-        options=_import_mode() if kind == "pytest" else [],
     )
     return [replace(suite, file=file) for file in files]
 
 
+def ready_to_run(part: Suite, workspace: Workspace) -> Suite:
+    if part.kind == "asv":
+        return replace(part, variables=asv_variables(Path(part.root), workspace))
+    is_ours = workspace.environment.is_ours
+    return replace(part, options=[f"-pno:{name}" for name in _BESIDE_SCALESWEEP if is_ours])
+
+
 def _of_pytest(sources: dict[str, bytes]) -> list[str]:
-    """Only those that matter, unless a conftest hands the fixture on under another name."""
+    """Only those that matter, unless a conftest or a base class may hand the timing on."""
     tests = [name for name in sources if Path(name).name != "conftest.py"]
-    is_handed_on = any(_TAKES_THE_FIXTURE.search(sources[name]) for name in sources.keys() - tests)
-    sign = _OF_PYTEST if is_handed_on else _TAKES_THE_FIXTURE
-    return [name for name in tests if sign.search(sources[name])]
+    is_handed_on = any(_ASKS_FOR_TIMING.search(sources[name]) for name in sources.keys() - tests)
+
+    def may_have_one(name: str) -> bool:
+        if "bench" in name and re.match(r"test_|bench_|.*_test\.py", Path(name).name):
+            return True
+        return bool((_OF_PYTEST if is_handed_on else _ASKS_FOR_TIMING).search(sources[name]))
+
+    return list(filter(may_have_one, tests))
 
 
 def _of_asv(sources: dict[str, bytes], root: Path) -> list[str]:
@@ -101,13 +124,3 @@ def _folder_of(package: str) -> str:
     spec = find_spec(package)
     assert spec is not None and spec.origin is not None
     return str(Path(spec.origin).parents[1 if spec.submodule_search_locations else 0])
-
-
-def _import_mode() -> list[str]:
-    """The rest of `addopts` is left out: it tends to turn benchmarks off, or coverage on."""
-    texts = (
-        Path(name).read_text(errors="replace") for name in _PYTESTS_FILES if Path(name).is_file()
-    )
-    return [
-        f"--import-mode={mode}" for mode in re.findall(r"--import-mode\W+(\w+)", "".join(texts))
-    ]

@@ -22,13 +22,13 @@ class Listings:
         self._snapshot, self._kept = snapshot, Cache("suites", Listing, spare=1000)
         snapshot.callback(self._kept.save)
 
-    def of(self, part: Suite, python_path: str) -> Listing:
+    def of(self, part: Suite, env: dict[str, str]) -> Listing:
         snapshot = self._snapshot
-        key = [snapshot.shared(installation_digest), part, python_path]
+        key = [snapshot.shared(installation_digest), part, env]
         if (listing := self._kept.get(key)) and still_holds(listing.traced, snapshot):
             return listing
         module = "scalesweep.worker.suite.listing"
-        with Inspector(module, part.file, python_path, snapshot.workspace) as process:
+        with Inspector(module, part.file, env, snapshot.workspace) as process:
             try:
                 listed = process.ask(part)
             except ConfigError as error:

@@ -19,14 +19,16 @@ from scalesweep.core.report import Status
 from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import BENCHMARK
 from scalesweep.core.wording import listing
+from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.planning.answers import Additions, Combination, Resolution
 from scalesweep.engine.planning.sweeps import Needs, SweepPlanner, Target
+from scalesweep.identity.git import git
 from scalesweep.identity.ids import versions
 from scalesweep.identity.places import BUILT, is_the_systems
 from scalesweep.identity.snapshot import Snapshot
 from scalesweep.store.digests import digest
 from scalesweep.targets.function.asking import plain_answer
-from scalesweep.targets.suite.finding import suite_at
+from scalesweep.targets.suite.finding import ready_to_run, suite_at
 from scalesweep.targets.suite.listing import Listings
 from scalesweep.worker.suite.questions import Benchmark, Suite
 
@@ -43,7 +45,7 @@ def _pattern(text: str) -> str:
 
 class SuiteKeys(Keys):
     suite: Text = ""
-    """In place of a study: a folder or a file with benchmarks of asv or pytest-benchmark."""
+    """In place of a study: a folder or a file of asv, pytest-benchmark or CodSpeed."""
     select: Annotated[Text, AfterValidator(_pattern)] = ""
     """A regular expression. Only the benchmarks in whose names it is found are run."""
 
@@ -59,6 +61,13 @@ class BenchmarkTask(Task):
 
     def for_the_worker(self) -> dict[str, Any]:
         return {"suite": vars(self.suite), "benchmark": self.benchmark}
+
+
+def _is_newer_than(workspace: Workspace, file: str) -> bool:
+    """True if its commit lacks the file, which may then well need code that it lacks too."""
+    if not workspace.commit or Path(file).is_absolute():
+        return False
+    return not git(Path(), "ls-tree", workspace.commit, "--", file)
 
 
 class Benchmarks(Target):
@@ -77,19 +86,27 @@ class Benchmarks(Target):
                 "uses. `select` chooses among its benchmarks."
             )
         self._parts = {
-            part.file: part for part in suite_at(self._keys.suite, snapshot.stores.results)
+            part.file: ready_to_run(part, snapshot.workspace)
+            for part in suite_at(self._keys.suite, snapshot.stores.results)
         }
         self._listings = {
-            file: snapshot.shared(Listings).of(part, planner.python_path)
+            file: snapshot.shared(Listings).of(part, planner.first_env)
             for file, part in self._parts.items()
         }
         self._by_name = {
-            each.name: each for at in self._listings.values() for each in at.benchmarks
+            each.name: each
+            for listed in self._listings.values()
+            for each in listed.benchmarks
+            if not (each.failure and _is_newer_than(snapshot.workspace, each.file))
         }
 
     @classmethod
     def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
         return {"suite": moved(sweep.own(SuiteKeys).suite)}
+
+    @classmethod
+    def own_paths(cls, sweep: SweepConfig, results: Path) -> list[str]:
+        return suite_at(sweep.own(SuiteKeys).suite, results)[0].own
 
     @property
     def code(self) -> str:
@@ -101,8 +118,9 @@ class Benchmarks(Target):
     def additions(self) -> Additions:
         """What could not be listed may hold the very benchmarks that were selected."""
         names = [name for name in self._by_name if re.search(self._keys.select, name)]
-        names = names or [each.name for each in self._failures]
-        return Additions(values={BENCHMARK: names} if names else {})
+        unlisted = [each.name for each in self._failures]
+        names = names or unlisted
+        return Additions(values={BENCHMARK: names} if names else {}, stand_ins=unlisted)
 
     @cached_property
     def _failures(self) -> list[Benchmark]:
@@ -133,7 +151,8 @@ class Benchmarks(Target):
 
     def _if_it_can_run(self, found: Combination) -> Combination:
         if (benchmark := self._benchmark(found)).failure:
-            return replace(found, unmeasured=(Status.ERROR, benchmark.failure))
+            status = Status.SKIPPED if benchmark.is_skipped else Status.ERROR
+            return replace(found, unmeasured=(status, benchmark.failure))
         return found if benchmark.file else replace(found, unmeasured=ABSENT)
 
     def needs(self, found: Combination, answer: Resolution, depends: dict[str, str]) -> Needs:

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from scalesweep.core.terms import WORKING, Revision
 from scalesweep.core.wording import byte_count
 from scalesweep.file_lock import one_at_a_time
 from scalesweep.identity.copying import copy_file, keep_link_inside, require_space
+from scalesweep.identity.places import is_below
 from scalesweep.identity.working import WorkingTree, file_digest, survey
 from scalesweep.store.codec import from_json, to_json
 from scalesweep.store.digests import digest
@@ -34,6 +35,8 @@ from scalesweep.strategies.revisions.repository.own_git import GIT_FOLDER, give_
 MOST_COPIED = 1e9
 """In bytes, of a checkout's untracked files. Of any larger ones, all revisions share one copy."""
 _POOL = "large"
+REPLACED = f"{GIT_FOLDER}/replaced"
+"""Within a checkout. It holds those of the commit's files that have made way for the suite."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,16 @@ class Contents:
     """Of those of them that were copied."""
     shared: list[str] = field(default_factory=list)
     """The files of which all revisions have one copy."""
+    replaced: dict[str, str] = field(default_factory=dict)
+    """The digests of the commit's files that lie in `REPLACED`."""
 
 
 stored_as(
-    Contents, "own optional", added="shared", overlaid="lent", overlaid_digests="lent_digests"
+    Contents,
+    "own optional",
+    added="shared replaced",
+    overlaid="lent",
+    overlaid_digests="lent_digests",
 )
 
 
@@ -89,17 +98,24 @@ def _remove_what_was_made(checkout: Path, contents: Contents) -> None:
 
 
 class Checkouts:
-    def __init__(self, root: Path, named: str, results: Path) -> None:
-        """`named` is the config's text that may name a source which a revision lacks."""
+    def __init__(self, root: Path, named: str, results: Path, suite: Sequence[str] = ()) -> None:
+        """`named` is the config's text that may name a source which a revision lacks.
+
+        `suite` lists the files and folders, from the root, that all take from the working tree.
+        """
         self.root, self.named, self.results = root, named, results.absolute()
-        self._folder = CHECKOUTS.absolute()
+        self._folder, self._suite = CHECKOUTS.absolute(), suite
+
+    def _is_the_suites(self, name: str) -> bool:
+        return any(is_below(name, path) for path in self._suite)
 
     @cached_property
     def working(self) -> WorkingTree:
         return survey(self.root, self.results, re.findall(r"[\w.+@/-]+", self.named))
 
     def checkout(self, revision: Revision) -> tuple[Path, Contents]:
-        folder = self._folder / (revision.commit[:16] or WORKING)
+        ending = f"-{digest(self._suite)[:8]}" if self._suite else ""
+        folder = self._folder / (revision.commit[:16] + ending if revision.commit else WORKING)
         with one_at_a_time(self._folder / "lock"):
             write_whole(self._folder / ".gitignore", "*\n")
             before = read_contents(folder) if (folder / GIT_FOLDER).is_dir() else None
@@ -120,15 +136,19 @@ class Checkouts:
         pool = self._folder / _POOL
         shared = write_commit(self.root, revision.commit, folder, pool) if revision.commit else []
         own = {name: file_digest(folder / name) for name in _files_below(folder)}
-        names = [str(path.relative_to(folder)) for path in shared]
         for name in own:
             keep_link_inside(name, self.root, folder)
-        return Contents(own, optional_imports(folder, own), shared=names)
+        replaced = {name: own.pop(name) for name in list(own) if self._is_the_suites(name)}
+        for name in replaced:
+            os.renames(folder / name, folder / REPLACED / name)
+        names = [name for path in shared if (name := str(path.relative_to(folder))) in own]
+        return Contents(own, optional_imports(folder, own), shared=names, replaced=replaced)
 
     def _overlay(self, revision: Revision, folder: Path, before: Contents) -> Contents:
         names = overlaid_files(
             self.root, revision, before.own.keys(), before.optional, self.working, self.named
         )
+        names += filter(self._is_the_suites, [*self.working.tracked, *self.working.untracked])
         stamps = {name: _stamp(self.root / name) for name in names}
         kept = {
             name
