@@ -46,6 +46,12 @@ class Worker:
         self.found = replace(self.found, machine=used)
 
 
+def worker_class(order: Order) -> type[Worker]:
+    module, _, name = order.worker.partition(":")
+    kind: type[Worker] = getattr(import_module(module), name)
+    return kind
+
+
 def main() -> None:
     channel, scratch = Channel(), Path(sys.argv[1]).absolute()
     rank = int(sys.argv[2] if len(sys.argv) > 2 else os.environ["SLURM_PROCID"])
@@ -55,8 +61,7 @@ def main() -> None:
     order = Order.read(scratch)
     if order.is_profiled:
         host.let_the_job_trace_this()
-    module, _, name = order.worker.partition(":")
-    worker: Worker = getattr(import_module(module), name)(order, rank, scratch, channel)
+    worker = worker_class(order)(order, rank, scratch, channel)
     try:
         worker.measure()
         (scratch / f"{rank}.partial").write_text(json.dumps(worker.found, default=vars))

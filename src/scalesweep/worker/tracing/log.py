@@ -10,6 +10,8 @@ TRACE = "trace"
 """The folder of the logs, of which each listening process writes one."""
 COST_VARIABLE = "SCALESWEEP_TRACE_COST"
 """It names a file of two numbers: the seconds lost to tracing so far, and 1 during a search."""
+START_ANEW = "/scalesweep starts anew"
+"""Once a process has tested this path, the uses that were logged before are logged again."""
 
 READ, RUN, TEST, LIST = "read", "run", "test", "list"
 SCRIPT = "script"

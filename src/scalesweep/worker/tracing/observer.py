@@ -193,6 +193,9 @@ class Observer:
         return os.path.basename(_program_of(thread)) in _MAKES
 
     def _note(self, use: str, path: str) -> None:
+        if path == log.START_ANEW:
+            self._seen.clear()
+            return
         uses = self._seen.setdefault(path, set())
         if use in uses:
             return
