@@ -99,6 +99,8 @@ class Change:
     margin: float = 0.0
     awaits_confirming: bool = False
     """True for a step in a history that fresh rounds have not shown again."""
+    is_unreached: bool = False
+    """True for a benchmark that uses nothing that differs, and so was not timed."""
 
     @property
     def result(self) -> PointResult:
@@ -127,13 +129,23 @@ class Change:
 
     @property
     def was_timed(self) -> bool:
-        """True if both sides have the point, and either has a time."""
-        return bool(self.old and self.new and (self.old.is_timed or self.new.is_timed))
+        """True if both sides have the point, and either has a time or needs none."""
+        old, new = self.old, self.new
+        return bool(old and new and (old.is_timed or new.is_timed or self.is_unreached))
+
+    @property
+    def lacks_its_base(self) -> bool:
+        """True if the old revision could not even start a benchmark, which may hide a loss."""
+        old, new = self.old, self.new
+        if not (old and new and new.rules.is_a_suite) or self.is_apart:
+            return False
+        return old.status == Status.ERROR and not old.rounds
 
     @property
     def runs_the_same_code(self) -> bool:
         old, new = self.old, self.new
-        return bool(old and new and old.id == new.id and new.is_timed and not self.is_apart)
+        is_shared = old and new and old.id == new.id and new.is_timed and not self.is_apart
+        return bool(is_shared) or self.is_unreached
 
     @property
     def crosses_a_limit(self) -> bool:
@@ -146,6 +158,8 @@ class Change:
     def kind(self) -> Kind:
         """A fault stands before any time: a wrong answer is never faster."""
         old, new = self.old, self.new
+        if self.is_unreached:
+            return Kind.SAME
         if new and new.status not in NO_FAULT and not new.was_given_up:
             return Kind.WRONG if new.status == Status.INACCURATE else Kind.FAILED
         if not (old and new):
@@ -156,7 +170,7 @@ class Change:
             return Kind.ANOTHER_ANSWER
         if self.crosses_a_limit and new.misses:
             return Kind.BEYOND_A_LIMIT
-        if old.flaw or new.flaw or self.obstacle:
+        if old.flaw or new.flaw or self.obstacle or self.lacks_its_base:
             return Kind.NOT_COMPARABLE
         if any(each.is_worse for each in self.deciding):
             return Kind.WORSE
@@ -184,8 +198,10 @@ class Change:
     def is_unmeasured(self) -> bool:
         """True if the new side should have a real time, and has none."""
         old, new = self.old, self.new
-        if new is None or new.was_given_up:
+        if new is None or new.was_given_up or self.is_unreached:
             return False
+        if self.lacks_its_base:
+            return True
         if new.status == Status.SKIPPED:
             return bool(old and old.status not in (Status.SKIPPED, Status.PENDING))
         return new.status != Status.OK or bool(new.flaw or (old and old.flaw) or self.obstacle)

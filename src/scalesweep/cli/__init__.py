@@ -304,6 +304,26 @@ def compare(
             help="Exit with 1 if a point is inconclusive, or no changed file was used.",
         ),
     ] = False,
+    pattern: Annotated[
+        str | None,
+        typer.Option("-k", metavar="PATTERN", help="Only the points with this in their names."),
+    ] = None,
+    only_lists: Annotated[
+        bool, typer.Option("--list", help="Print the points' names, and measure nothing.")
+    ] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="A first look, which a full run goes on from.")
+    ] = False,
+    times_all: Annotated[
+        bool, typer.Option("--all", help="Also time what runs no changed code.")
+    ] = False,
+    python: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Such as 3.12, or an interpreter.")
+    ] = None,
+    packages: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="PACKAGE", help="Install this too, on both sides."),
+    ] = None,
 ) -> None:
     """Compare two results folders, or a git revision and the working tree.
 
@@ -314,14 +334,29 @@ def compare(
 
     with _plain_errors():
         comparing.page_to_write(html)
-        if against and not old:
-            config = comparing.config_or_assumed(configfile)
-            comparison = comparing.against(against, config, _core_count(cores), margin, also or [])
-        elif old and new and not (against or configfile or cores):
+        of_a_run = [configfile, cores, pattern, only_lists, quick, times_all, python, packages]
+        if (against or only_lists) and not old:
+            from scalesweep.cli.against import Against, config_or_assumed
+
+            run = Against(
+                config=config_or_assumed(configfile, python, packages or []),
+                revision=against or "HEAD",
+                cores=_core_count(cores),
+                margin=margin,
+                also=also or [],
+                pattern=pattern or "",
+                is_quick=quick,
+                times_all=times_all,
+            )
+            if only_lists:
+                raise typer.Exit(run.print_the_names())
+            comparison = run.compared()
+        elif old and new and not (against or any(of_a_run)):
             comparison = comparing.of_folders(old, new, margin, also or [])
         else:
             raise ConfigError(
-                "Give two results folders, or else --against REV with its --configfile and --cores."
+                "Give two results folders, or else --against REV. Only that takes options such as "
+                "--configfile, --cores and -k."
             )
         comparison.publish(html, markdown)
         code = comparison.exit_code(require_verdict)

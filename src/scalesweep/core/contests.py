@@ -23,8 +23,7 @@ from scalesweep.core.rounds import (
     status_of,
 )
 from scalesweep.core.spaces import Axis, SearchState, Space, Step
-from scalesweep.core.sweeps import Rules, Sweep, Terms
-from scalesweep.core.wording import assignments
+from scalesweep.core.sweeps import Rules, Sweep, Terms, point_title
 from scalesweep.core.workspaces import HERE, Workspace
 
 _FIRST_LOOK_SECONDS = 0.1
@@ -234,7 +233,7 @@ class SweepPlan:
     def contest(self, held: Parameters, cases: list[Case], rules: Rules) -> Contest:
         return Contest(
             sweep=self.sweep.name,
-            title=f"{self.sweep.name} {assignments(held)}".strip(),
+            title=point_title(self.sweep.name, held, self.sweep.study.added),
             cases=cases,
             rules=rules,
             strategy=self.strategy,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
@@ -16,6 +16,7 @@ from scalesweep.core.goals import Goal, Risk
 from scalesweep.core.points import Parameters, Point, magnitude_of, points_alike
 from scalesweep.core.rounds import FORMAT_VERSION, CommandRun, Round, RoundsById, Transcript
 from scalesweep.core.spaces import SearchState
+from scalesweep.core.wording import assignments
 from scalesweep.masking.secrets import Secrets
 
 _OF_ANY_KIND = GetPydanticSchema(lambda _, handler: handler(Any))
@@ -94,6 +95,14 @@ class Description:
     """The names of the parameters that are scalesweep's, by their usual ones."""
 
 
+def point_title(sweep: str, values: Parameters, added: Mapping[str, str]) -> str:
+    """A benchmark's name speaks for itself, and may begin with the sweep's."""
+    rest = {name: value for name, value in values.items() if name != added.get(BENCHMARK)}
+    benchmark = values.get(added.get(BENCHMARK, ""), "")
+    opening = "" if benchmark.startswith(f"{sweep}.") else sweep
+    return " ".join(filter(None, [opening, benchmark, assignments(rest)]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     """How the points of one problem are measured and judged."""
@@ -136,6 +145,7 @@ class Rules:
     """The parameter that names it, where several are ranked."""
     benchmarks: int = 1
     """How many there are in its suite, each of which could raise a false alarm."""
+    is_a_suite: bool = False
 
     @property
     def risk(self) -> Risk:
@@ -176,6 +186,11 @@ class Terms:
     adapts: ClassVar[bool] = False
     """True if it chooses its points as it goes."""
 
+    @property
+    def goes_by_the_times(self) -> bool:
+        """True if its times choose its points, so that a first look would mislead it."""
+        return self.adapts
+
     def problems(self, sweep: "Sweep") -> list[list[Point]]:
         """The points in groups that differ only in settings, and so are ranked together."""
         return points_alike(sweep.points, [n for n in sweep.swept if n not in sweep.study.settings])
@@ -209,6 +224,7 @@ class Terms:
             reading=sweep.study.reading,
             plain=sweep.study.plain,
             benchmarks=max(1, sweep.benchmarks),
+            is_a_suite=bool(sweep.benchmarks),
             environment=environment if environment in sweep.study.plain else None,
         )
 

@@ -89,6 +89,10 @@ class RevisionTerms(AdaptiveTerms):
 
     is_range: bool = False
 
+    @property
+    def goes_by_the_times(self) -> bool:
+        return self.is_range
+
     def trades_accuracy(self, sweep: Sweep, problem: Sequence[Point]) -> bool:
         return False
 

@@ -77,6 +77,11 @@ def amount(value: float, unit: str, digits: int | None = None) -> str:
     return number(value) + (unit[1:] if unit.startswith("1/") else f" {unit}".rstrip())
 
 
+def time_left(seconds: float) -> str:
+    amount = f"{max(1, seconds):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+    return f"about {f'{seconds / 3600:.1f} h' if seconds > 6000 else amount} left"
+
+
 def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     padded = ((text.ljust(width) for text, width in zip(row, widths, strict=True)) for row in rows)

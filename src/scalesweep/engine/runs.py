@@ -17,7 +17,7 @@ from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
 from scalesweep.engine.planning.jobs import build_specs, make_specs
 from scalesweep.engine.planning.pending import find_pending
-from scalesweep.engine.planning.plan import make_plan
+from scalesweep.engine.planning.plan import Plan, make_plan
 from scalesweep.engine.specs import JobSpec
 from scalesweep.store.cache import Cache
 from scalesweep.store.digests import digest
@@ -90,13 +90,20 @@ class Run:
     ) -> None:
         self.results = config.results_folder
         self.folder = state_of(self.results) / RUNS / uuid.uuid4().hex[:12]
-        self.plan = make_plan(config, cores, command, on_cluster, profile)
-        require_folders(self.plan.manifest, self.results)
-        pending = find_pending(self.plan, measure_all)
-        specs = make_specs(pending, self.plan, cores if on_cluster else None)
-        self.specs = [replace(spec, cores=cores) for spec in specs]
-        self.builds = [] if measure_all else build_specs(self.plan, cores if on_cluster else None)
+        self._cores, self._node_cores = cores, cores if on_cluster else None
+        plan = make_plan(config, cores, command, on_cluster, profile)
+        require_folders(plan.manifest, self.results)
+        self.follow(plan, measure_all)
+        self.builds = [] if measure_all else build_specs(plan, self._node_cores)
         """Jobs that come first. After them, the run is to be planned again."""
+        self.unstored = JobStatus()
+        """So far, also if `measure` was stopped."""
+
+    def follow(self, plan: Plan, measure_all: bool = False) -> None:
+        """It may be a part of the plan that it had."""
+        specs = make_specs(find_pending(plan, measure_all), plan, self._node_cores)
+        self.plan, self.specs = plan, [replace(spec, cores=self._cores) for spec in specs]
+        vars(self).pop("manifest", None)
 
     @classmethod
     def once_built(cls, config: Config, cores: int, command: str = "") -> "Run":
@@ -135,15 +142,14 @@ class Run:
     def measure(self, is_quiet: bool = False) -> JobStatus:
         """Carries out the jobs in this process."""
         self.results.mkdir(parents=True, exist_ok=True)
-        unstored = JobStatus()
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])
             with working_on(self.results):
-                unstored |= self._carry_out(spec, is_quiet)
-        return unstored
+                self._carry_out(spec, is_quiet)
+        return self.unstored
 
-    def _carry_out(self, spec: JobSpec, is_quiet: bool = False) -> JobStatus:
+    def _carry_out(self, spec: JobSpec, is_quiet: bool = False) -> None:
         site = Site(
             scratch=self.results / SCRATCH,
             cores=spec.cores,
@@ -152,5 +158,7 @@ class Run:
             run=self.folder.name,
         )
         recorder = Recorder(self.results, spec.replacing, self.folder.name, spec.secrets)
-        Job(spec, recorder, site).run()
-        return recorder.unstored
+        try:
+            Job(spec, recorder, site).run()
+        finally:
+            self.unstored |= recorder.unstored

@@ -127,6 +127,9 @@ def in_full(column: Column, value: float) -> str:
 def notes_on(change: Change) -> Iterator[str]:
     """Sentences on all but the column that is shown."""
     old, new = change.old, change.new
+    if change.is_unreached:
+        yield "It runs no changed code."
+        return
     if old and new and old.status != new.status:
         yield f"Status changed from {old.status} to {new.status}."
     elif old and new and not new.is_timed:

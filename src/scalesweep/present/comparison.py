@@ -2,17 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
-from scalesweep.analysis.change import Change
+from scalesweep.analysis.change import Change, Kind
 from scalesweep.analysis.columns import TIME_COLUMN
 from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.matching import Comparison, used_no_changed_file
-from scalesweep.analysis.results import PointResult, values_of
+from scalesweep.analysis.results import PointResult, Values, values_of
 from scalesweep.analysis.warnings import signs_of
+from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.rounds import BY_THE_MEAN
-from scalesweep.core.sweeps import BENCHMARK, Sweep
-from scalesweep.core.wording import aligned, assignments, listing, number, remedies
+from scalesweep.core.sweeps import Sweep, point_title
+from scalesweep.core.wording import aligned, counted, listing, number, remedies
 from scalesweep.present.cells import PageTable, TableCell, cell
 from scalesweep.present.changes import (
     in_full,
@@ -32,7 +34,9 @@ HEADINGS = ["point", "verdict", "old", "new", "new / old", "interval", "notes"]
 
 MOST_MARKDOWN_ROWS = 200
 """A comment on a pull request holds about 65,000 characters."""
-
+MOST_UNCHANGED_ROWS = 25
+"""On a terminal. More would push the changes off the screen."""
+Rows = list[list[str]]
 
 BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict or fake one."
 
@@ -52,21 +56,33 @@ SAME_CODE = (
 
 EARLY_TIE = "A benchmark whose first two rounds both lie within half the margin gets no interval."
 
+FIRST_LOOK = "A first look decides only a factor of more than 2. Run it again without --quick."
+
+NOT_STARTED = (
+    "Both sides run the working tree's suite. Where that cannot be imported at the old revision, "
+    "import the new names inside the benchmarks that need them."
+)
+
 NOTHING_CHANGED = (
     "No changed file was used: both sides ran the same code, so this says nothing about the change."
 )
 
 
-def title_of(change: Change, sweep: Sweep) -> str:
-    """A benchmark's name speaks for itself, and in a pair of revisions the last axis is theirs."""
+def title_among(sweeps: Collection[Sweep], sweep: Sweep, values: Values) -> str:
+    """The name of a suite that is the only sweep would say nothing."""
+    is_alone = sweep.benchmarks and all(other.name == sweep.name for other in sweeps)
+    return point_title("" if is_alone else sweep.name, values, sweep.study.added)
+
+
+def title_of(change: Change, sweep: Sweep, others: Collection[Sweep] = ()) -> str:
+    """In a pair of revisions, the last axis is theirs."""
     values = values_of(change.result, sweep.swept if change.is_apart else sweep.swept[:-1])
-    benchmark = values.pop(sweep.study.added.get(BENCHMARK, ""), "")
-    return " ".join(filter(None, [sweep.name, benchmark, assignments(values)]))
+    return title_among(others, sweep, values)
 
 
 def change_grid(changes: Comparison) -> PageTable:
     """What is wrong comes first, and then what is slower."""
-    rows = []
+    rows, sweeps = [], {sweep.name: sweep for sweep in changes.values()}.values()
     for change in worst_first(changes):
         column, ratio = (
             change.main.column if change.main else TIME_COLUMN,
@@ -76,13 +92,17 @@ def change_grid(changes: Comparison) -> PageTable:
         has_interval = ratio is not None and ratio.has_interval
         rows.append(
             [
-                TableCell(title_of(change, changes[change])),
+                TableCell(title_of(change, changes[change], sweeps)),
                 TableCell(verdict_on(change), tone=tone_of(change).replace("good", "")),
                 *(
                     cell(v, "s") if column.is_time else TableCell(in_full(column, v), v)
                     for v in values
                 ),
-                cell(1 if change.runs_the_same_code else ratio and ratio.value),
+                cell(
+                    1
+                    if change.runs_the_same_code and not change.is_unreached
+                    else ratio and ratio.value
+                ),
                 TableCell(
                     f"{number(ratio.low)} to {number(ratio.high)}" if ratio and has_interval else ""
                 ),
@@ -116,8 +136,8 @@ def remarks_on(change: Change) -> Iterator[str]:
         if repr(before[name]) != repr(after[name]):
             yield f"The default of {name} was {before[name]}, and is {after[name]}."
     if new.is_timed and not old.is_timed:
-        yield NO_BASE
-    if change.runs_the_same_code:
+        yield NOT_STARTED if change.lacks_its_base else NO_BASE
+    if change.runs_the_same_code and not change.is_unreached:
         yield SAME_CODE
     if not (change.main and ratio and change.main.column.is_time):
         return
@@ -125,8 +145,10 @@ def remarks_on(change: Change) -> Iterator[str]:
         yield EARLY_TIE
     if change.main.outcome == "inconclusive" and change.is_apart:
         yield ONLY_ONE_ROUND if ratio.rounds == 1 else TOO_WIDE
-    elif change.main.outcome == "inconclusive":
-        yield ONCE if new.rules.rounds == 1 else STILL_NOISY
+    elif change.main.outcome == "inconclusive" and new.rules.rounds == 1:
+        yield FIRST_LOOK if new.rules.is_quick else ONCE
+    elif change.main.outcome == "inconclusive" and ratio.rounds >= ENOUGH_ROUNDS:
+        yield STILL_NOISY
     if change.is_apart and (was := _machines(old)) != (now := _machines(new)):
         yield f"The machines differ. Old: {was}. New: {now}."
 
@@ -139,13 +161,41 @@ def _machines(result: PointResult) -> str:
 
 
 def _remarks(changes: Comparison) -> list[str]:
-    return list(dict.fromkeys(remark for change in changes for remark in remarks_on(change)))
+    remarks = list(dict.fromkeys(remark for change in changes for remark in remarks_on(change)))
+    if count := sum(change.is_unreached for change in changes):
+        untimed = counted(count, "benchmark")
+        remarks.append(f"The change cannot reach {untimed}, which only --all would time.")
+    return remarks
 
 
-def _headline(changes: Comparison) -> str:
+@dataclass(frozen=True, kw_only=True)
+class Occasion:
+    """What was compared, when and where."""
+
+    old: str = ""
+    new: str = ""
+    margin: float = 0.1
+    side_by_side: bool = False
+    measured: str = ""
+    """A sentence with the date and the machine."""
+    unfinished: int = 0
+    """The points that a stop has left without any round."""
+    was_stopped: bool = False
+
+    @property
+    def sentences(self) -> str:
+        return f"From {self.old} to {self.new}. {self.measured}".strip()
+
+
+def _headline(changes: Comparison, occasion: Occasion) -> str:
     sides = (side for each in changes if each.ratio for side in (each.old, each.new) if side)
     was_busy = any(s.times.is_busy for s in sides) or any(e.ratio and e.ratio.busy for e in changes)
     opening = [NOTHING_CHANGED] * used_no_changed_file(changes)
+    if occasion.was_stopped:
+        rest = f", with {counted(occasion.unfinished, 'point')} not begun" * bool(
+            occasion.unfinished
+        )
+        opening = [f"Stopped early{rest}. The same command goes on from here."]
     moved = Counter(
         f"{'worse' if each.is_worse else 'better'} in {each.column.name}"
         for change in changes
@@ -153,38 +203,50 @@ def _headline(changes: Comparison) -> str:
         if each.is_clear and not each.counts
     )
     counts = "; ".join([tally(changes), *(f"{count:,} {words}" for words, count in moved.items())])
-    return " ".join([*opening, f"{counts}.", *[BUSY_MACHINE] * was_busy])
+    return " ".join([*opening, *[f"{counts}."] * bool(counts), *[BUSY_MACHINE] * was_busy])
 
 
-def comparison_page(
-    old: str, new: str, changes: Comparison, margin: float, side_by_side: bool = False
-) -> str:
+def comparison_page(changes: Comparison, occasion: Occasion) -> str:
     return render(
         "comparison.html",
-        old=old,
-        new=new,
+        occasion=occasion,
         grid=change_grid(changes),
-        tally=_headline(changes),
+        tally=_headline(changes, occasion),
         remarks=_remarks(changes),
-        margin=margin,
-        side_by_side=side_by_side,
     )
 
 
-def comparison_text(changes: Comparison) -> str:
-    rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
-    table = aligned([HEADINGS, *rows])
-    return "\n".join([_headline(changes), "", table, "", *_remarks(changes)]).rstrip()
+def _changed_and_not(changes: Comparison) -> tuple[Rows, Rows]:
+    changed, unchanged = Rows(), Rows()
+    for change, row in zip(worst_first(changes), change_grid(changes).rows, strict=True):
+        (unchanged if change.kind is Kind.SAME else changed).append([entry.text for entry in row])
+    return changed, unchanged
 
 
-def comparison_markdown(old: str, new: str, changes: Comparison, margin: float) -> str:
-    rows = [[entry.text for entry in row] for row in change_grid(changes).rows]
+def comparison_text(changes: Comparison, occasion: Occasion) -> str:
+    rows, unchanged = _changed_and_not(changes)
+    remarks = _remarks(changes)
+    if len(unchanged) > MOST_UNCHANGED_ROWS:
+        remarks.insert(0, f"The page lists the {len(unchanged):,} that are the same.")
+    else:
+        rows += unchanged
+    remarks += [occasion.sentences] * occasion.side_by_side
+    table = aligned([HEADINGS, *rows]) if rows else ""
+    return "\n\n".join(filter(None, [_headline(changes, occasion), table, "\n".join(remarks)]))
+
+
+def comparison_markdown(changes: Comparison, occasion: Occasion) -> str:
+    changed, unchanged = _changed_and_not(changes)
+    margin = f"Times within {occasion.margin:.0%} count as the same."
     paragraphs = [
-        f"### scalesweep: {_headline(changes)}",
-        for_markdown(f"From {old} to {new}. Times within {margin:.0%} count as the same."),
-        markdown_table(HEADINGS, rows[:MOST_MARKDOWN_ROWS]),
+        f"### scalesweep: {_headline(changes, occasion)}",
+        for_markdown(f"{occasion.sentences} {margin}"),
+        *([markdown_table(HEADINGS, changed[:MOST_MARKDOWN_ROWS])] if changed else []),
         *map(for_markdown, _remarks(changes)),
     ]
-    if left_out := len(rows[MOST_MARKDOWN_ROWS:]):
+    if folded := unchanged[: max(0, MOST_MARKDOWN_ROWS - len(changed))]:
+        opening = f"<details><summary>{len(unchanged):,} unchanged</summary>"
+        paragraphs += [opening, markdown_table(HEADINGS, folded), "</details>"]
+    if (left_out := len(changes) - MOST_MARKDOWN_ROWS) > 0:
         paragraphs.append(f"The page has {left_out:,} more points.")
     return "\n\n".join(paragraphs) + "\n"

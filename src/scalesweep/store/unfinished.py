@@ -24,7 +24,11 @@ def _so_far(planned: Manifest, store_index: StoreIndex) -> Manifest:
     measured = as_measured(
         with_later_points(planned, planned.unfinished_run, store_index, {}), store_index, {}
     )
+    marked = with_pending_points(measured, store_index)
+    return replace(marked, sweeps=list(map(_without_untaken_steps, marked.sweeps)))
 
+
+def with_pending_points(measured: Manifest, store_index: StoreIndex) -> Manifest:
     def marked(point: Point, folder: str) -> Point:
         if point.unmeasured or 0 in store_index.stamps(folder, point.id):
             return point
@@ -33,7 +37,7 @@ def _so_far(planned: Manifest, store_index: StoreIndex) -> Manifest:
     sweeps = []
     for sweep in measured.sweeps:
         points = [marked(point, study_folder(sweep.study.name)) for point in sweep.points]
-        sweeps.append(_without_untaken_steps(replace(sweep, points=points)))
+        sweeps.append(replace(sweep, points=points))
     calibration = [marked(point, CALIBRATION) for point in measured.calibration]
     return replace(measured, sweeps=sweeps, calibration=calibration)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from scalesweep.core.contests import Contest, Proposal, Why
 from scalesweep.core.goals import ENOUGH_ROUNDS
-from scalesweep.core.wording import counted
+from scalesweep.core.wording import counted, time_left
 from scalesweep.engine.specs import JobSpec
 
 _LIKELY_FINALISTS = 3
@@ -76,10 +76,7 @@ class Workload:
     def __str__(self) -> str:
         about = "about " * (self.total > self.done + self._owed)
         text = f"{self.done:,} of {about}{counted(self.total, 'round')}"
-        if not (left := self._seconds_left()):
-            return text
-        amount = f"{max(1, left):.0f} s" if left < 100 else f"{left / 60:.0f} min"
-        return f"{text}, about {f'{left / 3600:.1f} h' if left > 6000 else amount} left"
+        return f"{text}, {time_left(left)}" if (left := self._seconds_left()) else text
 
 
 def _likely_further(contest: Contest) -> int:
