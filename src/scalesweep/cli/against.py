@@ -61,7 +61,7 @@ def config_or_assumed(files: list[Path] | None, python: str | None, packages: li
         )
     config, text = (
         validate(assumed),
-        yaml.safe_dump(assumed, None, default_flow_style=None, sort_keys=False),
+        yaml.safe_dump(assumed, sort_keys=False),
     )
     shown = textwrap.indent(secrets_of(config).in_value(text), "    ")
     _say(f"Going by this config. To change it, save it as {DEFAULT_CONFIG}.\n\n{shown}")

@@ -52,6 +52,12 @@ def latest_tag(root: Path, commit: str) -> str:
     return ""
 
 
+def head_of(folder: Path) -> str:
+    with suppress(GitError):
+        return git(folder, "rev-parse", "--verify", "HEAD").strip()
+    return ""
+
+
 def checked_out(folder: Path) -> tuple[str, bool | None]:
     """The commit, and whether a tracked file differs from it, as far as git can say."""
     try:

@@ -79,10 +79,8 @@ def _of_asv(conf: AsvConfig, wishes: Wishes) -> list[Part]:
     if not (project.is_built or is_another):
         project = project_around(Path(conf.suite))
     cells = conf.chosen(lambda version: suits(version, project))
-    if left_out := len(conf.environments) - len(cells):
-        _say(
-            f"One of asv's environments is used. Another {left_out} have other Pythons or packages."
-        )
+    if conf.environments[len(cells) :]:
+        _say("asv has further Pythons or versions of packages. --python and --with choose others.")
     first = cells[0]
     python = first.python if conf.names_pythons and suits(first.python, project) else None
     environment = environment_for(project, wishes, (), False, first.install, first.conda, python)

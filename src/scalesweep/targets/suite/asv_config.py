@@ -17,7 +17,7 @@ from scalesweep.core.workspaces import Workspace
 from scalesweep.devices.user_cache import cache_folder
 from scalesweep.environments.uv import InstallFailure, uv
 from scalesweep.file_lock import one_at_a_time
-from scalesweep.identity.git import checked_out
+from scalesweep.identity.git import head_of
 
 NAMES = ("asv.conf.json", "asv.conf.jsonc")
 _ASV = "asv>=0.6.6,<0.7"
@@ -146,7 +146,7 @@ def asv_variables(suite: Path, workspace: Workspace) -> dict[str, str]:
         "ASV_PROJECT": project[1] if project else "project",
         "ASV_CONF_DIR": str((file.parent if file else Path()).resolve()),
         "ASV_BUILD_DIR": workspace.root or str(Path.cwd()),
-        "ASV_COMMIT": workspace.commit or checked_out(Path())[0],
+        "ASV_COMMIT": workspace.commit or head_of(Path()),
         "ASV_ENV_DIR": environment.homes[0],
         "ASV_ENV_NAME": f"virtualenv-py{environment.version.rpartition('.')[0]}",
         "ASV_ENV_TYPE": "virtualenv",

@@ -70,14 +70,15 @@ def suite_at(given: str, results: Path) -> list[Suite]:
         own=own_paths(root, with_signs),
         lent={name: _folder_of(name) for name in _LENT[kind] if is_installed(name)},
     )
-    return [replace(suite, file=file) for file in files]
+    return [replace(suite, file=file, looks_like_a_helper=file not in with_signs) for file in files]
 
 
-def ready_to_run(part: Suite, workspace: Workspace) -> Suite:
-    if part.kind == "asv":
-        return replace(part, variables=asv_variables(Path(part.root), workspace))
-    is_ours = workspace.environment.is_ours
-    return replace(part, options=[f"-pno:{name}" for name in _BESIDE_SCALESWEEP if is_ours])
+def ready_to_run(parts: list[Suite], workspace: Workspace) -> list[Suite]:
+    if parts[0].kind == "asv":
+        variables = asv_variables(Path(parts[0].root), workspace)
+        return [replace(part, variables=variables) for part in parts]
+    options = [f"-pno:{name}" for name in _BESIDE_SCALESWEEP if workspace.environment.is_ours]
+    return [replace(part, options=options) for part in parts]
 
 
 def _of_pytest(sources: dict[str, bytes]) -> list[str]:

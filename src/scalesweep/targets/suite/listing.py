@@ -22,19 +22,28 @@ class Listings:
         self._snapshot, self._kept = snapshot, Cache("suites", Listing, spare=1000)
         snapshot.callback(self._kept.save)
 
-    def of(self, part: Suite, env: dict[str, str]) -> Listing:
-        snapshot = self._snapshot
-        key = [snapshot.shared(installation_digest), part, env]
+    def of_each(self, parts: list[Suite], env: dict[str, str]) -> dict[str, Listing]:
+        """By file. Most that look like helpers have no benchmark, which one process can show."""
+        helpers = [part for part in parts if part.looks_like_a_helper]
+        sifted = self._of(helpers, env).benchmarks if helpers[1:] else None
+        empty = set() if sifted is None else {e.file for e in helpers} - {e.file for e in sifted}
+        return {part.file: self._of([part], env) for part in parts if part.file not in empty}
+
+    def _of(self, parts: list[Suite], env: dict[str, str]) -> Listing:
+        snapshot, found = self._snapshot, list[Benchmark]()
+        key = [snapshot.shared(installation_digest), parts, env]
         if (listing := self._kept.get(key)) and still_holds(listing.traced, snapshot):
             return listing
         module = "scalesweep.worker.suite.listing"
-        with Inspector(module, part.file, env, snapshot.workspace) as process:
-            try:
-                listed = process.ask(part)
-            except ConfigError as error:
-                return Listing([part.failed(str(error))], TracedDependencies())
-            assert isinstance(listed, Listed)
-            found = [Benchmark(**fields) for fields in listed.benchmarks]
+        with Inspector(module, parts[0].file, env, snapshot.workspace) as process:
+            for part in parts:
+                try:
+                    listed = process.ask(part)
+                except ConfigError as error:
+                    failed = [part.failed(str(error)) for part in parts]
+                    return Listing(failed, TracedDependencies())
+                assert isinstance(listed, Listed)
+                found += [Benchmark(**fields) for fields in listed.benchmarks]
             listing = Listing(found, process.traced(snapshot.present))
         self._kept.put(key, listing)
         return listing

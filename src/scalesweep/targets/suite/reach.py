@@ -27,8 +27,6 @@ from scalesweep.worker.tracing import log
 
 Pair = tuple[Case, Case]
 """One benchmark in the old revision and in the new."""
-_LONGEST = 60.0
-"""Seconds for one benchmark. A fork can hang where its parent has threads."""
 
 
 def can_be_probed(pair: Pair) -> bool:
@@ -72,7 +70,7 @@ class _Prober(Inspector):
         self._reaches_all = self._is_reached(ProbeImport(self._counterparts))
 
     def reaches(self, case: Case) -> bool:
-        seconds = min(_LONGEST, case.limits.timeout)
+        seconds = case.limits.timeout
         name, once = _task_of(case).benchmark, case.identity.once
         if self._reaches_all or self._is_reached(Probe(benchmark=name, once=once, seconds=seconds)):
             shutil.rmtree(self._caches, ignore_errors=True)  # The change may have gone into one.

@@ -85,14 +85,11 @@ class Benchmarks(Target):
                 f"a suite has no parameter '{name}'. It takes `threads`, and those that `env` "
                 "uses. `select` chooses among its benchmarks."
             )
-        self._parts = {
-            part.file: ready_to_run(part, snapshot.workspace)
-            for part in suite_at(self._keys.suite, snapshot.stores.results)
-        }
-        self._listings = {
-            file: snapshot.shared(Listings).of(part, planner.first_env)
-            for file, part in self._parts.items()
-        }
+        parts = ready_to_run(
+            suite_at(self._keys.suite, snapshot.stores.results), snapshot.workspace
+        )
+        self._parts = {part.file: part for part in parts}
+        self._listings = snapshot.shared(Listings).of_each(parts, planner.first_env)
         self._by_name = {
             each.name: each
             for listed in self._listings.values()

@@ -28,6 +28,8 @@ from scalesweep.worker.tracing import log
 
 _CALLING_SECONDS, _LONG_CALL = 0.01, 5.0
 """A later call may take another path than the first, so all but a long one are made again."""
+_BESIDE_THREADS = 60.0
+"""The most seconds for a fork whose parent has threads, since it may wait for one in vain."""
 _PR_SET_PDEATHSIG = 1
 
 
@@ -57,6 +59,8 @@ class _Untimed(SuiteWorker):
 
     def probe_in_a_fork(self, question: Probe) -> Probed:
         folder, (ended, ending) = Path(tempfile.mkdtemp(dir=self.scratch)), os.pipe()
+        has_threads = len(list(Path("/proc/self/task").iterdir())) > 1
+        seconds = min(question.seconds, _BESIDE_THREADS) if has_threads else question.seconds
         self.tripwires.reset()
         Path(log.START_ANEW).exists()
         if not (child := os.fork()):
@@ -68,14 +72,14 @@ class _Untimed(SuiteWorker):
             finally:
                 os._exit(0)
         os.close(ending)
-        is_in_time = bool(select.select([ended], [], [], question.seconds)[0])
+        is_in_time = bool(select.select([ended], [], [], seconds)[0])
         os.close(ended)
         with suppress(ProcessLookupError):  # What it has left running would disturb the timing.
             os.killpg(child, signal.SIGKILL)
         os.waitpid(child, 0)
         with suppress(OSError, ValueError):
             return Probed(**json.loads((folder / "answer").read_bytes()))
-        return Probed(is_clear=False, watched=[], is_stuck=not is_in_time)
+        return Probed(is_clear=False, watched=[], is_stuck=has_threads and not is_in_time)
 
     def _probe(self, question: Probe, folder: Path) -> None:
         task = self.order.task | {"benchmark": question.benchmark}

@@ -24,6 +24,8 @@ class Suite(Message):
     """The folder from which its benchmarks' names start."""
     file: str = ""
     """The part of it that is asked about."""
+    looks_like_a_helper: bool = False
+    """True for a module of asv's whose text has no benchmark. It may still inherit some."""
     own: list[str]
     """The files and folders that are its own, and no part of what it measures."""
     lent: dict[str, str]
