@@ -100,7 +100,10 @@ def test_several_commands_are_ranked_at_each_value(project):
         (["-n", "a", "-n", "b"], "--name is given 2 times, for 1 command"),
         (["--timeout", "0"], "a positive number of seconds"),
         (["--save", "Snakefile/x"], "Snakefile is a file"),
-        (["-w", "3"], "warms up by itself"),
+        (["-P", "n", "3", "1"], "expected rising numbers"),
+        (["-P", "n", "0.5", "2"], "give the step with -D"),
+        (["--input", "absent"], "expected a file"),
+        (["--setup", "echo no; exit 3"], "--setup: exit code 3. The output ends with:\nno"),
         (["--runs", "0"], "expected a number from 1"),
         (["--csv", "missing/a.csv"], "no file can be written there"),
         (["--save", "."], "already has Snakefile"),
@@ -146,3 +149,31 @@ def test_snakemake_goes_on_from_a_saved_race(project):
     assert "Nothing" in project.cli("status")
     project.write("../data", "other")
     assert "data changed" in project.cli("status")
+
+
+def test_the_options_of_hyperfine(project):
+    project.write("in", "a\nb\n")
+    project.write("log.sh", 'echo "$1 $2 $(wc -l)" >> log; exit 4')
+    options = ["-N", "-i", "-w", 2, "-r", 1, "--input", "in", "--export-json", "a.json"]
+    options += ["-s", "echo setup >> log", "-c", "echo cleanup >> log", "-p", "true"]
+    said = project.cli("race", "bash log.sh {v} $HOME", "-L", "v", "x\\,y", *options)
+    assert "with 4" in said
+    log = (project.folder / "log").read_text().splitlines()
+    assert log == ["setup", *["x,y $HOME 2"] * 3, "cleanup"]
+    (entry,) = json.loads((project.folder / "a.json").read_text())["results"]
+    assert (entry["command"], entry["parameters"]) == ("bash log.sh x,y $HOME", {"v": "x,y"})
+    assert (entry["exit_codes"], entry["times"]) == ([4], [entry["mean"]])
+    assert entry.keys() >= {"stddev", "median", "user", "system", "min", "max"}
+
+
+def test_each_value_runs_what_its_own_setup_has_made(project):
+    lines = ["-s", "echo sleep {n} > made.sh", "-c", "rm made.sh", "bash made.sh"]
+    project.cli("race", "-P", "n", 0, 0.04, "-D", 0.04, *lines, "--export-json", "a.json")
+    quick, slow = json.loads((project.folder / "a.json").read_text())["results"]
+    assert quick["median"] < 0.04 <= slow["min"]
+    assert not (project.folder / "made.sh").exists()
+
+
+def test_input_on_a_pipe_is_refused():
+    done = subprocess.run([BIN / "scalesweep", "race", "wc"], input=b"a", capture_output=True)
+    assert done.returncode == 2 and b"--input FILE" in done.stderr

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -75,25 +75,65 @@ def main(
     pass
 
 
-@app.command()
+class _TakingPairs(typer.core.TyperCommand):
+    """Typer has no option that takes two words and can be repeated, so they become one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for place in reversed(range(len(args) - 2)):
+            if args[place] in ("-L", "--parameter-list"):
+                args[place + 1 : place + 3] = [f"{args[place + 1]}={args[place + 2]}"]
+        return super().parse_args(ctx, args)
+
+
+@app.command(cls=_TakingPairs)
 def race(
     commands: Annotated[list[str], typer.Argument(help="Shell lines, each in quotes.")],
     grid: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=A,B", help="Values for {NAME} in the lines."),
     ] = None,
+    lists: Annotated[
+        list[str] | None,
+        typer.Option("--parameter-list", "-L", metavar="NAME A,B", help="The same."),
+    ] = None,
+    scan: Annotated[
+        tuple[str, str, str] | None,
+        typer.Option("--parameter-scan", "-P", metavar="NAME MIN MAX", help="A range of values."),
+    ] = None,
+    step: Annotated[
+        str | None,
+        typer.Option("--parameter-step-size", "-D", metavar="STEP", help="Of that range."),
+    ] = None,
     name: Annotated[
-        list[str] | None, typer.Option("--name", "-n", help="Once for each command, in order.")
+        list[str] | None,
+        typer.Option("--name", "--command-name", "-n", help="Once for each command, in order."),
     ] = None,
     before: Annotated[
         list[str] | None,
         typer.Option(
             "--before",
             "--prepare",
+            "-p",
             metavar="LINE",
             help="Untimed, before each run. One for all, or one each.",
         ),
     ] = None,
+    setup: Annotated[
+        str, typer.Option("--setup", "-s", metavar="LINE", help="Untimed, before all runs.")
+    ] = "",
+    cleanup: Annotated[
+        str, typer.Option("--cleanup", "-c", metavar="LINE", help="Untimed, after all runs.")
+    ] = "",
+    source: Annotated[
+        Path | None,
+        typer.Option("--input", metavar="FILE", help="Standard input for each run, or `null`."),
+    ] = None,
+    ignores_failure: Annotated[
+        bool, typer.Option("--ignore-failure", "-i", help="Any exit code counts as success.")
+    ] = False,
+    has_no_shell: Annotated[
+        bool, typer.Option("-N", help="Each command is a program with its words, not shell syntax.")
+    ] = False,
     runs: Annotated[
         int | None,
         typer.Option(
@@ -106,9 +146,12 @@ def race(
     allow_warm: Annotated[
         bool, typer.Option("--allow-warm", help="Files that earlier runs leave are meant to count.")
     ] = False,
-    warmup: Annotated[int | None, typer.Option("--warmup", "-w", hidden=True)] = None,
+    warmup: Annotated[
+        int, typer.Option("--warmup", "-w", min=0, help="Untimed runs of each, to begin with.")
+    ] = 0,
     csv: Annotated[Path | None, typer.Option(help="Write the columns of summary.csv.")] = None,
     json: Annotated[Path | None, typer.Option(help="Write those and the verdict.")] = None,
+    export_json: Annotated[Path | None, typer.Option(help="Write hyperfine's JSON.")] = None,
     markdown: Annotated[Path | None, typer.Option(help="Write the table that is shown.")] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep it as a folder for Snakemake.")
@@ -122,22 +165,27 @@ def race(
 
     Exits with 1 if a command fails.
     """
-    from scalesweep.cli.racing import run_race
-    from scalesweep.racing.commands import command_sweep
+    from scalesweep.cli.racing import run_race, values_given
+    from scalesweep.racing.commands import CommandRace
 
     with _plain_errors():
-        if warmup is not None:
-            raise ConfigError("--warmup: a race warms up by itself, unless you give --runs.")
-        sweep = command_sweep(
-            commands,
-            grid=grid or [],
+        given = CommandRace(
+            commands=commands,
             names=name or [],
+            values=values_given(grid or [], lists or [], scan, step),
             before=before or [],
+            setup=setup,
+            cleanup=cleanup,
+            input=None if source == Path("null") else source,
             runs=runs,
+            warmup=warmup,
             timeout=timeout,
             allow_warm=allow_warm,
+            ignores_failure=ignores_failure,
+            has_a_shell=not has_no_shell,
         )
-        code = run_race(sweep, {"csv": csv, "json": json, "markdown": markdown}, save)
+        exports = {"csv": csv, "json": json, "export-json": export_json, "markdown": markdown}
+        code = run_race(given, exports, save, names_its_input=source is not None)
     raise typer.Exit(code)
 
 

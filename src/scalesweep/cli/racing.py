@@ -1,32 +1,53 @@
 """`scalesweep race`: measuring, and what it prints and writes."""
 
+import fcntl
 import os
 import shlex
+import stat
+import subprocess
 import sys
-from collections.abc import Mapping
+import tempfile
+import termios
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.present.files import csv_text, strict_json
-from scalesweep.racing.display import Display
+from scalesweep.racing.commands import CommandRace, grid_values
+from scalesweep.racing.display import Display, printable
 from scalesweep.racing.folder import RaceFolder, require_room_to_save
+from scalesweep.racing.hyperfine import exported, listed_values, scanned_values
 from scalesweep.racing.names import label_of
 from scalesweep.racing.verdict import RaceWords
+from scalesweep.worker.command.shell import ending, kept_text
+
+
+def values_given(
+    grid: list[str], lists: list[str], scan: tuple[str, str, str] | None, step: str | None
+) -> list[tuple[str, list[str]]]:
+    if step and not scan:
+        raise ConfigError("-D gives the step of -P, which is missing.")
+    pairs = (assignment.partition("=") for assignment in lists)
+    values = [*map(grid_values, grid), *((name, listed_values(text)) for name, _, text in pairs)]
+    return values + ([(scan[0], scanned_values(*scan[1:], step))] if scan else [])
 
 
 def run_race(
-    sweep: Mapping[str, Any], exports: Mapping[str, Path | None], save: Path | None
+    race: CommandRace, exports: Mapping[str, Path | None], save: Path | None, names_its_input: bool
 ) -> int:
     """Returns the exit code."""
+    sweep = race.sweep()
     for option, path in exports.items():
         if path and path.parent != save and not _can_be_written(path):
             raise ConfigError(f"--{option} {path}: no file can be written there.")
     if save:
         require_room_to_save(save)
     end_on_signals()
-    folder = RaceFolder(sweep, {}, shlex.join(["scalesweep", *sys.argv[1:]]))
+    with nullcontext() if names_its_input else _refusing_piped_input(), _set_up(race):
+        folder = RaceFolder(sweep, {}, shlex.join(["scalesweep", *sys.argv[1:]]))
     display = Display(words := RaceWords(folder.table))
     if sys.stdout.isatty():
         display.print_in_colour()
@@ -41,12 +62,53 @@ def run_race(
     texts = {
         "csv": csv_text([rows[0], *(row.values() for row in rows)]),
         "json": _as_json(words, rows),
+        "export-json": strict_json(exported(folder.table)) + "\n",
         "markdown": display.as_markdown(),
     }
     for option, path in exports.items():
         if path:
             path.write_text(texts[option], encoding="utf-8", errors="backslashreplace", newline="")
     return int(len(folder.table.ok) < len(folder.table.results))
+
+
+@contextmanager
+def _refusing_piped_input() -> Iterator[None]:
+    """It looks again afterwards, since whatever feeds the pipe may be slow to begin."""
+
+    def look() -> None:
+        with suppress(OSError):
+            is_fed = stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG)
+            if is_fed and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4))):
+                raise ConfigError(
+                    "the commands would not get this input, since only one run could read it. "
+                    "Put it in a file and give --input FILE, or give --input null for none."
+                )
+
+    look()
+    yield
+    look()
+
+
+@contextmanager
+def _set_up(race: CommandRace) -> Iterator[None]:
+    setup, cleanup = (race.setup, race.cleanup) if race.shares_its_setup else ("", "")
+    if failure := _failure_of(setup):
+        raise ConfigError(f"--setup: {failure}")
+    try:
+        yield
+    finally:
+        if failure := _failure_of(cleanup):
+            print(f"--cleanup: {failure}", file=sys.stderr)
+
+
+def _failure_of(line: str) -> str:
+    """Its output goes to a file, since a server that it starts would hold a pipe open."""
+    with tempfile.TemporaryFile() as output:
+        command = ["bash", "--norc", "-c", line]
+        code = line and subprocess.call(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+        return printable(f"exit code {code}. {ending(kept_text(output, []))}") if code else ""
 
 
 def _can_be_written(path: Path) -> bool:

@@ -99,6 +99,8 @@ class CommandRun:
     output: str
     files: dict[str, str | None] = field(default_factory=dict)
     """None for one that the run did not write."""
+    code: int = 0
+    """Its exit code, which is one of those that count as success."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,6 +86,7 @@ class RaceWords(Words):
         }
         problems = [[r for r in problem if r in printed] for problem in self.table.problems]
         yield from self._silent_winner(printed)
+        yield from self._ignored_failure()
         if unsteady := [result for result, digests in printed.items() if len(digests) > 1]:
             who = listing(dict.fromkeys(map(self.setting, unsteady)), 3)
             yield f"The output of {who} differs from run to run."
@@ -99,6 +100,17 @@ class RaceWords(Words):
             yield "They printed nothing to compare."
         else:
             yield "They printed the same."
+
+    def _ignored_failure(self) -> Iterator[str]:
+        codes = {
+            f"{self.setting(result)} with {run.code}": None
+            for result in self.table.ok
+            for each in result.rounds
+            for run in each.transcripts[each.id].runs
+            if run.code
+        }
+        if codes:
+            yield f"These failed, which -i allows: {listing(codes, 3)}."
 
     def _silent_winner(self, printed: dict[PointResult, set[str]]) -> Iterator[str]:
         """A program may give up and still exit with 0."""

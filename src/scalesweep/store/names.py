@@ -106,7 +106,7 @@ stored_as(
     added="python_threads",
 )
 stored_as(Threads, "busy queued in_other_processes")
-stored_as(CommandRun, "wall_seconds output files")
+stored_as(CommandRun, "wall_seconds output files", added="code")
 stored_as(Printout, "units printed_units digests")
 stored_as(Transcript, "runs calm shared")
 stored_as(

@@ -43,7 +43,7 @@ def _by_own_names(given: Any) -> Any:
 
 
 VARIANT = "variant"
-AT_EACH_RUN = ("command", "before", "after")
+LINE_KEYS = ("command", "before", "after", "setup", "cleanup")
 Lines = Annotated[
     str | dict[str, str],
     PlainValidator(_lines, json_schema_input_type=str | dict[str, str]),
@@ -61,6 +61,12 @@ class CommandKeys(Keys):
     """A shell line that is run before each run, and is not timed."""
     after: Lines = ""
     """The same, after each run and once its values are read."""
+    setup: Lines = ""
+    """A shell line that is run before each round. The points then take no turns."""
+    cleanup: Lines = ""
+    """The same, after each round."""
+    warmup: Annotated[int, Field(ge=0)] = 0
+    """Untimed runs with which a point's first round begins."""
     launcher: Text | None = None
     """What {launch} stands for, in place of mpiexec or srun."""
     templates: Annotated[dict[str, Text], BeforeValidator(_by_own_names)] = {}
@@ -91,6 +97,19 @@ class CommandKeys(Keys):
             return given
         names = [Quoted(name) for name in given["command"]]
         return {**given, "grid": {VARIANT: names, **sections[0]}}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_setup_allows_no_turns(cls, given: Any) -> Any:
+        """One point's may undo another's."""
+        if not (isinstance(given, Mapping) and (given.get("setup") or given.get("cleanup"))):
+            return given
+        measure = given.get("measure") or {}
+        return (
+            {**given, "measure": {**measure, "paired": False}}
+            if isinstance(measure, Mapping)
+            else given
+        )
 
     def lines_of(self, key: str) -> list[str]:
         given = getattr(self, key)

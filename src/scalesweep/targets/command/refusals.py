@@ -10,7 +10,7 @@ from scalesweep.core import conditions
 from scalesweep.core.placeholders import fill_pattern, names_in
 from scalesweep.core.wording import SECONDS_IN, suggestion
 from scalesweep.store.digests import digest
-from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandSweep, ReadFrom
+from scalesweep.targets.command.keys import LINE_KEYS, VARIANT, CommandSweep, ReadFrom
 from scalesweep.targets.command.printed import Pattern
 from scalesweep.targets.command.readings import OutputReading
 from scalesweep.worker.command.digests import SUMMARY_PATTERNS
@@ -61,7 +61,7 @@ def reading_of(sweep: CommandSweep, parameters: Collection[str]) -> OutputReadin
 
 def check_variants(sweep: CommandSweep) -> None:
     known = list(sweep.command) if isinstance(sweep.command, dict) else []
-    for key in AT_EACH_RUN:
+    for key in LINE_KEYS:
         lines = getattr(sweep, key)
         for name, line in lines.items() if isinstance(lines, dict) else ():
             if name not in known:
@@ -89,7 +89,7 @@ def check_placeholders(
     parameters: Collection[str],
     ours: Iterable[str],
 ) -> None:
-    at_a_run = {key: "\n".join(sweep.lines_of(key)) for key in AT_EACH_RUN}
+    at_a_run = {key: "\n".join(sweep.lines_of(key)) for key in LINE_KEYS}
     at_a_run |= {f"env: {name}": text for name, text in sweep.env.items()}
     at_a_run |= {f"templates: {name}": text for name, text in templates.items()}
     at_a_run |= {
@@ -134,8 +134,8 @@ def _check_folders(
         raise ConfigError("{out} is the build's folder, but there is no 'build'. Use {scratch}.")
     for name in sorted({SCRATCH, LAUNCH} & names_in(sweep.build)):
         raise ConfigError(f"build: {{{name}}} belongs to a run. A build writes to {{out}}.")
-    if LAUNCH in sweep.names_in("before", "after"):
-        raise ConfigError("{launch} belongs in the command, and not in 'before' or 'after'.")
+    if LAUNCH in sweep.names_in(*LINE_KEYS[1:]):
+        raise ConfigError("{launch} belongs in the command, and not in an untimed line.")
     if templates and SCRATCH not in used:
         example = f"{{scratch}}/{next(iter(templates))}"
         raise ConfigError(

@@ -36,7 +36,7 @@ from scalesweep.identity.variables import COMPILERS, steers
 from scalesweep.store.digests import digest
 from scalesweep.store.names import stored_as
 from scalesweep.targets.command.builds import Build
-from scalesweep.targets.command.keys import AT_EACH_RUN, VARIANT, CommandKeys, CommandSweep
+from scalesweep.targets.command.keys import LINE_KEYS, VARIANT, CommandKeys, CommandSweep
 from scalesweep.targets.command.readings import OutputReading
 from scalesweep.targets.command.refusals import check_placeholders, check_variants, reading_of
 from scalesweep.targets.command.task import CommandTask
@@ -48,7 +48,9 @@ LARGEST_TEMPLATE = 10_000_000
 
 
 stored_as(
-    Program, "command launcher env templates files patterns", added="before after digest exit_codes"
+    Program,
+    "command launcher env templates files patterns",
+    added="before after digest exit_codes setup cleanup warmup",
 )
 
 
@@ -72,6 +74,7 @@ class Command(Target):
         self._shared = Program(
             command="",
             digest=sweep.digest,
+            warmup=sweep.warmup,
             exit_codes=tuple(sorted(set(sweep.exit_codes))),
             launcher=sweep.launcher,
             env=sweep.env,
@@ -98,7 +101,7 @@ class Command(Target):
     @classmethod
     def lines(cls, sweep: SweepConfig) -> list[str]:
         keys = sweep.own(CommandKeys)
-        return [keys.build, *(line for key in AT_EACH_RUN for line in keys.lines_of(key) if line)]
+        return [keys.build, *(line for key in LINE_KEYS for line in keys.lines_of(key) if line)]
 
     @property
     def code(self) -> str:
@@ -108,8 +111,8 @@ class Command(Target):
         return digest([self._sweep.build, replace(program, patterns=[])])
 
     def _program_of(self, variant: str) -> Program:
-        command, before, after = (self._sweep.line_for(key, variant) for key in AT_EACH_RUN)
-        return replace(self._shared, command=command, before=before, after=after)
+        lines: dict[str, Any] = {key: self._sweep.line_for(key, variant) for key in LINE_KEYS}
+        return replace(self._shared, **lines)
 
     def libraries(self, answer: Resolution) -> dict[str, str]:
         """Nobody sees which of an environment's packages it uses, so all count."""

@@ -88,7 +88,12 @@ class CommandRival(Rival):
         assert isinstance(reply, Ran)
         self.series.threads.look_away()
         self.series.keep(
-            CommandRun(wall_seconds=reply.wall_seconds, output=reply.output, files=reply.files)
+            CommandRun(
+                wall_seconds=reply.wall_seconds,
+                output=reply.output,
+                files=reply.files,
+                code=reply.code,
+            )
         )
         disturbance = after.since(before).of_a_run(reply.wait_seconds, sees_all=not self.by_srun)
         self.series.add(Samples([reply.wall_seconds], [reply.wall_seconds], calls=1), disturbance)
@@ -120,7 +125,7 @@ class CommandRival(Rival):
         used = [path for path in trace.found if path in products]
         return replace(
             usual,
-            lines=[program.command, program.before, program.after, program.launcher or ""],
+            lines=[*program.lines, program.launcher or ""],
             shared={*usual.shared, *products},
             named={*self._built.variables, *read_by_files(used, has_children=True)},
         )

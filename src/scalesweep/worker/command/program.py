@@ -24,9 +24,16 @@ class Program:
     """No part of the id. They only say what to save from an output too long to keep whole."""
     before: str = ""
     after: str = ""
+    setup: str = ""
+    cleanup: str = ""
+    warmup: int = 0
     digest: bool = False
     """Its standard output is replaced by a line with the size and a digest."""
     exit_codes: Sequence[int] = (0,)
+
+    @property
+    def lines(self) -> list[str]:
+        return list(filter(None, [self.command, self.before, self.after, self.setup, self.cleanup]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +41,7 @@ class Ran(Message):
     """A command's turn."""
 
     wall_seconds: float
+    code: int
     output: str
     files: dict[str, str | None]
     wait_seconds: float

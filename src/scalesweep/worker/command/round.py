@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scalesweep.core.placeholders import fill_text, names_in, paths_in
+from scalesweep.core.placeholders import fill_line, fill_text, names_in, paths_in
 from scalesweep.core.report import OUTSIDE_SIGNALS, Flaw, Machine, Report, ResourceUsage, Status
 from scalesweep.interface import Skip
 from scalesweep.worker import host
@@ -19,7 +19,7 @@ from scalesweep.worker.cold import Evictor
 from scalesweep.worker.command.edits import Edits
 from scalesweep.worker.command.launching import Launcher
 from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
-from scalesweep.worker.command.runs import run_once
+from scalesweep.worker.command.runs import run_once, run_untimed
 from scalesweep.worker.command.shell import Ended, Failed, ending, run_script
 from scalesweep.worker.function.runtimes.host import HostLibraries
 from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
@@ -53,7 +53,12 @@ class CommandWorker(Worker):
 
     def measure(self) -> None:
         try:
-            self.found = self._take_turns(self._set_up())
+            cpus = self._set_up()
+            self._run_untimed("setup", self._program.setup)
+            try:
+                self.found = self._take_turns(cpus)
+            finally:
+                self._run_untimed("cleanup", self._program.cleanup)
         except Skip as error:
             self.found = Report(status=Status.SKIPPED, message=str(error))
         except (Failed, ValueError) as error:
@@ -82,10 +87,16 @@ class CommandWorker(Worker):
         self._machine = replace(self._machine, cpus_used=cpus, environment=recorded)
         return cpus
 
+    def _run_untimed(self, key: str, line: str) -> None:
+        own = {name: fill_text(text, self._values) for name, text in self._program.env.items()}
+        shell = partial(run_script, tracer=self._tracer, is_traced=self.order.is_traced)
+        run_untimed(
+            key, fill_line(line, self._values), self._environment | own, self.scratch, shell
+        )
+
     def _named_paths(self) -> list[str]:
         program, variables = self._program, self._environment | self._program.env
-        lines = filter(None, [program.command, program.before, program.after])
-        return [path for line in lines for path in paths_in(line, self._values, variables)]
+        return [path for line in program.lines for path in paths_in(line, self._values, variables)]
 
     def _take_turns(self, cpus: list[int]) -> Report:
         self.tell(Phase("running"))
@@ -95,12 +106,14 @@ class CommandWorker(Worker):
         edits = Edits(self._named_paths() if may_edit else [])
         while isinstance(self.channel.receive(), TakeTurn):
             run, ended = self._run()
+            untimed = self._program.warmup if self.order.is_first and not self._runs else 0
             if not self._runs and not self.order.once:
                 edits.after_the_first_run()
                 first_seconds = ended.wall_seconds * max(0.0, 1 - run.slowed_share)
                 is_slowed = run.slowed_share > TOLERATED_SHARE
-                if not ended.has_failed and (first_seconds < WARM_UP_BELOW or is_slowed):
-                    run, ended = self._run()
+                untimed = max(untimed, first_seconds < WARM_UP_BELOW or is_slowed)
+            while untimed and not ended.has_failed:
+                (run, ended), untimed = self._run(), untimed - 1
             left_running.append(
                 run.background_seconds >= least_work(run.wall_seconds, self.order.once)
             )

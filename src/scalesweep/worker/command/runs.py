@@ -63,7 +63,7 @@ def _run_in(
     own = {name: fill_text(text, values) for name, text in program.env.items()}
     patterns = [fill_pattern(pattern, values) for pattern in program.patterns]
     variables = {**environment, **own}
-    _run_untimed("before", fill_line(program.before, values), variables, folder, shell)
+    run_untimed("before", fill_line(program.before, values), variables, folder, shell)
     before = {p: _settled_time(p) for name in program.files for p in _files_named(name, values)}
     script = watching_pipes(fill_line(program.command, values), folder / _PIPE_NOTES)
     if evict:
@@ -87,12 +87,13 @@ def _run_in(
     with (
         suppress(Failed) if ended.has_failed or full else nullcontext()
     ):  # The first failure says more.
-        _run_untimed("after", fill_line(program.after, values), variables, folder, shell)
+        run_untimed("after", fill_line(program.after, values), variables, folder, shell)
     reap_orphans()
     if full:
         raise Failed(f"No space left on device, under {full}.")
     return Ran(
         wall_seconds=ended.wall_seconds,
+        code=ended.code,
         output=printed,
         files=files,
         wait_seconds=ended.wait_seconds,
@@ -115,7 +116,7 @@ def _is_full(folder: Path | str) -> bool:
     return bool(disk.f_blocks) and free * disk.f_frsize < _FULL_DISK
 
 
-def _run_untimed(
+def run_untimed(
     key: str, line: str, variables: Mapping[str, str], folder: Path, shell: Shell
 ) -> None:
     if line:
