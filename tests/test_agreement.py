@@ -24,7 +24,7 @@ from scalesweep.core.rounds import PairedRatio, Turn
 from scalesweep.core.spaces import SearchState, Step
 from scalesweep.core.terms import Revision
 from scalesweep.core.wording import factor
-from scalesweep.present.comparison import comparison_text
+from scalesweep.present.comparison import Occasion, comparison_text
 from scalesweep.present.files import as_rows
 from scalesweep.racing.display import Display
 from scalesweep.racing.verdict import RaceWords
@@ -302,7 +302,7 @@ def test_two_revisions(column, seed, tmp_path):
     (said,), (old, new) = outputs.said("step", "revision"), outputs.rows.to_dict("records")
     (change,) = changes = compare_revisions(read_tables(tmp_path))
     verdict, ratio = said["data"]["verdict"], said["data"]["ratio"]
-    assert comparison_text(changes).startswith(f"1 {verdict}.")
+    assert comparison_text(changes, Occasion()).startswith(f"1 {verdict}.")
     assert f"1 {verdict}" in outputs.terminal
     if old["status"] == new["status"] == "ok":
         assert ratio == pytest.approx(new[column] / old[column]) == change.ratio.value

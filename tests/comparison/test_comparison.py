@@ -11,7 +11,13 @@ from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
 from scalesweep.core.rounds import PairedRatio
 from scalesweep.present.changes import notes_on
-from scalesweep.present.comparison import comparison_markdown, comparison_text, remarks_on, title_of
+from scalesweep.present.comparison import (
+    Occasion,
+    comparison_markdown,
+    comparison_text,
+    remarks_on,
+    title_of,
+)
 
 KERNEL = """
 import os, time
@@ -97,9 +103,11 @@ def test_the_times_are_those_of_the_tables_and_machines_are_named(monkeypatch):
     assert (change.old.seconds, change.new.seconds, change.ratio.value) == pytest.approx(
         (1, 200, 200)
     )
-    assert "about 200×, from one round." in comparison_text(changes)
-    assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text(changes)
-    assert r"| made_up n=\<b\>\|\* | slower | 1 s |" in comparison_markdown("a", "b", changes, 0.1)
+    assert "about 200×, from one round." in comparison_text(changes, Occasion())
+    assert "Old: Test CPU (test, node). New: Other CPU (test, node)." in comparison_text(
+        changes, Occasion()
+    )
+    assert r"| made_up n=\<b\>\|\* | slower | 1 s |" in comparison_markdown(changes, Occasion())
 
 
 def test_a_tally_comes_first_and_a_wrong_answer_is_never_faster(tmp_path):
@@ -107,7 +115,7 @@ def test_a_tally_comes_first_and_a_wrong_answer_is_never_faster(tmp_path):
     after = [(0.5, {"flags": ["busy"]}), (5, {}), (0.1, {"error": 1}), (1, {})]
     new = made_up_table([({"n": n}, *each) for n, each in enumerate(after)])
     sides = [read_tables(stored(tmp_path / name, [t])) for name, t in (("a", old), ("b", new))]
-    opening, _, _, *rows = comparison_text(compare(*sides)).splitlines()
+    opening, _, _, *rows = comparison_text(compare(*sides), Occasion()).splitlines()
     assert opening.startswith("1 wrong, 1 slower, ")
     assert "busy" in opening
     assert [row.split()[1:3] for row in rows[:2]] == [["n=2", "wrong"], ["n=1", "slower"]]
@@ -128,3 +136,14 @@ def test_two_folders_go_by_each_points_own_rounds(tmp_path):
     _, change = compare(old, new)
     assert (change.kind, change.ratio.value) == (Kind.WORSE, pytest.approx(1.15))
     assert change.new.seconds / change.old.seconds == pytest.approx(1.15)
+
+
+def test_unchanged_rows_are_folded_away(tmp_path):
+    old = [({"n": n}, [1] * 5) for n in range(30)]
+    new = [({"n": 0}, [5] * 5), *old[1:]]
+    sides = (stored(tmp_path / name, [made_up_table(t)]) for name, t in (("a", old), ("b", new)))
+    changes = compare(*map(read_tables, sides))
+    shown, _, folded = comparison_markdown(changes, Occasion()).partition("<summary>29 unchanged")
+    assert (shown.count("| made_up n="), folded.count("| made_up n=")) == (1, 29)
+    text = comparison_text(changes, Occasion())
+    assert text.count("made_up n=") == 1 and "The page lists the 29 that are the same." in text

@@ -201,9 +201,10 @@ def test_an_install_list_is_read_as_pip_reads_it(tmp_path, monkeypatch):
         (project,) = read_requirements((entry,)).projects
         assert (project.folder, project.extras) == (tmp_path / "sub", "[x]")
     for line in ("-e .", f"a @ {tmp_path.as_uri()}"):
-        Path("sub/more.txt").write_text(line)
-        with pytest.raises(ConfigError, match="Move that line to `install`"):
-            read_requirements(entries)
+        Path("sub/more.txt").write_text(f"{line}  # ours\nb==1 \\\n  --hash=sha256:0\n")
+        found = read_requirements(("-r all.txt",))
+        assert [project.folder for project in found.projects] == [tmp_path]
+        assert found.words[-1] == "b==1"
 
 
 def test_an_environment_holds_what_its_entry_says(project, tmp_path):

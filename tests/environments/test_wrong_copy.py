@@ -102,7 +102,7 @@ def test_a_comparison_that_used_no_changed_file_says_so_first(project):
     project.write("src/fast/unused.py", "")
     project.configure({"s": {"study": "study.py", "env": {"PYTHONPATH": "src"}}})
     project.against("HEAD", "--markdown", "said.md", code=0)
-    assert project.output.splitlines()[-7].startswith("No changed file was used")
+    assert project.output.partition("\n\npoint")[0].splitlines()[-1].startswith("No changed file")
     assert "No changed file" in (project.folder / "said.md").read_text().splitlines()[0]
     assert "no changed file" in project.against("HEAD", "--require-verdict", code=1)
 

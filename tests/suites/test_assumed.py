@@ -1,62 +1,168 @@
-"""The config that `compare` assumes, and how it judges numbers that are no times."""
+"""The config that `compare` assumes."""
+
+import json
+import sys
+from pathlib import Path
 
 import pytest
 
-from made_up import made_up_table
 from projects import Repository
-from scalesweep.analysis.change import change_between
-from scalesweep.core.goals import Risk
-from scalesweep.present.changes import verdict_on
 from scalesweep.targets.suite.assumed import assumed_config
+from scalesweep.targets.suite.own_files import own_paths
 
-TEST = "def test_it(benchmark): benchmark(int)"
-PROJECT = '[project]\nname = "a"\noptional-dependencies = {test = ["b"], docs = ["c"]}\n'
-MATRIX = """{ // It's commented, as asv's template is.
-\t"project_url":"https://example.org/a", /* "matrix": {}, */
-\t"matrix": {"req": {"numpy": ["1.26", "2",], "pip+six": [], "scipy": [null]}},
+pytestmark = pytest.mark.needs("git")
+
+OURS, NEXT = (f"3.{sys.version_info.minor + later}" for later in (0, 1))
+TEST = {"tests/test_a.py": "from lib import needs_numpy\ndef test_it(benchmark): benchmark(int)"}
+PROJECT = '[project]\nname = "a"\n'
+COMMENTED = """{ // It's commented, as asv's template is.
+\t"project_url":"https://example.org/a", /* "matrix": {}, */ "repo": "..",
+\t"matrix": {"req": {"numpy": ["1.26", "2",], "pip+six": [">=1.2"], "scipy": [null]}},
 }"""
+GROUPS = """
+optional-dependencies = {test = ["b"], docs = ["c"], arrays = ["NumPy>=2"]}
+[dependency-groups]
+dev = ["d", {include-group = "Base"}]
+base = ["e"]
+lint = ["f"]
+"""
+WORKSPACE = """
+dependencies = ["sibling", "forked"]
+[tool.uv]
+workspace = {members = ["packages/*"]}
+sources.sibling = {workspace = true}
+sources.deep = {workspace = true}
+sources.forked = {git = "https://example.org/forked", tag = "v1"}
+"""
+
+
+@pytest.fixture
+def assumed(tmp_path, monkeypatch):
+    def in_a_repository(files, *wishes):
+        (tmp_path / "work").mkdir()
+        Repository(tmp_path / "work").commit("first", files)
+        monkeypatch.chdir(tmp_path / "work")
+        monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+        return assumed_config(*wishes)
+
+    return in_a_repository
+
+
+def asv(**settings):
+    return {"asv.conf.json": json.dumps(settings), "setup.py": ""}
 
 
 @pytest.mark.parametrize(
-    ("files", "suite", "install"),
+    ("files", "suites"),
     [
-        ({"tests/a/test_a.py": TEST, "tests/b/test_b.py": TEST}, "tests", None),
-        ({"speed/test_a.py": TEST, "pyproject.toml": PROJECT}, "speed", [".[test]"]),
+        ({f"tests/{name}/test_it.py": TEST["tests/test_a.py"] for name in "ab"}, ["tests"]),
+        ({"speed/test_a.py": "import pytest\npytestmark = pytest.mark.benchmark()"}, ["speed"]),
+        ({"asv/asv.conf.json": COMMENTED} | TEST, ["asv/benchmarks", "tests"]),
+        ({"benchmarks/a.py": "def time_it(): pass"}, ["benchmarks"]),
+        ({"clock.py": "def time_of_day(): pass"}, []),
+    ],
+)
+def test_the_suites_are_found(assumed, files, suites):
+    assert [
+        sweep["suite"] for sweep in (assumed(files) or {"sweeps": {}})["sweeps"].values()
+    ] == suites
+
+
+@pytest.mark.parametrize(
+    ("files", "environment"),
+    [
+        (TEST | {"requirements.txt": "numpy"}, None),
+        (TEST | {"requirements.txt": "absent"}, {"install": ["-r requirements.txt"]}),
         (
-            {"asv/asv.conf.json": MATRIX, "setup.py": ""},
-            "asv/benchmarks",
-            [".", "numpy==1.26.*", "six"],
+            TEST | {"pyproject.toml": PROJECT + GROUPS},
+            {"install": [".[test]", "d", "e", "NumPy>=2"]},
         ),
-        ({"benchmarks/a.py": "def time_it(): pass"}, "benchmarks", None),
-        ({"clock.py": "def time_of_day(): pass"}, None, None),
+        (
+            TEST | {"pyproject.toml": f'{PROJECT}requires-python = ">={NEXT}"'},
+            {"python": NEXT, "install": ["."]},
+        ),
+        (
+            TEST | {"setup.py": "", "requirements/codspeed.txt": "", "requirements/dev.txt": ""},
+            {"install": [".", "-r requirements/codspeed.txt"]},
+        ),
+        (
+            TEST
+            | {
+                "pyproject.toml": PROJECT + WORKSPACE,
+                "packages/s/pyproject.toml": '[project]\nname = "sibling"\ndependencies = ["deep"]',
+                "packages/d/pyproject.toml": '[project]\nname = "deep"',
+                "packages/u/pyproject.toml": '[project]\nname = "unused"',
+            },
+            {
+                "install": [
+                    *(".", "./packages/s", "forked @ git+https://example.org/forked@v1"),
+                    "./packages/d",
+                ]
+            },
+        ),
+        (
+            {"asv/asv.conf.json": COMMENTED, "setup.py": ""},
+            {"install": [".", "numpy==1.26.*", "six>=1.2"]},
+        ),
+        (asv(pythons=["3.6", "3.10", OURS]), {"install": ["."]}),
+        (asv(repo_subdir="sub") | {"sub/setup.py": ""}, {"install": ["./sub"]}),
+        (
+            asv(
+                environment_type="conda",
+                pythons=["dummy"],
+                exclude=[{"python": "dummy"}],
+                include=[
+                    {"python": "3.10", "pytables": "3.6", "numpy": "1.21"},
+                    {"python": "3.10", "pytables": "", "numpy": "2", "pip+six": ""},
+                ],
+            ),
+            {"python": "3.10", "install": [".", "six"], "conda": ["pytables", "numpy=2"]},
+        ),
     ],
 )
-@pytest.mark.needs("git")
-def test_the_assumed_config(files, suite, install, tmp_path, monkeypatch):
-    Repository(tmp_path).commit("first", files)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
-    config = assumed_config() or {"sweeps": {"none": {"suite": None}}}
-    assert [sweep["suite"] for sweep in config["sweeps"].values()] == [suite]
-    assert config.get("environments", {}).get("project", {}).get("install") == install
+def test_the_environment_is_the_projects_own(assumed, files, environment):
+    if environment and environment.get("python") == "3.16":
+        pytest.skip("There is no later Python yet.")
+    assert assumed(files).get("environments", {}).get("project") == environment
+
+
+def test_python_and_with_have_the_last_word(assumed):
+    config = assumed(asv(pythons=["3.10"], matrix={"numpy": "1.21"}), "3.13", ["numpy>=2", "b"])
+    assert config["environments"]["project"] == {
+        "python": "3.13",
+        "install": [".", "numpy>=2", "b"],
+    }
+
+
+def test_each_set_of_asvs_variables_is_a_sweep(assumed):
+    config = assumed(asv(matrix={"env": {"CC": "cc"}, "env_nobuild": {"MODE": ["a", None]}}))
+    assert [each["env"] for each in config["sweeps"].values()] == [
+        {"CC": "cc", "MODE": "a"},
+        {"CC": "cc"},
+    ]
+    assert config["environments"] == {"project": {"install": ["."], "build_env": {"CC": "cc"}}}
+
+
+@pytest.mark.parametrize("package", ["lib", "other"])
+def test_an_address_is_cloned_unless_it_is_the_projects_own(assumed, tmp_path, package):
+    (tmp_path / "lib").mkdir()
+    Repository(tmp_path / "lib").commit("first", {"setup.py": ""})
+    settings = json.dumps({"project": "Lib", "repo": (tmp_path / "lib").as_uri()})
+    (sweep,) = assumed({"asv.conf.json": settings, f"{package}/a.py": ""})["sweeps"].values()
+    assert Path(sweep.get("repository", "."), "setup.py").exists() == (package == "other")
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "outcome", "wants_rounds"),
+    ("root", "file", "own"),
     [
-        ([100], [105], "same", False),
-        ([0], [0], "same", False),
-        ([5], [9], "larger", True),
-        ([5] * 3, [4] * 3, "smaller", False),
-        ([5, 6, 5], [9, 8, 9], "larger", True),
-        ([5, 9] * 3, [8, 12] * 3, "inconclusive", False),
+        ("lib/tests/speed", "lib/tests/speed/test_a.py", "lib/tests"),
+        ("perf", "perf/a.py", "perf"),
+        (".", "perf/test_a.py", "perf/test_a.py"),
+        ("pytest_benchmark", "pytest_benchmark/test_a.py", "pytest_benchmark/test_a.py"),
+        ("lib", "lib/test_a.py", "lib/test_a.py"),
     ],
 )
-def test_a_number_differs_only_if_all_its_rounds_do(old, new, outcome, wants_rounds):
-    def point(n, values):
-        each = ({"metrics": {"value": v, "unit": "unit"}, "is_a_quantity": True} for v in values)
-        return {"n": n}, [1] * len(values), *each
-
-    points = [point(0, old), point(1, new)]
-    change = change_between(*made_up_table(points).results, ["seconds"], 0.1, Risk())
-    assert (verdict_on(change), change.main.wants_rounds) == (outcome, wants_rounds)
+def test_no_part_of_a_library_is_taken_for_its_suite(root, file, own, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("conftest.py").touch()
+    assert own_paths(Path(root), [file]) == ["conftest.py", own]

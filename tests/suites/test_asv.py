@@ -11,7 +11,7 @@ SUITE = {
     "benchmarks/broken.py": "import absent",
     "benchmarks/deep/__init__.py": "",
     "benchmarks/deep/kinds.py": """
-        import os, pathlib
+        import gc, os, pathlib, time
         from asv_runner.benchmarks.mark import SkipNotImplemented
         from ..common import SIZES
         import lib
@@ -54,28 +54,21 @@ SUITE = {
         def timeraw_import():
             return "import slow", "import sys"
 
+        def mem_list():
+            return [0] * 1000
+
+        async def time_by_the_processor():
+            assert not gc.isenabled() and os.path.exists(os.environ["ASV_CONF_DIR"] + "/lib.py")
+            time.sleep(0.02)
+
+        time_by_the_processor.timer = time.process_time
+
         def time_skipping():
             raise SkipNotImplemented("not here")
         """,
     "lib.py": "COUNT = 5",
     "slow.py": "import time; time.sleep(0.02)",
 }
-COMPARED = """
-import time
-import lib
-
-def time_work():
-    time.sleep(lib.WORK)
-
-def time_rest():
-    time.sleep(0.002)
-
-def track_count():
-    return lib.COUNT
-
-def time_{}():
-    pass
-"""
 
 
 @pytest.fixture
@@ -108,12 +101,15 @@ def test_every_kind_runs_in_an_empty_environment_and_reruns_when_what_it_used_ch
         "Cached.track_written": "ok",
         "peakmem_large": "ok",
         "timeraw_import": "ok",
+        "mem_list": "ok",
+        "time_by_the_processor": "ok",
         "time_skipping": "skipped",
     }
     assert "No module named 'absent'" in rows["message"]["broken"]
     assert rows["value"].filter(like="track").tolist() == [5, 5]
     assert 100 < rows["value"]["peakmem_large"] < 200
-    assert rows["seconds"]["timeraw_import"] >= 0.02
+    assert rows["seconds"]["timeraw_import"] >= 0.02 > 2 * rows["seconds"]["time_by_the_processor"]
+    assert 8000 < rows["value"]["mem_list"] < 8200
     assert (project.folder / "../notes").read_text().split() == ["cache", "teardown", "teardown"]
     assert (
         "Cached.track_returned is 5 things"
@@ -131,27 +127,6 @@ def test_every_kind_runs_in_an_empty_environment_and_reruns_when_what_it_used_ch
     assert by_name(project)["value"].tolist() == [6, 6]
 
 
-@pytest.mark.system
-def test_compare_needs_no_config(project):
-    library = "WORK, COUNT = {}, {}"
-    files = {"src/lib.py": library.format(0.002, 5), "perf/b.py": COMPARED.format("gone")}
-    settings = '{"benchmark_dir": "perf", // http://a "note"\n\t"repo": "https://a/b",}'
-    project.commit("first", files | {"asv.conf.json": settings})
-    project.write("src/lib.py", library.format(0.02, 9))
-    project.write("perf/b.py", COMPARED.format("new"))
-    said = project.cli("compare", "--against", "main", "--cores", "1", "--margin", "0.5", code=1)
-    rows = {line.split()[1]: line for line in said.splitlines() if line.startswith("perf b.")}
-    assert {name: line.split()[2] for name, line in rows.items()} == {
-        "b.time_work": "slower",
-        "b.time_rest": "same",
-        "b.track_count": "larger",
-        "b.time_new": "only",
-        "b.time_gone": "only",
-    }
-    assert "only in new" in rows["b.time_new"]
-    assert rows["b.track_count"].split()[3:] == ["5", "9", "1.8"]
-
-
 @pytest.mark.parametrize(
     ("sweep", "said"),
     [
@@ -165,7 +140,7 @@ def test_compare_needs_no_config(project):
 )
 @pytest.mark.needs("git")
 def test_a_mistake_is_named(project, sweep, said):
-    project.commit("first", {"b.py": COMPARED.format("a"), "lib.py": ""})
+    project.commit("first", {"b.py": "def time_work(): pass", "lib.py": ""})
     project.configure({"s": sweep})
     project.run(succeeds=False)
     assert said in project.output

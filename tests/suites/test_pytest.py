@@ -1,4 +1,4 @@
-"""Suites of pytest-benchmark, unchanged."""
+"""Suites of pytest-benchmark and of CodSpeed, unchanged."""
 
 import pytest
 
@@ -84,3 +84,70 @@ def test_the_fixture_is_timed_and_the_assertions_are_the_check(tmp_path):
     project.configure({"s": sweep}, environments=environments)
     project.run()
     assert project.summary()["status"].tolist() == ["inaccurate"]
+
+
+CONFIGURED = {
+    "pyproject.toml": """
+        [tool.pytest]
+        strict = true
+        markers = ["remote"]
+        pythonpath = ["helpers"]
+        addopts = ["-n2", "-p", "own_plugin", "-m", "not remote", "--benchmark-sort", "name",
+            "--benchmark-skip", "--junitxml=report.xml", "--size=3"]
+        """,
+    "helpers/own_plugin.py": """
+        def pytest_addoption(parser):
+            parser.addoption("--size", type=int)
+        """,
+    "conftest.py": """
+        def pytest_collection_modifyitems(config, items):
+            items[:] = items if config.getoption("--benchmark-only") else []
+        """,
+    "tests/test_optional.py": """
+        import pytest
+        pytest.importorskip("absent")
+        def test_never(benchmark): pass
+        """,
+    "tests/test_speed.py": """
+        import asyncio, gc, time
+        import pytest
+
+        @pytest.mark.benchmark
+        def test_marked(pytestconfig, worker_id):
+            assert (pytestconfig.option.size, worker_id, gc.isenabled()) == (3, "master", False)
+            time.sleep(0.01)
+
+        def test_coroutine(codspeed_benchmark):
+            assert codspeed_benchmark(asyncio.sleep, 0.01, "done") == "done"
+
+        @pytest.mark.benchmark(timer=time.process_time)
+        def test_timer(benchmark):
+            assert benchmark(lambda: time.sleep(0.02) or gc.isenabled())
+
+        def test_generator(benchmark):
+            benchmark(lambda: (n for n in range(9)))
+
+        @pytest.mark.remote
+        def test_remote(benchmark): pass
+        """,
+}
+
+
+@pytest.mark.needs("git")
+def test_the_projects_config_holds_and_only_the_timing_is_replaced(tmp_path):
+    project = Repository(tmp_path)
+    project.commit("first", CONFIGURED)
+    project.configure({"s": {"suite": "tests"}})
+    project.run()
+    rows = project.summary()
+    rows = rows.set_index(rows["benchmark"].str.removeprefix("test_speed.py::test_"))
+    assert rows["status"].to_dict() == {
+        "test_optional.py": "skipped",
+        **dict.fromkeys(["marked", "coroutine", "timer"], "ok"),
+        "generator": "error",
+        "remote": "skipped",
+    }
+    assert rows["seconds"][["marked", "coroutine"]].min() >= 0.01 > rows["seconds"]["timer"]
+    assert "does no work until it is read" in rows["message"]["generator"]
+    assert "absent" in rows["message"]["test_optional.py"]
+    assert project.git("status", "--porcelain") == ""

@@ -6,7 +6,7 @@ from made_up import made_up_table, stored
 from scalesweep.analysis.change import change_between, judged_columns
 from scalesweep.analysis.matching import compare
 from scalesweep.analysis.table import read_tables
-from scalesweep.core.goals import TIME, Goal, Objective
+from scalesweep.core.goals import TIME, Goal, Objective, Risk
 from scalesweep.core.sweeps import BENCHMARK
 from scalesweep.present.advice import advice_of
 from scalesweep.present.changes import verdict_on
@@ -93,3 +93,24 @@ def test_a_timed_benchmark_goes_by_its_time_where_the_objective_is_a_value(secon
 def test_revisions_that_lack_the_objective_are_not_called_the_same():
     points = [({"variant": "old"}, 1.0), ({"variant": "new"}, 5.0)]
     assert step(made_up_table(points, goal=Goal(objectives=[MOST]))) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome", "wants_rounds"),
+    [
+        ([100], [105], "same", False),
+        ([0], [0], "same", False),
+        ([5], [9], "larger", True),
+        ([5] * 3, [4] * 3, "smaller", False),
+        ([5, 6, 5], [9, 8, 9], "larger", True),
+        ([5, 9] * 3, [8, 12] * 3, "inconclusive", False),
+    ],
+)
+def test_a_number_differs_only_if_all_its_rounds_do(old, new, outcome, wants_rounds):
+    def point(n, values):
+        each = ({"metrics": {"value": v, "unit": "unit"}, "is_a_quantity": True} for v in values)
+        return {"n": n}, [1] * len(values), *each
+
+    points = [point(0, old), point(1, new)]
+    change = change_between(*made_up_table(points).results, ["seconds"], 0.1, Risk())
+    assert (verdict_on(change), change.main.wants_rounds) == (outcome, wants_rounds)

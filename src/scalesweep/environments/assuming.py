@@ -79,7 +79,8 @@ def environment_for(
     replaced = set(map(name_of, wishes.packages)) - {""}
     entries = [*(entry for entry in entries if name_of(entry) not in replaced), *wishes.packages]
     environment["install"] = list(dict.fromkeys(entries))
-    return environment | ({"conda": list(conda)} if conda else {})
+    conda = [entry for entry in conda if name_of(entry) not in replaced]
+    return environment | ({"conda": conda} if conda else {})
 
 
 def _entries(

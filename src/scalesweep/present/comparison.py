@@ -14,7 +14,7 @@ from scalesweep.analysis.warnings import signs_of
 from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.rounds import BY_THE_MEAN
 from scalesweep.core.sweeps import Sweep, point_title
-from scalesweep.core.wording import aligned, counted, listing, number, remedies
+from scalesweep.core.wording import aligned, counted, gist, listing, number, remedies
 from scalesweep.present.cells import PageTable, TableCell, cell
 from scalesweep.present.changes import (
     in_full,
@@ -59,8 +59,8 @@ EARLY_TIE = "A benchmark whose first two rounds both lie within half the margin 
 FIRST_LOOK = "A first look decides only a factor of more than 2. Run it again without --quick."
 
 NOT_STARTED = (
-    "Both sides run the working tree's suite. Where that cannot be imported at the old revision, "
-    "import the new names inside the benchmarks that need them."
+    "The old revision must be able to import the working tree's suite. If that needs new names, "
+    "import them inside the benchmarks that use them."
 )
 
 NOTHING_CHANGED = (
@@ -130,7 +130,10 @@ def remarks_on(change: Change) -> Iterator[str]:
     old, new, ratio = change.old, change.new, change.ratio
     if not (old and new):
         return
-    yield from remedies(old.message) + remedies(new.message)
+    for side in (old, new):
+        if not (side.rounds or side.message.partition("\n")[0] in gist(side.message)):
+            yield side.message.partition("\n")[0]  # The table has cut it short.
+        yield from remedies(side.message)
     before, after = old.point.parameters, new.point.parameters
     for name in sorted(before.keys() & after.keys()) if change.is_apart else ():
         if repr(before[name]) != repr(after[name]):

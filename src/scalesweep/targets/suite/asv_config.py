@@ -15,6 +15,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import is_installed
 from scalesweep.core.workspaces import Workspace
 from scalesweep.devices.user_cache import cache_folder
+from scalesweep.environments.declared import name_of
 from scalesweep.environments.uv import InstallFailure, uv
 from scalesweep.file_lock import one_at_a_time
 from scalesweep.identity.git import head_of
@@ -22,6 +23,8 @@ from scalesweep.identity.git import head_of
 NAMES = ("asv.conf.json", "asv.conf.jsonc")
 _ASV = "asv>=0.6.6,<0.7"
 _OF_CONDA = ("conda", "mamba", "rattler")
+_FOR_ITS_BUILD_COMMAND = ("build", "python-build")
+"""uv builds without them, and the first is not on conda-forge."""
 _PROJECT = re.compile(r'^[\s{]*"project"\s*:\s*"([^"]*)"', re.MULTILINE)
 
 
@@ -108,7 +111,7 @@ class AsvConfig:
         return AsvEnvironment(
             python=str(cell["python", None]),
             install=install,
-            conda=conda,
+            conda=[entry for entry in conda if name_of(entry) not in _FOR_ITS_BUILD_COMMAND],
             build_env=of("env"),
             env=of("env") | of("env_nobuild"),
             pins=sum(map(bool, wanted.values())),

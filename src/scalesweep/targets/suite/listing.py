@@ -1,5 +1,6 @@
 """A suite's benchmarks, from a process for each of its files."""
 
+import sys
 from dataclasses import dataclass
 
 from scalesweep.config.errors import ConfigError
@@ -20,6 +21,7 @@ class Listing:
 class Listings:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._kept = snapshot, Cache("suites", Listing, spare=1000)
+        self._has_spoken = False
         snapshot.callback(self._kept.save)
 
     def of_each(self, parts: list[Suite], env: dict[str, str]) -> dict[str, Listing]:
@@ -35,6 +37,10 @@ class Listings:
         if (listing := self._kept.get(key)) and still_holds(listing.traced, snapshot):
             return listing
         module = "scalesweep.worker.suite.listing"
+        if not self._has_spoken:
+            at = f" at {snapshot.workspace.commit[:10]}" * bool(snapshot.workspace.commit)
+            print(f"Listing the benchmarks{at}.", file=sys.stderr, flush=True)
+        self._has_spoken = True
         with Inspector(module, parts[0].file, env, snapshot.workspace) as process:
             for part in parts:
                 try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 _FOR_TESTS = re.compile(r"_?tests?|test_?suite|(asv_)?bench(es|marks?|marking)?", re.IGNORECASE)
 _AS_A_SUITES_NAME = re.compile(
-    r"testing|perf(ormance)?|speed|asv|\w+[_-](tests|bench(marks?)?)", re.IGNORECASE
+    r"testing|perf(ormance)?|speed|asv|\w+[_-](tests|benchmarks)", re.IGNORECASE
 )
 """A library may be called so too, so these count only for the suite's own folder."""
 _OF_PYTEST = ("conftest.py", "pytest.ini", "pytest.toml")
