@@ -1,9 +1,10 @@
-"""`scalesweep compare --against` beside `asv continuous`, on one suite of 50 benchmarks.
+"""`scalesweep compare --against` beside `asv continuous`, on two suites.
 
-Five of them do 15% more work in the new commit. Each tool starts from a fresh clone, with its own
-defaults, and builds both commits.
+In each, five benchmarks do 15% more work in the new commit. All 50 of the first are timed. The
+commit reaches ten of the second's 200. Each tool starts from a fresh clone, with its own defaults,
+and builds both commits.
 
-envs/run --peers python benchmarks/suites.py [TIMES]
+envs/run python benchmarks/suites.py [TIMES] [50 | 200]
 """
 
 import json
@@ -27,7 +28,10 @@ KINDS = {
     "clone": "copy.deepcopy(RECORD)",
 }
 SIZES = (20, 40, 60, 100, 200)
-PLANTED = {("digest", 20), ("sort", 40), ("parse", 60), ("format", 100), ("clone", 200)}
+PLANTED = {
+    50: {("digest0", 20), ("sort0", 40), ("parse0", 60), ("format0", 100), ("clone0", 200)},
+    200: {("sort1", 20), ("sort1", 100), ("clone2", 40), ("clone2", 60), ("clone2", 200)},
+}
 DATA = """
 import collections, copy, hashlib, json, random, re, zlib
 
@@ -49,31 +53,37 @@ time_{kind}.params = {sizes}
 """
 FILES = {
     "benchmarks/__init__.py": "",
-    "benchmarks/all.py": "import planted\n"
-    + "".join(BENCHMARK.format(kind=kind, sizes=list(SIZES)) for kind in KINDS),
     "pyproject.toml": '[project]\nname = "planted"\nversion = "1"\n',
     "asv.conf.json": json.dumps(
         {"version": 1, "project": "planted", "repo": ".", "branches": ["main"]}
         | {"environment_type": "virtualenv"}
     ),
 }
-ASV = "asv machine --yes && asv continuous main~1 main"
-OURS = "scalesweep compare --against main~1"
-FLAGGED = {ASV: r"^\| \+ .*time_(\w+)\((\d+)\)", OURS: r"time_(\w+)\((\d+)\) +slower"}
-CALLED_FASTER = {ASV: r"^\| - ", OURS: r"\) +faster"}
+LINES = {
+    "asv": "asv machine --yes && asv continuous main~1 main",
+    "scalesweep": "scalesweep compare --against main~1",
+}
+FLAGGED = {"asv": r"^\| \+ .*time_(\w+)\((\d+)\)", "scalesweep": r"time_(\w+)\((\d+)\) +slower"}
+CALLED_FASTER = {"asv": r"^\| - ", "scalesweep": r"\) +faster"}
 
 
-def library(planted: set[tuple[str, int]]) -> str:
-    return DATA + "".join(
+def sources(count: int, planted: set[tuple[str, int]]) -> dict[str, str]:
+    lines = {f"{kind}{copy}": line for copy in range(count // 50) for kind, line in KINDS.items()}
+    library = (
         WORK.format(kind=kind, line=line, slowed=tuple(n for k, n in planted if k == kind) or (0,))
-        for kind, line in KINDS.items()
+        for kind, line in lines.items()
     )
+    suite = (BENCHMARK.format(kind=kind, sizes=list(SIZES)) for kind in lines)
+    return {
+        "src/planted/__init__.py": DATA + "".join(library),
+        "benchmarks/all.py": "import planted\n" + "".join(suite),
+    }
 
 
-def make_repository(folder: Path) -> None:
+def make_repository(folder: Path, count: int) -> None:
     who = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for planted in (set(), PLANTED):
-        for name, text in (FILES | {"src/planted/__init__.py": library(planted)}).items():
+    for planted in (set(), PLANTED[count]):
+        for name, text in (FILES | sources(count, planted)).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
         for step in ("init --initial-branch=main", "add --all", "commit --message=work"):
@@ -82,18 +92,21 @@ def make_repository(folder: Path) -> None:
             )
 
 
-def trial(line: str) -> str:
+def trial(tool: str, count: int) -> str:
+    line = LINES[tool] + " --all" * (tool == "scalesweep" and count == 50)
     with tempfile.TemporaryDirectory() as folder:
-        make_repository(Path(folder))
+        make_repository(Path(folder), count)
         started = time.monotonic()
         said = subprocess.run(line, shell=True, cwd=folder, text=True, capture_output=True).stdout
         seconds = time.monotonic() - started
-    flagged = {(kind, int(size)) for kind, size in re.findall(FLAGGED[line], said, re.MULTILINE)}
-    false_alarms = len(flagged - PLANTED) + len(re.findall(CALLED_FASTER[line], said, re.MULTILINE))
-    return f"found {len(flagged & PLANTED)} of 5, {false_alarms} false alarms, {seconds:.0f} s"
+    planted = PLANTED[count]
+    flagged = {(kind, int(size)) for kind, size in re.findall(FLAGGED[tool], said, re.MULTILINE)}
+    false_alarms = len(flagged - planted) + len(re.findall(CALLED_FASTER[tool], said, re.MULTILINE))
+    return f"found {len(flagged & planted)} of 5, {false_alarms} false alarms, {seconds:.0f} s"
 
 
 if __name__ == "__main__":
     for _ in range(int(sys.argv[1]) if sys.argv[1:] else 3):
-        for tool in (ASV, OURS):
-            print(f"{tool.split()[0]}: {trial(tool)}", flush=True)
+        for count in map(int, sys.argv[2:] or PLANTED):
+            for tool in LINES:
+                print(f"{count} benchmarks, {tool}: {trial(tool, count)}", flush=True)

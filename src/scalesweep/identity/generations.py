@@ -2,7 +2,8 @@
 
 Those files are known only after a round, so they cannot be part of the first id. When one has
 changed, the point gets a further id: the first with an ending. The old rounds stay, as they do
-after any other edit, and count again if the edit is undone.
+after any other edit, and count again if the edit is undone. So stale builds run before planning
+ends.
 """
 
 from abc import abstractmethod

@@ -66,7 +66,7 @@ def require_room_to_save(directory: Path, own_files: Iterable[str] = ()) -> None
 
 class RaceFolder:
     """It is deleted with this object. The config is read back from its file, as Snakemake would
-    read it, so that a saved race has the same ids."""
+    read it, so that a saved race has the same ids and depends on nothing private."""
 
     def __init__(self, sweep: Mapping[str, Any], files: Mapping[str, bytes], call: str) -> None:
         self._path = Path(tempfile.mkdtemp(prefix="scalesweep-race-")).resolve()

@@ -1,7 +1,8 @@
 """Rivals that start side by side on the idle cores, while nothing is timed.
 
 Only what a trace has shown to touch no other rival is done so: a point's `prepare` once its own
-first round has shown that, and before then the import of its study. No kernel is called.
+first round has shown that, and before then the import of its study. No kernel is called,
+since the time of its first call is evidence of unreal times.
 """
 
 import time
