@@ -52,6 +52,8 @@ class SuiteKeys(Keys):
 
 @dataclass(frozen=True)
 class BenchmarkTask(Task):
+    may_start_early = True
+
     suite: Suite
     benchmark: str
 

@@ -149,12 +149,12 @@ class FunctionWorker(Worker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         trial = self.prepare(threads)
         expectation = self.expect(trial)
-        self._wait_after(HeadStart.PREPARE)
+        self.wait_after(HeadStart.PREPARE)
         self._keep_its_inputs(trial)
         self._checker = Checker(self.order, trial, expectation, self.scratch)
         return self.check(trial, self.take_turns(trial), expectation)
 
-    def _wait_after(self, step: HeadStart) -> None:
+    def wait_after(self, step: HeadStart) -> None:
         if self.order.head_start == step:
             started = untraced_clock()
             self.tell(Waiting(self.found.machine.cpus_used))
@@ -202,7 +202,7 @@ class FunctionWorker(Worker):
     def prepare(self, threads: int) -> Trial:
         self.tell(Phase("preparing"))
         prepare = leaving_forks_behind(lambda: self.load(threads))()
-        self._wait_after(HeadStart.IMPORT)
+        self.wait_after(HeadStart.IMPORT)
         shuffle_the_heap(self.order.heap_seed)
         baseline_mb, started = host.process_memory_mb("VmRSS"), untraced_clock()
         trial = leaving_forks_behind(prepare)()

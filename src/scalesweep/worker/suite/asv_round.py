@@ -14,6 +14,7 @@ from typing import Any
 from scalesweep.core.report import QUANTITY
 from scalesweep.file_lock import one_at_a_time
 from scalesweep.interface import REFERENCE_FOLDER_VARIABLE, Output, Skip, Trial
+from scalesweep.worker.protocol import HeadStart
 from scalesweep.worker.suite.asv_suite import AsvSuite
 from scalesweep.worker.suite.calls import Call, SuiteWorker
 from scalesweep.worker.suite.questions import Suite
@@ -29,13 +30,12 @@ class AsvWorker(SuiteWorker):
         os.environ["PYTHONPATH"] = os.pathsep.join(str(start / folder) for folder in folders)
         (self.scratch / "cwd").mkdir(exist_ok=True)
         os.chdir(self.scratch / "cwd")
-        if self._benchmark.setup_cache_key:
-            self._benchmark.set_cache(_cached(self._benchmark))
         return self._trial
 
     def run_trial(self, threads: int) -> dict[str, Output]:
         try:
             trial = self.prepare(threads)
+            self.wait_after(HeadStart.PREPARE)
             try:
                 self.check(trial, self.take_turns(trial), self.expect(trial))
             finally:
@@ -50,6 +50,8 @@ class AsvWorker(SuiteWorker):
 
     def _trial(self) -> Trial:
         benchmark = self._benchmark
+        if benchmark.setup_cache_key:
+            benchmark.set_cache(_cached(benchmark))
         if benchmark.do_setup():
             raise Skip("Its setup skips these parameters, or raises NotImplementedError.")
         arguments = benchmark._build_params()

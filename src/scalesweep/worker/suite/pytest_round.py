@@ -14,10 +14,11 @@ from typing import Any
 
 from scalesweep.interface import Output, Skip, Trial
 from scalesweep.worker.heap import shuffle_the_heap
-from scalesweep.worker.protocol import Phase
+from scalesweep.worker.protocol import HeadStart, Phase
 from scalesweep.worker.suite.calls import Call, SuiteWorker, Timer
 from scalesweep.worker.suite.pytest_suite import FIXTURE, FIXTURES, Plugin
 from scalesweep.worker.suite.questions import Suite
+from scalesweep.worker.tracing.inside import untraced_clock
 
 _A_CHECK = re.compile(r"\bassert|_assert|\bcheck_|pytest\.(fail|raises)")
 _MORE_CALLS = (
@@ -109,9 +110,11 @@ def _is_codspeeds(test: Any) -> bool:
 class _OneTest(Plugin):
     _fixture: Fixture
 
-    def __init__(self, suite: Suite, name: str, fixture: Fixture, heap_seed: str) -> None:
+    def __init__(
+        self, suite: Suite, name: str, fixture: Fixture, begin: Callable[[], None]
+    ) -> None:
         super().__init__(suite, fixture)
-        self._name, self._heap_seed, self.reports = name, heap_seed, list[tuple[Any, Any]]()
+        self._name, self._begin, self.reports = name, begin, list[tuple[Any, Any]]()
 
     def pytest_collection_finish(self, session: Any) -> None:
         session.items[:] = [self.items[self._name]] if self._name in self.items else []
@@ -119,7 +122,7 @@ class _OneTest(Plugin):
             self._fixture.serve(test)
 
     def pytest_runtest_logstart(self) -> None:
-        shuffle_the_heap(self._heap_seed)
+        self._begin()
 
     def pytest_runtest_makereport(self, call: Any) -> None:
         self._error = call.excinfo and call.excinfo.value
@@ -131,9 +134,9 @@ class _OneTest(Plugin):
 class PytestWorker(SuiteWorker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         self.tell(Phase("preparing"))
-        task, self._started = self.order.task, time.perf_counter()
+        task = self.order.task
         fixture = self._fixture = Fixture(self._time)
-        test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture, self.order.heap_seed)
+        test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture, self._begin)
         test.run()
         for report, error in test.reports:
             if report.skipped:
@@ -158,8 +161,13 @@ class PytestWorker(SuiteWorker):
         self.found = replace(self.found, error=0.0 if is_checked else None, own_check=True)
         return {}
 
+    def _begin(self) -> None:
+        self.wait_after(HeadStart.IMPORT)
+        shuffle_the_heap(self.order.heap_seed)
+
     def _time(self, trial: Trial) -> None:
-        self.found = replace(self.found, prepare_seconds=time.perf_counter() - self._started)
+        self.found = replace(self.found, prepare_seconds=untraced_clock() - self._started)
+        self.wait_after(HeadStart.PREPARE)
         self.collects_garbage = self._fixture.collects_garbage
         self.take_turns(trial)
         self.tell(Phase("checking"))
