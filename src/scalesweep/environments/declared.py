@@ -17,7 +17,9 @@ from packaging.utils import canonicalize_name
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.values import as_list
 
-_FOR_SUITES = re.compile(r"test(s|ing)?|bench(es|marks?|marking)?|codspeed|perf", re.IGNORECASE)
+_FOR_SUITES = re.compile(
+    r"pytest|test(s|ing)?|bench(es|marks?|marking)?|codspeed|perf", re.IGNORECASE
+)
 _FOR_DEVELOPERS = re.compile(r"dev(elop(ment)?)?", re.IGNORECASE)
 _LISTS = ("requirements/*.txt", "*requirements*.txt")
 _IN_SETUP = re.compile(r"""python_requires\s*=\s*["']?([<>=!~][^"'\n]*)""")

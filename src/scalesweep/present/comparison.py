@@ -193,7 +193,8 @@ class Occasion:
 def _headline(changes: Comparison, occasion: Occasion) -> str:
     sides = (side for each in changes if each.ratio for side in (each.old, each.new) if side)
     was_busy = any(s.times.is_busy for s in sides) or any(e.ratio and e.ratio.busy for e in changes)
-    opening = [NOTHING_CHANGED] * used_no_changed_file(changes)
+    is_whole = not any(change.is_unmeasured for change in changes)
+    opening = [NOTHING_CHANGED] * (is_whole and used_no_changed_file(changes))
     if occasion.was_stopped:
         rest = f", with {counted(occasion.unfinished, 'point')} not begun" * bool(
             occasion.unfinished

@@ -24,7 +24,7 @@ _OF_ASV = re.compile(rb"\bdef (time|timeraw|peakmem|mem|track)_\w|\bdef (Time|Pe
 _BESIDE_SCALESWEEP = ("jaxtyping", "platformdirs", "zarr")
 """Plugins for pytest that come with scalesweep's own dependencies, and are slow to load."""
 _LENT = {
-    "asv": ["asv_runner", "pympler"],
+    "asv": ["asv_runner", "pympler", "packaging"],  # The last comes with its tools for building.
     "pytest": [
         *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"),
         *("exceptiongroup", "tomli", "typing_extensions"),  # For Python 3.10.
