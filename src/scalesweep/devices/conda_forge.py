@@ -16,6 +16,11 @@ async def _install(packages: list[str], folder: Path) -> None:
 
     present = rattler.VirtualPackage.detect()
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=present)
+    if packages[2:]:  # The solver favours early names, and may set a late one back by years.
+        other = await rattler.solve(["conda-forge"], packages[::-1], virtual_packages=present)
+        first = {each.name.normalized: each.version for each in records}
+        pairs = [(e.version, first[n]) for e in other if (n := e.name.normalized) in first]
+        records = other if sum((new > old) - (new < old) for new, old in pairs) > 0 else records
     await rattler.install(records, target_prefix=folder, show_progress=False)
 
 
