@@ -1,6 +1,7 @@
 """Installing a program from conda-forge into the user's cache, without conda and without root."""
 
 import asyncio
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,8 @@ async def _install(packages: list[str], folder: Path) -> None:
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=present)
     if packages[2:]:  # The solver favours early names, and may set a late one back by years.
         other = await rattler.solve(["conda-forge"], packages[::-1], virtual_packages=present)
-        first = {each.name.normalized: each.version for each in records}
+        named = {re.split(r"[^\w.-]", package)[0] for package in packages}
+        first = {e.name.normalized: e.version for e in records if e.name.normalized in named}
         pairs = [(e.version, first[n]) for e in other if (n := e.name.normalized) in first]
         records = other if sum((new > old) - (new < old) for new, old in pairs) > 0 else records
     await rattler.install(records, target_prefix=folder, show_progress=False)
