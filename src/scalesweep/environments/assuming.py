@@ -14,6 +14,7 @@ from scalesweep.config.installed import is_installed
 from scalesweep.environments.declared import Declared, as_pip_takes_it, name_of
 from scalesweep.environments.interpreters import OLDEST, VERSION, probe
 from scalesweep.environments.requirements import listed_in
+from scalesweep.environments.sources import from_their_sources
 from scalesweep.identity.git import GitError, repository_root
 from scalesweep.identity.libraries import release_of
 
@@ -97,7 +98,7 @@ def _entries(
         entries += workspace.in_its_groups()
     elif not project.is_built:
         entries += [member.name for member in project.members]
-    return project.from_their_sources(entries, workspace)
+    return from_their_sources(entries, project, workspace)
 
 
 def _users_python(project: Declared) -> str | None:

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from packaging.markers import Marker
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -46,7 +45,8 @@ class Declared:
         except ValueError as error:
             raise ConfigError(f"{file} cannot be read: {error}") from None
 
-    def _at(self, *keys: str) -> Any:
+    def at(self, *keys: str) -> Any:
+        """A value of pyproject.toml, or else an empty table."""
         table = self._facts
         for key in keys:
             table = table.get(key, {})
@@ -54,12 +54,12 @@ class Declared:
 
     @property
     def name(self) -> str:
-        return name_of(self._at("project", "name") or self._at("tool", "poetry", "name") or "")
+        return name_of(self.at("project", "name") or self.at("tool", "poetry", "name") or "")
 
     @property
     def is_built(self) -> bool:
         """uv and Poetry also have projects that are only a list of requirements."""
-        choice = self._at("tool", "uv", "package"), self._at("tool", "poetry", "package-mode")
+        choice = self.at("tool", "uv", "package"), self.at("tool", "poetry", "package-mode")
         if False in choice:
             return False
         if True in choice or "build-system" in self._facts or (self.folder / "setup.py").exists():
@@ -70,27 +70,27 @@ class Declared:
     def pythons(self) -> SpecifierSet:
         files = (self.folder / name for name in ("setup.cfg", "setup.py"))
         texts = (file.read_text(errors="replace") for file in files if file.is_file())
-        poetrys = str(self._at("tool", "poetry", "dependencies", "python") or "")
-        given = self._at("project", "requires-python") or poetrys.replace("^", ">=")
+        poetrys = str(self.at("tool", "poetry", "dependencies", "python") or "")
+        given = self.at("project", "requires-python") or poetrys.replace("^", ">=")
         with suppress(InvalidSpecifier):
             return SpecifierSet(given or next(iter(_IN_SETUP.findall("\n".join(texts))), ""))
         return SpecifierSet()
 
     @cached_property
-    def _extras(self) -> dict[str, list[str]]:
-        return dict(self._at("project", "optional-dependencies"))
+    def extras(self) -> dict[str, list[str]]:
+        return dict(self.at("project", "optional-dependencies"))
 
     @cached_property
     def _groups(self) -> dict[str, list[Any]]:
         """Those of uv, PDM and Poetry are taken as dependency groups too."""
         poetrys = {
-            n: g.get("dependencies", {}) for n, g in self._at("tool", "poetry", "group").items()
+            n: g.get("dependencies", {}) for n, g in self.at("tool", "poetry", "group").items()
         }
-        poetrys.setdefault("dev", self._at("tool", "poetry", "dev-dependencies"))
+        poetrys.setdefault("dev", self.at("tool", "poetry", "dev-dependencies"))
         tables = (
-            self._at("dependency-groups"),
-            self._at("tool", "pdm", "dev-dependencies"),
-            {"dev": self._at("tool", "uv", "dev-dependencies")},
+            self.at("dependency-groups"),
+            self.at("tool", "pdm", "dev-dependencies"),
+            {"dev": self.at("tool", "uv", "dev-dependencies")},
             {name: _from_an_index(table) for name, table in poetrys.items()},
         )
         groups: dict[str, list[Any]] = {}
@@ -116,7 +116,7 @@ class Declared:
 
     def in_its_groups(self) -> list[str]:
         """In those for tests and benchmarks, and in those that uv installs unasked."""
-        defaults = as_list(self._at("tool", "uv", "default-groups") or [])
+        defaults = as_list(self.at("tool", "uv", "default-groups") or [])
         groups = [n for n in self._groups if _FOR_SUITES.fullmatch(n) or n in ("dev", *defaults)]
         return [entry for name in groups for entry in self._in_group(name)]
 
@@ -124,11 +124,11 @@ class Declared:
         """The entries of an `install`. `imported` has the names in the suite's imports."""
         entries = self.in_its_groups()
         for purpose in (_FOR_SUITES, _FOR_DEVELOPERS):
-            extras, lists = list(filter(purpose.fullmatch, self._extras)), self._lists(purpose)
+            extras, lists = list(filter(purpose.fullmatch, self.extras)), self._lists(purpose)
             if extras or lists or entries:
                 break
-        of_the_extras = [entry for name in extras for entry in self._extras[name]]
-        optional = [*self._extras.values(), *map(self._in_group, self._groups)]
+        of_the_extras = [entry for name in extras for entry in self.extras[name]]
+        optional = [*self.extras.values(), *map(self._in_group, self._groups)]
         known = {self.name, *map(name_of, [*entries, *of_the_extras, *self.requirements])}
         for entry in (entry for listed in optional for entry in listed):
             if (name := name_of(entry)) in imported and name not in known:
@@ -145,58 +145,18 @@ class Declared:
 
     @property
     def requirements(self) -> list[str]:
-        return list(self._at("project", "dependencies"))
+        return list(self.at("project", "dependencies"))
 
     @property
     def members(self) -> list["Declared"]:
         """Of its uv workspace."""
 
         def matching(key: str) -> set[Path]:
-            patterns = self._at("tool", "uv", "workspace", key)
+            patterns = self.at("tool", "uv", "workspace", key)
             return {folder for pattern in patterns for folder in self.folder.glob(pattern)}
 
         folders = sorted(matching("members") - matching("exclude"))
         return [Declared(folder) for folder in folders if (folder / "pyproject.toml").is_file()]
-
-    def from_their_sources(self, entries: list[str], workspace: "Declared") -> list[str]:
-        """The entries, and what those need in turn, from where uv's sources say."""
-        members = {each.name: each for each in [workspace, *workspace.members]}
-        chosen = [n for e in entries if e[:1] == "." for n in re.findall(r"[\w.-]+(?=[],])", e)]
-        needed = [*entries, *self.requirements, *(e for n in chosen for e in self._extras[n])]
-        waiting, found = [(self, entry) for entry in needed], dict[str, list[str]]()
-        for needer, entry in waiting:
-            name, extras = name_of(entry), "".join(re.findall(r"^[\w. -]+(\[.*?\])", entry))
-            owner = needer if needer._source(name) else workspace
-            source = owner._source(name)
-            if name in found or not name or not (source or name in members):
-                continue
-            path = owner.folder / source["path"] if "path" in source else None
-            project = Declared(path) if path and path.is_dir() else members.get(name)
-            if project is None:
-                found[name] = [str(path)] if path else owner._at_an_address(entry, source)
-                continue
-            waiting += [(project, each) for each in project.requirements]
-            own = [as_pip_takes_it(project.folder) + extras]
-            found[name] = own if project.is_built else project.requirements
-        entries = [*entries, *(entry for own in found.values() for entry in own)]
-        return [e for e in entries if name_of(e) not in found or e in found[name_of(e)]]
-
-    def _source(self, name: str) -> dict[str, Any]:
-        given = (s for n, s in self._at("tool", "uv", "sources").items() if name_of(n) == name)
-        choices = (each for source in given for each in as_list(source))
-        return next((s for s in choices if "marker" not in s or Marker(s["marker"]).evaluate()), {})
-
-    def _at_an_address(self, requirement: str, source: dict[str, Any]) -> list[str]:
-        name = name_of(requirement)
-        if "index" in source:
-            indexes = {each.get("name"): each["url"] for each in self._at("tool", "uv", "index")}
-            return [f"--index {indexes.get(source['index'], source['index'])}", requirement]
-        if not source.keys() & {"git", "url"}:
-            raise ConfigError(f"{self.folder / 'pyproject.toml'}: there is no source for {name}.")
-        address = source.get("url") or f"git+{source['git']}"
-        address += "".join(f"@{source[key]}" for key in ("rev", "tag", "branch") if key in source)
-        below = source.get("subdirectory")
-        return [f"{name} @ {address}" + (f"#subdirectory={below}" if below else "")]
 
 
 def _from_an_index(poetrys: dict[str, Any]) -> list[str]:

@@ -13,7 +13,15 @@ from scalesweep.store.digests import content_digest
 _EDITABLE = ("-e", "--editable")
 _OF_REQUIREMENTS = ("-r", "--requirement")
 _OF_A_FILE = (*_OF_REQUIREMENTS, "-c", "--constraint")
-_OF_A_SOURCE = ("-i", "--index", "--index-url", "--extra-index-url", "-f", "--find-links")
+_OF_A_SOURCE = (
+    "-i",
+    "--index",
+    "--default-index",
+    "--index-url",
+    "--extra-index-url",
+    "-f",
+    "--find-links",
+)
 _OF_A_BUILD = ("-C", "--config-settings", "--config-setting")
 NO_ISOLATION = "--no-build-isolation"
 _FOR_A_BUILD_TOO = (*_OF_A_SOURCE, *_OF_A_BUILD, "--no-index", NO_ISOLATION)
