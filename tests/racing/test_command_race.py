@@ -174,6 +174,8 @@ def test_each_value_runs_what_its_own_setup_has_made(project):
     assert not (project.folder / "made.sh").exists()
 
 
-def test_input_on_a_pipe_is_refused():
-    done = subprocess.run([BIN / "scalesweep", "race", "wc"], input=b"a", capture_output=True)
+@pytest.mark.parametrize("source", ["echo a", "sleep 3"])
+def test_input_on_a_pipe_is_refused(source):
+    line = f"{source} | {BIN / 'scalesweep'} race wc"
+    done = subprocess.run(line, shell=True, capture_output=True)
     assert done.returncode == 2 and b"--input FILE" in done.stderr

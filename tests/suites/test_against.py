@@ -31,7 +31,7 @@ def track_count(): return lib.count()
 
 def verdicts(said):
     rows = (line.split() for line in said.splitlines())
-    return {row[0]: row[1] for row in rows if row[1:] and row[0][:2] in ("b.", "c.")}
+    return {row[0]: row[1] for row in rows if row[1:] and row[0][:2] in ("b.", "c.", "d.")}
 
 
 def compare(project, *options, code):
@@ -75,13 +75,25 @@ def test_both_sides_run_the_working_trees_suite(project):
     assert "no point has that" in compare(project, "-k", "nope(", code=2)
 
 
-def test_a_suite_that_the_old_revision_cannot_import_does_not_pass(project):
-    project.write("src/lib.py", LIBRARY.format(0.002, 5) + "def new(): pass")
-    project.write("perf/b.py", "from lib import new\ndef time_rest(): pass")
+def test_a_benchmark_that_the_old_revision_can_no_longer_run_does_not_pass(project):
+    project.commit("second", {"perf/b.py": "import lib\ndef time_rest(): 1\ndef time_moved(): 1"})
+    project.write("src/lib.py", "def new(): pass")
+    project.write("perf/b.py", "import lib\ndef time_rest(): lib.new()")
     project.write("perf/c.py", "from lib import new\ndef time_new(): pass")
+    project.write("perf/d.py", "from lib import new\ndef time_moved(): pass")
     said = compare(project, code=2)
-    assert verdicts(said) == {"b.time_rest": "not", "c.time_new": "only"}
-    assert "import them inside the benchmarks" in said
+    assert verdicts(said) == {"b.time_rest": "not", "c.time_new": "only", "d.time_moved": "not"}
+    assert "Both ran the working tree's perf/b.py." in said
+
+
+def test_pytest_looks_for_no_config_in_the_working_tree(tmp_path):
+    project = Repository(tmp_path)
+    test = (
+        "def test_it(benchmark, pytestconfig): benchmark((pytestconfig.rootpath / 'a').read_text)"
+    )
+    project.commit("first", {"pyproject.toml": "", "tests/test_a.py": test, "a": ""})
+    project.write("pyproject.toml", "# Edited.")
+    assert "1 same" in compare(project, code=0)
 
 
 def test_ctrl_c_leaves_the_table_so_far(project, monkeypatch):

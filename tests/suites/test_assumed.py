@@ -6,8 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from packaging_by_hand import OFFLINE, wheel
 from projects import Repository
+from scalesweep.environments.requirements import read_requirements
+from scalesweep.environments.uv import InstallFailure, uv
 from scalesweep.targets.suite.assumed import assumed_config
+from scalesweep.targets.suite.finding import suite_at
 from scalesweep.targets.suite.own_files import own_paths
 
 pytestmark = pytest.mark.needs("git")
@@ -104,6 +108,10 @@ def test_the_suites_are_found(assumed, files, suites):
             {"asv/asv.conf.json": COMMENTED, "setup.py": ""},
             {"install": [".", "numpy==1.26.*", "six>=1.2"]},
         ),
+        (
+            TEST | {"pyproject.toml": PROJECT + '[[tool.uv.index]]\nurl = "x"\ndefault = true'},
+            {"install": [".", "--default-index x"]},
+        ),
         (asv(pythons=["3.6", "3.10", OURS]), {"install": ["."]}),
         (asv(repo_subdir="sub") | {"sub/setup.py": ""}, {"install": ["./sub"]}),
         (
@@ -160,9 +168,55 @@ def test_an_address_is_cloned_unless_it_is_the_projects_own(assumed, tmp_path, p
         (".", "perf/test_a.py", "perf/test_a.py"),
         ("pytest_benchmark", "pytest_benchmark/test_a.py", "pytest_benchmark/test_a.py"),
         ("lib", "lib/test_a.py", "lib/test_a.py"),
+        (".", "benchmark/tests/test_a.py", "benchmark/tests"),
+        (".", "lib/statistics.py", None),
     ],
 )
 def test_no_part_of_a_library_is_taken_for_its_suite(root, file, own, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("conftest.py").touch()
-    assert own_paths(Path(root), [file]) == ["conftest.py", own]
+    assert own_paths(Path(root), [file]) == (sorted(["conftest.py", own]) if own else [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"base.py": "def test_it(self, benchmark): 1", "test_b.py": "from base import A"},
+        {
+            "fixtures.py": "import pytest\ndef timed(benchmark): 1",
+            "conftest.py": "from fixtures import timed",
+            "test_b.py": "def test_it(timed): 1",
+        },
+        {"test_b.py": "def test_it(request): request.getfixturevalue('benchmark')"},
+        {"test_b.py": TEST["tests/test_a.py"], "asv.conf.json": "{}", "c.py": "def time_it(): 1"},
+    ],
+)
+def test_no_file_that_may_have_a_benchmark_is_passed_over(files, assumed):
+    assumed({f"bench/{name}": text for name, text in files.items()} | {"bench/test_other.py": ""})
+    listed = {Path(part.file).name for part in suite_at("bench", Path("results"))}
+    assert listed >= files.keys() & {"test_b.py", "c.py"}
+    assert ("test_other.py" in listed) == ("conftest.py" in files)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        PROJECT + 'dependencies = ["own"]\n[tool.uv]\nsources.own.index = "corp"\n'
+        'index = [{{name = "corp", url = "{}", explicit = true}}]',
+        '[tool.poetry]\nname = "a"\ndependencies.own = {{version = "*", source = "corp"}}\n'
+        'source = [{{name = "corp", url = "{}", priority = "explicit"}}]\n[build-system]',
+    ],
+)
+def test_a_package_comes_only_from_the_index_that_is_named_for_it(declaration, assumed, tmp_path):
+    for index, version in (("corp", "1"), ("public", "2")):
+        (tmp_path / index).mkdir()
+        path = wheel(tmp_path / index / "own", "own", version, "")
+        path.with_name("index.html").write_text(f'<a href="{path.name}">{path.name}</a>')
+    config = assumed(TEST | {"pyproject.toml": declaration.format((tmp_path / "corp").as_uri())})
+    words = read_requirements(tuple(config["environments"]["project"]["install"])).words
+    line = ["pip", "install", "--python", sys.executable, "--default-index", tmp_path / "public"]
+    uv(*line, "--target", tmp_path / "installed", "own", *words, variables=OFFLINE)
+    assert (tmp_path / "installed/own-1.dist-info").exists()
+    (tmp_path / "corp/own/index.html").write_text("")
+    with pytest.raises(InstallFailure):
+        uv(*line, "--target", tmp_path / "again", "own", *words, variables=OFFLINE)

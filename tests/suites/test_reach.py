@@ -25,12 +25,16 @@ from scalesweep.worker.suite.tripwires import with_tripwires
         ("def f(): 1", "def f(): yield", None),
         ("def f(): 1", "async def f(): 1", None),
         ("def f(): 1", "def f(): 1\ndef sum(): 1", None),
+        ("def f(): 1000000", "def f(): 9000000", 1),
+        ("N = 1000000", "N = 9000000", None),
+        ("commit = 'g1234567'", "commit = 'g7654321'", 0),
+        ("def f(): 'a+'\nf.__doc__", "def f(): '(a+)+'\nf.__doc__", None),
         ("f = lambda: 1", "f = lambda: 2", None),
         ("class A: n = 1", "class A: n = 2", None),
     ],
 )
 def test_only_a_change_within_a_body_gets_a_tripwire(old, new, tripwires):
-    tree = with_tripwires(old.encode(), new.encode(), "lib.py")
+    tree = with_tripwires(old.encode(), new.encode(), "_version.py")
     assert (tree and ast.unparse(tree).count("trip")) == tripwires
 
 
@@ -45,7 +49,7 @@ def steady():
 
 def remembering(calls=[]):
     calls.append(1)
-    return calls[1:] and changed()
+    return calls[19:] and changed()
 """
 BENCHMARKS = """
 import _thread, ctypes, inspect, os, subprocess, sys, time
@@ -56,7 +60,7 @@ def here(name):
 
 def time_spared(): lib.steady()
 def time_body(): lib.changed()
-def time_second_call(): lib.remembering()
+def time_twentieth_call(): lib.remembering()
 def time_spared_reader(): open(here("same.txt")).read()
 def time_data(): open(here("data.txt")).read()
 def time_data_again(): open(here("data.txt")).read()

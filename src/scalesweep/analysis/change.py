@@ -99,6 +99,8 @@ class Change:
     margin: float = 0.0
     awaits_confirming: bool = False
     """True for a step in a history that fresh rounds have not shown again."""
+    was_edited: bool = False
+    """True for a benchmark that the old revision had in another form."""
     is_unreached: bool = False
     """True for a benchmark that uses nothing that differs, and so was not timed."""
 
@@ -135,11 +137,11 @@ class Change:
 
     @property
     def lacks_its_base(self) -> bool:
-        """True if the old revision could not even start a benchmark, which may hide a loss."""
+        """True if the old revision cannot run a benchmark's new form, which may hide a loss."""
         old, new = self.old, self.new
         if not (old and new and new.rules.is_a_suite) or self.is_apart:
             return False
-        return old.status == Status.ERROR and not old.rounds
+        return old.status == Status.ERROR and (self.was_edited or not old.rounds)
 
     @property
     def runs_the_same_code(self) -> bool:

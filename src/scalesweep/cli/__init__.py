@@ -152,7 +152,10 @@ def race(
     csv: Annotated[Path | None, typer.Option(help="Write the columns of summary.csv.")] = None,
     json: Annotated[Path | None, typer.Option(help="Write those and the verdict.")] = None,
     export_json: Annotated[Path | None, typer.Option(help="Write hyperfine's JSON.")] = None,
-    markdown: Annotated[Path | None, typer.Option(help="Write the table that is shown.")] = None,
+    markdown: Annotated[
+        Path | None,
+        typer.Option("--markdown", "--export-markdown", help="Write the table that is shown."),
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep it as a folder for Snakemake.")
     ] = None,
@@ -384,7 +387,8 @@ def compare(
         comparing.page_to_write(html)
         of_a_run = [configfile, cores, pattern, only_lists, quick, times_all, python, packages]
         if (against or only_lists) and not old:
-            from scalesweep.cli.against import Against, config_or_assumed
+            from scalesweep.cli.against import Against
+            from scalesweep.cli.against_config import config_or_assumed
 
             run = Against(
                 config=config_or_assumed(configfile, python, packages or []),

@@ -11,16 +11,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-import yaml
-
 from scalesweep.analysis.change import Change
 from scalesweep.analysis.matching import Comparison, compare_revisions
 from scalesweep.analysis.table import build_tables
 from scalesweep.cli.comparing import Compared, require_columns
 from scalesweep.config.errors import ConfigError
-from scalesweep.config.keys import Config, EnvironmentConfig, validate
-from scalesweep.config.loading import config_from, secrets_of
-from scalesweep.config.reading import DEFAULT_CONFIG
+from scalesweep.config.keys import Config
 from scalesweep.core.report import Status
 from scalesweep.core.terms import RevisionTerms
 from scalesweep.core.wording import counted, gist, label, listing, time_left
@@ -28,7 +24,7 @@ from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.machine import describe_host
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.runs import Run
-from scalesweep.environments.declared import name_of
+from scalesweep.identity.generations import first_id
 from scalesweep.identity.git import checked_out, git
 from scalesweep.present.comparison import Occasion, title_among
 from scalesweep.store.index import StoreIndex
@@ -44,43 +40,11 @@ from scalesweep.strategies.revisions.against import (
     why_left_out,
 )
 from scalesweep.strategies.revisions.workspace import Checkout
-from scalesweep.targets.suite.assumed import assumed_config
+from scalesweep.targets.suite.own_files import was_edited_since
 from scalesweep.targets.suite.reach import can_be_probed, reach_among
+from scalesweep.targets.suite.target import BenchmarkTask
 
 _SECONDS_BETWEEN_LINES = 10
-
-
-def config_or_assumed(files: list[Path] | None, python: str | None, packages: list[str]) -> Config:
-    if files or DEFAULT_CONFIG.exists():
-        config = config_from(files, Path())
-        return _with_wishes(config, python, packages) if python or packages else config
-    if (assumed := assumed_config(python, packages)) is None:
-        raise ConfigError(
-            f"There is no {DEFAULT_CONFIG}, and no suite of asv, pytest-benchmark or CodSpeed "
-            "below this folder. Name the config with --configfile."
-        )
-    config, text = (
-        validate(assumed),
-        yaml.safe_dump(assumed, sort_keys=False),
-    )
-    shown = textwrap.indent(secrets_of(config).in_value(text), "    ")
-    _say(f"Going by this config. To change it, save it as {DEFAULT_CONFIG}.\n\n{shown}")
-    return config
-
-
-def _with_wishes(config: Config, python: str | None, packages: list[str]) -> Config:
-    """They go into each of its environments, and sweeps that have none get one."""
-    own, replaced, environments = "command line", set(map(name_of, packages)) - {""}, {}
-    for name, given in ({own: EnvironmentConfig()} | config.environments).items():
-        kept = [entry for entry in given.install or () if name_of(entry) not in replaced]
-        install = [*kept, *packages] if packages else given.install
-        update = {"python": python or given.python, "install": install}
-        environments[name] = given.model_copy(update=update)
-    sweeps = {
-        name: sweep.model_copy(update={"environments": sweep.environments or [own]})
-        for name, sweep in config.sweeps.items()
-    }
-    return config.model_copy(update={"environments": environments, "sweeps": sweeps})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,9 +119,16 @@ class Against:
         tables = build_tables(with_pending_points(measured, stores), run.results)
         require_columns(self.also, tables)
         changes = compare_revisions(tables)
-        begun = {change: sweep for change, sweep in changes.items() if not _is_pending(change)}
+        begun = {
+            replace(change, was_edited=_fails_since_an_edit(change, selected)): sweep
+            for change, sweep in changes.items()
+            if not _is_pending(change)
+        }
         occasion = replace(
             self._occasion(selected[0], begun),
+            suites_changes=sorted(
+                {name for at in {e.old.workspace for e in selected} for name in at.not_its_own()}
+            ),
             was_stopped=bool(stop_code),
             unfinished=len(changes) - len(begun),
         )
@@ -201,6 +172,17 @@ def _title(sides: Sides, plan: Plan) -> str:
 def _failure_of(sides: Sides) -> str:
     status, message = sides.new.point.unmeasured or (None, "")
     return message if status == Status.ERROR else ""
+
+
+def _fails_since_an_edit(change: Change, selected: list[Sides]) -> bool:
+    if not (change.old and change.old.status == Status.ERROR):
+        return False
+    cases = (sides.old for sides in selected if sides.old.id == first_id(change.old.id))
+    return any(
+        was_edited_since(case.workspace, case.task.suite.file, case.task.benchmark)
+        for case in cases
+        if isinstance(case.task, BenchmarkTask)
+    )
 
 
 def _is_pending(change: Change) -> bool:

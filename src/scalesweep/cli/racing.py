@@ -9,9 +9,11 @@ import sys
 import tempfile
 import termios
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.engine.heats.processes import end_on_signals
@@ -45,8 +47,13 @@ def run_race(
             raise ConfigError(f"--{option} {path}: no file can be written there.")
     if save:
         require_room_to_save(save)
+    if not names_its_input and _is_given_input():
+        raise ConfigError(
+            "the commands would not get this input, since only one run could read it. Put it in "
+            "a file and give --input FILE, or give --input null for none."
+        )
     end_on_signals()
-    with nullcontext() if names_its_input else _refusing_piped_input(), _set_up(race):
+    with _set_up(race):
         folder = RaceFolder(sweep, {}, shlex.join(["scalesweep", *sys.argv[1:]]))
     display = Display(words := RaceWords(folder.table))
     if sys.stdout.isatty():
@@ -71,22 +78,18 @@ def run_race(
     return int(len(folder.table.ok) < len(folder.table.results))
 
 
-@contextmanager
-def _refusing_piped_input() -> Iterator[None]:
-    """It looks again afterwards, since whatever feeds the pipe may be slow to begin."""
-
-    def look() -> None:
-        with suppress(OSError):
-            is_fed = stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG)
-            if is_fed and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4))):
-                raise ConfigError(
-                    "the commands would not get this input, since only one run could read it. "
-                    "Put it in a file and give --input FILE, or give --input null for none."
-                )
-
-    look()
-    yield
-    look()
+def _is_given_input() -> bool:
+    """An idle pipe, such as a CI service leaves, is no input unless a command feeds it."""
+    with suppress(OSError, psutil.Error):
+        given = os.fstat(0)
+        if stat.S_IFMT(given.st_mode) not in (stat.S_IFIFO, stat.S_IFREG):
+            return False
+        for sibling in psutil.Process(os.getppid()).children():
+            with suppress(OSError):
+                if os.path.samestat(given, Path(f"/proc/{sibling.pid}/fd/1").stat()):
+                    return True
+        return any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    return False
 
 
 @contextmanager

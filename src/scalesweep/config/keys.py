@@ -119,6 +119,8 @@ class TargetKeys:
     """With one, its descriptions must have `key` as their name, by which a manifest tells it."""
 
     adds_parameters: ClassVar[bool] = False
+    is_probed: ClassVar[bool] = False
+    """True if `compare` finds out by untimed calls which of its points a change can reach."""
 
     @classmethod
     def built_in_name(cls, sweep: "SweepConfig") -> str:

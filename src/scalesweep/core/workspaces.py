@@ -49,6 +49,10 @@ class Workspace:
         """Its own version of a folder of the working tree, if it has one."""
         return None
 
+    def not_its_own(self) -> list[str]:
+        """Its commit's files in whose place it has the working tree's, which differ."""
+        return []
+
     def before_a_build(self, key: str) -> None:
         pass
 

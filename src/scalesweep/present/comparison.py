@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from scalesweep.analysis.change import Change, Kind
@@ -56,11 +56,11 @@ SAME_CODE = (
 
 EARLY_TIE = "A benchmark whose first two rounds both lie within half the margin gets no interval."
 
-FIRST_LOOK = "A first look decides only a factor of more than 2. Run it again without --quick."
+FIRST_LOOK = "A first look decides only large changes. Run it again without --quick."
 
 NOT_STARTED = (
-    "The old revision must be able to import the working tree's suite. If that needs new names, "
-    "import them inside the benchmarks that use them."
+    "The old revision cannot run the working tree's suite there. Import new names inside the "
+    "benchmarks that use them, and give a new name to a benchmark that needs new code."
 )
 
 NOTHING_CHANGED = (
@@ -181,13 +181,21 @@ class Occasion:
     side_by_side: bool = False
     measured: str = ""
     """A sentence with the date and the machine."""
+    suites_changes: Sequence[str] = ()
+    """The changed files that count as the suite's."""
     unfinished: int = 0
     """The points that a stop has left without any round."""
     was_stopped: bool = False
 
     @property
     def sentences(self) -> str:
-        return f"From {self.old} to {self.new}. {self.measured}".strip()
+        taken = f"Both ran the working tree's {listing(self.suites_changes, 4)}."
+        parts = [
+            f"From {self.old} to {self.new}.",
+            taken * bool(self.suites_changes),
+            self.measured,
+        ]
+        return " ".join(filter(None, parts))
 
 
 def _headline(changes: Comparison, occasion: Occasion) -> str:

@@ -56,7 +56,7 @@ def exported(table: SweepTable) -> dict[str, Any]:
 
 
 def _entry(result: PointResult, table: SweepTable) -> dict[str, Any]:
-    values, rounds = result.point.parameters, result.times.counted
+    values, rounds = result.point.parameters, result.rounds
     runs = [run for each in rounds for run in each.transcripts[each.id].runs]
     times, usages = [run.wall_seconds for run in runs], [e.usage for e in rounds if e.usage]
     calls = sum(each.calls for each in usages)

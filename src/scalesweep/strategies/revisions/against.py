@@ -37,7 +37,7 @@ def two_sided(
         raise ConfigError(f"--against {revision}: expected one commit, such as main or HEAD.")
     racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN), "profile": False}
     sweeps = {
-        name: sweep.compared(also, shares_points).model_copy(
+        name: sweep.compared(also, shares_points and not sweep.target.is_probed).model_copy(
             update={
                 "revisions": [revision, WORKING],
                 "predict": [],

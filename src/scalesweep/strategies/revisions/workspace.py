@@ -84,6 +84,11 @@ class Checkout(Workspace):
     def holds(self, path: str) -> bool:
         return Path(path).is_relative_to(self.root)
 
+    def not_its_own(self) -> list[str]:
+        contents = read_contents(Path(self.root)) or Contents()
+        taken = contents.overlaid_digests
+        return [name for name, own in contents.replaced.items() if taken.get(name, own) != own]
+
     def before_a_build(self, key: str) -> None:
         clean_for_build(Path(self.root), key)
 

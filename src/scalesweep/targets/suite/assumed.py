@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.core.wording import assignments
+from scalesweep.core.wording import assignments, listing
 from scalesweep.environments.assuming import Wishes, environment_for, project_around, suits
 from scalesweep.environments.declared import Declared, name_of
 from scalesweep.identity.git import GitError, git_list
 from scalesweep.identity.places import is_below
+from scalesweep.masking.secrets import hosts_alone
 from scalesweep.targets.suite import asv_config
 from scalesweep.targets.suite.asv_config import AsvConfig
 from scalesweep.targets.suite.asv_repository import repository_of
-from scalesweep.targets.suite.finding import kind_of
+from scalesweep.targets.suite.finding import has_asvs_functions, timed_by_pytest
 
 Entries = dict[str, Any]
 Part = tuple[str, Entries, Entries]
@@ -37,16 +38,21 @@ def assumed_config(python: str | None = None, packages: Sequence[str] = ()) -> E
         _say(f"The suite of {other} is left out. To compare it, run this in its folder.")
     parts = _of_asv(AsvConfig(of_asv[0]), wishes) if of_asv else []
     rest = [n for n in files if not any(is_below(n, sweep["suite"]) for _, sweep, _ in parts)]
-    kinds = {n: kind_of({n: Path(n).read_bytes()}) for n in rest if n.endswith(".py")}
-    if of_pytest := [name for name, kind in kinds.items() if kind == "pytest"]:
+    sources = {name: Path(name).read_bytes() for name in rest if name.endswith(".py")}
+    if of_pytest := timed_by_pytest(sources):
         suite = os.path.commonpath([Path(name).parent for name in of_pytest]) or "."
         conftests = (name for name in rest if Path(name).name == "conftest.py")
         around = [name for name in conftests if _are_nested(Path(name).parent, Path(suite))]
         parts.append(_part(suite, [*of_pytest, *around], wishes, needs_pytest=True))
-    elif not parts:  # Outside a folder for benchmarks, a function time_… is mostly something else.
-        tops = (re.match(r"(.*?/)??[^/]*bench[^/]*", name) for name, kind in kinds.items() if kind)
-        for top in sorted({top[0] for top in tops if top}):
-            parts.append(_part(top, [name for name in kinds if is_below(name, top)], wishes))
+    # Outside a folder for benchmarks, a function time_… is mostly something else.
+    signed = (name for name, text in sources.items() if has_asvs_functions(text))
+    tops = sorted(
+        {top[0] for name in signed if (top := re.match(r"(.*?/)??[^/]*bench[^/]*", name))}
+    )
+    if parts and tops:
+        _say(f"No config of asv names {listing(tops)}, whose functions like time_… are left out.")
+    elif tops:
+        parts = [_part(top, [n for n in sources if is_below(n, top)], wishes) for top in tops]
     return _config(parts) if parts else None
 
 
@@ -82,6 +88,9 @@ def _of_asv(conf: AsvConfig, wishes: Wishes) -> list[Part]:
     if conf.environments[len(cells) :]:
         _say("asv has further Pythons or versions of packages. --python and --with choose others.")
     first = cells[0]
+    if first.conda and conf.other_channels:
+        channels = hosts_alone(listing(conf.other_channels))
+        _say(f"Its conda packages come from conda-forge alone, and not from {channels}.")
     python = first.python if conf.names_pythons and suits(first.python, project) else None
     environment = environment_for(project, wishes, (), False, first.install, first.conda, python)
     sweep = {"suite": conf.suite} | ({"repository": os.path.relpath(root)} if is_another else {})

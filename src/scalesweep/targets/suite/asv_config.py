@@ -74,6 +74,8 @@ class AsvConfig:
             raise ConfigError(f"{file} cannot be read: {error}") from None
         self._uses_conda, self.names_pythons = kind in _OF_CONDA, "pythons" in given
         self.environments = list(map(self._environment, cells)) or [AsvEnvironment()]
+        known = ("conda-forge", "defaults", "nodefaults", "anaconda")
+        self.other_channels = [name for name in conf.conda_channels if name not in known]
         self.project: str = given.get("project", "")
         self.subfolder: str = conf.repo_subdir or "."
         self.branch: str | None = conf.branches[0]
@@ -136,13 +138,13 @@ def _for_pip(name: str, version: str) -> str:
     return name + "==" * version[:1].isdigit() + version
 
 
-def _configs_above(suite: Path) -> Iterator[Path]:
+def configs_above(suite: Path) -> Iterator[Path]:
     folders = [suite, *suite.parents]
     return (file for folder in folders for name in NAMES if (file := folder / name).is_file())
 
 
 def asv_variables(suite: Path, workspace: Workspace) -> dict[str, str]:
-    file, environment = next(_configs_above(suite), None), workspace.environment
+    file, environment = next(configs_above(suite), None), workspace.environment
     project = file and _PROJECT.search(file.read_text(errors="replace"))
     return {
         "ASV": "true",

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,19 +11,25 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import is_installed
 from scalesweep.core.workspaces import Workspace
 from scalesweep.identity.working import untracked_below
-from scalesweep.targets.suite.asv_config import asv_variables, provide_asv
-from scalesweep.targets.suite.own_files import own_paths
+from scalesweep.targets.suite.asv_config import asv_variables, configs_above, provide_asv
+from scalesweep.targets.suite.own_files import NAMED_AS_A_TEST, own_paths
 from scalesweep.worker.suite.questions import Suite
 
 _ASKS_FOR_TIMING = re.compile(
     rb"\bdef \w+\((?:[^()]|\([^()]*\))*?\b(codspeed_)?benchmark\s*[,:)]"
     rb"|(\bmark\.|add_marker\(.)(codspeed_)?benchmark\b"
+    rb"|getfixturevalue\(.(codspeed_)?benchmark.\)"
 )
 """By pytest-benchmark's fixture, or by CodSpeed's fixture or marker."""
-_OF_PYTEST = re.compile(rb"\bdef test|\bimport pytest\b")
+_OF_PYTEST = re.compile(rb"\bdef test|\b(import|from) pytest\b")
 _OF_ASV = re.compile(rb"\bdef (time|timeraw|peakmem|mem|track)_\w|\bdef (Time|PeakMem|Track)[A-Z]")
 _BESIDE_SCALESWEEP = ("jaxtyping", "platformdirs", "zarr")
 """Plugins for pytest that come with scalesweep's own dependencies, and are slow to load."""
+_PYTESTS_CONFIGS = {
+    **dict.fromkeys(["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"], b""),
+    **{"pyproject.toml": b"[tool.pytest", "tox.ini": b"[pytest]", "setup.cfg": b"[tool:pytest]"},
+}
+"""Each with the text that makes it one."""
 _LENT = {
     "asv": ["asv_runner", "pympler", "packaging"],  # The last comes with its tools for building.
     "pytest": [
@@ -39,10 +46,8 @@ def sources_in(path: Path, results: Path) -> dict[str, bytes]:
     return {os.path.normpath(n): n.read_bytes() for n in names if n.suffix == ".py" and n.is_file()}
 
 
-def kind_of(sources: dict[str, bytes]) -> str | None:
-    if any(_ASKS_FOR_TIMING.search(text) and _OF_PYTEST.search(text) for text in sources.values()):
-        return "pytest"
-    return "asv" if any(map(_OF_ASV.search, sources.values())) else None
+def has_asvs_functions(text: bytes) -> bool:
+    return bool(_OF_ASV.search(text))
 
 
 def suite_at(given: str, results: Path) -> list[Suite]:
@@ -53,45 +58,85 @@ def suite_at(given: str, results: Path) -> list[Suite]:
             f"suite = '{given}': no such folder or file. Paths start from {Path.cwd()}."
         )
     sources, root = sources_in(path, results), path if path.is_dir() else path.parent
-    if (kind := kind_of(sources)) is None:
+    tests = [name for name in timed_by_pytest(sources) if Path(name).name != "conftest.py"]
+    parts = _parts("pytest", root, tests, own_paths(root, tests, path.is_file()))
+    rest = {name: text for name, text in sources.items() if name not in tests}
+    signed = [name for name, text in rest.items() if has_asvs_functions(text)]
+    # Among tests, a function time_… is mostly a helper.
+    if signed and (not tests or ("bench" in root.name and any(configs_above(root)))):
+        if any(b"def mem_" in text for text in rest.values()):
+            provide_asv()  # pympler comes with it.
+        top = _top_package(root)
+        own = own_paths(top, signed, path.is_file() or root != Path())
+        of_asv = _parts("asv", top, _of_asv(rest, root), own)
+        parts += [replace(part, looks_like_a_helper=part.file not in signed) for part in of_asv]
+    if not parts:
         raise ConfigError(
             f"suite = '{given}': it has neither a function like asv's `time_…` nor a test that "
             "has the fixture or the marker `benchmark`."
         )
-    if not (files := _of_pytest(sources) if kind == "pytest" else _of_asv(sources, root)):
-        raise ConfigError(f"suite = '{given}': no benchmark was found in it.")
-    root = root if kind == "pytest" else _top_package(root)
-    with_signs = [name for name in files if kind == "pytest" or _OF_ASV.search(sources[name])]
-    if kind == "asv" and any(b"def mem_" in text for text in sources.values()):
-        provide_asv()  # pympler comes with it.
-    suite = Suite(
-        kind=kind,
-        root=str(root),
-        own=own_paths(root, with_signs),
-        lent={name: _folder_of(name) for name in _LENT[kind] if is_installed(name)},
-    )
-    return [replace(suite, file=file, looks_like_a_helper=file not in with_signs) for file in files]
+    return parts
+
+
+def _parts(kind: str, root: Path, files: list[str], own: list[str]) -> list[Suite]:
+    lent = {name: _folder_of(name) for name in _LENT[kind] if files and is_installed(name)}
+    return [Suite(kind=kind, root=str(root), file=file, own=own, lent=lent) for file in files]
 
 
 def ready_to_run(parts: list[Suite], workspace: Workspace) -> list[Suite]:
-    if parts[0].kind == "asv":
-        variables = asv_variables(Path(parts[0].root), workspace)
-        return [replace(part, variables=variables) for part in parts]
-    options = [f"-pno:{name}" for name in _BESIDE_SCALESWEEP if workspace.environment.is_ours]
-    return [replace(part, options=options) for part in parts]
+    variables = cache(lambda root: asv_variables(Path(root), workspace))
+    blocked = [f"-pno:{name}" for name in _BESIDE_SCALESWEEP if workspace.environment.is_ours]
+    return [
+        replace(part, variables=variables(part.root))
+        if part.kind == "asv"
+        else replace(part, options=[*blocked, *_within_its_checkout(part.file, workspace)])
+        for part in parts
+    ]
 
 
-def _of_pytest(sources: dict[str, bytes]) -> list[str]:
-    """Only those that matter, unless a conftest or a base class may hand the timing on."""
-    tests = [name for name in sources if Path(name).name != "conftest.py"]
-    is_handed_on = any(_ASKS_FOR_TIMING.search(sources[name]) for name in sources.keys() - tests)
+def _within_its_checkout(file: str, workspace: Workspace) -> list[str]:
+    """Where it finds no config, pytest would look on in the working tree around the checkout."""
+    above = Path(file).resolve().parents
+    folders = [at for at in above if workspace.root and at.is_relative_to(workspace.root)]
+    configs = ((at / name, mark) for at in folders for name, mark in _PYTESTS_CONFIGS.items())
+    if not folders or any(at.is_file() and mark in at.read_bytes() for at, mark in configs):
+        return []
+    projects = (
+        at for at in folders if (at / "pyproject.toml").exists() or (at / "setup.py").exists()
+    )
+    root = os.path.relpath(next(projects, folders[-1]))
+    return [f"--config-file={os.devnull}", f"--rootdir={root}", f"--confcutdir={root}"]
 
-    def may_have_one(name: str) -> bool:
-        if "bench" in name and re.match(r"test_|bench_|.*_test\.py", Path(name).name):
-            return True
-        return bool((_OF_PYTEST if is_handed_on else _ASKS_FOR_TIMING).search(sources[name]))
 
-    return list(filter(may_have_one, tests))
+def timed_by_pytest(sources: dict[str, bytes]) -> list[str]:
+    """The files that ask for timing, and those to which a conftest or an import may hand it on."""
+    tests = {
+        name: text
+        for name, text in sources.items()
+        if _OF_PYTEST.search(text)
+        or NAMED_AS_A_TEST.fullmatch(Path(name).name)
+        or "conftest" in name
+    }
+    found = [
+        name
+        for name, text in tests.items()
+        if _ASKS_FOR_TIMING.search(text) and _OF_PYTEST.search(text)
+    ]
+    for file in map(Path, found):
+        module = file.parent.name if file.stem == "__init__" else file.stem
+        imports = re.compile(
+            rb"(?:from|import|pytest_plugins)\b.*\b%b\b" % re.escape(os.fsencode(module))
+        )
+        if module == "conftest":  # A library's own functions may be called test… too.
+            users = [
+                n
+                for n in tests
+                if Path(n).is_relative_to(file.parent) and re.search("test|bench", n)
+            ]
+        else:
+            users = [name for name, text in tests.items() if imports.search(text)]
+        found += [name for name in users if name not in found]
+    return sorted(found)
 
 
 def _of_asv(sources: dict[str, bytes], root: Path) -> list[str]:

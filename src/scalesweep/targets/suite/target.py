@@ -19,10 +19,8 @@ from scalesweep.core.report import Status
 from scalesweep.core.spaces import Rows
 from scalesweep.core.sweeps import BENCHMARK
 from scalesweep.core.wording import listing
-from scalesweep.core.workspaces import Workspace
 from scalesweep.engine.planning.answers import Additions, Combination, Resolution
 from scalesweep.engine.planning.sweeps import Needs, SweepPlanner, Target
-from scalesweep.identity.git import git
 from scalesweep.identity.ids import versions
 from scalesweep.identity.places import BUILT, is_the_systems
 from scalesweep.identity.snapshot import Snapshot
@@ -30,6 +28,7 @@ from scalesweep.store.digests import digest
 from scalesweep.targets.function.asking import plain_answer
 from scalesweep.targets.suite.finding import ready_to_run, suite_at
 from scalesweep.targets.suite.listing import Listings
+from scalesweep.targets.suite.own_files import has_only_new_benchmarks
 from scalesweep.worker.suite.questions import Benchmark, Suite
 
 _WORKERS = {"asv": "asv_round:AsvWorker", "pytest": "pytest_round:PytestWorker"}
@@ -65,18 +64,11 @@ class BenchmarkTask(Task):
         return {"suite": vars(self.suite), "benchmark": self.benchmark}
 
 
-def _is_newer_than(workspace: Workspace, file: str) -> bool:
-    """True if its commit lacks the file, which may then well need code that it lacks too."""
-    if not workspace.commit or Path(file).is_absolute():
-        return False
-    return not git(Path(), "ls-tree", workspace.commit, "--", file)
-
-
 class Benchmarks(Target):
     """An id covers what importing a benchmark's file uses. Its rounds show the rest."""
 
     key, keys = "suite", SuiteKeys
-    adds_parameters = True
+    adds_parameters = is_probed = True
 
     def __init__(self, planner: SweepPlanner, snapshot: Snapshot) -> None:
         super().__init__(planner, snapshot)
@@ -96,8 +88,12 @@ class Benchmarks(Target):
             each.name: each
             for listed in self._listings.values()
             for each in listed.benchmarks
-            if not (each.failure and _is_newer_than(snapshot.workspace, each.file))
+            if not (each.failure and self._is_new(each.file))
         }
+
+    def _is_new(self, file: str) -> bool:
+        """Such a file may well need code that this revision lacks, and nothing is lost by that."""
+        return has_only_new_benchmarks(file, self._parts[file].root, self.snapshot.workspace)
 
     @classmethod
     def paths(cls, sweep: SweepConfig, moved: Callable[[str], str]) -> dict[str, Any]:
@@ -105,7 +101,8 @@ class Benchmarks(Target):
 
     @classmethod
     def own_paths(cls, sweep: SweepConfig, results: Path) -> list[str]:
-        return suite_at(sweep.own(SuiteKeys).suite, results)[0].own
+        parts = suite_at(sweep.own(SuiteKeys).suite, results)
+        return sorted({path for part in parts for path in part.own})
 
     @property
     def code(self) -> str:

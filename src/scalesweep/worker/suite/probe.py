@@ -26,8 +26,8 @@ from scalesweep.worker.suite.questions import Probe, Probed, ProbeImport, Suite
 from scalesweep.worker.suite.tripwires import Tripwires
 from scalesweep.worker.tracing import log
 
-_CALLING_SECONDS, _LONG_CALL = 0.01, 5.0
-"""A later call may take another path than the first, so all but a long one are made again."""
+_LEAST_SECONDS, _LEAST_CALLS = 0.1, 25
+"""About what a timed round makes, since a later call may take another path than the first."""
 _BESIDE_THREADS = 60.0
 """The most seconds for a fork whose parent has threads, since it may wait for one in vain."""
 _PR_SET_PDEATHSIG = 1
@@ -40,14 +40,18 @@ class _Untimed(SuiteWorker):
         pass
 
     def take_turns(self, trial: Trial) -> None:
-        started, seconds = time.monotonic(), _LONG_CALL
-        while not self.tripwires.has_tripped:
+        def call() -> None:
             if trial.reset:
                 trial.reset()
             trial.run()
-            if self.order.once or time.monotonic() - started > seconds:
+
+        call()
+        started, calls = time.monotonic(), 0
+        while not (self.order.once or self.tripwires.has_tripped):
+            call()
+            seconds, calls = time.monotonic() - started, calls + 1
+            if seconds > self.order.seconds or (seconds > _LEAST_SECONDS and calls >= _LEAST_CALLS):
                 return
-            seconds = _CALLING_SECONDS
 
     def check(self, *_: Any) -> dict[str, Output]:
         return {}

@@ -71,7 +71,7 @@ class Settling:
 
 
 def _declare_the_timers_options(parser: Any) -> None:
-    parser.addoption("--benchmark-timer", default="time.perf_counter")
-    for flag in _FLAGS:
-        with suppress(ValueError, ArgumentError):  # A conftest has declared it.
-            parser.addoption(flag, action="store_true")
+    actions = dict.fromkeys(_FLAGS, "store_true") | {"--benchmark-timer": "store"}
+    for option, action in actions.items():
+        with suppress(ValueError, ArgumentError):  # A conftest or a plugin has declared it.
+            parser.addoption(option, action=action)

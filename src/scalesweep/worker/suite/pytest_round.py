@@ -42,7 +42,9 @@ class Fixture:
         """It takes the test's names, and the settings that its own tool would give it."""
         marker, option = test.get_closest_marker(FIXTURE), test.config.option
         marked = marker.kwargs if marker else {}
-        self.timer = marked.get("timer") or resolve_name(option.benchmark_timer)
+        self.timer = marked.get("timer") or resolve_name(
+            option.benchmark_timer or "time.perf_counter"
+        )
         is_paused = marked.get("disable_gc", option.benchmark_disable_gc) or _is_codspeeds(test)
         self.collects_garbage = not is_paused
         if FIXTURES.isdisjoint(test.fixturenames):  # CodSpeed times all of a marked test.

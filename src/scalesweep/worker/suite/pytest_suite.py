@@ -1,6 +1,9 @@
 """The benchmarks of pytest-benchmark and of CodSpeed, as pytest itself finds them."""
 
+import inspect
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +17,7 @@ from scalesweep.worker.tracing.inside import searching
 FIXTURE = "benchmark"
 FIXTURES = frozenset({FIXTURE, "codspeed_benchmark"})
 """They are also the names of the markers."""
+_ASKED_FOR_LATE = re.compile(r"getfixturevalue\(.((?:codspeed_)?benchmark).\)")
 
 
 class Plugin:
@@ -21,6 +25,7 @@ class Plugin:
 
     def __init__(self, suite: Suite, fixture: object = None) -> None:
         self._suite, self._fixture = suite, fixture
+        self._fixtures = ModuleType("scalesweep_fixtures")
         self._failure: BaseException | None = None
         self.items: dict[str, Any] = {}
         self.deselected: set[str] = set()
@@ -39,7 +44,7 @@ class Plugin:
 
         hooks, fixture = ModuleType("scalesweep_hooks"), self._fixture
         for name in FIXTURES:
-            vars(hooks)[name] = pytest.fixture(name=name)(lambda: fixture)
+            vars(self._fixtures)[name] = pytest.fixture(name=name)(lambda: fixture)
         for hook in self._wrappers():
             vars(hooks)[hook.__name__] = around(hook)
         line = arguments(suite.file, [*suite.options, *options])
@@ -72,6 +77,7 @@ class Plugin:
         return [pytest_cmdline_parse, pytest_make_collect_report, pytest_collection_modifyitems]
 
     def pytest_configure(self, config: Any) -> None:
+        config.pluginmanager.register(self._fixtures)  # After any plugin with the same fixture.
         for name in FIXTURES:
             config.addinivalue_line("markers", f"{name}: a benchmark")
 
@@ -101,6 +107,8 @@ class Plugin:
 def _is_a_benchmark(item: Any) -> bool:
     if not hasattr(item, "fixturenames"):
         return False
+    with suppress(AttributeError, OSError, TypeError):
+        item.fixturenames += _ASKED_FOR_LATE.findall(inspect.getsource(item.function))
     return any(name in item.fixturenames or item.get_closest_marker(name) for name in FIXTURES)
 
 

@@ -19,7 +19,10 @@ from typing import Any
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _TRIP = "__scalesweep_trip__"
-_COMMIT = re.compile(rb"\bg?[0-9a-f]{7,40}\b")
+_OF_A_VERSION = re.compile(r"_*version(_\w*)?\.py")
+_COMMIT = re.compile(r"""(?<=['"+.])(g|(?=\d*[a-f]))[0-9a-f]{7,40}\b""")
+"""A build writes it into such a file, as text."""
+_READS_DOCSTRINGS = re.compile(rb"\b(__doc__|getdoc|ply|yacc|docopt)\b")
 
 
 class Tripwires:
@@ -64,18 +67,21 @@ class Tripwires:
         for own, other in self._counterparts.items():
             with suppress(OSError, SyntaxError, ValueError):
                 old, new = Path(other, path.relative_to(own)).read_bytes(), path.read_bytes()
-                if old != new and (tree := with_tripwires(old, new, path.name)):
+                if old == new:
+                    return None
+                if tree := with_tripwires(old, new, path.name):
                     code = compile(tree, name, "exec", dont_inherit=True)
                     self.files.add(str(path))
                     return code
+                self._trip()
         return None
 
 
 def with_tripwires(old: bytes, new: bytes, name: str) -> ast.Module | None:
     """The new tree. None if the two differ outside the bodies of their functions."""
-    # A build writes its commit into such a file.
-    sides = (_COMMIT.sub(b"0", text) if "version" in name else text for text in (old, new))
-    (outline, before), (new_outline, after) = map(_outline_and_bodies, sides)
+    (outline, before), (new_outline, after) = map(_outline_and_bodies, (old, new))
+    if _OF_A_VERSION.fullmatch(name):
+        outline, new_outline = _COMMIT.sub("", outline), _COMMIT.sub("", new_outline)
     if outline != new_outline:
         return None
     tree = ast.parse(new)
@@ -87,16 +93,19 @@ def with_tripwires(old: bytes, new: bytes, name: str) -> ast.Module | None:
 
 
 def _outline_and_bodies(source: bytes) -> tuple[str, list[list[str]]]:
-    """Calling a generator does not start its body, so being one belongs to the outline."""
-    tree, bodies = ast.parse(source), []
+    """Calling a generator does not start its body, so being one belongs to the outline.
+
+    So do the docstrings of a file that may take them as data.
+    """
+    tree, bodies, docstrings = ast.parse(source), [], []
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | Function) and _has_a_docstring(node):
-            del node.body[0]
+            docstrings.append(ast.dump(node.body.pop(0)))
     for function in list(_functions_in(tree)):
         bodies.append(list(map(ast.dump, function.body)))
         yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in _scope_of(function))
         function.body = [ast.Expr(ast.Constant(yields))]
-    return ast.dump(tree), bodies
+    return ast.dump(tree) + "".join(docstrings if _READS_DOCSTRINGS.search(source) else ()), bodies
 
 
 def _has_a_docstring(node: ast.Module | ast.ClassDef | Function) -> bool:
