@@ -133,6 +133,7 @@ def test_those_that_outgrow_their_room_are_discarded_and_no_more_start():
 
 def test_only_points_of_a_known_or_guessed_size_start_early():
     seating, cases = Seating(), [made_up_case({}, name) for name in "abcd"]
-    assert seating.as_many_as_fit(cases, [], 100) == []
+    assert seating.as_many_as_fit(cases, [], 100, lambda _: float("inf")) == []
+    assert seating.as_many_as_fit(cases, [], 100, lambda _: 40) == cases[:2]
     seated = [SimpleNamespace(case=made_up_case({}, "first"), peak_bytes=30)]
-    assert seating.as_many_as_fit(cases, seated, 100) == cases[:3]
+    assert seating.as_many_as_fit(cases, seated, 100, lambda _: 1) == cases[:3]

@@ -144,14 +144,14 @@ class Against:
         root = Path(next((at.repository for at in checkouts if isinstance(at, Checkout)), "."))
         head, has_edits = checked_out(root)
         subject = git(root, "log", "--no-show-signature", "--max-count=1", "--format=%s", head)
-        new = _commit_in_words(head, subject.strip())
+        new = "" if head == base.commit else f", {_commit_in_words(head, subject.strip())}"
         rounds = [each for change in changes for each in change.result.rounds]
         day = max((each.started for each in rounds), default=datetime.now(UTC).isoformat())[:10]
         machine = rounds[0].machine if rounds else describe_host()
         name = "" if base.commit.startswith(self.revision) else f"{self.revision}, "
         return Occasion(
             old=name + _commit_in_words(base.commit, base.subject),
-            new=f"the working tree, {new}{' with edits' * bool(has_edits)}",
+            new=f"the working tree{new}{' with edits' * bool(has_edits)}",
             margin=self.margin,
             side_by_side=True,
             measured=f"Measured on {day}, on {machine.processor} with "

@@ -5,6 +5,7 @@ first round has shown that, and before then the import of its study. No kernel i
 since the time of its first call is evidence of unreal times.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -29,7 +30,7 @@ class Independence:
     """What this job's traces have shown."""
 
     def __init__(self) -> None:
-        self._points, self._imports = set[str](), set[str]()
+        self._points, self._imports = set[str](), dict[str, float]()
         self._writers, self._readers = set[str](), set[str]()
         """Imports of which some point has written one of the user's files, or has read data."""
 
@@ -41,7 +42,12 @@ class Independence:
             self._writers.add(_import_of(rival.case))
         elif not (trace.unseen or trace.uses_a_gpu or rival.has_daemons):
             self._points.add(rival.case.id)
-            self._imports.add(_import_of(rival.case))
+            size = min(rival.peak_bytes, self.bytes_of_its_import(rival.case))
+            self._imports[_import_of(rival.case)] = size
+
+    def bytes_of_its_import(self, case: Case) -> float:
+        """At most: it is the size of the smallest point that has had that import."""
+        return self._imports.get(_import_of(case), math.inf)
 
     def allows(self, case: Case) -> HeadStart | None:
         study = _import_of(case)

@@ -163,7 +163,8 @@ class _Heat:
         heats, room = self._heats, SHARE_OF_THE_ROOM * self._room
         room = min(room, self._room - sum(rival.held_bytes for rival in self._seated))
         by_id = {r.case.id: r for r in requests if heats.independence.allows(r.case)}
-        cases = heats.seating.as_many_as_fit([r.case for r in by_id.values()], self._seated, room)
+        cases, size_of = [r.case for r in by_id.values()], heats.independence.bytes_of_its_import
+        cases = heats.seating.as_many_as_fit(cases, self._seated, room, size_of)
         if len(cases) < 2:
             return
 

@@ -1,8 +1,7 @@
 """Which rivals fit into one heat, going by what earlier heats have shown."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from scalesweep.core.contests import Case
@@ -37,10 +36,16 @@ class Seating:
             return False
         return len(seated) < MOST_RIVALS and sum(needs) + self._expected(case, max(needs)) <= room
 
-    def as_many_as_fit(self, cases: list[Case], seated: Sequence[Rival], room: float) -> list[Case]:
+    def as_many_as_fit(
+        self,
+        cases: list[Case],
+        seated: Sequence[Rival],
+        room: float,
+        of_an_import: Callable[[Case], float],
+    ) -> list[Case]:
         """The first of them, as long as their sizes are known or can be guessed."""
         guess = max((self._need(rival.case, rival.peak_bytes) for rival in seated), default=0.0)
-        needs = (self._expected(case, guess or math.inf) for case in cases)
+        needs = (self._expected(case, guess or of_an_import(case)) for case in cases)
         count = sum(total <= room for total in accumulate(needs))
         return cases[: min(count, MOST_RIVALS - len(seated))]
 
