@@ -91,7 +91,7 @@ def time_numba():
     import numba
     numba.njit(lib.changed)()
 
-class Setup:
+class Prepared:
     def setup(self): lib.changed()
     def time_it(self): pass
 
@@ -100,7 +100,10 @@ class Cache:
     def time_first(self, value): pass
     def time_second(self, value): pass
 
-def time_spared_at_last(): lib.steady()
+class SparedCache:
+    def setup_cache(self): return lib.steady()
+    def time_first(self, value): pass
+    def time_second(self, value): pass
 """
 TESTS = """
 import lib, pytest
@@ -152,10 +155,11 @@ def test_no_change_in_python_or_in_data_is_missed(tmp_path):
         {
             "a.time_spared",
             "a.time_spared_reader",
-            "a.time_spared_at_last",
+            "a.SparedCache.time_first",
+            "a.SparedCache.time_second",
             "test_a.py::test_spared",
         },
-        31,
+        32,
     )
 
 
