@@ -174,7 +174,10 @@ def test_each_value_runs_what_its_own_setup_has_made(project):
     assert not (project.folder / "made.sh").exists()
 
 
-@pytest.mark.parametrize("source", ["echo a", "sleep 3"])
+SILENT = f"{BIN / 'python'} -c 'import select; p = select.poll(); p.register(1, 0); p.poll()'"
+
+
+@pytest.mark.parametrize("source", ["echo a", SILENT], ids=["quick", "slow"])
 def test_input_on_a_pipe_is_refused(source):
     line = f"{source} | {BIN / 'scalesweep'} race wc"
     done = subprocess.run(line, shell=True, capture_output=True)

@@ -28,7 +28,7 @@ from scalesweep.identity.generations import first_id
 from scalesweep.identity.git import checked_out, git
 from scalesweep.present.comparison import Occasion, title_among
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.locking import mark_as_live
+from scalesweep.store.locking import mark_as_live, working_on
 from scalesweep.store.masked import masked_manifest
 from scalesweep.store.measured import as_measured, with_later_points
 from scalesweep.store.unfinished import with_pending_points
@@ -107,7 +107,8 @@ class Against:
         stop_code = 0
         with self._planned() as run:
             plan, selected = run.plan, list(self._selected(run.plan))
-            unreached = [] if self.times_all else _unreached(selected)
+            with working_on(run.results):  # Its calls would disturb another run's timing.
+                unreached = [] if self.times_all else _unreached(selected)
             run.follow(narrowed(plan, list(set(selected).difference(unreached))))
             try:
                 run.measure()

@@ -115,14 +115,7 @@ class FunctionWorker(Worker):
             self._note_warmth()
 
     def failure(self, error: Exception) -> Report:
-        if isinstance(error, Skip) or any(runtime.is_missing(error) for runtime in RUNTIMES):
-            return Report(status=Status.SKIPPED, message=str(error))
-        traceback.print_exception(error)
-        text = f"{type(error).__name__}: {error}"
-        exhausted = isinstance(error, MemoryError) or _SIGNS_OF_NO_MEMORY.search(text)
-        return Report(
-            status=Status.OUT_OF_MEMORY if exhausted else Status.ERROR, message=text[:2000]
-        )
+        return _failure(error)
 
     def _note_warmth(self) -> None:
         if not (self._inputs and self._sampler):
@@ -347,3 +340,12 @@ def _count(value: float | None) -> float | None:
 
 def _children_peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
+
+
+def _failure(error: Exception) -> Report:
+    if isinstance(error, Skip) or any(runtime.is_missing(error) for runtime in RUNTIMES):
+        return Report(status=Status.SKIPPED, message=str(error))
+    traceback.print_exception(error)
+    text = f"{type(error).__name__}: {error}"
+    exhausted = isinstance(error, MemoryError) or _SIGNS_OF_NO_MEMORY.search(text)
+    return Report(status=Status.OUT_OF_MEMORY if exhausted else Status.ERROR, message=text[:2000])
