@@ -22,8 +22,10 @@ _STATE = re.compile(
     r"|var/(cache|lib)/(apt|dbus|dpkg|fontconfig|ldconfig|munge|nscd|rpm|slurm[\w-]*|sss|systemd))/"
 )
 """Devices, and what the system keeps about itself."""
-_STATE_ANYWHERE = re.compile(rf"/(\.nv|\.snakemake|\.git/objects|{re.escape(SCRATCH)})/")
-"""A git object never changes under its name."""
+_STATE_ANYWHERE = re.compile(
+    rf"/(\.nv|\.snakemake|\.git/objects|pmix\.\d+\.\d+|{re.escape(SCRATCH)})/"
+)
+"""A git object never changes under its name. SLURM removes a step's PMIx folder late."""
 _SITE = re.compile(r"(.*/(?:site|dist)-packages)/([^/]*)")
 _STANDARD = re.compile(r"/lib(64)?/python3[\d.]*t?/")
 
