@@ -18,14 +18,14 @@ from scalesweep.cli.comparing import Compared, require_columns
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config
 from scalesweep.core.report import Status
-from scalesweep.core.terms import RevisionTerms
+from scalesweep.core.terms import Revision, RevisionTerms
 from scalesweep.core.wording import counted, gist, label, listing, time_left
 from scalesweep.engine.heats.processes import end_on_signals
 from scalesweep.engine.machine import describe_host
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.runs import Run
 from scalesweep.identity.generations import first_id
-from scalesweep.identity.git import checked_out, git
+from scalesweep.identity.git import checked_out
 from scalesweep.present.comparison import Occasion, title_among
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import mark_as_live, working_on
@@ -39,6 +39,7 @@ from scalesweep.strategies.revisions.against import (
     two_sided,
     why_left_out,
 )
+from scalesweep.strategies.revisions.repository.names import resolve
 from scalesweep.strategies.revisions.workspace import Checkout
 from scalesweep.targets.suite.own_files import was_edited_since
 from scalesweep.targets.suite.reach import can_be_probed, reach_among
@@ -143,15 +144,14 @@ class Against:
         assert isinstance(terms, RevisionTerms)
         base, checkouts = terms.listed[0], (case.workspace for case in (sides.new, sides.old))
         root = Path(next((at.repository for at in checkouts if isinstance(at, Checkout)), "."))
-        head, has_edits = checked_out(root)
-        subject = git(root, "log", "--no-show-signature", "--max-count=1", "--format=%s", head)
-        new = "" if head == base.commit else f", {_commit_in_words(head, subject.strip())}"
+        (head,), (_, has_edits) = resolve(root, ["HEAD"]), checked_out(root)
+        new = "" if head.commit == base.commit else f", {_in_words(head)}"
         rounds = [each for change in changes for each in change.result.rounds]
         day = max((each.started for each in rounds), default=datetime.now(UTC).isoformat())[:10]
         machine = rounds[0].machine if rounds else describe_host()
         name = "" if base.commit.startswith(self.revision) else f"{self.revision}, "
         return Occasion(
-            old=name + _commit_in_words(base.commit, base.subject),
+            old=name + _in_words(base),
             new=f"the working tree{new}{' with edits' * bool(has_edits)}",
             margin=self.margin,
             side_by_side=True,
@@ -161,8 +161,8 @@ class Against:
         )
 
 
-def _commit_in_words(commit: str, subject: str) -> str:
-    return f'{commit[:10]} "{textwrap.shorten(subject, 80, placeholder="…")}"'
+def _in_words(revision: Revision) -> str:
+    return f'{revision.commit[:10]} "{textwrap.shorten(revision.subject, 80, placeholder="…")}"'
 
 
 def _title(sides: Sides, plan: Plan) -> str:

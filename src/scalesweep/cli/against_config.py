@@ -10,7 +10,7 @@ from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import Config, EnvironmentConfig, validate
 from scalesweep.config.loading import config_from, secrets_of
 from scalesweep.config.reading import DEFAULT_CONFIG
-from scalesweep.environments.declared import name_of
+from scalesweep.environments.declared import not_replaced_by
 from scalesweep.targets.suite.assumed import assumed_config
 
 
@@ -23,10 +23,7 @@ def config_or_assumed(files: list[Path] | None, python: str | None, packages: li
             f"There is no {DEFAULT_CONFIG}, and no suite of asv, pytest-benchmark or CodSpeed "
             "below this folder. Name the config with --configfile."
         )
-    config, text = (
-        validate(assumed),
-        yaml.safe_dump(assumed, sort_keys=False),
-    )
+    config, text = validate(assumed), yaml.safe_dump(assumed, sort_keys=False)
     shown = textwrap.indent(secrets_of(config).in_value(text), "    ")
     opening = f"Going by this config. To change it, save it as {DEFAULT_CONFIG}."
     print(f"{opening}\n\n{shown}", file=sys.stderr)
@@ -35,9 +32,9 @@ def config_or_assumed(files: list[Path] | None, python: str | None, packages: li
 
 def _with_wishes(config: Config, python: str | None, packages: list[str]) -> Config:
     """They go into each of its environments, and sweeps that have none get one."""
-    own, replaced, environments = "command line", set(map(name_of, packages)) - {""}, {}
+    own, environments = "command line", {}
     for name, given in ({own: EnvironmentConfig()} | config.environments).items():
-        kept = [entry for entry in given.install or () if name_of(entry) not in replaced]
+        kept = not_replaced_by(packages, given.install or ())
         install = [*kept, *packages] if packages else given.install
         update = {"python": python or given.python, "install": install}
         environments[name] = given.model_copy(update=update)

@@ -11,7 +11,7 @@ from typing import Any
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.installed import is_installed
-from scalesweep.environments.declared import Declared, as_pip_takes_it, name_of
+from scalesweep.environments.declared import Declared, as_pip_takes_it, name_of, not_replaced_by
 from scalesweep.environments.interpreters import OLDEST, VERSION, probe
 from scalesweep.environments.requirements import listed_in
 from scalesweep.environments.sources import from_their_sources
@@ -77,10 +77,9 @@ def environment_for(
     named = set(map(name_of, entries))
     entries += sorted(_TIMERS.intersection(imported) - named)
     entries += ["pytest"] * (needs_pytest and not is_installed("pytest"))  # Otherwise it is lent.
-    replaced = set(map(name_of, wishes.packages)) - {""}
-    entries = [*(entry for entry in entries if name_of(entry) not in replaced), *wishes.packages]
+    entries = [*not_replaced_by(wishes.packages, entries), *wishes.packages]
     environment["install"] = list(dict.fromkeys(entries))
-    conda = [entry for entry in conda if name_of(entry) not in replaced]
+    conda = not_replaced_by(wishes.packages, conda)
     return environment | ({"conda": conda} if conda else {})
 
 

@@ -4,10 +4,10 @@ import os
 import re
 import shlex
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -30,8 +30,14 @@ def name_of(requirement: str) -> str:
     return canonicalize_name(match[1]) if match else ""
 
 
-def as_pip_takes_it(folder: Path) -> str:
-    path = os.path.relpath(folder)
+def not_replaced_by(packages: Iterable[str], entries: Iterable[str]) -> list[str]:
+    """The entries that name none of those packages."""
+    names = set(map(name_of, packages)) - {""}
+    return [entry for entry in entries if name_of(entry) not in names]
+
+
+def as_pip_takes_it(folder: PurePath, start: Path = Path()) -> str:
+    path = os.path.relpath(folder, start)
     return path if path.startswith(".") else f"./{path}"
 
 

@@ -53,6 +53,7 @@ def latest_tag(root: Path, commit: str) -> str:
 
 
 def head_of(folder: Path) -> str:
+    """Empty outside a repository, and in one that has no commit yet."""
     with suppress(GitError):
         return git(folder, "rev-parse", "--verify", "HEAD").strip()
     return ""

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from scalesweep.core.environments import SourceTree, search_path
 from scalesweep.core.points import TracedDependencies
 from scalesweep.core.workspaces import DigestOf, Stray, Workspace
@@ -19,7 +21,7 @@ from scalesweep.strategies.revisions.repository.checkouts import (
     read_contents,
 )
 from scalesweep.strategies.revisions.repository.imports import import_folders, installed_from
-from scalesweep.strategies.revisions.repository.packages import Definition, normalised
+from scalesweep.strategies.revisions.repository.packages import Definition
 
 
 def stray_message(name: str) -> str:
@@ -66,7 +68,7 @@ class Checkout(Workspace):
         )
 
     def require_own_copies(self, packages: Mapping[str, str], traced: TracedDependencies) -> None:
-        used = {normalised(name) for name in traced.libraries}
+        used = {canonicalize_name(name) for name in traced.libraries}
         for each in self.definitions:
             file = packages.get(each.name) if each.folder else None
             if file and not self._may_be_its_copy(file, traced):

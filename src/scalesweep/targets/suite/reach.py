@@ -66,8 +66,7 @@ class _Prober(Inspector):
         replace(order, env=env, compile_cache=str(self.folder / "compiled")).write(self.folder)
         own, others = ([at.root, at.environment.built] for at in (new.workspace, old.workspace))
         self._counterparts = {one: other for one, other in zip(own, others, strict=True) if one}
-        self._reaches_all = False
-        self._reaches_all = self._is_reached(ProbeImport(self._counterparts))
+        self._reaches_all: bool = self._is_reached(ProbeImport(self._counterparts))
 
     def reaches(self, case: Case) -> bool:
         seconds = case.limits.timeout

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -104,11 +105,17 @@ class Plugin:
         return f"{self._suite.name_of(self._suite.file)}::{item.nodeid.partition('::')[2]}"
 
 
+@cache
+def _asked_for_in(test: Callable[..., Any]) -> list[str]:
+    """Its source is read once, however many parameters it has."""
+    return _ASKED_FOR_LATE.findall(inspect.getsource(test))
+
+
 def _is_a_benchmark(item: Any) -> bool:
     if not hasattr(item, "fixturenames"):
         return False
     with suppress(AttributeError, OSError, TypeError):
-        item.fixturenames += _ASKED_FOR_LATE.findall(inspect.getsource(item.function))
+        item.fixturenames += _asked_for_in(item.function)
     return any(name in item.fixturenames or item.get_closest_marker(name) for name in FIXTURES)
 
 

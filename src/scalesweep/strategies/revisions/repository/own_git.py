@@ -2,10 +2,9 @@
 
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
-from scalesweep.identity.git import GitError, git
+from scalesweep.identity.git import git, head_of
 
 GIT_FOLDER = ".git"
 _CONFIG = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n"
@@ -15,8 +14,7 @@ def give_own_git(repository: Path, checkout: Path, commit: str) -> None:
     """It borrows the objects and has the tags, so `git describe` names the revision."""
     facts = ["--show-object-format", "--git-path", "objects", "--git-path", "shallow"]
     hashing, objects, shallow = git(repository, "rev-parse", *facts).splitlines()
-    with suppress(GitError):  # A new repository has no commit yet.
-        commit = commit or git(repository, "rev-parse", "--verify", "HEAD").strip()
+    commit = commit or head_of(repository)
     tags = git(repository, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
     own = checkout / GIT_FOLDER
     files = {

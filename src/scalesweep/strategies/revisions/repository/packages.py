@@ -11,7 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from packaging.utils import canonicalize_name
+
 from scalesweep.core.wording import REMEDY
+from scalesweep.environments.declared import as_pip_takes_it
 from scalesweep.identity.sources import PACKAGE
 
 PROJECT_FILES = ("pyproject.toml", "setup.py")
@@ -46,10 +49,6 @@ class Definition:
         return f"It imported {self.name} from {path}, not from its revision.\n{REMEDY} {remedy}."
 
 
-def normalised(distribution: str) -> str:
-    return re.sub(r"[-_.]+", "-", distribution).lower()
-
-
 def definitions(root: Path, files: Collection[str], start: Path) -> tuple[Definition, ...]:
     """`files` and the working directory `start` are from the root."""
     ours = [PurePath(name) for name in files if not _OF_OTHERS.search(name)]
@@ -57,7 +56,7 @@ def definitions(root: Path, files: Collection[str], start: Path) -> tuple[Defini
     modules = {path for path in ours if path.suffix == ".py" and path.name not in PROJECT_FILES}
     found = []
     for top in dict.fromkeys([*projects, PurePath()]):
-        project = _as_pip_takes_it(top, start) if top in projects else None
+        project = as_pip_takes_it(top, start) if top in projects else None
         for folder in (top / name for name in _SOURCE_FOLDERS):
             place = os.path.relpath(folder, start)
             found += [
@@ -65,7 +64,7 @@ def definitions(root: Path, files: Collection[str], start: Path) -> tuple[Defini
                 for name in _packages_in(folder, modules)
             ]
         if name := project and _project_name(root / top):
-            found.append(Definition(name=normalised(name), folder=None, project=project))
+            found.append(Definition(name=canonicalize_name(name), folder=None, project=project))
     return tuple(each for each in found if each.name != PACKAGE.name)
 
 
@@ -84,11 +83,6 @@ def _packages_in(folder: PurePath, modules: set[PurePath]) -> list[str]:
         elif parts[2:] == ("__init__.py",) and folder / parts[0] / "__init__.py" not in modules:
             names.add(".".join(parts[:2]))
     return sorted(names - sys.stdlib_module_names)
-
-
-def _as_pip_takes_it(project: PurePath, start: Path) -> str:
-    path = os.path.relpath(project, start)
-    return path if path.startswith(".") else f"./{path}"
 
 
 def _project_name(folder: Path) -> str:
