@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from scalesweep import devices
 from scalesweep.devices.fft import PencilFFT
 from scalesweep.devices.mesh import split_over
-from scalesweep.devices.programs import program_facts
 
 
 def mapped(function, mesh):
@@ -102,16 +101,6 @@ def test_pencil_fft_matches_numpy(layout, shape):
     np.testing.assert_allclose(
         mapped(smooth, devices.make_mesh(layout))(field), expected, atol=1e-14
     )
-
-
-def test_collectives_are_read_from_the_program():
-    gather = mapped(lambda block: jax.lax.all_gather(block, "x", tiled=True), devices.make_mesh(8))
-    facts = program_facts(gather.lower(np.zeros(80)).compile())
-    assert (facts["collectives"], facts["collective_bytes"]) == ("1 all-gather", 640)
-    exchange = mapped(
-        lambda block: jax.lax.all_to_all(block, "x", 0, 0, tiled=True), devices.make_mesh(8)
-    )
-    assert program_facts(exchange.lower(np.zeros(128)).compile())["collective_bytes"] == 128
 
 
 def test_too_few_devices_names_the_remedy():

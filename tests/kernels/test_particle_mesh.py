@@ -4,7 +4,6 @@ import jax
 import numpy as np
 import pytest
 
-from scalesweep.devices.programs import collectives
 from scalesweep.inputs.spectra import read_spectrum
 from scalesweep.kernels.particle_mesh import (
     Cosmology,
@@ -19,6 +18,7 @@ from scalesweep.kernels.particle_mesh import (
 )
 from scalesweep.kernels.particle_mesh.diagnostics import Diagnostics
 from scalesweep.kernels.particle_mesh.spectrum import linear_power
+from scalesweep.worker.function.runtimes.hlo import Program
 from support import DATA, miss
 
 JAXPM = dict(np.load(DATA / "pm_24.npz"))
@@ -155,12 +155,13 @@ def test_one_seed_is_one_universe_on_every_layout_and_variant(layout, halo, chan
         < 1e-12
     )
     assert found.displacement.sharding.shard_shape(found.displacement.shape)[:2] != setup.mesh[:2]
-    assert {c.kind for c in collectives(run.program)} == {
+    collectives = Program(run.program.as_text()).collectives
+    assert {c.kind for c in collectives} == {
         "all-to-all",
         "collective-permute",
         "all-reduce",
     }
-    assert max(c.bytes for c in collectives(run.program) if c.kind == "all-reduce") < 100
+    assert max(c.bytes for c in collectives if c.kind == "all-reduce") < 100
 
 
 @pytest.mark.parametrize("scale", [0, 1])

@@ -14,7 +14,7 @@ from typing import Any, Literal, Protocol
 from scalesweep.core.conditions import bounds
 from scalesweep.core.goals import PERCENTILES, SECONDS, Goal
 from scalesweep.core.points import is_number
-from scalesweep.core.report import QUANTITY, Metric
+from scalesweep.core.report import COLLECTIVE_BYTES, QUANTITY, Metric
 from scalesweep.core.rounds import Round
 from scalesweep.core.sweeps import PREFIX, Rules
 from scalesweep.core.wording import SECONDS_IN, amount, label
@@ -179,7 +179,7 @@ _UNITS_OF_A_COMMAND = {"wall_seconds": "s", f"{PREFIX}wall_seconds": "s", "outpu
 def column_named(name: str, rules: Rules, example: Round | None = None) -> Column:
     """A column as its sweep and its study declare it. `example` is a round that has it."""
     own = metric_behind(name, example) if example else name
-    unit = _UNITS.get(name) or rules.units.get(own or name, "")
+    unit = _UNITS.get(name) or rules.units.get(own or name, "B" * (name == COLLECTIVE_BYTES))
     if example and example.printout:
         unit = unit or example.printout.units.get(own or name, "")
     unit = unit or (_UNITS_OF_A_COMMAND.get(name, "") if rules.reading else "")

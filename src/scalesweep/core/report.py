@@ -15,6 +15,8 @@ COMPILED_WHILE_TIMED = "compiled while timed"
 SLOW_FIRST_CALL = "slow first call"
 QUANTITY = "value"
 """The metric of a benchmark that gives something other than a time."""
+COLLECTIVES, COLLECTIVE_BYTES = "collectives", "collective_bytes"
+"""The metrics that any study in JAX gets."""
 OUTSIDE_SIGNALS = (1, 2, 9, 15)
 """SIGHUP, SIGINT, SIGKILL and SIGTERM. Windows has no names for two of them."""
 

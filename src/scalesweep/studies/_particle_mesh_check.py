@@ -13,6 +13,7 @@ from scalesweep.kernels.particle_mesh import plain
 from scalesweep.kernels.particle_mesh.setup import Result, Setup
 from scalesweep.kernels.particle_mesh.spectrum import linear_power
 from scalesweep.studies._coordinates import COMPONENT, coordinate
+from scalesweep.studies._temporaries import temporaries
 
 if TYPE_CHECKING:
     from scalesweep.kernels.particle_mesh.diagnostics import Diagnostics
@@ -80,9 +81,7 @@ class Assessment:
             )
             found["power_error"] = self._power_error(converged["power"])
         if self.compiled:
-            from scalesweep.devices.programs import program_facts
-
-            found |= program_facts(self.compiled.program)
+            found |= temporaries(self.compiled.program)
         return found
 
     def outputs(self, result: Result) -> dict[str, Output]:

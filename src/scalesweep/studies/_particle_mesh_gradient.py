@@ -11,6 +11,7 @@ import numpy as np
 from scalesweep import Check, Output, shared_reference
 from scalesweep.kernels.particle_mesh.setup import Result
 from scalesweep.studies._particle_mesh_check import Assessment
+from scalesweep.studies._temporaries import temporaries
 
 # A particle within rounding of a cell's face may get the slope of the other side.
 TOLERANCE = {"float32": 5e-2, "float64": 1e-3}
@@ -65,9 +66,7 @@ class Gradient:
         return Check(self._error, tolerance=tolerance, note="That is the gradient's error.")
 
     def metrics(self, found: Found) -> dict[str, Any]:
-        from scalesweep.devices.programs import program_facts
-
-        metrics = self._assessment.metrics(found[0]) | program_facts(self._program)
+        metrics = self._assessment.metrics(found[0]) | temporaries(self._program)
         if self._assessment.reference_fits and not self._is_at_a_kink:
             metrics["gradient_error"] = self._error
         return metrics

@@ -9,6 +9,7 @@ import numpy as np
 from scalesweep import Check, Output, Study, Trial
 from scalesweep.devices.layouts import layout_shape, ranks_and_groups
 from scalesweep.studies._parameters import Count, Natural, Platform
+from scalesweep.studies._temporaries import temporaries
 
 Operation = Literal["all-reduce", "all-gather", "all-to-all", "shift"]
 _BYTES = 4
@@ -40,7 +41,6 @@ def prepare(
     from jax import lax
 
     from scalesweep.devices.mesh import from_blocks, local_blocks, make_mesh, split_over
-    from scalesweep.devices.programs import program_facts
 
     mesh = make_mesh(layout, platform)
     shape, name, sharding = mesh.devices.shape, mesh.axis_names[axis], split_over(mesh)
@@ -87,7 +87,7 @@ def prepare(
             "rank": Output(ranks, dims, summary=True),
             "group": Output(groups, dims, summary=True),
         },
-        metrics=lambda _: {"message_bytes": _BYTES * length, **program_facts(compiled)},
+        metrics=lambda _: {"message_bytes": _BYTES * length, **temporaries(compiled)},
         rates={"bandwidth": crossing},
         elements=length,
         compile_seconds=compile_seconds,
@@ -108,7 +108,7 @@ STUDY = Study(
         "size": "float32 values per device",
         "bandwidth": "B/s",
         "elements": "values",
-        **dict.fromkeys(("message_bytes", "collective_bytes", "temporary_bytes"), "B"),
+        **dict.fromkeys(("message_bytes", "temporary_bytes"), "B"),
     },
     resolve=_resolve,
     memory_bytes=lambda p: 2 * _BYTES * p["size"] * math.prod(layout_shape(p["layout"])),

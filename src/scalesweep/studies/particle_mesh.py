@@ -214,7 +214,7 @@ STUDY = Study(
     size="mesh",
     units={
         **dict.fromkeys(("mesh", "halo", "halo_used", "halo_needed"), "cells"),
-        **dict.fromkeys(("collective_bytes", "temporary_bytes"), "B"),
+        "temporary_bytes": "B",
         "box": "Mpc/h",
         "trusted_k": "h/Mpc",
         "escaped": "particles",

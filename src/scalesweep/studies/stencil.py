@@ -23,6 +23,7 @@ from scalesweep.studies._parameters import (
     expanded,
     lengths_check,
 )
+from scalesweep.studies._temporaries import temporaries
 
 TOLERANCE = {"float64": 1e-11, "float32": 1e-4}
 
@@ -54,7 +55,6 @@ def prepare(
     field: Path | None = None,
     platform: Platform = "cpu",
 ) -> Trial:
-    from scalesweep.devices.programs import program_facts
     from scalesweep.kernels.stencil.sharded import Difference
 
     shape = expanded(size, 2)
@@ -86,7 +86,7 @@ def prepare(
             _error(result, source, axis, scheme), tolerance=TOLERANCE[dtype]
         ),
         outputs=outputs,
-        metrics=lambda _: program_facts(difference.compiled),
+        metrics=lambda _: temporaries(difference.compiled),
         rates={"cells_per_second": cells},
         elements=cells,
         bytes_moved=traffic,
@@ -139,7 +139,6 @@ STUDY = Study(
         "size": "cells",
         "elements": "cells",
         "cells_per_second": "1/s",
-        "collective_bytes": "B",
         "temporary_bytes": "B",
     },
     resolve=_resolve,

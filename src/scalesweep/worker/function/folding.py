@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from scalesweep.worker.function.reach import within_reach
 from scalesweep.worker.function.waiting import leaves
+from scalesweep.worker.function.xla_programs import KernelsPrograms
 
 _OPERATION = re.compile(r"^ +(?:ROOT )?%?[\w.-]+ = .*? ([a-z][\w-]*)\(", re.MULTILINE)
 _NO_WORK = {"constant", "copy", "tuple", "bitcast", "parameter", "fusion", "get-tuple-element"}
@@ -22,43 +22,21 @@ MOSTLY_FOLDED = 4
 _CALLS, _NOISE, _STEADY_SECONDS = 5, 5e-5, 0.05
 
 
-def _programs() -> list[Any]:
-    bridge = sys.modules.get("jax._src.xla_bridge")
-    is_started = bridge and bridge.backends_are_initialized()
-    return list(bridge.get_backend().live_executables()) if bridge and is_started else []
-
-
 class Folding:
-    """Make it just before the kernel's first call."""
-
-    def __init__(self) -> None:
-        self._earlier = _programs()
+    def __init__(self, programs: KernelsPrograms) -> None:
+        self._programs = programs
         self._has_a_folded_part = False
 
-    def has_folded(self, run: Any, result: Any) -> bool:
+    def has_folded(self, result: Any) -> bool:
         """True if all of the kernel's programs, or one with its result's shape, only copy."""
         with suppress(Exception):  # Not every backend shows its programs.
-            if not (programs := _programs()):
+            if not (texts := [module.to_string() for module in self._programs.modules()]):
                 return False
-            jitted = (
-                each
-                for each in within_reach(run)
-                if type(each).__module__.startswith("jax") and callable(each)
-            )
-            names = {re.sub(r"\W", "_", f"jit_{_name_of(each)}").rstrip("_") for each in jitted}
-            earlier = set(map(id, self._earlier))
-            own = [
-                m
-                for p in programs
-                for m in p.hlo_modules()
-                if id(p) not in earlier or m.name.rstrip("_") in names
-            ]
-            texts = [module.to_string() for module in own]
             self._has_a_folded_part = any(map(_FOLDED_PART.search, texts))
             folded = list(filter(_is_constant, texts))
             shapes = [",".join(map(str, getattr(leaf, "shape", ()))) for _, leaf in leaves(result)]
             return bool(folded) and (
-                len(folded) == len(own) or any(_output_shapes(text) == shapes for text in folded)
+                len(folded) == len(texts) or any(_output_shapes(text) == shapes for text in folded)
             )
         return False
 
@@ -90,13 +68,6 @@ def _without_folding() -> Iterator[None]:
         yield
     finally:
         vars(compiler)["get_compile_options"] = usual
-
-
-def _name_of(jitted: Any) -> str:
-    """A function that was compiled ahead of time has only its program's name."""
-    if hasattr(jitted, "runtime_executable"):
-        return str(jitted.runtime_executable().hlo_modules()[0].name).removeprefix("jit_")
-    return str(getattr(jitted, "__name__", ""))
 
 
 def _is_constant(text: str) -> bool:

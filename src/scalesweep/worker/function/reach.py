@@ -68,7 +68,9 @@ def is_the_users(value: Any) -> bool:
     else:
         function = value.__wrapped__ if type(value) is CACHE else value
         file = getattr(getattr(function, "__code__", None), "co_filename", None)
-    return isinstance(file, str) and "-packages" not in file and not file.startswith(_STANDARD)
+    if not isinstance(file, str) or file.startswith(_STANDARD):
+        return False
+    return "-packages" not in file or "-packages/scalesweep/" in file  # Built-in studies count.
 
 
 def is_of_a_users_class(value: Any) -> bool:
