@@ -112,7 +112,7 @@ def test_a_coroutine_is_awaited():
 def test_a_metric_that_cannot_be_stored_is_named_and_the_rest_are_kept():
     metrics = {"steps": np.int32(3), "field": np.ones(3), "phase": 1j, "ok": np.True_}
     found = run_trial(Trial(lambda: 1, lambda: 1, metrics=lambda _: metrics))
-    assert repr(found.metrics) == "{'steps': 3, 'ok': True}"
+    assert repr([found.metrics.get(name) for name in metrics]) == "[3, None, None, True]"
     assert found.passes
     assert "'field' is left out" in found.note
     assert "'phase' is left out" in found.note

@@ -55,7 +55,7 @@ def test_a_library_is_imported_only_on_demand():
     for path in [*PACKAGE.glob("worker/**/*.py"), *(PACKAGE / f"{name}.py" for name in SHARED)]:
         tree = ast.parse(path.read_text(), feature_version=(3, 10))
         lent = LENT_TO_A_SUITE if path.parent.name == "suite" else set()
-        is_on_demand = path.name == "numba_kernels.py"
+        is_on_demand = path.name in ("numba_kernels.py", "numba_symbols.py")
         assert is_on_demand or set(imported_by(tree.body)) <= usual | lent, path
         anywhere = set(imported_by(ast.walk(tree)))
         assert anywhere <= usual | lent | {"numpy", *BROUGHT_BY_A_STUDY}, path

@@ -5,7 +5,7 @@ import os
 import struct
 from collections.abc import Mapping
 
-_HARDWARE = 0
+_HARDWARE, _SOFTWARE, _CPU_CLOCK = 0, 1, 0
 EVENTS = {"cycles": (_HARDWARE, 0), "instructions": (_HARDWARE, 1), "cache_misses": (_HARDWARE, 3)}
 """Each with its type and its number."""
 _SYSTEM_CALLS = {"x86_64": 298, "aarch64": 241, "ppc64le": 319}
@@ -34,6 +34,13 @@ class EventCounters:
         except (OSError, struct.error):  # The kernel has closed what it did not open.
             self._files = {}
             return {}
+
+
+def may_sample() -> bool:
+    """Whether the system would let perf use its software clock."""
+    if (file := _open(_SOFTWARE, _CPU_CLOCK)) >= 0:
+        os.close(file)
+    return file >= 0
 
 
 def _open(kind: int, number: int) -> int:

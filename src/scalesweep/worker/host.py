@@ -108,10 +108,10 @@ def visible_gpus() -> str:
     return os.environ.get("CUDA_VISIBLE_DEVICES") or os.environ.get("ROCR_VISIBLE_DEVICES", "")
 
 
-def let_the_job_trace_this() -> None:
+def let_the_job_trace_this(supervisor: int) -> None:
     """Many systems let only a process's ancestors read it, and the profiler is its sibling."""
     set_tracer = 0x59616D61  # PR_SET_PTRACER
-    ctypes.CDLL(None).prctl(set_tracer, ctypes.c_ulong(os.getppid()), 0, 0, 0)
+    ctypes.CDLL(None).prctl(set_tracer, ctypes.c_ulong(supervisor), 0, 0, 0)
 
 
 def be_first_to_go() -> None:

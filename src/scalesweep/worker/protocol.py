@@ -6,10 +6,11 @@ hosts. The worker takes them for itself before the study is imported.
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from scalesweep.core.allocation import Allocation, Layout, Roles
 
@@ -51,7 +52,8 @@ class Order:
     """It tries whether the calls live on what earlier ones have left."""
     is_warm_after_one_call: bool = False
     is_cold: bool = False
-    is_profiled: bool = False
+    supervisor: int = 0
+    """The id of its process, if that is on the same host."""
     on_cluster: bool = False
     """In a job of SLURM, where srun can reach its other nodes."""
     is_traced: bool = False
@@ -157,6 +159,47 @@ class Samples(Message):
     calls: int
     slowed_share: float = 0.0
     """Of all its timed calls so far, that tracing has taken."""
+
+
+@dataclass(frozen=True)
+class Rehearse(Message):
+    """After its turns: make untimed calls for a profiler, at least one."""
+
+    seconds: float
+
+
+class OperationShare(NamedTuple):
+    """An operation of XLA."""
+
+    stack: Sequence[tuple[str, str, int]]
+    """The function, file and line of each call in which it was traced."""
+    called: str
+    """The function of JAX that it came from, if that is known."""
+    kind: str
+    bytes: int
+    """Of a collective's result on one device."""
+    share: float
+    """Of the wall time."""
+
+
+class Symbol(NamedTuple):
+    """The addresses of a function that was compiled in memory."""
+
+    start: int
+    end: int
+    name: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rehearsed(Message):
+    """The tuples arrive as plain lists."""
+
+    windows: Sequence[Sequence[float]]
+    calls: int
+    operations: Sequence[OperationShare] = ()
+    symbols: Sequence[Symbol] = ()
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     host.be_first_to_go()
     order = Order.read(scratch)
-    if order.is_profiled:
-        host.let_the_job_trace_this()
+    if order.supervisor:
+        host.let_the_job_trace_this(order.supervisor)
     worker = worker_class(order)(order, rank, scratch, channel)
     try:
         worker.measure()

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 import traceback
 from collections import Counter
 from dataclasses import replace
@@ -22,7 +23,7 @@ from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once, run_untimed
 from scalesweep.worker.command.shell import Ended, Failed, ending, run_script
 from scalesweep.worker.function.runtimes.host import HostLibraries
-from scalesweep.worker.protocol import Channel, Order, Phase, Ready, TakeTurn
+from scalesweep.worker.protocol import Channel, Order, Phase, Ready, Rehearse, Rehearsed, TakeTurn
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import TOLERATED_SHARE
@@ -104,7 +105,7 @@ class CommandWorker(Worker):
         first_seconds, left_running = None, []
         may_edit = self.order.is_traced and not (self.order.once or self._program.before)
         edits = Edits(self._named_paths() if may_edit else [])
-        while isinstance(self.channel.receive(), TakeTurn):
+        while isinstance(command := self.channel.receive(), TakeTurn):
             run, ended = self._run()
             untimed = self._program.warmup if self.order.is_first and not self._runs else 0
             if not self._runs and not self.order.once:
@@ -125,7 +126,7 @@ class CommandWorker(Worker):
                 edits.note_those_that_stayed(self.scratch)
             self.tell(run)
         usage = self._usage()
-        return Report(
+        report = Report(
             status=Status.OK,
             calls_per_sample=1,
             first_call_seconds=first_seconds,
@@ -135,6 +136,20 @@ class CommandWorker(Worker):
             usage=usage,
             peak_memory_mb=max(self._peak_bytes, self._launcher.peak_bytes) / 1e6 or None,
         )
+        if isinstance(command, Rehearse):
+            self.tell(self._rehearse(command.seconds))
+            self.channel.receive()
+        return report
+
+    def _rehearse(self, seconds: float) -> Rehearsed:
+        """A run that fails under a profiler spoils the profile, and not the round."""
+        runs, began = list[Ended](), time.perf_counter()
+        while not runs or time.perf_counter() - began + runs[-1].wall_seconds / 2 < seconds:
+            runs.append(self._run()[1])
+            if runs[-1].has_failed:
+                return Rehearsed(windows=[], calls=0)
+        windows = [(run.started, run.started + run.wall_seconds) for run in runs]
+        return Rehearsed(windows=windows, calls=len(runs))
 
     def _usage(self) -> ResourceUsage | None:
         """The ranks that srun starts are no children of this process."""

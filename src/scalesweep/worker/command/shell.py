@@ -46,6 +46,8 @@ class Ended:
     has_failed: bool = False
     is_of_a_stage: bool = False
     """True if the code is that of an early stage of a pipe."""
+    started: float
+    """By the monotonic clock."""
     wall_seconds: float
     usage: "resource.struct_rusage"
     wait_seconds: float
@@ -97,6 +99,7 @@ def run_script(
     parent.returncode = os.waitstatus_to_exitcode(status)
     return Ended(
         code=parent.returncode,
+        started=started,
         wall_seconds=wall_seconds,
         usage=usage,
         wait_seconds=waited,

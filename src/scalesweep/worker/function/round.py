@@ -20,6 +20,7 @@ from scalesweep.core.report import (
     SLOW_FIRST_CALL,
     Flaw,
     Machine,
+    Metric,
     Rank,
     Report,
     Status,
@@ -46,6 +47,7 @@ from scalesweep.worker.function.runtimes.base import Team
 from scalesweep.worker.function.timing import Sampler, leaving_forks_behind
 from scalesweep.worker.function.turns import Turns
 from scalesweep.worker.function.warmth import FirstCall, Warmth
+from scalesweep.worker.function.xla_programs import KernelsPrograms
 from scalesweep.worker.heap import shuffle_the_heap
 from scalesweep.worker.protocol import (
     Channel,
@@ -56,6 +58,7 @@ from scalesweep.worker.protocol import (
     Order,
     Phase,
     Ready,
+    Rehearse,
     TakeTurn,
     Waiting,
 )
@@ -87,6 +90,7 @@ class FunctionWorker(Worker):
         self._inputs: Inputs | None = None
         self._first_call = FirstCall()
         self._folding: Folding | None = None
+        self._traffic: dict[str, Metric] = {}
         self._ballast_mb = self._round_seconds = 0.0
         """The memory that is the worker's and not the kernel's, and the time that it has worked."""
 
@@ -244,7 +248,8 @@ class FunctionWorker(Worker):
         sampler.collects_garbage = self.collects_garbage
         self._sampler, once = sampler, self.order.once
         turns = Turns(sampler, self.team, self._compilations)
-        folding = self._folding = Folding()
+        programs = KernelsPrograms(trial.run)
+        folding = self._folding = Folding(programs)
         compiled_at_first = self._compilations.seconds()
         if not once:
             self._warm_up(sampler, trial)
@@ -257,7 +262,6 @@ class FunctionWorker(Worker):
         self._round_seconds = untraced_clock() - self._started
         while isinstance(command := self.channel.receive(), TakeTurn):
             self.tell(turns.take_the_only_one(self._inputs) if once else turns.take(command))
-        calls_wanted = command.single_calls if isinstance(command, Finish) and not once else 0
         self._round_seconds += sampler.usage.wall_seconds
         usage = replace(
             sampler.usage,
@@ -269,7 +273,7 @@ class FunctionWorker(Worker):
         own_mb = host.process_memory_mb("VmHWM") - self._ballast_mb
         (peak_mb,) = self.team.largest([max(own_mb, children_mb)])
         self._note_compiling(trial, sampler, compiled_before)
-        self._note_flaw(Flaw.FOLDED if folding.has_folded(trial.run, sampler.result) else None)
+        self._note_flaw(Flaw.FOLDED if folding.has_folded(sampler.result) else None)
         self._note_flaw(Flaw.BACKGROUND if turns.leave_work else None)
         self.found = replace(
             self.found,
@@ -280,9 +284,16 @@ class FunctionWorker(Worker):
             cpu_ratio=sampler.cpu_ratio if math.isfinite(sampler.cpu_ratio) else None,
             peak_memory_mb=peak_mb,
         )
-        self.found = replace(self.found, single_calls=sampler.single_calls(calls_wanted))
         self.found = accelerators.with_its_device(self.found, self.order, trial.device)
         self.note_machine(self.found.machine)
+        self._traffic = programs.traffic(self.order.allocation.devices)
+        if isinstance(command, Rehearse):
+            from scalesweep.worker.function.rehearsal import rehearse
+
+            self.tell(rehearse(sampler, command.seconds))
+            command = self.channel.receive()
+        calls_wanted = command.single_calls if isinstance(command, Finish) and not once else 0
+        self.found = replace(self.found, single_calls=sampler.single_calls(calls_wanted))
         return sampler.result
 
     def _warm_up(self, sampler: Sampler, trial: Trial) -> None:
@@ -331,7 +342,13 @@ class FunctionWorker(Worker):
         self.found, arrays = checker.check(
             self.found, result, self._sampler, self.team, self._round_seconds
         )
+        self.found = replace(self.found, metrics=self.found.metrics | self._its_traffic())
         return arrays
+
+    def _its_traffic(self) -> dict[str, Metric]:
+        """A study's own metric or parameter of such a name stays as it is."""
+        taken = {*self.found.metrics, *self.order.parameters}
+        return {name: value for name, value in self._traffic.items() if name not in taken}
 
 
 def _count(value: float | None) -> float | None:

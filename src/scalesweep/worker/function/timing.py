@@ -18,6 +18,7 @@ from scalesweep.worker.function.waiting import Drain, awaited, require_done, wai
 from scalesweep.worker.protocol import LONG_RUN, MANY_CALLS, Samples
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.tracing.inside import is_traced, seconds_lost
+from scalesweep.worker.wall_time import Window
 
 SHORTEST_SAMPLE = 1e-3
 WARM_UP_SHARE = 0.05
@@ -147,6 +148,35 @@ class Sampler:
         self.calls_per_sample = batch
         return times
 
+    def rehearse(self, seconds: float) -> tuple[list[Window], int]:
+        """Calls that no result counts: when a clock would have run, and how many they were."""
+        trial, windows, began, spent = self._trial, list[Window](), self._clock(), 0.0
+        count = 1 if trial.reset or self._evict else self.calls_per_sample
+        if not self.first_call_work:
+            self._run, self._wait = leaving_forks_behind(self._learn_to_run), self._learn_to_wait
+        while not windows or spent < seconds:
+            self.result = None
+            self._between_calls()
+            if is_paused := not self.collects_garbage and gc.isenabled():
+                gc.disable()
+            started = self._clock()
+            self._as_if_timed(count)
+            windows.append((started, self._clock()))
+            if is_paused:
+                gc.enable()
+            if trial.seconds:
+                self.own_seconds = _own_time(trial.seconds(self.result))
+            (spent,) = self._team.largest([self._clock() - began])
+        return windows, count * len(windows)
+
+    def _as_if_timed(self, count: int) -> None:
+        """A profile of Python keeps the stacks that have this name."""
+        for _ in range(count):
+            self.result = None
+            self.result = self._run()
+            if self._wait:
+                self._wait(self.result)
+
     def _first_call(self) -> _Sample:
         """It shows whether the kernel forks, and how its result must be waited for."""
         forked: list[bool] = []
@@ -192,11 +222,7 @@ class Sampler:
         began = clock()
         for _ in range(groups):
             result = self.result = None  # Two results alive would double the peak memory.
-            if trial.reset:
-                self._reset(trial.reset)
-            if self._evict:
-                self._evict()
-                self._team.barrier()
+            self._between_calls()
             if is_paused := not self.collects_garbage and gc.isenabled():
                 gc.disable()
             self._tally.add_this_process(-1)
@@ -226,11 +252,16 @@ class Sampler:
         self.look_at(self.result, sample.wall)
         return sample
 
-    def _reset(self, reset: Callable[[], Any]) -> None:
-        state = awaited(reset())
-        if wait := waiter_for(state, drain=self._drain):  # Or an upload would be timed.
-            wait(state)
-        self._team.barrier()
+    def _between_calls(self) -> None:
+        if reset := self._trial.reset:
+            state = awaited(reset())
+            if wait := waiter_for(state, drain=self._drain):  # Or an upload would be timed.
+                wait(state)
+            del state
+            self._team.barrier()
+        if self._evict:
+            self._evict()
+            self._team.barrier()
 
 
 def _own_time(given: Any) -> float:
