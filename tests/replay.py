@@ -49,7 +49,7 @@ class Replay(CellPlanner):
         self.planner = SweepPlanner(
             name="replay",
             given=given,
-            measure=Measure(rounds=rounds),
+            measure=Measure(rounds=rounds, profile=False),
             machine="test",
             max_points=20_000,
             cores=1,

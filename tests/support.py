@@ -17,7 +17,7 @@ IN_PROCESS_JAX = {
     "JAX_PLATFORMS": "cpu",
     "XLA_FLAGS": "--xla_backend_optimization_level=0",  # Tiny arrays: compiling is all the time.
 }
-QUICK = {"calibrate": False, "measure": {"seconds": 0.01, "rounds": 1}}
+QUICK = {"calibrate": False, "measure": {"seconds": 0.01, "rounds": 1, "profile": False}}
 MEASURE = [
     sys.executable,
     "-Pc",

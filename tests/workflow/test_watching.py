@@ -1,6 +1,5 @@
 """A run as it is seen from the terminal, and what an unfinished one shows."""
 
-import json
 import os
 import pty
 import signal
@@ -81,42 +80,5 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_what_is_stored(project):
     project.configure(SWEEPS, report={"title": "Renamed"})
     assert project.snakemake(report=True) == []
     assert "<h1>Renamed</h1>" in (project.folder / "results/report.html").read_text()
-
-
-PROFILED = """
-import numpy as np
-from scalesweep import Trial
-
-def count_slowly(n):
-    total = 0
-    for i in range(n):
-        total += i
-    return total
-
-def prepare(variant: str = "slow") -> Trial:
-    x = np.arange(200_000)
-    count_slowly(3_000_000)
-    run = (lambda: count_slowly(len(x))) if variant == "slow" else (lambda: int(x.sum()))
-    return Trial(run=run, expected=lambda: 19_999_900_000, reset=lambda: count_slowly(1000))
-"""
-
-
-@pytest.mark.system
-def test_a_profile_names_the_function_and_reruns_no_round(project):
-    project.write("k.py", PROFILED)
-    sweep = {"study": "k.py", "grid": {"variant": ["slow", "fast"]}}
-    project.configure({"s": sweep})
-    project.run()
-    project.configure({"s": sweep | {"measure": {"profile": True}}})
-    assert "2 points to profile" in project.cli("status", "--configfile", "mine.yaml", "-c", "1")
-    assert project.run(report=True) == []
-    found = json.loads((project.folder / "results/findings.json").read_text())["sweeps"]["s"]
-    (said,) = [each for each in found if each["kind"] == "profile"]
-    name, (in_the_best, in_the_plain) = next(iter(said["data"]["functions"].items()))
-    assert name == "count_slowly (k.py)"
-    assert in_the_best == 0 < in_the_plain  # What `prepare` and `reset` did is not in it.
-    page = (project.folder / "results/report.html").read_text()
-    assert "Flame graph" in page
-    assert "_multiarray_umath" in page
     project.snakemake()
     assert "Nothing to be done" in project.output

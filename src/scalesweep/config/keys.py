@@ -79,8 +79,8 @@ class Measure(Keys):
     """A single call with no warm-up, for long simulations."""
     cold: bool = False
     """The processor's caches are emptied before each call, outside the clock."""
-    profile: bool = False
-    """One more round of each correct point, untimed and under py-spy. It reruns no other."""
+    profile: Annotated[bool | Literal["auto"], AnyCase] = "auto"
+    """Of the points that a verdict compares, within a tenth of the time. `true` takes them all."""
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
     """Sampling budget per round."""
     timeout: Positive = 600

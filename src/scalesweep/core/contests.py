@@ -23,7 +23,7 @@ from scalesweep.core.rounds import (
     status_of,
 )
 from scalesweep.core.spaces import Axis, SearchState, Space, Step
-from scalesweep.core.sweeps import Rules, Sweep, Terms, point_title
+from scalesweep.core.sweeps import Profiling, Rules, Sweep, Terms, point_title
 from scalesweep.core.workspaces import HERE, Workspace
 
 _FIRST_LOOK_SECONDS = 0.1
@@ -49,7 +49,7 @@ class Task(ABC):
     holds_memory: ClassVar[bool] = True
     """Between its turns, and so beside its rivals."""
     runs_python: ClassVar[bool] = True
-    """The timed code runs in the worker itself. Its ranks are workers, and py-spy can read it."""
+    """The timed code runs in the worker itself. Its ranks are workers."""
     may_start_early: ClassVar[bool] = False
     """Its worker takes a head start beside its rivals."""
 
@@ -61,6 +61,11 @@ class Task(ABC):
     def build_key(self) -> str | None:
         """The same for all points that share a build."""
         return None
+
+    @property
+    def may_start_python(self) -> bool:
+        """Of a task that does not itself run it."""
+        return False
 
     def usual_memory_gb(self, case: "Case") -> float:
         """What a cluster job asks for on a node, unless the config says."""
@@ -180,7 +185,7 @@ class Contest:
     strategy: "Proposer"
     resources: dict[str, int | str] = field(default_factory=dict)
     batch: int = 1
-    profile: bool = False
+    profile: Profiling = False
     exploration: Exploration | None = None
     """Set if the strategy chooses its points. The cases are then those chosen so far."""
     is_a_smaller_size: bool = False
@@ -267,7 +272,6 @@ class Request:
     patience: float | None = None
     """Seconds after which it counts as far behind, even if it has no time yet."""
     is_a_first_look: bool = False
-    is_profiled: bool = False
     replaces: Round | None = None
     """The stored round of that number, which was busy."""
     failed_among_rivals: str = ""
@@ -335,6 +339,15 @@ class Proposal:
         return self.why is not None
 
 
+@dataclass(frozen=True)
+class Pairing:
+    """A slow point and a fast one, between which a profile is to explain the gap."""
+
+    cases: tuple[Case, Case]
+    ratio: float
+    is_clear: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Proposer(Terms, ABC):
     """What a job asks of a strategy.
@@ -354,8 +367,12 @@ class Proposer(Terms, ABC):
         """The best so far and its time, for the progress bar."""
         return None
 
+    def gaps(self, contest: Contest, history: History) -> list[Pairing]:
+        """Those that its verdict is likely to give, going by the rounds so far."""
+        return []
+
     def to_profile(self, contest: Contest, rounds: RoundsById) -> Collection[str]:
-        """The ids of those that get a round under the profiler, once their timing is done."""
+        """The ids of those that get a profile under `profile: true`."""
         tolerance = contest.rules.tolerance
         return {k for k, own in rounds.items() if own and status_of(own, tolerance)[0] == Status.OK}
 

@@ -38,6 +38,11 @@ class Goal:
         return len(self.objectives) > 1
 
     @property
+    def is_of_time(self) -> bool:
+        """True if the settings are ranked by their time, or by a rate."""
+        return self.objective == TIME or self.objective.column.endswith("_per_second")
+
+    @property
     def limited(self) -> set[str]:
         return set[str]().union(*map(conditions.names_used, self.limits))
 

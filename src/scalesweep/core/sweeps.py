@@ -22,6 +22,7 @@ from scalesweep.masking.secrets import Secrets
 _OF_ANY_KIND = GetPydanticSchema(lambda _, handler: handler(Any))
 """The manifest's reader finds the class of such a field in the registry."""
 
+Profiling = bool | Literal["auto"]
 MOST_ROUNDS = 20
 """The cap of `rounds: auto`."""
 DEFAULT_PRECISION = 0.05
@@ -244,7 +245,7 @@ class Sweep:
     tolerance: float | None = None
     allow_inaccurate: bool = False
     allow_warm: bool = False
-    profile: bool = False
+    profile: Profiling = False
     points: list[Point]
     states: list[SearchState] = field(default_factory=list)
     goal: Goal = field(default_factory=Goal)

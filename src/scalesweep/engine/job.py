@@ -1,26 +1,24 @@
 """The one loop: it runs a job's contests until no strategy asks for more."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.contests import Contest, Proposal
 from scalesweep.core.points import Cell
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import Measurement
-from scalesweep.engine.heats.disturbance import Suspended, SuspensionWatch, noticing_resumptions
+from scalesweep.engine.heats.disturbance import SuspensionWatch, noticing_resumptions
 from scalesweep.engine.heats.heat import Heats
 from scalesweep.engine.heats.processes import adopting_orphans
 from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.rival import SelfStartingTask
 from scalesweep.engine.heats.site import Site
-from scalesweep.engine.profiling import take_profile, to_profile
+from scalesweep.engine.profiling.profiler import Profiler
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.specs import JobSpec
-from scalesweep.store.codec import to_json
-from scalesweep.store.format import write_whole
-from scalesweep.store.profiles import profile_path
 
 
 class Job:
@@ -28,6 +26,7 @@ class Job:
         self.spec, self.recorder, self._site = spec, recorder, site
         self._progress = Progress(spec, site.terminal, site.is_quiet)
         self._heats = Heats(recorder, self._progress, site)
+        self._profiler = Profiler(spec.results, recorder, self._progress, site)
         self._started, self._suspensions = site.clock(), SuspensionWatch()
         self._last_took: dict[str, float] = {}
         self._midway: dict[int, tuple[Proposal, Iterator[bool]]] = {}
@@ -51,7 +50,7 @@ class Job:
                 return []
             contests = self._time_all()
             for contest in contests:
-                self._profile(contest)
+                self._profiler.afterwards(contest)
         return contests
 
     def _time_all(self) -> list[Contest]:
@@ -65,16 +64,6 @@ class Job:
                 elif further := self._advance(contest):
                     contests[place], advanced = further, True
         return contests
-
-    def _profile(self, contest: Contest) -> None:
-        for case in to_profile(contest, self.recorder.history(contest)) if contest.profile else ():
-            path = profile_path(self.spec.results, case.folder, case.id)
-            if not (path.exists() or self._site.must_stop() or self.recorder.refusal(case)):
-                with suppress(Suspended):  # The next run takes it.
-                    profile = take_profile(case, self._site)
-                    profile = profile.masked(self.spec.secrets)
-                    write_whole(path, to_json(profile))
-                    self._progress.profiled(case, profile.failure)
 
     def _advance(self, contest: Contest) -> Contest | None:
         """The contest as it is afterwards, or None if it had nothing to do."""
@@ -114,7 +103,9 @@ class Job:
             for request in proposal.requests
         ]
         self._progress.begin(contest, proposal)
-        heats = self._heats.run(replace(proposal, requests=requests), contest.rules)
+        self._profiler.forget_what_is_measured_anew(proposal)
+        profile = partial(self._profiler.in_a_heat, contest)
+        heats = self._heats.run(replace(proposal, requests=requests), contest.rules, profile)
         if contest.exploration or proposal.is_race:
             list(heats)
         elif next(heats, False):

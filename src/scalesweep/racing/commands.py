@@ -79,7 +79,7 @@ class CommandRace:
             | {
                 "settings": [VARIANT, *([] if commands[1:] else axes)],
                 "digest": True,
-                "measure": {**rounds, "timeout": checked_timeout(self.timeout)},
+                "measure": {**rounds, "profile": False, "timeout": checked_timeout(self.timeout)},
             }
         )
 

@@ -94,7 +94,7 @@ def race(
         "grid": {**axes, VARIANT: [Quoted(name) for name in rivals]},
         "settings": [VARIANT],
         "outputs": "none",
-        "measure": {"brief": True, "seconds": SECONDS, "timeout": timeout},
+        "measure": {"brief": True, "seconds": SECONDS, "timeout": timeout, "profile": False},
     }
     sweep |= {"allow_warm": True} if allow_warm else {}
     sweep |= {} if tolerance is None else {"tolerance": float(tolerance)}

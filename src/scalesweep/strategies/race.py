@@ -3,15 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from scalesweep.analysis.columns import OF_A_SERIES
 from scalesweep.analysis.decision import Decision, by_input
+from scalesweep.analysis.gaps import Gap, gaps_of_a_decision
 from scalesweep.analysis.limits import assessed, is_hopeless
 from scalesweep.analysis.plain_answers import answers_to_repeat
 from scalesweep.analysis.results import PointResult, results_of
 from scalesweep.analysis.scaling import series_in
 from scalesweep.core.conditions import names_used
-from scalesweep.core.contests import Case, Contest, History, Proposal, Request, Why, stored_rounds
+from scalesweep.core.contests import (
+    Case,
+    Contest,
+    History,
+    Pairing,
+    Proposal,
+    Request,
+    Why,
+    stored_rounds,
+)
 from scalesweep.core.goals import ENOUGH_ROUNDS, Goal
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY, has_had_only_a_first_look
@@ -52,6 +63,17 @@ class Racing(Strategy):
         field = _Field(contest, history)
         best = field.decision.leader
         return (field.cases[best.id], best.seconds) if best else None
+
+    def gaps(self, contest: Contest, history: History) -> list[Pairing]:
+        if not all(any(history.get(case.id, [True])) for case in contest.cases):
+            return []
+        gaps = gaps_of_a_decision(_Field(contest, history).decision) if contest.cases[1:] else ()
+        return pairings_of(islice((gap for gap in gaps if gap.is_likely), 1), contest)
+
+
+def pairings_of(gaps: Iterable[Gap], contest: Contest) -> list[Pairing]:
+    cases = {case.id: case for case in contest.cases}
+    return [Pairing((cases[g.slow.id], cases[g.fast.id]), g.ratio.value, g.is_clear) for g in gaps]
 
 
 def results_in(cases: Iterable[Case], history: History, rules: Rules) -> list[PointResult]:

@@ -4,7 +4,7 @@ import os
 import statistics
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -42,7 +42,7 @@ from scalesweep.identity.places import Places
 ROUNDS_IN_A_ROW = 30
 MOST_SUSPENSIONS = 5
 """Of one round. A scheduler that lets jobs take turns would never let a long one finish."""
-
+AfterTheTurns = Callable[[Sequence[Rival]], None]
 
 _NEVER_LEFT_ALONE = Measurement(
     status=Status.ERROR,
@@ -59,7 +59,9 @@ class Heats:
         self.lanes = lanes_among(site.cores)
         self._suspensions = Counter[tuple[str, int | None]]()
 
-    def run(self, proposal: Proposal, rules: Rules) -> Iterator[bool]:
+    def run(
+        self, proposal: Proposal, rules: Rules, after_the_turns: AfterTheTurns = lambda _: None
+    ) -> Iterator[bool]:
         """Yields now and then in a large proposal, so that other contests need not wait for it."""
         waiting = self.site.generator.sample(proposal.requests, len(proposal.requests))
         for place, request in enumerate(waiting):
@@ -83,7 +85,7 @@ class Heats:
                 heat = _Heat(self, waiting, rules, cleanup)
                 try:
                     heat.seat(reference, seed, first_seed)
-                    heat.play()
+                    heat.play(after_the_turns)
                 except Suspended:
                     waiting[:0] = self._after_a_suspension(heat.unsettled)
             self.progress.heat_ended()
@@ -179,7 +181,7 @@ class _Heat:
         for request in [request for request, rival in self._early.items() if not rival.has_started]:
             del self._early[request]
 
-    def play(self) -> None:
+    def play(self, after_the_turns: AfterTheTurns) -> None:
         if all(rival.request.is_reference for rival in self._seated):
             return
         identity = self._seated[0].case.identity
@@ -192,6 +194,7 @@ class _Heat:
             take_turns(self._seated, seconds, rules.precision, generator, pace)
             for rival in self._seated if rules.goal.least_calls else ():
                 self._gather_calls(rival)
+            after_the_turns(self._seated)
         for rival in self._seated:
             if rival.is_traced and self._seated[1:] and not rival.case.task.runs_python:
                 self._heats.recorder.tracer.note_what_it_wrote(rival)
@@ -271,6 +274,9 @@ class _Heat:
         found = blaming_a_full_disk(found, rival.log)
         found = replace(found, message=heats.recorder.secrets.in_prose(found.message))
         self._release(request)
+        if rival.ended_in_a_rehearsal:  # The profilers may be at fault, and leave it alone now.
+            self._waiting.extend([request] * (not request.is_reference))
+            return
         if rival.crowded_out_by:
             heats.seating.evict(rival, rival.crowded_out_by)
             if not request.is_reference:

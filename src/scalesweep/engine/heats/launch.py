@@ -1,5 +1,6 @@
 """The command lines and variables that start a round's workers."""
 
+import os
 import socket
 from pathlib import Path
 from typing import Any
@@ -49,8 +50,8 @@ def order(request: Request, task: dict[str, Any], by_srun: bool, in_a_heat: bool
         is_first=request.round == 0,
         looks_for_warmth=request.round in (0, 1),
         is_warm_after_one_call=request.is_warm_after_one_call,
-        is_cold=identity.cold and not request.is_profiled,  # Emptying would take every sample.
-        is_profiled=request.is_profiled,
+        is_cold=identity.cold,
+        supervisor=0 if by_srun else os.getpid(),
         on_cluster=by_srun,
         in_a_heat=in_a_heat,
         coordinator=_coordinator(case.allocation, by_srun),

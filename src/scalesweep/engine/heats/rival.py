@@ -47,6 +47,8 @@ from scalesweep.worker.protocol import (
     Message,
     Phase,
     Ready,
+    Rehearse,
+    Rehearsed,
     Samples,
     TakeTurn,
     Waiting,
@@ -98,7 +100,7 @@ class Rival:
         """Set once its processes are gone."""
         self.crowded_out_by = 0
         """If it ended for want of what its rivals held: how many of them there were."""
-        self.should_try_alone = False
+        self.should_try_alone = self.ended_in_a_rehearsal = False
         self.calls_asked = 0
         self.wall_seconds = self.sample_seconds = 0.0
         self.peak_bytes = self.held_bytes = self.device_share = 0.0
@@ -228,6 +230,21 @@ class Rival:
                 cpu = psutil.Process(self.pid).cpu_num()
                 for rival in [self, *self._company()]:
                     rival._next_cpu = cpu
+
+    def resume(self) -> None:
+        """For a profiler, which must not attach to a process that is stopped."""
+        assert self._group is not None
+        self._stop_the_others()
+        self._group.resume()
+
+    def rehearse(self, seconds: float) -> Rehearsed | None:
+        """Its calls count neither for its timeout nor for its memory."""
+        so_far, phase, peak = self.wall_seconds, self._phase, self.peak_bytes
+        self.wall_seconds, self._phase = 0.0, "under the profilers"
+        reply = self._exchange(Rehearse(seconds))
+        self.wall_seconds, self._phase, self.peak_bytes = so_far, phase, peak
+        self.ended_in_a_rehearsal = reply is None
+        return reply if isinstance(reply, Rehearsed) else None
 
     def finish(self) -> None:
         self._exchange(Finish(SINGLE_CALLS if self.calls_asked else 0))

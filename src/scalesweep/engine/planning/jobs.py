@@ -92,7 +92,7 @@ def _allowed_seconds(contests: list[Contest], rounds: list[Case]) -> float:
     if minutes := runtime_minutes(contests[0].resources):
         return 60 * minutes * _USABLE_RUNTIME
     builds = {case.task.build_key: case for case in rounds if case.task.build_key}
-    profiled = [case for contest in contests if contest.profile for case in contest.cases]
+    profiled = [case for contest in contests if contest.profile is True for case in contest.cases]
     exploring = sum(contest.strategy.seconds_to_explore(contest) for contest in contests)
     return exploring + sum(case.limits.timeout for case in [*rounds, *builds.values(), *profiled])
 

@@ -6,7 +6,7 @@ from scalesweep.core.contests import Case, Contest, Request
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY, STOPPED_EARLY, Round
 from scalesweep.engine.planning.plan import Plan
-from scalesweep.engine.profiling import to_profile
+from scalesweep.engine.profiling.profiler import asked_for
 from scalesweep.store.cache import Cache
 from scalesweep.store.format import DamagedStore, store_name
 from scalesweep.store.profiles import profile_path
@@ -55,7 +55,7 @@ class _Survey:
         proposal = contest.propose(history)
         if proposal is None:
             if unprofiled := [
-                e.id for e in to_profile(contest, history) if not self._has_profile(e)
+                e.id for e in asked_for(contest, history) if not self._has_profile(e)
             ]:
                 self.pending.unprofiled.update(unprofiled)
                 return True
@@ -89,7 +89,7 @@ class _Survey:
             if self.measure_all or not stamps:
                 return None
             fingerprint += [case.id, stamps, vars(case.limits)]
-            if contest.profile:
+            if contest.profile is True:
                 fingerprint.append(self._has_profile(case))
         return fingerprint
 

@@ -11,6 +11,7 @@ from scalesweep.core.contests import (
     Contest,
     Exploration,
     History,
+    Pairing,
     Proposal,
     SweepPlan,
 )
@@ -32,6 +33,10 @@ from scalesweep.strategies.race import owed_rounds
 class Find(FindTerms, Adaptive):
     keys = FindKeys
     most_openings = 40
+
+    def gaps(self, contest: Contest, history: History) -> list[Pairing]:
+        """Its verdict is a place on an axis, and no gap."""
+        return []
 
     @classmethod
     def check(cls, sweep: SweepConfig) -> None:

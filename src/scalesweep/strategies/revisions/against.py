@@ -35,7 +35,7 @@ def two_sided(
     """Time comes first. The sweep's own objectives and the further columns are raced too."""
     if ".." in revision or revision == WORKING:
         raise ConfigError(f"--against {revision}: expected one commit, such as main or HEAD.")
-    racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN), "profile": False}
+    racing = {"rounds": "auto", "precision": max(margin, _LEAST_MARGIN)}
     sweeps = {
         name: sweep.compared(also, shares_points and not sweep.target.is_probed).model_copy(
             update={

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scalesweep.analysis.change import Change
+from scalesweep.analysis.gaps import gap_of_a_change
 from scalesweep.analysis.history import PointHistory, at_each_revision
 from scalesweep.analysis.limits import assessed
 from scalesweep.config.keys import SweepConfig
@@ -11,6 +12,7 @@ from scalesweep.core.contests import (
     Contest,
     Exploration,
     History,
+    Pairing,
     Proposal,
     SweepPlan,
 )
@@ -57,12 +59,8 @@ class Revisions(RevisionTerms, Adaptive):
 
     def propose(self, contest: Contest, history: History) -> Proposal | None:
         """The earliest revision that runs is in every heat, so that any two can be compared."""
-        exploration, rules, is_range = contest.exploration, contest.rules, self.is_range
-        assert exploration is not None
-        results = race.results_in(exploration.cases.values(), history, rules)
-        revisions = PointHistory(
-            assessed(at_each_revision(exploration.state, results), rules), self, rules
-        )
+        rules, is_range = contest.rules, self.is_range
+        revisions = self._so_far(contest, history)
         cases = {case.id: case for case in contest.cases}
         reference = next((cases[r.id] for r in revisions.results.values() if r.is_timed), None)
         if proposal := owed_rounds(contest, history):
@@ -89,6 +87,18 @@ class Revisions(RevisionTerms, Adaptive):
         if proposal := race.further_rounds(close, unfit, history, None):
             return replace(proposal, reference=reference)
         return None if is_range else race.propose(contest, history, gives_a_gain=False)
+
+    def _so_far(self, contest: Contest, history: History) -> PointHistory:
+        exploration, rules = contest.exploration, contest.rules
+        assert exploration is not None
+        results = race.results_in(exploration.cases.values(), history, rules)
+        return PointHistory(
+            assessed(at_each_revision(exploration.state, results), rules), self, rules
+        )
+
+    def gaps(self, contest: Contest, history: History) -> list[Pairing]:
+        gaps = map(gap_of_a_change, self._so_far(contest, history).pairs.values())
+        return race.pairings_of((gap for gap in gaps if gap and gap.is_likely), contest)
 
     def leader(self, contest: Contest, history: History) -> None:
         return None

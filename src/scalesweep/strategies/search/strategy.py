@@ -12,6 +12,7 @@ from scalesweep.core.contests import (
     Contest,
     Exploration,
     History,
+    Pairing,
     Proposal,
     Request,
     Why,
@@ -72,6 +73,13 @@ class Search(SearchTerms, Adaptive):
             assert contest.exploration is not None
             return Proposal([], cells=contest.exploration.on_each_input(cells))
         return _final(contest, history, rounds, screening.finalists)
+
+    def gaps(self, contest: Contest, history: History) -> list[Pairing]:
+        """Among the finalists and the plain setting, with which it starts."""
+        finalists = _screening_of(contest, stored_rounds(history)).finalists
+        return super().gaps(
+            contest.among({*finalists, *(c.id for c in contest.cases[:1])}), history
+        )
 
     def to_profile(self, contest: Contest, rounds: RoundsById) -> Collection[str]:
         return _screening_of(contest, rounds).finalists

@@ -1,5 +1,6 @@
 """A point of a command, as the engine builds, starts and watches it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,6 +48,10 @@ class CommandTask(SelfStartingTask, BuiltTask):
     @property
     def build_key(self) -> str | None:
         return self.build.key if self.build else None
+
+    @property
+    def may_start_python(self) -> bool:
+        return bool(re.search(r"python|pytest|\.py\b", self.program.command))
 
     def make_its_build(self, case: Case, site: Site, say: Callable[[str], None]) -> Built:
         return site.shared(Builds).ensure(self.build, case, site, say) if self.build else Built()
