@@ -9,7 +9,7 @@ from scalesweep.analysis.columns import TIME_COLUMN
 from scalesweep.analysis.results import PointResult, grouped, seconds, values_of
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.points import is_number
-from scalesweep.core.report import ResourceUsage
+from scalesweep.core.report import COLLECTIVE_BYTES, ResourceUsage
 from scalesweep.core.rounds import BUSY
 from scalesweep.identity.sources import built_in_studies
 from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
@@ -185,7 +185,7 @@ def _recompiles(point: Symptoms) -> bool:
 def _communication(point: Symptoms) -> bool:
     if point.slow_layout:
         sides = point.slow_layout.slow, point.slow_layout.fast
-        slow, fast = (result.metrics.get("collective_bytes") for result in sides)
+        slow, fast = (result.metrics.get(COLLECTIVE_BYTES) for result in sides)
         if isinstance(slow, int | float) and isinstance(fast, int | float) and slow > 2 * fast:
             return True
     if point.reported_communication is not None:

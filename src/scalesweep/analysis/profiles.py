@@ -1,34 +1,60 @@
-"""Where the profiles put the time, and where the best and the plain setting differ most."""
+"""The gaps of a sweep or a comparison that have profiles, and what those show."""
 
+import math
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scalesweep.analysis.causes import LARGE_SHARE, evidence_of
+from scalesweep.analysis.change import Change
+from scalesweep.analysis.differences import Difference, Side
+from scalesweep.analysis.gaps import Gap, gap_of_a_change, gaps_of_a_decision
+from scalesweep.analysis.hotspots import Hotspot, grown_part, largest_part
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable, decided
 from scalesweep.store.format import study_folder
-from scalesweep.store.profiles import Profile, profile_path, read_profile
+from scalesweep.store.profiles import (
+    Profile,
+    Ranks,
+    frames_of,
+    profile_path,
+    read_profile,
+    stack_text,
+)
 
-MOST_FUNCTIONS = 3
+_AROUND_MPI = re.compile(r"(?i)(^|;)(p?mpi_|ompi_mpi_)(init|finalize)")
+_OF_THE_INTERPRETER = re.compile(r"(lib)?python|libc[.-]|ld-")
+_GAP_TO_SPLIT, _AS_BUSY = 1.2, 1.1
+"""perf takes a little of the cores itself, so smaller factors than these may be its doing."""
+_DISTURBED = 1.3
+"""The factor by which calls are slower under the profilers, if those have held up the threads."""
+_ROUGHLY = 1.5
+"""The factor within which profiles must show the gap that a program's own clock has shown."""
 
-LEAST_SHARE = 0.05
-"""A few hundred samples cannot show less."""
 
-_PRIVATE_HELPER = re.compile(r"_\w+ \(.*/")
+@dataclass(frozen=True, kw_only=True)
+class CoreUse:
+    work: float
+    """The slow side's time on all cores together, over the fast side's. Spinning is no work."""
+    busy: float
+    """The cores that the slow side keeps at work."""
+    share_of_work: float
+    """Of the gap, on a logarithmic scale. The rest is idle cores."""
 
 
-def profiles_in(table: SweepTable) -> Iterator[dict[PointResult, Profile]]:
-    """For each winner: its profile, and then the plain setting's if that is clearly slower."""
-    for decision in decided(table) if table.sweep.profile else ():
-        best, plain = decision.winner, decision.plain
-        assert best and plain
-        sides = (
-            [best, plain] if plain.has(table.objective) and table.is_better(best, plain) else [best]
-        )
-        profiles = {r: profile for r in sides if (profile := read_profile(path_of(r)))}
-        if len(profiles) == len(sides) or any(each.failure for each in profiles.values()):
-            yield profiles
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    gap: Gap
+    difference: Difference
+    """By the profiler that knows the most."""
+    hotspot: Hotspot | None = None
+    collective_bytes: Sequence[int] = ()
+    """Of each collective of the hotspot."""
+    cores: CoreUse | None = None
+    ranks: Ranks | None = None
+    """Of the slow side."""
+    change: Change | None = None
 
 
 def path_of(result: PointResult) -> Path:
@@ -36,24 +62,163 @@ def path_of(result: PointResult) -> Path:
     return profile_path(Path(result.store).parents[2], folder, result.id)
 
 
-def most_different(profiles: dict[PointResult, Profile]) -> dict[str, list[float]]:
-    """The seconds of one call in each profile, with the largest difference first."""
-    times = [_seconds_by_function(profile, r.seconds) for r, profile in profiles.items()]
-    best, plain = times if times[1:] else (Counter[str](), times[0])
-    gaps = {name: abs(plain.get(name, 0) - best.get(name, 0)) for name in [*plain, *best]}
-    least = LEAST_SHARE * max(result.seconds for result in profiles)
-    names = sorted((name for name in gaps if gaps[name] >= least), key=lambda name: -gaps[name])
-    return {name: [each.get(name, 0.0) for each in times] for name in names[:MOST_FUNCTIONS]}
+def profile_of(result: PointResult) -> Profile | None:
+    return read_profile(path_of(result)) if result.store else None
 
 
-def _seconds_by_function(profile: Profile, seconds: float) -> dict[str, float]:
-    """A sample counts for its innermost Python function, with the native code that this calls.
+def explanations_in(table: SweepTable) -> list[Explanation]:
+    """The main problem's comes first. In a history, that is the worst change."""
+    if not table.sweep.profile or table.edges:
+        return []
+    if table.histories:
+        return explanations_of(change for each in table.histories for change in each.pairs.values())
+    explained = []
+    for decision in sorted(decided(table), key=lambda each: each is not table.main_decision):
+        having = any(path_of(r).exists() for r in decision.results if r.store)
+        gaps = (gap for gap in gaps_of_a_decision(decision) if gap.is_clear) if having else ()
+        explained.append(next(filter(None, map(explain, gaps)), None))
+    found = list(filter(None, explained))
+    return sorted(found, key=lambda e: -e.gap.ratio.value) if table.sweep.benchmarks > 1 else found
 
-    A library's private helper would mean nothing to the reader, so its caller stands for it.
-    """
-    counts = Counter[str]()
-    for stack, count in profile.stacks.items():
-        frames = stack.split(";")
-        known = [f for f in frames if f.endswith(".py)") and not _PRIVATE_HELPER.match(f)]
-        counts[known[-1] if known else frames[0]] += count
-    return {name: seconds * count / counts.total() for name, count in counts.items()}
+
+def explanations_of(changes: Iterable[Change]) -> list[Explanation]:
+    gaps = {change: gap for change in changes if (gap := gap_of_a_change(change)) and gap.is_clear}
+    worst_first = sorted(gaps, key=lambda change: (change.kind, -change.size))
+    return [replace(found, change=c) for c in worst_first if (found := explain(gaps[c]))]
+
+
+def explain(gap: Gap) -> Explanation | None:
+    """None unless both have a profile."""
+    slow, fast = profile_of(gap.slow), profile_of(gap.fast)
+    if not (slow and fast) or slow.failure or fast.failure:
+        return None
+    of_python, native, operations = (
+        _difference(gap, slow, fast, name)
+        for name in ("stacks", "native_stacks", "operation_stacks")
+    )
+    difference, hotspot = _best_view(of_python, native, operations)
+    stacks = (
+        {stack_text(call.frame for call in each) for each in hotspot.collective_stacks}
+        if hotspot
+        else ()
+    )
+    return Explanation(
+        gap=gap,
+        difference=difference,
+        hotspot=hotspot,
+        collective_bytes=[
+            size for stack in stacks for size in slow.collective_bytes.get(stack, ())
+        ],
+        cores=_core_use(gap, slow, fast),
+        ranks=slow.ranks if slow.ranks and slow.ranks.work[1:] else None,
+    )
+
+
+def _best_view(
+    of_python: Difference, native: Difference, operations: Difference
+) -> tuple[Difference, Hotspot | None]:
+    """Where compiled code runs, Python only waits for it, at whichever line happens to block."""
+    if hotspot := grown_part(operations) or largest_part(operations):
+        return operations, hotspot
+    is_idle = operations.gap_of(lambda stack: not stack) > operations.seconds / 2
+    if operations.slow.seen > 0.5 and not is_idle:
+        return operations, None
+    has_python = of_python.slow.seen > 0.5
+    if hotspot := grown_part(native, has_python) or largest_part(native, has_python):
+        return native, hotspot
+    if hotspot := grown_part(of_python):
+        return of_python, hotspot
+    if (hotspot := grown_part(native)) and not _OF_THE_INTERPRETER.match(hotspot.function.file):
+        return native, hotspot
+    if native.slow.in_own_code > 0.5 or not has_python:
+        return native, None
+    return of_python, largest_part(of_python)
+
+
+def _difference(gap: Gap, slow: Profile, fast: Profile, view: str) -> Difference:
+    """The profiles give the shares, and the timed calls the seconds."""
+    profiles, results = (slow, fast), (gap.slow, gap.fast)
+    samples: list[Mapping[str, float]] = [getattr(profile, view) for profile in profiles]
+    seconds = [gap.fast.seconds * gap.ideal * gap.ratio.value, gap.fast.seconds * gap.ideal]
+    if any(result.rounds[0].own_clock for result in results):
+        samples, seconds = _within_its_clock(samples, profiles, seconds, gap.ideal)
+    one, other = (
+        Side.of(*side, by_name=view == "native_stacks")
+        for side in zip(samples, profiles, seconds, strict=True)
+    )
+    edited = frames_of(";".join(slow.edited.get(gap.fast.id, ())))
+    return Difference(one, other, {each[:2] for each in edited}, is_of_scaling=gap.ideal < 1)
+
+
+def _within_its_clock(
+    samples: list[Mapping[str, float]],
+    profiles: Iterable[Profile],
+    timed: list[float],
+    ideal: float,
+) -> tuple[list[Mapping[str, float]], list[float]]:
+    """A profile is of a whole run, so it counts only if it shows the same gap, less the start."""
+    kept, seen = list[Mapping[str, float]](), []
+    for stacks, profile, part in zip(samples, profiles, (1, ideal), strict=True):
+        running = {s: n for s, n in stacks.items() if s and not _AROUND_MPI.search(s)}
+        own = {
+            s: n
+            for s, n in running.items()
+            if any(f.file in profile.own_files for f in frames_of(s))
+        }
+        kept.append(own if 2 * sum(own.values()) > sum(running.values()) else running)
+        seen.append(
+            part * profile.call_seconds * sum(kept[-1].values()) / (sum(stacks.values()) or 1)
+        )
+    if min(seen) > 0 and all(1 / 1.3 < a / b < 1.3 for a, b in zip(seen, timed, strict=True)):
+        return kept, timed
+    if min(seen) > 0 and _agree(math.log(seen[0] / seen[1]), math.log(timed[0] / timed[1])):
+        return kept, timed  # As a time for one step does.
+    return (kept, seen) if _agree(seen[0] - seen[1], timed[0] - timed[1]) else ([{}, {}], timed)
+
+
+def _agree(seen: float, timed: float) -> bool:
+    return timed / _ROUGHLY < seen < timed * _ROUGHLY
+
+
+def _core_use(gap: Gap, slow: Profile, fast: Profile) -> CoreUse | None:
+    """perf does not see the system's time, nor tell what a clock of the program's own covers."""
+    if not (slow.busy_cores and fast.busy_cores) or slow.ranks or slow.operation_stacks:
+        return None
+    for result, profile in ((gap.slow, slow), (gap.fast, fast)):
+        if profile.call_seconds > _DISTURBED * (result.wall_seconds or result.seconds):
+            return None
+        evidence, wall = evidence_of(result), result.wall_seconds
+        if (
+            not evidence
+            or evidence.system_share >= LARGE_SHARE
+            or (wall or 0) > 1.25 * result.seconds
+        ):
+            return None
+    is_parallel = gap.ideal < 1 or max(slow.busy_cores, fast.busy_cores) > 1.2
+    if gap.slow.cores < max(2, gap.fast.cores) or not is_parallel:
+        return None
+    if gap.ratio.value < _GAP_TO_SPLIT:
+        return None
+    busier = slow.busy_cores / fast.busy_cores
+    work = gap.ratio.value * gap.ideal * (1 if 1 / _AS_BUSY < busier < _AS_BUSY else busier)
+    share = math.log(work) / math.log(gap.ratio.value)
+    return CoreUse(work=work, busy=min(slow.busy_cores, gap.slow.cores), share_of_work=share)
+
+
+def lone_profiles(
+    table: SweepTable, explained: Iterable[Explanation]
+) -> Iterator[tuple[PointResult, Profile]]:
+    """Under `profile: true`: the failures, and the winners that have no gap to explain."""
+    shown = {result for each in explained for result in (each.gap.slow, each.gap.fast)}
+    for decision in decided(table) if table.sweep.profile is True else ():
+        if shown.isdisjoint(decision.results):
+            sides = {r: p for r in (decision.winner, decision.plain) if r and (p := profile_of(r))}
+            yield from sorted(sides.items(), key=lambda side: not side[1].failure)[:1]
+
+
+def fullest_side(profile: Profile, seconds: float) -> Side:
+    """By the profiler that sees most of the time in the user's code."""
+    views = profile.operation_stacks, profile.native_stacks, profile.stacks
+    sides = [Side.of(stacks, profile, seconds) for stacks in views]
+    own = (side for side in sides if side.in_own_code > 0.5)
+    return next(own, max(sides, key=lambda side: side.seen))
