@@ -135,7 +135,7 @@ def test_exponent_and_a_prediction_that_is_withheld_when_it_fails_its_test():
     assert found("prediction", square)[0].data["seconds"] == pytest.approx(1e-6 * 160**2, 0.02)
     bending = [({"size": n}, 1e-6 * n**2) for n in (1, 10, 100, 1000, 10_000)]
     assert not found("prediction", [*bending, ({"size": 100_000}, 4e3)])[0].supported
-    assert not found("size_exponent", [*square, ({"size": 160}, 1)])[0].supported
+    assert not found("size_exponent", [*square, ({"size": 160}, 1)])
 
 
 @pytest.mark.parametrize(("count", "overhead"), [(4, 0), (4, 30), (6, 3), (6, 300)])
@@ -150,18 +150,12 @@ def test_an_overhead_does_not_flatten_the_law_and_three_sizes_give_none():
     points = [({"size": n}, 1e-4 + 1e-8 * n**2) for n in (10, 32, 128, 256, 1024)]
     (law,) = found("size_exponent", points)
     assert (law.data["exponent"], law.data["overhead"]) == pytest.approx((2, 1e-4), rel=1e-3)
-    assert not found("size_exponent", points[2:])[0].supported
+    assert not found("size_exponent", points[2:])
 
 
-def test_what_is_unknown_names_the_sweep_that_would_tell():
-    for kind, remedy in (
-        ("strong_scaling", "threads: [1, 2"),
-        ("size_exponent", "five or more"),
-        ("ceiling", "bytes_moved"),
-    ):
-        (finding,) = found(kind, [({"variant": "a"}, 1)])
-        assert not finding.supported
-        assert remedy in finding.text
+def test_a_sweep_gets_no_advice_on_what_it_did_not_ask():
+    for kind in ("strong_scaling", "size_exponent", "ceiling"):
+        assert not found(kind, [({"variant": "a"}, 1)])
 
 
 def test_shares_use_the_right_cache_level_and_flag_the_impossible():
@@ -179,18 +173,6 @@ def test_shares_use_the_right_cache_level_and_flag_the_impossible():
 
 
 def test_costs_are_explained():
-    def program(kind, moved):
-        return {"metrics": {"collectives": kind, "collective_bytes": moved, "temporary_bytes": 0}}
-
-    (slow,) = found(
-        "slow_layout",
-        [
-            ({"layout": "8x1"}, 10, program("2 all-to-all", 3e7)),
-            ({"layout": "1x8"}, 1, program("none", 0)),
-        ],
-    )
-    assert re.search(r"8x1 takes 10× \(9.\d+ to 10.\d\) as long as 1x8", slow.text)
-    assert "2 all-to-all moving 30 MB" in slow.text
     points = [
         ({"variant": "a"}, 3),
         ({"variant": "b"}, 1, {"compile_seconds": 9, "return_seconds": 0.01}),

@@ -7,7 +7,6 @@ import pytest
 
 from made_up import made_up_table
 from scalesweep.analysis.machines import gather
-from scalesweep.present.answers import Finding
 from scalesweep.present.summary import joint_summary, summary_of
 from scalesweep.present.words import Words
 
@@ -115,15 +114,6 @@ def test_three_findings_of_three_topics_lead():
         for n, p, v in grid
     ]
     assert leading(summary(points)) == ["thread_threshold", "size_exponent", "importance"]
-
-
-def test_a_slow_layout_is_told_once():
-    points = [({"layout": "8x1"}, 10), ({"layout": "1x8"}, 1)]
-    assert "slow_layout" in leading(summary(points))
-    own = Finding("study", "It is slow.", {"id": made_up_table(points).results[0].id}, weight=3)
-    shown = summary(points, [own])
-    assert "slow_layout" not in leading(shown)
-    assert "slow_layout" in [said.kind for said in shown.statements]
 
 
 @pytest.mark.parametrize("middle", [50, 0.02])

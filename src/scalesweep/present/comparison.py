@@ -9,6 +9,7 @@ from scalesweep.analysis.change import Change, Kind
 from scalesweep.analysis.columns import TIME_COLUMN
 from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.matching import Comparison, used_no_changed_file
+from scalesweep.analysis.profiles import explanations_of
 from scalesweep.analysis.results import PointResult, Values, values_of
 from scalesweep.analysis.warnings import signs_of
 from scalesweep.core.goals import ENOUGH_ROUNDS
@@ -25,7 +26,9 @@ from scalesweep.present.changes import (
     verdict_on,
     worst_first,
 )
-from scalesweep.present.markup import for_markdown, markdown_table, render
+from scalesweep.present.flames import ProfileView, profile_view
+from scalesweep.present.hotspots import opening, reasons
+from scalesweep.present.markup import for_markdown, markdown_table, markdown_with_code, render
 from scalesweep.present.reasons import disagreement, sign_in_words
 from scalesweep.present.words import times_alone
 from scalesweep.stats.samples import PAUSE_SHARE
@@ -36,6 +39,7 @@ MOST_MARKDOWN_ROWS = 200
 """A comment on a pull request holds about 65,000 characters."""
 MOST_UNCHANGED_ROWS = 25
 """On a terminal. More would push the changes off the screen."""
+MOST_EXPLAINED = 10
 Rows = list[list[str]]
 
 BUSY_MACHINE = "The machine stayed busy with other work, which may hide a verdict or fake one."
@@ -218,6 +222,18 @@ def _headline(changes: Comparison, occasion: Occasion) -> str:
     return " ".join([*opening, *[f"{counts}."] * bool(counts), *[BUSY_MACHINE] * was_busy])
 
 
+def _profiles(changes: Comparison) -> list[ProfileView]:
+    """Of the worst changes that their profiles explain."""
+    views, sweeps = list[ProfileView](), {sweep.name: sweep for sweep in changes.values()}.values()
+    for each in explanations_of(change for change in changes if changes[change].profile):
+        if each.change and (why := reasons(each)) and len(views) < MOST_EXPLAINED:
+            sides = ["new", "old"] if each.gap.slow is each.change.new else ["old", "new"]
+            title = title_of(each.change, changes[each.change], sweeps)
+            text = f"{title}: {opening(each, *(f'the {side} code' for side in sides))} {why}"
+            views.append(profile_view(text, sides, each.difference))
+    return views
+
+
 def comparison_page(changes: Comparison, occasion: Occasion) -> str:
     return render(
         "comparison.html",
@@ -225,6 +241,7 @@ def comparison_page(changes: Comparison, occasion: Occasion) -> str:
         grid=change_grid(changes),
         tally=_headline(changes, occasion),
         remarks=_remarks(changes),
+        profiles=_profiles(changes),
     )
 
 
@@ -244,7 +261,8 @@ def comparison_text(changes: Comparison, occasion: Occasion) -> str:
         rows += unchanged
     remarks += [occasion.sentences] * occasion.side_by_side
     table = aligned([HEADINGS, *rows]) if rows else ""
-    return "\n\n".join(filter(None, [_headline(changes, occasion), table, "\n".join(remarks)]))
+    why = "\n".join(view.sentence for view in _profiles(changes))
+    return "\n\n".join(filter(None, [_headline(changes, occasion), table, why, "\n".join(remarks)]))
 
 
 def comparison_markdown(changes: Comparison, occasion: Occasion) -> str:
@@ -254,6 +272,7 @@ def comparison_markdown(changes: Comparison, occasion: Occasion) -> str:
         f"### scalesweep: {_headline(changes, occasion)}",
         for_markdown(f"{occasion.sentences} {margin}"),
         *([markdown_table(HEADINGS, changed[:MOST_MARKDOWN_ROWS])] if changed else []),
+        *(markdown_with_code(view.sentence) for view in _profiles(changes)),
         *map(for_markdown, _remarks(changes)),
     ]
     if folded := unchanged[: max(0, MOST_MARKDOWN_ROWS - len(changed))]:

@@ -1,6 +1,7 @@
 """Making a section: its findings, figures and tables."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from scalesweep.analysis.ceilings import shares
 from scalesweep.analysis.machines import Gathered, joined
@@ -88,6 +89,7 @@ def draw_sweep(gathered: Gathered, variants: Mapping[str, int], shared: Common) 
         details=point_details(table),
     )
     row = OverviewRow.of(labels.get(gathered.title, gathered.title), summary.answer)
+    row = replace(row, why=summary.profiles[0].sentence if summary.profiles else "")
     return Section(
         html=html,
         headline=summary.answer.headline + (row.warning and f" Note: {row.warning}."),

@@ -49,11 +49,20 @@ _LATEX = {
     "*": "{*}",
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
 }
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@#]|\b_|_\b")
+"""An underscore inside a word is no emphasis."""
 
 
 def for_markdown(text: str) -> str:
-    """An underscore inside a word is no emphasis."""
-    return re.sub(r"[\\`*\[\]<>|&~$@#]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown_with_code(text: str) -> str:
+    """What stands between backticks stays code, and all else text."""
+    parts = re.split(r"(`[^`]+`)", " ".join(text.split()))
+    return "".join(
+        part if at % 2 else _MARKDOWN.sub(r"\\\g<0>", part) for at, part in enumerate(parts)
+    )
 
 
 def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

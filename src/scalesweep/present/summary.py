@@ -23,7 +23,7 @@ from scalesweep.present.findings.accuracy import (
     decade_findings,
     front_findings,
 )
-from scalesweep.present.findings.causes import cause_finding, layout_findings, profile_findings
+from scalesweep.present.findings.causes import cause_finding
 from scalesweep.present.findings.costs import (
     ceiling_findings,
     compile_findings,
@@ -33,6 +33,7 @@ from scalesweep.present.findings.edges import edge_findings
 from scalesweep.present.findings.forecasts import forecast_findings
 from scalesweep.present.findings.growth import growth_findings, of_a_span
 from scalesweep.present.findings.history import history_findings
+from scalesweep.present.findings.hotspots import profiled_in
 from scalesweep.present.findings.scaling import scaling_findings
 from scalesweep.present.findings.settings import (
     influence_findings,
@@ -40,12 +41,14 @@ from scalesweep.present.findings.settings import (
     undeclared_findings,
 )
 from scalesweep.present.findings.suites import suite_findings
+from scalesweep.present.flames import ProfileView
 from scalesweep.present.overview import answer_to_all
 from scalesweep.present.reasons import BUSY_CAVEAT, QUICK_CAVEAT, warnings_of
 from scalesweep.present.words import Words, ratio_data, sureness
 
 WORTH_SHOWING, MOST_LEADING = 1.0, 3
 """The least weight of a finding that stands beside the verdict, and how many do."""
+MOST_PROFILES = 10
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Summary:
     leading: list[str]
     statements: list[Statement]
     """All findings, for findings.json."""
+    profiles: Sequence[ProfileView] = ()
+    """The first stands under the verdict, and the terminal gives its sentence."""
 
 
 def findings_of(words: Words, ceilings: Sequence[Ceilings] = ()) -> list[Finding]:
@@ -75,13 +80,12 @@ def findings_of(words: Words, ceilings: Sequence[Ceilings] = ()) -> list[Finding
         *undeclared_findings(table),
         *decade_findings(table),
         *(cause_finding(cause, words) for cause in causes_in(table, of_ceilings)),
-        *profile_findings(table),
         *ceiling_findings(table, of_ceilings),
         *compile_findings(table),
     ]
     if terms.adapts:  # The others need whole series.
         return findings
-    for find in (convergence_findings, influence_findings, layout_findings):
+    for find in (convergence_findings, influence_findings):
         findings += find(table)
     findings += scaling_findings(words)
     for find in (front_findings, growth_findings, early_return_findings):
@@ -127,12 +131,15 @@ def summary_of(
         ],
     )
     by_topic: dict[str, Finding] = {}
+    profiled = profiled_in(table)
+    findings += [each.finding for each in profiled]
     repeated = _repeated(findings, own)
     for each in sorted([*own, *findings], key=lambda each: -each.weight):
         if each.weight >= WORTH_SHOWING and not each.answer and each not in repeated:
             by_topic.setdefault(each.text if each in own else each.topic or each.kind, each)
     leading = [each.text for each in by_topic.values()][:MOST_LEADING]
-    return Summary(answer, leading, [each.statement for each in [*own, *findings]])
+    views = [each.view for each in profiled if each.view][:MOST_PROFILES]
+    return Summary(answer, leading, [each.statement for each in [*own, *findings]], views)
 
 
 def _answer(findings: list[Finding], words: Words) -> Answer:
@@ -218,10 +225,7 @@ def _between_machines(lead: Lead, words: Words) -> Finding:
 
 
 def _repeated(findings: Sequence[Finding], own: Sequence[Finding]) -> set[Finding]:
-    """A slow layout may be named by its study, as a cause, or plainly. The first of those stays."""
-    said = [each.data.get("id") for each in own if isinstance(each.data, dict)]
-    layouts = {each.data["id"]: each for each in findings if each.kind == "slow_layout"}
-    blamed = [each for each in findings if each.kind == "cause" and each.data["id"] in layouts]
-    repeated = {cause for cause in blamed if cause.data["id"] in said}
-    said += [cause.data["id"] for cause in blamed if cause.topic == "communication"]
-    return repeated | {each for key, each in layouts.items() if key in said}
+    """Communication is not blamed for a point whose study or profile has said more of it."""
+    telling = [*own, *(each for each in findings if each.kind == "hotspot")]
+    said = [each.data.get("id") for each in telling if isinstance(each.data, dict)]
+    return {each for each in findings if each.topic == "communication" and each.data["id"] in said}

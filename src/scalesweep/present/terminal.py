@@ -27,6 +27,8 @@ class OverviewRow:
     remark: str
     """The whole verdict, if the row could mislead without it."""
     is_bad_news: bool
+    why: str = ""
+    """What the profiles say of the gap."""
 
     @classmethod
     def of(cls, sweep: str, answer: Answer) -> "OverviewRow":
@@ -67,6 +69,7 @@ def for_the_terminal(findings: Path, page: Path) -> list[str]:
     rows = [OverviewRow(**row) for row in stored["answers"]]
     *notes, tally = stored["headlines"][len(rows) :]
     notes += [f"{row.sweep}: {row.remark}" for row in rows if row.remark]
+    notes += [f"{row.sweep}: {row.why}" for row in rows if row.why]
     width = shutil.get_terminal_size((110, 0)).columns if sys.stderr.isatty() else None
     if width:
         notes = [

@@ -8,6 +8,7 @@ from scalesweep.analysis.columns import Column
 from scalesweep.analysis.results import PointResult, values_of
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import ENOUGH_ROUNDS
+from scalesweep.core.report import COLLECTIVE_BYTES, COLLECTIVES
 from scalesweep.core.wording import (
     amount,
     assignments,
@@ -92,11 +93,11 @@ def capitalised(text: str) -> str:
 
 def traffic(metrics: Mapping[str, Any]) -> str:
     """What the compiled program does, per device."""
-    temporaries = f"{byte_count(metrics['temporary_bytes'])} of temporaries"
-    if metrics["collectives"] == "none":
-        return f"no collectives and {temporaries}"
-    kinds = metrics["collectives"].replace(", ", " + ")
-    return f"{kinds} moving {byte_count(metrics['collective_bytes'])}, and {temporaries}"
+    parts = [str(metrics[COLLECTIVES]).replace(", ", " + ").replace("none", "no collectives")]
+    parts[0] += f" moving {byte_count(metrics[COLLECTIVE_BYTES])}" * bool(metrics[COLLECTIVE_BYTES])
+    if "temporary_bytes" in metrics:
+        parts.append(f"{byte_count(metrics['temporary_bytes'])} of temporaries")
+    return " and ".join(parts)
 
 
 DIVISIBLE = 3

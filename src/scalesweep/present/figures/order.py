@@ -6,14 +6,12 @@ from itertools import islice
 from scalesweep.analysis.ceilings import Share
 from scalesweep.analysis.influence import influence_in_a_grid
 from scalesweep.analysis.matching import changes_from_the_plain
-from scalesweep.analysis.profiles import profiles_in
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.sweeps import Presentation
 from scalesweep.core.terms import FindTerms, RevisionTerms, SearchTerms
 from scalesweep.present.figures.chosen import column_figures, phase_figures
 from scalesweep.present.figures.edges import edge_figures
 from scalesweep.present.figures.evidence import mesh_figures, pareto_figures, roofline
-from scalesweep.present.figures.flames import flame_figure
 from scalesweep.present.figures.goals import goal_figures
 from scalesweep.present.figures.history import change_figures, history_figures
 from scalesweep.present.figures.scaling import scaling_figures
@@ -22,7 +20,7 @@ from scalesweep.present.figures.times import shows_each_point, time_figures
 from scalesweep.present.style import Drawing
 from scalesweep.present.view import SweepView
 
-MOST_FLAME_GRAPHS, FEW_POINTS = 3, 12
+FEW_POINTS = 12
 
 
 def main_figures(table: SweepTable, view: SweepView, asked: Presentation) -> Iterator[Drawing]:
@@ -33,9 +31,6 @@ def main_figures(table: SweepTable, view: SweepView, asked: Presentation) -> Ite
         yield from column_figures(table, view, asked.plot)
         yield from phase_figures(table, view, asked.phases)
         yield from own
-    profiled = (each for each in profiles_in(table) if not any(p.failure for p in each.values()))
-    for profiles in islice(profiled, MOST_FLAME_GRAPHS):
-        yield flame_figure(table, view, profiles)
 
 
 def _grid_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:

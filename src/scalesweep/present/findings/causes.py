@@ -1,19 +1,12 @@
-"""Why a point is slow: each cause's evidence and remedy, slow layouts, and the profiles."""
+"""Why a point is slow: each cause's evidence and remedy."""
 
 import math
-from collections.abc import Iterator
 
-from scalesweep.analysis.causes import Cause, Symptoms, slow_layouts
-from scalesweep.analysis.profiles import most_different, path_of, profiles_in
-from scalesweep.analysis.results import PointResult, values_of
-from scalesweep.analysis.table import SweepTable
-from scalesweep.core.wording import byte_count, counted, duration, listing, number
+from scalesweep.analysis.causes import Cause, Symptoms
+from scalesweep.core.report import COLLECTIVE_BYTES, COLLECTIVES
+from scalesweep.core.wording import byte_count, counted, listing, number
 from scalesweep.present.answers import Finding
-from scalesweep.present.words import Words, capitalised, named, sentence, times, traffic
-from scalesweep.store.profiles import Profile
-
-PROGRAM_METRICS = {"collectives", "collective_bytes", "temporary_bytes"}
-_WEIGHT_OF_A_PROFILE = 7.5
+from scalesweep.present.words import Words, capitalised, times, traffic
 
 _UNEVEN = 1.3
 
@@ -31,7 +24,7 @@ def _of_recompiles(point: Symptoms) -> str:
 
 def _of_communication(point: Symptoms) -> str:
     metrics = point.result.metrics
-    if point.slow_layout and metrics.keys() >= PROGRAM_METRICS:
+    if point.slow_layout and metrics.keys() >= {COLLECTIVES, COLLECTIVE_BYTES}:
         evidence = f"each device's program has {traffic(metrics)}"
     elif point.reported_communication is not None:
         evidence = f"by its own count that takes {point.reported_communication:.0%} of its time"
@@ -140,64 +133,3 @@ def cause_finding(cause: Cause, words: Words) -> Finding:
     data = {"id": result.id, "cause": cause.rule, "evidence": vars(cause.point.evidence)}
     text = f"With {who}: {text}" if (who := words.point(result)) else capitalised(text)
     return Finding("cause", text, data, weight=weight, topic=cause.rule)
-
-
-def layout_findings(table: SweepTable) -> Iterator[Finding]:
-    for each in slow_layouts(table):
-        slow, fast, ratio, held = each.slow, each.fast, each.ratio, table.others(table.roles.layout)
-        one, other = str(slow.allocation.layout), str(fast.allocation.layout)
-        text = f"layout {one} takes {times(ratio)} as long as {other}."
-        if all(result.metrics.keys() >= PROGRAM_METRICS for result in (slow, fast)):
-            text += (
-                f" Per device its program has {traffic(slow.metrics)}; that of {other} has "
-                f"{traffic(fast.metrics)}."
-            )
-        data = {"held": values_of(slow, held), "slow": one, "fast": other, "ratio": ratio.value}
-        data |= {"id": slow.id, "low": ratio.low, "high": ratio.high}
-        yield Finding(
-            "slow_layout", sentence(slow, held, text), data, weight=1.5 + math.log2(ratio.value)
-        )
-
-
-def profile_findings(table: SweepTable) -> Iterator[Finding]:
-    if table.sweep.profile and table.sweep.study.reading:
-        yield _no_profile("py-spy reads only studies in Python.")
-    for profiles in () if table.sweep.study.reading else profiles_in(table):
-        if failed := next((result for result in profiles if profiles[result].failure), None):
-            yield _no_profile(f"{profiles[failed].failure} Delete {path_of(failed)} to try again.")
-        else:
-            yield _of_profiles(profiles, table)
-
-
-def _no_profile(reason: str) -> Finding:
-    return Finding(
-        "profile", f"There is no profile: {reason}", weight=_WEIGHT_OF_A_PROFILE, supported=False
-    )
-
-
-def _of_profiles(profiles: dict[PointResult, Profile], table: SweepTable) -> Finding:
-    best, *plain = profiles
-    by_function = most_different(profiles)
-    functions = by_function.items()
-    if not functions:
-        text = "in the profile, no single function stands out."
-    elif plain:
-        before, after = (named(result, table.setting_names) for result in (*plain, best))
-        parts = (
-            f"{name}, from {_roughly(slow)} to {_roughly(fast)}" for name, (fast, slow) in functions
-        )
-        changes = "; ".join(parts)
-        text = f"from {before} to {after}, the profile changes most in {changes}."
-    else:
-        parts = (f"{name} ({seconds / best.seconds:.0%})" for name, (seconds,) in functions)
-        whose = named(best, table.setting_names)
-        text = f"the profile{f' of {whose}' if whose else ''} puts the time in {listing(parts)}."
-    text += " Profiles are taken with warm caches." * best.rounds[0].identity.cold
-    data = {"ids": [result.id for result in profiles], "functions": by_function}
-    return Finding(
-        "profile", sentence(best, table.problem_names, text), data, weight=_WEIGHT_OF_A_PROFILE
-    )
-
-
-def _roughly(seconds: float) -> str:
-    return "about " + duration(float(f"{seconds:.2g}")) if seconds else "nothing"

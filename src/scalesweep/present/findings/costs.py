@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from scalesweep.analysis.ceilings import Share, is_counted
+from scalesweep.analysis.ceilings import Share
 from scalesweep.analysis.columns import TIME_COLUMN
 from scalesweep.analysis.table import SweepTable, decided
 from scalesweep.core.wording import byte_count, counted, duration, listing, number
@@ -14,13 +14,6 @@ WORTH_MENTIONING_SECONDS = 0.05
 
 
 def ceiling_findings(table: SweepTable, shares: list[Share]) -> Iterator[Finding]:
-    if not shares and table.ok and not table.sweep.study.reading:
-        lack = "the study's Trial gives no `bytes_moved` or `operations`"
-        if any(map(is_counted, table.ok)):
-            lack = "this hardware has no calibration (`calibrate: true`, which needs Numba)"
-        yield Finding(
-            "ceiling", f"The share of the machine's ceiling is unknown: {lack}.", supported=False
-        )
     if above := [each for each in shares if each.share > 1]:
         names = listing((named(s.result, table.varying) or "the point" for s in above), 3, "; ")
         text = (

@@ -34,8 +34,6 @@ def growth_findings(table: SweepTable) -> Iterator[Finding]:
         yield Finding(
             "size_exponent", text, {"ids": [r.id for r in busy]}, weight=2.6, supported=False
         )
-    if not fits and table.ok and table.calm == table.ok:
-        yield _unknown(size or table.sweep.study.size, table)
 
 
 def _law(growth: Growth) -> Finding:
@@ -81,16 +79,6 @@ def _next_size(fit: Growth) -> Finding:
     return Finding(
         "prediction", sentence(fit.example, fit.held, text), data, weight=0.5, supported=is_trusted
     )
-
-
-def _unknown(size: str | None, table: SweepTable) -> Finding:
-    text = (
-        f"Growth with size is unknown: put five or more values of "
-        f"{size or 'a size parameter'}, spanning a factor of ten, in this sweep's grid."
-    )
-    if not size and table.problem_names:
-        text += " If it has one already, name that with the sweep's key `size`."
-    return Finding("size_exponent", text, supported=False)
 
 
 def of_a_span(span: Span, words: Words) -> Answer:

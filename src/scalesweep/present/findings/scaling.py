@@ -40,13 +40,6 @@ def scaling_findings(words: Words) -> Iterator[Finding]:
         yield Finding(
             "strong_scaling", text, {"ids": [r.id for r in busy]}, weight=8, supported=False
         )
-    elif table.ok and not table.series:
-        name = table.roles.ranks or table.roles.threads
-        text = (
-            f"Scaling with cores is unknown: add `{name}: [1, 2, 4]`, up to your cores, to this "
-            "sweep's grid."
-        )
-        yield Finding("strong_scaling", text, supported=False)
     for series in series_in(table.results, table.rules):
         yield from (
             _splits(series, table) if series.resource.parameters[1:] and not series.power else ()
