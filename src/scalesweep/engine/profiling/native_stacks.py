@@ -16,6 +16,7 @@ _SAMPLE = re.compile(r"^ *(\d+) +(\d+\.\d+): *\n((?:\t.*\n)*)", re.MULTILINE)
 _ADDRESS = re.compile(r"\t *([0-9a-f]+) (.*?) \(([/\[].*)\)\n")
 _OF_MPI = re.compile(r"lib(mpi|open-pal|uc[pts]\b|fabric|psm)|mca_")
 _CALL_OF_MPI = re.compile(r"P?(MPI_[A-Z][a-z_]+)")
+_OF_THE_SYSTEM = ("libc.so", "libm.so", "libmvec.so")
 _SPINNING = re.compile(
     r"\(lib(gomp|i?omp|tbb)[^/]*\)$|^sched_yield |^blas_thread_server |^exec_blas_async_wait "
 )
@@ -79,7 +80,7 @@ def _role_of(in_libraries: list[Frame]) -> Role:
 
 
 def _shortened(frames: list[Frame], own: list[int]) -> list[Frame]:
-    """Without a thread's start, the frames between two of the user's, or the inside of MPI."""
+    """Without a thread's start, frames between the user's, and the inside of MPI and libc."""
     for at, frame in enumerate(frames):
         if at > max(own, default=-1) and (call := _CALL_OF_MPI.fullmatch(frame.name)):
             frames = [*frames[: max(own, default=-1) + 1], Frame(call[1], "libmpi")]
@@ -89,6 +90,11 @@ def _shortened(frames: list[Frame], own: list[int]) -> list[Frame]:
     else:
         starting = (at + 1 for at, each in enumerate(frames[:-1]) if _STARTING.search(str(each)))
         frames = frames[max(starting, default=0) :]
+    entry = next(
+        (at for at, frame in enumerate(frames) if frame.file in _OF_THE_SYSTEM), len(frames)
+    )
+    if all(frame.file in _OF_THE_SYSTEM for frame in frames[entry:]):
+        frames = frames[: entry + 1]
     return [list(alike)[-1] for _, alike in groupby(frames, key=lambda frame: frame.name)]
 
 

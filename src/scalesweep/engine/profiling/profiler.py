@@ -155,10 +155,7 @@ class Profiler:
                 if rival.ending:
                     self._store(contest, case, Profile(failure=rival.ending.message))
                 else:
-                    is_parallel = bool(first and (first.cpu_ratio or 0) > 1.2)
-                    self._take(
-                        contest, rival, seconds, call, [runs_native_code(rival, is_parallel)]
-                    )
+                    self._take(contest, rival, seconds, call, [runs_native_code(rival)])
         finally:
             rival.discard()
             self._spent = spent + self._site.clock() - started

@@ -57,9 +57,12 @@ def perf_variables() -> dict[str, str]:
 
 
 @contextmanager
-def under_py_spy(pid: int, rate: int, with_children: bool, output: Path) -> Iterator[None]:
+def under_py_spy(
+    pid: int, rate: int, output: Path, *, with_children: bool, may_halt: bool
+) -> Iterator[None]:
+    """Only if it halts the process for each sample does it read a quickly changing stack right."""
     options = ["--idle", "--threads", "--full-filenames", "--format=raw", f"--rate={rate}"]
-    options += ["--subprocesses"] * with_children
+    options += ["--subprocesses"] * with_children + ["--nonblocking"] * (not may_halt)
     with _running([str(_PY_SPY), "record", *options, f"--pid={pid}", f"--output={output}"]) as spy:
         assert spy.stdout is not None
         if not _answers(spy.stdout.fileno()):

@@ -42,7 +42,9 @@ def frames_by_address(
         offset, symbol, file = address
         if re.search(r"/perf-\d+\.map$|^\[|^//anon", file):
             compiled = (each for each in in_memory if each.start <= offset < each.end)
-            frames[address] = [sources.frame(*each[2:]) for each in compiled]
+            frames[address] = [sources.frame(*each[2:]) for each in compiled] or [
+                Frame(UNNAMED, "memory")
+            ]
         elif symbol.startswith(_OF_OPENCL):
             frames[address] = [sources.binary_frame(_plain(symbol), "OpenCL", is_own=True)]
         else:

@@ -20,18 +20,25 @@ from scalesweep.worker.protocol import OperationShare
 
 ENOUGH_SAMPLES = 3000
 FASTEST_RATE, RATE_BESIDE_PERF = 2000, 800
-"""Samples in a second. py-spy halts the process for each, which perf would take for idle time."""
+"""Samples in a second."""
 _SAMPLES_OF_A_TRACE = 1000
 """XLA's times are exact, but calls differ. They count as much as this many samples."""
 _COMPILERS = re.compile(r"libllvmlite|libpocl")
 _NO_KERNELS = re.compile(r"/lib-dynload/|/(numpy|jaxlib|ml_dtypes|psutil|yaml|markupsafe)/")
 
 
-def runs_native_code(rival: Rival, is_parallel: bool = False) -> bool | None:
+def is_parallel(rival: Rival) -> bool:
+    """Going by its turns. Without any, it is taken to use the cores that it has."""
+    if not (threads := rival.series.threads.shares()):
+        return not len(rival.series) and rival.case.allocation.threads > 1
+    return sum(threads.busy) > 1.2 or threads.in_other_processes > 0.2
+
+
+def runs_native_code(rival: Rival) -> bool | None:
     """True if that is the user's own, or runs in parallel. None if a package may have some."""
     if not rival.case.task.runs_python:
         return True
-    sources, threads = Sources(rival.case.workspace), rival.series.threads.shares()
+    sources = Sources(rival.case.workspace)
     with suppress(OSError):
         maps = Path(f"/proc/{rival.pid}/maps").read_text(errors="replace")
         files = set(re.findall(r"(?m)^\S+ r-x[^/\n]*(/.*)", maps))
@@ -39,10 +46,8 @@ def runs_native_code(rival: Rival, is_parallel: bool = False) -> bool | None:
             return True
         if any("/jaxlib/" in file for file in files):
             return False  # Its own profiler knows more.
-        if is_parallel or (
-            threads and (sum(threads.busy) > 1.2 or threads.in_other_processes > 0.2)
-        ):
-            return True
+        if is_parallel(rival):
+            return True if len(rival.series) else None
         if any(".cpython-" in file and not _NO_KERNELS.search(file) for file in files):
             return None
     return False
@@ -65,7 +70,9 @@ def take_profile(
     children = [child.pid for child in psutil.Process(pid).children(recursive=True)]
     samplers = [under_perf(perf, [pid, *children], period, data)] if perf else []
     if task.runs_python or task.may_start_python:
-        samplers.append(under_py_spy(pid, rate, bool(children) or not task.runs_python, stacks))
+        # Threads that were halted wake on one core, which perf would show as idle time.
+        spawns, may_halt = bool(children) or not task.runs_python, not (perf and is_parallel(rival))
+        samplers.append(under_py_spy(pid, rate, stacks, with_children=spawns, may_halt=may_halt))
     with ExitStack() as running:
         for sampler in samplers:
             try:
