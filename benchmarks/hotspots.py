@@ -68,21 +68,15 @@ def run(
     shutil.copytree(KERNELS, folder)
     fixed = SWEEPS[kind].get("fixed", {}) | {"planted": planted, "times": times}
     sweep = SWEEPS[kind] | {"fixed": fixed, "grid": {"variant": ["base", "slow"]}}
-    spent = list[float]()
-
-    def timed(method: Any) -> Any:
-        def timed_method(*arguments: Any) -> None:
-            started = time.perf_counter()
-            method(*arguments)
-            spent.append(time.perf_counter() - started)
-
-        return timed_method
-
-    methods = {name: timed(getattr(Profiler, name)) for name in ("in_a_heat", "afterwards")}
-    with mock.patch.multiple(Profiler, **methods), redirect_stderr(io.StringIO()):
+    with (
+        mock.patch.object(
+            Profiler, "afterwards", autospec=True, side_effect=Profiler.afterwards
+        ) as last,
+        redirect_stderr(io.StringIO()),
+    ):
         started = time.perf_counter()
         scalesweep.run({"calibrate": False, "measure": measure, "sweeps": {kind: sweep}}, folder)
-        return time.perf_counter() - started, sum(spent)
+        return time.perf_counter() - started, last.call_args.args[0].spent_seconds
 
 
 def hotspot_in(folder: Path, kind: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pytest
 from made_up import made_up_table, report_of, stored
 from scalesweep.analysis.table import read_tables
 from scalesweep.core.report import ResourceUsage
+from scalesweep.masking.secrets import Secrets
 from scalesweep.present.findings.hotspots import profiled_in
 from scalesweep.present.markup import markdown_with_code
 from scalesweep.store.codec import to_json
@@ -85,10 +86,34 @@ def test_a_line_is_followed_to_where_an_edit_has_moved_it(said):
     assert said([new, old])[0].data["line"] == 2
 
 
-def test_a_function_that_replaces_another_has_only_its_part_of_the_gap(said):
-    slow, fast = {"a (k.py:1)": 0.9, "b (k.py:2)": 0.3}, {"c (k.py:3)": 1}
-    (found,) = said([sampled(slow), sampled(fast)])
-    assert (found.data["name"], found.data["share"]) == ("a", pytest.approx(0.75, abs=0.04))
+def test_a_function_that_only_stands_for_another_is_not_named(said):
+    slow, fast = {"a (k.py:1)": 1, BIG: 1.5}, {"c (k.py:3)": 1, BIG: 1}
+    assert said([sampled(slow), sampled(fast)])[0].data["name"] == "big"
+
+
+def test_a_function_is_known_by_its_lines_under_another_name(said):
+    digests = {"k.py:1": "loop", "k.py:2": "call", "k.py:7": "loop"}
+    slow = sampled({"a (k.py:1)": 1, "a (k.py:2);extra (k.py:9)": 0.3}, line_digests=digests)
+    (found,) = said([slow, sampled({"b (k.py:7)": 1}, line_digests=digests)])
+    assert found.data["name"] == "extra"
+
+
+def test_few_samples_give_no_figure(said):
+    slow, fast = (sampled(each, samples=60) for each in (USUAL | {SMALL: 1.1}, USUAL))
+    assert "Most of the gap is `small`" in said([slow, fast])[0].text
+
+
+def test_jax_outside_jit_is_named_without_a_line(said):
+    slow, fast = ({"jnp.cumsum (jax);fusion (XLA)": seconds} for seconds in (9, 1))
+    (found,) = said([sampled(slow, "operation_stacks"), sampled(fast, "operation_stacks")])
+    assert found.text.endswith("All of the gap is `jnp.cumsum`.")
+    assert (found.data["file"], found.data["line"]) == (None, None)
+
+
+def test_a_stored_profile_holds_no_secret():
+    secrets = Secrets.among({"API_TOKEN": "madeupTok3n9f8e7d"})
+    profile = Profile(stacks={"f (/tmp/madeupTok3n9f8e7d/k.py:1)": 1}).masked(secrets)
+    assert "madeup" not in to_json(profile)
 
 
 def test_the_wait_for_compiled_code_is_never_blamed(said):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from unittest import mock
 
 import pytest
@@ -99,6 +100,30 @@ def test_a_comparison_marks_the_function_that_the_diff_touches(project):
         assert "of the gap is `planted` at k.py:1" in text
         assert "which the diff touches" in text
     assert "planted <b>(edited)</b>" in (project.folder / "comparison.html").read_text()
+
+
+def test_a_gain_is_shown_as_one(project):
+    project.commit("first", {"k.py": PYTHON.replace("range(count)", "range(400_000)")})
+    project.write("k.py", PYTHON)
+    project.configure({"s": {"study": "k.py"}}, measure={"seconds": 0.05})
+    assert "the old code takes" in project.against("HEAD", code=0)
+    page = (project.folder / "comparison.html").read_text()
+    assert re.search(r"planted <b>[^\n]*<td data-n>−", page)
+    assert re.search(r'title="planted[^>]* class=shrunk', page)
+
+
+def test_what_a_call_gives_under_the_profilers_is_not_its_answer(project):
+    spoilt = "'_as_if_timed' in [f.name for f in traceback.extract_stack()]"
+    project.write(
+        "k.py",
+        "import traceback"
+        + PYTHON.replace("planted(count) or", f"planted(count) or {spoilt} or").replace(
+            "reset=", "expected="
+        ),
+    )
+    project.configure({"s": {"study": "k.py", "grid": VARIANTS}}, measure=SHORT)
+    project.run()
+    assert (project.summary()["status"].tolist(), len(profiles(project))) == (["ok", "ok"], 2)
 
 
 def test_a_round_that_dies_under_the_profilers_is_measured_without_them(project):

@@ -47,8 +47,11 @@ def test_only_the_timed_calls_count_and_helpers_stand_for_a_wait():
         f"thread (2): helper;{start};left ({HERE}/k.py:1) 15",
         f'process 1:"a;b";process 3:"c";thread (3);{run};{start};right ({HERE}/k.py:2) 5',
         f"thread (4);{start};Queue.get ({STANDARD}/queue.py:1) 19",
+        f"thread (5);{start};heartbeat ({HERE}/k.py:3) 19",
+        'process 1:"a";thread (6) 3',
+        f'process 1:"a";process 7:"b --token abc";thread (7);{start} 3',
     ]
-    assert python_stacks("\n".join(lines), 1, sources()) == {
+    assert python_stacks("\n".join(lines), 1, {"5": 0}, sources()) == {
         "run (k.py:7);sort (numpy/a.py:3)": 7,
         "run (k.py:7)": 2,
         "run (k.py:7);left (k.py:1)": 7.5,

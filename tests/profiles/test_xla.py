@@ -37,7 +37,9 @@ def test_the_columns_have_the_kernels_collectives_and_not_those_of_its_set_up(co
         kernel(values)
     kernel = kernel.lower(values).compile() if compiled == "ahead of time" else kernel
     programs = KernelsPrograms(lambda: kernel(values))
-    kernel(values)
+    mapped(lambda block: jax.lax.psum(block, "x"))(values)  # As a `reset` would.
+    with programs.noting_the_first_run():
+        kernel(values)
     assert programs.traffic(8) == {"collectives": "1 all-gather", "collective_bytes": 640 * 8}
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from scalesweep.store.profiles import JAX, UNNAMED, XLA, Frame, Profile, frames_of
@@ -18,7 +18,8 @@ class Call:
 
     frame: Frame
     function: tuple[str, str]
-    line: Hashable
+    line: tuple[tuple[str, str], str | int]
+    """Its function, and a digest of its text or else its number."""
     is_own: bool
 
     @property
@@ -39,7 +40,8 @@ Labels = Callable[[Stack], Iterable[Hashable]]
 def innermost(stack: Stack) -> Call | None:
     """The user's function that a stack counts for, or else its last that has a public name."""
     own, public = [c for c in stack if c.is_own], [c for c in stack if c.is_public]
-    return next(reversed(own or public or stack), None)
+    of_jax = [call for call in stack if call.frame.file == JAX]
+    return next(reversed(own or public or of_jax or stack), None)
 
 
 def by_innermost(stack: Stack) -> list[Hashable]:
@@ -102,6 +104,33 @@ class Side:
             shares.update(dict.fromkeys(labels(stack), share))
         return shares
 
+    def with_the_names_of(self, other: "Side") -> "Side":
+        """A function that was renamed or moved, or that has a copy there, is known by its lines."""
+        theirs = {call.function for stack, _ in other.stacks for call in stack}
+        ours = {call.function for stack, _ in self.stacks for call in stack}
+        owners = {
+            call.line[1]: call.function
+            for stack, _ in other.stacks
+            for call in stack
+            if isinstance(call.line[1], str) and call.function not in ours
+        }
+        whole = self.shares(lambda stack: [call.function for call in stack])
+        shared = self.shares(
+            lambda stack: [(c.function, owners.get(str(c.line[1]))) for c in stack]
+        )
+        names = {
+            function: twin
+            for function in ours - theirs
+            for twin in set(owners.values())
+            if shared[function, twin] > whole[function] / 2
+        }
+
+        def renamed(call: Call) -> Call:
+            function = names.get(call.function, call.function)
+            return replace(call, function=function, line=(function, call.line[1]))
+
+        return replace(self, stacks=[(tuple(map(renamed, s)), share) for s, share in self.stacks])
+
     def share_of(self, part: Part) -> float:
         return sum(share for stack, share in self.stacks if part(stack))
 
@@ -143,20 +172,31 @@ class Difference:
 
     def has_grown(self, slow: float, fast: float) -> bool:
         """True if it has a larger share of all that ran. The machine's speed cancels in that."""
-        return self._excess(slow / (self.slow.seen or 1), fast / (self.fast.seen or 1)) >= SURE
+        seen = self.slow.seen or 1, self.fast.seen or 1
+        return self._excess(slow / seen[0], fast / seen[1], seen) >= SURE
 
     def takes_longer(self, slow: float, fast: float) -> bool:
         return self._excess(slow, fast * self.fast.seconds / self.slow.seconds) >= SURE
 
     def share_of_the_gap(self, part: Part) -> float:
-        """What only the fast side does widens the gap that there is to explain."""
-        rest = self.shares(lambda stack: () if part(stack) else by_innermost(stack)).values()
-        replaced = (each for each in rest if each[0] < each[1] / 4 and self._excess(*each) <= -SURE)
-        widened = self.seconds - sum(min(0, self.gap(*each)) for each in replaced)
-        return min(1.0, self.gap_of(part) / widened)
+        """A part that is new may only stand for what is gone, so that is taken off its time."""
+        own, gone = (self.slow.share_of(part), self.fast.share_of(part)), 0.0
+        if own[1] < own[0] / 4:
+            rest = self.shares(lambda stack: () if part(stack) else by_innermost(stack)).values()
+            vanished = (e for e in rest if e[0] < e[1] / 4 and self._excess(*e) <= -SURE)
+            gone = sum(min(0, self.gap(*each)) for each in vanished)
+        return min(1.0, (self.gap(*own) + gone) / self.seconds)
 
-    def _excess(self, slow: float, fast: float) -> float:
-        """Of one share over another, in standard errors."""
-        counts = self.slow.samples, min(self.fast.samples, self.slow.samples * 10)
+    def doubt_of(self, part: Part) -> float:
+        """The standard error of its share of the gap."""
+        variances = (
+            (share := min(1, side.share_of(part))) * (1 - share) * side.seconds**2 / side.samples
+            for side in (self.slow, self.fast)
+        )
+        return math.sqrt(sum(variances)) / self.seconds
+
+    def _excess(self, slow: float, fast: float, of: tuple[float, float] = (1, 1)) -> float:
+        """Of one share over another, in standard errors. `of` are the parts of the samples."""
+        counts = of[0] * self.slow.samples, min(of[1] * self.fast.samples, self.slow.samples * 10)
         pooled = min(0.999, (slow * counts[0] + fast * counts[1]) / sum(counts)) or 0.5
         return (slow - fast) / math.sqrt(pooled * (1 - pooled) * sum(1 / n for n in counts))

@@ -14,7 +14,7 @@ from scalesweep.analysis.differences import (
     innermost,
     telling_callee,
 )
-from scalesweep.store.profiles import JAX, XLA, Frame
+from scalesweep.store.profiles import FEWEST_SAMPLES, JAX, XLA, Frame
 from scalesweep.worker.function.runtimes.hlo import COLLECTIVE_KINDS
 
 MOST, SOME = 0.6, 0.3
@@ -22,7 +22,6 @@ MOST, SOME = 0.6, 0.3
 NEARLY = 0.8
 """Of its caller's part of the gap, from which a function is named in the caller's place."""
 ALL_THERE_IS = 0.9
-FEWEST_SAMPLES = 20
 _NAMELESS_OPERATIONS = ("fusion", "while", "call", "conditional")
 _FUNCTION, _LINE = attrgetter("function"), attrgetter("line")
 
@@ -33,6 +32,8 @@ class Hotspot:
     """With the line that has the most of its part of the gap."""
     share: float
     """Of the gap: the operation's if there is one, and otherwise the function's."""
+    doubt: float = 0.0
+    """The standard error of that share."""
     is_edited: bool = False
     caller: Frame | None = None
     """The user's line that leads to it, if it is a library's."""
@@ -96,7 +97,7 @@ def _may_stand_alone(call: Call) -> bool:
     """Of code that is not the user's."""
     if call.frame.file == XLA:
         return call.frame.name not in _NAMELESS_OPERATIONS
-    return not call.is_own and call.is_public
+    return not call.is_own and (call.is_public or call.frame.file == JAX)
 
 
 def _grown(
@@ -155,6 +156,7 @@ def _described(difference: Difference, chosen: Call) -> Hotspot:
         share=share * min(1, difference.gap(*shares[operation.function]) / whole)
         if operation
         else share,
+        doubt=difference.doubt_of(lambda stack: split(stack)[1]),
         is_edited=difference.is_edited(line),
         caller=caller.frame if caller and not line.is_own else None,
         callee=callee.frame if callee else None,

@@ -147,7 +147,12 @@ def _difference(gap: Gap, slow: Profile, fast: Profile, view: str) -> Difference
         for side in zip(samples, profiles, seconds, strict=True)
     )
     edited = frames_of(";".join(slow.edited.get(gap.fast.id, ())))
-    return Difference(one, other, {each[:2] for each in edited}, is_of_scaling=gap.ideal < 1)
+    return Difference(
+        one,
+        other.with_the_names_of(one),
+        {each[:2] for each in edited},
+        is_of_scaling=gap.ideal < 1,
+    )
 
 
 def _within_its_clock(

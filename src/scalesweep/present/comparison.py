@@ -26,7 +26,7 @@ from scalesweep.present.changes import (
     verdict_on,
     worst_first,
 )
-from scalesweep.present.flames import ProfileView, profile_view
+from scalesweep.present.flames import ProfileView, view_of
 from scalesweep.present.hotspots import opening, reasons
 from scalesweep.present.markup import for_markdown, markdown_table, markdown_with_code, render
 from scalesweep.present.reasons import disagreement, sign_in_words
@@ -230,7 +230,7 @@ def _profiles(changes: Comparison) -> list[ProfileView]:
             sides = ["new", "old"] if each.gap.slow is each.change.new else ["old", "new"]
             title = title_of(each.change, changes[each.change], sweeps)
             text = f"{title}: {opening(each, *(f'the {side} code' for side in sides))} {why}"
-            views.append(profile_view(text, sides, each.difference))
+            views.append(view_of(each, text, sides))
     return views
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from scalesweep.analysis.differences import Difference
 from scalesweep.analysis.hotspots import Hotspot
 from scalesweep.analysis.profiles import Explanation
 from scalesweep.core.wording import byte_count, counted, factor, number
-from scalesweep.store.profiles import XLA, Frame, Ranks
+from scalesweep.store.profiles import JAX, XLA, Frame, Ranks
 
+ROUGH = 0.12
+"""The standard error of a share, beyond which no figure is given."""
 UNEVEN = 1.15
 """The busiest rank's work over the mean. Below it, a few hundred samples show nothing."""
 
@@ -26,7 +29,7 @@ def reasons(explained: Explanation) -> str:
 def _reasons(explained: Explanation) -> Iterator[str]:
     if hotspot := explained.hotspot:
         what = _in_words(hotspot, explained.collective_bytes)
-        yield f"{f'{hotspot.share:.0%}' if hotspot.share < 0.995 else 'All'} of the gap is {what}."
+        yield f"{_share_in_words(hotspot, explained.difference)} of the gap is {what}."
     if cores := explained.cores:
         idle = f"it keeps {cores.busy:.1f} of {counted(explained.gap.slow.cores, 'core')} at work"
         if cores.share_of_work > 2 / 3:
@@ -38,6 +41,14 @@ def _reasons(explained: Explanation) -> Iterator[str]:
             yield f"Cores stand idle, with {grown} more work: {idle}."
     if explained.ranks:
         yield of_ranks(explained.ranks)
+
+
+def _share_in_words(hotspot: Hotspot, difference: Difference) -> str:
+    """py-spy finds a command's Python late, so some of the function's time may be unseen."""
+    if hotspot.doubt > ROUGH:
+        return "Most" if hotspot.share - hotspot.doubt > 0.5 else "Much"
+    is_partial = difference.gap_of(lambda stack: not stack) > difference.seconds / 5
+    return "All" if hotspot.share > 0.995 else f"{'At least ' * is_partial}{hotspot.share:.0%}"
 
 
 def of_ranks(ranks: Ranks) -> str:
@@ -71,6 +82,8 @@ def _in_words(hotspot: Hotspot, collective_bytes: Sequence[int]) -> str:
 
 def _named(frame: Frame) -> str:
     name = frame.name.replace("`", "'")
+    if frame.file == JAX:
+        return f"`{name}`"
     return f"`{name}` {'at' if frame.line else 'in'} {frame.place}"
 
 

@@ -132,6 +132,8 @@ def summary_of(
     )
     by_topic: dict[str, Finding] = {}
     profiled = profiled_in(table)
+    cleared = [each.finding.data["id"] for each in profiled if each.is_of_computing]
+    findings = [f for f in findings if f.topic != "communication" or f.data["id"] not in cleared]
     findings += [each.finding for each in profiled]
     repeated = _repeated(findings, own)
     for each in sorted([*own, *findings], key=lambda each: -each.weight):

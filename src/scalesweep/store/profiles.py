@@ -14,6 +14,7 @@ from scalesweep.store.format import POINTS, PROFILES
 
 XLA, JAX = "XLA", "jax"
 """They stand for the files of an operation, and of the function of JAX that it comes from."""
+FEWEST_SAMPLES = 20
 UNNAMED = "native code"
 """It stands for the name of a function in a file without symbols."""
 _FRAME = re.compile(r"(.*?) \((.*?)(?::(\d+))?\)", re.DOTALL)
@@ -79,7 +80,8 @@ class Profile:
     failure: str = ""
 
     def masked(self, secrets: Secrets) -> "Profile":
-        short = secrets.with_short_paths
+        def short(text: str) -> str:
+            return secrets.with_short_paths(secrets.in_value(text))
 
         def added_up(stacks: Mapping[str, float]) -> dict[str, float]:
             sums = Counter[str]()

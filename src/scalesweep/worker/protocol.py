@@ -163,7 +163,7 @@ class Samples(Message):
 
 @dataclass(frozen=True)
 class Rehearse(Message):
-    """After its turns: make untimed calls for a profiler, at least one."""
+    """Make untimed calls for a profiler, at least one."""
 
     seconds: float
 
@@ -208,6 +208,13 @@ class Finish(Message):
 
     single_calls: int = 0
     """A kernel whose samples are batches first times so many calls one by one."""
+    is_profiled: bool = False
+    """It first says `Checked` and stays for a `Rehearse`, whose calls can then change no answer."""
+
+
+@dataclass(frozen=True)
+class Checked(Message):
+    pass
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Measuring a proposal in heats: rivals are prepared, and then take turns."""
 
+import math
 import os
 import statistics
 import uuid
@@ -274,7 +275,8 @@ class _Heat:
         found = blaming_a_full_disk(found, rival.log)
         found = replace(found, message=heats.recorder.secrets.in_prose(found.message))
         self._release(request)
-        if rival.ended_in_a_rehearsal:  # The profilers may be at fault, and leave it alone now.
+        # The profilers may be at fault, and now leave it alone. A test's assertions follow them.
+        if rival.has_rehearsed and (found.status != Status.OK or found.error == math.inf):
             self._waiting.extend([request] * (not request.is_reference))
             return
         if rival.crowded_out_by:

@@ -100,7 +100,7 @@ class Rival:
         """Set once its processes are gone."""
         self.crowded_out_by = 0
         """If it ended for want of what its rivals held: how many of them there were."""
-        self.should_try_alone = self.ended_in_a_rehearsal = False
+        self.should_try_alone = self.has_rehearsed = False
         self.calls_asked = 0
         self.wall_seconds = self.sample_seconds = 0.0
         self.peak_bytes = self.held_bytes = self.device_share = 0.0
@@ -243,11 +243,12 @@ class Rival:
         self.wall_seconds, self._phase = 0.0, "under the profilers"
         reply = self._exchange(Rehearse(seconds))
         self.wall_seconds, self._phase, self.peak_bytes = so_far, phase, peak
-        self.ended_in_a_rehearsal = reply is None
+        self.has_rehearsed = True
         return reply if isinstance(reply, Rehearsed) else None
 
-    def finish(self) -> None:
-        self._exchange(Finish(SINGLE_CALLS if self.calls_asked else 0))
+    def finish(self, is_profiled: bool = False) -> None:
+        """One that is profiled stays after its check, until it is told to finish again."""
+        self._exchange(Finish(SINGLE_CALLS if self.calls_asked else 0, is_profiled))
 
     def clashes(self) -> list["Rival"]:
         """The rivals that overwrite a file that this one overwrites too."""

@@ -37,12 +37,13 @@ SHARE_OF_A_RUN = 0.1
 FOR_THE_REST_OF_A_RUN = 1.0
 """Seconds. The share of planning and of the report, whose time a job does not see."""
 SECONDS_IF_ASKED = 1.0
-SHORTEST, LONGEST, FOR_A_WHOLE_GAP = 0.15, 0.8, 0.03
+SHORTEST, LONGEST, FOR_A_WHOLE_GAP = 0.2, 0.8, 0.03
 """Seconds of calls. A gap that is a fifth of the time needs 25 times the samples of a whole one."""
 _AROUND_THE_CALLS, _AROUND_PERF = 0.03, 0.25
 """Seconds that the profilers take to start, and to name what they saw."""
 LEAST_FORESEEN = 1.15
 """The ratio of times that one heat must show. Two processes of one kernel may differ by less."""
+_NO_TIME = "A gap has no profile, for want of time. `measure: {profile: true}` would take one."
 
 
 def asked_for(contest: Contest, history: History) -> list[Case]:
@@ -61,7 +62,7 @@ class Profiler:
             progress,
             site,
         )
-        self._started, self._spent = site.clock(), 0.0
+        self._started, self.spent_seconds = site.clock(), 0.0
         self._perf: str | None = None
         self._has_no_perf = False
         self._tried: set[str] = set()
@@ -83,11 +84,14 @@ class Profiler:
             pairings = _foreseen(contest, fit)
         for pairing in pairings:
             rivals = [fit[case.id] for case in self._lacking(pairing.cases) if case.id in fit]
+            rivals = [rival for rival in rivals if not (rival.by_srun or rival.ending)]
             calls = [_call_seconds(rival) for rival in rivals]
             is_native = [runs_native_code(rival) for rival in rivals]
             if seconds := self._affordable(contest, pairing, calls, set(is_native) - {False}):
                 for rival, call in zip(rivals, calls, strict=True):
-                    self._take(contest, rival, seconds, call, is_native)
+                    rival.finish(is_profiled=True)
+                    if not rival.ending:
+                        self._take(contest, rival, seconds, call, is_native)
 
     def afterwards(self, contest: Contest) -> None:
         """What no heat had at hand gets a process of its own, if there is time for that."""
@@ -103,6 +107,8 @@ class Profiler:
             starts = sum(map(_seconds_to_start, rounds))
             calls = [each.call_wall_seconds or each.seconds or 0.0 for each in rounds]
             seconds = self._affordable(contest, pairing, calls, {True}, starts)
+            if cases and not seconds:
+                self._progress.say_once(_NO_TIME)
             for case in cases if seconds else ():
                 self._take_apart(contest, case, seconds)
             self._note_the_edits(pairing)
@@ -128,12 +134,14 @@ class Profiler:
         wanted = min(LONGEST, max(SHORTEST, FOR_A_WHOLE_GAP / (1 - 1 / pairing.ratio) ** 2))
         if contest.profile is True:
             return SECONDS_IF_ASKED
-        measuring = self._site.clock() - self._started - self._spent
+        measuring = self._site.clock() - self._started - self.spent_seconds
         left = FOR_THE_REST_OF_A_RUN + measuring * SHARE_OF_A_RUN / (1 - SHARE_OF_A_RUN)
         left -= (
-            self._spent + starts + len(calls) * (_AROUND_PERF if uses_perf else _AROUND_THE_CALLS)
+            self.spent_seconds
+            + starts
+            + len(calls) * (_AROUND_PERF if uses_perf else _AROUND_THE_CALLS)
         )
-        lengths = (wanted * part for part in (1, 0.7, 0.5))
+        lengths = (wanted * part for part in (1, 0.7, 0.4))
         return next((s for s in lengths if sum(max(s, call) for call in calls) <= left), 0.0)
 
     def _take_apart(self, contest: Contest, case: Case, seconds: float) -> None:
@@ -145,7 +153,7 @@ class Profiler:
             return
         seat = Seat(self._site, [], self._progress.say, room_bytes([case.limits]))
         rival = rival_for(Request(case, None), seat)
-        started, spent = self._site.clock(), self._spent
+        started, spent = self._site.clock(), self.spent_seconds
         try:
             with suppress(Suspended):  # The next run takes it, if it was asked for.
                 rival.prepare(in_a_heat=False)
@@ -158,7 +166,7 @@ class Profiler:
                     self._take(contest, rival, seconds, call, [runs_native_code(rival)])
         finally:
             rival.discard()
-            self._spent = spent + self._site.clock() - started
+            self.spent_seconds = spent + self._site.clock() - started
 
     def _take(
         self,
@@ -168,8 +176,6 @@ class Profiler:
         call: float,
         is_native: list[bool | None],
     ) -> None:
-        if rival.by_srun:
-            return
         started = self._site.clock()
         perf = self._find_perf(may_install=any(is_native)) if set(is_native) - {False} else None
         installing = self._site.clock() - started
@@ -179,7 +185,7 @@ class Profiler:
         else:
             profile = Profile(failure="It needs perf.")
         self._store(contest, rival.case, profile)
-        self._spent += self._site.clock() - started - installing
+        self.spent_seconds += self._site.clock() - started - installing
 
     def _find_perf(self, may_install: bool) -> str | None:
         try:

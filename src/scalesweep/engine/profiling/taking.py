@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -10,12 +11,13 @@ from pathlib import Path
 import psutil
 
 from scalesweep.engine.heats.rival import Rival
+from scalesweep.engine.heats.threads import read_threads
 from scalesweep.engine.profiling.native_stacks import native_profile
 from scalesweep.engine.profiling.perf_data import perf_script
 from scalesweep.engine.profiling.python_stacks import python_stacks
 from scalesweep.engine.profiling.samplers import NoProfiler, under_perf, under_py_spy
 from scalesweep.engine.profiling.sources import Sources
-from scalesweep.store.profiles import JAX, XLA, Frame, Profile, stack_text
+from scalesweep.store.profiles import FEWEST_SAMPLES, JAX, XLA, Frame, Profile, stack_text
 from scalesweep.worker.protocol import OperationShare
 
 ENOUGH_SAMPLES = 3000
@@ -67,8 +69,11 @@ def take_profile(
     rate = min(RATE_BESIDE_PERF if perf else FASTEST_RATE, 1 + int(ENOUGH_SAMPLES / lasting))
     rival.resume()
     pid = rival.pid
-    children = [child.pid for child in psutil.Process(pid).children(recursive=True)]
-    samplers = [under_perf(perf, [pid, *children], period, data)] if perf else []
+    worker = psutil.Process(pid)
+    children = worker.children(recursive=True)
+    samplers = (
+        [under_perf(perf, [each.pid for each in (worker, *children)], period, data)] if perf else []
+    )
     if task.runs_python or task.may_start_python:
         # Threads that were halted wake on one core, which perf would show as idle time.
         spawns, may_halt = bool(children) or not task.runs_python, not (perf and is_parallel(rival))
@@ -80,7 +85,10 @@ def take_profile(
             except NoProfiler as error:
                 failures.append(str(error))
                 warn(str(error))
+        before, started = read_threads([worker, *children]), time.monotonic()
         calls = rival.rehearse(seconds)
+        after, wall = read_threads([worker, *children]), time.monotonic() - started
+    busy = {name: (after[name].busy - before[name].busy) / wall for name in after.keys() & before}
     if not (calls and calls.calls):
         reason = rival.ending.message if rival.ending else "A run failed."
         return Profile(failure=f"It did not get through its calls under the profilers. {reason}")
@@ -92,14 +100,15 @@ def take_profile(
     raw = stacks.read_text(errors="replace") if stacks.exists() else ""
     profile = replace(
         profile,
-        stacks=python_stacks(raw, pid, sources),
+        stacks=python_stacks(raw, pid, busy, sources),
         call_seconds=sum(end - start for start, end in calls.windows) / calls.calls,
         own_files=sources.own_files,
         line_digests=sources.line_digests,
     )
-    if profile.stacks or profile.native_stacks or profile.operation_stacks:
+    views = profile.stacks, profile.native_stacks, profile.operation_stacks
+    if max(sum(stacks.values()) for stacks in views) >= FEWEST_SAMPLES:
         return profile
-    return Profile(failure=" ".join(failures) or "No profiler took a sample.")
+    return Profile(failure=" ".join(failures) or "Its timed calls are too brief beside the rest.")
 
 
 def _with_operations(

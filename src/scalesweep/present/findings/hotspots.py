@@ -14,16 +14,18 @@ from scalesweep.analysis.results import PointResult, values_of
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.wording import listing
 from scalesweep.present.answers import Finding
-from scalesweep.present.flames import ProfileView, alone, profile_view
+from scalesweep.present.flames import ProfileView, view_of, view_of_one
 from scalesweep.present.hotspots import of_ranks, opening, reasons
 from scalesweep.present.words import named, sentence
-from scalesweep.store.profiles import Profile
+from scalesweep.store.profiles import JAX, XLA, Profile
 
 
 @dataclass(frozen=True)
 class Profiled:
     finding: Finding
     view: ProfileView | None = None
+    is_of_computing: bool = False
+    """True if it shows that the gap is not that of collectives."""
 
 
 def profiled_in(table: SweepTable) -> list[Profiled]:
@@ -51,11 +53,12 @@ def _of_a_gap(explained: Explanation, table: SweepTable) -> Profiled:
         "ratio": gap.ratio.value,
     }
     if hotspot:
+        place = hotspot.caller if hotspot.caller and not hotspot.function.line else hotspot.function
         data |= {
             "name": hotspot.operation or hotspot.function.name,
             "function": hotspot.function.name,
-            "file": hotspot.function.file,
-            "line": hotspot.function.line or None,
+            "file": None if place.file in (JAX, XLA) else place.file,
+            "line": place.line or None,
             "share": hotspot.share,
             "edited": hotspot.is_edited,
         }
@@ -75,8 +78,10 @@ def _of_a_gap(explained: Explanation, table: SweepTable) -> Profiled:
         else {}
     )
     sides = [slow, fast if gap.ideal == 1 else "perfect scaling"]
-    view = profile_view(text, sides, explained.difference)
-    return Profiled(Finding("hotspot" if hotspot else "profile", text, data), view)
+    has_operations = any(call.frame.file == XLA for call in explained.difference.calls)
+    is_of_computing = bool(hotspot and has_operations and not hotspot.collective)
+    view = view_of(explained, text, sides)
+    return Profiled(Finding("hotspot" if hotspot else "profile", text, data), view, is_of_computing)
 
 
 def _of_a_point(result: PointResult, profile: Profile, table: SweepTable) -> Profiled:
@@ -84,7 +89,7 @@ def _of_a_point(result: PointResult, profile: Profile, table: SweepTable) -> Pro
         text = f"There is no profile: {profile.failure} Delete {path_of(result)} to try again."
         return Profiled(Finding("profile", text, weight=2, supported=False))
     whose, side = named(result, table.setting_names), fullest_side(profile, result.seconds)
-    view = profile_view("", [whose or "time"], alone(side))
+    view = view_of_one(side, whose or "time")
     parts = (f"`{row.name}` ({row.times[0]})" for row in view.rows[:3])
     text = f"the profile{f' of {whose}' if whose else ''} puts the time in {listing(parts)}."
     text = sentence(result, table.problem_names, text)

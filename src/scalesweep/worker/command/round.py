@@ -23,7 +23,17 @@ from scalesweep.worker.command.program import LAUNCH, OUT, Program, Ran
 from scalesweep.worker.command.runs import run_once, run_untimed
 from scalesweep.worker.command.shell import Ended, Failed, ending, run_script
 from scalesweep.worker.function.runtimes.host import HostLibraries
-from scalesweep.worker.protocol import Channel, Order, Phase, Ready, Rehearse, Rehearsed, TakeTurn
+from scalesweep.worker.protocol import (
+    Channel,
+    Checked,
+    Finish,
+    Order,
+    Phase,
+    Ready,
+    Rehearse,
+    Rehearsed,
+    TakeTurn,
+)
 from scalesweep.worker.resource_usage import Tally
 from scalesweep.worker.round import Worker
 from scalesweep.worker.tracing import TOLERATED_SHARE
@@ -136,6 +146,9 @@ class CommandWorker(Worker):
             usage=usage,
             peak_memory_mb=max(self._peak_bytes, self._launcher.peak_bytes) / 1e6 or None,
         )
+        if isinstance(command, Finish) and command.is_profiled:
+            self.tell(Checked())
+            command = self.channel.receive()
         if isinstance(command, Rehearse):
             self.tell(self._rehearse(command.seconds))
             self.channel.receive()

@@ -51,10 +51,12 @@ from scalesweep.worker.function.xla_programs import KernelsPrograms
 from scalesweep.worker.heap import shuffle_the_heap
 from scalesweep.worker.protocol import (
     Channel,
+    Checked,
     DiskFailure,
     Finish,
     GoOn,
     HeadStart,
+    Message,
     Order,
     Phase,
     Ready,
@@ -90,6 +92,7 @@ class FunctionWorker(Worker):
         self._inputs: Inputs | None = None
         self._first_call = FirstCall()
         self._folding: Folding | None = None
+        self._is_profiled = False
         self._traffic: dict[str, Metric] = {}
         self._ballast_mb = self._round_seconds = 0.0
         """The memory that is the worker's and not the kernel's, and the time that it has worked."""
@@ -117,6 +120,24 @@ class FunctionWorker(Worker):
             self.team.barrier()
         if self.found.status == Status.OK and not self.order.once:
             self._note_warmth()
+        self.stay_for_the_profilers()
+
+    def stay_for_the_profilers(self) -> None:
+        """Only if it was asked to, and only once."""
+        is_wrong = self.order.is_alone and self.found.error == math.inf
+        if self._is_profiled and self.found.status == Status.OK and not is_wrong:
+            self.tell(Checked())
+            self._rehearse_if_asked(self.channel.receive())
+        self._is_profiled = False
+
+    def _rehearse_if_asked(self, command: Message | None) -> Message | None:
+        """Returns the command that is then to be carried out."""
+        if not (isinstance(command, Rehearse) and self._sampler):
+            return command
+        from scalesweep.worker.function.rehearsal import rehearse
+
+        self.tell(rehearse(self._sampler, command.seconds))
+        return self.channel.receive()
 
     def failure(self, error: Exception) -> Report:
         return _failure(error)
@@ -249,6 +270,7 @@ class FunctionWorker(Worker):
         self._sampler, once = sampler, self.order.once
         turns = Turns(sampler, self.team, self._compilations)
         programs = KernelsPrograms(trial.run)
+        sampler.around_the_first_run = programs.noting_the_first_run
         folding = self._folding = Folding(programs)
         compiled_at_first = self._compilations.seconds()
         if not once:
@@ -287,11 +309,8 @@ class FunctionWorker(Worker):
         self.found = accelerators.with_its_device(self.found, self.order, trial.device)
         self.note_machine(self.found.machine)
         self._traffic = programs.traffic(self.order.allocation.devices)
-        if isinstance(command, Rehearse):
-            from scalesweep.worker.function.rehearsal import rehearse
-
-            self.tell(rehearse(sampler, command.seconds))
-            command = self.channel.receive()
+        command = self._rehearse_if_asked(command)
+        self._is_profiled = isinstance(command, Finish) and command.is_profiled
         calls_wanted = command.single_calls if isinstance(command, Finish) and not once else 0
         self.found = replace(self.found, single_calls=sampler.single_calls(calls_wanted))
         return sampler.result

@@ -59,6 +59,7 @@ class Sampler:
         """Its wall seconds, and whether it imported a module."""
         self.look_at: Callable[[Any, float], None] = lambda result, seconds: None
         """Gets the last result of each sample with that sample's time, outside the clock."""
+        self.around_the_first_run: Callable[[], AbstractContextManager[None]] = nullcontext
         self.result: Any = None
         self.own_seconds: float | None = None
         """Both of the last call."""
@@ -196,7 +197,8 @@ class Sampler:
 
     def _learn_to_run(self) -> Any:
         run = self._run = self._trial.run
-        result = run()
+        with self.around_the_first_run():
+            result = run()
         if inspect.isawaitable(result) and not self._trial.wait:
             self._run = lambda: awaited(run())
             return awaited(result)

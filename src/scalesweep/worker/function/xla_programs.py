@@ -3,8 +3,8 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from scalesweep.core.report import COLLECTIVE_BYTES, COLLECTIVES, Metric
@@ -19,35 +19,48 @@ def live_programs() -> list[Any]:
 
 
 class KernelsPrograms:
-    """Make it just before the kernel's first call."""
-
     def __init__(self, run: Any) -> None:
-        self._run, self._earlier = run, live_programs()
+        self._run = run
+        self._of_the_first_run: list[Any] = []
+        self._by_then: list[Any] = []
+
+    @contextmanager
+    def noting_the_first_run(self) -> Iterator[None]:
+        """A `reset` compiles programs too, and so does the barrier between processes."""
+        earlier = live_programs()
+        yield
+        self._by_then, known = live_programs(), set(map(id, earlier))
+        self._of_the_first_run = [each for each in self._by_then if id(each) not in known]
 
     def modules(self) -> list[Any]:
-        """Those that its calls have compiled, and those of the functions within its reach."""
+        """Those that it has compiled, and those of the functions within its reach."""
         return [module for alike in self._by_function() for module in alike]
 
     def _by_function(self) -> list[list[Any]]:
-        """Of a function that was compiled before, in several ways, any may be the one that runs."""
+        """Of a function that was compiled apart from its first run, any program may be the one."""
         if not (programs := live_programs()):
             return []
-        earlier, names = set(map(id, self._earlier)), set[str]()
-        own = {id(each): each for each in programs if id(each) not in earlier}
+        own, names = {id(each): each for each in self._of_the_first_run}, set[str]()
         for each in within_reach(self._run):
             if type(each).__module__.startswith("jax") and callable(each):
                 if hasattr(each, "runtime_executable"):  # It was compiled ahead of time.
                     program = each.runtime_executable()
                     own[id(program)] = program
                 else:
-                    names.add(
-                        re.sub(r"\W", "_", f"jit_{getattr(each, '__name__', '')}").rstrip("_")
-                    )
-        certain = [module for program in own.values() for module in program.hlo_modules()]
-        names -= {module.name.rstrip("_") for module in certain}
-        others = [m for p in programs if names and id(p) not in own for m in p.hlo_modules()]
-        by_name = ([m for m in others if m.name.rstrip("_") == name] for name in sorted(names))
-        return [*([module] for module in certain), *filter(None, by_name)]
+                    names.add(_plain(f"jit_{getattr(each, '__name__', '')}"))
+        by_then = set(map(id, self._by_then))
+        certain = _by_name(own.values())
+        earlier = _by_name(p for p in programs if names - certain.keys() and id(p) in by_then)
+        later = _by_name(p for p in programs if id(p) not in by_then and id(p) not in own)
+        functions = []
+        for name in sorted({*certain, *names}):
+            if name in later:  # Its result came back as its input, with another sharding.
+                functions.append(later[name])
+            elif name in certain:
+                functions += [[module] for module in certain[name]]
+            elif name in earlier:
+                functions.append(earlier[name])
+        return functions
 
     def traffic(self, devices: int) -> dict[str, Metric]:
         """Its collectives and their bytes on one device. Nothing if its programs are in doubt."""
@@ -64,6 +77,17 @@ class KernelsPrograms:
                 collectives += first
             return _in_columns(collectives) if functions else {}
         return {}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W", "_", name).rstrip("_")
+
+
+def _by_name(programs: Iterable[Any]) -> dict[str, list[Any]]:
+    modules: dict[str, list[Any]] = {}
+    for module in (module for program in programs for module in program.hlo_modules()):
+        modules.setdefault(_plain(module.name), []).append(module)
+    return modules
 
 
 def _communicates(program: Any) -> bool:

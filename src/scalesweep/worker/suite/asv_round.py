@@ -38,6 +38,7 @@ class AsvWorker(SuiteWorker):
             self.wait_after(HeadStart.PREPARE)
             try:
                 self.check(trial, self.take_turns(trial), self.expect(trial))
+                self.stay_for_the_profilers()
             finally:
                 self._benchmark.do_teardown()
         except NotImplementedError as error:

@@ -34,8 +34,8 @@ class Fixture:
     timer: Timer = time.perf_counter
     collects_garbage = True
 
-    def __init__(self, time: Callable[[Trial], object]) -> None:
-        self.extra_info, self._time = dict[str, Any](), time
+    def __init__(self, time: Callable[[Trial], object], profile: Callable[[], None]) -> None:
+        self.extra_info, self._time, self._profile = dict[str, Any](), time, profile
         self.was_called = self.has_returned = self.counts_its_calls = False
 
     def serve(self, test: Any) -> None:
@@ -97,9 +97,11 @@ class Fixture:
             is_set_up = True
 
         self._time(call.trial(self.timer, reset if setup or teardown else None))
+        result = call.result  # The test checks what a timed call gave.
+        self._profile()
         clean_up()
         self.has_returned = True
-        return call.result
+        return result
 
 
 def _is_codspeeds(test: Any) -> bool:
@@ -137,7 +139,7 @@ class PytestWorker(SuiteWorker):
     def run_trial(self, threads: int) -> dict[str, Output]:
         self.tell(Phase("preparing"))
         task = self.order.task
-        fixture = self._fixture = Fixture(self._time)
+        fixture = self._fixture = Fixture(self._time, self.stay_for_the_profilers)
         test = _OneTest(Suite(**task["suite"]), task["benchmark"], fixture, self._begin)
         test.run()
         for report, error in test.reports:
