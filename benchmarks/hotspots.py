@@ -53,7 +53,7 @@ SWEEPS: dict[str, dict[str, Any]] = {
 PLANTED = {
     "python": {"tokenize": 6, "count_pairs": 3, "find_numbers": 8, "serialize": 40},
     "numpy": {"smooth": 8, "median": 4, "project": 12, "bin_up": 30},
-    "numba": {"phases": 4, "deposit": 6, "relax": 16},
+    "numba": {"phases": 5, "deposit": 6, "relax": 16},
     "c": {"react": 5, "norm": 8, "quantile": 10, "save": 16},
     "fortran": {"viscosity": 6, "boundary": 12, "gather": 16},
     "jax": {"peaks": 1, "spectrum": 1, "exchange": 1, "damp": 1},

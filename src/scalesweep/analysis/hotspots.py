@@ -21,7 +21,7 @@ MOST, SOME = 0.6, 0.3
 """Of a gap. A name with less than the first is given only if none has that much."""
 NEARLY = 0.8
 """Of its caller's part of the gap, from which a function is named in the caller's place."""
-ALL_THERE_IS = 0.9
+ALL_THERE_IS = 0.98
 _NAMELESS_OPERATIONS = ("fusion", "while", "call", "conditional")
 _FUNCTION, _LINE = attrgetter("function"), attrgetter("line")
 

@@ -28,7 +28,7 @@ _OF_THE_INTERPRETER = re.compile(r"(lib)?python|libc[.-]|ld-")
 _GAP_TO_SPLIT, _AS_BUSY = 1.2, 1.1
 """perf takes a little of the cores itself, so smaller factors than these may be its doing."""
 _DISTURBED = 1.3
-"""The factor by which calls are slower under the profilers, if those have held up the threads."""
+"""The factor within which a call must take as long under the profilers as under the clock."""
 _ROUGHLY = 1.5
 """The factor within which profiles must show the gap that a program's own clock has shown."""
 
@@ -186,28 +186,28 @@ def _agree(seen: float, timed: float) -> bool:
 
 
 def _core_use(gap: Gap, slow: Profile, fast: Profile) -> CoreUse | None:
-    """perf does not see the system's time, nor tell what a clock of the program's own covers."""
-    if not (slow.busy_cores and fast.busy_cores) or slow.ranks or slow.operation_stacks:
+    if slow.ranks or slow.operation_stacks or gap.ratio.value < _GAP_TO_SPLIT:
         return None
-    for result, profile in ((gap.slow, slow), (gap.fast, fast)):
-        if profile.call_seconds > _DISTURBED * (result.wall_seconds or result.seconds):
-            return None
-        evidence, wall = evidence_of(result), result.wall_seconds
-        if (
-            not evidence
-            or evidence.system_share >= LARGE_SHARE
-            or (wall or 0) > 1.25 * result.seconds
-        ):
-            return None
-    is_parallel = gap.ideal < 1 or max(slow.busy_cores, fast.busy_cores) > 1.2
-    if gap.slow.cores < max(2, gap.fast.cores) or not is_parallel:
+    busy, before = _cores_at_work(gap.slow, slow), _cores_at_work(gap.fast, fast)
+    is_parallel = gap.ideal < 1 or max(busy, before) > 1.2
+    if not (busy and before and is_parallel) or gap.slow.cores < max(2, gap.fast.cores):
         return None
-    if gap.ratio.value < _GAP_TO_SPLIT:
-        return None
-    busier = slow.busy_cores / fast.busy_cores
-    work = gap.ratio.value * gap.ideal * (1 if 1 / _AS_BUSY < busier < _AS_BUSY else busier)
-    share = math.log(work) / math.log(gap.ratio.value)
-    return CoreUse(work=work, busy=min(slow.busy_cores, gap.slow.cores), share_of_work=share)
+    busier = 1 if 1 / _AS_BUSY < busy / before < _AS_BUSY else busy / before
+    work = gap.ratio.value * gap.ideal * busier
+    return CoreUse(work=work, busy=busy, share_of_work=math.log(work) / math.log(gap.ratio.value))
+
+
+def _cores_at_work(result: PointResult, profile: Profile) -> float:
+    """0 if that is not known. perf sees neither the system's time, nor what a clock leaves out."""
+    evidence, wall = evidence_of(result), result.wall_seconds or result.seconds
+    if not (profile.busy_cores and evidence) or evidence.system_share >= LARGE_SHARE:
+        return 0.0
+    if not all(
+        1 / _DISTURBED < s / wall < _DISTURBED for s in (profile.call_seconds, result.seconds)
+    ):
+        return 0.0
+    # What the profilers take of the cores makes a call longer, but adds nothing to its work.
+    return min(result.cores, profile.busy_cores * profile.call_seconds / wall)
 
 
 def lone_profiles(

@@ -56,7 +56,7 @@ def _of_a_gap(explained: Explanation, table: SweepTable) -> Profiled:
         place = hotspot.caller if hotspot.caller and not hotspot.function.line else hotspot.function
         data |= {
             "name": hotspot.operation or hotspot.function.name,
-            "function": hotspot.function.name,
+            "function": (place if hotspot.function.file == JAX else hotspot.function).name,
             "file": None if place.file in (JAX, XLA) else place.file,
             "line": place.line or None,
             "share": hotspot.share,
