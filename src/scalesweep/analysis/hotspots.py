@@ -22,6 +22,8 @@ MOST, SOME = 0.6, 0.3
 NEARLY = 0.8
 """Of its caller's part of the gap, from which a function is named in the caller's place."""
 ALL_THERE_IS = 0.98
+ROUGH = 0.12
+"""The standard error of a share, beyond which no figure is given."""
 _NAMELESS_OPERATIONS = ("fusion", "while", "call", "conditional")
 _FUNCTION, _LINE = attrgetter("function"), attrgetter("line")
 

@@ -10,7 +10,7 @@ from scalesweep.analysis.causes import LARGE_SHARE, evidence_of
 from scalesweep.analysis.change import Change
 from scalesweep.analysis.differences import Difference, Side
 from scalesweep.analysis.gaps import Gap, gap_of_a_change, gaps_of_a_decision
-from scalesweep.analysis.hotspots import Hotspot, grown_part, largest_part
+from scalesweep.analysis.hotspots import ROUGH, Hotspot, grown_part, largest_part
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable, decided
 from scalesweep.store.format import study_folder
@@ -23,6 +23,7 @@ from scalesweep.store.profiles import (
     stack_text,
 )
 
+_VIEWS = ("stacks", "native_stacks", "operation_stacks")
 _AROUND_MPI = re.compile(r"(?i)(^|;)(p?mpi_|ompi_mpi_)(init|finalize)")
 _OF_THE_INTERPRETER = re.compile(r"(lib)?python|libc[.-]|ld-")
 _GAP_TO_SPLIT, _AS_BUSY = 1.2, 1.1
@@ -92,10 +93,7 @@ def explain(gap: Gap) -> Explanation | None:
     slow, fast = profile_of(gap.slow), profile_of(gap.fast)
     if not (slow and fast) or slow.failure or fast.failure:
         return None
-    of_python, native, operations = (
-        _difference(gap, slow, fast, name)
-        for name in ("stacks", "native_stacks", "operation_stacks")
-    )
+    of_python, native, operations = (_difference(gap, slow, fast, name) for name in _VIEWS)
     difference, hotspot = _best_view(of_python, native, operations)
     stacks = (
         {stack_text(call.frame for call in each) for each in hotspot.collective_stacks}
@@ -112,6 +110,16 @@ def explain(gap: Gap) -> Explanation | None:
         cores=_core_use(gap, slow, fast),
         ranks=slow.ranks if slow.ranks and slow.ranks.work[1:] else None,
     )
+
+
+def is_telling(slow: Profile, fast: Profile, ratio: float) -> bool:
+    """True if they name something, and say closely enough how much of the gap it is."""
+    views = (
+        Difference(Side.of(getattr(slow, view), slow, ratio), Side.of(getattr(fast, view), fast, 1))
+        for view in _VIEWS
+    )
+    hotspot = _best_view(*views)[1]
+    return bool(hotspot and hotspot.doubt <= ROUGH)
 
 
 def _best_view(

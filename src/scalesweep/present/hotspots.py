@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from scalesweep.analysis.differences import Difference
-from scalesweep.analysis.hotspots import Hotspot
+from scalesweep.analysis.hotspots import ROUGH, Hotspot
 from scalesweep.analysis.profiles import Explanation
 from scalesweep.core.wording import byte_count, counted, factor, number
 from scalesweep.store.profiles import JAX, XLA, Frame, Ranks
 
-ROUGH = 0.12
-"""The standard error of a share, beyond which no figure is given."""
 UNEVEN = 1.15
 """The busiest rank's work over the mean. Below it, a few hundred samples show nothing."""
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scalesweep.analysis.gaps import pairs_to_explain
+from scalesweep.analysis.profiles import is_telling
 from scalesweep.core.contests import (
     Case,
     Contest,
@@ -87,11 +88,26 @@ class Profiler:
             rivals = [rival for rival in rivals if not (rival.by_srun or rival.ending)]
             calls = [_call_seconds(rival) for rival in rivals]
             is_native = [runs_native_code(rival) for rival in rivals]
-            if seconds := self._affordable(contest, pairing, calls, set(is_native) - {False}):
-                for rival, call in zip(rivals, calls, strict=True):
-                    rival.finish(is_profiled=True)
-                    if not rival.ending:
-                        self._take(contest, rival, seconds, call, is_native)
+            uses_perf = set(is_native) - {False}
+            if not (seconds := self._affordable(contest, pairing, calls, uses_perf)):
+                continue
+            for rival in rivals:
+                rival.finish(is_profiled=True)
+            # A small gap may need many samples, but often a few already show it.
+            may_be_brief = not uses_perf and contest.profile is not True
+            if may_be_brief and seconds > 2 * max([SHORTEST, *calls]):
+                self._take_each(contest, rivals, SHORTEST / 2, is_native)
+                slow, fast = (read_profile(self._path(case)) for case in pairing.cases)
+                if slow and fast and is_telling(slow, fast, pairing.ratio):
+                    continue
+                seconds -= SHORTEST / 2
+            self._take_each(contest, rivals, seconds, is_native)
+
+    def _take_each(
+        self, contest: Contest, rivals: list[Rival], seconds: float, is_native: list[bool | None]
+    ) -> None:
+        for rival in (each for each in rivals if not each.ending):
+            self._take(contest, rival, seconds, _call_seconds(rival), is_native)
 
     def afterwards(self, contest: Contest) -> None:
         """What no heat had at hand gets a process of its own, if there is time for that."""
@@ -199,11 +215,13 @@ class Profiler:
 
     def _store(self, contest: Contest, case: Case, profile: Profile) -> None:
         """Unless it was asked for, one that has failed leaves nothing in the way of a later one."""
+        is_new = case.id not in self._tried
         self._tried.add(case.id)
         profile = profile.masked(self._recorder.secrets)
         if contest.profile is True or not profile.failure:
             write_whole(self._path(case), to_json(profile))
-            self._progress.profiled(case, profile.failure)
+            if is_new:
+                self._progress.profiled(case, profile.failure)
 
     def _note_the_edits(self, pairing: Pairing) -> None:
         slow, fast = pairing.cases

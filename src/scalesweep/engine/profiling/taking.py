@@ -67,6 +67,7 @@ def take_profile(
     )
     period = max(1 / FASTEST_RATE, lasting * rival.case.allocation.cores(1) / ENOUGH_SAMPLES)
     rate = min(RATE_BESIDE_PERF if perf else FASTEST_RATE, 1 + int(ENOUGH_SAMPLES / lasting))
+    stacks.unlink(missing_ok=True)
     rival.resume()
     pid = rival.pid
     worker = psutil.Process(pid)

@@ -149,9 +149,9 @@ class CommandWorker(Worker):
         if isinstance(command, Finish) and command.is_profiled:
             self.tell(Checked())
             command = self.channel.receive()
-        if isinstance(command, Rehearse):
+        while isinstance(command, Rehearse):
             self.tell(self._rehearse(command.seconds))
-            self.channel.receive()
+            command = self.channel.receive()
         return report
 
     def _rehearse(self, seconds: float) -> Rehearsed:

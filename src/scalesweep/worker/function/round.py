@@ -132,12 +132,12 @@ class FunctionWorker(Worker):
 
     def _rehearse_if_asked(self, command: Message | None) -> Message | None:
         """Returns the command that is then to be carried out."""
-        if not (isinstance(command, Rehearse) and self._sampler):
-            return command
-        from scalesweep.worker.function.rehearsal import rehearse
+        while isinstance(command, Rehearse) and self._sampler:
+            from scalesweep.worker.function.rehearsal import rehearse
 
-        self.tell(rehearse(self._sampler, command.seconds))
-        return self.channel.receive()
+            self.tell(rehearse(self._sampler, command.seconds))
+            command = self.channel.receive()
+        return command
 
     def failure(self, error: Exception) -> Report:
         return _failure(error)
