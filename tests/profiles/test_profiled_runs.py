@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from unittest import mock
 
 import pytest
@@ -161,6 +162,15 @@ def test_numbas_code_is_named_also_by_the_perf_that_is_provided(project):
         project.run()
     slow = max(profiles(project), key=lambda profile: profile["call_seconds"])["native_stacks"]
     assert max(filter(None, slow), key=slow.get).startswith("planted (k.py:5)")
+
+
+@with_perf
+@pytest.mark.needs("setpriv")
+def test_perf_needs_no_privilege(project):
+    attach = "from scalesweep.engine.profiling.samplers import *\nif may_sample():\n"
+    attach += "    with under_perf(find_perf(True), [os.getpid()], 1e-3, Path('data')): pass"
+    dropping = ["setpriv", "--bounding-set=-all"] * (os.geteuid() == 0)
+    project.call([*dropping, sys.executable, "-c", attach])
 
 
 def test_a_machine_that_forbids_perf_says_so_once_and_goes_on(project):

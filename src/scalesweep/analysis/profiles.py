@@ -112,10 +112,14 @@ def explain(gap: Gap) -> Explanation | None:
     )
 
 
-def is_telling(slow: Profile, fast: Profile, ratio: float) -> bool:
+def is_telling(slow: Profile, fast: Profile, fast_id: str, ratio: float) -> bool:
     """True if they name something, and say closely enough how much of the gap it is."""
     views = (
-        Difference(Side.of(getattr(slow, view), slow, ratio), Side.of(getattr(fast, view), fast, 1))
+        Difference(
+            Side.of(getattr(slow, view), slow, ratio),
+            Side.of(getattr(fast, view), fast, 1),
+            _edited(slow, fast_id),
+        )
         for view in _VIEWS
     )
     hotspot = _best_view(*views)[1]
@@ -154,13 +158,16 @@ def _difference(gap: Gap, slow: Profile, fast: Profile, view: str) -> Difference
         Side.of(*side, by_name=view == "native_stacks")
         for side in zip(samples, profiles, seconds, strict=True)
     )
-    edited = frames_of(";".join(slow.edited.get(gap.fast.id, ())))
     return Difference(
         one,
         other.with_the_names_of(one),
-        {each[:2] for each in edited},
+        _edited(slow, gap.fast.id),
         is_of_scaling=gap.ideal < 1,
     )
+
+
+def _edited(profile: Profile, other_id: str) -> set[tuple[str, str]]:
+    return {frame[:2] for frame in frames_of(";".join(profile.edited.get(other_id, ())))}
 
 
 def _within_its_clock(

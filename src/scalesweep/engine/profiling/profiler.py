@@ -97,8 +97,9 @@ class Profiler:
             may_be_brief = not uses_perf and contest.profile is not True
             if may_be_brief and seconds > 2 * max([SHORTEST, *calls]):
                 self._take_each(contest, rivals, SHORTEST / 2, is_native)
+                self._note_the_edits(pairing)
                 slow, fast = (read_profile(self._path(case)) for case in pairing.cases)
-                if slow and fast and is_telling(slow, fast, pairing.ratio):
+                if slow and fast and is_telling(slow, fast, pairing.cases[1].id, pairing.ratio):
                     continue
                 seconds -= SHORTEST / 2
             self._take_each(contest, rivals, seconds, is_native)

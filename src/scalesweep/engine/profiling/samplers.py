@@ -80,6 +80,7 @@ def under_perf(perf: str, pids: Sequence[int], period: float, output: Path) -> I
     (commands, ours), (answers, theirs) = os.pipe(), os.pipe()
     options = ["--event=cpu-clock:u", f"--count={round(period * 1e9)}", "--clockid=monotonic"]
     options += [f"--call-graph=dwarf,{_STACK_BYTES}", "--no-buildid", "--no-buildid-cache"]
+    options += ["--user-callchains"]  # Without it, newer kernels refuse all but root.
     options += ["--no-bpf-event", "--delay=-1", f"--control=fd:{commands},{theirs}"]
     line = [perf, "record", *options, f"--pid={','.join(map(str, pids))}", "--output=-"]
     with os.fdopen(ours, "wb", 0) as control, os.fdopen(answers, "rb"), output.open("wb") as file:
