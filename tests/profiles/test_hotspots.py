@@ -68,6 +68,12 @@ def test_nothing_is_named_where_all_is_slower_alike(said, samples, seed):
     assert said(twins, seconds=[1.3, 1]) == []
 
 
+def test_a_function_of_xla_that_is_merely_large_is_not_named(said):
+    fusions = {f"{BIG};fusion (XLA)": 0.9, f"{SMALL};fusion (XLA)": 0.1}
+    twins = [sampled(fusions, "operation_stacks", seed) for seed in (0, 1)]
+    assert said(twins, seconds=[1.3, 1]) == []
+
+
 def test_a_few_samples_and_a_tie_name_nothing(said):
     slow = USUAL | {SMALL: 0.3}
     assert said([sampled(slow, samples=25), sampled(USUAL, samples=25)]) == []

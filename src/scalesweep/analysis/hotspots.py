@@ -72,7 +72,7 @@ def largest_part(difference: Difference, only_own: bool = False) -> Hotspot | No
     if not _has_samples(difference):
         return None
     shares, sides = difference.shares(by_innermost), (difference.slow, difference.fast)
-    leaves = (side.shares(lambda stack: map(_FUNCTION, in_brief(stack)[:2][-1:])) for side in sides)
+    leaves = (side.shares(_by_functions) for side in sides)
     is_all = all(
         max(each.values(), default=0) >= ALL_THERE_IS * side.seen
         for each, side in zip(leaves, sides, strict=True)
@@ -88,6 +88,12 @@ def largest_part(difference: Difference, only_own: bool = False) -> Hotspot | No
         if is_named and is_fit and difference.takes_longer(*own):
             return _described(difference, call)
     return None
+
+
+def _by_functions(stack: Stack) -> list[Hashable]:
+    """The user's function together with the library's below it."""
+    functions = tuple(call.function for call in in_brief(stack) if call.frame.file != XLA)
+    return [functions] if functions else []
 
 
 def _has_samples(difference: Difference) -> bool:

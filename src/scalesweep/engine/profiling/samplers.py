@@ -66,10 +66,14 @@ def under_py_spy(
     with _running([str(_PY_SPY), "record", *options, f"--pid={pid}", f"--output={output}"]) as spy:
         assert spy.stdout is not None
         if not _answers(spy.stdout.fileno()):
+            said, remedy = _complaint(spy), "A newer py-spy may know this Python."
+            if "permi" in said.lower():
+                remedy = (
+                    "Run `sudo sysctl kernel.yama.ptrace_scope=1`, or give a container "
+                    "`--cap-add SYS_PTRACE`."
+                )
             raise NoProfiler(
-                f"Python gets no profile, since py-spy cannot read it ({_complaint(spy)}). Run "
-                "`sudo sysctl kernel.yama.ptrace_scope=1`, or give a container `--cap-add "
-                f"SYS_PTRACE`. {_TURN_OFF}"
+                f"Python gets no profile, since py-spy fails ({said}). {remedy} {_TURN_OFF}"
             )
         yield
 
