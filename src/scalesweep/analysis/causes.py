@@ -12,7 +12,7 @@ from scalesweep.core.points import is_number
 from scalesweep.core.report import COLLECTIVE_BYTES, ResourceUsage
 from scalesweep.core.rounds import BUSY
 from scalesweep.identity.sources import built_in_studies
-from scalesweep.stats.ratios import GOOD_EFFICIENCY, Ratio
+from scalesweep.stats.ratios import GOOD_EFFICIENCY
 
 SHORTEST_SECONDS = 0.03
 """Of all timed calls together. The system divides its time by ticks of several milliseconds."""
@@ -50,7 +50,6 @@ class SlowLayout:
 
     slow: PointResult
     fast: PointResult
-    ratio: Ratio
 
 
 def slow_layouts(table: SweepTable) -> Iterator[SlowLayout]:
@@ -64,7 +63,7 @@ def slow_layouts(table: SweepTable) -> Iterator[SlowLayout]:
         fast = min(alike or results, key=seconds)
         ratio = table.ratio(slow, fast, TIME_COLUMN)
         if ratio.outcome(table.sweep.precision) == "slower" and ratio.value >= SLOW_LAYOUT:
-            yield SlowLayout(slow, fast, ratio)
+            yield SlowLayout(slow, fast)
 
 
 @dataclass(frozen=True, kw_only=True)

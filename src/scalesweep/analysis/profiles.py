@@ -189,15 +189,15 @@ def _within_its_clock(
         seen.append(
             part * profile.call_seconds * sum(kept[-1].values()) / (sum(stacks.values()) or 1)
         )
-    if min(seen) > 0 and all(1 / 1.3 < a / b < 1.3 for a, b in zip(seen, timed, strict=True)):
+    if min(seen) > 0 and all(_agree(*pair, _DISTURBED) for pair in zip(seen, timed, strict=True)):
         return kept, timed
     if min(seen) > 0 and _agree(math.log(seen[0] / seen[1]), math.log(timed[0] / timed[1])):
         return kept, timed  # As a time for one step does.
     return (kept, seen) if _agree(seen[0] - seen[1], timed[0] - timed[1]) else ([{}, {}], timed)
 
 
-def _agree(seen: float, timed: float) -> bool:
-    return timed / _ROUGHLY < seen < timed * _ROUGHLY
+def _agree(seen: float, timed: float, factor: float = _ROUGHLY) -> bool:
+    return timed / factor < seen < timed * factor
 
 
 def _core_use(gap: Gap, slow: Profile, fast: Profile) -> CoreUse | None:
@@ -217,9 +217,7 @@ def _cores_at_work(result: PointResult, profile: Profile) -> float:
     evidence, wall = evidence_of(result), result.wall_seconds or result.seconds
     if not (profile.busy_cores and evidence) or evidence.system_share >= LARGE_SHARE:
         return 0.0
-    if not all(
-        1 / _DISTURBED < s / wall < _DISTURBED for s in (profile.call_seconds, result.seconds)
-    ):
+    if not all(_agree(each, wall, _DISTURBED) for each in (profile.call_seconds, result.seconds)):
         return 0.0
     # What the profilers take of the cores makes a call longer, but adds nothing to its work.
     return min(result.cores, profile.busy_cores * profile.call_seconds / wall)

@@ -18,6 +18,7 @@ from scalesweep.present.comparison import (
     comparison_markdown,
     comparison_page,
     comparison_text,
+    profiles_of,
 )
 from scalesweep.store.format import StoreError
 from scalesweep.store.masked import for_showing
@@ -40,16 +41,16 @@ class Compared:
     """The exit code of a run that a signal has stopped."""
 
     def publish(self, html: Path | None, markdown: Path | None) -> None:
-        print(comparison_text(self.changes, self.occasion))
+        shown = self.changes, self.occasion, profiles_of(self.changes)
+        print(comparison_text(*shown))
         if not (self.stop_code or any(change.old and change.new for change in self.changes)):
             raise StoreError(
                 "The two have no point with the same study and parameters, threads included."
             )
-        sides = self.changes, self.occasion
-        write_page(page := page_to_write(html), comparison_page(*sides))
+        write_page(page := page_to_write(html), comparison_page(*shown))
         if markdown:  # It may be /dev/stdout, or a file that a CI service holds open.
             markdown.parent.mkdir(parents=True, exist_ok=True)
-            markdown.write_text(comparison_markdown(*sides), encoding="utf-8")
+            markdown.write_text(comparison_markdown(*shown), encoding="utf-8")
         print(f"Page: {page}")
 
     def exit_code(self, require_verdict: bool) -> int:

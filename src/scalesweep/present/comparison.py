@@ -222,7 +222,7 @@ def _headline(changes: Comparison, occasion: Occasion) -> str:
     return " ".join([*opening, *[f"{counts}."] * bool(counts), *[BUSY_MACHINE] * was_busy])
 
 
-def _profiles(changes: Comparison) -> list[ProfileView]:
+def profiles_of(changes: Comparison) -> list[ProfileView]:
     """Of the worst changes that their profiles explain."""
     views, sweeps = list[ProfileView](), {sweep.name: sweep for sweep in changes.values()}.values()
     for each in explanations_of(change for change in changes if changes[change].profile):
@@ -234,14 +234,16 @@ def _profiles(changes: Comparison) -> list[ProfileView]:
     return views
 
 
-def comparison_page(changes: Comparison, occasion: Occasion) -> str:
+def comparison_page(
+    changes: Comparison, occasion: Occasion, profiles: Sequence[ProfileView] = ()
+) -> str:
     return render(
         "comparison.html",
         occasion=occasion,
         grid=change_grid(changes),
         tally=_headline(changes, occasion),
         remarks=_remarks(changes),
-        profiles=_profiles(changes),
+        profiles=profiles,
     )
 
 
@@ -252,7 +254,9 @@ def _changed_and_not(changes: Comparison) -> tuple[Rows, Rows]:
     return changed, unchanged
 
 
-def comparison_text(changes: Comparison, occasion: Occasion) -> str:
+def comparison_text(
+    changes: Comparison, occasion: Occasion, profiles: Sequence[ProfileView] = ()
+) -> str:
     rows, unchanged = _changed_and_not(changes)
     remarks = _remarks(changes)
     if len(unchanged) > MOST_UNCHANGED_ROWS:
@@ -261,18 +265,20 @@ def comparison_text(changes: Comparison, occasion: Occasion) -> str:
         rows += unchanged
     remarks += [occasion.sentences] * occasion.side_by_side
     table = aligned([HEADINGS, *rows]) if rows else ""
-    why = "\n".join(view.sentence for view in _profiles(changes))
+    why = "\n".join(view.sentence for view in profiles)
     return "\n\n".join(filter(None, [_headline(changes, occasion), table, why, "\n".join(remarks)]))
 
 
-def comparison_markdown(changes: Comparison, occasion: Occasion) -> str:
+def comparison_markdown(
+    changes: Comparison, occasion: Occasion, profiles: Sequence[ProfileView] = ()
+) -> str:
     changed, unchanged = _changed_and_not(changes)
     margin = f"Times within {occasion.margin:.0%} count as the same."
     paragraphs = [
         f"### scalesweep: {_headline(changes, occasion)}",
         for_markdown(f"{occasion.sentences} {margin}"),
         *([markdown_table(HEADINGS, changed[:MOST_MARKDOWN_ROWS])] if changed else []),
-        *(markdown_with_code(view.sentence) for view in _profiles(changes)),
+        *(markdown_with_code(view.sentence) for view in profiles),
         *map(for_markdown, _remarks(changes)),
     ]
     if folded := unchanged[: max(0, MOST_MARKDOWN_ROWS - len(changed))]:

@@ -47,16 +47,16 @@ def frames_by_address(
             ]
         elif symbol.startswith(_OF_OPENCL):
             frames[address] = [sources.binary_frame(_plain(symbol), "OpenCL", is_own=True)]
+        elif not sources.is_own(file):
+            frames[address] = [sources.binary_frame(_plain(symbol), file, is_own=False)]
+        elif symbol in ("_start", "[unknown]") or symbol.endswith("@plt"):
+            frames[address] = []
         else:
-            is_own = sources.is_own(file) and symbol not in ("_start", "[unknown]")
-            is_own = is_own and not symbol.endswith("@plt")
-            frames[address] = [sources.binary_frame(_plain(symbol), file, True)] if is_own else []
-            own[file] += [address] * is_own
-            if not sources.is_own(file):
-                frames[address] = [sources.binary_frame(_plain(symbol), file, False)]
+            frames[address] = [sources.binary_frame(_plain(symbol), file, is_own=True)]
+            own[file].append(address)
     for file, wanted in own.items():
         with suppress(OSError, struct.error, subprocess.SubprocessError):
-            frames |= _with_lines(file, wanted, sources) if wanted else {}
+            frames |= _with_lines(file, wanted, sources)
     return frames
 
 

@@ -165,8 +165,6 @@ class Sampler:
             windows.append((started, self._clock()))
             if is_paused:
                 gc.enable()
-            if trial.seconds:
-                self.own_seconds = _own_time(trial.seconds(self.result))
             (spent,) = self._team.largest([self._clock() - began])
         return windows, count * len(windows)
 
