@@ -76,7 +76,7 @@ def run(
     ):
         started = time.perf_counter()
         scalesweep.run({"calibrate": False, "measure": measure, "sweeps": {kind: sweep}}, folder)
-        return time.perf_counter() - started, last.call_args.args[0].spent_seconds
+        return time.perf_counter() - started, last.call_args.args[0].handover.profiling_seconds
 
 
 def hotspot_in(folder: Path, kind: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from scalesweep.engine.heats.rival import Rival, SelfStartingTask
 from scalesweep.engine.heats.series import Series
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
+from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.specs import JobSpec
 from scalesweep.masking.secrets import Secrets
 from scalesweep.strategies.grid.strategy import Grid
@@ -142,13 +143,11 @@ def run_job(contests, recorder, site, allowed_seconds=math.inf, **more):
         claim=Claim(results=NOWHERE, sweeps=[], formats=[], calibrates=False),
         contests=contests,
         allowed_seconds=allowed_seconds,
-        first=0,
-        total=0,
         node_cores=None,
         replacing={},
         **more,
     )
-    return Job(spec, recorder, site).run()
+    return Job(spec, recorder, site, Handover([spec])).run()
 
 
 class Race:

@@ -7,6 +7,7 @@ sweeps = WorkflowRun(workflow, config, checkpoints)
 include: "rules/inputs.smk"
 include: "rules/runtime.smk"
 include: "rules/measure.smk"
+include: "rules/datasets.smk"
 include: "rules/tables.smk"
 include: "rules/report.smk"
 

@@ -15,7 +15,7 @@ from support import DOT
 def a_run_of_two_rivals(rounds):
     contest = Race(Host(0), {"a": steady(1), "b": steady(2)}, rounds=rounds).contest()
     now = [0.0]
-    workload = Workload(SimpleNamespace(contests=[contest], first=0, total=2), lambda: now[0])
+    workload = Workload([SimpleNamespace(contests=[contest], owed=2)], lambda: now[0])
 
     def heat(index, seconds, why=None):
         workload.begin(contest, Proposal([Request(c, index) for c in contest.cases], why=why))
@@ -40,7 +40,9 @@ def test_further_rounds_count_from_the_start_and_then_at_their_own_pace():
 def test_a_slow_contests_further_rounds_do_not_go_by_a_quick_ones_pace():
     slow = a_run_of_two_rivals("auto")[0]
     quick, now = replace(slow, title="quick"), [0.0]
-    workload = Workload(SimpleNamespace(contests=[slow, quick], first=0, total=4), lambda: now[0])
+    workload = Workload(
+        [SimpleNamespace(contests=[c], owed=2) for c in (slow, quick)], lambda: now[0]
+    )
     for contest, index, seconds in [(slow, 0, 40), (quick, 0, 2), (quick, 1, 1), (quick, 2, 1)]:
         requests = [Request(case, index) for case in contest.cases]
         workload.begin(contest, Proposal(requests, why=Why.QUOTED if index else None))

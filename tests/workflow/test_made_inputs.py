@@ -83,7 +83,10 @@ def test_what_counts_as_made(keys, wanted, project, monkeypatch):
     outputs = ["n/{size}.npy", "mesh", "tables/a.csv", "tables/b.bin", "written.py", "other.txt"]
     outputs.append("by_{what}")
     rule = SimpleNamespace(snakefile=Path("Snakefile"), output=list(map(IOFile, outputs)))
-    assert made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}), [rule]) == wanted
+    assert (
+        made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}).sweeps.values(), [rule])
+        == wanted
+    )
 
 
 @pytest.mark.system

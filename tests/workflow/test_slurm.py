@@ -92,12 +92,12 @@ def test_a_job_builds_first_and_a_profiles_partition_counts(cluster):
     assert len(cluster.snakemake(*PROFILE, cores=None)) == 1
     cluster.write("a.c", f"{program} /* the same */")
     assert cluster.snakemake(*PROFILE, cores=None) == []
-    assert "Building" in "".join(log.read_text() for log in cluster.folder.glob(".sc*/**/0.log"))
+    assert "Building" in "".join(log.read_text() for log in cluster.folder.glob(".sc*/**/*.0.log"))
     status = ("status", "--configfile", "mine.yaml", "--cores", "2")
     assert "Nothing to run" in cluster.cli(*status)
     other = ["--dry-run", "--default-resources", "slurm_partition=other", "--"]
     cluster.call(Project.command(cluster, *PROFILE, *other, report=True, cores=None))
-    assert "measure 1" in " ".join(cluster.output.split())
+    assert "measure_s 1" in " ".join(cluster.output.split())
 
 
 def ranks_of(cluster, store):

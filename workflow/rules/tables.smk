@@ -1,6 +1,7 @@
 rule tables:
-    """Gather the stores into summary.csv, sweeps/NAME.zarr and manifest.json."""
+    """Gather the stores into summary.csv and manifest.json."""
     input:
+        sweeps.dataset_files,
         sweeps.status_files,
         sweeps.made_inputs,  # So that a temporary one outlasts the rounds.
         plan=sweeps.plan_file,

@@ -326,3 +326,8 @@ class Manifest:
     presentation: Presentation = field(default_factory=Presentation)
     unfinished_run: str = ""
     """The name of the run, while it has not made its tables."""
+
+    def only(self, name: str) -> "Manifest":
+        """One of its sweeps, without what belongs to the whole run."""
+        sweeps = [sweep for sweep in self.sweeps if sweep.name == name]
+        return replace(self, sweeps=sweeps, calibration=[], presentation=Presentation())

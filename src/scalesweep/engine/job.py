@@ -17,16 +17,17 @@ from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.rival import SelfStartingTask
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.profiling.profiler import Profiler
+from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.engine.specs import JobSpec
 
 
 class Job:
-    def __init__(self, spec: JobSpec, recorder: Recorder, site: Site) -> None:
+    def __init__(self, spec: JobSpec, recorder: Recorder, site: Site, handover: Handover) -> None:
         self.spec, self.recorder, self._site = spec, recorder, site
-        self._progress = Progress(spec, site.terminal, site.is_quiet)
+        self._progress = Progress(spec, handover, site.terminal, site.is_quiet)
         self._heats = Heats(recorder, self._progress, site)
-        self._profiler = Profiler(spec.results, recorder, self._progress, site)
+        self._profiler = Profiler(spec.results, recorder, self._progress, site, handover)
         self._started, self._suspensions = site.clock(), SuspensionWatch()
         self._last_took: dict[str, float] = {}
         self._midway: dict[int, tuple[Proposal, Iterator[bool]]] = {}
@@ -39,6 +40,7 @@ class Job:
         """Returns the contests with the points that they have come to."""
         with (
             closing(self._progress),
+            closing(self._profiler),
             closing(self._heats.compile_caches),
             adopting_orphans(),
             noticing_resumptions(),

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,68 +12,28 @@ from pathlib import Path
 from scalesweep.config.keys import Config
 from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import require_folders
+from scalesweep.engine.freshness import dataset_of, plan_digest, state_of, tables_of
 from scalesweep.engine.heats.recorder import Recorder
 from scalesweep.engine.heats.site import Site
 from scalesweep.engine.job import Job
 from scalesweep.engine.planning.jobs import build_specs, make_specs
 from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import Plan, make_plan
+from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.specs import JobSpec
-from scalesweep.store.cache import Cache
-from scalesweep.store.digests import digest
 from scalesweep.store.format import (
-    CALIBRATION,
-    MANIFEST,
     SCRATCH,
     UNFINISHED,
-    WORK,
-    dataset_name,
-    modified,
-    study_folder,
     write_whole,
 )
-from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import working_on
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.masked import masked_manifest
 from scalesweep.store.measured import JobStatus
+from scalesweep.store.unfinished import with_earlier_sweeps
 from scalesweep.store.written import Written
 
 PLANS, RUNS = "plans", "runs"
-
-
-def state_of(results: Path) -> Path:
-    """The folder with the plans and runs of one results folder, of which there may be several."""
-    return WORK / "of" / digest(str(results))[:8]
-
-
-def _table_inputs(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> list[object]:
-    """The plan, whose name is its digest, its stores, and the tables that no rule lists."""
-    results = store_index.results
-    inputs: list[object] = [plan_file.name, modified(results / MANIFEST)]
-    inputs += [store_index.stamps(CALIBRATION, point.id) for point in planned.calibration]
-    for sweep in planned.sweeps:
-        folder = study_folder(sweep.study.name)
-        inputs += [
-            store_index.stamps(folder, point.id)
-            for point in sorted(sweep.points, key=lambda p: p.id)
-        ]
-        inputs.append(modified(results / dataset_name(sweep.name) / ".zmetadata"))
-    return inputs
-
-
-def _made(plan_file: Path) -> Cache[bool]:
-    return Cache("tables", bool, spare=0, folder=plan_file.parents[1])
-
-
-def tables_are_current(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> bool:
-    return _table_inputs(plan_file, planned, store_index) in _made(plan_file)
-
-
-def note_tables(plan_file: Path, planned: Manifest, store_index: StoreIndex) -> None:
-    made = _made(plan_file)
-    made.put(_table_inputs(plan_file, planned, store_index), True)
-    made.save()
 
 
 class Run:
@@ -87,11 +47,12 @@ class Run:
         on_cluster: bool = False,
         measure_all: bool = False,
         profile: Mapping[str, object] | None = None,
+        only: Collection[str] = (),
     ) -> None:
         self.results = config.results_folder
         self.folder = state_of(self.results) / RUNS / uuid.uuid4().hex[:12]
         self._cores, self._node_cores = cores, cores if on_cluster else None
-        plan = make_plan(config, cores, command, on_cluster, profile)
+        plan = make_plan(config, cores, command, on_cluster, profile, only)
         require_folders(plan.manifest, self.results)
         self.follow(plan, measure_all)
         self.builds = [] if measure_all else build_specs(plan, self._node_cores)
@@ -111,7 +72,7 @@ class Run:
         with working_on(config.results_folder):
             run = cls(config, cores, command)
             for spec in run.builds:
-                run._carry_out(spec)
+                run._carry_out(spec, Handover([]))
             return cls(config, cores, command) if run.builds else run
 
     @cached_property
@@ -119,37 +80,43 @@ class Run:
         """The plan's, as it may be stored and shown."""
         return masked_manifest(self.plan.manifest, self.plan.secrets)
 
+    @cached_property
+    def stale_datasets(self) -> list[str]:
+        """The sweeps whose datasets are to be made again, whatever the jobs will find."""
+        manifest, stores = self.manifest, self.plan.store_index
+        names = [sweep.name for sweep in manifest.sweeps]
+        return [
+            n for n in names if not dataset_of(n, manifest, self.results, stores, {}).is_current()
+        ]
+
     def announce(self, executes: bool = True) -> Path:
         """Writes the plan. Its time tells Snakemake whether the tables are stale."""
-        manifest = self.plan.manifest
-        # The name must outlast the points that a strategy adds during the run.
-        sweeps = [sweep.before_any_step() for sweep in manifest.sweeps]
-        name = digest(manifest_text(replace(manifest, command="", sweeps=sweeps)))
-        path = state_of(self.results) / PLANS / f"{name}.json"
-        is_unfinished = bool(self.specs) or (self.results / UNFINISHED).exists()
-        is_stale = not path.exists() or not tables_are_current(
-            path, manifest, self.plan.store_index
-        )
-        if is_unfinished or is_stale:
-            if executes and self.results.exists():  # Find out now, and plainly, if it is read-only.
-                tempfile.TemporaryFile(dir=self.results).close()
-            write_whole(path, manifest_text(self.manifest))
+        manifest, results = self.manifest, self.results
+        path = state_of(results) / PLANS / f"{plan_digest(manifest)}.json"
+        is_unfinished = bool(self.specs or self.stale_datasets) or (results / UNFINISHED).exists()
+        tables = tables_of(manifest, results, self.plan.store_index)
+        if is_unfinished or not (path.exists() and tables.is_current()):
+            if executes and results.exists():  # Find out now, and plainly, if it is read-only.
+                tempfile.TemporaryFile(dir=results).close()
+            write_whole(path, manifest_text(manifest))
         if executes and is_unfinished:
-            unfinished = replace(self.manifest, unfinished_run=self.folder.name)
-            Written(self.results).write({UNFINISHED: manifest_text(unfinished)})
+            whole = with_earlier_sweeps(manifest, list(self.plan.config.sweeps), results)
+            unfinished = replace(whole, unfinished_run=self.folder.name)
+            Written(results).write({UNFINISHED: manifest_text(unfinished)})
         return path
 
     def measure(self, is_quiet: bool = False) -> JobStatus:
         """Carries out the jobs in this process."""
         self.results.mkdir(parents=True, exist_ok=True)
+        handover = Handover(self.specs)
         for spec in self.specs:
             if spec.needs_opencl:
                 subprocess.run([sys.executable, "-Pm", "scalesweep.devices.opencl_install"])
             with working_on(self.results):
-                self._carry_out(spec, is_quiet)
+                self._carry_out(spec, handover, is_quiet)
         return self.unstored
 
-    def _carry_out(self, spec: JobSpec, is_quiet: bool = False) -> None:
+    def _carry_out(self, spec: JobSpec, handover: Handover, is_quiet: bool = False) -> None:
         site = Site(
             scratch=self.results / SCRATCH,
             cores=spec.cores,
@@ -159,6 +126,6 @@ class Run:
         )
         recorder = Recorder(self.results, spec.replacing, self.folder.name, spec.secrets)
         try:
-            Job(spec, recorder, site).run()
+            Job(spec, recorder, site, handover).run()
         finally:
             self.unstored |= recorder.unstored

@@ -30,9 +30,8 @@ class JobSpec:
     builds_anew: bool = False
     """No build of an earlier run is taken."""
     keeps_untraced: bool = False
-    first: int
-    total: int
-    """The place of those rounds among the run's, for the progress lines."""
+    owed: int = 0
+    """The number of rounds that are known to be due, for the progress lines."""
     cores: int = 1
     node_cores: int | None
     """Set on a cluster."""
@@ -51,6 +50,11 @@ class JobSpec:
     def write(self, path: Path) -> None:
         """A spec lives for one run. Pickle writes what its cases share only once."""
         write_whole(path, pickle.dumps(self))
+
+
+def sweeps_of(contests: list[Contest]) -> tuple[str, ...]:
+    """The names of their sweeps, in order. The machine's calibration belongs to none."""
+    return tuple(dict.fromkeys(contest.sweep for contest in contests if contest.sweep))
 
 
 def read_spec(path: Path) -> JobSpec:

@@ -13,6 +13,7 @@ from scalesweep.config.loading import load_config
 from scalesweep.config.reading import DEFAULT_CONFIG, read_file
 from scalesweep.engine.machine import require_linux, usable_cores
 from scalesweep.identity.hardware import CHOOSING_NODES
+from scalesweep.store.format import dataset_name
 
 NO_NODE_CORES = (
     "On a cluster the config needs 'node_cores': the physical cores of one node, for example "
@@ -23,6 +24,8 @@ NO_NODE_CORES = (
 @dataclass(frozen=True)
 class Invocation:
     config: Config
+    only: list[str]
+    """The sweeps whose datasets are all that was asked for. Otherwise it is empty."""
     cores: int
     on_cluster: bool
     profile: dict[str, object]
@@ -57,6 +60,12 @@ def _choice_of_nodes(workflow: Any) -> dict[str, object]:
     return {name: getattr(each, "raw", each) for name, each in given.items()}
 
 
+def _sweeps_among(targets: list[str], config: Config) -> list[str]:
+    datasets = {(config.results_folder / dataset_name(n)).absolute(): n for n in config.sweeps}
+    asked = {Path(target).absolute() for target in targets}
+    return [name for path, name in datasets.items() if path in asked] * (asked <= datasets.keys())
+
+
 def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
     """Snakemake names its executor only after parsing, so this goes by `--jobs` and `--cores`."""
     from snakemake.cli import get_argument_parser
@@ -74,6 +83,7 @@ def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
     only_looks = (typed.report, typed.lint, typed.unlock, typed.dag, typed.rulegraph, typed.summary)
     return Invocation(
         config=checked,
+        only=_sweeps_among(typed.targets or [], checked),
         cores=checked.node_cores if on_cluster and checked.node_cores else usable_cores(cores),
         on_cluster=on_cluster,
         profile=_choice_of_nodes(workflow),

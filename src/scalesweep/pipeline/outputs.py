@@ -13,7 +13,9 @@ from scalesweep.analysis.table import build_tables, read_tables
 from scalesweep.core.report import Status
 from scalesweep.core.sweeps import Manifest
 from scalesweep.core.wording import counted
-from scalesweep.engine.runs import RUNS, note_tables, state_of
+from scalesweep.engine.freshness import state_of, tables_of
+from scalesweep.engine.runs import RUNS
+from scalesweep.pipeline.datasets import renew_datasets
 from scalesweep.present.advice import advice_of
 from scalesweep.present.findings.study import report_file
 from scalesweep.present.sections import report_sources
@@ -27,6 +29,7 @@ from scalesweep.store.format import (
     SUMMARY,
     UNFINISHED,
     StoreError,
+    dataset_name,
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
@@ -68,8 +71,7 @@ def _clear_scratch(scratch: Path) -> None:
 
 
 def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus) -> None:
-    from scalesweep.present.files import summary_csv, sweep_dataset
-    from scalesweep.store.datasets import write_sweeps
+    from scalesweep.present.files import summary_csv
 
     planned, store_index = read_manifest(plan_file), StoreIndex(results)
     if any(sweep.explores for sweep in planned.sweeps):
@@ -77,12 +79,12 @@ def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus)
         _rewrite(plan_file, planned)
     manifest = as_measured(planned, store_index, unstored)
     built = build_tables(manifest, results)
+    renew_datasets(planned, built, results, store_index, unstored)
     written = Written(results)
-    write_sweeps(written, {table.sweep.name: sweep_dataset(table) for table in built})
     tables = {SUMMARY: summary_csv(built), ADVICE_FILE: json.dumps(advice_of(built))}
     written.write({MANIFEST: manifest_text(manifest)} | tables)
     written.remove([UNFINISHED])
-    note_tables(plan_file, planned, store_index)
+    tables_of(planned, results, store_index).note_as_made()
 
 
 def write_the_report(results: Path) -> None:
@@ -119,9 +121,18 @@ def closing_lines(results: Path) -> list[str]:
 def stopping_lines(results: Path) -> str:
     points = {p.id: p for sweep in latest_manifest(results).sweeps for p in sweep.points}
     stored = sum(bool(point.rounds) for point in points.values())
-    folder = "" if results == DEFAULT_RESULTS else f" {shlex.quote(str(results))}"
     return (
         f"Stopped. Every finished round is kept: {stored:,} of {counted(len(points), 'point')} "
-        f"so far.\nRun the same command to go on, or `scalesweep report{folder}` to see what is "
+        f"so far.\nRun the same command to go on, or {_report_command(results)} to see what is "
         "stored."
     )
+
+
+def lines_on_datasets(results: Path, sweeps: list[str]) -> str:
+    lines = [f"{results / dataset_name(sweep)} is up to date." for sweep in sweeps]
+    return "\n".join([*lines, f"Run {_report_command(results)} for the findings and the page."])
+
+
+def _report_command(results: Path) -> str:
+    folder = "" if results == DEFAULT_RESULTS else f" {shlex.quote(str(results))}"
+    return f"`scalesweep report{folder}`"

@@ -1,20 +1,17 @@
-"""The commands behind the rules: python -m scalesweep.pipeline.steps STEP ARGUMENT..."""
+"""The commands behind the rules: python -m scalesweep.pipeline.steps STEP ARGUMENT...
+
+Each imports only what it needs, since a run starts two of them for every sweep.
+"""
 
 import gc
 import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
+from urllib.parse import unquote
 
-from scalesweep.core.rounds import NOT_GUARANTEED
-from scalesweep.engine import slurm
-from scalesweep.engine.heats.processes import end_on_signals
-from scalesweep.engine.heats.recorder import Recorder
-from scalesweep.engine.heats.site import Site
-from scalesweep.engine.job import Job
-from scalesweep.engine.specs import STOP, read_spec
-from scalesweep.pipeline import outputs
 from scalesweep.store.codec import from_json
 from scalesweep.store.format import SCRATCH, StoreError, write_whole
 from scalesweep.store.locking import mark_as_live, working_on
@@ -28,6 +25,15 @@ _PARENT = os.getppid()
 
 
 def measure(spec_file: Path, status_file: Path) -> None:
+    from scalesweep.core.rounds import NOT_GUARANTEED
+    from scalesweep.engine import slurm
+    from scalesweep.engine.heats.processes import end_on_signals
+    from scalesweep.engine.heats.recorder import Recorder
+    from scalesweep.engine.heats.site import Site
+    from scalesweep.engine.job import Job
+    from scalesweep.engine.progress.handover import Handover, handed_over_in
+    from scalesweep.engine.specs import STOP, read_spec
+
     end_on_signals()
     mark_as_live()
     spec = read_spec(spec_file)
@@ -45,33 +51,48 @@ def measure(spec_file: Path, status_file: Path) -> None:
         builds_anew=spec.builds_anew,
     )
     recorder = Recorder(spec.results, spec.replacing, spec_file.parent.name, spec.secrets)
-    with working_on(spec.results, is_shared=site.on_cluster):
-        Job(spec, recorder, site).run()
+    passing = nullcontext(Handover([spec])) if site.on_cluster else handed_over_in(spec_file.parent)
+    with working_on(spec.results, is_shared=site.on_cluster), passing as handover:
+        Job(spec, recorder, site, handover).run()
     # A measured program may have taken a name, and Snakemake deletes a rule's outputs first.
     spec.claim.require_room()
     write_whole(status_file, json.dumps(recorder.unstored))
 
 
+def _unstored(run_folder: Path) -> JobStatus:
+    statuses = (from_json(JobStatus, path.read_bytes()) for path in run_folder.glob("*.status"))
+    return {key: status for each in statuses for key, status in each.items()}
+
+
+def dataset(path: Path, plan_file: Path, run_folder: Path) -> None:
+    from scalesweep.pipeline.datasets import make_dataset
+
+    sweep = unquote(path.name.removesuffix(".zarr"))
+    make_dataset(path.parents[1], sweep, plan_file, run_folder.name, _unstored(run_folder))
+
+
 def tables(results: Path, plan_file: Path, run_folder: Path) -> None:
-    gc.disable()  # It would spend a third of the time on a large sweep's rounds, which all stay.
-    unstored = JobStatus()
-    for path in run_folder.glob("*.status"):
-        unstored |= from_json(JobStatus, path.read_bytes())
-    outputs.write_tables(results, plan_file, run_folder.name, unstored)
+    from scalesweep.pipeline.outputs import write_tables
+
+    write_tables(results, plan_file, run_folder.name, _unstored(run_folder))
 
 
 def report(results: Path) -> None:
-    gc.disable()
-    outputs.write_the_report(results)
+    from scalesweep.pipeline.outputs import write_the_report
+
+    write_the_report(results)
 
 
 def strict(results: Path, verdict: Path) -> None:
-    outputs.require_no_failure(results)
+    from scalesweep.pipeline.outputs import require_no_failure
+
+    require_no_failure(results)
     write_whole(verdict, "")
 
 
 _STEPS: dict[str, Callable[..., None]] = {
     "measure": measure,
+    "dataset": dataset,
     "tables": tables,
     "report": report,
     "strict": strict,
@@ -80,6 +101,8 @@ _STEPS: dict[str, Callable[..., None]] = {
 
 def main() -> None:
     step, *paths = sys.argv[1:]
+    if step != "measure":
+        gc.disable()  # It would spend a third of the time on a large sweep's rounds.
     try:
         _STEPS[step](*map(Path, paths))
     except StoreError as error:

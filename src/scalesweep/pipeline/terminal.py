@@ -15,7 +15,7 @@ class Terminal(logging.Filter):
     def __init__(self, is_brief: bool) -> None:
         super().__init__()
         self._is_brief = is_brief
-        self.was_interrupted = self._has_failed = False
+        self.was_interrupted = self.has_failed = False
 
     def attach(self, logger: logging.Logger) -> None:
         for handler in logger.handlers:
@@ -26,12 +26,12 @@ class Terminal(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         text = str(record.msg)
         self.was_interrupted |= bool(_INTERRUPTION.match(text))
-        self._has_failed |= record.levelno >= logging.ERROR
+        self.has_failed |= record.levelno >= logging.ERROR
         if self.was_interrupted:  # What follows only says that the jobs did not finish.
             return False
         if not self._is_brief:
             return True
         if text.startswith("Complete log"):
-            return self._has_failed
+            return self.has_failed
         event = getattr(record, "event", None)
         return event not in _BOOKKEEPING_EVENTS and not _BOOKKEEPING.match(text)

@@ -21,18 +21,32 @@ from typing import Any
 from scalesweep.config.errors import ConfigError
 from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import Claim
+from scalesweep.engine.freshness import state_of, tables_of
 from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
-from scalesweep.engine.runs import RUNS, Run, state_of, tables_are_current
-from scalesweep.engine.specs import STOP, JobSpec, read_spec
+from scalesweep.engine.runs import RUNS, Run
+from scalesweep.engine.specs import STOP, JobSpec, read_spec, sweeps_of
 from scalesweep.identity.hardware import remember_profile
 from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
 from scalesweep.pipeline.made_inputs import made_inputs
-from scalesweep.pipeline.outputs import closing_lines, report_files, stopping_lines
+from scalesweep.pipeline.outputs import (
+    closing_lines,
+    lines_on_datasets,
+    report_files,
+    stopping_lines,
+)
 from scalesweep.pipeline.resources import NAMES, cluster_resources
+from scalesweep.pipeline.rule_names import RuleNames, rules_with_a_spec
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest
-from scalesweep.store.format import DEFAULT_RESULTS, WORK, StoreError, write_whole
+from scalesweep.store.format import (
+    DEFAULT_RESULTS,
+    WORK,
+    StoreError,
+    dataset_name,
+    file_name,
+    write_whole,
+)
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import let_a_busy_run_end, mark_as_live, working_on
 from scalesweep.store.manifest import read_manifest
@@ -48,7 +62,9 @@ _FIRST_PRIORITY = 900_000
 class _Planned:
     folder: Path = WORK / "none"
     plan_file: Path = WORK / "none.json"
-    status_files: list[str] = field(default_factory=list)
+    jobs: dict[str, JobSpec] = field(default_factory=dict)
+    """By the status file that each will write."""
+    stale_datasets: list[str] = field(default_factory=list)
     report_sources: list[str] = field(default_factory=list)
 
 
@@ -68,11 +84,12 @@ def _plain_errors() -> Iterator[None]:
     raise SystemExit(1)
 
 
-def _write_specs(specs: list[JobSpec], folder: Path) -> list[str]:
-    """Returns the status files that their jobs will write."""
-    for index, spec in enumerate(specs):
-        spec.write(folder / f"{index}.spec")
-    return [str(folder / f"{index}.status") for index in range(len(specs))]
+def _asking_for(jobs: Mapping[str, JobSpec]) -> list[str]:
+    """Returns their status files. Only a job that Snakemake needs gets its spec."""
+    for status_file, spec in jobs.items():
+        if not (path := Path(status_file).with_suffix(".spec")).exists():
+            spec.write(path)
+    return list(jobs)
 
 
 class WorkflowRun:
@@ -80,6 +97,10 @@ class WorkflowRun:
         self.workflow, self._checkpoints = workflow, checkpoints
         self.verdict: list[str] = []
         self.on_cluster = False
+        self.datasets: dict[str, str] = {}
+        """A pattern for the file name of each sweep, by the rule that makes its dataset."""
+        self._in_the_way: list[Path] = []
+        self._names = RuleNames([])
         self._made_inputs: list[str] = []
         self._awaited: dict[str, list[str]] = {}
         """Lists of files that planning waits for, by their digests."""
@@ -89,6 +110,7 @@ class WorkflowRun:
         self.state = state_of(self.results)
         if not workflow.is_main_process:
             self._plan = _Planned()  # A job on a cluster node goes by its spec alone.
+            self.measuring_rules = rules_with_a_spec()
             return
         with _plain_errors():
             self._invocation = invocation = read_invocation(workflow, config)
@@ -99,6 +121,11 @@ class WorkflowRun:
         self.state = state_of(self.results)
         self.results_tag = self.state.name
         self.on_cluster = invocation.on_cluster
+        self._names = RuleNames(invocation.config.sweeps)
+        self.measuring_rules = self._names.measuring
+        for rule, sweep in self._names.datasets.items():
+            # Snakemake would take an escaped brace for the end of the wildcard.
+            self.datasets[rule] = "".join(f"\\U{ord(letter):08x}" for letter in file_name(sweep))
         self.verdict = [str(self.state / "strict.passed")] if invocation.config.strict else []
         self._terminal = Terminal(invocation.is_brief)
         if invocation.executes:
@@ -108,7 +135,9 @@ class WorkflowRun:
 
     def _after_parsing(self, check: Callable[[], None]) -> None:
         check()
-        self._made_inputs = made_inputs(self._invocation.config, self.workflow.rules)
+        given = self._invocation.config.sweeps
+        asked = [given[name] for name in self._invocation.only or given]
+        self._made_inputs = made_inputs(asked, self.workflow.rules)
         with _plain_errors():
             if self._made_inputs:
                 self._ask_for(self._made_inputs)
@@ -155,7 +184,12 @@ class WorkflowRun:
                 asked.on_cluster,
                 asked.measure_all,
                 asked.profile,
+                asked.only,
             )
+
+    def _by_status_file(self, specs: list[JobSpec], folder: Path) -> dict[str, JobSpec]:
+        names = (f"{self._names.of_the_job(spec)}.{at}.status" for at, spec in enumerate(specs))
+        return {str(folder / name): spec for name, spec in zip(names, specs, strict=True)}
 
     @cached_property
     def _builds(self) -> list[str]:
@@ -163,7 +197,7 @@ class WorkflowRun:
         run = self._first_run
         if not (run.builds and self._invocation.executes):
             return []
-        status_files = _write_specs(run.builds, run.folder)
+        status_files = _asking_for(self._by_status_file(run.builds, run.folder))
         self._awaited[digest(status_files)] = status_files
         return status_files
 
@@ -173,13 +207,13 @@ class WorkflowRun:
         run = self._new_run() if self._builds else self._first_run
         with working_on(self.results) if invocation.executes else nullcontext():
             plan_file, manifest = run.announce(invocation.executes), run.plan.manifest
-        status_files = _write_specs(run.specs, run.folder)
-        planned = _Planned(run.folder, plan_file, status_files, report_files(manifest))
+        jobs = self._by_status_file(run.specs, run.folder)
+        planned = _Planned(run.folder, plan_file, jobs, run.stale_datasets, report_files(manifest))
         if invocation.executes:
             threading.Thread(target=self._pass_on_sigterm, args=[planned], daemon=True).start()
-            losses = Losses(status_files if self.on_cluster else [])
+            losses = Losses(list(jobs) if self.on_cluster else [])
             logging.getLogger(_LOGGER).addFilter(losses)
-            atexit.register(self._close, Path.cwd(), losses, manifest)
+            atexit.register(self._close, Path.cwd(), losses, run.manifest)
         return planned
 
     def _close(self, directory: Path, losses: Losses, manifest: Manifest) -> None:
@@ -189,10 +223,14 @@ class WorkflowRun:
             if self._terminal.was_interrupted or (folder / STOP).exists():
                 print(f"\n{stopping_lines(self.results)}", file=sys.stderr)
                 return
+            if only := self._invocation.only:
+                if not self._terminal.has_failed:
+                    print(f"\n{lines_on_datasets(self.results, only)}", file=sys.stderr)
+                return
             losses.report(self.results, str(plan_file), folder)
             if any(sweep.explores for sweep in manifest.sweeps):
                 manifest = read_manifest(plan_file)
-            if tables_are_current(plan_file, manifest, StoreIndex(self.results)):
+            if tables_of(manifest, self.results, StoreIndex(self.results)).is_current():
                 print("\n" + "\n".join(closing_lines(self.results)), file=sys.stderr)
 
     def _pass_on_sigterm(self, planned: _Planned) -> None:
@@ -200,7 +238,7 @@ class WorkflowRun:
 
         It offers no hook for this, and replaces any handler that is set while parsing.
         """
-        while planned.status_files:
+        while planned.jobs:
             time.sleep(0.5)
             if getattr(getattr(self.workflow, "scheduler", None), "_user_kill", None):
                 with suppress(OSError):
@@ -208,7 +246,7 @@ class WorkflowRun:
                 return
 
     def spec(self, wildcards: Any) -> JobSpec:
-        return self._spec(self._run_folder(wildcards) / f"{wildcards.job}.spec")
+        return self._spec(self._run_folder(wildcards) / f"{wildcards.rule}.{wildcards.job}.spec")
 
     def _run_folder(self, wildcards: Any) -> Path:
         return self.state.with_name(wildcards.tag).joinpath(RUNS, wildcards.run)
@@ -230,7 +268,28 @@ class WorkflowRun:
         return self._made_inputs
 
     def status_files(self, wildcards: Any) -> list[str]:
-        return self._planned().status_files
+        return _asking_for(self._planned().jobs)
+
+    def dataset_files(self, wildcards: Any) -> list[str]:
+        """Snakemake takes braces in an input for a wildcard. The tables then make that dataset."""
+        names = [sweep for sweep in self._names.datasets.values() if "{" not in sweep]
+        return [str(self.results / dataset_name(sweep)) for sweep in names]
+
+    def inputs_of(self, rule: str) -> Callable[[Any], list[str]]:
+        """A current dataset has none, so that the rules which read it do not run again."""
+        sweep = self._names.datasets[rule]
+
+        def inputs(wildcards: Any) -> list[str]:
+            planned = self._planned()
+            jobs = {name: s for name, s in planned.jobs.items() if sweep in sweeps_of(s.contests)}
+            if not jobs and sweep not in planned.stale_datasets:
+                return []
+            write_whole(stale := planned.folder / f"{rule}.stale", "")
+            if self._invocation.executes:  # Snakemake would trip over a backup that a kill left.
+                self.workflow.persistence.cleanup_backup(self.results / dataset_name(sweep))
+            return [*_asking_for(jobs), str(stale), *self._made_inputs]
+
+        return inputs
 
     def plan_file(self, wildcards: Any) -> str:
         return str(self._planned().plan_file)

@@ -1,7 +1,7 @@
 """Points and sweeps as xarray datasets."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,9 @@ import xarray as xr
 from zarr.storage import MemoryStore, ZipStore
 
 from scalesweep.core.rounds import FORMAT_VERSION
-from scalesweep.store.format import SWEEPS, dataset_files, dataset_name
+from scalesweep.file_lock import one_at_a_time
+from scalesweep.store.format import dataset_name
+from scalesweep.store.locking import WRITING
 from scalesweep.store.rounds import noticing_damage, read_round
 from scalesweep.store.written import Written
 
@@ -38,19 +40,13 @@ def _with_coordinates(dataset: xr.Dataset) -> xr.Dataset:
     return dataset
 
 
-def write_sweeps(written: Written, sweeps: Mapping[str, xr.Dataset]) -> None:
-    """Replaces our datasets, so that a sweep which left the config leaves none."""
-    files = {
-        f"{dataset_name(sweep)}/{name}": content
-        for sweep, dataset in sweeps.items()
-        for name, content in _as_files(dataset).items()
-    }
-    written.require_room(files)
-    for dataset in {"/".join(name.split("/")[:2]) for name in written.below(SWEEPS)}:
-        parts = dataset_files(written.folder, dataset)
-        if not written.in_the_way(parts):  # One that somebody has added to is theirs, as a whole.
-            written.remove(parts)
-    written.write(files)
+def write_sweep(results: Path, sweep: str, dataset: xr.Dataset) -> None:
+    files = {f"{dataset_name(sweep)}/{name}": part for name, part in _as_files(dataset).items()}
+    with one_at_a_time(WRITING):
+        written = Written(results)
+        written.require_room(files)
+        written.remove_dataset(dataset_name(sweep))
+        written.write(files)
 
 
 def _as_files(dataset: xr.Dataset) -> dict[str, bytes]:

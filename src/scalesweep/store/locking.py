@@ -12,6 +12,8 @@ from scalesweep.store.format import WORK, StoreError
 SUPERVISOR = "SCALESWEEP_SUPERVISOR"
 """The variable that tells a round's processes whose they are."""
 _LOCK, _WORKING = WORK / "live", WORK / "working"
+WRITING = WORK / "writing"
+"""For the jobs that write datasets side by side, and so share the record of our files."""
 
 
 def _take(lock: int, is_shared: bool = False, waits: bool = True) -> None:

@@ -20,6 +20,18 @@ def latest_manifest(results: Path) -> Manifest:
     return _so_far(planned, StoreIndex(results)) if planned else read_manifest(results / MANIFEST)
 
 
+def with_earlier_sweeps(planned: Manifest, names: list[str], results: Path) -> Manifest:
+    """A run of some of the named sweeps leaves the others as they were."""
+    sweeps, calibration = {sweep.name: sweep for sweep in planned.sweeps}, planned.calibration
+    if sweeps.keys() != set(names):
+        with suppress(StoreError):
+            earlier = latest_manifest(results)
+            sweeps = {sweep.name: sweep for sweep in earlier.sweeps} | sweeps
+            calibration = earlier.calibration
+    in_order = [sweeps[name] for name in names if name in sweeps]
+    return replace(planned, sweeps=in_order, calibration=calibration)
+
+
 def _so_far(planned: Manifest, store_index: StoreIndex) -> Manifest:
     measured = as_measured(
         with_later_points(planned, planned.unfinished_run, store_index, {}), store_index, {}

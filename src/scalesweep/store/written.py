@@ -13,10 +13,12 @@ from pathlib import Path
 
 from scalesweep.core.wording import listing
 from scalesweep.store.digests import bytes_digest, content_digest
-from scalesweep.store.format import RECORD, StoreError, encoded, write_whole
+from scalesweep.store.format import RECORD, StoreError, dataset_files, encoded, write_whole
 from scalesweep.store.takeover import is_an_earlier_page, written_by_earlier_releases
 
 ANOTHER_FOLDER = "choose another folder, as with `results: results/scaling` in the config"
+_SNAKEMAKES_TIME = ".snakemake_timestamp"
+"""While a folder has this file, Snakemake takes its time for the folder's."""
 _MOST_LINES = 20_000
 _SEAL = b"<!-- scalesweep wrote this page: "
 
@@ -64,6 +66,13 @@ class Written:
         for name in list(filter(self.holds, names)):
             (self.folder / name).unlink(missing_ok=True)
             remove_empty_folders(self.folder / name, up_to=self.folder / Path(name).parts[0])
+
+    def remove_dataset(self, dataset: str) -> None:
+        """One that somebody has added to is theirs, as a whole."""
+        parts = dataset_files(self.folder, dataset)
+        if parts and not self.in_the_way(parts):
+            (self.folder / dataset / _SNAKEMAKES_TIME).unlink(missing_ok=True)
+            self.remove(parts)
 
     def _read(self) -> dict[str, set[str]]:
         try:

@@ -10,7 +10,7 @@ from scalesweep.engine.claims import Claim
 from scalesweep.engine.planning.pending import Pending
 from scalesweep.engine.planning.plan import Plan
 from scalesweep.engine.planning.sweeps import runtime_minutes
-from scalesweep.engine.specs import JobSpec
+from scalesweep.engine.specs import JobSpec, sweeps_of
 from scalesweep.store.format import modified
 
 _USABLE_RUNTIME = 0.9
@@ -20,13 +20,10 @@ _CLEARED = ("SLURM_CONF", "SLURM_MPI_TYPE")
 
 
 def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[JobSpec]:
-    """Locally one job runs everything: only one could run at a time, and each costs a second."""
     if node_cores:
         jobs = [list(map(_with_memory_limits, job)) for job in _cluster_jobs(pending.groups)]
     else:
-        jobs = (
-            [[contest for group in pending.groups for contest in group]] if pending.groups else []
-        )
+        jobs = _local_jobs(pending.groups)
     job_of = {e.id: place for place, job in enumerate(jobs) for c in job for e in c.cases}
     stores: list[list[str]] = [[] for _ in jobs]
     for store, due in pending.due.items():
@@ -38,7 +35,7 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
     }
     claim = Claim.of(plan.config)
     may_install_opencl = plan.config.install_opencl and is_installed("pyopencl")
-    first, cells = 0, {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
+    cells = {each.sweep.name: each.cells for each in plan.sweep_plans if each.cells}
     for contests, due_stores in zip(jobs, stores, strict=True):
         own_cells = {c.sweep: cells[c.sweep] for c in contests if c.sweep in cells}
         uses_opencl = [case.needs_opencl for contest in contests for case in contest.cases]
@@ -55,15 +52,13 @@ def make_specs(pending: Pending, plan: Plan, node_cores: int | None) -> list[Job
             needs_opencl=may_install_opencl and any(uses_opencl),
             builds_anew=pending.is_forced,
             keeps_untraced=plan.config.keep_untraced,
-            first=first,
-            total=len(owed),
+            owed=len(owed.intersection(due_stores)),
             node_cores=node_cores,
             replacing={
                 s: modified(claim.results / s) for s in due_stores if s in pending.replacing
             },
         )
         specs.append(spec)
-        first += len(owed.intersection(due_stores))
     return specs
 
 
@@ -79,8 +74,6 @@ def build_specs(plan: Plan, node_cores: int | None) -> list[JobSpec]:
             only_builds=True,
             allowed_seconds=_allowed_seconds(contests, [c.cases[0] for c in contests]),
             secrets=plan.secrets,
-            first=0,
-            total=0,
             node_cores=node_cores,
             replacing={},
         )
@@ -97,12 +90,20 @@ def _allowed_seconds(contests: list[Contest], rounds: list[Case]) -> float:
     return exploring + sum(case.limits.timeout for case in [*rounds, *builds.values(), *profiled])
 
 
+def _local_jobs(groups: list[list[Contest]]) -> list[list[Contest]]:
+    """One for each sweep, and one for the contests in which the same sweeps share points."""
+    jobs: dict[tuple[str, ...], list[Contest]] = {}
+    for group in groups:
+        jobs.setdefault(sweeps_of(group), []).extend(group)
+    return list(jobs.values())
+
+
 def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:
-    """A job holds a whole contest, and further ones of its kind up to `batch` points."""
+    """A job holds a whole contest, and further ones of its sweep and kind up to `batch` points."""
     job: list[Contest] = []
     for group in groups:
         points = {case.id for contest in job + group for case in contest.cases}
-        if job and (_kind(job[0]) != _kind(group[0]) or len(points) > job[0].batch):
+        if job and (_kind(job) != _kind(group) or len(points) > job[0].batch):
             yield job
             job = []
         job += group
@@ -110,8 +111,9 @@ def _cluster_jobs(groups: list[list[Contest]]) -> Iterator[list[Contest]]:
         yield job
 
 
-def _kind(contest: Contest) -> object:
-    return contest.batch, contest.resources, contest.cases[0].allocation.job_shape
+def _kind(contests: list[Contest]) -> object:
+    first = contests[0]
+    return sweeps_of(contests), first.batch, first.resources, first.cases[0].allocation.job_shape
 
 
 def _with_memory_limits(contest: Contest) -> Contest:

@@ -1,6 +1,6 @@
 """The plan: every sweep's points with their ids, grouped into contests."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -39,14 +39,18 @@ def make_plan(
     command: str = "",
     on_cluster: bool = False,
     profile: Mapping[str, object] | None = None,
+    only: Collection[str] = (),
 ) -> Plan:
-    """`cores` is what a job has, and `profile` the resources of one whose sweep gives none."""
+    """`cores` is what a job has, and `profile` the resources of one whose sweep gives none.
+
+    If `only` names sweeps, the plan leaves out the others, and the machine's calibration.
+    """
     shell, unbuilt = shell_now(), list[Contest]()
     profile = (last_profile() if profile is None else profile) if on_cluster else None
     store_index = StoreIndex(config.results_folder.absolute())
     allowance, secrets = Allowance(config.max_points), secrets_of(config)
     planners, sweep_plans = [], []
-    for name in config.sweeps:  # What is too large is refused before any study is imported.
+    for name in only or config.sweeps:  # What is too large is refused before any study is imported.
         with _naming(name, secrets):
             planners.append(planner := _planner(name, config, cores, shell, profile))
             early = allowance if planner.is_complete else Allowance(config.max_points)
@@ -61,7 +65,7 @@ def make_plan(
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests = [contest for each in sweep_plans for contest in each.contests(on_cluster)]
     calibration = []
-    if config.calibrate:
+    if config.calibrate and not only:
         with Snapshot(store_index) as snapshot:
             calibration = calibration_contests(contests, config.machine, cores, shell, snapshot)
     manifest = Manifest(

@@ -1,4 +1,4 @@
-"""Which points of a job get a profile, and when. By default those take a tenth of its time."""
+"""Which points get a profile, and when. By default those take a tenth of a run's time."""
 
 import statistics
 from collections.abc import Iterable, Sequence
@@ -28,6 +28,7 @@ from scalesweep.engine.machine import room_bytes
 from scalesweep.engine.profiling.samplers import NoProfiler, find_perf
 from scalesweep.engine.profiling.sources import edited_functions
 from scalesweep.engine.profiling.taking import runs_native_code, take_profile
+from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.progress.lines import Progress
 from scalesweep.stats.ratios import FAR_IN_TURNS
 from scalesweep.store.codec import to_json
@@ -56,18 +57,19 @@ def asked_for(contest: Contest, history: History) -> list[Case]:
 
 
 class Profiler:
-    def __init__(self, results: Path, recorder: Recorder, progress: Progress, site: Site) -> None:
-        self._results, self._recorder, self._progress, self._site = (
-            results,
-            recorder,
-            progress,
-            site,
-        )
-        self._started, self.spent_seconds = site.clock(), 0.0
+    def __init__(
+        self, results: Path, recorder: Recorder, progress: Progress, site: Site, handover: Handover
+    ) -> None:
+        self._results, self._recorder, self._progress = results, recorder, progress
+        self._site, self.handover = site, handover
+        self._started = site.clock() - handover.job_seconds
         self._perf: str | None = None
         self._has_no_perf = False
         self._tried: set[str] = set()
         """The ids of those that this job has profiled, or failed to."""
+
+    def close(self) -> None:
+        self.handover.job_seconds = self._site.clock() - self._started
 
     def forget_what_is_measured_anew(self, proposal: Proposal) -> None:
         for request in proposal.requests:
@@ -151,10 +153,10 @@ class Profiler:
         wanted = min(LONGEST, max(SHORTEST, FOR_A_WHOLE_GAP / (1 - 1 / pairing.ratio) ** 2))
         if contest.profile is True:
             return SECONDS_IF_ASKED
-        measuring = self._site.clock() - self._started - self.spent_seconds
+        measuring = self._site.clock() - self._started - self.handover.profiling_seconds
         left = FOR_THE_REST_OF_A_RUN + measuring * SHARE_OF_A_RUN / (1 - SHARE_OF_A_RUN)
         left -= (
-            self.spent_seconds
+            self.handover.profiling_seconds
             + starts
             + len(calls) * (_AROUND_PERF if uses_perf else _AROUND_THE_CALLS)
         )
@@ -170,7 +172,7 @@ class Profiler:
             return
         seat = Seat(self._site, [], self._progress.say, room_bytes([case.limits]))
         rival = rival_for(Request(case, None), seat)
-        started, spent = self._site.clock(), self.spent_seconds
+        started, spent = self._site.clock(), self.handover.profiling_seconds
         try:
             with suppress(Suspended):  # The next run takes it, if it was asked for.
                 rival.prepare(in_a_heat=False)
@@ -183,7 +185,7 @@ class Profiler:
                     self._take(contest, rival, seconds, call, [runs_native_code(rival)])
         finally:
             rival.discard()
-            self.spent_seconds = spent + self._site.clock() - started
+            self.handover.profiling_seconds = spent + self._site.clock() - started
 
     def _take(
         self,
@@ -202,7 +204,7 @@ class Profiler:
         else:
             profile = Profile(failure="It needs perf.")
         self._store(contest, rival.case, profile)
-        self.spent_seconds += self._site.clock() - started - installing
+        self.handover.profiling_seconds += self._site.clock() - started - installing
 
     def _find_perf(self, may_install: bool) -> str | None:
         try:

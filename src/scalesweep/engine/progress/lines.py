@@ -8,7 +8,7 @@ from scalesweep.core.contests import Case, Contest, Proposal, Request, Why
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY, STOPPED_EARLY, Measurement, judge
 from scalesweep.core.wording import duration, gist, listing
-from scalesweep.engine.progress.workload import Workload
+from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.specs import JobSpec
 from scalesweep.store.format import CALIBRATION
 
@@ -21,11 +21,12 @@ class Progress:
     On a terminal a bar takes the place of those that tell of nothing unusual.
     """
 
-    def __init__(self, spec: JobSpec, terminal: TextIO | None, is_quiet: bool = False) -> None:
-        self._position, self._total, self._is_quiet = spec.first, spec.total, is_quiet
-        self._secrets = spec.secrets
-        self._keeps_untraced, self._has_said_untraced = spec.keeps_untraced, False
-        self.workload, self.dashboard = Workload(spec, time.monotonic), None
+    def __init__(
+        self, spec: JobSpec, handover: Handover, terminal: TextIO | None, is_quiet: bool = False
+    ) -> None:
+        self._handover, self._is_quiet = handover, is_quiet
+        self._secrets, self._keeps_untraced = spec.secrets, spec.keeps_untraced
+        self.workload, self.dashboard = handover.workload, None
         if terminal:
             from scalesweep.engine.progress.dashboard import Dashboard
 
@@ -34,7 +35,6 @@ class Progress:
         self._racing = self._must_agree = False
         self._measured: set[str] = set()
         self._steps: dict[str, str] = {}
-        self._said: set[str] = set()
         self._estimated_at = time.monotonic()
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
@@ -98,8 +98,8 @@ class Progress:
         if request.case.id in self._steps and not self._racing:
             self.say(f"[{self._steps[request.case.id]}] {line}", is_routine)
         elif not self._racing:
-            self._position += 1
-            self.say(f"[{self._position}/{self._total}] {line}", is_routine)
+            self._handover.position += 1
+            self.say(f"[{self._handover.position}/{self._handover.owed}] {line}", is_routine)
         elif status != Status.OK:
             self.say(line)
 
@@ -130,16 +130,16 @@ class Progress:
         )
 
     def untraced(self, reason: str) -> None:
-        if not (self._keeps_untraced or self._has_said_untraced):
-            self._has_said_untraced = True
-            self.say(
+        if not self._keeps_untraced:
+            self.say_once(
                 f"The files that a point uses cannot be traced, since {reason}. So every run "
-                "measures it again, unless the config has `keep_untraced: true`."
+                "measures it again, unless the config has `keep_untraced: true`.",
+                topic="untraced",
             )
 
-    def say_once(self, line: str) -> None:
-        if line not in self._said:
-            self._said.add(line)
+    def say_once(self, line: str, topic: str = "") -> None:
+        if (topic or line) not in self._handover.said:
+            self._handover.said.add(topic or line)
             self.say(line)
 
     def say(self, line: str, is_routine: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""How far a job has come, among the rounds that it owes and those that its races may add."""
+"""How far a run has come, among the rounds that it owes and those that its races may add."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -14,11 +14,12 @@ _USUAL_SHARE = 0.5
 
 
 class Workload:
-    def __init__(self, spec: JobSpec, clock: Callable[[], float]) -> None:
+    def __init__(self, specs: list[JobSpec], clock: Callable[[], float]) -> None:
         self._clock, self._last = clock, clock()
-        self._owed = spec.total - spec.first
-        self._to_choose = {c.title: e.most_points for c in spec.contests if (e := c.exploration)}
-        self._further = {contest.title: _likely_further(contest) for contest in spec.contests}
+        self._owed = sum(spec.owed for spec in specs)
+        contests = [contest for spec in specs for contest in spec.contests]
+        self._to_choose = {c.title: e.most_points for c in contests if (e := c.exploration)}
+        self._further = {contest.title: _likely_further(contest) for contest in contests}
         self._rounds = Counter[tuple[str, bool]]()
         self._seconds = defaultdict[tuple[str, bool], float](float)
         """Both by the contest's title, and by whether the rounds were a race's."""

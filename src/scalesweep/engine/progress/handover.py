@@ -1,0 +1,35 @@
+"""What each local job of a run passes on to the next, so that together they act as one."""
+
+import pickle
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from scalesweep.engine.progress.workload import Workload
+from scalesweep.engine.specs import JobSpec, read_spec
+from scalesweep.store.format import write_whole
+
+_FILE = "handover"
+
+
+class Handover:
+    def __init__(self, specs: list[JobSpec]) -> None:
+        self.workload = Workload(specs, time.monotonic)
+        self.position, self.owed = 0, sum(spec.owed for spec in specs)
+        self.said: set[str] = set()
+        """The remarks that are made only once."""
+        self.job_seconds = self.profiling_seconds = 0.0
+        """The time of the jobs so far, and the part of it that went into profiles."""
+
+
+@contextmanager
+def handed_over_in(folder: Path) -> Iterator[Handover]:
+    """For jobs in processes of their own. The first one counts the specs in the run's folder."""
+    path = folder / _FILE
+    if path.exists():
+        handover = pickle.loads(path.read_bytes())
+    else:
+        handover = Handover(list(map(read_spec, folder.glob("*.spec"))))
+    yield handover
+    write_whole(path, pickle.dumps(handover))

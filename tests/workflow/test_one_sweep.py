@@ -1,0 +1,63 @@
+"""Each sweep as a job of its own, whose dataset other rules can read."""
+
+import pytest
+
+import scalesweep
+from support import BIN, QUICK, ROOT
+
+READER = """
+rule reader:
+    input: "results/sweeps/a.zarr"
+    output: "read.txt"
+    shell: "echo reading; touch {output}"
+"""
+
+
+def echoing(*words):
+    return {"command": "echo {word}", "grid": {"word": list(words)}, "settings": ["word"]}
+
+
+def snakemake(project, *options, **sweeps):
+    if sweeps:
+        project.configure(sweeps, measure=QUICK["measure"] | {"once": True})
+    start = f"import scalesweep\ninclude: scalesweep.workflow_path()\n{READER}"
+    project.write("Snakefile", start)
+    profile = ["--profile", ROOT / "profiles/default", "--configfile", "mine.yaml"]
+    project.call([BIN / "snakemake", *profile, "--cores", "1", *options])
+    return " ".join(project.output.split())
+
+
+def measured(project):
+    table = scalesweep.load(project.folder / "results")
+    return sorted(table.query("status == 'ok'")[["sweep", "word"]].agg(" ".join, axis=1))
+
+
+def test_one_sweep_is_measured_alone_even_where_it_shares_a_point(project):
+    sweeps = {"a": echoing("x", "y"), "b c/{d}": echoing("y", "z"), "e": echoing("w")}
+    said = snakemake(project, "--dry-run", "results", **sweeps)
+    assert all(f"{rule} 1" in said for rule in ("measure_a", "measure_e", "dataset_a", "dataset_e"))
+    assert "a.zarr is up to date" in snakemake(project, "./results/sweeps/a.zarr/")
+    assert measured(project) == ["a x", "a y"]
+    assert len(project.stores()) == 2
+    assert not (project.folder / "results/summary.csv").exists()
+    snakemake(project, "results/sweeps/b c%2F{d}.zarr")
+    assert measured(project) == ["a x", "a y", "b c/{d} y", "b c/{d} z"]
+
+
+@pytest.mark.system
+def test_a_rule_runs_again_only_when_its_sweep_changes(project):
+    wanted = ("read.txt", "results/summary.csv")
+    assert "reading" in snakemake(project, *wanted, a=echoing("x"), b=echoing("y"))
+    assert "[1/2]" in project.output
+    assert "[2/2]" in project.output
+    assert "reading" not in snakemake(project, *wanted, a=echoing("x"), b=echoing("y", "z"))
+    assert measured(project) == ["a x", "b y", "b z"]
+    note = project.write("results/sweeps/a.zarr/notes.txt", "mine")
+    assert "reading" in snakemake(project, "read.txt", a=echoing("x", "w"), b=echoing("v"))
+    assert measured(project) == ["a w", "a x"]
+    assert note.read_text() == "mine"
+    assert "reading" in snakemake(project, *wanted, a=echoing("x"))
+    assert not (project.folder / "results/sweeps/b.zarr").exists()
+    assert "Nothing to be done" in snakemake(project, *wanted)
+    project.run(sweeps={"a": echoing("w")})
+    assert "reader 1" in snakemake(project, "--dry-run", "read.txt", a=echoing("w"))
