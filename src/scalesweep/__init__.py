@@ -13,6 +13,7 @@ __all__ = [
     "best",
     "load",
     "open_point",
+    "open_sweep",
     "predict",
     "race",
     "run",
@@ -31,6 +32,7 @@ __getattr__ = lazy_names(
         "run": "pipeline.local",
         "load": "present.files",
         "open_point": "store.datasets",
+        "open_sweep": "present.datasets",
         "workflow_path": "pipeline.starter_files",
     },
 )

@@ -7,6 +7,7 @@ from scalesweep.interface import Trial as Trial
 from scalesweep.interface import shared_reference as shared_reference
 from scalesweep.pipeline.local import run as run
 from scalesweep.pipeline.starter_files import workflow_path as workflow_path
+from scalesweep.present.datasets import open_sweep as open_sweep
 from scalesweep.present.files import load as load
 from scalesweep.present.predicting import predict as predict
 from scalesweep.racing.functions import race as race

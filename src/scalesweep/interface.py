@@ -41,7 +41,9 @@ class Output:
     shape: Sequence[int] | None = None
     """The part to keep of an array that was padded at the end of its axes."""
     coordinate: bool = False
-    """Labels its one dimension, with numbers or text."""
+    """Labels its dimensions, with numbers, dates or text."""
+    attributes: Mapping[str, Any] | None = None
+    """Stored with the array, as JSON."""
 
 
 @dataclass(frozen=True)

@@ -20,23 +20,24 @@ def open_point(
     path: str | os.PathLike[str], variables: Collection[str] | None = None
 ) -> xr.Dataset:
     """Reads a point's store into memory: all of it, or those of `variables` that it has."""
-    path = Path(path)
-    read_round(path, verify=variables is None)
-    with noticing_damage(path), ZipStore(path, mode="r") as store:
+    read_round(Path(path), verify=variables is None)
+    with noticing_damage(Path(path)), ZipStore(Path(path), mode="r") as store:
+        # Nothing is decoded, so that `days` stay numbers.
         dataset = xr.open_zarr(
             store, consolidated=False, zarr_format=2, chunks=None, decode_cf=False
         )
-        dataset = _with_coordinates(dataset)
+        listed = (array.attrs.pop("coordinates", "") for array in dataset.variables.values())
+        dataset = with_indexes(dataset.set_coords(sorted(set(" ".join(listed).split()))))
         if variables is not None:
             dataset = dataset[[name for name in variables if name in dataset.variables]]
         return dataset.load()
 
 
-def _with_coordinates(dataset: xr.Dataset) -> xr.Dataset:
-    """Indexed, so that `sel` takes them. Nothing else is decoded, so `days` stay numbers."""
-    listed = (array.attrs.pop("coordinates", "") for array in dataset.variables.values())
-    for name in sorted(set(" ".join(listed).split())):
-        dataset = dataset.set_coords(name).set_xindex(name)
+def with_indexes(dataset: xr.Dataset) -> xr.Dataset:
+    """So that `sel` takes every coordinate that lies along one dimension."""
+    for name, coordinate in dataset.coords.items():
+        if coordinate.ndim == 1 and name not in dataset.xindexes:
+            dataset = dataset.set_xindex([name])
     return dataset
 
 

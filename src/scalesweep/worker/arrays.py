@@ -62,8 +62,10 @@ def _chunk_shape(output: Output) -> list[int]:
 
 def _coordinates(name: str, outputs: Mapping[str, Output]) -> list[str]:
     """Those of an output that xarray cannot tell by their having a dimension's name."""
-    labels = {key: output.dims[0] for key, output in outputs.items() if output.coordinate}
-    return [key for key, dim in labels.items() if key != dim and dim in outputs[name].dims]
+    labels = {key: list(output.dims) for key, output in outputs.items() if output.coordinate}
+    return [
+        key for key, dims in labels.items() if dims != [key] and {*dims} <= {*outputs[name].dims}
+    ]
 
 
 def _describe(folder: Path, output: Output, coordinates: list[str]) -> None:
@@ -77,7 +79,9 @@ def _describe(folder: Path, output: Output, coordinates: list[str]) -> None:
         "filters": None,
         "fill_value": None,
     }
-    attributes = {
+    attributes = {str(name): value for name, value in (output.attributes or {}).items()}
+    attributes.pop("coordinates", None)
+    attributes |= {
         "_ARRAY_DIMENSIONS": list(output.dims),
         "units": output.units,
         "timing": int(output.timing),
@@ -86,7 +90,11 @@ def _describe(folder: Path, output: Output, coordinates: list[str]) -> None:
         attributes["coordinates"] = " ".join(coordinates)
     folder.mkdir(parents=True)
     (folder / ".zarray").write_text(json.dumps(layout))
-    (folder / ".zattrs").write_text(json.dumps(attributes))
+    (folder / ".zattrs").write_text(json.dumps(attributes, default=_plain, skipkeys=True))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _write_shards(folder: Path, output: Output) -> None:

@@ -1,6 +1,5 @@
 """The arrays and metrics that a round stores."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -8,8 +7,13 @@ from typing import Any
 
 from scalesweep.core.report import Metric
 from scalesweep.interface import Output, Trial
-from scalesweep.worker.function.checks.parts import is_of, is_spread, numeric, numeric_parts
-from scalesweep.worker.function.waiting import to_host
+from scalesweep.worker.function.checks.labelled import (
+    safe_name,
+    variables_among,
+    with_its_coordinates,
+)
+from scalesweep.worker.function.checks.parts import is_of, is_spread, numeric
+from scalesweep.worker.function.waiting import leaves, to_host
 from scalesweep.worker.plain_arrays import is_array_like, np
 
 LONGEST_NAME = 200
@@ -21,27 +25,45 @@ _NOT_IN_ZARR = {"bfloat16": "float32", "float128": "float64", "complex256": "com
 def outputs_to_store(trial: Trial, result: Any, level: str) -> dict[str, Output]:
     if level == "none":
         return {}
-    if trial.outputs is not None:
-        given = dict(trial.outputs(result))
-    else:
-        given = {"_".join(("result", *path)): a for path, a in numeric_parts(result).items()}
+    given = dict(variables_among(_named_parts(trial, result)))
     stored: dict[str, Output] = {}
     lengths: dict[str, int] = {"sample": -1}
-    for given_name, output in given.items():
-        name = re.sub(r"\W", "_", given_name)
-        if not isinstance(output, Output):
-            array = numeric(output)
-            dims = [f"{name}_axis{axis}" for axis in range(getattr(array, "ndim", 0))]
-            if array is None:  # It is refused below, at the levels that would store it.
-                is_single = not (isinstance(output, list) or is_array_like(output))
-            else:
-                is_single = not dims
-            output = Output(output if array is None else array, dims, summary=is_single)
+    for given_name, value in given.items():
+        name = safe_name(given_name)
+        output = value if isinstance(value, Output) else _as_an_output(name, value)
         if level == "all" or output.summary:
             if name in stored or name.startswith("sample_"):
                 raise ValueError(f"the output name '{given_name}' is taken")
-            stored[name] = _storable(name, output, lengths)
+            parts = {name: output}
+            if _is_labelled(output.data) and tuple(output.dims) == output.data.dims:
+                parts = with_its_coordinates(name, output, stored, set(map(safe_name, given)))
+            stored |= {key: _storable(key, part, lengths) for key, part in parts.items()}
     return stored
+
+
+def _is_labelled(value: Any) -> bool:
+    return is_of(value, "xarray", "DataArray")
+
+
+def _named_parts(trial: Trial, result: Any) -> Mapping[str, Any]:
+    if trial.outputs is not None:
+        given = trial.outputs(result)
+        return {"": given} if is_of(given, "xarray", "Dataset") else dict(given)
+    if is_of(result, "xarray", "Dataset"):
+        return {"result": result}
+    return {
+        "_".join(("result", *path)): leaf if _is_labelled(leaf) else array
+        for path, leaf in leaves(result)
+        if (array := numeric(leaf)) is not None
+    }
+
+
+def _as_an_output(name: str, value: Any) -> Output:
+    if _is_labelled(value):
+        return Output(value, value.dims, summary=not value.dims)
+    if (array := numeric(value)) is None:  # It is refused at the levels that would store it.
+        return Output(value, [], summary=not (isinstance(value, list) or is_array_like(value)))
+    return Output(array, [f"{name}_axis{at}" for at in range(array.ndim)], summary=not array.ndim)
 
 
 def copied(arrays: Mapping[str, Output]) -> dict[str, Output]:
@@ -55,10 +77,9 @@ def copied(arrays: Mapping[str, Output]) -> dict[str, Output]:
 def _storable(name: str, output: Output, lengths: dict[str, int]) -> Output:
     """Refuses here what would give a store that does not open."""
     data = numeric(output.data)
-    if output.coordinate:
-        data = np.asarray(output.data, str) if data is None else data
-        if data.ndim != 1:
-            raise ValueError(f"output '{name}' is a coordinate, so it must have one dimension")
+    if output.coordinate and data is None:
+        data = np.asarray(output.data)
+        data = data if data.dtype.kind in "Mm" else np.asarray(output.data, str)
     if data is None or data.ndim != len(output.dims):
         raise ValueError(f"output '{name}' must be a numeric array with one name per dimension")
     if data.dtype.name in _NOT_IN_ZARR:

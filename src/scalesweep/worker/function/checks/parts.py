@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from numbers import Number
 from typing import Any
 
-from scalesweep.worker.function.waiting import children_of, leaves, to_host
+from scalesweep.worker.function.waiting import children_of, to_host
 from scalesweep.worker.plain_arrays import PlainArray, is_array_like, np
 
 TOLERANCES = {
@@ -157,7 +157,3 @@ def numeric(leaf: Any) -> Any:
 
 def _has_numpy() -> bool:
     return "numpy" in sys.modules or find_spec("numpy") is not None
-
-
-def numeric_parts(result: Any) -> dict[tuple[str, ...], Any]:
-    return {path: a for path, leaf in leaves(result) if (a := numeric(leaf)) is not None}
