@@ -306,13 +306,15 @@ def test_a_duration_that_cannot_be_met_is_refused(given, message):
         run_study("nbody", **given)
 
 
-def test_the_energy_vouches_for_a_parabolic_orbit_but_not_for_massless_bodies(tmp_path):
+def test_the_energy_vouches_for_a_parabolic_orbit_and_for_massless_bodies(tmp_path):
     def flown(mass, speed):
         table = f"m x y z vx vy vz\n1 0 0 0 0 0 0\n{mass} 1 0 0 0 {speed} 0\n"
         (tmp_path / "two.txt").write_text(table)
-        return run_study("nbody", initial=str(tmp_path / "two.txt"), duration=1, dt=0.005)
+        return run_study("nbody", initial=str(tmp_path / "two.txt"), duration=1.5, dt=0.005)
 
     assert flown(1, 2**0.5).metrics["energy_drift"] < 1e-3
-    massless = flown(0, 1)
-    assert np.isnan(massless.metrics["energy_drift"])
-    assert "cannot show if dt suits them" in massless.note
+    massless, light = flown(0, 0.5), flown(1e-9, 0.5)
+    assert light.metrics["energy_drift"] > 1e-7
+    assert massless.metrics["energy_drift"] == pytest.approx(light.metrics["energy_drift"], 1e-4)
+    assert flown(0, 0.2).metrics["energy_drift"] > 1e-2
+    assert "cannot show if dt suits them" in light.note

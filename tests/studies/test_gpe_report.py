@@ -28,7 +28,7 @@ def test_a_prime_is_blamed_only_beside_a_faster_neighbour(times, said):
 
 @pytest.mark.parametrize(("enqueue", "count"), [(0.002, 1), (0.0099, 0)])
 def test_a_clock_is_said_to_mislead_only_if_it_does(enqueue, count):
-    point = {"status": "ok", "id": "a", "variant": "tuned", "shape": "32x32", "steps": 100}
+    point = {"status": "ok", "id": "a", "variant": "tuned", "shape": "32x32", "steps": None}
     point |= {"seconds": 1, "steps_per_second": 100}
     point |= {"step_enqueue_seconds": enqueue, "step_device_seconds": 0.01}
     found = gpe_report.findings(SimpleNamespace(points=[point], varying=[]))

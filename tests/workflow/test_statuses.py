@@ -156,3 +156,36 @@ def test_a_mistake_stops_everything_without_a_traceback(project, options):
     assert project.snakemake(*options, succeeds=False, cores=None if options else "1") == []
     assert "sweep 'bad'" in project.output
     assert "Traceback" not in project.output
+
+
+MISSPELT = """
+import subprocess
+
+def prepare(compiler: str):
+    source = "".join(f"#warning number {n} of many\\n" for n in range(60))
+    if compiler == "opencl":
+        import pyopencl as cl
+        from scalesweep.devices.opencl import choose_device
+
+        source += "kernel void f(global int *x) { *x = opencl_typo; }"
+        cl.Program(cl.Context([choose_device()]), source).build()
+    elif compiler == "numba":
+        import numba
+
+        numba.njit(lambda: numba_typo)()
+    source += f"int f(void) {{ return {compiler}_typo; }}"
+    call = ["cc", "-fsyntax-only", "-xc", "-"]
+    subprocess.run(call, input=source.encode(), check=True, capture_output=compiler == "captured")
+"""
+
+
+@pytest.mark.system
+@pytest.mark.needs("cc")
+def test_a_compilers_error_reaches_the_terminal(project, opencl_device):
+    compilers = ["opencl", "numba", "captured", "printed"]
+    project.write("k.py", MISSPELT)
+    project.configure({"s": {"study": "k.py", "grid": {"compiler": compilers}}})
+    project.run()
+    for compiler in compilers:
+        (line,) = (each for each in project.output.splitlines() if f"={compiler}:" in each)
+        assert f"{compiler}_typo" in line

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,12 @@ SECONDS_IN = {name: seconds for seconds, names in _TIME_UNITS.items() for name i
 
 REMEDY = "To mend that,"
 """A line of a message that begins so is never left out."""
+_COMPILERS_ERROR = re.compile(
+    r"^((?:.{1,300}?: )?(?:[Ff]atal )?[Ee]rror(?: ?[#\[][\w-]+]?)?: .{1,2000})"
+    r"|Failed in \w+ mode pipeline \(step: [^)]*\)\n(?!Failed in)(.+)",
+    re.MULTILINE,
+)
+"""As GCC, Clang, nvcc, rustc and OpenCL's drivers word it, and then as Numba does."""
 
 
 def number(value: float) -> str:
@@ -89,11 +96,19 @@ def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
 
 
 def gist(message: str, with_remedies: bool = True) -> str:
-    """One line. A first line that leads up to some output gets the end of that."""
+    """One line: the first, with a compiler's error or the end of the output that it leads up to."""
     first, *rest = message.strip().splitlines() or [""]
     parts = [first, rest[-1].strip()] if rest and first.endswith(":") else [first]
+    if (error := compilers_error(message)) and error not in first:
+        parts = [first, error]
     parts = [part[:250] + "…" * (len(part) > 250) for part in parts]
     return " ".join(parts + remedies(message) * with_remedies)
+
+
+def compilers_error(output: str) -> str:
+    """The first one, since later errors tend to follow from it. Empty if there is none."""
+    found = _COMPILERS_ERROR.search(output)
+    return (found[1] or found[2]).strip() if found else ""
 
 
 def remedies(message: str) -> list[str]:

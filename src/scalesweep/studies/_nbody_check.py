@@ -1,6 +1,5 @@
 """All that is done with an N-body result after the timing: check, metrics and outputs."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -132,10 +131,14 @@ class Assessment:
         return np.concatenate([shared["energy"], of(slice(1, None))])
 
     def _drift(self) -> float:
-        """A parabolic orbit has no total energy to compare with. Massless bodies have none."""
-        kinetic = float(self.system.mass @ (self.system.velocity**2).sum(axis=1)) / 2
+        """A parabolic orbit has no total energy to compare with, so the kinetic one also counts."""
+        mass, found = self.system.mass, self._first
+        assert found is not None
+        if _has_only_test_particles(mass):
+            return _drift_of_test_particles(self._G * mass, found, self._softening)
+        kinetic = float(mass @ (self.system.velocity**2).sum(axis=1)) / 2
         scale = max(abs(self._energy[0]), kinetic / 10)
-        return float(np.abs(self._energy - self._energy[0]).max() / scale) if scale else math.nan
+        return float(np.abs(self._energy - self._energy[0]).max() / scale)
 
     @cached_property
     def _edges(self) -> Trajectory:
@@ -206,6 +209,25 @@ def _force_error(found: np.ndarray, exact: np.ndarray) -> float:
     return float(np.sqrt(np.mean(errors**2))) if counts.any() else 0.0
 
 
+def _has_only_test_particles(mass: np.ndarray) -> bool:
+    """True if at most one body has mass. The total energy then says nothing of the others."""
+    return bool(np.count_nonzero(mass) < 2)
+
+
+def _drift_of_test_particles(pull: np.ndarray, found: Trajectory, softening: float) -> float:
+    """Each keeps its energy per unit mass, in the frame of the one body that pulls."""
+    centre = int(pull.argmax())
+    offset, motion = (
+        np.delete(each.astype(np.float64) - each[:, [centre]], centre, axis=1)
+        for each in (found.position, found.velocity)
+    )
+    energy = kinetic = (motion**2).sum(axis=2) / 2
+    if pull[centre]:
+        energy = kinetic - pull[centre] / np.sqrt((offset**2).sum(axis=2) + softening**2)
+    scale = np.maximum(np.abs(energy[0]), kinetic[0] / 10).sum()
+    return float(np.abs(energy - energy[0]).sum(axis=1).max() / (scale or 1.0))
+
+
 def _about_the_energy(drift: float, mass: np.ndarray) -> list[str]:
     notes = []
     if drift > MOST_DRIFT:
@@ -213,7 +235,7 @@ def _about_the_energy(drift: float, mass: np.ndarray) -> list[str]:
             f"The energy changed by {drift:.2g} times its size, so these orbits are not to be "
             "trusted: use a smaller dt, or more softening."
         )
-    if mass.min() <= LIGHT * mass.max():
+    if mass.min() <= LIGHT * mass.max() and not _has_only_test_particles(mass):
         notes.append(
             "Very light bodies hardly count in the energy, so it cannot show if dt suits them."
         )

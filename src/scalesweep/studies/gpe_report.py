@@ -68,7 +68,7 @@ def findings(sweep: SweepView) -> Iterator[tuple[str, dict[str, Any]]]:
         text = (
             f"An unsynchronised OpenCL clock misleads{place}: a step "
             f"is enqueued in {duration(point['step_enqueue_seconds'])} but takes "
-            f"{duration(point['seconds'] / point['steps'])}."
+            f"{duration(1 / point['steps_per_second'])}."
         )
         yield text, {"id": point["id"], "ratio": _optimism(point)}
 

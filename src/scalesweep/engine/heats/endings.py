@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from scalesweep.core.report import OUTSIDE_SIGNALS, Status
 from scalesweep.core.rounds import Measurement
+from scalesweep.core.wording import compilers_error
 
 STARTING = "starting"
 """The phase before any of the user's code has run."""
@@ -53,6 +54,14 @@ def blaming_a_full_disk(found: Measurement, log: str) -> Measurement:
     if has_failed and any(sign in said for sign in _SIGNS_OF_A_FULL_DISK):
         message = f"A disk was full, so the next run measures this point again. {found.message}"
         return replace(found, status=Status.ERROR, message=message, interrupted=True)
+    return found
+
+
+def with_the_compilers_error(found: Measurement, log: str) -> Measurement:
+    """It may lie beyond the end of a long message, or be printed by a compiler that was called."""
+    is_unexplained = found.status == Status.ERROR and not compilers_error(found.message)
+    if is_unexplained and (error := compilers_error(log)):
+        return replace(found, message=f"{found.message}\n{error}")
     return found
 
 

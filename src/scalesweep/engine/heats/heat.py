@@ -18,7 +18,7 @@ from scalesweep.core.sweeps import Rules
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.compiled import CompileCaches
 from scalesweep.engine.heats.disturbance import Suspended
-from scalesweep.engine.heats.endings import blaming_a_full_disk
+from scalesweep.engine.heats.endings import blaming_a_full_disk, with_the_compilers_error
 from scalesweep.engine.heats.head_starts import (
     SHARE_OF_THE_ROOM,
     Independence,
@@ -272,7 +272,7 @@ class _Heat:
     def _settle(self, rival: Rival) -> None:
         heats, request, found = self._heats, rival.request, rival.ending
         assert found is not None
-        found = blaming_a_full_disk(found, rival.log)
+        found = with_the_compilers_error(blaming_a_full_disk(found, rival.log), rival.log)
         found = replace(found, message=heats.recorder.secrets.in_prose(found.message))
         self._release(request)
         # The profilers may be at fault, and now leave it alone. A test's assertions follow them.

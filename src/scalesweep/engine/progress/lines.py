@@ -7,7 +7,7 @@ from typing import TextIO
 from scalesweep.core.contests import Case, Contest, Proposal, Request, Why
 from scalesweep.core.report import Status
 from scalesweep.core.rounds import BUSY, STOPPED_EARLY, Measurement, judge
-from scalesweep.core.wording import duration, gist, listing
+from scalesweep.core.wording import compilers_error, duration, gist, listing
 from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.specs import JobSpec
 from scalesweep.store.format import CALIBRATION
@@ -82,6 +82,8 @@ class Progress:
         line = f"{request.title}: {'ran' if status == 'ok' and self._must_agree else status}"
         if not found.seconds:
             first, *rest = message.split("\n")
+            if error := compilers_error(message):
+                rest = [error] * (error not in first)
             line += ", " + " ".join([gist(first), *(gist(last) for last in rest[-1:])])
         elif request.case.study != CALIBRATION:
             line += f", {duration(found.cost or found.seconds)}"

@@ -1,7 +1,6 @@
 """Building a command's program, once for each set of the values that the build uses."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -16,7 +15,7 @@ from pathlib import Path
 from scalesweep.core.contests import Case
 from scalesweep.core.placeholders import fill_line, fill_text, names_in, words_of
 from scalesweep.core.points import TracedDependencies
-from scalesweep.core.wording import number
+from scalesweep.core.wording import compilers_error, number
 from scalesweep.core.workspaces import Stray
 from scalesweep.engine.heats.disturbance import SuspensionWatch
 from scalesweep.engine.heats.processes import ProcessGroup
@@ -253,7 +252,5 @@ def _run(build: Build, case: Case, folder: Path, scratch: Path, is_traced: bool 
 def _explain(code: int | None, log: str, timeout: float) -> str:
     if code is None:
         return f"The build was stopped after {number(timeout)} s. Raise the `timeout`."
-    # Later errors tend to follow from the first.
-    first = re.search(r"^.*\berror\b.*:.*$", log, re.MULTILINE | re.IGNORECASE)
-    cause = f" {first[0][:300]}\n" if first else " "
+    cause = f" {error[:300]}\n" if (error := compilers_error(log)) else " "
     return f"The build failed with exit code {code}.{cause}{ending(log)}"

@@ -382,6 +382,8 @@ def _failure(error: Exception) -> Report:
     if isinstance(error, Skip) or any(runtime.is_missing(error) for runtime in RUNTIMES):
         return Report(status=Status.SKIPPED, message=str(error))
     traceback.print_exception(error)
+    if captured := getattr(error, "stderr", None):  # Of a compiler that `subprocess` has run.
+        print(os.fsdecode(captured) if isinstance(captured, bytes) else captured, file=sys.stderr)
     text = f"{type(error).__name__}: {error}"
     exhausted = isinstance(error, MemoryError) or _SIGNS_OF_NO_MEMORY.search(text)
     return Report(status=Status.OUT_OF_MEMORY if exhausted else Status.ERROR, message=text[:2000])
