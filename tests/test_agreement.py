@@ -246,7 +246,8 @@ def test_a_find(edge, tmp_path):
     assert outputs.best({}, ["x"]) == found
     assert list(outputs.rows["excluded"] == "") == list(outputs.rows["x"] >= edge)
     assert said["data"]["value"] == (found and edge)
-    assert outputs.findings["answers"][0]["use"] == (f"x={edge}" if found else "none")
+    use = f"x={edge} (the smallest that is correct)" if found else "none"
+    assert outputs.findings["answers"][0]["use"] == use
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from made_up import made_up_table
+from made_up import HOST, made_up_table
 from scalesweep.analysis.machines import gather
 from scalesweep.present.summary import joint_summary, summary_of
 from scalesweep.present.words import Words
@@ -62,8 +62,9 @@ def test_without_settings_the_verdict_says_what_the_time_depends_on():
 def test_a_wrong_point_is_no_end_of_the_range():
     points = [({"size": 1}, 1), ({"size": 2}, 2), ({"size": 3}, 9, {"error": 1})]
     answer = summary(points).answer
-    assert "to 2 s with size=2" in answer.sentence
-    assert (answer.warnings, answer.is_bad_news) == (["1 wrong"], True)
+    assert answer.sentence.startswith("With size=3, the answer is wrong. Error 1 is past")
+    assert "to 2 s with size=2" in answer.caveats[0]
+    assert (answer.warnings, answer.is_bad_news) == (["1 wrong", "no right answer at size=3"], True)
 
 
 def test_the_largest_size_does_not_hide_another_winner():
@@ -124,11 +125,42 @@ def test_the_ends_of_a_range_do_not_speak_for_its_middle(middle):
     assert verdict.endswith("It does not rise or fall steadily with size.")
 
 
-def test_a_size_at_which_all_are_wrong_is_in_the_verdict():
-    points = [({"size": n, "variant": v}, n, {"error": n - 1}) for n in (1, 9) for v in "ab"]
-    assert summary(points).answer.headline.endswith(
-        "With size=9, no setting is recommended (inaccurate)."
+@pytest.mark.parametrize("name", ["size", "g"])
+def test_a_problem_with_only_wrong_answers_leads_with_the_least_error(name):
+    errors = {(1, "a"): 0, (1, "b"): 0, (9, "a"): 0.5, (9, "b"): 0.02}
+    points = [({name: n, "variant": v}, n, {"error": e}) for (n, v), e in errors.items()]
+    answer = summary(points).answer
+    assert answer.sentence == (
+        f"With {name}=9, no answer is right. The closest is that of b: Error 0.02 is past the "
+        "tolerance 1e-09."
     )
+    assert "use a" in answer.caveats[0].lower()
+
+
+@pytest.mark.parametrize(
+    ("energies", "said"),
+    [
+        ([1.0, 1.5, 1.2], "rises from 1 with g=0 to 1.5 with g=10"),
+        ([3.0001, 3.0, 3.00005], "falls from 3.0001 with g=0 to 3 with g=10"),
+        ([2.0, 1.0, 3.0], "ranges from 1 with g=10 to 3 with g=5"),
+        ([2.0, 2.0, 2.0], "is 2 at every point"),
+    ],
+)
+def test_plotted_results_lead_where_there_is_nothing_to_choose(energies, said):
+    def headline(name):
+        given = zip((0, 10, 5), energies, strict=True)
+        table = made_up_table([({name: g}, 1, {"metrics": {"energy": e}}) for g, e in given])
+        return summary_of(Words(table, plotted=["nothing", "energy"])).answer.headline
+
+    assert headline("g") == f"The energy {said}."
+    assert "energy" not in headline("variant")
+
+
+def test_a_win_over_more_simulated_devices_has_a_warning():
+    many = {"machine": replace(HOST, simulated_devices=True)}
+    for seconds, warnings in ((2, ["simulated devices"]), (0.5, [])):
+        points = [({"layout": "1x1"}, 1), ({"layout": "8x1"}, seconds, many)]
+        assert summary(points).answer.warnings == warnings
 
 
 def test_weak_scaling_beside_another_setting():

@@ -13,7 +13,7 @@ def test_no_sweep_is_dropped_and_a_wrong_answer_comes_first(tmp_path, monkeypatc
     stored(tmp_path / "results", tables)
     rows = [line.split() for line in Project(tmp_path).cli("report").splitlines()[-15:]]
     assert [row[0] for row in rows] == ["last", *(f"s{number}" for number in range(14))]
-    assert " ".join(rows[0]) == "last b 1 s, 2× as fast as a ±1% 1 wrong"
+    assert " ".join(rows[0]) == "last b 1 s, 2× as fast as a ratio ±1% 1 wrong"
 
 
 def test_a_narrow_terminal_loses_no_word():

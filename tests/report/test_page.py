@@ -5,7 +5,6 @@ import math
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from made_up import made_up_table, report_of, stored
 
@@ -55,62 +54,28 @@ def report(tmp_path_factory):
     return page
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]
-        )
-
-
-@pytest.fixture
-def page(browser, report):
-    page, events = browser.new_page(), []
-    for name in ("console", "pageerror", "dialog"):
-        page.on(name, lambda event: events.append(event))
-    page.on(
-        "request",
-        lambda request: (
-            request.url.startswith(("data:", report.as_uri())) or events.append(request)
-        ),
-    )
-    page.goto(report.as_uri())
-    page.unfold = lambda: page.evaluate(
-        "document.querySelectorAll('details').forEach(d => d.open = true)"
-    )
-    yield page
-    assert events == []
-
-
-def column(page, section, index):
-    return [
-        text.strip()
-        for text in page.locator(
-            f"{section} .sortable tbody tr:visible td:nth-child({index})"
-        ).all_inner_texts()
-    ]
-
-
 def test_sorting_goes_by_value_not_by_text(page):
     page.unfold()
     heading = page.locator("#sweep-1 .sortable th", has_text="time")
     heading.click()
     heading.click()
-    assert column(page, "#sweep-1", 4) == ["2.5 s", "4 ms", "10 µs", "8.1 µs"]
+    assert page.column("#sweep-1", 4) == ["2.5 s", "4 ms", "10 µs", "8.1 µs"]
 
 
 def test_filtering_reaches_rows_that_were_not_shown(page):
     page.unfold()
-    assert len(column(page, "#sweep-4", 1)) == 200
+    assert len(page.column("#sweep-4", 1)) == 200
     page.fill("#sweep-4 input", "1000 FLOAT64")
-    assert column(page, "#sweep-4", 1) == ["1000"] * 40
+    assert page.column("#sweep-4", 1) == ["1000"] * 40
 
 
 def test_every_figure_has_a_caption_and_a_file_and_every_link_a_target(page, report):
-    figures = page.locator("figure svg").count()
+    figures = page.locator("figure .scroll svg").count()
     assert (
         figures == page.locator("figcaption").count() == len(list(report.parent.glob("figures/*")))
     )
+    files = page.locator("#sweep-4 figure .file").evaluate_all("links => links.map(a => a.href)")
+    assert files == [file.as_uri() for file in sorted(report.parent.glob("figures/five-*"))]
     assert page.evaluate(
         """[...document.querySelectorAll("[href^='#']")].every(
             link => document.getElementById(link.getAttribute("href").slice(1)))"""
@@ -129,7 +94,7 @@ def test_a_sweep_shows_one_figure_and_at_most_three_findings(page):
 
 
 def test_a_mark_lies_on_its_point_and_opens_it(page):
-    dots = page.locator("#sweep-5 .lead svg use")
+    dots = page.locator("#sweep-5 .lead .scroll svg use")
     dots.first.scroll_into_view_if_needed()
     for dot, words in (
         (dots.last, "variant=c\n100 ms, inaccurate"),
@@ -177,6 +142,8 @@ def test_a_point_shows_its_message_and_the_end_of_its_output(page):
         ("k=7 n!=1 time>2", ["128", "1280"]),
         ("seconds>2", ["128", "1280"]),
         ("n>=512 time < 1000 ms", ["512", "512.5"]),
+        ("n=512,k=7", ["512"]),
+        ("n=1,280", ["1280"]),
         ("k=8", []),
         ("failed", []),
     ],
@@ -184,33 +151,47 @@ def test_a_point_shows_its_message_and_the_end_of_its_output(page):
 def test_the_filter(page, typed, kept):
     page.unfold()
     page.fill("#sweep-6 input", typed)
-    assert column(page, "#sweep-6", 1) == kept
+    assert page.column("#sweep-6", 1) == kept
 
 
 def test_the_filter_finds_faults_by_their_usual_names(page):
     page.unfold()
-    for section, word, kept in (("#sweep-3", "failed", ["1", "2"]), ("#sweep-5", "wrong", ["c"])):
+    for section, word, kept in (
+        ("#sweep-3", "failed", ["1", "2"]),
+        ("#sweep-3", "fail", ["1", "2"]),
+        ("#sweep-5", "wrong", ["c"]),
+    ):
         page.fill(f"{section} input", word)
-        assert column(page, section, 1) == kept
+        assert page.column(section, 1) == kept
 
 
-def test_a_link_and_a_printer_reach_a_row_past_the_first_200(page, report):
+def test_a_link_reaches_a_row_past_the_first_200_until_its_point_is_closed(page, report):
     anchor = page.locator("#sweep-4 .points tr[hidden]").last.get_attribute("id")
     page.goto(f"{report.as_uri()}#{anchor}")
     page.reload()
     assert page.is_visible(f"#{anchor}")
-    page.emulate_media(media="print")
-    page.set_viewport_size({"width": 700, "height": 1000})
-    assert len(column(page, "#sweep-4", 1)) == 240
-    heights = [th.bounding_box()["height"] for th in page.locator("#sweep-4 .sortable th").all()]
-    assert max(heights) < 50
-    page.unfold()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 700
+    page.click("dialog button")
+    page.wait_for_url(report.as_uri())
+
+
+@pytest.mark.parametrize("closing", ["back", "escape"])
+def test_closing_a_point_leaves_no_tip_and_no_step_in_the_history(page, report, closing):
+    page.click(".overview a >> nth=0")
+    before = page.url
+    page.locator("#sweep-1 .lead .scroll .mark").last.click()
+    page.wait_for_selector("dialog[open]")
+    page.mouse.move(1, 1)
+    page.go_back() if closing == "back" else page.keyboard.press("Escape")
+    page.wait_for_url(before)
+    page.wait_for_selector("dialog", state="hidden")
+    page.wait_for_selector("#tip", state="hidden")
+    page.go_back()
+    assert page.url == report.as_uri()
 
 
 def test_a_figure_is_one_tab_stop_whose_marks_show_their_tips(page):
-    marks = page.locator("#sweep-6 .lead .mark")
-    assert page.locator("#sweep-6 .lead .mark[tabindex='0']").count() == 1
+    marks = page.locator("#sweep-6 .lead .scroll .mark")
+    assert page.locator("#sweep-6 .lead .scroll .mark[tabindex='0']").count() == 1
     marks.first.focus()
     page.keyboard.press("ArrowRight")
     assert page.inner_text("#tip").startswith("n=128\n")
@@ -219,7 +200,7 @@ def test_a_figure_is_one_tab_stop_whose_marks_show_their_tips(page):
 
 
 def test_marks_that_overlap_can_both_be_opened(page):
-    mark = page.locator("#sweep-6 .lead .mark").nth(2)
+    mark = page.locator("#sweep-6 .lead .scroll .mark").nth(2)
     mark.scroll_into_view_if_needed()
     box = mark.bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
@@ -244,7 +225,11 @@ def test_it_fits_a_phone(page):
     page.unfold()
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     sizes = page.evaluate(
-        """[...document.querySelectorAll("figure text")].map(each =>
+        """[...document.querySelectorAll("figure text")]
+        .filter(each => each.checkVisibility()).map(each =>
             parseFloat(getComputedStyle(each).fontSize) * each.ownerSVGElement.getScreenCTM().a)"""
     )
     assert min(sizes) > 10
+    main = page.locator(".lead figure svg:visible").all()
+    assert len(main) == 4
+    assert all(sum(map(each.bounding_box().get, ("x", "width"))) <= 375 for each in main)

@@ -8,6 +8,7 @@ import pytest
 
 from made_up import made_up_table, report_of, stored
 from projects import Project
+from scalesweep.core.rounds import BUSY
 from scalesweep.core.sweeps import Presentation
 
 AWKWARD = "50% a_b|c"
@@ -72,3 +73,9 @@ def test_two_machines_share_the_plots_and_keep_their_own_verdicts(tmp_path, labe
 def test_a_folder_without_results_and_a_name_that_is_no_page(tmp_path):
     assert "not a results folder" in Project(tmp_path).cli("report", code=2)
     assert "such as report.html" in Project(tmp_path).cli("report", "--out", "a.py", code=2)
+
+
+def test_a_saved_figure_keeps_the_warning_of_a_busy_machine(tmp_path):
+    points = [({"size": n}, n, {"flags": [BUSY] * (n == 4)}) for n in (1, 2, 4)]
+    report_of(stored(tmp_path, [made_up_table(points, "s")]))
+    assert "1 point ran on a busy machine." in " ".join(texts(tmp_path / "figures/s-1.svg"))

@@ -19,6 +19,7 @@ from scalesweep.present.comparison import (
     comparison_page,
     comparison_text,
     profiles_of,
+    whence,
 )
 from scalesweep.store.format import StoreError
 from scalesweep.store.masked import for_showing
@@ -92,7 +93,10 @@ def of_folders(old: Path, new: Path, margin: float, also: list[str]) -> Compared
     sides = read_tables(old), read_tables(new)
     require_columns(also, [*sides[0], *sides[1]])
     changes = compare(*sides, margin, also)
-    occasion = Occasion(old=for_showing(str(old)), new=for_showing(str(new)), margin=margin)
+    before, after = (
+        whence(for_showing(str(at)), s) for at, s in zip((old, new), sides, strict=True)
+    )
+    occasion = Occasion(old=before, new=after, margin=margin)
     return Compared(changes=changes, occasion=occasion)
 
 

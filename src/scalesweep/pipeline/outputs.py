@@ -87,10 +87,10 @@ def _write_tables(results: Path, plan_file: Path, run: str, unstored: JobStatus)
     tables_of(planned, results, store_index).note_as_made()
 
 
-def write_the_report(results: Path) -> None:
+def write_the_report(results: Path, processes: int = 1) -> None:
     from scalesweep.present.page import Destination, write_report
 
-    write_report([results], Destination(results / REPORT, results, state_of(results)))
+    write_report([results], Destination(results / REPORT, results, state_of(results)), processes)
 
 
 def require_no_failure(results: Path) -> None:

@@ -22,6 +22,8 @@ _TERMINAL = 3
 """The descriptor under which the rule passes on Snakemake's standard error."""
 _HAS_A_TERMINAL = os.isatty(_TERMINAL)
 _PARENT = os.getppid()
+_THREADS = "OMP_NUM_THREADS"
+"""Snakemake sets it to the threads of the job."""
 
 
 def measure(spec_file: Path, status_file: Path) -> None:
@@ -80,7 +82,7 @@ def tables(results: Path, plan_file: Path, run_folder: Path) -> None:
 def report(results: Path) -> None:
     from scalesweep.pipeline.outputs import write_the_report
 
-    write_the_report(results)
+    write_the_report(results, processes=int(os.environ.get(_THREADS, 1)))
 
 
 def strict(results: Path, verdict: Path) -> None:

@@ -40,6 +40,8 @@ class Answer:
     lines: list[Line] = field(default_factory=list)
     ratios_are: str = ""
     """The heading of the bars."""
+    values_are: str = ""
+    """The heading of the values, if they are not of the sweep's objective."""
 
     @property
     def headline(self) -> str:

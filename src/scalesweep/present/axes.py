@@ -88,15 +88,20 @@ def _with_prefixes(unit: str) -> FuncFormatter:
     )
 
 
-def value_axis(axes: Any, which: str, label: str, unit: str, with_zero: bool = False) -> None:
+def value_axis(
+    axes: Any, which: str, label: str, unit: str, with_zero: bool = False, is_linear: bool = False
+) -> None:
     """For any column. Call it after plotting: it is logarithmic unless a value rules that out."""
     axis = getattr(axes, f"{which}axis")
     axis.set_label_text(label)
     low, high = sorted(axis.get_data_interval())
-    if low > 0 or (with_zero and low == 0 < high):
+    if not is_linear and (low > 0 or (with_zero and low == 0 < high)):
         log_axis(axes, which, unit=unit)
-    else:
+    elif has_prefixes(unit) or not is_linear:
         axis.set_major_formatter(_with_prefixes(unit))
+    if low == high == 0:  # Matplotlib would make up a range on both sides of it.
+        axis.set_ticks([0])
+        getattr(axes, f"set_{which}lim")(-0.05, 1)
 
 
 class PointLabels(Artist):

@@ -16,6 +16,7 @@ from scalesweep.present.rows import RowLinks, status_shown, verdict_shown
 from scalesweep.present.words import times_alone
 from scalesweep.stats.ratios import Ratio
 
+ROWS_AT_FIRST = 200
 _HEADINGS = {
     "seconds": "time",
     "seconds_low": "95% from",
@@ -47,6 +48,7 @@ class PageTable:
     """Their names, which a label may hide. They have the first columns."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """By heading, further words by which the filter finds a column."""
+    rows_at_first: int = ROWS_AT_FIRST
 
 
 def cell(value: Any, unit: str = "") -> TableCell:
@@ -67,7 +69,7 @@ def point_grid(
     links: RowLinks,
     labels: Mapping[str, str],
 ) -> PageTable:
-    """What failed or is wrong comes first."""
+    """What failed or is wrong comes first, and in a long table the recommended point before it."""
     results, rows = table.results, as_rows([table])
 
     def measured(*names: str) -> list[tuple[str, list[TableCell]]]:
@@ -85,7 +87,13 @@ def point_grid(
 
     columns = [
         *(_parameter_column(table, name, labels) for name in table.sweep.swept),
-        ("status", [TableCell(status_shown(result)) for result in results]),
+        (
+            "status",
+            [
+                TableCell(status_shown(result), tone="" if _place_of(result) else "bad")
+                for result in results
+            ],
+        ),
         ("verdict", [TableCell(verdict_shown(r, table)) for r in results]),
         *measured(*asked),
         *measured("seconds"),
@@ -104,7 +112,10 @@ def point_grid(
         columns += measured("ran_on")
     swept = len(table.sweep.swept)
     filled = columns[:swept] + [each for each in columns[swept:] if any(c.text for c in each[1])]
-    order = sorted(range(len(results)), key=lambda place: _place_of(results[place]))
+    best = table.main_decision.winner if results[ROWS_AT_FIRST:] else None
+    order = sorted(
+        range(len(results)), key=lambda at: (results[at] is not best, _place_of(results[at]))
+    )
     return PageTable(
         [heading for heading, _ in filled],
         [[cells[place] for _, cells in filled] for place in order],

@@ -11,6 +11,7 @@ from scalesweep.analysis.decision import Decision
 from scalesweep.analysis.matching import Comparison, used_no_changed_file
 from scalesweep.analysis.profiles import explanations_of
 from scalesweep.analysis.results import PointResult, Values, values_of
+from scalesweep.analysis.table import SweepTable
 from scalesweep.analysis.warnings import signs_of
 from scalesweep.core.goals import ENOUGH_ROUNDS
 from scalesweep.core.rounds import BY_THE_MEAN
@@ -29,7 +30,9 @@ from scalesweep.present.changes import (
 from scalesweep.present.flames import ProfileView, view_of
 from scalesweep.present.hotspots import opening, reasons
 from scalesweep.present.markup import for_markdown, markdown_table, markdown_with_code, render
+from scalesweep.present.method import method_of_a_comparison
 from scalesweep.present.reasons import disagreement, sign_in_words
+from scalesweep.present.sections import provenance
 from scalesweep.present.words import times_alone
 from scalesweep.stats.samples import PAUSE_SHARE
 
@@ -202,6 +205,20 @@ class Occasion:
         return " ".join(filter(None, parts))
 
 
+def whence(folder: str, tables: Sequence[SweepTable]) -> str:
+    """A results folder, with the commit, the days and the hardware of its rounds."""
+    rounds = [each for table in tables for result in table.results for each in result.rounds]
+    commits = {f"{r.commit[:10]}{' with edits' * bool(r.dirty)}" for r in rounds if r.commit}
+    hardware = listing(sorted({each.machine.hardware for each in rounds} - {""}), 2, " and ")
+    days = provenance(list(tables)).days
+    facts = [
+        f"commit {listing(sorted(commits), 3, ' and ')}" * bool(commits),
+        days and f"measured {days}",
+        hardware and f"on {hardware}",
+    ]
+    return f"{folder} ({said})" if (said := ", ".join(filter(None, facts))) else folder
+
+
 def _headline(changes: Comparison, occasion: Occasion) -> str:
     sides = (side for each in changes if each.ratio for side in (each.old, each.new) if side)
     was_busy = any(s.times.is_busy for s in sides) or any(e.ratio and e.ratio.busy for e in changes)
@@ -244,6 +261,7 @@ def comparison_page(
         tally=_headline(changes, occasion),
         remarks=_remarks(changes),
         profiles=profiles,
+        method=method_of_a_comparison(changes, occasion.margin, occasion.side_by_side),
     )
 
 

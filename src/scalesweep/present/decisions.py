@@ -31,7 +31,7 @@ from scalesweep.present.reasons import (
     why_excluded,
     why_no_winner,
 )
-from scalesweep.present.words import DIVISIBLE, Words, compared, ratio_data, spread, sureness
+from scalesweep.present.words import DIVISIBLE, RATIO, Words, compared, ratio_data, spread, sureness
 from scalesweep.stats.ratios import SAME_TIME, Ratio
 
 MOST_ON_A_FRONT = 12
@@ -71,8 +71,10 @@ def answer_to(decision: Decision, words: Words) -> Answer:
     value = f"a {decision.columns[0].adds_up} of {value}" if over else words.named_value(value)
     gain, sure = gain_and_sureness(decision, words)
     text = f"use {name}{over}: {value}, {gain}{sure and f' ({sure})'}."
+    in_the_row = gain_and_sureness(decision, words, RATIO)[1]
     if not decision.is_a_choice:
         gain, sure = "", "" if over else sureness_of_a_value(best, table.objective)
+        in_the_row = sure and sureness_of_a_value(best, table.objective, is_named=True)
         noun = words.label(table.objective.noun)
         text = f"the {noun}{over} is {value if over else words.value(best)}{sure and f' ({sure})'}."
     elif decision.yardstick in decision.rivals("undecided"):
@@ -83,7 +85,7 @@ def answer_to(decision: Decision, words: Words) -> Answer:
         sentence=words.about(best, held, text),
         use=(name or "nothing to choose") + (where and f" (at {where})"),
         gain=", ".join(filter(None, [value, gain])),
-        sureness="; ".join(filter(None, [sure, *_close_calls(decision)])),
+        sureness="; ".join(filter(None, [in_the_row, *_close_calls(decision)])),
         warnings=[f"{beyond:,} beyond the limits"] * bool(beyond),
         caveats=caveats,
         lines=_lines(decision, words),
@@ -118,10 +120,12 @@ def _remarks_on(decision: Decision, words: Words) -> Iterator[str]:
     yield from warnings_of([decision], words).values()
 
 
-def sureness_of_a_value(result: PointResult, column: Column) -> str:
+def sureness_of_a_value(result: PointResult, column: Column, is_named: bool = False) -> str:
     count = len(result.times.counted)
-    if ends := result.interval(column):
-        return "exact" if ends[0] == ends[1] else spread(ends[0], column.of(result), ends[1])
+    if (ends := result.interval(column)) and ends[0] == ends[1]:
+        return "exact"
+    if ends:
+        return f"{column.noun} " * is_named + spread(ends[0], column.of(result), ends[1])
     return "from one round" if count == 1 else f"from {count} rounds that scatter widely"
 
 
@@ -138,13 +142,13 @@ def _value(
     return words.amount(column, decision.value(setting, column), exact, digits)
 
 
-def gain_and_sureness(decision: Decision, words: Words) -> tuple[str, str]:
+def gain_and_sureness(decision: Decision, words: Words, noun: str = "") -> tuple[str, str]:
     """How the leader stands to its yardstick, and how sure that is."""
     if not (decision.leader and (rival := decision.yardstick)):
         return "the only setting that qualifies", ""
     ratio = decision.standings[rival].relative
     outcome = ratio.outcome(decision.rules.precision)
-    return words.gain(ratio, words.rival(rival, decision.leader), outcome), sureness(ratio)
+    return words.gain(ratio, words.rival(rival, decision.leader), outcome), sureness(ratio, noun)
 
 
 def _close_calls(decision: Decision) -> Iterator[str]:

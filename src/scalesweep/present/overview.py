@@ -1,14 +1,15 @@
 """The one answer for a sweep of several problems, in words."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
-from scalesweep.analysis.decision import Decision
+from scalesweep.analysis.decision import Decision, NoWinner
 from scalesweep.analysis.results import values_of
-from scalesweep.analysis.table import decided
+from scalesweep.analysis.table import SweepTable, decided
 from scalesweep.core.report import Status
-from scalesweep.core.wording import counted, listing
+from scalesweep.core.wording import counted, gist, listing
 from scalesweep.present.answers import (
     MOST_LINES,
     NO_WINNER,
@@ -35,6 +36,37 @@ def answer_to_all(words: Words) -> Answer:
     return answer_beside_the_others(words)
 
 
+def led_by_wrong_problems(answer: Answer, words: Words) -> Answer:
+    """That a problem has only wrong answers matters more than who wins the others."""
+    if not (wrong := _with_only_wrong_answers(words.table)):
+        return answer
+    names, first = words.table.group_names, wrong[0]
+    closest = min(
+        (r for r in first.results if r.is_timed), key=lambda r: (math.isnan(r.error), r.error)
+    )
+    text = f"the answer is wrong. {gist(closest.message)}"
+    if first.is_a_choice:
+        text = f"no answer is right. The closest is that of {words.setting(closest)}: "
+        text += gist(closest.message)
+    others = listing((words.place(each.first, names) for each in wrong[1:]), 3, "; ")
+    where = listing((words.place(each.first, names) for each in wrong), 2, "; ")
+    return replace(
+        answer,
+        sentence=words.about(closest, names, text)
+        + (others and f" Nor is any right with {others}."),
+        warnings=[f"no right answer at {where}", *answer.warnings],
+        caveats=[answer.sentence, *answer.caveats],
+    )
+
+
+def _with_only_wrong_answers(table: SweepTable) -> list[Decision]:
+    """Among several problems. A sweep may set out to explore them, as a find does."""
+    if table.sweep.allow_inaccurate or table.edges or table.histories or not table.decisions[1:]:
+        return []
+    unsolved = (each for each in table.decisions if each.no_winner is NoWinner.NONE_CORRECT)
+    return [each for each in unsolved if any(result.is_timed for result in each.results)]
+
+
 def answer_beside_the_others(words: Words) -> Answer:
     """The main problem's answer, with how its winner does in the other problems."""
     table, names = words.table, words.table.problem_names
@@ -49,6 +81,7 @@ def answer_beside_the_others(words: Words) -> Answer:
         r for r in table.results if r is not best and values_of(r, free) == values_of(best, free)
     ]
     upsets: dict[str, list[str]] = {}
+    wrong = _with_only_wrong_answers(table)
     for result in alike:
         standing, winner = table.standing(result), table.decision_on(result).winner
         is_beaten = standing is None or standing.verdict == "slower"
@@ -64,7 +97,11 @@ def answer_beside_the_others(words: Words) -> Answer:
             )
             upsets.setdefault(advice, []).append(words.place(result, names))
             warnings = [f"not the best at {words.place(result, names)}"] if is_beaten else warnings
-    if unfit := [result for result in alike if result.exclusion and result.rounds]:
+    if unfit := [
+        result
+        for result in alike
+        if result.exclusion and result.rounds and table.decision_on(result) not in wrong
+    ]:
         where = listing((words.place(result, names) for result in unfit), 3)
         caveats.append(
             f"With {where}, {words.setting(best)} is left out ({why_excluded(unfit[0], table)})."
@@ -73,7 +110,7 @@ def answer_beside_the_others(words: Words) -> Answer:
             f"it is {'wrong' if unfit[0].status == Status.INACCURATE else 'left out'} at {where}"
         ]
     caveats += [f"With {listing(places, 3, '; ')}, {advice}." for advice, places in upsets.items()]
-    if without := [decision for decision in table.decisions if not decision.winner]:
+    if without := [each for each in table.decisions if not each.winner and each not in wrong]:
         where = listing((words.place(decision.first, names) for decision in without), 3)
         caveats.append(f"With {where}, no setting is recommended ({reasons_in_brief(without)}).")
     return replace(answer, caveats=caveats + answer.caveats, warnings=answer.warnings + warnings)
@@ -95,10 +132,11 @@ def _overview(words: Words) -> Answer:
     unbeaten = [name for name, count in close.items() if count == len(won)]
     tally = listing((f"{name} in {count:,}" for name, count in wins.most_common()), 3, "; ")
     use, gain = "it depends on the problem", tally and f"the best is {tally}"
-    sentence = f"No setting is the best in all {problems:,} problems{tally and ': '}{tally}."
+    every = "both" if problems == 2 else f"all {problems:,}"
+    sentence = f"No setting is the best in {every} problems{tally and ': '}{tally}."
     if len(unbeaten) == 1:
         use, count = unbeaten[0], wins[unbeaten[0]]
-        share = f"all {count:,}" if count == problems else f"{count:,} of {problems:,}"
+        share = every if count == problems else f"{count:,} of {problems:,}"
         gain = f"the best in {share} problems" + ", and beaten in none" * (count < len(won))
         sentence = f"Use {use}: it is {gain}."
     elif unbeaten:

@@ -1,27 +1,24 @@
 """The whole report: the page, findings.json, and the figures and tables as files."""
 
 import base64
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scalesweep import __version__
-from scalesweep.analysis.ceilings import read_ceilings
-from scalesweep.analysis.machines import Gathered, gather
-from scalesweep.analysis.profiles import path_of
+from scalesweep.analysis.ceilings import read_ceilings, shares
 from scalesweep.analysis.table import SweepTable, build_tables
 from scalesweep.core.rounds import FORMAT_VERSION
-from scalesweep.core.sweeps import MOST_ROUNDS, Manifest, Presentation
+from scalesweep.core.sweeps import Manifest, Presentation
 from scalesweep.core.wording import counted, listing, suggestion
 from scalesweep.present.files import column_names, strict_json
-from scalesweep.present.findings.study import report_file
 from scalesweep.present.health import health, status_counts
+from scalesweep.present.kept_sections import all_sections
 from scalesweep.present.markup import render
-from scalesweep.present.sections import Common, Section, provenance, report_sources
+from scalesweep.present.method import method_of_a_run
+from scalesweep.present.sections import Common, Section, provenance
 from scalesweep.present.terminal import HEADINGS
-from scalesweep.store.cache import Cache
-from scalesweep.store.codec import to_json
-from scalesweep.store.digests import content_digest
 from scalesweep.store.format import (
     CEILINGS,
     FIGURES,
@@ -29,7 +26,6 @@ from scalesweep.store.format import (
     TABLES,
     encoded,
     file_name,
-    modified,
 )
 from scalesweep.store.masked import for_showing
 from scalesweep.store.unfinished import latest_manifest
@@ -59,52 +55,15 @@ class Destination:
         return self.folder / FINDINGS
 
 
-class Sections:
-    """Keeps each section until it changes, so that Matplotlib is loaded only to draw one."""
-
-    def __init__(self, shared: Common, cache_folder: Path) -> None:
-        self._shared = shared
-        self._kept = Cache("sections", Section, spare=0, folder=cache_folder)
-        sources = [content_digest(path) for path in report_sources()]
-        self._common = [sources, to_json(shared.all_ceilings), to_json(shared.presentation)]
-
-    def of_sweep(self, gathered: Gathered, variants: Mapping[str, int]) -> Section:
-        table = gathered.whole
-        own_file = report_file(table.sweep.study.name)
-        results = [*table.results, *(gathered.warm.results if gathered.warm else ())]
-        times = [(round_.started, round_.seconds) for result in results for round_ in result.rounds]
-        inputs: list[object] = [self._common, to_json(table.sweep), times, variants]
-        inputs += [modified(path_of(result)) for result in table.ok if table.sweep.profile]
-        inputs.append(content_digest(own_file) if own_file else None)
-        if (section := self._kept.get(inputs)) is None:
-            from scalesweep.present.drawing import draw_sweep
-
-            section = draw_sweep(gathered, variants, self._shared)
-            self._kept.put(inputs, section)
-        return section
-
-    def of_ceilings(self) -> Section:
-        if not self._shared.all_ceilings:
-            return Section()
-        if (section := self._kept.get(self._common)) is None:
-            from scalesweep.present.drawing import draw_ceilings
-
-            section = draw_ceilings(self._shared)
-            self._kept.put(self._common, section)
-        return section
-
-    def save(self) -> None:
-        self._kept.save()
-
-
-def write_report(folders: Sequence[Path], to: Destination) -> list[SweepTable]:
+def write_report(folders: Sequence[Path], to: Destination, processes: int = 1) -> list[SweepTable]:
     manifests = _manifests(folders)
     tables = [table for at, manifest in manifests.items() for table in build_tables(manifest, at)]
     shared = Common(
         ceilings={each.machine: read_ceilings(each, at) for at, each in manifests.items()},
         presentation=_joint([manifest.presentation for manifest in manifests.values()]),
+        figures=os.path.relpath(to.folder / FIGURES, to.page.parent),
     )
-    sections, ceilings = _sections(tables, shared, to.cache)
+    sections, ceilings = all_sections(tables, shared, to.cache, processes)
     counts, concerns = status_counts(tables), list(health(tables))
     tally = f"{counted(sum(counts.values()), 'point')}: " + ", ".join(
         f"{n:,} {status}" for status, n in counts.items()
@@ -135,7 +94,7 @@ def write_report(folders: Sequence[Path], to: Destination) -> list[SweepTable]:
         tally=tally,
         notes=notes,
         health=concerns,
-        most_rounds=MOST_ROUNDS,
+        method=method_of_a_run(tables, any(shares(t, shared.all_ceilings) for t in tables)),
         version=__version__,
         **vars(provenance(tables)),
     )
@@ -180,26 +139,6 @@ def _joint(presentations: list[Presentation]) -> Presentation:
         plot=[name for each in presentations for name in each.plot],
         phases=[name for each in presentations for name in each.phases],
     )
-
-
-def _sections(
-    tables: list[SweepTable], shared: Common, cache: Path
-) -> tuple[dict[str, Section], Section]:
-    variants = list(dict.fromkeys(name for table in tables for name in _variants(table)))
-    places = {name: place for place, name in enumerate(variants)}
-    drawer = Sections(shared, cache)
-    sections = {
-        each.title: drawer.of_sweep(each, {name: places[name] for name in _variants(each.whole)})
-        for each in gather(tables)
-    }
-    ceilings = drawer.of_ceilings()
-    drawer.save()
-    return sections, ceilings
-
-
-def _variants(table: SweepTable) -> list[str]:
-    name = table.roles.variant
-    return [str(result[name]) for result in table.results] if name else []
 
 
 def _as_files(sections: Mapping[str, Section], ceilings: Section) -> dict[str, bytes]:

@@ -4,8 +4,9 @@ import base64
 import io
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -28,44 +29,77 @@ class Picture:
     """Its natural width."""
     files: dict[str, str]
     """The figure's files in Base64, by format."""
+    narrow: str = ""
+    """The same figure, laid out for a phone."""
 
 
-def pictures(draw: Draw, formats: Sequence[str], link: Link, salt: str) -> list[Picture]:
-    """`salt` keeps the ids within one call's figures apart from all others on the page."""
+def pictures(
+    draw: Draw, formats: Sequence[str], link: Link, salt: str, leads: bool = False
+) -> list[Picture]:
+    """`salt` keeps the ids within one call's figures apart from all others on the page.
+
+    If the first figure `leads`, it is also laid out for a phone.
+    """
     drawn = []
     with styled():
         for number, (figure, caption) in enumerate(draw()):
-            matplotlib.rcParams["svg.hashsalt"] = f"{salt} {number}"
-            svg = _saved(figure, caption, "svg", 110).decode()
-            svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", svg)
+            svg, inline = _as_svg(figure, caption, link, f"{salt} {number}")
             files = {"svg": base64.b64encode(svg.encode()).decode()} if "svg" in formats else {}
-            inline = _for_the_page(svg, figure, overlay(figure, link))
             drawn.append(Picture(inline, caption, round(96 * figure.get_figwidth()), files))
+    with styled("phone"):
+        for figure, _ in islice(_narrowed(draw), 1 if leads and drawn else 0):
+            drawn[0] = replace(drawn[0], narrow=_as_svg(figure, "", link, salt)[1])
     if for_print := [name for name in formats if name != "svg"]:
-        with styled(for_a_column=True):
-            for picture, (figure, caption) in zip(drawn, draw(), strict=True):
-                figure.set_size_inches(
-                    figure.get_size_inches() * COLUMN_INCHES / figure.get_figwidth()
-                )
+        with styled("column"):
+            for picture, (figure, caption) in zip(drawn, _narrowed(draw), strict=True):
+                box = _laid_out(figure)
                 for name in for_print:
-                    data = _saved(figure, caption, name, 400)
+                    data = _saved(figure, caption, name, 400, box)
                     picture.files[name] = base64.b64encode(data).decode()
     return drawn
 
 
-def _saved(figure: Figure, caption: str, file_format: str, dpi: int) -> bytes:
-    """A caption's first sentence names the figure. The rest is its key, and is set under it."""
-    (width, height), letter = figure.get_size_inches(), matplotlib.rcParams["legend.fontsize"]
+def _narrowed(draw: Draw) -> Iterator[Drawing]:
+    for figure, caption in draw():
+        figure.set_size_inches(figure.get_size_inches() * COLUMN_INCHES / figure.get_figwidth())
+        yield figure, caption
+
+
+def _as_svg(figure: Figure, caption: str, link: Link, salt: str) -> tuple[str, str]:
+    """As a file, and for the page."""
+    matplotlib.rcParams["svg.hashsalt"], box = salt, _laid_out(figure)
+    svg = _saved(figure, caption, "svg", 110, box).decode()
+    svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", svg)
+    shift = f"translate({-72 * box.x0:.1f} {72 * (box.y1 - figure.get_figheight()):.1f})"
+    return svg, _for_the_page(svg, box, f'<g transform="{shift}">{overlay(figure, link)}</g>')
+
+
+def _laid_out(figure: Figure) -> Bbox:
+    """Its box in inches, with any title or label that is too long for it."""
     figure.draw_without_rendering()
     figure.set_layout_engine(None)
     for legend in figure.legends:  # It would follow the lower edge, and lie on the key.
-        legend.set_bbox_to_anchor(
-            legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted()),
-            figure.transFigure,
-        )
-    lines = textwrap.wrap(caption.partition(". ")[2], int(72 * width / (0.58 * letter)))
-    key = figure.text(0.01, 0, "\n".join(lines), size=letter, va="top", gid="key", in_layout=False)
-    box = Bbox.from_extents(0, -1.3 * len(lines) * letter / 72, width, height) if lines else None
+        anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted())
+        legend.set_bbox_to_anchor(anchor, figure.transFigure)
+    texts = [t for axes in figure.axes for t in (axes.title, axes.xaxis.label, axes.yaxis.label)]
+    shown = [*(text for text in texts if text.get_text()), *figure.legends]
+    to_inches = figure.dpi_scale_trans.inverted()
+    return Bbox.union(
+        [figure.bbox_inches, *(e.get_window_extent().transformed(to_inches) for e in shown)]
+    )
+
+
+def _saved(figure: Figure, caption: str, file_format: str, dpi: int, box: Bbox) -> bytes:
+    """A caption's first sentence names the figure. The rest is its key, and is set under it."""
+    letter = matplotlib.rcParams["legend.fontsize"]
+    lines = textwrap.wrap(
+        caption.partition(". ")[2], int(72 * figure.get_figwidth() / (0.58 * letter))
+    )
+    below = box.y0 / figure.get_figheight()
+    key = figure.text(
+        0.01, below, "\n".join(lines), size=letter, va="top", gid="key", in_layout=False
+    )
+    box = Bbox.from_extents(box.x0, box.y0 - 1.3 * len(lines) * letter / 72, box.x1, box.y1)
     data = io.BytesIO()
     metadata = _NO_DATES[file_format]
     figure.savefig(data, format=file_format, dpi=dpi, metadata=metadata, bbox_inches=box)
@@ -73,9 +107,9 @@ def _saved(figure: Figure, caption: str, file_format: str, dpi: int) -> bytes:
     return data.getvalue()
 
 
-def _for_the_page(svg: str, figure: Figure, marks: str) -> str:
+def _for_the_page(svg: str, box: Bbox, marks: str) -> str:
     """In the page's colours. The key goes, and so do the groups' ids, which figures repeat."""
-    width, height = 72 * figure.get_size_inches()
+    width, height = 72 * box.width, 72 * box.height
     svg = svg[svg.index(">", svg.index("<svg")) + 1 : svg.rindex("</svg>")]
     svg = re.sub(r'<metadata>.*?</metadata>|<g id="key">.*?</g>', "", svg, flags=re.DOTALL)
     svg = re.sub(r'<g id="[^"]*"', "<g", svg)

@@ -23,6 +23,7 @@ from scalesweep.stats.samples import LARGE_PAUSE_SHARE
 
 BUSY_CAVEAT = "The machine was busy with other work, so measure again before you quote this."
 QUICK_CAVEAT = "This is a first look. Run again without `quick` before you quote it."
+SIMULATED_CAVEAT = "Simulated devices share the cores, so more of them show only their overhead."
 RETRY = "Once the machine is quiet, `--config retry=true` measures again."
 
 

@@ -80,6 +80,8 @@ def verdict_shown(result: PointResult, table: SweepTable) -> str:
         return why_excluded(result, table, with_remedy=True) if result.status == Status.OK else ""
     if table.sweep.goal.is_a_trade_off:
         return "on the front" if result in table.on_a_front else "beaten"
+    if standing.verdict != "slower" and not standing.is_finalist:
+        return "not in the final"
     return (
         "worse"
         if standing.verdict == "slower" and not table.objective.is_time

@@ -144,7 +144,9 @@ def scaling_tables(table: SweepTable, labels: Mapping[str, str]) -> Iterator[Sca
 def _lines_by_kind(table: SweepTable) -> dict[tuple[str, str], list[_Line]]:
     """Forecasts end the table that they continue. Otherwise they get one of their own."""
     kinds: dict[tuple[str, str], list[_Line]] = {}
-    for series in () if table.sweep.explores else table.series:
+    places = {result: place for place, result in enumerate(table.results)}
+    in_order = sorted(table.series, key=lambda series: places.get(series.line[0], 0))
+    for series in () if table.sweep.explores else in_order:
         key = "weak" if series.power else "strong", "GPUs" if series.resource.is_of_gpus else CORES
         steps = zip(series.line, series.counts, series.gains, strict=True)
         kinds.setdefault(key, []).extend(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 from scalesweep.analysis.ceilings import Ceilings
 from scalesweep.analysis.table import SweepTable
@@ -10,6 +11,7 @@ from scalesweep.core.sweeps import Presentation
 from scalesweep.identity.sources import PACKAGE
 from scalesweep.present.answers import Statement
 from scalesweep.present.terminal import OverviewRow
+from scalesweep.store.format import FIGURES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,11 @@ class Common:
     ceilings: dict[str, list[Ceilings]]
     """The ceilings of each machine."""
     presentation: Presentation
+    figures: str = FIGURES
+    """The folder of the figures' files, from the page."""
+
+    def address_of(self, file_name: str) -> str:
+        return quote(f"{self.figures}/{file_name}", errors="surrogateescape")
 
     @property
     def all_ceilings(self) -> list[Ceilings]:
@@ -63,8 +70,9 @@ def provenance(tables: list[SweepTable]) -> Provenance:
             kinds.setdefault((machine.processor, machine.device, machine.system), []).append(
                 machine
             )
-        for name, version in found.identity.libraries.items():
-            versions.setdefault(name, set()).add(version)
+        for name, version in (found.traced.libraries | found.identity.libraries).items():
+            if version:
+                versions.setdefault(name, set()).add(version)
     days = sorted({found.started[:10] for found in rounds})
     return Provenance(
         hosts=[(alike[0], sorted({m.host for m in alike})) for alike in kinds.values()],

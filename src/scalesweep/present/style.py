@@ -1,9 +1,9 @@
 """One look for every figure, on the page and in a journal's column."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.colors import to_rgb
@@ -57,10 +57,12 @@ _IN_A_COLUMN: Any = {
 }
 
 
+_MEDIA: Any = {"page": {}, "column": _IN_A_COLUMN, "phone": _IN_A_COLUMN | _lettering(9)}
+
+
 @contextmanager
-def styled(for_a_column: bool = False) -> Iterator[None]:
-    settings = _SETTINGS | _IN_A_COLUMN if for_a_column else _SETTINGS
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+def styled(medium: Literal["page", "column", "phone"] = "page") -> Iterator[None]:
+    with matplotlib.rc_context(_SETTINGS | _MEDIA[medium]), warnings.catch_warnings():
         # Text stays text in the SVG, and the browser has the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
@@ -107,6 +109,13 @@ def shortened(text: Any, most: int = 48) -> str:
         if len(str(text)) <= most
         else f"{str(text)[: most // 2 - 1]}…{str(text)[-most // 2 :]}"
     )
+
+
+def only_some(drawn: Sized, of: Sized, noun: str = "problems") -> str:
+    """A sentence for the caption of a figure that has no room for all."""
+    count = len(drawn)
+    verb = "is" if count == 1 else "are"
+    return f" Only {count} of the {len(of):,} {noun} {verb} drawn." * (count < len(of))
 
 
 def small_panels(count: int) -> tuple[Any, list[Any]]:

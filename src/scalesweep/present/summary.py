@@ -34,6 +34,7 @@ from scalesweep.present.findings.forecasts import forecast_findings
 from scalesweep.present.findings.growth import growth_findings, of_a_span
 from scalesweep.present.findings.history import history_findings
 from scalesweep.present.findings.hotspots import profiled_in
+from scalesweep.present.findings.plotted import leading_columns, of_the_results
 from scalesweep.present.findings.scaling import scaling_findings
 from scalesweep.present.findings.settings import (
     influence_findings,
@@ -42,9 +43,9 @@ from scalesweep.present.findings.settings import (
 )
 from scalesweep.present.findings.suites import suite_findings
 from scalesweep.present.flames import ProfileView
-from scalesweep.present.overview import answer_to_all
-from scalesweep.present.reasons import BUSY_CAVEAT, QUICK_CAVEAT, warnings_of
-from scalesweep.present.words import Words, ratio_data, sureness
+from scalesweep.present.overview import answer_to_all, led_by_wrong_problems
+from scalesweep.present.reasons import BUSY_CAVEAT, QUICK_CAVEAT, SIMULATED_CAVEAT, warnings_of
+from scalesweep.present.words import RATIO, Words, ratio_data, sureness
 
 WORTH_SHOWING, MOST_LEADING = 1.0, 3
 """The least weight of a finding that stands beside the verdict, and how many do."""
@@ -98,7 +99,7 @@ def summary_of(
 ) -> Summary:
     """`own` are the findings of the study's report."""
     table, findings = words.table, findings_of(words, ceilings)
-    answer, faults = _answer(findings, words), list(_faults(table))
+    answer, faults = led_by_wrong_problems(_answer(findings, words), words), list(_faults(table))
     shown = [line.result for line in answer.lines if line.result] or table.timed
     is_busy = any(r.times.is_busy for r in shown) and not any(
         d.no_winner is NoWinner.BUSY for d in table.decisions
@@ -124,6 +125,7 @@ def summary_of(
                     *[QUICK_CAVEAT] * table.sweep.is_quick,
                     *answer.caveats,
                     *[BUSY_CAVEAT] * is_busy,
+                    *[SIMULATED_CAVEAT] * _beats_simulated_devices(table),
                     *warnings.values(),
                     *qualifying,
                 ]
@@ -154,8 +156,10 @@ def _answer(findings: list[Finding], words: Words) -> Answer:
     if answers := [of_several(own) for own in by_kind.values() if own]:
         first, *others = answers
         return replace(first, details=[*first.details, *(each.sentence for each in others)])
-    ends = span(words.table)
-    return of_a_span(ends, words) if ends else answer_to_all(words)
+    if not (ends := span(words.table)):
+        return answer_to_all(words)
+    of_the_time, columns = of_a_span(ends, words), leading_columns(words.table, words.plotted)
+    return of_the_results(columns, of_the_time, words) if columns else of_the_time
 
 
 def _faults(table: SweepTable) -> Iterator[str]:
@@ -171,6 +175,15 @@ def _faults(table: SweepTable) -> Iterator[str]:
         yield f"{failed:,} failed"
 
 
+def _beats_simulated_devices(table: SweepTable) -> bool:
+    return any(
+        rival.machine.simulated_devices and rival.allocation.devices > best.allocation.devices
+        for decision in table.decisions
+        if (best := decision.winner)
+        for rival in decision.standings
+    )
+
+
 def _doubts(table: SweepTable) -> Iterator[str]:
     for status in (Status.PENDING, Status.SKIPPED):
         if count := sum(result.status == status for result in table.results):
@@ -181,6 +194,8 @@ def _doubts(table: SweepTable) -> Iterator[str]:
         yield "busy machine"
     if table.sweep.is_quick:
         yield FIRST_LOOK
+    if _beats_simulated_devices(table):
+        yield "simulated devices"
 
 
 def joint_summary(
@@ -220,7 +235,9 @@ def _between_machines(lead: Lead, words: Words) -> Finding:
     gain = f"{value}, {words.gain(ratio, str(second[axis]), ratio.outcome(table.sweep.precision))}"
     text = words.about(best, held, f"machine {best[axis]} leads: {gain} ({sure}).")
     data = {"problem": values_of(best, held), "machines": [best[axis], second[axis]]}
-    answer = Answer(sentence=text, use=f"machine {best[axis]}", gain=gain, sureness=sure)
+    answer = Answer(
+        sentence=text, use=f"machine {best[axis]}", gain=gain, sureness=sureness(ratio, RATIO)
+    )
     return Finding(
         "machines", text, {**data, **ratio_data(ratio, "ratio", "low", "high")}, answer=answer
     )

@@ -100,20 +100,22 @@ def traffic(metrics: Mapping[str, Any]) -> str:
     return " and ".join(parts)
 
 
+RATIO = "ratio"
 DIVISIBLE = 3
 """The digits with which the quotient of two values still rounds to their ratio."""
 _SYMMETRIC = 1.3
 """An interval within this factor is given as ±."""
 
 
-def sureness(ratio: Ratio) -> str:
+def sureness(ratio: Ratio, noun: str = "") -> str:
+    """`noun` says what an interval is of, where no number stands before it."""
     if ratio.is_exact:
         return "exact"
     if not ratio.has_interval:
         return basis(ratio)
     if not ratio.is_a_factor:
         return f"from {counted(ratio.rounds, 'round')}"
-    return spread(ratio.low, ratio.value, ratio.high)
+    return f"{noun} {spread(ratio.low, ratio.value, ratio.high)}".lstrip()
 
 
 def spread(low: float, value: float, high: float) -> str:
@@ -131,6 +133,8 @@ class Words:
 
     table: SweepTable
     labels: Mapping[str, str] = field(default_factory=dict)
+    plotted: Sequence[str] = ()
+    """The columns that the config's `report.plot` names."""
     quotes_messages: ClassVar[bool] = True
     """False where the points' messages stand beside the answer anyway."""
 

@@ -16,7 +16,7 @@ from scalesweep.present.axes import value_axis
 from scalesweep.present.figures.times import MOST_LABELLED_POINTS, rows_figure, time_figures
 from scalesweep.present.files import row_of
 from scalesweep.present.marks import mark
-from scalesweep.present.style import PALETTE, Drawing, legend
+from scalesweep.present.style import PALETTE, Drawing, legend, only_some
 from scalesweep.present.view import SweepView
 
 
@@ -36,7 +36,7 @@ def column_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> 
         if column not in table.objectives and column.name not in table.parameters:
             is_of_the_row = column.name in {*RESULT_COLUMNS} - {*MEASURED, *OF_A_SERIES}
             drawn = _OfTheTable(column.name, column.unit, table=table) if is_of_the_row else column
-            yield from time_figures(table, view, drawn)
+            yield from time_figures(table, view, drawn, is_a_result=not column.is_time)
 
 
 def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> Iterator[Drawing]:
@@ -54,19 +54,16 @@ def phase_figures(table: SweepTable, view: SweepView, names: Sequence[str]) -> I
     figure, axes = rows_figure(results, table, view)
     left, rows = np.zeros(len(results)), range(len(results))
     for index, (label, widths) in enumerate(parts.items()):
-        axes.barh(rows, widths, 0.7, left, label=label, color=PALETTE[index % len(PALETTE)])
+        axes.barh(rows, widths, 0.7, left, label=label, color=PALETTE[index % len(PALETTE)], lw=0)
         left = left + widths
     if (rest > 0.02 * times).any():
-        axes.barh(rows, rest, 0.7, left, label="the rest", color="#bbbbbb")
+        axes.barh(rows, rest, 0.7, left, label="the rest", color="#bbbbbb", lw=0)
     for row, result in enumerate(results):
         mark(axes, result, (0, row - 0.35), (left[row] + rest[row], row + 0.35))
     value_axis(axes, "x", *view._axis(TIME_COLUMN))
     axes.grid(False, axis="y")
     legend(figure)
-    caption = "The parts of each point's time"
-    caption += (
-        f", for {len(results)} of the {len(phases):,}." if len(results) < len(phases) else "."
-    )
+    caption = f"The parts of each point's time.{only_some(results, table.ok, 'correct points')}"
     if (left > 1.2 * times).any():
         caption += " They add up to more than the time, so they overlap or have another unit."
     yield figure, caption

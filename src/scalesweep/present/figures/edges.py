@@ -21,6 +21,7 @@ from scalesweep.present.style import (
     PALETTE,
     Drawing,
     legend,
+    only_some,
     shortened,
     small_panels,
 )
@@ -53,16 +54,10 @@ def edge_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
         axes.set_title(shortened(view._named(_points(find)[0], list(find.state.held))))
     legend(figure)
     along = view._label(finds[0].aim.along)
+    caption = f"The {shown.noun} at each value of {along} that was tried. {reading(timed, shown)}"
     if by_error:
-        yield (
-            figure,
-            f"The error at each value of {along} tried. A hollow marker is a wrong answer.",
-        )
-    else:
-        yield (
-            figure,
-            f"The {shown.noun} at each value of {along} that was tried. {reading(timed, shown)}",
-        )
+        caption = f"The error at each value of {along} tried. A hollow marker is a wrong answer."
+    yield figure, caption + only_some(finds, table.edges)
 
 
 def _points(find: Edge) -> list[PointResult]:

@@ -23,12 +23,14 @@ from scalesweep.present.style import (
     PALETTE,
     Drawing,
     legend,
+    only_some,
     panels,
     shortened,
 )
 from scalesweep.present.view import SweepView
 
 MOST_LINES = 8
+MOST_TRADE_OFFS, MOST_MESHES = 3, 6
 MOST_DRAWN_DEVICES = 64
 
 
@@ -84,8 +86,8 @@ def roofline(table: SweepTable, view: SweepView, shares: list[Share]) -> Iterato
 
 
 def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    trades = list(itertools.islice(trade_offs(table), 3))
-    if not trades:
+    every = list(trade_offs(table))
+    if not (trades := every[:: -(-len(every) // MOST_TRADE_OFFS) or 1]):
         return
     figure, all_axes = panels(len(trades), columns=1, size=(5.2, 2.9))
     for axes, trade in zip(all_axes, trades, strict=True):
@@ -123,7 +125,11 @@ def pareto_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
         value_axis(axes, "y", view._label(trade.measure), "", with_zero=True)
     legend(figure)
     hollow = hollow_markers([result for trade in trades for result in trade.errors])
-    yield figure, f"Error against time. The line is the Pareto front. {hollow}".strip()
+    yield (
+        figure,
+        f"Error against time. The line is the Pareto front. {hollow}".strip()
+        + only_some(trades, every),
+    )
 
 
 def mesh_figures(table: SweepTable) -> Iterator[Drawing]:
@@ -132,11 +138,8 @@ def mesh_figures(table: SweepTable) -> Iterator[Drawing]:
         for result in table.results
         if result.allocation.layout
     )
-    meshes = [
-        (s, axis)
-        for s, axis in wanted
-        if 1 < math.prod(s) <= MOST_DRAWN_DEVICES and axis in range(len(s))
-    ][:6]
+    every = [(s, axis) for s, axis in wanted if math.prod(s) > 1 and axis in range(len(s))]
+    meshes = [each for each in every if math.prod(each[0]) <= MOST_DRAWN_DEVICES][:MOST_MESHES]
     if not meshes:
         return
     figure, all_axes = panels(
@@ -165,7 +168,7 @@ def mesh_figures(table: SweepTable) -> Iterator[Drawing]:
     yield (
         figure,
         "Each device's rank (r) and group (g). Axis 0 runs down. Devices of one group talk "
-        "to each other along the named axis.",
+        f"to each other along the named axis.{only_some(meshes, every, 'layouts')}",
     )
 
 

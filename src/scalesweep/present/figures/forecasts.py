@@ -13,7 +13,16 @@ from scalesweep.core.wording import assignments, duration
 from scalesweep.present.axes import log_axis, value_axis
 from scalesweep.present.figures.times import MOST_SERIES, curve
 from scalesweep.present.marks import mark
-from scalesweep.present.style import MARKERS, NEUTRAL, PALETTE, Drawing, legend, panels, shortened
+from scalesweep.present.style import (
+    MARKERS,
+    NEUTRAL,
+    PALETTE,
+    Drawing,
+    legend,
+    only_some,
+    panels,
+    shortened,
+)
 from scalesweep.present.view import SweepView
 from scalesweep.stats.forecasts.outlook import Outlook
 from scalesweep.stats.ratios import GOOD_EFFICIENCY
@@ -23,9 +32,11 @@ _FORECAST = PALETTE[3]
 
 
 def forecast_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    for prediction in predictions(table)[::-1][:MOST_FIGURES]:
-        if isinstance(prediction.outlook, Outlook) and prediction.outlook.time.varied:
-            yield _figure(prediction, prediction.outlook, table, view)
+    made = [(p, p.outlook) for p in predictions(table)[::-1] if isinstance(p.outlook, Outlook)]
+    drawn = [(p, outlook) for p, outlook in made if outlook.time.varied][:MOST_FIGURES]
+    for prediction, outlook in drawn:
+        figure, caption = _figure(prediction, outlook, table, view)
+        yield figure, caption + only_some(drawn, made, "forecasts")
 
 
 def _value(result: PointResult, name: str) -> float:
@@ -66,7 +77,8 @@ def _figure(
     value_axis(axes, "y", *view._axis(TIME_COLUMN))
     legend(figure)
     asked = assignments({view._label(name): value for name, value in prediction.asked.items()})
-    return figure, f"The forecast for {asked}, with its 90% band."
+    rest = only_some(range(MOST_SERIES), series, "measured series")
+    return figure, f"The forecast for {asked}. The band is its 90% interval.{rest}"
 
 
 def _draw_forecast(axes: Any, outlook: Outlook, along: str, ends: list[float], name: str) -> None:

@@ -19,6 +19,7 @@ from scalesweep.present.style import (
     PALETTE,
     Drawing,
     legend,
+    only_some,
     shortened,
     small_panels,
 )
@@ -29,16 +30,21 @@ MOST_LABELS = 10
 
 
 def goal_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
-    diagrams = [each for each in work_precision(table) if len(each.methods) <= MOST_SERIES]
-    if diagrams := diagrams[-MOST_PANELS:]:
-        yield _work_precision(diagrams, table, view)
+    every = list(work_precision(table))
+    if diagrams := [each for each in every if len(each.methods) <= MOST_SERIES][-MOST_PANELS:]:
+        figure, caption = _work_precision(diagrams, table, view)
+        yield figure, caption + only_some(diagrams, every)
     fronts = [each for each in table.decisions if each.front][-MOST_PANELS:]
     for place in range(1, len(table.objectives)) if fronts else ():
-        yield _fronts(fronts, place, table, view)
+        figure, caption = _fronts(fronts, place, table, view)
+        yield figure, caption + only_some(fronts, table.decisions)
     overall = [each for each in table.decisions if each.inputs[1:] and len(each.standings) > 1]
     overall = [each for each in overall if all(map(each.behind_the_best, each.standings))]
     if overall and not fronts:
-        yield _profiles(overall[-MOST_PANELS:], table, view)
+        figure, caption = _profiles(drawn := overall[-MOST_PANELS:], table, view)
+        settings = max((each.standings for each in drawn), key=len)
+        caption += only_some(range(MOST_SERIES), settings, "settings")
+        yield figure, caption + only_some(drawn, table.decisions)
 
 
 def _work_precision(diagrams: list[WorkPrecision], table: SweepTable, view: SweepView) -> Drawing:

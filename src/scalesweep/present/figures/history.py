@@ -15,11 +15,11 @@ from scalesweep.present.changes import verdict_on
 from scalesweep.present.findings.history import revisions_of
 from scalesweep.present.findings.suites import sides_of
 from scalesweep.present.marks import mark, mark_each
-from scalesweep.present.style import NEUTRAL, PALETTE, Drawing, panels, shortened
+from scalesweep.present.style import NEUTRAL, PALETTE, Drawing, only_some, panels, shortened
 from scalesweep.present.view import SweepView
 from scalesweep.present.words import times
 
-MOST_PANELS = 4
+MOST_PANELS = 6
 MOST_NAMED_STEPS = 4
 
 
@@ -33,10 +33,8 @@ def history_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
         if step.differs_in and step.new
     ]
     stepped = {step.result for step in steps}
-    problems = [
-        problem for problem in table.problems if any(r.has(table.objective) for r in problem)
-    ]
-    problems = sorted(problems, key=stepped.isdisjoint)[:MOST_PANELS]
+    timed = [each for each in table.problems if any(r.has(table.objective) for r in each)]
+    problems = sorted(timed, key=stepped.isdisjoint)[:MOST_PANELS]
     if not problems:
         return
     figure, all_axes = panels(len(problems), columns=1, size=(5.6, 2.6))
@@ -50,7 +48,7 @@ def history_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
         f"The {table.objective.noun} at each revision. Bars are 95% intervals of the ratio to the "
         "first. A hollow marker is a wrong answer, and a cross a revision that did not run."
     )
-    yield figure, caption
+    yield figure, caption + only_some(problems, table.problems)
 
 
 def _draw_times(
@@ -132,11 +130,11 @@ def change_figures(changes: list[Change], table: SweepTable) -> Iterator[Drawing
     what = ("1/" if table.objective.is_maximized else "") + table.objective.noun
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{what} over that of {shortened(plain)}")
     log_axis(axes, "x")
-    which = f"The {len(rows)} largest changes" if len(ratios) > len(rows) else "Each change"
+    which = "The largest changes" if len(changes) > len(rows) else "Each change"
     yield (
         figure,
         (
             f"{which} with {setting}. Bars are 95% intervals over the rounds. A grey one is not "
-            "shown to differ."
+            f"shown to differ.{only_some(rows, changes, 'benchmarks')}"
         ),
     )

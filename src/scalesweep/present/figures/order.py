@@ -17,6 +17,7 @@ from scalesweep.present.figures.history import change_figures, history_figures
 from scalesweep.present.figures.scaling import scaling_figures
 from scalesweep.present.figures.settings import influence_figures, search_figures
 from scalesweep.present.figures.times import shows_each_point, time_figures
+from scalesweep.present.findings.plotted import leading_columns
 from scalesweep.present.style import Drawing
 from scalesweep.present.view import SweepView
 
@@ -27,8 +28,10 @@ def main_figures(table: SweepTable, view: SweepView, asked: Presentation) -> Ite
     """The first is the one that shows the verdict."""
     if table.timed:
         own = _BY_STRATEGY.get(table.sweep.strategy.key, _grid_figures)(table, view)
-        yield from islice(own, 1)
-        yield from column_figures(table, view, asked.plot)
+        is_about_results = table.sweep.strategy.key not in _BY_STRATEGY and not table.sweep.predict
+        results = leading_columns(table, asked.plot) if is_about_results else []
+        yield from islice(own, 0 if results and results[0] not in table.objectives else 1)
+        yield from column_figures(table, view, [*(each.name for each in results), *asked.plot])
         yield from phase_figures(table, view, asked.phases)
         yield from own
 

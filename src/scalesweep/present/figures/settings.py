@@ -20,6 +20,7 @@ from scalesweep.present.style import (
     PALETTE,
     Drawing,
     legend,
+    only_some,
     panels,
     shortened,
     small_panels,
@@ -42,6 +43,7 @@ def influence_figures(
     across, down = (axes_by_name[name] for name in list(shares or axes_by_name)[:2])
     _heat_map(all_axes[-1], view, table, problem, across, down)
     where = view._named(ranked[0], table.problem_names)
+    all_axes[-1].set_title(shortened(where, 32))
     caption = f"The best {table.objective.noun} at each pair of values. The best has a frame"
     caption += ", and a cross is a pair with no usable point." if problem != ranked else "."
     if shares:
@@ -50,14 +52,13 @@ def influence_figures(
             range(len(names)), list(shares.values()), 0.6, tick_label=names, color=PALETTE[0]
         )
         all_axes[0].bar_label(bars, fmt="{:.0%}", padding=2)
-        all_axes[0].set(
-            xlim=(0, 1.25), xticks=[], xlabel="share of the differences in " + table.objective.noun
-        )
+        all_axes[0].set(xlim=(0, 1.25), xticks=[], xlabel="share of the\ndifferences")
         all_axes[0].invert_yaxis()
         all_axes[0].grid(False)
         if (grid := all_axes[0].get_gridspec()).ncols > 1:
             grid.set_width_ratios([1, 2])
-        caption = f"How much each setting matters. {caption}"
+        caption = f"How much each setting matters to the {table.objective.noun}. {caption}"
+    caption += only_some([problem], table.problems)
     yield figure, f"With {where}: {caption[0].lower()}{caption[1:]}" if where else caption
 
 
@@ -142,16 +143,17 @@ def search_figures(table: SweepTable, view: SweepView) -> Iterator[Drawing]:
 
 
 def _progress(table: SweepTable, view: SweepView, searches: list[Influence]) -> Iterator[Drawing]:
-    searches = [each for each in searches if any(r.id in each.scores for r in each.problem)]
-    if not (searches := searches[-MOST_PANELS:]):
+    scored = [each for each in searches if any(r.id in each.scores for r in each.problem)]
+    if not (drawn := scored[-MOST_PANELS:]):
         return
     won = {decision.winner for decision in table.decisions}
-    figure, all_axes = small_panels(len(searches))
-    for axes, search in zip(all_axes, searches, strict=True):
+    figure, all_axes = small_panels(len(drawn))
+    kind = "a correct" if all(r.is_checked for r in table.ok) else "an unchecked"
+    for axes, search in zip(all_axes, drawn, strict=True):
         places = {r: at for at, r in enumerate(search.problem, 1) if r.id in search.scores}
         x, y = list(places.values()), np.array([_value(r, search, table) for r in places])
         best = np.maximum if table.objective.is_maximized else np.minimum
-        axes.plot(x, y, ".", color=PALETTE[0], label="a correct setting", rasterized=len(x) > 200)
+        axes.plot(x, y, ".", color=PALETTE[0], label=f"{kind} setting", rasterized=len(x) > 200)
         axes.step(x, best.accumulate(y), where="post", color=NEUTRAL, label="best so far")
         for result, place, value in zip(places, x, y, strict=True):
             if result in won:
@@ -162,7 +164,8 @@ def _progress(table: SweepTable, view: SweepView, searches: list[Influence]) -> 
         axes.locator_params("x", integer=True)
         value_axis(axes, "y", *view._axis(table.objective))
     legend(figure)
-    yield figure, "The search's first round of each setting. Fresh rounds then chose the winner."
+    caption = "The search's first round of each setting. Fresh rounds then chose the winner."
+    yield figure, caption + only_some(drawn, searches)
 
 
 def _value(result: PointResult, search: Influence, table: SweepTable) -> float:

@@ -1,7 +1,7 @@
 """The times or any other column, drawn in the way that the sweep's shape allows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import is_number
 from scalesweep.core.report import Flaw, Status
 from scalesweep.present.axes import log_axis, value_axis
+from scalesweep.present.figures.medians import medians_by_parameter
 from scalesweep.present.marks import mark, mark_each
 from scalesweep.present.style import (
     MARKERS,
-    NEUTRAL,
     PALETTE,
     Drawing,
     is_for_print,
@@ -29,12 +29,16 @@ from scalesweep.present.view import SweepView
 MOST_LABELLED_POINTS = 24
 MOST_SERIES = 8
 MOST_PANELS = 6
+_DECADES = 30
 
 
 def time_figures(
-    table: SweepTable, view: SweepView, quantity: Column | None = None
+    table: SweepTable, view: SweepView, quantity: Column | None = None, is_a_result: bool = False
 ) -> Iterator[Drawing]:
-    """Figures of a column, which is by default the sweep's objective."""
+    """Figures of a column, which is by default the sweep's objective.
+
+    Times span decades. A result, such as an energy, gets linear axes unless it does so too.
+    """
     quantity = quantity or table.objective
     drawn = [result for result in table.timed if not math.isnan(quantity.of(result))]
     if len(drawn) < len(table.timed):
@@ -43,12 +47,12 @@ def time_figures(
         table = table.narrowed(drawn, list(filter(None, problems)))
     if not drawn:
         return
-    if arrangement := _as_curves(table):
-        yield _curves(table, view, quantity, *arrangement)
+    if arrangement := _as_curves(table, is_a_result):
+        yield _curves(table, view, quantity, *arrangement, is_a_result)
     elif len(drawn) <= MOST_LABELLED_POINTS:
         yield _dots(table, view, quantity)
     elif table.ok:
-        yield _by_axis(table, view, quantity)
+        yield medians_by_parameter(table, view, quantity)
 
 
 def shows_each_point(table: SweepTable) -> bool:
@@ -60,9 +64,12 @@ def is_usable(result: PointResult) -> bool:
     return result.is_sound and not result.misses
 
 
-def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
+def _as_curves(
+    table: SweepTable, may_be_linear: bool = False
+) -> tuple[str, list[str], list[str]] | None:
     """The parameter along the axis, those that make the curves, and those that make the panels."""
-    if (along := _numeric_axis(table)) is None:
+    numbers = (n for n in table.varying if may_be_linear and _has_three_numbers(table, n))
+    if (along := _numeric_axis(table) or next(numbers, None)) is None:
         return None
     rest = sorted(table.others(along), key=lambda name: name != table.roles.variant)
     if any(along in axis and set(axis) & set(rest) for axis in table.sweep.axes):
@@ -75,6 +82,8 @@ def _as_curves(table: SweepTable) -> tuple[str, list[str], list[str]] | None:
 
 
 def reading(results: Sequence[PointResult], quantity: Column) -> str:
+    if not bars(results, quantity).any():
+        return hollow_markers(results)
     text = "Bars are 95% intervals over the rounds"
     if not all(result.interval(quantity) for result in results):
         text += ", and a point with too few has none"
@@ -108,6 +117,20 @@ def _numeric_axis(table: SweepTable) -> str | None:
     return None
 
 
+def _has_three_numbers(table: SweepTable, name: str) -> bool:
+    values = {result[name] for result in table.timed}
+    return len(values) >= 3 and all(map(is_number, values))
+
+
+def _place(result: PointResult, name: str) -> float:
+    return float(result[name]) if is_number(result[name]) else magnitude(result, name)
+
+
+def _spans_decades(values: Iterable[float]) -> bool:
+    low, *_, high = sorted([*set(values)] * 2)
+    return low > 0 and high > _DECADES * low
+
+
 def bars(results: Sequence[PointResult], quantity: Column) -> np.ndarray:
     values = list(map(quantity.of, results))
     ends = [
@@ -123,23 +146,26 @@ def _curves(
     along: str,
     series: list[str],
     split: list[str],
+    may_be_linear: bool,
 ) -> Drawing:
     groups = grouped(table.timed, split)
     size = (3.0, 2.6) if groups[1:] else (5.2, 2.9)
     figure, all_axes = panels(len(groups), size=size, sharex=True, sharey=True)
     labels = [view._named(results[0], series) for results in grouped(table.timed, series)]
     for axes, group in zip(all_axes, groups, strict=True):
-        for results in grouped(sorted(group, key=lambda result: magnitude(result, along)), series):
+        for results in grouped(sorted(group, key=lambda result: _place(result, along)), series):
             label = view._named(results[0], series)
             index, by_variant = labels.index(label), series in ([], [table.roles.variant])
             colour = view.colour(results[0]) if by_variant else PALETTE[index]
-            x = [magnitude(result, along) for result in results]
+            x = [_place(result, along) for result in results]
             look = {"color": colour, "marker": MARKERS[index], "label": shortened(label)}
             curve(axes, results, x, quantity, **look)
         axes.set(title=shortened(view._named(group[0], split)), xlabel=view._label(along))
-    for axes in all_axes:
-        log_axis(axes, "x")
-    value_axis(all_axes[0], "y", *view._axis(quantity))
+    if not may_be_linear or _spans_decades(_place(result, along) for result in table.timed):
+        for axes in all_axes:
+            log_axis(axes, "x")
+    is_linear = may_be_linear and not _spans_decades(map(quantity.of, table.timed))
+    value_axis(all_axes[0], "y", *view._axis(quantity), is_linear=is_linear)
     legend(figure)
     title = f"{_title(view, quantity)} against {view._label(along)}"
     return figure, f"{title}. {reading(table.timed, quantity)}"
@@ -224,41 +250,3 @@ def _row_label(parts: list[str], most: int) -> str:
         else:
             lines.append(shortened(part, most + 4))
     return "\n".join(lines)
-
-
-def _by_axis(table: SweepTable, view: SweepView, quantity: Column) -> Drawing:
-    import seaborn
-
-    figure, all_axes = panels(len(table.varying), sharey=True)
-    times, best = list(map(quantity.of, table.ok)), max if quantity.is_maximized else min
-    for axes, name in zip(all_axes, table.varying, strict=True):
-        labels = [str(result[name]) for result in table.ok]
-        values = list(dict.fromkeys(result[name] for result in table.ok))
-        order = list(map(str, sorted(values) if all(map(is_number, values)) else values))
-        places = dict(zip(order, range(len(order)), strict=True))
-        x = [places[label] for label in labels]
-        seaborn.lineplot(
-            x=x,
-            y=times,
-            estimator="median",
-            errorbar=("pi", 80),
-            marker="o" if len(order) <= 30 else None,
-            ax=axes,
-        )
-        shown = range(0, len(order), -(-len(order) // 6))
-        axes.set_xticks(
-            shown, [shortened(order[place], 14) for place in shown], rotation=30, ha="right"
-        )
-        for results in grouped(table.ok, [name]):
-            leader = best(results, key=quantity.of)
-            mark(axes, leader, (places[str(leader[name])], quantity.of(leader)))
-        lowest = [best(map(quantity.of, results)) for results in grouped(table.ok, [name])]
-        at = [places[str(value)] for value in values]
-        axes.plot(at, lowest, ".", color=NEUTRAL, rasterized=len(at) > 200)
-        axes.set_xlabel(view._label(name))
-    value_axis(all_axes[0], "y", *view._axis(quantity))
-    caption = (
-        "There are too many points to draw singly. A line is the median at each value, its "
-        "band holds 80% of the points, and a dot is the best. Wrong answers are left out."
-    )
-    return figure, caption

@@ -1,6 +1,7 @@
 """What a find has found, for each of its problems."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,7 @@ from scalesweep.core.report import Status
 from scalesweep.core.wording import counted, listing
 from scalesweep.present.answers import NO_WINNER, Answer, Finding, Line, bar_of
 from scalesweep.present.reasons import excluded_line, why_excluded
-from scalesweep.present.words import Words, capitalised, named, sureness
+from scalesweep.present.words import RATIO, Words, capitalised, named, sureness
 
 _NOTES = {"yes": "qualifies", "no": "does not win", "unclear": "no clear win or loss"}
 _WHY_NONE = {
@@ -40,8 +41,13 @@ def edge_findings(words: Words) -> Iterator[Finding]:
             text,
             data,
             supported=bool(found),
-            answer=None if place else _of_all(told, words),
+            answer=None if place else _saying_what_was_sought(_of_all(told, words), each),
         )
+
+
+def _saying_what_was_sought(answer: Answer, told: "EdgeWords") -> Answer:
+    is_found = answer.use != NO_WINNER
+    return replace(answer, use=f"{answer.use} ({told.superlative})") if is_found else answer
 
 
 def _of_all(told: list["EdgeWords"], words: Words) -> Answer:
@@ -104,10 +110,9 @@ class EdgeWords:
             self._quality += (
                 f" {'over' if edge.aim.rivals else 'for'} all values of {listing(goal.across)}"
             )
-        self.subject = (
-            f"the {'smallest' if edge.aim.smallest else 'largest'} {self._along} that "
-            f"{self._quality}"
-        )
+        end = "smallest" if edge.aim.smallest else "largest"
+        self.subject = f"the {end} {self._along} that {self._quality}"
+        self.superlative = f"the {end} that {self._quality}"
 
     def value(self, place: int) -> Any:
         return self.edge.results[place][0].point.parameters[self.edge.aim.along]
@@ -134,7 +139,7 @@ class EdgeWords:
         )
         if aim.rivals:
             ratio = self.edge.ratio(line.edge).turned()
-            gain, sure = words.gain(ratio, self._than), sureness(ratio)
+            gain, sure = words.gain(ratio, self._than), sureness(ratio, RATIO)
         elif line.beyond in self.edge.results:
             gain += (
                 f"; {self._at(line.beyond)}: "

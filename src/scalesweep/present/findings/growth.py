@@ -17,7 +17,7 @@ from scalesweep.present.reasons import (
     excluded_line,
     why_excluded,
 )
-from scalesweep.present.words import Words, named, sentence, sureness
+from scalesweep.present.words import RATIO, Words, named, sentence, sureness
 
 TRUSTED_MISS = 0.5
 MOST_PREDICTIONS = 8
@@ -88,6 +88,7 @@ def of_a_span(span: Span, words: Words) -> Answer:
     if first is last:
         gain, sure = words.value(first), sureness_of_a_value(first, objective)
         sentence = words.about(first, table.varying, f"{noun} is {gain} ({sure}).")
+        sure = sureness_of_a_value(first, objective, is_named=True)
     else:
         ratio = table.ratio(last, first)
         one, other = (
@@ -103,6 +104,7 @@ def of_a_span(span: Span, words: Words) -> Answer:
             f"{noun} goes from {one} to "
             f"{other}{f', a factor of {size} ({sure})' * ratio.is_a_factor}."
         )
+        sure = sureness(ratio, RATIO)
         if outcome not in ("faster", "slower"):
             verb = "hardly depends on" if outcome == "same" else "is not shown to depend on"
             text = f"{noun} {verb} {listing(map(words.label, varied))}: {one}, and {other}."
@@ -113,19 +115,27 @@ def of_a_span(span: Span, words: Words) -> Answer:
         caveats.append(
             f"It does not rise or fall steadily with {words.label(str(table.sweep.size))}."
         )
-    if beyond := [result for result in table.ok if result.exclusion]:
-        who = listing((words.place(r, table.varying) or "this point" for r in beyond), 3, "; ")
-        caveats.append(f"Not recommended: {who} ({why_excluded(beyond[0], table)}).")
+    warnings, reservations = not_recommended(words)
     return Answer(
         sentence=sentence,
         use="nothing to choose",
         gain=gain,
         sureness=sure,
-        warnings=[f"{len(beyond):,} not recommended"] * bool(beyond),
-        caveats=caveats,
+        warnings=warnings,
+        caveats=caveats + reservations,
         lines=_lines(span, words) if table.results[1:] else [],
         ratios_are=words.ratios_are,
     )
+
+
+def not_recommended(words: Words) -> tuple[list[str], list[str]]:
+    """A warning and a caveat on the correct points that are excluded, if there are any."""
+    table = words.table
+    if not (beyond := [result for result in table.ok if result.exclusion]):
+        return [], []
+    who = listing((words.place(r, table.varying) or "this point" for r in beyond), 3, "; ")
+    why = why_excluded(beyond[0], table)
+    return [f"{len(beyond):,} not recommended"], [f"Not recommended: {who} ({why})."]
 
 
 def _lines(span: Span, words: Words) -> list[Line]:

@@ -20,7 +20,7 @@ from scalesweep.present.changes import (
     verdict_on,
     worst_first,
 )
-from scalesweep.present.words import Words, named, ratio_data, sureness
+from scalesweep.present.words import RATIO, Words, named, ratio_data, sureness
 
 MOST_OF_A_HISTORY, MOST_BAD_LINES, MOST_EXPLAINED = 10, 100, 4
 
@@ -64,6 +64,7 @@ def _answer(
     )
     undecided = sum(change.kind is Kind.INCONCLUSIVE for change in places)
     sentence, gain, sure = f"{use}.", "", f"{undecided:,} undecided" if undecided else "all decided"
+    in_the_row = sure
     sound = [change for change in changes if change.telling]
     if sound and (main := sound[0].telling) and (ratio := new_over_old(main)):
         gain = f"{factor(ratio.value)} the {words.label(main.column.noun)}"
@@ -73,7 +74,7 @@ def _answer(
             where = words.place(sound[0].result, table.problem_names)
             gain = f"{'at worst' if sound[0] in bad else 'at best'} {gain}{where and f' ({where})'}"
         else:
-            sure = sureness(ratio)
+            sure, in_the_row = sureness(ratio), sureness(ratio, RATIO)
     if len(changes) == 1:
         (only,) = changes
         other = terms.listed[places[only][0]].name
@@ -94,7 +95,7 @@ def _answer(
         sentence=sentence,
         use=use,
         gain=gain,
-        sureness=sure,
+        sureness=in_the_row,
         is_bad_news=bool(bad),
         caveats=[told[change].text for change in explained[:MOST_EXPLAINED]],
         lines=list(map(line, changes[: max(MOST_OF_A_HISTORY, min(len(bad), MOST_BAD_LINES))])),

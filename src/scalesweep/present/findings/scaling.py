@@ -108,7 +108,7 @@ def _weak(series: Series, words: Words) -> Finding:
         sentence=words.about(series.line[0], series.held, text),
         use=f"up to {counted(series.largest_efficient, noun)}",
         gain=gain,
-        sureness=sureness(last),
+        sureness=sureness(last, "efficiency"),
         warnings=[f"{GOOD_EFFICIENCY:.0%} is within the interval"] * is_open,
         lines=[
             Line(

@@ -24,18 +24,19 @@ function showTip(marks, x, y) {
   const more = marks.length > 4 ? [`and ${marks.length - 4} more`] : [];
   tip.textContent = [...marks.slice(0, 4).map(wordsOf), ...more].join("\n\n");
   tip.hidden = !marks.length;
-  tip.style.left = `${Math.max(0, Math.min(x + 12, innerWidth - tip.offsetWidth - 20))}px`;
-  tip.style.top = `${Math.min(y + 14, innerHeight - tip.offsetHeight)}px`;
+  tip.style.left = `${scrollX + Math.max(0, Math.min(x + 12, innerWidth - tip.offsetWidth - 20))}px`;
+  tip.style.top = `${scrollY + Math.min(y + 14, innerHeight - tip.offsetHeight)}px`;
 }
 
 // A figure is one Tab stop, and the arrow keys go from mark to mark.
-for (const figure of document.querySelectorAll("figure")) {
+for (const figure of document.querySelectorAll("figure svg")) {
   const marks = [...figure.querySelectorAll(".mark")];
   if (!marks.length) continue;
   marks[0].tabIndex = 0;
   figure.addEventListener("pointermove", event => showTip(marksAt(event), event.clientX, event.clientY));
-  for (const name of ["pointerleave", "focusout"]) figure.addEventListener(name, () => tip.hidden = true);
-  figure.addEventListener("focusin", ({target}) => {
+  // On an SVG element, a listener for the focus would make it a Tab stop.
+  for (const name of ["pointerleave", "focusout"]) figure.parentNode.addEventListener(name, () => tip.hidden = true);
+  figure.parentNode.addEventListener("focusin", ({target}) => {
     if (!marks.includes(target)) return;
     for (const mark of marks) mark.tabIndex = mark === target ? 0 : -1;
     target.scrollIntoView({block: "nearest", inline: "nearest"});

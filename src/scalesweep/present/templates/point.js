@@ -1,5 +1,5 @@
 const dialog = document.querySelector("dialog");
-let cameFrom = null;
+let cameFrom = null, hasAStepBack = false;
 
 function element(tag, ...content) {
   const made = document.createElement(tag);
@@ -27,9 +27,8 @@ function roundsOf(rounds) {
 // `others` are marks that lie on top of each other with the one that was chosen.
 function openPoint(row, others = []) {
   const box = row.closest(".sortable");
-  box.details ??= JSON.parse(box.parentNode.querySelector("script").textContent);
-  const [message, output, rounds] = box.details[row.id.split("-")[1]];
-  const cells = [...box.querySelectorAll("th")].map((heading, at) => [heading, row.cells[at].textContent.trim()]);
+  const [message, output, rounds] = detailsOf(row);
+  const cells = [...box.querySelectorAll(".scroll th")].map((heading, at) => [heading, row.cells[at].textContent.trim()]);
   const pairs = isParameter => cells.filter(([heading, text]) => text && isParameter === "parameter" in heading.dataset)
     .map(([heading, text]) => [heading.textContent, text]);
   const assigned = found => found.map(pair => pair.join("=")).join(", ");
@@ -48,11 +47,15 @@ function openPoint(row, others = []) {
     ] : [],
   );
   if (!dialog.open) dialog.showModal();
+  if (rounds.length) dialog.lastChild.scrollTop = dialog.lastChild.scrollHeight;
 }
+
+const isAtAPoint = () => Boolean(document.getElementById(location.hash.slice(1))?.matches(".points tr"));
 
 function follow(address, others) {
   const row = document.getElementById(address.slice(1));
-  if (!row?.matches(".points tr")) return;
+  if (!row?.matches(".points tr")) return dialog.close();
+  tip.hidden = true;
   row.hidden = false;
   row.closest("details").open = true;
   row.scrollIntoView({block: "center"});
@@ -66,13 +69,16 @@ addEventListener("click", event => {
   const [nearest, ...others] = event.detail && link?.matches(".mark") ? marksAt(event).filter(each => each.hasAttribute("href")) : [];
   const address = row ? `#${row.id}` : (nearest ?? link).getAttribute("href");
   if (!dialog.open) cameFrom = row ?? link;
-  location.hash = address;
+  // An open point is one step in the browser's history, which closing it takes back.
+  hasAStepBack ||= !dialog.open;
+  location[dialog.open ? "replace" : "assign"](address);
   follow(address, others);
 });
-addEventListener("hashchange", () => dialog.open || follow(location.hash));
+addEventListener("hashchange", () => (dialog.open && isAtAPoint()) || follow(location.hash));
 dialog.addEventListener("close", () => {
+  if (isAtAPoint()) hasAStepBack ? history.back() : history.replaceState(null, "", location.href.split("#")[0]);
   cameFrom?.focus();
-  cameFrom = null;
+  [cameFrom, hasAStepBack, tip.hidden] = [null, false, true];
 });
 
 // A table is one Tab stop too.
@@ -83,7 +89,8 @@ for (const body of document.querySelectorAll(".points tbody")) {
     if (event.key === "Enter") event.target.click();
     else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       const next = rows[Math.max(0, rows.indexOf(event.target) + STEPS[event.key])];
-      if (next) Object.assign(next, {tabIndex: -1}).focus();
+      if (next) Object.assign(next, {tabIndex: -1}).focus({preventScroll: true});
+      next?.cells[0].scrollIntoView({block: "nearest", inline: "nearest"});
     } else return;
     event.preventDefault();
   });

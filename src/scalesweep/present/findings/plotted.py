@@ -1,0 +1,93 @@
+"""The answer of a sweep with no setting to choose, whose point is its results and not its time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scalesweep.analysis.columns import Column
+from scalesweep.analysis.results import PointResult
+from scalesweep.analysis.table import SweepTable
+from scalesweep.core.goals import SECONDS
+from scalesweep.core.points import is_number
+from scalesweep.present.answers import MOST_FAULTS, MOST_LINES, Answer, Line
+from scalesweep.present.findings.growth import not_recommended
+from scalesweep.present.reasons import excluded_line
+from scalesweep.present.words import Words
+
+MOST_IN_A_HEADLINE = 3
+
+
+def leading_columns(table: SweepTable, plotted: Sequence[str]) -> list[Column]:
+    """Those of `report.plot` that the sweep has, unless it has settings to choose from."""
+    if any(problem[1:] for problem in table.problems):
+        return []
+    names = (name for name in dict.fromkeys(plotted) if name not in (SECONDS, *table.parameters))
+    return [each for each in map(table.column, names) if any(r.has(each) for r in table.ok)]
+
+
+def of_the_results(columns: list[Column], of_the_time: Answer, words: Words) -> Answer:
+    table, (first, *others) = words.table, columns[:MOST_IN_A_HEADLINE]
+    results = _in_order([result for result in table.ok if result.has(first)], table)
+    shown = [*results[: -1 : -(-len(results) // (MOST_LINES - 1))], results[-1]]
+    lines = [
+        Line(
+            name=words.place(result, table.varying),
+            value=_value(result, first, shown, words),
+            note=", ".join(
+                f"{words.label(each.noun)} {_value(result, each, shown, words)}"
+                for each in others
+                if result.has(each)
+            ),
+            result=result,
+        )
+        for result in (results if len(results) <= MOST_LINES else shown)
+    ]
+    faulty = [r for r in table.results if not r.is_sound and r.rounds][:MOST_FAULTS]
+    lines += [
+        replace(excluded_line(words.place(r, table.varying), r, words), value="") for r in faulty
+    ]
+    courses = [_course(column, words) for column in (first, *others)]
+    warnings, caveats = not_recommended(words)
+    return Answer(
+        sentence=" ".join(f"The {course}." for course in courses),
+        use="nothing to choose",
+        gain=courses[0],
+        warnings=warnings,
+        caveats=caveats,
+        details=[of_the_time.sentence],
+        lines=lines if table.results[1:] else [],
+        values_are=words.label(first.noun),
+    )
+
+
+def _in_order(results: list[PointResult], table: SweepTable) -> list[PointResult]:
+    names = table.varying
+    if len(names) == 1 and all(is_number(result[names[0]]) for result in results):
+        return sorted(results, key=lambda result: result[names[0]])
+    return results
+
+
+def _value(result: PointResult, column: Column, beside: list[PointResult], words: Words) -> str:
+    """With as many digits as tell it from the others."""
+    return words.amount(
+        column, column.of(result), [column.of(r) for r in beside if r.has(column)], 3
+    )
+
+
+def _course(column: Column, words: Words) -> str:
+    """From one end of the sweep to the other if it is monotonic, or else between its extremes."""
+    table, noun = words.table, words.label(column.noun)
+    results = _in_order([result for result in table.ok if result.has(column)], table)
+    values = list(map(column.of, results))
+    ends, verb = [min(results, key=column.of), max(results, key=column.of)], "ranges"
+    if ends[0] is ends[1]:
+        where = "at every point" if results[1:] else words.place(results[0], table.varying)
+        where = where if results[1:] or not where else f"with {where}"
+        return f"{noun} is {_value(results[0], column, [], words)} {where}".strip()
+    if len(table.varying) == 1 and is_number(results[0][table.varying[0]]):
+        for steady, order in (("rises", values), ("falls", values[::-1])):
+            if order == sorted(order):
+                ends, verb = [results[0], results[-1]], steady
+    places = (
+        f"{_value(r, column, ends, words)} with {words.place(r, table.varying)}" for r in ends
+    )
+    return f"{noun} {verb} from {' to '.join(places)}"
