@@ -64,14 +64,18 @@ def test_the_tutorial(project):
                 assert " ".join(part.split()) in printed
 
 
-def test_the_readmes_function(project):
+def test_the_readmes_function_and_the_guide_to_its_figure(project):
     (_, study), (_, config) = blocks("README.md", "python", "yaml")
     shell(project, "scalesweep init")
     project.write("my_kernel.py", study)
     project.write("config/config.yaml", config)
-    assert "4 points: 4 ok" in shell(
-        project, "snakemake --cores all --config calibrate=false 'measure={seconds: 0.05}'"
-    )
+    ((_, script),) = blocks("docs/plotting.md", "python")
+    project.write("figure.py", script)
+    rule = re.search(r"```\n(rule .*?)```", (ROOT / "docs/plotting.md").read_text(), re.DOTALL)[1]
+    project.write("Snakefile", f"{(project.folder / 'Snakefile').read_text()}\n{rule}")
+    options = "--cores all --config calibrate=false 'measure={seconds: 0.05}'"
+    assert "4 points: 4 ok" in shell(project, f"snakemake all sorting.pdf {options}")
+    assert (project.folder / "sorting.pdf").stat().st_size > 5000
 
 
 SOLVER = r"""
