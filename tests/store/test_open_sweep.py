@@ -66,6 +66,14 @@ def test_outputs_lie_beside_the_times_and_are_padded(results):
     assert scalesweep.open_point(data["store"].values[0, 0])["peak"] == 9
 
 
+@pytest.mark.parametrize("name", ["grid", "zipped"])
+def test_xarray_reads_the_same_columns_from_the_sweeps_own_folder(results, name):
+    written = xr.open_zarr(results / f"sweeps/{name}.zarr", chunks=None).drop_vars("store")
+    opened = scalesweep.open_sweep(results, name)[list(written)]
+    xr.testing.assert_equal(*(each.drop_indexes(each.xindexes) for each in (written, opened)))
+    assert written["seconds"].attrs == {"units": "s"}
+
+
 def test_any_selection_equals_that_of_the_whole_array(results):
     whole = np.full((2, 2, 3, 5), np.nan)
     whole[0, 0, :2], whole[0, 1, :2], whole[1, 0] = field(2, "a"), field(2, "b"), field(3, "a")

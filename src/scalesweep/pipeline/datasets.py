@@ -8,7 +8,9 @@ from scalesweep.analysis.table import SweepTable, build_tables
 from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.freshness import dataset_of
 from scalesweep.file_lock import one_at_a_time
+from scalesweep.present.gridded import over_its_axes
 from scalesweep.store.format import SWEEPS, UNFINISHED, StoreError, dataset_name
+from scalesweep.store.gridded import write_sweep
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import WRITING, working_on
 from scalesweep.store.manifest import manifest_text, read_manifest
@@ -22,7 +24,7 @@ def make_dataset(results: Path, sweep: str, plan_file: Path, run: str, unstored:
         planned = with_later_points(read_manifest(plan_file).only(sweep), run, stores, unstored)
         measured = as_measured(planned, stores, unstored)
         (table,) = build_tables(measured, results)
-        _write(results, table)
+        write_sweep(results, table.sweep.name, over_its_axes(table))
         dataset_of(sweep, planned, results, stores, unstored).note_as_made()
         if any(point.id in unstored for point in planned.sweeps[0].points):
             _note_why_points_have_no_store(results, measured)
@@ -39,19 +41,12 @@ def renew_datasets(
     for table in tables:
         dataset = dataset_of(table.sweep.name, planned, results, stores, unstored)
         if not dataset.is_current():
-            _write(results, table)
+            write_sweep(results, table.sweep.name, over_its_axes(table))
             dataset.note_as_made()
     written = Written(results)
     present = {"/".join(name.split("/")[:2]) for name in written.below(SWEEPS)}
     for left in present - {dataset_name(table.sweep.name) for table in tables}:
         written.remove_dataset(left)
-
-
-def _write(results: Path, table: SweepTable) -> None:
-    from scalesweep.present.datasets import sweep_dataset
-    from scalesweep.store.datasets import write_sweep
-
-    write_sweep(results, table.sweep.name, sweep_dataset(table))
 
 
 def _note_why_points_have_no_store(results: Path, measured: Manifest) -> None:

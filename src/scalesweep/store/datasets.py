@@ -1,19 +1,13 @@
-"""Points and sweeps as xarray datasets."""
+"""A point's store as an xarray dataset."""
 
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import xarray as xr
-from zarr.storage import MemoryStore, ZipStore
+from zarr.storage import ZipStore
 
-from scalesweep.core.rounds import FORMAT_VERSION
-from scalesweep.file_lock import one_at_a_time
-from scalesweep.store.format import dataset_name
-from scalesweep.store.locking import WRITING
 from scalesweep.store.rounds import noticing_damage, read_round
-from scalesweep.store.written import Written
 
 
 def open_point(
@@ -39,21 +33,3 @@ def with_indexes(dataset: xr.Dataset) -> xr.Dataset:
         if coordinate.ndim == 1 and name not in dataset.xindexes:
             dataset = dataset.set_xindex([name])
     return dataset
-
-
-def write_sweep(results: Path, sweep: str, dataset: xr.Dataset) -> None:
-    files = {f"{dataset_name(sweep)}/{name}": part for name, part in _as_files(dataset).items()}
-    with one_at_a_time(WRITING):
-        written = Written(results)
-        written.require_room(files)
-        written.remove_dataset(dataset_name(sweep))
-        written.write(files)
-
-
-def _as_files(dataset: xr.Dataset) -> dict[str, bytes]:
-    """The group's own files come last, so that a half-written dataset does not open."""
-    held: dict[str, Any] = {}
-    # Zarr 2 is the format whose text arrays and consolidated metadata open without a warning.
-    dataset = dataset.assign_attrs(format_version=FORMAT_VERSION)
-    dataset.to_zarr(MemoryStore(held), mode="w", zarr_format=2, consolidated=True)
-    return {name: held[name].to_bytes() for name in sorted(held, key=lambda n: "/" not in n)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scalesweep.analysis.results import grouped
 from scalesweep.core.wording import number
-from scalesweep.present.style import Drawing, legend, panels, shortened
+from scalesweep.present.style import Drawing, is_for_print, legend, panels, shortened
 from scalesweep.present.view import SweepView
 
 
@@ -16,7 +16,7 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     stored = sweep.outputs(shown, "orbit")
     if "orbit" not in stored:
         return
-    figure, (orbits, energies) = panels(2, size=(2.7, 2.6))
+    figure, (orbits, energies) = panels(2, columns=1 if is_for_print() else 2, size=(2.7, 2.6))
     for path in stored["orbit"].transpose("shown_body", ...).values:
         orbits.plot(path[:, 0], path[:, 1], linewidth=1, marker="o", markersize=3, markevery=[-1])
     orbits.set(xlabel="x", ylabel="y", title=shortened(sweep.title(shown)))
