@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from scalesweep.analysis.results import grouped
 from scalesweep.core.wording import number
-from scalesweep.present.style import Drawing, is_for_print, legend, panels, shortened
+from scalesweep.present.style import Drawing, is_for_print, legend, only_some, panels, shortened
 from scalesweep.present.view import SweepView
+
+_MOST_LINES = 8
 
 
 def figures(sweep: SweepView) -> Iterator[Drawing]:
@@ -22,7 +24,8 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     orbits.set(xlabel="x", ylabel="y", title=shortened(sweep.title(shown)))
     orbits.set_aspect("equal", adjustable="datalim")
     physical = [name for name in sweep.varying if name not in ("threads", "variant", "platform")]
-    for points in grouped(correct, physical)[-8:]:
+    systems = grouped(correct, physical)
+    for points in (drawn := systems[-_MOST_LINES:]):
         series = sweep.outputs(points[-1], "energy")
         if "energy" in series:
             energy = series["energy"].values
@@ -37,5 +40,5 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     yield (
         figure,
         f"The orbits of the first {count} bodies, each ending at its dot, and how the total "
-        "energy drifts.",
+        f"energy drifts.{only_some(drawn, systems, 'energies')}",
     )

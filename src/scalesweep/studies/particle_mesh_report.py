@@ -11,7 +11,7 @@ from scalesweep.analysis.results import grouped
 from scalesweep.core.wording import counted, number
 from scalesweep.devices.layouts import device_count, layout_shape
 from scalesweep.present.axes import log_axis, value_axis
-from scalesweep.present.style import NEUTRAL, Drawing, legend, panels, shortened
+from scalesweep.present.style import NEUTRAL, Drawing, legend, only_some, panels, shortened
 from scalesweep.present.view import SweepView
 
 Point = dict[str, Any]
@@ -74,7 +74,8 @@ def figures(sweep: SweepView) -> Iterator[Drawing]:
     yield from _seams(stored)
     yield from _weighted(sweep)
     yield from _over_time(sweep, min(widest, key=lambda point: point["status"] != "ok"))
-    yield from _projections(sweep, stored)
+    for figure, caption in _projections(sweep, stored):
+        yield figure, caption + only_some(stored, sweep.points, "points")
     if len(widest) > 1:
         yield _against_halo(widest)
     yield from _power(
@@ -170,7 +171,7 @@ def _against_halo(points: list[Point]) -> Drawing:
 
 def _over_time(sweep: SweepView, point: Point) -> Iterator[Drawing]:
     stored = sweep.outputs(point, "projection", "a")
-    if stored.sizes.get("snapshot", 0) > 1:
+    if (count := stored.sizes.get("snapshot", 0)) > 1:
         stored = stored.isel(snapshot=slice(-_MOST_MAPS, None))
         figure, all_axes = panels(stored.sizes["snapshot"], size=(2.4, 2.5))
         colours = _density_colours(stored["projection"].values[-1])
@@ -179,7 +180,14 @@ def _over_time(sweep: SweepView, point: Point) -> Iterator[Drawing]:
         ):
             image = _show(axes, plane, point, f"a = {a:g}", **colours)
         figure.colorbar(image, ax=all_axes, label="mean weight per cell", shrink=0.8)
-        yield figure, f"The density at each snapshot, with halo={point['halo']}."
+        yield (
+            figure,
+            f"The density at each snapshot, with halo={point['halo']}.{_only_the_last(count)}",
+        )
+
+
+def _only_the_last(snapshots: int) -> str:
+    return only_some(range(_MOST_MAPS), range(snapshots), "snapshots")
 
 
 def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
@@ -203,7 +211,7 @@ def _power(sweep: SweepView, point: Point) -> Iterator[Drawing]:
         figure,
         "The power spectrum. Linear theory is dotted. The mesh smooths both the force and "
         "the density. That costs about 6% of the power at a tenth of Nyquist, and more where "
-        "it is shaded.",
+        f"it is shaded.{_only_the_last(stored.sizes['snapshot'])}",
     )
 
 
