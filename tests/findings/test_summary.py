@@ -143,7 +143,8 @@ def test_a_problem_with_only_wrong_answers_leads_with_the_least_error(name):
         ([1.0, 1.5, 1.2], "rises from 1 with g=0 to 1.5 with g=10"),
         ([3.0001, 3.0, 3.00005], "falls from 3.0001 with g=0 to 3 with g=10"),
         ([2.0, 1.0, 3.0], "ranges from 1 with g=10 to 3 with g=5"),
-        ([2.0, 2.0, 2.0], "is 2 at every point"),
+        ([2.0, 2.0, 2.0], "is 2 at 3 points"),
+        ([2.0, None, 2.0], "is 2 at 2 points. The energy is no number with g=10"),
     ],
 )
 def test_plotted_results_lead_where_there_is_nothing_to_choose(energies, said):

@@ -19,6 +19,7 @@ from scalesweep.worker.function.checks.outputs import outputs_to_store
 from support import DATA
 
 STUDY = """
+import os
 import numpy as np
 from scalesweep import Output, Trial
 
@@ -31,6 +32,8 @@ def prepare(n: int = 2, variant: str = "a"):
         "x": Output(np.linspace(0, 1, n), ["x"], coordinate=True),
         "n": Output(list("vwxyz"), ["n"], coordinate=True),
         "peak": field.max(),
+        "stamps": np.arange(n) + 2**60 + 1,
+        "noted": Output(n, [], attributes={"source": "?key=" + os.environ["API_TOKEN"]}),
         "either": np.ones((2,) * (n - 1)),
     }
     return Trial(run=lambda: n, outputs=lambda _: outputs, metrics=lambda _: {"peak": -n})
@@ -45,6 +48,7 @@ def field(n, variant):
 def results(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
     project.write("k.py", STUDY)
+    project.environment = {"API_TOKEN": "tok3n9876abcdef"}
     grid = {"n": [2, 3], "variant": ["a", "b"]}
     sweeps = {"grid": {"study": "k.py", "grid": grid}, "zipped": {"study": "k.py", "zip": grid}}
     project.configure(sweeps, measure={"once": True})
@@ -72,6 +76,26 @@ def test_xarray_reads_the_same_columns_from_the_sweeps_own_folder(results, name)
     opened = scalesweep.open_sweep(results, name)[list(written)]
     xr.testing.assert_equal(*(each.drop_indexes(each.xindexes) for each in (written, opened)))
     assert written["seconds"].attrs == {"units": "s"}
+
+
+def test_a_secret_in_an_attribute_is_masked(results):
+    source = scalesweep.open_sweep(results / "sweeps/grid.zarr")["noted"].attrs["source"]
+    assert source.startswith("?key=masked_")
+
+
+def test_padding_rounds_no_integer(results):
+    assert scalesweep.open_sweep(results, "zipped", {"n": 2})["stamps"].values[0] == 2**60 + 1
+    with pytest.raises(StoreError, match="would round"):
+        scalesweep.open_sweep(results, "grid")["stamps"].load()
+
+
+def test_what_is_opened_can_be_saved(results, tmp_path):
+    scalesweep.open_sweep(results, "grid")[["seconds", "field"]].to_netcdf(tmp_path / "sweep.nc")
+    stacks.outputs_over(xr.DataArray(str(written(tmp_path, labelled()))), []).to_netcdf(
+        tmp_path / "dates.nc"
+    )
+    with xr.open_dataset(tmp_path / "dates.nc") as saved:
+        assert saved["result"].sel(day="2020-01-02", depth=4) == 5
 
 
 def test_any_selection_equals_that_of_the_whole_array(results):

@@ -84,7 +84,7 @@ def test_what_counts_as_made(keys, wanted, project, monkeypatch):
     outputs.append("by_{what}")
     rule = SimpleNamespace(snakefile=Path("Snakefile"), output=list(map(IOFile, outputs)))
     assert (
-        made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}).sweeps.values(), [rule])
+        made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}).sweeps["s"], [rule])
         == wanted
     )
 

@@ -10,6 +10,11 @@ rule reader:
     input: "results/sweeps/a.zarr"
     output: "read.txt"
     shell: "echo reading; touch {output}"
+
+rule passing_on:
+    input: "results/sweeps/a.zarr"
+    output: "made/words.txt"
+    shell: "cp {input}/word/0 {output}"
 """
 
 
@@ -55,9 +60,37 @@ def test_a_rule_runs_again_only_when_its_sweep_changes(project):
     note = project.write("results/sweeps/a.zarr/notes.txt", "mine")
     assert "reading" in snakemake(project, "read.txt", a=echoing("x", "w"), b=echoing("v"))
     assert measured(project) == ["a w", "a x"]
+    command = [
+        BIN / "snakemake",
+        "-c1",
+        "--configfile=mine.yaml",
+        "--delete-all-output",
+        "read.txt",
+    ]
+    project.call(command, succeeds=False)
     assert note.read_text() == "mine"
     assert "reading" in snakemake(project, *wanted, a=echoing("x"))
     assert not (project.folder / "results/sweeps/b.zarr").exists()
     assert "Nothing to be done" in snakemake(project, *wanted)
     project.run(sweeps={"a": echoing("w")})
     assert "reader 1" in snakemake(project, "--dry-run", "read.txt", a=echoing("w"))
+
+
+@pytest.mark.system
+def test_a_sweep_waits_only_for_its_own_inputs_and_builds(project):
+    project.write("program", "echo 1")
+    others = {
+        "second": {"command": "cat {file}", "digest": True, "fixed": {"file": "made/words.txt"}},
+        "built": {"build": "cp program {out}/program", "command": "bash {out}/program"},
+    }
+
+    def run(*words):
+        said = snakemake(project, "read.txt", "results/summary.csv", a=echoing(*words), **others)
+        assert set(project.summary()["status"]) == {"ok"}
+        return {word for word in ("reading", "] second", "] built") if word in said}
+
+    assert run("x") == {"reading", "] second", "] built"}
+    assert run("x", "y") == {"reading", "] second"}
+    project.write("program", "echo 2")
+    assert run("x", "y") == {"] built"}
+    assert "Nothing to be done" in snakemake(project, "read.txt", "results/summary.csv")

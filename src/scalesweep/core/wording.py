@@ -20,11 +20,12 @@ SECONDS_IN = {name: seconds for seconds, names in _TIME_UNITS.items() for name i
 REMEDY = "To mend that,"
 """A line of a message that begins so is never left out."""
 _COMPILERS_ERROR = re.compile(
-    r"^((?:.{1,300}?: )?(?:[Ff]atal )?[Ee]rror(?: ?[#\[][\w-]+]?)?: .{1,2000})"
+    r"^((?:.{1,300}?: )?(?:[Ff]atal )?[Ee]rror(?: ?[#\[][\w-]+]?)?: .{1,2000}"
+    r"|.{0,300}undefined reference to .+)"
     r"|Failed in \w+ mode pipeline \(step: [^)]*\)\n(?!Failed in)(.+)",
     re.MULTILINE,
 )
-"""As GCC, Clang, nvcc, rustc and OpenCL's drivers word it, and then as Numba does."""
+"""As GCC, Clang, nvcc, rustc, ld and OpenCL's drivers word it, and then as Numba does."""
 
 
 def number(value: float) -> str:

@@ -29,6 +29,7 @@ from scalesweep.store.format import (
 )
 from scalesweep.store.written import (
     ANOTHER_FOLDER,
+    SNAKEMAKES_TIME,
     Written,
     files_in_place_of,
     foreign_page,
@@ -64,6 +65,13 @@ class Claim:
         names += [name for dataset in datasets for name in dataset_files(results, dataset)]
         taken = Written(results).in_the_way(names, [FIGURES, TABLES, *datasets])
         return [*foreign_page(results / REPORT), *taken]
+
+    def added_to_datasets(self) -> list[Path]:
+        """Other people's files, which only Snakemake's deleting of a whole dataset would harm."""
+        written, results = Written(self.results), self.results
+        inside = (p for sweep in self.sweeps for p in (results / dataset_name(sweep)).rglob("*"))
+        files = (path for path in inside if not path.is_dir() and path.name != SNAKEMAKES_TIME)
+        return [path for path in files if not written.holds(str(path.relative_to(results)))]
 
 
 def require_folders(manifest: Manifest, results: Path) -> None:

@@ -21,12 +21,14 @@ from scalesweep.engine.planning.pending import find_pending
 from scalesweep.engine.planning.plan import Plan, make_plan
 from scalesweep.engine.progress.handover import Handover
 from scalesweep.engine.specs import JobSpec
+from scalesweep.file_lock import one_at_a_time
 from scalesweep.store.format import (
     SCRATCH,
     UNFINISHED,
     write_whole,
 )
-from scalesweep.store.locking import working_on
+from scalesweep.store.index import StoreIndex
+from scalesweep.store.locking import WRITING, working_on
 from scalesweep.store.manifest import manifest_text
 from scalesweep.store.masked import masked_manifest
 from scalesweep.store.measured import JobStatus
@@ -34,6 +36,19 @@ from scalesweep.store.unfinished import with_earlier_sweeps
 from scalesweep.store.written import Written
 
 PLANS, RUNS = "plans", "runs"
+
+
+def new_run_folder(results: Path) -> Path:
+    return state_of(results) / RUNS / uuid.uuid4().hex[:12]
+
+
+def write_plan(manifest: Manifest, results: Path, stores: StoreIndex, has_work: bool) -> Path:
+    """Its time tells Snakemake whether the tables are stale."""
+    path = state_of(results) / PLANS / f"{plan_digest(manifest)}.json"
+    is_unfinished = has_work or (results / UNFINISHED).exists()
+    if is_unfinished or not (path.exists() and tables_of(manifest, results, stores).is_current()):
+        write_whole(path, manifest_text(manifest))
+    return path
 
 
 class Run:
@@ -48,9 +63,10 @@ class Run:
         measure_all: bool = False,
         profile: Mapping[str, object] | None = None,
         only: Collection[str] = (),
+        folder: Path | None = None,
     ) -> None:
         self.results = config.results_folder
-        self.folder = state_of(self.results) / RUNS / uuid.uuid4().hex[:12]
+        self.folder = folder or new_run_folder(self.results)
         self._cores, self._node_cores = cores, cores if on_cluster else None
         plan = make_plan(config, cores, command, on_cluster, profile, only)
         require_folders(plan.manifest, self.results)
@@ -90,20 +106,16 @@ class Run:
         ]
 
     def announce(self, executes: bool = True) -> Path:
-        """Writes the plan. Its time tells Snakemake whether the tables are stale."""
-        manifest, results = self.manifest, self.results
-        path = state_of(results) / PLANS / f"{plan_digest(manifest)}.json"
-        is_unfinished = bool(self.specs or self.stale_datasets) or (results / UNFINISHED).exists()
-        tables = tables_of(manifest, results, self.plan.store_index)
-        if is_unfinished or not (path.exists() and tables.is_current()):
-            if executes and results.exists():  # Find out now, and plainly, if it is read-only.
+        """Writes the plan, and notes in the results that a run is going on."""
+        results, has_work = self.results, bool(self.specs or self.stale_datasets)
+        if executes and (has_work or (results / UNFINISHED).exists()):
+            if results.exists():  # Find out now, and plainly, if it is read-only.
                 tempfile.TemporaryFile(dir=results).close()
-            write_whole(path, manifest_text(manifest))
-        if executes and is_unfinished:
-            whole = with_earlier_sweeps(manifest, list(self.plan.config.sweeps), results)
-            unfinished = replace(whole, unfinished_run=self.folder.name)
-            Written(results).write({UNFINISHED: manifest_text(unfinished)})
-        return path
+            with one_at_a_time(WRITING):
+                whole = with_earlier_sweeps(self.manifest, list(self.plan.config.sweeps), results)
+                unfinished = replace(whole, unfinished_run=self.folder.name)
+                Written(results).write({UNFINISHED: manifest_text(unfinished)})
+        return write_plan(self.manifest, results, self.plan.store_index, has_work)
 
     def measure(self, is_quiet: bool = False) -> JobStatus:
         """Carries out the jobs in this process."""

@@ -32,6 +32,7 @@ class Invocation:
     """Those of the default resources that choose a cluster's nodes."""
     measure_all: bool
     executes: bool
+    deletes_outputs: bool
     only_looks: bool
     """True for options such as --dag and --unlock, which unlike a dry run promise no run."""
     is_brief: bool
@@ -89,6 +90,7 @@ def read_invocation(workflow: Any, config: Mapping[str, Any]) -> Invocation:
         profile=_choice_of_nodes(workflow),
         measure_all=typed.forceall,
         executes=not dry_run and not any(only_looks),
+        deletes_outputs=typed.delete_all_output,
         only_looks=any(only_looks),
         is_brief=workflow.modifier.is_main_snakefile() and not on_cluster and not typed.verbose,
         command=shlex.join(["snakemake", *sys.argv[1:]]),

@@ -16,20 +16,25 @@ from scalesweep.store.index import StoreIndex
 class Losses(logging.Filter):
     """Snakemake tells why a job failed only in its log."""
 
-    def __init__(self, status_files: list[str]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._status_files, self._reasons = status_files, dict[str, str]()
+        self._reasons: dict[str, str] = {}
+        """By the outputs of the job."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         if getattr(record, "event", None) == "job_error":
             outputs = " ".join(map(str, getattr(record, "output", ())))
-            for status_file in self._status_files:
-                if status_file in outputs:
-                    self._reasons[status_file] = str(getattr(record, "rule_msg", None) or "")
+            self._reasons[outputs] = str(getattr(record, "rule_msg", None) or "")
         return True
 
     def report(self, results: Path, plan_file: str, run_folder: Path) -> None:
-        lost = {Path(name): why for name, why in self._reasons.items() if not Path(name).exists()}
+        waiting = (spec.with_suffix(".status") for spec in run_folder.glob("*.spec"))
+        lost = {
+            status_file: why
+            for status_file in waiting
+            for outputs, why in self._reasons.items()
+            if str(status_file) in outputs and not status_file.exists()
+        }
         store_index = StoreIndex(results)
         for status_file, reason in lost.items():
             spec = read_spec(status_file.with_suffix(".spec"))

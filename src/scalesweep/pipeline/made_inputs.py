@@ -15,7 +15,7 @@ from scalesweep.pipeline.starter_files import shipped
 _LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w*$")
 
 
-def made_inputs(sweeps: Iterable[SweepConfig], rules: Iterable[Any]) -> list[str]:
+def made_inputs(sweep: SweepConfig, rules: Iterable[Any]) -> list[str]:
     """The outputs to ask Snakemake for. One may be a folder that holds the file."""
     theirs = [
         rule for rule in rules if not Path(rule.snakefile).is_relative_to(shipped("workflow"))
@@ -24,7 +24,7 @@ def made_inputs(sweeps: Iterable[SweepConfig], rules: Iterable[Any]) -> list[str
     if not outputs:
         return []
     plain = [str(output) for output in outputs if not output.contains_wildcard()]
-    named = {name for sweep in sweeps for name in _named_by(sweep, plain)}
+    named = set(_named_by(sweep, plain))
     made = (
         next((at for at in _places(name) if any(output.match(at) for output in outputs)), None)
         for name in named

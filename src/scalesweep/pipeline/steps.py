@@ -10,10 +10,9 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from urllib.parse import unquote
 
 from scalesweep.store.codec import from_json
-from scalesweep.store.format import SCRATCH, StoreError, write_whole
+from scalesweep.store.format import SCRATCH, StoreError, sweep_of, write_whole
 from scalesweep.store.locking import mark_as_live, working_on
 from scalesweep.store.measured import JobStatus
 from scalesweep.worker.protocol import explain_write_error
@@ -69,8 +68,7 @@ def _unstored(run_folder: Path) -> JobStatus:
 def dataset(path: Path, plan_file: Path, run_folder: Path) -> None:
     from scalesweep.pipeline.datasets import make_dataset
 
-    sweep = unquote(path.name.removesuffix(".zarr"))
-    make_dataset(path.parents[1], sweep, plan_file, run_folder.name, _unstored(run_folder))
+    make_dataset(path.parents[1], sweep_of(path), plan_file, run_folder.name, _unstored(run_folder))
 
 
 def tables(results: Path, plan_file: Path, run_folder: Path) -> None:

@@ -12,20 +12,18 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import chdir, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from contextlib import chdir, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from scalesweep.config.errors import ConfigError
-from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.claims import Claim
 from scalesweep.engine.freshness import state_of, tables_of
 from scalesweep.engine.planning.sweeps import RESOURCES, SLURM_RESOURCES
-from scalesweep.engine.runs import RUNS, Run
+from scalesweep.engine.runs import RUNS
 from scalesweep.engine.specs import STOP, JobSpec, read_spec, sweeps_of
-from scalesweep.identity.hardware import remember_profile
 from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
 from scalesweep.pipeline.made_inputs import made_inputs
@@ -37,18 +35,17 @@ from scalesweep.pipeline.outputs import (
 )
 from scalesweep.pipeline.resources import NAMES, cluster_resources
 from scalesweep.pipeline.rule_names import RuleNames, rules_with_a_spec
+from scalesweep.pipeline.stages import Stage, Stages, asking_for
 from scalesweep.pipeline.terminal import Terminal
 from scalesweep.store.digests import digest
 from scalesweep.store.format import (
     DEFAULT_RESULTS,
-    WORK,
     StoreError,
     dataset_name,
     file_name,
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.locking import let_a_busy_run_end, mark_as_live, working_on
 from scalesweep.store.manifest import read_manifest
 from scalesweep.store.written import ANOTHER_FOLDER, refuse_to_replace
 from scalesweep.worker.protocol import explain_write_error
@@ -56,16 +53,6 @@ from scalesweep.worker.protocol import explain_write_error
 RUNTIME_READY = "opencl.ready"
 _LOGGER = "snakemake.logging"
 _FIRST_PRIORITY = 900_000
-
-
-@dataclass(frozen=True)
-class _Planned:
-    folder: Path = WORK / "none"
-    plan_file: Path = WORK / "none.json"
-    jobs: dict[str, JobSpec] = field(default_factory=dict)
-    """By the status file that each will write."""
-    stale_datasets: list[str] = field(default_factory=list)
-    report_sources: list[str] = field(default_factory=list)
 
 
 @contextmanager
@@ -84,14 +71,6 @@ def _plain_errors() -> Iterator[None]:
     raise SystemExit(1)
 
 
-def _asking_for(jobs: Mapping[str, JobSpec]) -> list[str]:
-    """Returns their status files. Only a job that Snakemake needs gets its spec."""
-    for status_file, spec in jobs.items():
-        if not (path := Path(status_file).with_suffix(".spec")).exists():
-            spec.write(path)
-    return list(jobs)
-
-
 class WorkflowRun:
     def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
         self.workflow, self._checkpoints = workflow, checkpoints
@@ -101,15 +80,16 @@ class WorkflowRun:
         """A pattern for the file name of each sweep, by the rule that makes its dataset."""
         self._in_the_way: list[Path] = []
         self._names = RuleNames([])
-        self._made_inputs: list[str] = []
+        self._made_inputs: dict[str, list[str]] = {}
+        """By sweep, for those that are asked for."""
+        self._stages: Stages | None = None
         self._awaited: dict[str, list[str]] = {}
         """Lists of files that planning waits for, by their digests."""
         self._spec = cache(read_spec)
         self.results, self.results_tag = DEFAULT_RESULTS, r"\w+"
         """The tag is a pattern, by which two modules of one workflow tell their jobs apart."""
         self.state = state_of(self.results)
-        if not workflow.is_main_process:
-            self._plan = _Planned()  # A job on a cluster node goes by its spec alone.
+        if not workflow.is_main_process:  # A job on a cluster node goes by its spec alone.
             self.measuring_rules = rules_with_a_spec()
             return
         with _plain_errors():
@@ -118,6 +98,8 @@ class WorkflowRun:
             self._in_the_way = (
                 [] if invocation.only_looks else Claim.of(invocation.config).in_the_way()
             )
+            if invocation.deletes_outputs:
+                self._in_the_way += Claim.of(invocation.config).added_to_datasets()
         self.state = state_of(self.results)
         self.results_tag = self.state.name
         self.on_cluster = invocation.on_cluster
@@ -135,15 +117,19 @@ class WorkflowRun:
 
     def _after_parsing(self, check: Callable[[], None]) -> None:
         check()
-        given = self._invocation.config.sweeps
-        asked = [given[name] for name in self._invocation.only or given]
-        self._made_inputs = made_inputs(asked, self.workflow.rules)
+        asked = self._invocation
+        for name in asked.only or asked.config.sweeps:
+            self._made_inputs[name] = made_inputs(asked.config.sweeps[name], self.workflow.rules)
+        self._stages = stages = Stages(asked, self._names, self._made_inputs, self._wait_for)
+        if asked.executes:
+            threading.Thread(target=self._pass_on_sigterm, args=[stages], daemon=True).start()
+            logging.getLogger(_LOGGER).addFilter(losses := Losses())
+            atexit.register(self._close, Path.cwd(), losses, stages)
         with _plain_errors():
-            if self._made_inputs:
-                self._ask_for(self._made_inputs)
-            # What is in the way stops only a run that asks for our results.
-            elif not self._in_the_way and not self._builds:
-                self._planned()
+            for files in filter(None, self._made_inputs.values()):
+                self._ask_for(files)
+            if not self._in_the_way:  # That stops only a run that asks for our results.
+                stages.plan_what_waits_for_nothing()
 
     def _ask_for(self, files: list[str]) -> None:
         asked = self.state / "inputs" / f"{digest(files)}.asked"
@@ -152,98 +138,45 @@ class WorkflowRun:
             # Snakemake makes a missing file only if something before it has changed.
             write_whole(asked, str(time.time()))
 
-    def _planned(self) -> _Planned:
+    def _wait_for(self, files: list[str]) -> None:
+        self._awaited.setdefault(digest(files), files)
+        self._checkpoints.scalesweep_inputs.get(names=digest(files))
+
+    def _planned(self, sweep: str | None = None) -> Stage:
         """If inputs or builds come first, this raises, and Snakemake asks again after them."""
+        assert self._stages, "only the main process plans"
         with _plain_errors():
             refuse_to_replace(self._in_the_way, ANOTHER_FOLDER)
-        if self._made_inputs:
-            self._checkpoints.scalesweep_inputs.get(names=digest(self._made_inputs))
-        with _plain_errors():
-            builds = self._builds
-        if builds:
-            self._checkpoints.scalesweep_inputs.get(names=digest(builds))
-        with _plain_errors():
-            return self._plan
+            return self._stages.of(sweep) if sweep else self._stages.of_all()
 
-    @cached_property
-    def _first_run(self) -> Run:
-        if self._invocation.executes:
-            let_a_busy_run_end()
-            mark_as_live()
-        return self._new_run()
-
-    def _new_run(self) -> Run:
-        asked = self._invocation
-        if asked.executes and asked.on_cluster:
-            remember_profile(asked.profile)
-        with working_on(self.results) if asked.executes else nullcontext():
-            return Run(
-                asked.config,
-                asked.cores,
-                asked.command,
-                asked.on_cluster,
-                asked.measure_all,
-                asked.profile,
-                asked.only,
-            )
-
-    def _by_status_file(self, specs: list[JobSpec], folder: Path) -> dict[str, JobSpec]:
-        names = (f"{self._names.of_the_job(spec)}.{at}.status" for at, spec in enumerate(specs))
-        return {str(folder / name): spec for name, spec in zip(names, specs, strict=True)}
-
-    @cached_property
-    def _builds(self) -> list[str]:
-        """The status files of the jobs that only build."""
-        run = self._first_run
-        if not (run.builds and self._invocation.executes):
-            return []
-        status_files = _asking_for(self._by_status_file(run.builds, run.folder))
-        self._awaited[digest(status_files)] = status_files
-        return status_files
-
-    @cached_property
-    def _plan(self) -> _Planned:
-        invocation = self._invocation
-        run = self._new_run() if self._builds else self._first_run
-        with working_on(self.results) if invocation.executes else nullcontext():
-            plan_file, manifest = run.announce(invocation.executes), run.plan.manifest
-        jobs = self._by_status_file(run.specs, run.folder)
-        planned = _Planned(run.folder, plan_file, jobs, run.stale_datasets, report_files(manifest))
-        if invocation.executes:
-            threading.Thread(target=self._pass_on_sigterm, args=[planned], daemon=True).start()
-            losses = Losses(list(jobs) if self.on_cluster else [])
-            logging.getLogger(_LOGGER).addFilter(losses)
-            atexit.register(self._close, Path.cwd(), losses, run.manifest)
-        return planned
-
-    def _close(self, directory: Path, losses: Losses, manifest: Manifest) -> None:
+    def _close(self, directory: Path, losses: Losses, stages: Stages) -> None:
         """By now Snakemake has left its --directory."""
-        folder, plan_file = self._plan.folder, self._plan.plan_file
+        if not stages.planned:
+            return
         with suppress(OSError, StoreError, json.JSONDecodeError), chdir(directory):
-            if self._terminal.was_interrupted or (folder / STOP).exists():
+            if self._terminal.was_interrupted or (stages.folder / STOP).exists():
                 print(f"\n{stopping_lines(self.results)}", file=sys.stderr)
-                return
-            if only := self._invocation.only:
+            elif only := self._invocation.only:
                 if not self._terminal.has_failed:
                     print(f"\n{lines_on_datasets(self.results, only)}", file=sys.stderr)
-                return
-            losses.report(self.results, str(plan_file), folder)
-            if any(sweep.explores for sweep in manifest.sweeps):
-                manifest = read_manifest(plan_file)
-            if tables_of(manifest, self.results, StoreIndex(self.results)).is_current():
-                print("\n" + "\n".join(closing_lines(self.results)), file=sys.stderr)
+            elif stages.whole:
+                manifest, plan_file = stages.whole.manifest, stages.whole.plan_file
+                if self.on_cluster:
+                    losses.report(self.results, str(plan_file), stages.folder)
+                if any(sweep.explores for sweep in manifest.sweeps):
+                    manifest = read_manifest(plan_file)
+                if tables_of(manifest, self.results, StoreIndex(self.results)).is_current():
+                    print("\n" + "\n".join(closing_lines(self.results)), file=sys.stderr)
 
-    def _pass_on_sigterm(self, planned: _Planned) -> None:
+    def _pass_on_sigterm(self, stages: Stages) -> None:
         """After SIGTERM Snakemake waits for its running jobs, and one of ours may be a whole sweep.
 
         It offers no hook for this, and replaces any handler that is set while parsing.
         """
-        while planned.jobs:
+        while not getattr(getattr(self.workflow, "scheduler", None), "_user_kill", None):
             time.sleep(0.5)
-            if getattr(getattr(self.workflow, "scheduler", None), "_user_kill", None):
-                with suppress(OSError):
-                    (planned.folder / STOP).touch()
-                return
+        with suppress(OSError):
+            (stages.folder / STOP).touch()
 
     def spec(self, wildcards: Any) -> JobSpec:
         return self._spec(self._run_folder(wildcards) / f"{wildcards.rule}.{wildcards.job}.spec")
@@ -259,16 +192,16 @@ class WorkflowRun:
         return _FIRST_PRIORITY - int(wildcards.job)
 
     def report_sources(self, wildcards: Any) -> list[str]:
-        return self._planned().report_sources
+        return report_files(self._planned().manifest)
 
     def awaited(self, wildcards: Any) -> list[str]:
         return self._awaited.get(wildcards.names, [])
 
     def made_inputs(self, wildcards: Any) -> list[str]:
-        return self._made_inputs
+        return sorted({file for files in self._made_inputs.values() for file in files})
 
     def status_files(self, wildcards: Any) -> list[str]:
-        return _asking_for(self._planned().jobs)
+        return asking_for(self._planned().jobs)
 
     def dataset_files(self, wildcards: Any) -> list[str]:
         """Snakemake takes braces in an input for a wildcard. The tables then make that dataset."""
@@ -280,22 +213,25 @@ class WorkflowRun:
         sweep = self._names.datasets[rule]
 
         def inputs(wildcards: Any) -> list[str]:
-            planned = self._planned()
+            planned = self._planned(sweep)
             jobs = {name: s for name, s in planned.jobs.items() if sweep in sweeps_of(s.contests)}
             if not jobs and sweep not in planned.stale_datasets:
                 return []
-            write_whole(stale := planned.folder / f"{rule}.stale", "")
+            if not (stale := Path(self.folder(wildcards), f"{rule}.stale")).exists():
+                write_whole(stale, "")
             if self._invocation.executes:  # Snakemake would trip over a backup that a kill left.
                 self.workflow.persistence.cleanup_backup(self.results / dataset_name(sweep))
-            return [*_asking_for(jobs), str(stale), *self._made_inputs]
+            return [*asking_for(jobs), str(stale), *self._made_inputs[sweep]]
 
         return inputs
 
     def plan_file(self, wildcards: Any) -> str:
-        return str(self._planned().plan_file)
+        """That of a dataset's own stage, or else of the whole run."""
+        return str(self._planned(unquote(wildcards.get("sweep", ""))).plan_file)
 
     def folder(self, wildcards: Any) -> str:
-        return str(self._planned().folder)
+        assert self._stages, "only the main process plans"
+        return str(self._stages.folder)
 
     def local_cores(self, wildcards: Any) -> int:
         return int(self.workflow.resource_settings.cores or 1)

@@ -1,5 +1,6 @@
 """`scalesweep.open_sweep`: a sweep with its outputs, as one xarray dataset."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from scalesweep.analysis.table import build_tables
 from scalesweep.core.wording import label, listing
 from scalesweep.present.gridded import over_its_axes
 from scalesweep.store.datasets import with_indexes
-from scalesweep.store.format import StoreError
+from scalesweep.store.format import SWEEPS, StoreError, sweep_of
 from scalesweep.store.stacks import outputs_over
 from scalesweep.store.unfinished import latest_manifest
 
@@ -25,12 +26,16 @@ def open_sweep(
 ) -> xr.Dataset:
     """A sweep's times, metrics and outputs, over its axes. Outputs are read when they are used.
 
-    `name` may be left out if there is only one sweep. An output whose shape differs between
-    points is padded with NaN. `where` chooses points first, which then keep their own shapes:
+    `name` may be left out if there is one sweep, or `results` is its NAME.zarr. An output whose
+    shape differs between points is padded with NaN.
+
+    `where` chooses points first, which then keep their own shapes:
 
         open_sweep("results", "heat", {"size": 64})["field"].sel(variant="tuned").plot()
     """
     folder = Path(results).expanduser().absolute()
+    if name is None and folder.match(f"{SWEEPS}/*.zarr"):
+        folder, name = folder.parents[1], sweep_of(folder)
     manifest = latest_manifest(folder)
     names = [sweep.name for sweep in manifest.sweeps]
     if name is None and not names[1:]:
@@ -40,7 +45,10 @@ def open_sweep(
         raise StoreError(f"{asked} in {folder}. It has {listing(map(repr, names), 12)}.")
     (table,) = build_tables(manifest.only(name), folder)
     arrays = over_its_axes(table)
-    dataset = xr.Dataset(arrays.variables, arrays.coordinates, arrays.attributes)
+    attributes = arrays.attributes | {
+        "fixed": json.dumps(arrays.attributes["fixed"])
+    }  # For netCDF.
+    dataset = xr.Dataset(arrays.variables, arrays.coordinates, attributes)
     for parameter, value in (where or {}).items():
         dataset = _chosen(dataset, column_of_a_parameter(parameter), value)
     outputs = outputs_over(dataset["store"], list(map(str, {*dataset.variables, *dataset.dims})))

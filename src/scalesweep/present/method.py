@@ -10,7 +10,7 @@ from scalesweep.core.sweeps import MOST_ROUNDS
 
 def method_of_a_run(tables: list[SweepTable], has_ceilings: bool) -> list[str]:
     """Its paragraphs."""
-    results = [result for table in tables for result in table.timed]
+    results = list({(t.machine, r.id): r for t in tables for r in t.timed}.values())
     if not results:
         return ["No point has a time."]
     has_verdicts = any(table.standing(result) for table in tables for result in table.timed)
@@ -59,7 +59,7 @@ def _some(results: list[PointResult], among: list[PointResult]) -> str:
     return (
         "Each point"
         if len(results) == len(among)
-        else f"Of the {len(among):,} points, {len(results):,}"
+        else f"Of the {len(among):,} timed points, {len(results):,}"
     )
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 from scalesweep.advice import ADVICE_FILE
 from scalesweep.core.rounds import FORMAT_VERSION
@@ -95,6 +96,10 @@ def stores_in(results: Path) -> list[Path]:
 
 def dataset_name(sweep: str) -> str:
     return f"{SWEEPS}/{file_name(sweep)}.zarr"
+
+
+def sweep_of(dataset: Path) -> str:
+    return unquote(dataset.name.removesuffix(".zarr"))
 
 
 def dataset_files(results: Path, dataset: str) -> list[str]:

@@ -20,6 +20,7 @@ from scalesweep.store.rounds import noticing_damage
 OUTPUT = "output_"
 """It stands before a name that the sweep has already."""
 _SAMPLES = "sample"
+_LARGEST_EXACT = 2**53
 _Place = tuple[int, ...]
 
 
@@ -101,10 +102,19 @@ class _Stack(BackendArray):
             place = tuple(int(along[at]) for along, at in zip(cells, cell, strict=True))
             if part := self._parts.get(place):
                 inside = [at < length for at, length in zip(inner, part.shape, strict=True)]
-                values[(*cell, ...)][np.ix_(*inside)] = _at(
-                    part, [a[i] for a, i in zip(inner, inside, strict=True)]
-                )
+                found = _at(part, [at[kept] for at, kept in zip(inner, inside, strict=True)])
+                _require_exact(found, self.dtype, part)
+                values[(*cell, ...)][np.ix_(*inside)] = found
         return values.reshape([len(at) for at in wanted if np.ndim(at)])
+
+
+def _require_exact(values: np.ndarray, dtype: np.dtype[Any], part: _Stored) -> None:
+    is_converted = values.dtype.kind in "iu" and dtype.kind not in "iu" and values.size
+    if is_converted and max(int(values.max()), -int(values.min())) > _LARGEST_EXACT:
+        raise StoreError(
+            f"'{part.name}' holds integers that padding with NaN would round. Choose points of "
+            "one shape first, with the third argument of open_sweep."
+        )
 
 
 def _at(part: _Stored, places: list[np.ndarray]) -> np.ndarray:
@@ -138,6 +148,7 @@ def outputs_over(stores: xr.DataArray, taken: Collection[str]) -> xr.Dataset:
             key: value
             for key, value in first.attributes.items()
             if all(repr(part.attributes.get(key)) == repr(value) for part in parts.values())
+            and (key, value) != ("units", "")  # xarray could not save dates that have it.
         }
         is_shared = first.shape == shape and len({part.content for part in parts.values()}) == 1
         if first.is_a_coordinate and is_shared:

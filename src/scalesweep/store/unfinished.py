@@ -22,14 +22,23 @@ def latest_manifest(results: Path) -> Manifest:
 
 def with_earlier_sweeps(planned: Manifest, names: list[str], results: Path) -> Manifest:
     """A run of some of the named sweeps leaves the others as they were."""
-    sweeps, calibration = {sweep.name: sweep for sweep in planned.sweeps}, planned.calibration
+    sweeps = {sweep.name: sweep for sweep in planned.sweeps}
     if sweeps.keys() != set(names):
         with suppress(StoreError):
             earlier = latest_manifest(results)
-            sweeps = {sweep.name: sweep for sweep in earlier.sweeps} | sweeps
-            calibration = earlier.calibration
+            sweeps = {sweep.name: _as_planned(sweep) for sweep in earlier.sweeps} | sweeps
     in_order = [sweeps[name] for name in names if name in sweeps]
-    return replace(planned, sweeps=in_order, calibration=calibration)
+    return replace(planned, sweeps=in_order)
+
+
+def _as_planned(sweep: Sweep) -> Sweep:
+    """A pending point may yet be measured."""
+    points = [replace(p, unmeasured=None) if _is_pending(p) else p for p in sweep.points]
+    return replace(sweep, points=points)
+
+
+def _is_pending(point: Point) -> bool:
+    return bool(point.unmeasured and point.unmeasured[0] == Status.PENDING)
 
 
 def _so_far(planned: Manifest, store_index: StoreIndex) -> Manifest:
@@ -59,7 +68,7 @@ def _without_untaken_steps(sweep: Sweep) -> Sweep:
     taken = {point.id for point in sweep.points if point.rounds}
     if not sweep.explores or not taken:
         return sweep
-    kept = {p.id: p for p in sweep.points if not p.unmeasured or p.unmeasured[0] != Status.PENDING}
+    kept = {p.id: p for p in sweep.points if not _is_pending(p)}
     states = [
         replace(state, steps=[step for step in state.steps if step.id in kept])
         for state in sweep.states

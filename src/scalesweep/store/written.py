@@ -17,7 +17,7 @@ from scalesweep.store.format import RECORD, StoreError, dataset_files, encoded, 
 from scalesweep.store.takeover import is_an_earlier_page, written_by_earlier_releases
 
 ANOTHER_FOLDER = "choose another folder, as with `results: results/scaling` in the config"
-_SNAKEMAKES_TIME = ".snakemake_timestamp"
+SNAKEMAKES_TIME = ".snakemake_timestamp"
 """While a folder has this file, Snakemake takes its time for the folder's."""
 _MOST_LINES = 20_000
 _SEAL = b"<!-- scalesweep wrote this page: "
@@ -71,7 +71,7 @@ class Written:
         """One that somebody has added to is theirs, as a whole."""
         parts = dataset_files(self.folder, dataset)
         if parts and not self.in_the_way(parts):
-            (self.folder / dataset / _SNAKEMAKES_TIME).unlink(missing_ok=True)
+            (self.folder / dataset / SNAKEMAKES_TIME).unlink(missing_ok=True)
             self.remove(parts)
 
     def _read(self) -> dict[str, set[str]]:

@@ -79,8 +79,8 @@ def _describe(folder: Path, output: Output, coordinates: list[str]) -> None:
         "filters": None,
         "fill_value": None,
     }
-    attributes = {str(name): value for name, value in (output.attributes or {}).items()}
-    attributes.pop("coordinates", None)
+    given = (output.attributes or {}).items()
+    attributes = {f"{name}{'_' * (name in ('timing', 'coordinates'))}": v for name, v in given}
     attributes |= {
         "_ARRAY_DIMENSIONS": list(output.dims),
         "units": output.units,

@@ -43,7 +43,7 @@ def make_plan(
 ) -> Plan:
     """`cores` is what a job has, and `profile` the resources of one whose sweep gives none.
 
-    If `only` names sweeps, the plan leaves out the others, and the machine's calibration.
+    If `only` names sweeps, the plan leaves out the others.
     """
     shell, unbuilt = shell_now(), list[Contest]()
     profile = (last_profile() if profile is None else profile) if on_cluster else None
@@ -65,7 +65,7 @@ def make_plan(
     _widen_shared_limits([sweep_plan.cases for sweep_plan in sweep_plans])
     contests = [contest for each in sweep_plans for contest in each.contests(on_cluster)]
     calibration = []
-    if config.calibrate and not only:
+    if config.calibrate:
         with Snapshot(store_index) as snapshot:
             calibration = calibration_contests(contests, config.machine, cores, shell, snapshot)
     manifest = Manifest(

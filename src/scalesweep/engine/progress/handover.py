@@ -21,15 +21,21 @@ class Handover:
         """The remarks that are made only once."""
         self.job_seconds = self.profiling_seconds = 0.0
         """The time of the jobs so far, and the part of it that went into profiles."""
+        self._counted: set[Path] = set()
+
+    def count_the_specs_in(self, folder: Path) -> None:
+        """A later stage of planning adds to them."""
+        new = set(folder.glob("*.spec")) - self._counted
+        self.workload.add(specs := list(map(read_spec, new)))
+        self.owed += sum(spec.owed for spec in specs)
+        self._counted |= new
 
 
 @contextmanager
 def handed_over_in(folder: Path) -> Iterator[Handover]:
-    """For jobs in processes of their own. The first one counts the specs in the run's folder."""
+    """For jobs in processes of their own."""
     path = folder / _FILE
-    if path.exists():
-        handover = pickle.loads(path.read_bytes())
-    else:
-        handover = Handover(list(map(read_spec, folder.glob("*.spec"))))
+    handover = pickle.loads(path.read_bytes()) if path.exists() else Handover([])
+    handover.count_the_specs_in(folder)
     yield handover
     write_whole(path, pickle.dumps(handover))

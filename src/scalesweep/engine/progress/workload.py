@@ -16,14 +16,18 @@ _USUAL_SHARE = 0.5
 class Workload:
     def __init__(self, specs: list[JobSpec], clock: Callable[[], float]) -> None:
         self._clock, self._last = clock, clock()
-        self._owed = sum(spec.owed for spec in specs)
-        contests = [contest for spec in specs for contest in spec.contests]
-        self._to_choose = {c.title: e.most_points for c in contests if (e := c.exploration)}
-        self._further = {contest.title: _likely_further(contest) for contest in contests}
+        self._owed, self._to_choose, self._further = 0, dict[str, int](), dict[str, int]()
         self._rounds = Counter[tuple[str, bool]]()
         self._seconds = defaultdict[tuple[str, bool], float](float)
         """Both by the contest's title, and by whether the rounds were a race's."""
         self._title, self._is_racing = "", False
+        self.add(specs)
+
+    def add(self, specs: list[JobSpec]) -> None:
+        self._owed += sum(spec.owed for spec in specs)
+        contests = [contest for spec in specs for contest in spec.contests]
+        self._to_choose |= {c.title: e.most_points for c in contests if (e := c.exploration)}
+        self._further |= {contest.title: _likely_further(contest) for contest in contests}
 
     def begin(self, contest: Contest, proposal: Proposal) -> None:
         self._title, self._is_racing = contest.title, proposal.is_race

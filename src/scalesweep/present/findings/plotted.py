@@ -8,6 +8,7 @@ from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import is_number
+from scalesweep.core.wording import counted, listing
 from scalesweep.present.answers import MOST_FAULTS, MOST_LINES, Answer, Line
 from scalesweep.present.findings.growth import not_recommended
 from scalesweep.present.reasons import excluded_line
@@ -47,6 +48,11 @@ def of_the_results(columns: list[Column], of_the_time: Answer, words: Words) -> 
     ]
     courses = [_course(column, words) for column in (first, *others)]
     warnings, caveats = not_recommended(words)
+    for column in (first, *others):
+        if lacking := [result for result in table.ok if not result.has(column)]:
+            where = listing((words.place(result, table.varying) for result in lacking), 3, "; ")
+            warnings.append(f"{len(lacking):,} without {words.label(column.noun)}")
+            caveats.append(f"The {words.label(column.noun)} is no number with {where}.")
     return Answer(
         sentence=" ".join(f"The {course}." for course in courses),
         use="nothing to choose",
@@ -80,7 +86,11 @@ def _course(column: Column, words: Words) -> str:
     values = list(map(column.of, results))
     ends, verb = [min(results, key=column.of), max(results, key=column.of)], "ranges"
     if ends[0] is ends[1]:
-        where = "at every point" if results[1:] else words.place(results[0], table.varying)
+        where = (
+            f"at {counted(len(results), 'point')}"
+            if results[1:]
+            else words.place(results[0], table.varying)
+        )
         where = where if results[1:] or not where else f"with {where}"
         return f"{noun} is {_value(results[0], column, [], words)} {where}".strip()
     if len(table.varying) == 1 and is_number(results[0][table.varying[0]]):

@@ -13,13 +13,13 @@ _OF_THE_SAMPLES = ("sample_seconds", "sample_return_seconds")
 
 
 def variables_among(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """A dataset gives each of its variables, which also get its attributes."""
+    """A dataset gives each of its variables, with its attributes. Text becomes a coordinate."""
     for name, value in given.items():
         if is_of(value, "xarray", "Dataset"):
-            for key, array in value.items():
-                if numeric(array) is not None:
-                    whole = f"{name}_{key}" if name else str(key)
-                    yield whole, array.assign_attrs(value.attrs | array.attrs)
+            labels = [key for key, array in value.items() if numeric(array) is None]
+            for key, array in value.set_coords(labels).items():
+                whole = f"{name}_{key}" if name else str(key)
+                yield whole, array.assign_attrs(value.attrs | array.attrs)
         else:
             yield name, value
 
@@ -58,7 +58,7 @@ def with_its_coordinates(
         labels[key] = label
 
     def described(part: Any, values: Any) -> Output:
-        units = str(part.attrs.get("units", ""))
+        units = str(part.attrs.get("units") or "")
         return Output(
             values, dims_of(part), units=units, summary=output.summary, attributes=part.attrs
         )
