@@ -26,6 +26,7 @@ from scalesweep.core.terms import Revision
 from scalesweep.core.wording import factor
 from scalesweep.present.comparison import Occasion, comparison_text
 from scalesweep.present.files import as_rows
+from scalesweep.present.rows import verdict_shown
 from scalesweep.racing.display import Display
 from scalesweep.racing.verdict import RaceWords
 from scalesweep.strategies.revisions.strategy import Revisions
@@ -322,3 +323,12 @@ def test_revisions_have_the_same_efficiency_as_a_grid():
     for each in (sweep, replace(as_revisions(sweep), states=states)):
         rows = as_rows([make_table(each, stores.get, Path())])
         assert [row["efficiency"] for row in rows] == pytest.approx([1, 0.5])
+
+
+def test_a_searchs_row_and_its_table_count_the_same_undecided_points():
+    grid = {"x": list(range(40))}
+    replay = Replay(lambda x: 1 + x / 400, grid=grid, settings=["x"], search={"points": 20})
+    table = replay.run().table()
+    shown = [verdict_shown(result, table) for result in table.results]
+    assert shown.count("undecided") == len(table.main_decision.rivals("undecided"))
+    assert "not in the final" in shown

@@ -173,7 +173,7 @@ def test_the_page_has_a_table_and_a_flame_graph_in_which_names_stay_text(tmp_pat
         results_with(tmp_path, [sampled(USUAL | {odd: 1}), sampled(USUAL)])
     ).read_text()
     assert page.count('aria-label="Flame graph"') == 1
-    assert "<td>&lt;script&gt;`x`<td>k.py" in page
+    assert '<td>&lt;script&gt;`x` <span class="quiet">k.py' in page
     assert "<script>`" not in page
     (row,) = json.loads((tmp_path / "findings.json").read_text())["answers"]
     assert "`<script>'x'` at k.py:9" in row["why"]

@@ -130,7 +130,7 @@ def change_figures(changes: list[Change], table: SweepTable) -> Iterator[Drawing
     what = ("1/" if table.objective.is_maximized else "") + table.objective.noun
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{what} over that of {shortened(plain)}")
     log_axis(axes, "x")
-    which = "The largest changes" if len(changes) > len(rows) else "Each change"
+    which = "The largest changes" if len(ratios) > len(rows) else "Each change"
     yield (
         figure,
         (
