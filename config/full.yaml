@@ -1,4 +1,4 @@
-# The full-size cases: about 40 minutes on two cores, with 16 GB of memory.
+# The full-size cases: about 35 minutes on two cores, with 16 GB of memory.
 #   envs/run snakemake --cores all --configfile config/full.yaml
 measure: {timeout: 1800}
 

@@ -202,3 +202,8 @@ def test_a_row_without_a_winner_says_why():
     answer = summary([({"size": 1}, 1, {"error": 1})]).answer
     assert answer.sentence.startswith("The answer is wrong. Error 1 is past")
     assert answer.gain == "inaccurate"
+
+
+def test_a_row_with_nothing_to_choose_names_the_size_of_its_times():
+    points = [({"size": n, "way": w}, n * t) for n in (1, 9) for w, t in (("a", 1), ("b", 2))]
+    assert summary(points, size="size").answer.gain.endswith("18 s with way=b (at size=9)")

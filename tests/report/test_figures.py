@@ -78,7 +78,7 @@ def test_a_long_title_widens_the_picture():
             yield figure, ""
 
         (picture,) = pictures(draw, [], None, "")
-        return float(re.match(r'<svg viewBox="0 0 (\S+)', picture.inline)[1])
+        return float(re.match(r'<svg viewBox="\S+ 0 (\S+)', picture.inline)[1])
 
     assert width("short") == 5.5 * 72
     assert width("W" * 60) > 60 * 10

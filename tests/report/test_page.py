@@ -233,3 +233,15 @@ def test_it_fits_a_phone(page):
     main = page.locator(".lead figure svg:visible").all()
     assert len(main) == 4
     assert all(sum(map(each.bounding_box().get, ("x", "width"))) <= 375 for each in main)
+
+
+def test_a_saved_figure_holds_all_its_letters(browser, tmp_path):
+    points = [({"shape": "1250x2500", "variant": v * 9}, t) for v, t in (("w", 1), ("r", 2))]
+    points += [({"shape": "120x120", "variant": "tuned"}, 1)]
+    report_of(stored(tmp_path, [made_up_table(points, "s")]))
+    page = browser.new_page()
+    page.goto((tmp_path / "figures/s-1.svg").as_uri())
+    whole, *texts = page.locator("svg, text").evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect())"
+    )
+    assert all(whole["left"] <= t["left"] and t["right"] <= whole["right"] for t in texts)

@@ -56,8 +56,10 @@ def all_sections(
 
 
 def _variants(table: SweepTable) -> list[str]:
-    name = table.roles.variant
-    return list(dict.fromkeys(str(result[name]) for result in table.results)) if name else []
+    """Only a swept one takes a place in the palette, whose later colours are pale."""
+    if (name := table.roles.variant) is None or name not in table.varying:
+        return []
+    return list(dict.fromkeys(str(result[name]) for result in table.results))
 
 
 def _inputs_of(gathered: Gathered, variants: Mapping[str, int]) -> list[object]:

@@ -17,6 +17,8 @@ from scalesweep.present.style import COLUMN_INCHES, Drawing, styled
 
 Draw = Callable[[], Iterable[Drawing]]
 _NO_DATES = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
+_MARGIN_INCHES = 0.125
+"""Beside a saved SVG, whose letters a browser sets a little wider than they were measured."""
 _THEMED = {"#ffffff": "var(--paper)", "#262626": "var(--ink)", "#000000": "var(--ink)"}
 _THEMED |= {"#e6e6e6": "var(--line)", "#cccccc": "var(--line)"}
 
@@ -68,9 +70,10 @@ def _narrowed(draw: Draw) -> Iterator[Drawing]:
 def _as_svg(figure: Figure, caption: str, link: Link, salt: str) -> tuple[str, str]:
     """As a file, and for the page."""
     matplotlib.rcParams["svg.hashsalt"], box = salt, _laid_out(figure)
-    svg = _saved(figure, caption, "svg", 110, box).decode()
+    svg = _saved(figure, caption, "svg", 110, box.padded(_MARGIN_INCHES, 0)).decode()
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", svg)
-    shift = f"translate({-72 * box.x0:.1f} {72 * (box.y1 - figure.get_figheight()):.1f})"
+    right, down = _MARGIN_INCHES - box.x0, box.y1 - figure.get_figheight()
+    shift = f"translate({72 * right:.1f} {72 * down:.1f})"
     return svg, _for_the_page(svg, box, f'<g transform="{shift}">{overlay(figure, link)}</g>')
 
 
@@ -115,4 +118,4 @@ def _for_the_page(svg: str, box: Bbox, marks: str) -> str:
     svg = re.sub(r'<g id="[^"]*"', "<g", svg)
     svg = re.sub(r"(?<=fill: )#\w+|(?<=stroke: )#\w+", lambda m: _THEMED.get(m[0], m[0]), svg)
     svg = re.sub(r">\s+<", "><", svg)
-    return f'<svg viewBox="0 0 {width:.2f} {height:.2f}">{svg}{marks}</svg>'
+    return f'<svg viewBox="{72 * _MARGIN_INCHES:g} 0 {width:.2f} {height:.2f}">{svg}{marks}</svg>'

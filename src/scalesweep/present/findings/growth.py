@@ -119,7 +119,7 @@ def of_a_span(span: Span, words: Words) -> Answer:
     return Answer(
         sentence=sentence,
         use="nothing to choose",
-        gain=gain,
+        gain=gain + (f" (at {where})" if (where := words.place(first, span.held)) else ""),
         sureness=sure,
         warnings=warnings,
         caveats=caveats + reservations,
