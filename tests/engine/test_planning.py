@@ -286,6 +286,13 @@ def test_ids_ignore_order_and_tell_points_apart(one, other):
     assert (point_id("s", one, "") == point_id("s", other, "")) == (one == other)
 
 
+def test_a_size_that_only_one_setting_runs_leaves_the_narrowest_interval_to_the_next():
+    grid = "grid: {size: [9, 5, 1], scale: [1, 2]}, settings: [scale]"
+    grid += ", exclude: [{size: 9, scale: 2}]"
+    contests = plan(f"calibrate: false\nsweeps: {{s: {{study: dot.py, {grid}}}}}").contests
+    assert [contest.title for contest in contests if contest.is_a_smaller_size] == ["s size=1"]
+
+
 def test_only_the_largest_size_is_worth_the_narrowest_interval():
     grid = "grid: {size: [9, 1], scale: [1, 2]}, settings: [scale]"
     contests = plan(f"calibrate: false\nsweeps: {{s: {{study: dot.py, {grid}}}}}").contests

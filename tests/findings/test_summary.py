@@ -74,6 +74,12 @@ def test_the_largest_size_does_not_hide_another_winner():
     assert verdict.endswith("With size=1, use a.")
 
 
+def test_a_size_that_only_one_setting_runs_does_not_hide_the_choice():
+    points = [({"size": 1, "variant": v}, t) for v, t in (("a", 1), ("b", 3))]
+    answer = summary([*points, ({"size": 50, "variant": "a"}, 60)]).answer
+    assert answer.headline.startswith("With size=1, use a: 1 s, 3× as fast as b (±")
+
+
 @pytest.mark.parametrize(
     ("fault", "warning"),
     [

@@ -238,12 +238,13 @@ class SweepTable:
 
     @cached_property
     def main_decision(self) -> Decision:
-        """That of the largest problem with a winner, or without a size of the longest-running."""
+        """That of the largest problem with a winner and a rival, or else the longest-running."""
 
-        def extent(decision: Decision) -> tuple[bool, float, float]:
+        def extent(decision: Decision) -> tuple[bool, bool, float, float]:
             size, leader = self.sweep.size, decision.leader
             largeness = magnitude(decision.first, size) if size else 0
-            return bool(decision.winner), largeness, leader.seconds if leader else 0
+            seconds = leader.seconds if leader else 0
+            return bool(decision.winner), decision.is_a_choice, largeness, seconds
 
         return max(self.decisions, key=extent)
 

@@ -53,7 +53,7 @@ class Grid(Racing):
         others = [name for name in sweep.swept if name not in {*settings, *sweep.goal.across}]
         problems = points_alike(sweep.points, others)
         quotes_between = between.may_quote_between(sweep, len(problems))
-        largest = _largest_size(sweep) if others == [sweep.size] else 0
+        largest = _largest_size(problems, others[0]) if others == [sweep.size] else 0
         for problem in in_covering_order(problems, _axes_of(sweep, others)):
             values = {name: problem[0].parameters[name] for name in others}
             runnable = [plan.cases[point.id] for point in problem if not point.unmeasured]
@@ -80,8 +80,10 @@ class Grid(Racing):
         return race.propose(contest, history, gives_tables=True)
 
 
-def _largest_size(sweep: Sweep) -> float:
-    return max(magnitude_of(point.parameters[str(sweep.size)]) for point in sweep.points)
+def _largest_size(problems: Sequence[Sequence[Point]], size: str) -> float:
+    """The one that the headline quotes. A setting that runs alone has no gain to quote."""
+    choices = [problem for problem in problems if problem[1:]] or problems
+    return max(magnitude_of(problem[0].parameters[size]) for problem in choices)
 
 
 def _axes_of(sweep: Sweep, names: Sequence[str]) -> list[list[str]]:
