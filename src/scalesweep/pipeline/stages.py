@@ -104,16 +104,16 @@ class Stages:
             calibration=list(ceilings.values()),
         )
         # Stages on the same kind of node would each measure its ceilings.
-        jobs = {
-            name if sweeps_of(spec.contests) else tuple(case.id for case in spec.cases): (
-                name,
-                spec,
-            )
-            for stage in stages
-            for name, spec in stage.jobs.items()
-        }
+        jobs, calibrated = dict[str, JobSpec](), set[str]()
+        for name, spec in (job for stage in stages for job in stage.jobs.items()):
+            if not sweeps_of(spec.contests):
+                ids = {case.id for case in spec.cases}
+                if ids <= calibrated:
+                    continue
+                calibrated |= ids
+            jobs[name] = spec
         plan_file = write_plan(manifest, self._results, StoreIndex(self._results), bool(jobs))
-        return Stage(manifest, plan_file, dict(jobs.values()), [])
+        return Stage(manifest, plan_file, jobs, [])
 
     def _waiting_for_builds(self, sweeps: Sweeps) -> Sweeps:
         """Those of them for which a stale build's output decides what is due."""

@@ -15,20 +15,24 @@ _FILE = "handover"
 
 class Handover:
     def __init__(self, specs: list[JobSpec]) -> None:
-        self.workload = Workload(specs, time.monotonic)
-        self.position, self.owed = 0, sum(spec.owed for spec in specs)
+        self.workload = Workload([], time.monotonic)
+        self.position = self.owed = 0
         self.said: set[str] = set()
         """The remarks that are made only once."""
         self.job_seconds = self.profiling_seconds = 0.0
         """The time of the jobs so far, and the part of it that went into profiles."""
         self._counted: set[Path] = set()
+        self._count(specs)
 
     def count_the_specs_in(self, folder: Path) -> None:
         """A later stage of planning adds to them."""
         new = set(folder.glob("*.spec")) - self._counted
-        self.workload.add(specs := list(map(read_spec, new)))
-        self.owed += sum(spec.owed for spec in specs)
+        self._count(list(map(read_spec, new)))
         self._counted |= new
+
+    def _count(self, specs: list[JobSpec]) -> None:
+        self.workload.add(specs)
+        self.owed += sum(spec.owed for spec in specs)
 
 
 @contextmanager

@@ -154,5 +154,9 @@ def _lines(span: Span, words: Words) -> list[Line]:
         for result in alike
         if result in kept or len(alike) <= MOST_LINES
     ]
-    faulty = [r for r in table.results if not r.is_sound and r.rounds][:MOST_FAULTS]
-    return lines + [excluded_line(words.place(r, table.varying), r, words) for r in faulty]
+    return lines + faulty_lines(words)
+
+
+def faulty_lines(words: Words) -> list[Line]:
+    faulty = [r for r in words.table.results if not r.is_sound and r.rounds][:MOST_FAULTS]
+    return [excluded_line(words.place(r, words.table.varying), r, words) for r in faulty]

@@ -9,9 +9,8 @@ from scalesweep.analysis.table import SweepTable
 from scalesweep.core.goals import SECONDS
 from scalesweep.core.points import is_number
 from scalesweep.core.wording import counted, listing
-from scalesweep.present.answers import MOST_FAULTS, MOST_LINES, Answer, Line
-from scalesweep.present.findings.growth import not_recommended
-from scalesweep.present.reasons import excluded_line
+from scalesweep.present.answers import MOST_LINES, Answer, Line
+from scalesweep.present.findings.growth import faulty_lines, not_recommended
 from scalesweep.present.words import Words
 
 MOST_IN_A_HEADLINE = 3
@@ -42,10 +41,7 @@ def of_the_results(columns: list[Column], of_the_time: Answer, words: Words) -> 
         )
         for result in (results if len(results) <= MOST_LINES else shown)
     ]
-    faulty = [r for r in table.results if not r.is_sound and r.rounds][:MOST_FAULTS]
-    lines += [
-        replace(excluded_line(words.place(r, table.varying), r, words), value="") for r in faulty
-    ]
+    lines += [replace(line, value="") for line in faulty_lines(words)]
     courses = [_course(column, words) for column in (first, *others)]
     warnings, caveats = not_recommended(words)
     for column in (first, *others):
@@ -86,13 +82,11 @@ def _course(column: Column, words: Words) -> str:
     values = list(map(column.of, results))
     ends, verb = [min(results, key=column.of), max(results, key=column.of)], "ranges"
     if ends[0] is ends[1]:
-        where = (
-            f"at {counted(len(results), 'point')}"
-            if results[1:]
-            else words.place(results[0], table.varying)
-        )
-        where = where if results[1:] or not where else f"with {where}"
-        return f"{noun} is {_value(results[0], column, [], words)} {where}".strip()
+        constant = f"{noun} is {_value(results[0], column, [], words)}"
+        if results[1:]:
+            return f"{constant} at {counted(len(results), 'point')}"
+        place = words.place(results[0], table.varying)
+        return f"{constant} with {place}" if place else constant
     if len(table.varying) == 1 and is_number(results[0][table.varying[0]]):
         for steady, order in (("rises", values), ("falls", values[::-1])):
             if order == sorted(order):
