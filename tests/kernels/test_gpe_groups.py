@@ -31,6 +31,7 @@ def noise(shape):
         ((17, 20), 300, {}),
         ((32, 30), 2000, {"splitting": "strang", "imaginary_time": True}),
         ((2, 256), None, {}),
+        ((64, 8), 1500, {}),
         ((15, 17), None, {}),
         ((48, 64), 4096, {}),
         ((67, 21), 2048, {}),
@@ -52,11 +53,14 @@ def test_lines_that_do_not_fit_take_less_scratch_than_psi(opencl_device):
 
 
 @given(st.integers(2, 9000), st.integers(2, 9000), st.sampled_from([8, 16]), st.integers(14, 16))
-def test_a_band_stays_within_local_memory_and_fills_a_sector(length, count, itemsize, bits):
-    band = plan_band(plan_line(np.ones(length)), count, itemsize, 2**bits, is_strided=True)
+def test_a_band_is_local_if_one_line_fits_and_fills_a_sector_if_it_can(
+    length, count, itemsize, bits
+):
+    band = plan_band(plan_line(np.ones(length)), count, itemsize, 2**bits, 64, is_strided=True)
     assert not band.is_local or band.size * itemsize <= 2**bits
-    assert band.width * itemsize >= 32 or band.width == count
-    assert band.is_local or band.line.padded * 32 > 0.5 * 2**bits
+    assert band.width * itemsize >= 32 or band.width == count or band.size * itemsize > 2**bits / 4
+    assert band.is_local or band.size // band.width * itemsize > 2**bits - 256
+    assert band.group == 64
 
 
 UNDER_OCLGRIND = """

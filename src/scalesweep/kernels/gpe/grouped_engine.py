@@ -11,8 +11,8 @@ from scalesweep.kernels.gpe.opencl_engine import OpenClEngine
 from scalesweep.kernels.gpe.problem import Problem
 from scalesweep.kernels.gpe.trigonometry import trigonometry
 
-_LARGEST_GROUP = 256
 _SCRATCH_GROUPS_PER_UNIT = 4
+_DT_ARGUMENT = 4
 
 
 class GroupedEngine(OpenClEngine):
@@ -21,8 +21,9 @@ class GroupedEngine(OpenClEngine):
         (ny, nx), itemsize = problem.shape, np.dtype(problem.dtype).itemsize
         y, x = (plan_line(problem.kinetic_factor(axis)) for axis in (0, 1))
         room = local_bytes or device.local_mem_size
-        self.rows = plan_band(x, ny, itemsize, room, is_strided=False)
-        self.columns = plan_band(y, nx, itemsize, room, is_strided=True)
+        most = min(device.max_work_group_size, device.max_work_item_sizes[0])
+        self.rows = plan_band(x, ny, itemsize, room, most, is_strided=False)
+        self.columns = plan_band(y, nx, itemsize, room, most, is_strided=True)
         self._build(
             "grouped.cl",
             rows=self.rows,
@@ -31,19 +32,21 @@ class GroupedEngine(OpenClEngine):
             lanes=1,
             **trigonometry(problem.real),
         )
-        self._groups = {
-            "rows": self._group_count(self.rows, ny),
-            "columns": self._group_count(self.columns, nx),
-        }
-        self._group_sizes = {name: self._group_size(name) for name in self._groups}
-        bands = zip((self.rows, self.columns), self._groups.values(), strict=True)
-        scratch = max(
-            (band.size * groups for band, groups in bands if not band.is_local), default=1
-        )
-        self._scratch = self._buffer(np.zeros(scratch, problem.dtype))
+        bands = {"rows": self.rows, "columns": self.columns}
+        groups = {"rows": self._group_count(self.rows, ny)}
+        groups["columns"] = self._group_count(self.columns, nx)
+        spilled = [band.size * groups[name] for name, band in bands.items() if not band.is_local]
+        self._scratch = self._buffer(np.zeros(max(spilled, default=1), problem.dtype))
         self._potential = self._buffer(problem.potential.astype(problem.real))
         self._psi = self._buffer(np.zeros(problem.shape, problem.dtype))
-        self._tables = [self._buffer(line.table.astype(problem.dtype)) for line in (y, x)]
+        self._tables = [self._buffer(band.table().astype(problem.dtype)) for band in bands.values()]
+        self._sizes = {name: ((groups[name] * b.group,), (b.group,)) for name, b in bands.items()}
+        # Set once, since setting them takes longer than a small grid's kernels do.
+        along_x, along_y = self._tables
+        self._kernels["rows"].set_args(
+            self._psi, self._potential, along_x, self._scratch, problem.real(problem.dt)
+        )
+        self._kernels["columns"].set_args(self._psi, along_y, self._scratch)
 
     def _group_count(self, band: Band, lines: int) -> int:
         """Where each group needs scratch space, fewer take several bands, within one copy of ψ."""
@@ -52,12 +55,6 @@ class GroupedEngine(OpenClEngine):
             return bands
         affordable = max(1, self.problem.potential.size // band.size)
         return min(bands, affordable, _SCRATCH_GROUPS_PER_UNIT * self.device.max_compute_units)
-
-    def _group_size(self, name: str) -> int:
-        """A kernel that needs many registers has a lower limit than its device."""
-        question = cl.kernel_work_group_info.WORK_GROUP_SIZE
-        limit = self._kernels[name].get_work_group_info(question, self.device)
-        return int(min(_LARGEST_GROUP, limit, self.device.max_work_item_sizes[0]))
 
     def _upload(self, psi: np.ndarray) -> None:
         cl.enqueue_copy(self._queue, self._psi, np.ascontiguousarray(psi))
@@ -72,10 +69,7 @@ class GroupedEngine(OpenClEngine):
         self._launch("phase", self._sweeping_items, self._psi, self._potential, dt)
 
     def _phase_and_kinetic(self, share: float) -> None:
-        dt, (along_y, along_x) = self.problem.real(share * self.problem.dt), self._tables
-        self._in_groups("rows", self._psi, self._potential, dt, along_x, self._scratch)
-        self._in_groups("columns", self._psi, along_y, self._scratch)
-
-    def _in_groups(self, name: str, *arguments: Any) -> None:
-        size = self._group_sizes[name]
-        self._launch(name, self._groups[name] * size, *arguments, group=size)
+        self._kernels["rows"].set_arg(_DT_ARGUMENT, self.problem.real(share * self.problem.dt))
+        for name, sizes in self._sizes.items():
+            event = cl.enqueue_nd_range_kernel(self._queue, self._kernels[name], *sizes)
+            self._note(name, event, event)
