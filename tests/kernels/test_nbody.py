@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import pytest
 
@@ -14,6 +15,7 @@ from scalesweep.kernels.nbody import (
     packed,
     plummer,
     simulate,
+    tiled,
     tuned,
     uniform,
 )
@@ -62,6 +64,16 @@ def test_other_variants_follow_the_same_orbit(variant, threads):
     )
     assert miss(found.velocity, known.velocity) < 1e-14
     np.testing.assert_allclose(found.time, [0, 0.03, 0.06, 0.07])
+
+
+@pytest.mark.parametrize(("count", "tile"), [(2, 2), (37, 10), (64, 64)])
+def test_the_sum_for_gpus_leaves_out_what_fills_its_rows(count, tile):
+    bodies = uniform(count)
+    with jax.enable_x64(True):
+        force = jax.jit(tiled.unrolled_acceleration, static_argnames="tile")
+        found = np.array(force(bodies.mass, bodies.position.T, 0.0, tile)).T
+    known = plain_acceleration(bodies.mass, bodies.position, 1.0, 0.0, np.arange(count))
+    assert miss(found, known) < 1e-14
 
 
 def test_threads_are_used_only_where_they_pay():

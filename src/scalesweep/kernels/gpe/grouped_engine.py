@@ -12,7 +12,6 @@ from scalesweep.kernels.gpe.problem import Problem
 from scalesweep.kernels.gpe.trigonometry import trigonometry
 
 _SCRATCH_GROUPS_PER_UNIT = 4
-_DT_ARGUMENT = 4
 
 
 class GroupedEngine(OpenClEngine):
@@ -32,21 +31,16 @@ class GroupedEngine(OpenClEngine):
             lanes=1,
             **trigonometry(problem.real),
         )
-        bands = {"rows": self.rows, "columns": self.columns}
-        groups = {"rows": self._group_count(self.rows, ny)}
-        groups["columns"] = self._group_count(self.columns, nx)
-        spilled = [band.size * groups[name] for name, band in bands.items() if not band.is_local]
+        self._bands = bands = {"rows": self.rows, "columns": self.columns}
+        self._groups = {
+            "rows": self._group_count(self.rows, ny),
+            "columns": self._group_count(self.columns, nx),
+        }
+        spilled = [b.size * self._groups[name] for name, b in bands.items() if not b.is_local]
         self._scratch = self._buffer(np.zeros(max(spilled, default=1), problem.dtype))
         self._potential = self._buffer(problem.potential.astype(problem.real))
         self._psi = self._buffer(np.zeros(problem.shape, problem.dtype))
         self._tables = [self._buffer(band.table().astype(problem.dtype)) for band in bands.values()]
-        self._sizes = {name: ((groups[name] * b.group,), (b.group,)) for name, b in bands.items()}
-        # Set once, since setting them takes longer than a small grid's kernels do.
-        along_x, along_y = self._tables
-        self._kernels["rows"].set_args(
-            self._psi, self._potential, along_x, self._scratch, problem.real(problem.dt)
-        )
-        self._kernels["columns"].set_args(self._psi, along_y, self._scratch)
 
     def _group_count(self, band: Band, lines: int) -> int:
         """Where each group needs scratch space, fewer take several bands, within one copy of ψ."""
@@ -69,7 +63,10 @@ class GroupedEngine(OpenClEngine):
         self._launch("phase", self._sweeping_items, self._psi, self._potential, dt)
 
     def _phase_and_kinetic(self, share: float) -> None:
-        self._kernels["rows"].set_arg(_DT_ARGUMENT, self.problem.real(share * self.problem.dt))
-        for name, sizes in self._sizes.items():
-            event = cl.enqueue_nd_range_kernel(self._queue, self._kernels[name], *sizes)
-            self._note(name, event, event)
+        dt, (along_x, along_y) = self.problem.real(share * self.problem.dt), self._tables
+        self._in_groups("rows", self._psi, self._potential, along_x, self._scratch, dt)
+        self._in_groups("columns", self._psi, along_y, self._scratch)
+
+    def _in_groups(self, name: str, *arguments: Any) -> None:
+        size = self._bands[name].group
+        self._launch(name, self._groups[name] * size, *arguments, group=size)
