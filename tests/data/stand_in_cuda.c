@@ -75,3 +75,21 @@ int cuEventCreate(double **event, int flags) { *event = malloc(sizeof **event); 
 int cuEventRecord(double *event, void *stream) { launch(0, 0); *event = contexts->busy_until; return 0; }
 int cuEventSynchronize(double *event) { return cuCtxSynchronize(); }
 int cuEventElapsedTime(float *milliseconds, double *start, double *end) { *milliseconds = (*end - *start) * 1e3; return 0; }
+
+/* The same file also stands in for libnvidia-ml.so.1, which lists the processes of a device. */
+typedef struct { unsigned process; unsigned long long bytes; unsigned instances[2]; } Process;
+int nvmlInit_v2(void) { return 0; }
+int nvmlShutdown(void) { return 0; }
+int nvmlDeviceGetCount_v2(unsigned *count) { *count = 2; return 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, Context **device) { *device = contexts + index; return 0; }
+int nvmlDeviceGetComputeRunningProcesses_v3(Context *wanted, unsigned *count, Process *processes) {
+    DIR *folder = opendir("held");
+    *count = 0;
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        int process, device, megabytes;
+        if (sscanf(entry->d_name, "%d-%d-%d", &process, &device, &megabytes) == 3)
+            if (device == wanted->device) processes[(*count)++] = (Process){process, megabytes * 1000000L};
+    }
+    if (folder) closedir(folder);
+    return 0;
+}

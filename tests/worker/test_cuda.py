@@ -1,5 +1,6 @@
 """CUDA through its driver, against a stand-in whose work is asynchronous, and the real PyTorch."""
 
+import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -98,6 +99,16 @@ def test_each_rival_has_its_own_memory_and_a_heat_stays_within_the_device(on_a_s
         scalesweep.open_point(on_a_stand_in.folder / store).attrs["heat"] for store in rows["store"]
     ]
     assert 1 < len(set(heats)) < len(sizes)
+
+
+def test_another_programs_memory_is_not_the_points(on_a_stand_in, cuda_stand_in):
+    project = on_a_stand_in
+    driver = cuda_stand_in["LD_LIBRARY_PATH"]
+    (project.folder / "libnvidia-ml.so.1").symlink_to(f"{driver}/libcuda.so.1")
+    project.environment = {"LD_LIBRARY_PATH": f"{driver}:{project.folder}"}
+    (project.folder / f"held/{os.getpid()}-0-500").touch()
+    rows = measured(project, s={"study": "any.py", "fixed": {"how": "nothing", "megabytes": 70}})
+    assert rows["device_memory_mb"].tolist() == [70]
 
 
 def test_without_a_driver_a_gpu_point_is_skipped(project):

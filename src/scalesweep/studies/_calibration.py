@@ -12,6 +12,11 @@ from scalesweep.kernels.ceilings.probe import Probed
 
 
 def prepare(threads: int, platform: str) -> Trial:
+    if platform == "gpu":
+        import jax
+
+        jax.devices("gpu")  # A round names its device before the check, where the probes run.
+
     @cache
     def probed() -> Probed:
         if platform == "gpu":

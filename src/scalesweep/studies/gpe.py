@@ -150,7 +150,8 @@ def prepare(
         # Two FFTs at the split-radix count, three complex products and the density.
         operations=cells * (8 * math.log2(cells) + 10) * steps if on_host else None,
         compile_seconds=compile_seconds,
-        device=None if on_host else describe(opencl_device),
+        # By the name that CUDA gives it too, so that it gets its ceilings.
+        device=opencl_device.name.strip() if opencl_device and not on_host else None,
     )
 
 

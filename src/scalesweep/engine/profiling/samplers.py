@@ -16,7 +16,8 @@ from scalesweep.worker.counters import may_sample
 
 PATIENCE = 60
 """Seconds for a profiler to attach, to end, or to read what it has recorded."""
-_PY_SPY = Path(sysconfig.get_path("scripts"), "py-spy")
+_PY_SPY = shutil.which("py-spy", path=sysconfig.get_path("scripts")) or "py-spy"
+"""After `pip install --user` it is not beside Python, but on the PATH."""
 _TURN_OFF = "`measure: {profile: false}` turns profiles off."
 _STACK_BYTES = 8192
 """perf copies so much with each sample, since optimised code keeps no frame pointers."""
@@ -63,7 +64,7 @@ def under_py_spy(
     """Only if it halts the process for each sample does it read a quickly changing stack right."""
     options = ["--idle", "--threads", "--full-filenames", "--format=raw", f"--rate={rate}"]
     options += ["--subprocesses"] * with_children + ["--nonblocking"] * (not may_halt)
-    with _running([str(_PY_SPY), "record", *options, f"--pid={pid}", f"--output={output}"]) as spy:
+    with _running([_PY_SPY, "record", *options, f"--pid={pid}", f"--output={output}"]) as spy:
         assert spy.stdout is not None
         if not _answers(spy.stdout.fileno()):
             said, remedy = _complaint(spy), "A newer py-spy may know this Python."

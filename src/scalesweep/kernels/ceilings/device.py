@@ -9,27 +9,18 @@ import numpy as np
 
 from scalesweep.kernels.ceilings.probe import Probed, shortest_times
 
-_REPEATS = 20
-_CHAINS, _LINKS = 4, 128
-
-
-def _multiply_adds(values: jax.Array, factor: jax.Array) -> jax.Array:
-    """Independent chains in one fused loop. A matrix product would run on tensor cores."""
-    chains = [values + start for start in range(_CHAINS)]
-    for _ in range(_LINKS):
-        chains = [chain * factor + values for chain in chains]
-    return sum(chains[1:], chains[0])
+_REPEATS, _PRODUCTS = 20, 3
 
 
 def probe_device(platform: str, largest: int = 1 << 30, side: int = 4096) -> Probed:
     sizes = [largest >> 6, largest >> 3, largest]
     increment = jax.jit(lambda values: values + 1, donate_argnums=0)
-    chains = jax.jit(_multiply_adds)
+    # XLA fuses no multiply-adds on a GPU, so its own loops reach half the peak.
+    square = jax.jit(lambda matrix: jnp.dot(matrix, matrix, precision="highest"))
     with jax.enable_x64(True), jax.default_device(jax.devices(platform)[0]):
         streams = {size: jnp.zeros(size // 4, jnp.float32) for size in [4, *sizes]}
         rounds = dict.fromkeys(streams, 0)
         matrices = {name: jnp.ones((side, side), name) for name in ("float64", "float32")}
-        factors = {name: jnp.ones((), name) for name in matrices}
 
         def stream(size: int) -> None:
             for _ in range(_REPEATS):
@@ -39,17 +30,16 @@ def probe_device(platform: str, largest: int = 1 << 30, side: int = 4096) -> Pro
 
         def compute(name: str) -> None:
             """Several launches are queued, since the wait for a short one would be much of it."""
-            for _ in range(_REPEATS):
-                last = chains(matrices[name], factors[name])
+            for _ in range(_PRODUCTS):
+                last = square(matrices[name])
             last.block_until_ready()
 
         probes: dict[Any, Any] = {size: partial(stream, size) for size in streams}
         probes |= {name: partial(compute, name) for name in matrices}
         best = shortest_times(probes)
         errors = [abs(streams[size] / rounds[size] - 1).max() for size in streams]
-        total = _CHAINS * (_LINKS + 1) + sum(range(_CHAINS))
-        errors += [abs(chains(m, factors[name]) - total).max() for name, m in matrices.items()]
-    operations = _REPEATS * 2 * _CHAINS * _LINKS * side**2
+        errors += [abs(square(matrix) / side - 1).max() for matrix in matrices.values()]
+    operations = _PRODUCTS * 2 * side**3
     return Probed(
         threads=[1],
         working_set=sizes,

@@ -43,11 +43,10 @@ def with_its_device(found: Report, order: Order, declared: object) -> Report:
     elif "pycuda.driver" in sys.modules and order.allocation.platform is None:
         flaws = flaws | {Flaw.NO_GPU: "PyCUDA"}
     platform = "gpu" if readings else found.machine.platform
+    held = (seen.own_bytes or seen.peak_bytes for seen in readings)
     return replace(
         found,
         machine=replace(found.machine, platform=platform, device=name or None),
-        device_memory_mb=next(
-            (seen.peak_bytes / 1e6 for seen in readings if seen.peak_bytes), None
-        ),
+        device_memory_mb=next((size / 1e6 for size in held if size), None),
         flaws=flaws,
     )

@@ -31,6 +31,8 @@ class Device:
     name: str
     peak_bytes: float
     limit_bytes: float
+    own_bytes: float = 0
+    """This process's part of a peak that includes other programs, if that is known."""
 
 
 class Runtime:

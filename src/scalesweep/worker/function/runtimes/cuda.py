@@ -9,6 +9,7 @@ from scalesweep.core.wording import counted
 from scalesweep.interface import Skip
 from scalesweep.worker.function.runtimes.base import Device, Runtime
 from scalesweep.worker.function.runtimes.cuda_driver import Driver, count_devices
+from scalesweep.worker.function.runtimes.nvml import own_bytes
 from scalesweep.worker.protocol import Order
 
 _AMD_DRIVER = Path("/dev/kfd")
@@ -34,8 +35,8 @@ class Cuda(Runtime):
             return self._reading
         if order.allocation.platform != "cpu" and (driver := self._in_use()):
             found = max(driver.devices(), key=lambda device: device.peak_bytes)
-            own = found.peak_bytes - order.rivals_device_share * found.limit_bytes
-            self._reading = replace(found, peak_bytes=max(0, own))
+            added = found.peak_bytes - order.rivals_device_share * found.limit_bytes
+            self._reading = replace(found, peak_bytes=max(0, added), own_bytes=own_bytes())
         return self._reading
 
     def _in_use(self) -> Driver | None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_int, c_size_t, c_void_p
@@ -79,7 +80,10 @@ class Driver:
 
 def count_devices() -> int:
     """In a child, so that the study can still choose its devices, and fork."""
-    if child := os.fork():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # The child needs no other thread.
+        child = os.fork()
+    if child:
         return max(0, os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     count = c_int()
     try:
