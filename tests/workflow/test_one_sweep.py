@@ -94,3 +94,27 @@ def test_a_sweep_waits_only_for_its_own_inputs_and_builds(project):
     project.write("program", "echo 2")
     assert run("x", "y") == {"] built"}
     assert "Nothing to be done" in snakemake(project, "read.txt", "results/summary.csv")
+
+
+@pytest.mark.system
+def test_a_sweep_that_is_asked_for_alone_follows_the_one_that_feeds_it(project):
+    fed = {"command": "cat {file}", "digest": True, "fixed": {"file": "made/words.txt"}}
+
+    def run(*words):
+        sweeps = {"a": echoing(*words), "second": fed, "other": echoing("z")}
+        said = snakemake(project, "results/sweeps/second.zarr", **sweeps)
+        return {word for word in ("] a", "] second", "] other") if word in said}
+
+    assert run("x") == {"] a", "] second"}
+    assert run("x") == set()
+    assert run("x", "y") == {"] a", "] second"}
+
+
+@pytest.mark.system
+def test_a_rule_cannot_read_the_dataset_of_a_sweep_that_was_renamed(project):
+    snakemake(project, "read.txt", a=echoing("x"))
+    project.configure({"b": echoing("y")}, measure={"once": True})
+    project.call([BIN / "snakemake", "-c1", "--configfile=mine.yaml", "--", "read.txt"], False)
+    assert "The dataset of 'a' is asked for, but the config has no such sweep" in project.output
+    snakemake(project, "results/summary.csv")
+    assert measured(project) == ["b y"]

@@ -9,13 +9,13 @@ from scalesweep.core.sweeps import Manifest
 from scalesweep.engine.freshness import dataset_of
 from scalesweep.file_lock import one_at_a_time
 from scalesweep.present.gridded import over_its_axes
-from scalesweep.store.format import SWEEPS, UNFINISHED, StoreError, dataset_name
+from scalesweep.store.format import UNFINISHED, StoreError, dataset_name
 from scalesweep.store.gridded import write_sweep
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.locking import WRITING, working_on
 from scalesweep.store.manifest import manifest_text, read_manifest
 from scalesweep.store.measured import JobStatus, as_measured, with_later_points
-from scalesweep.store.written import Written
+from scalesweep.store.written import Written, removed_sweeps
 
 
 def make_dataset(results: Path, sweep: str, plan_file: Path, run: str, unstored: JobStatus) -> None:
@@ -44,9 +44,8 @@ def renew_datasets(
             write_sweep(results, table.sweep.name, over_its_axes(table))
             dataset.note_as_made()
     written = Written(results)
-    present = {"/".join(name.split("/")[:2]) for name in written.below(SWEEPS)}
-    for left in present - {dataset_name(table.sweep.name) for table in tables}:
-        written.remove_dataset(left)
+    for sweep in removed_sweeps(results, [table.sweep.name for table in tables]):
+        written.remove_dataset(dataset_name(sweep))
 
 
 def _note_why_points_have_no_store(results: Path, measured: Manifest) -> None:

@@ -49,6 +49,7 @@ class Stages:
         """`made_inputs` are by sweep. `wait_for` raises until Snakemake has made those files."""
         self._asked, self._names, self._wait_for = invocation, names, wait_for
         self._made_inputs, self._results = made_inputs, invocation.config.results_folder
+        self._wanted = invocation.only or list(made_inputs)
         self.folder, self._numbers = new_run_folder(self._results), count()
         self.planned: dict[Sweeps, Stage] = {}
         self._first_runs: dict[Sweeps, Run] = {}
@@ -57,7 +58,7 @@ class Stages:
         """Set once the tables have asked for it."""
 
     def plan_what_waits_for_nothing(self) -> None:
-        free = tuple(name for name, inputs in self._made_inputs.items() if not inputs)
+        free = tuple(name for name in self._wanted if not self._made_inputs[name])
         waiting = self._waiting_for_builds(free) if free else ()
         for sweep in free:
             if sweep not in waiting:
@@ -71,7 +72,8 @@ class Stages:
                 return stage
         if inputs := self._made_inputs[sweep]:
             self._wait_for(inputs)
-        alike = tuple(name for name, own in self._made_inputs.items() if own == inputs)
+        together = self._wanted if sweep in self._wanted else [sweep]  # It only feeds another.
+        alike = tuple(name for name in together if self._made_inputs[name] == inputs)
         waiting = self._waiting_for_builds(alike)
         if sweep in waiting:
             if alike not in self._builds:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import unquote
 
 from scalesweep.config.errors import ConfigError
@@ -47,11 +47,13 @@ from scalesweep.store.format import (
 )
 from scalesweep.store.index import StoreIndex
 from scalesweep.store.manifest import read_manifest
-from scalesweep.store.written import ANOTHER_FOLDER, refuse_to_replace
+from scalesweep.store.written import ANOTHER_FOLDER, refuse_to_replace, removed_sweeps
 from scalesweep.worker.protocol import explain_write_error
 
 RUNTIME_READY = "opencl.ready"
 _LOGGER = "snakemake.logging"
+_REFUSING = "removed_sweeps"
+"""Without this rule, Snakemake would take their old datasets for current files."""
 _FIRST_PRIORITY = 900_000
 
 
@@ -71,6 +73,19 @@ def _plain_errors() -> Iterator[None]:
     raise SystemExit(1)
 
 
+def _pattern_of(sweep: str) -> str:
+    """Snakemake would take an escaped brace for the end of the wildcard."""
+    return "".join(f"\\U{ord(letter):08x}" for letter in file_name(sweep))
+
+
+def _refuse_a_removed_sweep(wildcards: Any) -> NoReturn:
+    with _plain_errors():
+        raise ConfigError(
+            f"The dataset of '{unquote(wildcards.sweep)}' is asked for, but the config has no such "
+            "sweep any more. Change the rule or the command that names it."
+        )
+
+
 class WorkflowRun:
     def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
         self.workflow, self._checkpoints = workflow, checkpoints
@@ -81,7 +96,7 @@ class WorkflowRun:
         self._in_the_way: list[Path] = []
         self._names = RuleNames([])
         self._made_inputs: dict[str, list[str]] = {}
-        """By sweep, for those that are asked for."""
+        """By sweep."""
         self._stages: Stages | None = None
         self._awaited: dict[str, list[str]] = {}
         """Lists of files that planning waits for, by their digests."""
@@ -106,8 +121,9 @@ class WorkflowRun:
         self._names = RuleNames(invocation.config.sweeps)
         self.measuring_rules = self._names.measuring
         for rule, sweep in self._names.datasets.items():
-            # Snakemake would take an escaped brace for the end of the wildcard.
-            self.datasets[rule] = "".join(f"\\U{ord(letter):08x}" for letter in file_name(sweep))
+            self.datasets[rule] = _pattern_of(sweep)
+        if removed := removed_sweeps(self.results, invocation.config.sweeps):
+            self.datasets[_REFUSING] = "|".join(map(_pattern_of, removed))
         self.verdict = [str(self.state / "strict.passed")] if invocation.config.strict else []
         self._terminal = Terminal(invocation.is_brief)
         if invocation.executes:
@@ -118,8 +134,8 @@ class WorkflowRun:
     def _after_parsing(self, check: Callable[[], None]) -> None:
         check()
         asked = self._invocation
-        for name in asked.only or asked.config.sweeps:
-            self._made_inputs[name] = made_inputs(asked.config.sweeps[name], self.workflow.rules)
+        for name, sweep in asked.config.sweeps.items():
+            self._made_inputs[name] = made_inputs(sweep, self.workflow.rules)
         self._stages = stages = Stages(asked, self._names, self._made_inputs, self._wait_for)
         if asked.executes:
             threading.Thread(target=self._pass_on_sigterm, args=[stages], daemon=True).start()
@@ -210,6 +226,8 @@ class WorkflowRun:
 
     def inputs_of(self, rule: str) -> Callable[[Any], list[str]]:
         """A current dataset has none, so that the rules which read it do not run again."""
+        if rule == _REFUSING:
+            return _refuse_a_removed_sweep
         sweep = self._names.datasets[rule]
 
         def inputs(wildcards: Any) -> list[str]:

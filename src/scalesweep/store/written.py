@@ -13,7 +13,16 @@ from pathlib import Path
 
 from scalesweep.core.wording import listing
 from scalesweep.store.digests import bytes_digest, content_digest
-from scalesweep.store.format import RECORD, StoreError, dataset_files, encoded, write_whole
+from scalesweep.store.format import (
+    RECORD,
+    SWEEPS,
+    StoreError,
+    dataset_files,
+    dataset_name,
+    encoded,
+    sweep_of,
+    write_whole,
+)
 from scalesweep.store.takeover import is_an_earlier_page, written_by_earlier_releases
 
 ANOTHER_FOLDER = "choose another folder, as with `results: results/scaling` in the config"
@@ -99,6 +108,14 @@ class Written:
             file.write(_lines(new))
         for name, digest in new.items():
             self._digests.setdefault(name, set()).add(digest)
+
+
+def removed_sweeps(results: Path, current: Collection[str]) -> list[str]:
+    """Those that are not among the current ones, and still have a dataset of ours."""
+    others = (
+        name for name in map(sweep_of, results.glob(f"{SWEEPS}/*.zarr")) if name not in current
+    )
+    return sorted(name for name in others if Written(results).below(dataset_name(name)))
 
 
 def _lines(digests: Mapping[str, str]) -> bytes:
