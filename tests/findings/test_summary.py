@@ -150,6 +150,7 @@ def test_a_problem_with_only_wrong_answers_leads_with_the_least_error(name):
         ([3.0001, 3.0, 3.00005], "falls from 3.0001 with g=0 to 3 with g=10"),
         ([2.0, 1.0, 3.0], "ranges from 1 with g=10 to 3 with g=5"),
         ([2.0, 2.0, 2.0], "is 2 at 3 points"),
+        ([1.0, 1 + 4e-16, 1 + 2e-16], "is 1 at 3 points"),
         ([2.0, None, 2.0], "is 2 at 2 points. The energy is no number with g=10"),
     ],
 )

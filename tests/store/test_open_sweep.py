@@ -11,8 +11,10 @@ import scalesweep
 from made_up import made_up_case, made_up_round
 from projects import Project
 from scalesweep import Output, Trial
+from scalesweep.masking.secrets import Secrets, mask_of
 from scalesweep.store import stacks
 from scalesweep.store.format import StoreError
+from scalesweep.store.masked_outputs import mask_outputs
 from scalesweep.store.rounds import pack
 from scalesweep.worker.arrays import write_arrays
 from scalesweep.worker.function.checks.outputs import outputs_to_store
@@ -181,10 +183,11 @@ def labelled():
     return xr.DataArray(np.arange(6.0).reshape(2, 3), coords, ["day", "depth"], attrs=attrs)
 
 
-def written(folder, result, outputs=None):
+def written(folder, result, outputs=None, secrets=None):
     write_arrays(
         folder / "group", outputs_to_store(Trial(lambda: 0, outputs=outputs), result, "all")
     )
+    mask_outputs(folder / "group", secrets or Secrets())
     pack(folder / "group", made_up_round(made_up_case({}).point, 1.0), folder / "p.zip")
     return folder / "p.zip"
 
@@ -208,6 +211,24 @@ def test_an_xarray_output_keeps_its_labels(tmp_path, result, outputs, name):
         )
         assert found.attrs == {"units": "K", "long_name": "heat", "range": [0, 5], "timing": 0}
         assert found["depth"].attrs["positive"] == "down"
+
+
+def test_no_secret_stays_in_the_text_of_a_dataset(tmp_path):
+    token = "t0k3n9"
+    texts = {"source": ("x", ["here", f"?{token}"]), "api_key": "s3cr3t-value"}
+    attrs = {
+        "password": "hunter2x",
+        token: 1,
+        "eos_token": "end",
+        "nested": {"secret": ["a1b2c3d4"]},
+    }
+    given = xr.Dataset({"u": ("x", [1, 2])} | texts, attrs=attrs)
+    store = written(tmp_path, given, secrets=Secrets(certain=[token]))
+    found = scalesweep.open_point(store)["result_u"]
+    assert found["source"].values.tolist() == ["here", f"?{mask_of(token)}"]
+    assert found["api_key"] == mask_of("s3cr3t-value")
+    assert found.attrs["eos_token"] == "end"
+    assert not any(secret in str(found.attrs) for secret in (token, "hunter2x", "a1b2c3d4"))
 
 
 def test_labels_that_clash_are_kept_apart(tmp_path):

@@ -1,6 +1,5 @@
 """Rounds and manifests as they are stored and shown: without secrets, and without our paths."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -40,15 +39,6 @@ def masked_round(found: Round, secrets: Secrets) -> Round:
         machine=machine,
         traced=_masked_trace(found.traced, found.identity.env, secrets),
     )
-
-
-def mask_attributes(arrays: Path, secrets: Secrets) -> None:
-    """Those of a round's outputs, where xarray may have noted an address or a command."""
-    for path in arrays.glob("*/.zattrs"):
-        given = json.loads(path.read_bytes())
-        names = {key: given[key] for key in ("_ARRAY_DIMENSIONS", "coordinates") if key in given}
-        if (masked := _masked_texts(given, secrets.in_prose) | names) != given:
-            path.write_text(json.dumps(masked))
 
 
 def masked_manifest(manifest: Manifest, secrets: Secrets) -> Manifest:

@@ -112,8 +112,8 @@ def _require_exact(values: np.ndarray, dtype: np.dtype[Any], part: _Stored) -> N
     is_converted = values.dtype.kind in "iu" and dtype.kind not in "iu" and values.size
     if is_converted and max(int(values.max()), -int(values.min())) > _LARGEST_EXACT:
         raise StoreError(
-            f"'{part.name}' holds integers that padding with NaN would round. Choose points of "
-            "one shape first, with the third argument of open_sweep."
+            f"'{part.name}' holds integers that padding with NaN would round. With the third "
+            "argument of open_sweep, choose points that all have it, in one shape."
         )
 
 

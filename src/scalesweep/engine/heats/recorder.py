@@ -30,7 +30,8 @@ from scalesweep.store.format import (
     write_whole,
 )
 from scalesweep.store.index import StoreIndex
-from scalesweep.store.masked import mask_attributes, masked_round, with_real_names
+from scalesweep.store.masked import masked_round, with_real_names
+from scalesweep.store.masked_outputs import mask_outputs
 from scalesweep.store.measured import JobStatus
 from scalesweep.store.rounds import read_round
 from scalesweep.worker.arrays import write_arrays
@@ -186,7 +187,7 @@ class Recorder:
         case, arrays = rival.case, rival.scratch / "group"
         store = store_name(case.folder, case.id, found.round)
         write_whole(self._results / log_name(store), self.secrets.in_prose(rival.log))
-        mask_attributes(arrays, self.secrets)
+        mask_outputs(arrays, self.secrets)
         if found.status == Status.OK:
             write_arrays(arrays, _raw_samples(rival))
         self.stores.add(case.folder, found, arrays)

@@ -81,7 +81,7 @@ def _course(column: Column, words: Words) -> str:
     results = _in_order([result for result in table.ok if result.has(column)], table)
     values = list(map(column.of, results))
     ends, verb = [min(results, key=column.of), max(results, key=column.of)], "ranges"
-    if ends[0] is ends[1]:
+    if len({_value(end, column, ends, words) for end in ends}) == 1:  # Rounding noise is no trend.
         constant = f"{noun} is {_value(results[0], column, [], words)}"
         if results[1:]:
             return f"{constant} at {counted(len(results), 'point')}"

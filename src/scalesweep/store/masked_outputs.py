@@ -1,0 +1,54 @@
+"""Masking the text among a round's outputs, where xarray may have noted an address or a command."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from scalesweep.masking.secrets import Secrets, mask_of
+from scalesweep.masking.signs import SHORTEST, is_ordinary, is_secret_name
+
+_NAMES = ("_ARRAY_DIMENSIONS", "coordinates")
+
+
+def mask_outputs(arrays: Path, secrets: Secrets) -> None:
+    """`arrays` is the folder that the worker has written, whose chunks are not compressed."""
+    for path in arrays.glob("*/.zattrs"):
+        given = json.loads(path.read_bytes())
+        names = {key: given[key] for key in _NAMES if key in given}
+        if (masked := _masked_attribute("", given, secrets) | names) != given:
+            path.write_text(json.dumps(masked))
+        _mask_labels(path.parent, secrets)
+
+
+def _is_named_as_a_secret(name: str, text: str) -> bool:
+    return is_secret_name(name) and len(text) >= SHORTEST and not is_ordinary(text)
+
+
+def _masked_attribute(name: str, value: Any, secrets: Secrets) -> Any:
+    if isinstance(value, dict):
+        return {secrets.in_value(k): _masked_attribute(k, v, secrets) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_masked_attribute(name, item, secrets) for item in value]
+    if isinstance(value, str):
+        return mask_of(value) if _is_named_as_a_secret(name, value) else secrets.in_prose(value)
+    return value
+
+
+def _mask_labels(array: Path, secrets: Secrets) -> None:
+    layout = json.loads((array / ".zarray").read_bytes())
+    if layout["dtype"][1] != "U":
+        return
+    import numpy as np
+
+    chunks = {path: np.fromfile(path, layout["dtype"]) for path in array.glob("[0-9]*")}
+    labels = {label for chunk in chunks.values() for label in chunk.tolist()}
+    masks = {text: mask_of(text) for text in labels if _is_named_as_a_secret(array.name, text)}
+    if secrets.in_value(whole := "\n".join(labels)) != whole:  # One search is much quicker.
+        masks = {text: secrets.in_value(text) for text in labels} | masks
+    if masks:
+        layout["dtype"] = np.array([*labels, *masks.values()]).dtype.str
+        for path, chunk in chunks.items():
+            np.array([masks.get(text, text) for text in chunk.tolist()], layout["dtype"]).tofile(
+                path
+            )
+        (array / ".zarray").write_text(json.dumps(layout))
