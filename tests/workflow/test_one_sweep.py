@@ -50,6 +50,21 @@ def test_one_sweep_is_measured_alone_even_where_it_shares_a_point(project):
 
 
 @pytest.mark.system
+def test_several_sweeps_are_asked_for_by_name_or_through_rules(project):
+    def sweeps(n):
+        return {
+            name: {"command": f"echo {name}{n} {{word}}", "grid": {"word": ["x"]}} for name in "abc"
+        }
+
+    snakemake(project, "results/sweeps/a.zarr", "results/sweeps/c.zarr", **sweeps(1))
+    assert measured(project) == ["a x", "c x"]
+    assert "reading" in snakemake(project, "read.txt", "results/sweeps/b.zarr", **sweeps(2))
+    assert measured(project) == ["a x", "b x"]
+    snakemake(project, "results/sweeps/b.zarr", "results/summary.csv", **sweeps(3))
+    assert measured(project) == ["a x", "b x", "c x"]
+
+
+@pytest.mark.system
 def test_a_rule_runs_again_only_when_its_sweep_changes(project):
     wanted = ("read.txt", "results/summary.csv")
     assert "reading" in snakemake(project, *wanted, a=echoing("x"), b=echoing("y"))

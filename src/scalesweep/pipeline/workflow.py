@@ -161,6 +161,9 @@ class WorkflowRun:
     def _planned(self, sweep: str | None = None) -> Stage:
         """If inputs or builds come first, this raises, and Snakemake asks again after them."""
         assert self._stages, "only the main process plans"
+        # Snakemake lists a folder once, and would miss the files that planning adds afterwards.
+        listed = self.workflow.iocache.exists_local.has_inventory
+        listed -= {folder for folder in listed if Path(folder).is_relative_to(self.state)}
         with _plain_errors():
             refuse_to_replace(self._in_the_way, ANOTHER_FOLDER)
             return self._stages.of(sweep) if sweep else self._stages.of_all()
