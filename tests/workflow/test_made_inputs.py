@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 from snakemake.io import IOFile
 
+from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
-from scalesweep.pipeline.made_inputs import made_inputs
+from scalesweep.pipeline.made_inputs import datasets_read, made_inputs
 from support import BIN, QUICK
 
 STUDY = """
@@ -100,3 +101,14 @@ def test_a_stale_build_follows_the_inputs_that_a_rule_makes(project):
         project.write("words", words)
         project.call([BIN / "snakemake", "--cores", "1", "results/summary.csv"])
         assert ("Building" in project.output, len(project.stores())) == (True, 1)
+
+
+def test_only_a_named_dataset_feeds_a_sweep_and_never_in_a_circle():
+    def read(**keys):
+        reader = {"study": "k.py", "fixed": {"data": "./results/sweeps/a.zarr/seconds"}}
+        config = validate({"sweeps": {"a": {"study": "k.py"} | keys, "b": reader}})
+        return datasets_read(config.sweeps, config.results_folder)
+
+    assert read(depends=["**"]) == {"a": [], "b": ["results/sweeps/a.zarr"]}
+    with pytest.raises(ConfigError, match="'a', which feeds 'b', which feeds 'a'"):
+        read(depends=["results/sweeps/b.zarr"])

@@ -126,6 +126,22 @@ def test_a_sweep_that_is_asked_for_alone_follows_the_one_that_feeds_it(project):
 
 
 @pytest.mark.system
+@pytest.mark.parametrize("target", ["results/sweeps/second.zarr", "results/summary.csv"])
+def test_a_sweep_follows_the_dataset_that_it_reads(project, target):
+    fixed = {"data": "results/sweeps/a.zarr"}
+    second = {"command": "cat {data}/word/.zarray", "fixed": fixed}
+    second["read"] = {"words": r'"shape": \[\s*(\d+)'}
+
+    def words_seen(*words):
+        snakemake(project, target, a=echoing(*words), second=second)
+        return scalesweep.open_sweep(project.folder / "results", "second")["words"]
+
+    assert words_seen("x", "y") == 2
+    assert words_seen("x", "y", "z") == 3
+    assert "Nothing to be done" in snakemake(project, target)
+
+
+@pytest.mark.system
 def test_a_rule_cannot_read_the_dataset_of_a_sweep_that_was_renamed(project):
     snakemake(project, "read.txt", a=echoing("x"))
     project.configure({"b": echoing("y")}, measure={"once": True})

@@ -2,15 +2,18 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from scalesweep.config.errors import ConfigError
 from scalesweep.config.fields import texts_among
 from scalesweep.config.keys import SweepConfig
 from scalesweep.identity.sources import plain_path
 from scalesweep.pipeline.starter_files import shipped
+from scalesweep.store.format import dataset_name
 
 _LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w*$")
 
@@ -24,12 +27,27 @@ def made_inputs(sweep: SweepConfig, rules: Iterable[Any]) -> list[str]:
     if not outputs:
         return []
     plain = [str(output) for output in outputs if not output.contains_wildcard()]
-    named = set(_named_by(sweep, plain))
+    named = {*_named_by(sweep, plain), *_found_by_depends(sweep, plain)}
     made = (
         next((at for at in _places(name) if any(output.match(at) for output in outputs)), None)
         for name in named
     )
     return sorted(set(filter(None, made)))
+
+
+def datasets_read(sweeps: Mapping[str, SweepConfig], results: Path) -> dict[str, list[str]]:
+    """Those that each sweep names. A glob that happens to cover the results asks for none."""
+    datasets = {name: results / dataset_name(name) for name in sweeps}
+    read = {}
+    for name, sweep in sweeps.items():
+        places = {at for path in set(_named_by(sweep, [])) for at in _places(path)}
+        read[name] = sorted(other for other, at in datasets.items() if str(at.absolute()) in places)
+    try:
+        TopologicalSorter(read).prepare()
+    except CycleError as error:  # Snakemake would go on with the old datasets.
+        circle = ", which feeds ".join(map(repr, error.args[1]))
+        raise ConfigError(f"No sweep can read its own results, but there is {circle}.") from None
+    return {name: [str(datasets[other]) for other in others] for name, others in read.items()}
 
 
 def _named_by(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:
@@ -46,9 +64,11 @@ def _named_by(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:
         # A rule with wildcards can match a plain word such as `fast`, and a number such as `0.5`.
         if text in plain_outputs or _LIKE_A_PATH.search(text):
             yield text
+    yield from (entry for entry in sweep.depends if not re.search(r"[*?[]", entry))
+
+
+def _found_by_depends(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:
     for entry in map(plain_path, sweep.depends):
-        if not re.search(r"[*?[]", entry):
-            yield entry
         patterns = entry.split("/")
         yield from (
             name for name in plain_outputs if _covers(patterns, plain_path(name).split("/"))
