@@ -219,7 +219,9 @@ def test_no_secret_stays_in_the_text_of_a_dataset(tmp_path):
     attrs = {
         "password": "hunter2x",
         token: 1,
-        "eos_token": "end",
+        "eos_token": "<|endoftext|>",
+        "credentials": {"user": "me", "key": "inner-9z"},
+        "headers": [("X-Api-Key", "paired-9z")],
         "nested": {"secret": ["a1b2c3d4"]},
     }
     given = xr.Dataset({"u": ("x", [1, 2])} | texts, attrs=attrs)
@@ -227,8 +229,15 @@ def test_no_secret_stays_in_the_text_of_a_dataset(tmp_path):
     found = scalesweep.open_point(store)["result_u"]
     assert found["source"].values.tolist() == ["here", f"?{mask_of(token)}"]
     assert found["api_key"] == mask_of("s3cr3t-value")
-    assert found.attrs["eos_token"] == "end"
-    assert not any(secret in str(found.attrs) for secret in (token, "hunter2x", "a1b2c3d4"))
+    assert found.attrs["eos_token"] == "<|endoftext|>"
+    hidden = (token, "hunter2x", "a1b2c3d4", "inner-9z", "paired-9z")
+    assert not any(secret in str(found.attrs) for secret in hidden)
+
+
+def test_a_vocabulary_is_no_secret(tmp_path):
+    words = ["the", "internationalization", "##ization", "GPT-4o"]
+    store = written(tmp_path, xr.DataArray(np.ones(4), {"token": words}))
+    assert scalesweep.open_point(store)["result"]["token"].values.tolist() == words
 
 
 def test_labels_that_clash_are_kept_apart(tmp_path):

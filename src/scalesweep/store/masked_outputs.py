@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scalesweep.masking.secrets import Secrets, mask_of
-from scalesweep.masking.signs import SHORTEST, is_ordinary, is_secret_name
+from scalesweep.masking.signs import SHORTEST, is_ordinary, is_secret_name, looks_random
 
 _NAMES = ("_ARRAY_DIMENSIONS", "coordinates")
 
@@ -21,16 +21,24 @@ def mask_outputs(arrays: Path, secrets: Secrets) -> None:
 
 
 def _is_named_as_a_secret(name: str, text: str) -> bool:
-    return is_secret_name(name) and len(text) >= SHORTEST and not is_ordinary(text)
+    is_a_marker = text[:1] + text[-1:] in ("<>", "[]")  # Such as a tokenizer's `eos_token`.
+    return is_secret_name(name) and len(text) >= SHORTEST and not (is_ordinary(text) or is_a_marker)
 
 
 def _masked_attribute(name: str, value: Any, secrets: Secrets) -> Any:
-    if isinstance(value, dict):
-        return {secrets.in_value(k): _masked_attribute(k, v, secrets) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_masked_attribute(name, item, secrets) for item in value]
-    if isinstance(value, str):
-        return mask_of(value) if _is_named_as_a_secret(name, value) else secrets.in_prose(value)
+    match value:
+        case dict():
+            held_by = name if is_secret_name(name) else ""
+            return {
+                secrets.in_value(key): _masked_attribute(held_by or key, item, secrets)
+                for key, item in value.items()
+            }
+        case [str(header), str(text)] if is_secret_name(header) and looks_random(text):
+            return [_masked_attribute(name, header, secrets), mask_of(text)]
+        case list():
+            return [_masked_attribute(name, item, secrets) for item in value]
+        case str():
+            return mask_of(value) if _is_named_as_a_secret(name, value) else secrets.in_prose(value)
     return value
 
 
@@ -41,8 +49,10 @@ def _mask_labels(array: Path, secrets: Secrets) -> None:
     import numpy as np
 
     chunks = {path: np.fromfile(path, layout["dtype"]) for path in array.glob("[0-9]*")}
-    labels = {label for chunk in chunks.values() for label in chunk.tolist()}
-    masks = {text: mask_of(text) for text in labels if _is_named_as_a_secret(array.name, text)}
+    labels = {label for chunk in chunks.values() for label in chunk.tolist()} - {""}
+    # A vocabulary may be named `token` too, but it has plain words among its labels.
+    are_secrets = all(_is_named_as_a_secret(array.name, text) for text in labels)
+    masks = {text: mask_of(text) for text in labels} if are_secrets else {}
     if secrets.in_value(whole := "\n".join(labels)) != whole:  # One search is much quicker.
         masks = {text: secrets.in_value(text) for text in labels} | masks
     if masks:
