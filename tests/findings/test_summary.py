@@ -151,6 +151,11 @@ def test_a_problem_with_only_wrong_answers_leads_with_the_least_error(name):
         ([2.0, 1.0, 3.0], "ranges from 1 with g=10 to 3 with g=5"),
         ([2.0, 2.0, 2.0], "is 2 at 3 points"),
         ([1.0, 1 + 4e-16, 1 + 2e-16], "is 1 at 3 points"),
+        ([1.9999983, 2.0, 1.99999998], "rises from 1.9999983 with g=0 to 2 with g=10"),
+        (
+            [10**7 + 1, 10**7 + 4, 10**7 + 2],
+            "rises from 10,000,001 with g=0 to 10,000,004 with g=10",
+        ),
         ([2.0, None, 2.0], "is 2 at 2 points. The energy is no number with g=10"),
     ],
 )

@@ -1,5 +1,6 @@
 """The answer of a sweep with no setting to choose, whose point is its results and not its time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from scalesweep.present.findings.growth import faulty_lines, not_recommended
 from scalesweep.present.words import Words
 
 MOST_IN_A_HEADLINE = 3
+SOUND_DIGITS = 12
+"""A difference beyond these is taken for the rounding of float64."""
 
 
 def leading_columns(table: SweepTable, plotted: Sequence[str]) -> list[Column]:
@@ -70,9 +73,16 @@ def _in_order(results: list[PointResult], table: SweepTable) -> list[PointResult
 
 def _value(result: PointResult, column: Column, beside: list[PointResult], words: Words) -> str:
     """With as many digits as tell it from the others."""
-    return words.amount(
-        column, column.of(result), [column.of(r) for r in beside if r.has(column)], 3
-    )
+    value = column.of(result)
+    others = [column.of(r) for r in beside if r.has(column) and _differ(column.of(r), value)]
+    text = words.amount(column, value, others, 3)
+    if any(words.amount(column, other, [value], 3) == text for other in others):
+        return f"{value:,.{SOUND_DIGITS + 1}g} {column.unit}".rstrip()
+    return text
+
+
+def _differ(one: float, other: float) -> bool:
+    return not math.isclose(one, other, rel_tol=10**-SOUND_DIGITS)
 
 
 def _course(column: Column, words: Words) -> str:
@@ -81,7 +91,7 @@ def _course(column: Column, words: Words) -> str:
     results = _in_order([result for result in table.ok if result.has(column)], table)
     values = list(map(column.of, results))
     ends, verb = [min(results, key=column.of), max(results, key=column.of)], "ranges"
-    if len({_value(end, column, ends, words) for end in ends}) == 1:  # Rounding noise is no trend.
+    if not _differ(min(values), max(values)):
         constant = f"{noun} is {_value(results[0], column, [], words)}"
         if results[1:]:
             return f"{constant} at {counted(len(results), 'point')}"
