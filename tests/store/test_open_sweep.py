@@ -217,7 +217,9 @@ def test_no_secret_stays_in_the_text_of_a_dataset(tmp_path):
     token = "t0k3n9"
     texts = {"source": ("x", ["here", f"?{token}"]), "api_key": "s3cr3t-value"}
     attrs = {
-        "password": "hunter2x",
+        "password": "[hunter2x]",
+        "columns": ["token", "word2vec_300"],
+        "pad_token": {"__type": "AddedToken", "piece": "▁Hello"},
         token: 1,
         "eos_token": "<|endoftext|>",
         "credentials": {"user": "me", "key": "inner-9z"},
@@ -229,15 +231,25 @@ def test_no_secret_stays_in_the_text_of_a_dataset(tmp_path):
     found = scalesweep.open_point(store)["result_u"]
     assert found["source"].values.tolist() == ["here", f"?{mask_of(token)}"]
     assert found["api_key"] == mask_of("s3cr3t-value")
-    assert found.attrs["eos_token"] == "<|endoftext|>"
+    assert all(found.attrs[key] == attrs[key] for key in ("eos_token", "columns", "pad_token"))
     hidden = (token, "hunter2x", "a1b2c3d4", "inner-9z", "paired-9z")
     assert not any(secret in str(found.attrs) for secret in hidden)
 
 
-def test_a_vocabulary_is_no_secret(tmp_path):
-    words = ["the", "internationalization", "##ization", "GPT-4o"]
-    store = written(tmp_path, xr.DataArray(np.ones(4), {"token": words}))
-    assert scalesweep.open_point(store)["result"]["token"].values.tolist() == words
+@pytest.mark.parametrize(
+    ("name", "kept", "hidden"),
+    [
+        ("token", ["the", "internationalization", "##ization", "GPT-4o"], []),
+        ("top_token", ["internationalization", "##ization"], []),
+        ("token", ["none"], ["9f8e7d6c5b4a39281706"]),
+        ("token", [], ["xK-qPzW", "mRt-YvB"]),
+        ("password", ["none"], ["xK-qPzW"]),
+    ],
+)
+def test_a_vocabulary_stays_and_a_word_shields_no_secret(tmp_path, name, kept, hidden):
+    store = written(tmp_path, xr.DataArray(np.ones(len(kept + hidden)), {name: kept + hidden}))
+    found = scalesweep.open_point(store)["result"][name].values.tolist()
+    assert found == [*kept, *map(mask_of, hidden)]
 
 
 def test_labels_that_clash_are_kept_apart(tmp_path):

@@ -1,6 +1,7 @@
 """Masking the text among a round's outputs, where xarray may have noted an address or a command."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,8 @@ from scalesweep.masking.secrets import Secrets, mask_of
 from scalesweep.masking.signs import SHORTEST, is_ordinary, is_secret_name, looks_random
 
 _NAMES = ("_ARRAY_DIMENSIONS", "coordinates")
+_OF_A_TOKENIZER = re.compile(r"(bos|eos|pad|unk|sep|cls|mask|special|top|next)_token")
+_SHORTEST_AMONG_WORDS = 12
 
 
 def mask_outputs(arrays: Path, secrets: Secrets) -> None:
@@ -21,22 +24,28 @@ def mask_outputs(arrays: Path, secrets: Secrets) -> None:
 
 
 def _is_named_as_a_secret(name: str, text: str) -> bool:
-    is_a_marker = text[:1] + text[-1:] in ("<>", "[]")  # Such as a tokenizer's `eos_token`.
-    return is_secret_name(name) and len(text) >= SHORTEST and not (is_ordinary(text) or is_a_marker)
+    is_named_so = is_secret_name(name) and not _OF_A_TOKENIZER.fullmatch(name)
+    return is_named_so and len(text) >= SHORTEST and not is_ordinary(text)
+
+
+def _masked_item(name: str, item: Any, secrets: Secrets) -> Any:
+    match item:
+        case [str(header), str(text)] if is_secret_name(header) and looks_random(text):
+            item = [header, mask_of(text)]
+    return _masked_attribute(name, item, secrets)
 
 
 def _masked_attribute(name: str, value: Any, secrets: Secrets) -> Any:
     match value:
         case dict():
-            held_by = name if is_secret_name(name) else ""
             return {
-                secrets.in_value(key): _masked_attribute(held_by or key, item, secrets)
+                secrets.in_value(key): _masked_attribute(
+                    name if is_secret_name(name) and not is_secret_name(key) else key, item, secrets
+                )
                 for key, item in value.items()
             }
-        case [str(header), str(text)] if is_secret_name(header) and looks_random(text):
-            return [_masked_attribute(name, header, secrets), mask_of(text)]
         case list():
-            return [_masked_attribute(name, item, secrets) for item in value]
+            return [_masked_item(name, item, secrets) for item in value]
         case str():
             return mask_of(value) if _is_named_as_a_secret(name, value) else secrets.in_prose(value)
     return value
@@ -50,9 +59,10 @@ def _mask_labels(array: Path, secrets: Secrets) -> None:
 
     chunks = {path: np.fromfile(path, layout["dtype"]) for path in array.glob("[0-9]*")}
     labels = {label for chunk in chunks.values() for label in chunk.tolist()} - {""}
-    # A vocabulary may be named `token` too, but it has plain words among its labels.
-    are_secrets = all(_is_named_as_a_secret(array.name, text) for text in labels)
-    masks = {text: mask_of(text) for text in labels} if are_secrets else {}
+    hidden = {text for text in labels if _is_named_as_a_secret(array.name, text)}
+    if array.name == "token" and hidden != labels:  # A vocabulary has plain words among its labels.
+        hidden = {t for t in hidden if looks_random(t) and len(t) >= _SHORTEST_AMONG_WORDS}
+    masks = {text: mask_of(text) for text in hidden}
     if secrets.in_value(whole := "\n".join(labels)) != whole:  # One search is much quicker.
         masks = {text: secrets.in_value(text) for text in labels} | masks
     if masks:
