@@ -156,6 +156,11 @@ def test_a_problem_with_only_wrong_answers_leads_with_the_least_error(name):
             [10**7 + 1, 10**7 + 4, 10**7 + 2],
             "rises from 10,000,001 with g=0 to 10,000,004 with g=10",
         ),
+        ([1.0, 1 - 2**-24, 1 + 2**-23], "is 1 at 3 points"),
+        (
+            [10**13, 10**13 + 3, 10**13 + 1],
+            "rises from 10,000,000,000,000 with g=0 to 10,000,000,000,003 with g=10",
+        ),
         ([2.0, None, 2.0], "is 2 at 2 points. The energy is no number with g=10"),
     ],
 )

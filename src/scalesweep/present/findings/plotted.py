@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from scalesweep.analysis.columns import Column
 from scalesweep.analysis.results import PointResult
 from scalesweep.analysis.table import SweepTable
@@ -17,6 +19,7 @@ from scalesweep.present.words import Words
 MOST_IN_A_HEADLINE = 3
 SOUND_DIGITS = 12
 """A difference beyond these is taken for the rounding of float64."""
+SOUND_DIGITS_OF_FLOAT32 = 6
 
 
 def leading_columns(table: SweepTable, plotted: Sequence[str]) -> list[Column]:
@@ -77,12 +80,22 @@ def _value(result: PointResult, column: Column, beside: list[PointResult], words
     others = [column.of(r) for r in beside if r.has(column) and _differ(column.of(r), value)]
     text = words.amount(column, value, others, 3)
     if any(words.amount(column, other, [value], 3) == text for other in others):
-        return f"{value:,.{SOUND_DIGITS + 1}g} {column.unit}".rstrip()
+        style = ",.0f" if _is_a_count(value) else f",.{SOUND_DIGITS + 1}g"
+        return f"{value:{style}} {column.unit}".rstrip()
     return text
 
 
+def _is_a_count(value: float) -> bool:
+    return abs(value) < 2**53 and float(value).is_integer()
+
+
 def _differ(one: float, other: float) -> bool:
-    return not math.isclose(one, other, rel_tol=10**-SOUND_DIGITS)
+    if _is_a_count(one) and _is_a_count(other):
+        return one != other
+    with np.errstate(over="ignore"):
+        are_single = all(float(np.float32(each)) == each for each in (one, other))
+    digits = SOUND_DIGITS_OF_FLOAT32 if are_single else SOUND_DIGITS
+    return not math.isclose(one, other, rel_tol=10**-digits)
 
 
 def _course(column: Column, words: Words) -> str:
