@@ -8,7 +8,7 @@ from snakemake.io import IOFile
 
 from scalesweep.config.errors import ConfigError
 from scalesweep.config.keys import validate
-from scalesweep.pipeline.made_inputs import datasets_read, made_inputs
+from scalesweep.pipeline.made_inputs import feeding_sweeps, made_inputs
 from support import BIN, QUICK
 
 STUDY = """
@@ -76,6 +76,8 @@ def test_a_rule_makes_the_input_first_and_a_change_measures_again(project, how):
         ({"depends": ["**/*.csv", "**/other.txt"]}, ["other.txt", "tables/a.csv"]),
         ({"grid": {"a": ["by_hand", "by_0.5", "by_hand.h5", "mesh"]}}, ["by_hand.h5", "mesh"]),
         ({"study": "written.py"}, ["written.py"]),
+        ({"command": "./written.py --in=mesh/0.h5 > by_me.txt"}, ["mesh", "written.py"]),
+        ({"command": "echo mesh", "env": {"TABLE": "tables/a.csv"}}, ["tables/a.csv"]),
     ],
 )
 def test_what_counts_as_made(keys, wanted, project, monkeypatch):
@@ -84,10 +86,8 @@ def test_what_counts_as_made(keys, wanted, project, monkeypatch):
     outputs = ["n/{size}.npy", "mesh", "tables/a.csv", "tables/b.bin", "written.py", "other.txt"]
     outputs.append("by_{what}")
     rule = SimpleNamespace(snakefile=Path("Snakefile"), output=list(map(IOFile, outputs)))
-    assert (
-        made_inputs(validate({"sweeps": {"s": {"study": "k.py"} | keys}}).sweeps["s"], [rule])
-        == wanted
-    )
+    sweep = keys if "command" in keys else {"study": "k.py"} | keys
+    assert made_inputs(validate({"sweeps": {"s": sweep}}).sweeps["s"], [rule]) == wanted
 
 
 @pytest.mark.system
@@ -107,8 +107,8 @@ def test_only_a_named_dataset_feeds_a_sweep_and_never_in_a_circle():
     def read(**keys):
         reader = {"study": "k.py", "fixed": {"data": "./results/sweeps/a.zarr/seconds"}}
         config = validate({"sweeps": {"a": {"study": "k.py"} | keys, "b": reader}})
-        return datasets_read(config.sweeps, config.results_folder)
+        return feeding_sweeps(config.sweeps, config.results_folder)
 
-    assert read(depends=["**"]) == {"a": [], "b": ["results/sweeps/a.zarr"]}
+    assert read(depends=["**"]) == {"a": [], "b": ["a"]}
     with pytest.raises(ConfigError, match="'a', which feeds 'b', which feeds 'a'"):
         read(depends=["results/sweeps/b.zarr"])

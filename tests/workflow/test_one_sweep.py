@@ -5,6 +5,7 @@ import pytest
 import scalesweep
 from support import BIN, QUICK, ROOT
 
+A = "results/sweeps/a.zarr"
 READER = """
 rule reader:
     input: "results/sweeps/a.zarr"
@@ -126,18 +127,35 @@ def test_a_sweep_that_is_asked_for_alone_follows_the_one_that_feeds_it(project):
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("target", ["results/sweeps/second.zarr", "results/summary.csv"])
-def test_a_sweep_follows_the_dataset_that_it_reads(project, target):
-    fixed = {"data": "results/sweeps/a.zarr"}
-    second = {"command": "cat {data}/word/.zarray", "fixed": fixed}
-    second["read"] = {"words": r'"shape": \[\s*(\d+)'}
+@pytest.mark.parametrize(
+    ("target", "second"),
+    [
+        ("results/sweeps/second.zarr", {"command": f"cat {A}/word/.zarray"}),
+        ("results/summary.csv", {"command": "cat {data}/word/.zarray", "fixed": {"data": A}}),
+        (None, {"command": "cd results; cat sweeps/a.zarr/word/.zarray", "depends": [A]}),
+    ],
+)
+def test_a_sweep_follows_the_dataset_that_it_reads(project, target, second):
+    def all_of(*words):
+        reading = second | {"read": {"words": r'"shape": \[\s*(\d+)'}}
+        return {"second": reading, "a": echoing(*words)}
 
     def words_seen(*words):
-        snakemake(project, target, a=echoing(*words), second=second)
+        sweeps = all_of(*words)
+        if target:
+            snakemake(project, target, **sweeps)
+        else:
+            config = QUICK | {"sweeps": sweeps, "measure": QUICK["measure"] | {"once": True}}
+            scalesweep.run(config, project.folder, cores=1)
         return scalesweep.open_sweep(project.folder / "results", "second")["words"]
 
     assert words_seen("x", "y") == 2
     assert words_seen("x", "y", "z") == 3
+    if not target:  # Snakemake has yet to pass its checkpoint, which must measure nothing.
+        target, witness = "results/summary.csv", project.folder / A / ".zmetadata"
+        before = project.stores(), witness.stat().st_mtime_ns
+        snakemake(project, target, **all_of("x", "y", "z"))
+        assert (project.stores(), witness.stat().st_mtime_ns) == before
     assert "Nothing to be done" in snakemake(project, target)
 
 

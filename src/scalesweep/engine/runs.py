@@ -83,13 +83,15 @@ class Run:
         vars(self).pop("manifest", None)
 
     @classmethod
-    def once_built(cls, config: Config, cores: int, command: str = "") -> "Run":
+    def once_built(
+        cls, config: Config, cores: int, command: str = "", only: Collection[str] = ()
+    ) -> "Run":
         """Makes the stale builds in this process, since their output decides what is due."""
         with working_on(config.results_folder):
-            run = cls(config, cores, command)
+            run = cls(config, cores, command, only=only)
             for spec in run.builds:
                 run._carry_out(spec, Handover([]))
-            return cls(config, cores, command) if run.builds else run
+            return cls(config, cores, command, only=only) if run.builds else run
 
     @cached_property
     def manifest(self) -> Manifest:

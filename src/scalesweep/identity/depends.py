@@ -9,7 +9,7 @@ from pathlib import Path
 from scalesweep.config.errors import ConfigError
 from scalesweep.identity.sources import COMPILED_SOURCE, is_recipe, plain_path
 from scalesweep.store.digests import digest
-from scalesweep.store.format import is_in_our_part
+from scalesweep.store.format import SWEEPS, is_in_our_part
 
 MOST_FILES = 20_000
 _PRODUCTS = (".o", ".mod", ".smod", ".pyc")
@@ -32,6 +32,8 @@ def depended_on(
 def _files_behind(name: str, results: Path) -> list[str]:
     if Path(name).is_file():
         return [name]
+    if results / SWEEPS in Path(name).absolute().parents and Path(name).is_dir():
+        return sorted(str(file) for file in Path(name).rglob("*") if file.is_file())
     files = []
     for match in [name] if Path(name).is_dir() else glob.iglob(name, recursive=True):  # noqa: PTH207
         for file in _below(Path(match), results):

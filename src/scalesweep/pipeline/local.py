@@ -16,6 +16,8 @@ from scalesweep.engine.claims import Claim
 from scalesweep.engine.heats.launch import START
 from scalesweep.engine.machine import require_linux, usable_cores
 from scalesweep.engine.runs import Run
+from scalesweep.pipeline.datasets import make_dataset
+from scalesweep.pipeline.made_inputs import feeding_sweeps
 from scalesweep.pipeline.outputs import (
     closing_lines,
     require_no_failure,
@@ -67,10 +69,20 @@ def require_no_round(call: str) -> None:
 def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     importlib.invalidate_caches()  # The caller may have written a study a moment ago.
     Claim.of(config).require_room()
+    results = config.results_folder
+    feeding = feeding_sweeps(config.sweeps, results)
+    fed_from = {name for names in feeding.values() for name in names}
+    for name in filter(fed_from.__contains__, feeding):
+        planned = Run.once_built(config, cores, command, only=[name])
+        if planned.specs or planned.stale_datasets:
+            make_dataset(results, name, _announced(planned), planned.folder.name, planned.measure())
     planned = Run.once_built(config, cores, command)
-    with working_on(config.results_folder):
-        plan_file = planned.announce()
-    write_tables(planned.results, plan_file, planned.folder.name, planned.measure())
+    write_tables(results, _announced(planned), planned.folder.name, planned.measure())
+
+
+def _announced(planned: Run) -> Path:
+    with working_on(planned.results):
+        return planned.announce()
 
 
 def _as_typed(value: Any) -> Any:

@@ -16,6 +16,7 @@ from scalesweep.pipeline.starter_files import shipped
 from scalesweep.store.format import dataset_name
 
 _LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w*$")
+_PATH_IN_A_LINE = re.compile(r"[\w@%+./-]+")
 
 
 def made_inputs(sweep: SweepConfig, rules: Iterable[Any]) -> list[str]:
@@ -32,22 +33,28 @@ def made_inputs(sweep: SweepConfig, rules: Iterable[Any]) -> list[str]:
         next((at for at in _places(name) if any(output.match(at) for output in outputs)), None)
         for name in named
     )
-    return sorted(set(filter(None, made)))
+    # A line also names what it writes, which a rule with wildcards could match.
+    in_lines = {at for path in _in_lines(sweep) for at in _places(path)}.intersection(plain)
+    return sorted({*filter(None, made), *in_lines})
 
 
-def datasets_read(sweeps: Mapping[str, SweepConfig], results: Path) -> dict[str, list[str]]:
-    """Those that each sweep names. A glob that happens to cover the results asks for none."""
+def feeding_sweeps(sweeps: Mapping[str, SweepConfig], results: Path) -> dict[str, list[str]]:
+    """Those whose datasets each sweep names, other than by a glob. They come before it."""
     datasets = {name: results / dataset_name(name) for name in sweeps}
     read = {}
     for name, sweep in sweeps.items():
-        places = {at for path in set(_named_by(sweep, [])) for at in _places(path)}
+        places = {at for path in {*_named_by(sweep, []), *_in_lines(sweep)} for at in _places(path)}
         read[name] = sorted(other for other, at in datasets.items() if str(at.absolute()) in places)
     try:
-        TopologicalSorter(read).prepare()
+        return {name: read[name] for name in TopologicalSorter(read).static_order()}
     except CycleError as error:  # Snakemake would go on with the old datasets.
         circle = ", which feeds ".join(map(repr, error.args[1]))
         raise ConfigError(f"No sweep can read its own results, but there is {circle}.") from None
-    return {name: [str(datasets[other]) for other in others] for name, others in read.items()}
+
+
+def _in_lines(sweep: SweepConfig) -> Iterator[str]:
+    lines = "\n".join([*sweep.target.lines(sweep), *sweep.env.values()])
+    return filter(_LIKE_A_PATH.search, _PATH_IN_A_LINE.findall(lines))
 
 
 def _named_by(sweep: SweepConfig, plain_outputs: list[str]) -> Iterator[str]:

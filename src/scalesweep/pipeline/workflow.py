@@ -26,7 +26,7 @@ from scalesweep.engine.runs import RUNS
 from scalesweep.engine.specs import STOP, JobSpec, read_spec, sweeps_of
 from scalesweep.pipeline.invocation import NO_NODE_CORES, read_invocation
 from scalesweep.pipeline.losses import Losses
-from scalesweep.pipeline.made_inputs import datasets_read, made_inputs
+from scalesweep.pipeline.made_inputs import feeding_sweeps, made_inputs
 from scalesweep.pipeline.outputs import (
     closing_lines,
     lines_on_datasets,
@@ -135,9 +135,10 @@ class WorkflowRun:
         check()
         asked = self._invocation
         with _plain_errors():
-            read = datasets_read(asked.config.sweeps, self.results)
+            feeding = feeding_sweeps(asked.config.sweeps, self.results)
         for name, sweep in asked.config.sweeps.items():
-            self._made_inputs[name] = made_inputs(sweep, self.workflow.rules) + read[name]
+            read = [str(self.results / dataset_name(other)) for other in feeding[name]]
+            self._made_inputs[name] = made_inputs(sweep, self.workflow.rules) + read
         self._stages = stages = Stages(asked, self._names, self._made_inputs, self._wait_for)
         if asked.executes:
             threading.Thread(target=self._pass_on_sigterm, args=[stages], daemon=True).start()
