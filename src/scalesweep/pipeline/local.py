@@ -71,8 +71,8 @@ def measure_and_tabulate(config: Config, cores: int, command: str = "") -> None:
     Claim.of(config).require_room()
     results = config.results_folder
     feeding = feeding_sweeps(config.sweeps, results)
-    fed_from = {name for names in feeding.values() for name in names}
-    for name in filter(fed_from.__contains__, feeding):
+    feeders = [name for name in feeding if any(name in read for read in feeding.values())]
+    for name in feeders:
         planned = Run.once_built(config, cores, command, only=[name])
         if planned.specs or planned.stale_datasets:
             make_dataset(results, name, _announced(planned), planned.folder.name, planned.measure())

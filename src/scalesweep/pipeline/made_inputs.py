@@ -53,6 +53,7 @@ def feeding_sweeps(sweeps: Mapping[str, SweepConfig], results: Path) -> dict[str
 
 
 def _in_lines(sweep: SweepConfig) -> Iterator[str]:
+    """The shell's words would not do, since a path may stand in quoted code or after `=`."""
     lines = "\n".join([*sweep.target.lines(sweep), *sweep.env.values()])
     return filter(_LIKE_A_PATH.search, _PATH_IN_A_LINE.findall(lines))
 

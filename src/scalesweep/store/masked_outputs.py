@@ -28,7 +28,13 @@ def _is_named_as_a_secret(name: str, text: str) -> bool:
     return is_named_so and len(text) >= SHORTEST and not is_ordinary(text)
 
 
+def _name_below(outer: str, key: str) -> str:
+    """What stands below a name such as `credentials` is a secret, whatever its own key."""
+    return outer if is_secret_name(outer) and not is_secret_name(key) else key
+
+
 def _masked_item(name: str, item: Any, secrets: Secrets) -> Any:
+    """An item of a list may be a pair, such as a header's name and its value."""
     match item:
         case [str(header), str(text)] if is_secret_name(header) and looks_random(text):
             item = [header, mask_of(text)]
@@ -39,9 +45,7 @@ def _masked_attribute(name: str, value: Any, secrets: Secrets) -> Any:
     match value:
         case dict():
             return {
-                secrets.in_value(key): _masked_attribute(
-                    name if is_secret_name(name) and not is_secret_name(key) else key, item, secrets
-                )
+                secrets.in_value(key): _masked_attribute(_name_below(name, key), item, secrets)
                 for key, item in value.items()
             }
         case list():
